@@ -1,0 +1,35 @@
+"""Faults of a model call, named by what happens next. A message never holds a key."""
+
+from engine.llm.types import Usage
+
+
+class ModelError(Exception):
+    """`usage` is set when the failed call spent tokens."""
+
+    def __init__(self, message: str, *, usage: Usage | None = None) -> None:
+        super().__init__(message)
+        self.usage = usage
+
+
+class TryAgain(ModelError):
+    """Send the same request later: after `after` seconds, if the server said."""
+
+    def __init__(self, message: str, *, after: float | None = None, usage: Usage | None = None) -> None:
+        super().__init__(message, usage=usage)
+        self.after = after
+
+
+class FitSmaller(ModelError):
+    """The prompt overflowed the context, which is `context` tokens, if the server said."""
+
+    def __init__(self, message: str, *, context: int | None = None) -> None:
+        super().__init__(message)
+        self.context = context
+
+
+class GiveUp(ModelError):
+    """Trying again cannot help. The message says what to change."""
+
+
+class NeedsRepair(Exception):
+    """The reply cannot be used. The message is written for the model, which is asked to try again."""

@@ -1,0 +1,40 @@
+"""What goes into a model call and what comes out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel
+
+Role = Literal["system", "user", "assistant"]
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Role
+    content: str
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    max_tokens: int
+    temperature: float | None = None
+    schema: type[BaseModel] | None = None
+    owner: str = ""  # A model that serves one call at a time takes turns between owners.
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    usage: Usage
+    reasoning: str = ""
+    cut: bool = False  # The model stopped at the output limit.
+    prompt_truncated: bool = False  # The server read only part of the prompt.
+    warnings: tuple[str, ...] = ()
