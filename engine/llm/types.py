@@ -1,11 +1,13 @@
 """What goes into a model call and what comes out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 from pydantic import BaseModel
 
 Role = Literal["system", "user", "assistant"]
+OnText = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Usage:
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
+    cache_read_tokens: int = 0  # Both cache counts are part of input_tokens.
+    cache_write_tokens: int = 0
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,91 @@
+"""Keeps `<think>` reasoning apart from the answer."""
+
+import re
+from dataclasses import dataclass
+
+from engine.llm.types import OnText
+from engine.text.clean import clean
+
+OPEN, CLOSE = "<think>", "</think>"
+_CLOSE = re.compile(r"(?<!`)</think>|</think>(?!`)")
+_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})(.*)$", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Parts:
+    answer: str
+    reasoning: str = ""
+    closed_only: bool = False
+
+
+def split_reasoning(text: str) -> Parts:
+    """Reasoning comes first or not at all, so a later pair of tags belongs to the answer."""
+    if "think>" not in text:
+        return Parts(text)
+    if text.lstrip().startswith(OPEN):
+        reasoning, *answer = _CLOSE.split(text.lstrip().removeprefix(OPEN), maxsplit=1)
+        return Parts("".join(answer).lstrip(), reasoning.strip())
+    for tag in re.finditer(r"</?think>", text):
+        before, after = text[: tag.start()], text[tag.end() :]
+        if _is_quoted(before, after):
+            continue
+        if tag[0] == OPEN:
+            break
+        return Parts(after.lstrip(), before.strip(), closed_only=True)
+    return Parts(text)
+
+
+def _is_quoted(before: str, after: str) -> bool:
+    """Whether a tag stands in code, in a string, or as a word of a sentence."""
+    fence = ""
+    for marks, rest in _FENCE.findall(before):
+        if not fence:
+            fence = marks
+        elif marks.startswith(fence) and not rest.strip():
+            fence = ""
+    line = before.rpartition("\n")[2]
+    if fence or line.startswith(("    ", "\t")):
+        return True
+    if after.startswith(("\n", "\r")):
+        return False
+    in_string = line.count("`") % 2 or line.replace('\\"', "").count('"') % 2
+    return bool(in_string) or line[-1:] + after[:1] == "''" or (line.endswith(" ") and after[:1] in " .,;:")
+
+
+class AnswerStream:
+    """Passes on the answer's chunks, and holds back leading reasoning however its tags are split."""
+
+    def __init__(self, on_text: OnText, *, in_reasoning: bool) -> None:
+        self._on_text = on_text
+        self._in_reasoning = in_reasoning
+        self._past_reasoning = False
+        self._answering = False
+        self._held = ""
+
+    def feed(self, text: str) -> None:
+        if self._answering:
+            self._on_text(clean(text))
+            return
+        self._held += text
+        if not self._in_reasoning and not self._past_reasoning:
+            start = self._held.lstrip()
+            if OPEN.startswith(start):
+                return
+            self._in_reasoning = start.startswith(OPEN)
+        if self._in_reasoning:
+            tag = _CLOSE.search(self._held)
+            if not tag or tag.end() == len(self._held):
+                self._held = self._held[-len(CLOSE) - 2 :]
+                return
+            self._held = self._held[tag.end() :]
+            self._in_reasoning, self._past_reasoning = False, True
+        if self._past_reasoning:
+            self._held = self._held.lstrip()
+        if self._held:
+            self._answering = True
+            self._on_text(clean(self._held))
+
+    def finish(self, answer: str) -> None:
+        """Send an answer that was held back whole."""
+        if not self._answering:
+            self._on_text(answer)

@@ -1,0 +1,74 @@
+"""Finds a local model's files: in a folder, in the Hugging Face cache, or by download."""
+
+import importlib.util
+import json
+import platform
+from pathlib import Path
+
+from engine.llm.errors import GiveUp
+from engine.llm.specs import ModelSpec
+
+_WANTED = ["*.json", "*.safetensors", "*.jinja"]
+_UNWANTED = ["*/*", "consolidated*"]  # Copies of the weights in other formats.
+_OTHER_MODEL = "set LOOPWRIGHT_MODELS to another model"
+
+
+def download(model: ModelSpec, progress: bool = False) -> Path:
+    """Return the folder of a `local:` model, fetching it first unless it is all there. Blocks."""
+    if importlib.util.find_spec("mistralrs") is None:
+        raise GiveUp(
+            f"{model.id} needs the mistralrs package, which is not installed on this {platform.system()} "
+            f"{platform.machine()} (it has no build for Intel Macs, musl or Windows on Arm): {_OTHER_MODEL}, "
+            "such as ollama:NAME or openai:NAME."
+        )
+    folder = Path(model.name).expanduser()
+    if not folder.is_dir():
+        if folder.is_absolute() or model.name.startswith((".", "~")):
+            raise GiveUp(f"There is no folder {folder}: correct the path in LOOPWRIGHT_MODELS.")
+        folder = _from_hub(model, progress)
+    if not _is_whole(folder):
+        raise GiveUp(
+            f"{model.id} is not a whole model, with config.json, tokenizer.json and safetensors weights: "
+            f"{_OTHER_MODEL}. Serve a GGUF file with Ollama or llama.cpp."
+        )
+    return folder
+
+
+def _from_hub(model: ModelSpec, progress: bool) -> Path:
+    from huggingface_hub import errors, snapshot_download, try_to_load_from_cache, utils
+
+    try:
+        config = try_to_load_from_cache(model.name, "config.json")
+        if isinstance(config, str) and _is_whole(Path(config).parent) and _has_template(Path(config).parent):
+            return Path(config).parent
+        utils.logging.set_verbosity_error()
+        if not progress:
+            utils.disable_progress_bars()
+        return Path(snapshot_download(model.name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED))
+    except errors.GatedRepoError:
+        problem = "it is gated. Accept its terms on the Hugging Face hub and set HF_TOKEN"
+    except (errors.RepositoryNotFoundError, errors.HFValidationError):
+        problem = "it is neither a folder nor a model on the Hugging Face hub. Check the name and HF_TOKEN"
+    except Exception as error:  # The hub's client lets errors of its HTTP and transfer libraries through.
+        if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
+            problem = f"{error.strerror}. Set HF_HOME to a writable folder with room"
+        elif isinstance(error, errors.HfHubHTTPError):
+            problem = f"the Hugging Face hub answered {error.response.status_code}. Check the name, try again later"
+        else:
+            problem = "the Hugging Face hub cannot be reached. Connect to the network once (and unset HF_HUB_OFFLINE)"
+    raise GiveUp(f"Cannot download {model.id}: {problem}, or {_OTHER_MODEL}.")
+
+
+def _is_whole(folder: Path) -> bool:
+    """An interrupted download leaves some of the files."""
+    index = folder / "model.safetensors.index.json"
+    try:
+        shards = set(json.loads(index.read_bytes())["weight_map"].values()) if index.exists() else {"model.safetensors"}
+    except (ValueError, KeyError):
+        return False
+    return all((folder / name).is_file() for name in {"config.json", "tokenizer.json", *shards})
+
+
+def _has_template(folder: Path) -> bool:
+    config = folder / "tokenizer_config.json"
+    return config.is_file() and (b'"chat_template"' in config.read_bytes() or any(folder.glob("chat_template.*")))

@@ -1,0 +1,154 @@
+import asyncio
+import subprocess
+import sys
+import threading
+
+import pytest
+
+from engine import llm
+from engine.llm import calls, specs
+from tests.support.model_server import Answer, ModelServer, Refusal
+
+
+async def until(condition):
+    async with asyncio.timeout(30):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+@pytest.mark.parametrize(
+    ("provider", "path"),
+    [
+        ("openai", "/v1/chat/completions"),
+        ("gemini", "/v1beta/openai/chat/completions"),
+        ("ollama", "/v1/chat/completions"),
+        ("anthropic", "/v1/messages"),
+    ],
+)
+async def test_each_provider_streams_a_reply_with_its_own_key(server, caller, monkeypatch, provider, path):
+    monkeypatch.setenv(f"{provider.upper()}_API_KEY", " own-key\n")
+    server.reply(Answer(chunks=["Good ", "day, ", "世界\u2028!"], usage=(12, 5)))
+    ask = caller(provider)
+
+    assert await ask(temperature=0.3) == llm.Reply("Good day, 世界\u2028!", llm.Usage(12, 5))
+    assert ask.streamed == ["Good ", "day, ", "世界\u2028!"]
+    [sent] = server.requests
+    assert (sent.path, sent.model) == (path, ask.model.name)
+    assert sent.headers["authorization"] == "Bearer own-key"
+    assert sent.messages == [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hello"}]
+    assert (sent.body["max_tokens"], sent.body["temperature"]) == (100, 0.3)
+
+
+@pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini", "ollama"])
+async def test_a_server_of_ones_own_needs_no_key_and_gets_no_other_providers(server, caller, monkeypatch, provider):
+    monkeypatch.delenv(f"{provider.upper()}_API_KEY")
+    if provider != "openai":
+        monkeypatch.setenv("OPENAI_ORG_ID", "secret-org")
+    assert (await caller(provider)()).text == "Reply 1"
+    assert "secret" not in str(server.requests[0].headers)
+
+
+@pytest.mark.parametrize("form", ["127.0.0.1:{}", ":{}", "http://127.0.0.1:{}/", "http://127.0.0.1:{}/v1"])
+async def test_ollama_host_is_read_as_ollama_reads_it(server, caller, monkeypatch, form):
+    monkeypatch.setenv("OLLAMA_HOST", form.format(server.port))
+    await caller("ollama")()
+    assert server.requests[0].path == "/v1/chat/completions"
+
+
+async def test_unstorable_text_is_replaced_both_ways(server, ask):
+    server.reply(Answer(chunks=["a\x00b\ud800 ", "\ud83d", "\ude00"]))
+    assert (await ask("in\x00\udc00")).text == "a\ufffdb\ufffd 😀"
+    assert "".join(ask.streamed).encode().startswith("a\ufffdb\ufffd ".encode())
+    assert server.requests[0].messages[1]["content"] == "in\ufffd\ufffd"
+
+
+async def test_cancelling_hangs_up(server, ask):
+    server.reply(Answer("one two", hold=threading.Event(), hold_after=1))
+    call = asyncio.create_task(ask())
+    await until(lambda: ask.streamed)
+    call.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await call
+    await until(lambda: server.requests[0].aborted)
+    assert (await ask()).text == "Reply 2"
+    assert not server.requests[1].aborted
+
+
+async def test_400_streams_are_open_at_once(server, openai):
+    """Both ends are in this process, and a usual limit is 1,024 open files."""
+    hold = threading.Event()
+    server.script(lambda request: Answer(request.messages[-1]["content"], hold=hold))
+    replies = asyncio.gather(*(openai(f"call {number}") for number in range(400)))
+    await until(lambda: len(server.requests) == 400)
+    hold.set()
+    assert [reply.text for reply in await replies] == [f"call {number}" for number in range(400)]
+
+
+def test_calls_work_from_one_event_loop_after_another(ask):
+    assert [asyncio.run(ask()).text for _ in range(3)] == ["Reply 1", "Reply 2", "Reply 3"]
+
+
+async def test_only_a_conversation_asks_anthropic_to_cache(server, caller):
+    ask = caller("anthropic")
+    await ask()
+    turns = [llm.Message("user", "a"), llm.Message("assistant", "b"), llm.Message("user", "c")]
+    await llm.complete(ask.model, llm.Request(turns, 10), print)
+    assert ["cache_control" in sent.body for sent in server.requests] == [False, True]
+
+
+async def test_a_registered_provider_serves_its_models(monkeypatch):
+    async def echo(model, request, on_text):
+        return llm.Reply(f"<think>hm</think>{model.name}\x00", llm.Usage(1, 1))
+
+    monkeypatch.setattr(calls, "_providers", dict(calls._providers))
+    monkeypatch.setitem(specs.PROVIDER_LIMITS, "echo", specs.Limits())
+    llm.register_provider("echo", echo)
+    streamed = []
+    reply = await llm.complete(llm.parse_models("echo:me")[0], llm.Request([], 10), streamed.append)
+    assert (reply.text, reply.reasoning, streamed) == ("me\ufffd", "hm", ["me\ufffd"])
+
+
+async def test_check_passes_a_working_model_and_explains_a_broken_one(server, ask):
+    server.reply(Answer("", finish="length", reasoning="hm"), Refusal(401))
+    assert await llm.check(ask.model) is None
+    assert f"Set {ask.provider.upper()}_API_KEY" in await llm.check(ask.model)
+
+
+async def test_an_unreachable_server_says_what_to_set_and_is_used_once_it_is_back(ask, monkeypatch):
+    own = ModelServer().start()
+    own.stop()
+    variable = f"{ask.provider.upper()}_BASE_URL"
+    monkeypatch.setenv(variable, own.url.replace("//", "//me:hunter2@"))
+    with pytest.raises(llm.TryAgain, match=f"Cannot reach .* at {own.url}.*{variable}.*LOOPWRIGHT_MODELS") as caught:
+        await ask()
+    assert "hunter2" not in str(caught.value)
+    own.start()
+    try:
+        assert (await ask()).text == "Reply 1"
+    finally:
+        own.stop()
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"),
+    [
+        ("OPENAI_BASE_URL", "not an address"),
+        ("OPENAI_BASE_URL", "http://127.0.0.1:port"),
+        ("OPENAI_API_KEY", "“quoted”"),
+        ("LOOPWRIGHT_MODEL_TIMEOUT", "soon"),
+        ("LOOPWRIGHT_MODEL_TIMEOUT", "0"),
+    ],
+)
+async def test_a_bad_setting_is_named(server, openai, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(llm.GiveUp, match=variable):
+        await openai()
+    assert not server.requests
+
+
+def test_importing_and_parsing_load_nothing_heavy():
+    heavy = {"openai", "anthropic", "httpx2", "mistralrs", "huggingface_hub", "genai_prices", "django"}
+    code = "import sys; from engine import llm; llm.parse_models('openai:gpt-5'); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "engine.llm" in loaded
+    assert not heavy & set(loaded)
