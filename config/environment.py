@@ -1,0 +1,118 @@
+"""Reads the settings that operators give, from the environment or `.env`. A bad one raises one clear line."""
+
+import io
+import math
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+from platformdirs import user_data_path
+
+from engine.llm.specs import ModelSpec, parse_models
+
+
+def load_dotenv(path: Path) -> None:
+    """Variables that are already set win."""
+    if not path.is_file():
+        return
+    from engine.text.decoding import decode
+
+    try:
+        content = decode(path.read_bytes()).text
+    except (OSError, ValueError) as error:
+        raise ImproperlyConfigured(f"Cannot read {path}: {error}") from None
+    environ.Env.read_env(io.StringIO(content))
+
+
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def number(name: str, default: float) -> float:
+    try:
+        value = float(text(name) or default)
+    except ValueError:
+        value = math.nan
+    if not 0 < value < math.inf:
+        raise ImproperlyConfigured(f'{name} must be a number above 0, not "{text(name)}".')
+    return value
+
+
+def url(name: str, *schemes: str) -> str:
+    value = text(name)
+    try:
+        parts = urlsplit(value)
+        valid = parts.scheme in schemes and (parts.hostname or parts.scheme == "unix") and parts.port != 0
+    except ValueError:
+        valid = False
+    if value and not valid:
+        raise ImproperlyConfigured(f"{name} must be an address like {schemes[0]}://host:port.")
+    return value.rstrip("/")
+
+
+def home() -> Path:
+    folder = Path(text("LOOPWRIGHT_HOME") or user_data_path("loopwright", appauthor=False)).expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(f"Cannot make {folder}: {error.strerror}. Set LOOPWRIGHT_HOME.") from None
+    return folder
+
+
+def secret_key(folder: Path) -> str:
+    if key := text("LOOPWRIGHT_SECRET_KEY"):
+        return key
+    path = folder / "secret_key"
+    try:
+        if not path.exists():
+            from filelock import FileLock
+
+            # Two commands can make their first start at once, and must agree on the key.
+            with FileLock(folder / "setup.lock"):
+                if not path.exists():
+                    draft = path.with_suffix(".new")
+                    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+                        file.write(secrets.token_urlsafe(48))
+                        file.flush()
+                        os.fsync(file.fileno())
+                    draft.replace(path)
+        return path.read_text().strip()
+    except OSError as error:
+        raise ImproperlyConfigured(f"Cannot use {path}: {error.strerror}. Set LOOPWRIGHT_HOME.") from None
+
+
+def models() -> list[ModelSpec]:
+    try:
+        return parse_models(text("LOOPWRIGHT_MODELS"))
+    except ValueError as error:
+        raise ImproperlyConfigured(str(error)) from None
+
+
+def database(folder: Path, lease_seconds: float) -> dict[str, Any]:
+    address = text("DATABASE_URL")
+    if not address:
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+        options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": pragmas}
+        return {"ENGINE": "engine.sqlite", "NAME": str(folder / "loopwright.sqlite3"), "OPTIONS": options}
+    try:
+        if urlsplit(address).scheme not in ("postgres", "postgresql"):
+            raise ValueError
+        config = environ.Env.db_url_config(address)
+    except ValueError:
+        raise ImproperlyConfigured(
+            "DATABASE_URL must look like postgresql://user:password@host/name. Leave it unset for SQLite."
+        ) from None
+    # A frozen process's open transaction must end before its lease does, or it would block the takeover.
+    idle_timeout = f"-c idle_in_transaction_session_timeout={int(lease_seconds * 1000 * 2 / 3)}"
+    given = config.get("OPTIONS", {})
+    config["OPTIONS"] = {
+        "connect_timeout": 5,
+        **given,
+        "options": f"{idle_timeout} {given.get('options', '')}".strip(),
+        "pool": {"min_size": 2, "max_size": 14, "timeout": 20, "max_idle": 60},
+    }
+    return {**config, "CONN_HEALTH_CHECKS": True}

@@ -1,0 +1,77 @@
+import asyncio
+import errno
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
+from django.urls import get_resolver
+
+from config.setup import lock_data_folder, prepare_database, settle_memory
+from engine.catalog import offered_models
+from engine.doorbell import doorbell
+from engine.llm import STARTER_NOTICE
+from engine.supervisor import Supervisor
+from web.accounts import ensure_admin, sign_in_path
+from web.live import hub
+
+DRAIN_SECONDS = 3
+
+
+class Command(BaseCommand):
+    help = "Set up the data folder and serve the API, the console and the admin."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="The address to listen on (default: 127.0.0.1).")
+        parser.add_argument("--port", type=int, default=8000, help="The port (default: 8000).")
+        parser.add_argument("--example", action="store_true", help="Also play a bundled flow in the terminal.")
+
+    def handle(self, *args: Any, host: str, port: int, example: bool, **options: Any) -> None:
+        if not 0 <= port <= 65535:
+            raise CommandError(f"--port must be between 0 and 65535, not {port}.")
+        self.folder_lock = None if settings.SCALED else lock_data_folder()
+        prepare_database()
+        self.host, self.example, self.user = host, example, ensure_admin()
+        connection.close()
+        everywhere = host in ("0.0.0.0", "::")
+        self.hostname = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
+        settings.ALLOWED_HOSTS.append("*" if everywhere and not settings.PUBLIC_URL else self.hostname)
+        self.supervisor = None if settings.SCALED else Supervisor(settings.CONCURRENCY)
+
+        from config.asgi import application
+        from config.server import WebServer
+
+        get_resolver().check()
+        server = WebServer(application, host, port, self.started, self.stopping)
+        settle_memory()
+        server.run()
+        if failure := server.listen_failure:
+            if getattr(failure, "errno", None) == errno.EADDRINUSE:
+                raise CommandError(f"Port {port} is in use. Stop what holds it, or pick another with --port.")
+            raise CommandError(f"Cannot listen on {host}:{port}: {failure}. Check --host and --port.")
+
+    async def started(self, port: int) -> None:
+        self.tasks = [asyncio.create_task(doorbell.serve()), asyncio.create_task(hub.serve())]
+        if self.supervisor:
+            self.supervisor.start(alone=True)
+        address = settings.PUBLIC_URL or f"http://{self.hostname}:{port}"
+        lines = [f"Loopwright is serving at {address}", f"Data folder: {settings.HOME}"]
+        if self.user.is_superuser and not self.user.has_usable_password():
+            lines.append(f"Sign in as {self.user} with this one-time link: {address}{sign_in_path(self.user)}")
+        if offered_models()[0].is_starter:
+            lines.append(STARTER_NOTICE)
+        self.stdout.write("\n".join(lines))
+        self.stdout.flush()
+        if self.example:
+            from config.example import play_example
+
+            self.tasks.append(asyncio.create_task(play_example(self.user, address)))
+
+    async def stopping(self) -> None:
+        if self.supervisor:
+            await self.supervisor.drain(DRAIN_SECONDS)
+        for task in self.tasks:
+            task.cancel()
+        await asyncio.wait(self.tasks)

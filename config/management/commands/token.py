@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from config.setup import prepare_database
+from engine.errors import BadInput
+from web.accounts import create_token, ensure_user
+
+
+class Command(BaseCommand):
+    help = "Make the user if needed, and print a new API token."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("username")
+
+    def handle(self, *args: Any, username: str, **options: Any) -> None:
+        prepare_database()
+        try:
+            self.stdout.write(create_token(user=ensure_user(username)))
+        except BadInput as error:
+            raise CommandError(error.message) from None

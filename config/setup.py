@@ -1,0 +1,60 @@
+"""What a command does before it can use the database."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import CommandError, call_command
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock, Timeout
+
+MIGRATION_LOCK = 0x6C6F6F70
+
+
+def prepare_database() -> None:
+    try:
+        if connection.vendor == "postgresql":
+            # The pool would try for its whole timeout, and then not say why.
+            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
+        with _one_at_a_time():
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    except (DatabaseError, connection.Database.OperationalError) as error:  # type: ignore[attr-defined]
+        setting = "DATABASE_URL" if connection.vendor == "postgresql" else "LOOPWRIGHT_HOME"
+        raise CommandError(f"Cannot use the database: {str(error).splitlines()[0]}. Check {setting}.") from None
+
+
+@contextmanager
+def _one_at_a_time() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        with FileLock(settings.HOME / "setup.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+
+
+def lock_data_folder() -> FileLock:
+    """Held for the life of an embedded server. The system drops it when the process dies, however it dies."""
+    lock = FileLock(settings.HOME / "serve.lock", timeout=1)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise CommandError(
+            f"Another server is using {settings.HOME}. Stop it, or give this one its own LOOPWRIGHT_HOME."
+        ) from None
+    return lock
+
+
+def settle_memory() -> None:
+    """Call after start-up. With the default thresholds, garbage collection dominates under hundreds of streams."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 50)

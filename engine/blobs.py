@@ -1,0 +1,76 @@
+"""Content stored once per owner, by hash."""
+
+import hashlib
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+from uuid import UUID
+
+from django.db import connection, transaction
+from django.db.models import Exists, OuterRef
+
+from engine.models import Blob
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Packed:
+    sha256: str
+    size: int
+    compressed: bytes
+
+
+def pack(content: bytes) -> Packed:
+    """Hash and compress. For much content, do this before the transaction: SQLite has one writer."""
+    return Packed(hashlib.sha256(content).hexdigest(), len(content), zlib.compress(content, 3))
+
+
+def store_blobs(owner_id: UUID, contents: Iterable[Packed]) -> dict[str, int]:
+    """Blob ids by hash. Call it inside the transaction that points at them, or they may be swept."""
+    _guard(owner_id, "pg_advisory_xact_lock_shared")
+    wanted = {content.sha256: content for content in contents}
+    ids: dict[str, int] = {}
+    # Sorted, so that two transactions that insert the same blobs cannot deadlock.
+    for hashes in _batches(sorted(wanted)):
+        stored = Blob.objects.filter(owner_id=owner_id, sha256__in=hashes).values_list("sha256", "id")
+        found = dict(stored)
+        if new := [Blob(owner_id=owner_id, **vars(wanted[sha256])) for sha256 in hashes if sha256 not in found]:
+            Blob.objects.bulk_create(new, ignore_conflicts=True)
+            found = dict(stored.all())
+        ids |= found
+    return ids
+
+
+def read_blobs(ids: Iterable[int]) -> dict[int, bytes]:
+    return {
+        blob_id: zlib.decompress(compressed)
+        for batch in _batches(list(set(ids)))
+        for blob_id, compressed in Blob.objects.filter(id__in=batch).values_list("id", "compressed")
+    }
+
+
+@transaction.atomic
+def sweep_blobs(owner_id: UUID) -> None:
+    """Delete the owner's blobs that no foreign key points at. Call it last in a transaction that deletes."""
+    _guard(owner_id, "pg_advisory_xact_lock")
+    unused = Blob.objects.filter(owner_id=owner_id)
+    for relation in Blob._meta.get_fields(include_hidden=True):
+        if relation.auto_created and not relation.concrete:
+            users = relation.related_model._base_manager  # type: ignore[union-attr]
+            unused = unused.exclude(Exists(users.filter(**{relation.remote_field.name: OuterRef("pk")})))  # type: ignore[union-attr]
+    for batch in _batches(list(unused.values_list("id", flat=True))):
+        Blob.objects.filter(id__in=batch).only("id").delete()
+
+
+def _guard(owner_id: UUID, function: str) -> None:
+    # A sweep must not take a blob that another transaction has found and is about to point at.
+    # On SQLite, transactions never overlap.
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {function}(%s)", [owner_id.int % 2**63])
+
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[start : start + 500] for start in range(0, len(items), 500))

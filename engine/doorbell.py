@@ -1,0 +1,89 @@
+"""Tells every web process that a run has news. The event table is the stream, so a lost ring only delays it.
+
+All runs share one group, and whatever is waiting goes out as one message: hundreds of streaming runs then cost a few
+dozen publishes a second, not thousands.
+"""
+
+import asyncio
+import logging
+from contextvars import Context
+from typing import Any, NotRequired, TypedDict
+
+from channels.layers import get_channel_layer
+
+GROUP = "runs"
+SEND_TIMEOUT = 2
+TOKEN_BATCH_SECONDS = 0.05
+
+logger = logging.getLogger(__name__)
+
+
+class Ring(TypedDict):
+    run: str
+    seq: int  # The run's last event when this rang.
+    owner: NotRequired[str]
+    statuses: NotRequired[list[dict[str, Any]]]
+    live: NotRequired[dict[str, Any]]  # An event that is not stored.
+
+
+class Doorbell:
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._rings: list[Ring] = []
+        self._texts: dict[tuple[str, str], dict[str, Any]] = {}
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def serve(self) -> None:
+        """Send rings until cancelled. A process that does not run this rings nobody."""
+        self._loop, self._due = asyncio.get_running_loop(), asyncio.Event()
+        layer, healthy = get_channel_layer(), True
+        try:
+            while True:
+                await self._due.wait()
+                self._due.clear()
+                rings, self._rings, self._texts = self._rings, [], {}
+                if not rings:
+                    continue
+                try:
+                    async with asyncio.timeout(SEND_TIMEOUT):
+                        await layer.group_send(GROUP, {"type": "rings", "rings": rings})
+                    healthy = True
+                except Exception as error:
+                    if healthy:
+                        logger.warning("The channel layer is down, so live events will be late: %r", error)
+                    healthy = False
+        finally:
+            self._loop = None
+
+    def ring(self, ring: Ring) -> None:
+        """From any thread."""
+        if loop := self._loop:
+            loop.call_soon_threadsafe(self._add, ring, True, context=Context())
+
+    def announce(self, run: str, seq: int, event: dict[str, Any]) -> None:
+        """Send an event that is not stored, with the next batch. From the event loop."""
+        self._add({"run": run, "seq": seq, "live": event}, False)
+
+    def stream(self, run: str, seq: int, step_id: str, key: str, text: str) -> None:
+        """Send part of a reply, joined with the other parts of its batch. From the event loop."""
+        if event := self._texts.get((run, key)):
+            event["text"] += text
+        elif self._loop:
+            self._texts[run, key] = event = {"type": "token", "step_id": step_id, "key": key, "text": text}
+            self.announce(run, seq, event)
+
+    def _add(self, ring: Ring, urgent: bool) -> None:
+        if not self._loop:
+            return
+        self._rings.append(ring)
+        if urgent:
+            self._due.set()
+        elif not self._timer:
+            self._timer = self._loop.call_later(TOKEN_BATCH_SECONDS, self._batch_is_due)
+
+    def _batch_is_due(self) -> None:
+        self._timer = None
+        self._due.set()
+
+
+doorbell = Doorbell()

@@ -1,0 +1,304 @@
+import zlib
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from engine.ids import new_id
+
+if TYPE_CHECKING:
+    from engine.events import RunEvent
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    PAUSED = "paused"
+    COMPLETED = "completed"
+    REJECTED = "rejected"
+    CANCELLED = "cancelled"
+    FAILED = "failed"
+
+
+BUSY = (Status.QUEUED, Status.RUNNING)
+
+
+class PauseReason(models.TextChoices):
+    PERSON = "person"
+    BUDGET = "budget"
+
+
+class Outcome(models.TextChoices):
+    SUCCEEDED = "succeeded"
+    INVALID = "invalid"  # The reply could not be used, and the model was asked to repair it.
+    FAILED = "failed"
+    SUPERSEDED = "superseded"
+
+
+class ResultType(models.TextChoices):
+    """The result types that the engine knows. An app may use others."""
+
+    LOOP_CONTINUE = "loop_continue"
+    LOOP_BREAK = "loop_break"
+
+
+class Decision(models.TextChoices):
+    APPROVE = "approve"
+    ADJUST = "adjust"
+    FINISH = "finish"
+    REJECT = "reject"
+
+
+class Run(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="runs", db_index=False)
+    kind = models.CharField(max_length=40)
+    workflow_version = models.PositiveSmallIntegerField(default=1)
+    title = models.CharField(max_length=200)
+    model = models.CharField(max_length=500)
+
+    status = models.CharField(max_length=12, choices=Status)
+    pause_reason = models.CharField(max_length=12, choices=PauseReason, blank=True)
+    error = models.TextField(blank=True)
+    allowance = models.PositiveIntegerField(null=True, blank=True, help_text="Steps it may take. Empty: no limit.")
+
+    budget_calls = models.PositiveBigIntegerField(null=True, blank=True)
+    budget_tokens = models.PositiveBigIntegerField(null=True, blank=True)
+    budget_cost = models.FloatField(null=True, blank=True)
+    calls = models.PositiveBigIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    priced_cost = models.FloatField(default=0, help_text="Dollars spent on the calls that had a price.")
+    cost_known = models.BooleanField(default=True)
+    usage_estimated = models.BooleanField(default=False)
+
+    last_seq = models.PositiveBigIntegerField(default=0, help_text="The number of the last event.")
+    last_log = models.PositiveBigIntegerField(default=0, help_text="The number of the last step log.")
+    commands = models.PositiveBigIntegerField(default=0, help_text="Rises with each write that is not the driver's.")
+    epoch = models.PositiveBigIntegerField(default=0, help_text="Rises with each claim and cancel.")
+    lease_until = models.DateTimeField(null=True, blank=True)
+    wake_at = models.DateTimeField(null=True, blank=True, help_text="A queued run sleeps until then.")
+    crashes = models.PositiveSmallIntegerField(default=0, help_text="Leases lost since the last commit.")
+
+    created_at = models.DateTimeField(default=timezone.now)
+    status_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["owner", "id"], name="run_by_owner"),
+            models.Index(fields=["owner", "status_at"], name="run_by_change"),
+            models.Index(fields=["status", "wake_at"], name="run_by_status"),
+        ]
+        constraints = [
+            models.CheckConstraint(condition=Q(status__in=Status.values), name="run_status_known"),
+            models.CheckConstraint(
+                condition=Q(status="paused", pause_reason__in=PauseReason.values)
+                | (~Q(status="paused") & Q(pause_reason="")),
+                name="run_paused_has_reason",
+            ),
+        ]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # Emitted under the run's lock, and not yet written.
+        self.outbox: list[RunEvent] = []
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def cost(self) -> float | None:
+        return round(self.priced_cost, 8) if self.cost_known else None
+
+    @property
+    def open_gate(self) -> "Gate | None":
+        """Lists prefetch `open_gates` to save a query a row."""
+        if self.status != Status.WAITING:
+            return None
+        gates = getattr(self, "open_gates", None)
+        return next(iter(self.gates.filter(closed_at=None) if gates is None else gates), None)
+
+
+class StepExecutionLog(models.Model):
+    """One executed step. Append-only."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="logs", db_index=False)
+    number = models.PositiveBigIntegerField()
+    step_id = models.CharField(max_length=200)
+    key = models.CharField(max_length=300)
+    title = models.CharField(max_length=200, blank=True)
+    outcome = models.CharField(max_length=12, choices=Outcome)
+    model = models.CharField(max_length=500, blank=True, help_text="Empty for plain work and a person's turn.")
+    prompt = models.JSONField(default=list, blank=True, help_text="In parts: see engine.stored_prompts.")
+    omitted = models.JSONField(default=list, blank=True, help_text="What was left out to fit the context.")
+    output = models.TextField(blank=True)
+    reasoning = models.TextField(blank=True)
+    cut = models.BooleanField(default=False, help_text="The model stopped at the output limit.")
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    usage_estimated = models.BooleanField(default=False)
+    cost = models.FloatField(null=True, blank=True)
+    duration_ms = models.PositiveBigIntegerField(default=0)
+    error = models.TextField(blank=True)
+    loop_iteration = models.PositiveIntegerField(null=True, blank=True)
+    result_type = models.CharField(max_length=40, blank=True)
+    labels = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["run", "step_id", "outcome"], name="log_by_run_and_step")]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "number"], name="log_number_unique"),
+            models.UniqueConstraint(fields=["run", "key"], condition=Q(outcome="succeeded"), name="key_succeeds_once"),
+            models.CheckConstraint(condition=Q(outcome__in=Outcome.values), name="log_outcome_known"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.number}. {self.title or self.step_id}"
+
+    def is_loop_iteration(self) -> bool:
+        """Whether the step played inside a loop."""
+        return self.loop_iteration is not None
+
+    @classmethod
+    def get_step_iteration_count(cls, run_id: UUID | str, step_id: str | int) -> int:
+        """How often the step has succeeded in the run's whole life."""
+        return cls.objects.filter(run_id=run_id, step_id=str(step_id), outcome=Outcome.SUCCEEDED).count()
+
+
+class PendingStep(models.Model):
+    """A step that has failed and not succeeded since."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="pending_steps", db_index=False)
+    key = models.CharField(max_length=300)
+    step_id = models.CharField(max_length=200)
+    attempts = models.PositiveIntegerField(default=0)
+    repairs = models.PositiveIntegerField(default=0)
+    last_error = models.TextField(blank=True)
+    next_try_at = models.DateTimeField(null=True, blank=True, help_text="Empty: given up until a person retries.")
+    room = models.PositiveIntegerField(null=True, blank=True, help_text="Prompt tokens allowed after an overflow.")
+    bad_reply = models.TextField(blank=True)
+    problem = models.TextField(blank=True, help_text="What the model is asked to repair in the bad reply.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "key"], name="pending_key_unique")]
+
+    def __str__(self) -> str:
+        return self.step_id
+
+
+class Gate(models.Model):
+    """A question to a person. It is decided or withdrawn once."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="gates")
+    kind = models.CharField(max_length=40)
+    content = models.JSONField()
+    content_hash = models.CharField(max_length=64)
+    decisions = models.JSONField(default=list, blank=True, help_text="Those allowed. None: it takes text alone.")
+    takes_text = models.BooleanField(default=False)
+    opened_at = models.DateTimeField(default=timezone.now)
+    closed_at = models.DateTimeField(null=True, blank=True)
+    withdrawn = models.BooleanField(default=False)
+    decided_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    decision = models.CharField(max_length=12, choices=Decision, blank=True)
+    feedback = models.TextField(blank=True)
+    text = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["run"], condition=Q(closed_at=None), name="one_open_gate_per_run"),
+        ]
+
+    def __str__(self) -> str:
+        return self.kind
+
+    @property
+    def is_open(self) -> bool:
+        return self.closed_at is None
+
+
+class Artifact(models.Model):
+    """One version of a named result. Immutable."""
+
+    class Author(models.TextChoices):
+        MODEL = "model"
+        PERSON = "person"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    run = models.ForeignKey(Run, models.CASCADE, related_name="artifacts", db_index=False)
+    name = models.CharField(max_length=200)
+    version = models.PositiveIntegerField()
+    author = models.CharField(max_length=8, choices=Author)
+    content = models.TextField(blank=True)
+    data = models.JSONField(default=dict, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "name", "version"], name="artifact_version_unique")]
+
+    def __str__(self) -> str:
+        return f"{self.name} v{self.version}"
+
+
+def _same_run(model: type[models.Model]) -> Any:
+    # Both rows go with their run and never alone, so the pointer needs neither a constraint nor an index.
+    return models.ForeignKey(
+        model, models.DO_NOTHING, null=True, blank=True, related_name="+", db_constraint=False, db_index=False
+    )
+
+
+class Event(models.Model):
+    """Append-only, numbered 1, 2, 3… per run. Long text stays in the row that the event points at."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="events", db_index=False)
+    seq = models.PositiveBigIntegerField()
+    type = models.CharField(max_length=40)
+    at = models.DateTimeField()
+    data = models.JSONField(default=dict, blank=True)
+    log = _same_run(StepExecutionLog)
+    gate = _same_run(Gate)
+    artifact = _same_run(Artifact)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "seq"], name="event_seq_unique")]
+
+    def __str__(self) -> str:
+        return f"{self.seq}. {self.type}"
+
+
+class Blob(models.Model):
+    """Content stored once per owner. Point at it with a foreign key, `on_delete=RESTRICT`, or it is swept."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    sha256 = models.CharField(max_length=64)
+    size = models.PositiveBigIntegerField()
+    compressed = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "sha256"], name="blob_once_per_owner")]
+
+    def __str__(self) -> str:
+        return self.sha256[:12]
+
+    @property
+    def content(self) -> bytes:
+        return zlib.decompress(self.compressed)
+
+
+class PromptBlob(models.Model):
+    """Keeps a blob alive for as long as a run's prompts quote it."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="prompt_blobs", db_index=False)
+    blob = models.ForeignKey(Blob, models.RESTRICT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "blob"], name="prompt_blob_unique")]
+
+    def __str__(self) -> str:
+        return f"blob {self.blob_id}"

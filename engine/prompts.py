@@ -1,0 +1,218 @@
+"""Builds a prompt from a template and fits it to the model's context.
+
+A template is `APP/prompts/NAME.txt`: the system message, then `{{ USER }}`, then the user's turn. Put the stable part
+first, so that providers' prefix caches hit. Nothing is escaped, and a line that holds only tags leaves no blank line.
+Wrap long values in `Shared`, `Flexible` or `History`, and print them with no filter.
+"""
+
+import re
+import secrets
+from collections.abc import Sequence
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+from django.apps import apps
+from django.template import Context, Engine, Origin, Template
+from django.template.loaders import filesystem
+
+from engine.llm.errors import GiveUp
+from engine.llm.types import Message, Role
+from engine.text.clean import clean
+from engine.text.tokens import clip, estimate_tokens
+
+# Text from a user or a model cannot guess this, so it cannot open a turn or stand for a reference.
+_MARK = f"\x00{secrets.token_hex(8)}"
+_printed: ContextVar[list["Reference"]] = ContextVar("printed")
+_TAGS_ALONE = re.compile(r"^[ \t]*((?:\{%(?:(?!%\}).)*%\}|\{#(?:(?!#\}).)*#\})+)[ \t]*\n", re.MULTILINE)
+_TOKENS_PER_MESSAGE = 8
+_GAP = "[…]"
+
+
+@dataclass(frozen=True)
+class Range:
+    """Consecutive outputs of this run's succeeded steps; with `titles`, only those steps'."""
+
+    first: int
+    last: int
+    titles: tuple[str, ...] | None
+    text: str
+
+
+Part = str | Range
+
+
+@dataclass(frozen=True)
+class Prompt:
+    turns: list[tuple[Role, list[Part]]]
+    tokens: int
+    omitted: list[str] = field(default_factory=list)  # For the step log, in words.
+    notes: Any = None  # Whatever the step's `parse` and `save` need to know about what was shown.
+
+    def messages(self) -> list[Message]:
+        return [
+            Message(role, "".join(part if isinstance(part, str) else part.text for part in parts))
+            for role, parts in self.turns
+        ]
+
+
+class Reference:
+    """A value that keeps its identity through a template."""
+
+    def __str__(self) -> str:
+        printed = _printed.get()
+        printed.append(self)
+        return f"{_MARK}{len(printed) - 1}{_MARK}"
+
+    def need(self, room: int) -> int:
+        """Tokens to show it whole. Any number above `room` will do if it does not fit."""
+        raise NotImplementedError
+
+    def fit(self, tokens: int) -> tuple[Part, str | None]:
+        """What to show in so many tokens, and what that leaves out."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Shared(Reference):
+    """Text that is always shown whole, and stored once however many prompts quote it."""
+
+    text: str
+
+    def __bool__(self) -> bool:
+        return bool(self.text)
+
+    def need(self, room: int) -> int:
+        return estimate_tokens(self.text)
+
+    def fit(self, tokens: int) -> tuple[Part, str | None]:
+        return self.text, None
+
+
+@dataclass(frozen=True)
+class Flexible(Shared):
+    """Shared text that is shortened, visibly, when the prompt would not fit. `name` is for the step log."""
+
+    name: str
+    keep: Literal["start", "end"] = "start"
+
+    def fit(self, tokens: int) -> tuple[Part, str | None]:
+        if estimate_tokens(self.text) <= tokens:
+            return self.text, None
+        kept = clip(self.text, tokens - estimate_tokens(_GAP), keep=self.keep)
+        text = kept + _GAP if self.keep == "start" else _GAP + kept
+        return text, f"{len(self.text) - len(kept):,} of {len(self.text):,} characters of {self.name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """The output of a succeeded step, as a History shows it."""
+
+    number: int
+    title: str
+    text: str
+    tokens: int
+
+    @classmethod
+    def of(cls, number: int, title: str, output: str) -> "Entry":
+        # Stored prompts are rebuilt with this format, so it can never change.
+        text = f"{title}: {output}\n\n"
+        return cls(number, title, text, estimate_tokens(text))
+
+
+@dataclass(frozen=True)
+class History(Reference):
+    """Earlier outputs of the run, stored as one range. The oldest are dropped when the prompt would not fit.
+
+    `entries` must be every succeeded step from the first to the last, or with `titles` every one that has those titles.
+    """
+
+    entries: Sequence[Entry]
+    titles: tuple[str, ...] | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.entries)
+
+    def _newest(self, tokens: int) -> tuple[int, int]:
+        """Where the newest entries that fit start, and their size."""
+        start, size = len(self.entries), 0
+        while start and size + self.entries[start - 1].tokens <= tokens:
+            start -= 1
+            size += self.entries[start].tokens
+        return start, size
+
+    def need(self, room: int) -> int:
+        start, size = self._newest(room)
+        return room + 1 if start else size
+
+    def fit(self, tokens: int) -> tuple[Part, str | None]:
+        if not self.entries:
+            return "", None
+        start, _ = self._newest(tokens)
+        if start == len(self.entries):
+            text, cut = Flexible(self.entries[-1].text, "the last message", keep="end").fit(tokens)
+            return text, f"the first {start - 1:,} of {start:,} messages, and {cut}" if start > 1 else cut
+        if len(self.entries) - start >= 64:
+            # Move the window in strides: a start that shifts with each turn defeats prefix caches.
+            start += -start % 8
+        kept = self.entries[start:]
+        part = Range(kept[0].number, kept[-1].number, self.titles, "".join([entry.text for entry in kept]))
+        return part, f"the first {start:,} of {len(self.entries):,} messages" if start else None
+
+
+class Loader(filesystem.Loader):
+    def get_contents(self, origin: Origin) -> str:
+        return _TAGS_ALONE.sub(r"\1", super().get_contents(origin))
+
+
+@cache
+def _template(name: str) -> Template:
+    app, _, stem = name.partition("/")
+    folder = Path(apps.get_app_config(app).path) / "prompts"
+    loaders = [("django.template.loaders.cached.Loader", [f"{__name__}.Loader"])]
+    return Engine(dirs=[str(folder)], autoescape=False, loaders=loaders).get_template(f"{stem}.txt")
+
+
+def _render(name: str, context: dict[str, Any]) -> list[list[str | Reference]]:
+    """The system message and the user's turn, each as text and references in turn."""
+    printed: list[Reference] = []
+    token = _printed.set(printed)
+    try:
+        values = Context({**context, "USER": f"{_MARK}user"}, autoescape=False, use_l10n=False, use_tz=False)
+        system, user = _template(name).render(values).split(f"{_MARK}user")
+    finally:
+        _printed.reset(token)
+    return [
+        [printed[int(piece)] if index % 2 else clean(piece) for index, piece in enumerate(text.strip().split(_MARK))]
+        for text in (system, user)
+    ]
+
+
+def render_prompt(name: str, context: dict[str, Any], room: int, *, notes: Any = None) -> Prompt:
+    """Render `APP/NAME` into at most `room` tokens. What can shrink shares evenly the room that the rest leaves."""
+    turns = _render(name, context)
+    pieces = [piece for turn in turns for piece in turn]
+    needs = [estimate_tokens(piece) if isinstance(piece, str) else piece.need(room) for piece in pieces]
+    shrinkable = [index for index, piece in enumerate(pieces) if isinstance(piece, Flexible | History)]
+    fixed = sum(needs) - sum(needs[index] for index in shrinkable) + _TOKENS_PER_MESSAGE * len(turns)
+    if fixed > room:
+        raise GiveUp(
+            f"The prompt needs about {fixed:,} tokens and the model has room for {room:,}. "
+            "Shorten the input, or retry with a model that has a larger context."
+        )
+    left = room - fixed
+    for position, index in enumerate(sorted(shrinkable, key=needs.__getitem__)):
+        needs[index] = min(needs[index], left // (len(shrinkable) - position))
+        left -= needs[index]
+
+    parts: list[Part] = []
+    omitted = []
+    for piece, tokens in zip(pieces, needs, strict=True):
+        part, lost = (piece, None) if isinstance(piece, str) else piece.fit(tokens)
+        parts.append(clean(part) if isinstance(part, str) else part)
+        if lost:
+            omitted.append(lost)
+    split = len(turns[0])
+    return Prompt([("system", parts[:split]), ("user", parts[split:])], room - left, omitted, notes)

@@ -1,0 +1,92 @@
+"""Django's SQLite backend, with this process's writers served in order.
+
+SQLite makes a blocked writer sleep and poll, so a busy thread can keep the database from the others for seconds.
+"""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from django.db import OperationalError
+from django.db.backends.sqlite3 import base
+
+WAIT_SECONDS = 60
+
+
+class Turnstile:
+    """A lock that is handed over first come, first served."""
+
+    def __init__(self) -> None:
+        self._guard = threading.Lock()
+        self._line: deque[threading.Lock] = deque()
+
+    def enter(self) -> None:
+        ticket = threading.Lock()
+        with self._guard:
+            self._line.append(ticket)
+            if len(self._line) == 1:
+                return
+            ticket.acquire()
+        if ticket.acquire(timeout=WAIT_SECONDS):
+            return
+        with self._guard:
+            if self._line[0] is not ticket:
+                self._line.remove(ticket)
+                raise OperationalError("database is locked")
+
+    def leave(self) -> None:
+        with self._guard:
+            self._line.popleft()
+            if self._line:
+                self._line[0].release()
+
+
+_writers = Turnstile()
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._writing = False
+        self.execute_wrappers.append(self._queue_lone_writes)
+
+    def _queue_lone_writes(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
+        if self._writing or not sql.startswith(("INSERT", "UPDATE", "DELETE")):
+            return execute(sql, *args)
+        _writers.enter()
+        try:
+            return execute(sql, *args)
+        finally:
+            _writers.leave()
+
+    def _start_transaction_under_autocommit(self) -> None:
+        _writers.enter()
+        self._writing = True
+        try:
+            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+        except BaseException:
+            self._done_writing()
+            raise
+
+    def _commit(self) -> None:
+        # After a failed commit the transaction is still open, and Django rolls it back.
+        super()._commit()  # type: ignore[misc]
+        self._done_writing()
+
+    def _rollback(self) -> None:
+        try:
+            super()._rollback()  # type: ignore[misc]
+        finally:
+            self._done_writing()
+
+    def _close(self) -> None:
+        try:
+            super()._close()  # type: ignore[misc]
+        finally:
+            self._done_writing()
+
+    def _done_writing(self) -> None:
+        if self._writing:
+            self._writing = False
+            _writers.leave()

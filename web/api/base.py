@@ -1,0 +1,111 @@
+"""The base of every API view: it adds Idempotency-Key and `?wait`."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, ClassVar
+from uuid import UUID
+
+from django.db import connection
+from django.http import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.generics import GenericAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from engine.errors import BadInput
+from engine.models import Run
+from web.access import access_run
+from web.api.idempotency import Once
+from web.api.serializers import show_run
+
+MAX_WAIT = 600
+
+WAIT = OpenApiParameter(
+    "wait",
+    {"type": "number", "minimum": 0, "maximum": MAX_WAIT},
+    description="Hold the answer for up to so many seconds, until the run is neither queued nor running.",
+)
+
+
+@dataclass(frozen=True)
+class Hold:
+    """Asks `web.middleware.hold_response` to wait for a run, and then to get the real answer."""
+
+    run_id: UUID
+    seconds: float
+    finish: Callable[[], HttpResponseBase]
+
+
+class ApiView(GenericAPIView):
+    ordering: ClassVar[str] = "-id"  # Of a list: one unique field.
+    max_body: ClassVar[int] = 10 * 2**20  # Of a JSON body, in bytes.
+    verbatim: ClassVar[bool] = False  # Leave NUL and lone surrogates in a JSON body, for the view to deal with.
+    default_wait: ClassVar[float] = 0
+
+    def read(self, serializer: type[Serializer], *, partial: bool = False) -> dict[str, Any]:
+        """The request's body, validated."""
+        form = serializer(data=self.request.data, partial=partial, context=self.get_serializer_context())
+        form.is_valid(raise_exception=True)
+        return form.validated_data
+
+    def page(self, rows: Any, serializer: type[Serializer]) -> Response:
+        shown = serializer(self.paginate_queryset(rows), many=True, context=self.get_serializer_context())
+        return self.get_paginated_response(shown.data)
+
+    def run_response(self, run: Run, status: int = 200, *, data: Any = None) -> Response:
+        """An answer that `?wait` can hold: the run with its kind's own fields, or `data`."""
+        response = Response(show_run(run) if data is None else data, status)
+        response.run_id = run.id  # type: ignore[attr-defined]
+        return response
+
+    def after_wait(self, run: Run, answer: Response) -> Response:
+        """The answer to give once the wait is over. Override it along with `run_response(data=…)`."""
+        return Response(show_run(run), answer.status_code)
+
+    def prepare(self, request: Request, **kwargs: Any) -> Any:
+        """Slow work for a POST, such as parsing a file. `post` finds its answer in `self.prepared`.
+
+        With an Idempotency-Key, all of `post` runs in one transaction, and SQLite has only one writer.
+        """
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self._wait = _seconds(request.query_params.get("wait", str(self.default_wait)))
+        if request.method == "POST" and (post := getattr(self, "post", None)):
+            # DRF looks the handler up right after this.
+            vars(self)["post"] = partial(self._post_once, post)
+
+    def _post_once(self, post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
+        key = request.headers.get("Idempotency-Key")
+        once = Once(request, key) if key else None
+        if once and (answer := once.earlier_answer()):
+            return answer
+        self.prepared = self.prepare(request, **kwargs)
+        return once.answer(partial(post, request, **kwargs)) if once else post(request, **kwargs)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        if (run_id := getattr(response, "run_id", None)) and self._wait:
+            response.hold = Hold(run_id, self._wait, partial(self._finish, run_id, response))
+        if hasattr(response, "hold") or response.streaming:
+            connection.close()
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    def _finish(self, run_id: UUID, answer: Response) -> HttpResponseBase:
+        try:
+            response = self.after_wait(access_run(self.request.user, run_id), answer)
+        except Exception as error:
+            response = self.handle_exception(error)
+        return super().finalize_response(self.request, response).render()
+
+
+def _seconds(text: str) -> float:
+    try:
+        seconds = float(text)
+    except ValueError:
+        seconds = math.nan
+    if not 0 <= seconds <= MAX_WAIT:
+        raise BadInput(f"wait must be a number of seconds from 0 to {MAX_WAIT}.", field="wait")
+    return seconds

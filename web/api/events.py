@@ -1,0 +1,71 @@
+"""A run's events over HTTP: a JSON list, or a live stream."""
+
+import json
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponseBase, StreamingHttpResponse
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from engine.events import read_events
+from web.access import access_run
+from web.api.base import ApiView
+from web.api.pagination import limit_of, next_url, whole_number
+from web.credentials import Credential
+from web.live import hub
+
+KEEP_ALIVE_SECONDS = 15
+
+
+class EventStreamRenderer(JSONRenderer):
+    """Lets a client ask for the stream. The view writes it."""
+
+    media_type = "text/event-stream"
+
+
+class EventList(ApiView):
+    renderer_classes = [JSONRenderer, EventStreamRenderer]
+
+    @extend_schema(
+        parameters=[OpenApiParameter("after", int), OpenApiParameter("limit", int)],
+        responses={200: dict},
+    )
+    def get(self, request: Request, run_id: UUID) -> HttpResponseBase:
+        """Events after a number. With `Accept: text/event-stream`, a live stream that honours `Last-Event-ID`."""
+        run = access_run(request.user, run_id)
+        after = whole_number(request.query_params.get("after", "0"), "after")
+        if isinstance(request.accepted_renderer, EventStreamRenderer):
+            if last_seen := request.headers.get("Last-Event-ID"):
+                after = whole_number(last_seen, "Last-Event-ID")
+            token: Any = request.auth
+            credential = (
+                Credential(run.owner_id, token_digest=token.digest)
+                if token
+                else Credential(run.owner_id, session_key=request.session.session_key)
+            )
+            headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+            return StreamingHttpResponse(_stream(run.id, after, credential), "text/event-stream", headers=headers)
+        limit = limit_of(request)
+        events = read_events(run.id, after, limit + 1)
+        following = next_url(request, "after", events[limit - 1]["seq"]) if len(events) > limit else None
+        return Response({"results": events[:limit], "next": following})
+
+
+async def _stream(run_id: UUID, after: int, credential: Credential) -> AsyncIterator[str]:
+    quiet_since = -float("inf")
+    async with aclosing(hub.follow(run_id, after, credential)) as events:
+        async for event in events:
+            if event:
+                number = f"id: {event['seq']}\n" if "seq" in event else ""
+                yield f"{number}data: {json.dumps(event)}\n\n"
+            elif time.monotonic() - quiet_since > KEEP_ALIVE_SECONDS:
+                yield ": keep-alive\n\n"
+            else:
+                continue
+            quiet_since = time.monotonic()

@@ -1,0 +1,55 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from rest_framework.pagination import BasePagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from engine.errors import BadInput
+
+DEFAULT_LIMIT = 100
+MAX_LIMIT = 1000
+
+
+def whole_number(value: str, field: str, *, least: int = 0) -> int:
+    if not (value.isascii() and value.isdigit() and len(value) < 19 and int(value) >= least):
+        raise BadInput(f"{field} must be a whole number, {least} or more.", field=field)
+    return int(value)
+
+
+def limit_of(request: Request, default: int = DEFAULT_LIMIT) -> int:
+    return min(whole_number(request.query_params.get("limit", str(default)), "limit", least=1), MAX_LIMIT)
+
+
+def next_url(request: Request, parameter: str, value: Any) -> str:
+    return replace_query_param(request.build_absolute_uri(), parameter, str(value))
+
+
+class Pages(BasePagination):
+    """Pages by the view's `ordering`, one unique field, so that new rows never shift a page."""
+
+    def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
+        limit, field = limit_of(request), view.ordering.lstrip("-")
+        if cursor := request.query_params.get("cursor"):
+            try:
+                queryset = queryset.filter(**{f"{field}__{'gt' if field == view.ordering else 'lt'}": cursor})
+            except (ValidationError, ValueError):
+                raise BadInput("This cursor is not from a `next` link.", field="cursor") from None
+        rows = list(queryset.order_by(view.ordering)[: limit + 1])
+        self.next = next_url(request, "cursor", getattr(rows[limit - 1], field)) if len(rows) > limit else None
+        return rows[:limit]
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.next})
+
+    def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
+        properties = {"results": schema, "next": {"type": "string", "nullable": True}}
+        return {"type": "object", "required": ["results", "next"], "properties": properties}
+
+    def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
+        limit = {"type": "integer", "minimum": 1, "default": DEFAULT_LIMIT}
+        return [
+            {"name": "limit", "in": "query", "schema": limit, "description": f"At most {MAX_LIMIT:,} are returned."},
+            {"name": "cursor", "in": "query", "schema": {"type": "string"}, "description": "From a `next` link."},
+        ]

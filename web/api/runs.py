@@ -1,0 +1,115 @@
+"""The routes that all kinds of run share."""
+
+from uuid import UUID
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from engine.actions import control_run, decide_gate, delete_run
+from engine.catalog import offered_models
+from engine.errors import BadInput
+from engine.llm import STARTER_NOTICE
+from engine.models import Status
+from web.access import access_gate, access_run, runs_of
+from web.api.base import WAIT, ApiView
+from web.api.serializers import (
+    AnswerSerializer,
+    ArtifactSerializer,
+    ControlSerializer,
+    ModelSpecSerializer,
+    RunSerializer,
+    StepLogDetailSerializer,
+    StepLogSerializer,
+)
+
+
+class RunList(ApiView):
+    @extend_schema(
+        parameters=[
+            OpenApiParameter("kind"),
+            OpenApiParameter("status", enum=Status.values),
+            OpenApiParameter("q", description="Words that the title holds."),
+        ],
+        responses=RunSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """The user's runs, newest first."""
+        runs, query = runs_of(request.user), request.query_params
+        if kind := query.get("kind"):
+            runs = runs.filter(kind=kind)
+        if status := query.get("status"):
+            if status not in Status.values:
+                raise BadInput(f"status must be one of: {', '.join(Status.values)}.", field="status")
+            runs = runs.filter(status=status)
+        for word in query.get("q", "")[:200].split():
+            runs = runs.filter(title__icontains=word)
+        return self.page(runs, RunSerializer)
+
+
+class RunDetail(ApiView):
+    @extend_schema(parameters=[WAIT], responses=RunSerializer)
+    def get(self, request: Request, run_id: UUID) -> Response:
+        """One run, with its kind's own fields too."""
+        return self.run_response(access_run(request.user, run_id))
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, run_id: UUID) -> Response:
+        delete_run(run=access_run(request.user, run_id))
+        return Response(status=204)
+
+
+class RunControl(ApiView):
+    @extend_schema(parameters=[WAIT], request=ControlSerializer, responses=RunSerializer)
+    def post(self, request: Request, run_id: UUID) -> Response:
+        """Pause, resume, cancel or retry, optionally with a new budget or model."""
+        run = access_run(request.user, run_id)
+        return self.run_response(control_run(run=run, **self.read(ControlSerializer)))
+
+
+class GateAnswer(ApiView):
+    @extend_schema(parameters=[WAIT], request=AnswerSerializer, responses=RunSerializer)
+    def post(self, request: Request, gate_id: UUID) -> Response:
+        """Decide a gate. One that is already decided or withdrawn is a 409."""
+        gate = access_gate(request.user, gate_id)
+        return self.run_response(decide_gate(gate=gate, user=request.user, **self.read(AnswerSerializer)))
+
+
+class StepList(ApiView):
+    ordering = "number"
+
+    @extend_schema(responses=StepLogSerializer(many=True))
+    def get(self, request: Request, run_id: UUID) -> Response:
+        """Every executed step, oldest first, failed and superseded tries included."""
+        return self.page(access_run(request.user, run_id).logs.defer("prompt", "reasoning"), StepLogSerializer)
+
+
+class StepDetail(ApiView):
+    @extend_schema(responses=StepLogDetailSerializer)
+    def get(self, request: Request, run_id: UUID, log_id: UUID) -> Response:
+        """One step, with the exact messages that were sent."""
+        log = get_object_or_404(access_run(request.user, run_id).logs, id=log_id)
+        return Response(StepLogDetailSerializer(log).data)
+
+
+class ArtifactList(ApiView):
+    ordering = "id"
+
+    @extend_schema(responses=ArtifactSerializer(many=True))
+    def get(self, request: Request, run_id: UUID) -> Response:
+        """Every version of every artifact, oldest first."""
+        return self.page(access_run(request.user, run_id).artifacts.all(), ArtifactSerializer)
+
+
+class ModelList(ApiView):
+    @extend_schema(responses=ModelSpecSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The models that a run may use."""
+        models = [
+            {"id": model.id, "provider": model.provider, "name": model.name, "context": model.context}
+            | {"price": model.price, "default": index == 0, "starter": model.is_starter}
+            | {"notice": STARTER_NOTICE if model.is_starter else None}
+            for index, model in enumerate(offered_models())
+        ]
+        return Response({"results": ModelSpecSerializer(models, many=True).data, "next": None})

@@ -1,0 +1,168 @@
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from engine.models import Artifact, Decision, Gate, PauseReason, Run, Status, StepExecutionLog
+from engine.stored_prompts import read_prompt
+
+MAX_TEXT = 1_000_000
+MAX_FEEDBACK = 20_000
+
+
+class OptionalText(serializers.CharField):
+    """Stored as an empty string, shown as null."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(allow_null=True, **kwargs)
+
+    def to_representation(self, value: Any) -> Any:
+        return str(value) or None
+
+
+class BudgetSerializer(serializers.Serializer):
+    calls = serializers.IntegerField(min_value=0, max_value=10**12, required=False, allow_null=True)
+    tokens = serializers.IntegerField(min_value=0, max_value=10**15, required=False, allow_null=True)
+    cost = serializers.FloatField(min_value=0, max_value=10**9, required=False, allow_null=True, help_text="Dollars.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        # A misspelt limit that was ignored would be no limit.
+        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
+            raise serializers.ValidationError({unknown[0]: ["A budget takes calls, tokens and cost."]})
+        return super().to_internal_value(data)
+
+    def validate_cost(self, cost: float | None) -> float | None:
+        if cost is not None and math.isnan(cost):
+            raise serializers.ValidationError("A valid number is required.")
+        return cost
+
+
+class StartSerializer(serializers.Serializer):
+    """What every request that starts a run takes. Pass both on to `engine.actions.new_run`."""
+
+    model = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=500)
+    budget = BudgetSerializer(required=False, allow_null=True)
+
+
+class ControlSerializer(StartSerializer):
+    action = serializers.ChoiceField(["pause", "resume", "cancel", "retry"])
+
+
+class AnswerSerializer(serializers.Serializer):
+    decision = serializers.ChoiceField(Decision.values, required=False, allow_blank=True, allow_null=True)
+    feedback = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=MAX_FEEDBACK)
+    text = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, max_length=MAX_TEXT, trim_whitespace=False
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in attrs.items() if value is not None}
+
+
+class UsageSerializer(serializers.Serializer):
+    calls = serializers.IntegerField()
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()
+    cost = serializers.FloatField(allow_null=True, help_text="Dollars, or null if a call had no price.")
+    estimated = serializers.BooleanField(source="usage_estimated", help_text="Some token counts are estimates.")
+
+
+class GateSerializer(serializers.ModelSerializer):
+    content = serializers.DictField()
+    decisions = serializers.ListField(child=serializers.ChoiceField(Decision.values))
+
+    class Meta:
+        model = Gate
+        fields = read_only_fields = ["id", "kind", "content", "decisions", "takes_text", "opened_at"]
+
+
+class RunSerializer(serializers.Serializer):
+    """Each kind of work subclasses this. The instance is always the Run."""
+
+    id = serializers.UUIDField()
+    kind = serializers.CharField()
+    title = serializers.CharField()
+    status = serializers.ChoiceField(Status.values)
+    pause_reason = OptionalText(help_text=" or ".join(PauseReason.values))
+    error = OptionalText()
+    gate = GateSerializer(source="open_gate", allow_null=True)
+    model = serializers.CharField()
+    usage = UsageSerializer(source="*")
+    budget = serializers.SerializerMethodField()
+    last_seq = serializers.IntegerField()
+    created_at = serializers.DateTimeField()
+
+    @extend_schema_field(BudgetSerializer)
+    def get_budget(self, run: Run) -> dict[str, Any]:
+        return {"calls": run.budget_calls, "tokens": run.budget_tokens, "cost": run.budget_cost}
+
+
+S = TypeVar("S", bound=type[RunSerializer])
+_BY_KIND: dict[str, type[RunSerializer]] = {}
+
+
+def shows(kind: str) -> Callable[[S], S]:
+    """Make this the serializer for one run of a kind, on every route that answers with one."""
+
+    def register(serializer: S) -> S:
+        _BY_KIND[kind] = serializer
+        return serializer
+
+    return register
+
+
+def show_run(run: Run) -> dict[str, Any]:
+    return _BY_KIND.get(run.kind, RunSerializer)(run).data
+
+
+class StepLogSerializer(serializers.ModelSerializer):
+    model = OptionalText()
+    error = OptionalText()
+    result_type = OptionalText()
+    labels = serializers.DictField()
+    omitted = serializers.ListField(child=serializers.CharField())
+
+    class Meta:
+        model = StepExecutionLog
+        fields = read_only_fields = [
+            *("id", "number", "step_id", "key", "title", "outcome", "model", "output", "cut", "omitted"),
+            *("input_tokens", "output_tokens", "usage_estimated", "cost", "duration_ms", "error"),
+            *("loop_iteration", "result_type", "labels", "created_at"),
+        ]
+
+
+class PromptMessageSerializer(serializers.Serializer):
+    role = serializers.ChoiceField(["system", "user", "assistant"])
+    content = serializers.CharField()
+
+
+class StepLogDetailSerializer(StepLogSerializer):
+    prompt = serializers.SerializerMethodField()
+
+    class Meta(StepLogSerializer.Meta):
+        fields = read_only_fields = [*StepLogSerializer.Meta.fields, "reasoning", "prompt"]
+
+    @extend_schema_field(PromptMessageSerializer(many=True))
+    def get_prompt(self, log: StepExecutionLog) -> list[dict[str, str]]:
+        return [{"role": message.role, "content": message.content} for message in read_prompt(log)]
+
+
+class ArtifactSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Artifact
+        fields = read_only_fields = ["id", "name", "version", "author", "content", "data", "created_at"]
+
+
+class ModelSpecSerializer(serializers.Serializer):
+    id = serializers.CharField()
+    provider = serializers.CharField()
+    name = serializers.CharField()
+    context = serializers.IntegerField(help_text="Tokens.")  # type: ignore[assignment]
+    price = serializers.ListField(
+        child=serializers.FloatField(), allow_null=True, help_text="Dollars per million tokens, in and out."
+    )
+    default = serializers.BooleanField()
+    starter = serializers.BooleanField()
+    notice = serializers.CharField(allow_null=True)

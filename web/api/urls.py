@@ -1,0 +1,19 @@
+from django.urls import path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+from web.api import events, health, runs
+
+urlpatterns = [
+    path("healthz", health.healthz),
+    path("api/schema", SpectacularAPIView.as_view(), name="schema"),
+    path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
+    path("api/models", runs.ModelList.as_view()),
+    path("api/runs", runs.RunList.as_view()),
+    path("api/runs/<uuid:run_id>", runs.RunDetail.as_view()),
+    path("api/runs/<uuid:run_id>/control", runs.RunControl.as_view()),
+    path("api/runs/<uuid:run_id>/steps", runs.StepList.as_view()),
+    path("api/runs/<uuid:run_id>/steps/<uuid:log_id>", runs.StepDetail.as_view()),
+    path("api/runs/<uuid:run_id>/artifacts", runs.ArtifactList.as_view()),
+    path("api/runs/<uuid:run_id>/events", events.EventList.as_view()),
+    path("api/gates/<uuid:gate_id>", runs.GateAnswer.as_view()),
+]

@@ -1,0 +1,110 @@
+"""The websockets. They only send: commands go through HTTP."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+from channels.consumer import get_handler_name
+from channels.generic.websocket import AsyncWebsocketConsumer
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import Http404, HttpRequest, parse_cookie
+from django.urls import path, re_path
+from rest_framework.exceptions import AuthenticationFailed
+
+from engine import threads
+from web.access import access_run
+from web.api.auth import BearerAuthentication
+from web.credentials import Credential
+from web.live import Event, hub
+
+# The run was deleted, or the token or sign-in was revoked. Reconnecting will not help.
+GONE = 4403
+
+
+def authenticate(scope: dict[str, Any]) -> Credential | None:
+    headers = {name.decode("latin1"): value.decode("latin1") for name, value in scope["headers"]}
+    offered = headers.get("authorization", "").split() or scope["subprotocols"]
+    if len(offered) == 2 and offered[0].lower() == "bearer":
+        try:
+            user, token = BearerAuthentication().authenticate_credentials(offered[1].encode())
+        except AuthenticationFailed:
+            return None
+        return Credential(user.id, token_digest=token.digest)
+
+    # A browser sends the cookie whichever site opens the socket.
+    try:
+        origin = urlsplit(headers.get("origin", "")).netloc
+    except ValueError:
+        return None
+    if not origin or origin not in (headers.get("host"), urlsplit(settings.PUBLIC_URL).netloc):
+        return None
+    request = HttpRequest()
+    request.session = SessionStore(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
+    visitor = get_user(request)
+    return Credential(visitor.pk, session_key=request.session.session_key) if visitor.pk else None
+
+
+class StreamConsumer(AsyncWebsocketConsumer):
+    # The hub listens to the channel layer for the whole process.
+    channel_layer_alias = "none"
+    _sending: asyncio.Task[None] | None = None
+
+    async def stream(self, credential: Credential) -> AsyncGenerator[Event | None, None] | None:
+        """The events to send, which call `self.open` once subscribed; or None to refuse."""
+        return None
+
+    async def dispatch(self, message: dict[str, Any]) -> None:
+        # Skips Channels' database clean-up, a thread hop for each message.
+        await getattr(self, get_handler_name(message))(message)
+
+    async def connect(self) -> None:
+        credential = await threads.read(authenticate, self.scope)
+        if credential and (events := await self.stream(credential)):
+            self._sending = asyncio.create_task(self._send_all(events))
+        else:
+            await self.close()
+
+    async def open(self) -> None:
+        await self.accept(next((name for name in self.scope["subprotocols"] if name.lower() == "bearer"), None))
+
+    async def disconnect(self, code: int) -> None:
+        if self._sending:
+            self._sending.cancel()
+
+    async def _send_all(self, events: AsyncGenerator[Event | None, None]) -> None:
+        async with aclosing(events):
+            async for event in events:
+                if event:
+                    await self.send(json.dumps(event, ensure_ascii=False))
+        await self.close(GONE)
+
+
+class RunConsumer(StreamConsumer):
+    async def stream(self, credential: Credential) -> AsyncGenerator[Event | None, None] | None:
+        after = parse_qs(self.scope["query_string"].decode("latin1")).get("after", ["0"])[0]
+        if not (after.isascii() and after.isdigit() and len(after) < 19):
+            return None
+        try:
+            run = await threads.read(access_run, credential.user_id, self.scope["url_route"]["kwargs"]["run_id"])
+        except Http404:
+            return None
+        return hub.follow(run.id, int(after), credential, self.open)
+
+
+class StatusConsumer(StreamConsumer):
+    async def stream(self, credential: Credential) -> AsyncGenerator[Event | None, None] | None:
+        return hub.follow_statuses(credential, self.open)
+
+
+websocket_urlpatterns = [
+    path("ws/runs", StatusConsumer.as_asgi()),
+    path("ws/runs/", StatusConsumer.as_asgi()),
+    path("ws/runs/<uuid:run_id>", RunConsumer.as_asgi()),
+    path("ws/runs/<uuid:run_id>/", RunConsumer.as_asgi()),
+    re_path("", StreamConsumer.as_asgi()),
+]

@@ -1,0 +1,43 @@
+from collections.abc import Awaitable, Callable
+
+from asgiref.sync import sync_to_async
+from django.http import HttpRequest, HttpResponseBase, QueryDict
+from django.utils.decorators import async_only_middleware
+
+from engine.text.clean import clean
+from web.live import hub
+
+Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
+
+
+def is_api(path: str) -> bool:
+    return path.startswith(("/api/", "/generations/iterate", "/healthz"))
+
+
+@async_only_middleware
+def tidy_request(get_response: Handler) -> Handler:
+    """Makes the API's trailing slashes optional, and keeps NUL in an address from reaching a query."""
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        request.path_info = clean(request.path_info)
+        if is_api(request.path_info):
+            request.path_info = request.path_info.removesuffix("/")
+        if "%00" in (query := request.META.get("QUERY_STRING", "")):
+            request.GET = QueryDict(query.replace("%00", "%EF%BF%BD"))
+        return await get_response(request)
+
+    return middleware
+
+
+@async_only_middleware
+def hold_response(get_response: Handler) -> Handler:
+    """Does the waiting for `?wait`, so that no view, and no database connection, has to."""
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = await get_response(request)
+        if hold := getattr(response, "hold", None):
+            await hub.settled(hold.run_id, hold.seconds)
+            return await sync_to_async(hold.finish)()
+        return response
+
+    return middleware
