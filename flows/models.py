@@ -1,0 +1,106 @@
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from engine.ids import new_id
+from engine.models import Outcome, Run, StepExecutionLog
+from flows.loops import Move
+
+KIND = "flow"
+
+
+class Role(models.Model):
+    """A persona in a user's library, which a session can cast in any role of its flow."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=200)
+    prompt = models.TextField(blank=True)
+    model = models.CharField(max_length=500, blank=True)
+    human = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Flow(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=200)
+    description = models.TextField(blank=True)
+    roles = models.JSONField()
+    steps = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def definition(self) -> dict[str, Any]:
+        return {"name": self.name, "description": self.description, "roles": self.roles, "steps": self.steps}
+
+
+class Library(models.Model):
+    """Says that a user was given the bundled flows, so that those they delete stay deleted."""
+
+    owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
+
+    class Meta:
+        verbose_name_plural = "libraries"
+
+    def __str__(self) -> str:
+        return f"Library of {self.owner}"
+
+
+class Session(models.Model):
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="session")
+    flow = models.ForeignKey(Flow, models.SET_NULL, null=True, blank=True, related_name="sessions")
+    definition = models.JSONField(help_text="The flow as it was when the session started, with its cast.")
+    topic = models.TextField()
+    origin = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="branches")
+
+    def __str__(self) -> str:
+        return self.topic[:80]
+
+    @property
+    def messages(self) -> "models.QuerySet[Message]":
+        return Message.objects.filter(run_id=self.run_id, outcome=Outcome.SUCCEEDED).order_by("number")
+
+
+class Message(StepExecutionLog):
+    """A session's messages are its succeeded step logs, so the text is stored once and the two cannot disagree."""
+
+    class Meta:
+        proxy = True
+
+    @property
+    def step_order(self) -> int:
+        return int(self.step_id)
+
+    @property
+    def max_loops(self) -> int | None:
+        return self.labels.get("max_loops")
+
+    @property
+    def execution_info(self) -> dict[str, Any]:
+        move = move_of(self.step_id, self.labels)
+        return {
+            "step_executed": move.order,
+            "next_step_order": move.next_order,
+            "current_round": move.current_round,
+            "executed_steps_count": self.labels["turn"],
+            "is_finished": move.next_order is None,
+            "flow_logic_applied": move.loop or {},
+        }
+
+
+def move_labels(move: Move) -> dict[str, Any]:
+    return {"next": move.next_order, "round": move.current_round} | ({"loop": move.loop} if move.loop else {})
+
+
+def move_of(step_id: str, labels: dict[str, Any]) -> Move:
+    return Move(int(step_id), labels["next"], labels["round"], labels.get("loop"))

@@ -1,0 +1,120 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from engine.models import Run
+from flows.definition import MAX_PROMPT, FlowRole, FlowStep
+from flows.models import KIND, Flow, Role
+from web.api.serializers import MAX_TEXT, GateSerializer, OptionalText, RunSerializer, StartSerializer, shows
+
+
+@extend_schema_field(FlowRole)  # type: ignore[arg-type]
+class RoleField(serializers.JSONField):
+    pass
+
+
+@extend_schema_field(FlowStep)  # type: ignore[arg-type]
+class StepField(serializers.JSONField):
+    pass
+
+
+class FlowSerializer(serializers.ModelSerializer):
+    """For output and the schema. Input is checked by `flows.validation`."""
+
+    roles = serializers.ListField(child=RoleField())
+    steps = serializers.ListField(child=StepField())
+
+    class Meta:
+        model = Flow
+        fields = ["id", "name", "description", "roles", "steps", "created_at", "updated_at"]
+        read_only_fields = ["created_at"]
+
+
+class RoleSerializer(serializers.ModelSerializer):
+    prompt = serializers.CharField(required=False, allow_blank=True, max_length=MAX_PROMPT)
+    model = OptionalText(required=False, allow_blank=True, max_length=500)
+
+    class Meta:
+        model = Role
+        fields = ["id", "name", "prompt", "model", "human", "created_at"]
+        read_only_fields = ["created_at"]
+
+
+class NewSessionSerializer(StartSerializer):
+    flow_id = serializers.UUIDField()
+    topic = serializers.CharField(max_length=MAX_TEXT)
+    autoplay = serializers.BooleanField(default=False)
+    cast = serializers.DictField(
+        child=serializers.CharField(), required=False, allow_null=True, help_text='Role name to role id, or "human".'
+    )
+
+
+class BranchSerializer(StartSerializer):
+    message_id = serializers.UUIDField()
+    content = serializers.CharField(required=False, allow_null=True, max_length=MAX_TEXT, trim_whitespace=False)
+    autoplay = serializers.BooleanField(default=False)
+
+
+class LoopDecisionSerializer(serializers.Serializer):
+    """Empty on a step with no loop."""
+
+    next_step_order = serializers.IntegerField(required=False)
+    executed_loops = serializers.IntegerField(required=False)
+    max_loops = serializers.IntegerField(required=False)
+    max_loops_reached = serializers.BooleanField(required=False)
+    loop_mode = serializers.ChoiceField(["iteration", "round"], required=False)
+    exit_condition_met = serializers.BooleanField(required=False)
+
+
+class ExecutionInfoSerializer(serializers.Serializer):
+    step_executed = serializers.IntegerField()
+    next_step_order = serializers.IntegerField(allow_null=True)
+    current_round = serializers.IntegerField()
+    executed_steps_count = serializers.IntegerField()
+    is_finished = serializers.BooleanField()
+    flow_logic_applied = LoopDecisionSerializer()
+
+
+class MessageSerializer(serializers.Serializer):
+    id = serializers.UUIDField(help_text="Also the id of its step log.")
+    step_order = serializers.IntegerField()
+    speaker = serializers.CharField(source="title")
+    content = serializers.CharField(source="output")
+    loop_iteration = serializers.IntegerField(allow_null=True)
+    max_loops = serializers.IntegerField(allow_null=True)
+    result_type = OptionalText()
+    cut = serializers.BooleanField(help_text="The model stopped at its output limit.")
+    model = OptionalText(help_text="Null if a person wrote it.")
+    created_at = serializers.DateTimeField()
+
+
+class PlayedStepSerializer(serializers.Serializer):
+    message = MessageSerializer(allow_null=True)
+    execution_info = ExecutionInfoSerializer(allow_null=True)
+    gate = GateSerializer(allow_null=True)
+
+
+@shows(KIND)
+class SessionSerializer(RunSerializer):
+    flow_id = serializers.UUIDField(source="session.flow_id", allow_null=True)
+    flow_name = serializers.CharField(source="session.definition.name")
+    topic = serializers.CharField(source="session.topic")
+    origin_id = serializers.UUIDField(source="session.origin_id", allow_null=True, help_text="Of a branch.")
+    next_step_order = serializers.IntegerField(read_only=True, allow_null=True)
+    current_round = serializers.IntegerField(read_only=True)
+    executed_steps_count = serializers.IntegerField(read_only=True)
+
+    def to_representation(self, run: Run) -> dict[str, Any]:
+        last = run.session.messages.only("step_id", "labels").last()
+        first = run.session.definition["steps"][0]["order"]
+        info = (
+            last.execution_info if last else {"next_step_order": first, "current_round": 0, "executed_steps_count": 0}
+        )
+        position = {name: info[name] for name in ("next_step_order", "current_round", "executed_steps_count")}
+        return super().to_representation(run) | position
+
+
+class SessionExportSerializer(SessionSerializer):
+    flow = serializers.DictField(source="session.definition")
+    messages = MessageSerializer(source="session.messages", many=True)

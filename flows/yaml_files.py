@@ -1,0 +1,74 @@
+"""Flows and roles as YAML."""
+
+import re
+from typing import Any
+
+import yaml
+
+from engine.errors import BadInput
+from engine.text.clean import clean_json
+
+MAX_BYTES = 2**20
+MAX_VALUES = 100_000
+MAX_DEPTH = 32
+
+
+class _Loader(yaml.SafeLoader):
+    """Plain values stay text, for the schema to read as numbers or flags. A role named `No` is then not `False`."""
+
+    yaml_implicit_resolvers: dict[Any, Any] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        # An alias costs all that it stands for: a few nested ones can expand to gigabytes.
+        self.depth = getattr(self, "depth", 0) + 1
+        if self.depth > MAX_DEPTH:
+            raise BadInput(f"The YAML is nested more than {MAX_DEPTH} levels deep.")
+        is_alias = self.check_event(yaml.AliasEvent)
+        node: Any = super().compose_node(parent, index)
+        self.depth -= 1
+        if not is_alias:
+            node.weight = _weigh(node)
+        elif not hasattr(node, "weight"):
+            raise BadInput("A YAML alias cannot be inside the value that it stands for.")
+        if node.weight > MAX_VALUES:
+            raise BadInput(f"With its aliases expanded, the YAML is too large: over {MAX_VALUES:,} values or 10 MB.")
+        return node
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile("^(?:~|null|Null|NULL|)$"), ["~", "n", "N", ""])
+_Loader.add_implicit_resolver("tag:yaml.org,2002:merge", re.compile("^<<$"), ["<"])
+
+
+def _weigh(node: Any) -> int:
+    if node.tag.removeprefix("tag:yaml.org,2002:") not in ("str", "null", "merge", "seq", "map"):
+        raise BadInput(f"Line {node.start_mark.line + 1} has the YAML tag {node.tag}. Use plain values.")
+    if isinstance(node, yaml.ScalarNode):
+        return 1 + len(node.value) // 100
+    if isinstance(node, yaml.SequenceNode):
+        return 1 + sum(item.weight for item in node.value)
+    seen = set()
+    for key, _ in node.value:
+        if not isinstance(key, yaml.ScalarNode) or key.tag.endswith(":null"):
+            raise BadInput(f"Line {key.start_mark.line + 1} of the YAML has a key that is not a name.")
+        if key.value in seen:
+            raise BadInput(f'Line {key.start_mark.line + 1} of the YAML gives "{key.value}" a second time.')
+        seen.add(key.value)
+    return 1 + sum(key.weight + value.weight for key, value in node.value)
+
+
+def load_yaml(text: str) -> dict[str, Any]:
+    try:
+        data = yaml.load(text, _Loader)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        advice = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        raise BadInput(f"Line {line} is not valid YAML: {error.problem}.{advice}") from None
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        raise BadInput(f"This is not valid YAML: {str(error).splitlines()[0]}.") from None
+    if not isinstance(data, dict):
+        raise BadInput("The YAML must be a mapping that starts with a line such as `name: My flow`.")
+    return clean_json(data)
+
+
+def dump_yaml(data: Any) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=100)

@@ -1,0 +1,142 @@
+"""Tests talk to a real server, in its own process, over real sockets. Only the model is scripted.
+
+`api` is a new user on a server that all tests share; `deploy()` starts one that a test may kill or configure. This
+process is set up on the shared server's database, so a test can also read rows, or call an action to count its queries
+or inject a fault.
+"""
+
+import os
+import secrets
+import shutil
+import tempfile
+from pathlib import Path
+
+import django
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.client import Api
+from tests.support.databases import create_database, drop_database, new_database_url
+from tests.support.deployment import Deployment, settings_for
+from tests.support.model_server import ModelServer
+
+SCRATCH = Path(tempfile.mkdtemp(prefix="loopwright-tests-"))
+SHARED_DATABASE = new_database_url()
+
+os.environ |= settings_for(SCRATCH / "shared", SHARED_DATABASE)
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright leaves an event loop running in the test's thread.
+django.setup()
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session):
+    shutil.rmtree(SCRATCH, ignore_errors=True)
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("TEST_FAIL_ON_SKIP") and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def shared_model():
+    model = ModelServer()
+    model.start()
+    yield model
+    model.stop()
+
+
+@pytest.fixture
+def model(shared_model):
+    shared_model.reset()
+    yield shared_model
+    shared_model.reset()
+
+
+@pytest.fixture(scope="session")
+def template(shared_model):
+    """A migrated database with one user, `tester`."""
+    deployment = Deployment(SCRATCH / "template", new_database_url(), shared_model.url)
+    create_database(deployment.database_url)
+    deployment.token = deployment.new_token("tester")
+    yield deployment
+    drop_database(deployment.database_url)
+
+
+@pytest.fixture(scope="session")
+def server(template, shared_model):
+    from django.conf import settings
+    from django.db import connection
+
+    deployment = Deployment(
+        SCRATCH / "shared", SHARED_DATABASE, shared_model.url, LOOPWRIGHT_SECRET_KEY=settings.SECRET_KEY
+    )
+    deployment.copy_data(template)
+    yield deployment.start()
+    deployment.kill()
+    connection.close()
+    drop_database(SHARED_DATABASE)
+
+
+@pytest.fixture
+def new_api(server, model):
+    """Makes a user and gives their client, with the user's row as `.user`."""
+    from engine.actions import control_run
+    from engine.errors import Conflict
+    from engine.models import BUSY, Run
+    from web.accounts import create_token, ensure_user
+
+    clients, logged = [], len(server.output)
+
+    def make():
+        user = ensure_user(f"user-{secrets.token_hex(4)}")
+        clients.append(Api(server.url, create_token(user=user)))
+        clients[-1].user = user
+        return clients[-1]
+
+    yield make
+    # A run that went on would take the next test's scripted replies.
+    for run in Run.objects.filter(status__in=BUSY):
+        try:
+            control_run(run=run, action="cancel")
+        except (Conflict, Run.DoesNotExist):
+            continue
+    for client in clients:
+        client.http.close()
+    print(server.output[logged:])
+
+
+@pytest.fixture
+def api(new_api):
+    return new_api()
+
+
+@pytest.fixture
+def outsider(new_api):
+    return new_api()
+
+
+@pytest.fixture
+def deploy(template, model, tmp_path):
+    """`deploy(**variables)` starts a server of the test's own, whose `.api()` is the user `tester`.
+
+    With `start=False` it is left for the test to start, and with `empty=True` it has no tables yet.
+    """
+    deployments = []
+
+    def make(*, start=True, empty=False, **variables):
+        # A scaled deployment waits out a dead worker's lease.
+        variables = {"LOOPWRIGHT_LEASE_SECONDS": 4} | variables
+        deployment = Deployment(tmp_path / f"home-{len(deployments)}", new_database_url(), model.url, **variables)
+        deployments.append(deployment)
+        if empty:
+            create_database(deployment.database_url)
+        else:
+            deployment.copy_data(template)
+        return deployment.start() if start else deployment
+
+    yield make
+    for deployment in deployments:
+        deployment.kill()
+        drop_database(deployment.database_url)
+        print(deployment.output)

@@ -1,0 +1,127 @@
+"""A real Loopwright, in processes of its own."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import httpx
+
+from tests.support.client import Api, eventually
+from tests.support.databases import REDIS, create_database
+
+ROOT = Path(__file__).parents[2]
+
+# The default has no price and plenty of room.
+MODELS = (
+    "openai:scripted?context=32000,openai:priced?context=32000&price=1000/2000,"
+    "openai:small?context=2048,anthropic:scripted?context=32000"
+)
+PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_", "LOOPWRIGHT_", "DJANGO_")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def settings_for(home, database_url):
+    return {
+        "DJANGO_SETTINGS_MODULE": "tests.settings",
+        "LOOPWRIGHT_HOME": str(home),
+        "LOOPWRIGHT_MODELS": MODELS,
+        "LOOPWRIGHT_RETRY_SECONDS": "0.02",
+        "LOOPWRIGHT_URL": "",
+        "DATABASE_URL": database_url,
+        "REDIS_URL": REDIS if database_url else "",
+    }
+
+
+class Deployment:
+    """`serve`, and a `worker` too when it is scaled. They run in the data folder, so no `.env` reaches them."""
+
+    def __init__(self, home, database_url, model_url, **variables):
+        self.home, self.database_url, self.port = Path(home), database_url, free_port()
+        self.home.mkdir(parents=True, exist_ok=True)
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
+        self.env |= settings_for(home, database_url)
+        self.env |= {"OPENAI_BASE_URL": f"{model_url}/v1", "OPENAI_API_KEY": "sk-scripted-key"}
+        self.env |= {"ANTHROPIC_BASE_URL": model_url, "ANTHROPIC_API_KEY": "sk-scripted-key"}
+        self.env |= {name: str(value) for name, value in variables.items()}
+        self.processes = []
+        self.token = None
+
+    @property
+    def scaled(self):
+        return bool(self.env["REDIS_URL"])
+
+    def copy_data(self, template):
+        """Start from another deployment's database, which saves migrating."""
+        shutil.copytree(template.home, self.home, dirs_exist_ok=True)
+        create_database(self.database_url, template.database_url)
+        self.token = template.token
+
+    def run(self, *arguments, timeout=120):
+        """Run a command to its end."""
+        command = [sys.executable, ROOT / "manage.py", *map(str, arguments)]
+        return subprocess.run(command, env=self.env, cwd=self.home, capture_output=True, text=True, timeout=timeout)
+
+    def spawn(self, *arguments):
+        command = [sys.executable, ROOT / "manage.py", *map(str, arguments)]
+        with open(self.home / "output.log", "ab") as log:
+            process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
+        self.processes.append(process)
+        return process
+
+    def start(self, *arguments):
+        workers = self.output.count("Worker ready")
+        web = self.spawn("serve", "--port", self.port, *arguments)
+        if self.scaled:
+            self.spawn("worker")
+
+        def answers():
+            assert web.poll() is None, self.output
+            try:
+                return httpx.get(f"{self.url}/healthz", verify=False).is_success
+            except httpx.TransportError:
+                return False
+
+        eventually(lambda: answers() and self.output.count("Worker ready") >= workers + self.scaled, timeout=90)
+        return self
+
+    def kill(self):
+        """kill -9."""
+        for process in self.processes:
+            process.kill()
+        self._reap()
+
+    def stop(self):
+        for process in self.processes:
+            process.terminate()
+        self._reap()
+
+    def _reap(self):
+        while self.processes:
+            self.processes.pop().wait(60)
+
+    def restart(self):
+        """kill -9, and start again on the same port."""
+        self.kill()
+        return self.start()
+
+    @property
+    def output(self):
+        log = self.home / "output.log"
+        return log.read_text(errors="replace") if log.exists() else ""
+
+    def new_token(self, username):
+        done = self.run("token", username)
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    def api(self, token=None):
+        return Api(self.url, token or self.token)
