@@ -73,9 +73,10 @@ class AnswerStream:
                 return
             self._in_reasoning = start.startswith(OPEN)
         if self._in_reasoning:
-            tag = _CLOSE.search(self._held)
+            # Whether a tag is in backticks shows only with one character on each side.
+            tag = _CLOSE.search(self._held, max(len(self._held) - len(text) - len(CLOSE), 0))
             if not tag or tag.end() == len(self._held):
-                self._held = self._held[-len(CLOSE) - 2 :]
+                self._held = self._held[-len(CLOSE) - 1 :]
                 return
             self._held = self._held[tag.end() :]
             self._in_reasoning, self._past_reasoning = False, True

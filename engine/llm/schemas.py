@@ -17,6 +17,7 @@ _TEXT_PER_TOKEN = 2.5
 _SYNTAX_PER_TOKEN = 2.0
 _LARGEST_NUMBER = 999_999
 _DEEPEST = 12
+_PLAIN_WORDS = r"^[A-Za-z][A-Za-z0-9 .,;:'()/_?!-]*$"
 
 
 def rewrite(node: Node, change: Callable[[Node], Node]) -> Node:
@@ -72,9 +73,14 @@ def wire_schema(schema: type[BaseModel], longest_bound: int) -> Node | None:
 
 
 @lru_cache(maxsize=256)
-def local_grammar(schema: type[BaseModel], max_tokens: int) -> str:
-    """The schema with the loosest bounds under which its longest reply still fits in `max_tokens`."""
+def local_grammar(schema: type[BaseModel], max_tokens: int, *, plain_words: bool = False) -> str:
+    """The schema with the loosest bounds under which its longest reply still fits in `max_tokens`.
+
+    `plain_words` is for a model so weak that it fills free strings with blanks and scraps of the schema.
+    """
     source = schema.model_json_schema()
+    if plain_words:
+        source = rewrite(source, _in_plain_words)
     length = max(int(max_tokens * _TEXT_PER_TOKEN), 8)
     while True:
         # Lists shrink with strings, so that a few items of a sentence each win over many stubs.
@@ -83,6 +89,11 @@ def local_grammar(schema: type[BaseModel], max_tokens: int) -> str:
             # With free whitespace, a small model pads until the limit.
             return json.dumps(tight | {"x-guidance": {"whitespace_flexible": False}})
         length = int(length * 0.9)
+
+
+def _in_plain_words(node: Node) -> Node:
+    is_free = node.get("type") == "string" and not node.keys() & {"enum", "const", "format", "pattern"}
+    return node | {"pattern": _PLAIN_WORDS} if is_free else node
 
 
 def _tighten(source: Node, length: int, items: int) -> Node:
@@ -94,15 +105,20 @@ def _tighten(source: Node, length: int, items: int) -> Node:
         if "enum" in node or "const" in node:
             return node
         if kind == "string" and "format" not in node:
-            least = node.get("minLength", 0)
-            node["maxLength"] = max(least, min(node.get("maxLength", length), max(length, 64 * ("pattern" in node))))
+            # A bound that is shorter than every match of a pattern would leave nothing to write.
+            room = length if node.get("pattern", _PLAIN_WORDS) == _PLAIN_WORDS else max(length, 64)
+            node["maxLength"] = max(node.get("minLength", 0), min(node.get("maxLength", room), room))
         elif kind == "array" and "prefixItems" not in node:
             node["maxItems"] = max(node.get("minItems", 0), min(node.get("maxItems", items), items))
         elif kind in ("integer", "number"):
-            if not node.keys() & {"maximum", "exclusiveMaximum"}:
-                node["maximum"] = max(node.get("minimum", node.get("exclusiveMinimum", 0)), 0) + _LARGEST_NUMBER
-            if not node.keys() & {"minimum", "exclusiveMinimum"}:
-                node["minimum"] = min(node.get("maximum", node.get("exclusiveMaximum", 0)), 0) - _LARGEST_NUMBER
+            if kind == "number":
+                node.setdefault("multipleOf", 0.01)  # Or the decimals never end.
+            lows = [node[key] for key in ("minimum", "exclusiveMinimum") if key in node]
+            highs = [node[key] for key in ("maximum", "exclusiveMaximum") if key in node]
+            if not highs:
+                node["maximum"] = max([0, *lows]) + _LARGEST_NUMBER
+            if not lows:
+                node["minimum"] = min([0, *highs]) - _LARGEST_NUMBER
         elif "properties" in node:
             node["additionalProperties"] = False
         elif kind == "object":

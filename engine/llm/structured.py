@@ -18,6 +18,8 @@ MAX_PROBLEMS = 8
 MAX_CANDIDATES = 20
 _decoder = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
 _OBJECT_START = re.compile(r"""\{\s*(?:["'“}]|//|/\*|\w+\s*:)""")
+_ONLY_EMPTY = re.compile(r"[\s`]*(?:json)?\s*\{\s*\}[\s`]*")
+_GAP = re.compile(r"\n[ \t]*(?:\r?\n|```)")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|(?<=[\s{\[,:])'(?:[^'\\\n]|\\.)*'|[{}]""", re.DOTALL)
 
 
@@ -40,14 +42,14 @@ def parse_reply(text: str, schema: type[Schema]) -> Schema:
         for value in [found, *(inner for inner in wrapped if isinstance(inner, dict))]:
             known_keys = sum(name in value or field.alias in value for name, field in schema.model_fields.items())
             # A schema of defaults would accept any stray object, and so lose the real answer.
-            is_stray = not known_keys and bool(schema.model_fields) and text.strip() != "{}"
+            is_stray = not known_keys and bool(schema.model_fields) and not _ONLY_EMPTY.fullmatch(text)
             try:
                 parsed = schema.model_validate(value)
             except ValidationError as error:
                 if closest is None or known_keys > closest[0]:
                     closest = (known_keys, error)
             else:
-                if not is_stray and (closest is None or known_keys >= closest[0]):
+                if not is_stray and (closest is None or known_keys > closest[0]):
                     return parsed
     if closest is None:
         raise NeedsRepair(
@@ -70,9 +72,12 @@ def last_json_object(text: str) -> dict[str, Any] | None:
 
 def _objects_from_last(text: str) -> Iterator[dict[str, Any]]:
     for candidate in reversed(_candidates(text)[-MAX_CANDIDATES:]):
-        value = _mend(candidate) if isinstance(candidate, str) else candidate
+        try:
+            value = clean_json(_mend(candidate) if isinstance(candidate, str) else candidate)
+        except (ValueError, RecursionError):
+            continue
         if isinstance(value, dict):
-            yield clean_json(value)
+            yield value
 
 
 def _candidates(text: str) -> list[Any]:
@@ -92,13 +97,16 @@ def _candidates(text: str) -> list[Any]:
             found.append(text[start.start() : end])
             position = end
             continue
-        # Never closed. Its own members are no candidates, but an object after a blank line or a fence is.
         unclosed += 1
-        gap = re.compile(r"\n[ \t]*(?:\r?\n|```)|\Z").search(text, start.start())
+        if not start[0].endswith(('"', "'")):  # A brace in prose or code.
+            position = start.end()
+            continue
+        # JSON that breaks off. Its own members are no candidates, but an object after a blank line or a fence is.
+        gap = _GAP.search(text, start.start())
         position = gap.start() if gap else len(text)
         source = text[start.start() : position].rstrip()
         # Only the final brace may be supplied: anything more would pass off half a reply as whole.
-        if _is_json(source + "}") and len(source) > 1:
+        if _is_json(source + "}"):
             found.append(source + "}")
     return found
 
@@ -123,7 +131,4 @@ def _is_json(source: str) -> bool:
 def _mend(source: str) -> Any:
     import json_repair
 
-    try:
-        return json_repair.loads(source)
-    except (ValueError, RecursionError):
-        return None
+    return json_repair.loads(source)

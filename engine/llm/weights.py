@@ -50,10 +50,11 @@ def _from_hub(model: ModelSpec, progress: bool) -> Path:
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
         problem = "it is neither a folder nor a model on the Hugging Face hub. Check the name and HF_TOKEN"
     except Exception as error:  # The hub's client lets errors of its HTTP and transfer libraries through.
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
         if isinstance(error, OSError) and error.strerror and not isinstance(error, ConnectionError):
             problem = f"{error.strerror}. Set HF_HOME to a writable folder with room"
-        elif isinstance(error, errors.HfHubHTTPError):
-            problem = f"the Hugging Face hub answered {error.response.status_code}. Check the name, try again later"
+        elif response is not None:
+            problem = f"the Hugging Face hub answered {response.status_code}. Check the name, try again later"
         else:
             problem = "the Hugging Face hub cannot be reached. Connect to the network once (and unset HF_HUB_OFFLINE)"
     raise GiveUp(f"Cannot download {model.id}: {problem}, or {_OTHER_MODEL}.")
