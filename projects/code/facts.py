@@ -1,0 +1,105 @@
+"""What is known about each file, worked out once per content and kept in memory between versions."""
+
+import sys
+import threading
+from collections import Counter, OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+from typing import Literal
+
+from engine.text.tokens import estimate_tokens
+from projects.code.grammars import parse
+from projects.code.imports import Import, Resolver, imports
+from projects.code.outline import Definition, definitions
+from projects.code.syntax import Problem, syntax_errors
+from projects.code.words import search_terms
+from projects.files.content import plain_text
+from projects.files.limits import MAX_SOURCE_BYTES, MEGABYTE
+from projects.files.paths import suffix_of
+from projects.files.secrets import is_secret
+from projects.files.snapshot import Snapshot
+
+CACHED_SOURCE_BYTES = 64 * MEGABYTE
+# Found by their paths only. Their words would crowd out the code that a request is about.
+_UNSEARCHED = frozenset({".po", ".pot", ".lock", ".svg", ".map", ".csv", ".tsv", ".sum"})
+
+Hidden = Literal["binary", "too large", "secret"]
+
+
+@dataclass(frozen=True)
+class Facts:
+    hidden: Hidden | None = None  # Why no model may see the file.
+    tokens: int = 0
+    errors: list[Problem] = field(default_factory=list)
+    definitions: list[Definition] = field(default_factory=list)
+    imports: list[Import] = field(default_factory=list)
+    terms: Mapping[str, int] = field(default_factory=dict)
+    defined_terms: frozenset[str] = frozenset()
+
+    @cached_property
+    def length(self) -> int:
+        return sum(self.terms.values())
+
+
+def study(path: str, data: bytes) -> Facts:
+    if (text := plain_text(data)) is None:
+        return Facts("too large" if len(data) > MAX_SOURCE_BYTES else "binary")
+    if is_secret(path, text):
+        return Facts("secret")
+    source = parse(path, text)
+    defined = definitions(path, text, source)
+    searched = suffix_of(path) not in _UNSEARCHED and not path.endswith((".min.js", ".min.css", "-lock.json"))
+    return Facts(
+        tokens=estimate_tokens(text),
+        errors=syntax_errors(path, text, source)[:5],
+        definitions=defined,
+        imports=imports(source) if source else [],
+        terms={sys.intern(term): n for term, n in Counter(search_terms(text)).items()} if searched else {},
+        defined_terms=frozenset(search_terms(" ".join(item.short_name for item in defined))),
+    )
+
+
+class _Cache:
+    """Facts by path and content. The least recently used go first."""
+
+    def __init__(self) -> None:
+        self._items: OrderedDict[tuple[str, str], Facts] = OrderedDict()
+        self._weight = 0
+        self._lock = threading.Lock()
+
+    def get(self, key: tuple[str, str]) -> Facts | None:
+        with self._lock:
+            if key in self._items:
+                self._items.move_to_end(key)
+            return self._items.get(key)
+
+    def put(self, key: tuple[str, str], facts: Facts) -> None:
+        with self._lock:
+            if key not in self._items:
+                self._items[key] = facts
+                self._weight += self._weigh(facts)
+            while self._weight > CACHED_SOURCE_BYTES:
+                self._weight -= self._weigh(self._items.popitem(last=False)[1])
+
+    @staticmethod
+    def _weigh(facts: Facts) -> int:
+        return 500 + (facts.tokens * 4 if facts.terms else 0)
+
+
+_cache = _Cache()
+
+
+def facts_of(snapshot: Snapshot) -> dict[str, Facts]:
+    known = {
+        path: Facts("too large") if entry.size > MAX_SOURCE_BYTES else _cache.get((path, entry.sha256))
+        for path, entry in snapshot.entries.items()
+    }
+    for path, file in snapshot.read_many([path for path, facts in known.items() if facts is None]):
+        known[path] = facts = study(path, file.data)
+        _cache.put((path, snapshot.entries[path].sha256), facts)
+    return {path: facts for path, facts in known.items() if facts}
+
+
+def resolver_of(snapshot: Snapshot) -> Resolver:
+    return Resolver(snapshot.entries, cache(lambda path: plain_text(snapshot.read(path).data) or ""))

@@ -1,0 +1,39 @@
+"""Splits requests, paths and identifiers into comparable words."""
+
+import re
+from functools import lru_cache
+
+_WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-zß-ɏ]+\d*|\d+|[^\W\x00-ɏ]+")
+_HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
+_ENDINGS = ("ations", "ation", "ators", "ator", "ating", "ated", "ates", "ate", "ings", "ing", "ers", "ed", "er")
+
+
+def split_words(text: str) -> list[str]:
+    """The words of "getHTTPHeader" or "get_http_header", in lower case."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def singular(word: str) -> str:
+    if len(word) > 4 and word.endswith("ies"):
+        return word[:-3] + "y"
+    if word.endswith(("sses", "xes", "shes", "tches")):
+        return word[:-2]
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
+
+
+def search_terms(text: str) -> list[str]:
+    """Words cut to their stems, so that "validation" finds "validators". Chinese is cut into pairs."""
+    return [term for word in _WORD.findall(text) for term in _terms(word)]
+
+
+@lru_cache(maxsize=100_000)
+def _terms(word: str) -> tuple[str, ...]:
+    if _HAN.match(word):
+        return tuple(word[start : start + 2] for start in range(max(len(word) - 1, 1)))
+    word = singular(word.lower())
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= 4:
+            word = word[: -len(ending)]
+            word = word[:-1] if word[-1] == word[-2] and word[-1] not in "sl" else word
+            break
+    return (word.removesuffix("e") if len(word) > 4 else word,) if len(word) > 1 else ()

@@ -1,0 +1,1 @@
+"""Chooses what a model is shown of a project. Imports no Django."""

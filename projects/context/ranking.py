@@ -1,0 +1,134 @@
+"""Orders a project's files by how likely a request is to be about them.
+
+The text score is BM25 over each file's own word counts. `engine.text.search` indexes a fixed list of texts, which
+would mean a new index for every version; these counts are shared by all versions that have the file.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+
+from projects.code.facts import Facts
+from projects.code.imports import Resolver
+from projects.code.words import search_terms
+from projects.files.paths import name_of, stem_of, suffix_of
+
+K1, B = 1.2, 0.6
+# What a word adds by being in a file's name, its folders or a definition's name. In its text it adds up to K1 + 1.
+NAME_WEIGHT, FOLDER_WEIGHT, DEFINED_WEIGHT = 1.5, 0.7, 0.7
+NEIGHBOUR_SHARE = 0.1
+LEADERS = 3
+MAX_TERMS = 200
+# A name that more files than this share, such as __init__.py, points at none of them.
+MAX_NAMESAKES = 5
+
+_FILLER = frozenset(
+    search_terms(
+        "the an and or of to in on for with from by at as is are be it its this that these those when so not no than "
+        "should would could can must please make add change fix update instead also only let we our there into has have"
+    )
+)
+_KEY_FILE = re.compile(
+    r"(?i)(readme|main|app|index|server|settings|config|models?|schemas?|routes|urls|lib)\.\w+"
+    r"|package\.json|pyproject\.toml|requirements\.txt|go\.mod|cargo\.toml|pom\.xml"
+)
+_PATH = re.compile(r"[A-Za-z0-9_.@\[\]-]*[./\\][A-Za-z0-9_./\\@\[\]-]*[A-Za-z0-9_]")
+_SYMBOL = re.compile(r"`(\w+)|([A-Za-z_]\w*)\(|([A-Za-z0-9]*(?:_|[a-z][A-Z])[A-Za-z0-9_]*)|(?<=[a-z] )([A-Z][a-z]+)")
+
+
+def term_weights(request: str, facts: Mapping[str, Facts]) -> dict[str, float]:
+    """The request's words, each weighted by how few files have it."""
+    searched = [item.terms for item in facts.values() if item.terms]
+    weights = {}
+    for term in list(dict.fromkeys(term for term in search_terms(request) if term not in _FILLER))[:MAX_TERMS]:
+        count = sum(term in terms for terms in searched)
+        weights[term] = math.log(1 + (len(searched) - count + 0.5) / (count + 0.5))
+    return weights
+
+
+def named_paths(request: str, paths: Collection[str]) -> list[str]:
+    """Files that the request names: by path, by the end of one, or as a dotted module."""
+    by_name: dict[str, list[str]] = {}
+    for path in paths:
+        by_name.setdefault(name_of(path).lower(), []).append(path)
+    named = []
+    for word in dict.fromkeys(_PATH.findall(request.lower())):
+        word = word.replace("\\", "/").removeprefix("./").lstrip("/")
+        for ending in (word, word.replace(".", "/") + ".py"):
+            found = [path for path in by_name.get(name_of(ending), ()) if f"/{path.lower()}".endswith(f"/{ending}")]
+            named += found if len(found) <= MAX_NAMESAKES else [path for path in found if path.lower() == ending]
+    return list(dict.fromkeys(named))
+
+
+def rank(request: str, weights: Mapping[str, float], facts: Mapping[str, Facts], resolver: Resolver) -> list[str]:
+    """Every file that a model may see, best first."""
+    visible = {path: item for path, item in facts.items() if not item.hidden}
+    lengths = [item.length for item in visible.values() if item.length]
+    average = sum(lengths) / len(lengths) if lengths else 1
+    scores = {path: _score(path, item, weights, average) for path, item in visible.items()}
+    best = max(scores.values(), default=0) or 1
+
+    for path, share in _definers(request, visible).items():
+        scores[path] += best * share
+    named = [path for path in named_paths(request, facts) if path in visible]
+    leaders = named or sorted(scores, key=scores.__getitem__, reverse=True)[:LEADERS]
+    for path in _neighbours(leaders, visible, resolver):
+        scores[path] += best * NEIGHBOUR_SHARE
+    for path in visible:
+        if _KEY_FILE.fullmatch(name_of(path)):
+            scores[path] += best * NEIGHBOUR_SHARE / (1 + path.count("/")) ** 2
+    return sorted(visible, key=lambda path: (path not in named, -scores[path], path))
+
+
+def _score(path: str, facts: Facts, weights: Mapping[str, float], average: float) -> float:
+    name, folders = _path_terms(path)
+    damping = K1 * (1 - B + B * facts.length / average)
+    score = 0.0
+    for term, weight in weights.items():
+        count = facts.terms.get(term, 0)
+        # File names often run words together: createsuperuser.py.
+        in_name = term in name or (len(term) > 3 and any(term in word for word in name))
+        score += weight * (
+            count * (K1 + 1) / (count + damping)
+            + (NAME_WEIGHT if in_name else FOLDER_WEIGHT if term in folders else 0)
+            + (DEFINED_WEIGHT if term in facts.defined_terms else 0)
+        )
+    return score if facts.terms else score / 4
+
+
+@lru_cache(maxsize=100_000)
+def _path_terms(path: str) -> tuple[frozenset[str], frozenset[str]]:
+    folders = path.split("/")[:-1]
+    name = folders[-1] if folders and stem_of(path) in ("__init__", "index", "mod") else stem_of(path)
+    return frozenset(search_terms(name)), frozenset(search_terms(" ".join([*folders, suffix_of(path)])))
+
+
+def _definers(request: str, facts: Mapping[str, Facts]) -> dict[str, float]:
+    """Files that define a symbol which the request spells out. A symbol defined in many places counts for less."""
+    symbols = {"".join(groups) for groups in _SYMBOL.findall(request)}
+    if not symbols:
+        return {}
+    found = {(path, d.short_name) for path, item in facts.items() for d in item.definitions if d.short_name in symbols}
+    counts = Counter(name for _, name in found)
+    shares: dict[str, float] = {}
+    for path, name in found:
+        shares[path] = shares.get(path, 0) + (0.2 if name.istitle() and name.isalpha() else 1) / counts[name]
+    return shares
+
+
+def _neighbours(leaders: list[str], facts: Mapping[str, Facts], resolver: Resolver) -> set[str]:
+    """What the leading files import, and what imports them."""
+    found = {
+        path for leader in leaders for item in facts[leader].imports for path in resolver.resolve(leader, item).paths
+    }
+    stems = {stem_of(leader) for leader in leaders} | {name_of(leader.rpartition("/")[0]) for leader in leaders}
+    for path, file in facts.items():
+        # Resolving is the slow part, so first see whether the import could name a leader at all.
+        likely = (
+            item for item in file.imports if not stems.isdisjoint([*re.split("[./]", item.module)[-2:], *item.names])
+        )
+        if any(target in leaders for item in likely for target in resolver.resolve(path, item).paths):
+            found.add(path)
+    return {path for path in found if path in facts and path not in leaders}

@@ -1,0 +1,161 @@
+"""Fits a project into a prompt: whole files first, then passages and outlines. No file is ever clipped in silence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from engine.text.tokens import estimate_tokens
+from projects.code.facts import Facts, facts_of, resolver_of
+from projects.code.outline import outline
+from projects.code.words import search_terms
+from projects.context.ranking import rank, term_weights
+from projects.context.tree import file_tree
+from projects.edits.operations import Read
+from projects.files.content import plain_text
+from projects.files.snapshot import Snapshot
+
+TREE_SHARE = 0.08
+OUTLINE_SHARE = 0.10
+PASSAGES_SHARE = 0.12
+# Far down the ranking, a file that happens to be small is only noise.
+MAX_WHOLE_FILES = 60
+LEADING_FILES = 4
+PASSAGE_LINES = 40
+FRAME_TOKENS = 16  # The heading and fence around each part, apart from the path.
+
+
+class Part(NamedTuple):
+    path: str
+    kind: Literal["whole", "lines", "outline"]
+    text: str
+    lines: tuple[int, int] | None = None
+
+    @property
+    def tokens(self) -> int:
+        return _framed(self.path, estimate_tokens(self.text))
+
+
+@dataclass
+class Context:
+    tree: str
+    parts: list[Part] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # Why something that was asked for is not shown whole.
+
+    def paths(self, kind: str) -> list[str]:
+        return list(dict.fromkeys(part.path for part in self.parts if part.kind == kind))
+
+
+def select_context(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read] = ()) -> Context:
+    """What to show for the request in so many tokens. `wanted` comes first, in its own order."""
+    facts = facts_of(files)
+    visible = [path for path, item in facts.items() if not item.hidden]
+    notes = [note for path in dict.fromkeys(read.path for read in wanted) if (note := _unavailable(path, facts))]
+    tokens -= estimate_tokens("\n".join(notes))
+    tree = file_tree(facts, visible, tokens)
+    if estimate_tokens(tree) + sum(_framed(path, facts[path].tokens) for path in visible) <= tokens:
+        return Context(tree, [Part(p, "whole", plain_text(f.data) or "") for p, f in files.read_many(visible)], notes)
+
+    weights = term_weights(request, facts)
+    ranked = rank(request, weights, facts, resolver_of(files))
+    # The whole tree is worth more room than its share if that is all it takes.
+    tree = tree if estimate_tokens(tree) <= tokens // 4 else file_tree(facts, ranked, int(tokens * TREE_SHARE))
+    packer = _Packer(files, facts, weights, Context(tree, notes=notes), tokens - estimate_tokens(tree))
+    for read in wanted:
+        packer.add_wanted(read)
+    for position, path in enumerate(ranked[:MAX_WHOLE_FILES]):
+        reserve = int(tokens * OUTLINE_SHARE) if position >= LEADING_FILES else 0
+        if not packer.add_whole(path, reserve) and position < LEADING_FILES:
+            packer.add_passages(path, int(tokens * PASSAGES_SHARE / (position + 1)))
+    for path in ranked[: 5 * MAX_WHOLE_FILES]:
+        packer.add_outline(path)
+    return packer.context
+
+
+def _framed(path: str, tokens: int) -> int:
+    return tokens + estimate_tokens(path) + FRAME_TOKENS
+
+
+def _unavailable(path: str, facts: Mapping[str, Facts]) -> str | None:
+    if path in facts:
+        return f"{path} cannot be shown: {facts[path].hidden}." if facts[path].hidden else None
+    if inside := [known for known in facts if known.startswith(f"{path.rstrip('/')}/")]:
+        names = dict.fromkeys("".join(known[len(path.rstrip("/")) + 1 :].partition("/")[:2]) for known in inside)
+        return f"{path} is a folder. It holds: {', '.join(list(names)[:100])}{' and more' * (len(names) > 100)}."
+    return f"There is no file {path[:200]}."
+
+
+class _Packer:
+    def __init__(
+        self, files: Snapshot, facts: Mapping[str, Facts], weights: Mapping[str, float], context: Context, room: int
+    ) -> None:
+        self._files = files
+        self._facts = facts
+        self._weights = weights
+        self._room = room
+        self._whole: set[str] = set()
+        self.context = context
+
+    def add_wanted(self, read: Read) -> None:
+        path = read.path
+        if _unavailable(path, self._facts) or path in self._whole:
+            return
+        if read.lines is None and self.add_whole(path):
+            return
+        lines = self._lines(path)
+        note = f"{path} has {len(lines)} lines, too many to show at once. Ask for a part: READ {path}:FIRST-LAST"
+        self._room -= estimate_tokens(note)
+        if read.lines is None:
+            self.context.notes.append(note)
+            self.add_passages(path, self._room // 3)
+            self.add_outline(path)
+            return
+        first, last = max(read.lines[0], 1), min(read.lines[1], len(lines))
+        while first <= last and not self._add(_passage(path, lines, first, last)):
+            last = first + (last - first) // 2 - (first == last)
+        if first > last or last < min(read.lines[1], len(lines)):
+            self.context.notes.append(note)
+
+    def add_whole(self, path: str, reserve: int = 0) -> bool:
+        if path not in self._whole and _framed(path, self._facts[path].tokens) <= self._room - reserve:
+            self._add(Part(path, "whole", plain_text(self._files.read(path).data) or ""))
+            self._whole.add(path)
+        return path in self._whole
+
+    def add_passages(self, path: str, tokens: int) -> None:
+        """The stretches of a long file that have most of the request's words."""
+        if path in self.context.paths("lines"):
+            return
+        lines = self._lines(path)
+        passages = [
+            _passage(path, lines, first, min(first + PASSAGE_LINES - 1, len(lines)))
+            for first in range(1, len(lines) + 1, PASSAGE_LINES)
+        ]
+        scores = {part: sum(self._weights.get(t, 0) for t in set(search_terms(part.text))) for part in passages}
+        chosen = set()
+        for part in sorted(passages, key=scores.__getitem__, reverse=True):
+            if scores[part] and part.tokens <= tokens:
+                tokens -= part.tokens
+                chosen.add(part)
+        for part in filter(chosen.__contains__, passages):
+            self._add(part)
+
+    def add_outline(self, path: str) -> None:
+        found = self._facts[path].definitions
+        if path in self._whole or self._room < FRAME_TOKENS or path in self.context.paths("outline"):
+            return
+        for shown in (found, [item for item in found if "." not in item.name]):
+            if (text := outline(shown, values=False)) and self._add(Part(path, "outline", text + "\n")):
+                return
+
+    def _lines(self, path: str) -> list[str]:
+        return (plain_text(self._files.read(path).data) or "").removesuffix("\n").split("\n")
+
+    def _add(self, part: Part) -> bool:
+        if fits := part.tokens <= self._room:
+            self._room -= part.tokens
+            self.context.parts.append(part)
+        return fits
+
+
+def _passage(path: str, lines: list[str], first: int, last: int) -> Part:
+    return Part(path, "lines", "".join(f"{line}\n" for line in lines[first - 1 : last]), (first, last))

@@ -1,0 +1,284 @@
+"""Carries out a reply's operations on a copy of the files. Either all of them hold, or none is used."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from itertools import pairwise
+
+from engine.text.clean import clean
+from projects.code.syntax import new_syntax_error
+from projects.edits import matching
+from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Write
+from projects.edits.placeholders import find_placeholder
+from projects.edits.reply import DIVIDER, REPLACE, SEARCH
+from projects.files.content import Line, Text, plain_text, split_lines
+from projects.files.limits import BadFiles, check_sizes
+from projects.files.paths import check_fit, clean_path, is_prose, name_of
+from projects.files.secrets import is_secret
+from projects.files.snapshot import File, Snapshot
+
+MAX_REASONS = 8
+NO_EDITS = (
+    "The reply holds no edit. Give each file's path alone on a line, then a fence with SEARCH/REPLACE blocks, "
+    "or with the whole text of a new file."
+)
+
+
+@dataclass(frozen=True)
+class Edit:
+    changes: dict[str, File | None]
+    renames: dict[str, str] = field(default_factory=dict)  # Old path to new.
+    rewritten: frozenset[str] = frozenset()  # The files that were replaced whole, by their old paths.
+
+
+def apply_operations(files: Snapshot, operations: Sequence[Operation], *, seen_whole: Collection[str]) -> Edit:
+    """The changes that the operations make, or Refused with every reason."""
+    draft = _Draft(files, seen_whole)
+    reasons: list[str] = []
+    for group in _grouped(operations):
+        try:
+            draft.apply(group)
+        except (Refused, BadFiles) as error:
+            reasons.append(str(error))
+        if len(reasons) >= MAX_REASONS:
+            break
+    if reasons := reasons or draft.faults():
+        raise Refused(*reasons[:MAX_REASONS])
+    if not (changes := files.effective(draft.changes)):
+        raise Refused("The edits leave every file as it is." if draft.changes else NO_EDITS)
+    renames = {old: new for new, old in draft.origins.items() if old != new and draft.changes[new]}
+    return Edit(changes, renames, frozenset(draft.rewritten))
+
+
+def fence_for(text: str) -> str:
+    """A fence that nothing in the text can close."""
+    return "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
+
+
+def _grouped(operations: Sequence[Operation]) -> list[list[Operation]]:
+    """Each operation alone, but SEARCH blocks that follow each other in one file together."""
+    groups: list[list[Operation]] = []
+    for operation in operations:
+        last = groups[-1][-1] if groups else None
+        if isinstance(operation, Replace) and isinstance(last, Replace) and last.path == operation.path:
+            groups[-1].append(operation)
+        else:
+            groups.append([operation])
+    return groups
+
+
+class _Draft:
+    def __init__(self, files: Snapshot, seen_whole: Collection[str]) -> None:
+        self._files = files
+        self._seen_whole = seen_whole
+        self._edited: set[str] = set()
+        self.changes: dict[str, File | None] = {}
+        self.origins: dict[str, str] = {}  # A renamed file's new path to its old.
+        self.rewritten: set[str] = set()
+
+    def apply(self, group: list[Operation]) -> None:
+        match group[0]:
+            case Write(path, text):
+                self._write(clean_path(path), text)
+            case Replace(path):
+                self._replace(clean_path(path), [block.readings for block in group if isinstance(block, Replace)])
+            case Delete(path):
+                for found in self._at_or_under(path):
+                    if found in self._edited:
+                        raise Refused(f"The reply both edits and deletes {found}. Do one or the other.")
+                    self.changes[found] = None
+            case Rename(path, target):
+                root = clean_path(path.rstrip("/"))
+                for found in self._at_or_under(path):
+                    into = name_of(found) if found == root and target.endswith("/") else ""
+                    self._rename(found, clean_path(target + into + found[len(root) :]))
+
+    def faults(self) -> list[str]:
+        """What is wrong with the result as a whole."""
+        after = self._files.changed(self.changes)
+        try:
+            check_fit([path for path in after if path not in self._files], [p for p in after if p in self._files])
+            check_sizes({path: entry.size for path, entry in after.entries.items()})
+        except BadFiles as error:
+            return [str(error)]
+        return [fault for path, file in self.changes.items() if file and (fault := self._fault(path, file))]
+
+    def _fault(self, path: str, file: File) -> str | None:
+        origin = self.origins.get(path, path)
+        before = plain_text(self._files.read(origin).data) if origin in self._files else None
+        if (after := plain_text(file.data)) is None:
+            return f"The new text of {path} is not text, or is too large." if path in self._edited else None
+        if is_secret(origin, before or "") and origin in self._files:
+            return None
+        old, new = (before or "").splitlines(), after.splitlines()
+        if placeholder := find_placeholder(path, old, new):
+            return (
+                f"In {path}, the line {placeholder!r} stands in for code that was left out, and that code would be "
+                "lost. Write the code in full, or use SEARCH/REPLACE blocks that cover only what changes."
+            )
+        if marker := _stray_marker(path, old, new):
+            return f"{path} would hold the marker line {marker!r}. Each block has one SEARCH, one divider, one REPLACE."
+        if problem := new_syntax_error(path, before, after):
+            around = after.split("\n")[max(problem.line - 5, 0) : problem.line + 4]
+            return (
+                f"The edit gives {path} a syntax error on line {problem.line}: {problem.message}. "
+                f"With the edit, that part would read:\n{_quote([line[:400] for line in around])}"
+            )
+        return None
+
+    def _get(self, path: str) -> File | None:
+        if path in self.changes:
+            return self.changes[path]
+        return self._files.read(path) if path in self._files else None
+
+    def _at_or_under(self, raw: str) -> list[str]:
+        root = clean_path(raw.rstrip("/"))
+        paths = [path for path in dict.fromkeys([*self._files, *self.changes]) if self.changes.get(path, True)]
+        found = [path for path in paths if path == root or path.startswith(f"{root}/")]
+        if not found and root not in self.changes:
+            raise Refused(self._no_such_file(root))
+        return found
+
+    def _no_such_file(self, path: str) -> str:
+        if moved := next((new for new, old in self.origins.items() if old == path), None):
+            return f"{path} was renamed earlier in the reply. After that, call it {moved}."
+        namesakes = [known for known in self._files if name_of(known).lower() == name_of(path).lower()]
+        similar = [known for known in namesakes or get_close_matches(path, self._files, 3, 0.8) if known != path]
+        return f"There is no file {path}." + (f" Did you mean {' or '.join(similar[:3])}?" if similar else "")
+
+    def _text(self, path: str, file: File) -> Text:
+        if (text := Text.of(file.data)) is None:
+            raise Refused(f"{path} is binary or too large, and cannot be edited.")
+        if path not in self._edited and is_secret(self.origins.get(path, path), text.plain):
+            raise Refused(f"{path} holds secrets. It cannot be shown or edited: leave it as it is.")
+        return text
+
+    def _rename(self, path: str, target: str) -> None:
+        if (file := self._get(path)) is None or path == target:
+            return
+        if self._get(target):
+            raise Refused(f"{path} cannot be renamed to {target}, which already exists.")
+        text = plain_text(file.data) or ""
+        if is_secret(path, text) and not is_secret(target, text):
+            raise Refused(f"{path} holds secrets, and under the name {target} it would no longer be kept private.")
+        self.changes[path], self.changes[target] = None, file
+        if (origin := self.origins.pop(path, path)) in self._files:
+            self.origins[target] = origin
+        if path in self._edited:
+            self._edited = self._edited - {path} | {target}
+
+    def _write(self, path: str, content: str) -> None:
+        content = clean(content)
+        deleted = path in self._files and path not in self.origins.values()
+        if not (file := self._get(path) or (self._files.read(path) if deleted else None)):
+            self.changes[path] = File(content.encode(), executable=content.startswith("#!"))
+            self._edited.add(path)
+            return
+        text = self._text(path, file)
+        lines = [line.text for line in split_lines(content.removeprefix("\ufeff"))]
+        if path in self._edited:
+            if lines == [clean(line.text) for line in text.lines]:
+                return
+            raise Refused(f"The reply gives {path} twice, with different text. Give each file once.")
+        origin = self.origins.get(path, path)
+        if text.raw.strip() and origin not in self._seen_whole:
+            raise Refused(
+                f"{path} exists, and you have not seen all of it, so replacing it whole could lose code. "
+                f"Use SEARCH/REPLACE blocks, or reply with READ {origin} to see it first."
+            )
+        self.rewritten.add(origin)
+        self._store(path, file, text, matching.rewrite(text.lines, lines))
+
+    def _replace(self, path: str, blocks: list[tuple[Hunk, ...]]) -> None:
+        file = self._get(path)
+        first = blocks[0][-1]
+        if _is_blank(first.search) and (file is None or not file.data.strip()):
+            self._write(path, "".join(f"{line}\n" for line in first.replace))
+            file, blocks = self._get(path), blocks[1:]
+        if file is None:
+            raise Refused(f"{self._no_such_file(path)} To make a new file, give its whole text.")
+        text = self._text(path, file)
+        lines = text.lines
+        try:
+            for readings in blocks:
+                start, stop, new = _splice(path, lines, readings)
+                lines[start:stop] = new
+        except Refused as refusal:
+            lines = _all_at_once(path, text.lines, blocks, refusal)
+        self._store(path, file, text, lines)
+
+    def _store(self, path: str, file: File, text: Text, lines: list[Line]) -> None:
+        try:
+            data = text.encode(lines, final_newline=text.ends_with_newline)
+        except UnicodeEncodeError as error:
+            raise Refused(
+                f"{path} is saved as {text.encoding}, which has no {error.object[error.start]!r}. "
+                "Use an escape or another character."
+            ) from None
+        self.changes[path] = File(data, file.executable)
+        self._edited.add(path)
+
+
+def _all_at_once(path: str, lines: list[Line], blocks: list[tuple[Hunk, ...]], refusal: Refused) -> list[Line]:
+    """Blocks are usually written against the file as it was, and one may bring in the text that the next looks for."""
+    try:
+        splices = sorted((_splice(path, lines, readings) for readings in blocks), key=lambda splice: splice.start)
+    except Refused:
+        raise refusal from None
+    if any(later.start < earlier.stop for earlier, later in pairwise(splices)):
+        raise Refused(f"Two SEARCH blocks for {path} overlap. Join them into one block.")
+    for start, stop, new in reversed(splices):
+        lines[start:stop] = new
+    return lines
+
+
+def _splice(path: str, lines: list[Line], readings: tuple[Hunk, ...]) -> matching.Splice:
+    for position, hunk in enumerate(readings):
+        if _is_blank(hunk.search):
+            continue
+        try:
+            splice = matching.locate(lines, hunk)
+        except matching.NoMatch:
+            continue
+        except matching.Ambiguous as error:
+            numbers = ", ".join(str(start + 1) for start in error.starts)
+            places = [lines[max(start - 2, 0) : start + min(len(hunk.search), 8) + 2] for start in error.starts[:3]]
+            raise Refused(
+                f"A SEARCH block matches more than one place in {path} (lines {numbers}). "
+                "Include enough of the lines around it to match only one:\n"
+                + "\n".join(_quote([clean(line.text)[:400] for line in place]) for place in places)
+            ) from None
+        # If the file goes on with that very divider, it was the file's text: the true SEARCH is longer, and wrong.
+        if position == 0 or splice.stop == len(lines) or lines[splice.stop].text.strip() != hunk.divider:
+            return splice
+    search = readings[len(readings) // 2].search
+    if _is_blank(search):
+        raise Refused(f"{path} already exists, so a SEARCH block for it must quote the lines to change.")
+    number, text = matching.nearby(lines, search)
+    raise Refused(
+        f"This SEARCH block is not in {path}:\n{_quote([line[:400] for line in search[:12]])}\n"
+        f"From line {number}, the file really reads:\n{_quote(text)}"
+    )
+
+
+def _stray_marker(path: str, old: list[str], new: list[str]) -> str | None:
+    """Documents may quote the markers and underline their headings. Anywhere else a new one is a slip."""
+    if is_prose(path) and new and not any(SEARCH.fullmatch(line) or REPLACE.fullmatch(line) for line in new):
+        return None
+    fenced = is_prose(path) and any(line.startswith(("```", "~~~")) for line in new)
+    for number, line in enumerate(new):
+        underline = number and len(new[number - 1].strip()) == len(line) and re.fullmatch(r"[\w ]+", new[number - 1])
+        divider = DIVIDER.fullmatch(line) and line.rstrip() == "=======" and not underline
+        if (divider or SEARCH.fullmatch(line) or REPLACE.fullmatch(line)) and not fenced and line not in old:
+            return line
+    return None
+
+
+def _is_blank(lines: Sequence[str]) -> bool:
+    return not any(line.strip() for line in lines)
+
+
+def _quote(lines: Sequence[str]) -> str:
+    text = "\n".join(lines)
+    return f"{fence_for(text)}\n{text}\n{fence_for(text)}"

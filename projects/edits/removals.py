@@ -1,0 +1,90 @@
+"""The rule for destructive changes: what an edit would take away that the request did not ask to lose."""
+
+import re
+from typing import Literal, NamedTuple
+
+from projects.code.outline import Definition, definitions
+from projects.edits.apply import Edit
+from projects.edits.naming import Asked
+from projects.files.content import plain_text
+from projects.files.snapshot import Snapshot
+from projects.intent import Intent, detect_intent
+
+# A SEARCH block quotes what it drops, so on its own it counts as gutting a file only past this many lines.
+FEW_LINES = 3
+
+
+class Loss(NamedTuple):
+    path: str
+    kind: Literal["file", "definitions", "size"]
+    names: list[str]
+    message: str
+
+
+class _Outline:
+    def __init__(self, path: str, text: str) -> None:
+        self.text = text
+        self.lines = text.split("\n")
+        self.definitions = {item.name: item for item in definitions(path, text)}
+
+    def body(self, item: Definition) -> str:
+        """The definition's text, apart from its name and its layout."""
+        text = "\n".join(self.lines[item.first_line - 1 : item.last_line])
+        return "".join(re.sub(rf"\b{re.escape(item.short_name)}\b", "", text).split())
+
+
+def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
+    """Empty if the edit can become a version without a person's word."""
+    asked = Asked(request)
+    old = {path: plain_text(file.data) for path, file in files.read_many(p for p in edit.changes if p in files)}
+    before = {path: _Outline(path, text or "") for path, text in old.items()}
+    after = {path: _Outline(path, plain_text(file.data) or "") for path, file in edit.changes.items() if file}
+    sources = {new: source for source, new in edit.renames.items()}
+    arrivals = [
+        (item.short_name, outline.body(item))
+        for path, outline in after.items()
+        for name, item in outline.definitions.items()
+        if (source := sources.get(path, path)) not in before or name not in before[source].definitions
+    ]
+    old_names = {item.short_name for outline in before.values() for item in outline.definitions.values()}
+    # Under a request to add, a look-alike with a new name has overwritten the old one, not renamed it.
+    adding = detect_intent(request) is Intent.ADD
+    renamed = set() if adding else {body for name, body in arrivals if name not in old_names}
+
+    def is_accounted_for(path: str, item: Definition) -> bool:
+        body, holders = before[path].body(item), item.name.split(".")[:-1]
+        return (
+            asked.to_remove_definition(path, item.name)
+            or asked.to_replace(item.short_name)
+            or (item.short_name, body) in arrivals
+            or body in renamed
+            or (any(map(asked.to_replace, holders)) and any(name == item.short_name for name, _ in arrivals))
+        )
+
+    losses = []
+    for path, was in before.items():
+        now = after.get(edit.renames.get(path, path))
+        if asked.to_remove_file(path):
+            continue
+        if now is None:
+            losses.append(Loss(path, "file", list(was.definitions), f"{path} would be deleted."))
+            continue
+        whole = path in edit.rewritten
+        gone = [item for name, item in was.definitions.items() if name not in now.definitions]
+        excused = [item for item in gone if is_accounted_for(path, item)]
+        names = [item.name for item in gone if item not in excused and (whole or not item.is_value)]
+        if names:
+            listed = ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+            losses.append(Loss(path, "definitions", names, f"{path} would lose {listed}."))
+        elif _is_gutted(was, now, excused, whole) and not (asked.to_cut_from(path) and now.text.strip()):
+            sizes = f"from {len(was.text):,} characters to {len(now.text):,}"
+            losses.append(Loss(path, "size", [], f"{path} would lose over half its size, {sizes}."))
+    return losses
+
+
+def _is_gutted(was: _Outline, now: _Outline, excused: list[Definition], whole: bool) -> bool:
+    numbers = {number for item in excused for number in range(item.first_line - 1, item.last_line)}
+    rest = [line for number, line in enumerate(was.lines) if number not in numbers]
+    if not whole and now.text.strip() and len(rest) - len(now.lines) <= FEW_LINES:
+        return False
+    return len(now.text.strip()) * 2 < len("\n".join(rest).strip())

@@ -1,0 +1,254 @@
+"""Finds the operations in a model's reply."""
+
+import re
+from collections.abc import Collection
+
+from engine.llm.reasoning import split_reasoning
+from projects.edits import foreign
+from projects.edits.labels import Label, Labels
+from projects.edits.operations import Delete, Hunk, Operation, Refused, Replace, Write
+from projects.files.paths import is_prose, suffix_of
+
+SEARCH = re.compile(r"\s*(<{3,}|-{5,}) *(?:SEARCH|ORIGINAL|FIND)\b[ >:]*", re.IGNORECASE)
+DIVIDER = re.compile(r"\s*(={3,})\s*")
+REPLACE = re.compile(r"\s*(>{3,}|\+{5,}) *(?:REPLACE|UPDATED)[ <]*", re.IGNORECASE)
+_FENCE = re.compile(r"([ \t]*)(`{3,}(?!.*`)|~{3,})\s*(.*?)\s*")
+_FILLER = re.compile(r"\s*(\.\.\.|…|(#|//).*|)\s*")
+_COMMAND_LANGUAGES = frozenset({"sh", "bash", "shell", "console", "zsh", "powershell", "cmd", "output", "http"})
+_SCRIPT_SUFFIXES = frozenset({"", ".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd", ".http"})
+
+CUT_OFF = (
+    "The reply was cut off at the output limit, so none of it was used. "
+    "Answer with less text: small SEARCH/REPLACE blocks instead of whole files, and no explanation."
+)
+
+
+def parse_reply(text: str, known: Collection[str], *, expected: str | None = None) -> list[Operation]:
+    """The reply's operations in order, each once. `known` are the project's paths.
+
+    `expected` is the one file that was asked for, if so. A first block with no path is then that file.
+    """
+    text = split_reasoning(text).answer.removeprefix("\ufeff").replace("\r\n", "\n")
+    operations = foreign.json_files(text) if text.lstrip().startswith("{") else None
+    if operations is None:
+        operations = _Scanner(text.split("\n"), known, expected).scan() or foreign.json_files(text) or []
+    return list(dict.fromkeys(operations))
+
+
+class _Scanner:
+    def __init__(self, lines: list[str], known: Collection[str], expected: str | None) -> None:
+        self._lines = lines
+        self._known = known
+        self._expected = expected
+        self._labels = Labels(known)
+        self._at = 0
+        self._label: Label | None = None  # For the next block.
+        self._last_path = expected  # A SEARCH block with no path of its own is for the file before it.
+        self._operations: list[Operation] = []
+        self._unlabelled: list[list[str]] = []
+        self._doubtful: list[str] = []
+
+    def scan(self) -> list[Operation]:
+        while self._at < len(self._lines):
+            line = self._lines[self._at]
+            if fence := _FENCE.fullmatch(line):
+                self._fenced(*fence.groups())
+            elif SEARCH.fullmatch(line):
+                self._search_block("")
+            elif length := foreign.patch_length(self._lines, self._at):
+                self._add_patch(self._lines[self._at : self._at + length])
+                self._at += length
+            else:
+                self._loose_line(line)
+                self._at += 1
+        return self._finished()
+
+    def _finished(self) -> list[Operation]:
+        paths = {operation.path for operation in self._operations}
+        if self._expected and self._expected not in paths and self._unlabelled:
+            return [*self._operations, Write(self._expected, _joined(max(self._unlabelled, key=len)))]
+        if doubtful := next((path for path in self._doubtful if path not in paths), None):
+            raise Refused(
+                f"It is not clear whether the block after the sentence about {doubtful} is an edit. "
+                "Put the path alone on the line before the fence, then the whole file or SEARCH/REPLACE blocks."
+            )
+        return self._operations
+
+    def _loose_line(self, line: str) -> None:
+        if REPLACE.fullmatch(line):
+            raise Refused("A >>>>>>> REPLACE line has no <<<<<<< SEARCH line before it.")
+        if command := self._labels.command_in(line):
+            self._operations.append(command)
+            self._label = None
+        elif line.strip():
+            label = self._labels.label_in(line)
+            if self._label and self._label.alone and not (label and label.alone):
+                # A heading names the file and a sentence follows: the block may be the file, or only an example.
+                self._label = Label(self._label.path, False, self._label.path not in self._known)
+            else:
+                self._label = label
+
+    def _fenced(self, indent: str, marks: str, info: str) -> None:
+        self._at += 1
+        if path := self._labels.path_in_info(info):
+            self._label = Label(path)
+        opening = [line for line in self._lines[self._at : self._at + 6] if line.strip()][:2]
+        if opening and (SEARCH.fullmatch(opening[0]) or (SEARCH.fullmatch(opening[-1]) and self._heads(opening[0]))):
+            self._fenced_blocks(indent, marks)
+            return
+        start, end = self._at, self._fence_end(indent, marks)
+        body = [line.removeprefix(indent) for line in self._lines[start:end]]
+        self._at = end + 1
+        label, is_file = self._label, self._label is not None and self._label.alone
+        if label and is_file and suffix_of(label.path) in (".diff", ".patch"):
+            self._write(label.path, body)
+        elif foreign.is_patch(body, declared=info.lower() in ("diff", "patch", "udiff")):
+            self._add_patch(body)
+        elif label and is_file:
+            self._write(label.path, body[1:] if body and body[0].strip() == label.path else body)
+        elif not self._commands(body):
+            self._unnamed(body, info.lower())
+        self._label = None
+
+    def _heads(self, line: str) -> bool:
+        return bool(self._labels.path_in(line) or self._labels.command_in(line) or _FILLER.fullmatch(line))
+
+    def _commands(self, body: list[str]) -> bool:
+        commands = [self._labels.command_in(line) for line in body if line.strip()]
+        if commands and all(commands):
+            self._operations += filter(None, commands)
+        return bool(commands) and all(commands)
+
+    def _unnamed(self, body: list[str], language: str) -> None:
+        """A block with no path alone above it: a file that names itself, one that a sentence names, or an example."""
+        label, inner = self._label, self._labels.path_in(body[0]) if body else None
+        path = inner or (label.path if label else self._expected)
+        if language in _COMMAND_LANGUAGES and suffix_of(path or "x.y") not in _SCRIPT_SUFFIXES:
+            return
+        if (files := foreign.json_files("\n".join(body))) and not (path and suffix_of(path) == ".json"):
+            self._operations += files
+        elif any(_FENCE.fullmatch(line) or SEARCH.fullmatch(line) for line in body) and not is_prose(
+            self._expected or ""
+        ):
+            # The whole answer is wrapped in one more fence.
+            self._operations += _Scanner(body, self._known, self._expected).scan()
+        elif inner and len(body) > 1 and language not in _COMMAND_LANGUAGES and not _is_a_listing(body, self._labels):
+            if self._expected and inner != self._expected:
+                self._unlabelled.append(body)
+            else:
+                self._write(inner, body[1:])
+        elif label and label.gives_file and self._expected in (None, label.path):
+            self._write(label.path, body)
+        elif label and not self._expected and language != "text":
+            self._doubtful.append(label.path)
+        else:
+            self._unlabelled.append(body)
+
+    def _write(self, path: str, body: list[str]) -> None:
+        commands = [self._labels.command_in(line) for line in body[:2] if line.strip()]
+        self._operations.append(Delete(path) if commands == [Delete(path)] else Write(path, _joined(body)))
+        self._last_path = path
+
+    def _add_patch(self, body: list[str]) -> None:
+        self._operations += foreign.patch_operations(body, self._label and self._label.path, self._known)
+        self._label = None
+
+    def _fence_end(self, indent: str, marks: str) -> int:
+        """The line that closes the fence. Models often nest fences of one length, so inner pairs are counted."""
+        fences = [
+            (number, found[3])
+            for number in range(self._at, len(self._lines))
+            if (found := _FENCE.fullmatch(self._lines[number]))
+            and found[2].startswith(marks)
+            and len(found[1]) <= len(indent) + (0 if found[3] else 1)
+        ]
+        prose = is_prose(self._label.path if self._label else self._expected or "")
+        depth = 0
+        for position, (number, info) in enumerate(fences):
+            if info:
+                depth += 1
+            elif depth:
+                depth -= 1
+            elif prose and self._opens_inner_fence(number, fences[position + 1 :]):
+                depth = 1
+            else:
+                return number
+        raise Refused(
+            f"The fence opened on line {self._at} of the reply is never closed, so the file may be incomplete. "
+            "Send it again in full. Fence a file that has fences of its own with four backticks."
+        )
+
+    def _opens_inner_fence(self, number: int, later: list[tuple[int, str]]) -> bool:
+        """In a document, a bare fence either ends the file or begins a code sample."""
+        if len(later) < 2 or later[0][1]:
+            return False
+        between = [line for line in self._lines[number + 1 : later[0][0]] if line.strip()]
+        after = next((line for line in self._lines[later[0][0] + 1 :] if line.strip()), "")
+        if between and (self._labels.path_in(between[-1]) or SEARCH.fullmatch(after)):
+            return False
+        before = self._lines[number - 1].strip()
+        if (not before or before.endswith((":", "：")) or before.startswith("#")) and self._lines[number + 1].strip():
+            return True
+        if not self._lines[number + 1].strip():
+            return False
+        raise Refused(
+            f"It is not clear whether the fence on line {number + 1} of the reply ends the file or is part of it. "
+            "Fence a file that has fences of its own with four backticks."
+        )
+
+    def _fenced_blocks(self, indent: str, marks: str) -> None:
+        while self._at < len(self._lines):
+            line = self._lines[self._at]
+            if SEARCH.fullmatch(line):
+                self._search_block(indent)
+                continue
+            self._at += 1
+            if (fence := _FENCE.fullmatch(line)) and fence[2][0] == marks[0] and not fence[3]:
+                return
+            if command := self._labels.command_in(line):
+                self._operations.append(command)
+            elif path := self._labels.path_in(line):
+                self._label = Label(path)
+            elif not _FILLER.fullmatch(line):
+                raise Refused(f"The line {line.strip()[:80]!r} is inside the fence but in no SEARCH/REPLACE block.")
+        raise Refused("The last fence is never closed, so the reply may be incomplete. Send all of it again.")
+
+    def _search_block(self, indent: str) -> None:
+        # A sentence may mention anything, so only a file that exists overrides the one before.
+        label = self._label
+        named = label and (label.alone or label.path in self._known or not self._last_path)
+        path = label.path if label and named else self._last_path
+        if path is None:
+            raise Refused("A SEARCH block names no file. Put the file's path alone on the line before the fence.")
+        opener = self._lines[self._at]
+        body = []
+        for line in self._lines[self._at + 1 :]:
+            if REPLACE.fullmatch(line):
+                self._at += len(body) + 2
+                self._operations.append(Replace(path, _readings(path, opener, body)))
+                self._label, self._last_path = None, path
+                return
+            if SEARCH.fullmatch(line):
+                break
+            body.append(line.removeprefix(indent))
+        raise Refused(f"A SEARCH block for {path} has no >>>>>>> REPLACE line to end it.")
+
+
+def _readings(path: str, opener: str, body: list[str]) -> tuple[Hunk, ...]:
+    dividers = [number for number, line in enumerate(body) if DIVIDER.fullmatch(line)]
+    if not dividers:
+        raise Refused(f"A block for {path} has no ======= line between the old text and the new.")
+    width = opener.count("<") or opener.count("-")
+    likely = [number for number in dividers if body[number].rstrip() == "=" * width] or dividers
+    if len(likely) > 50:
+        raise Refused(f"A block for {path} has too many lines that look like its divider. Use smaller blocks.")
+    return tuple(Hunk(tuple(body[:n]), tuple(body[n + 1 :]), body[n].strip()) for n in reversed(likely))
+
+
+def _is_a_listing(body: list[str], labels: Labels) -> bool:
+    """Lines of paths, or a drawn tree."""
+    return all(labels.path_in(line) or re.match(r"[\s|]*[├└│]|\s*$", line) for line in body[1:])
+
+
+def _joined(lines: list[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)

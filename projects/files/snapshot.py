@@ -1,0 +1,121 @@
+"""The files of one version. Contents are read on demand, so a small change to a large project reads little."""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from projects.files.limits import MEGABYTE
+
+BATCH_BYTES = 16 * MEGABYTE
+BATCH_FILES = 500
+
+
+class Entry(NamedTuple):
+    sha256: str
+    size: int
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class File:
+    data: bytes
+    executable: bool = False
+
+    @cached_property
+    def entry(self) -> Entry:
+        return Entry(hashlib.sha256(self.data).hexdigest(), len(self.data), self.executable)
+
+
+Changes = Mapping[str, File | None]  # None removes the file.
+Loader = Callable[[Collection[str]], Mapping[str, bytes]]  # Contents by sha256.
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    entries: Mapping[str, Entry]
+    load: Loader
+
+    @classmethod
+    def of(cls, files: Mapping[str, File]) -> "Snapshot":
+        return EMPTY.changed(files)
+
+    def __contains__(self, path: object) -> bool:
+        return path in self.entries
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.entries)
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def read(self, path: str) -> File:
+        return next(self.read_many([path]))[1]
+
+    def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, File]]:
+        for batch in self._batches(paths):
+            contents = self.load({entry.sha256 for entry in batch.values()})
+            for path, entry in batch.items():
+                yield path, File(contents[entry.sha256], entry.executable)
+
+    def changed(self, changes: Changes) -> "Snapshot":
+        written = {path: file for path, file in changes.items() if file is not None}
+        held = {file.entry.sha256: file.data for file in written.values()}
+        entries = {path: entry for path, entry in self.entries.items() if path not in changes}
+        entries.update((path, file.entry) for path, file in written.items())
+
+        def load(hashes: Collection[str]) -> Mapping[str, bytes]:
+            stored = [sha256 for sha256 in hashes if sha256 not in held]
+            return {**(self.load(stored) if stored else {}), **{h: held[h] for h in hashes if h in held}}
+
+        return Snapshot(dict(sorted(entries.items())), load)
+
+    def effective(self, changes: Changes) -> dict[str, File | None]:
+        """The changes that change something."""
+        return {path: file for path, file in changes.items() if (file and file.entry) != self.entries.get(path)}
+
+    def _batches(self, paths: Iterable[str]) -> Iterator[dict[str, Entry]]:
+        batch: dict[str, Entry] = {}
+        size = 0
+        for path in paths:
+            batch[path] = self.entries[path]
+            size += batch[path].size
+            if size >= BATCH_BYTES or len(batch) >= BATCH_FILES:
+                yield batch
+                batch, size = {}, 0
+        if batch:
+            yield batch
+
+
+EMPTY = Snapshot({}, lambda hashes: {})
+
+
+@dataclass(frozen=True)
+class Comparison:
+    added: list[str]
+    modified: list[str]
+    removed: list[str]
+    renamed: dict[str, str]  # Old path to new.
+
+
+def compare(old: Snapshot, new: Snapshot, renames: Mapping[str, str] | None = None) -> Comparison:
+    """What differs. A file counts as renamed if `renames` says so, or if its bytes moved to a new path."""
+    added = dict.fromkeys(path for path in new if path not in old)
+    removed = dict.fromkeys(path for path in old if path not in new)
+    renamed = {source: target for source, target in (renames or {}).items() if source in removed and target in added}
+    taken = set(renamed.values())
+    arrivals: dict[Entry, list[str]] = {}
+    for path in added:
+        if new.entries[path].size and path not in taken:
+            arrivals.setdefault(new.entries[path], []).append(path)
+    for path in removed:
+        if path not in renamed and (targets := arrivals.get(old.entries[path])):
+            renamed[path] = targets.pop(0)
+    taken.update(renamed.values())
+    return Comparison(
+        added=[path for path in added if path not in taken],
+        modified=[path for path, entry in new.entries.items() if old.entries.get(path, entry) != entry],
+        removed=[path for path in removed if path not in renamed],
+        renamed=renamed,
+    )

@@ -1,0 +1,169 @@
+"""Destructive changes need a person's word, unless the request asked for that very thing."""
+
+import pytest
+
+from projects.edits.naming import Asked
+from projects.intent import detect_intent
+from tests.projects.editing import SHOP, change, losses, whole
+
+CART = SHOP["shop/cart.py"]
+WITHOUT_CLEAR = CART[: CART.index("\n    def clear")]
+PATHS = {
+    "cart": "shop/cart.py",
+    "util": "shop/util.py",
+    "readme": "README.md",
+    "guide": "docs/guide.md",
+    "test_cart": "tests/test_cart.py",
+    "conftest": "tests/conftest.py",
+    "spec": "web/cart.spec.js",
+    "contest": "web/contest.js",
+}
+TESTS = "test_cart conftest spec"
+
+
+@pytest.mark.parametrize(
+    ("request_text", "named"),
+    [
+        ("Remove all test files", TESTS),
+        ("Please delete the tests.", TESTS),
+        ("Get rid of the tests folder", TESTS),
+        ("Delete tests/", "test_cart conftest"),
+        ("Delete all files in tests/", "test_cart conftest"),
+        ("Delete everything under docs", "guide"),
+        ("Delete *.md", "readme guide"),
+        ("Remove the markdown files", "readme guide"),
+        ("Remove the README", "readme"),
+        ("Could you remove `shop/util.py`? We no longer need it.", "util"),
+        ("Drop the unused util module from the project", "util"),
+        ("Delete util.py, cart.py and the readme", "util cart readme"),
+        ("Delete these:\n- util.py\n- README.md", "util readme"),
+        ("Remove util.py and update cart.py", "util"),
+        ("Fix cart.py, then delete util.py because it is unused", "util"),
+        ("util.py should be removed", "util"),
+        ("Remove the tests for cart", "test_cart spec"),
+        ("Remove the cart module", "cart"),
+        ("Remove all test files except conftest.py", "test_cart spec"),
+        ("Remove the tests but keep test_cart.py", "conftest spec"),
+        ("Delete the tests. Do not delete conftest.py.", "test_cart spec"),
+        ("删除所有测试文件", TESTS),
+        ("请把util.py删掉", "util"),
+        ("删除 util.py 和 README.md，然后修改 cart.py", "util readme"),
+        ("删除所有测试文件，但保留 conftest.py", "test_cart spec"),
+        ("Remove the clear method", ""),
+        ("Remove the clear method from cart.py", ""),
+        ("In shop/cart.py, remove the comments", ""),
+        ("Remove cart.py's docstring", ""),
+        ("Remove the util import in cart.py", ""),
+        ("Remove the cart discount", ""),
+        ("Remove unused files", ""),
+        ("Remove the old tests", ""),
+        ("Remove the failing test", ""),
+        ("Remove the test that checks totals", ""),
+        ("Don't delete util.py", ""),
+        ("Refactor without removing util.py", ""),
+        ("Add a button to delete the cart", ""),
+        ("Let users add and remove the cart", ""),
+        ("Add endpoints to create, update and delete carts", ""),
+        ("Add a remove cart endpoint", ""),
+        ("If it is unused, delete util.py", ""),
+        ("Update the tests", ""),
+        ("不要删除 util.py", ""),
+        ("删除 cart.py 中的 clear 方法", ""),
+        ("添加删除测试的功能", ""),
+    ],
+)
+def test_which_files_a_request_names_for_removal(request_text, named):
+    asked = Asked(request_text)
+    assert {name for name, path in PATHS.items() if asked.to_remove_file(path)} == set(named.split())
+
+
+@pytest.mark.parametrize(
+    ("request_text", "text", "lost"),
+    [
+        ("Remove the clear method", WITHOUT_CLEAR, []),
+        ("Delete Cart.clear() from shop/cart.py", WITHOUT_CLEAR, []),
+        ("删除 cart.py 中的 clear 方法", WITHOUT_CLEAR, []),
+        ("Remove the Cart class", CART[: CART.index("\n\nclass")], []),
+        ("Rename clear to reset", CART.replace("clear", "reset"), []),
+        ("Rename Cart to Basket", CART.replace("class Cart", "class Basket"), []),
+        ("Use clearer names", CART.replace("def total", "def gross"), []),
+        ("Fix the total", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Fix the clear method", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove the add method", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove the Cart docstring", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove the comments from cart.py", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove clear from util.py", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Rename Cart to Basket", WITHOUT_CLEAR.replace("class Cart", "class Basket"), ["Cart.clear"]),
+        ("Replace the list in clear with a tuple", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Add a reset method", CART.replace("clear", "reset"), ["Cart.clear"]),
+        ("Remove the clear method", CART[: CART.index("\n    def total")], ["Cart.total"]),
+        ("Fix the total", CART.replace("TAX = 0.2\n", ""), ["TAX"]),
+    ],
+)
+def test_a_rewrite_may_drop_only_the_definitions_that_were_named(request_text, text, lost):
+    found = losses(SHOP, request_text, whole("shop/cart.py", text))
+    assert [name for loss in found for name in loss.names] == lost
+    assert len(found) == bool(lost)
+
+
+def test_a_search_block_that_swallows_a_method_is_a_loss_too():
+    reply = change("shop/cart.py", "    def clear(self):\n        self.items = []", "    def size(self):\n        pass")
+    assert [loss.names for loss in losses(SHOP, "Add a size method", reply)] == [["Cart.clear"]]
+
+
+def test_a_definition_moved_to_another_file_is_not_lost():
+    reply = whole("shop/util.py", "from shop.text import slug\n") + whole("shop/text.py", SHOP["shop/util.py"])
+    assert losses(SHOP, "Move slug to text.py", reply) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "kept", "dropped", "name"),
+    [
+        ("a.ts", "export class A {\n  b() {}\n}\n", "export const c = () => 1;\n", "c"),
+        ("a.js", "exports.a = function () {};\n", "module.exports.b = () => 1;\n", "b"),
+        ("a.go", "package a\n\ntype A struct{}\n", "func (a *A) B() {}\n", "A.B"),
+        ("A.java", "class A { void b() {} }\n", "interface C {}\n", "C"),
+        ("a.rs", "struct A { b: u8, c: u8 }\n", "fn d() {}\n", "d"),
+        ("a.rb", "def first_one\n  1\nend\n", "def b\nend\n", "b"),
+        ("a.c", "int first_one(void) {\n}\n", "int b(void) {\n}\n", "b"),
+    ],
+)
+def test_definitions_in_other_languages(path, kept, dropped, name):
+    assert [loss.names for loss in losses({path: kept + dropped}, "Tidy up", whole(path, kept))] == [[name]]
+
+
+def test_losing_over_half_of_any_file():
+    files = {"style.css": "".join(f".c{n} {{ top: 0 }}\n" for n in range(20))}
+    reply = whole("style.css", ".new { top: 1px }\n")
+    assert [loss.kind for loss in losses(files, "Add a class", reply)] == ["size"]
+    assert [loss.kind for loss in losses(files, "Remove the c3 rule", reply)] == ["size"]
+    assert [loss.kind for loss in losses(files, "Remove the c3 rule from style.css", whole("style.css", ""))] == [
+        "size"
+    ]
+    assert losses(files, "Remove the unused rules from style.css", reply) == []
+
+
+@pytest.mark.parametrize(
+    ("request_text", "intent"),
+    [
+        ("Add the missing schema files", "add"),
+        ("Create a delete endpoint", "add"),
+        ("The schema file is missing", "add"),
+        ("Fix the authentication bug in users.py", "modify"),
+        ("UPDATE the address field", "modify"),
+        ("The delete button is broken", "modify"),
+        ("Don't remove anything, just rename it", "modify"),
+        ("Remove all test files", "remove"),
+        ("util.py should be removed", "remove"),
+        ("Padding and prefix in the address dropdown", "unknown"),
+        ("What is add_user.py for?", "unknown"),
+        ("添加缺少的模式文件", "add"),
+        ("修复users.py的认证问题", "modify"),
+        ("删除所有测试文件", "remove"),
+        ("不要删除文件，修改标题", "modify"),
+        ("请add一个文件", "add"),
+        ("", "unknown"),
+    ],
+)
+def test_intent(request_text, intent):
+    assert detect_intent(request_text) == intent
