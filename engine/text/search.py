@@ -4,6 +4,7 @@ Words are indexed as overlapping runs of four characters, so inflected forms and
 Chinese, Japanese and Korean are indexed as single characters and pairs.
 """
 
+import logging
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -44,6 +45,7 @@ class Index:
         if self._vocabulary:
             import bm25s
 
+            logging.getLogger("bm25s").setLevel(logging.WARNING)  # It sets its own level to DEBUG on import.
             self._bm25 = bm25s.BM25(k1=1.2)
             self._bm25.index((documents, self._vocabulary), create_empty_token=False, show_progress=False)
 

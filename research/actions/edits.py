@@ -1,0 +1,287 @@
+"""Changes to a session. Each validates, saves, marks what is stale and queues the rerun in one transaction."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from django.db import transaction
+from django.http import Http404
+
+from engine.actions import command, take_edit
+from engine.artifacts import add_artifact
+from engine.errors import BadInput, Conflict
+from engine.events import emit
+from engine.models import Status
+from research import limits
+from research.actions.sources import lock_batch
+from research.corpora import corpus_of
+from research.corpus import Corpus
+from research.events import ReportReady, ResearchEdited
+from research.models import Cell, ResearchSession, ResearchStep
+from research.sheet import Sheet, Stage
+
+
+@dataclass(frozen=True)
+class StepEdit:
+    """None leaves a part as it is."""
+
+    step_id: int
+    goal: str | None = None
+    depends_on: Sequence[int] | None = None
+    findings: str | None = None
+
+
+@dataclass
+class Edited:
+    """What an edit did, or with `dry_run` would do. The step named is the first that it changed."""
+
+    changed: bool = True
+    step_id: int | None = None
+    old_goal: str | None = None
+    new_goal: str | None = None
+    revision: int = 0
+    status: str = ""  # Of the run.
+    dry_run: bool = False
+    stale_steps: list[int] = field(default_factory=list)
+    flagged_steps: list[int] = field(default_factory=list)
+    report_rerun_required: bool = False
+
+    @property
+    def estimated_calls(self) -> int:
+        return len(self.stale_steps) + self.report_rerun_required
+
+
+def change_session(
+    session: ResearchSession,
+    change: Callable[[Sheet], Edited],
+    *,
+    revision: int | None = None,
+    regenerate_report: bool = True,
+    dry_run: bool = False,
+    is_edit: bool = True,
+) -> Edited:
+    """The one way to change a session. A dry run is the same change, rolled back, so it cannot disagree with it."""
+    with transaction.atomic():
+        with command(session.pk) as run:
+            sheet = Sheet.load(run)
+            current, outline, status = sheet.session.revision, sheet.outline, run.status
+            if revision not in (None, current):
+                message = (
+                    f"This research is at revision {current}, not {revision}. Load it again, then repeat the edit."
+                )
+                raise Conflict(message, code="stale_revision")
+            with sheet.announcing():
+                edited = change(sheet)
+                if edited.changed and is_edit:
+                    _record_edit(sheet, plan_changed=sheet.outline != outline)
+            if edited.changed:
+                sheet.report.held = not regenerate_report
+                sheet.report.save(update_fields=["held"])
+            if sheet.approved:
+                edited.stale_steps, edited.flagged_steps = sheet.plan.due, sheet.plan.flagged
+                edited.report_rerun_required = sheet.is_due(sheet.report)
+            edited.revision, edited.dry_run = current if dry_run else sheet.session.revision, dry_run
+            # A plan that is not approved has nothing to rerun, but a new version of it needs a new gate.
+            leaves_work = edited.estimated_calls or run.status != Status.COMPLETED if sheet.approved else is_edit
+            if edited.changed and leaves_work:
+                take_edit(run)
+            edited.status = status if dry_run else run.status
+        transaction.set_rollback(dry_run)
+    return edited
+
+
+def edit_steps(
+    *,
+    session: ResearchSession,
+    revision: int | None,
+    edits: Sequence[StepEdit],
+    regenerate_report: bool = True,
+    dry_run: bool = False,
+) -> Edited:
+    change = partial(apply_step_edits, edits=edits)
+    return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
+
+
+def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
+    if len({edit.step_id for edit in edits}) < len(edits):
+        raise BadInput("Each step can be edited once in a request.", field="steps")
+    steps = [find_step(sheet, edit.step_id) for edit in edits]
+    outcomes, written = [], []
+    for step, edit in zip(steps, edits, strict=True):
+        old_goal, replanned = step.goal, _replan(sheet, step, edit)
+        # A client that sends a whole step back with a new goal has not written its findings.
+        if edit.findings is not None and not (replanned and edit.findings == step.cited.text):
+            written.append((step, edit.findings))
+        outcomes.append(Edited(replanned or edit.findings is not None, step.step_id, old_goal, step.goal))
+    for step, text in written:
+        _write(sheet, step, text, "findings")
+    # Findings written together answer to each other as they are now.
+    for step, _ in written:
+        sheet.settle(step)
+    return next((outcome for outcome in outcomes if outcome.changed), outcomes[0])
+
+
+def add_step(
+    *,
+    session: ResearchSession,
+    goal: str,
+    depends_on: Sequence[int] = (),
+    step_id: int | None = None,
+    revision: int | None = None,
+    regenerate_report: bool = True,
+    dry_run: bool = False,
+) -> Edited:
+    def change(sheet: Sheet) -> Edited:
+        _require_plan(sheet)
+        new_id = max(sheet.steps) + 1 if step_id is None else step_id
+        if new_id in sheet.steps:
+            raise Conflict(f"The plan already has a step {new_id}.")
+        sheet.steps[new_id] = step = ResearchStep(session=sheet.session, step_id=new_id)
+        _replan(sheet, step, StepEdit(new_id, goal, depends_on))
+        return Edited(step_id=new_id, new_goal=step.goal)
+
+    return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
+
+
+def delete_step(
+    *,
+    session: ResearchSession,
+    step_id: int,
+    revision: int | None = None,
+    regenerate_report: bool = True,
+    dry_run: bool = False,
+) -> Edited:
+    def change(sheet: Sheet) -> Edited:
+        step = find_step(sheet, step_id)
+        _require_plan(sheet)
+        if dependents := [str(other.step_id) for other in sheet.steps.values() if step_id in other.depends_on]:
+            raise Conflict(f"Step {step_id} is needed by step {' and '.join(dependents)}. Change that first.")
+        if len(sheet.steps) == 1:
+            raise Conflict("A plan needs at least one step. Edit this one instead.")
+        sheet.steps.pop(step_id).delete()
+        sheet.recalculate()
+        return Edited(step_id=step_id, old_goal=step.goal)
+
+    return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
+
+
+def edit_report(*, session: ResearchSession, revision: int | None, content: str, dry_run: bool = False) -> Edited:
+    return change_session(session, partial(apply_report_edit, content=content), revision=revision, dry_run=dry_run)
+
+
+def apply_report_edit(sheet: Sheet, content: str) -> Edited:
+    _write(sheet, sheet.report, content, "content")
+    assert sheet.report.artifact
+    emit(sheet.run, ReportReady(sheet.report.version, sheet.report.artifact))
+    return Edited()
+
+
+def rerun_step(
+    *, session: ResearchSession, step_id: int, regenerate_report: bool = True, dry_run: bool = False
+) -> Edited:
+    """Replaces the step's findings, even if they are pinned."""
+
+    def change(sheet: Sheet) -> Edited:
+        step = find_step(sheet, step_id)
+        _ask_again(sheet, step)
+        return Edited(step_id=step_id, old_goal=step.goal, new_goal=step.goal)
+
+    return change_session(session, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
+
+
+def rerun_report(*, session: ResearchSession, dry_run: bool = False) -> Edited:
+    """Replaces the report, even if it is pinned."""
+
+    def change(sheet: Sheet) -> Edited:
+        _ask_again(sheet, sheet.report)
+        return Edited()
+
+    return change_session(session, change, dry_run=dry_run, is_edit=False)
+
+
+def refresh_sources(*, session: ResearchSession, regenerate_report: bool = True, dry_run: bool = False) -> Edited:
+    """Take in the batch's new sources, and rerun each step that would now read one of them."""
+    # Indexing is slow, so it comes before the lock. A source that arrives meanwhile waits for the next refresh.
+    corpus = corpus_of(session.batch.sources.all())
+    change = partial(_take_in, corpus=corpus, indexed={passage.source_id for passage in corpus.passages})
+    return change_session(session, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
+
+
+def _take_in(sheet: Sheet, corpus: Corpus, indexed: set[str]) -> Edited:
+    session = sheet.session
+    lock_batch(session.batch_id)
+    new = indexed.intersection(map(str, sheet.new_sources().values_list("id", flat=True)))
+    if not new:
+        return Edited(changed=False)
+    session.sources.add(*new)
+    session.refreshes += 1
+    session.save(update_fields=["refreshes"])
+    for step in sheet.steps.values():
+        # By the goal that its findings answer: an edit may yet return to it.
+        if any(passage.source_id in new for passage in corpus.relevant(step.notes.get("goal", ""))):
+            step.basis = ""
+            step.save(update_fields=["basis"])
+    sheet.recalculate()
+    return Edited()
+
+
+def find_step(sheet: Sheet, step_id: int) -> ResearchStep:
+    if step_id not in sheet.steps:
+        raise Http404(f"This research has no step {step_id}.")
+    return sheet.steps[step_id]
+
+
+def _replan(sheet: Sheet, step: ResearchStep, edit: StepEdit) -> bool:
+    goal = step.goal if edit.goal is None else _checked(edit.goal.strip(), "goal", limits.GOAL_CHARACTERS)
+    depends_on = step.depends_on if edit.depends_on is None else sorted(set(edit.depends_on))
+    if (goal, depends_on) == (step.goal, step.depends_on):
+        return False
+    _require_plan(sheet)
+    step.goal, step.depends_on = goal, depends_on
+    step.requests += sheet.approved
+    step.save()
+    sheet.recalculate()
+    return True
+
+
+def _write(sheet: Sheet, cell: Cell, text: str, name: str) -> None:
+    _require_approval(sheet)
+    cited = cell.cited.rewritten(_checked(text, name, limits.WRITTEN_CHARACTERS))
+    notes = {"goal": cell.goal, "sources": cell.notes.get("sources", [])} if isinstance(cell, ResearchStep) else {}
+    sheet.write(cell, cited, by_person=True, **notes)
+
+
+def _ask_again(sheet: Sheet, cell: Cell) -> None:
+    _require_approval(sheet)
+    cell.basis, cell.pinned, cell.requests = "", False, cell.requests + 1
+    cell.save()
+    sheet.recalculate()
+
+
+def _record_edit(sheet: Sheet, *, plan_changed: bool) -> None:
+    session = sheet.session
+    session.revision += 1
+    if session.stage == Stage.REJECTED:
+        session.stage = Stage.PROPOSED
+    session.save(update_fields=["revision", "stage"])
+    if plan_changed:
+        add_artifact(sheet.run, "plan", sheet.plan_text.content, data={"steps": sheet.outline}, by_person=True)
+    emit(sheet.run, ResearchEdited(session.revision))
+
+
+def _checked(text: str, name: str, limit: int) -> str:
+    if not text.strip():
+        raise BadInput(f"The {name} cannot be empty.", field=name)
+    if len(text) > limit:
+        raise BadInput(f"The {name} can have up to {limit:,} characters.", field=name)
+    return text
+
+
+def _require_plan(sheet: Sheet) -> None:
+    if sheet.session.stage == Stage.PROPOSING:
+        raise Conflict("The model is writing the plan. Edit it once it is proposed.")
+
+
+def _require_approval(sheet: Sheet) -> None:
+    if not sheet.approved:
+        raise Conflict("The plan is not approved yet. Approve it first.")

@@ -1,0 +1,63 @@
+from typing import Any
+
+from django.conf import settings
+
+from engine.actions import new_run
+from engine.artifacts import add_artifact
+from engine.budget import Budget
+from engine.errors import BadInput
+from engine.events import emit
+from research.actions.sources import lock_batch
+from research.events import PlanReady
+from research.models import KIND, Batch, Report, ResearchSession
+from research.plan import order
+from research.sheet import Sheet, Stage
+
+
+def start_research(
+    *,
+    user: Any,
+    batch: Batch,
+    question: str,
+    style: str = "",
+    web_search: bool = False,
+    auto_approve: bool = False,
+    plan: list[dict[str, Any]] | None = None,
+    model: str | None = None,
+    budget: Budget | None = None,
+) -> ResearchSession:
+    """Start on the sources that the batch has now. A given plan needs no approval."""
+    if web_search and not settings.SEARXNG_URL:
+        raise BadInput("Web search is off. An operator turns it on with LOOPWRIGHT_SEARXNG_URL.", field="web_search")
+    outline = _outline(plan or [])
+    with new_run(user=user, kind=KIND, title=question, model=model, budget=budget) as run:
+        source_ids = list(lock_batch(batch.id).sources.values_list("id", flat=True))
+        if not source_ids and not web_search:
+            raise BadInput("This batch has no sources. Add some first.", field="batch_id")
+        session = ResearchSession.objects.create(
+            run=run,
+            batch=batch,
+            question=question,
+            style=style,
+            web_search=web_search,
+            auto_approve=auto_approve,
+            stage=Stage.APPROVED if outline else Stage.PROPOSING,
+        )
+        session.sources.add(*source_ids)
+        Report.objects.create(session=session)
+        if outline:
+            sheet = Sheet(session)
+            sheet.replace_steps(outline)
+            add_artifact(run, "plan", sheet.plan_text.content, data={"steps": sheet.outline}, by_person=True)
+            emit(run, PlanReady(sheet.outline))
+    return session
+
+
+def _outline(plan: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    steps: dict[int, dict[str, Any]] = {}
+    for step in plan:
+        if step["step_id"] in steps:
+            raise BadInput(f"Two steps have the id {step['step_id']}.", field="plan")
+        steps[step["step_id"]] = {**step, "depends_on": sorted(set(step.get("depends_on", ())))}
+    order({step_id: step["depends_on"] for step_id, step in steps.items()})
+    return list(steps.values())

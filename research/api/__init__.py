@@ -1,0 +1,3 @@
+from research.api import edits, sessions, sources
+
+urlpatterns = [*sources.urlpatterns, *sessions.urlpatterns, *edits.urlpatterns]

@@ -1,0 +1,163 @@
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from engine.errors import BadInput, Conflict
+from engine.models import Run
+from research import actions
+from research.access import access_batch, access_research, batches_of
+from research.actions import Edited, StepEdit
+from research.corpora import corpus_of
+from research.editor import Selection, parse_phase_key
+from research.models import ResearchSession
+from research.serializers.sessions import (
+    ChangeSerializer,
+    DryRunSerializer,
+    EditedSerializer,
+    EditReportSerializer,
+    EditStepSerializer,
+    EditStepsSerializer,
+    NewStepSerializer,
+    RerunSerializer,
+    SelectionSerializer,
+)
+from research.sheet import Sheet
+from web.api.base import WAIT, ApiView
+
+
+def _edit_schema(request: Any, *parameters: Any, **options: Any) -> Any:
+    return extend_schema(parameters=[WAIT, *parameters], request=request, responses=EditedSerializer, **options)
+
+
+class EditView(ApiView):
+    """Answers with what an edit reruns. With `?wait`, also with how that went."""
+
+    def edited(self, session: ResearchSession, edited: Edited) -> Response:
+        required = bool(edited.stale_steps)
+        data = EditedSerializer(
+            asdict(edited)
+            | {"session_id": session.pk, "estimated_calls": edited.estimated_calls, "step_rerun_required": required}
+            | {"step_rerun_status": "queued" if required and not edited.dry_run else None, "step_rerun_error": None}
+        ).data
+        return Response(data) if edited.dry_run else self.run_response(session.run, data=data)
+
+    def after_wait(self, run: Run, answer: Response) -> Response:
+        metadata = answer.data["metadata"]
+        progress, error = Sheet.load(run).progress(metadata["stale_steps"])
+        metadata |= {"step_rerun_status": progress, "step_rerun_error": error}
+        return Response(answer.data | {"status": run.status, "metadata": metadata})
+
+
+class StepList(EditView):
+    @_edit_schema(NewStepSerializer)
+    def post(self, request: Request, session_id: UUID) -> Response:
+        """Add a step."""
+        session = access_research(request.user, session_id)
+        return self.edited(session, actions.add_step(session=session, **self.read(NewStepSerializer)))
+
+    @_edit_schema(EditStepsSerializer, operation_id="research_steps_edit_several")
+    def patch(self, request: Request, session_id: UUID) -> Response:
+        """Edit several steps at once: all of them, or none."""
+        session, fields = access_research(request.user, session_id), self.read(EditStepsSerializer)
+        edits = [StepEdit(**step) for step in fields.pop("steps")]
+        return self.edited(session, actions.edit_steps(session=session, edits=edits, **fields))
+
+
+class StepDetail(EditView):
+    @_edit_schema(EditStepSerializer)
+    def patch(self, request: Request, session_id: UUID, step_id: int) -> Response:
+        """Edit a step. It and the steps that depend on it run again."""
+        session, fields = access_research(request.user, session_id), self.read(EditStepSerializer)
+        edit = StepEdit(step_id, *(fields.pop(name, None) for name in ("goal", "depends_on", "findings")))
+        return self.edited(session, actions.edit_steps(session=session, edits=[edit], **fields))
+
+    @_edit_schema(None, ChangeSerializer)
+    def delete(self, request: Request, session_id: UUID, step_id: int) -> Response:
+        """Drop a step that no other depends on. Its options go in the query or in a JSON body."""
+        session = access_research(request.user, session_id)
+        form = ChangeSerializer(data={**request.query_params.dict(), **request.data})
+        form.is_valid(raise_exception=True)
+        return self.edited(session, actions.delete_step(session=session, step_id=step_id, **form.validated_data))
+
+
+class StepRerun(EditView):
+    @_edit_schema(RerunSerializer)
+    def post(self, request: Request, session_id: UUID, step_id: int) -> Response:
+        """Replace the step's findings, even if they are pinned."""
+        session = access_research(request.user, session_id)
+        return self.edited(session, actions.rerun_step(session=session, step_id=step_id, **self.read(RerunSerializer)))
+
+
+class ReportDetail(EditView):
+    @_edit_schema(EditReportSerializer)
+    def patch(self, request: Request, session_id: UUID) -> Response:
+        """Replace the report with a person's own text, which is pinned."""
+        session = access_research(request.user, session_id)
+        return self.edited(session, actions.edit_report(session=session, **self.read(EditReportSerializer)))
+
+
+class ReportRerun(EditView):
+    @_edit_schema(DryRunSerializer)
+    def post(self, request: Request, session_id: UUID) -> Response:
+        """Replace the report, even if it is pinned."""
+        session = access_research(request.user, session_id)
+        return self.edited(session, actions.rerun_report(session=session, **self.read(DryRunSerializer)))
+
+
+class Refresh(EditView):
+    def prepare(self, request: Request, **kwargs: Any) -> None:
+        corpus_of(access_research(request.user, kwargs["session_id"]).batch.sources.all())
+
+    @_edit_schema(RerunSerializer)
+    def post(self, request: Request, session_id: UUID) -> Response:
+        """Take in the batch's new sources, and rerun the steps that would now read them."""
+        session = access_research(request.user, session_id)
+        return self.edited(session, actions.refresh_sources(session=session, **self.read(RerunSerializer)))
+
+
+class EditorApply(EditView):
+    @_edit_schema(SelectionSerializer)
+    def post(self, request: Request) -> Response:
+        """Replace a range of the plan, a goal, a step's findings or the report."""
+        fields = self.read(SelectionSerializer)
+        session = _find_session(request.user, fields.get("session_id"), fields.get("batch_id"))
+        span = fields["selected_range"]
+        selection = Selection(span["start"], span["end"], fields["selected_text"], fields["replacement_text"])
+        options = {name: fields.get(name) for name in ("step_id", "revision", "regenerate_report", "dry_run")}
+        target = parse_phase_key(fields["phase_key"])
+        return self.edited(
+            session, actions.apply_selection(session=session, target=target, selection=selection, **options)
+        )
+
+
+def _find_session(user: Any, session_id: UUID | None, batch_id: Any) -> ResearchSession:
+    if session_id:
+        if batches_of(user).filter(id=session_id).exists():
+            raise NotFound("That is the id of a batch, not of a research session. Send it as batch_id.")
+        session = access_research(user, session_id)
+        if batch_id not in (None, session.batch_id):
+            raise BadInput("This session belongs to another batch.", field="batch_id")
+        return session
+    sessions = list(access_batch(user, batch_id).sessions.select_related("run")[:2])
+    if not sessions:
+        raise NotFound("This batch has no research session.")
+    if len(sessions) > 1:
+        raise Conflict("This batch has several research sessions. Send session_id.")
+    return sessions[0]
+
+
+urlpatterns = [
+    path("api/research/editor/apply", EditorApply.as_view()),
+    path("api/research/<uuid:session_id>/steps", StepList.as_view()),
+    path("api/research/<uuid:session_id>/steps/<int:step_id>", StepDetail.as_view()),
+    path("api/research/<uuid:session_id>/steps/<int:step_id>/rerun", StepRerun.as_view()),
+    path("api/research/<uuid:session_id>/report", ReportDetail.as_view()),
+    path("api/research/<uuid:session_id>/report/rerun", ReportRerun.as_view()),
+    path("api/research/<uuid:session_id>/refresh", Refresh.as_view()),
+]

@@ -1,0 +1,85 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from research import actions
+from research.access import access_batch, access_research
+from research.editor import parse_phase_key
+from research.exports import Export
+from research.models import KIND
+from research.serializers.sessions import DocumentSerializer, NewResearchSerializer, ResearchSerializer
+from research.sheet import Sheet
+from web.access import runs_of
+from web.api.base import WAIT, ApiView
+from web.api.serializers import RunSerializer
+from web.downloads import download
+
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+
+
+class ResearchList(ApiView):
+    @extend_schema(responses=RunSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.page(runs_of(request.user).filter(kind=KIND), RunSerializer)
+
+    @extend_schema(parameters=[WAIT], request=NewResearchSerializer, responses={201: ResearchSerializer})
+    def post(self, request: Request) -> Response:
+        """Start research on the sources that the batch has now. A given plan needs no approval."""
+        fields = self.read(NewResearchSerializer)
+        batch = access_batch(request.user, fields.pop("batch_id"))
+        return self.run_response(actions.start_research(user=request.user, batch=batch, **fields).run, 201)
+
+
+class ResearchDetail(ApiView):
+    @extend_schema(parameters=[WAIT], responses=ResearchSerializer)
+    def get(self, request: Request, session_id: UUID) -> Response:
+        return self.run_response(access_research(request.user, session_id).run)
+
+
+class DocumentDetail(ApiView):
+    @extend_schema(responses=DocumentSerializer)
+    def get(self, request: Request, session_id: UUID, phase_key: str) -> Response:
+        """The text that an editor's range refers to."""
+        sheet = Sheet.load(access_research(request.user, session_id).run)
+        content = actions.read_document(sheet, parse_phase_key(phase_key))
+        return Response({"content": content, "revision": sheet.session.revision})
+
+
+def _export(request: Request, session_id: UUID) -> Export:
+    return Export.of(Sheet.load(access_research(request.user, session_id).run))
+
+
+class MarkdownExport(ApiView):
+    @extend_schema(operation_id="research_export_markdown", responses={(200, "text/markdown"): str})
+    def get(self, request: Request, session_id: UUID) -> HttpResponse:
+        export = _export(request, session_id)
+        return download(export.markdown(), "text/markdown; charset=utf-8", title=export.question, extension="md")
+
+
+class HtmlExport(ApiView):
+    @extend_schema(operation_id="research_export_html", responses={(200, "text/html"): str})
+    def get(self, request: Request, session_id: UUID) -> HttpResponse:
+        export = _export(request, session_id)
+        return download(export.html(), "text/html; charset=utf-8", title=export.question, extension="html")
+
+
+class DocxExport(ApiView):
+    @extend_schema(operation_id="research_export_docx", responses={(200, DOCX): OpenApiTypes.BINARY})
+    def get(self, request: Request, session_id: UUID) -> HttpResponse:
+        export = _export(request, session_id)
+        return download(export.docx(), DOCX, title=export.question, extension="docx")
+
+
+urlpatterns = [
+    path("api/research", ResearchList.as_view()),
+    path("api/research/<uuid:session_id>", ResearchDetail.as_view()),
+    path("api/research/<uuid:session_id>/documents/<str:phase_key>", DocumentDetail.as_view()),
+    path("api/research/<uuid:session_id>/export.md", MarkdownExport.as_view()),
+    path("api/research/<uuid:session_id>/export.html", HtmlExport.as_view()),
+    path("api/research/<uuid:session_id>/export.docx", DocxExport.as_view()),
+]

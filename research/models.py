@@ -1,0 +1,128 @@
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from engine.ids import new_id
+from engine.models import Artifact, Run
+from research import limits
+from research.citations import Cited
+
+KIND = "research"
+
+
+class Batch(models.Model):
+    """A set of sources. Many research sessions can read one batch."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="batches")
+    name = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Source(models.Model):
+    """The text of a file, a page or a paste. Immutable, since citations are offsets into it."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="sources", db_index=False)
+    title = models.CharField(max_length=limits.TITLE_CHARACTERS)
+    format = models.CharField(max_length=20)
+    url = models.CharField(max_length=limits.URL_CHARACTERS, blank=True)
+    characters = models.PositiveIntegerField()
+    fingerprint = models.CharField(max_length=64, help_text="A hash of the title, the URL and the text.")
+    page_starts = models.JSONField(default=list, blank=True, help_text="The offset of each page, for a PDF.")
+    created_at = models.DateTimeField(default=timezone.now)
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "fingerprint"], name="source_once_per_batch")]
+        indexes = [models.Index(fields=["batch", "id", "characters"], name="source_by_batch")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class ResearchSession(models.Model):
+    class Stage(models.TextChoices):
+        """Where the plan stands."""
+
+        PROPOSING = "proposing"
+        PROPOSED = "proposed"
+        APPROVED = "approved"
+        REJECTED = "rejected"
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="research")
+    batch = models.ForeignKey(Batch, models.RESTRICT, related_name="sessions")
+    question = models.TextField()
+    style = models.TextField(blank=True)
+    web_search = models.BooleanField(default=False)
+    auto_approve = models.BooleanField(default=False)
+
+    sources = models.ManyToManyField(Source, related_name="sessions", blank=True)
+    refreshes = models.PositiveIntegerField(default=0, help_text="How often it took in the batch's new sources.")
+    web_queries = models.JSONField(default=list, blank=True, help_text="Those already searched.")
+    indexed = models.BooleanField(default=False)
+
+    stage = models.CharField(max_length=12, choices=Stage, default=Stage.PROPOSING)
+    feedback = models.JSONField(default=list, blank=True, help_text="What the plan was sent back with, each time.")
+    revision = models.PositiveIntegerField(default=0, help_text="Rises with each edit by a person.")
+
+    def __str__(self) -> str:
+        return self.question[:200]
+
+
+class Cell(models.Model):
+    """A result that is written again when what it was made from changes."""
+
+    artifact = models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
+    result = models.CharField(max_length=64, blank=True, help_text="A hash of the text and its quotes.")
+    basis = models.CharField(max_length=64, blank=True, help_text="A hash of what it was made from. Empty: redo it.")
+    pinned = models.BooleanField(default=False, help_text="A person wrote it, so no rerun replaces it.")
+    requests = models.PositiveIntegerField(default=0, help_text="Edits and reruns. Each supersedes a call in flight.")
+    attempt = models.CharField(max_length=300, blank=True, help_text="The key of the last try that began.")
+    error = models.TextField(blank=True, help_text="Why that try failed.")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def version(self) -> int:
+        return self.artifact.version if self.artifact else 0
+
+    @property
+    def cited(self) -> Cited:
+        artifact = self.artifact
+        return Cited.from_citations(artifact.content, artifact.data["citations"]) if artifact else Cited("")
+
+    @property
+    def notes(self) -> dict[str, Any]:
+        return self.artifact.data if self.artifact else {}
+
+
+class ResearchStep(Cell):
+    session = models.ForeignKey(ResearchSession, models.CASCADE, related_name="steps", db_index=False)
+    step_id = models.PositiveIntegerField()
+    goal = models.TextField()
+    depends_on = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        ordering = ["step_id"]
+        constraints = [models.UniqueConstraint(fields=["session", "step_id"], name="research_step_unique")]
+
+    def __str__(self) -> str:
+        return f"Step {self.step_id}"
+
+
+class Report(Cell):
+    session = models.OneToOneField(ResearchSession, models.CASCADE, related_name="report")
+    held = models.BooleanField(default=False, help_text="The last edit asked to leave the report as it is.")
+
+    def __str__(self) -> str:
+        return "Report"

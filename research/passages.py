@@ -1,0 +1,95 @@
+"""Cuts text into passages, which are searched, and sentences, which are cited. Both are offsets, never copies."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from engine.text.tokens import estimate_tokens
+
+Span = tuple[int, int]
+
+PASSAGE_TOKENS = 500
+SHORT_PASSAGE_TOKENS = 100  # A passage this short takes in the next paragraph too.
+SENTENCE_CHARACTERS = 500
+
+_PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n\s*")
+_CLOSERS = r"""["'”’»)」』）*_]*"""
+_SENTENCE_END = re.compile(
+    rf"[.!?…؟।]{_CLOSERS}(?:\[\d+\])*(?=\s)|[。！？]+{_CLOSERS}|\n(?=[ \t]*(?:[-*•#|>]|\d+[.)] ))|\n[ \t\r]*\n"
+)
+_ABBREVIATION = re.compile(
+    r"(?:\b(?:[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Figs?|Eq|No|Nr|Vol|pp|vs|cf|ca|al|approx|bzw)"
+    r"|(?:^|\n)[ \t]*\d{1,3})\.$"
+)
+_NEXT_CHARACTER = re.compile(r"\s*(\S)")
+
+
+def passages(text: str, page_starts: Sequence[int] = ()) -> list[Span]:
+    """Whole paragraphs where they fit, else whole sentences. No passage crosses a page."""
+    found: list[Span] = []
+    for page_start, page_end in pairwise([*(page_starts or [0]), len(text)]):
+        size = PASSAGE_TOKENS
+        for start, end in _pieces(text, page_start, page_end):
+            tokens = estimate_tokens(text[start:end])
+            if size < SHORT_PASSAGE_TOKENS:
+                found[-1], size = (found[-1][0], end), size + tokens
+            else:
+                found.append((start, end))
+                size = tokens
+    return found
+
+
+def sentences(text: str) -> list[Span]:
+    """Every sentence, without the space around it. One that runs on is cut between words."""
+    cuts = [0, *sentence_ends(text), len(text)]
+    return [span for start, end in pairwise(cuts) for span in _bounded(text, *_trim(text, start, end))]
+
+
+def sentence_ends(text: str) -> Iterator[int]:
+    for end in _SENTENCE_END.finditer(text):
+        if end[0][0] in ".!?…":
+            following = _NEXT_CHARACTER.match(text, end.end())
+            if following and following[1].islower():
+                continue
+            if end[0] == "." and _ABBREVIATION.search(text, max(end.start() - 12, 0), end.end()):
+                continue
+        yield end.end()
+
+
+def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
+    cuts = [start, *(gap.end() for gap in _PARAGRAPH_END.finditer(text, start, end)), end]
+    for first, last in (_trim(text, *span) for span in pairwise(cuts)):
+        paragraph = text[first:last]
+        tokens = estimate_tokens(paragraph)
+        if tokens > PASSAGE_TOKENS:
+            yield from ((first + a, first + b) for a, b in _even_parts(paragraph, tokens // PASSAGE_TOKENS + 1))
+        elif paragraph:
+            yield first, last
+
+
+def _even_parts(paragraph: str, count: int) -> Iterator[Span]:
+    opened = None
+    for start, end in sentences(paragraph):
+        opened = start if opened is None else opened
+        if end - opened >= len(paragraph) / count or end == len(paragraph):
+            yield opened, end
+            opened = None
+
+
+def _bounded(text: str, start: int, end: int) -> Iterator[Span]:
+    while end - start > SENTENCE_CHARACTERS:
+        low, high = start + SENTENCE_CHARACTERS // 3, start + SENTENCE_CHARACTERS
+        gaps = (text.rfind(gap, low, high) + 1 for gap in ("\n", "; ", "；", "，", " "))
+        cut = next(filter(None, gaps), high)
+        yield _trim(text, start, cut)
+        start, end = _trim(text, cut, end)
+    if start < end:
+        yield start, end
+
+
+def _trim(text: str, start: int, end: int) -> Span:
+    while start < end and text[start].isspace():
+        start += 1
+    while start < end and text[end - 1].isspace():
+        end -= 1
+    return start, end

@@ -1,0 +1,165 @@
+"""A session's steps and report, loaded once. The workflow, the actions and the API all ask it what is stale."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Prefetch, QuerySet
+
+from engine.artifacts import add_artifact
+from engine.events import emit
+from engine.models import Artifact, Run, Status
+from engine.workflow import digest, make_key
+from research.citations import Cited
+from research.editor import PlanText
+from research.events import StepStale, StepUnchanged
+from research.models import Cell, ResearchSession, ResearchStep, Source
+from research.plan import Node, Plan
+from research.wording import wording_for
+
+Stage = ResearchSession.Stage
+
+
+def with_cells(sessions: QuerySet[ResearchSession]) -> QuerySet[ResearchSession]:
+    steps = Prefetch("steps", ResearchStep.objects.select_related("artifact"))
+    return sessions.select_related("report__artifact").prefetch_related(steps)
+
+
+@dataclass(frozen=True)
+class State:
+    status: str  # pending, stale, running, completed or failed
+    stale: bool
+    rerun_status: str | None  # queued, running, completed or failed; None if it was never asked to run again
+    error: str | None
+
+
+class Sheet:
+    def __init__(self, session: ResearchSession) -> None:
+        self.session, self.run, self.report = session, session.run, session.report
+        self.steps = {step.step_id: step for step in session.steps.all()}
+        self.wording = wording_for(session.question)
+
+    @classmethod
+    def load(cls, run: Run) -> "Sheet":
+        session = with_cells(ResearchSession.objects.all()).get(run=run)
+        session.run = run
+        return cls(session)
+
+    @cached_property
+    def plan(self) -> Plan:
+        return Plan({step_id: self._node(step) for step_id, step in self.steps.items()})
+
+    def recalculate(self) -> None:
+        """Call it after changing a step."""
+        vars(self).pop("plan", None)
+
+    @property
+    def approved(self) -> bool:
+        return self.session.stage == Stage.APPROVED
+
+    @property
+    def outline(self) -> list[dict[str, Any]]:
+        return [{"step_id": key, "goal": s.goal, "depends_on": s.depends_on} for key, s in sorted(self.steps.items())]
+
+    @property
+    def plan_text(self) -> PlanText:
+        return PlanText({step_id: step.goal for step_id, step in self.steps.items()}, self.wording)
+
+    def is_stale(self, cell: Cell) -> bool:
+        return self.plan.is_stale(self._node(cell))
+
+    def is_due(self, cell: Cell) -> bool:
+        held = cell is self.report and self.report.held and self.report.artifact is not None
+        return self.is_stale(cell) and not cell.pinned and not held
+
+    def is_ready(self, cell: Cell) -> bool:
+        return self.approved and self.is_due(cell) and not self.plan.waits(self._node(cell))
+
+    def key(self, cell: Cell) -> str:
+        occurrence = f"{self._name(cell)}:{cell.pk}:{cell.version}:{cell.requests}"
+        refreshes = 0 if cell is self.report else self.session.refreshes
+        return make_key(occurrence, self.plan.basis(self._node(cell)), refreshes)
+
+    def state(self, cell: Cell) -> State:
+        stale = cell.artifact is not None and self.is_stale(cell)
+        status = "pending" if cell.artifact is None else "stale" if stale else "completed"
+        if not (self.approved and self.is_due(cell)):
+            was_rerun = (cell.version > 1 or cell.requests) and status == "completed" and not cell.pinned
+            return State(status, stale, "completed" if was_rerun else None, None)
+        progress, error = "queued", None
+        begun = cell.attempt == self.key(cell) and self.is_ready(cell)
+        if begun and cell.error and self.run.status != Status.QUEUED:
+            status, progress, error = "failed", "failed", cell.error
+        elif begun and self.run.status == Status.RUNNING:
+            status = progress = "running"
+        elif self.run.status in (Status.FAILED, Status.CANCELLED):
+            progress, error = "failed", f"It did not run. {self.run.error or 'The run was cancelled.'}"
+        return State(status, stale, progress if is_rerun(cell) else None, error)
+
+    def progress(self, step_ids: Sequence[int]) -> tuple[str | None, str | None]:
+        """Where the rerun of these steps stands as a whole, and why it failed."""
+        states = [self.state(self.steps[step_id]) for step_id in step_ids if step_id in self.steps]
+        if failed := sorted((state for state in states if state.error), key=lambda state: state.status != "failed"):
+            return "failed", failed[0].error
+        if any(state.status == "running" for state in states):
+            return "running", None
+        return ("queued" if set(step_ids) & set(self.plan.due) else "completed" if step_ids else None), None
+
+    def unused_sources(self) -> list[dict[str, Any]]:
+        """The session's sources that no step read for its current findings."""
+        used = {source_id for step in self.steps.values() for source_id in step.notes.get("sources", ())}
+        sources = self.session.sources.order_by("id").values("id", "title")
+        return [dict(source) for source in sources if str(source["id"]) not in used]
+
+    def new_sources(self) -> QuerySet[Source]:
+        """Those that the batch has gained since the session started or was refreshed."""
+        return Source.objects.filter(batch=self.session.batch_id).exclude(sessions=self.session)
+
+    def write(self, cell: Cell, cited: Cited, *, by_person: bool = False, **notes: Any) -> Artifact:
+        """Store the next version of a step's findings or of the report. Hold the run's lock."""
+        citations = cited.citations
+        data = {"citations": citations, **notes}
+        cell.artifact = artifact = add_artifact(self.run, self._name(cell), cited.text, data=data, by_person=by_person)
+        cell.result, cell.pinned = digest(cited.text, citations), by_person
+        self.recalculate()
+        self.settle(cell)
+        return artifact
+
+    def settle(self, cell: Cell) -> None:
+        """Record that the cell's text answers to its inputs as they are now."""
+        cell.basis, cell.attempt, cell.error = self.plan.basis(self._node(cell)), "", ""
+        cell.save()
+        self.recalculate()
+
+    def replace_steps(self, outline: list[dict[str, Any]]) -> None:
+        self.session.steps.all().delete()
+        steps = ResearchStep.objects.bulk_create(ResearchStep(session=self.session, **step) for step in outline)
+        self.steps = {step.step_id: step for step in steps}
+        self.recalculate()
+
+    @contextmanager
+    def announcing(self) -> Iterator[None]:
+        """Emit an event for each step that the block makes stale, asks for again, or spares a rerun."""
+        before = {step.pk: (self.is_stale(step), step.version, step.requests) for step in self.steps.values()}
+        yield
+        for step_id, step in sorted(self.steps.items()) if self.approved else ():
+            was_stale, version, requests = before.get(step.pk, (False, 0, 0))
+            if self.is_stale(step) and (not was_stale or step.requests != requests):
+                emit(self.run, StepStale(step_id, step.pinned))
+            elif was_stale and not self.is_stale(step) and step.version == version:
+                emit(self.run, StepUnchanged(step_id))
+
+    def _node(self, cell: Cell) -> Node:
+        if isinstance(cell, ResearchStep):
+            return Node(cell.goal, tuple(cell.depends_on), cell.result, cell.basis, cell.pinned)
+        return Node("", tuple(self.steps), cell.result, cell.basis, cell.pinned)
+
+    @staticmethod
+    def _name(cell: Cell) -> str:
+        return f"findings_{cell.step_id}" if isinstance(cell, ResearchStep) else "report"
+
+
+def is_rerun(cell: Cell) -> bool:
+    return bool(cell.version or cell.requests)

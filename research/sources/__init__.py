@@ -1,0 +1,1 @@
+"""Turns files, pages and search results into plain text. Nothing here touches the database."""

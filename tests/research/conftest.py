@@ -1,0 +1,25 @@
+import pytest
+
+from tests.research.files import serving
+from tests.support.research import Research, researcher
+
+
+@pytest.fixture
+def site():
+    with serving() as site:
+        yield site
+
+
+@pytest.fixture
+def start(api, model):
+    model.script(researcher)
+    return lambda **fields: Research(api, model, **fields)
+
+
+@pytest.fixture
+def research(start):
+    """A completed session: steps 1 and 2 are independent, and 3 depends on 1."""
+    research = start()
+    assert research.started["status"] == "completed", research.started["error"]
+    assert research.calls() == ["Nile delta", "Nile length", "Rhine barges", "report"]
+    return research

@@ -1,0 +1,116 @@
+import itertools
+import random
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from engine.models import Run
+from research import actions
+from research.models import ResearchSession
+from research.serializers.sessions import ResearchSerializer
+from tests.support.model_server import Answer
+from tests.support.research import Research, researcher
+
+WORDS = ["Nile", "Rhine", "delta", "barges", "floods", "Sourdough", "quasar"]
+
+
+class Fault(Exception):
+    pass
+
+
+def failing_write(number):
+    writes = itertools.count(1)
+
+    def wrapper(execute, sql, *rest):
+        if sql.lstrip().startswith(("INSERT", "UPDATE", "DELETE")) and next(writes) == number:
+            raise Fault
+        return execute(sql, *rest)
+
+    return connection.execute_wrapper(wrapper)
+
+
+def test_a_fault_at_any_write_of_an_edit_leaves_everything_old(api, research):
+    session = ResearchSession.objects.get(pk=research.started["id"])
+    edits = [actions.StepEdit(1, goal="Nile floods"), actions.StepEdit(2, findings="Mine.")]
+
+    def everything():
+        return research.get(), api.get(f"{research.path}/documents/phase3"), api.artifacts(research.started)
+
+    before = everything()
+    for number in itertools.count(1):
+        try:
+            with failing_write(number):
+                actions.edit_steps(session=session, revision=0, edits=edits)
+            break
+        except Fault:
+            assert everything() == before
+    assert number > 6
+    steps = research.settle()["steps"]
+    assert "On Nile floods" in steps[0]["findings"] and steps[1]["findings"] == "Mine."
+
+
+def test_a_kill_right_after_the_answer_still_ends_in_the_rerun(deploy, model):
+    deployment = deploy()
+    model.script(researcher)
+    research = Research(deployment.api(), model)
+    model.script(lambda request: Answer(researcher(request), delay=600))
+    research.edit(1, goal="Nile floods", wait=0)
+    deployment.kill()
+    model.script(researcher)
+    deployment.start()
+    run = research.settle()
+    assert [step["version"] for step in run["steps"]] == [2, 1, 2]
+    assert "On Nile floods" in run["report"]["content"]
+
+
+def random_step(chance, earlier):
+    goal = " ".join(chance.sample(WORDS, chance.randint(1, 2)))
+    return {"goal": goal, "depends_on": chance.sample(earlier, chance.randint(0, min(2, len(earlier))))}
+
+
+def random_edit(chance, research):
+    """Some of these are refused, as cycles or as steps that others need."""
+    run, http = research.get(), research.api.http
+    step = chance.choice(run["steps"])
+    path, fresh = f"{research.path}/steps/{step['step_id']}", random_step(chance, [s["step_id"] for s in run["steps"]])
+    changes = [{"goal": fresh["goal"]}, {"goal": step["goal"] + "!"}, {"depends_on": fresh["depends_on"]}, fresh]
+    response = chance.choice(
+        [
+            *[lambda: http.patch(path, json={"revision": run["revision"], **chance.choice(changes)})] * 4,
+            lambda: http.post(f"{research.path}/steps", json=fresh),
+            lambda: http.delete(path),
+            lambda: http.post(f"{path}/rerun"),
+        ]
+    )()
+    assert response.status_code in (200, 400, 409), response.text
+
+
+def contents(run):
+    steps = [(step["step_id"], step["status"], step["findings"], step["citations"]) for step in run["steps"]]
+    return steps, run["report"]["content"], run["report"]["citations"], run["report"]["stale"], run["unused_sources"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model, seed):
+    chance = random.Random(seed)
+    # Calls take a moment, so that edits also meet steps in flight.
+    model.script(lambda request: Answer(researcher(request), delay=request.number % 4 * 0.02))
+    plan = [{"step_id": n, **random_step(chance, range(1, n))} for n in range(1, chance.randint(3, 7))]
+    research = start(plan=plan, wait=chance.choice([0, 60]))
+    for _ in range(8):
+        random_edit(chance, research)
+        if chance.random() < 0.3:
+            research.settle()
+    edited = research.settle()
+    final = [{name: step[name] for name in ("step_id", "goal", "depends_on")} for step in edited["steps"]]
+    assert contents(edited) == contents(start(batch=research.batch, plan=final).settle())
+
+
+def test_showing_a_session_takes_the_same_queries_for_any_plan(start):
+    for size in (1, 12):
+        research = start(plan=[{"step_id": n, "goal": f"Nile {n}"} for n in range(size)])
+        run = Run.objects.get(id=research.started["id"])
+        with CaptureQueriesContext(connection) as queries:
+            assert len(ResearchSerializer(run).data["steps"]) == size
+        assert len(queries) == 4

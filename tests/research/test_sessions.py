@@ -1,0 +1,185 @@
+import io
+import re
+import threading
+
+import docx
+import pytest
+
+from research.briefing import briefed_prompt
+from research.citations import Cited
+from research.corpus import Corpus, SourceText
+from tests.research.files import pdf
+from tests.support.client import eventually
+from tests.support.model_server import Answer, Refusal
+from tests.support.research import PLAN, asked, assert_exact, new_batch, researcher
+
+ONE_STEP = [{"step_id": 1, "goal": "Nile length"}]
+
+
+def test_a_report_with_exact_citations(api, research):
+    run = research.get()
+    assert [(step["status"], step["version"], step["rerun_status"]) for step in run["steps"]] == [
+        ("completed", 1, None)
+    ] * 3
+    assert [citation["source_title"] for citation in run["report"]["citations"]] == ["Nile", "Rhine"]
+    for cell in (run["report"], *run["steps"]):
+        assert_exact(api, cell)
+    assert [source["title"] for source in run["unused_sources"]] == ["Bread"]
+    assert research.events("report_ready")[0]["content"] == run["report"]["content"]
+
+
+def test_independent_steps_run_together_and_a_dependent_sees_their_findings(start, model):
+    hold = threading.Event()
+    model.script(lambda request: Answer(researcher(request), hold=hold))
+    research = start(wait=0)
+    assert sorted(map(asked, model.wait_for(2))) == ["Nile length", "Rhine barges"]
+    assert [step["status"] for step in research.get()["steps"]] == ["running", "running", "pending"]
+    hold.set()
+    findings = research.settle()["steps"][0]["findings"]
+    assert asked(model.requests[2]) == "Nile delta"
+    assert findings in model.requests[2].text and "On Rhine" not in model.requests[2].text
+
+
+def test_the_plan_is_sent_back_edited_and_approved(api, start, model):
+    research = start(plan=None)
+    first = research.started
+    assert (first["gate"]["kind"], len(first["gate"]["content"]["steps"])) == ("research_plan", 3)
+    second = api.decide(first, "adjust", feedback="Add the floods.")
+    assert "Add the floods." in model.requests[-1].text
+
+    assert research.edit(1, goal="Nile floods")["metadata"]["step_rerun_required"] is False
+    research.edit(1, findings="Too early.", expect=409)
+    api.decide(second, "approve", expect=409)
+    third = research.settle("waiting")
+    assert third["gate"]["content"]["steps"][0]["goal"] == "Nile floods"
+    assert research.calls() == ["plan", "plan"]
+    assert api.decide(third, "approve")["status"] == "completed"
+    assert research.calls() == ["Nile delta", "Nile floods", "Rhine barges", "report"]
+    assert research.events("step_stale", "step_rerun_started") == []
+
+
+def test_a_rejected_plan_is_asked_again_after_an_edit(api, start):
+    research = start(plan=None)
+    assert api.decide(research.started, "reject")["status"] == "rejected"
+    assert research.edit(2, goal="Rhine source")["status"] == "waiting"
+
+
+def test_a_muddled_proposal_is_tidied(start, model):
+    steps = [(7, "Nile length", [7, 9]), (8, "Nile  length", []), (9, "Rhine barges", [8, 44])]
+    model.reply({"steps": [dict(zip(("step_id", "goal", "depends_on"), step, strict=True)) for step in steps]})
+    run = start(plan=None, auto_approve=True).settle()
+    assert [(step["step_id"], step["depends_on"]) for step in run["steps"]] == [(1, []), (2, [1])]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"plan": [{"step_id": 1, "goal": "A", "depends_on": [2]}]}, "not in the plan"),
+        ({"plan": [*ONE_STEP, *ONE_STEP]}, "Two steps"),
+        ({"plan": [PLAN[0] | {"depends_on": [3]}, PLAN[2]]}, "cycle"),
+        ({"web_search": True}, "LOOPWRIGHT_SEARXNG_URL"),
+        ({}, "no sources"),
+    ],
+)
+def test_bad_starts(api, fields, cause):
+    body = {"batch_id": new_batch(api, {})["id"], "question": "Why?"} | fields
+    assert cause in api.post("/api/research", body, expect=400)["error"]["message"]
+    assert api.all("/api/research") == []
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence"),
+    [("Why?", "No evidence was found in the sources for: "), ("为什么？", "资料中未找到相关依据：")],
+)
+def test_a_goal_that_matches_nothing_is_named_and_cites_nothing(start, model, question, sentence):
+    model.script(lambda request: "It is long [1]." if asked(request) == "report" else researcher(request))
+    research = start(question=question, plan=[*ONE_STEP, {"step_id": 2, "goal": "What is the mass of a quasar?"}])
+    run = research.settle()
+    assert run["report"]["content"].endswith(f"{sentence}What is the mass of a quasar?")
+    assert run["steps"][1]["citations"] == []
+    assert research.calls() == ["Nile length", "report"]
+
+
+def test_nothing_found_at_all_takes_no_call(start):
+    run = start(plan=[{"step_id": 1, "goal": "Quasars"}]).settle()
+    assert (run["report"]["content"], run["usage"]["calls"]) == ("No evidence was found in the sources for: Quasars", 0)
+
+
+def test_invented_evidence_and_links_are_not_references(api, start, model):
+    claims = [{"text": "It is long.", "evidence": [2]}, {"text": "It is green.", "evidence": [77]}]
+    # The report is shown one sentence, so the number 2 means nothing there.
+    model.reply({"claims": claims}, "Long [1]. Green [2]. See [this](https://made.up).\n\n## References\n[1] Smith")
+    research = start(plan=ONE_STEP)
+    run = research.settle()
+    assert run["steps"][0]["findings"] == "- It is long. [1]\n- It is green. [unsupported]"
+    assert run["report"]["content"] == "Long. [1] Green. [unsupported] See this. [unsupported]"
+    assert [citation["quote"] for citation in run["report"]["citations"]] == ["The Nile floods every summer."]
+
+
+def test_a_report_that_cites_nothing_or_is_cut_says_so(api, start, model):
+    model.script(lambda request: Answer("Rivers are", "length") if asked(request) == "report" else researcher(request))
+    research = start()
+    report = research.settle()["report"]
+    assert report["content"].startswith("Rivers are [unsupported]\n\n## Findings\n\n- On Nile length")
+    assert report["cut"] and len(report["citations"]) == 2
+    assert_exact(api, report)
+    assert "cut short" in api.http.get(f"{research.path}/export.md").text
+
+
+def test_one_failed_step_fails_the_run_and_retry_goes_on_from_it(api, start, model):
+    model.script(
+        lambda request: Refusal(400, "No barges.") if asked(request) == "Rhine barges" else researcher(request)
+    )
+    research = start()
+    run = research.settle("failed")
+    assert "No barges." in run["error"] and "No barges." in run["steps"][1]["error"]
+    assert ([step["status"] for step in run["steps"]], run["report"]) == (["completed", "failed", "completed"], None)
+    api.get(f"{research.path}/export.md", expect=409)
+    research.calls()
+    model.script(researcher)
+    assert api.control(run, "retry", wait=60)["status"] == "completed"
+    assert research.calls() == ["Rhine barges", "report"]
+
+
+def test_a_source_deleted_during_a_call_is_not_cited(api, start, model):
+    hold = threading.Event()
+    model.script(lambda request: Answer(researcher(request), hold=hold))
+    research = start(plan=ONE_STEP, wait=0)
+    eventually(lambda: model.requests)
+    nile = api.all(f"/api/batches/{research.batch['id']}/sources")[0]
+    api.delete(f"/api/sources/{nile['id']}")
+    hold.set()
+    assert research.settle()["steps"][0]["findings"].endswith("[unsupported]")
+
+
+@pytest.mark.parametrize("room", [400, 700, 1500, 100_000])
+def test_only_numbers_that_fit_the_prompt_can_be_cited(room):
+    text = "\n\n".join(f"The Nile rose {n} cubits.[{n}] 尼罗河涨了。" * 20 for n in range(30))
+    passages = Corpus([SourceText("id", "Nile", text)]).relevant("Nile")
+    quotes = dict(enumerate(passages[-1].quotes(), 1))
+    findings = {1: Cited("\n".join(f"- It rose again. [{n}]" for n in quotes), quotes)}
+    prompt = briefed_prompt("research/step", {"question": "Why?", "goal": "Nile"}, findings, passages, room)
+    assert set(map(int, re.findall(r"\[(\d+)\]", prompt.messages()[1].content))) == set(prompt.notes) != set()
+    assert prompt.tokens <= room
+    assert bool(prompt.omitted) == (room < 100_000)
+
+
+def test_exports(api, start, model):
+    batch = new_batch(api, {})
+    files = {"file": ("a.pdf", pdf("Contents.", "The Nile is <b>long</b>."))}
+    api.post(f"/api/batches/{batch['id']}/sources", data={"title": "<script>[x](y)"}, files=files)
+    report = "It is **long** [1].\n\n1. First\x0b [1]\n   - Inner [1]\n\n| A | B |\n|---|---|\n| a | b [1] |"
+    model.script(lambda request: report if asked(request) == "report" else researcher(request))
+    research = start(batch=batch, plan=ONE_STEP)
+    markdown, html, word = (api.http.get(f"{research.path}/export.{kind}") for kind in ("md", "html", "docx"))
+
+    assert markdown.text.startswith("# How do the rivers compare?\n\nIt is **long**. [1]")
+    assert markdown.text.endswith("## References\n\n[1] \\<script>\\[x\\](y), p. 2: “The Nile is \\<b>long\\</b>.”\n")
+    assert '<strong>long</strong>. <a href="#ref-1">[1]</a>' in html.text
+    assert '<p id="ref-1">[1] &lt;script&gt;[x](y), p. 2: “The Nile is &lt;b&gt;long&lt;/b&gt;.”</p>' in html.text
+    document = docx.Document(io.BytesIO(word.content))
+    assert document.paragraphs[-1].text == "[1] <script>[x](y), p. 2: “The Nile is <b>long</b>.”"
+    assert [cell.text for cell in document.tables[0].rows[1].cells] == ["a", "b [1]"]
+    assert ("List Bullet 2", "Inner [1]") in [
+        (paragraph.style.name, paragraph.text) for paragraph in document.paragraphs
+    ]

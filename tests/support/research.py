@@ -1,0 +1,86 @@
+"""A scripted researcher, and a session as a test drives it."""
+
+import re
+import zlib
+
+SOURCES = {
+    "Nile": "The Nile is 6,650 km long. The Nile floods every summer. Its delta feeds Egypt.",
+    "Rhine": "The Rhine carries barges to Rotterdam. The Rhine rises in Switzerland.",
+    "Bread": "Sourdough needs flour, water and patience.",
+}
+PLAN = [
+    {"step_id": 1, "goal": "Nile length"},
+    {"step_id": 2, "goal": "Rhine barges"},
+    {"step_id": 3, "goal": "Nile delta", "depends_on": [1]},
+]
+
+
+def asked(request):
+    """A step's goal, or "plan" or "report"."""
+    if goal := re.search(r"^Goal of this step: (.*)", request.text, re.MULTILINE):
+        return goal[1]
+    return "plan" if request.text.startswith("You plan research") else "report"
+
+
+def researcher(request):
+    """Answers by the prompt alone. Its findings change with everything in it, except a goal's trailing "!"."""
+    what = asked(request)
+    if what == "plan":
+        return {"steps": [{"depends_on": [], **step} for step in PLAN]}
+    if what == "report":
+        return "# Rivers\n\n" + " ".join(re.findall(r"^- (.*)", request.messages[1]["content"], re.MULTILINE))
+    fingerprint = zlib.crc32(request.text.replace("!", "").encode())
+    return {"claims": [{"text": f"On {what.rstrip('!')}, fact {fingerprint}.", "evidence": [1]}]}
+
+
+def new_batch(api, sources=SOURCES):
+    batch = api.post("/api/batches", {"name": "Rivers"}, expect=201)
+    for title, text in sources.items():
+        add_text(api, batch, title, text)
+    return batch
+
+
+def add_text(api, batch, title, text):
+    return api.post(f"/api/batches/{batch['id']}/sources", {"title": title, "text": text}, expect=201)
+
+
+class Research:
+    def __init__(self, api, model, *, batch=None, wait=60, **fields):
+        self.api, self.model, self.batch = api, model, batch or new_batch(api)
+        self._counted = len(model.requests)
+        body = {"batch_id": self.batch["id"], "question": "How do the rivers compare?", "plan": PLAN} | fields
+        self.started = api.post("/api/research", body, expect=201, wait=wait)
+        self.path = f"/api/research/{self.started['id']}"
+
+    def get(self):
+        return self.api.get(self.path)
+
+    def settle(self, status="completed"):
+        return self.api.settle(self.started, status)
+
+    def step(self, step_id):
+        return next(step for step in self.get()["steps"] if step["step_id"] == step_id)
+
+    def edit(self, step_id, *, expect=200, wait=60, **fields):
+        body = {"revision": self.get()["revision"]} | fields
+        return self.api.patch(f"{self.path}/steps/{step_id}", body, expect=expect, wait=wait)
+
+    def post(self, route, *, expect=200, wait=60, **fields):
+        return self.api.post(f"{self.path}/{route}", fields, expect=expect, wait=wait)
+
+    def events(self, *types):
+        return self.api.events(self.started, *types)
+
+    def calls(self):
+        """What the model was asked since the last look, sorted."""
+        requests, self._counted = self.model.requests[self._counted :], len(self.model.requests)
+        return sorted(map(asked, requests))
+
+
+def assert_exact(api, cell):
+    """Every marker of a step or report has a citation, and every citation is its source's own text."""
+    markers = set(map(int, re.findall(r"\[(\d+)\]", cell.get("content") or cell["findings"])))
+    assert markers == {citation["marker"] for citation in cell["citations"]}
+    for citation in cell["citations"]:
+        text = api.get(f"/api/sources/{citation['source_id']}")["text"]
+        assert text[citation["start"] : citation["end"]] == citation["quote"]
