@@ -21,8 +21,8 @@ _providers: dict[str, Provider] = {
     "ollama": hosted.complete,
     "local": local.complete,
 }
-# Models whose chat template opens the <think> tag for them, as their last reply showed.
-_start_in_reasoning: set[str] = set()
+# By model, how many replies in a row had only a closing tag. Two show that its chat template opens <think> for it.
+_lone_closing_tags: dict[str, int] = {}
 
 
 def register_provider(name: str, provider: Provider) -> None:
@@ -36,20 +36,14 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
 
     What was streamed is a preview. Only the returned text is the answer.
     """
-    stream = AnswerStream(on_text, in_reasoning=model.id in _start_in_reasoning)
+    stream = AnswerStream(on_text, in_reasoning=_lone_closing_tags.get(model.id, 0) >= 2)
     try:
         reply = await _providers[model.provider](model, request, stream.feed)
     except ModelError as error:
         error.args = (clean(str(error)),)
         raise
     parts = split_reasoning(_storable(reply.text))
-    if parts.closed_only:
-        _start_in_reasoning.add(model.id)
-    elif not reply.cut:
-        _start_in_reasoning.discard(model.id)
-    elif model.id in _start_in_reasoning and "</think>" not in reply.text:
-        parts = replace(parts, answer="", reasoning=parts.answer)
-        _start_in_reasoning.discard(model.id)
+    _lone_closing_tags[model.id] = _lone_closing_tags.get(model.id, 0) + 1 if parts.closed_only else 0
     reasoning = _storable(reply.reasoning) + parts.reasoning
     if not parts.answer or parts.answer.isspace():
         raise GiveUp(_why_empty(model, request, reply.cut, bool(reasoning)), usage=reply.usage)

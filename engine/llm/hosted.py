@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from importlib import import_module
 from typing import Any
 
 from engine.llm.clients import borrow_client
@@ -66,7 +67,7 @@ async def _send(model: ModelSpec, endpoint: Endpoint, exchange: Exchange, body: 
     async with borrow_client(endpoint) as client:
         import httpx2
 
-        sdk = __import__("anthropic" if model.provider == "anthropic" else "openai")
+        sdk = import_module("anthropic" if model.provider == "anthropic" else "openai")
         options = {"timeout": httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS))}
         try:
             # The raw response: the SDKs' typed events cost several times more per chunk than the JSON itself.

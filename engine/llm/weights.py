@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import platform
+from contextlib import nullcontext
 from pathlib import Path
 
 from engine.llm.errors import GiveUp
@@ -35,16 +36,13 @@ def download(model: ModelSpec, progress: bool = False) -> Path:
 
 
 def _from_hub(model: ModelSpec, progress: bool) -> Path:
-    from huggingface_hub import errors, snapshot_download, try_to_load_from_cache, utils
+    from huggingface_hub import errors, try_to_load_from_cache
 
     try:
         config = try_to_load_from_cache(model.name, "config.json")
         if isinstance(config, str) and _is_whole(Path(config).parent) and _has_template(Path(config).parent):
             return Path(config).parent
-        utils.logging.set_verbosity_error()
-        if not progress:
-            utils.disable_progress_bars()
-        return Path(snapshot_download(model.name, allow_patterns=_WANTED, ignore_patterns=_UNWANTED))
+        return _fetch(model.name, progress)
     except errors.GatedRepoError:
         problem = "it is gated. Accept its terms on the Hugging Face hub and set HF_TOKEN"
     except (errors.RepositoryNotFoundError, errors.HFValidationError):
@@ -58,6 +56,19 @@ def _from_hub(model: ModelSpec, progress: bool) -> Path:
         else:
             problem = "the Hugging Face hub cannot be reached. Connect to the network once (and unset HF_HUB_OFFLINE)"
     raise GiveUp(f"Cannot download {model.id}: {problem}, or {_OTHER_MODEL}.")
+
+
+def _fetch(repository: str, progress: bool) -> Path:
+    """File by file: the thread pool of `snapshot_download` would keep the process from exiting until it is done."""
+    from huggingface_hub import hf_hub_download, list_repo_files, utils
+
+    utils.logging.set_verbosity_error()
+    wanted = utils.filter_repo_objects(list_repo_files(repository), allow_patterns=_WANTED, ignore_patterns=_UNWANTED)
+    for name in wanted:
+        with nullcontext() if progress and name.endswith(".safetensors") else utils.disable_progress_bars():
+            hf_hub_download(repository, name)
+    with utils.disable_progress_bars():
+        return Path(hf_hub_download(repository, "config.json")).parent
 
 
 def _is_whole(folder: Path) -> bool:

@@ -19,7 +19,7 @@ def running_server():
 
 @pytest.fixture(autouse=True)
 def server(running_server, monkeypatch):
-    """Every provider points at the scripted server, so no test can reach a real one."""
+    """In this package `server` is the scripted model. Every provider points at it, so none can reach a real one."""
     for name in list(os.environ):
         if name.startswith(("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_API", "OLLAMA_", "LOOPWRIGHT_MODEL")):
             monkeypatch.delenv(name)

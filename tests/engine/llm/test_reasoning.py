@@ -30,7 +30,8 @@ async def test_a_lone_closing_tag_ends_reasoning(server, openai, reasoning, join
 
 
 async def test_a_model_that_sends_only_the_closing_tag_is_remembered_until_it_stops(server, openai):
-    server.reply("Hm.</think>One.", "Hm, hm.</think>Two.", "Three.", Answer(chunks=["Fo", "ur."]))
+    server.reply("Hm.</think>Zero.", "Hm.</think>One.", "Hm, hm.</think>Two.", "Three.", Answer(chunks=["Fo", "ur."]))
+    await openai()
     await openai()
     assert (await openai()).text == "".join(openai.streamed) == "Two."
     assert (await openai()).text == "".join(openai.streamed) == "Three."
