@@ -124,12 +124,13 @@ def _yaml(text: str) -> Problem | None:
     try:
         for event in yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            line = event.start_mark.line + 1 if event.start_mark else 1
             if depth > MAX_NESTING:
-                return Problem(event.start_mark.line + 1, "nested too deeply")
+                return Problem(line, "nested too deeply")
             if not isinstance(event, yaml.AliasEvent):
                 anchors.add(getattr(event, "anchor", None))
             elif event.anchor not in anchors:
-                return Problem(event.start_mark.line + 1, f"the alias *{event.anchor} has no anchor")
+                return Problem(line, f"the alias *{event.anchor} has no anchor")
     except yaml.MarkedYAMLError as error:
         return Problem(error.problem_mark.line + 1 if error.problem_mark else 1, error.problem or "invalid YAML")
     except yaml.YAMLError as error:

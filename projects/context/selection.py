@@ -1,5 +1,6 @@
 """Fits a project into a prompt: whole files first, then passages and outlines. No file is ever clipped in silence."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -17,8 +18,11 @@ from projects.files.snapshot import Snapshot
 TREE_SHARE = 0.08
 OUTLINE_SHARE = 0.10
 PASSAGES_SHARE = 0.12
-# Far down the ranking, a file that happens to be small is only noise.
-MAX_WHOLE_FILES = 60
+# Unlike a whole file, these are stored anew with each prompt.
+MAX_TREE_TOKENS = MAX_OUTLINE_TOKENS = 8_000
+# Far down the ranking, a file that happens to be small is only noise. One is tried for every so many tokens.
+TOKENS_PER_CANDIDATE = 400
+MIN_CANDIDATES = 40
 LEADING_FILES = 4
 PASSAGE_LINES = 40
 FRAME_TOKENS = 16  # The heading and fence around each part, apart from the path.
@@ -38,6 +42,8 @@ class Part(NamedTuple):
 @dataclass
 class Context:
     tree: str
+    file_count: int
+    complete: bool  # Every file that a model may see is shown whole.
     parts: list[Part] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # Why something that was asked for is not shown whole.
 
@@ -51,22 +57,28 @@ def select_context(files: Snapshot, request: str, tokens: int, wanted: Sequence[
     visible = [path for path, item in facts.items() if not item.hidden]
     notes = [note for path in dict.fromkeys(read.path for read in wanted) if (note := _unavailable(path, facts))]
     tokens -= estimate_tokens("\n".join(notes))
-    tree = file_tree(facts, visible, tokens)
+    tree = file_tree(facts, visible, sys.maxsize)
     if estimate_tokens(tree) + sum(_framed(path, facts[path].tokens) for path in visible) <= tokens:
-        return Context(tree, [Part(p, "whole", plain_text(f.data) or "") for p, f in files.read_many(visible)], notes)
+        parts = [Part(path, "whole", plain_text(file.data) or "") for path, file in files.read_many(visible)]
+        return Context(tree, len(files), True, parts, notes)
 
     weights = term_weights(request, facts)
     ranked = rank(request, weights, facts, resolver_of(files))
     # The whole tree is worth more room than its share if that is all it takes.
-    tree = tree if estimate_tokens(tree) <= tokens // 4 else file_tree(facts, ranked, int(tokens * TREE_SHARE))
-    packer = _Packer(files, facts, weights, Context(tree, notes=notes), tokens - estimate_tokens(tree))
+    if estimate_tokens(tree) > min(tokens // 4, MAX_TREE_TOKENS):
+        tree = file_tree(facts, ranked, min(int(tokens * TREE_SHARE), MAX_TREE_TOKENS))
+    packer = _Packer(
+        files, facts, weights, Context(tree, len(files), False, notes=notes), tokens - estimate_tokens(tree)
+    )
     for read in wanted:
         packer.add_wanted(read)
-    for position, path in enumerate(ranked[:MAX_WHOLE_FILES]):
-        reserve = int(tokens * OUTLINE_SHARE) if position >= LEADING_FILES else 0
+    candidates = max(tokens // TOKENS_PER_CANDIDATE, MIN_CANDIDATES)
+    for position, path in enumerate(ranked[:candidates]):
+        reserve = min(int(tokens * OUTLINE_SHARE), MAX_OUTLINE_TOKENS) if position >= LEADING_FILES else 0
         if not packer.add_whole(path, reserve) and position < LEADING_FILES:
             packer.add_passages(path, int(tokens * PASSAGES_SHARE / (position + 1)))
-    for path in ranked[: 5 * MAX_WHOLE_FILES]:
+    packer.room = min(packer.room, MAX_OUTLINE_TOKENS)
+    for path in ranked[: 2 * candidates]:
         packer.add_outline(path)
     return packer.context
 
@@ -91,7 +103,7 @@ class _Packer:
         self._files = files
         self._facts = facts
         self._weights = weights
-        self._room = room
+        self.room = room
         self._whole: set[str] = set()
         self.context = context
 
@@ -103,10 +115,10 @@ class _Packer:
             return
         lines = self._lines(path)
         note = f"{path} has {len(lines)} lines, too many to show at once. Ask for a part: READ {path}:FIRST-LAST"
-        self._room -= estimate_tokens(note)
+        self.room -= estimate_tokens(note)
         if read.lines is None:
             self.context.notes.append(note)
-            self.add_passages(path, self._room // 3)
+            self.add_passages(path, self.room // 3)
             self.add_outline(path)
             return
         first, last = max(read.lines[0], 1), min(read.lines[1], len(lines))
@@ -116,7 +128,7 @@ class _Packer:
             self.context.notes.append(note)
 
     def add_whole(self, path: str, reserve: int = 0) -> bool:
-        if path not in self._whole and _framed(path, self._facts[path].tokens) <= self._room - reserve:
+        if path not in self._whole and _framed(path, self._facts[path].tokens) <= self.room - reserve:
             self._add(Part(path, "whole", plain_text(self._files.read(path).data) or ""))
             self._whole.add(path)
         return path in self._whole
@@ -141,7 +153,7 @@ class _Packer:
 
     def add_outline(self, path: str) -> None:
         found = self._facts[path].definitions
-        if path in self._whole or self._room < FRAME_TOKENS or path in self.context.paths("outline"):
+        if path in self._whole or self.room < FRAME_TOKENS or path in self.context.paths("outline"):
             return
         for shown in (found, [item for item in found if "." not in item.name]):
             if (text := outline(shown, values=False)) and self._add(Part(path, "outline", text + "\n")):
@@ -151,8 +163,8 @@ class _Packer:
         return (plain_text(self._files.read(path).data) or "").removesuffix("\n").split("\n")
 
     def _add(self, part: Part) -> bool:
-        if fits := part.tokens <= self._room:
-            self._room -= part.tokens
+        if fits := part.tokens <= self.room:
+            self.room -= part.tokens
             self.context.parts.append(part)
         return fits
 

@@ -221,7 +221,7 @@ class _Scanner:
         if path is None:
             raise Refused("A SEARCH block names no file. Put the file's path alone on the line before the fence.")
         opener = self._lines[self._at]
-        body = []
+        body: list[str] = []
         for line in self._lines[self._at + 1 :]:
             if REPLACE.fullmatch(line):
                 self._at += len(body) + 2

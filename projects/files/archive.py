@@ -11,12 +11,13 @@ from typing import IO, NamedTuple, TypeVar
 
 from pathspec import GitIgnoreSpec
 
+from engine.text.clean import clean
 from engine.text.decoding import NotText, decode
 from projects.files import limits
 from projects.files.content import plain_text
 from projects.files.limits import BadFiles, TooLarge
 from projects.files.paths import check_fit, clean_path, folders_of, name_of, relative_path
-from projects.files.snapshot import File, Snapshot
+from projects.files.snapshot import EMPTY, Entry, File, Snapshot
 
 T = TypeVar("T")
 
@@ -73,8 +74,8 @@ def encode_text(path: str, text: str) -> bytes:
         raise BadFiles(f"The text of {path!r} has half of a surrogate pair. Send such a file in a zip.") from None
 
 
-def read_zip(source: IO[bytes], *, keep_root: bool = False, known: Collection[str] = ()) -> Imported:
-    """`known` are the paths of the version that the zip replaces. None of them is left out or loses its folder."""
+def read_zip(source: IO[bytes], *, keep_root: bool = False, known: Mapping[str, Entry] = EMPTY.entries) -> Imported:
+    """`known` are the files of the version that the zip replaces. None of them is left out or loses its folder."""
     try:
         _check_entry_count(source)
         with zipfile.ZipFile(source) as archive:
@@ -107,7 +108,7 @@ def _check_entry_count(source: IO[bytes]) -> None:
     source.seek(0)
 
 
-def _read_members(archive: zipfile.ZipFile, keep_root: bool, known: Collection[str]) -> Imported:
+def _read_members(archive: zipfile.ZipFile, keep_root: bool, known: Mapping[str, Entry]) -> Imported:
     named = [(name, info) for name, info in _names(archive.infolist()) if not name.endswith(("/", "\\"))]
     members = _by_path(named)
     prefix = "" if keep_root else _wrapping_folder(members, known)
@@ -122,8 +123,13 @@ def _read_members(archive: zipfile.ZipFile, keep_root: bool, known: Collection[s
         raise TooLarge("The archive's .gitignore files come to more than 10 MB.")
     kept, skipped = _sift([path for path in members if path not in links], read, known, links)
     _check({path: members[path].file_size for path in kept})
-    files = {path: File(read(path), executable=bool(_mode(members[path]) & stat.S_IXUSR)) for path in kept}
-    return Imported(files, skipped, prefix)
+
+    def is_executable(path: str) -> bool:
+        # A zip made on Windows has no modes, which is no wish to change them.
+        mode = _mode(members[path])
+        return bool(mode & stat.S_IXUSR) if mode else path in known and known[path].executable
+
+    return Imported({path: File(read(path), is_executable(path)) for path in kept}, skipped, prefix)
 
 
 def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: str) -> bytes:
@@ -215,7 +221,7 @@ def _sift(
     for path in sorted([*paths, *links]):
         places = () if path in known and path not in links else (*(f"{f}/" for f in folders_of(path)), path)
         if left_out := next((place for place in places if reason_for(place)), None):
-            skipped[left_out] = reason_for(left_out) or ""
+            skipped[clean(left_out)] = reason_for(left_out) or ""
         else:
             kept.append(clean_path(path))
             if len(kept) > limits.MAX_FILES:

@@ -7,9 +7,11 @@ MAX_PROJECT_BYTES = 512 * MEGABYTE
 MAX_FILE_BYTES = 200 * MEGABYTE
 # Counts what an import leaves out too: a zip with its node_modules has many more entries than its project has files.
 MAX_ARCHIVE_ENTRIES = 300_000
+MAX_JSON_BYTES = 100 * MEGABYTE
 MAX_PATH_BYTES = 1_000
 MAX_NAME_BYTES = 255
 MAX_IGNORE_RULES = 5_000
+MAX_INCLUDED = 500
 # A larger file is stored and returned like any other, but not searched, checked or edited by a model.
 MAX_SOURCE_BYTES = 2 * MEGABYTE
 

@@ -1,0 +1,211 @@
+import io
+from typing import Any
+from uuid import UUID
+
+from django.db.models import F
+from django.http import Http404, HttpResponse
+from django.urls import path
+from django.utils.http import content_disposition_header
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from engine.errors import BadInput
+from engine.models import Run
+from projects import actions
+from projects.access import access_generation, access_project, projects_of
+from projects.files.archive import write_zip
+from projects.files.diff import patch
+from projects.files.limits import MAX_JSON_BYTES
+from projects.files.paths import name_of
+from projects.models import KIND, Generation
+from projects.serializers import (
+    EditedGenerationSerializer,
+    EditSerializer,
+    FileSerializer,
+    GenerationSerializer,
+    ImportedProjectSerializer,
+    ImportSerializer,
+    IterateSerializer,
+    NewGenerationSerializer,
+    ProjectChangeSerializer,
+    ProjectSerializer,
+    UploadReportSerializer,
+)
+from projects.versions import files_of, parent_files
+from web.access import runs_of
+from web.api.base import WAIT, ApiView
+from web.api.pagination import limit_of, next_url
+from web.api.parsers import JsonParser
+from web.api.serializers import RunSerializer, show_run
+from web.downloads import download
+
+BYTES = {"type": "string", "format": "binary"}
+
+
+class UploadView(ApiView):
+    """Takes files as JSON or a zip, byte for byte."""
+
+    parser_classes = [JsonParser, MultiPartParser]
+    max_body = MAX_JSON_BYTES
+    verbatim = True
+
+
+class ProjectList(UploadView):
+    @extend_schema(responses=ProjectSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.page(projects_of(request.user).defer("design"), ProjectSerializer)
+
+    def prepare(self, request: Request, **kwargs: Any) -> tuple[str, actions.Upload]:
+        fields = self.read(ImportSerializer)
+        return fields.pop("name"), actions.prepare_import(**fields)
+
+    @extend_schema(request=ImportSerializer, responses={201: ImportedProjectSerializer})
+    def post(self, request: Request) -> Response:
+        """Import a project. Its files become version 1."""
+        name, upload = self.prepared
+        project = actions.import_project(user=request.user, name=name, upload=upload)
+        return Response(ProjectSerializer(project).data | UploadReportSerializer(upload).data, 201)
+
+
+class ProjectDetail(ApiView):
+    @extend_schema(responses=ProjectSerializer)
+    def get(self, request: Request, project_id: UUID) -> Response:
+        return Response(ProjectSerializer(access_project(request.user, project_id)).data)
+
+    @extend_schema(request=ProjectChangeSerializer, responses=ProjectSerializer)
+    def patch(self, request: Request, project_id: UUID) -> Response:
+        project, fields = access_project(request.user, project_id), self.read(ProjectChangeSerializer)
+        if active_id := fields.pop("active_generation_id", None):
+            fields["active"] = access_generation(request.user, active_id)
+        return Response(ProjectSerializer(actions.change_project(project=project, **fields)).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, project_id: UUID) -> Response:
+        """Delete the project with all its versions."""
+        actions.delete_project(project=access_project(request.user, project_id))
+        return Response(status=204)
+
+
+class VersionList(ApiView):
+    ordering = "version"
+
+    @extend_schema(responses=GenerationSerializer(many=True))
+    def get(self, request: Request, project_id: UUID) -> Response:
+        """Oldest first."""
+        project = access_project(request.user, project_id)
+        runs = Run.objects.filter(generation__project=project).select_related("generation__project")
+        return self.page(runs.annotate(version=F("generation__version")).exclude(version=None), GenerationSerializer)
+
+
+class GenerationList(ApiView):
+    @extend_schema(responses=RunSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.page(runs_of(request.user).filter(kind=KIND), RunSerializer)
+
+    @extend_schema(parameters=[WAIT], request=NewGenerationSerializer, responses={201: GenerationSerializer})
+    def post(self, request: Request) -> Response:
+        """Generate a new project."""
+        generation = actions.generate_project(user=request.user, **self.read(NewGenerationSerializer))
+        return self.run_response(generation.run, 201)
+
+
+class Iterate(ApiView):
+    @extend_schema(parameters=[WAIT], request=IterateSerializer, responses={201: GenerationSerializer})
+    def post(self, request: Request) -> Response:
+        """Change a version by prompt. Every file that the edit does not name stays as it is."""
+        fields = self.read(IterateSerializer)
+        parent = access_generation(request.user, fields.pop("parent_generation_id"))
+        return self.run_response(actions.iterate_project(parent=parent, **fields).run, 201)
+
+
+class GenerationDetail(ApiView):
+    @extend_schema(parameters=[WAIT], responses=GenerationSerializer)
+    def get(self, request: Request, generation_id: UUID) -> Response:
+        return self.run_response(access_generation(request.user, generation_id).run)
+
+
+class FileList(UploadView):
+    @extend_schema(responses=FileSerializer(many=True))
+    def get(self, request: Request, generation_id: UUID) -> Response:
+        """A version's files by path. Of a generation that is not a version, those of its draft."""
+        files, limit = files_of(access_generation(request.user, generation_id)), limit_of(request)
+        cursor = request.query_params.get("cursor", "")
+        paths = [name for name in files if name > cursor]
+        rows = [{"path": name, **files.entries[name]._asdict()} for name in paths[:limit]]
+        following = next_url(request, "cursor", paths[limit - 1]) if len(paths) > limit else None
+        return Response({"results": rows, "next": following})
+
+    def prepare(self, request: Request, **kwargs: Any) -> tuple[Generation, str, actions.Upload]:
+        parent, fields = access_generation(request.user, kwargs["generation_id"]), self.read(EditSerializer)
+        return parent, fields.pop("message"), actions.prepare_edit(parent=parent, **fields)
+
+    @extend_schema(request=EditSerializer, responses={201: EditedGenerationSerializer})
+    def post(self, request: Request, generation_id: UUID) -> Response:
+        """Store a person's own changes as a child version. An archive replaces all the files."""
+        parent, message, upload = self.prepared
+        generation = actions.edit_files(parent=parent, upload=upload, message=message)
+        return Response(show_run(generation.run) | UploadReportSerializer(upload).data, 201)
+
+
+class FileContent(ApiView):
+    @extend_schema(operation_id="generations_file_content", responses={(200, "application/octet-stream"): BYTES})
+    def get(self, request: Request, generation_id: UUID, file_path: str) -> HttpResponse:
+        files = files_of(access_generation(request.user, generation_id), only=file_path)
+        if file_path not in files:
+            raise Http404
+        response = download(files.read(file_path).data, "application/octet-stream", title="file", extension="bin")
+        response["Content-Disposition"] = content_disposition_header(True, name_of(file_path)) or "attachment"
+        return response
+
+
+class Download(ApiView):
+    @extend_schema(responses={(200, "application/zip"): BYTES})
+    def get(self, request: Request, generation_id: UUID) -> HttpResponse:
+        """A zip with the files at its root."""
+        generation, archive = access_generation(request.user, generation_id), io.BytesIO()
+        write_zip(files_of(generation), archive)
+        return download(archive.getvalue(), "application/zip", title=_title(generation), extension="zip")
+
+
+class Diff(ApiView):
+    @extend_schema(
+        parameters=[OpenApiParameter("against", UUID, description="A generation. The parent by default.")],
+        responses={(200, "text/x-diff"): str},
+    )
+    def get(self, request: Request, generation_id: UUID) -> HttpResponse:
+        """A patch that `git apply` accepts."""
+        generation = access_generation(request.user, generation_id)
+        if against := request.query_params.get("against"):
+            before = files_of(access_generation(request.user, _as_id(against)))
+        else:
+            before = parent_files(generation)
+        content = patch(before, files_of(generation), generation.renames)
+        return download(content, "text/x-diff; charset=utf-8", title=_title(generation), extension="patch")
+
+
+def _as_id(text: str) -> UUID:
+    try:
+        return UUID(text)
+    except ValueError:
+        raise BadInput("against must be the id of a generation.", field="against") from None
+
+
+def _title(generation: Generation) -> str:
+    return f"{generation.project.name[:45]} {f'v{generation.version}' if generation.version else 'draft'}"
+
+
+urlpatterns = [
+    path("api/projects", ProjectList.as_view()),
+    path("api/projects/<uuid:project_id>", ProjectDetail.as_view()),
+    path("api/projects/<uuid:project_id>/versions", VersionList.as_view()),
+    path("api/generations", GenerationList.as_view()),
+    path("api/generations/iterate", Iterate.as_view()),
+    path("generations/iterate", Iterate.as_view(schema=None)),
+    path("api/generations/<uuid:generation_id>", GenerationDetail.as_view()),
+    path("api/generations/<uuid:generation_id>/files", FileList.as_view()),
+    path("api/generations/<uuid:generation_id>/files/<path:file_path>", FileContent.as_view(), name="generation-file"),
+    path("api/generations/<uuid:generation_id>/download", Download.as_view(), name="generation-download"),
+    path("api/generations/<uuid:generation_id>/diff", Diff.as_view(), name="generation-diff"),
+]

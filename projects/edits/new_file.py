@@ -1,0 +1,48 @@
+"""Reads the reply to a request for one new file."""
+
+import re
+
+from projects.code.grammars import language_of
+from projects.code.syntax import syntax_errors
+from projects.edits.labels import Labels
+from projects.edits.operations import Refused, Replace, Write
+from projects.edits.placeholders import find_placeholder
+from projects.edits.reply import parse_reply
+from projects.files.paths import is_prose
+
+
+def text_of_file(reply: str, path: str) -> str:
+    """Whatever else the reply holds is ignored. Its syntax is left to the review of the whole project."""
+    text = _document(reply, path) if is_prose(path) else None
+    if text is None:
+        text = _fenced(reply, path)
+    if placeholder := find_placeholder(path, [], text.splitlines()):
+        raise Refused(f"The line {placeholder!r} stands in for code that was left out. Write all of {path}.")
+    return text
+
+
+def _document(reply: str, path: str) -> str | None:
+    """A document with no fence around it, whose own fences are then only its examples."""
+    lines = reply.strip().split("\n")
+    if Labels([path]).path_in(lines[0]) == path:
+        lines = "\n".join(lines[1:]).strip().split("\n")
+    first_fence = next((number for number, line in enumerate(lines) if line.startswith(("```", "~~~"))), len(lines))
+    wrapped = first_fence < len(lines) and re.fullmatch(r"[`~]+(markdown|md|text|rst)?\s*", lines[first_fence])
+    if first_fence == 0 or (wrapped and first_fence <= 3 and not lines[0].startswith("#")) or lines[0].startswith("{"):
+        return None
+    return "\n".join(lines) + "\n"
+
+
+def _fenced(reply: str, path: str) -> str:
+    for operation in parse_reply(reply, [path], expected=path):
+        if operation.path.removeprefix("./") != path:
+            continue
+        if isinstance(operation, Write):
+            return operation.text
+        if isinstance(operation, Replace) and not operation.readings[-1].search:
+            return "".join(f"{line}\n" for line in operation.readings[-1].replace)
+    # Bare code is taken only where a parser can tell it from a sentence.
+    is_code = (language_of(path) or path.endswith(".json")) and re.search("[=({]", reply)
+    if is_code and not syntax_errors(path, reply):
+        return reply.strip("\n") + "\n"
+    raise Refused(f"The reply has no fenced block for {path}. Give the whole file inside one fence.")

@@ -1,0 +1,94 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from engine.ids import new_id
+from engine.models import Blob, Run
+from projects.files.limits import MAX_PATH_BYTES
+from projects.intent import Intent
+
+KIND = "generation"
+
+
+class Project(models.Model):
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=200)
+    design = models.JSONField(null=True, blank=True, help_text="What it was generated from. Empty for an import.")
+    active_generation = models.ForeignKey("Generation", models.SET_NULL, null=True, blank=True, related_name="+")
+    version_count = models.PositiveIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def versions(self) -> "models.QuerySet[Generation]":
+        return self.generations.exclude(version=None).order_by("version")
+
+
+class Source(models.TextChoices):
+    IMPORT = "import"
+    GENERATE = "generate"
+    ITERATE = "iterate"
+    EDIT = "edit"  # By a person.
+
+
+class Generation(models.Model):
+    """One attempt at a version. Until it has a number its files are a draft; from then on nothing in it changes."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="generation")
+    project = models.ForeignKey(Project, models.CASCADE, related_name="generations")
+    parent = models.ForeignKey("self", models.RESTRICT, null=True, blank=True, related_name="children")
+    source = models.CharField(max_length=10, choices=Source)
+    version = models.PositiveIntegerField(null=True, blank=True)
+
+    prompt = models.TextField(blank=True)
+    intent = models.CharField(max_length=10, choices=[(intent.value, intent.value) for intent in Intent], blank=True)
+    tech_stack = models.JSONField(null=True, blank=True)
+    domain = models.JSONField(null=True, blank=True)
+    constraints = models.JSONField(null=True, blank=True)
+    review = models.BooleanField(default=False, help_text="A person sees the diff before it becomes a version.")
+    include_paths = models.JSONField(default=list, blank=True)
+
+    rounds = models.PositiveIntegerField(default=0, help_text="Replies to a request for edits that were acted on.")
+    reads = models.JSONField(default=list, blank=True, help_text="What the model asked to see, in each round.")
+    feedback = models.JSONField(default=list, blank=True, help_text="What was said of earlier drafts.")
+    question = models.JSONField(null=True, blank=True, help_text="What a person is to be asked about the draft.")
+    rejected = models.BooleanField(default=False)
+
+    file_count = models.PositiveIntegerField(null=True, blank=True)
+    changes = models.JSONField(null=True, blank=True)
+    review_feedback = models.JSONField(default=list, blank=True)
+    quality_score = models.FloatField(null=True, blank=True, help_text="Empty until the files have been reviewed.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "version"], name="version_number_unique"),
+            models.CheckConstraint(condition=Q(version=None) | Q(rejected=False), name="no_rejected_version"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Version {self.version}" if self.version else "Draft"
+
+    @property
+    def renames(self) -> dict[str, str]:
+        return {move["from"]: move["to"] for move in self.changes["renamed"]} if self.changes else {}
+
+
+class FileChange(models.Model):
+    """One file that differs from the generation's parent."""
+
+    generation = models.ForeignKey(Generation, models.CASCADE, related_name="file_changes", db_index=False)
+    path = models.CharField(max_length=MAX_PATH_BYTES)
+    blob = models.ForeignKey(
+        Blob, models.RESTRICT, null=True, blank=True, related_name="+", help_text="Empty: removed."
+    )
+    executable = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["generation", "path"], name="file_change_unique")]
+
+    def __str__(self) -> str:
+        return self.path

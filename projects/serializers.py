@@ -1,0 +1,177 @@
+import json
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES
+from projects.models import KIND, Project, Source
+from web.api.serializers import OptionalText, RunSerializer, StartSerializer, shows
+
+MAX_PROMPT = 100_000
+MAX_BRIEF = 20_000
+
+
+@extend_schema_field(
+    {"oneOf": [{"type": "string"}, {"type": "array", "items": {}}, {"type": "object", "additionalProperties": {}}]}
+)
+class BriefField(serializers.Field):
+    """Text, a list or an object. It is given back as it came, and shown to the model as text."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(required=False, allow_null=True, **kwargs)
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            fits = (
+                isinstance(data, str | list | dict)
+                and len(json.dumps(data, ensure_ascii=False, allow_nan=False)) <= MAX_BRIEF
+            )
+        except ValueError:
+            fits = False
+        if not fits:
+            raise serializers.ValidationError(f"Give text, a list or an object, of up to {MAX_BRIEF:,} characters.")
+        return data
+
+    def to_representation(self, value: Any) -> Any:
+        return value
+
+
+@extend_schema_field({"type": "object", "additionalProperties": {"type": "string"}})
+class TextsField(serializers.Field):
+    """Texts by path. Unlike a CharField, it takes any character and trims nothing."""
+
+    takes = (str,)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if not isinstance(data, dict) or not data:
+            raise serializers.ValidationError("Give an object with each file's path and its text.")
+        for path, text in data.items():
+            if not isinstance(text, self.takes):
+                raise serializers.ValidationError(f"The text of {path[:200]!r} must be a string.")
+        return data
+
+
+@extend_schema_field({"type": "object", "additionalProperties": {"type": "string", "nullable": True}})
+class ChangedTextsField(TextsField):
+    takes = (str, type(None))  # type: ignore[assignment]
+
+
+class FilesOrArchive(serializers.Serializer):
+    archive = serializers.FileField(required=False, help_text="A zip, in a multipart body.")
+    keep_root = serializers.BooleanField(default=False, help_text="Keep a lone folder that wraps the zip's files.")
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if ("files" in attrs) == ("archive" in attrs):
+            raise serializers.ValidationError("Send either files as JSON, or a zip as the multipart field archive.")
+        return attrs
+
+
+class ImportSerializer(FilesOrArchive):
+    name = serializers.CharField(max_length=200)
+    files = TextsField(required=False)
+
+
+class EditSerializer(FilesOrArchive):
+    files = ChangedTextsField(required=False, help_text="Null removes a file. Files that are not named stay.")
+    message = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="The version's title.")
+
+
+class BriefSerializer(StartSerializer):
+    tech_stack = BriefField()
+    domain = BriefField()
+    constraints = BriefField()
+
+
+class NewGenerationSerializer(BriefSerializer):
+    prompt = serializers.CharField(max_length=MAX_PROMPT)
+    name = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=200)
+
+
+class IterateSerializer(BriefSerializer):
+    parent_generation_id = serializers.UUIDField()
+    modification_prompt = serializers.CharField(max_length=MAX_PROMPT)
+    review = serializers.BooleanField(default=False, help_text="Wait at a gate that shows the diff.")
+    include_paths = serializers.ListField(
+        child=serializers.CharField(max_length=MAX_PATH_BYTES),
+        required=False,
+        allow_null=True,
+        max_length=MAX_INCLUDED,
+        help_text="Files or folders to show the model first.",
+    )
+
+
+class ProjectSerializer(serializers.ModelSerializer):
+    active_generation_id = serializers.UUIDField(allow_null=True, read_only=True)
+
+    class Meta:
+        model = Project
+        fields = read_only_fields = ["id", "name", "active_generation_id", "version_count", "created_at"]
+
+
+class ProjectChangeSerializer(serializers.Serializer):
+    name = serializers.CharField(required=False, max_length=200)
+    active_generation_id = serializers.UUIDField(required=False, help_text="Rolls back or forward to that version.")
+
+
+class SkippedSerializer(serializers.Serializer):
+    path = serializers.CharField(help_text="A folder ends with a slash.")
+    reason = serializers.CharField()
+
+
+class UploadReportSerializer(serializers.Serializer):
+    stripped_prefix = OptionalText(help_text="The wrapping folder that was dropped.")
+    skipped = SkippedSerializer(many=True)
+
+
+class ImportedProjectSerializer(ProjectSerializer, UploadReportSerializer):
+    class Meta(ProjectSerializer.Meta):
+        fields = [*ProjectSerializer.Meta.fields, "stripped_prefix", "skipped"]
+
+
+RenameSerializer = type(
+    "RenameSerializer", (serializers.Serializer,), {"from": serializers.CharField(), "to": serializers.CharField()}
+)
+
+
+class ChangesSerializer(serializers.Serializer):
+    added = serializers.ListField(child=serializers.CharField())
+    modified = serializers.ListField(child=serializers.CharField())
+    removed = serializers.ListField(child=serializers.CharField())
+    renamed = RenameSerializer(many=True)
+
+
+class ReviewFindingSerializer(serializers.Serializer):
+    path = serializers.CharField()
+    line = serializers.IntegerField()
+    kind = serializers.CharField(help_text="syntax or import")
+    message = serializers.CharField()
+
+
+@shows(KIND)
+class GenerationSerializer(RunSerializer):
+    project_id = serializers.UUIDField(source="generation.project_id")
+    parent_generation_id = serializers.UUIDField(source="generation.parent_id", allow_null=True)
+    version = serializers.IntegerField(source="generation.version", allow_null=True, help_text="Null until completed.")
+    origin = serializers.ChoiceField(Source.values, source="generation.source")
+    prompt = OptionalText(source="generation.prompt")
+    intent = OptionalText(source="generation.intent", help_text="Of an iteration: add, modify, remove or unknown.")
+    tech_stack = BriefField(source="generation.tech_stack")
+    domain = BriefField(source="generation.domain")
+    constraints = BriefField(source="generation.constraints")
+    file_count = serializers.IntegerField(source="generation.file_count", allow_null=True)
+    changes = ChangesSerializer(source="generation.changes", allow_null=True)
+    schema = serializers.DictField(source="generation.project.design", allow_null=True, help_text="The design.")
+    review_feedback = ReviewFindingSerializer(source="generation.review_feedback", many=True)
+    quality_score = serializers.FloatField(source="generation.quality_score", allow_null=True)
+
+
+class EditedGenerationSerializer(GenerationSerializer, UploadReportSerializer):
+    pass
+
+
+class FileSerializer(serializers.Serializer):
+    path = serializers.CharField()
+    sha256 = serializers.CharField()
+    size = serializers.IntegerField()
+    executable = serializers.BooleanField()
