@@ -14,5 +14,6 @@ urlpatterns = [
 ]
 
 handler400 = "web.error_pages.bad_request"
+handler403 = "web.error_pages.forbidden"
 handler404 = "web.error_pages.not_found"
 handler500 = "web.error_pages.server_error"

@@ -1,13 +1,17 @@
 """Users, API tokens and one-time sign-in links."""
 
+from typing import Any
+
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.urls import reverse
 from knox.models import AuthToken
 
 from engine.errors import BadInput
-from web.models import User
+from web.models import TokenName, User
 
 
 def ensure_user(username: str, *, admin: bool = False) -> User:
@@ -26,9 +30,25 @@ def ensure_admin() -> User:
     return User.objects.order_by("-is_active", "-is_superuser", "id").first() or ensure_user("admin", admin=True)
 
 
-def create_token(*, user: User) -> str:
+@transaction.atomic
+def create_token(*, user: User, name: str = "") -> str:
     """Only a hash is stored, so this is the one time that the token can be read."""
-    return AuthToken.objects.create(user=user)[1]
+    token, secret = AuthToken.objects.create(user=user)
+    if name:
+        TokenName.objects.create(digest=token.digest, user=user, name=name)
+    return secret
+
+
+def tokens_of(user: Any) -> QuerySet[AuthToken]:
+    name = TokenName.objects.filter(digest=OuterRef("digest")).values("name")
+    return AuthToken.objects.filter(user=user).annotate(name=Subquery(name)).order_by("-created")
+
+
+@transaction.atomic
+def revoke_token(*, token: AuthToken) -> None:
+    """Streams that were opened with it close within seconds."""
+    TokenName.objects.filter(digest=token.digest).delete()
+    token.delete()
 
 
 def sign_in_path(user: User) -> str:

@@ -1,25 +1,44 @@
 """Errors that no view caught. Under /api they take the API's shape."""
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
 
 from web.api.errors import error_body
 from web.middleware import is_api
 
 
-def _answer(request: HttpRequest, status: int, code: str, message: str) -> HttpResponse:
-    if is_api(request.path):
+def error_page(status: int, title: str, message: str) -> HttpResponse:
+    """Rendered without the request, so that it needs neither the database nor a valid host name."""
+    context = {"status": status, "title": title, "message": message}
+    return HttpResponse(render_to_string("web/error.html", context), status=status)
+
+
+def _answer(request: HttpRequest, status: int, code: str, title: str, message: str) -> HttpResponse:
+    if is_api(request.path) or request.headers.get("Accept") == "application/json":
         return JsonResponse(error_body(code, message), status=status)
-    return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
+    return error_page(status, title, message)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     message = "The request is malformed, or its host name is not this server's (see LOOPWRIGHT_URL)."
-    return _answer(request, 400, "invalid", message)
+    return _answer(request, 400, "invalid", "Bad request", message)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _answer(request, 403, "permission_denied", "Not allowed", "Your account may not do this.")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    message = (
+        "The form has expired, or came from another site. Go back, reload the page and send it again. "
+        "Behind a proxy, LOOPWRIGHT_URL must be the address in the browser."
+    )
+    return _answer(request, 403, "permission_denied", "The form was not accepted", message)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _answer(request, 404, "not_found", "Nothing is at this address.")
+    return _answer(request, 404, "not_found", "Not found", "Nothing is at this address.")
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return _answer(request, 500, "server_error", "The server failed to answer. Its log has the cause.")
+    return _answer(request, 500, "server_error", "Server error", "The server failed to answer. Its log has the cause.")

@@ -9,6 +9,20 @@ class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
 
 
+class TokenName(models.Model):
+    """What a person called one of their API tokens."""
+
+    LONGEST = 100
+
+    # Not a foreign key: knox's migrations depend on this app's.
+    digest = models.CharField(max_length=128, primary_key=True)
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    name = models.CharField(max_length=LONGEST)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class IdempotencyKey(models.Model):
     """The answer to a POST, stored in the same transaction as its effect."""
 

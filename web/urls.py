@@ -1,7 +1,21 @@
+from django.contrib.auth.views import LogoutView
+from django.templatetags.static import static
 from django.urls import path
+from django.views.generic import RedirectView
 
-from web import account_pages
+from web import account_pages, run_pages
 
 urlpatterns = [
+    path("", run_pages.home, name="home"),
+    path("runs/<uuid:run_id>", run_pages.run, name="run"),
+    path("runs/<uuid:run_id>/steps", run_pages.steps, name="run-steps"),
+    path("runs/<uuid:run_id>/steps/<uuid:log_id>", run_pages.step, name="run-step"),
+    path("sign-in", account_pages.sign_in, name="sign-in"),
     path("sign-in/<uuid:user_id>/<str:token>", account_pages.sign_in_link, name="sign-in-link"),
+    path("sign-out", LogoutView.as_view(next_page="sign-in"), name="sign-out"),
+    path("account", account_pages.account, name="account"),
+    path("account/password", account_pages.set_password, name="set-password"),
+    path("account/tokens", account_pages.make_token, name="make-token"),
+    path("account/tokens/<str:key>/revoke", account_pages.revoke, name="revoke-token"),
+    path("favicon.ico", RedirectView.as_view(url=static("web/icon.svg"))),
 ]

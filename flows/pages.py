@@ -1,0 +1,129 @@
+"""The Session theater, and the form that starts a session."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import path
+
+from engine.models import Gate
+from engine.stored_prompts import read_prompt
+from flows import diagram, library_pages
+from flows.access import access_session
+from flows.actions import ensure_library
+from flows.definition import FlowDefinition
+from flows.loops import Route
+from flows.models import KIND, Flow, Role, Session, move_of
+from web.kinds import Kind, register_kind
+from web.shell import page, paged, run_list
+
+TURNS = 50
+# A page that is watching keeps its first turn in place as more arrive, up to so many.
+MOST_WATCHED = 200
+FLOWS_OFFERED = 12
+
+register_kind(
+    Kind(
+        name=KIND,
+        label="Session",
+        section="Sessions",
+        icon="chat",
+        pitch="Roles debate, draft and critique through a flow with loops.",
+        start_label="New session",
+        list_page="sessions",
+        start_page="new-session",
+        run_page="session",
+        paths=("/sessions", "/flows", "/roles"),
+    )
+)
+
+
+@page
+def sessions(request: HttpRequest) -> HttpResponse:
+    return render(request, "flows/sessions.html", run_list(request, KIND))
+
+
+@page
+def new_session(request: HttpRequest) -> HttpResponse:
+    ensure_library(user=request.user)
+    mine = Flow.objects.filter(owner=request.user.pk).order_by("-id")
+    flows = list(mine.defer("roles", "steps")[:FLOWS_OFFERED])
+    try:
+        flow = mine.get(id=UUID(request.GET.get("flow", "")))
+    except (ValueError, Flow.DoesNotExist):
+        flow = mine.first()  # type: ignore[assignment]
+    context: dict[str, Any] = {"flow": flow}
+    if flow:
+        context |= {
+            "flows": flows if flow in flows else [flow, *flows[:-1]],
+            "personas": Role.objects.filter(owner=request.user.pk).order_by("name").only("name"),
+            "diagram": diagram.draw(FlowDefinition.model_validate(flow.definition)),
+        }
+    return render(request, "flows/new_session.html", context)
+
+
+@page
+def theater(request: HttpRequest, session_id: UUID) -> HttpResponse:
+    session = access_session(request.user, session_id)
+    flow = FlowDefinition.model_validate(session.definition)
+    route, hues = Route(flow.steps), diagram.hues(flow)
+    # Only what the run's row already counts, so that the page is of one moment and its socket brings the rest.
+    messages = session.messages.filter(number__lte=session.run.last_log).defer("prompt", "reasoning")
+    last = messages.only("step_id", "labels").last()
+    played = last.labels["turn"] if last else 0
+    order = move_of(last.step_id, last.labels).next_order if last else route.start().order
+
+    context: dict[str, Any] = {"run": session.run, "session": session, "played": played}
+    if "page" in request.GET:
+        context["history"] = shown = paged(request, messages, TURNS)
+    else:
+        since = request.GET.get("since", "")
+        skipped = int(since) if since.isdecimal() and len(since) < 9 else played - TURNS
+        skipped = min(max(skipped, played - MOST_WATCHED, 0), played)
+        shown = messages[skipped:]  # type: ignore[assignment]
+        context |= {"skipped": skipped, "earlier_page": (skipped - 1) // TURNS + 1}
+    context |= {
+        "turns": [(message, hues[message.title]) for message in shown],
+        "coming": None if order is None else _coming(session, route, order, hues),
+        "diagram": diagram.draw(flow, order),
+        "branches": session.branches.select_related("run").defer("definition", "topic").order_by("-run_id")[:20],
+    }
+    return render(request, "flows/theater.html", context)
+
+
+def _coming(session: Session, route: Route, order: int, hues: dict[str, int]) -> dict[str, Any]:
+    """The turn that plays next, or is being written now."""
+    step = route.steps[order]
+    gate: Gate | None = session.run.open_gate
+    coming = {"step": step, "hue": hues[step.speaker], "gate": gate}
+    if loop := route.innermost_loop(order):
+        closing = session.messages.filter(step_id=str(loop.order), number__lte=session.run.last_log)
+        row = closing.values_list("step_id", "labels").last()
+        move = move_of(*row) if row else None
+        passes = move.loop["executed_loops"] if move and move.loop and move.repeats else 0
+        coming |= {"loop_iteration": passes + 1, "max_loops": loop.passes}
+    return coming
+
+
+@page
+def turn_details(request: HttpRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
+    message = get_object_or_404(access_session(request.user, session_id).messages, id=message_id)
+    return render(request, "flows/turn_details.html", {"log": message, "prompt": read_prompt(message)})
+
+
+@page
+def branch_form(request: HttpRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
+    session = access_session(request.user, session_id)
+    message = get_object_or_404(session.messages, id=message_id)
+    return render(request, "flows/branch_form.html", {"run": session.run, "message": message})
+
+
+urlpatterns = [
+    path("sessions", sessions, name="sessions"),
+    path("sessions/new", new_session, name="new-session"),
+    path("sessions/<uuid:session_id>", theater, name="session"),
+    path("sessions/<uuid:session_id>/turns/<uuid:message_id>", turn_details, name="turn-details"),
+    path("sessions/<uuid:session_id>/turns/<uuid:message_id>/branch", branch_form, name="branch-form"),
+    *library_pages.urlpatterns,
+]

@@ -1,0 +1,90 @@
+"""What the views of every console page share."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig
+from django.core.paginator import Page, Paginator
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from engine.errors import BadInput, Refused
+from engine.models import BUSY, Status
+from engine.text.clean import clean_json
+from web.access import runs_of
+from web.api.errors import error_body, status_of
+
+PAGE_SIZE = 30
+
+STATUS_FILTERS = {
+    "active": (*BUSY, Status.WAITING, Status.PAUSED),
+    "completed": (Status.COMPLETED,),
+    "failed": (Status.FAILED,),
+    "stopped": (Status.CANCELLED, Status.REJECTED),
+}
+
+
+def page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """A page, or a fragment of one, for a person who has signed in."""
+    return require_safe(never_cache(login_required(view)))
+
+
+def page_action(view: Callable[..., dict[str, Any]]) -> Callable[..., HttpResponse]:
+    """A POST from a console form that no API route serves. It takes the sign-in cookie and never a token.
+
+    The view gets the JSON body as its second argument, and answers with a dict. Refusals take the API's shape.
+    """
+
+    @require_POST
+    @never_cache
+    @wraps(view)
+    def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        if not request.user.is_authenticated:
+            return JsonResponse(error_body("not_authenticated", "Sign in first."), status=401)
+        try:
+            return JsonResponse(view(request, _body(request), **kwargs))
+        except Refused as error:
+            body = error_body(error.code, error.message, getattr(error, "fields", None))
+            return JsonResponse(body, status=status_of(error))
+        except (Http404, ObjectDoesNotExist):
+            return JsonResponse(error_body("not_found", "It does not exist, or it is not yours."), status=404)
+
+    return answer
+
+
+def _body(request: HttpRequest) -> dict[str, Any]:
+    try:
+        data = clean_json(json.loads(request.body or b"{}"))
+    except RequestDataTooBig:
+        raise BadInput("The form holds too much text.") from None
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict):
+        raise BadInput("The body must be a JSON object.")
+    return data
+
+
+def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> "Page[Any]":
+    """The page that `?page=` asks for. Show its links with `{% pager %}`."""
+    return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+def search_words(request: HttpRequest) -> list[str]:
+    return request.GET.get("q", "")[:200].split()
+
+
+def run_list(request: HttpRequest, kind: str | None = None) -> dict[str, Any]:
+    """The context of `web/parts/run_list.html`: the user's runs, searched and filtered as the address says."""
+    runs = runs_of(request.user).order_by("-id")
+    if shown := kind or request.GET.get("kind"):
+        runs = runs.filter(kind=shown)
+    if statuses := STATUS_FILTERS.get(request.GET.get("status", "")):
+        runs = runs.filter(status__in=statuses)
+    for word in search_words(request):
+        runs = runs.filter(title__icontains=word)
+    filtered = any(request.GET.get(name) for name in ("q", "kind", "status"))
+    return {"runs": paged(request, runs), "only_kind": kind, "filtered": filtered, "status_filters": STATUS_FILTERS}

@@ -1,0 +1,170 @@
+// Sends a `data-send` form as JSON to its action, and shows a refusal beside the field that it names.
+// docs/console.md lists the attributes.
+
+import { forgetDrafts } from "./drafts.js";
+import { rescueText } from "./morph.js";
+import { announce, refresh, toast } from "./page.js";
+
+const unanswered = new WeakMap(); // By form: the request that may have had its effect, and its Idempotency-Key.
+
+export function collect(form, submitter) {
+  const body = {};
+  for (const field of form.elements) {
+    if (!field.name || field.matches(":disabled") || (field.type === "submit" && field !== submitter)) continue;
+    if (field.type === "radio" && !field.checked) continue;
+    if ("optional" in field.dataset && !field.value) continue;
+    if ("ifChanged" in field.dataset && field.value === field.defaultValue) continue;
+    const path = field.name.replace(/\[\]$/, "").split(".");
+    const last = path.pop();
+    const parent = path.reduce((at, key) => (typeof at[key] === "object" ? at[key] : (at[key] = {})), body);
+    const key = field.dataset.key ?? last;
+    if (field.name.endsWith("[]")) {
+      parent[key] ??= [];
+      if (field.type !== "checkbox" || field.checked) parent[key].push(valueOf(field));
+    } else parent[key] = field.type === "checkbox" ? field.checked : valueOf(field);
+  }
+  return body;
+}
+
+function valueOf(field) {
+  if ("json" in field.dataset) return JSON.parse(field.value);
+  if (field.type === "number") return field.value === "" ? null : Number(field.value);
+  return field.value;
+}
+
+// Gives the answer, or throws an error with the API's `message`, `fields` and `status`.
+export async function request(method, url, body, key) {
+  const headers = { Accept: "application/json", "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] };
+  if (key) headers["Idempotency-Key"] = key;
+  if (body instanceof Blob) headers["Content-Type"] = body.type;
+  else if (body && !(body instanceof FormData)) {
+    headers["Content-Type"] = "application/json";
+    body = JSON.stringify(body);
+  }
+  let response, text;
+  try {
+    response = await fetch(url, { method, headers, body });
+    text = await response.text();
+  } catch {
+    throw new Error("The server did not answer. What you entered is still here: try again.");
+  }
+  const answer = response.headers.get("Content-Type")?.includes("json") && text ? JSON.parse(text) : {};
+  if (response.ok) return answer;
+  const message =
+    response.status === 401
+      ? "You are signed out. Sign in again in another tab, then send this again."
+      : (answer.error?.message ?? `The server answered with error ${response.status}. Try again.`);
+  throw Object.assign(new Error(message), { fields: answer.error?.fields, status: response.status });
+}
+
+export function clearErrors(form) {
+  for (const note of form.querySelectorAll(".error[data-client]")) note.remove();
+  for (const field of form.querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
+}
+
+export function showError(form, error, { focus = true } = {}) {
+  const note = (text) => {
+    const element = Object.assign(document.createElement("p"), { className: "error", textContent: text });
+    element.dataset.client = "";
+    element.setAttribute("role", "alert");
+    return element;
+  };
+  const fields = [...form.elements].filter((field) => field.name && !["hidden", "submit"].includes(field.type));
+  const problems = Object.entries(error.fields ?? {});
+  let unplaced = !problems.length;
+  for (const [path, messages] of problems) {
+    const named = (field) => field.name.replace(/\[\]$/, "");
+    const field =
+      fields.find((field) => named(field) === path) ??
+      fields.find((field) => named(field).startsWith(`${path}.`) || path.startsWith(`${named(field)}.`));
+    if (!field) {
+      unplaced = true;
+      continue;
+    }
+    field.setAttribute("aria-invalid", "true");
+    (field.closest("[data-errors], .field") ?? field.parentElement).append(note(messages.join(" ")));
+    for (let at = field; (at = at.parentElement.closest("details")); ) at.open = true;
+  }
+  if (focus) form.querySelector("[aria-invalid]")?.focus();
+  if (!unplaced) return;
+  // A form that is only a button has no room for a sentence.
+  if (!fields.length || !form.isConnected) return toast(error.message);
+  const actions = [...form.querySelectorAll(".actions")].at(-1);
+  if (actions) actions.before(note(error.message));
+  else form.append(note(error.message));
+}
+
+// crypto.randomUUID exists only on https and localhost.
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+async function submit(form, submitter) {
+  const option = (name) => submitter?.dataset[name] ?? form.dataset[name];
+  if (form.hasAttribute("aria-busy") || (option("confirm") && !confirm(option("confirm")))) return;
+  const method = option("send") || "POST";
+  const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
+  const multipart = form.getAttribute("enctype") === "multipart/form-data";
+  const detail = { body: multipart ? new FormData(form, submitter) : collect(form, submitter), submitter };
+  if (!announce("form:sending", detail, form)) return;
+
+  const parts = multipart ? [...detail.body].map(([name, v]) => [name, v.name ?? v, v.size]) : detail.body;
+  const fingerprint = JSON.stringify([url, parts]);
+  if (unanswered.get(form)?.fingerprint !== fingerprint) unanswered.set(form, { fingerprint, key: newKey() });
+  clearErrors(form);
+  form.setAttribute("aria-busy", "true");
+  try {
+    const answer = await request(method, url, method === "DELETE" ? null : detail.body, unanswered.get(form).key);
+    unanswered.delete(form);
+    if (!announce("form:answered", { answer, submitter }, form)) return;
+    if (option("result")) document.getElementById(option("result")).innerHTML = answer.html;
+    if (option("then") === "stay") return;
+    settle(form);
+    if (option("then")) {
+      location.assign(option("then").replace(/\{(\w+)\}/g, (_, name) => encodeURIComponent(answer[name])));
+      // Still busy, so that a second click before the next page arrives starts nothing.
+      return await new Promise((done) => addEventListener("pageshow", done, { once: true }));
+    }
+    form.reset();
+    form.closest("dialog")?.close();
+    form.closest("details.menu, details[data-close]")?.removeAttribute("open");
+    if (option("done")) toast(option("done"));
+    refresh();
+  } catch (error) {
+    if (!form.isConnected) rescueText(form);
+    showError(form, error);
+    if (error.status === 409) {
+      form.dataset.refused = "";
+      refresh();
+    }
+  } finally {
+    form.removeAttribute("aria-busy");
+  }
+}
+
+function settle(form) {
+  delete form.dataset.edited;
+  delete form.dataset.refused;
+  forgetDrafts(form);
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.matches("[data-send]")) return;
+  event.preventDefault();
+  submit(event.target, event.submitter);
+});
+
+document.addEventListener("input", ({ target }) => target.form?.setAttribute("data-edited", ""));
+
+document.addEventListener("reset", ({ target }) => {
+  settle(target);
+  clearErrors(target);
+  target.closest("details[data-close]")?.removeAttribute("open");
+});
+
+// Where a form offers several decisions, the keyboard does not pick one.
+document.addEventListener("keydown", (event) => {
+  const form = event.target.form;
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || !form) return;
+  const buttons = [...form.elements].filter((field) => field.type === "submit");
+  const button = buttons.length === 1 ? buttons[0] : buttons.find((button) => "default" in button.dataset);
+  if (button) form.requestSubmit(button);
+});

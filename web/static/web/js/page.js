@@ -1,0 +1,83 @@
+// Renders the page again from the server. Everything that changes a page goes through `refresh`.
+
+import { morph } from "./morph.js";
+
+const REST_MS = 120;
+let running = null;
+let queued = null;
+
+export function announce(name, detail, target = document) {
+  return target.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, cancelable: true }));
+}
+
+export function toast(message) {
+  const note = Object.assign(document.createElement("div"), { className: "toast", textContent: message });
+  document.getElementById("toasts").append(note);
+  setTimeout(() => note.remove(), 6000);
+}
+
+// "offline", "signed-out", "gone", "closed" or "" for none.
+export function showConnection(state) {
+  for (const note of document.querySelectorAll("[data-connection]")) note.hidden = note.dataset.connection !== state;
+}
+
+// Keeps the end of a `data-follow` element in view as it grows, unless the person has scrolled away from it.
+export function following(change) {
+  const end = () => document.querySelector("[data-follow]")?.getBoundingClientRect().bottom;
+  const before = end();
+  change();
+  const atEnd = before > 0 && before <= innerHeight + 8;
+  const working = document.activeElement.matches("textarea, input, select") || !getSelection().isCollapsed;
+  if (atEnd && !working && end() > before && end() > innerHeight - 24) scrollBy(0, end() - innerHeight + 24);
+}
+
+// Resolves once the page shows a state from after the call. A burst of calls shares one request.
+export function refresh() {
+  if (!running) {
+    const loaded = load();
+    running = loaded.then(() => new Promise((done) => setTimeout(done, REST_MS))).then(() => (running = null));
+    return loaded;
+  }
+  return (queued ??= running.then(() => {
+    queued = null;
+    return refresh();
+  }));
+}
+
+// Shows another address of the same page, such as a search.
+export function swap(url) {
+  history.replaceState(null, "", url);
+  delete document.getElementById("page").dataset.source;
+  return refresh();
+}
+
+// Gives whether the page still exists for this person.
+async function load() {
+  const page = document.getElementById("page");
+  const address = location.href;
+  announce("page:loading");
+  let response, html;
+  try {
+    response = await fetch(page.dataset.source ?? address);
+    html = await response.text();
+  } catch {
+    return true; // The socket reports an outage, and refreshes when it is over.
+  }
+  if (response.status >= 500) {
+    setTimeout(refresh, 3000);
+    return true;
+  }
+  const fresh = new DOMParser().parseFromString(html, "text/html");
+  if (!response.ok || !fresh.getElementById("page")) {
+    showConnection(response.redirected ? "signed-out" : "gone");
+    return false;
+  }
+  if (address === location.href) {
+    document.title = fresh.title;
+    following(() => {
+      morph(page, fresh.getElementById("page"));
+      announce("page:changed");
+    });
+  }
+  return true;
+}

@@ -1,0 +1,152 @@
+"""The parts that console pages share."""
+
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from engine.catalog import find_model, offered_models
+from engine.llm import STARTER_NOTICE
+from engine.models import BUSY, Gate, PauseReason, Run, Status
+from web import diffs, markdown
+from web.kinds import KINDS, Kind, run_path
+from web.templatetags.icons import icon
+
+register = template.Library()
+register.simple_tag(icon)
+register.filter(run_path)
+
+LONGEST_CACHED = 20_000
+# A live page is rendered again after each event, mostly with the same texts.
+_cached_markdown = lru_cache(maxsize=512)(markdown.render)
+
+
+@register.filter(name="markdown")
+def as_markdown(text: str | None) -> str:
+    text = str(text or "")
+    html = _cached_markdown(text) if len(text) <= LONGEST_CACHED else markdown.render(text)
+    return format_html('<div class="prose" dir="auto">{}</div>', mark_safe(html))
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    minutes = int((timezone.now() - moment).total_seconds() // 60)
+    if minutes < 60:
+        words = f"{minutes} min ago" if minutes > 0 else "just now"
+    elif minutes < 7 * 1440:
+        words = f"{minutes // 60} h ago" if minutes < 1440 else f"{minutes // 1440} d ago"
+    else:
+        words = f"{moment.day} {moment:%b %Y}"
+    exact = f"{moment:%Y-%m-%d %H:%M} UTC"
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, words)
+
+
+@register.filter
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+@register.filter
+def dollars(value: float | None) -> str:
+    if value is None:
+        return "unknown"
+    return f"${value:.4f}" if 0 < value < 0.1 else f"${value:,.2f}"
+
+
+@register.filter
+def duration(milliseconds: int) -> str:
+    return f"{milliseconds} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+
+
+@register.filter
+def words(name: str) -> str:
+    """`research_plan` as "research plan"."""
+    return str(name).replace("_", " ")
+
+
+@register.filter
+def busy(run: Run) -> bool:
+    return run.status in BUSY
+
+
+@register.filter
+def kind_of(run: Run) -> Kind | None:
+    return KINDS.get(run.kind)
+
+
+@register.filter
+def within(path: str, kind: Kind) -> bool:
+    return path.startswith(kind.paths)
+
+
+@register.simple_tag
+def kinds() -> list[Kind]:
+    return list(KINDS.values())
+
+
+@register.simple_tag
+def models() -> list[Any]:
+    return offered_models()
+
+
+@register.simple_tag
+def status(run: Run) -> str:
+    label = "Budget spent" if run.pause_reason == PauseReason.BUDGET else run.status.capitalize()
+    if run.status == Status.RUNNING and run.allowance == 0:
+        label = "Pausing"
+    return format_html('<span class="status {}">{}</span>', run.status, label)
+
+
+@register.inclusion_tag("web/parts/starter_notice.html")
+def starter_notice(run: Run | None = None) -> dict[str, Any]:
+    """Shown while the run's model, or without a run the default one, is the starter."""
+    model = find_model(run.model) if run else offered_models()[0]
+    return {"notice": STARTER_NOTICE if model and model.is_starter else None}
+
+
+@register.inclusion_tag("web/parts/terms.html")
+def terms(run: Run | None = None, *, expanded: bool = False) -> dict[str, Any]:
+    """The model picker and the budget, as the fields `model` and `budget.*`. A run gives their present values."""
+    return {"run": run, "models": offered_models(), "expanded": expanded, "notice": STARTER_NOTICE}
+
+
+@register.inclusion_tag("web/parts/run_notices.html")
+def run_notices(run: Run) -> dict[str, Any]:
+    retrying = run.pending_steps.exclude(next_try_at=None).exclude(last_error="").defer("bad_reply")
+    warnings = run.events.filter(type="warning").order_by("-seq").values_list("data", flat=True)[:20]
+    return {
+        "run": run,
+        "retrying": retrying[:3] if run.status in BUSY else [],
+        "warnings": list(dict.fromkeys(warning["message"] for warning in warnings))[:3],
+    }
+
+
+@register.inclusion_tag("web/parts/gate_form.html")
+def gate_form(gate: Gate, *, text: str = "", text_label: str = "Edit it yourself", **labels: str) -> dict[str, Any]:
+    """`text` is what a person's own edit starts from. `approve="Apply"` and the like rename a decision's button."""
+    order = ["approve", "adjust", "finish", "reject"]
+    buttons = [(name, labels.get(name, name.capitalize())) for name in order if name in gate.decisions]
+    return {"gate": gate, "text": text, "text_label": text_label, "buttons": buttons}
+
+
+@register.inclusion_tag("web/parts/pager.html", takes_context=True)
+def pager(context: Any, page: Any) -> dict[str, Any]:
+    return {"page": page, "request": context["request"]}
+
+
+def _diff(rows: list[diffs.Row]) -> dict[str, Any]:
+    return {"rows": rows[: diffs.MAX_ROWS], "left_out": max(0, len(rows) - diffs.MAX_ROWS)}
+
+
+@register.inclusion_tag("web/parts/diff.html")
+def diff(old: str, new: str) -> dict[str, Any]:
+    return _diff(diffs.compare(old, new))
+
+
+@register.inclusion_tag("web/parts/diff.html")
+def patch(text: str) -> dict[str, Any]:
+    return _diff(diffs.read_patch(text))
