@@ -39,9 +39,9 @@ def editor(request: HttpRequest, flow_id: UUID | None = None, copy: bool = False
     flow = access_flow(request.user, flow_id) if flow_id else None
     definition = flow.definition if flow else BLANK
     if flow and copy:
-        flow, definition = None, definition | {"name": f"{flow.name[:190]} (copy)"}
+        definition = definition | {"name": f"{flow.name[:190]} (copy)"}
     context = {
-        "flow": flow,
+        "flow": None if copy else flow,
         "definition": definition,
         "tasks": {task: TASKS[task] for task in get_args(get_args(TaskType)[0])},
         "personas": list(Role.objects.filter(owner=request.user.pk).order_by("name").values(*PERSONA_FIELDS)),

@@ -50,9 +50,9 @@ def new_session(request: HttpRequest) -> HttpResponse:
     mine = Flow.objects.filter(owner=request.user.pk).order_by("-id")
     flows = list(mine.defer("roles", "steps")[:FLOWS_OFFERED])
     try:
-        flow = mine.get(id=UUID(request.GET.get("flow", "")))
-    except (ValueError, Flow.DoesNotExist):
-        flow = mine.first()  # type: ignore[assignment]
+        flow = mine.filter(id=UUID(request.GET.get("flow", ""))).first() or mine.first()
+    except ValueError:
+        flow = mine.first()
     context: dict[str, Any] = {"flow": flow}
     if flow:
         context |= {
@@ -81,7 +81,7 @@ def theater(request: HttpRequest, session_id: UUID) -> HttpResponse:
         since = request.GET.get("since", "")
         skipped = int(since) if since.isdecimal() and len(since) < 9 else played - TURNS
         skipped = min(max(skipped, played - MOST_WATCHED, 0), played)
-        shown = messages[skipped:]  # type: ignore[assignment]
+        shown = messages[skipped:]
         context |= {"skipped": skipped, "earlier_page": (skipped - 1) // TURNS + 1}
     context |= {
         "turns": [(message, hues[message.title]) for message in shown],
