@@ -104,7 +104,7 @@ def control_run(*, run: Run, action: Control, budget: Budget | None = None, mode
             # A single step that failed is retried as a single step.
             run.allowance = run.allowance or None
         if model or budget:
-            _change_terms(run, budget or {}, model)
+            change_terms(run, budget or {}, model)
     return run
 
 
@@ -149,7 +149,7 @@ def _start_afresh(run: Run) -> None:
     run.crashes = 0
 
 
-def _change_terms(run: Run, budget: Budget, model: str | None) -> None:
+def change_terms(run: Run, budget: Budget, model: str | None) -> None:
     set_budget(run, budget)
     spec = choose_model(model) if model else find_model(run.model)
     if spec is None:

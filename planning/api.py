@@ -1,0 +1,141 @@
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+from django.http import HttpResponse
+from django.urls import path
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from engine.errors import BadInput
+from planning import actions, report
+from planning.access import access_note, access_plan
+from planning.memory import choose_memory
+from planning.models import KIND, Note
+from planning.serializers import (
+    CheckpointDecisionSerializer,
+    NewPlanSerializer,
+    NoteSerializer,
+    PlanSerializer,
+    ProposalDecisionSerializer,
+    RefineSerializer,
+)
+from web.access import runs_of
+from web.api.base import WAIT, ApiView
+from web.api.serializers import RunSerializer
+from web.downloads import download
+
+
+class PlanList(ApiView):
+    @extend_schema(responses=RunSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        return self.page(runs_of(request.user).filter(kind=KIND), RunSerializer)
+
+    def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
+        fields = self.read(NewPlanSerializer)
+        choice = {name: fields.pop(name, None) for name in ("selected_notes", "selected_plans", "search_memory")}
+        return fields | {"memory": choose_memory(user=request.user, goal=fields["goal"], **choice)}
+
+    @extend_schema(parameters=[WAIT], request=NewPlanSerializer, responses={201: PlanSerializer})
+    def post(self, request: Request) -> Response:
+        """Start a plan. One iteration runs with no approval; more wait at a proposal."""
+        return self.run_response(actions.start_plan(user=request.user, **self.prepared).run, 201)
+
+
+class PlanDetail(ApiView):
+    @extend_schema(parameters=[WAIT], responses=PlanSerializer)
+    def get(self, request: Request, plan_id: UUID) -> Response:
+        return self.run_response(access_plan(request.user, plan_id).run)
+
+
+class ProposalDecision(ApiView):
+    @extend_schema(parameters=[WAIT], request=ProposalDecisionSerializer, responses=PlanSerializer)
+    def post(self, request: Request) -> Response:
+        """Approve, adjust or reject a plan's proposal. One that does not wait for a decision is a 409."""
+        fields = self.read(ProposalDecisionSerializer)
+        plan = access_plan(request.user, fields.pop("session_id"))
+        return self.run_response(actions.decide_proposal(plan=plan, user=request.user, **fields))
+
+
+class CheckpointDecision(ApiView):
+    @extend_schema(parameters=[WAIT], request=CheckpointDecisionSerializer, responses=PlanSerializer)
+    def post(self, request: Request) -> Response:
+        """Decide the open checkpoint; `text` replaces the plan with your own edit. Any other number is a 409."""
+        fields = self.read(CheckpointDecisionSerializer)
+        plan = access_plan(request.user, fields.pop("session_id"))
+        return self.run_response(actions.decide_checkpoint(plan=plan, user=request.user, **fields))
+
+
+class Refine(ApiView):
+    @extend_schema(parameters=[WAIT], request=RefineSerializer, responses=PlanSerializer)
+    def post(self, request: Request, plan_id: UUID) -> Response:
+        """Run one more iteration on a completed or rejected plan."""
+        plan = access_plan(request.user, plan_id)
+        return self.run_response(actions.refine_plan(plan=plan, **self.read(RefineSerializer)))
+
+
+class PlanExport(ApiView):
+    @extend_schema(responses={(200, "text/markdown"): str})
+    def get(self, request: Request, plan_id: UUID) -> HttpResponse:
+        """The plan as it stands, with its open issues."""
+        plan = access_plan(request.user, plan_id)
+        return download(report.as_markdown(plan), "text/markdown; charset=utf-8", title=plan.run.title, extension="md")
+
+
+class NoteList(ApiView):
+    @extend_schema(
+        parameters=[
+            OpenApiParameter("origin", enum=Note.Origin.values),
+            OpenApiParameter("q", description="Words that the title or the content holds."),
+        ],
+        responses=NoteSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """The user's notes and lessons, newest first."""
+        notes, query = Note.objects.filter(owner=request.user.pk), request.query_params
+        if origin := query.get("origin"):
+            if origin not in Note.Origin.values:
+                raise BadInput(f"origin must be one of: {', '.join(Note.Origin.values)}.", field="origin")
+            notes = notes.filter(origin=origin)
+        for word in query.get("q", "")[:200].split():
+            notes = notes.filter(Q(title__icontains=word) | Q(content__icontains=word))
+        return self.page(notes, NoteSerializer)
+
+    @extend_schema(request=NoteSerializer, responses={201: NoteSerializer})
+    def post(self, request: Request) -> Response:
+        return Response(NoteSerializer(actions.add_note(user=request.user, **self.read(NoteSerializer))).data, 201)
+
+
+class NoteDetail(ApiView):
+    serializer_class = NoteSerializer
+
+    def get(self, request: Request, note_id: UUID) -> Response:
+        return Response(NoteSerializer(access_note(request.user, note_id)).data)
+
+    def put(self, request: Request, note_id: UUID) -> Response:
+        note = access_note(request.user, note_id)
+        return Response(
+            NoteSerializer(actions.change_note(note=note, **{"title": ""} | self.read(NoteSerializer))).data
+        )
+
+    def patch(self, request: Request, note_id: UUID) -> Response:
+        note = access_note(request.user, note_id)
+        return Response(NoteSerializer(actions.change_note(note=note, **self.read(NoteSerializer, partial=True))).data)
+
+    def delete(self, request: Request, note_id: UUID) -> Response:
+        """Plans that draw on it stop sending it from their next step."""
+        actions.delete_note(note=access_note(request.user, note_id))
+        return Response(status=204)
+
+
+urlpatterns = [
+    path("api/plan", PlanList.as_view()),
+    path("api/plan/<uuid:plan_id>", PlanDetail.as_view()),
+    path("api/plan/<uuid:plan_id>/refine", Refine.as_view()),
+    path("api/plan/<uuid:plan_id>/export.md", PlanExport.as_view()),
+    path("api/approve", ProposalDecision.as_view()),
+    path("api/checkpoint-approval", CheckpointDecision.as_view()),
+    path("api/notes", NoteList.as_view()),
+    path("api/notes/<uuid:note_id>", NoteDetail.as_view()),
+]

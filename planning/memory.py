@@ -1,0 +1,159 @@
+"""Which of a user's notes and earlier plans a plan draws on.
+
+The list is fixed when the plan starts. The text is read again for each prompt, so a correction takes effect at the next
+step, and what is deleted is no longer sent.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NotRequired, TypedDict
+from uuid import UUID
+
+from django.db.models import QuerySet
+
+from engine.errors import BadInput
+from engine.models import Status
+from engine.text.search import Index
+from planning.models import Note, Plan
+from planning.texts import one_line, share
+
+# How many of each kind a search takes. Kept apart, so that routine lessons never crowd out a correction.
+MOST_FOUND = {"correction": 4, "written": 6, "routine": 1, "plan": 2}
+
+# Nearly every goal and lesson has these words, so they do not make two of them related.
+_GENERIC = re.compile(
+    r"\b(?:plans?|planning|planned|create|make|write|draft|develop|help|need|want|goal|new)\b"
+    r"|计划|計劃|計画|规划|規劃|方案|制定|制订|帮我|幫我|一个|一個|一份|我们|我們",
+    re.IGNORECASE,
+)
+
+Use = Literal["whole", "shortened", "left_out"]
+
+
+class Memory(TypedDict):
+    """One entry of `Plan.memory`."""
+
+    type: Literal["note", "lesson", "plan"]
+    id: str
+    title: str
+    selected: bool
+    use: NotRequired[Use]
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """Memory, fitted to a budget."""
+
+    excerpts: list[str]
+    entries: list[Memory]
+
+    @property
+    def omitted(self) -> list[str]:
+        words = {"shortened": "the end of", "left_out": "all of"}
+        return [
+            f'{words[entry["use"]]} the {entry["type"]} "{entry["title"]}"'
+            for entry in self.entries
+            if entry.get("use") in words
+        ]
+
+
+def choose_memory(
+    *,
+    user: Any,
+    goal: str,
+    selected_notes: Sequence[UUID] | None = None,
+    selected_plans: Sequence[UUID] | None = None,
+    search_memory: bool = True,
+) -> list[Memory]:
+    """What the user selected, or else what a search finds. Call it outside a transaction: searching takes a while."""
+    if selected_notes or selected_plans:
+        return _selected(user.pk, selected_notes or [], selected_plans or [])
+    return _search(user.pk, goal) if search_memory else []
+
+
+def _notes(owner_id: UUID) -> QuerySet[Note]:
+    return Note.objects.filter(owner_id=owner_id)
+
+
+def _plans(owner_id: UUID) -> QuerySet[Plan]:
+    return Plan.objects.filter(run__owner_id=owner_id).select_related("run")
+
+
+def _entry(row: Note | Plan, *, selected: bool) -> Memory:
+    if isinstance(row, Plan):
+        return Memory(type="plan", id=str(row.pk), title=row.run.title, selected=selected)
+    learned = row.origin == Note.Origin.LEARNED
+    return Memory(type="lesson" if learned else "note", id=str(row.pk), title=str(row), selected=selected)
+
+
+def _selected(owner_id: UUID, note_ids: Sequence[UUID], plan_ids: Sequence[UUID]) -> list[Memory]:
+    notes, plans = _notes(owner_id).in_bulk(note_ids), _plans(owner_id).in_bulk(plan_ids)
+    for note_id in note_ids:
+        if note_id not in notes:
+            raise BadInput(f"selected_notes: You have no note {note_id}.", field="selected_notes")
+    for plan_id in plan_ids:
+        if plan_id not in plans:
+            raise BadInput(f"selected_plans: You have no plan {plan_id}.", field="selected_plans")
+        if plans[plan_id].current_id is None:
+            raise BadInput(f"selected_plans: The plan {plan_id} has no text to draw on.", field="selected_plans")
+    rows = [*map(notes.__getitem__, dict.fromkeys(note_ids)), *map(plans.__getitem__, dict.fromkeys(plan_ids))]
+    return [_entry(row, selected=True) for row in rows]
+
+
+def _search(owner_id: UUID, goal: str) -> list[Memory]:
+    # Newest first, which breaks ties. A rejected plan is no example to follow, so only its lesson is found.
+    rows: list[Note | Plan] = [
+        *_notes(owner_id).order_by("-id"),
+        *_plans(owner_id).filter(run__status=Status.COMPLETED).order_by("-pk"),
+    ]
+    texts = [row.goal[:4000] if isinstance(row, Plan) else f"{row.title}\n{row.content}" for row in rows]
+    found: dict[str, list[Memory]] = {kind: [] for kind in MOST_FOUND}
+    for position, _ in Index(texts).search(_GENERIC.sub(" ", goal[:4000]), len(rows)):
+        kind = _kind(rows[position])
+        if len(found[kind]) < MOST_FOUND[kind]:
+            found[kind].append(_entry(rows[position], selected=False))
+    # Corrections and notes take turns, so that a small budget holds the best of each.
+    first = [
+        (rank, kind, entry) for kind in ("correction", "written") for rank, entry in enumerate(found[kind], start=1)
+    ]
+    return [entry for _, _, entry in sorted(first, key=lambda item: item[:2])] + found["plan"] + found["routine"]
+
+
+def _kind(row: Note | Plan) -> str:
+    if isinstance(row, Plan):
+        return "plan"
+    if row.origin == Note.Origin.WRITTEN:
+        return "written"
+    return "routine" if row.routine else "correction"
+
+
+def _ids(entries: Sequence[Memory], *, plans: bool) -> list[str]:
+    return [entry["id"] for entry in entries if (entry["type"] == "plan") == plans]
+
+
+def recall(owner_id: UUID, entries: Sequence[Memory], budget: int) -> Recalled:
+    """The entries' text as it is now, within so many tokens. Those that were deleted are skipped."""
+    texts = {str(note.pk): _note_text(note) for note in _notes(owner_id).filter(pk__in=_ids(entries, plans=False))}
+    for plan in _plans(owner_id).filter(pk__in=_ids(entries, plans=True)).select_related("current"):
+        texts[str(plan.pk)] = f'Earlier plan ({plan.run.status}) for "{one_line(plan.goal, 200)}":\n{plan.content}'
+    present = [entry for entry in entries if entry["id"] in texts]
+    excerpts = share([texts[entry["id"]] for entry in present], budget)
+    used = [entry.copy() for entry in present]
+    for entry, excerpt in zip(used, excerpts, strict=True):
+        entry["use"] = "whole" if excerpt == texts[entry["id"]] else "shortened" if excerpt else "left_out"
+    return Recalled(list(filter(None, excerpts)), used)
+
+
+def _note_text(note: Note) -> str:
+    if note.origin == Note.Origin.LEARNED:
+        # Its title repeats the goal, which the lesson ends with.
+        return f"Lesson from an earlier plan: {note.content}"
+    return f"Note{f' ({note.title})' if note.title else ''}: {note.content}"
+
+
+def existing(owner_id: UUID, entries: Sequence[Memory]) -> set[str]:
+    """The ids of the entries that have not been deleted."""
+    notes = _notes(owner_id).filter(pk__in=_ids(entries, plans=False)).values_list("pk", flat=True)
+    plans = _plans(owner_id).filter(pk__in=_ids(entries, plans=True)).values_list("pk", flat=True)
+    return {str(pk) for pk in (*notes, *plans)}

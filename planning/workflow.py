@@ -1,0 +1,234 @@
+from functools import partial
+from typing import Any
+
+from engine.artifacts import add_artifact
+from engine.catalog import find_model
+from engine.errors import BadInput
+from engine.events import Warned, emit
+from engine.models import Artifact, Decision, Gate, Run
+from engine.workflow import Ask, End, Next, Result, Step, Workflow, make_key, register
+from planning import agents, events, report
+from planning.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
+from planning.lessons import learn
+from planning.memory import Recalled
+from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason, Stage
+from planning.texts import changed_lines, same_text, unfence
+from planning.verdicts import verdict_as_markdown
+
+APPROVE, ADJUST, FINISH, REJECT = Decision.APPROVE, Decision.ADJUST, Decision.FINISH, Decision.REJECT
+
+
+@register
+class PlanWorkflow(Workflow):
+    """Each hook moves `Plan.stage` on in the transaction that records its cause, so `next` only has to read it."""
+
+    kind = KIND
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.plan = Plan.objects.select_related("proposal", "current").get(run=run)
+        self.plan.run = run
+        self.last = self.plan.iterations.last()
+        self.checkpoint = report.checkpoint_content(self.plan) if self.plan.stage == Stage.CHECKPOINT else {}
+
+    def next(self) -> Next:
+        plan = self.plan
+        match plan.stage:
+            case Stage.PROPOSE:
+                key = make_key(f"proposal.{plan.proposal.version + 1 if plan.proposal else 1}")
+                prepare = partial(agents.call, PROPOSER, plan, None)
+                return [Step(PROPOSER.name, key, prepare, self._save_proposal, "Proposal")]
+            case Stage.AWAIT_APPROVAL:
+                content = report.proposal_content(plan.proposal)
+                return Ask("proposal", content, self._decide_proposal, (APPROVE, ADJUST, REJECT), opened=self._propose)
+            case Stage.ITERATE:
+                assert self.last
+                return [self._step(self.last)]
+            case Stage.CHECKPOINT:
+                decisions = (APPROVE, ADJUST, FINISH, REJECT)
+                return Ask("checkpoint", self.checkpoint, self._decide_checkpoint, decisions, True, self._reach)
+        return End(rejected=plan.stage == Stage.REJECTED, save=self._end)
+
+    # Moving on
+
+    def go_on(self) -> None:
+        """Start the next scheduled iteration, or end if there is none."""
+        if self.plan.iteration < self.plan.max_iterations:
+            self._iterate(Reason.SCHEDULED)
+        else:
+            self._enter(Stage.ACCEPTED)
+
+    def refine(self, feedback: str) -> None:
+        self._note(feedback)
+        emit(self.run, events.RefineRequested(feedback))
+        self._iterate(Reason.REFINE)
+
+    def _iterate(self, reason: Reason) -> None:
+        position = self.last.position + 1 if self.last else 1
+        number = self.plan.iteration + (reason == Reason.SCHEDULED)
+        self.last = Iteration.objects.create(plan=self.plan, position=position, number=number, reason=reason.value)
+        self._enter(Stage.ITERATE)
+
+    def _enter(self, stage: Stage) -> None:
+        self.plan.stage = stage
+        self.plan.save(update_fields=["stage", "iteration", "proposal", "proposal_approved", "current", "memory"])
+
+    def _note(self, feedback: str, decision: str = "") -> None:
+        if feedback.strip():
+            kind = Feedback.Kind.REJECTION if decision == REJECT else Feedback.Kind.REQUEST
+            Feedback.objects.create(plan=self.plan, kind=kind, text=feedback.strip())
+
+    def _end(self) -> None:
+        emit(self.run, events.LessonLearned(learn(self.plan).id))
+        if self.plan.stage == Stage.ACCEPTED:
+            emit(self.run, events.FinalPlan(self.plan.current, report.metadata(self.plan)))
+
+    # The proposal
+
+    def _save_proposal(self, result: Result) -> None:
+        plan, memory = self.plan, self._record_memory(result)
+        model = find_model(self.run.model) or find_model(result.log.model)
+        assert model
+        terms = {
+            "max_iterations": plan.max_iterations,
+            "checkpoint_interval": plan.checkpoint_interval,
+            "checkpoints_after": list(plan.checkpoint_iterations),
+            "memory": memory.entries,
+            "model": model.id,
+        }
+        spend = agents.estimate(plan, model, approach=result.text, memory=memory.excerpts)
+        plan.proposal = self._keep(PROPOSER, result, terms | spend)
+        self._enter(Stage.AWAIT_APPROVAL)
+
+    def _propose(self, gate: Gate) -> None:
+        emit(self.run, events.Proposed(gate, self.plan.proposal))
+
+    def _decide_proposal(self, gate: Gate) -> None:
+        self._note(gate.feedback, gate.decision)
+        if gate.decision == APPROVE:
+            self.plan.proposal_approved = True
+            self.go_on()
+        else:
+            self._enter(Stage.PROPOSE if gate.decision == ADJUST else Stage.REJECTED)
+
+    # An iteration
+
+    def _step(self, iteration: Iteration) -> Step:
+        if iteration.draft_id:
+            agent = VERIFIER
+        elif iteration.reason == Reason.CLOSING:
+            agent = REVISER
+        else:
+            agent = GENERATOR if iteration.deliverables_id else EXECUTOR if iteration.strategy_id else PLANNER
+        return Step(
+            agent.name,
+            make_key(f"{iteration.position}.{agent.name}"),
+            partial(agents.call, agent, self.plan, iteration),
+            partial(self._save_verdict, iteration) if agent is VERIFIER else partial(self._save, agent, iteration),
+            title=agent.name.capitalize(),
+            labels=self._about(iteration),
+            begin=partial(self._begin, iteration) if agent is PLANNER and not iteration.started else None,
+        )
+
+    def _about(self, iteration: Iteration) -> dict[str, Any]:
+        return {
+            "iteration": iteration.number,
+            "max_iterations": self.plan.max_iterations,
+            "extra": iteration.reason != Reason.SCHEDULED,
+            "reason": iteration.reason,
+        }
+
+    def _begin(self, iteration: Iteration) -> None:
+        if Iteration.objects.filter(id=iteration.id, started=False).update(started=True):
+            emit(self.run, events.IterationStarted(**self._about(iteration)))
+
+    def _save(self, agent: Agent, iteration: Iteration, result: Result) -> None:
+        result.log.loop_iteration = iteration.number or None
+        artifact = self._keep(agent, result, self._about(iteration))
+        if agent is PLANNER:
+            iteration.strategy = artifact
+            self._record_memory(result)
+        elif agent is EXECUTOR:
+            iteration.deliverables = artifact
+        else:
+            if any(agents.PLAN_NAME in lost for lost in result.log.omitted):
+                message = (
+                    f"Version {self.plan.current.version} of the plan did not fit the model's context, so the next "
+                    "may lack its end. Both are kept. Use a model with a larger context for a plan this long."
+                )
+                emit(self.run, Warned(message))
+            iteration.draft = self.plan.current = artifact
+        iteration.save(update_fields=["strategy", "deliverables", "draft"])
+        self._enter(Stage.ITERATE)
+
+    def _keep(self, agent: Agent, result: Result, data: dict[str, Any]) -> Artifact:
+        if result.log.cut:
+            emit(self.run, Warned(f"The {agent.name} was cut off at the model's output limit. Its text is kept."))
+        return add_artifact(self.run, agent.writes, unfence(result.text), data=data | {"cut": result.log.cut})
+
+    def _record_memory(self, result: Result) -> Recalled:
+        """Keep how much of each entry the prompt held. One that has been deleted keeps its last record."""
+        assert result.prompt
+        used = {entry["id"]: entry for entry in result.prompt.notes.entries}
+        self.plan.memory = [used.get(entry["id"], entry) for entry in self.plan.memory]
+        return result.prompt.notes
+
+    def _save_verdict(self, iteration: Iteration, result: Result) -> None:
+        result.log.loop_iteration = iteration.number or None
+        data, about = result.value.as_data(), self._about(iteration)
+        iteration.verdict = add_artifact(self.run, "verdict", verdict_as_markdown(data), data=about | data)
+        iteration.score = data["score"]
+        iteration.save(update_fields=["verdict", "score"])
+        if iteration.reason != Reason.CLOSING:
+            emit(self.run, events.IterationCompleted(**about, score=data["score"], summary=data["summary"]))
+
+        self.plan.iteration = iteration.number
+        if iteration.reason in (Reason.REFINE, Reason.CLOSING):
+            self._enter(Stage.ACCEPTED)
+        elif iteration.number in self.plan.checkpoint_iterations:
+            self._enter(Stage.CHECKPOINT)
+        else:
+            self.go_on()
+
+    # A checkpoint
+
+    def _reach(self, gate: Gate) -> None:
+        number, iteration, summary = (gate.content[name] for name in ("number", "iteration", "summary"))
+        Checkpoint.objects.create(plan=self.plan, gate=gate, number=number, iteration=iteration, summary=summary)
+        emit(self.run, events.CheckpointReached(gate, number, iteration, summary))
+
+    def _decide_checkpoint(self, gate: Gate) -> None:
+        plan, decision = self.plan, str(gate.decision)
+        edited = self._take_edit(gate.text)
+        self._note(gate.feedback, decision)
+        plan.checkpoints.filter(gate=gate).update(left=plan.current)
+        event = {"adjust": events.CheckpointAdjusted, "reject": events.CheckpointRejected}.get(
+            decision, events.CheckpointApproved
+        )
+        emit(self.run, event(gate.content["number"], plan.iteration, decision, gate.feedback, edited))
+
+        has_feedback = bool(gate.feedback.strip())
+        if decision == REJECT:
+            self._enter(Stage.REJECTED)
+        elif decision == FINISH:
+            if has_feedback:
+                message = "Finish makes no more calls, so this feedback is kept as a lesson. Refine to work it in."
+                emit(self.run, Warned(message))
+            self._enter(Stage.ACCEPTED)
+        elif decision == ADJUST:
+            self._iterate(Reason.ADJUST)
+        elif has_feedback and plan.iteration == plan.max_iterations:
+            self._iterate(Reason.CLOSING)
+        else:
+            self.go_on()
+
+    def _take_edit(self, text: str) -> bool:
+        plan = self.plan
+        if text and not text.strip():
+            raise BadInput("text: An edited plan cannot be blank. Leave text out to keep the plan.", field="text")
+        if not text or same_text(plan.content, text):
+            return False
+        if changes := changed_lines(plan.content, text):
+            Feedback.objects.create(plan=plan, kind=Feedback.Kind.EDIT, text=changes)
+        plan.current = add_artifact(self.run, "plan", text, data={"iteration": plan.iteration}, by_person=True)
+        return True

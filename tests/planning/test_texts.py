@@ -1,0 +1,37 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.text.tokens import estimate_tokens
+from planning.texts import GAP, SEPARATOR, changed_lines, share, unfence
+
+texts = st.builds(lambda text, times: text * times, st.text(min_size=1, max_size=10), st.integers(1, 200))
+
+
+@given(st.lists(texts, max_size=12), st.integers(-10, 2000))
+def test_shared_texts_fit_their_budget_and_the_first_are_kept(texts, budget):
+    fitted = share(texts, budget)
+    kept = [text for text in fitted if text]
+
+    assert sum(estimate_tokens(text) + SEPARATOR for text in kept) <= max(budget, 0)
+    assert fitted[: len(kept)] == kept
+    assert all(whole.startswith(part.removesuffix(GAP)) for whole, part in zip(texts, fitted, strict=True))
+    if sum(estimate_tokens(text) + SEPARATOR for text in texts) <= budget:
+        assert fitted == texts
+
+
+def test_changed_lines_tells_list_marks_from_diff_marks():
+    assert changed_lines("- a\n---\n- b", "- a\n\n+ c\n- b") == "+ + c\n- ---"
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("```\n# Plan\n```\n", "# Plan"),
+        ("```markdown\n# Plan\n```sh\nls\n```\nEnd\n```", "# Plan\n```sh\nls\n```\nEnd"),
+        ("```\nls\n```\nthen\n```\npwd\n```", None),
+        ("```python\nx = 1\n```", None),
+    ],
+)
+def test_only_a_fence_around_the_whole_document_is_removed(reply, expected):
+    assert unfence(reply) == (expected or reply)
