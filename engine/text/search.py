@@ -113,6 +113,8 @@ def _word_terms(word: str) -> Iterator[list[str]]:
         yield _runs(f" {word}", GRAM) if len(word) >= GRAM - 1 else _grams(word)
         if len(word) >= GRAM and word.endswith("s"):
             yield _grams(word[:-1])
+            if word.endswith("ies"):
+                yield _grams(f"{word[:-3]}y")
 
 
 @cache
