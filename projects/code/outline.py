@@ -111,7 +111,10 @@ def _signature(node: Node) -> str:
     body = node.child_by_field_name("body") or (value and value.child_by_field_name("body"))
     # The fields of a struct are what its users need to know.
     if body and node.type not in ("struct_item", "enum_item"):
-        data = data[: body.start_byte - node.start_byte]
+        head = body.prev_sibling
+        while head and head.type == "comment":
+            head = head.prev_sibling
+        data = data[: (head.end_byte if head else body.start_byte) - node.start_byte]
     signature = " ".join(data[: 4 * MAX_SIGNATURE].decode(errors="ignore").split())
     limit = 100 if node.type in _VALUES and not body else MAX_SIGNATURE
     return signature if len(signature) <= limit else signature[:limit] + " …"

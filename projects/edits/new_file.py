@@ -8,12 +8,12 @@ from projects.edits.labels import Labels
 from projects.edits.operations import Refused, Replace, Write
 from projects.edits.placeholders import find_placeholder
 from projects.edits.reply import parse_reply
-from projects.files.paths import is_prose
+from projects.files.paths import suffix_of
 
 
 def text_of_file(reply: str, path: str) -> str:
     """Whatever else the reply holds is ignored. Its syntax is left to the review of the whole project."""
-    text = _document(reply, path) if is_prose(path) else None
+    text = _document(reply, path) if suffix_of(path) == ".md" else None
     if text is None:
         text = _fenced(reply, path)
     if placeholder := find_placeholder(path, [], text.splitlines()):
@@ -27,7 +27,7 @@ def _document(reply: str, path: str) -> str | None:
     if Labels([path]).path_in(lines[0]) == path:
         lines = "\n".join(lines[1:]).strip().split("\n")
     first_fence = next((number for number, line in enumerate(lines) if line.startswith(("```", "~~~"))), len(lines))
-    wrapped = first_fence < len(lines) and re.fullmatch(r"[`~]+(markdown|md|text|rst)?\s*", lines[first_fence])
+    wrapped = first_fence < len(lines) and re.fullmatch(r"[`~]+(markdown|md|text)?\s*", lines[first_fence])
     if first_fence == 0 or (wrapped and first_fence <= 3 and not lines[0].startswith("#")) or lines[0].startswith("{"):
         return None
     return "\n".join(lines) + "\n"
@@ -35,7 +35,7 @@ def _document(reply: str, path: str) -> str | None:
 
 def _fenced(reply: str, path: str) -> str:
     for operation in parse_reply(reply, [path], expected=path):
-        if operation.path.removeprefix("./") != path:
+        if not f"/{path}".endswith(f"/{operation.path.removeprefix('./')}"):
             continue
         if isinstance(operation, Write):
             return operation.text

@@ -1,0 +1,152 @@
+import io
+import struct
+import zipfile
+
+import pytest
+
+from projects.files import limits
+from projects.files.archive import read_zip
+from tests.projects.client import create, encoded, fetch, files, read, upload, with_mode, zipped
+
+ODD = {
+    "logo.png": bytes(range(256)),
+    "latin.txt": "café\r\n".encode("cp1252"),
+    "wide.txt": "中文\r\n".encode("utf-16"),
+    "mixed.txt": b"\xef\xbb\xbfa\r\nb\nc\r",
+    "empty": b"",
+    "文档/a b#?%.md": b"x",
+    "Makefile": b"a",
+    "makefile": b"b",
+    ".env": b"KEY=1",
+}
+
+
+def first_version(project):
+    return {"id": project["active_generation_id"]}
+
+
+def test_a_zip_as_people_make_it(api):
+    clutter = [".git/HEAD", "web/node_modules/a/b.js", "tools/pyvenv.cfg", "tools/bin/x", ".DS_Store", "__pycache__/a"]
+    ignored = ["a.log", "build/keep.log", "web/b.tmp", "top.txt"]
+    kept = ODD | {
+        ".gitignore": b"\xef\xbb\xbf*.log\r\n!keep.log\r\nbuild/\r\n/top.txt\r\n!\r\n",
+        "web/.gitignore": b"*.tmp\n!web.log\n",
+        **dict.fromkeys(["keep.log", "web/web.log", "web/top.txt", "c.tmp", "env/prod.py"], b"x"),
+    }
+    archive = {f"shop-main/{path}": data for path, data in (kept | dict.fromkeys(clutter + ignored, b"x")).items()}
+    archive |= {"shop-main/": b"", "__MACOSX/shop-main/._a": b"x"}
+    archive |= {with_mode("shop-main/run.sh", 0o100755): b"ls", with_mode("shop-main/link", 0o120777): b"/etc/passwd"}
+
+    project = upload(api, zipped(archive))
+
+    assert project["stripped_prefix"] == "shop-main/"
+    assert {item["path"]: item["reason"] for item in project["skipped"]} == {
+        ".DS_Store": "macOS metadata",
+        "__MACOSX/": "macOS metadata",
+        ".git/": "version control data",
+        "__pycache__/": "cache",
+        "web/node_modules/": "installed packages",
+        "tools/": "virtual environment",
+        "link": "symbolic link",
+        "web/b.tmp": "named in web/.gitignore",
+        **dict.fromkeys(["a.log", "build/", "top.txt"], "named in .gitignore"),
+    }
+    version = first_version(project)
+    assert files(api, version) == kept | {"run.sh": b"ls"}
+    assert {path: read(api, version, path) for path in ODD} == ODD
+    infos = zipfile.ZipFile(io.BytesIO(fetch(api, version, "download"))).infolist()
+    assert [info.filename for info in infos if info.external_attr >> 16 & 0o100] == ["run.sh"]
+
+
+def test_keep_root_and_windows_separators(api):
+    archive = zipped({"src\\a.py": b"", "src\\lib\\b.py": b""})
+    assert set(files(api, first_version(upload(api, archive)))) == {"a.py", "lib/b.py"}
+    assert set(files(api, first_version(upload(api, archive, keep_root="true")))) == {"src/a.py", "src/lib/b.py"}
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("résumé.txt", "utf-8"), ("résumé.txt", "cp437"), ("项目说明.txt", "gbk"), ("説明書です.txt", "cp932")],
+)
+def test_names_that_a_zip_does_not_mark_as_utf8(name, encoding):
+    stand_in = "x" * len(name.encode(encoding))
+    archive = zipped({stand_in: b"a"}).replace(stand_in.encode(), name.encode(encoding))
+    assert list(read_zip(io.BytesIO(archive)).files) == [name]
+
+
+def test_json_text_is_stored_exactly(api):
+    texts = {"src/a.txt": "\ufeff  a\x00b\r\n ", "src/b.txt": ""}
+    version = create(api, texts | {"node_modules/a.js": ""})
+    assert files(api, version) == encoded(texts)
+    assert (version["status"], version["version"], version["usage"]["calls"]) == ("completed", 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        ({"../a": ""}, "outside the project"),
+        ({"a/../../b": ""}, "outside the project"),
+        ({"/etc/passwd": ""}, "outside the project"),
+        ({"C:\\a": ""}, "outside the project"),
+        ({"a\nb": ""}, "control character"),
+        ({"a" * 300: ""}, "too long"),
+        ({"a": "", "a/b": ""}, "folder"),
+        ({"a": "", "./a": ""}, "given twice"),
+        ({".git/config": ""}, "no files to import"),
+    ],
+)
+def test_bad_paths_are_refused_either_way(api, texts, cause):
+    assert cause in api.post("/api/projects", {"name": "a", "files": texts}, expect=400)["error"]["message"]
+    assert cause in upload(api, zipped(texts), expect=400, keep_root="true")["error"]["message"]
+    assert api.all("/api/projects") == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [{}, {"files": {}}, {"files": []}, {"files": {"a": None}}, {"files": {"a": "\ud800"}}, {"files": {"\ud800": 1}}],
+)
+def test_bad_bodies(api, body):
+    assert api.post("/api/projects", {"name": "a", **body}, expect=400)["error"]["message"]
+
+
+def patched(archive, offset, value):
+    """With a field of the last entry's header overwritten."""
+    at = archive.rindex(b"PK\x01\x02") + offset
+    return archive[:at] + value + archive[at + len(value) :]
+
+
+ONE = zipped({"a.txt": b"a" * 100_000})
+
+
+@pytest.mark.parametrize(
+    ("archive", "status", "cause"),
+    [
+        (b"plain text", 400, "not a zip"),
+        (ONE[:-30], 400, "damaged"),
+        (patched(ONE, 8, b"\x01"), 400, "password"),
+        (patched(ONE, 10, b"\x0c"), 400, "unusual method"),
+        (patched(ONE, 24, struct.pack("<I", 10)), 400, "damaged"),
+        (patched(ONE, 24, struct.pack("<I", 2**31)), 413, "larger than 200 MB"),
+        (b"PK\x01\x02" * (limits.MAX_ARCHIVE_ENTRIES + 1), 413, "entries"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_archives(api, archive, status, cause):
+    assert cause in upload(api, archive, expect=status)["error"]["message"]
+
+
+def test_the_limits_on_files_and_their_total(monkeypatch):
+    archive = zipped({f"{n}.txt": b"ab" for n in range(3)})
+    for name, limit in [("MAX_FILES", 3), ("MAX_PROJECT_BYTES", 6)]:
+        monkeypatch.setattr(limits, name, limit)
+        assert len(read_zip(io.BytesIO(archive)).files) == 3
+        monkeypatch.setattr(limits, name, limit - 1)
+        with pytest.raises(limits.TooLarge):
+            read_zip(io.BytesIO(archive))
+        monkeypatch.undo()
+
+
+def test_a_repeated_upload_with_one_key_makes_one_project(api):
+    options = {"data": {"name": "a"}, "files": {"archive": ("a.zip", ONE)}, "headers": {"Idempotency-Key": "k"}}
+    assert api.post("/api/projects", **options) == api.post("/api/projects", **options)
+    assert len(api.all("/api/projects")) == 1

@@ -1,0 +1,55 @@
+import pytest
+
+from projects.code.review import review
+from tests.projects.editing import snapshot
+
+PYTHON = {"app/__init__.py": "VERSION = 1\n", "app/db.py": "", "app/redis.py": "", "alembic/env.py": ""}
+SCRIPT = {"src/a.ts": "", "src/ui/index.tsx": "", "src/a.css": ""}
+GO = {"go.mod": "module example.com/shop\n", "cart/cart.go": "package cart\n"}
+JAVA = {"src/main/java/com/shop/cart/Cart.java": "class Cart {}\n"}
+RUST = {"src/a.rs": "", "src/b/mod.rs": ""}
+
+
+@pytest.mark.parametrize(
+    ("project", "path", "sound", "faulty", "module"),
+    [
+        (PYTHON, "app/x.py", "import os, redis.asyncio\nfrom app.db import x", "import app.schemas", "app.schemas"),
+        (PYTHON, "app/x.py", "from . import db, VERSION", "from . import gone", ".gone"),
+        (PYTHON, "app/a/x.py", "from ..db import x", "from .db import x", ".db"),
+        (PYTHON, "x.py", "from alembic import op\nfrom app import db", "from app import schemas", "app.schemas"),
+        (PYTHON, "x.py", "try:\n    import app.local\nexcept ImportError:\n    pass", "import app.local", "app.local"),
+        ({"src/pkg/a.py": ""}, "tests/x.py", "from pkg.a import b", "from pkg.c import b", "pkg.c"),
+        (SCRIPT, "src/x.ts", "import a from './a.js';\nimport './a.css';\nimport 'react';", "import './b';", "./b"),
+        (SCRIPT, "src/x.js", "require('./ui'); f('./no'); import('./a');", "require('../ui');", "../ui"),
+        (GO, "main.go", 'package a\nimport ("fmt"; "example.com/shop/cart")', 'import "example.com/shop/x"', "shop/x"),
+        (JAVA, "X.java", "import com.shop.cart.Cart;\nimport java.util.List;", "import com.shop.cart.No;", "cart.No"),
+        (RUST, "src/main.rs", "mod a;\npub mod b;\nmod c {}", "mod gone;", "gone"),
+    ],
+)
+def test_imports_of_project_modules_that_do_not_exist(project, path, sound, faulty, module):
+    assert review(snapshot(project | {path: f"{sound}\n"})).findings == []
+    (finding,) = review(snapshot(project | {path: f"{sound}\n{faulty}\n"})).findings
+    assert (finding.path, finding.line, finding.kind) == (path, sound.count("\n") + 2, "import")
+    assert f"{module}, which" in finding.message
+
+
+def test_the_score_is_the_share_of_checked_files_with_no_finding():
+    result = review(snapshot({"a.py": "", "b.json": "{}", "c.toml": "", "d.js": "\nlet = = ;", "e.txt": "("}))
+    assert ({(finding.path, finding.line) for finding in result.findings}, result.score) == ({("d.js", 2)}, 0.75)
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.js", "a.json", "a.yaml", "a.toml"])
+def test_deep_nesting_is_a_finding_and_no_crash(path):
+    assert review(snapshot({path: ("a = " if path == "a.toml" else "") + "[" * 20_000})).score == 0
+
+
+def test_yaml_aliases_are_not_expanded():
+    levels = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
+    assert review(snapshot({"a.yaml": f"a0: &a0 x\n{levels}"})).findings == []
+
+
+def test_code_is_never_run(tmp_path):
+    marker = tmp_path / "ran"
+    python, tag = f"open({str(marker)!r}, 'w')", f"!!python/object/apply:open [{str(marker)!r}, w]"
+    assert review(snapshot({"setup.py": python, "a.yaml": tag})).score == 1
+    assert not marker.exists()
