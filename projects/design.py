@@ -3,7 +3,7 @@
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from projects.files.limits import BadFiles
 from projects.files.paths import check_fit, clean_path, suffix_of
@@ -11,6 +11,13 @@ from projects.files.paths import check_fit, clean_path, suffix_of
 README = "README.md"
 MAX_DESIGNED_FILES = 200
 _BINARY = frozenset({".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".pdf", ".woff", ".woff2", ".jar", ".db"})
+# This keeps a weak model that is held to a grammar from naming a file with a sentence. It is not checked: `tidy`
+# judges the paths, and takes any that is safe.
+_USUAL_PATH = (
+    r"^((\.?[\w-]{1,24}|\[\w{1,12}\])/){0,8}(\w[\w-]{0,39}(\.[a-z]{1,9})?"
+    r"\.(py|[mc]?[jt]sx?|go|mod|rs|java|kt|swift|rb|php|cs|csproj|c|h|cpp|dart|exs?|lua|sh|sql|tf|proto|gradle"
+    r"|html|s?css|vue|svelte|json|ya?ml|toml|ini|xml|properties|txt|md)|\.[a-z]{3,12}(\.example)?|[A-Z][a-z]{1,8}file)$"
+)
 
 
 class Entity(BaseModel):
@@ -19,16 +26,15 @@ class Entity(BaseModel):
 
 
 class PlannedFile(BaseModel):
-    # The pattern guides a model that is held to a grammar. Any other reply is judged by `tidy`, which says more.
-    path: str = Field(
-        description="Relative to the project's root.",
-        json_schema_extra={"pattern": r"^([\w@()\[\]-]{1,30}/){0,8}([\w.()\[\]+-]{0,40}\.[a-z]{1,10}|\w{1,12}file)$"},
-    )
+    path: str = Field(description="Relative to the project's root.", json_schema_extra={"pattern": _USUAL_PATH})
     purpose: str = Field(default="", description="What it holds, with the names that other files use.")
     depends_on: list[str] = Field(default=[], description="The paths of the project's files that it imports.")
 
 
 class Design(BaseModel):
+    # Every part is asked for, and a design that has only its files is still used.
+    model_config = ConfigDict(json_schema_extra={"required": ["summary", "tech_stack", "entities", "files"]})
+
     summary: str = ""
     tech_stack: str = ""
     entities: list[Entity] = []
