@@ -14,9 +14,11 @@ _BINARY = frozenset({".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".pdf", "
 # This keeps a weak model that is held to a grammar from naming a file with a sentence. It is not checked: `tidy`
 # judges the paths, and takes any that is safe.
 _USUAL_PATH = (
-    r"^((\.?[\w-]{1,24}|\[\w{1,12}\])/){0,8}(\w[\w-]{0,39}(\.[a-z]{1,9})?"
+    r"^(\.github/)?([a-z][a-z0-9_-]{0,19}/(\[\w{1,12}\]/)?){0,8}"
+    r"(\w[\w-]{0,39}(\.[a-z]{1,9})?"
     r"\.(py|[mc]?[jt]sx?|go|mod|rs|java|kt|swift|rb|php|cs|csproj|c|h|cpp|dart|exs?|lua|sh|sql|tf|proto|gradle"
-    r"|html|s?css|vue|svelte|json|ya?ml|toml|ini|xml|properties|txt|md)|\.[a-z]{3,12}(\.example)?|[A-Z][a-z]{1,8}file)$"
+    r"|html|s?css|vue|svelte|json|ya?ml|toml|ini|xml|properties|txt|md)"
+    r"|\.(gitignore|dockerignore|env\.example)|[A-Z][a-z]{1,8}file)$"
 )
 
 

@@ -8,7 +8,8 @@ from typing import Any
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.workflow import Result
 from projects.context.selection import Context, Part, select_context
-from projects.edits.apply import Edit, apply_operations, fence_for
+from projects.edits.apply import Edit, apply_operations
+from projects.edits.markers import fence_for
 from projects.edits.operations import Operation, Read, Refused
 from projects.edits.reply import CUT_OFF, parse_reply
 from projects.events import ContextSelected

@@ -9,9 +9,9 @@ from itertools import pairwise
 from engine.text.clean import clean
 from projects.code.syntax import new_syntax_error
 from projects.edits import matching
+from projects.edits.markers import FENCE, HALF_MARKER, REPLACE, SEARCH, fence_for
 from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Write
 from projects.edits.placeholders import find_placeholder
-from projects.edits.reply import DIVIDER, REPLACE, SEARCH
 from projects.files.content import Line, Text, plain_text, split_lines
 from projects.files.limits import BadFiles, check_sizes
 from projects.files.paths import check_fit, clean_path, is_prose, name_of
@@ -49,11 +49,6 @@ def apply_operations(files: Snapshot, operations: Sequence[Operation], *, seen_w
         raise Refused("The edits leave every file as it is." if draft.changes else NO_EDITS)
     renames = {old: new for new, old in draft.origins.items() if old != new and draft.changes[new]}
     return Edit(changes, renames, frozenset(draft.rewritten))
-
-
-def fence_for(text: str) -> str:
-    """A fence that nothing in the text can close."""
-    return "`" * max([3, *(len(run) + 1 for run in re.findall(r"`{3,}", text))])
 
 
 def _grouped(operations: Sequence[Operation]) -> list[list[Operation]]:
@@ -263,14 +258,16 @@ def _splice(path: str, lines: list[Line], readings: tuple[Hunk, ...]) -> matchin
 
 
 def _stray_marker(path: str, old: list[str], new: list[str]) -> str | None:
-    """Documents may quote the markers and underline their headings. Anywhere else a new one is a slip."""
-    if is_prose(path) and new and not any(SEARCH.fullmatch(line) or REPLACE.fullmatch(line) for line in new):
+    """Documents may quote the markers in a fence, and underline their headings. Anywhere else a new one is a slip."""
+    if is_prose(path) and any(FENCE.fullmatch(line) for line in new):
         return None
-    fenced = is_prose(path) and any(line.startswith(("```", "~~~")) for line in new)
-    for number, line in enumerate(new):
-        underline = number and len(new[number - 1].strip()) == len(line) and re.fullmatch(r"[\w ]+", new[number - 1])
-        divider = DIVIDER.fullmatch(line) and line.rstrip() == "=======" and not underline
-        if (divider or SEARCH.fullmatch(line) or REPLACE.fullmatch(line)) and not fenced and line not in old:
+    known = set(old)
+    for above, line in pairwise(["", *new]):
+        underline = is_prose(path) or (len(above.strip()) == len(line) and re.fullmatch(r"[\w ]+", above))
+        divider = line.rstrip() == "=======" and not underline
+        if line not in known and (
+            divider or SEARCH.fullmatch(line) or REPLACE.fullmatch(line) or HALF_MARKER.match(line)
+        ):
             return line
     return None
 

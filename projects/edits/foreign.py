@@ -13,8 +13,13 @@ _GIT_HEADER = re.compile(
 )
 
 
-def json_files(text: str) -> list[Operation] | None:
-    """From {"files": {path: text or null}} or {"files": [{"path", "content"}]}. None if there is no such object."""
+def json_files(text: str, *, bare: bool = False) -> list[Operation] | None:
+    """From {"files": {path: text or null}} or {"files": [{"path", "content"}]}. None if there is no such object.
+
+    With `bare`, the whole text may also be {path: text}.
+    """
+    if bare and re.match(r'\s*\{\s*"[\w./-]+\.[A-Za-z]\w*"\s*:\s*"', text):
+        text = f'{{"files": {text}}}'
     if not (start := re.search(r'(?m)^\s*\{(?=\s*"(?s:.{0,2000}?)(?<=")files"\s*:)', text)):
         return None
     try:
@@ -32,12 +37,22 @@ def json_files(text: str) -> list[Operation] | None:
     return [Delete(path) if content is None else Write(path, content) for path, content in pairs]
 
 
-def is_patch(lines: list[str], *, declared: bool) -> bool:
+def is_patch(lines: list[str], language: str, *, of_known_file: bool) -> bool:
     first = next((number for number, line in enumerate(lines) if line.strip()), None)
     if first is None:
         return False
     hunk = re.fullmatch(r"@@( .* @@.*| *@@)?\s*", lines[first])
-    return bool(declared or hunk or _starts_patch(lines, first))
+    signed = of_known_file and all(line[:1] in "+- " for line in lines) and any(line[:1] == "+" for line in lines)
+    return bool(language in ("diff", "patch", "udiff") or hunk or signed or _starts_patch(lines, first))
+
+
+def check_ending(lines: list[str]) -> None:
+    """With no fence to close it, a diff that stops after the lines it removes may have lost those it adds."""
+    start = max((number for number, line in enumerate(lines) if line.startswith("@@")), default=0)
+    header, *hunk = [line for line in lines[start:] if line]
+    promised = re.match(r"@@ -\S+ \+\d+(?:,(\d{1,7}))? @@", header)
+    if promised and hunk and hunk[-1].startswith("-") and int(promised[1] or 1) > len(list(_side(hunk, "-"))):
+        raise Refused("The diff ends before its last hunk does, so it is incomplete. Send all of it again.")
 
 
 def patch_length(lines: list[str], start: int) -> int:

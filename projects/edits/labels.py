@@ -68,7 +68,7 @@ class Labels:
         words = (_bare(word.rstrip(".,;:")).rstrip(".,") for word in re.split(r"[\s，。：\u3400-\u9fff]+", line))
         paths = {word for word in words if word in self._known or (self._is_path(word) and _is_file_name(word, line))}
         paths = {path for path in paths if path in self._known} or paths
-        return Label(paths.pop(), False, bool(_GIVES_FILE.search(line))) if len(paths) == 1 else None
+        return Label(paths.pop(), False, gives_file(line)) if len(paths) == 1 else None
 
     def path_in_info(self, info: str) -> str | None:
         """From a fence's own line: ```app.py, ```python:app.py or ```python title="app.py"."""
@@ -126,6 +126,12 @@ class Labels:
         first, *rest = text.split(" ")
         starts = "/" in first[:-1] and not suffix_of(first) and len(rest) <= 3
         return starts and bool(suffix_of(text)) and self._is_path(text.replace(" ", "_"))
+
+
+def gives_file(sentence: str) -> bool:
+    return bool(
+        _GIVES_FILE.search(sentence) and not re.search(r"(?i)\b(how|example|usage|output|part)\b(?!\.\w)", sentence)
+    )
 
 
 def _bare(text: str) -> str:

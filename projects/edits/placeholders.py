@@ -86,7 +86,9 @@ def _speaks_of_omission(path: str, line: str, instead: bool) -> bool:
     words = words.strip("(){}.,;:。-= ")
     dotted = bool(re.search(_ELLIPSIS, remark[1]))
     if not words:
-        return dotted and instead
+        return dotted and (instead or (comment is not None and not line[: comment.start()].strip(" {")))
+    if instead and re.fullmatch(r"todo:? (implement|fill)\b.*|.*\b(code|implementation|logic) (goes )?here", words):
+        return True
     bracketed = remark[1].strip().startswith(("(", "[")) and comment is not None
     hinted = instead or (dotted and len(words.split()) <= 8) or (bracketed and re.fullmatch(_SUBJECT, words))
     return bool(_CERTAIN.fullmatch(words) or (hinted and _LIKELY.search(words)))

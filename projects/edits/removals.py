@@ -7,11 +7,20 @@ from projects.code.outline import Definition, definitions
 from projects.edits.apply import Edit
 from projects.edits.naming import Asked
 from projects.files.content import plain_text
+from projects.files.paths import suffix_of
 from projects.files.snapshot import Snapshot
 from projects.intent import Intent, detect_intent
 
 # A SEARCH block quotes what it drops, so on its own it counts as gutting a file only past this many lines.
 FEW_LINES = 3
+
+_LANDMARKS = {
+    ".json": r'"([^"\\\n]{1,100})"\s*:',
+    ".md": r"^#{2,6} +(.{0,99}\S)",
+    ".css": r"^([^\s{}/][^{}\n]{0,99}?) *\{",
+    **dict.fromkeys((".yaml", ".yml"), r"^[ -]*+([\w.-]{1,100}):"),
+    **dict.fromkeys((".toml", ".ini", ".cfg"), r"^([\w.-]{1,100}) *="),
+}
 
 
 class Loss(NamedTuple):
@@ -73,6 +82,8 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
         gone = [item for name, item in was.definitions.items() if name not in now.definitions]
         excused = [item for item in gone if is_accounted_for(path, item)]
         names = [item.name for item in gone if item not in excused and (whole or not item.is_value)]
+        if whole and adding:
+            names += [name for name in _landmarks(path, was.text) if name not in now.text]
         if names:
             listed = ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
             losses.append(Loss(path, "definitions", names, f"{path} would lose {listed}."))
@@ -80,6 +91,12 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
             sizes = f"from {len(was.text):,} characters to {len(now.text):,}"
             losses.append(Loss(path, "size", [], f"{path} would lose over half its size, {sizes}."))
     return losses
+
+
+def _landmarks(path: str, text: str) -> list[str]:
+    """What a file with no definitions is made of. Other requests may well reword these, but one to add never does."""
+    pattern = _LANDMARKS.get(suffix_of(path))
+    return list(dict.fromkeys(re.findall(pattern, text, re.MULTILINE))) if pattern else []
 
 
 def _is_gutted(was: _Outline, now: _Outline, excused: list[Definition], whole: bool) -> bool:

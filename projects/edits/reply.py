@@ -4,16 +4,18 @@ import re
 from collections.abc import Collection
 
 from engine.llm.reasoning import split_reasoning
+from projects.code.syntax import is_checked
 from projects.edits import foreign
-from projects.edits.labels import Label, Labels
+from projects.edits.labels import Label, Labels, gives_file
+from projects.edits.markers import DIVIDER, FENCE, HALF_MARKER, REPLACE, SEARCH, fence_end
 from projects.edits.operations import Delete, Hunk, Operation, Refused, Replace, Write
 from projects.files.paths import is_prose, suffix_of
 
-SEARCH = re.compile(r"\s*(<{3,}|-{5,}) *(?:SEARCH|ORIGINAL|FIND)\b[ >:]*", re.IGNORECASE)
-DIVIDER = re.compile(r"\s*(={3,})\s*")
-REPLACE = re.compile(r"\s*(>{3,}|\+{5,}) *(?:REPLACE|UPDATED)[ <]*", re.IGNORECASE)
-_FENCE = re.compile(r"([ \t]*)(`{3,}(?!.*`)|~{3,})\s*(.*?)\s*")
 _FILLER = re.compile(r"\s*(\.\.\.|…|(#|//).*|)\s*")
+_REASONING = re.compile(r"\s*<(think|thinking|thought|reasoning|scratchpad)>")
+_LOOKS_LIKE_CODE = re.compile(r"\s+\S|.*[=;{(\[]|(import|from|class|def|package|#!)\b")
+# What comes before a block that is meant for the project, though it says in no usable way where.
+_ANNOUNCES_CODE = re.compile(r"(?i)^(?!.*\b(how|example|usage|try|can|could|if)\b).*\b(add|create|put|and the)\b.*:$")
 _COMMAND_LANGUAGES = frozenset({"sh", "bash", "shell", "console", "zsh", "powershell", "cmd", "output", "http"})
 _SCRIPT_SUFFIXES = frozenset({"", ".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd", ".http"})
 
@@ -29,7 +31,8 @@ def parse_reply(text: str, known: Collection[str], *, expected: str | None = Non
     `expected` is the one file that was asked for, if so. A first block with no path is then that file.
     """
     text = split_reasoning(text).answer.removeprefix("\ufeff").replace("\r\n", "\n")
-    operations = foreign.json_files(text) if text.lstrip().startswith("{") else None
+    text = re.sub(r"(?m)^(>{3,} REPLACE)(`{3,})$", r"\1\n\2", text)
+    operations = foreign.json_files(text, bare=not expected) if text.lstrip().startswith("{") else None
     if operations is None:
         operations = _Scanner(text.split("\n"), known, expected).scan() or foreign.json_files(text) or []
     return list(dict.fromkeys(operations))
@@ -46,16 +49,20 @@ class _Scanner:
         self._last_path = expected  # A SEARCH block with no path of its own is for the file before it.
         self._operations: list[Operation] = []
         self._unlabelled: list[list[str]] = []
-        self._doubtful: list[str] = []
+        self._doubtful: list[str] = []  # Files that seem to be meant, with no block that is surely theirs.
 
     def scan(self) -> list[Operation]:
         while self._at < len(self._lines):
             line = self._lines[self._at]
-            if fence := _FENCE.fullmatch(line):
-                self._fenced(*fence.groups())
+            if fence := FENCE.fullmatch(line):
+                self._fenced(fence[1], fence[2], fence[3].strip())
+            elif tag := _REASONING.match(line):
+                self._skip_past(f"</{tag[1]}>")
             elif SEARCH.fullmatch(line):
                 self._search_block("")
             elif length := foreign.patch_length(self._lines, self._at):
+                if self._at + length == len(self._lines):
+                    foreign.check_ending(self._lines[self._at :])
                 self._add_patch(self._lines[self._at : self._at + length])
                 self._at += length
             else:
@@ -69,14 +76,22 @@ class _Scanner:
             return [*self._operations, Write(self._expected, _joined(max(self._unlabelled, key=len)))]
         if doubtful := next((path for path in self._doubtful if path not in paths), None):
             raise Refused(
-                f"It is not clear whether the block after the sentence about {doubtful} is an edit. "
+                f"It is not clear whether the text after {doubtful!r} is an edit. "
                 "Put the path alone on the line before the fence, then the whole file or SEARCH/REPLACE blocks."
             )
         return self._operations
 
+    def _skip_past(self, closing: str) -> None:
+        end = next((n for n in range(self._at, len(self._lines)) if closing in self._lines[n]), None)
+        if end is None:
+            raise Refused(f"The reasoning has no {closing}, so the reply is incomplete.")
+        self._at, self._lines[end] = end, self._lines[end].partition(closing)[2]
+
     def _loose_line(self, line: str) -> None:
         if REPLACE.fullmatch(line):
             raise Refused("A >>>>>>> REPLACE line has no <<<<<<< SEARCH line before it.")
+        if HALF_MARKER.match(line):
+            raise Refused(f"The line {line[:80]!r} is no marker. A block begins with <<<<<<< SEARCH alone on a line.")
         if command := self._labels.command_in(line):
             self._operations.append(command)
             self._label = None
@@ -84,9 +99,19 @@ class _Scanner:
             label = self._labels.label_in(line)
             if self._label and self._label.alone and not (label and label.alone):
                 # A heading names the file and a sentence follows: the block may be the file, or only an example.
-                self._label = Label(self._label.path, False, self._label.path not in self._known)
+                path = self._label.path
+                self._label = Label(path, False, path not in self._known or gives_file(line))
             else:
                 self._label = label
+            if label and label.alone and not re.match(r"\s*([-*+•]|\d+[.)])\s", line) and self._lacks_a_block():
+                self._doubtful.append(label.path)
+
+    def _lacks_a_block(self) -> bool:
+        """After this line the reply just ends, or goes on with code in no fence."""
+        following = next((self._lines[n] for n in range(self._at + 1, len(self._lines)) if self._lines[n].strip()), "")
+        if FENCE.fullmatch(following) or SEARCH.fullmatch(following) or self._labels.path_in(following):
+            return False
+        return not following or bool(_LOOKS_LIKE_CODE.match(following) and not following.rstrip().endswith("."))
 
     def _fenced(self, indent: str, marks: str, info: str) -> None:
         self._at += 1
@@ -96,18 +121,21 @@ class _Scanner:
         if opening and (SEARCH.fullmatch(opening[0]) or (SEARCH.fullmatch(opening[-1]) and self._heads(opening[0]))):
             self._fenced_blocks(indent, marks)
             return
-        start, end = self._at, self._fence_end(indent, marks)
+        prose = is_prose(self._label.path if self._label else self._expected or "")
+        start, end = self._at, fence_end(self._lines, self._at - 1, prose=prose, is_label=self._labels.path_in)
         body = [line.removeprefix(indent) for line in self._lines[start:end]]
         self._at = end + 1
         label, is_file = self._label, self._label is not None and self._label.alone
         if label and is_file and suffix_of(label.path) in (".diff", ".patch"):
             self._write(label.path, body)
-        elif foreign.is_patch(body, declared=info.lower() in ("diff", "patch", "udiff")):
+        elif foreign.is_patch(body, info.lower(), of_known_file=bool(label and label.path in self._known)):
             self._add_patch(body)
+        elif label and is_file and info.lower() in _COMMAND_LANGUAGES and is_checked(label.path):
+            self._doubtful.append(label.path)
         elif label and is_file:
             self._write(label.path, body[1:] if body and body[0].strip() == label.path else body)
         elif not self._commands(body):
-            self._unnamed(body, info.lower())
+            self._unnamed(body, info.lower(), self._lines[start - 2].strip() if start > 1 else "")
         self._label = None
 
     def _heads(self, line: str) -> bool:
@@ -119,7 +147,7 @@ class _Scanner:
             self._operations += filter(None, commands)
         return bool(commands) and all(commands)
 
-    def _unnamed(self, body: list[str], language: str) -> None:
+    def _unnamed(self, body: list[str], language: str, lead: str) -> None:
         """A block with no path alone above it: a file that names itself, one that a sentence names, or an example."""
         label, inner = self._label, self._labels.path_in(body[0]) if body else None
         path = inner or (label.path if label else self._expected)
@@ -127,7 +155,7 @@ class _Scanner:
             return
         if (files := foreign.json_files("\n".join(body))) and not (path and suffix_of(path) == ".json"):
             self._operations += files
-        elif any(_FENCE.fullmatch(line) or SEARCH.fullmatch(line) for line in body) and not is_prose(
+        elif any(FENCE.fullmatch(line) or SEARCH.fullmatch(line) for line in body) and not is_prose(
             self._expected or ""
         ):
             # The whole answer is wrapped in one more fence.
@@ -141,6 +169,8 @@ class _Scanner:
             self._write(label.path, body)
         elif label and not self._expected and language != "text":
             self._doubtful.append(label.path)
+        elif not self._expected and language != "text" and _announces_code(lead):
+            self._doubtful.append(lead[:80])
         else:
             self._unlabelled.append(body)
 
@@ -153,49 +183,6 @@ class _Scanner:
         self._operations += foreign.patch_operations(body, self._label and self._label.path, self._known)
         self._label = None
 
-    def _fence_end(self, indent: str, marks: str) -> int:
-        """The line that closes the fence. Models often nest fences of one length, so inner pairs are counted."""
-        fences = [
-            (number, found[3])
-            for number in range(self._at, len(self._lines))
-            if (found := _FENCE.fullmatch(self._lines[number]))
-            and found[2].startswith(marks)
-            and len(found[1]) <= len(indent) + (0 if found[3] else 1)
-        ]
-        prose = is_prose(self._label.path if self._label else self._expected or "")
-        depth = 0
-        for position, (number, info) in enumerate(fences):
-            if info:
-                depth += 1
-            elif depth:
-                depth -= 1
-            elif prose and self._opens_inner_fence(number, fences[position + 1 :]):
-                depth = 1
-            else:
-                return number
-        raise Refused(
-            f"The fence opened on line {self._at} of the reply is never closed, so the file may be incomplete. "
-            "Send it again in full. Fence a file that has fences of its own with four backticks."
-        )
-
-    def _opens_inner_fence(self, number: int, later: list[tuple[int, str]]) -> bool:
-        """In a document, a bare fence either ends the file or begins a code sample."""
-        if len(later) < 2 or later[0][1]:
-            return False
-        between = [line for line in self._lines[number + 1 : later[0][0]] if line.strip()]
-        after = next((line for line in self._lines[later[0][0] + 1 :] if line.strip()), "")
-        if between and (self._labels.path_in(between[-1]) or SEARCH.fullmatch(after)):
-            return False
-        before = self._lines[number - 1].strip()
-        if (not before or before.endswith((":", "：")) or before.startswith("#")) and self._lines[number + 1].strip():
-            return True
-        if not self._lines[number + 1].strip():
-            return False
-        raise Refused(
-            f"It is not clear whether the fence on line {number + 1} of the reply ends the file or is part of it. "
-            "Fence a file that has fences of its own with four backticks."
-        )
-
     def _fenced_blocks(self, indent: str, marks: str) -> None:
         while self._at < len(self._lines):
             line = self._lines[self._at]
@@ -203,7 +190,7 @@ class _Scanner:
                 self._search_block(indent)
                 continue
             self._at += 1
-            if (fence := _FENCE.fullmatch(line)) and fence[2][0] == marks[0] and not fence[3]:
+            if (fence := FENCE.fullmatch(line)) and fence[2][0] == marks[0] and not fence[3].strip():
                 return
             if command := self._labels.command_in(line):
                 self._operations.append(command)
@@ -243,6 +230,10 @@ def _readings(path: str, opener: str, body: list[str]) -> tuple[Hunk, ...]:
     if len(likely) > 50:
         raise Refused(f"A block for {path} has too many lines that look like its divider. Use smaller blocks.")
     return tuple(Hunk(tuple(body[:n]), tuple(body[n + 1 :]), body[n].strip()) for n in reversed(likely))
+
+
+def _announces_code(line: str) -> bool:
+    return len(line) < 300 and bool(_ANNOUNCES_CODE.match(line) or re.fullmatch(r"[a-z][\w-]*", line))
 
 
 def _is_a_listing(body: list[str], labels: Labels) -> bool:

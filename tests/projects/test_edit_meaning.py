@@ -89,6 +89,11 @@ def test_a_search_must_match_exactly_one_place(before, search, reason):
         edited({"a.txt": before}, change("a.txt", search, "new"))
 
 
+def test_a_merge_conflict_can_be_resolved():
+    conflict = "<<<<<<< HEAD\nx = 1\n=======\nx = 2\n>>>>>>> theirs"
+    assert edited({"a.py": f"{conflict}\ny = 3\n"}, change("a.py", conflict, "x = 2")) == {"a.py": b"x = 2\ny = 3\n"}
+
+
 def test_blocks_may_build_on_each_other_or_all_quote_the_original():
     assert edited({"a.txt": "a\n"}, whole("a.txt", block("a", "b") + block("b", "c"))) == {"a.txt": b"c\n"}
     assert edited({"a.txt": "a\nb\n"}, whole("a.txt", block("a", "b") + block("b", "a"))) == {"a.txt": b"b\na\n"}
@@ -146,6 +151,7 @@ def test_a_new_script_is_executable():
         ("a.py", "# 其余代码保持不变"),
         ("a.py", "pass  # ... rest of the function"),
         ("a.py", "..."),
+        ("a.py", "# ..."),
         ("a.js", "// ... other routes ..."),
         ("a.js", "/* existing code */"),
         ("a.js", "function f() { /* ... unchanged ... */ }"),
@@ -163,7 +169,9 @@ def test_a_placeholder_is_refused(path, line):
         edited({path: "x = 1\n"}, whole(path, f"x = 1\n{line}\n"))
 
 
-@pytest.mark.parametrize("body", ["...", "# ...\n        pass", "pass  # unchanged", "# no changes\n        pass"])
+@pytest.mark.parametrize(
+    "body", ["...", "pass  # TODO: implement", "# ...\n        pass", "pass  # unchanged", "# no changes\n        pass"]
+)
 def test_a_stub_in_place_of_a_body_is_a_placeholder(body):
     old = CART[CART.index("net = sum") : CART.index("\n\n    def clear")]
     with pytest.raises(Refused, match="stands in for code"):

@@ -132,10 +132,23 @@ def test_definitions_in_other_languages(path, kept, dropped, name):
     assert [loss.names for loss in losses({path: kept + dropped}, "Tidy up", whole(path, kept))] == [[name]]
 
 
+@pytest.mark.parametrize(
+    ("path", "before", "after", "name"),
+    [
+        ("a.json", '{"name": "a", "scripts": {}}', '{"name": "a", "version": "1.0"}', "scripts"),
+        ("a.yml", "services:\n  web: {}\n  db: {}", "services:\n  web: {}\n  cache: {}", "db"),
+        ("a.md", "# A\n\n## Install\n\ntext", "# A\n\n## Testing\n\ntext", "Install"),
+    ],
+)
+def test_a_request_to_add_loses_no_key_or_section(path, before, after, name):
+    assert [loss.names for loss in losses({path: before}, "Add more", whole(path, after + "\n"))] == [[name]]
+    assert losses({path: before}, "Rewrite it", whole(path, after + "\n")) == []
+
+
 def test_losing_over_half_of_any_file():
     files = {"style.css": "".join(f".c{n} {{ top: 0 }}\n" for n in range(20))}
     reply = whole("style.css", ".new { top: 1px }\n")
-    assert [loss.kind for loss in losses(files, "Add a class", reply)] == ["size"]
+    assert [loss.kind for loss in losses(files, "Restyle it", reply)] == ["size"]
     assert [loss.kind for loss in losses(files, "Remove the c3 rule", reply)] == ["size"]
     assert [loss.kind for loss in losses(files, "Remove the c3 rule from style.css", whole("style.css", ""))] == [
         "size"
