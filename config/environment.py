@@ -4,6 +4,7 @@ import io
 import math
 import os
 import secrets
+import sys
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -52,6 +53,14 @@ def url(name: str, *schemes: str) -> str:
     if value and not valid:
         raise ImproperlyConfigured(f"{name} must be an address like {schemes[0]}://host:port.")
     return value.rstrip("/")
+
+
+def log_format() -> str:
+    """JSON lines, unless a person is reading a terminal."""
+    value = text("LOOPWRIGHT_LOG_FORMAT").lower() or ("text" if sys.stderr.isatty() else "json")
+    if value not in ("text", "json"):
+        raise ImproperlyConfigured(f'LOOPWRIGHT_LOG_FORMAT must be text or json, not "{value}".')
+    return value
 
 
 def home() -> Path:

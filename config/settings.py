@@ -20,6 +20,7 @@ FETCH_ALLOW = environment.text("LOOPWRIGHT_FETCH_ALLOW").replace(",", " ").split
 CONCURRENCY = int(environment.number("LOOPWRIGHT_CONCURRENCY", 500))
 LEASE_SECONDS = environment.number("LOOPWRIGHT_LEASE_SECONDS", 15)
 RETRY_SECONDS = environment.number("LOOPWRIGHT_RETRY_SECONDS", 1)
+SLOW_QUERY_SECONDS = environment.number("LOOPWRIGHT_SLOW_QUERY_SECONDS", 0.5)
 SCALED = bool(REDIS_URL)
 if SCALED and not environment.text("DATABASE_URL"):
     raise ImproperlyConfigured("REDIS_URL is set without DATABASE_URL. Set both to scale out, or neither.")
@@ -52,6 +53,8 @@ INSTALLED_APPS = [
     "axes",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    # Its migrations fail on SQLite, so none of ours depends on it.
+    *(["procrastinate.contrib.django"] if SCALED else []),
 ]
 
 # All of it must be async-capable, or a held request would hold a thread too.
@@ -161,12 +164,13 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "filters": {"run_id": {"()": "engine.logs.RunIdFilter"}},
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(run_id)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["run_id"]}},
+    "formatters": {"text": {"()": "engine.logs.TextFormatter"}, "json": {"()": "engine.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": environment.log_format()}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        # In an outage these log a traceback a second. Our own code reports it once.
+        **{name: {"level": "CRITICAL"} for name in ["channels_redis", "procrastinate", "psycopg"]},
         **{app: {"level": "INFO"} for app in ["config", "web", "engine", *WORK_APPS]},
     },
 }

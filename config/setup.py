@@ -1,8 +1,10 @@
 """What a command does before it can use the database."""
 
 import gc
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.conf import settings
 from django.core.management import CommandError, call_command
@@ -14,18 +16,32 @@ from filelock import FileLock, Timeout
 MIGRATION_LOCK = 0x6C6F6F70
 
 
-def prepare_database() -> None:
+def reach_database() -> None:
+    driver: Any = connection.Database  # type: ignore[attr-defined]
     try:
         if connection.vendor == "postgresql":
             # The pool would try for its whole timeout, and then not say why.
-            connection.Database.connect(**connection.get_connection_params()).close()  # type: ignore[attr-defined]
-        with _one_at_a_time():
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-    except (DatabaseError, connection.Database.OperationalError) as error:  # type: ignore[attr-defined]
+            driver.connect(**connection.get_connection_params()).close()
+        with FileLock(settings.HOME / "setup.lock"):
+            connection.ensure_connection()
+    except (DatabaseError, driver.Error, OSError) as error:
         setting = "DATABASE_URL" if connection.vendor == "postgresql" else "LOOPWRIGHT_HOME"
         raise CommandError(f"Cannot use the database: {str(error).splitlines()[0]}. Check {setting}.") from None
+
+
+def pending_migrations() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def prepare_database() -> None:
+    reach_database()
+    try:
+        with _one_at_a_time():
+            if pending_migrations():
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    except DatabaseError as error:
+        raise CommandError(f"Cannot migrate the database: {str(error).splitlines()[0]}.") from None
 
 
 @contextmanager
@@ -58,3 +74,8 @@ def settle_memory() -> None:
     """Call after start-up. With the default thresholds, garbage collection dominates under hundreds of streams."""
     gc.freeze()
     gc.set_threshold(20_000, 20, 50)
+
+
+def warm_up() -> None:
+    """Load the price list in the background. Its first use would otherwise stall the event loop."""
+    threading.Thread(target=lambda: [model.price for model in settings.MODELS], daemon=True).start()

@@ -15,6 +15,7 @@ from engine.commit import write_log, write_run
 from engine.errors import Conflict
 from engine.events import GateDecided, StepCompleted, emit
 from engine.gates import check_answer, withdraw_gate
+from engine.logs import current_run
 from engine.models import BUSY, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog
 from engine.states import On, begin, move
 from engine.workflow import WORKFLOWS, Ask, load_workflow
@@ -56,6 +57,7 @@ def new_run(
 
 def lock_run(run_id: UUID) -> Run:
     """Take the run's lock until the transaction ends. To change the run, use `command`."""
+    current_run.set(str(run_id))
     return Run.objects.select_for_update(no_key=True).get(id=run_id)
 
 

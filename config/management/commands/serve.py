@@ -8,7 +8,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.urls import get_resolver
 
-from config.setup import lock_data_folder, prepare_database, settle_memory
+from config.setup import lock_data_folder, prepare_database, settle_memory, warm_up
 from engine.catalog import offered_models
 from engine.doorbell import doorbell
 from engine.llm import STARTER_NOTICE
@@ -64,6 +64,7 @@ class Command(BaseCommand):
             lines.append(STARTER_NOTICE)
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
+        warm_up()
         if self.example:
             from config.example import play_example
 

@@ -1,0 +1,60 @@
+import asyncio
+import logging
+import signal
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.db import connection
+
+from config.setup import prepare_database, settle_memory, warm_up
+from engine.doorbell import doorbell
+from engine.supervisor import Supervisor
+
+# Under the 30 s that Kubernetes and our compose file allow between SIGTERM and SIGKILL.
+DRAIN_SECONDS = 20
+
+logger = logging.getLogger(__name__)
+
+
+class Command(BaseCommand):
+    help = "Drive runs, in a deployment with PostgreSQL and Redis."
+    requires_system_checks: list[str] = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "--concurrency",
+            type=int,
+            default=settings.CONCURRENCY,
+            help="Runs to drive at once (default: %(default)s).",
+        )
+
+    def handle(self, *args: Any, concurrency: int, **options: Any) -> None:
+        if not settings.SCALED:
+            raise CommandError(
+                "A worker needs PostgreSQL in DATABASE_URL, and REDIS_URL. Without them, serve drives runs."
+            )
+        if concurrency < 1:
+            raise CommandError(f"--concurrency must be at least 1, not {concurrency}.")
+        prepare_database()
+        connection.close()
+        asyncio.run(self.work(concurrency))
+
+    async def work(self, concurrency: int) -> None:
+        from engine.jobs import relay_jobs
+
+        stop, supervisor = asyncio.Event(), Supervisor(concurrency)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        ringing, relaying = asyncio.create_task(doorbell.serve()), asyncio.create_task(relay_jobs(supervisor.wake))
+        supervisor.start(alone=False)
+        settle_memory()
+        warm_up()
+        logger.info("Worker ready, for %d runs at once.", concurrency)
+        await stop.wait()
+        logger.info("Draining: calls in flight have %d s to finish.", DRAIN_SECONDS)
+        relaying.cancel()
+        await supervisor.drain(DRAIN_SECONDS)
+        await asyncio.wait([relaying], timeout=2)
+        ringing.cancel()
