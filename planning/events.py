@@ -10,7 +10,6 @@ from engine.models import Artifact, Gate
 class Proposed(RunEvent):
     type = "proposal"
     gate: Gate
-    proposal: Artifact
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The lesson that a plan leaves when it ends. It quotes the person, so it costs no model call and invents nothing."""
 
-from planning.models import Feedback, Note, Plan, Stage
+from planning.models import Feedback, Note, Plan, Reason, Stage
 from planning.texts import one_line
 
 MOST_QUOTED = 6
@@ -17,8 +17,7 @@ def learn(plan: Plan) -> Note:
     unlearned = plan.feedback.filter(learned=False)
     said = list(unlearned.reverse()[:MOST_QUOTED])
     unlearned.update(learned=True)
-    rejected = plan.stage == Stage.REJECTED
-    outcome = "Rejected" if rejected else "Approved" if plan.proposal_approved else "Completed"
+    outcome = _outcome(plan)
 
     # The person's last words come first, since a short budget cuts a lesson's end.
     lines = [f"{_LEAD_INS[item.kind]}: {one_line(item.text, 1000 if item is said[0] else 300)}" for item in said]
@@ -33,5 +32,13 @@ def learn(plan: Plan) -> Note:
         content="\n".join(lines),
         origin=Note.Origin.LEARNED,
         plan=plan,
-        routine=not (said or rejected),
+        routine=not (said or plan.stage == Stage.REJECTED),
     )
+
+
+def _outcome(plan: Plan) -> str:
+    if plan.stage == Stage.REJECTED:
+        return "Rejected"
+    if plan.iterations.filter(reason=Reason.REFINE).exists():
+        return "Refined"
+    return "Approved" if plan.proposal_approved else "Completed"

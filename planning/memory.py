@@ -7,6 +7,7 @@ step, and what is deleted is no longer sent.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import Any, Literal, NotRequired, TypedDict
 from uuid import UUID
 
@@ -20,6 +21,7 @@ from planning.texts import one_line, share
 
 # How many of each kind a search takes. Kept apart, so that routine lessons never crowd out a correction.
 MOST_FOUND = {"correction": 4, "written": 6, "routine": 1, "plan": 2}
+SEARCHED_GOAL = 4000  # Characters.
 
 # Nearly every goal and lesson has these words, so they do not make two of them related.
 _GENERIC = re.compile(
@@ -97,8 +99,8 @@ def _selected(owner_id: UUID, note_ids: Sequence[UUID], plan_ids: Sequence[UUID]
             raise BadInput(f"selected_plans: You have no plan {plan_id}.", field="selected_plans")
         if plans[plan_id].current_id is None:
             raise BadInput(f"selected_plans: The plan {plan_id} has no text to draw on.", field="selected_plans")
-    rows = [*map(notes.__getitem__, dict.fromkeys(note_ids)), *map(plans.__getitem__, dict.fromkeys(plan_ids))]
-    return [_entry(row, selected=True) for row in rows]
+    rows: list[Note | Plan] = [*(notes[pk] for pk in note_ids), *(plans[pk] for pk in plan_ids)]
+    return [_entry(row, selected=True) for row in dict.fromkeys(rows)]
 
 
 def _search(owner_id: UUID, goal: str) -> list[Memory]:
@@ -107,17 +109,21 @@ def _search(owner_id: UUID, goal: str) -> list[Memory]:
         *_notes(owner_id).order_by("-id"),
         *_plans(owner_id).filter(run__status=Status.COMPLETED).order_by("-pk"),
     ]
-    texts = [row.goal[:4000] if isinstance(row, Plan) else f"{row.title}\n{row.content}" for row in rows]
+    # A title is searched on its own, or a lesson would rank lower the more the person had to say.
+    texts = [(row, text) for row in rows for text in _searched(row)]
+    hits = Index([text for _, text in texts]).search(_GENERIC.sub(" ", goal[:SEARCHED_GOAL]), len(texts))
     found: dict[str, list[Memory]] = {kind: [] for kind in MOST_FOUND}
-    for position, _ in Index(texts).search(_GENERIC.sub(" ", goal[:4000]), len(rows)):
-        kind = _kind(rows[position])
+    for row in dict.fromkeys(texts[position][0] for position, _ in hits):
+        kind = _kind(row)
         if len(found[kind]) < MOST_FOUND[kind]:
-            found[kind].append(_entry(rows[position], selected=False))
+            found[kind].append(_entry(row, selected=False))
     # Corrections and notes take turns, so that a small budget holds the best of each.
-    first = [
-        (rank, kind, entry) for kind in ("correction", "written") for rank, entry in enumerate(found[kind], start=1)
-    ]
-    return [entry for _, _, entry in sorted(first, key=lambda item: item[:2])] + found["plan"] + found["routine"]
+    turns = chain.from_iterable(zip_longest(found["correction"], found["written"]))
+    return [entry for entry in turns if entry] + found["plan"] + found["routine"]
+
+
+def _searched(row: Note | Plan) -> list[str]:
+    return [row.goal[:SEARCHED_GOAL]] if isinstance(row, Plan) else list(filter(None, (row.title, row.content)))
 
 
 def _kind(row: Note | Plan) -> str:
@@ -128,8 +134,8 @@ def _kind(row: Note | Plan) -> str:
     return "routine" if row.routine else "correction"
 
 
-def _ids(entries: Sequence[Memory], *, plans: bool) -> list[str]:
-    return [entry["id"] for entry in entries if (entry["type"] == "plan") == plans]
+def _ids(entries: Sequence[Memory], *, plans: bool) -> list[UUID]:
+    return [UUID(entry["id"]) for entry in entries if (entry["type"] == "plan") == plans]
 
 
 def recall(owner_id: UUID, entries: Sequence[Memory], budget: int) -> Recalled:

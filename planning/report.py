@@ -9,6 +9,9 @@ from planning.texts import diff, one_line
 from planning.verdicts import list_issues
 
 _MARKUP = re.compile(r"[*_`]")
+# "OKR" is in "OKRs", but "RICE" is not in "price", nor "5%" in "15%" or "2.5%". Chinese has no word breaks to check.
+_STARTS = r"(?!(?<=[a-z])[a-z]|(?<=\d)\d|(?<=\d[.,])\d)"
+_ENDS = r"(?!(?<=[a-z])[a-z]|(?<=\d)[.,]?\d)"
 
 
 def proposal_content(proposal: Artifact) -> dict[str, Any]:
@@ -55,8 +58,8 @@ def metadata(plan: Plan) -> dict[str, Any]:
         "iterations": sum(row["reason"] != Reason.CLOSING for row in history),
         "extra_iterations": sum(row["reason"] in (Reason.ADJUST, Reason.REFINE) for row in history),
         "checkpoints": plan.checkpoints.exclude(gate__withdrawn=True).count(),
-        "frameworks_used": _stated(verdict.get("frameworks", []), plan.content),
-        "data_points": _stated(verdict.get("data_points", []), plan.content),
+        "frameworks_used": stated(verdict.get("frameworks", []), plan.content),
+        "data_points": stated(verdict.get("data_points", []), plan.content),
         "scores": history,
         "marks": verdict.get("marks"),
         "summary": verdict.get("summary"),
@@ -67,15 +70,15 @@ def metadata(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _stated(quotes: list[str], text: str) -> list[str]:
+def stated(quotes: list[str], text: str) -> list[str]:
     """The quotes that the text really holds, once each. A verifier can misquote, and a person can edit one out."""
-    text, found = _plain(text), {}
+    text = _plain(text)
+    found: dict[str, str] = {}
     for quote in quotes:
         plain = _plain(quote)
-        # "OKR" is in "OKRs", but "RICE" is not in "price", nor "5%" in "15%" or "2.5%".
-        pattern = rf"(?<![a-z0-9])(?<![0-9][.,]){re.escape(plain)}s?(?![a-z0-9]|(?<=[0-9])[.,][0-9])"
-        if plain and re.search(pattern if plain.isascii() else rf"(?<![0-9]){re.escape(plain)}", text):
-            found[plain] = quote.strip()
+        pattern = f"{_STARTS}{re.escape(plain)}s?{_ENDS}"
+        if plain and plain in text and re.search(pattern, text):
+            found.setdefault(plain, quote.strip())
     return list(found.values())
 
 

@@ -12,10 +12,12 @@ from planning.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VER
 from planning.lessons import learn
 from planning.memory import Recalled
 from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason, Stage
-from planning.texts import changed_lines, same_text, unfence
+from planning.texts import changed_lines, same_text, share, unfence
 from planning.verdicts import verdict_as_markdown
 
 APPROVE, ADJUST, FINISH, REJECT = Decision.APPROVE, Decision.ADJUST, Decision.FINISH, Decision.REJECT
+
+EDIT_TOKENS = 2000  # Of the reminder of an edit that later prompts carry. The edited plan itself is kept whole.
 
 
 @register
@@ -101,7 +103,7 @@ class PlanWorkflow(Workflow):
         self._enter(Stage.AWAIT_APPROVAL)
 
     def _propose(self, gate: Gate) -> None:
-        emit(self.run, events.Proposed(gate, self.plan.proposal))
+        emit(self.run, events.Proposed(gate))
 
     def _decide_proposal(self, gate: Gate) -> None:
         self._note(gate.feedback, gate.decision)
@@ -229,6 +231,6 @@ class PlanWorkflow(Workflow):
         if not text or same_text(plan.content, text):
             return False
         if changes := changed_lines(plan.content, text):
-            Feedback.objects.create(plan=plan, kind=Feedback.Kind.EDIT, text=changes)
+            Feedback.objects.create(plan=plan, kind=Feedback.Kind.EDIT, text=share([changes], EDIT_TOKENS)[0])
         plan.current = add_artifact(self.run, "plan", text, data={"iteration": plan.iteration}, by_person=True)
         return True

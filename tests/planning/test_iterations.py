@@ -122,7 +122,7 @@ def test_metadata_holds_only_what_was_counted_or_stated(api, model):
         "iterations": 1,
         "extra_iterations": 0,
         "checkpoints": 0,
-        "frameworks_used": ["swot"],
+        "frameworks_used": ["SWOT"],
         "data_points": ["40,000 euros"],
         "scores": [{"iteration": 1, "reason": "scheduled", "score": 7.4}],
         "marks": verdict()["marks"],
@@ -203,7 +203,7 @@ def test_prompts_fit_a_small_context_for_fifty_iterations(api, model):
         assert f"Wish {number}. " in model.requests[-1].text
 
     assert (plan["status"], plan["iteration"], len(model.requests)) == ("completed", 50, 1 + 200 + 2)
-    # Stricter than any real tokenizer is on this text.
+    # 512 tokens are kept for the reply, and English runs to more than 3.5 characters a token.
     assert max(len(request.text) for request in model.requests) / 3.5 <= 2048 - 512
     assert any("pieces of feedback" in lost for lost in api.steps(plan)[-1]["omitted"])
 

@@ -66,6 +66,7 @@ def test_a_second_ending_leaves_the_first_lesson_alone(api):
 
     second, unchanged = api.all("/api/notes")
     assert unchanged == first
+    assert second["title"].startswith("Refined: ")
     assert "Rent the ovens" in second["content"] and "Too costly" not in second["content"]
 
 
@@ -76,6 +77,14 @@ def test_routine_lessons_do_not_crowd_out_a_correction(api, model):
 
     assert [entry["type"] for entry in plan["memory"]] == ["lesson", "plan", "plan", "lesson"]
     assert "No franchises." in asked(model, "planner")[-1]
+
+
+def test_the_newest_correction_comes_first_however_long(api):
+    for feedback in ["Too dear."] * 5 + ["The staffing is wrong in many ways. " * 25]:
+        rejected = approve(api, start(api, 2), "reject", feedback=feedback)
+
+    lesson = api.get(f"/api/notes/{used(start(api, 2))[0]}")
+    assert lesson["plan_id"] == rejected["id"]
 
 
 def test_a_selection_replaces_the_search(api, model):

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.text.tokens import estimate_tokens
+from planning.report import stated
 from planning.texts import GAP, SEPARATOR, changed_lines, share, unfence
 
 texts = st.builds(lambda text, times: text * times, st.text(min_size=1, max_size=10), st.integers(1, 200))
@@ -35,3 +36,20 @@ def test_changed_lines_tells_list_marks_from_diff_marks():
 )
 def test_only_a_fence_around_the_whole_document_is_removed(reply, expected):
     assert unfence(reply) == (expected or reply)
+
+
+@pytest.mark.parametrize(
+    ("quote", "text", "found"),
+    [
+        ("OKR", "Set okrs first.", True),
+        ("Budget: €40,000", "**Budget:**  €40,000.", True),
+        ("SWOT", "先做SWOT分析", True),
+        ("预算50万元", "Q1预算50万元2个月", True),
+        ("RICE", "The price", False),
+        ("5%", "From 15% to 2.5%", False),
+        ("€40", "€40,000 or €400", False),
+        ("50万元", "150万元", False),
+    ],
+)
+def test_a_quote_counts_only_if_the_plan_states_it(quote, text, found):
+    assert stated([quote], text) == [quote] * found
