@@ -1,5 +1,6 @@
 """The Session theater, and the form that starts a session."""
 
+import re
 from typing import Any
 from uuid import UUID
 
@@ -14,7 +15,7 @@ from flows.access import access_session
 from flows.actions import ensure_library
 from flows.definition import FlowDefinition
 from flows.loops import Route
-from flows.models import KIND, Flow, Role, Session, move_of
+from flows.models import KIND, Flow, Message, Role, Session, move_of
 from web.kinds import Kind, register_kind
 from web.shell import page, paged, run_list
 
@@ -22,6 +23,7 @@ TURNS = 50
 # A page that is watching keeps its first turn in place as more arrive, up to so many.
 MOST_WATCHED = 200
 FLOWS_OFFERED = 12
+ACCEPT_FLAG = re.compile(r'(`{0,3})(?:(?<=```)json)?\s*\{\s*"accept"\s*:\s*(?P<accept>true|false)\s*\}\s*\1\s*$')
 
 register_kind(
     Kind(
@@ -84,12 +86,19 @@ def theater(request: HttpRequest, session_id: UUID) -> HttpResponse:
         shown = messages[skipped:]
         context |= {"skipped": skipped, "earlier_page": (skipped - 1) // TURNS + 1}
     context |= {
-        "turns": [(message, hues[message.title]) for message in shown],
+        "turns": [(message, hues[message.title], *_verdict(message, route)) for message in shown],
         "coming": None if order is None else _coming(session, route, order, hues),
         "diagram": diagram.draw(flow, order),
         "branches": session.branches.select_related("run").defer("definition", "topic").order_by("-run_id")[:20],
     }
     return render(request, "flows/theater.html", context)
+
+
+def _verdict(message: Message, route: Route) -> tuple[str, bool | None]:
+    """The text without a closing accept flag, which shows as a badge instead, and the flag."""
+    if route.configs[message.step_order].wants_accept_flag and (flag := ACCEPT_FLAG.search(message.output[-100:])):
+        return message.output.removesuffix(flag[0]), flag["accept"] == "true"
+    return message.output, None
 
 
 def _coming(session: Session, route: Route, order: int, hues: dict[str, int]) -> dict[str, Any]:

@@ -51,6 +51,12 @@ def number(value: int) -> str:
 
 
 @register.filter
+def roughly(value: int) -> str:
+    """An estimate, to two digits."""
+    return number(round(value, 2 - len(str(value))))
+
+
+@register.filter
 def dollars(value: float | None) -> str:
     if value is None:
         return "unknown"
@@ -94,11 +100,13 @@ def models() -> list[Any]:
 
 
 @register.simple_tag
-def status(run: Run) -> str:
+def status(run: Run, *, announced: bool = False) -> str:
+    """Screen readers speak the changes of one that is `announced`."""
     label = "Budget spent" if run.pause_reason == PauseReason.BUDGET else run.status.capitalize()
     if run.status == Status.RUNNING and run.allowance == 0:
         label = "Pausing"
-    return format_html('<span class="status {}">{}</span>', run.status, label)
+    live = "polite" if announced else "off"
+    return format_html('<span class="status {}" aria-live="{}">{}</span>', run.status, live, label)
 
 
 @register.inclusion_tag("web/parts/starter_notice.html")
@@ -148,5 +156,5 @@ def diff(old: str, new: str) -> dict[str, Any]:
 
 
 @register.inclusion_tag("web/parts/diff.html")
-def patch(text: str) -> dict[str, Any]:
-    return _diff(diffs.read_patch(text))
+def patch(text: str, *, headers: bool = True) -> dict[str, Any]:
+    return _diff([row for row in diffs.read_patch(text) if headers or row.kind != "meta"])

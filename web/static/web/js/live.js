@@ -104,5 +104,6 @@ document.addEventListener("page:changed", () => {
   paint();
   connect();
 });
+document.addEventListener("visibilitychange", () => sockets.size && !document.hidden && refresh());
 addEventListener("pageshow", ({ persisted }) => persisted && refresh());
 connect();

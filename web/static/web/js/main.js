@@ -54,6 +54,12 @@ on("click", "[data-copy]", async (button) => {
   }
 });
 
+// On a reload or the Back button, the browser restores the person's own position.
+const growing = document.querySelector("[data-follow=now]");
+if (growing && !location.hash && performance.getEntriesByType("navigation")[0]?.type === "navigate") {
+  scrollBy(0, Math.max(0, growing.getBoundingClientRect().bottom - innerHeight + 24));
+}
+
 function closeMenus(except) {
   for (const menu of document.querySelectorAll("details.menu[open]")) if (menu !== except) menu.open = false;
 }

@@ -34,8 +34,11 @@ export function following(change) {
 // Resolves once the page shows a state from after the call. A burst of calls shares one request.
 export function refresh() {
   if (!running) {
+    const began = performance.now();
     const loaded = load();
-    running = loaded.then(() => new Promise((done) => setTimeout(done, REST_MS))).then(() => (running = null));
+    // A slow page rests longer, so that watching never takes most of a busy server's time.
+    const rest = () => new Promise((done) => setTimeout(done, Math.min(REST_MS + performance.now() - began, 2000)));
+    running = loaded.then(rest, rest).then(() => (running = null));
     return loaded;
   }
   return (queued ??= running.then(() => {

@@ -1,0 +1,124 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.pages import REFUSED, allow, button, expect_status
+from tests.support import flows
+
+ROLES = [{"name": "a", "prompt": "\tA", "model": "openai:small"}, {"name": "b", "human": True}]
+EVERY_FEATURE = [
+    {"speaker": "a", "context_scope": {"last": 0}, "logic_config": {"next_step_order": 3}},
+    {"speaker": "b", "target": "a", "context_scope": {"roles": ["a", "b"]}, "instruction": "One\n\nTwo"},
+    {
+        "speaker": "a",
+        "task_type": "summarize",
+        "context_scope": "none",
+        "logic_config": {
+            "next_step_order": 2,
+            "max_loops": 0,
+            "loop_mode": "round",
+            "exit_condition": {"type": "contains", "text": " DONE"},
+        },
+    },
+]
+
+
+def step(page, number):
+    return page.get_by_role("group", name=f"Step {number}")
+
+
+def saved(page, api, name):
+    button(page, "Save").click()
+    expect(page.locator("#flows")).to_contain_text(name)
+    return next(flow for flow in api.all("/api/flows") if flow["name"] == name)
+
+
+def test_a_flow_is_built_with_errors_beside_their_steps(page, api):
+    allow(page, REFUSED)
+    api.post("/api/roles", {"name": "Judge", "prompt": "You judge."})
+    page.goto("/flows/new")
+    page.get_by_label("Flow name").fill("Mine")
+    step(page, 2).get_by_label("Then").select_option(label="Loop back to step 1")
+    step(page, 2).get_by_label("At most").fill("")
+    button(page, "Save").click()
+    expect(step(page, 2).get_by_role("alert")).to_contain_text("needs the total number of passes")
+    expect(step(page, 1).get_by_role("alert")).to_have_count(0)
+    step(page, 2).get_by_label("At most").fill("4")
+    expect(page.locator("#preview")).to_contain_text("Back to 1, 4×")
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+    page.get_by_label("Add from the role library").select_option(label="Judge")
+    button(page, "Add a step").click()
+    step(page, 3).get_by_role("combobox", name="Speaker").select_option(label="Judge")
+    button(step(page, 3), "Move up").click()
+    button(step(page, 2), "Move up").click()
+    page.get_by_role("group", name="Writer").get_by_label("Name").fill("Poet")
+    flow = saved(page, api, "Mine")
+    assert [step["speaker"] for step in flow["steps"]] == ["Judge", "Poet", "Critic"]
+    assert flow["steps"][2]["logic_config"] == {"next_step_order": 2, "max_loops": 4, "loop_mode": "iteration"}
+    assert flow["roles"][2]["prompt"] == "You judge."
+
+
+def test_removing_what_a_step_points_at_is_an_error_on_that_step(page, api):
+    allow(page, REFUSED)
+    page.goto(f"/flows/{api.post('/api/flows', flows.flow_of(flows.looping(2)))['id']}")
+    button(step(page, 1), "Remove the step").click()
+    button(page.get_by_role("group", name="b", exact=True), "Remove the role").click()
+    expect(step(page, 1).get_by_role("alert")).to_contain_text(["is not a role", "but the flow has no such step"])
+
+
+@pytest.mark.parametrize("name", ["A flow", "Design review"])
+def test_the_editor_saves_a_flow_unchanged(page, api, name):
+    from flows.definition import FlowDefinition
+
+    def meaning(flow):
+        return FlowDefinition.model_validate({key: flow[key] for key in FlowDefinition.model_fields}).model_dump()
+
+    api.post("/api/flows", flows.flow_of(EVERY_FEATURE, ROLES))
+    before = next(flow for flow in api.all("/api/flows") if flow["name"] == name)
+    page.goto(f"/flows/{before['id']}")
+    after = saved(page, api, name)
+    assert after["updated_at"] > before["updated_at"]
+    assert meaning(after) == meaning(before)
+
+
+def test_a_flow_is_exported_deleted_and_imported(page, api):
+    allow(page, REFUSED)
+    page.goto("/flows")
+    row = page.locator("#flows li", has_text="Debate")
+    row.get_by_label("More actions").click()
+    with page.expect_download() as download:
+        row.get_by_text("Export as YAML").click()
+    row.get_by_label("More actions").click()
+    button(row, "Delete").click()
+    expect(row).to_have_count(0)
+
+    button(page, "Import").click()
+    for content in (b"name: [", download.value.path().read_bytes()):
+        page.get_by_label("YAML or JSON file").set_input_files({"name": "f.yaml", "mimeType": "", "buffer": content})
+        button(page, "Import the file").click()
+        if content == b"name: [":
+            expect(page.get_by_role("alert")).to_contain_text("not valid YAML")
+    expect(page.get_by_label("Flow name")).to_have_value("Debate")
+
+
+def test_a_role_is_added_edited_and_cast(page, api, model):
+    model.script(lambda request: 'Good.\n```json\n{"accept": true}\n```')
+    page.goto("/roles")
+    button(page, "Add a role").click()
+    page.get_by_label("Name").fill("Pirate")
+    button(page, "Save").click()
+    page.locator("#roles").get_by_text("Pirate").click()
+    page.locator("#roles").get_by_label("Prompt").fill("Talk like a pirate.")
+    button(page.locator("#roles"), "Save").click()
+    expect(page.locator("#roles summary")).to_contain_text("Talk like a pirate.")
+
+    loop = {"next_step_order": 1, "max_loops": 2, "exit_condition": {"type": "llm_accept_flag"}}
+    api.post("/api/flows", flows.flow_of([{"speaker": "Dr. No", "logic_config": loop}], [{"name": "Dr. No"}]))
+    page.goto("/sessions/new")
+    page.get_by_label("Topic").fill("Tea")
+    page.get_by_label("Dr. No").select_option(label="Pirate")
+    button(page, "Start and play").click()
+    expect_status(page, "Completed")
+    assert "Talk like a pirate." in model.requests[0].text
+    expect(page.locator(".turn .prose")).to_have_text("Good.")
+    expect(page.locator(".turn .badge")).to_have_text(["Loop 1/2", "Accepts"])
