@@ -83,15 +83,18 @@ class Deployment:
         if self.scaled:
             self.spawn("worker")
 
-        def answers():
+        def ready():
             assert web.poll() is None, self.output
-            try:
-                return httpx.get(f"{self.url}/healthz", verify=False).is_success
-            except httpx.TransportError:
-                return False
+            return self.answers() and self.output.count("Worker ready") >= workers + self.scaled
 
-        eventually(lambda: answers() and self.output.count("Worker ready") >= workers + self.scaled, timeout=90)
+        eventually(ready, timeout=90)
         return self
+
+    def answers(self):
+        try:
+            return httpx.get(f"{self.url}/healthz", verify=False).is_success
+        except httpx.TransportError:
+            return False
 
     def kill(self):
         """kill -9."""
