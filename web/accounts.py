@@ -31,6 +31,14 @@ def ensure_admin() -> User:
 
 
 @transaction.atomic
+def delete_user(*, user: User) -> None:
+    """With all that they own. A driver that holds one of their runs finds it gone, and aborts its calls."""
+    # Locked, so that no step commits between the deletion of a run's rows and of the run.
+    list(user.runs.select_for_update().order_by("id").values_list("id"))
+    user.delete()
+
+
+@transaction.atomic
 def create_token(*, user: User, name: str = "") -> str:
     """Only a hash is stored, so this is the one time that the token can be read."""
     token, secret = AuthToken.objects.create(user=user)

@@ -137,7 +137,7 @@ class ReadOnlyAdmin(BaseAdmin):
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         return [
-            (title, {**options, "fields": [legible(self.model, name, in_list=False) for name in options["fields"]]})
+            (title, {**options, "fields": [legible(self.model, name) for name in options["fields"]]})
             for title, options in super().get_fieldsets(request, obj)
         ]
 

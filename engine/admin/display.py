@@ -84,7 +84,7 @@ def links(*items: str) -> str:
 
 
 @cache
-def legible(model: type[models.Model], name: Any, *, in_list: bool) -> Any:
+def legible(model: type[models.Model], name: Any, *, in_list: bool = False) -> Any:
     """A field's name, or a column that shows it better than Django does."""
     field = next((field for field in model._meta.fields if field.name == name), None)
     show: Callable[[Any], str]

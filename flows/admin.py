@@ -1,0 +1,102 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from engine.admin import ActionAdmin, ActionForm, ReadOnlyAdmin, excerpt, list_link
+from engine.admin.display import legible
+from engine.admin.history import MODEL_FILTER, LoopFilter, StepLogAdmin
+from engine.models import Outcome
+from flows.actions import delete_flow, delete_role, save_flow, save_role
+from flows.definition import MAX_PROMPT
+from flows.models import KIND, Flow, Library, Message, Role, Session
+from flows.yaml_files import MAX_BYTES, dump_yaml, load_yaml
+
+
+class FlowForm(ActionForm):
+    yaml = forms.CharField(
+        label="Definition",
+        help_text="YAML, as the API imports and exports it. Sessions keep the definition that they started with.",
+        max_length=MAX_BYTES,
+        strip=False,
+        widget=forms.Textarea({"class": "code", "rows": 30, "spellcheck": "false"}),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.instance._state.adding:
+            self.initial["yaml"] = dump_yaml(self.instance.definition)
+
+    def apply(self, row: Flow | None) -> Flow:
+        owner = row.owner if row else self.cleaned_data["owner"]
+        return save_flow(user=owner, data=load_yaml(self.cleaned_data["yaml"]), flow=row)
+
+
+@admin.register(Flow)
+class FlowAdmin(ActionAdmin):
+    form = FlowForm
+    list_display = ("name", "owner", "description", "updated_at")
+    list_defer = ("roles", "steps")
+    list_filter = ("updated_at",)
+    search_fields = ("name", "description", "owner__username")
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        if obj and not self.has_change_permission(request, obj):
+            return ("owner", "name", "description", legible(Flow, "roles"), legible(Flow, "steps"))
+        return ("owner", "yaml")
+
+    def delete_model(self, request: HttpRequest, obj: Flow) -> None:
+        delete_flow(flow=obj)
+
+
+class RoleForm(ActionForm):
+    prompt = forms.CharField(required=False, max_length=MAX_PROMPT, widget=forms.Textarea({"class": "code"}))
+
+    def apply(self, row: Role | None) -> Role:
+        fields = dict(self.cleaned_data)
+        return save_role(user=fields.pop("owner", None), role=row, **fields)
+
+
+@admin.register(Role)
+class RoleAdmin(ActionAdmin):
+    form = RoleForm
+    fields = ("owner", "name", "prompt", "model", "human")
+    list_display = ("name", "owner", "prompt", "model", "human")
+    list_filter = ("human", MODEL_FILTER)
+    search_fields = ("name", "prompt", "owner__username")
+
+    def delete_model(self, request: HttpRequest, obj: Role) -> None:
+        delete_role(role=obj)
+
+
+@admin.register(Library)
+class LibraryAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "owner")
+    search_fields = ("owner__username",)
+
+
+@admin.register(Session)
+class SessionAdmin(ReadOnlyAdmin):
+    list_display = ("name", "run", "run__status", "flow", "run__owner")
+    list_select_related = ("run__owner",)
+    list_defer = ("definition", "flow__roles", "flow__steps")
+    list_filter = ("run__status", ("origin", admin.EmptyFieldListFilter))
+    search_fields = ("topic", "flow__name", "run__owner__username")
+    fields = ("run", "transcript", "flow", "origin", "topic", "definition")
+
+    @admin.display(description="topic")
+    def name(self, session: Session) -> str:
+        return excerpt(session.topic)
+
+    def transcript(self, session: Session) -> str:
+        return list_link(Message, "Messages", run=session.run_id)
+
+
+@admin.register(Message)
+class MessageAdmin(StepLogAdmin):
+    list_filter = (LoopFilter, MODEL_FILTER, "created_at")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).filter(run__kind=KIND, outcome=Outcome.SUCCEEDED)

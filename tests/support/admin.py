@@ -1,0 +1,88 @@
+"""The admin, as an operator's browser uses it, and a user with something in every table."""
+
+import html
+import re
+import secrets
+
+import httpx
+from django.contrib.auth.models import Permission
+
+from tests.browser.pages import HOSTILE
+from tests.projects import client as projects
+from tests.support import flows, planning, research
+from tests.support.model_server import Refusal
+from web.accounts import create_token, ensure_user, sign_in_path
+
+
+def address(model, pk=None, page="change"):
+    path = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+    return path if pk is None else f"{path}{pk}/{page}/"
+
+
+def text_of(page):
+    return html.unescape(re.sub(r"<[^>]*>", "", page))
+
+
+def rows_of(page):
+    """The key of each row of a list."""
+    return re.findall(r'<th class="field-[^"]*"><a href="/admin/\w+/\w+/([^/]+)/change/', page)
+
+
+def new_operator(*permissions):
+    """A superuser, or staff with only these permissions."""
+    user = ensure_user(f"operator-{secrets.token_hex(4)}", admin=True)
+    user.is_superuser = not permissions
+    user.save()
+    user.user_permissions.set(Permission.objects.filter(codename__in=permissions))
+    return user
+
+
+class Operator:
+    """`get` and `post` follow redirects, assert the status and give the HTML."""
+
+    def __init__(self, url, *permissions):
+        self.user = new_operator(*permissions)
+        self.http = httpx.Client(base_url=url, follow_redirects=True, timeout=60, verify=False)
+        self.get(sign_in_path(self.user))
+        self.get("/admin/")
+
+    def get(self, path, expect=200, **params):
+        response = self.http.get(path, params=params or None)
+        assert response.status_code == expect, path
+        return response.text
+
+    def post(self, path, expect=200, **fields):
+        response = self.http.post(path, data={"csrfmiddlewaretoken": self.http.cookies["csrftoken"], **fields})
+        assert response.status_code == expect, path
+        return response.text
+
+    def act(self, model, action, *keys, **fields):
+        return text_of(self.post(address(model), action=action, _selected_action=list(keys), **fields))
+
+
+def failed_run(api, model, error="No such model.", **fields):
+    model.reply(Refusal(400, error))
+    run = flows.play(api, flows.straight(1), **fields)
+    assert run["status"] == "failed"
+    return run
+
+
+def fill_every_table(api, model):
+    """Markup is put wherever a person or a model writes."""
+    create_token(user=api.user, name=HOSTILE[:100])
+    api.post("/api/roles", {"name": HOSTILE, "prompt": HOSTILE}, headers={"Idempotency-Key": "<script>alert(1)"})
+    api.post("/api/notes", {"title": HOSTILE, "content": HOSTILE})
+    api.get("/api/flows")
+    model.script(lambda request: f"{HOSTILE}\nTurn {request.number}.")
+    flows.play(api, flows.looping(2), topic=HOSTILE * 3)
+    failed_run(api, model, HOSTILE)
+
+    model.script(planning.team)
+    planning.decide(api, planning.at_checkpoint(api, goal=HOSTILE), 1, "adjust", feedback=HOSTILE)
+    model.script(research.researcher)
+    batch = research.new_batch(api, research.SOURCES | {HOSTILE: HOSTILE})
+    research.Research(api, model, batch=batch, question=HOSTILE).settle()
+    first = projects.create(api, {"<script>alert(1).html": HOSTILE}, name=HOSTILE)
+    model.script(lambda request: Refusal(400, HOSTILE))
+    projects.iterate(api, first, HOSTILE, status="failed")
+    model.reset()

@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.db.models import OuterRef, QuerySet, Subquery
+from django.http import HttpRequest
+from knox import admin as knox_admin  # noqa: F401  Registers its own page, which the one below replaces.
+from knox.models import AuthToken
+
+from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, list_link
+from engine.errors import Conflict
+from engine.models import Run, StepExecutionLog
+from web.accounts import delete_user, revoke_token
+from web.models import IdempotencyKey, TokenName, User
+
+
+@admin.register(User)
+class UserAdmin(DeletesByAction, auth_admin.UserAdmin):
+    list_display = ("username", "email", "is_active", "is_staff", "last_login", "runs", "tokens")
+    ordering = ("username",)
+
+    @admin.display(description="runs")
+    def runs(self, user: User) -> str:
+        return list_link(Run, "Runs", owner=user.pk)
+
+    @admin.display(description="API tokens")
+    def tokens(self, user: User) -> str:
+        return list_link(AuthToken, "Tokens", user=user.pk)
+
+    def deleted_with(self, rows: list[Any]) -> list[QuerySet]:
+        owned = [
+            relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows})
+            for relation in User._meta.get_fields(include_hidden=True)
+            if relation.one_to_many and relation.field.name == "owner"  # type: ignore[union-attr]
+        ]
+        logs = StepExecutionLog.objects.filter(run__owner__in=rows)
+        return [*owned, logs, AuthToken.objects.filter(user__in=rows)]
+
+    def delete_model(self, request: HttpRequest, obj: User) -> None:
+        if obj == request.user:
+            raise Conflict("You are signed in as this user. Ask another administrator to delete it.")
+        delete_user(user=obj)
+
+
+admin.site.unregister(AuthToken)
+
+
+@admin.register(AuthToken)
+class TokenAdmin(ReadOnlyAdmin):
+    """Knox's page makes tokens, and can be searched for their first characters. This one only revokes them."""
+
+    actions = ["revoke"]
+    list_display = ("name", "user", "created")
+    list_display_links = None
+    list_filter = ("created",)
+    search_fields = ("user__username",)
+    ordering = ("-created",)
+    fields = ("name", "user", "created")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        names = TokenName.objects.filter(digest=OuterRef("digest")).values("name")
+        return super().get_queryset(request).annotate(given_name=Subquery(names))
+
+    def name(self, token: Any) -> str:
+        return token.given_name or "Unnamed"
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        return lookup == "user" or lookup.startswith("created__")
+
+    def has_revoke_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("knox.delete_authtoken")
+
+    @admin.action(permissions=["revoke"], description="Revoke selected tokens")
+    def revoke(self, request: HttpRequest, queryset: QuerySet) -> None:
+        def revoke_one(token: AuthToken) -> None:
+            self.log_change(request, token.user, f"Revoked the API token “{self.name(token)}”.")
+            revoke_token(token=token)
+
+        self.act_on_each(request, queryset, revoke_one, "revoked")
+
+
+@admin.register(TokenName)
+class TokenNameAdmin(ReadOnlyAdmin):
+    list_display = fields = ("name", "user")
+    search_fields = ("name", "user__username")
+
+
+@admin.register(IdempotencyKey)
+class IdempotencyKeyAdmin(LongListAdmin):
+    list_display = ("key", "user", "status", "created_at")
+    list_defer = ("body",)
+    list_filter = ("created_at",)
+    search_fields = ("key", "user__username")
