@@ -39,7 +39,7 @@ class LongList(LightList):
         if (number := self.model_admin.number_field) and (run_id := as_id(request.GET.get("run", "")) or wanted):
             self.run = Run.objects.filter(id=run_id).first()
         if self.run:
-            key, table = number, table.filter(run=self.run)
+            key, table, rows = number, table.filter(run=self.run), rows.filter(run=self.run)
         if before:
             try:
                 table, rows = (part.filter(**{f"{key}__lt": before}) for part in (table, rows))
