@@ -21,7 +21,7 @@ class FlowForm(ActionForm):
         help_text="YAML, as the API imports and exports it. Sessions keep the definition that they started with.",
         max_length=MAX_BYTES,
         strip=False,
-        widget=forms.Textarea({"class": "code", "rows": 30, "spellcheck": "false"}),
+        widget=forms.Textarea({"class": "code", "rows": 30, "spellcheck": "false", "wrap": "off"}),
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -24,3 +24,4 @@ __all__ = [
 
 admin.site.site_header = admin.site.site_title = "Loopwright admin"
 admin.site.index_title = "Runs and data"
+admin.site.enable_nav_sidebar = False  # Beside it and the filters, a laptop has no room for a list's columns.

@@ -99,6 +99,7 @@ class RunAdmin(DeletesByAction, ReadOnlyAdmin):
         limits = {"{:,} calls": run.budget_calls, "{:,} tokens": run.budget_tokens, "${:,}": run.budget_cost}
         return " · ".join(text.format(limit) for text, limit in limits.items() if limit is not None) or "No limit"
 
+    @admin.display(description="records")
     def history(self, run: Run) -> str:
         counts = {model: model.objects.filter(run=run).count() for model in HISTORY}
         return links(*(list_link(model, f"{HISTORY[model]} ({n:,})", run=run.pk) for model, n in counts.items()))

@@ -29,7 +29,7 @@ def test_the_buttons_steer_a_run_and_are_recorded(api, model, operator):
 
 def test_pausing_a_waiting_run_holds_it_after_its_gate(api, model, operator):
     model.script(planning.team)
-    plan = planning.start(api)
+    plan = planning.start(api, 2)
     assert "waiting, then pauses" in press(operator, plan, "pause")
     assert planning.approve(api, plan)["status"] == "paused"
 

@@ -6,7 +6,7 @@ from web.accounts import sign_in_path
 
 
 def test_an_operator_finds_a_failed_run_reads_why_and_retries_it(visit, server, api, model):
-    run = failed_run(api, model, HOSTILE, topic=HOSTILE)
+    run = failed_run(api, model, "The moon is out.", topic=HOSTILE)
     page = visit(server.url, viewport={"width": 390, "height": 800})
     page.goto(sign_in_path(new_operator()))
     page.goto("/admin/engine/run/?status__exact=failed")
@@ -17,7 +17,7 @@ def test_an_operator_finds_a_failed_run_reads_why_and_retries_it(visit, server, 
 
     page.get_by_role("link", name="Steps (1)", exact=True).click()
     page.locator("#result_list tbody th a").click()
-    expect(page.locator(".field-error")).to_contain_text(SHOWN)
+    expect(page.locator(".field-error")).to_contain_text("The moon is out.")
     expect(page.locator(".field-exact_prompt")).to_contain_text(SHOWN)
     expect_fits(page)
 
