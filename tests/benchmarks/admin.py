@@ -53,9 +53,10 @@ def fill(owner, count):
             f"""INSERT INTO engine_stepexecutionlog (id, run_id, number, step_id, key, title, outcome, model, prompt,
                 omitted, output, reasoning, cut, input_tokens, output_tokens, usage_estimated, duration_ms, error,
                 loop_iteration, result_type, labels, created_at)
-            SELECT {as_id.format("n")}, {as_run.format("run")}, number, CAST(1 + number %% 4 AS TEXT), 'turn:' || number,
-                'Speaker', CASE WHEN n %% 997 = 0 THEN 'failed' ELSE 'succeeded' END, 'm', '[["user", ["Go on."]]]',
-                '[]', substr(%s, 1 + n %% 2000, {OUTPUT_CHARACTERS}), '', FALSE, 900, 250, FALSE, 4000,
+            SELECT {as_id.format("n")}, {as_run.format("run")}, number, CAST(1 + number %% 4 AS TEXT),
+                'turn:' || number, 'Speaker', CASE WHEN n %% 997 = 0 THEN 'failed' ELSE 'succeeded' END, 'm',
+                '[["user", ["Go on."]]]', '[]',
+                substr(%s, 1 + n %% 2000, {OUTPUT_CHARACTERS}), '', FALSE, 900, 250, FALSE, 4000,
                 CASE WHEN n %% 997 = 0 THEN 'Timed out.' ELSE '' END, 1 + number / 4, '', '{{}}', %s
             FROM ({rows}) AS made""",
             [text, at],
