@@ -96,7 +96,7 @@ class SessionAdmin(ReadOnlyAdmin):
 
 @admin.register(Message)
 class MessageAdmin(StepLogAdmin):
-    list_filter = (LoopFilter, MODEL_FILTER, "created_at")
+    list_filter = [LoopFilter, MODEL_FILTER, "created_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).filter(run__kind=KIND, outcome=Outcome.SUCCEEDED)

@@ -28,10 +28,11 @@ class UserAdmin(DeletesByAction, auth_admin.UserAdmin):
         return list_link(AuthToken, "Tokens", user=user.pk)
 
     def deleted_with(self, rows: list[Any]) -> list[QuerySet]:
+        relations: Any = User._meta.get_fields(include_hidden=True)
         owned = [
             relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": rows})
-            for relation in User._meta.get_fields(include_hidden=True)
-            if relation.one_to_many and relation.field.name == "owner"  # type: ignore[union-attr]
+            for relation in relations
+            if relation.one_to_many and relation.field.name == "owner"
         ]
         logs = StepExecutionLog.objects.filter(run__owner__in=rows)
         return [*owned, logs, AuthToken.objects.filter(user__in=rows)]

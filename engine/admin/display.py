@@ -83,13 +83,16 @@ def links(*items: str) -> str:
     return format_html('<span class="links">{}</span>', format_html_join(" ", "{}", ((item,) for item in items)))
 
 
-@cache
 def legible(model: type[models.Model], name: Any, *, in_list: bool = False) -> Any:
     """A field's name, or a column that shows it better than Django does."""
     field = next((field for field in model._meta.fields if field.name == name), None)
+    return name if field is None else _column(field, in_list)
+
+
+@cache
+def _column(field: models.Field, in_list: bool) -> Any:
+    name = field.name
     show: Callable[[Any], str]
-    if field is None:
-        return name
     if isinstance(field, models.DateTimeField):
         show = moment
     elif isinstance(field, models.TextField | models.JSONField):

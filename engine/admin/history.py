@@ -40,7 +40,7 @@ class StepLogAdmin(LongListAdmin):
     number_field = "number"
     list_display = ("step", "run", "result", "loop", "beginning", "created_at")
     list_defer = ("prompt", "omitted", "output", "reasoning")
-    list_filter: Any = ("outcome", LoopFilter, MODEL_FILTER, "cut", "created_at")
+    list_filter = ["outcome", LoopFilter, MODEL_FILTER, "cut", "created_at"]
     search_fields = ("run__title", "step_id", "title", "error", "output")
     search_help_text = "Words in the output, the error, or the step's or run's title. Or the id of a step or a run."
     fieldsets = (

@@ -31,7 +31,7 @@ class LongList(LightList):
         before, whole = request.GET.get(BEFORE), WHOLE in request.GET
         for name in (BEFORE, WHOLE):
             self.params.pop(name, None)
-            self.filter_params.pop(name, None)  # type: ignore[attr-defined]
+            self.filter_params.pop(name, None)
 
         key, table, rows = "pk", self.model._base_manager.all(), self.queryset
         wanted = as_id(self.query)

@@ -110,7 +110,7 @@ class RunAdmin(DeletesByAction, ReadOnlyAdmin):
     def work(self, run: Run) -> str:
         """The row that the run's own app keeps."""
         for relation in Run._meta.related_objects:
-            if relation.one_to_one and self.admin_site.is_registered(relation.related_model):  # type: ignore[arg-type]
+            if relation.one_to_one and self.admin_site.is_registered(relation.related_model):
                 row = getattr(run, str(relation.get_accessor_name()), None)
                 if row is not None:
                     return link(row, f"{row._meta.verbose_name.capitalize()}: {excerpt(row)}")
