@@ -48,12 +48,13 @@ class RefineSerializer(StartSerializer):
 
 class NoteSerializer(serializers.ModelSerializer):
     content = serializers.CharField(max_length=MAX_NOTE)
+    origin = serializers.CharField(read_only=True, help_text=" or ".join(Note.Origin.values))
     plan_id = serializers.UUIDField(read_only=True, allow_null=True, help_text="The plan that taught this lesson.")
 
     class Meta:
         model = Note
         fields = ["id", "title", "content", "origin", "plan_id", "created_at", "updated_at"]
-        read_only_fields = ["origin", "created_at", "updated_at"]
+        read_only_fields = ["created_at", "updated_at"]
 
 
 class MemoryEntrySerializer(serializers.Serializer):
