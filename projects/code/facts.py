@@ -3,7 +3,7 @@
 import sys
 import threading
 from collections import Counter, OrderedDict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Literal
@@ -12,18 +12,19 @@ from engine.text.tokens import estimate_tokens
 from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
 from projects.code.outline import Definition, definitions
-from projects.code.syntax import Problem, syntax_errors
+from projects.code.syntax import Problem, is_checked, syntax_errors
 from projects.code.words import search_terms
 from projects.files.content import plain_text
-from projects.files.limits import MAX_SOURCE_BYTES, MEGABYTE
+from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
 from projects.files.paths import suffix_of
 from projects.files.secrets import is_secret
 from projects.files.snapshot import Snapshot
 
-CACHED_SOURCE_BYTES = 64 * MEGABYTE
+CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES
 # Found by their paths only. Their words would crowd out the code that a request is about.
 _UNSEARCHED = frozenset({".po", ".pot", ".lock", ".svg", ".map", ".csv", ".tsv", ".sum"})
 
+Key = tuple[str, str, bool]  # Path, content hash, and whether the file was studied closely.
 Hidden = Literal["binary", "too large", "secret"]
 
 
@@ -31,6 +32,7 @@ Hidden = Literal["binary", "too large", "secret"]
 class Facts:
     hidden: Hidden | None = None  # Why no model may see the file.
     tokens: int = 0
+    checked: bool = False  # For syntax errors and imports.
     errors: list[Problem] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
@@ -42,16 +44,19 @@ class Facts:
         return sum(self.terms.values())
 
 
-def study(path: str, data: bytes) -> Facts:
+def study(path: str, data: bytes, *, closely: bool = True) -> Facts:
     if (text := plain_text(data)) is None:
         return Facts("too large" if len(data) > MAX_SOURCE_BYTES else "binary")
     if is_secret(path, text):
         return Facts("secret")
+    if not closely:
+        return Facts(tokens=estimate_tokens(text))
     source = parse(path, text)
     defined = definitions(path, text, source)
     searched = suffix_of(path) not in _UNSEARCHED and not path.endswith((".min.js", ".min.css", "-lock.json"))
     return Facts(
         tokens=estimate_tokens(text),
+        checked=is_checked(path),
         errors=syntax_errors(path, text, source)[:5],
         definitions=defined,
         imports=imports(source) if source else [],
@@ -64,17 +69,17 @@ class _Cache:
     """Facts by path and content. The least recently used go first."""
 
     def __init__(self) -> None:
-        self._items: OrderedDict[tuple[str, str], Facts] = OrderedDict()
+        self._items: OrderedDict[Key, Facts] = OrderedDict()
         self._weight = 0
         self._lock = threading.Lock()
 
-    def get(self, key: tuple[str, str]) -> Facts | None:
+    def get(self, key: Key) -> Facts | None:
         with self._lock:
             if key in self._items:
                 self._items.move_to_end(key)
             return self._items.get(key)
 
-    def put(self, key: tuple[str, str], facts: Facts) -> None:
+    def put(self, key: Key, facts: Facts) -> None:
         with self._lock:
             if key not in self._items:
                 self._items[key] = facts
@@ -90,15 +95,18 @@ class _Cache:
 _cache = _Cache()
 
 
-def facts_of(snapshot: Snapshot) -> dict[str, Facts]:
-    known = {
-        path: Facts("too large") if entry.size > MAX_SOURCE_BYTES else _cache.get((path, entry.sha256))
-        for path, entry in snapshot.entries.items()
-    }
+def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> dict[str, Facts]:
+    """In a project too large to study whole, the `first` paths go first, then code, the smaller files before others."""
+    entries, keys, spent = snapshot.entries, {}, 0
+    for path in sorted(entries, key=lambda path: (path not in first, not is_checked(path), entries[path].size)):
+        if entries[path].size <= MAX_SOURCE_BYTES:
+            spent += entries[path].size
+            keys[path] = path, entries[path].sha256, spent <= MAX_STUDIED_BYTES
+    known = {path: _cache.get(key) for path, key in keys.items()}
     for path, file in snapshot.read_many([path for path, facts in known.items() if facts is None]):
-        known[path] = facts = study(path, file.data)
-        _cache.put((path, snapshot.entries[path].sha256), facts)
-    return {path: facts for path, facts in known.items() if facts}
+        known[path] = facts = study(path, file.data, closely=keys[path][2])
+        _cache.put(keys[path], facts)
+    return {path: known.get(path) or Facts("too large") for path in entries}
 
 
 def resolver_of(snapshot: Snapshot) -> Resolver:

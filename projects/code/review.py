@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from projects.code.facts import facts_of, resolver_of
-from projects.code.syntax import is_checked
 from projects.files.snapshot import Snapshot
 
 MAX_FINDINGS = 100
@@ -27,7 +26,7 @@ class Review:
 def review(snapshot: Snapshot, first: Collection[str] = ()) -> Review:
     """Check every file that has a checker. Findings in the `first` paths lead the list."""
     resolver = resolver_of(snapshot)
-    checked = {path: facts for path, facts in facts_of(snapshot).items() if is_checked(path) and not facts.hidden}
+    checked = {path: facts for path, facts in facts_of(snapshot, first).items() if facts.checked}
     findings = []
     for path, facts in checked.items():
         findings += [Finding(path, error.line, "syntax", f"Syntax error: {error.message}.") for error in facts.errors]

@@ -3,6 +3,7 @@
 import lzma
 import re
 import stat
+import time
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
@@ -237,8 +238,11 @@ class _IgnoreRules:
         self._read = read
         self._specs: dict[str, GitIgnoreSpec] = {}
         self._rule_count = 0
+        self._deadline = time.thread_time() + limits.MAX_IGNORE_SECONDS
 
     def reason_for(self, place: str) -> str | None:
+        if self._specs and time.thread_time() > self._deadline:
+            raise TooLarge("The .gitignore rules take too long to apply. Leave the ignored files out of the archive.")
         for folder in reversed(["", *(f"{folder}/" for folder in folders_of(place.rstrip("/")))]):
             if (file := f"{folder}.gitignore") in self._files:
                 ignored = self._spec(file).check_file(place[len(folder) :]).include
@@ -249,16 +253,20 @@ class _IgnoreRules:
     def _spec(self, file: str) -> GitIgnoreSpec:
         if file not in self._specs:
             lines = [line for line in (plain_text(self._read(file)) or "").split("\n") if line and line[0] != "#"]
-            self._rule_count += len(lines)
+            self._rule_count += sum(1 if _stars(line) < 3 else 50 for line in lines)
             if self._rule_count > limits.MAX_IGNORE_RULES:
-                raise TooLarge(f"The .gitignore files have more than {limits.MAX_IGNORE_RULES:,} rules.")
+                raise TooLarge(f"The .gitignore files have more than {limits.MAX_IGNORE_RULES:,} rules, or slow ones.")
             self._specs[file] = GitIgnoreSpec.from_lines(filter(_is_usable_rule, lines))
         return self._specs[file]
 
 
+def _stars(rule: str) -> int:
+    return len(re.findall(r"\*+", rule))
+
+
 def _is_usable_rule(line: str) -> bool:
     # Git skips a malformed rule. A rule with many stars takes exponential time as a regular expression.
-    if len(re.findall(r"\*+", line)) > 4:
+    if _stars(line) > 4 or any(_stars(name) > 3 for name in line.split("/")):
         return False
     try:
         GitIgnoreSpec.from_lines([line])

@@ -11,9 +11,12 @@ MAX_JSON_BYTES = 100 * MEGABYTE
 MAX_PATH_BYTES = 1_000
 MAX_NAME_BYTES = 255
 MAX_IGNORE_RULES = 5_000
+MAX_IGNORE_SECONDS = 20
 MAX_INCLUDED = 500
 # A larger file is stored and returned like any other, but not searched, checked or edited by a model.
 MAX_SOURCE_BYTES = 2 * MEGABYTE
+# Past this much of one project, files are not reviewed and are found by their paths alone. A model can still edit them.
+MAX_STUDIED_BYTES = 32 * MEGABYTE
 
 
 class BadFiles(ValueError):

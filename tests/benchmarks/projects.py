@@ -26,10 +26,16 @@ ROOM = 23_000  # About what a 32,000-token context leaves for files.
 
 
 @contextmanager
-def timed(label):
-    start = time.perf_counter()
+def timed(label, server=None):
+    """Processor time says what the wall clock cannot on a busy machine."""
+    processor = (lambda: sum(map(int, proc(server, "stat").split()[13:15])) / 100) if server else time.process_time
+    start, used = time.perf_counter(), processor()
     yield
-    print(f"{label}: {time.perf_counter() - start:.2f} s")
+    print(f"{label}: {time.perf_counter() - start:.1f} s ({processor() - used:.1f} s of processor time)")
+
+
+def proc(server, name):
+    return Path(f"/proc/{server.processes[0].pid}/{name}").read_text()
 
 
 def django_files():
@@ -47,14 +53,19 @@ def database_bytes(server):
 
 
 def peak_megabytes(server):
-    status = Path(f"/proc/{server.processes[0].pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) // 1024
+    return int(proc(server, "status").partition("VmHWM:")[2].split()[0]) // 1024
 
 
 def measure_storage(server, model, parent):
     api, sizes, times = server.api(), [], []
     for number, request in enumerate(list(TUNING)[:10], 1):
-        model.reply(change("django/__init__.py", "def setup(", f"def setup(  # {number}\n"))
+        model.reply(
+            change(
+                "django/__init__.py",
+                "    from django.apps import apps",
+                f"    from django.apps import apps  # {number}",
+            )
+        )
         before, start = database_bytes(server), time.perf_counter()
         iterate(api, parent, request)
         times.append(time.perf_counter() - start)
@@ -91,7 +102,7 @@ def measure_limits(server):
     contents = {f"src/p{n % 200}/m{n}.py": b"# %d\n%b" % (n, code) for n in range(10_000)}
     contents |= {f"assets/a{n % 200}/{n}.bin": b"\0" + rng.randbytes(19_800) for n in range(10_000)}
     archive = zipped(contents)
-    with timed(f"Import of {len(contents):,} files, {sum(map(len, contents.values())) / 2**20:.0f} MB"):
+    with timed(f"Import of {len(contents):,} files, {sum(map(len, contents.values())) / 2**20:.0f} MB", server):
         project = upload(server.api(), archive)
     print(f"  the server's peak memory: {peak_megabytes(server)} MB")
     assert files(server.api(), {"id": project["active_generation_id"]}) == contents
@@ -109,7 +120,7 @@ def main():
         api, archive = server.start().api(), zipped(contents)
         try:
             create(api, {"a.txt": ""})
-            with timed("Import, with review and indexing"):
+            with timed("Import, with review and indexing", server):
                 parent = {"id": upload(api, archive, keep_root="true")["active_generation_id"]}
             assert files(api, parent) == contents
             measure_storage(server, model, parent)

@@ -39,6 +39,13 @@ def test_a_list_is_searched_in_a_fixed_number_of_queries(api, ask, model):
     assert ask(model, "change_view", page.context_data["cl"].result_list[0].pk).status_code == 200
 
 
+def test_a_file_s_text_is_shown_unless_it_is_secret(api, ask):
+    first = create(api, {"a.txt": "<plain>", ".env": "KEY=hunter2"})
+    pages = [ask(FileChange, "change_view", row.pk).text for row in FileChange.objects.filter(generation=first["id"])]
+    assert "&lt;plain&gt;" in "".join(pages)
+    assert "hunter2" not in "".join(pages)
+
+
 def test_an_operator_rolls_back_and_deletes_through_the_actions(api, ask):
     first = create(api, SHOP)
     api.post(f"/api/generations/{first['id']}/files", {"files": {"a": ""}})

@@ -146,6 +146,16 @@ def test_the_limits_on_files_and_their_total(monkeypatch):
         monkeypatch.undo()
 
 
+def test_gitignore_rules_cannot_stall_an_import(monkeypatch):
+    name = "a" * 250
+    assert name in read_zip(io.BytesIO(zipped({".gitignore": "*a" * 20 + "*b", name: ""}))).files
+    with pytest.raises(limits.TooLarge, match="rules"):
+        read_zip(io.BytesIO(zipped({".gitignore": "*a*a*b\n" * 200, name: ""})))
+    monkeypatch.setattr(limits, "MAX_IGNORE_SECONDS", 0)
+    with pytest.raises(limits.TooLarge, match="too long"):
+        read_zip(io.BytesIO(zipped({".gitignore": "b", name: ""})))
+
+
 def test_a_repeated_upload_with_one_key_makes_one_project(api):
     options = {"data": {"name": "a"}, "files": {"archive": ("a.zip", ONE)}, "headers": {"Idempotency-Key": "k"}}
     assert api.post("/api/projects", **options) == api.post("/api/projects", **options)

@@ -1,5 +1,6 @@
 import pytest
 
+from projects.code import facts
 from projects.code.review import review
 from tests.projects.editing import snapshot
 
@@ -41,6 +42,14 @@ def test_the_score_is_the_share_of_checked_files_with_no_finding():
 @pytest.mark.parametrize("path", ["a.py", "a.js", "a.json", "a.yaml", "a.toml"])
 def test_deep_nesting_is_a_finding_and_no_crash(path):
     assert review(snapshot({path: ("a = " if path == "a.toml" else "") + "[" * 20_000})).score == 0
+
+
+def test_in_a_project_too_large_to_study_the_changed_files_are_still_checked(monkeypatch):
+    monkeypatch.setattr(facts, "MAX_STUDIED_BYTES", 10)
+    project = snapshot({"a.py": "(" * 7, "b.py": "(" * 8, "key.txt": "AKIA" + "Q7" * 8})
+    assert [finding.path for finding in review(project).findings] == ["a.py"]
+    assert [finding.path for finding in review(project, first=["b.py"]).findings] == ["b.py"]
+    assert facts.facts_of(project)["key.txt"].hidden == "secret"
 
 
 def test_yaml_aliases_are_not_expanded():
