@@ -1,8 +1,7 @@
 """What is known about each file, worked out once per content and kept in memory between versions."""
 
-import sys
 import threading
-from collections import Counter, OrderedDict
+from collections import OrderedDict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -13,7 +12,7 @@ from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
 from projects.code.outline import Definition, definitions
 from projects.code.syntax import Problem, is_checked, syntax_errors
-from projects.code.words import search_terms
+from projects.code.words import count_terms
 from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
 from projects.files.paths import suffix_of
@@ -60,8 +59,8 @@ def study(path: str, data: bytes, *, closely: bool = True) -> Facts:
         errors=syntax_errors(path, text, source)[:5],
         definitions=defined,
         imports=imports(source) if source else [],
-        terms={sys.intern(term): n for term, n in Counter(search_terms(text)).items()} if searched else {},
-        defined_terms=frozenset(search_terms(" ".join(item.short_name for item in defined))),
+        terms=count_terms(text) if searched else {},
+        defined_terms=frozenset(count_terms(" ".join(item.short_name for item in defined))),
     )
 
 

@@ -1,8 +1,11 @@
 """Splits requests, paths and identifiers into comparable words."""
 
 import re
+import sys
+from collections import Counter
 from functools import lru_cache
 
+_NAME = re.compile(r"\w{2,100}")
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])\d*|[A-Z]?[a-zß-ɏ]+\d*|\d+|[^\W\x00-ɏ]+")
 _HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _ENDINGS = ("ations", "ation", "ators", "ator", "ating", "ated", "ates", "ate", "ings", "ing", "ers", "ed", "er")
@@ -21,12 +24,20 @@ def singular(word: str) -> str:
     return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith(("ss", "us", "is")) else word
 
 
-def search_terms(text: str) -> list[str]:
+def count_terms(text: str) -> dict[str, int]:
     """Words cut to their stems, so that "validation" finds "validators". Chinese is cut into pairs."""
-    return [term for word in _WORD.findall(text) for term in _terms(word)]
+    counts: dict[str, int] = {}
+    for name, count in Counter(_NAME.findall(text)).items():
+        for term in _terms_of_name(name):
+            counts[term] = counts.get(term, 0) + count
+    return counts
 
 
 @lru_cache(maxsize=100_000)
+def _terms_of_name(name: str) -> tuple[str, ...]:
+    return tuple(sys.intern(term) for word in _WORD.findall(name) for term in _terms(word))
+
+
 def _terms(word: str) -> tuple[str, ...]:
     if _HAN.match(word):
         return tuple(word[start : start + 2] for start in range(max(len(word) - 1, 1)))

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 from projects.code.facts import Facts
 from projects.code.imports import Resolver
-from projects.code.words import search_terms
+from projects.code.words import count_terms
 from projects.files.paths import name_of, stem_of, suffix_of
 
 K1, B = 1.2, 0.6
@@ -25,7 +25,7 @@ MAX_TERMS = 200
 MAX_NAMESAKES = 5
 
 _FILLER = frozenset(
-    search_terms(
+    count_terms(
         "the an and or of to in on for with from by at as is are be it its this that these those when so not no than "
         "should would could can must please make add change fix update instead also only let we our there into has have"
     )
@@ -42,7 +42,7 @@ def term_weights(request: str, facts: Mapping[str, Facts]) -> dict[str, float]:
     """The request's words, each weighted by how few files have it."""
     searched = [item.terms for item in facts.values() if item.terms]
     weights = {}
-    for term in list(dict.fromkeys(term for term in search_terms(request) if term not in _FILLER))[:MAX_TERMS]:
+    for term in [term for term in count_terms(request) if term not in _FILLER][:MAX_TERMS]:
         count = sum(term in terms for terms in searched)
         weights[term] = math.log(1 + (len(searched) - count + 0.5) / (count + 0.5))
     return weights
@@ -102,7 +102,7 @@ def _score(path: str, facts: Facts, weights: Mapping[str, float], average: float
 def _path_terms(path: str) -> tuple[frozenset[str], frozenset[str]]:
     folders = path.split("/")[:-1]
     name = folders[-1] if folders and stem_of(path) in ("__init__", "index", "mod") else stem_of(path)
-    return frozenset(search_terms(name)), frozenset(search_terms(" ".join([*folders, suffix_of(path)])))
+    return frozenset(count_terms(name)), frozenset(count_terms(" ".join([*folders, suffix_of(path)])))
 
 
 def _definers(request: str, facts: Mapping[str, Facts]) -> dict[str, float]:

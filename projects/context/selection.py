@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from engine.text.tokens import estimate_tokens
 from projects.code.facts import Facts, facts_of, resolver_of
 from projects.code.outline import outline
-from projects.code.words import search_terms
+from projects.code.words import count_terms
 from projects.context.ranking import rank, term_weights
 from projects.context.tree import file_tree
 from projects.edits.operations import Read
@@ -142,7 +142,7 @@ class _Packer:
             _passage(path, lines, first, min(first + PASSAGE_LINES - 1, len(lines)))
             for first in range(1, len(lines) + 1, PASSAGE_LINES)
         ]
-        scores = {part: sum(self._weights.get(t, 0) for t in set(search_terms(part.text))) for part in passages}
+        scores = {part: sum(self._weights.get(t, 0) for t in count_terms(part.text)) for part in passages}
         chosen = set()
         for part in sorted(passages, key=scores.__getitem__, reverse=True):
             if scores[part] and part.tokens <= tokens:

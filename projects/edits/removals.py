@@ -75,7 +75,8 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
         now = after.get(edit.renames.get(path, path))
         if asked.to_remove_file(path):
             continue
-        if now is None:
+        # Another file renamed into its place does not save it.
+        if now is None or (path in sources and path not in edit.renames):
             losses.append(Loss(path, "file", list(was.definitions), f"{path} would be deleted."))
             continue
         whole = path in edit.rewritten

@@ -98,7 +98,7 @@ def test_any_reply(tmp_path):
         assert_unnamed_files_are_identical(reply, child)
         assert after_git_apply(tmp_path / str(number), PROJECT, patch(parent, after, edit.renames)) == child, reply
         deleted = PROJECT.keys() - child.keys() - edit.renames.keys()
-        assert deleted == {loss.path for loss in unasked_losses("Tidy up", parent, edit) if loss.kind == "file"}
+        assert deleted <= {loss.path for loss in unasked_losses("Tidy up", parent, edit) if loss.kind == "file"}
     assert min(outcomes["refused"], outcomes["applied"]) > 300
 
 

@@ -111,6 +111,11 @@ def test_a_search_block_that_swallows_a_method_is_a_loss_too():
     assert [loss.names for loss in losses(SHOP, "Add a size method", reply)] == [["Cart.clear"]]
 
 
+def test_a_file_is_lost_when_another_is_renamed_into_its_place():
+    found = losses({"a.txt": "one\n", "b.txt": "two\n"}, "Tidy up", "DELETE b.txt\nRENAME a.txt -> b.txt")
+    assert [(loss.path, loss.kind) for loss in found] == [("b.txt", "file")]
+
+
 def test_a_definition_moved_to_another_file_is_not_lost():
     reply = whole("shop/util.py", "from shop.text import slug\n") + whole("shop/text.py", SHOP["shop/util.py"])
     assert losses(SHOP, "Move slug to text.py", reply) == []
