@@ -42,8 +42,8 @@ def corpus_of(sources: QuerySet[Source]) -> Corpus:
 def _texts(ids: tuple[UUID, ...]) -> Iterator[SourceText]:
     for start in range(0, len(ids), 200):
         rows = Source.objects.filter(id__in=ids[start : start + 200]).order_by("id")
-        for source_id, *rest in rows.values_list("id", "title", "text", "page_starts"):
-            yield SourceText(str(source_id), *rest)
+        for source_id, title, text, page_starts in rows.values_list("id", "title", "text", "page_starts"):
+            yield SourceText(str(source_id), title, text, page_starts)
 
 
 def _evict() -> None:

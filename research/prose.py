@@ -55,6 +55,7 @@ def _cite_line(line: str, citer: Citer, *, heads_table: bool) -> str:
     if line.lstrip().startswith("|") and not _TABLE_RULE.match(line):
         return citer.claim(line.removesuffix("|")) + " |"
     start = _prefix_length(line)
+    line = line[:start] + re.sub(rf"^({NUMBERS}):? +", r"\1", line[start:])
     ends = {found.end() for end in sentence_ends(line) if end > start and (found := _TRAILING_MARKS.match(line, end))}
     code = [found.span() for found in re.finditer(CODE, line)]
     cuts = sorted({end for end in ends if not any(a < end < b for a, b in code)} | {start, len(line)})
@@ -102,7 +103,7 @@ def _without_references(lines: Iterable[tuple[str, bool]]) -> Iterator[tuple[str
         if not is_code and _REFERENCE_HEADING.match(line):
             held = [(line, False)]
             continue
-        if not is_code and (_DEFINITION.match(line, _prefix_length(line)) or (held and _is_reference(line))):
+        if not is_code and (_DEFINITION.match(line.lstrip()) or (held and _is_reference(line))):
             continue
         if held:
             yield from (*held, ("", False))

@@ -15,14 +15,14 @@ MOST_STEPS = 8
 MOST_CLAIMS = 20
 
 
-def _guide(**bounds: Any) -> Any:
-    """Bounds that steer a model and stop one that rambles. A reply that oversteps them is still worth using."""
-    return Field(json_schema_extra=bounds)
+def _guide(**hints: Any) -> Any:
+    """These steer a model and stop one that rambles. A reply that oversteps a bound is still worth using."""
+    return Field(json_schema_extra=hints)
 
 
 class ProposedStep(BaseModel):
-    step_id: int
     goal: Annotated[str, _guide(minLength=10, maxLength=400)]
+    step_id: int
     depends_on: Annotated[list[int], _guide(maxItems=MOST_STEPS)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from uuid import UUID
 
 from django.db import transaction
 from django.http import Http404
@@ -36,6 +37,7 @@ class Edited:
     """What an edit did, or with `dry_run` would do. The step named is the first that it changed."""
 
     changed: bool = True
+    session_id: UUID | None = None
     step_id: int | None = None
     old_goal: str | None = None
     new_goal: str | None = None
@@ -45,6 +47,12 @@ class Edited:
     stale_steps: list[int] = field(default_factory=list)
     flagged_steps: list[int] = field(default_factory=list)
     report_rerun_required: bool = False
+    step_rerun_status: str | None = None
+    step_rerun_error: str | None = None
+
+    @property
+    def step_rerun_required(self) -> bool:
+        return bool(self.stale_steps)
 
     @property
     def estimated_calls(self) -> int:
@@ -85,7 +93,9 @@ def change_session(
             leaves_work = edited.estimated_calls or run.status != Status.COMPLETED if sheet.approved else is_edit
             if edited.changed and leaves_work:
                 take_edit(run)
-            edited.status = status if dry_run else run.status
+            edited.session_id, edited.status = run.id, status if dry_run else run.status
+            if not dry_run:
+                edited.step_rerun_status, edited.step_rerun_error = sheet.progress(edited.stale_steps)
         transaction.set_rollback(dry_run)
     return edited
 
@@ -210,10 +220,10 @@ def refresh_sources(*, session: ResearchSession, regenerate_report: bool = True,
 def _take_in(sheet: Sheet, corpus: Corpus, indexed: set[str]) -> Edited:
     session = sheet.session
     lock_batch(session.batch_id)
-    new = indexed.intersection(map(str, sheet.new_sources().values_list("id", flat=True)))
+    new = {str(source.id): source for source in sheet.new_sources().only("id") if str(source.id) in indexed}
     if not new:
         return Edited(changed=False)
-    session.sources.add(*new)
+    session.sources.add(*new.values())
     session.refreshes += 1
     session.save(update_fields=["refreshes"])
     for step in sheet.steps.values():

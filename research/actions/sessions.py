@@ -31,8 +31,8 @@ def start_research(
         raise BadInput("Web search is off. An operator turns it on with LOOPWRIGHT_SEARXNG_URL.", field="web_search")
     outline = _outline(plan or [])
     with new_run(user=user, kind=KIND, title=question, model=model, budget=budget) as run:
-        source_ids = list(lock_batch(batch.id).sources.values_list("id", flat=True))
-        if not source_ids and not web_search:
+        sources = list(lock_batch(batch.id).sources.only("id", "batch"))
+        if not sources and not web_search:
             raise BadInput("This batch has no sources. Add some first.", field="batch_id")
         session = ResearchSession.objects.create(
             run=run,
@@ -43,7 +43,7 @@ def start_research(
             auto_approve=auto_approve,
             stage=Stage.APPROVED if outline else Stage.PROPOSING,
         )
-        session.sources.add(*source_ids)
+        session.sources.add(*sources)
         Report.objects.create(session=session)
         if outline:
             sheet = Sheet(session)

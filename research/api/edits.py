@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from typing import Any
 from uuid import UUID
 
@@ -39,12 +38,7 @@ class EditView(ApiView):
     """Answers with what an edit reruns. With `?wait`, also with how that went."""
 
     def edited(self, session: ResearchSession, edited: Edited) -> Response:
-        required = bool(edited.stale_steps)
-        data = EditedSerializer(
-            asdict(edited)
-            | {"session_id": session.pk, "estimated_calls": edited.estimated_calls, "step_rerun_required": required}
-            | {"step_rerun_status": "queued" if required and not edited.dry_run else None, "step_rerun_error": None}
-        ).data
+        data = EditedSerializer(edited).data
         return Response(data) if edited.dry_run else self.run_response(session.run, data=data)
 
     def after_wait(self, run: Run, answer: Response) -> Response:
@@ -81,7 +75,7 @@ class StepDetail(EditView):
     def delete(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Drop a step that no other depends on. Its options go in the query or in a JSON body."""
         session = access_research(request.user, session_id)
-        form = ChangeSerializer(data={**request.query_params.dict(), **request.data})
+        form = ChangeSerializer(data={**request.query_params.dict(), **dict(request.data)})
         form.is_valid(raise_exception=True)
         return self.edited(session, actions.delete_step(session=session, step_id=step_id, **form.validated_data))
 
@@ -129,7 +123,7 @@ class EditorApply(EditView):
         session = _find_session(request.user, fields.get("session_id"), fields.get("batch_id"))
         span = fields["selected_range"]
         selection = Selection(span["start"], span["end"], fields["selected_text"], fields["replacement_text"])
-        options = {name: fields.get(name) for name in ("step_id", "revision", "regenerate_report", "dry_run")}
+        options: dict[str, Any] = {name: fields.get(name) for name in ("step_id", "revision", "regenerate_report", "dry_run")}
         target = parse_phase_key(fields["phase_key"])
         return self.edited(
             session, actions.apply_selection(session=session, target=target, selection=selection, **options)

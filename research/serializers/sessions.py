@@ -33,7 +33,7 @@ class PlannedStepSerializer(serializers.Serializer):
 class NewResearchSerializer(StartSerializer):
     batch_id = serializers.UUIDField()
     question = serializers.CharField(max_length=limits.QUESTION_CHARACTERS)
-    style = serializers.CharField(required=False, allow_blank=True, max_length=limits.GOAL_CHARACTERS)
+    style = serializers.CharField(required=False, allow_blank=True, max_length=limits.GOAL_CHARACTERS)  # type: ignore[assignment]
     web_search = serializers.BooleanField(default=False)
     auto_approve = serializers.BooleanField(default=False)
     plan = serializers.ListField(

@@ -66,7 +66,7 @@ def _read(data: bytes, claimed: str, charset: str) -> Document:
     if claimed == "docx":
         raise Unreadable("It is corrupt, or not a DOCX file.")
 
-    text = _decode(data, charset or (declared_charset(data) if claimed == "html" else ""))
+    text = clean(_decode(data, charset or (declared_charset(data) if claimed == "html" else "")))
     text = re.sub(r"\r{1,2}\n|\r", "\n", text) if "\r" in text else text
     if claimed == "html" or _HTML_START.match(text):
         return read_html(text) if len(text) < ISOLATE_HTML_CHARACTERS else read_isolated("html", text.encode())

@@ -1,6 +1,7 @@
 """Reads the text of a web page, without its menus and scripts."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from research.sources.document import Document, Unreadable
@@ -12,13 +13,11 @@ ARTICLE_SHARE = 0.5
 SHORT_BLOCK_CHARACTERS = 120
 
 _CHARSET = re.compile(rb"""<meta[^>]{0,200}charset\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-_FURNITURE = "//head|//script|//style|//noscript|//template|//svg|//nav|//body/footer|//select|//*[@hidden]"
+_FURNITURE = {"head", "script", "style", "noscript", "template", "svg", "nav", "select"}
 _BLOCKS = (
     *("p", "div", "section", "article", "header", "footer", "main", "aside", "blockquote", "pre", "figcaption"),
     *("h1", "h2", "h3", "h4", "h5", "h6", "li", "dt", "dd", "tr", "caption", "br", "hr"),
 )
-# These mark the edge of a block and a line end in preformatted text, while the page's own line ends are folded away.
-_BREAK, _LINE_END = "\ufdd0", "\ufdd1"
 
 
 def declared_charset(data: bytes) -> str:
@@ -29,42 +28,61 @@ def declared_charset(data: bytes) -> str:
 def read_html(markup: str) -> Document:
     import lxml.etree
     import lxml.html
+
+    # Browsers show what follows these end tags, and the parser would drop it.
+    whole = re.sub(r"</(?:body|html)\s*>", "", markup, flags=re.IGNORECASE)
+    try:
+        parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+        page = lxml.html.document_fromstring(whole.encode(), parser)
+    except lxml.etree.ParserError as error:
+        raise Unreadable("It holds no text.") from error
+    if any(problem.level_name == "FATAL" for problem in parser.error_log):
+        raise Unreadable("Its markup is corrupt, or nested too deeply.")
+    blocks = [block for block in _blocks(page) if re.search(r"\w", block)]
+    if not blocks:
+        raise Unreadable("It holds no text. A page that needs JavaScript must be saved from a browser first.")
+    return Document("\n\n".join(_main_content(blocks, markup)), "html", page.findtext(".//title") or "")
+
+
+def _blocks(page: Any) -> Iterator[str]:
+    import lxml.etree
+
+    pieces: list[str] = []
+    walk = lxml.etree.iterwalk(page, events=("start", "end"))
+    for event, element in walk:
+        if element.tag in _BLOCKS:
+            yield " ".join("".join(pieces).split())
+            pieces = []
+        if event == "end":
+            is_inner_cell = element.tag in ("td", "th") and element.getnext() is not None
+            pieces.append(" | " if is_inner_cell else element.tail or "")
+        elif _is_furniture(element):
+            walk.skip_subtree()
+        elif element.tag == "pre":
+            yield element.text_content().strip("\n")
+            walk.skip_subtree()
+        else:
+            pieces.append(element.text or "")
+    yield " ".join("".join(pieces).split())
+
+
+def _is_furniture(element: Any) -> bool:
+    is_page_footer = element.tag == "footer" and element.getparent().tag == "body"
+    return element.tag in _FURNITURE or is_page_footer or element.get("hidden") not in (None, "until-found")
+
+
+def _main_content(blocks: list[str], markup: str) -> list[str]:
+    size = sum(map(len, blocks))
+    if size not in ARTICLE_CHARACTERS:
+        return blocks
     import trafilatura
 
     try:
-        parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, huge_tree=True)
-        page = lxml.html.document_fromstring(re.sub("[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", markup).encode(), parser)
-    except lxml.etree.ParserError as error:
-        raise Unreadable("It holds no text.") from error
-    title = page.findtext(".//title") or ""
-    for element in page.xpath(_FURNITURE):
-        if element.getparent() is not None:
-            element.drop_tree()
-    cleaned = lxml.html.tostring(page, encoding="unicode")
-    blocks = _blocks(page)
-    if (size := sum(map(len, blocks))) in ARTICLE_CHARACTERS:
-        article = _letters(trafilatura.extract(cleaned, favor_recall=True, include_comments=False) or "")
-        kept = [block for block in blocks if len(block) > SHORT_BLOCK_CHARACTERS or _letters(block) in article]
-        if article and sum(map(len, kept)) >= size * ARTICLE_SHARE:
-            blocks = kept
-    if not blocks:
-        raise Unreadable("It holds no text. A page that needs JavaScript must be saved from a browser first.")
-    return Document("\n\n".join(blocks), "html", title)
-
-
-def _blocks(page: Any) -> list[str]:
-    for element in page.xpath("//pre"):
-        text, tail = element.text_content().strip("\n"), element.tail
-        element.clear()
-        element.text, element.tail = text.replace("\n", _LINE_END), tail
-    for element in page.iter(*_BLOCKS):
-        element.text = _BREAK + (element.text or "")
-        element.tail = _BREAK + (element.tail or "")
-    for cell in page.iter("td", "th"):
-        if cell.getnext() is not None:
-            cell.tail = " | "
-    blocks = page.text_content().split(_BREAK)
-    return [" ".join(block.split()).replace(_LINE_END, "\n") for block in blocks if re.search(r"\w", block)]
+        article = _letters(trafilatura.extract(markup, favor_recall=True, include_comments=False) or "")
+    except (ValueError, RecursionError):
+        return blocks
+    kept = [block for block in blocks if len(block) > SHORT_BLOCK_CHARACTERS or _letters(block) in article]
+    return kept if article and sum(map(len, kept)) >= size * ARTICLE_SHARE else blocks
 
 
 def _letters(text: str) -> str:

@@ -5,14 +5,14 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import chain, islice, repeat
 
 from research import limits
 from research.sources.document import Document, Unreadable
 
 SAMPLE_ROWS = 50
 _DELIMITERS = "\t;,|"  # On a tie the earlier wins: commas also occur in numbers.
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n', re.IGNORECASE)
 
 csv.field_size_limit(limits.SOURCE_CHARACTERS)
 
@@ -55,7 +55,8 @@ def _lines(text: str, delimiter: str) -> Iterator[str]:
         if has_header and index == top:
             header = row
         else:
-            yield "; ".join(f"{name}: {cell}" if name else cell for name, cell in zip_longest(header, row) if cell)
+            named = zip(chain(header, repeat("")), row, strict=False)
+            yield "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
 
 
 def _is_data(row: list[str], below: list[str]) -> bool:

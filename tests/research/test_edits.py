@@ -202,6 +202,7 @@ def test_a_failed_rerun_says_why_keeps_the_edit_and_can_be_retried(api, research
     ):
         assert "Out of ink." in error
     assert (step["goal"], step["status"], step["version"]) == ("Nile floods", "failed", 1)
+    assert research.edit(1, goal="Nile floods", wait=0)["metadata"]["step_rerun_status"] == "failed"
     research.post("steps/1/rerun") if way == "rerun" else api.control(research.started, "retry")
     assert research.settle()["steps"][0]["rerun_status"] == "completed"
 

@@ -62,6 +62,11 @@ def test_an_article_loses_the_links_around_it(padding):
     assert extract(page.encode(), "story").text == "\n\n".join(paragraphs)
 
 
+def test_untidy_html_is_read_whole():
+    page = "<p>One&#1;<script>x</script> two" + "<div>" * 500 + "<pre>a\n  <b>b</b></pre></body></html><p>Three"
+    assert extract(page.encode(), "a.html").text.replace("\x01", "") == "One two\n\na\n  b\n\nThree"
+
+
 def test_html_in_its_declared_charset_or_saved_again_as_utf8():
     page = '<meta charset="iso-8859-2"><p>Łódź leży w Polsce.</p>'
     assert {extract(page.encode(codec), "a.html").text for codec in ("iso-8859-2", "utf-8")} == {"Łódź leży w Polsce."}
@@ -129,6 +134,7 @@ def archive(name, size):
         ("sheet.xlsx", lambda: archive("xl/workbook.xml", 0), "spreadsheet"),
         ("photo.png", lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
         ("empty.txt", lambda: b"", "empty"),
+        ("deep.html", lambda: b"<p>Start" + b"<div>" * 50_000 + b"End", "nested too deeply"),
         ("app.html", lambda: b"<script>start()</script>", "JavaScript"),
         ("huge.txt", lambda: b"a" * (limits.SOURCE_BYTES + 1), "64 MB"),
     ],

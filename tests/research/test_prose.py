@@ -31,6 +31,7 @@ SHOWN = {n: Quote("id", "Title", None, f"Sentence {n} of https://a.test/x", n, n
         ("It is long [4](https://b.test).", "It is long. [unsupported]"),
         ("It is long (https://b.test/x).", "It is long. [unsupported]"),
         ("It is at https://a.test/x [4].", "It is at `https://a.test/x`. [1]"),
+        ("- [4]: It is long.", "- It is long. [1]"),
         ("Long [4].\n\n[4]: https://b.test", "Long. [1]"),
         ("Long [4].\n\n## References\n\n[4] Smith, 2020.\n1. Jones, 1999.", "Long. [1]"),
         ("## Sources\n\nThe Nile rises in Uganda [4].", "## Sources\n\nThe Nile rises in Uganda. [1]"),
