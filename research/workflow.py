@@ -51,9 +51,13 @@ class ResearchWorkflow(Workflow):
         if session.stage == Stage.REJECTED:
             return End(rejected=True)
         ready = [step for _, step in sorted(sheet.steps.items()) if sheet.is_ready(step)]
-        queries = dict.fromkeys(step.goal for step in ready if self._needs_search(step.goal))
+        queries = [step.goal for step in ready if self._needs_search(step.goal)]
         if ready:
-            return [*map(self._web_step, queries), *(self._step(step) for step in ready if step.goal not in queries)]
+            # One search at a time: each holds a thread, and search engines block bursts.
+            return [
+                *map(self._web_step, queries[:1]),
+                *(self._step(step) for step in ready if step.goal not in queries),
+            ]
         return [self._report_step()] if sheet.is_ready(sheet.report) else End()
 
     # Sources

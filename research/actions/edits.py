@@ -32,7 +32,7 @@ class StepEdit:
     findings: str | None = None
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Edited:
     """What an edit did, or with `dry_run` would do. The step named is the first that it changed."""
 
@@ -122,7 +122,8 @@ def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
         # A client that sends a whole step back with a new goal has not written its findings.
         if edit.findings is not None and not (replanned and edit.findings == step.cited.text):
             written.append((step, edit.findings))
-        outcomes.append(Edited(replanned or edit.findings is not None, step.step_id, old_goal, step.goal))
+        changed = replanned or edit.findings is not None
+        outcomes.append(Edited(changed=changed, step_id=step.step_id, old_goal=old_goal, new_goal=step.goal))
     for step, text in written:
         _write(sheet, step, text, "findings")
     # Findings written together answer to each other as they are now.

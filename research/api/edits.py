@@ -123,7 +123,9 @@ class EditorApply(EditView):
         session = _find_session(request.user, fields.get("session_id"), fields.get("batch_id"))
         span = fields["selected_range"]
         selection = Selection(span["start"], span["end"], fields["selected_text"], fields["replacement_text"])
-        options: dict[str, Any] = {name: fields.get(name) for name in ("step_id", "revision", "regenerate_report", "dry_run")}
+        options: dict[str, Any] = {
+            name: fields.get(name) for name in ("step_id", "revision", "regenerate_report", "dry_run")
+        }
         target = parse_phase_key(fields["phase_key"])
         return self.edited(
             session, actions.apply_selection(session=session, target=target, selection=selection, **options)

@@ -63,7 +63,9 @@ def main():
     parser.add_argument("--html", type=Path, help="a folder of HTML pages, such as the PostgreSQL manual")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
-        deployment = Deployment(home, "", "", DJANGO_SETTINGS_MODULE="config.settings", OPENAI_BASE_URL="", ANTHROPIC_BASE_URL="")
+        deployment = Deployment(
+            home, "", "", DJANGO_SETTINGS_MODULE="config.settings", OPENAI_BASE_URL="", ANTHROPIC_BASE_URL=""
+        )
         api = deployment.api(deployment.new_token("benchmark"))
         try:
             deployment.start()

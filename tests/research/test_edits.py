@@ -105,6 +105,7 @@ def test_of_two_edits_of_one_revision_one_wins(api, research):
         return lambda: api.http.patch(f"{research.path}/steps/1", json={"revision": 0, "goal": goal}).status_code
 
     assert sorted(at_once(edit("Nile A"), edit("Nile B"))) == [200, 409]
+    assert research.settle()["revision"] == 1
 
 
 def test_five_quick_edits_of_a_running_step_end_on_the_last(api, research, model):
@@ -112,7 +113,7 @@ def test_five_quick_edits_of_a_running_step_end_on_the_last(api, research, model
     for number in range(5):
         research.edit(2, goal=f"Rhine {number}", wait=0)
         model.wait_for(5 + number)
-    eventually(lambda: all(request.aborted for request in model.requests[4:8]))
+    eventually(lambda: [asked(r) for r in model.requests if r.aborted] == [f"Rhine {n}" for n in range(4)])
     hold.set()
     step = research.settle()["steps"][1]
     assert step["version"] == 2 and "On Rhine 4," in step["findings"]

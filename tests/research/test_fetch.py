@@ -2,6 +2,8 @@
 
 import gzip
 import itertools
+import ssl
+import subprocess
 import time
 
 import pytest
@@ -9,11 +11,11 @@ import pytest
 from research import limits
 from research.sources.document import Unreadable
 from research.sources.fetch import fetch, is_public
-from tests.research.files import pdf
+from tests.research.files import pdf, serving
 
 
-def get(site, path, *, host="docs.test", allow=("docs.test",)):
-    return fetch(f"http://{host}:{site.server_port}{path}", allow=allow, resolve=lambda host, port: ["127.0.0.1"])
+def get(site, path, *, scheme="http", host="docs.test", allow=("docs.test",)):
+    return fetch(f"{scheme}://{host}:{site.server_port}{path}", allow=allow, resolve=lambda host, port: ["127.0.0.1"])
 
 
 def test_connects_to_the_address_it_checked_under_the_name_it_was_given(site):
@@ -22,6 +24,20 @@ def test_connects_to_the_address_it_checked_under_the_name_it_was_given(site):
     document = get(site, "/old")
     assert (document.text, document.format) == ("The Nile.", "pdf")
     assert site.requests == [(f"docs.test:{site.server_port}", path) for path in ("/old", "/paper")]
+
+
+def test_the_certificate_is_checked_against_the_name(tmp_path, monkeypatch):
+    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=docs.test -addext subjectAltName=DNS:docs.test"
+    subprocess.run([*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with serving(tls) as site:
+        site.pages["/"] = 200, {}, b"Hello."
+        assert get(site, "/", scheme="https").text == "Hello."
+        with pytest.raises(Unreadable, match="certificate"):
+            get(site, "/", scheme="https", host="other.test", allow=["other.test"])
 
 
 def test_the_header_names_format_and_charset(site):

@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from engine.admin import DeletesByAction, ReadOnlyAdmin, block, list_link
+from research import actions
+from research.models import Batch, Cell, Report, ResearchSession, ResearchStep, Source
+
+
+@admin.register(Batch)
+class BatchAdmin(DeletesByAction, ReadOnlyAdmin):
+    list_display = ("name", "owner", "contents", "created_at")
+    list_filter = ("created_at",)
+    search_fields = ("name", "owner__username")
+    extra_fields = ("contents", "research")
+
+    def contents(self, batch: Batch) -> str:
+        return list_link(Source, "Sources", batch=batch.pk)
+
+    def research(self, batch: Batch) -> str:
+        return list_link(ResearchSession, "Sessions", batch=batch.pk)
+
+    def deleted_with(self, rows: list[Any]) -> list[QuerySet]:
+        return [Source.objects.filter(batch__in=rows)]
+
+    def delete_model(self, request: HttpRequest, obj: Batch) -> None:
+        actions.delete_batch(batch=obj)
+
+
+@admin.register(Source)
+class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
+    list_display = ("title", "batch", "format", "characters", "created_at")
+    list_defer = ("text", "page_starts")
+    list_filter = ("format", "created_at")
+    search_fields = ("title", "url", "batch__name")
+
+    def delete_model(self, request: HttpRequest, obj: Source) -> None:
+        actions.delete_source(source=obj)
+
+
+@admin.register(ResearchSession)
+class ResearchSessionAdmin(ReadOnlyAdmin):
+    list_display = ("question", "run", "run__status", "batch", "stage", "revision")
+    list_filter = ("run__status", "stage", "web_search")
+    search_fields = ("question", "batch__name", "run__owner__username")
+    extra_fields = ("plan", "result")
+
+    def plan(self, session: ResearchSession) -> str:
+        return list_link(ResearchStep, "Steps", session=session.pk)
+
+    def result(self, session: ResearchSession) -> str:
+        return block(session.report.cited.text)
+
+
+class CellAdmin(ReadOnlyAdmin):
+    actions = ["rerun"]
+    list_defer = ("artifact__content", "artifact__data")
+    list_filter = ("pinned", ("error", admin.EmptyFieldListFilter), "session__run__status")
+    extra_fields = ("text", "citations")
+
+    def text(self, cell: Cell) -> str:
+        return block(cell.cited.text)
+
+    def citations(self, cell: Cell) -> str:
+        return block(cell.cited.citations)
+
+    def has_control_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("engine.change_run")
+
+    @admin.action(permissions=["control"], description="Rerun selected %(verbose_name_plural)s, even if pinned")
+    def rerun(self, request: HttpRequest, queryset: QuerySet) -> None:
+        self.act_on_each(request, queryset, _rerun, "queued")
+
+
+def _rerun(cell: ResearchStep | Report) -> None:
+    if isinstance(cell, Report):
+        actions.rerun_report(session=cell.session)
+    else:
+        actions.rerun_step(session=cell.session, step_id=cell.step_id)
+
+
+@admin.register(ResearchStep)
+class ResearchStepAdmin(CellAdmin):
+    list_display = ("__str__", "goal", "session", "artifact", "pinned", "error")
+    search_fields = ("goal", "session__question", "error")
+
+
+@admin.register(Report)
+class ReportAdmin(CellAdmin):
+    list_display = ("__str__", "session", "artifact", "pinned", "error")
+    search_fields = ("session__question", "error")
