@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import Prefetch, QuerySet
+from django.http import Http404
 
 from engine.artifacts import add_artifact
 from engine.events import emit
@@ -25,6 +26,10 @@ Stage = ResearchSession.Stage
 def with_cells(sessions: QuerySet[ResearchSession]) -> QuerySet[ResearchSession]:
     steps = Prefetch("steps", ResearchStep.objects.select_related("artifact"))
     return sessions.select_related("report__artifact").prefetch_related(steps)
+
+
+class NoSuchStep(Http404):
+    pass
 
 
 @dataclass(frozen=True)
@@ -66,6 +71,11 @@ class Sheet:
     @property
     def plan_text(self) -> PlanText:
         return PlanText({step_id: step.goal for step_id, step in self.steps.items()}, self.wording)
+
+    def step(self, step_id: int) -> ResearchStep:
+        if step_id not in self.steps:
+            raise NoSuchStep(f"This research has no step {step_id}.")
+        return self.steps[step_id]
 
     def is_stale(self, cell: Cell) -> bool:
         return self.plan.is_stale(self._node(cell))

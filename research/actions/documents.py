@@ -1,7 +1,7 @@
 """The texts that an editor shows, and edits of a range in them."""
 
 from engine.errors import BadInput
-from research.actions.edits import Edited, StepEdit, apply_report_edit, apply_step_edits, change_session, find_step
+from research.actions.edits import Edited, StepEdit, apply_report_edit, apply_step_edits, change_session
 from research.editor import Selection, Target, new_goal
 from research.models import ResearchSession
 from research.sheet import Sheet
@@ -10,7 +10,7 @@ from research.sheet import Sheet
 def read_document(sheet: Sheet, target: Target) -> str:
     if target.step_id is None:
         return sheet.plan_text.content if target.part == "plan" else sheet.report.cited.text
-    step = find_step(sheet, target.step_id)
+    step = sheet.step(target.step_id)
     return step.goal if target.part == "goal" else step.cited.text
 
 

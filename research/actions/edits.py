@@ -6,7 +6,6 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
-from django.http import Http404
 
 from engine.actions import command, take_edit
 from engine.artifacts import add_artifact
@@ -115,7 +114,7 @@ def edit_steps(
 def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
     if len({edit.step_id for edit in edits}) < len(edits):
         raise BadInput("Each step can be edited once in a request.", field="steps")
-    steps = [find_step(sheet, edit.step_id) for edit in edits]
+    steps = [sheet.step(edit.step_id) for edit in edits]
     outcomes, written = [], []
     for step, edit in zip(steps, edits, strict=True):
         old_goal, replanned = step.goal, _replan(sheet, step, edit)
@@ -136,7 +135,7 @@ def add_step(
     *,
     session: ResearchSession,
     goal: str,
-    depends_on: Sequence[int] = (),
+    depends_on: Sequence[int] | None = None,
     step_id: int | None = None,
     revision: int | None = None,
     regenerate_report: bool = True,
@@ -163,7 +162,7 @@ def delete_step(
     dry_run: bool = False,
 ) -> Edited:
     def change(sheet: Sheet) -> Edited:
-        step = find_step(sheet, step_id)
+        step = sheet.step(step_id)
         _require_plan(sheet)
         if dependents := [str(other.step_id) for other in sheet.steps.values() if step_id in other.depends_on]:
             raise Conflict(f"Step {step_id} is needed by step {' and '.join(dependents)}. Change that first.")
@@ -193,7 +192,7 @@ def rerun_step(
     """Replaces the step's findings, even if they are pinned."""
 
     def change(sheet: Sheet) -> Edited:
-        step = find_step(sheet, step_id)
+        step = sheet.step(step_id)
         _ask_again(sheet, step)
         return Edited(step_id=step_id, old_goal=step.goal, new_goal=step.goal)
 
@@ -234,12 +233,6 @@ def _take_in(sheet: Sheet, corpus: Corpus, indexed: set[str]) -> Edited:
             step.save(update_fields=["basis"])
     sheet.recalculate()
     return Edited()
-
-
-def find_step(sheet: Sheet, step_id: int) -> ResearchStep:
-    if step_id not in sheet.steps:
-        raise Http404(f"This research has no step {step_id}.")
-    return sheet.steps[step_id]
 
 
 def _replan(sheet: Sheet, step: ResearchStep, edit: StepEdit) -> bool:

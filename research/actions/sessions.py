@@ -19,7 +19,7 @@ def start_research(
     user: Any,
     batch: Batch,
     question: str,
-    style: str = "",
+    style: str | None = None,
     web_search: bool = False,
     auto_approve: bool = False,
     plan: list[dict[str, Any]] | None = None,
@@ -38,7 +38,7 @@ def start_research(
             run=run,
             batch=batch,
             question=question,
-            style=style,
+            style=style or "",
             web_search=web_search,
             auto_approve=auto_approve,
             stage=Stage.APPROVED if outline else Stage.PROPOSING,
@@ -58,6 +58,6 @@ def _outline(plan: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for step in plan:
         if step["step_id"] in steps:
             raise BadInput(f"Two steps have the id {step['step_id']}.", field="plan")
-        steps[step["step_id"]] = {**step, "depends_on": sorted(set(step.get("depends_on", ())))}
+        steps[step["step_id"]] = {**step, "depends_on": sorted(set(step.get("depends_on") or ()))}
     order({step_id: step["depends_on"] for step_id, step in steps.items()})
     return list(steps.values())

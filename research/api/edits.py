@@ -26,7 +26,7 @@ from research.serializers.sessions import (
     RerunSerializer,
     SelectionSerializer,
 )
-from research.sheet import Sheet
+from research.sheet import NoSuchStep, Sheet
 from web.api.base import WAIT, ApiView
 
 
@@ -40,6 +40,9 @@ class EditView(ApiView):
     def edited(self, session: ResearchSession, edited: Edited) -> Response:
         data = EditedSerializer(edited).data
         return Response(data) if edited.dry_run else self.run_response(session.run, data=data)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        return super().handle_exception(NotFound(str(exc)) if isinstance(exc, NoSuchStep) else exc)
 
     def after_wait(self, run: Run, answer: Response) -> Response:
         metadata = answer.data["metadata"]

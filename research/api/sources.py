@@ -74,7 +74,7 @@ class SourceList(ApiView):
             document = actions.read_file(fields["file"])
         else:
             document = actions.read_url(fields["url"]) if "url" in fields else actions.read_text(fields["text"])
-        return {"batch": batch, "document": document, "title": fields.get("title", "")}
+        return {"batch": batch, "document": document, "title": fields.get("title") or ""}
 
     @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
     def post(self, request: Request, batch_id: UUID) -> Response:

@@ -27,13 +27,13 @@ def _written(**options: Any) -> serializers.CharField:
 class PlannedStepSerializer(serializers.Serializer):
     step_id = _step_id()
     goal = serializers.CharField(max_length=limits.GOAL_CHARACTERS)
-    depends_on = _step_ids(required=False)
+    depends_on = _step_ids(required=False, allow_null=True)
 
 
 class NewResearchSerializer(StartSerializer):
     batch_id = serializers.UUIDField()
     question = serializers.CharField(max_length=limits.QUESTION_CHARACTERS)
-    style = serializers.CharField(required=False, allow_blank=True, max_length=limits.GOAL_CHARACTERS)  # type: ignore[assignment]
+    style = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=limits.GOAL_CHARACTERS)  # type: ignore[assignment]
     web_search = serializers.BooleanField(default=False)
     auto_approve = serializers.BooleanField(default=False)
     plan = serializers.ListField(
@@ -62,6 +62,7 @@ class CellSerializer(serializers.Serializer):
 
 
 class ResearchStepSerializer(PlannedStepSerializer, CellSerializer):
+    depends_on = _step_ids()
     findings = serializers.CharField(allow_null=True)
 
 

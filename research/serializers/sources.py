@@ -47,7 +47,7 @@ class BatchDetailSerializer(BatchSerializer):
 class NewSourceSerializer(serializers.Serializer):
     """One of `text`, `url` and `file`."""
 
-    title = serializers.CharField(required=False, allow_blank=True, max_length=limits.TITLE_CHARACTERS)
+    title = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=limits.TITLE_CHARACTERS)
     text = serializers.CharField(required=False, trim_whitespace=False)
     url = serializers.CharField(required=False, max_length=limits.URL_CHARACTERS)
     file = serializers.FileField(required=False, allow_empty_file=True)

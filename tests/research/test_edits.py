@@ -85,7 +85,6 @@ def test_a_dry_run_and_an_edit_that_changes_nothing_leave_no_trace(research):
 @pytest.mark.parametrize(
     ("step_id", "fields", "status"),
     [
-        (9, {"goal": "A"}, 404),
         (1, {"goal": "A", "revision": 5}, 409),
         (1, {"goal": "A", "depends_on": [3]}, 400),
         (1, {"depends_on": [1]}, 400),
@@ -98,6 +97,10 @@ def test_a_dry_run_and_an_edit_that_changes_nothing_leave_no_trace(research):
 def test_a_refused_edit_changes_nothing(research, step_id, fields, status):
     research.edit(step_id, expect=status, **fields)
     assert research.get() == research.started
+
+
+def test_an_unknown_step_is_named(research):
+    assert research.edit(9, goal="A", expect=404)["error"]["message"] == "This research has no step 9."
 
 
 def test_of_two_edits_of_one_revision_one_wins(api, research):

@@ -13,7 +13,7 @@ from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
 from tests.support.research import PLAN, asked, assert_exact, new_batch, researcher
 
-ONE_STEP = [{"step_id": 1, "goal": "Nile length"}]
+ONE_STEP = [{"step_id": 1, "goal": "Nile length", "depends_on": None}]
 
 
 def test_a_report_with_exact_citations(api, research):

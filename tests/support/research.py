@@ -45,7 +45,7 @@ def add_text(api, batch, title, text):
 
 
 class Research:
-    def __init__(self, api, model, *, batch=None, wait=60, **fields):
+    def __init__(self, api, model, /, *, batch=None, wait=60, **fields):
         self.api, self.model, self.batch = api, model, batch or new_batch(api)
         self._counted = len(model.requests)
         body = {"batch_id": self.batch["id"], "question": "How do the rivers compare?", "plan": PLAN} | fields
