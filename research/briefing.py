@@ -1,5 +1,6 @@
 """Fits earlier findings and numbered sentences into a prompt, and remembers exactly which numbers were shown."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,8 @@ from research.corpus import Passage
 # For a number, a heading or a line end, and for markers that grow when they are renumbered.
 _LINE_TOKENS = 4
 _FINDINGS_OVERHEAD = 1.1
+_CLAIM_END = re.compile(r"(?=\n)|[.!?\]](?= [^\[])|[。！？](?! ?\[)")
+CUT_FINDINGS = "characters of the findings of step"
 
 
 def briefed_prompt(
@@ -45,8 +48,10 @@ class _Briefing:
             whole = findings[step_id].text
             text = clip(whole, left // (len(findings) - position) - 2 * _LINE_TOKENS)
             if text != whole:
-                text = text.rpartition("\n")[0] or text
-                self.omitted.append(f"{len(whole) - len(text):,} characters of the findings of step {step_id}")
+                # Half a claim can say the opposite of the whole.
+                ends = (end.end() for end in _CLAIM_END.finditer(whole, 0, len(text) + 2) if end.end() <= len(text))
+                text = whole[: max(ends, default=0)].rstrip()
+                self.omitted.append(f"{len(whole) - len(text):,} {CUT_FINDINGS} {step_id}")
             if text:
                 kept[step_id] = findings[step_id].rewritten(text)
                 left -= estimate_tokens(text) + 2 * _LINE_TOKENS

@@ -14,7 +14,7 @@ from engine.prompts import Flexible, render_prompt
 from engine.workflow import Ask, Call, End, Next, Result, Step, Work, Workflow, make_key, register
 from research import replies
 from research.actions.sources import add_source
-from research.briefing import briefed_prompt
+from research.briefing import CUT_FINDINGS, briefed_prompt
 from research.citations import Cited, Quote
 from research.corpora import corpus_of
 from research.events import PlanReady, ReportReady, StepRerunCompleted, StepRerunFailed, StepRerunStarted
@@ -214,6 +214,8 @@ class ResearchWorkflow(Workflow):
         gaps = [step.cited for step in steps if step.notes.get("gap")]
         cited = replies.read_report(result.text, self._shown(result), findings, gaps, sheet.wording)
         artifact = sheet.write(sheet.report, cited, cut=result.log.cut)
+        if any(CUT_FINDINGS in note for note in result.log.omitted):
+            emit(self.run, Warned("Some findings did not fit the model's context, so the report leaves them out."))
         emit(self.run, ReportReady(artifact.version, artifact))
         result.log.output = result.text or cited.text
 

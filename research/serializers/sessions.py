@@ -9,6 +9,7 @@ from research.models import KIND, Cell
 from research.sheet import Sheet, Stage
 from web.api.serializers import RunSerializer, StartSerializer, shows
 
+CELL_STATUSES = ["pending", "stale", "running", "completed", "failed"]
 PROGRESS = ["queued", "running", "completed", "failed"]
 
 
@@ -52,7 +53,7 @@ class CitationSerializer(serializers.Serializer):
 
 
 class CellSerializer(serializers.Serializer):
-    status = serializers.ChoiceField(["pending", "stale", "running", "completed", "failed"])
+    status = serializers.ChoiceField(CELL_STATUSES)
     stale = serializers.BooleanField(help_text="What it was made from has changed, or may be about to.")
     pinned = serializers.BooleanField(help_text="A person wrote it.")
     version = serializers.IntegerField()
