@@ -1,6 +1,6 @@
 """The plan as a spreadsheet: each result remembers what it was made from, so staleness is worked out, not stored."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -42,7 +42,7 @@ class Plan:
         return self.waits(node) or node.basis != self.basis(node)
 
 
-def order(dependencies: Mapping[int, tuple[int, ...]]) -> list[int]:
+def order(dependencies: Mapping[int, Sequence[int]]) -> list[int]:
     """Step ids with each after those it depends on. Raises BadInput if they make no plan."""
     if len(dependencies) > limits.PLAN_STEPS:
         raise BadInput(f"A plan can have up to {limits.PLAN_STEPS} steps.", field="plan")

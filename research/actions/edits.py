@@ -18,6 +18,7 @@ from research.corpora import corpus_of
 from research.corpus import Corpus
 from research.events import ReportReady, ResearchEdited
 from research.models import Cell, ResearchSession, ResearchStep
+from research.plan import order
 from research.sheet import Sheet, Stage
 
 
@@ -79,20 +80,18 @@ def change_session(
                 raise Conflict(message, code="stale_revision")
             with sheet.announcing():
                 edited = change(sheet)
+                order({step_id: step.depends_on for step_id, step in sheet.steps.items()})  # Refuses a cycle.
                 if edited.changed and is_edit:
                     _record_edit(sheet, plan_changed=sheet.outline != outline)
             if edited.changed:
                 sheet.report.held = not regenerate_report
                 sheet.report.save(update_fields=["held"])
+                _queue(sheet, replanned=is_edit)
+            edited.session_id, edited.dry_run = run.id, dry_run
+            edited.revision, edited.status = (current, status) if dry_run else (sheet.session.revision, run.status)
             if sheet.approved:
                 edited.stale_steps, edited.flagged_steps = sheet.plan.due, sheet.plan.flagged
                 edited.report_rerun_required = sheet.is_due(sheet.report)
-            edited.revision, edited.dry_run = current if dry_run else sheet.session.revision, dry_run
-            # A plan that is not approved has nothing to rerun, but a new version of it needs a new gate.
-            leaves_work = edited.estimated_calls or run.status != Status.COMPLETED if sheet.approved else is_edit
-            if edited.changed and leaves_work:
-                take_edit(run)
-            edited.session_id, edited.status = run.id, status if dry_run else run.status
             if not dry_run:
                 edited.step_rerun_status, edited.step_rerun_error = sheet.progress(edited.stale_steps)
         transaction.set_rollback(dry_run)
@@ -260,6 +259,13 @@ def _ask_again(sheet: Sheet, cell: Cell) -> None:
     cell.basis, cell.pinned, cell.requests = "", False, cell.requests + 1
     cell.save()
     sheet.recalculate()
+
+
+def _queue(sheet: Sheet, *, replanned: bool) -> None:
+    """Wake the run if the change leaves it work. Before approval that is only to ask about a new plan."""
+    is_settled = sheet.run.status == Status.COMPLETED and not sheet.plan.due and not sheet.is_due(sheet.report)
+    if (sheet.approved or replanned) and not is_settled:
+        take_edit(sheet.run)
 
 
 def _record_edit(sheet: Sheet, *, plan_changed: bool) -> None:

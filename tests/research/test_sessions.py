@@ -49,6 +49,7 @@ def test_the_plan_is_sent_back_edited_and_approved(api, start, model):
 
     assert research.edit(1, goal="Nile floods")["metadata"]["step_rerun_required"] is False
     research.edit(1, findings="Too early.", expect=409)
+    research.edit(1, depends_on=[3], dry_run=True, expect=400)
     api.decide(second, "approve", expect=409)
     third = research.settle("waiting")
     assert third["gate"]["content"]["steps"][0]["goal"] == "Nile floods"
