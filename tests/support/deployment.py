@@ -43,6 +43,8 @@ def settings_for(home, database_url):
 class Deployment:
     """`serve`, and a `worker` too when it is scaled. They run in the data folder, so no `.env` reaches them."""
 
+    program = [sys.executable, ROOT / "manage.py"]
+
     def __init__(self, home, database_url, model_url, **variables):
         self.home, self.database_url, self.port = Path(home), database_url, free_port()
         self.home.mkdir(parents=True, exist_ok=True)
@@ -67,11 +69,11 @@ class Deployment:
 
     def run(self, *arguments, timeout=120):
         """Run a command to its end."""
-        command = [sys.executable, ROOT / "manage.py", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         return subprocess.run(command, env=self.env, cwd=self.home, capture_output=True, text=True, timeout=timeout)
 
     def spawn(self, *arguments):
-        command = [sys.executable, ROOT / "manage.py", *map(str, arguments)]
+        command = [*self.program, *map(str, arguments)]
         with open(self.home / "output.log", "ab") as log:
             process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
         self.processes.append(process)
