@@ -157,6 +157,11 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1.0.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {
+        "RunStatusEnum": "engine.models.Status.values",
+        "ResearchStatusEnum": "research.serializers.sessions.CELL_STATUSES",
+        "RerunStatusEnum": "research.serializers.sessions.PROGRESS",
+    },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
