@@ -159,7 +159,14 @@ class Resolver:
         stems = (base, re.sub(r"\.[mc]?jsx?$", "", base), posixpath.normpath(f"{base}/index"))
         found = self._first(base, *(stem + suffix for stem in stems for suffix in _SCRIPT_SUFFIXES))
         found = found or self._first(posixpath.normpath(f"{base}/package.json"))
+        if not found and (served := f"/{base}".rpartition("/static/"))[1]:
+            # A web framework serves the static folders of all its apps as one.
+            found = self._first(*(f"{folder}/{served[2]}" for folder in self._static_folders))
         return Resolved(found, [item.module] if relative and not found and not base.startswith("..") else [])
+
+    @cached_property
+    def _static_folders(self) -> list[str]:
+        return [folder for folder in self._folders if name_of(folder) == "static"]
 
     @cached_property
     def _go_modules(self) -> list[tuple[str, str]]:

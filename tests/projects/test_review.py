@@ -22,6 +22,7 @@ RUST = {"src/a.rs": "", "src/b/mod.rs": ""}
         ({"src/pkg/a.py": ""}, "tests/x.py", "from pkg.a import b", "from pkg.c import b", "pkg.c"),
         (SCRIPT, "src/x.ts", "import a from './a.js';\nimport './a.css';\nimport 'react';", "import './b';", "./b"),
         (SCRIPT, "src/x.js", "require('./ui'); f('./no'); import('./a');", "require('../ui');", "../ui"),
+        ({"web/static/web/a.js": ""}, "b/static/b/x.js", "import '../web/a.js';", "import '../web/c.js';", "c.js"),
         (GO, "main.go", 'package a\nimport ("fmt"; "example.com/shop/cart")', 'import "example.com/shop/x"', "shop/x"),
         (JAVA, "X.java", "import com.shop.cart.Cart;\nimport java.util.List;", "import com.shop.cart.No;", "cart.No"),
         (RUST, "src/main.rs", "mod a;\npub mod b;\nmod c {}", "mod gone;", "gone"),
