@@ -102,7 +102,7 @@ class Iteration:
         emit(self.run, editing.context_event(result))
         if isinstance(outcome, Refused):
             emit(self.run, EditsRejected(outcome.reasons))
-            return Repair(f"{outcome}\n\nNone of your edits was applied. Send all of them again, corrected.")
+            return Repair(f"{outcome}\n\nNo edit was applied. A corrected reply must have all of them again.")
         generation.rounds += 1
         if isinstance(outcome, Proposal):
             result.log.result_type, generation.question = PROPOSED, outcome.question
