@@ -1,8 +1,8 @@
 """Reads the settings that operators give, from the environment or `.env`. A bad one raises one clear line."""
 
-import io
 import math
 import os
+import re
 import secrets
 import sys
 from pathlib import Path
@@ -14,19 +14,46 @@ from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 from engine.llm.specs import ModelSpec, parse_models
+from engine.text.decoding import decode
+
+# A value is literal, so that a Windows path or a password with `$` or `#` in it stays as it was typed.
+_LINE = re.compile(
+    r"""[^\S\n]*+(?:
+        (?:(?:export|set)[^\S\n]+|\$env:)? (?P<name>[a-z_][a-z0-9_]*) [^\S\n]*= [^\S\n]*+
+        (?: "(?P<double>[^"]*)" | '(?P<single>[^']*)' | [“‘](?P<curly>[^”’\n]*)[”’]
+          | (?<=\s)(?=\#) | (?P<bare>(?!["'“‘])(?:\S|[^\S\n]++(?=[^\s\#]))*+) )
+    )? [^\S\n]*+ (?:\#.*)? (?:\n|\Z)""",
+    re.VERBOSE | re.IGNORECASE,
+)
 
 
 def load_dotenv(path: Path) -> None:
     """Variables that are already set win."""
     if not path.is_file():
+        if (notepads := path.with_name(f"{path.name}.txt")).is_file():
+            raise ImproperlyConfigured(f"Rename {notepads} to {path.name}, or its settings are not read.")
         return
-    from engine.text.decoding import decode
-
     try:
-        content = decode(path.read_bytes()).text
+        variables = parse_dotenv(path.read_bytes())
     except (OSError, ValueError) as error:
         raise ImproperlyConfigured(f"Cannot read {path}: {error}") from None
-    environ.Env.read_env(io.StringIO(content))
+    for name, value in variables.items():
+        os.environ.setdefault(name, value)
+
+
+def parse_dotenv(data: bytes) -> dict[str, str]:
+    """An error never quotes the line, which may hold a key."""
+    content = re.sub(r"\r\n?", "\n", decode(data).text).replace("\ufeff", "").replace("\0", "")
+    variables, position = {}, 0
+    while position < len(content):
+        line = _LINE.match(content, position)
+        if not line:
+            number = content.count("\n", 0, position) + 1
+            raise ValueError(f"Line {number} must look like NAME=value, with any quotes around the whole value.")
+        if name := line["name"]:
+            variables[name.upper()] = line["double"] or line["single"] or line["curly"] or line["bare"] or ""
+        position = line.end()
+    return variables
 
 
 def text(name: str) -> str:
