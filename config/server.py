@@ -1,16 +1,24 @@
 """Daphne, with bounds on what a client can make it buffer."""
 
 import asyncio
+import io
 import json
 import time
 from collections.abc import Awaitable, Callable
-from typing import Any
+from functools import partial
+from http import HTTPStatus
+from typing import IO, Any
 
 # Importing this installs the asyncio reactor, so it comes before anything from Twisted.
 from daphne.server import Server, twisted_loop  # isort: skip
 from daphne.http_protocol import WebRequest
 from django.conf import settings
+from django.db import Error as DatabaseError
 from twisted.internet import defer, reactor
+
+from engine import threads
+from web.api.errors import error_body
+from web.credentials import identify
 
 MAX_ANONYMOUS_BYTES = 2**20
 MAX_FRAME_BYTES = 2**16
@@ -20,40 +28,81 @@ LINGER_SECONDS = 10
 
 
 class BoundedRequest(WebRequest):
-    """Daphne takes in a whole body before the application sees any of it, so the cap has to be here."""
+    """Daphne takes in a whole body before the application sees any of it, so the caps have to be here."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
         self._received = 0
         self._refused = False
+        self._vetting: asyncio.Future[None] | None = None
+        self.body_file: IO[bytes] | None = None
 
     def gotLength(self, length: int | None) -> None:
-        cookies = b"".join(self.requestHeaders.getRawHeaders(b"cookie", []))
-        named = self.requestHeaders.hasHeader(b"authorization") or settings.SESSION_COOKIE_NAME.encode() in cookies
-        self._limit = settings.MAX_REQUEST_BYTES if named else MAX_ANONYMOUS_BYTES
         super().gotLength(length)
-        if length and length > self._limit:
-            self._refuse()
+        self._admit(length or 0)
 
     def handleContentChunk(self, data: bytes) -> None:
         self._received += len(data)
-        if self._received > self._limit and not self._refused:
-            self._refuse()
+        self._admit(self._received)
         if not self._refused:
             super().handleContentChunk(data)
 
     def process(self) -> Any:
-        return self.transport.loseConnection() if self._refused else super().process()
+        if self._refused:
+            return self.transport.loseConnection()
+        if self._received:
+            # Django REST framework takes a body of unstated length to be empty.
+            self.requestHeaders.setRawHeaders(b"content-length", [b"%d" % self._received])
+        if self._received > self.server.request_buffer_size:
+            # Twisted has it in a temporary file, all of which Daphne would queue in memory.
+            self.body_file, self.content = self.content, io.BytesIO()
+        return super().process()
 
-    def _refuse(self) -> None:
+    def _admit(self, size: int) -> None:
+        if self._refused or size <= MAX_ANONYMOUS_BYTES:
+            return
+        if size > settings.MAX_REQUEST_BYTES:
+            self._refuse(413, "too_large", f"A request can be at most {settings.MAX_REQUEST_BYTES // 2**20} MB.")
+        elif not self._vetting:
+            self.transport.pauseProducing()
+            self._vetting = asyncio.ensure_future(self._vet(self.transport), loop=twisted_loop)
+
+    async def _vet(self, transport: Any) -> None:
+        """No more of a large body is read until its sender is known."""
+        authorization, cookies = (self.getHeader(name) or b"" for name in (b"authorization", b"cookie"))
+        try:
+            if not await threads.read(identify, authorization.decode("latin1").split(), cookies.decode("latin1")):
+                message = f"A request of over {MAX_ANONYMOUS_BYTES // 2**20} MB needs a valid token or sign-in."
+                self._refuse(401, "not_authenticated", message)
+        except DatabaseError:
+            self._refuse(503, "unavailable", "The database is not answering. Send the request again.")
+        finally:
+            transport.resumeProducing()
+
+    def _refuse(self, status: int, code: str, message: str) -> None:
+        # A body whose end was already read has gone to the application, which answers for itself.
+        if self._refused or self.body_file:
+            return
         self._refused = True
-        whose = "" if self._limit == settings.MAX_REQUEST_BYTES else " without a token"
-        message = f"A request{whose} can be at most {self._limit // 2**20} MB."
-        body = json.dumps({"error": {"code": "too_large", "message": message}})
+        body = json.dumps(error_body(code, message))
         headers = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close"
-        self.transport.write(f"HTTP/1.1 413 Content Too Large\r\n{headers}\r\n\r\n{body}".encode())
+        self.transport.write(f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{headers}\r\n\r\n{body}".encode())
         # Most clients read only once they have sent everything, so discard the rest for a while before hanging up.
         twisted_loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
+
+
+async def _with_body_file(application: Any, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    """Gives the application a large body piece by piece, and then Daphne's empty last piece."""
+    if not (file := scope.pop("body_file")):
+        return await application(scope, receive, send)
+
+    async def read() -> dict[str, Any]:
+        if piece := await asyncio.to_thread(file.read, 2**20):
+            return {"type": "http.request", "body": piece, "more_body": True}
+        return await receive()
+
+    with file:
+        return await application(scope, read, send)
 
 
 class WebServer(Server):
@@ -69,7 +118,7 @@ class WebServer(Server):
     ) -> None:
         interface = host.replace(":", r"\:")
         super().__init__(
-            application,
+            partial(_with_body_file, application),
             endpoints=[f"tcp:port={port}:interface={interface}:backlog=2048"],
             ready_callable=self._ready,
             request_buffer_size=2**16,
@@ -99,6 +148,9 @@ class WebServer(Server):
 
     def _stop_gracefully(self) -> defer.Deferred[None]:
         return defer.Deferred.fromFuture(asyncio.ensure_future(self._stopping(), loop=twisted_loop))
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> Any:
+        return super().create_application(protocol, scope | {"body_file": getattr(protocol, "body_file", None)})
 
     def protocol_connected(self, protocol: Any) -> None:
         super().protocol_connected(protocol)

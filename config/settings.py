@@ -59,6 +59,7 @@ INSTALLED_APPS = [
 
 # All of it must be async-capable, or a held request would hold a thread too.
 MIDDLEWARE = [
+    "web.api.health.answer_healthz",
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "web.security.content_security_policy",
@@ -130,6 +131,10 @@ if PUBLIC_URL:
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _public.netloc
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and preloading, bind other sites on the domain. Its owner can add them at the proxy.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 MAX_REQUEST_BYTES = 256 * 2**20
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20
@@ -146,7 +151,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["web.api.parsers.JsonParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "web.api.parsers.Negotiation",
     "DEFAULT_PAGINATION_CLASS": "web.api.pagination.Pages",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "web.api.schema.Schema",
     "DEFAULT_METADATA_CLASS": None,
     "EXCEPTION_HANDLER": "web.api.errors.handle_exception",
     "URL_FORMAT_OVERRIDE": None,
@@ -155,13 +160,22 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Loopwright",
     "VERSION": "1.0.0",
+    "DESCRIPTION": "Long LLM work that a person steers. The schema `Event` describes the frames of the websockets.",
+    "OAS_VERSION": "3.1.0",
+    "SCHEMA_PATH_PREFIX": "/api",
+    "TAGS": [{"name": name} for name in ["runs", *WORK_APPS]],
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "web.api.schema.add_components"],
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+    "ENUM_NAME_OVERRIDES": {
+        "RunStatus": "engine.models.Status.values",
+        "Decision": "engine.models.Decision.values",
+        "NoteOrigin": "planning.models.Note.Origin",
+        "GenerationOrigin": "projects.models.Source.values",
+        "CellStatus": "research.serializers.sessions.CELL_STATUSES",
+        "RerunStatus": "research.serializers.sessions.PROGRESS",
+    },
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {
-        "RunStatusEnum": "engine.models.Status.values",
-        "ResearchStatusEnum": "research.serializers.sessions.CELL_STATUSES",
-        "RerunStatusEnum": "research.serializers.sessions.PROGRESS",
-    },
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

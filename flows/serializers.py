@@ -20,8 +20,7 @@ class StepField(serializers.JSONField):
 
 
 class FlowSerializer(serializers.ModelSerializer):
-    """For output and the schema. Input is checked by `flows.validation`."""
-
+    # For output and the schema. Input is checked by `flows.validation`.
     roles = serializers.ListField(child=RoleField())
     steps = serializers.ListField(child=StepField())
 

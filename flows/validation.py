@@ -1,6 +1,7 @@
 """Checks a flow before it is saved. Every problem names its step or role, and its field."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -10,6 +11,7 @@ from flows.definition import FlowDefinition, FlowStep, RoleMessages, word
 from flows.loops import LoopConfig, Route
 
 MAX_PLAYED_STEPS = 100_000
+MAX_PROBLEMS = 20
 SCOPES = "Use all, none, last_message, last_round, {last: N} or {roles: [...]}."
 
 # A path such as `steps.2.speaker`, whose number is the position in the list, and a sentence.
@@ -21,15 +23,17 @@ def parse_flow(data: dict[str, Any]) -> FlowDefinition:
     try:
         flow = _normalise(FlowDefinition.model_validate(data))
     except ValidationError as error:
-        raise refusal(list(dict(_shape_problem(data, problem) for problem in error.errors()[:20]).items())) from None
-    if problems := list(_role_problems(flow)) + list(_step_problems(flow)) or list(_route_problems(flow)):
-        raise refusal(problems)
+        shapes = dict(_shape_problem(data, problem) for problem in error.errors()[:MAX_PROBLEMS])
+        raise refusal(list(shapes.items())) from None
+    for found in (chain(_role_problems(flow), _step_problems(flow)), _route_problems(flow)):
+        if problems := list(islice(found, MAX_PROBLEMS)):
+            raise refusal(problems)
     return flow.model_copy(update={"steps": sorted(flow.steps, key=lambda step: step.number)})
 
 
 def refusal(problems: list[Problem]) -> BadInput:
     fields: dict[str, list[str]] = {}
-    for path, sentence in problems[:20]:
+    for path, sentence in problems:
         fields.setdefault(path, []).append(sentence)
     return BadInput(" ".join(sentence for _, sentence in problems[:5]), fields=fields)
 

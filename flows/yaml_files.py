@@ -7,20 +7,20 @@ import yaml
 
 from engine.errors import BadInput
 from engine.text.clean import clean_json
+from web.api.parsers import MAX_DEPTH, MAX_VALUES
 
 MAX_BYTES = 2**20
-MAX_VALUES = 100_000
-MAX_DEPTH = 32
 
 
 class _Loader(yaml.SafeLoader):
     """Plain values stay text, for the schema to read as numbers or flags. A role named `No` is then not `False`."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}
+    depth = count = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         # An alias costs all that it stands for: a few nested ones can expand to gigabytes.
-        self.depth = getattr(self, "depth", 0) + 1
+        self.depth, self.count = self.depth + 1, self.count + 1
         if self.depth > MAX_DEPTH:
             raise BadInput(f"The YAML is nested more than {MAX_DEPTH} levels deep.")
         is_alias = self.check_event(yaml.AliasEvent)
@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
             node.weight = _weigh(node)
         elif not hasattr(node, "weight"):
             raise BadInput("A YAML alias cannot be inside the value that it stands for.")
-        if node.weight > MAX_VALUES:
+        if max(node.weight, self.count) > MAX_VALUES:
             raise BadInput(f"With its aliases expanded, the YAML is too large: over {MAX_VALUES:,} values or 10 MB.")
         return node
 

@@ -52,7 +52,7 @@ class TextsField(serializers.Field):
         return data
 
 
-@extend_schema_field({"type": "object", "additionalProperties": {"type": "string", "nullable": True}})
+@extend_schema_field({"type": "object", "additionalProperties": {"type": ["string", "null"]}})
 class ChangedTextsField(TextsField):
     takes = (str, type(None))  # type: ignore[assignment]
 

@@ -10,16 +10,12 @@ from urllib.parse import parse_qs, urlsplit
 from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
-from django.contrib.auth import get_user
-from django.contrib.sessions.backends.db import SessionStore
-from django.http import Http404, HttpRequest, parse_cookie
+from django.http import Http404
 from django.urls import path, re_path
-from rest_framework.exceptions import AuthenticationFailed
 
 from engine import threads
 from web.access import access_run
-from web.api.auth import BearerAuthentication
-from web.credentials import Credential
+from web.credentials import Credential, identify
 from web.live import Event, hub
 
 # The run was deleted, or the token or sign-in was revoked. Reconnecting will not help.
@@ -28,25 +24,14 @@ GONE = 4403
 
 def authenticate(scope: dict[str, Any]) -> Credential | None:
     headers = {name.decode("latin1"): value.decode("latin1") for name, value in scope["headers"]}
-    offered = headers.get("authorization", "").split() or scope["subprotocols"]
-    if len(offered) == 2 and offered[0].lower() == "bearer":
-        try:
-            user, token = BearerAuthentication().authenticate_credentials(offered[1].encode())
-        except AuthenticationFailed:
-            return None
-        return Credential(user.id, token_digest=token.digest)
-
-    # A browser sends the cookie whichever site opens the socket.
     try:
         origin = urlsplit(headers.get("origin", "")).netloc
     except ValueError:
-        return None
-    if not origin or origin not in (headers.get("host"), urlsplit(settings.PUBLIC_URL).netloc):
-        return None
-    request = HttpRequest()
-    request.session = SessionStore(parse_cookie(headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME))
-    visitor = get_user(request)
-    return Credential(visitor.pk, session_key=request.session.session_key) if visitor.pk else None
+        origin = ""
+    # A browser sends the cookie whichever site opens the socket.
+    is_ours = origin and origin in (headers.get("host"), urlsplit(settings.PUBLIC_URL).netloc)
+    offered = headers.get("authorization", "").split() or scope["subprotocols"]
+    return identify(offered, headers.get("cookie", "") if is_ours else "")
 
 
 class StreamConsumer(AsyncWebsocketConsumer):

@@ -11,7 +11,7 @@ Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
 
 def is_api(path: str) -> bool:
-    return path.startswith(("/api/", "/generations/iterate", "/healthz"))
+    return path.startswith(("/api/", "/generations/iterate"))
 
 
 @async_only_middleware

@@ -1,22 +1,23 @@
 """What the views of every console page share."""
 
-import json
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig
+from django.core.exceptions import ObjectDoesNotExist
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from engine.errors import BadInput, Refused
+from engine.errors import Refused
 from engine.models import BUSY, Status
 from engine.text.clean import clean_json
 from web.access import runs_of
 from web.api.errors import error_body, status_of
+from web.api.parsers import load_json, read_text
 
 PAGE_SIZE = 30
 
@@ -57,15 +58,7 @@ def page_action(view: Callable[..., dict[str, Any]]) -> Callable[..., HttpRespon
 
 
 def _body(request: HttpRequest) -> dict[str, Any]:
-    try:
-        data = clean_json(json.loads(request.body or b"{}"))
-    except RequestDataTooBig:
-        raise BadInput("The form holds too much text.") from None
-    except (ValueError, RecursionError):
-        data = None
-    if not isinstance(data, dict):
-        raise BadInput("The body must be a JSON object.")
-    return data
+    return clean_json(load_json(read_text(request, settings.DATA_UPLOAD_MAX_MEMORY_SIZE) or "{}"))
 
 
 def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> "Page[Any]":

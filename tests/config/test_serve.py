@@ -31,7 +31,7 @@ def test_first_start_makes_a_private_key_and_an_admin_whose_link_works_once(depl
     assert httpx.get(f"{server.url}/api/runs", cookies=first.cookies).json() == {"results": [], "next": None}
     assert httpx.get(f"{server.url}/admin/", cookies=first.cookies).is_success
     assert "sessionid" not in httpx.get(link).cookies
-    assert httpx.get(f"{server.url}/healthz", headers={"Host": "elsewhere.example"}).status_code == 400
+    assert httpx.get(f"{server.url}/sign-in", headers={"Host": "elsewhere.example"}).status_code == 400
 
 
 def test_token_prints_a_working_token_alone(server):

@@ -1,6 +1,5 @@
 """The conventions of the API, and the routes that all runs share."""
 
-import socket
 from threading import Event
 
 import pytest
@@ -62,17 +61,6 @@ def test_a_bad_parameter_is_named(api, query):
 def test_a_bad_body(api, body, status, words):
     answer = api.post("/api/sessions", content=body, headers={"Content-Type": "application/json"}, expect=status)
     assert words in answer["error"]["message"]
-
-
-def test_a_huge_body_is_refused_before_it_is_sent(server):
-    with socket.create_connection(("127.0.0.1", server.port), timeout=10) as client:
-        client.sendall(b"POST /api/flows HTTP/1.1\r\nHost: localhost\r\nContent-Length: 300000000\r\n\r\n")
-        assert client.recv(1000).startswith(b"HTTP/1.1 413")
-
-
-def test_a_huge_body_of_unstated_length_is_refused(server):
-    answer = Api(server.url, None).post("/api/flows", content=(b"x" * 2**16 for _ in range(40)), expect=413)
-    assert answer["error"]["code"] == "too_large"
 
 
 def test_errors_have_one_shape(api, server):

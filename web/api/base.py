@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, ClassVar
 from uuid import UUID
 
+from django.conf import settings
 from django.db import connection
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter
@@ -41,7 +42,7 @@ class Hold:
 
 class ApiView(GenericAPIView):
     ordering: ClassVar[str] = "-id"  # Of a list: one unique field.
-    max_body: ClassVar[int] = 10 * 2**20  # Of a JSON body, in bytes.
+    max_body: ClassVar[int] = settings.DATA_UPLOAD_MAX_MEMORY_SIZE  # Of a JSON body, in bytes.
     verbatim: ClassVar[bool] = False  # Leave NUL and lone surrogates in a JSON body, for the view to deal with.
     default_wait: ClassVar[float] = 0
 

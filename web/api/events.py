@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing
-from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponseBase, StreamingHttpResponse
@@ -16,11 +15,13 @@ from rest_framework.response import Response
 from engine.events import read_events
 from web.access import access_run
 from web.api.base import ApiView
-from web.api.pagination import limit_of, next_url, whole_number
-from web.credentials import Credential
+from web.api.event_schemas import reference
+from web.api.pagination import LIMIT, limit_of, next_url, page_schema, whole_number
+from web.credentials import Credential, credential_of
 from web.live import hub
 
 KEEP_ALIVE_SECONDS = 15
+NUMBER = {"type": "integer", "minimum": 0}
 
 
 class EventStreamRenderer(JSONRenderer):
@@ -33,8 +34,16 @@ class EventList(ApiView):
     renderer_classes = [JSONRenderer, EventStreamRenderer]
 
     @extend_schema(
-        parameters=[OpenApiParameter("after", int), OpenApiParameter("limit", int)],
-        responses={200: dict},
+        operation_id="runs_events_list",
+        parameters=[
+            OpenApiParameter("after", NUMBER, description="The `seq` of the last event that you have."),
+            OpenApiParameter("Last-Event-ID", NUMBER, OpenApiParameter.HEADER, description="Overrides `after`."),
+            OpenApiParameter("limit", LIMIT),
+        ],
+        responses={
+            (200, "application/json"): page_schema({"type": "array", "items": reference("StoredEvent")}),
+            (200, "text/event-stream"): {"type": "string", "description": "The data of each is an `Event`."},
+        },
     )
     def get(self, request: Request, run_id: UUID) -> HttpResponseBase:
         """Events after a number. With `Accept: text/event-stream`, a live stream that honours `Last-Event-ID`."""
@@ -43,12 +52,7 @@ class EventList(ApiView):
         if isinstance(request.accepted_renderer, EventStreamRenderer):
             if last_seen := request.headers.get("Last-Event-ID"):
                 after = whole_number(last_seen, "Last-Event-ID")
-            token: Any = request.auth
-            credential = (
-                Credential(run.owner_id, token_digest=token.digest)
-                if token
-                else Credential(run.owner_id, session_key=request.session.session_key)
-            )
+            credential = credential_of(request.user, request.auth, request.session.session_key)
             headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
             return StreamingHttpResponse(_stream(run.id, after, credential), "text/event-stream", headers=headers)
         limit = limit_of(request)

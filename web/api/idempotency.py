@@ -17,12 +17,13 @@ from engine.text.clean import clean
 from web.models import IdempotencyKey
 
 KEPT_FOR = timedelta(days=7)
+MAX_KEY = 255
 
 
 class Once:
     def __init__(self, request: Request, key: str) -> None:
-        if len(key) > 255:
-            raise BadInput("An Idempotency-Key can be at most 255 characters.", field="Idempotency-Key")
+        if len(key) > MAX_KEY:
+            raise BadInput(f"An Idempotency-Key can be at most {MAX_KEY} characters.", field="Idempotency-Key")
         self.identity: dict[str, Any] = {"user": request.user, "key": clean(key)}
         self.fingerprint = _fingerprint(request)
 

@@ -10,6 +10,7 @@ from engine.errors import BadInput
 
 DEFAULT_LIMIT = 100
 MAX_LIMIT = 1000
+LIMIT = {"type": "integer", "minimum": 1, "description": f"At most {MAX_LIMIT:,} are returned."}
 
 
 def whole_number(value: str, field: str, *, least: int = 0) -> int:
@@ -24,6 +25,11 @@ def limit_of(request: Request, default: int = DEFAULT_LIMIT) -> int:
 
 def next_url(request: Request, parameter: str, value: Any) -> str:
     return replace_query_param(request.build_absolute_uri(), parameter, str(value))
+
+
+def page_schema(results: dict[str, Any]) -> dict[str, Any]:
+    properties = {"results": results, "next": {"type": ["string", "null"]}}
+    return {"type": "object", "required": ["results", "next"], "properties": properties}
 
 
 class Pages(BasePagination):
@@ -44,12 +50,10 @@ class Pages(BasePagination):
         return Response({"results": data, "next": self.next})
 
     def get_paginated_response_schema(self, schema: dict[str, Any]) -> dict[str, Any]:
-        properties = {"results": schema, "next": {"type": "string", "nullable": True}}
-        return {"type": "object", "required": ["results", "next"], "properties": properties}
+        return page_schema(schema)
 
     def get_schema_operation_parameters(self, view: Any) -> list[dict[str, Any]]:
-        limit = {"type": "integer", "minimum": 1, "default": DEFAULT_LIMIT}
         return [
-            {"name": "limit", "in": "query", "schema": limit, "description": f"At most {MAX_LIMIT:,} are returned."},
+            {"name": "limit", "in": "query", "schema": LIMIT},
             {"name": "cursor", "in": "query", "schema": {"type": "string"}, "description": "From a `next` link."},
         ]

@@ -40,8 +40,7 @@ class BudgetSerializer(serializers.Serializer):
 
 
 class StartSerializer(serializers.Serializer):
-    """What every request that starts a run takes. Pass both on to `engine.actions.new_run`."""
-
+    # What every request that starts a run takes. Pass both on to `engine.actions.new_run`.
     model = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=500)
     budget = BudgetSerializer(required=False, allow_null=True)
 
@@ -79,8 +78,7 @@ class GateSerializer(serializers.ModelSerializer):
 
 
 class RunSerializer(serializers.Serializer):
-    """Each kind of work subclasses this. The instance is always the Run."""
-
+    # Each kind of work subclasses this, and the instance is always the Run. (A docstring would show in the schema.)
     id = serializers.UUIDField()
     kind = serializers.CharField()
     title = serializers.CharField()

@@ -1,10 +1,9 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from web.api import events, health, runs
+from web.api import events, runs
 
 urlpatterns = [
-    path("healthz", health.healthz),
     path("api/schema", SpectacularAPIView.as_view(), name="schema"),
     path("api/docs", SpectacularSwaggerSplitView.as_view(url_name="schema"), name="api-docs"),
     path("api/models", runs.ModelList.as_view()),

@@ -1,0 +1,8341 @@
+openapi: 3.1.0
+info:
+  title: Loopwright
+  version: 1.0.0
+  description: Long LLM work that a person steers. The schema `Event` describes the
+    frames of the websockets.
+paths:
+  /api/approve:
+    post:
+      operationId: approve_create
+      description: Approve, adjust or reject a plan's proposal. One that does not
+        wait for a decision is a 409.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ProposalDecisionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/batches:
+    get:
+      operationId: batches_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedBatchList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: batches_create
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BatchRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BatchDetail'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/batches/{batch_id}:
+    get:
+      operationId: batches_retrieve
+      parameters:
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BatchDetail'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: batches_partial_update
+      parameters:
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedBatchDetailRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/BatchDetail'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: batches_destroy
+      description: Delete a batch with its sources. A 409 while any research uses
+        it.
+      parameters:
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/batches/{batch_id}/search:
+    get:
+      operationId: batches_search_list
+      description: 'The passages that match, best first: 10 unless `limit` says otherwise.'
+      parameters:
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: query
+        name: q
+        schema:
+          type: string
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedPassageList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/batches/{batch_id}/sources:
+    get:
+      operationId: batches_sources_list
+      parameters:
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedSourceList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: batches_sources_create
+      description: Add pasted text, a URL or a file. Adding the same source again
+        answers with the one that is there.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewSourceRequest'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/NewSourceRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Source'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/checkpoint-approval:
+    post:
+      operationId: checkpoint_approval_create
+      description: Decide the open checkpoint; `text` replaces the plan with your
+        own edit. Any other number is a 409.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CheckpointDecisionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/flows:
+    get:
+      operationId: flows_list
+      description: The user's flows, which start as copies of the bundled ones.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedFlowList'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/PaginatedFlowList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: flows_create
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          text/x-yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Flow'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Flow'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/flows/{flow_id}:
+    get:
+      operationId: flows_retrieve
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: path
+        name: flow_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Flow'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Flow'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    put:
+      operationId: flows_update
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: path
+        name: flow_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+          text/x-yaml:
+            schema:
+              $ref: '#/components/schemas/FlowRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Flow'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Flow'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: flows_partial_update
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: path
+        name: flow_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedFlowRequest'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedFlowRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedFlowRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedFlowRequest'
+          text/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedFlowRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Flow'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Flow'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: flows_destroy
+      description: Its sessions stay, with the definition that they started with.
+      parameters:
+      - in: path
+        name: flow_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/gates/{gate_id}:
+    post:
+      operationId: gates_create
+      description: Decide a gate. One that is already decided or withdrawn is a 409.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: gate_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AnswerRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations:
+    get:
+      operationId: generations_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRunList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: generations_create
+      description: Generate a new project.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewGenerationRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}:
+    get:
+      operationId: generations_retrieve
+      parameters:
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}/diff:
+    get:
+      operationId: generations_diff_retrieve
+      description: A patch that `git apply` accepts.
+      parameters:
+      - in: query
+        name: against
+        schema:
+          type: string
+          format: uuid
+        description: A generation. The parent by default.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/x-diff:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}/download:
+    get:
+      operationId: generations_download_retrieve
+      description: A zip with the files at its root.
+      parameters:
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/zip:
+              schema:
+                type: string
+                format: binary
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}/files:
+    get:
+      operationId: generations_files_list
+      description: A version's files by path. Of a generation that is not a version,
+        those of its draft.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedFileList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: generations_files_create
+      description: Store a person's own changes as a child version. An archive replaces
+        all the files.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EditRequest'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/EditRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EditedGeneration'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}/files/{file_path}:
+    get:
+      operationId: generations_file_content
+      parameters:
+      - in: path
+        name: file_path
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/iterate:
+    post:
+      operationId: generations_iterate_create
+      description: Change a version by prompt. Every file that the edit does not name
+        stays as it is.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/IterateRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/models:
+    get:
+      operationId: models_list
+      description: The models that a run may use.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedModelSpecList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/notes:
+    get:
+      operationId: notes_list
+      description: The user's notes and lessons, newest first.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: query
+        name: origin
+        schema:
+          type: string
+          enum:
+          - learned
+          - written
+      - in: query
+        name: q
+        schema:
+          type: string
+        description: Words that the title or the content holds.
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedNoteList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: notes_create
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NoteRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Note'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/notes/{note_id}:
+    get:
+      operationId: notes_retrieve
+      parameters:
+      - in: path
+        name: note_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Note'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    put:
+      operationId: notes_update
+      parameters:
+      - in: path
+        name: note_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NoteRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Note'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: notes_partial_update
+      parameters:
+      - in: path
+        name: note_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedNoteRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Note'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: notes_destroy
+      description: Plans that draw on it stop sending it from their next step.
+      parameters:
+      - in: path
+        name: note_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/plan:
+    get:
+      operationId: plan_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRunList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: plan_create
+      description: Start a plan. One iteration runs with no approval; more wait at
+        a proposal.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewPlanRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/plan/{plan_id}:
+    get:
+      operationId: plan_retrieve
+      parameters:
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/plan/{plan_id}/export.md:
+    get:
+      operationId: plan_export_md_retrieve
+      description: The plan as it stands, with its open issues.
+      parameters:
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/markdown:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/plan/{plan_id}/refine:
+    post:
+      operationId: plan_refine_create
+      description: Run one more iteration on a completed or rejected plan.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RefineRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/projects:
+    get:
+      operationId: projects_list
+      description: Takes files as JSON or a zip, byte for byte.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedProjectList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: projects_create
+      description: Import a project. Its files become version 1.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ImportRequest'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/ImportRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ImportedProject'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/projects/{project_id}:
+    get:
+      operationId: projects_retrieve
+      parameters:
+      - in: path
+        name: project_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Project'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: projects_partial_update
+      parameters:
+      - in: path
+        name: project_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ProjectChangeRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Project'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: projects_destroy
+      description: Delete the project with all its versions.
+      parameters:
+      - in: path
+        name: project_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/projects/{project_id}/versions:
+    get:
+      operationId: projects_versions_list
+      description: Oldest first.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: project_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedGenerationList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research:
+    get:
+      operationId: research_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRunList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: research_create
+      description: Start research on the sources that the batch has now. A given plan
+        needs no approval.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewResearchRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Research'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}:
+    get:
+      operationId: research_retrieve
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Research'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/documents/{phase_key}:
+    get:
+      operationId: research_documents_retrieve
+      description: The text that an editor's range refers to.
+      parameters:
+      - in: path
+        name: phase_key
+        schema:
+          type: string
+        required: true
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Document'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/export.docx:
+    get:
+      operationId: research_export_docx
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document:
+              schema:
+                type: string
+                format: binary
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/export.html:
+    get:
+      operationId: research_export_html
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/export.md:
+    get:
+      operationId: research_export_markdown
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/markdown:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/refresh:
+    post:
+      operationId: research_refresh_create
+      description: Take in the batch's new sources, and rerun the steps that would
+        now read them.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RerunRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/report:
+    patch:
+      operationId: research_report_partial_update
+      description: Replace the report with a person's own text, which is pinned.
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EditReportRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/report/rerun:
+    post:
+      operationId: research_report_rerun_create
+      description: Replace the report, even if it is pinned.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DryRunRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/steps:
+    post:
+      operationId: research_steps_create
+      description: Add a step.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewStepRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: research_steps_edit_several
+      description: 'Edit several steps at once: all of them, or none.'
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EditStepsRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/steps/{step_id}:
+    patch:
+      operationId: research_steps_partial_update
+      description: Edit a step. It and the steps that depend on it run again.
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: path
+        name: step_id
+        schema:
+          type: integer
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/EditStepRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: research_steps_destroy
+      description: Drop a step that no other depends on. Its options go in the query
+        or in a JSON body.
+      parameters:
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+          default: false
+        description: Say what would rerun, and change nothing.
+      - in: query
+        name: regenerate_report
+        schema:
+          type: boolean
+          default: true
+      - in: query
+        name: revision
+        schema:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: path
+        name: step_id
+        schema:
+          type: integer
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/steps/{step_id}/rerun:
+    post:
+      operationId: research_steps_rerun_create
+      description: Replace the step's findings, even if they are pinned.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: path
+        name: step_id
+        schema:
+          type: integer
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RerunRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/research/editor/apply:
+    post:
+      operationId: research_editor_apply_create
+      description: Replace a range of the plan, a goal, a step's findings or the report.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SelectionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/roles:
+    get:
+      operationId: roles_list
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRoleList'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/PaginatedRoleList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: roles_create
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          text/x-yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Role'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Role'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/roles/{role_id}:
+    get:
+      operationId: roles_retrieve
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: path
+        name: role_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Role'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Role'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    put:
+      operationId: roles_update
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: path
+        name: role_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+          text/x-yaml:
+            schema:
+              $ref: '#/components/schemas/RoleRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Role'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Role'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: roles_partial_update
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: path
+        name: role_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedRoleRequest'
+          application/yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedRoleRequest'
+          application/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedRoleRequest'
+          text/yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedRoleRequest'
+          text/x-yaml:
+            schema:
+              $ref: '#/components/schemas/PatchedRoleRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Role'
+            application/yaml:
+              schema:
+                $ref: '#/components/schemas/Role'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: roles_destroy
+      description: Takes and gives JSON or YAML.
+      parameters:
+      - in: path
+        name: role_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs:
+    get:
+      operationId: runs_list
+      description: The user's runs, newest first.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - in: query
+        name: kind
+        schema:
+          type: string
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: query
+        name: q
+        schema:
+          type: string
+        description: Words that the title holds.
+      - in: query
+        name: status
+        schema:
+          type: string
+          enum:
+          - cancelled
+          - completed
+          - failed
+          - paused
+          - queued
+          - rejected
+          - running
+          - waiting
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRunList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}:
+    get:
+      operationId: runs_retrieve
+      description: One run, with its kind's own fields too.
+      parameters:
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: runs_destroy
+      parameters:
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}/artifacts:
+    get:
+      operationId: runs_artifacts_list
+      description: Every version of every artifact, oldest first.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedArtifactList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}/control:
+    post:
+      operationId: runs_control_create
+      description: Pause, resume, cancel or retry, optionally with a new budget or
+        model.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ControlRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}/events:
+    get:
+      operationId: runs_events_list
+      description: 'Events after a number. With `Accept: text/event-stream`, a live
+        stream that honours `Last-Event-ID`.'
+      parameters:
+      - in: header
+        name: Last-Event-ID
+        schema:
+          type: integer
+          minimum: 0
+        description: Overrides `after`.
+      - in: query
+        name: after
+        schema:
+          type: integer
+          minimum: 0
+        description: The `seq` of the last event that you have.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                type: object
+                required:
+                - results
+                - next
+                properties:
+                  results:
+                    type: array
+                    items:
+                      $ref: '#/components/schemas/StoredEvent'
+                  next:
+                    type:
+                    - string
+                    - 'null'
+            text/event-stream:
+              schema:
+                type: string
+                description: The data of each is an `Event`.
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}/steps:
+    get:
+      operationId: runs_steps_list
+      description: Every executed step, oldest first, failed and superseded tries
+        included.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedStepLogList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}/steps/{log_id}:
+    get:
+      operationId: runs_steps_retrieve
+      description: One step, with the exact messages that were sent.
+      parameters:
+      - in: path
+        name: log_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StepLogDetail'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sessions:
+    get:
+      operationId: sessions_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRunList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: sessions_create
+      description: Start a session. Without `autoplay` it is paused.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewSessionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Session'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sessions/{session_id}:
+    get:
+      operationId: sessions_retrieve
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Session'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sessions/{session_id}/branch:
+    post:
+      operationId: sessions_branch_create
+      description: Start a new session that goes on after one of this session's messages,
+        optionally rewritten.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BranchRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Session'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sessions/{session_id}/export.json:
+    get:
+      operationId: sessions_export_json_retrieve
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SessionExport'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sessions/{session_id}/export.md:
+    get:
+      operationId: sessions_export_md_retrieve
+      parameters:
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/markdown:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sessions/{session_id}/messages:
+    get:
+      operationId: sessions_messages_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedMessageList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sessions/{session_id}/run-next-step:
+    post:
+      operationId: sessions_run_next_step_create
+      description: Play one step of a paused session, and answer with it. A 202 says
+        that the wait ended before the step did.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlayedStep'
+          description: ''
+        '202':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlayedStep'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sources/{source_id}:
+    get:
+      operationId: sources_retrieve
+      parameters:
+      - in: path
+        name: source_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SourceText'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: sources_destroy
+      description: A 409 while a report or a step's findings cite it.
+      parameters:
+      - in: path
+        name: source_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+components:
+  schemas:
+    ActionEnum:
+      enum:
+      - pause
+      - resume
+      - cancel
+      - retry
+      type: string
+    AnswerRequest:
+      type: object
+      properties:
+        decision:
+          oneOf:
+          - $ref: '#/components/schemas/Decision'
+          - $ref: '#/components/schemas/BlankEnum'
+          - $ref: '#/components/schemas/NullEnum'
+        feedback:
+          type:
+          - string
+          - 'null'
+          maxLength: 20000
+        text:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000000
+    Artifact:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        version:
+          type: integer
+          readOnly: true
+        author:
+          allOf:
+          - $ref: '#/components/schemas/AuthorEnum'
+          readOnly: true
+        content:
+          type: string
+          readOnly: true
+        data:
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - author
+      - content
+      - created_at
+      - data
+      - id
+      - name
+      - version
+    AuthorEnum:
+      enum:
+      - model
+      - person
+      type: string
+    Batch:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          maxLength: 200
+        source_count:
+          type: integer
+          readOnly: true
+        characters:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - characters
+      - created_at
+      - id
+      - name
+      - source_count
+    BatchDetail:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          maxLength: 200
+        source_count:
+          type: integer
+          readOnly: true
+        characters:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+          readOnly: true
+      required:
+      - characters
+      - created_at
+      - id
+      - name
+      - source_count
+      - sources
+    BatchRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+      required:
+      - name
+    BlankEnum:
+      enum:
+      - ''
+    BranchRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        message_id:
+          type: string
+          format: uuid
+        content:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 1000000
+        autoplay:
+          type: boolean
+          description: 'Default: false.'
+      required:
+      - message_id
+    Budget:
+      type: object
+      properties:
+        calls:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+        tokens:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000000000000
+          minimum: 0
+          format: int64
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000000
+          minimum: 0
+          description: Dollars.
+    BudgetRequest:
+      type: object
+      properties:
+        calls:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000000000
+          minimum: 0
+          format: int64
+        tokens:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000000000000
+          minimum: 0
+          format: int64
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          maximum: 1000000000
+          minimum: 0
+          description: Dollars.
+    CellStatus:
+      enum:
+      - pending
+      - stale
+      - running
+      - completed
+      - failed
+      type: string
+    Changes:
+      type: object
+      properties:
+        added:
+          type: array
+          items:
+            type: string
+        modified:
+          type: array
+          items:
+            type: string
+        removed:
+          type: array
+          items:
+            type: string
+        renamed:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rename'
+      required:
+      - added
+      - modified
+      - removed
+      - renamed
+    Checkpoint:
+      type: object
+      properties:
+        number:
+          type: integer
+        iteration:
+          type: integer
+        summary:
+          type: string
+        decision:
+          type:
+          - string
+          - 'null'
+        feedback:
+          type: string
+        withdrawn:
+          type: boolean
+          description: The plan was cancelled while it waited.
+      required:
+      - decision
+      - feedback
+      - iteration
+      - number
+      - summary
+      - withdrawn
+    CheckpointAdjustedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: checkpoint_adjusted
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        checkpoint:
+          type: integer
+        iteration:
+          type: integer
+        decision:
+          type: string
+        feedback:
+          type: string
+        edited:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - checkpoint
+      - iteration
+      - decision
+      - feedback
+      - edited
+    CheckpointApprovedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: checkpoint_approved
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        checkpoint:
+          type: integer
+        iteration:
+          type: integer
+        decision:
+          type: string
+        feedback:
+          type: string
+        edited:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - checkpoint
+      - iteration
+      - decision
+      - feedback
+      - edited
+    CheckpointDecisionRequest:
+      type: object
+      properties:
+        decision:
+          $ref: '#/components/schemas/Decision'
+        feedback:
+          type:
+          - string
+          - 'null'
+          maxLength: 20000
+        text:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000000
+        session_id:
+          type: string
+          format: uuid
+          description: The plan's id.
+        checkpoint:
+          type: integer
+          description: The number of the open checkpoint.
+      required:
+      - checkpoint
+      - decision
+      - session_id
+    CheckpointEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: checkpoint
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        gate_id:
+          format: uuid
+          type: string
+        kind:
+          type: string
+        content:
+          additionalProperties: true
+          type: object
+        decisions:
+          items:
+            type: string
+          type: array
+        checkpoint:
+          type: integer
+        iteration:
+          type: integer
+        summary:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - gate_id
+      - kind
+      - content
+      - decisions
+      - checkpoint
+      - iteration
+      - summary
+    CheckpointRejectedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: checkpoint_rejected
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        checkpoint:
+          type: integer
+        iteration:
+          type: integer
+        decision:
+          type: string
+        feedback:
+          type: string
+        edited:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - checkpoint
+      - iteration
+      - decision
+      - feedback
+      - edited
+    Citation:
+      type: object
+      properties:
+        marker:
+          type: integer
+          description: The number that stands in brackets in the text.
+        source_id:
+          type: string
+          format: uuid
+        source_title:
+          type: string
+        page:
+          type:
+          - integer
+          - 'null'
+        quote:
+          type: string
+          description: The source's text from start to end.
+        start:
+          type: integer
+        end:
+          type: integer
+      required:
+      - end
+      - marker
+      - page
+      - quote
+      - source_id
+      - source_title
+      - start
+    ContextSelectedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: context_selected
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        whole:
+          items:
+            type: string
+          type: array
+        excerpted:
+          items:
+            type: string
+          type: array
+        outlined:
+          items:
+            type: string
+          type: array
+        file_count:
+          type: integer
+      required:
+      - type
+      - at
+      - seq
+      - whole
+      - excerpted
+      - outlined
+      - file_count
+    ControlRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        action:
+          $ref: '#/components/schemas/ActionEnum'
+      required:
+      - action
+    Decision:
+      enum:
+      - approve
+      - adjust
+      - finish
+      - reject
+      type: string
+    Document:
+      type: object
+      properties:
+        content:
+          type: string
+        revision:
+          type: integer
+      required:
+      - content
+      - revision
+    DryRunRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+    EditMetadata:
+      type: object
+      properties:
+        step_rerun_required:
+          type: boolean
+        step_rerun_status:
+          description: Of the stale steps as a whole.
+          oneOf:
+          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/NullEnum'
+        step_rerun_error:
+          type:
+          - string
+          - 'null'
+        step_id:
+          type:
+          - integer
+          - 'null'
+        old_goal:
+          type:
+          - string
+          - 'null'
+        new_goal:
+          type:
+          - string
+          - 'null'
+        stale_steps:
+          type: array
+          items:
+            type: integer
+            maximum: 1000000
+            minimum: 0
+          description: They rerun, unless what they read comes out unchanged.
+          maxItems: 100
+        flagged_steps:
+          type: array
+          items:
+            type: integer
+            maximum: 1000000
+            minimum: 0
+          description: Stale too, but pinned.
+          maxItems: 100
+        report_rerun_required:
+          type: boolean
+        estimated_calls:
+          type: integer
+          description: The most that it takes, without retries and repairs.
+        dry_run:
+          type: boolean
+      required:
+      - dry_run
+      - estimated_calls
+      - flagged_steps
+      - new_goal
+      - old_goal
+      - report_rerun_required
+      - stale_steps
+      - step_id
+      - step_rerun_error
+      - step_rerun_required
+      - step_rerun_status
+    EditReportRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        revision:
+          type: integer
+          minimum: 0
+        content:
+          type: string
+          minLength: 1
+          description: Pins it.
+          maxLength: 500000
+      required:
+      - content
+      - revision
+    EditRequest:
+      type: object
+      properties:
+        archive:
+          type: string
+          format: binary
+          description: A zip, in a multipart body.
+        keep_root:
+          type: boolean
+          description: 'Keep a lone folder that wraps the zip''s files. Default: false.'
+        files:
+          type: object
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+          description: Null removes a file. Files that are not named stay.
+        message:
+          type: string
+          description: The version's title.
+          maxLength: 2000
+    EditStepRequest:
+      type: object
+      properties:
+        goal:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 4000
+        depends_on:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            maximum: 1000000
+            minimum: 0
+          maxItems: 100
+        findings:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Pins them.
+          maxLength: 500000
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        regenerate_report:
+          type: boolean
+          description: 'Default: true.'
+        revision:
+          type: integer
+          minimum: 0
+      required:
+      - revision
+    EditStepsRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        regenerate_report:
+          type: boolean
+          description: 'Default: true.'
+        revision:
+          type: integer
+          minimum: 0
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/NamedStepChangeRequest'
+          maxItems: 100
+          minItems: 1
+      required:
+      - revision
+      - steps
+    Edited:
+      type: object
+      properties:
+        session_id:
+          type: string
+          format: uuid
+        status:
+          allOf:
+          - $ref: '#/components/schemas/RunStatus'
+          description: Of the run.
+        revision:
+          type: integer
+        metadata:
+          $ref: '#/components/schemas/EditMetadata'
+      required:
+      - metadata
+      - revision
+      - session_id
+      - status
+    EditedGeneration:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget
+        error:
+          type:
+          - string
+          - 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        model:
+          type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        project_id:
+          type: string
+          format: uuid
+        parent_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        version:
+          type:
+          - integer
+          - 'null'
+          description: Null until completed.
+        origin:
+          $ref: '#/components/schemas/GenerationOrigin'
+        prompt:
+          type:
+          - string
+          - 'null'
+        intent:
+          type:
+          - string
+          - 'null'
+          description: 'Of an iteration: add, modify, remove or unknown.'
+        tech_stack:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        domain:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        constraints:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        file_count:
+          type:
+          - integer
+          - 'null'
+        changes:
+          oneOf:
+          - $ref: '#/components/schemas/Changes'
+          - type: 'null'
+        schema:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: The design.
+        review_feedback:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReviewFinding'
+        quality_score:
+          type:
+          - number
+          - 'null'
+          format: double
+        stripped_prefix:
+          type:
+          - string
+          - 'null'
+          description: The wrapping folder that was dropped.
+        skipped:
+          type: array
+          items:
+            $ref: '#/components/schemas/Skipped'
+      required:
+      - budget
+      - changes
+      - created_at
+      - error
+      - file_count
+      - gate
+      - id
+      - intent
+      - kind
+      - last_seq
+      - model
+      - origin
+      - parent_generation_id
+      - pause_reason
+      - project_id
+      - prompt
+      - quality_score
+      - review_feedback
+      - schema
+      - skipped
+      - status
+      - stripped_prefix
+      - title
+      - usage
+      - version
+    EditsRejectedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: edits_rejected
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        reasons:
+          items:
+            type: string
+          type: array
+      required:
+      - type
+      - at
+      - seq
+      - reasons
+    Error:
+      type: object
+      required:
+      - error
+      properties:
+        error:
+          type: object
+          required:
+          - code
+          - message
+          properties:
+            code:
+              type: string
+              description: For programs.
+            message:
+              type: string
+              description: For people.
+            fields:
+              type: object
+              additionalProperties:
+                type: array
+                items:
+                  type: string
+              description: Problems by the path of their field, such as `steps.2.speaker`.
+    Event:
+      description: A frame of `/ws/runs/{id}`, or the data of a server-sent event.
+      oneOf:
+      - $ref: '#/components/schemas/CheckpointEvent'
+      - $ref: '#/components/schemas/CheckpointAdjustedEvent'
+      - $ref: '#/components/schemas/CheckpointApprovedEvent'
+      - $ref: '#/components/schemas/CheckpointRejectedEvent'
+      - $ref: '#/components/schemas/ContextSelectedEvent'
+      - $ref: '#/components/schemas/EditsRejectedEvent'
+      - $ref: '#/components/schemas/FinalPlanEvent'
+      - $ref: '#/components/schemas/GateDecidedEvent'
+      - $ref: '#/components/schemas/GateOpenedEvent'
+      - $ref: '#/components/schemas/GateWithdrawnEvent'
+      - $ref: '#/components/schemas/IntentDetectedEvent'
+      - $ref: '#/components/schemas/IterationCompletedEvent'
+      - $ref: '#/components/schemas/IterationStartedEvent'
+      - $ref: '#/components/schemas/LessonLearnedEvent'
+      - $ref: '#/components/schemas/LoopBreakEvent'
+      - $ref: '#/components/schemas/LoopContinueEvent'
+      - $ref: '#/components/schemas/PlanReadyEvent'
+      - $ref: '#/components/schemas/ProposalEvent'
+      - $ref: '#/components/schemas/RefineRequestedEvent'
+      - $ref: '#/components/schemas/ReportReadyEvent'
+      - $ref: '#/components/schemas/ResearchEditedEvent'
+      - $ref: '#/components/schemas/RetryScheduledEvent'
+      - $ref: '#/components/schemas/StatusEvent'
+      - $ref: '#/components/schemas/StepCompletedEvent'
+      - $ref: '#/components/schemas/StepFailedEvent'
+      - $ref: '#/components/schemas/StepRerunCompletedEvent'
+      - $ref: '#/components/schemas/StepRerunFailedEvent'
+      - $ref: '#/components/schemas/StepRerunStartedEvent'
+      - $ref: '#/components/schemas/StepStaleEvent'
+      - $ref: '#/components/schemas/StepSupersededEvent'
+      - $ref: '#/components/schemas/StepUnchangedEvent'
+      - $ref: '#/components/schemas/VersionCreatedEvent'
+      - $ref: '#/components/schemas/WarningEvent'
+      - $ref: '#/components/schemas/StepStartedEvent'
+      - $ref: '#/components/schemas/TokenEvent'
+      discriminator:
+        propertyName: type
+        mapping:
+          checkpoint: '#/components/schemas/CheckpointEvent'
+          checkpoint_adjusted: '#/components/schemas/CheckpointAdjustedEvent'
+          checkpoint_approved: '#/components/schemas/CheckpointApprovedEvent'
+          checkpoint_rejected: '#/components/schemas/CheckpointRejectedEvent'
+          context_selected: '#/components/schemas/ContextSelectedEvent'
+          edits_rejected: '#/components/schemas/EditsRejectedEvent'
+          final_plan: '#/components/schemas/FinalPlanEvent'
+          gate_decided: '#/components/schemas/GateDecidedEvent'
+          gate_opened: '#/components/schemas/GateOpenedEvent'
+          gate_withdrawn: '#/components/schemas/GateWithdrawnEvent'
+          intent_detected: '#/components/schemas/IntentDetectedEvent'
+          iteration_completed: '#/components/schemas/IterationCompletedEvent'
+          iteration_started: '#/components/schemas/IterationStartedEvent'
+          lesson_learned: '#/components/schemas/LessonLearnedEvent'
+          loop_break: '#/components/schemas/LoopBreakEvent'
+          loop_continue: '#/components/schemas/LoopContinueEvent'
+          plan_ready: '#/components/schemas/PlanReadyEvent'
+          proposal: '#/components/schemas/ProposalEvent'
+          refine_requested: '#/components/schemas/RefineRequestedEvent'
+          report_ready: '#/components/schemas/ReportReadyEvent'
+          research_edited: '#/components/schemas/ResearchEditedEvent'
+          retry_scheduled: '#/components/schemas/RetryScheduledEvent'
+          status: '#/components/schemas/StatusEvent'
+          step_completed: '#/components/schemas/StepCompletedEvent'
+          step_failed: '#/components/schemas/StepFailedEvent'
+          step_rerun_completed: '#/components/schemas/StepRerunCompletedEvent'
+          step_rerun_failed: '#/components/schemas/StepRerunFailedEvent'
+          step_rerun_started: '#/components/schemas/StepRerunStartedEvent'
+          step_stale: '#/components/schemas/StepStaleEvent'
+          step_superseded: '#/components/schemas/StepSupersededEvent'
+          step_unchanged: '#/components/schemas/StepUnchangedEvent'
+          version_created: '#/components/schemas/VersionCreatedEvent'
+          warning: '#/components/schemas/WarningEvent'
+          step_started: '#/components/schemas/StepStartedEvent'
+          token: '#/components/schemas/TokenEvent'
+    ExecutionInfo:
+      type: object
+      properties:
+        step_executed:
+          type: integer
+        next_step_order:
+          type:
+          - integer
+          - 'null'
+        current_round:
+          type: integer
+        executed_steps_count:
+          type: integer
+        is_finished:
+          type: boolean
+        flow_logic_applied:
+          $ref: '#/components/schemas/LoopDecision'
+      required:
+      - current_round
+      - executed_steps_count
+      - flow_logic_applied
+      - is_finished
+      - next_step_order
+      - step_executed
+    ExitCondition:
+      properties:
+        type:
+          allOf:
+          - $ref: '#/components/schemas/TypeEnum'
+          title: Type
+        text:
+          anyOf:
+          - maxLength: 1000
+            type: string
+          - type: 'null'
+          title: Text
+      required:
+      - type
+      title: ExitCondition
+      type: object
+    File:
+      type: object
+      properties:
+        path:
+          type: string
+        sha256:
+          type: string
+        size:
+          type: integer
+        executable:
+          type: boolean
+      required:
+      - executable
+      - path
+      - sha256
+      - size
+    FinalPlanEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: final_plan
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        plan:
+          type: string
+        plan_metadata:
+          additionalProperties: true
+          type: object
+      required:
+      - type
+      - at
+      - seq
+      - plan
+      - plan_metadata
+    Flow:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          maxLength: 200
+        description:
+          type: string
+        roles:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlowRole'
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlowStep'
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        updated_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - created_at
+      - id
+      - name
+      - roles
+      - steps
+      - updated_at
+    FlowRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+        description:
+          type: string
+        roles:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlowRoleRequest'
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlowStepRequest'
+      required:
+      - name
+      - roles
+      - steps
+    FlowRole:
+      properties:
+        name:
+          maxLength: 200
+          minLength: 1
+          title: Name
+          type: string
+        prompt:
+          maxLength: 100000
+          title: Prompt
+          type: string
+        model:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+          title: Model
+        human:
+          title: Human
+          type: boolean
+          description: 'Default: false.'
+      required:
+      - name
+      title: FlowRole
+      type: object
+    FlowRoleRequest:
+      properties:
+        name:
+          maxLength: 200
+          minLength: 1
+          title: Name
+          type: string
+        prompt:
+          maxLength: 100000
+          title: Prompt
+          type: string
+        model:
+          anyOf:
+          - maxLength: 500
+            type: string
+          - type: 'null'
+          title: Model
+        human:
+          title: Human
+          type: boolean
+          description: 'Default: false.'
+      required:
+      - name
+      title: FlowRole
+      type: object
+    FlowStep:
+      properties:
+        order:
+          anyOf:
+          - exclusiveMaximum: 1000000000
+            exclusiveMinimum: -1000000000
+            type: integer
+          - type: 'null'
+          description: Its position in the list unless given.
+          title: Order
+        speaker:
+          maxLength: 200
+          minLength: 1
+          title: Speaker
+          type: string
+        instruction:
+          maxLength: 100000
+          title: Instruction
+          type: string
+        target:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Target
+        task_type:
+          anyOf:
+          - enum:
+            - ask
+            - answer
+            - review
+            - challenge
+            - support
+            - suggest
+            - evaluate
+            - summarize
+            - conclude
+            type: string
+          - type: 'null'
+          title: Task Type
+        context_scope:
+          anyOf:
+          - enum:
+            - all
+            - none
+            - last_message
+            - last_round
+            type: string
+          - $ref: '#/components/schemas/LastMessages'
+          - $ref: '#/components/schemas/RoleMessages'
+          title: Context Scope
+          description: 'Default: "all".'
+        logic_config:
+          anyOf:
+          - $ref: '#/components/schemas/LogicConfig'
+          - type: 'null'
+      required:
+      - speaker
+      title: FlowStep
+      type: object
+    FlowStepRequest:
+      properties:
+        order:
+          anyOf:
+          - exclusiveMaximum: 1000000000
+            exclusiveMinimum: -1000000000
+            type: integer
+          - type: 'null'
+          description: Its position in the list unless given.
+          title: Order
+        speaker:
+          maxLength: 200
+          minLength: 1
+          title: Speaker
+          type: string
+        instruction:
+          maxLength: 100000
+          title: Instruction
+          type: string
+        target:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          title: Target
+        task_type:
+          anyOf:
+          - enum:
+            - ask
+            - answer
+            - review
+            - challenge
+            - support
+            - suggest
+            - evaluate
+            - summarize
+            - conclude
+            type: string
+          - type: 'null'
+          title: Task Type
+        context_scope:
+          anyOf:
+          - enum:
+            - all
+            - none
+            - last_message
+            - last_round
+            type: string
+          - $ref: '#/components/schemas/LastMessages'
+          - $ref: '#/components/schemas/RoleMessages'
+          title: Context Scope
+          description: 'Default: "all".'
+        logic_config:
+          anyOf:
+          - $ref: '#/components/schemas/LogicConfig'
+          - type: 'null'
+      required:
+      - speaker
+      title: FlowStep
+      type: object
+    Gate:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        kind:
+          type: string
+          readOnly: true
+        content:
+          type: object
+          additionalProperties: {}
+        decisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Decision'
+        takes_text:
+          type: boolean
+          readOnly: true
+        opened_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - content
+      - decisions
+      - id
+      - kind
+      - opened_at
+      - takes_text
+    GateDecidedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: gate_decided
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        gate_id:
+          format: uuid
+          type: string
+        kind:
+          type: string
+        decision:
+          anyOf:
+          - type: string
+          - type: 'null'
+        feedback:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - gate_id
+      - kind
+      - decision
+      - feedback
+    GateOpenedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: gate_opened
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        gate_id:
+          format: uuid
+          type: string
+        kind:
+          type: string
+        content:
+          additionalProperties: true
+          type: object
+        decisions:
+          items:
+            type: string
+          type: array
+      required:
+      - type
+      - at
+      - seq
+      - gate_id
+      - kind
+      - content
+      - decisions
+    GateWithdrawnEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: gate_withdrawn
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        gate_id:
+          format: uuid
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - gate_id
+    Generation:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget
+        error:
+          type:
+          - string
+          - 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        model:
+          type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        project_id:
+          type: string
+          format: uuid
+        parent_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        version:
+          type:
+          - integer
+          - 'null'
+          description: Null until completed.
+        origin:
+          $ref: '#/components/schemas/GenerationOrigin'
+        prompt:
+          type:
+          - string
+          - 'null'
+        intent:
+          type:
+          - string
+          - 'null'
+          description: 'Of an iteration: add, modify, remove or unknown.'
+        tech_stack:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        domain:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        constraints:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        file_count:
+          type:
+          - integer
+          - 'null'
+        changes:
+          oneOf:
+          - $ref: '#/components/schemas/Changes'
+          - type: 'null'
+        schema:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+          description: The design.
+        review_feedback:
+          type: array
+          items:
+            $ref: '#/components/schemas/ReviewFinding'
+        quality_score:
+          type:
+          - number
+          - 'null'
+          format: double
+      required:
+      - budget
+      - changes
+      - created_at
+      - error
+      - file_count
+      - gate
+      - id
+      - intent
+      - kind
+      - last_seq
+      - model
+      - origin
+      - parent_generation_id
+      - pause_reason
+      - project_id
+      - prompt
+      - quality_score
+      - review_feedback
+      - schema
+      - status
+      - title
+      - usage
+      - version
+    GenerationOrigin:
+      enum:
+      - import
+      - generate
+      - iterate
+      - edit
+      type: string
+    ImportRequest:
+      type: object
+      properties:
+        archive:
+          type: string
+          format: binary
+          description: A zip, in a multipart body.
+        keep_root:
+          type: boolean
+          description: 'Keep a lone folder that wraps the zip''s files. Default: false.'
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+        files:
+          type: object
+          additionalProperties:
+            type: string
+      required:
+      - name
+    ImportedProject:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        active_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          readOnly: true
+        version_count:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        stripped_prefix:
+          type:
+          - string
+          - 'null'
+          description: The wrapping folder that was dropped.
+        skipped:
+          type: array
+          items:
+            $ref: '#/components/schemas/Skipped'
+      required:
+      - active_generation_id
+      - created_at
+      - id
+      - name
+      - skipped
+      - stripped_prefix
+      - version_count
+    IntentDetectedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: intent_detected
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        intent:
+          type: string
+        parent_file_count:
+          type: integer
+      required:
+      - type
+      - at
+      - seq
+      - intent
+      - parent_file_count
+    IterateRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        tech_stack:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        domain:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        constraints:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        parent_generation_id:
+          type: string
+          format: uuid
+        modification_prompt:
+          type: string
+          minLength: 1
+          maxLength: 100000
+        review:
+          type: boolean
+          description: 'Wait at a gate that shows the diff. Default: false.'
+        include_paths:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            minLength: 1
+            maxLength: 1000
+          description: Files or folders to show the model first.
+          maxItems: 500
+      required:
+      - modification_prompt
+      - parent_generation_id
+    IterationCompletedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: iteration_completed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        iteration:
+          type: integer
+        max_iterations:
+          type: integer
+        extra:
+          type: boolean
+        reason:
+          type: string
+        score:
+          type: number
+        summary:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - iteration
+      - max_iterations
+      - extra
+      - reason
+      - score
+      - summary
+    IterationStartedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: iteration_started
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        iteration:
+          type: integer
+        max_iterations:
+          type: integer
+        extra:
+          type: boolean
+        reason:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - iteration
+      - max_iterations
+      - extra
+      - reason
+    LastMessages:
+      properties:
+        last:
+          exclusiveMaximum: 1000000000
+          minimum: 0
+          title: Last
+          type: integer
+      required:
+      - last
+      title: LastMessages
+      type: object
+    LessonLearnedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: lesson_learned
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        note_id:
+          format: uuid
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - note_id
+    LogicConfig:
+      properties:
+        next_step_order:
+          anyOf:
+          - exclusiveMaximum: 1000000000
+            exclusiveMinimum: -1000000000
+            type: integer
+          - type: 'null'
+          title: Next Step Order
+        max_loops:
+          anyOf:
+          - exclusiveMaximum: 1000000000
+            exclusiveMinimum: -1000000000
+            type: integer
+          - type: 'null'
+          title: Max Loops
+        loop_mode:
+          allOf:
+          - $ref: '#/components/schemas/LoopModeEnum'
+          title: Loop Mode
+          description: 'Default: "iteration".'
+        exit_condition:
+          anyOf:
+          - $ref: '#/components/schemas/ExitCondition'
+          - type: 'null'
+      title: LogicConfig
+      type: object
+    LoopBreakEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: loop_break
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        next_step_order:
+          type: integer
+        executed_loops:
+          type: integer
+        max_loops:
+          type: integer
+        max_loops_reached:
+          type: boolean
+        loop_mode:
+          type: string
+        exit_condition_met:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - next_step_order
+      - executed_loops
+      - max_loops
+      - max_loops_reached
+      - loop_mode
+      - exit_condition_met
+    LoopContinueEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: loop_continue
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        next_step_order:
+          type: integer
+        executed_loops:
+          type: integer
+        max_loops:
+          type: integer
+        max_loops_reached:
+          type: boolean
+        loop_mode:
+          type: string
+        exit_condition_met:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - next_step_order
+      - executed_loops
+      - max_loops
+      - max_loops_reached
+      - loop_mode
+      - exit_condition_met
+    LoopDecision:
+      type: object
+      description: Empty on a step with no loop.
+      properties:
+        next_step_order:
+          type: integer
+        executed_loops:
+          type: integer
+        max_loops:
+          type: integer
+        max_loops_reached:
+          type: boolean
+        loop_mode:
+          $ref: '#/components/schemas/LoopModeEnum'
+        exit_condition_met:
+          type: boolean
+    LoopModeEnum:
+      enum:
+      - iteration
+      - round
+      type: string
+    MemoryEntry:
+      type: object
+      properties:
+        type:
+          type: string
+          description: note, lesson or plan.
+        id:
+          type: string
+          format: uuid
+        title:
+          type: string
+        selected:
+          type: boolean
+          description: False if a search found it.
+        use:
+          allOf:
+          - $ref: '#/components/schemas/UseEnum'
+          description: How much of it fitted the budget.
+        deleted:
+          type: boolean
+      required:
+      - id
+      - selected
+      - title
+      - type
+      - use
+    Message:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          description: Also the id of its step log.
+        step_order:
+          type: integer
+        speaker:
+          type: string
+        content:
+          type: string
+        loop_iteration:
+          type:
+          - integer
+          - 'null'
+        max_loops:
+          type:
+          - integer
+          - 'null'
+        result_type:
+          type:
+          - string
+          - 'null'
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
+        model:
+          type:
+          - string
+          - 'null'
+          description: Null if a person wrote it.
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - content
+      - created_at
+      - cut
+      - id
+      - loop_iteration
+      - max_loops
+      - model
+      - result_type
+      - speaker
+      - step_order
+    ModelSpec:
+      type: object
+      properties:
+        id:
+          type: string
+        provider:
+          type: string
+        name:
+          type: string
+        context:
+          type: integer
+          description: Tokens.
+        price:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+            format: double
+          description: Dollars per million tokens, in and out.
+        default:
+          type: boolean
+        starter:
+          type: boolean
+        notice:
+          type:
+          - string
+          - 'null'
+      required:
+      - context
+      - default
+      - id
+      - name
+      - notice
+      - price
+      - provider
+      - starter
+    NamedStepChangeRequest:
+      type: object
+      properties:
+        goal:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 4000
+        depends_on:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            maximum: 1000000
+            minimum: 0
+          maxItems: 100
+        findings:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Pins them.
+          maxLength: 500000
+        step_id:
+          type: integer
+          maximum: 1000000
+          minimum: 0
+      required:
+      - step_id
+    NewGenerationRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        tech_stack:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        domain:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        constraints:
+          oneOf:
+          - type: string
+          - type: array
+            items: {}
+          - type: object
+            additionalProperties: {}
+          - type: 'null'
+        prompt:
+          type: string
+          minLength: 1
+          maxLength: 100000
+        name:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+      required:
+      - prompt
+    NewPlanRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        goal:
+          type: string
+          minLength: 1
+          maxLength: 200000
+        max_iterations:
+          type: integer
+          maximum: 100
+          minimum: 1
+          description: 'Default: 1.'
+        checkpoint_interval:
+          type: integer
+          maximum: 10000
+          minimum: 1
+          description: 'Default: 2.'
+        selected_notes:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            format: uuid
+          description: Ids of your notes, most important first.
+          maxItems: 200
+        selected_plans:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            format: uuid
+          description: Ids of your earlier plans.
+          maxItems: 200
+        search_memory:
+          type: boolean
+          description: 'Search your memory if nothing is selected. Default: true.'
+      required:
+      - goal
+    NewResearchRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        batch_id:
+          type: string
+          format: uuid
+        question:
+          type: string
+          minLength: 1
+          maxLength: 10000
+        style:
+          type:
+          - string
+          - 'null'
+          maxLength: 4000
+        web_search:
+          type: boolean
+          description: 'Default: false.'
+        auto_approve:
+          type: boolean
+          description: 'Default: false.'
+        plan:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/PlannedStepRequest'
+          maxItems: 100
+          minItems: 1
+      required:
+      - batch_id
+      - question
+    NewSessionRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        flow_id:
+          type: string
+          format: uuid
+        topic:
+          type: string
+          minLength: 1
+          maxLength: 1000000
+        autoplay:
+          type: boolean
+          description: 'Default: false.'
+        cast:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type: string
+            minLength: 1
+          description: Role name to role id, or "human".
+      required:
+      - flow_id
+      - topic
+    NewSourceRequest:
+      type: object
+      description: One of `text`, `url` and `file`.
+      properties:
+        title:
+          type:
+          - string
+          - 'null'
+          maxLength: 300
+        text:
+          type: string
+          minLength: 1
+        url:
+          type: string
+          minLength: 1
+          maxLength: 2000
+        file:
+          type: string
+          format: binary
+    NewStepRequest:
+      type: object
+      properties:
+        step_id:
+          type: integer
+          maximum: 1000000
+          minimum: 0
+          description: The next free one unless given.
+        goal:
+          type: string
+          minLength: 1
+          maxLength: 4000
+        depends_on:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            maximum: 1000000
+            minimum: 0
+          maxItems: 100
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        regenerate_report:
+          type: boolean
+          description: 'Default: true.'
+        revision:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      required:
+      - goal
+    Note:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        title:
+          type: string
+          maxLength: 200
+        content:
+          type: string
+          maxLength: 200000
+        origin:
+          type: string
+          readOnly: true
+          description: written or learned
+        plan_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          readOnly: true
+          description: The plan that taught this lesson.
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        updated_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - content
+      - created_at
+      - id
+      - origin
+      - plan_id
+      - updated_at
+    NoteRequest:
+      type: object
+      properties:
+        title:
+          type: string
+          maxLength: 200
+        content:
+          type: string
+          minLength: 1
+          maxLength: 200000
+      required:
+      - content
+    NullEnum:
+      type: 'null'
+    OutcomeEnum:
+      enum:
+      - succeeded
+      - invalid
+      - failed
+      - superseded
+      type: string
+    PaginatedArtifactList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Artifact'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedBatchList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Batch'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedFileList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/File'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedFlowList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Flow'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedGenerationList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Generation'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedMessageList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Message'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedModelSpecList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ModelSpec'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedNoteList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Note'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedPassageList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Passage'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedProjectList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Project'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedRoleList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Role'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedRunList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Run'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedSourceList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedStepLogList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/StepLog'
+        next:
+          type:
+          - string
+          - 'null'
+    Passage:
+      type: object
+      properties:
+        source_id:
+          type: string
+          format: uuid
+        source_title:
+          type: string
+        page:
+          type:
+          - integer
+          - 'null'
+        text:
+          type: string
+        start:
+          type: integer
+        end:
+          type: integer
+        score:
+          type: number
+          format: double
+      required:
+      - end
+      - page
+      - score
+      - source_id
+      - source_title
+      - start
+      - text
+    PatchedBatchDetailRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+    PatchedFlowRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+        description:
+          type: string
+        roles:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlowRoleRequest'
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/FlowStepRequest'
+    PatchedNoteRequest:
+      type: object
+      properties:
+        title:
+          type: string
+          maxLength: 200
+        content:
+          type: string
+          minLength: 1
+          maxLength: 200000
+    PatchedRoleRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+        prompt:
+          type: string
+          maxLength: 100000
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        human:
+          type: boolean
+    Plan:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget
+        error:
+          type:
+          - string
+          - 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        model:
+          type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        goal:
+          type: string
+        proposal:
+          oneOf:
+          - $ref: '#/components/schemas/Proposal'
+          - type: 'null'
+          readOnly: true
+        iteration:
+          type: integer
+          description: Scheduled iterations finished.
+        max_iterations:
+          type: integer
+        checkpoint_interval:
+          type: integer
+        checkpoints:
+          type: array
+          items:
+            $ref: '#/components/schemas/Checkpoint'
+          readOnly: true
+        memory:
+          type: array
+          items:
+            $ref: '#/components/schemas/MemoryEntry'
+          readOnly: true
+        plan_content:
+          type:
+          - string
+          - 'null'
+          description: The newest version, in Markdown.
+        plan_metadata:
+          allOf:
+          - $ref: '#/components/schemas/PlanMetadata'
+          readOnly: true
+      required:
+      - budget
+      - checkpoint_interval
+      - checkpoints
+      - created_at
+      - error
+      - gate
+      - goal
+      - id
+      - iteration
+      - kind
+      - last_seq
+      - max_iterations
+      - memory
+      - model
+      - pause_reason
+      - plan_content
+      - plan_metadata
+      - proposal
+      - status
+      - title
+      - usage
+    PlanIssue:
+      type: object
+      properties:
+        severity:
+          type: string
+          description: high, medium, low
+        problem:
+          type: string
+        fix:
+          type: string
+      required:
+      - fix
+      - problem
+      - severity
+    PlanMetadata:
+      type: object
+      properties:
+        iterations:
+          type: integer
+          description: Finished, extra ones included.
+        extra_iterations:
+          type: integer
+        checkpoints:
+          type: integer
+        frameworks_used:
+          type: array
+          items:
+            type: string
+          description: Named in the plan's text.
+        data_points:
+          type: array
+          items:
+            type: string
+          description: Quoted from the plan's text.
+        scores:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlanScore'
+        marks:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type: integer
+        summary:
+          type:
+          - string
+          - 'null'
+        open_issues:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlanIssue'
+        verified:
+          type: boolean
+          description: The last score and the open issues are about this very text.
+        edited:
+          type: boolean
+          description: A person wrote this version.
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
+      required:
+      - checkpoints
+      - cut
+      - data_points
+      - edited
+      - extra_iterations
+      - frameworks_used
+      - iterations
+      - marks
+      - open_issues
+      - scores
+      - summary
+      - verified
+    PlanReadyEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: plan_ready
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        steps:
+          items:
+            additionalProperties: true
+            type: object
+          type: array
+      required:
+      - type
+      - at
+      - seq
+      - steps
+    PlanScore:
+      type: object
+      properties:
+        iteration:
+          type: integer
+        reason:
+          type: string
+          description: scheduled, adjust, refine, closing
+        score:
+          type: number
+          format: double
+          description: The mean of the marks, from 0 to 10.
+      required:
+      - iteration
+      - reason
+      - score
+    PlannedStepRequest:
+      type: object
+      properties:
+        step_id:
+          type: integer
+          maximum: 1000000
+          minimum: 0
+        goal:
+          type: string
+          minLength: 1
+          maxLength: 4000
+        depends_on:
+          type:
+          - array
+          - 'null'
+          items:
+            type: integer
+            maximum: 1000000
+            minimum: 0
+          maxItems: 100
+      required:
+      - goal
+      - step_id
+    PlayedStep:
+      type: object
+      properties:
+        message:
+          oneOf:
+          - $ref: '#/components/schemas/Message'
+          - type: 'null'
+        execution_info:
+          oneOf:
+          - $ref: '#/components/schemas/ExecutionInfo'
+          - type: 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+      required:
+      - execution_info
+      - gate
+      - message
+    Project:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          readOnly: true
+        active_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          readOnly: true
+        version_count:
+          type: integer
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - active_generation_id
+      - created_at
+      - id
+      - name
+      - version_count
+    ProjectChangeRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+        active_generation_id:
+          type: string
+          format: uuid
+          description: Rolls back or forward to that version.
+    PromptMessage:
+      type: object
+      properties:
+        role:
+          $ref: '#/components/schemas/RoleEnum'
+        content:
+          type: string
+      required:
+      - content
+      - role
+    Proposal:
+      type: object
+      properties:
+        version:
+          type: integer
+        approach:
+          type: string
+        max_iterations:
+          type: integer
+        checkpoint_interval:
+          type: integer
+        checkpoints_after:
+          type: array
+          items:
+            type: integer
+        memory:
+          type: array
+          items:
+            $ref: '#/components/schemas/MemoryEntry'
+        model:
+          type: string
+        calls:
+          type: integer
+          description: Of the scheduled iterations.
+        estimated_tokens:
+          type: integer
+        estimated_cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars, or null if the model has no price.
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
+      required:
+      - approach
+      - calls
+      - checkpoint_interval
+      - checkpoints_after
+      - cut
+      - estimated_cost
+      - estimated_tokens
+      - max_iterations
+      - memory
+      - model
+      - version
+    ProposalDecisionRequest:
+      type: object
+      properties:
+        decision:
+          allOf:
+          - $ref: '#/components/schemas/Decision'
+          description: A proposal cannot be finished.
+        feedback:
+          type:
+          - string
+          - 'null'
+          maxLength: 20000
+        session_id:
+          type: string
+          format: uuid
+          description: The plan's id.
+        gate_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Needed once it has been rewritten.
+      required:
+      - decision
+      - session_id
+    ProposalEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: proposal
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        gate_id:
+          format: uuid
+          type: string
+        kind:
+          type: string
+        content:
+          additionalProperties: true
+          type: object
+        decisions:
+          items:
+            type: string
+          type: array
+      required:
+      - type
+      - at
+      - seq
+      - gate_id
+      - kind
+      - content
+      - decisions
+    RangeRequest:
+      type: object
+      properties:
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          minimum: 0
+      required:
+      - end
+      - start
+    RefineRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        feedback:
+          type: string
+          minLength: 1
+          maxLength: 20000
+      required:
+      - feedback
+    RefineRequestedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: refine_requested
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        feedback:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - feedback
+    Rename:
+      type: object
+      properties:
+        from:
+          type: string
+        to:
+          type: string
+      required:
+      - from
+      - to
+    Report:
+      type: object
+      properties:
+        status:
+          $ref: '#/components/schemas/CellStatus'
+        stale:
+          type: boolean
+          description: What it was made from has changed, or may be about to.
+        pinned:
+          type: boolean
+          description: A person wrote it.
+        version:
+          type: integer
+        rerun_status:
+          oneOf:
+          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/NullEnum'
+        error:
+          type:
+          - string
+          - 'null'
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        content:
+          type: string
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
+      required:
+      - citations
+      - content
+      - cut
+      - error
+      - pinned
+      - rerun_status
+      - stale
+      - status
+      - version
+    ReportReadyEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: report_ready
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        version:
+          type: integer
+        content:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - version
+      - content
+    RerunRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        regenerate_report:
+          type: boolean
+          description: 'Default: true.'
+    RerunStatus:
+      enum:
+      - queued
+      - running
+      - completed
+      - failed
+      type: string
+    Research:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget
+        error:
+          type:
+          - string
+          - 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        model:
+          type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        batch_id:
+          type: string
+          format: uuid
+        question:
+          type: string
+        style:
+          type: string
+        web_search:
+          type: boolean
+        stage:
+          allOf:
+          - $ref: '#/components/schemas/StageEnum'
+          description: Where the plan stands.
+        revision:
+          type: integer
+        steps:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResearchStep'
+          readOnly: true
+        report:
+          oneOf:
+          - $ref: '#/components/schemas/Report'
+          - type: 'null'
+          readOnly: true
+        sources_changed:
+          type: boolean
+          readOnly: true
+          description: The batch has sources that refresh would add.
+        unused_sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourceName'
+          readOnly: true
+      required:
+      - batch_id
+      - budget
+      - created_at
+      - error
+      - gate
+      - id
+      - kind
+      - last_seq
+      - model
+      - pause_reason
+      - question
+      - report
+      - revision
+      - sources_changed
+      - stage
+      - status
+      - steps
+      - style
+      - title
+      - unused_sources
+      - usage
+      - web_search
+    ResearchEditedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: research_edited
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        revision:
+          type: integer
+      required:
+      - type
+      - at
+      - seq
+      - revision
+    ResearchStep:
+      type: object
+      properties:
+        step_id:
+          type: integer
+          maximum: 1000000
+          minimum: 0
+        goal:
+          type: string
+          maxLength: 4000
+        depends_on:
+          type: array
+          items:
+            type: integer
+            maximum: 1000000
+            minimum: 0
+          maxItems: 100
+        status:
+          $ref: '#/components/schemas/CellStatus'
+        stale:
+          type: boolean
+          description: What it was made from has changed, or may be about to.
+        pinned:
+          type: boolean
+          description: A person wrote it.
+        version:
+          type: integer
+        rerun_status:
+          oneOf:
+          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/NullEnum'
+        error:
+          type:
+          - string
+          - 'null'
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        findings:
+          type:
+          - string
+          - 'null'
+      required:
+      - citations
+      - depends_on
+      - error
+      - findings
+      - goal
+      - pinned
+      - rerun_status
+      - stale
+      - status
+      - step_id
+      - version
+    RetryScheduledEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: retry_scheduled
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: string
+        key:
+          type: string
+        attempt:
+          type: integer
+        delay:
+          type: number
+        error:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+      - key
+      - attempt
+      - delay
+      - error
+    ReviewFinding:
+      type: object
+      properties:
+        path:
+          type: string
+        line:
+          type: integer
+        kind:
+          type: string
+          description: syntax or import
+        message:
+          type: string
+      required:
+      - kind
+      - line
+      - message
+      - path
+    Role:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        name:
+          type: string
+          maxLength: 200
+        prompt:
+          type: string
+          maxLength: 100000
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        human:
+          type: boolean
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - created_at
+      - id
+      - name
+    RoleEnum:
+      enum:
+      - system
+      - user
+      - assistant
+      type: string
+    RoleMessages:
+      properties:
+        roles:
+          items:
+            maxLength: 200
+            minLength: 1
+            type: string
+          maxItems: 100
+          minItems: 1
+          title: Roles
+          type: array
+      required:
+      - roles
+      title: RoleMessages
+      type: object
+    RoleRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+          maxLength: 200
+        prompt:
+          type: string
+          maxLength: 100000
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        human:
+          type: boolean
+      required:
+      - name
+    Run:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget
+        error:
+          type:
+          - string
+          - 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        model:
+          type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - budget
+      - created_at
+      - error
+      - gate
+      - id
+      - kind
+      - last_seq
+      - model
+      - pause_reason
+      - status
+      - title
+      - usage
+    RunStatus:
+      enum:
+      - queued
+      - running
+      - waiting
+      - paused
+      - completed
+      - rejected
+      - cancelled
+      - failed
+      type: string
+    RunStatusEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: status
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        status:
+          type: string
+        pause_reason:
+          anyOf:
+          - type: string
+          - type: 'null'
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+        run_id:
+          format: uuid
+          type: string
+        kind:
+          type: string
+        title:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - status
+      - pause_reason
+      - error
+      - run_id
+      - kind
+      - title
+      description: A frame of `/ws/runs`.
+    SelectionRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        regenerate_report:
+          type: boolean
+          description: 'Default: true.'
+        revision:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        session_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Of a batch with one session.
+        phase_key:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          maxLength: 100
+        phase:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: The same as phase_key.
+          maxLength: 100
+        step_id:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000
+          minimum: 0
+          description: Without phase_key, the range is in its goal.
+        selected_range:
+          allOf:
+          - $ref: '#/components/schemas/RangeRequest'
+          description: In Unicode code points.
+        selected_text:
+          type: string
+          maxLength: 500000
+        replacement_text:
+          type: string
+          maxLength: 500000
+      required:
+      - replacement_text
+      - selected_range
+      - selected_text
+    Session:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget
+        error:
+          type:
+          - string
+          - 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        model:
+          type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        flow_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        flow_name:
+          type: string
+        topic:
+          type: string
+        origin_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Of a branch.
+        next_step_order:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        current_round:
+          type: integer
+          readOnly: true
+        executed_steps_count:
+          type: integer
+          readOnly: true
+      required:
+      - budget
+      - created_at
+      - current_round
+      - error
+      - executed_steps_count
+      - flow_id
+      - flow_name
+      - gate
+      - id
+      - kind
+      - last_seq
+      - model
+      - next_step_order
+      - origin_id
+      - pause_reason
+      - status
+      - title
+      - topic
+      - usage
+    SessionExport:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget
+        error:
+          type:
+          - string
+          - 'null'
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        model:
+          type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        flow_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        flow_name:
+          type: string
+        topic:
+          type: string
+        origin_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Of a branch.
+        next_step_order:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        current_round:
+          type: integer
+          readOnly: true
+        executed_steps_count:
+          type: integer
+          readOnly: true
+        flow:
+          type: object
+          additionalProperties: {}
+        messages:
+          type: array
+          items:
+            $ref: '#/components/schemas/Message'
+      required:
+      - budget
+      - created_at
+      - current_round
+      - error
+      - executed_steps_count
+      - flow
+      - flow_id
+      - flow_name
+      - gate
+      - id
+      - kind
+      - last_seq
+      - messages
+      - model
+      - next_step_order
+      - origin_id
+      - pause_reason
+      - status
+      - title
+      - topic
+      - usage
+    Skipped:
+      type: object
+      properties:
+        path:
+          type: string
+          description: A folder ends with a slash.
+        reason:
+          type: string
+      required:
+      - path
+      - reason
+    Source:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        batch_id:
+          type: string
+          format: uuid
+        title:
+          type: string
+          readOnly: true
+        format:
+          type: string
+          readOnly: true
+        url:
+          type:
+          - string
+          - 'null'
+        characters:
+          type: integer
+          readOnly: true
+        pages:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - batch_id
+      - characters
+      - created_at
+      - format
+      - id
+      - pages
+      - title
+      - url
+    SourceName:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        title:
+          type: string
+      required:
+      - id
+      - title
+    SourceRequest:
+      type: object
+      properties:
+        batch_id:
+          type: string
+          format: uuid
+        url:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+      required:
+      - batch_id
+      - url
+    SourceText:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        batch_id:
+          type: string
+          format: uuid
+        title:
+          type: string
+          readOnly: true
+        format:
+          type: string
+          readOnly: true
+        url:
+          type:
+          - string
+          - 'null'
+        characters:
+          type: integer
+          readOnly: true
+        pages:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        page_starts:
+          type: array
+          items:
+            type: integer
+          description: The offset of each page.
+        text:
+          type: string
+          readOnly: true
+      required:
+      - batch_id
+      - characters
+      - created_at
+      - format
+      - id
+      - page_starts
+      - pages
+      - text
+      - title
+      - url
+    StageEnum:
+      enum:
+      - proposing
+      - proposed
+      - approved
+      - rejected
+      type: string
+    StatusEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: status
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        status:
+          type: string
+        pause_reason:
+          anyOf:
+          - type: string
+          - type: 'null'
+        error:
+          anyOf:
+          - type: string
+          - type: 'null'
+      required:
+      - type
+      - at
+      - seq
+      - status
+      - pause_reason
+      - error
+    StepCompletedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_completed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        log_id:
+          format: uuid
+          type: string
+        step_id:
+          type: string
+        key:
+          type: string
+        title:
+          type: string
+        output:
+          type: string
+        cut:
+          type: boolean
+        loop_iteration:
+          anyOf:
+          - type: integer
+          - type: 'null'
+        result_type:
+          type: string
+        labels:
+          additionalProperties: true
+          type: object
+      required:
+      - type
+      - at
+      - seq
+      - log_id
+      - step_id
+      - key
+      - title
+      - output
+      - cut
+      - loop_iteration
+      - result_type
+      - labels
+    StepFailedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_failed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: string
+        key:
+          type: string
+        error:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+      - key
+      - error
+    StepLog:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        number:
+          type: integer
+          readOnly: true
+        step_id:
+          type: string
+          readOnly: true
+        key:
+          type: string
+          readOnly: true
+        title:
+          type: string
+          readOnly: true
+        outcome:
+          allOf:
+          - $ref: '#/components/schemas/OutcomeEnum'
+          readOnly: true
+        model:
+          type:
+          - string
+          - 'null'
+        output:
+          type: string
+          readOnly: true
+        cut:
+          type: boolean
+          readOnly: true
+          description: The model stopped at the output limit.
+        omitted:
+          type: array
+          items:
+            type: string
+        input_tokens:
+          type: integer
+          readOnly: true
+        output_tokens:
+          type: integer
+          readOnly: true
+        usage_estimated:
+          type: boolean
+          readOnly: true
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          readOnly: true
+        duration_ms:
+          type: integer
+          readOnly: true
+        error:
+          type:
+          - string
+          - 'null'
+        loop_iteration:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        result_type:
+          type:
+          - string
+          - 'null'
+        labels:
+          type: object
+          additionalProperties: {}
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - cost
+      - created_at
+      - cut
+      - duration_ms
+      - error
+      - id
+      - input_tokens
+      - key
+      - labels
+      - loop_iteration
+      - model
+      - number
+      - omitted
+      - outcome
+      - output
+      - output_tokens
+      - result_type
+      - step_id
+      - title
+      - usage_estimated
+    StepLogDetail:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        number:
+          type: integer
+          readOnly: true
+        step_id:
+          type: string
+          readOnly: true
+        key:
+          type: string
+          readOnly: true
+        title:
+          type: string
+          readOnly: true
+        outcome:
+          allOf:
+          - $ref: '#/components/schemas/OutcomeEnum'
+          readOnly: true
+        model:
+          type:
+          - string
+          - 'null'
+        output:
+          type: string
+          readOnly: true
+        cut:
+          type: boolean
+          readOnly: true
+          description: The model stopped at the output limit.
+        omitted:
+          type: array
+          items:
+            type: string
+        input_tokens:
+          type: integer
+          readOnly: true
+        output_tokens:
+          type: integer
+          readOnly: true
+        usage_estimated:
+          type: boolean
+          readOnly: true
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          readOnly: true
+        duration_ms:
+          type: integer
+          readOnly: true
+        error:
+          type:
+          - string
+          - 'null'
+        loop_iteration:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        result_type:
+          type:
+          - string
+          - 'null'
+        labels:
+          type: object
+          additionalProperties: {}
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        reasoning:
+          type: string
+          readOnly: true
+        prompt:
+          type: array
+          items:
+            $ref: '#/components/schemas/PromptMessage'
+          readOnly: true
+      required:
+      - cost
+      - created_at
+      - cut
+      - duration_ms
+      - error
+      - id
+      - input_tokens
+      - key
+      - labels
+      - loop_iteration
+      - model
+      - number
+      - omitted
+      - outcome
+      - output
+      - output_tokens
+      - prompt
+      - reasoning
+      - result_type
+      - step_id
+      - title
+      - usage_estimated
+    StepRerunCompletedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_rerun_completed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: integer
+        version:
+          type: integer
+        changed:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+      - version
+      - changed
+    StepRerunFailedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_rerun_failed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: integer
+        error:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+      - error
+    StepRerunStartedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_rerun_started
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: integer
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+    StepStaleEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_stale
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: integer
+        pinned:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+      - pinned
+    StepStartedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_started
+        at:
+          format: date-time
+          type: string
+        step_id:
+          type: string
+        key:
+          type: string
+        title:
+          type: string
+        labels:
+          additionalProperties: true
+          type: object
+      required:
+      - type
+      - at
+      - step_id
+      - key
+      - title
+      - labels
+    StepSupersededEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_superseded
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: string
+        key:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+      - key
+    StepUnchangedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: step_unchanged
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        step_id:
+          type: integer
+      required:
+      - type
+      - at
+      - seq
+      - step_id
+    StoredEvent:
+      description: An event in a run's history.
+      oneOf:
+      - $ref: '#/components/schemas/CheckpointEvent'
+      - $ref: '#/components/schemas/CheckpointAdjustedEvent'
+      - $ref: '#/components/schemas/CheckpointApprovedEvent'
+      - $ref: '#/components/schemas/CheckpointRejectedEvent'
+      - $ref: '#/components/schemas/ContextSelectedEvent'
+      - $ref: '#/components/schemas/EditsRejectedEvent'
+      - $ref: '#/components/schemas/FinalPlanEvent'
+      - $ref: '#/components/schemas/GateDecidedEvent'
+      - $ref: '#/components/schemas/GateOpenedEvent'
+      - $ref: '#/components/schemas/GateWithdrawnEvent'
+      - $ref: '#/components/schemas/IntentDetectedEvent'
+      - $ref: '#/components/schemas/IterationCompletedEvent'
+      - $ref: '#/components/schemas/IterationStartedEvent'
+      - $ref: '#/components/schemas/LessonLearnedEvent'
+      - $ref: '#/components/schemas/LoopBreakEvent'
+      - $ref: '#/components/schemas/LoopContinueEvent'
+      - $ref: '#/components/schemas/PlanReadyEvent'
+      - $ref: '#/components/schemas/ProposalEvent'
+      - $ref: '#/components/schemas/RefineRequestedEvent'
+      - $ref: '#/components/schemas/ReportReadyEvent'
+      - $ref: '#/components/schemas/ResearchEditedEvent'
+      - $ref: '#/components/schemas/RetryScheduledEvent'
+      - $ref: '#/components/schemas/StatusEvent'
+      - $ref: '#/components/schemas/StepCompletedEvent'
+      - $ref: '#/components/schemas/StepFailedEvent'
+      - $ref: '#/components/schemas/StepRerunCompletedEvent'
+      - $ref: '#/components/schemas/StepRerunFailedEvent'
+      - $ref: '#/components/schemas/StepRerunStartedEvent'
+      - $ref: '#/components/schemas/StepStaleEvent'
+      - $ref: '#/components/schemas/StepSupersededEvent'
+      - $ref: '#/components/schemas/StepUnchangedEvent'
+      - $ref: '#/components/schemas/VersionCreatedEvent'
+      - $ref: '#/components/schemas/WarningEvent'
+      discriminator:
+        propertyName: type
+        mapping:
+          checkpoint: '#/components/schemas/CheckpointEvent'
+          checkpoint_adjusted: '#/components/schemas/CheckpointAdjustedEvent'
+          checkpoint_approved: '#/components/schemas/CheckpointApprovedEvent'
+          checkpoint_rejected: '#/components/schemas/CheckpointRejectedEvent'
+          context_selected: '#/components/schemas/ContextSelectedEvent'
+          edits_rejected: '#/components/schemas/EditsRejectedEvent'
+          final_plan: '#/components/schemas/FinalPlanEvent'
+          gate_decided: '#/components/schemas/GateDecidedEvent'
+          gate_opened: '#/components/schemas/GateOpenedEvent'
+          gate_withdrawn: '#/components/schemas/GateWithdrawnEvent'
+          intent_detected: '#/components/schemas/IntentDetectedEvent'
+          iteration_completed: '#/components/schemas/IterationCompletedEvent'
+          iteration_started: '#/components/schemas/IterationStartedEvent'
+          lesson_learned: '#/components/schemas/LessonLearnedEvent'
+          loop_break: '#/components/schemas/LoopBreakEvent'
+          loop_continue: '#/components/schemas/LoopContinueEvent'
+          plan_ready: '#/components/schemas/PlanReadyEvent'
+          proposal: '#/components/schemas/ProposalEvent'
+          refine_requested: '#/components/schemas/RefineRequestedEvent'
+          report_ready: '#/components/schemas/ReportReadyEvent'
+          research_edited: '#/components/schemas/ResearchEditedEvent'
+          retry_scheduled: '#/components/schemas/RetryScheduledEvent'
+          status: '#/components/schemas/StatusEvent'
+          step_completed: '#/components/schemas/StepCompletedEvent'
+          step_failed: '#/components/schemas/StepFailedEvent'
+          step_rerun_completed: '#/components/schemas/StepRerunCompletedEvent'
+          step_rerun_failed: '#/components/schemas/StepRerunFailedEvent'
+          step_rerun_started: '#/components/schemas/StepRerunStartedEvent'
+          step_stale: '#/components/schemas/StepStaleEvent'
+          step_superseded: '#/components/schemas/StepSupersededEvent'
+          step_unchanged: '#/components/schemas/StepUnchangedEvent'
+          version_created: '#/components/schemas/VersionCreatedEvent'
+          warning: '#/components/schemas/WarningEvent'
+    TokenEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: token
+        at:
+          format: date-time
+          type: string
+        step_id:
+          type: string
+        key:
+          type: string
+        text:
+          type: string
+      required:
+      - type
+      - at
+      - step_id
+      - key
+      - text
+    TypeEnum:
+      enum:
+      - contains
+      - llm_accept_flag
+      type: string
+    Usage:
+      type: object
+      properties:
+        calls:
+          type: integer
+        input_tokens:
+          type: integer
+        output_tokens:
+          type: integer
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars, or null if a call had no price.
+        estimated:
+          type: boolean
+          description: Some token counts are estimates.
+      required:
+      - calls
+      - cost
+      - estimated
+      - input_tokens
+      - output_tokens
+    UseEnum:
+      enum:
+      - whole
+      - shortened
+      - left_out
+      type: string
+    VersionCreatedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: version_created
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        project_id:
+          format: uuid
+          type: string
+        version:
+          type: integer
+        file_count:
+          type: integer
+        merge:
+          type: string
+        active:
+          type: boolean
+      required:
+      - type
+      - at
+      - seq
+      - project_id
+      - version
+      - file_count
+      - merge
+      - active
+    WarningEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: warning
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        message:
+          type: string
+      required:
+      - type
+      - at
+      - seq
+      - message
+  securitySchemes:
+    cookieAuth:
+      type: apiKey
+      in: cookie
+      name: sessionid
+    token:
+      type: http
+      scheme: bearer
+      description: From `loopwright token USERNAME`.
+  responses:
+    BadInput:
+      description: The request is not valid. `fields` names each field at fault.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    NotAuthenticated:
+      description: The token is missing, wrong or revoked.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    Forbidden:
+      description: A request with the sign-in cookie lacks its CSRF token.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    NotFound:
+      description: An id names something that does not exist, or is another user's.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    Conflict:
+      description: The state does not allow this, the revision is stale, or the Idempotency-Key
+        is in use.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    TooLarge:
+      description: The request is past a limit.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    UnsupportedMediaType:
+      description: This route does not take that Content-Type.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    Unavailable:
+      description: The database is not answering. Send the request again after `Retry-After`
+        seconds.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+tags:
+- name: runs
+- name: flows
+- name: planning
+- name: projects
+- name: research

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.support.routes import Belongings
+
+
+@pytest.fixture
+def owner(api, model):
+    return Belongings(api, model)
+
+
+@pytest.fixture
+def other(outsider, model):
+    return Belongings(outsider, model)
