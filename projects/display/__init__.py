@@ -1,0 +1,1 @@
+"""Files and their changes, laid out for the console."""

@@ -1,0 +1,45 @@
+"""A file's text as numbered lines of HTML."""
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_for_filename
+from pygments.util import ClassNotFound
+
+from engine.text.clean import clean
+from projects.files.content import Text
+from projects.files.limits import MAX_SOURCE_BYTES
+from projects.files.paths import name_of
+from projects.files.snapshot import Snapshot
+
+# Lexers are slow on generated and minified files, which are shown without colours.
+LONGEST_HIGHLIGHTED = 200_000
+LONGEST_HIGHLIGHTED_LINE = 2_000
+
+
+def read(files: Snapshot, path: str) -> Text | None:
+    """None for a binary file, and for a large one, which is not loaded."""
+    return Text.of(files.read(path).data) if files.entries[path].size <= MAX_SOURCE_BYTES else None
+
+
+def is_editable(text: Text | None) -> bool:
+    """Whether a browser can send back every character that it was given."""
+    return text is not None and clean(text.raw) == text.raw
+
+
+def highlighted(path: str, text: str) -> list[tuple[int, SafeString]]:
+    lines = text.removesuffix("\n").split("\n") if text else []
+    coloured = []
+    if len(text) <= LONGEST_HIGHLIGHTED and max(map(len, lines), default=0) <= LONGEST_HIGHLIGHTED_LINE:
+        coloured = _coloured(path, text)
+    return list(enumerate(coloured if len(coloured) == len(lines) else map(escape, lines), 1))
+
+
+def _coloured(path: str, text: str) -> list[SafeString]:
+    try:
+        lexer = get_lexer_for_filename(name_of(path), stripnl=False)
+    except ClassNotFound:
+        return []
+    html = highlight(text, lexer, HtmlFormatter(nowrap=True, classprefix="t-"))
+    return [mark_safe(line) for line in html.removesuffix("\n").split("\n")]
