@@ -73,25 +73,31 @@ def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
     return render(request, "projects/project.html", context)
 
 
+def _has_files(generation: Generation) -> bool:
+    return bool(generation.version) or generation.file_changes.exists()
+
+
 def _frame(generation: Generation) -> dict[str, Any]:
     return {
         "run": generation.run,
         "generation": generation,
         "project": generation.project,
-        "has_files": bool(generation.version) or generation.file_changes.exists(),
+        "has_files": _has_files(generation),
         "is_active": generation.project.active_generation_id == generation.pk,
     }
 
 
 def _files(generation: Generation) -> Snapshot:
     """Empty until there is a draft: a page stays open while one is written, or is sent back."""
-    return load_files(generation.project_id, generation.pk) if _frame(generation)["has_files"] else EMPTY
+    return load_files(generation.project_id, generation.pk) if _has_files(generation) else EMPTY
 
 
 def _compared(request: HttpRequest, generation: Generation) -> tuple[int | None, list[changes.Change]]:
     """The version that `?against=` names, if any, and what differs from it or else from the parent."""
     asked = request.GET.get("against", "")
-    other = generation.project.versions.filter(version=int(asked)).first() if asked.isdecimal() and len(asked) < 9 else None
+    other = (
+        generation.project.versions.filter(version=int(asked)).first() if asked.isdecimal() and len(asked) < 9 else None
+    )
     before = files_of(other) if other else parent_files(generation)
     return other and other.version, changes.between(before, _files(generation), generation.renames)
 

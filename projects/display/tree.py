@@ -59,5 +59,7 @@ def _branch(files: Snapshot, folder: str, way: Iterator[str]) -> Branch:
     position = next((at for at, child in enumerate(found) if child.path == wanted), 0)
     start = max(0, min(position - MOST_SIBLINGS // 2, len(found) - MOST_SIBLINGS))
     shown = found[start : start + MOST_SIBLINGS]
-    rows = [(child, _branch(files, child.path, way) if child.files and child.path == wanted else None) for child in shown]
+    rows = [
+        (child, _branch(files, child.path, way) if child.files and child.path == wanted else None) for child in shown
+    ]
     return Branch(folder, rows, len(found) - len(shown))

@@ -128,6 +128,27 @@ def test_files_are_browsed_and_edited_by_hand(page, api):
     expect(page.locator("tr:target")).to_contain_text("def broken(:")
 
 
+def test_a_project_is_replaced_by_a_zip_renamed_and_deleted(page, api):
+    allow(page, REFUSED)
+    address = f"/projects/{client.create(api, SHOP)['project_id']}"
+    page.goto(address)
+    page.get_by_label("More actions").click()
+    button(page, "Upload a new version…").click()
+    choose_zip(page, {"README.md": SHOP["README.md"].replace("\n", "\r\n"), "cart.py": SHOP["shop/cart.py"]})
+    button(page, "Upload version").click()
+    expect(page.locator("#changes summary code")).to_have_text(["shop/tax.py", "shop/cart.py → cart.py", "README.md"])
+    expect(page.locator("#changes .file").last).to_contain_text("Only the encoding or the line ends differ.")
+    page.goto(address)
+    page.get_by_label("More actions").click()
+    button(page, "Rename…").click()
+    page.get_by_role("textbox", name="Name").fill("Tea")
+    button(page, "Rename").click()
+    expect(page.locator("h1")).to_have_text("Tea")
+    page.get_by_label("More actions").click()
+    button(page, "Delete project").click()
+    expect(page.get_by_text("No projects yet")).to_be_visible()
+
+
 def test_a_described_project_is_written_through_a_reload_and_a_restart(own_page, model):
     deployment, page = own_page()
     allow(page, OUTAGE)
@@ -171,11 +192,17 @@ def test_every_text_stays_text_and_fits_a_phone(page, api, model):
     page.set_viewport_size({"width": 375, "height": 740})
     name = "<script>alert(1)</script>&x=#%.html"
     first = client.create(api, {name: HOSTILE, "README.md": HOSTILE, "plain.unknown": HOSTILE}, name=HOSTILE)
-    model.reply(f"DELETE plain.unknown\n\n{whole('new.js', HOSTILE)}", f"DELETE plain.unknown\n\n{whole('b.js', HOSTILE)}")
+    model.script(lambda request: "DELETE plain.unknown\n\n" + whole("new.txt", f"{HOSTILE}\n"))
     draft = client.iterate(api, first, HOSTILE, status="waiting", review=True)
     api.decide(draft, "adjust", feedback=HOSTILE)
     base = f"/generations/{first['id']}"
-    for address in ("/projects", f"/projects/{first['project_id']}", f"/generations/{draft['id']}", f"{base}/files", base):
+    for address in (
+        "/projects",
+        f"/projects/{first['project_id']}",
+        f"/generations/{draft['id']}",
+        f"{base}/files",
+        base,
+    ):
         page.goto(address)
         expect_inert(page)
         expect_fits(page)
