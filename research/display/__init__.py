@@ -1,0 +1,1 @@
+"""A session and its sources, laid out for the console."""

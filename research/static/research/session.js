@@ -1,0 +1,112 @@
+// A `data-preview` form is tried as a dry run, and sent once the person has seen what it would rerun.
+// A `data-cite` link opens its quote beside the page.
+
+import { clearErrors, request, showError } from "../web/js/forms.js";
+import { refresh } from "../web/js/page.js";
+
+const preview = document.getElementById("preview");
+const citation = document.getElementById("citation");
+const part = (name) => preview.querySelector(`[data-part=${name}]`);
+const rewrite = part("report").querySelector("input");
+const confirmed = new WeakMap(); // By form: the fields that its confirmation adds.
+
+function row(title, text, badge, tone) {
+  const make = (tag, className, textContent = "") =>
+    Object.assign(document.createElement(tag), { className, textContent });
+  const names = make("span", "grow");
+  names.append(make("span", "title", title), make("span", "meta clip", text));
+  const item = make("li", "item");
+  item.append(names, make("span", `badge ${tone}`, badge));
+  return item;
+}
+
+// Gives whether the person agreed.
+function ask(form, outcome, optional) {
+  const goal = (id) =>
+    id === outcome.step_id ? outcome.new_goal : document.querySelector(`[data-goal="${id}"]`)?.textContent;
+  const flagged = "ofReport" in form.dataset ? [] : outcome.flagged_steps;
+  const rows = [
+    ...outcome.stale_steps.map((id) => row(`Step ${id}`, goal(id), "Runs", "accent")),
+    ...flagged.map((id) => row(`Step ${id}`, goal(id), "Pinned: stays, marked stale", "warn")),
+  ];
+  if (outcome.report_rerun_required && !optional) {
+    rows.push(row("Report", "From the findings of every step", "Runs", "accent"));
+  }
+  preview.querySelector("h2").textContent = form.dataset.preview;
+  part("warning").textContent = form.dataset.warning ?? "";
+  part("steps").replaceChildren(...rows);
+  part("steps").hidden = !rows.length;
+  part("report").hidden = !optional;
+  rewrite.checked = true;
+  rewrite.onchange = () => {
+    const calls = outcome.estimated_calls - (rewrite.checked ? 0 : 1);
+    const spared = outcome.stale_steps.length > 1 ? " A step is skipped if what it reads comes out the same." : "";
+    part("calls").textContent = calls
+      ? `Up to ${calls} model call${calls === 1 ? "" : "s"}.${spared}`
+      : "Nothing runs again.";
+  };
+  rewrite.onchange();
+  preview.returnValue = "";
+  preview.showModal();
+  return new Promise((done) => (preview.onclose = () => done(preview.returnValue === "confirm")));
+}
+
+document.addEventListener("form:sending", async (event) => {
+  const form = event.target;
+  const { body, submitter } = event.detail;
+  if (!form.matches("[data-preview]")) return;
+  if (confirmed.has(form)) {
+    Object.assign(body, confirmed.get(form));
+    confirmed.delete(form);
+    return;
+  }
+  event.preventDefault();
+  clearErrors(form);
+  form.setAttribute("aria-busy", "true");
+  const method = form.dataset.send || "POST";
+  let outcome;
+  try {
+    ({ metadata: outcome } = await request(method, form.getAttribute("action"), { ...body, dry_run: true }));
+  } catch (error) {
+    showError(form, error);
+    if (error.status === 409) {
+      form.dataset.refused = "";
+      refresh();
+    }
+    return;
+  } finally {
+    form.removeAttribute("aria-busy");
+  }
+  // A DELETE is sent without a body, so it has no way to hold the report back.
+  const optional = outcome.report_rerun_required && method !== "DELETE" && !("ofReport" in form.dataset);
+  const matters = outcome.estimated_calls || outcome.flagged_steps.length || form.dataset.warning;
+  if (matters && !(await ask(form, outcome, optional))) return;
+  confirmed.set(form, optional ? { regenerate_report: rewrite.checked } : {});
+  form.requestSubmit(submitter);
+  confirmed.delete(form);
+});
+
+document.addEventListener("click", async (event) => {
+  if (event.target === citation) return citation.close();
+  const link = event.target.closest("a[data-cite]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const response = await fetch(`${link.pathname}/quote${link.search}`).catch(() => null);
+  if (!response?.ok || response.redirected) return location.assign(link.href);
+  citation.innerHTML = `<div class="stack">${await response.text()}</div>`;
+  citation.showModal();
+  citation.querySelector("mark")?.scrollIntoView({ block: "center" });
+});
+
+// An editor takes the place of the text that opened it, so the focus has to follow.
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    if (!target.matches(".in-place")) return;
+    if (target.open) target.querySelector("textarea").focus();
+    else if (document.activeElement === document.body || target.contains(document.activeElement)) {
+      target.querySelector("summary").focus({ preventScroll: true });
+    }
+  },
+  true,
+);

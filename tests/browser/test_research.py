@@ -1,0 +1,255 @@
+import re
+import threading
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.pages import (
+    HOSTILE,
+    OUTAGE,
+    REFUSED,
+    allow,
+    button,
+    connected,
+    expect_fits,
+    expect_inert,
+    expect_status,
+)
+from tests.support.model_server import Answer
+from tests.support.research import SOURCES, Research, asked, new_batch, researcher
+
+
+def show(page, view):
+    page.locator("#views").get_by_text(view).click()
+    expect(page.locator(f"#view-{view.lower()}")).to_be_visible()
+
+
+def expect_graph(page, **states):
+    for name, label in states.items():
+        expect(page.locator(f"#node-{name.removeprefix('step')} .status")).to_have_text(label)
+
+
+def text_file(name, text):
+    return {"name": name, "mimeType": "text/plain", "buffer": text.encode()}
+
+
+def edit(page, step_id, part, text):
+    step = page.locator(f"#step-{step_id}")
+    step.get_by_text(f"Edit {part}").click()
+    step.get_by_role("textbox", name=part).fill(text)
+    step.locator("button.primary:visible").click()
+
+
+def drop(page, step_id):
+    page.get_by_label(f"Actions for step {step_id}").click()
+    button(page.locator(f"#step-{step_id}"), "Drop step…").click()
+
+
+def confirm(page, *titles):
+    expect(page.locator("#preview")).to_be_visible()
+    expect(page.locator("#preview .title")).to_have_text(list(titles))
+    button(page, "Confirm").click()
+
+
+def holding(goal, hold):
+    return lambda request: Answer(researcher(request), hold=hold) if asked(request) == goal else researcher(request)
+
+
+@pytest.fixture
+def research(page, api, model):
+    """Finished, and open at its plan."""
+    model.script(researcher)
+    research = Research(api, model)
+    research.calls()
+    page.goto(f"/research/{research.started['id']}?view=plan")
+    return research
+
+
+def test_research_goes_from_dropped_files_to_a_cited_report(page, model):
+    allow(page, REFUSED)
+    model.script(researcher)
+    page.locator("#start").get_by_text("New research").click()
+    page.get_by_role("textbox", name="Question").fill("How do the rivers compare?")
+    button(page, "Start research").click()
+    expect(page.get_by_role("alert")).to_have_text("Add a source first.")
+    nile = "🌍 Filler about sand.\n\n" * 400 + SOURCES["Nile"]
+    page.get_by_label("Source files").set_input_files([text_file("empty.txt", " "), text_file("nile.txt", nile)])
+    expect(page.locator("#uploads")).to_have_text("Cannot read “empty.txt”. It holds no text.")
+    page.get_by_text("Paste text").click()
+    page.get_by_label("Title").fill("Rhine")
+    page.get_by_role("textbox", name="Text").fill(SOURCES["Rhine"])
+    button(page, "Add text").click()
+    expect(page.locator("#source-list .title")).to_have_text(["Rhine", "nile.txt"])
+    button(page, "Start research").click()
+
+    expect_graph(page, step1="To do", step3="To do", report="To do")
+    page.get_by_label("Feedback").fill("Look at trade")
+    with page.expect_response("**/api/gates/*"):
+        button(page, "Adjust").click()
+    assert "Look at trade" in model.wait_for(2)[1].text
+    page.reload()
+    expect_status(page, "Waiting")
+    button(page, "Reject").click()
+    expect_status(page, "Rejected")
+    edit(page, 2, "goal", "Rhine and Rotterdam")
+    expect(page.locator("#node-2")).to_contain_text("Rhine and Rotterdam")
+    button(page, "Approve").click()
+    page.get_by_role("link", name="Read it").click()
+
+    page.locator("#report-text .cite").nth(1).click()
+    expect(page.locator("#citation h2")).to_have_text("Rhine")
+    expect(page.locator("#citation mark")).to_have_text("The Rhine carries barges to Rotterdam.")
+    button(page, "Close").click()
+    page.locator("#export summary").click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Markdown").click()
+    quote = re.search(r"\[1\] nile.txt: “(.*)”", download.value.path().read_text())[1]
+    page.locator("#report-text .cite").first.click()
+    expect(page.locator("#citation mark")).to_have_text(quote)
+    expect(page.locator("#citation mark")).to_be_in_viewport()
+    page.get_by_role("link", name="Open the source").click()
+    expect(page.locator("h1")).to_have_text("nile.txt")
+    expect(page.locator("#quote")).to_be_in_viewport()
+
+
+def test_an_edit_is_previewed_and_only_its_steps_run(page, model, research):
+    hold = threading.Event()
+    model.script(holding("Nile floods", hold))
+    edit(page, 1, "goal", "Nile floods")
+    expect(page.locator("#preview")).to_contain_text("Up to 3 model calls")
+    button(page, "Back").click()
+    assert research.step(1)["goal"] == "Nile length"
+    button(page.locator("#goal-1"), "See what would rerun").click()
+    confirm(page, "Step 1", "Step 3")
+    expect_graph(page, step1="Running", step2="Done", step3="Stale", report="Stale")
+    hold.set()
+    expect_graph(page, step1="Done", step3="Done", report="Done")
+    assert research.calls() == ["Nile delta", "Nile floods", "report"]
+
+    page.get_by_text("Add a step").click()
+    page.locator("#add-form").get_by_role("textbox").fill("Rhine source")
+    page.locator("#add-form").get_by_label("Step 2").check()
+    button(page, "Add step").click()
+    page.get_by_label("Write the report again afterwards").uncheck()
+    confirm(page, "Step 4")
+    expect_graph(page, step4="Done", report="Stale")
+    assert (research.calls(), research.step(4)["depends_on"]) == (["Rhine source"], [2])
+
+    allow(page, REFUSED)
+    drop(page, 2)
+    expect(page.locator("#toasts")).to_contain_text("Step 2 is needed by step 4")
+    page.keyboard.press("Escape")
+    drop(page, 3)
+    confirm(page, "Report")
+    expect(page.locator(".step h3")).to_have_text(["Step 1", "Step 2", "Step 4"])
+    expect_graph(page, report="Done")
+
+
+def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, research):
+    edit(page, 3, "findings", "My own words [1]")
+    confirm(page)
+    expect_graph(page, step3="Pinned", report="Done")
+    expect(page.locator("#findings-3 .cite")).to_have_count(1)
+    show(page, "Report")
+    expect(page.locator("#report-text")).to_contain_text("Rhine")
+    page.get_by_text("Edit the report").click()
+    page.get_by_label("Your report").fill("My report")
+    show(page, "Sources")
+    expect(page.locator("#source-list li", has_text="Not read")).to_contain_text("Bread")
+    show(page, "Report")
+    button(page, "Save report").click()
+    expect(page.locator("#report header")).to_contain_text("Pinned")
+    research.calls()
+
+    show(page, "Sources")
+    page.get_by_label("Source files").set_input_files(
+        text_file("survey.txt", "Nile length: the Nile length is disputed.")
+    )
+    button(page, "Refresh").click()
+    expect(page.locator("#preview li", has_text="Step 3")).to_contain_text("Pinned")
+    confirm(page, "Step 1", "Step 3")
+    expect(page.locator("#new-sources")).to_have_count(0)
+    expect_status(page, "Completed")
+    assert research.calls() == ["Nile length"]
+    expect(page.locator("#step-3")).to_contain_text("You wrote them, so they stay")
+    show(page, "Report")
+    expect(page.locator("#report-text")).to_have_text("My report")
+    button(page, "Write again").click()
+    expect(page.locator("#preview")).to_contain_text("This replaces the report that you wrote.")
+    confirm(page, "Report")
+    expect(page.locator("#report-text")).to_contain_text("My own words")
+
+
+def test_an_edit_from_another_tab_is_not_overwritten_unseen(page, research):
+    allow(page, REFUSED)
+    page.locator("#step-1").get_by_text("Edit goal").click()
+    page.keyboard.type("Mine: ")
+    research.edit(1, goal="Nile theirs")
+    expect(page.locator("#node-1")).to_contain_text("Nile theirs")
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#goal-1")).to_contain_text("revision 1, not 0")
+    expect(page.locator("#goal-1 textarea")).to_have_value(re.compile("Mine: "))
+    assert research.step(1)["goal"] == "Nile theirs"
+
+
+def test_a_web_page_is_added_and_research_goes_on_through_a_reload_and_a_restart(own_page, model):
+    deployment, page = own_page(LOOPWRIGHT_FETCH_ALLOW="127.0.0.1")
+    allow(page, OUTAGE)
+    model.script(holding("Nile delta", threading.Event()))
+    page.goto("/research/new")
+    page.get_by_text("Add a web page").click()
+    page.get_by_label("Address").fill(f"{deployment.url}/sign-in")
+    button(page, "Add page").click()
+    expect(page.locator("#source-list")).to_contain_text("/sign-in")
+    page.get_by_role("textbox", name="Question").fill("How do the rivers compare?")
+    page.get_by_label("without waiting for my approval").check()
+    page.get_by_label("Source files").set_input_files([text_file(f"{k}.txt", v) for k, v in SOURCES.items()])
+    button(page, "Start research").click()
+    expect_graph(page, step1="Done", step2="Done", step3="Running")
+    page.reload()
+    expect_graph(page, step3="Running")
+    connected(page)
+    model.wait_for(4)
+    deployment.kill()
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    model.script(researcher)
+    deployment.start()
+    expect_graph(page, step3="Done", report="Done")
+    assert [asked(request) for request in model.requests[4:]] == ["Nile delta", "report"]
+
+
+def test_every_text_stays_text_and_fits_a_phone(page, api, model):
+    page.set_viewport_size({"width": 375, "height": 740})
+    claims = {"claims": [{"text": f"Said {HOSTILE}", "evidence": [1]}]}
+    model.script(lambda request: f"Said {HOSTILE} [1]" if asked(request) == "report" else claims)
+    batch = new_batch(api, {HOSTILE: f"Nile {HOSTILE}"})
+    api.patch(f"/api/batches/{batch['id']}", {"name": HOSTILE})
+    plan = [{"step_id": 0, "goal": f"Nile {HOSTILE}"}, {"step_id": 1, "goal": HOSTILE, "depends_on": [0]}]
+    research = Research(api, model, batch=batch, question=HOSTILE, style=HOSTILE, plan=plan)
+    base = f"/research/{research.started['id']}"
+    lists = ("/research", "/batches", f"/batches/{batch['id']}", f"/research/new?batch={batch['id']}")
+    for address in (*lists, f"{base}?view=sources", base, f"{base}?view=plan"):
+        page.goto(address)
+        expect_inert(page)
+        expect_fits(page)
+    edit(page, 0, "findings", f'{HOSTILE} [1] [a](https://example.invalid "> [1]") &#xe000;9&#xe001;')
+    expect(page.locator("#preview")).to_contain_text(HOSTILE)
+    confirm(page, "Step 1")
+    expect_graph(page, step0="Pinned")
+    page.locator("#findings-0 .cite").click()
+    expect(page.locator("#citation h2")).to_have_text(HOSTILE)
+    expect_inert(page)
+    page.get_by_role("link", name="Open the source").click()
+    expect(page.locator("h1")).to_have_text(HOSTILE)
+    expect_inert(page)
+    expect_fits(page)
+
+
+def test_another_user_sees_none_of_it(page, server, model):
+    allow(page, REFUSED)
+    model.script(researcher)
+    theirs = Research(server.api(server.new_token("research-stranger")), model)
+    source, batch = theirs.step(1)["citations"][0]["source_id"], theirs.batch["id"]
+    sources = (f"/batches/{batch}", f"/research/new?batch={batch}", f"/sources/{source}", f"/sources/{source}/quote")
+    for address in (f"/research/{theirs.started['id']}", *sources):
+        assert page.goto(address).status == 404
