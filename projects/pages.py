@@ -99,7 +99,7 @@ def _compared(request: HttpRequest, generation: Generation) -> tuple[int | None,
         generation.project.versions.filter(version=int(asked)).first() if asked.isdecimal() and len(asked) < 9 else None
     )
     before = files_of(other) if other else parent_files(generation)
-    return other and other.version, changes.between(before, _files(generation), generation.renames)
+    return other.version if other else None, changes.between(before, _files(generation), generation.renames)
 
 
 @page

@@ -146,7 +146,7 @@ def test_an_edit_is_previewed_and_only_its_steps_run(page, model, research):
 
 
 def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, research):
-    edit(page, 3, "findings", "My own words [1]")
+    edit(page, 3, "findings", "- My own words [1]")
     confirm(page)
     expect_graph(page, step3="Pinned", report="Done")
     expect(page.locator("#findings-3 .cite")).to_have_count(1)
