@@ -11,7 +11,7 @@ from django.utils import timezone
 from engine.blobs import sweep_blobs
 from engine.budget import Budget, require_price, set_budget
 from engine.catalog import choose_model, find_model
-from engine.commit import write_log, write_run
+from engine.commit import append_log, write_run
 from engine.errors import Conflict
 from engine.events import GateDecided, StepCompleted, emit
 from engine.gates import check_answer, withdraw_gate
@@ -84,7 +84,7 @@ def take_edit(run: Run) -> None:
 def record_step(run: Run, log: StepExecutionLog) -> None:
     """Inside a command: log a step that a person did."""
     log.outcome = Outcome.SUCCEEDED
-    write_log(run, log)
+    append_log(run, log)
     emit(run, StepCompleted(log))
 
 

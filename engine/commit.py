@@ -5,7 +5,7 @@ took longer than executing them.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from functools import cache, partial
 from typing import Any
@@ -31,6 +31,7 @@ class _Columns:
 
     def __init__(self, fields: Sequence[Any]) -> None:
         self.names = [f'"{field.column}"' for field in fields]
+        self.listed, self.slots = ", ".join(self.names), f"({', '.join(['%s'] * len(fields))})"
         self._readers = [(field.attname, self._adapter(field)) for field in fields]
 
     @staticmethod
@@ -58,58 +59,77 @@ class _Statements:
         self.run = _Columns([field for field in Run._meta.concrete_fields if field.name not in _NOT_WRITTEN])
         self.log = _Columns(StepExecutionLog._meta.concrete_fields)
         self.event = _Columns([field for field in Event._meta.concrete_fields if not field.primary_key])
+        self.postgres = connection.vendor == "postgresql"
         # On SQLite the transaction itself, begun IMMEDIATE, is the lock.
-        for_update = " FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""
+        for_update = " FOR NO KEY UPDATE" if self.postgres else ""
         self.lock = f"SELECT epoch, commands FROM {Run._meta.db_table} WHERE id = %s{for_update}"
-        assignments = ", ".join(f"{name} = %s" for name in self.run.names)
-        self.update_run = f"UPDATE {Run._meta.db_table} SET {assignments} WHERE id = %s"
 
 
 _statements = cache(_Statements)
 
+Statement = tuple[str, list[Any]]
 
-@cache
-def _insert(model: type[models.Model], columns: _Columns, count: int) -> str:
-    row = f"({', '.join(['%s'] * len(columns.names))})"
-    return f"INSERT INTO {model._meta.db_table} ({', '.join(columns.names)}) VALUES {', '.join([row] * count)}"
+
+def _inserts(model: type[models.Model], columns: _Columns, rows: list[dict[str, Any]]) -> Iterator[Statement]:
+    for start in range(0, len(rows), 40):
+        batch = rows[start : start + 40]
+        sql = f"INSERT INTO {model._meta.db_table} ({columns.listed}) VALUES {', '.join([columns.slots] * len(batch))}"
+        yield sql, [value for row in batch for value in columns.values(row)]
+
+
+def _update(run: Run) -> Iterator[Statement]:
+    """Only the columns that changed since this instance was last written."""
+    sql = _statements()
+    values = dict(zip(sql.run.names, sql.run.values(vars(run)), strict=True))
+    changed = {name: value for name, value in values.items() if run.written.get(name, ...) != value}
+    run.written = values
+    if changed:
+        assignments = ", ".join([f"{name} = %s" for name in changed])
+        parameters = [*changed.values(), *sql.run_id.values(vars(run))]
+        yield f"UPDATE {Run._meta.db_table} SET {assignments} WHERE id = %s", parameters
+
+
+def _execute(statements: list[Statement]) -> None:
+    if _statements().postgres and 1 < len(statements) < 10:
+        # One round trip.
+        *first, (last, _) = statements
+        steps = ", ".join([f"s{number} AS ({sql})" for number, (sql, _) in enumerate(first)])
+        statements = [(f"WITH {steps} {last}", [value for _, values in statements for value in values])]
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        for sql, values in statements:
+            cursor.execute(sql, values)
 
 
 def lock(run_id: UUID) -> tuple[int, int] | None:
     """Take the run's lock. Gives its epoch and command counter, or None if it was deleted."""
     sql = _statements()
-    with connection.cursor() as cursor:
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
         cursor.execute(sql.lock, sql.run_id.values({"id": run_id}))
         return cursor.fetchone()
 
 
-def write_log(run: Run, log: StepExecutionLog) -> None:
-    """Append a step log to a locked run."""
+def append_log(run: Run, log: StepExecutionLog) -> None:
+    """Number a step log. It is written with its locked run."""
     run.last_log += 1
     log.run_id, log.number = run.id, run.last_log
-    sql = _statements()
-    with connection.cursor() as cursor:
-        cursor.execute(_insert(StepExecutionLog, sql.log, 1), sql.log.values(vars(log)))
-    log._state.adding = False
+    run.new_logs.append(log)
 
 
 def write_run(run: Run) -> None:
-    """Save a locked run with the events it has emitted, and ring once the transaction commits."""
-    sql, now, rows, statuses = _statements(), timezone.now(), [], []
+    """Save a locked run with its new step logs and events, and ring once the transaction commits."""
+    sql, now, events, statuses = _statements(), timezone.now(), [], []
     for event in run.outbox:
         run.last_seq += 1
         data, pointers = split_event(event)
         row = {"run_id": run.id, "seq": run.last_seq, "type": event.type, "at": now, "data": data}
-        rows.append(sql.event.values(row | dict.fromkeys(POINTERS.values()) | pointers))
+        events.append(row | dict.fromkeys(POINTERS.values()) | pointers)
         if isinstance(event, StatusChanged):
             about = {"run_id": str(run.id), "kind": run.kind, "title": run.title}
             statuses.append({"seq": run.last_seq, "type": event.type, "at": timestamp(now)} | data | about)
-    run.outbox.clear()
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
-        for start in range(0, len(rows), 50):
-            batch = rows[start : start + 50]
-            cursor.execute(_insert(Event, sql.event, len(batch)), [value for row in batch for value in row])
-        cursor.execute(sql.update_run, sql.run.values(vars(run)) + sql.run_id.values(vars(run)))
-    if rows:
+    logs = [vars(log) for log in run.new_logs]
+    run.outbox, run.new_logs = [], []
+    _execute([*_inserts(StepExecutionLog, sql.log, logs), *_inserts(Event, sql.event, events), *_update(run)])
+    if events:
         ring: Ring = {"run": str(run.id), "seq": run.last_seq}
         if statuses:
             ring["owner"], ring["statuses"] = str(run.owner_id), statuses

@@ -13,6 +13,7 @@ from channels.layers import get_channel_layer
 
 GROUP = "runs"
 SEND_TIMEOUT = 2
+SHORTEST_GAP = 0.01  # Between two messages. A lone ring goes out at once.
 TOKEN_BATCH_SECONDS = 0.05
 
 logger = logging.getLogger(__name__)
@@ -52,6 +53,7 @@ class Doorbell:
                     if healthy:
                         logger.warning("The channel layer is down, so live events will be late: %r", error)
                     healthy = False
+                await asyncio.sleep(SHORTEST_GAP)
         finally:
             self._loop = None
 

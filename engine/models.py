@@ -104,8 +104,10 @@ class Run(models.Model):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # Emitted under the run's lock, and not yet written.
+        # For engine.commit: what was added under the run's lock and is not yet written, and the columns last written.
         self.outbox: list[RunEvent] = []
+        self.new_logs: list[StepExecutionLog] = []
+        self.written: dict[str, Any] = {}
 
     def __str__(self) -> str:
         return self.title

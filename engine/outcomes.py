@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from engine.attempts import Attempt
 from engine.budget import charge
-from engine.commit import write_log
+from engine.commit import append_log
 from engine.events import RetryScheduled, StepCompleted, StepFailed, StepSuperseded, Warned, emit
 from engine.llm.errors import FitSmaller, ModelError, NeedsRepair, TryAgain
 from engine.models import Outcome, PendingStep, Run
@@ -58,7 +58,7 @@ def record(
             row = pending.setdefault(step.key, PendingStep(run=run, key=step.key, step_id=log.step_id))
             _schedule(run, attempt, step, row, error)
     run.crashes = 0
-    write_log(run, log)
+    append_log(run, log)
 
 
 def _fill_log(run: Run, attempt: Attempt, blobs: dict[str, int]) -> None:

@@ -68,8 +68,9 @@ def throughput(rig, options):
             connections = max(connections, connections_of(server)) if server.scaled else 0
         seconds = time.monotonic() - started
         assert sum(run["usage"]["calls"] for run in api.all("/api/runs?status=completed")) == RUNS * steps + 1
+        megabytes = status_of(driver, "VmHWM") * 1024 / 1e6
         yield (
-            f"{steps * CALL_SECONDS / seconds:.0%} of the ideal rate, {status_of(driver, 'VmHWM') / 1000:.0f} MB at the peak, "
+            f"{steps * CALL_SECONDS / seconds:.0%} of the ideal rate, {megabytes:.0f} MB at the peak, "
             f"{(cpu_seconds(driver) - cpu) / seconds:.0%} of a core" + (f", {connections} connections" * server.scaled)
         )
 

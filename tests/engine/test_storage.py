@@ -122,7 +122,7 @@ def test_a_failure_at_any_write_of_a_commit_can_be_retried_and_never_miscounts(a
             failures += 1
             claim.commit(attempt)
     assert claim.advance(set(), {}, check=False, draining=False) is None
-    assert failures >= 4
+    assert failures >= 2
     assert [(m["step_order"], m["loop_iteration"]) for m in messages(api, session)] == [
         (order, number) for number in (1, 2, 3) for order in (1, 2)
     ]
