@@ -31,10 +31,18 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        # It reaches no database, or spends its time in the real starter model.
+        if "template" not in item.fixturenames or "starter" in item.nodeid:
+            item.add_marker("once")
+
+
 def pytest_sessionfinish(session):
     shutil.rmtree(SCRATCH, ignore_errors=True)
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if os.environ.get("TEST_FAIL_ON_SKIP") and reporter.stats.get("skipped"):
+    if os.environ.get("TEST_FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
