@@ -1,0 +1,122 @@
+"""The manual's tables say what the code does."""
+
+import re
+import subprocess
+import sys
+
+import pytest
+from django.conf import settings
+
+from engine import claims, outcomes, supervisor
+from engine.events import EVENT_TYPES
+from flows import definition, validation, yaml_files
+from planning import models as plans
+from planning import serializers as planning
+from projects import design
+from projects import serializers as prompts
+from projects.files import limits as projects
+from research import limits as research
+from tests.support.deployment import ROOT
+from web.api import base, idempotency, pagination, parsers, serializers
+from web.api.event_schemas import LIVE_EVENTS, fields_of
+
+pytestmark = pytest.mark.once
+
+UNITS = {"KB": 2**10, "MB": 2**20, "minutes": 60, "days": 24 * 3600}
+
+
+def rows(text):
+    """The cells of each table row, without headings."""
+    lines = re.findall(r"^\|(?!---)(.*)\|\n(?!\|---)", text, re.MULTILINE)
+    return [[cell.strip() for cell in line.split("|")] for line in lines]
+
+
+def figures(text):
+    found = re.findall(r"(\d[\d,]*) ?(\w*)", re.sub(r"\ba 4\d\d\b", "", text))
+    return [int(number.replace(",", "")) * UNITS.get(unit, 1) for number, unit in found]
+
+
+def of_the_server(*names):
+    """Read in another process, since importing the server installs Twisted's reactor."""
+    code = f"import django; django.setup(); from config.server import *; print({', '.join(names)})"
+    return map(int, subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).split())
+
+
+def test_limits():
+    anonymous, frame, stalled, unsent = of_the_server(
+        "MAX_ANONYMOUS_BYTES", "MAX_FRAME_BYTES", "STALLED_SECONDS", "MAX_UNSENT_BYTES"
+    )
+    expected = {
+        "Any body": [settings.MAX_REQUEST_BYTES],
+        "A body without": [anonymous],
+        "A JSON body": [base.ApiView.max_body],
+        "JSON or YAML": [parsers.MAX_VALUES, parsers.MAX_DEPTH],
+        "A page": [pagination.MAX_LIMIT],
+        "`wait`": [base.MAX_WAIT],
+        "An `Idempotency-Key`": [idempotency.MAX_KEY, idempotency.KEPT_FOR.total_seconds()],
+        "Failed sign-ins": [settings.AXES_FAILURE_LIMIT, settings.AXES_COOLOFF_TIME.total_seconds()],
+        "A message": [frame],
+        "A client": [stalled, unsent],
+        "Runs that": [settings.CONCURRENCY, supervisor.OWNERS_SHARE],
+        "Steps of one run": [claims.PARALLEL_STEPS],
+        "Tries": [outcomes.MAX_TRIES, outcomes.MAX_TRIES_WHEN_TOLD_TO_WAIT],
+        "Repairs": [outcomes.MAX_REPAIRS],
+        "Crashes": [claims.MAX_CRASHES],
+        "Feedback": [serializers.MAX_FEEDBACK],
+        "A topic": [serializers.MAX_TEXT],
+        "A flow": [definition.MAX_ROLES, definition.MAX_STEPS],
+        "A flow as YAML": [yaml_files.MAX_BYTES],
+        "Steps played": [validation.MAX_PLAYED_STEPS],
+        "A role's prompt": [definition.MAX_PROMPT],
+        "Scheduled iterations": [plans.MAX_ITERATIONS],
+        "A plan's goal": [planning.MAX_GOAL],
+        "A note": [planning.MAX_NOTE],
+        "Selected": [planning.MAX_SELECTED],
+        "A project": [projects.MAX_FILES, projects.MAX_PROJECT_BYTES],
+        "A file": [projects.MAX_FILE_BYTES],
+        "A zip": [projects.MAX_ARCHIVE_ENTRIES],
+        "Files sent as JSON": [projects.MAX_JSON_BYTES],
+        "`.gitignore`": [projects.MAX_IGNORE_RULES, projects.MAX_IGNORE_SECONDS],
+        "A path": [projects.MAX_PATH_BYTES, projects.MAX_NAME_BYTES],
+        "A file that a model": [projects.MAX_SOURCE_BYTES],
+        "Text that is reviewed": [projects.MAX_STUDIED_BYTES],
+        "A prompt": [prompts.MAX_PROMPT],
+        "Each of `tech_stack`": [prompts.MAX_BRIEF],
+        "`include_paths`": [projects.MAX_INCLUDED],
+        "Files in a new": [design.MAX_DESIGNED_FILES],
+        "A source": [research.SOURCE_BYTES, research.DOCX_UNPACKED_BYTES],
+        "A source's title": [research.TITLE_CHARACTERS, research.URL_CHARACTERS],
+        "Reading a PDF": [research.PARSE_SECONDS, research.PARSE_MEMORY_BYTES],
+        "Fetching": [research.FETCH_SECONDS, research.FETCH_REDIRECTS],
+        "A batch": [research.BATCH_SOURCES, research.BATCH_CHARACTERS],
+        "A research plan": [research.PLAN_STEPS, research.STEP_ID],
+        "A question": [research.QUESTION_CHARACTERS],
+        "A step's goal": [research.GOAL_CHARACTERS],
+        "Findings": [research.WRITTEN_CHARACTERS],
+    }
+    table = rows((ROOT / "docs" / "limits.md").read_text("utf-8"))
+    for (what, limit), (start, values) in zip(table, expected.items(), strict=True):
+        assert what.startswith(start) and figures(limit) == values, what
+
+
+def test_every_event_is_listed_with_its_fields():
+    tables = (ROOT / "docs" / "api.md").read_text("utf-8").partition("### Of every run")[2]
+    listed = {
+        name: set(re.findall(r"`(\w+)`", fields))
+        for names, fields, _ in rows(tables)
+        for name in re.findall(r"`(\w+)`", names)
+    }
+    events = {name: fields_of(event) for name, event in EVENT_TYPES.items()} | LIVE_EVENTS
+    assert listed == {name: set(fields) for name, fields in events.items()}
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+        for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+                assert anchor in anchors, (page.name, path, anchor)
