@@ -79,9 +79,10 @@ class PlanText:
         selection.check(self.content)
         start, end = selection.start, selection.end
         lines = [line for line in self._lines if line.start < end and start < line.end]
-        lines = lines or [line for line in self._lines if line.start <= start <= line.end]
+        lines = lines or [line for line in self._lines if line.start <= start and end <= line.end]
         if not lines:
-            raise BadInput("The plan has no steps yet.", field="selected_range")
+            problem = "The selection lies between two steps." if self._lines else "The plan has no steps yet."
+            raise BadInput(problem, field="selected_range")
         first, last = lines[0], lines[-1]
         # The line ends around a step belong to no step.
         start, end = max(start, first.start), min(end, last.end)

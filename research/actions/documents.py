@@ -37,8 +37,12 @@ def apply_selection(
             edits = [StepEdit(target.step_id, new_goal(target.step_id, document, selection))]
         else:
             edits = [StepEdit(target.step_id, findings=selection.apply(document))]
+        # A selection may run over other steps' lines, if it leaves them as they are.
+        edits = [
+            edit for edit in edits if edit.step_id == step_id or edit.goal != sheet.step(edit.step_id).goal
+        ] or edits
         if step_id is not None and [edit.step_id for edit in edits] != [step_id]:
-            raise BadInput(f"The selection is not within step {step_id}.", field="step_id")
+            raise BadInput(f"The edit is not within step {step_id}.", field="step_id")
         return apply_step_edits(sheet, edits)
 
     return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)

@@ -117,10 +117,12 @@ def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
     outcomes, written = [], []
     for step, edit in zip(steps, edits, strict=True):
         old_goal, replanned = step.goal, _replan(sheet, step, edit)
-        # A client that sends a whole step back with a new goal has not written its findings.
-        if edit.findings is not None and not (replanned and edit.findings == step.cited.text):
-            written.append((step, edit.findings))
-        changed = replanned or edit.findings is not None
+        # A client that sends whole steps back has not written their findings. Sent alone, the same text is pinned.
+        echoed = (edit.goal is not None or edit.depends_on is not None) and edit.findings == step.cited.text
+        findings = None if echoed else edit.findings
+        if findings is not None:
+            written.append((step, findings))
+        changed = replanned or findings is not None
         outcomes.append(Edited(changed=changed, step_id=step.step_id, old_goal=old_goal, new_goal=step.goal))
     for step, text in written:
         _write(sheet, step, text, "findings")

@@ -19,6 +19,7 @@ def apply(research, document, selected, replacement, *, expect=200, shift=0, **f
         ("phase3", "barges", "source", {}),
         ("phase3", "Step 2: Rhine barges", "步骤 2：Rhine source", {"step_id": 2}),
         ("phase3", "barges", "source", {"phase_key": None, "phase": "phase3"}),
+        ("phase3", "barges\nStep 3: Nile", "source\nStep 3: Nile", {"step_id": 2}),
         ("phase3_step_2", "Rhine barges", "Step 2: Rhine source", {"revision": 0}),
         ("phase3_step_2", "barges", "source", {"phase_key": None, "step_id": 2}),
     ],
@@ -49,6 +50,8 @@ def test_findings_and_the_report_are_pinned_and_never_read_as_goals(research):
         ("barges", "A", {"step_id": 1, "expect": 400}),
         ("barges", "A", {"phase_key": "phase9", "expect": 400}),
         ("length\nStep 2: Rhine", "A", {"expect": 400}),
+        ("barges\nStep 3: Nile", "source\nStep 3: Rhine", {"step_id": 2, "expect": 400}),
+        ("\n", "A", {"expect": 400}),
         ("Rhine barges", "", {"expect": 400}),
     ],
 )

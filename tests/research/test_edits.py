@@ -171,6 +171,22 @@ def test_a_persons_findings_are_pinned_and_flagged(api, research):
     assert (research.step(3)["pinned"], research.step(3)["version"]) == (False, 3)
 
 
+def test_steps_that_are_read_and_sent_back_are_not_pinned(api, research):
+    steps = research.get()["steps"]
+    steps[0]["goal"] = "Nile floods"
+    answer = api.patch(f"{research.path}/steps", {"revision": 0, "steps": steps}, wait=60)
+    assert answer["metadata"]["stale_steps"] == [1, 3]
+    assert research.calls() == ["Nile delta", "Nile floods", "report"]
+    assert [(step["pinned"], step["version"]) for step in research.get()["steps"]] == [
+        (False, 2),
+        (False, 1),
+        (False, 2),
+    ]
+
+    research.edit(2, findings=steps[1]["findings"])
+    assert research.step(2)["pinned"]
+
+
 def test_findings_written_during_a_call_are_not_overwritten(research, model):
     hold = hold_calls(model)
     research.post("steps/2/rerun", wait=0)
