@@ -6712,6 +6712,11 @@ components:
           - string
           - 'null'
           maxLength: 20000
+        text:
+          type:
+          - string
+          - 'null'
+          maxLength: 1000000
         session_id:
           type: string
           format: uuid

@@ -47,7 +47,10 @@ def start_plan(
     return workflow.plan
 
 
-def decide_proposal(*, plan: Plan, user: Any, decision: str, feedback: str = "", gate_id: UUID | None = None) -> Run:
+def decide_proposal(
+    *, plan: Plan, user: Any, decision: str, feedback: str = "", text: str = "", gate_id: UUID | None = None
+) -> Run:
+    """A proposal cannot be edited, so `text` is refused rather than lost."""
     gates = plan.run.gates.filter(kind="proposal")
     if gate_id:
         gate = gates.filter(id=gate_id).first()
@@ -60,7 +63,7 @@ def decide_proposal(*, plan: Plan, user: Any, decision: str, feedback: str = "",
         # Otherwise a second click on the first proposal would decide one that nobody has read.
         if gate.content["version"] > 1:
             raise Conflict("The proposal was rewritten. Read it, and send its gate_id with your decision.")
-    return decide_gate(gate=gate, user=user, decision=decision, feedback=feedback)
+    return decide_gate(gate=gate, user=user, decision=decision, feedback=feedback, text=text)
 
 
 def decide_checkpoint(

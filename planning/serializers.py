@@ -33,7 +33,6 @@ class ProposalDecisionSerializer(AnswerSerializer):
     session_id = serializers.UUIDField(help_text="The plan's id.")
     decision = serializers.ChoiceField(Decision.values, help_text="A proposal cannot be finished.")
     gate_id = serializers.UUIDField(required=False, allow_null=True, help_text="Needed once it has been rewritten.")
-    text = None  # type: ignore[assignment]
 
 
 class CheckpointDecisionSerializer(AnswerSerializer):

@@ -289,3 +289,9 @@ def test_an_outsider_finds_nothing(api, outsider):
     ):
         refused(api, plan, request, 404)
     assert outsider.all("/api/plan") == []
+
+
+def test_text_for_a_proposal_is_refused_rather_than_lost(api, model):
+    plan = start(api, 2)
+    assert "text" in approve(api, plan, text="My own approach.", expect=400)["error"]["fields"]
+    assert api.run(plan) == plan
