@@ -15,8 +15,8 @@ def runs_of(user: Any) -> QuerySet[Run]:
     return Run.objects.filter(owner=user).prefetch_related(gates)
 
 
-def access_run(user: Any, run_id: UUID | str, kind: str | None = None) -> Run:
-    return get_object_or_404(Run, id=run_id, owner=user, **({"kind": kind} if kind else {}))
+def access_run(user: Any, run_id: UUID | str) -> Run:
+    return get_object_or_404(Run, id=run_id, owner=user)
 
 
 def access_gate(user: Any, gate_id: UUID | str) -> Gate:

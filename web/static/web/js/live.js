@@ -1,6 +1,6 @@
 // A socket for each `data-live` element. A stored event refreshes the page; tokens go straight to `data-stream`.
 
-import { announce, following, refresh, showConnection } from "./page.js";
+import { following, refresh, showConnection } from "./page.js";
 
 const GONE = 4403;
 const ENDS_A_TRY = new Set(["step_completed", "step_failed", "step_superseded", "retry_scheduled"]);
@@ -33,7 +33,6 @@ class Socket {
   hear(event) {
     if (event.seq && this.after !== undefined) this.after = event.seq;
     track(event);
-    announce("live:event", event);
     if (event.type === "token" || event.type === "step_started") following(paint);
     else refresh();
   }
@@ -80,10 +79,6 @@ function paint() {
     if (text.startsWith(shown.data)) shown.appendData(text.slice(shown.length));
     else shown.data = text;
     if (atEnd) element.scrollTop = element.scrollHeight;
-  }
-  for (const element of document.querySelectorAll("[data-step]")) {
-    const stream = streams.get(element.dataset.step);
-    element.toggleAttribute("data-writing", Boolean(stream && !stream.ended));
   }
 }
 

@@ -3,7 +3,7 @@
 // Children are paired by id, or else by tag in order. `data-keep` marks an element whose content is the browser's,
 // and `data-client` one that the browser added.
 
-const OWN_ATTRIBUTES = new Set(["open", "aria-busy", "aria-invalid", "data-edited", "data-refused", "data-writing"]);
+const OWN_ATTRIBUTES = new Set(["open", "aria-busy", "aria-invalid", "data-edited", "data-refused"]);
 
 // Not `node.id`: on a form, a field of that name would hide it.
 const idOf = (node) => node.getAttribute?.("id") ?? null;
