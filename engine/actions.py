@@ -18,6 +18,7 @@ from engine.gates import check_answer, withdraw_gate
 from engine.logs import current_run
 from engine.models import BUSY, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog
 from engine.states import On, begin, move
+from engine.text.tidy import one_line
 from engine.workflow import WORKFLOWS, Ask, load_workflow
 
 Control = Literal["pause", "resume", "cancel", "retry"]
@@ -35,12 +36,11 @@ def new_run(
 ) -> Iterator[Run]:
     """Create a run. The block adds the app's own rows and events, in the same transaction."""
     spec = choose_model(model)
-    title = " ".join(title[:2000].split())
     run = Run(
         owner=user,
         kind=kind,
         workflow_version=WORKFLOWS[kind].version,
-        title=title if len(title) <= 200 else f"{title[:199]}…",
+        title=one_line(title, 200),
         model=spec.id,
         cost_known=spec.price is not None,
     )

@@ -1,7 +1,6 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -10,7 +9,7 @@ from rest_framework.response import Response
 
 from engine.errors import BadInput
 from planning import actions, report
-from planning.access import access_note, access_plan
+from planning.access import access_note, access_plan, notes_of
 from planning.memory import choose_memory
 from planning.models import KIND, Note
 from planning.serializers import (
@@ -25,6 +24,7 @@ from web.access import runs_of
 from web.api.base import WAIT, ApiView
 from web.api.serializers import RunSerializer
 from web.downloads import download
+from web.shell import search_words
 
 
 class PlanList(ApiView):
@@ -93,13 +93,10 @@ class NoteList(ApiView):
     )
     def get(self, request: Request) -> Response:
         """The user's notes and lessons, newest first."""
-        notes, query = Note.objects.filter(owner=request.user.pk), request.query_params
-        if origin := query.get("origin"):
-            if origin not in Note.Origin.values:
-                raise BadInput(f"origin must be one of: {', '.join(Note.Origin.values)}.", field="origin")
-            notes = notes.filter(origin=origin)
-        for word in query.get("q", "")[:200].split():
-            notes = notes.filter(Q(title__icontains=word) | Q(content__icontains=word))
+        origin = request.query_params.get("origin", "")
+        if origin not in ("", *Note.Origin.values):
+            raise BadInput(f"origin must be one of: {', '.join(Note.Origin.values)}.", field="origin")
+        notes = notes_of(request.user, origin=origin, words=search_words(request))
         return self.page(notes, NoteSerializer)
 
     @extend_schema(request=NoteSerializer, responses={201: NoteSerializer})

@@ -1,7 +1,7 @@
 """The lesson that a plan leaves when it ends. It quotes the person, so it costs no model call and invents nothing."""
 
+from engine.text.tidy import one_line
 from planning.models import Feedback, Note, Plan, Reason, Stage
-from planning.texts import one_line
 
 MOST_QUOTED = 6
 

@@ -16,8 +16,10 @@ from django.db.models import QuerySet
 from engine.errors import BadInput
 from engine.models import Status
 from engine.text.search import Index
+from engine.text.tidy import one_line
+from planning.access import notes_of
 from planning.models import Note, Plan
-from planning.texts import one_line, share
+from planning.texts import share
 
 # How many of each kind a search takes. Kept apart, so that routine lessons never crowd out a correction.
 MOST_FOUND = {"correction": 4, "written": 6, "routine": 1, "plan": 2}
@@ -74,10 +76,6 @@ def choose_memory(
     return _search(user.pk, goal) if search_memory else []
 
 
-def _notes(owner_id: UUID) -> QuerySet[Note]:
-    return Note.objects.filter(owner_id=owner_id)
-
-
 def _plans(owner_id: UUID) -> QuerySet[Plan]:
     return Plan.objects.filter(run__owner_id=owner_id).select_related("run")
 
@@ -90,7 +88,7 @@ def _entry(row: Note | Plan, *, selected: bool) -> Memory:
 
 
 def _selected(owner_id: UUID, note_ids: Sequence[UUID], plan_ids: Sequence[UUID]) -> list[Memory]:
-    notes, plans = _notes(owner_id).in_bulk(note_ids), _plans(owner_id).in_bulk(plan_ids)
+    notes, plans = notes_of(owner_id).in_bulk(note_ids), _plans(owner_id).in_bulk(plan_ids)
     for note_id in note_ids:
         if note_id not in notes:
             raise BadInput(f"selected_notes: You have no note {note_id}.", field="selected_notes")
@@ -106,7 +104,7 @@ def _selected(owner_id: UUID, note_ids: Sequence[UUID], plan_ids: Sequence[UUID]
 def _search(owner_id: UUID, goal: str) -> list[Memory]:
     # Newest first, which breaks ties. A rejected plan is no example to follow, so only its lesson is found.
     rows: list[Note | Plan] = [
-        *_notes(owner_id).order_by("-id"),
+        *notes_of(owner_id).order_by("-id"),
         *_plans(owner_id).filter(run__status=Status.COMPLETED).order_by("-pk"),
     ]
     # A title is searched on its own, or a lesson would rank lower the more the person had to say.
@@ -140,7 +138,7 @@ def _ids(entries: Sequence[Memory], *, plans: bool) -> list[UUID]:
 
 def recall(owner_id: UUID, entries: Sequence[Memory], budget: int) -> Recalled:
     """The entries' text as it is now, within so many tokens. Those that were deleted are skipped."""
-    texts = {str(note.pk): _note_text(note) for note in _notes(owner_id).filter(pk__in=_ids(entries, plans=False))}
+    texts = {str(note.pk): _note_text(note) for note in notes_of(owner_id).filter(pk__in=_ids(entries, plans=False))}
     for plan in _plans(owner_id).filter(pk__in=_ids(entries, plans=True)).select_related("current"):
         texts[str(plan.pk)] = f'Earlier plan ({plan.run.status}) for "{one_line(plan.goal, 200)}":\n{plan.content}'
     present = [entry for entry in entries if entry["id"] in texts]
@@ -158,8 +156,10 @@ def _note_text(note: Note) -> str:
     return f"Note{f' ({note.title})' if note.title else ''}: {note.content}"
 
 
-def existing(owner_id: UUID, entries: Sequence[Memory]) -> set[str]:
-    """The ids of the entries that have not been deleted."""
-    notes = _notes(owner_id).filter(pk__in=_ids(entries, plans=False)).values_list("pk", flat=True)
+def listed(plan: Plan) -> list[dict[str, Any]]:
+    """The plan's entries, each saying whether it has been `deleted`."""
+    owner_id, entries = plan.run.owner_id, plan.memory
+    notes = notes_of(owner_id).filter(pk__in=_ids(entries, plans=False)).values_list("pk", flat=True)
     plans = _plans(owner_id).filter(pk__in=_ids(entries, plans=True)).values_list("pk", flat=True)
-    return {str(pk) for pk in (*notes, *plans)}
+    present = {str(pk) for pk in (*notes, *plans)}
+    return [entry | {"deleted": entry["id"] not in present} for entry in entries]

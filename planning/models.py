@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from engine.ids import new_id
 from engine.models import Artifact, Gate, Run
+from engine.text.tidy import one_line
 
 KIND = "plan"
 MAX_ITERATIONS = 100
@@ -152,4 +153,4 @@ class Note(models.Model):
     updated_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
-        return self.title or " ".join(self.content[:200].split())[:80]
+        return self.title or one_line(self.content, 80)

@@ -3,15 +3,14 @@
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
 from engine.models import Status
 from planning import memory, progress, report
-from planning.access import access_note, access_plan
-from planning.models import KIND, MAX_ITERATIONS, Note, Plan, Stage
+from planning.access import access_note, access_plan, notes_of
+from planning.models import KIND, MAX_ITERATIONS, Plan, Stage
 from planning.serializers import MAX_SELECTED
 from web.access import runs_of
 from web.kinds import Kind, register_kind
@@ -42,7 +41,7 @@ def plans(request: HttpRequest) -> HttpResponse:
 def new_plan(request: HttpRequest) -> HttpResponse:
     finished = runs_of(request.user).filter(kind=KIND, status=Status.COMPLETED).prefetch_related(None)
     context = {
-        "notes": Note.objects.filter(owner=request.user.pk).order_by("routine", "-updated_at")[:MAX_SELECTED],
+        "notes": notes_of(request.user).order_by("routine", "-updated_at")[:MAX_SELECTED],
         "earlier": finished.order_by("-id")[:MAX_SELECTED],
         "most_iterations": MAX_ITERATIONS,
     }
@@ -53,7 +52,6 @@ def new_plan(request: HttpRequest) -> HttpResponse:
 def plan_page(request: HttpRequest, plan_id: UUID) -> HttpResponse:
     plan = access_plan(request.user, plan_id)
     last, facts = plan.iterations.last(), report.metadata(plan)
-    present = memory.existing(plan.run.owner_id, plan.memory)
     context: dict[str, Any] = {
         "run": plan.run,
         "plan": plan,
@@ -62,7 +60,7 @@ def plan_page(request: HttpRequest, plan_id: UUID) -> HttpResponse:
         "history": progress.history(plan),
         "facts": facts,
         "trend": progress.trend(facts["scores"]),
-        "memory": [entry | {"deleted": entry["id"] not in present} for entry in plan.memory],
+        "memory": memory.listed(plan),
         "lessons": plan.lessons.order_by("created_at"),
     }
     if last and plan.stage == Stage.ITERATE:
@@ -93,14 +91,11 @@ def iteration(request: HttpRequest, plan_id: UUID, position: int) -> HttpRespons
 
 @page
 def notes(request: HttpRequest, note_id: UUID | None = None) -> HttpResponse:
-    rows = Note.objects.filter(owner=request.user.pk).order_by("-id")
+    origin, words = request.GET.get("origin", ""), search_words(request)
+    rows = notes_of(request.user, origin=origin, words=words).order_by("-id")
     if note_id:
         rows = rows.filter(id=access_note(request.user, note_id).id)
-    if origin := request.GET.get("origin"):
-        rows = rows.filter(origin=origin)
-    for word in search_words(request):
-        rows = rows.filter(Q(title__icontains=word) | Q(content__icontains=word))
-    context = {"notes": paged(request, rows), "alone": bool(note_id), "filtered": bool(origin or search_words(request))}
+    context = {"notes": paged(request, rows), "alone": bool(note_id), "filtered": bool(origin or words)}
     return render(request, "planning/notes.html", context)
 
 

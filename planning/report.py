@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from engine.models import Artifact, Status
+from engine.text.tidy import one_line
 from planning.models import Plan, Reason
-from planning.texts import diff, one_line
+from planning.texts import diff
 from planning.verdicts import list_issues
 
 _MARKUP = re.compile(r"[*_`]")
@@ -25,7 +26,7 @@ def checkpoint_content(plan: Plan) -> dict[str, Any]:
     number, verdict, changes = plan.checkpoints.count() + 1, judged.verdict.data, ""
     if last := plan.checkpoints.exclude(left=None).select_related("left").last():
         names = {"old_name": f"checkpoint {last.number}", "new_name": f"checkpoint {number}"}
-        changes = diff(last.left.content, plan.content, context=3, **names)
+        changes = diff(last.left.content, plan.content, **names)
     return {
         "number": number,
         "iteration": plan.iteration,

@@ -138,8 +138,7 @@ class PlanSerializer(RunSerializer):
 
     @extend_schema_field(MemoryEntrySerializer(many=True))
     def get_memory(self, run: Run) -> list[dict[str, Any]]:
-        present = memory.existing(run.owner_id, run.plan.memory)
-        return [entry | {"deleted": entry["id"] not in present} for entry in run.plan.memory]
+        return memory.listed(run.plan)
 
     @extend_schema_field(PlanMetadataSerializer)
     def get_plan_metadata(self, run: Run) -> dict[str, Any]:

@@ -1,17 +1,13 @@
-"""Plain text helpers: sharing a token budget, comparing versions of a plan, tidying replies."""
+"""Shares a token budget among texts, and compares versions of a plan."""
 
-import difflib
-import re
 from collections.abc import Sequence
 
+from engine.text.diff import hunks, lines_of
 from engine.text.tokens import clip, estimate_tokens
 
 GAP = "[…]"
 LEAST_EXCERPT = 50  # Tokens. Less of a text than this says nothing useful.
 SEPARATOR = 4  # Tokens for what a template puts around each text.
-MOST_LINES_COMPARED = 4000
-
-_FENCED = re.compile(r"(`{3,})(markdown|md|)[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
 
 
 def share(texts: Sequence[str], budget: int) -> list[str]:
@@ -35,42 +31,18 @@ def share(texts: Sequence[str], budget: int) -> list[str]:
     return fitted
 
 
-def diff(old: str, new: str, *, old_name: str, new_name: str, context: int = 3) -> str:
+def diff(old: str, new: str, *, old_name: str, new_name: str) -> str:
     """A unified diff, or nothing if the lines are the same."""
-    before, after = _lines(old), _lines(new)
-    if before != after and max(len(before), len(after)) > MOST_LINES_COMPARED:
-        # Matching lines is quadratic at worst, and this runs under the run's lock.
-        header = [f"--- {old_name}", f"+++ {new_name}", f"@@ -1,{len(before)} +1,{len(after)} @@"]
-        lines = header + [f"-{line}" for line in before] + [f"+{line}" for line in after]
-    else:
-        lines = list(difflib.unified_diff(before, after, old_name, new_name, n=context, lineterm=""))
-    return "".join(f"{line}\n" for line in lines)
+    lines = hunks(old.strip(), new.strip())
+    return "\n".join([f"--- {old_name}", f"+++ {new_name}", *lines, ""]) if lines else ""
 
 
 def changed_lines(old: str, new: str) -> str:
     """The lines that an edit added, then those it removed. The added ones matter most if this is cut short."""
-    lines = diff(old, new, old_name="old", new_name="new", context=0).split("\n")[2:]
+    lines = hunks(old.strip(), new.strip(), context=0)
     return "\n".join(f"{sign} {line[1:]}" for sign in "+-" for line in lines if line[:1] == sign and line[1:].strip())
 
 
 def same_text(old: str, new: str) -> bool:
     """A browser's text box changes line endings, which is no edit."""
-    return _lines(old) == _lines(new)
-
-
-def _lines(text: str) -> list[str]:
-    return re.split(r"\r\n?|\n", text.strip())
-
-
-def unfence(reply: str) -> str:
-    """A document without the code fence that some models put around the whole of it."""
-    reply = reply.strip()
-    match = _FENCED.fullmatch(reply)
-    if match and match[3].strip() and (match[2] or match[1] not in match[3]):
-        return match[3].strip()
-    return reply
-
-
-def one_line(text: str, length: int) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    return lines_of(old.strip()) == lines_of(new.strip())

@@ -6,13 +6,14 @@ from engine.catalog import find_model
 from engine.errors import BadInput
 from engine.events import Warned, emit
 from engine.models import Artifact, Decision, Gate, Run
+from engine.text.tidy import unfence
 from engine.workflow import Ask, End, Next, Result, Step, Workflow, make_key, register
 from planning import agents, events, report
 from planning.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
 from planning.lessons import learn
 from planning.memory import Recalled
 from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason, Stage
-from planning.texts import changed_lines, same_text, share, unfence
+from planning.texts import changed_lines, same_text, share
 from planning.verdicts import verdict_as_markdown
 
 APPROVE, ADJUST, FINISH, REJECT = Decision.APPROVE, Decision.ADJUST, Decision.FINISH, Decision.REJECT

@@ -11,7 +11,7 @@ from engine.errors import Conflict
 from research.citations import Cited, escape_markdown
 from research.sheet import Sheet
 from research.wording import Wording
-from web.markdown import render
+from web.markdown import parser, render
 
 _STYLE = (
     "body{font:16px/1.6 system-ui,sans-serif;max-width:46rem;margin:2rem auto;padding:0 1rem;overflow-wrap:anywhere}"
@@ -61,13 +61,12 @@ class Export:
 
     def docx(self) -> bytes:
         import docx
-        from markdown_it import MarkdownIt
         from markdown_it.tree import SyntaxTreeNode
 
         document = docx.Document()
         properties = document.core_properties
         properties.title, properties.author, properties.comments = _NOT_XML.sub("", self.question)[:255], "", ""
-        tokens = MarkdownIt("commonmark", {"html": False}).enable("table").parse(_NOT_XML.sub("", self.markdown()))
+        tokens = parser().parse(_NOT_XML.sub("", self.markdown()))
         for node in SyntaxTreeNode(tokens).children:
             _add_block(document, node)
         file = io.BytesIO()
@@ -103,7 +102,7 @@ def _add_block(document: Any, node: Any, style: str | None = None, depth: int = 
         table = document.add_table(0, len(rows[0].children), "Table Grid")
         for row in rows:
             for cell, content in zip(table.add_row().cells, row.children, strict=False):
-                _add_inline(cell.paragraphs[0], content, bold=content.type == "th")
+                _add_inline(cell.paragraphs[0], content)
     elif node.type in ("bullet_list", "ordered_list"):
         _add_list(document, node, depth)
     else:
@@ -124,13 +123,15 @@ def _add_list(document: Any, node: Any, depth: int) -> None:
                 _add_inline(document.add_paragraph(f"{number}.\t", f"List{level}"), child)
 
 
-def _add_inline(paragraph: Any, node: Any, *, bold: bool = False, italic: bool = False) -> None:
+def _add_inline(paragraph: Any, node: Any, *within: str) -> None:
+    within = (*within, node.type)
     for child in node.children:
         if child.children:
-            _add_inline(paragraph, child, bold=bold or child.type == "strong", italic=italic or child.type == "em")
+            _add_inline(paragraph, child, *within)
         else:
             run = paragraph.add_run({"softbreak": " ", "hardbreak": "\n"}.get(child.type) or _text(child))
-            run.bold, run.italic = bold or None, italic or None
+            run.bold = "strong" in within or "th" in within or None
+            run.italic, run.font.strike = "em" in within or None, "s" in within or None
             if child.type == "code_inline":
                 run.font.name = "Consolas"
         if child.type == "link":

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
+from engine.text.tidy import unfence
 from research.citations import CODE, NUMBERS, UNSUPPORTED, Cited, Citer, Quote
 from research.passages import sentence_ends
 from research.wording import ALL, Wording
@@ -68,11 +69,8 @@ def _cite_line(line: str, citer: Citer, *, heads_table: bool) -> str:
 
 def _lines(markdown: str) -> Iterator[tuple[str, bool]]:
     """Each line, and whether it is code. A paragraph that was wrapped by hand becomes one line."""
-    markdown = markdown.strip()
-    if wrapped := re.fullmatch(r"```(?:markdown|md)\n(.*)\n```", markdown, re.DOTALL):
-        markdown = wrapped[1]
     fence = pending = ""
-    for line in map(str.rstrip, markdown.splitlines()):
+    for line in map(str.rstrip, unfence(markdown).splitlines()):
         opens = _FENCE.match(line)
         stands_alone = bool(fence or opens or _stands_alone(line))
         if pending and not stands_alone and not line[: _prefix_length(line)].strip():

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from difflib import SequenceMatcher, unified_diff
+from difflib import SequenceMatcher
 from itertools import groupby, pairwise
+
+from engine.text.diff import hunks
 
 MAX_ROWS = 3000
 LONGEST_MARKED_LINE = 2000
@@ -20,8 +22,7 @@ class Row:
 
 
 def compare(old: str, new: str) -> list[Row]:
-    lines = unified_diff(old.splitlines(), new.splitlines(), lineterm="")
-    return [row for row in _rows(lines) if row.kind != "meta"]
+    return _rows(hunks(old.rstrip(), new.rstrip()))
 
 
 def read_patch(patch: str) -> list[Row]:

@@ -7,14 +7,14 @@ from markdown_it import MarkdownIt
 
 
 @cache
-def _parser() -> MarkdownIt:
+def parser() -> MarkdownIt:
     # Raw HTML is shown as text. An image becomes a link, as loading it would tell its host who is reading.
     return MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"]).disable("image")
 
 
 def render(text: str) -> str:
     return nh3.clean(
-        _parser().render(text),
+        parser().render(text),
         tags=nh3.ALLOWED_TAGS - {"img", "map", "area"},
         url_schemes={"http", "https", "mailto"},
         link_rel="noopener noreferrer nofollow",

@@ -3,9 +3,7 @@
 import json
 from collections.abc import Callable
 from datetime import datetime
-from difflib import unified_diff
 from functools import cache
-from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
@@ -15,16 +13,16 @@ from django.db import models
 from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 
+from engine.text.diff import hunks
+from engine.text.tidy import one_line
+
 EMPTY = "-"
 LONGEST_BLOCK = 2_000_000
-# Comparing takes up to the square of this.
-MOST_COMPARED_LINES = 5000
+MOST_DIFF_LINES = 10_000
 
 
 def excerpt(value: Any, length: int = 60) -> str:
-    """The start of a text, on one line."""
-    text = " ".join(str(value)[: length * 10].split())
-    return text if len(text) <= length else f"{text[: length - 1]}…"
+    return one_line(str(value), length)
 
 
 def as_text(value: Any) -> str:
@@ -44,13 +42,12 @@ def block(value: Any) -> str:
 
 
 def difference(old: str, new: str) -> str:
-    if old == new:
+    lines = hunks(old, new)
+    if not lines:
         return "The text is the same."
-    before, after = old.split("\n"), new.split("\n")
-    if max(len(before), len(after)) > MOST_COMPARED_LINES:
-        return f"Texts of over {MOST_COMPARED_LINES:,} lines are not compared."
+    if len(lines) > MOST_DIFF_LINES:
+        return f"A difference of over {MOST_DIFF_LINES:,} lines is not shown."
     kinds = {"+": "added", "-": "removed", "@": "hunk", " ": "same"}
-    lines = islice(unified_diff(before, after, lineterm=""), 2, None)
     rows = format_html_join("", '<span class="{}">{}</span>', ((kinds[line[0]], line) for line in lines))
     return format_html('<pre class="text diff">{}</pre>', rows)
 

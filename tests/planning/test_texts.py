@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from engine.text.tokens import estimate_tokens
 from planning.report import stated
-from planning.texts import GAP, SEPARATOR, changed_lines, share, unfence
+from planning.texts import GAP, SEPARATOR, changed_lines, share
 
 texts = st.builds(lambda text, times: text * times, st.text(min_size=1, max_size=10), st.integers(1, 200))
 
@@ -23,19 +23,6 @@ def test_shared_texts_fit_their_budget_and_the_first_are_kept(texts, budget):
 
 def test_changed_lines_tells_list_marks_from_diff_marks():
     assert changed_lines("- a\n---\n- b", "- a\n\n+ c\n- b") == "+ + c\n- ---"
-
-
-@pytest.mark.parametrize(
-    ("reply", "expected"),
-    [
-        ("```\n# Plan\n```\n", "# Plan"),
-        ("```markdown\n# Plan\n```sh\nls\n```\nEnd\n```", "# Plan\n```sh\nls\n```\nEnd"),
-        ("```\nls\n```\nthen\n```\npwd\n```", None),
-        ("```python\nx = 1\n```", None),
-    ],
-)
-def test_only_a_fence_around_the_whole_document_is_removed(reply, expected):
-    assert unfence(reply) == (expected or reply)
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,7 @@ def test_exports(api, start, model):
     batch = new_batch(api, {})
     files = {"file": ("a.pdf", pdf("Contents.", "The Nile is <b>long</b>."))}
     api.post(f"/api/batches/{batch['id']}/sources", data={"title": "<script>[x](y)"}, files=files)
-    report = "It is **long** [1].\n\n1. First\x0b [1]\n   - Inner [1]\n\n| A | B |\n|---|---|\n| a | b [1] |"
+    report = "It is **long** [1].\n\n1. First\x0b [1]\n   - Inner [1]\n\n| A | B |\n|---|---|\n| ~~a~~ | b [1] |"
     model.script(lambda request: report if asked(request) == "report" else researcher(request))
     research = start(batch=batch, plan=ONE_STEP)
     markdown, html, word = (api.http.get(f"{research.path}/export.{kind}") for kind in ("md", "html", "docx"))
@@ -190,6 +190,8 @@ def test_exports(api, start, model):
     document = docx.Document(io.BytesIO(word.content))
     assert document.paragraphs[-1].text == "[1] <script>[x](y), p. 2: “The Nile is <b>long</b>.”"
     assert [cell.text for cell in document.tables[0].rows[1].cells] == ["a", "b [1]"]
+    head, struck = (row.cells[0].paragraphs[0].runs[0] for row in document.tables[0].rows)
+    assert (head.bold, head.font.strike, struck.bold, struck.font.strike) == (True, None, None, True)
     assert ("List Bullet 2", "Inner [1]") in [
         (paragraph.style.name, paragraph.text) for paragraph in document.paragraphs
     ]
