@@ -125,8 +125,7 @@ def generation_page(request: HttpRequest, generation_id: UUID) -> HttpResponse:
 def change_fragment(request: HttpRequest, generation_id: UUID) -> HttpResponse:
     """One file's diff, for those too long to come with the page."""
     _, changed = _compared(request, access_generation(request.user, generation_id))
-    if not (change := next((change for change in changed if change.path == request.GET.get("path")), None)):
-        raise Http404
+    change = next((change for change in changed if change.path == request.GET.get("path")), None)
     return render(request, "projects/change.html", {"change": change})
 
 
