@@ -30,6 +30,8 @@ LINGER_SECONDS = 10
 class BoundedRequest(WebRequest):
     """Daphne takes in a whole body before the application sees any of it, so the caps have to be here."""
 
+    content: Any
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs, parsePOSTFormSubmission=False)
         self._received = 0

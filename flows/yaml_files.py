@@ -4,25 +4,39 @@ import re
 from typing import Any
 
 import yaml
+from yaml.composer import Composer
+from yaml.constructor import SafeConstructor
+from yaml.resolver import BaseResolver
 
 from engine.errors import BadInput
 from engine.text.clean import clean_json
 from web.api.parsers import MAX_DEPTH, MAX_VALUES
 
 MAX_BYTES = 2**20
+_TOO_DEEP = f"The YAML is nested more than {MAX_DEPTH} levels deep."
+
+# A line's indent, dash and key, where text copied from a web page has no-break spaces.
+_LINE_START = re.compile(r"^[ \xa0-]*(?:\w+:[ \xa0]*)?", re.MULTILINE)
 
 
-class _Loader(yaml.SafeLoader):
+class _Loader(Composer, SafeConstructor, BaseResolver):
     """Plain values stay text, for the schema to read as numbers or flags. A role named `No` is then not `False`."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}
-    depth = count = 0
+
+    def __init__(self, text: str) -> None:
+        for base in (Composer, SafeConstructor, BaseResolver):
+            base.__init__(self)
+        # libyaml reads several times faster, but its composer cannot be given limits.
+        parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
+        self.check_event, self.peek_event, self.get_event = parser.check_event, parser.peek_event, parser.get_event
+        self.depth = self.count = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         # An alias costs all that it stands for: a few nested ones can expand to gigabytes.
         self.depth, self.count = self.depth + 1, self.count + 1
         if self.depth > MAX_DEPTH:
-            raise BadInput(f"The YAML is nested more than {MAX_DEPTH} levels deep.")
+            raise BadInput(_TOO_DEEP)
         is_alias = self.check_event(yaml.AliasEvent)
         node: Any = super().compose_node(parent, index)
         self.depth -= 1
@@ -57,11 +71,15 @@ def _weigh(node: Any) -> int:
 
 
 def load_yaml(text: str) -> dict[str, Any]:
+    text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
     try:
-        data = yaml.load(text, _Loader)
+        data = _Loader(text).get_single_data()
     except yaml.MarkedYAMLError as error:
+        if "nesting depth" in str(error.problem):  # libyaml reads ahead, and can meet its own limit first.
+            raise BadInput(_TOO_DEEP) from None
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        advice = " Indent with spaces, not tabs." if "'\\t'" in str(error.problem) else ""
+        start = "".join(text.splitlines()[line - 1 : line]).lstrip(" ")[:1]
+        advice = {"\t": " Indent with spaces, not tabs.", "`": " Remove the Markdown fence."}.get(start, "")
         raise BadInput(f"Line {line} is not valid YAML: {error.problem}.{advice}") from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         raise BadInput(f"This is not valid YAML: {str(error).splitlines()[0]}.") from None

@@ -7,15 +7,23 @@ from engine.models import Decision, Run
 from planning import memory, report
 from planning.models import KIND, MAX_ITERATIONS, Note, Reason
 from planning.verdicts import SEVERITIES
-from web.api.serializers import MAX_FEEDBACK, AnswerSerializer, OptionalText, RunSerializer, StartSerializer, shows
+from web.api.serializers import (
+    MAX_FEEDBACK,
+    AnswerSerializer,
+    BoundedList,
+    OptionalText,
+    RunSerializer,
+    StartSerializer,
+    shows,
+)
 
 MAX_GOAL = 200_000
 MAX_NOTE = 200_000
 MAX_SELECTED = 200
 
 
-def _selection(what: str) -> serializers.ListField:
-    return serializers.ListField(
+def _selection(what: str) -> BoundedList:
+    return BoundedList(
         child=serializers.UUIDField(), required=False, allow_null=True, max_length=MAX_SELECTED, help_text=what
     )
 

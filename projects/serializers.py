@@ -6,7 +6,7 @@ from rest_framework import serializers
 
 from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES
 from projects.models import KIND, Project, Source
-from web.api.serializers import OptionalText, RunSerializer, StartSerializer, shows
+from web.api.serializers import BoundedList, OptionalText, RunSerializer, StartSerializer, shows
 
 MAX_PROMPT = 100_000
 MAX_BRIEF = 20_000
@@ -92,7 +92,7 @@ class IterateSerializer(BriefSerializer):
     parent_generation_id = serializers.UUIDField()
     modification_prompt = serializers.CharField(max_length=MAX_PROMPT)
     review = serializers.BooleanField(default=False, help_text="Wait at a gate that shows the diff.")
-    include_paths = serializers.ListField(
+    include_paths = BoundedList(
         child=serializers.CharField(max_length=MAX_PATH_BYTES),
         required=False,
         allow_null=True,

@@ -7,7 +7,7 @@ from engine.models import Run, Status
 from research import limits
 from research.models import KIND, Cell
 from research.sheet import Sheet, Stage
-from web.api.serializers import RunSerializer, StartSerializer, shows
+from web.api.serializers import BoundedList, RunSerializer, StartSerializer, shows
 
 CELL_STATUSES = ["pending", "stale", "running", "completed", "failed"]
 PROGRESS = ["queued", "running", "completed", "failed"]
@@ -17,8 +17,8 @@ def _step_id(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=0, max_value=limits.STEP_ID, **options)
 
 
-def _step_ids(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=_step_id(), max_length=limits.PLAN_STEPS, **options)
+def _step_ids(**options: Any) -> BoundedList:
+    return BoundedList(child=_step_id(), max_length=limits.PLAN_STEPS, **options)
 
 
 def _written(**options: Any) -> serializers.CharField:
@@ -37,7 +37,7 @@ class NewResearchSerializer(StartSerializer):
     style = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=limits.GOAL_CHARACTERS)  # type: ignore[assignment]
     web_search = serializers.BooleanField(default=False)
     auto_approve = serializers.BooleanField(default=False)
-    plan = serializers.ListField(
+    plan = BoundedList(
         child=PlannedStepSerializer(), required=False, allow_null=True, min_length=1, max_length=limits.PLAN_STEPS
     )
 
@@ -152,7 +152,7 @@ class NamedStepChangeSerializer(StepChangeSerializer):
 
 class EditStepsSerializer(RerunSerializer):
     revision = serializers.IntegerField(min_value=0)
-    steps = serializers.ListField(child=NamedStepChangeSerializer(), min_length=1, max_length=limits.PLAN_STEPS)
+    steps = BoundedList(child=NamedStepChangeSerializer(), min_length=1, max_length=limits.PLAN_STEPS)
 
 
 class NewStepSerializer(PlannedStepSerializer, ChangeSerializer):

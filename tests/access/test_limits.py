@@ -106,7 +106,7 @@ BOMBS = {
     "many JSON values": ("/api/projects", "json", lambda: '{"a":[' + "[]," * 7 * MB + "0]}", 413, "100,000 values"),
     "unclosed string": ("/api/notes", "json", lambda: '{"a":"' + '\\"' * 4 * MB, 400, "not valid JSON"),
     "many values to a page": ("/flows/preview", "json", lambda: "[" + "{}," * 3 * MB, 413, "100,000 values"),
-    "long list": ("/api/plan", "json", lambda: {"goal": "x", "selected_notes": ["x"] * 99_000}, 400, "selected_notes"),
+    "long list": ("/api/plan", "json", lambda: {"goal": "x", "selected_notes": ["x"] * 99_000}, 400, "than 200"),
     "YAML aliases": ("/api/flows", "yaml", lambda: ALIASES, 400, "aliases"),
     "deep YAML": ("/api/flows", "yaml", lambda: "a: " + "[" * 500_000, 400, "32 levels"),
     "many YAML values": ("/api/flows", "yaml", lambda: "a: [" + "x," * 500_000 + "]", 400, "100,000 values"),

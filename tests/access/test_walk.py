@@ -18,8 +18,12 @@ ADMIN = [route for route in PRIVATE if route.path.startswith("/admin/")]
 PRODUCT = [route for route in PRIVATE if route not in ADMIN]
 
 
-def send(client, method, path, body=None, **options):
-    return client.http.request(method, path, json=None if method == "GET" else body or {}, **options)
+# What some pages need in their query before they show anything.
+PLACE = {"path": "a.py", "start": 0, "end": 8}
+
+
+def send(client, method, path, body=None):
+    return client.http.request(method, path, json=None if method == "GET" else body or {}, params=PLACE)
 
 
 def names_an_object(route, belongings):
@@ -78,8 +82,8 @@ def test_another_user_finds_nothing_and_changes_nothing(owner, other, server):
                 assert statuses - {405} == {404}, (path, route.path, statuses)
         if "GET" in route.methods:
             query = {name.removesuffix(end): value for name, value in theirs.items() for end in ("", "_id")}
-            query |= dict.fromkeys(("against", "parent", "version"), theirs["generation_id"])
-            for params in ({}, query):
+            query |= dict.fromkeys(("against", "parent", "version", "from"), theirs["generation_id"])
+            for params in (PLACE, PLACE | query):
                 answer = browser.http.get(route.fill(own), params=params)
                 assert answer.status_code < 500 and owner.marker not in answer.text, route.path
     assert everything_of(owner) == before

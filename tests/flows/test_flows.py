@@ -37,6 +37,7 @@ def definition(flow):
         FILE.replace("\n", "\r\n").encode("utf-8-sig"),
         FILE.encode("utf-16"),
         FILE.encode("cp1252"),
+        FILE.replace("\n  ", "\n\xa0\xa0").replace("\nname: ", "\nname:\xa0").encode(),
         FILE.replace("max_loops: 3", 'Max_Loops: "3"').replace("order: 2", "order: ' 2'").encode(),
         FILE.replace("speaker: critic", "speaker: ' Critic '").replace(": review", ": Review").encode(),
         FILE.replace("{order: 1, ", "{").replace("false", "No").encode(),

@@ -22,6 +22,15 @@ class OptionalText(serializers.CharField):
         return str(value) or None
 
 
+class BoundedList(serializers.ListField):
+    """Refuses a list that is too long before it checks each item."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, list) and self.max_length and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().to_internal_value(data)
+
+
 class BudgetSerializer(serializers.Serializer):
     calls = serializers.IntegerField(min_value=0, max_value=10**12, required=False, allow_null=True)
     tokens = serializers.IntegerField(min_value=0, max_value=10**15, required=False, allow_null=True)
