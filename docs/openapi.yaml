@@ -4392,6 +4392,14 @@ components:
           minLength: 1
           description: Pins it.
           maxLength: 500000
+        version:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000000
+          minimum: 0
+          description: The version that the text started from, whose quotes its markers
+            cite. The latest unless given.
       required:
       - content
       - revision
@@ -4441,6 +4449,14 @@ components:
           minLength: 1
           description: Pins them.
           maxLength: 500000
+        version:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000000
+          minimum: 0
+          description: The version that the text started from, whose quotes its markers
+            cite. The latest unless given.
         dry_run:
           type: boolean
           description: 'Say what would rerun, and change nothing. Default: false.'
@@ -5792,6 +5808,14 @@ components:
           minLength: 1
           description: Pins them.
           maxLength: 500000
+        version:
+          type:
+          - integer
+          - 'null'
+          maximum: 1000000000
+          minimum: 0
+          description: The version that the text started from, whose quotes its markers
+            cite. The latest unless given.
         step_id:
           type: integer
           maximum: 1000000

@@ -10,6 +10,7 @@ from django.db.models import Prefetch, QuerySet
 from django.http import Http404
 
 from engine.artifacts import add_artifact
+from engine.errors import BadInput
 from engine.events import emit
 from engine.models import Artifact, Run, Status
 from engine.workflow import digest, make_key
@@ -126,6 +127,20 @@ class Sheet:
     def new_sources(self) -> QuerySet[Source]:
         """Those that the batch has gained since the session started or was refreshed."""
         return Source.objects.filter(batch=self.session.batch_id).exclude(sessions=self.session)
+
+    def cited_at(self, cell: Cell, version: int | None) -> Cited:
+        """The version that an edit started from. A rerun may have landed since, and numbered its quotes anew."""
+        if version in (None, cell.version):
+            return cell.cited
+        if not version:
+            return Cited("")
+        artifact = self.run.artifacts.filter(name=self._name(cell), version=version).first()
+        if artifact is None:
+            raise BadInput(f"There is no version {version}: the latest is {cell.version}.", field="version")
+        # Only the current version keeps its sources from being deleted.
+        kept = set(map(str, self.session.sources.values_list("id", flat=True)))
+        citations = [citation for citation in artifact.data["citations"] if citation["source_id"] in kept]
+        return Cited.from_citations(artifact.content, citations)
 
     def write(self, cell: Cell, cited: Cited, *, by_person: bool = False, **notes: Any) -> Artifact:
         """Store the next version of a step's findings or of the report. Hold the run's lock."""

@@ -14,6 +14,7 @@ from engine.events import emit
 from engine.models import Status
 from research import limits
 from research.actions.sources import lock_batch
+from research.citations import Cited
 from research.corpora import corpus_of
 from research.corpus import Corpus
 from research.events import ReportReady, ResearchEdited
@@ -30,6 +31,7 @@ class StepEdit:
     goal: str | None = None
     depends_on: Sequence[int] | None = None
     findings: str | None = None
+    version: int | None = None  # Of the findings that the person started from.
 
 
 @dataclass(kw_only=True)
@@ -118,16 +120,17 @@ def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
     for step, edit in zip(steps, edits, strict=True):
         old_goal, replanned = step.goal, _replan(sheet, step, edit)
         # A client that sends whole steps back has not written their findings. Sent alone, the same text is pinned.
-        echoed = (edit.goal is not None or edit.depends_on is not None) and edit.findings == step.cited.text
+        seen = sheet.cited_at(step, edit.version)
+        echoed = (edit.goal is not None or edit.depends_on is not None) and edit.findings == seen.text
         findings = None if echoed else edit.findings
         if findings is not None:
-            written.append((step, findings))
+            written.append((step, seen, findings))
         changed = replanned or findings is not None
         outcomes.append(Edited(changed=changed, step_id=step.step_id, old_goal=old_goal, new_goal=step.goal))
-    for step, text in written:
-        _write(sheet, step, text, "findings")
+    for step, seen, text in written:
+        _write(sheet, step, seen, text, "findings")
     # Findings written together answer to each other as they are now.
-    for step, _ in written:
+    for step, *_ in written:
         sheet.settle(step)
     return next((outcome for outcome in outcomes if outcome.changed), outcomes[0])
 
@@ -176,12 +179,15 @@ def delete_step(
     return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
 
 
-def edit_report(*, session: ResearchSession, revision: int | None, content: str, dry_run: bool = False) -> Edited:
-    return change_session(session, partial(apply_report_edit, content=content), revision=revision, dry_run=dry_run)
+def edit_report(
+    *, session: ResearchSession, revision: int | None, content: str, version: int | None = None, dry_run: bool = False
+) -> Edited:
+    change = partial(apply_report_edit, content=content, version=version)
+    return change_session(session, change, revision=revision, dry_run=dry_run)
 
 
-def apply_report_edit(sheet: Sheet, content: str) -> Edited:
-    _write(sheet, sheet.report, content, "content")
+def apply_report_edit(sheet: Sheet, content: str, version: int | None = None) -> Edited:
+    _write(sheet, sheet.report, sheet.cited_at(sheet.report, version), content, "content")
     assert sheet.report.artifact
     emit(sheet.run, ReportReady(sheet.report.version, sheet.report.artifact))
     return Edited()
@@ -249,9 +255,9 @@ def _replan(sheet: Sheet, step: ResearchStep, edit: StepEdit) -> bool:
     return True
 
 
-def _write(sheet: Sheet, cell: Cell, text: str, name: str) -> None:
+def _write(sheet: Sheet, cell: Cell, seen: Cited, text: str, name: str) -> None:
     _require_approval(sheet)
-    cited = cell.cited.rewritten(_checked(text, name, limits.WRITTEN_CHARACTERS))
+    cited = seen.rewritten(_checked(text, name, limits.WRITTEN_CHARACTERS))
     notes = {"goal": cell.goal, "sources": cell.notes.get("sources", [])} if isinstance(cell, ResearchStep) else {}
     sheet.write(cell, cited, by_person=True, **notes)
 

@@ -71,7 +71,7 @@ class StepDetail(EditView):
     def patch(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Edit a step. It and the steps that depend on it run again."""
         session, fields = access_research(request.user, session_id), self.read(EditStepSerializer)
-        edit = StepEdit(step_id, *(fields.pop(name, None) for name in ("goal", "depends_on", "findings")))
+        edit = StepEdit(step_id, *(fields.pop(name, None) for name in ("goal", "depends_on", "findings", "version")))
         return self.edited(session, actions.edit_steps(session=session, edits=[edit], **fields))
 
     @_edit_schema(None, ChangeSerializer)

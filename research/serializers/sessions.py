@@ -25,6 +25,11 @@ def _written(**options: Any) -> serializers.CharField:
     return serializers.CharField(max_length=limits.WRITTEN_CHARACTERS, trim_whitespace=False, **options)
 
 
+def _version() -> serializers.IntegerField:
+    meaning = "The version that the text started from, whose quotes its markers cite. The latest unless given."
+    return serializers.IntegerField(min_value=0, max_value=10**9, required=False, allow_null=True, help_text=meaning)
+
+
 class PlannedStepSerializer(serializers.Serializer):
     step_id = _step_id()
     goal = serializers.CharField(max_length=limits.GOAL_CHARACTERS)
@@ -135,6 +140,7 @@ class StepChangeSerializer(serializers.Serializer):
     goal = serializers.CharField(required=False, allow_null=True, max_length=limits.GOAL_CHARACTERS)
     depends_on = _step_ids(required=False, allow_null=True)
     findings = _written(required=False, allow_null=True, help_text="Pins them.")
+    version = _version()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if all(attrs.get(name) is None for name in ("goal", "depends_on", "findings")):
@@ -162,6 +168,7 @@ class NewStepSerializer(PlannedStepSerializer, ChangeSerializer):
 class EditReportSerializer(DryRunSerializer):
     revision = serializers.IntegerField(min_value=0)
     content = _written(help_text="Pins it.")
+    version = _version()
 
 
 class RangeSerializer(serializers.Serializer):

@@ -187,6 +187,24 @@ def test_steps_that_are_read_and_sent_back_are_not_pinned(api, research):
     assert research.step(2)["pinned"]
 
 
+def test_text_that_was_begun_before_a_rerun_keeps_its_own_quotes(api, research):
+    seen = research.get()
+    research.edit(1, goal="Sourdough")
+    assert research.step(1)["citations"] != seen["steps"][0]["citations"]
+
+    research.edit(1, goal="Sourdough water", findings=seen["steps"][0]["findings"], version=1)
+    assert not research.step(1)["pinned"]
+
+    report = {"revision": 2, "content": seen["report"]["content"] + " Mine.", "version": 1}
+    assert research.get()["report"]["citations"] != seen["report"]["citations"]
+    api.patch(f"{research.path}/report", report)
+    assert research.get()["report"]["citations"] == seen["report"]["citations"]
+
+    research.edit(1, findings="Mine. [1]", version=1)
+    assert research.step(1)["citations"] == seen["steps"][0]["citations"]
+    research.edit(1, findings="Mine. [1]", version=9, expect=400)
+
+
 def test_findings_written_during_a_call_are_not_overwritten(research, model):
     hold = hold_calls(model)
     research.post("steps/2/rerun", wait=0)
