@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, TypeVar
@@ -57,14 +58,19 @@ class Attempt:
     def result(self) -> Result:
         return Result(self.log, self.value, self.reply, self.prompt)
 
-    async def perform(self, reserve: Callable[["Attempt", Spend, Spend], bool]) -> None:
+    async def perform(
+        self,
+        reserve: Callable[["Attempt", Spend, Spend], bool],
+        own_code: Callable[[], AbstractAsyncContextManager[None]],
+    ) -> None:
         """Never raises: the driver commits whatever became of it."""
-        started = time.monotonic()
+        started, self._own_code = time.monotonic(), own_code
         try:
             task = await self._run(self._prepare)
             if isinstance(task, Work):
                 self._announce()
-                self.value = await threads.work(task.do)
+                async with own_code():
+                    self.value = await threads.work(task.do)
             else:
                 await self._call(task, reserve)
         except asyncio.CancelledError:
@@ -81,7 +87,8 @@ class Attempt:
             logger.error("Step %s failed.", self.step.step_id, exc_info=error)
 
     async def _run(self, function: Callable[..., T], *args: Any) -> T:
-        return function(*args) if self.step.quick else await threads.work(function, *args)
+        async with self._own_code():
+            return function(*args) if self.step.quick else await threads.work(function, *args)
 
     def _prepare(self) -> Call | Work:
         task = self.step.prepare()

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -20,10 +20,10 @@ from engine.commit import lock, write_run
 from engine.gates import open_gate
 from engine.models import Outcome, PauseReason, PendingStep, Run, Status, StepExecutionLog
 from engine.states import On, move
+from engine.suspects import MAX_CRASHES, SUSPECT_CRASHES, watch
 from engine.workflow import Ask, End, Next, Step, Workflow, load_workflow
 
 PARALLEL_STEPS = 4
-MAX_CRASHES = 6
 
 logger = logging.getLogger(__name__)
 
@@ -56,6 +56,7 @@ def extend_leases(run_ids: Collection[UUID]) -> None:
 class Claim:
     def __init__(self, run: Run) -> None:
         self.run, self.epoch = run, run.epoch
+        self._crashes = run.crashes
         self._workflow: Workflow | None = None
         self._next: Next = []
         self._pending: dict[str, PendingStep] = {}
@@ -73,7 +74,8 @@ class Claim:
                 return None
             run.epoch += 1
             if run.status == Status.RUNNING:
-                run.crashes += 1
+                if run.crashes < SUSPECT_CRASHES:
+                    run.crashes += 1
                 logger.warning("Taking over a run whose process stopped.")
             if run.crashes >= MAX_CRASHES:
                 cause = f"The process that drove this run stopped {run.crashes} times with no step finished."
@@ -83,6 +85,10 @@ class Claim:
             write_run(run)
             extend_leases([run.id])
         return cls(run) if run.status == Status.RUNNING else None
+
+    def own_code(self) -> AbstractAsyncContextManager[None]:
+        """For the event loop to hold around any of the workflow's code."""
+        return watch(self.run.id, self.epoch, self._crashes) if self.run.crashes >= SUSPECT_CRASHES else nullcontext()
 
     @contextmanager
     def _locked(self, *, load: bool = True) -> Iterator[None]:

@@ -33,14 +33,15 @@ class DatabaseAway(Exception):
 
 async def _persist(transaction: Callable[[], T]) -> T:
     """Run it in a writer thread, again after a database error."""
-    deadline, errors = time.monotonic() + OUTAGE_SECONDS, 0
+    deadline, errors, others = time.monotonic() + OUTAGE_SECONDS, 0, 0
     while True:
         try:
             return await threads.write(transaction)
         except DatabaseError as error:
             errors += 1
             if not isinstance(error, OperationalError | InterfaceError):
-                if errors > TRIES_AFTER_OTHER_ERRORS:
+                others += 1
+                if others > TRIES_AFTER_OTHER_ERRORS:
                     raise
             elif time.monotonic() > deadline:
                 raise DatabaseAway from error
@@ -102,7 +103,7 @@ class Driver:
                 if key not in turn.listed:
                     task.cancel()
             for attempt in turn.start:
-                task = asyncio.create_task(attempt.perform(self._reserve))
+                task = asyncio.create_task(attempt.perform(self._reserve, claim.own_code))
                 task.add_done_callback(lambda _: self._stirred.set())
                 self._flights[attempt.step.key] = attempt, task
             timer = None
@@ -134,7 +135,8 @@ class Driver:
 
         while True:
             try:
-                turn = await _persist(in_one_hop)
+                async with claim.own_code():
+                    turn = await _persist(in_one_hop)
                 break
             except (LeaseLost, DatabaseAway):
                 raise

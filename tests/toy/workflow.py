@@ -64,6 +64,8 @@ class ToyWorkflow(Workflow):
             return Repair("That does not fit.")
         content = result.text if result.value is None else str(result.value)
         add_artifact(self.run, name, content, data={"key": self.key(name)})
+        if self.spec["parts"][name].get("fault") == "exit in save":
+            os._exit(1)
         if self.spec["parts"][name].get("fault") == "save":
             raise ZeroDivisionError("the toy's save broke")
         return None

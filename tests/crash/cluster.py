@@ -1,0 +1,105 @@
+"""A deployment whose processes a test handles one by one."""
+
+import multiprocessing
+import os
+import sys
+import threading
+from pathlib import Path
+
+from tests.support.client import eventually
+from tests.support.deployment import Deployment, free_port
+
+# A storm starts hundreds of processes, and importing is most of a start. So each is forked from one that has imported
+# the large libraries, and none of Loopwright.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    [
+        *("openai.resources.chat", "genai_prices.data", "psycopg", "procrastinate", "redis.asyncio", "bm25s", "yaml"),
+        *("django.contrib.admin", "django.test", "django.db.migrations.executor", "twisted.web.http", "markdown_it"),
+        *("autobahn.websocket.protocol", "twisted.internet.endpoints", "httpx", "websockets.sync.client", "pytest"),
+        *("requests", "pathspec", "filelock", "regex", "charset_normalizer", "django.contrib.postgres.fields"),
+    ]
+)
+
+
+def _manage(arguments, env, log):
+    multiprocessing.set_start_method(None, force=True)
+    os.environ.clear()
+    os.environ.update(env)
+    os.chdir(env["LOOPWRIGHT_HOME"])
+    with open(log, "ab") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    # Compile each module once, even where the environment says to write no bytecode.
+    if sys.dont_write_bytecode:
+        sys.dont_write_bytecode, sys.pycache_prefix = False, str(log.parent.parent / "bytecode")
+    sys.argv = ["manage.py", *arguments]
+    from config.cli import main
+
+    main()
+
+
+class Member:
+    """One `serve` or `worker`, through all its lives."""
+
+    def __init__(self, name, env, *arguments):
+        self.name, self.env, self.arguments = name, env, arguments
+        self.log = Path(env["LOOPWRIGHT_HOME"]) / f"{name}.log"
+        self.log.touch()
+        self.start()
+
+    def start(self):
+        self._born = self.log.stat().st_size
+        self.process = FORKS.Process(target=_manage, args=(self.arguments, self.env, self.log))
+        self.process.start()
+
+    def is_ready(self):
+        said = self.log.read_bytes()[self._born :].decode(errors="replace")
+        assert self.process.is_alive(), f"{self.name} ended by itself:\n{said[-3000:]}"
+        return "Worker ready" in said or "is serving at" in said
+
+    def ready(self):
+        eventually(self.is_ready, timeout=120)
+        return self
+
+    def signal(self, number):
+        os.kill(self.process.pid, number)
+
+    def kill(self):
+        self.process.kill()
+        self.process.join()
+
+
+class Cluster:
+    def __init__(self, home, database_url, model_url, token, **variables):
+        self.env = Deployment(home, database_url, model_url, **variables).env
+        self.token, self.webs, self.workers, self.urls = token, [], [], []
+        self.over = threading.Event()  # Tells its clients to give up.
+
+    @property
+    def members(self):
+        return self.webs + self.workers
+
+    def add_web(self):
+        port = free_port()
+        self.urls.append(f"http://127.0.0.1:{port}")
+        self.webs.append(Member(f"web-{len(self.webs) + 1}", self.env, "serve", "--port", str(port)))
+        return self.webs[-1]
+
+    def add_worker(self):
+        self.workers.append(Member(f"worker-{len(self.workers) + 1}", self.env, "worker"))
+        return self.workers[-1]
+
+    def ready(self):
+        for member in self.members:
+            member.ready()
+        return self
+
+    @property
+    def output(self):
+        return "".join(f"{member.name}:\n{member.log.read_text(errors='replace')}" for member in self.members)
+
+    def close(self):
+        self.over.set()
+        for member in self.members:
+            member.kill()
