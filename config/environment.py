@@ -144,11 +144,13 @@ def database(folder: Path, lease_seconds: float) -> dict[str, Any]:
         ) from None
     # A frozen process's open transaction must end before its lease does, or it would block the takeover.
     idle_timeout = f"-c idle_in_transaction_session_timeout={int(lease_seconds * 1000 * 2 / 3)}"
+    # Start over every 2 s. Left alone, the pool backs off for minutes, and an outage lasts up to twice as long.
+    reconnecting = {"reconnect_timeout": 2, "reconnect_failed": lambda pool: pool.check()}
     given = config.get("OPTIONS", {})
     config["OPTIONS"] = {
         "connect_timeout": 5,
         **given,
         "options": f"{idle_timeout} {given.get('options', '')}".strip(),
-        "pool": {"min_size": 2, "max_size": 14, "timeout": 20, "max_idle": 60},
+        "pool": {"min_size": 2, "max_size": 14, "timeout": 20, "max_idle": 60} | reconnecting,
     }
-    return {**config, "CONN_HEALTH_CHECKS": True}
+    return {**config, "ENGINE": "engine.postgresql"}

@@ -10,6 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.conf import settings
+from django.db import InterfaceError, OperationalError
 from django.http import Http404
 from django.urls import path, re_path
 
@@ -20,6 +21,8 @@ from web.live import Event, hub
 
 # The run was deleted, or the token or sign-in was revoked. Reconnecting will not help.
 GONE = 4403
+# The database is not answering. Reconnect.
+UNAVAILABLE = 4503
 
 
 def authenticate(scope: dict[str, Any]) -> Credential | None:
@@ -48,8 +51,15 @@ class StreamConsumer(AsyncWebsocketConsumer):
         await getattr(self, get_handler_name(message))(message)
 
     async def connect(self) -> None:
-        credential = await threads.read(authenticate, self.scope)
-        if credential and (events := await self.stream(credential)):
+        try:
+            credential = await threads.read(authenticate, self.scope)
+            events = await self.stream(credential) if credential else None
+        except (InterfaceError, OperationalError):
+            # A refused handshake would read as a bad token.
+            await self.open()
+            await self.close(UNAVAILABLE)
+            return
+        if events:
             self._sending = asyncio.create_task(self._send_all(events))
         else:
             await self.close()
