@@ -39,6 +39,11 @@ def pytest_collection_modifyitems(items):
             item.add_marker("once")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--storm-kills", type=int, default=10, help="How many processes each storm kills, at least.")
+    parser.addoption("--storm-seed", type=int, default=1, help="Picks a storm's faults.")
+
+
 def pytest_sessionfinish(session):
     shutil.rmtree(SCRATCH, ignore_errors=True)
     reporter = session.config.pluginmanager.get_plugin("terminalreporter")
