@@ -1,0 +1,47 @@
+"""What must hold for a database that was upgraded or restored."""
+
+from threading import Event
+
+from tests.support.model_server import Answer
+from tests.support.stories import answer
+from tests.upgrade.dumps import show
+
+
+def as_before(now, before):
+    """`now`, less the fields that have been added since."""
+    if isinstance(now, dict) and isinstance(before, dict):
+        return {name: as_before(now[name], before[name]) for name in before if name in now}
+    if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
+        return list(map(as_before, now, before))
+    return now
+
+
+def assert_whole_and_finish(deployment, model, shown):
+    """Start the server, read all that was shown before, and take every run to its end."""
+    hold = Event()
+    model.script(lambda request: Answer(answer(request), hold=hold))
+    api = deployment.start().api()
+    for path, before in shown.items():
+        assert as_before(show(api, path), before) == before, path
+    hold.set()
+
+    unfinished = [run for run in shown["/api/runs"] if run["status"] != "completed"]
+    assert {run["kind"] for run in unfinished if run["gate"]} == {"flow", "plan", "generation", "research"}
+    assert {run["status"] for run in unfinished} == {"waiting", "paused", "failed", "running"}
+    for run in unfinished:
+        if action := {"paused": "resume", "failed": "retry"}.get(run["status"]):
+            api.control(run, action)
+        while (run := api.settle(run))["status"] == "waiting":
+            api.decide(run, "approve") if run["gate"]["decisions"] else api.decide(run, text="Still here.")
+        assert run["status"] == "completed", run["error"]
+        for part in ("steps", "events"):
+            path = f"/api/runs/{run['id']}/{part}"
+            assert as_before(api.all(path)[: len(shown[path])], shown[path]) == shown[path], path
+        assert [event["seq"] for event in api.events(run)] == list(range(1, run["last_seq"] + 1))
+
+    # What had finished was not asked for again.
+    for run in unfinished:
+        done = [s for s in shown[f"/api/runs/{run['id']}/steps"] if s["outcome"] == "succeeded" and s["model"]]
+        again = api.steps(run)[len(shown[f"/api/runs/{run['id']}/steps"]) :]
+        old_prompts = [shown[f"/api/runs/{run['id']}/steps/{step['id']}"]["prompt"] for step in done]
+        assert not [step for step in again if api.prompt(run, step) in old_prompts]
