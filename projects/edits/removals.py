@@ -44,7 +44,7 @@ class _Outline:
 
 def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
     """Empty if the edit can become a version without a person's word."""
-    asked = Asked(request)
+    asked = Asked(request, files.entries)
     old = {path: plain_text(file.data) for path, file in files.read_many(p for p in edit.changes if p in files)}
     before = {path: _Outline(path, text or "") for path, text in old.items()}
     after = {path: _Outline(path, plain_text(file.data) or "") for path, file in edit.changes.items() if file}
@@ -70,10 +70,13 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
             or (any(map(asked.to_replace, holders)) and any(name == item.short_name for name, _ in arrivals))
         )
 
+    # A model may move a file by deleting it and writing it out again.
+    moved = {now.text for path, now in after.items() if path not in files and now.text.strip()}
+
     losses = []
     for path, was in before.items():
         now = after.get(edit.renames.get(path, path))
-        if asked.to_remove_file(path):
+        if asked.to_remove_file(path) or (now is None and was.text in moved and asked.to_move_files()):
             continue
         # Another file renamed into its place does not save it.
         if now is None or (path in sources and path not in edit.renames):

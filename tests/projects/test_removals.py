@@ -26,7 +26,35 @@ TESTS = "test_cart conftest spec"
     [
         ("Remove all test files", TESTS),
         ("Please delete the tests.", TESTS),
-        ("Get rid of the tests folder", TESTS),
+        ("Get rid of the tests folder", "test_cart conftest"),
+        ("Get rid of the docs folder", "guide"),
+        ("删除 docs 目录", "guide"),
+        ("Remove all the test files now", TESTS),
+        ("Delete the file called util.py entirely", "util"),
+        ("Remove util.py as well as cart.py", "util cart"),
+        ("Remove util.py and the unused imports", "util"),
+        ("Remove util.py which is no longer used", "util"),
+        ("util.py is dead code. Remove it.", "util"),
+        ("We no longer need util.py, delete it", "util"),
+        ("Delete:\n1. util.py\n2. README.md", "util readme"),
+        ("Delete these files:\nshop/util.py\nREADME.md", "util readme"),
+        ("Remove all test files. conftest.py must stay.", "test_cart spec"),
+        ("Remove all tests. Do not touch conftest.py.", "test_cart spec"),
+        ("删除测试文件，conftest.py 除外", "test_cart spec"),
+        ("删除所有测试文件，不要动 conftest.py", "test_cart spec"),
+        ("删除以下文件：util.py、README.md", "util readme"),
+        ("删掉一下 util.py", "util"),
+        ("测试文件全部删掉", TESTS),
+        ("我想删除掉 util.py", "util"),
+        ("util.py 不需要了，删掉", "util"),
+        ("Remove a test", ""),
+        ("Remove the duplicate test", ""),
+        ("Remove the cart and util imports", ""),
+        ("Remove util.py and cart.py references", ""),
+        ("删除 util.py 和 cart.py 的注释", ""),
+        ("Add routes: GET /cart, DELETE /cart", ""),
+        ("Fix this: DELETE /shop", ""),
+        ("Add an endpoint: delete cart", ""),
         ("Delete tests/", "test_cart conftest"),
         ("Delete all files in tests/", "test_cart conftest"),
         ("Delete everything under docs", "guide"),
@@ -83,6 +111,9 @@ def test_which_files_a_request_names_for_removal(request_text, named):
         ("Remove the clear method", WITHOUT_CLEAR, []),
         ("Delete Cart.clear() from shop/cart.py", WITHOUT_CLEAR, []),
         ("删除 cart.py 中的 clear 方法", WITHOUT_CLEAR, []),
+        ("从 cart.py 中移除 clear 方法", WITHOUT_CLEAR, []),
+        ("从 util.py 中移除 clear 方法", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove the clear method, nobody calls it", WITHOUT_CLEAR, []),
         ("Remove the Cart class", CART[: CART.index("\n\nclass")], []),
         ("Rename clear to reset", CART.replace("clear", "reset"), []),
         ("Rename Cart to Basket", CART.replace("class Cart", "class Basket"), []),
@@ -114,6 +145,24 @@ def test_a_search_block_that_swallows_a_method_is_a_loss_too():
 def test_a_file_is_lost_when_another_is_renamed_into_its_place():
     found = losses({"a.txt": "one\n", "b.txt": "two\n"}, "Tidy up", "DELETE b.txt\nRENAME a.txt -> b.txt")
     assert [(loss.path, loss.kind) for loss in found] == [("b.txt", "file")]
+
+
+@pytest.mark.parametrize(
+    ("request_text", "meant", "other"),
+    [
+        ("Remove the legacy auth module", "legacy_auth.py", "auth.py"),
+        ("Remove the comments and the notes", "notes.py", "comments.py"),
+    ],
+)
+def test_a_file_with_a_like_name_is_not_the_one_named(request_text, meant, other):
+    found = losses({meant: "a = 1\n", other: "b = 1\n"}, request_text, f"DELETE {meant}\nDELETE {other}")
+    assert [loss.path for loss in found] == [other]
+
+
+def test_a_file_may_be_moved_by_writing_it_out_again():
+    reply = "DELETE shop/util.py\n" + whole("shop/text.py", SHOP["shop/util.py"])
+    assert losses(SHOP, "Rename util.py to text.py", reply) == []
+    assert [loss.kind for loss in losses(SHOP, "Add text.py", reply)] == ["file"]
 
 
 def test_a_definition_moved_to_another_file_is_not_lost():
