@@ -55,7 +55,7 @@ def import_project(*, user: Any, name: str, upload: Upload) -> Project:
         project = Project.objects.create(owner=user, name=name)
         generation = Generation.objects.create(run=run, project=project, source=Source.IMPORT)
         store_draft(generation, upload.draft)
-        make_version(run, generation)
+        _version_at_once(run, generation)
     return generation.project
 
 
@@ -92,8 +92,15 @@ def edit_files(*, parent: Generation, upload: Upload, message: str = "") -> Gene
     with new_run(user=parent.run.owner, kind=KIND, title=title, status=Status.COMPLETED) as run:
         generation = _child(run, parent, {}, source=Source.EDIT, prompt=message)
         store_draft(generation, upload.draft)
-        make_version(run, generation)
+        _version_at_once(run, generation)
     return generation
+
+
+def _version_at_once(run: Run, generation: Generation) -> None:
+    """The run is born completed. Clients stop listening at that status, so its event goes last."""
+    completed = run.outbox.pop()
+    make_version(run, generation)
+    run.outbox.append(completed)
 
 
 def generate_project(

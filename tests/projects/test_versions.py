@@ -29,6 +29,12 @@ def by_hand(api, parent, changes, expect=201):
     return api.post(f"/api/generations/{parent['id']}/files", {"files": changes}, expect=expect)
 
 
+def test_a_version_made_at_once_is_announced_before_its_run_completes(api):
+    first = create(api, SHOP)
+    for run in (first, by_hand(api, first, {"README.md": "Store"})):
+        assert [event["type"] for event in api.events(run)] == ["version_created", "status"]
+
+
 def test_a_person_s_edit_is_a_child_that_stores_only_what_changed(api):
     first = create(api, SHOP)
     second = by_hand(api, first, {"README.md": "Store", "shop/util.py": None, "text.py": SHOP["shop/util.py"]})
