@@ -23,6 +23,16 @@ _LATER_PYTHON = """
     (type_alias_statement) @new (function_definition type_parameters: (_) @new)
     (class_definition type_parameters: (_) @new) (string (interpolation)) @new (except_clause "," @new)
 """
+_RESPELLINGS = (
+    ("&", "|"),  # Bare, in JSX text or an attribute. Wherever & is an operator, | is one too.
+    (r"\bexport type(?= \*)", "export"),
+    (r"""\bimport\((["'])[^"'\n]*\1\)""", "imported"),  # In a type.
+    (r"""(?<=["']) (?:with|assert) \{ *type: *["']\w+["'] *\}""", ""),
+    (r"(?<=\w)<[^`<>()]{1,500}>(?=`)", lambda found: "\n" * found[0].count("\n")),  # As in sql<Row>`...`.
+    (r"(?<=[<,]) ?(?:in out|in|out) (?=[A-Z]\w*(?:[,>]| extends| =))", ""),
+    (r"\babstract override\b", "abstract"),
+    (r"""(?<=\s)(?:class|for|in)(?==["{])""", "name"),  # As JSX attributes.
+)
 _JSON_WITH_COMMENTS = re.compile(
     r"\.jsonc$|(^|/)([jt]sconfig[^/]*|\.eslintrc|\.?devcontainer|tslint|deno|appsettings[^/]*|\.vscode/[^/]*)\.json$"
 )
@@ -50,6 +60,8 @@ def syntax_errors(path: str, text: str, source: Source | None = None) -> list[Pr
         return []
     if source.language == "python":
         return _python(text, source)
+    if source.root.has_error:
+        source = _parse_leniently(path, text) or source
     return [
         Problem(line_of(node), f"missing {node.type}" if node.is_missing else f"cannot parse {text_of(node)[:40]!r}")
         for node in source.errors()
@@ -67,13 +79,21 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
         return problem.line <= len(lines) and lines[problem.line - 1] not in old_lines
 
     # Most checkers stop at the first error. The recovering parser sees past it.
-    old_source, source = parse(path, before), parse(path, after)
+    old_source, source = _parse_leniently(path, before), _parse_leniently(path, after)
     if old_source and source and len(broken := list(source.errors())) > len(list(old_source.errors())):
         problems = [Problem(line_of(node), "invalid syntax") for node in broken]
         return next(filter(on_new_line, problems), problems[-1])
     if source and source.language != "python":
         return None
     return found[0] if on_new_line(found[0]) and found[0].message != known[0].message else None
+
+
+def _parse_leniently(path: str, text: str) -> Source | None:
+    """Valid code that the JavaScript grammars stumble over is first respelt, with every line kept in its place."""
+    if language_of(path) in ("javascript", "typescript", "tsx"):
+        for pattern, spelling in _RESPELLINGS:
+            text = re.sub(pattern, spelling, text)
+    return parse(path, text)
 
 
 def _python(text: str, source: Source) -> list[Problem]:

@@ -138,7 +138,8 @@ def _bare(text: str) -> str:
     """Without Markdown emphasis, quotes and a closing colon."""
     text = text.strip().lstrip("*`\"'").rstrip("*`\"':： ").replace("\\_", "_")
     link = re.fullmatch(r"\[`?([^\]`]+)`?\]\([^()]*\)", text)
-    return link[1] if link else text
+    wrapped = re.fullmatch(r"(__?)(.+\.[A-Za-z]+)\1|\[([^\[\]]+\.[A-Za-z]+)\]", text)
+    return link[1] if link else wrapped[2] or wrapped[3] if wrapped else text
 
 
 def _is_file_name(word: str, line: str) -> bool:

@@ -20,6 +20,8 @@ from projects.files.diff import align
 NEARBY_LINES = 4
 MAX_QUOTED_LINES = 40
 
+_JOINED = r"\d\.\d|[A-Za-z]-[A-Za-z]"  # As in 0.25 and max-width.
+
 
 class Splice(NamedTuple):
     start: int
@@ -166,6 +168,8 @@ def _within_lines(file: list[Line], texts: list[str], search: list[str], replace
     head, tail = raw[:column], raw[column + len(needle) :]
 
     lines = "\n".join(replace).strip("\n").split("\n")
+    if head.strip() in ("#", "//", "--") and len(lines) > 1 and not lines[1].lstrip().startswith(head.strip()):
+        raise NoMatch  # The search took a commented-out line for code, and half of the new code would be a comment.
     if not head.strip() and stop - start == 1 and (reindent := reindenter([given], [texts[start]], texts)):
         head, new = "", "\n".join(reindent(lines)) or head
     else:
@@ -179,6 +183,6 @@ def _splits_token(text: str, at: int) -> bool:
     before, after = text[max(at - 2, 0) : at], text[at : at + 2]
     return bool(
         re.fullmatch(r"[^\W\u0e00-\u9fff]{2}|[=!<>+*&|-]=|&&|\|\|", before[-1:] + after[:1])
-        or re.fullmatch(r"\d\.\d", before[-1:] + after)
-        or re.fullmatch(r"\d\.\d", before + after[:1])
+        or re.fullmatch(_JOINED, before[-1:] + after)
+        or re.fullmatch(_JOINED, before + after[:1])
     )

@@ -30,7 +30,8 @@ _CERTAIN = re.compile(
     r"|component|implementation|document|readme|template)s?"
     rf"|(?:keep |your )?(?:existing|unchanged) code|(?:keep|leave) (?:the rest|everything else)(?: {_STAYS})?"
     r"|.*\b(?:for brevity|(?:code|lines|methods|functions|implementation) (?:omitted|elided))\b.*|snip(?:ped)?"
-    r"|.{0,8}(?:其余|其他|其它|原有|现有|剩余|以下|以上).{0,10}(?:不变|省略|同上|略)|(?:此处)?省略.{0,12}|(?:原有|现有|其余)的?代码"
+    r"|.{0,8}(?:其余|其他|其它|原有|现有|剩余|以下|以上).{0,10}(?:不变|省略|同上|略)|(?:此处)?省略(?!号).{0,12}"
+    r"|(?:原有|现有|其余)的?代码"
 )
 # Beside an ellipsis, or in the place of lines that went missing, so does one with any of these.
 _LIKELY = re.compile(
@@ -38,7 +39,9 @@ _LIKELY = re.compile(
     r"|(?:stays?|remains?) the same"
     r"|same as (?:before|above|original|the original|previous)|as before|as is$|and so on$|same$|existing$"
     rf"|(?:more|existing|same|previous) (?:\w+ )?{_THINGS})"
-    r"|不变|省略|同上|同前|unverändert|inchangé|sin cambios|без изменений"
+    r"|\b(?:as (?:it is|it was|they are|they were)|stays?|not (?:modified|changed|shown))$|^etc$"
+    r"|(?:其他|其它|其余|剩余|原有|现有).{0,4}(?:代码|方法|函数|逻辑|内容)$|^略$"
+    r"|不变|省略(?!号)|同上|同前|unverändert|inchangé|sin cambios|без изменений"
 )
 _COMMENT = re.compile(r"(?:^|\s|(?<=[{(]))(?:#+|//+|/\*+|<!--|\{/\*|\{#|--(?= )|^\s*[;%*](?= ))(.*)")
 _BRACKETED = re.compile(rf"\s*(?:[-*>] )?[*_]*([\[(<].*[\])>]|{_ELLIPSIS}\s.*|.*\s{_ELLIPSIS})[*_]*\s*")
@@ -59,6 +62,7 @@ def find_placeholder(path: str, before: Sequence[str], after: Sequence[str]) -> 
             line = after[number].strip()
             # Code went missing here, and this line is about all that took its place.
             instead = bool(gone) and (len(gone) > filled or filled <= 1) and not _is_only_remarks(path, gone)
+            instead = instead and not (len(gone) <= filled and _is_code_with_remark(line))
             if re.fullmatch(rf"[\[(]?{_ELLIPSIS}[\])]?[,;]?", line):
                 if instead or number in stray:
                     return line
@@ -67,6 +71,12 @@ def find_placeholder(path: str, before: Sequence[str], after: Sequence[str]) -> 
             ):
                 return line
     return None
+
+
+def _is_code_with_remark(line: str) -> bool:
+    """A whole statement took the old one's place, so its comment describes it and stands in for nothing."""
+    code = line[: comment.start()].strip() if (comment := _COMMENT.search(line)) else ""
+    return bool(re.search(r"\w", code)) and not _STUB.fullmatch(code) and not code.endswith(("{", "(", "[", ":"))
 
 
 def _is_only_remarks(path: str, lines: list[str]) -> bool:
@@ -88,6 +98,8 @@ def _speaks_of_omission(path: str, line: str, instead: bool) -> bool:
     if not words:
         return dotted and (instead or (comment is not None and not line[: comment.start()].strip(" {")))
     if instead and re.fullmatch(r"todo:? (implement|fill)\b.*|.*\b(code|implementation|logic) (goes )?here", words):
+        return True
+    if instead and re.match(rf"\s*{_ELLIPSIS}", remark[1]):
         return True
     bracketed = remark[1].strip().startswith(("(", "[")) and comment is not None
     hinted = instead or (dotted and len(words.split()) <= 8) or (bracketed and re.fullmatch(_SUBJECT, words))

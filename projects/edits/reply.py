@@ -17,6 +17,10 @@ _LOOKS_LIKE_CODE = re.compile(r"\s+\S|.*[=;{(\[]|(import|from|class|def|package|
 # What comes before a block that is meant for the project, though it says in no usable way where.
 _ANNOUNCES_CODE = re.compile(r"(?i)^(?!.*\b(how|example|usage|try|can|could|if)\b).*\b(add|create|put|and the)\b.*:$")
 _COMMAND_LANGUAGES = frozenset({"sh", "bash", "shell", "console", "zsh", "powershell", "cmd", "output", "http"})
+_COMMAND_LINE = re.compile(
+    r"(\$ \w|\./\w|(pip3?|python3?|uv|poetry|uvicorn|flask|npm|npx|yarn|pnpm|node|go|cargo|mvn|java|docker(-compose)?"
+    r"|make|git|cd|curl) +[-.a-zA-Z]|pytest +[-a-z])"
+)
 _SCRIPT_SUFFIXES = frozenset({"", ".sh", ".bash", ".zsh", ".ps1", ".bat", ".cmd", ".http"})
 
 CUT_OFF = (
@@ -151,6 +155,8 @@ class _Scanner:
         """A block with no path alone above it: a file that names itself, one that a sentence names, or an example."""
         label, inner = self._label, self._labels.path_in(body[0]) if body else None
         path = inner or (label.path if label else self._expected)
+        if not language and not self._expected and body and all(map(_COMMAND_LINE.match, filter(None, body))):
+            language = "sh"
         if language in _COMMAND_LANGUAGES and suffix_of(path or "x.y") not in _SCRIPT_SUFFIXES:
             return
         if (files := foreign.json_files("\n".join(body))) and not (path and suffix_of(path) == ".json"):

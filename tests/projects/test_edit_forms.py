@@ -23,6 +23,9 @@ def shop_with(changes):
 LABELS = [
     "`shop/util.py`",
     "**`shop/util.py`**",
+    "__shop/util.py__",
+    "_shop/util.py_",
+    "[shop/util.py]",
     "shop/util.py:",
     "  shop/util.py  ",
     "./shop/util.py",
@@ -259,3 +262,9 @@ def test_a_file_that_was_asked_for_needs_no_label():
 def test_a_broken_form_is_refused_with_its_cause(reply, reason):
     with pytest.raises(Refused, match=reason):
         edited(SHOP, reply)
+
+
+@pytest.mark.parametrize("lead", ["README.md needs no change. Run:", "See the updated README.md, then run:"])
+def test_commands_in_a_bare_fence_are_no_file(lead):
+    reply = f"{change(UTIL, OLD, NEW)}\n{lead}\n```\npip install -e .\npython -m shop\n```\n"
+    assert edited(SHOP, reply) == shop_with({UTIL: RESULT})

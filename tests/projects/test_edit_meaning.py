@@ -201,6 +201,28 @@ def test_real_comments_and_ellipses_are_kept(path, text):
     assert edited({path: "x = 1\n"}, whole(path, f"x = 1\n{text}\n")) == {path: raw(f"x = 1\n{text}\n")}
 
 
+@pytest.mark.parametrize("remark", ["… 其他代码 …", "...（略）", "etc.", "keep it as it is", "... sum them up ..."])
+def test_a_remark_in_place_of_lost_lines_is_a_placeholder(remark):
+    with pytest.raises(Refused, match="stands in for code"):
+        edited({"a.js": "a();\nb();\nc();\nd();\n"}, change("a.js", "a();\nb();\nc();", f"z();\n// {remark}"))
+
+
+@pytest.mark.parametrize("remark", ["unchanged files are skipped", "omitted when empty", "状态保持不变"])
+def test_a_changed_line_may_carry_any_honest_comment(remark):
+    assert edited({"a.js": "a();\n"}, change("a.js", "a();", f"b(); // {remark}")) == {
+        "a.js": raw(f"b(); // {remark}\n")
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "search", "replace"),
+    [("max-width: 1px\n", "width: 1px", "width: 2px"), ("# x = 1\n", "x = 1", "x = 2\ny = 3")],
+)
+def test_a_search_does_not_land_in_a_longer_name_or_in_commented_out_code(text, search, replace):
+    with pytest.raises(Refused, match="is not in"):
+        edited({"a.txt": text}, change("a.txt", search, replace))
+
+
 def test_a_placeholder_that_was_already_there_is_no_fault():
     files = {"a.py": "x = 1\n# ... existing code ...\n"}
     assert edited(files, change("a.py", "x = 1", "x = 2")) == {"a.py": b"x = 2\n# ... existing code ...\n"}
@@ -215,6 +237,12 @@ def test_a_placeholder_that_was_already_there_is_no_fault():
         ("a.js", "const a = <b>{c}</b>;", "function f() {"),
         ("a.ts", "const a = <T,>(b: T): T => b;", "let a: = 1;"),
         ("a.tsx", "const a = <B c={1 as number} />;", "const a = <B>;"),
+        ("a.jsx", 'const a = <a href="/?b=1&c=2">Terms & more</a>;', "const a = b & ;"),
+        ("a.ts", 'export type * from "./b";', "export type * from;"),
+        ("a.ts", 'const a = original<typeof import("b")>();\nlet c: import("d").E[];', 'let c: import("d").;'),
+        ("a.ts", "const a = sql<{ b: 1 }>`c`;\ninterface D<in out T> {}", "const a = sql<{ b: 1 }>`c;"),
+        ("a.js", 'export { a } from "./b.json" with { type: "json" };', 'export { a from "./b.json";'),
+        ("a.jsx", 'const a = <label class="b" for="c" />;', 'const a = <label class="b" for= />;'),
         ("a.go", "package a\nfunc F[T any]() {}", "package a\nfunc F( {}"),
         ("A.java", "record A(int b) {}", "class A { int b }"),
         ("a.rs", "fn a() -> u8 { 1 }", "fn a() { let b = ; }"),
