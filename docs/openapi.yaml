@@ -7732,7 +7732,9 @@ components:
           - type: integer
           - type: 'null'
         result_type:
-          type: string
+          anyOf:
+          - type: string
+          - type: 'null'
         labels:
           additionalProperties: true
           type: object

@@ -134,6 +134,8 @@ def _flatten(row: dict[str, Any]) -> dict[str, Any]:
         if row[f"{pointer}__id"]:
             event |= {name: row[f"{pointer}__{column}"] for name, column in fields.items()}
             event[f"{pointer}_id"] = str(row[f"{pointer}__id"])
+    if row["log__id"]:
+        event["result_type"] = event["result_type"] or None
     if row["artifact__content"] is not None:
         event[_artifact_field(row["type"])] = row["artifact__content"]
     return event

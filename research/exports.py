@@ -11,7 +11,7 @@ from engine.errors import Conflict
 from research.citations import Cited, escape_markdown
 from research.sheet import Sheet
 from research.wording import Wording
-from web.markdown import parser, render
+from web.markdown import TAG, parser, render
 
 _STYLE = (
     "body{font:16px/1.6 system-ui,sans-serif;max-width:46rem;margin:2rem auto;padding:0 1rem;overflow-wrap:anywhere}"
@@ -49,7 +49,7 @@ class Export:
         # Private-use characters carry the markers through the sanitiser, which keeps no ids or anchors.
         report = Cited(re.sub("[\ue000\ue001]", "", self.report.text), self.report.quotes)
         text = report.replace_markers(lambda n: f"\ue000{n}\ue001" if n in report.quotes else f"[{n}]")
-        body = re.sub(r"<[^>]*>|\ue000(\d+)\ue001", _anchor, render(self._body(text)))
+        body = re.sub(rf"{TAG}|\ue000(\d+)\ue001", _anchor, render(self._body(text)))
         references = [f'<p id="ref-{marker}">[{marker}] {escape(text)}</p>\n' for marker, text in self._references()]
         heading = f"<h2>{self.wording.references}</h2>\n" if references else ""
         return (

@@ -5,6 +5,9 @@ from functools import cache
 import nh3
 from markdown_it import MarkdownIt
 
+# A pattern for one tag of `render`'s output, whose attribute values are always in double quotes.
+TAG = r'<(?:"[^"]*"|[^>"])*>'
+
 
 @cache
 def parser() -> MarkdownIt:

@@ -11,11 +11,12 @@ from research.citations import UNSUPPORTED, Cited, Quote
 from research.models import Cell
 from research.plan import order
 from research.sheet import Sheet, State
+from web.markdown import TAG
 from web.templatetags.console import as_markdown
 
 # Private-use characters carry the markers through the sanitiser. Tags are passed over whole, with their attributes.
 _OPEN, _CLOSE = "\ue000", "\ue001"
-_TAG_OR_MARK = re.compile(rf'<(?:"[^"]*"|[^>"])*>|{_OPEN}(?P<marker>\d{{1,9}}){_CLOSE}|(?P<unsupported>{UNSUPPORTED})')
+_TAG_OR_MARK = re.compile(rf"{TAG}|{_OPEN}(?P<marker>\d{{1,9}}){_CLOSE}|(?P<unsupported>{UNSUPPORTED})")
 _LABELS = {"pending": "To do", "stale": "Stale", "running": "Running", "completed": "Done", "failed": "Failed"}
 
 

@@ -145,6 +145,24 @@ def test_an_edit_is_previewed_and_only_its_steps_run(page, model, research):
     expect_graph(page, report="Done")
 
 
+def test_findings_typed_while_a_rerun_lands_keep_the_quotes_that_were_shown(page, research):
+    shown = research.step(2)["citations"]
+    step = page.locator("#step-2")
+    step.get_by_text("Edit findings").click()
+    step.get_by_role("textbox", name="findings").fill("- My own words [1]")
+    research.edit(2, goal="Sourdough")
+    assert research.step(2)["citations"] != shown
+    expect(step).to_contain_text("Sourdough")
+    # The first try is refused for its revision, and keeps the text.
+    allow(page, REFUSED)
+    step.locator("button.primary:visible").click()
+    expect(step).to_contain_text("revision")
+    step.locator("button.primary:visible").click()
+    confirm(page)
+    expect_graph(page, step2="Pinned")
+    assert research.step(2)["citations"] == shown
+
+
 def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, research):
     edit(page, 3, "findings", "- My own words [1]")
     confirm(page)

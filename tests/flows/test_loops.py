@@ -74,6 +74,8 @@ def test_loop_decisions_in_answers_events_and_logs(api):
         (2, 2, "loop_break"),
         (None, None, None),
     ]
+    completed = api.events(session, "step_completed")
+    assert [event["result_type"] for event in completed] == [None, "loop_continue", None, "loop_break", None]
     logs = StepExecutionLog.objects.filter(run_id=session["id"]).order_by("number")
     assert [log.is_loop_iteration() for log in logs] == [True, True, True, True, False]
 

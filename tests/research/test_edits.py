@@ -205,6 +205,12 @@ def test_text_that_was_begun_before_a_rerun_keeps_its_own_quotes(api, research):
     research.edit(1, findings="Mine. [1]", version=9, expect=400)
 
 
+def test_a_marker_inside_a_link_title_does_not_break_the_html_export(api, research):
+    content = 'Seen [1]. [a](https://example.invalid "> [1]")'
+    api.patch(f"{research.path}/report", {"revision": research.get()["revision"], "content": content})
+    assert api.http.get(f"{research.path}/export.html").text.count('href="#ref-1"') == 1
+
+
 def test_findings_written_during_a_call_are_not_overwritten(research, model):
     hold = hold_calls(model)
     research.post("steps/2/rerun", wait=0)

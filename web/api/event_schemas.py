@@ -23,6 +23,7 @@ _POINTED: dict[str, Any] = {
     "gate_id": UUID,
     "cut": bool,
     "loop_iteration": int | None,
+    "result_type": str | None,
     "labels": dict[str, Any],
     "content": dict[str, Any],
     "decisions": list[str],

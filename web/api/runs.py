@@ -23,6 +23,7 @@ from web.api.serializers import (
     StepLogDetailSerializer,
     StepLogSerializer,
 )
+from web.shell import search_words
 
 
 class RunList(ApiView):
@@ -43,7 +44,7 @@ class RunList(ApiView):
             if status not in Status.values:
                 raise BadInput(f"status must be one of: {', '.join(Status.values)}.", field="status")
             runs = runs.filter(status=status)
-        for word in query.get("q", "")[:200].split():
+        for word in search_words(request):
             runs = runs.filter(title__icontains=word)
         return self.page(runs, RunSerializer)
 

@@ -79,7 +79,7 @@ def _embedded_driver() -> Finding:
 def _workers() -> Finding:
     from procrastinate.contrib.django.models import ProcrastinateWorker
 
-    count = ProcrastinateWorker.objects.filter(last_heartbeat__gt=Now() - timedelta(seconds=30)).count()
+    count = ProcrastinateWorker._default_manager.filter(last_heartbeat__gt=Now() - timedelta(seconds=30)).count()
     if not count:
         return "Workers", False, "none is running, so runs stay queued. Start one with `loopwright worker`."
     return "Workers", True, f"{count} running."
