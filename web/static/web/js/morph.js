@@ -17,6 +17,7 @@ export function morph(live, fresh) {
   if (live.hasAttribute("data-keep") || live.isEqualNode(fresh)) return;
   // An edit is sent with the revision that it began from, until the server has said that this is stale.
   if (live.matches("form[data-edited]:not([data-refused]) input[type=hidden]")) return;
+  if (live.matches("form[data-edited] [data-of-text]")) return;
   for (const { name } of [...live.attributes]) {
     if (!OWN_ATTRIBUTES.has(name) && !fresh.hasAttribute(name)) live.removeAttribute(name);
   }
