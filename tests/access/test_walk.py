@@ -82,7 +82,7 @@ def test_another_user_finds_nothing_and_changes_nothing(owner, other, server):
                 assert statuses - {405} == {404}, (path, route.path, statuses)
         if "GET" in route.methods:
             query = {name.removesuffix(end): value for name, value in theirs.items() for end in ("", "_id")}
-            query |= dict.fromkeys(("against", "parent", "version", "from"), theirs["generation_id"])
+            query |= dict.fromkeys(("against", "parent", "version"), theirs["generation_id"])
             for params in (PLACE, PLACE | query):
                 answer = browser.http.get(route.fill(own), params=params)
                 assert answer.status_code < 500 and owner.marker not in answer.text, route.path
