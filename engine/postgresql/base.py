@@ -19,7 +19,7 @@ class Errors(DatabaseErrorWrapper):
 
 class DatabaseWrapper(base.DatabaseWrapper):
     @cached_property
-    def wrap_database_errors(self) -> DatabaseErrorWrapper:  # type: ignore[override]
+    def wrap_database_errors(self) -> DatabaseErrorWrapper:
         return Errors(self)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:

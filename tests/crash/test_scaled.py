@@ -118,7 +118,7 @@ def test_a_finished_call_outlives_a_database_restart_and_the_api_is_back_at_once
 
     postgres.stop(postgres.SHUTDOWN)
     hold.set()
-    eventually(lambda: "Trying again after a database error" in cluster.output)
+    eventually(lambda: "Cannot poll for runs" in cluster.output)
     postgres.start()
     api.settle(session, "completed")
     assert (contents(api, session), len(model.requests)) == (["Kept"], 1)
