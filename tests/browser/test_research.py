@@ -156,7 +156,7 @@ def test_findings_typed_while_a_rerun_lands_keep_the_quotes_that_were_shown(page
     # The first try is refused for its revision, and keeps the text.
     allow(page, REFUSED)
     step.locator("button.primary:visible").click()
-    expect(step).to_contain_text("revision")
+    expect(step.locator("#findings-form-2 [name=revision]")).to_have_value(str(research.get()["revision"]))
     step.locator("button.primary:visible").click()
     confirm(page)
     expect_graph(page, step2="Pinned")
