@@ -7,7 +7,7 @@ took longer than executing them.
 import json
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 from uuid import UUID
 
@@ -23,7 +23,7 @@ _NOT_WRITTEN = {"id", "owner", "kind", "workflow_version", "created_at", "lease_
 
 
 def _sqlite_time(moment: datetime) -> str:
-    return str(moment.replace(tzinfo=None))
+    return moment.isoformat(" ").removesuffix("+00:00")
 
 
 class _Columns:
@@ -56,7 +56,7 @@ class _Columns:
 class _Statements:
     def __init__(self) -> None:
         self.run_id = _Columns([Run._meta.pk])
-        self.run = _Columns([field for field in Run._meta.concrete_fields if field.name not in _NOT_WRITTEN])
+        self.run = [field.attname for field in Run._meta.concrete_fields if field.name not in _NOT_WRITTEN]
         self.log = _Columns(StepExecutionLog._meta.concrete_fields)
         self.event = _Columns([field for field in Event._meta.concrete_fields if not field.primary_key])
         self.postgres = connection.vendor == "postgresql"
@@ -80,13 +80,23 @@ def _inserts(model: type[models.Model], columns: _Columns, rows: list[dict[str, 
 def _update(run: Run) -> Iterator[Statement]:
     """Only the columns that changed since this instance was last written."""
     sql = _statements()
-    values = dict(zip(sql.run.names, sql.run.values(vars(run)), strict=True))
-    changed = {name: value for name, value in values.items() if run.written.get(name, ...) != value}
-    run.written = values
-    if changed:
-        assignments = ", ".join([f"{name} = %s" for name in changed])
-        parameters = [*changed.values(), *sql.run_id.values(vars(run))]
-        yield f"UPDATE {Run._meta.db_table} SET {assignments} WHERE id = %s", parameters
+    row, written = vars(run), run.written
+    if changed := tuple([name for name in sql.run if written.get(name, ...) != row[name]]):
+        written.update({name: row[name] for name in changed})
+        update, columns = _update_of(changed)
+        yield update, columns.values(row)
+
+
+@lru_cache(maxsize=256)
+def _update_of(names: tuple[str, ...]) -> tuple[str, _Columns]:
+    columns = _Columns([Run._meta.get_field(name) for name in (*names, "id")])
+    assignments = ", ".join(f"{name} = %s" for name in columns.names[:-1])
+    return f"UPDATE {Run._meta.db_table} SET {assignments} WHERE id = %s", columns
+
+
+def _cursor() -> Any:
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    return database.prepared_cursor() if _statements().postgres else database.cursor()
 
 
 def _execute(statements: list[Statement]) -> None:
@@ -95,7 +105,7 @@ def _execute(statements: list[Statement]) -> None:
         *first, (last, _) = statements
         steps = ", ".join([f"s{number} AS ({sql})" for number, (sql, _) in enumerate(first)])
         statements = [(f"WITH {steps} {last}", [value for _, values in statements for value in values])]
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with _cursor() as cursor:
         for sql, values in statements:
             cursor.execute(sql, values)
 
@@ -103,7 +113,7 @@ def _execute(statements: list[Statement]) -> None:
 def lock(run_id: UUID) -> tuple[int, int] | None:
     """Take the run's lock. Gives its epoch and command counter, or None if it was deleted."""
     sql = _statements()
-    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+    with _cursor() as cursor:
         cursor.execute(sql.lock, sql.run_id.values({"id": run_id}))
         return cursor.fetchone()
 

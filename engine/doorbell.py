@@ -6,6 +6,7 @@ dozen publishes a second, not thousands.
 
 import asyncio
 import logging
+from collections import deque
 from contextvars import Context
 from typing import Any, NotRequired, TypedDict
 
@@ -30,7 +31,8 @@ class Ring(TypedDict):
 class Doorbell:
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._rings: list[Ring] = []
+        self._rings: deque[Ring] = deque()
+        self._called = False
         self._texts: dict[tuple[str, str], dict[str, Any]] = {}
         self._timer: asyncio.TimerHandle | None = None
 
@@ -42,7 +44,8 @@ class Doorbell:
             while True:
                 await self._due.wait()
                 self._due.clear()
-                rings, self._rings, self._texts = self._rings, [], {}
+                self._called, self._texts = False, {}
+                rings = [self._rings.popleft() for _ in range(len(self._rings))]
                 if not rings:
                     continue
                 try:
@@ -60,11 +63,17 @@ class Doorbell:
     def ring(self, ring: Ring) -> None:
         """From any thread."""
         if loop := self._loop:
-            loop.call_soon_threadsafe(self._add, ring, True, context=Context())
+            self._rings.append(ring)
+            # Waking the loop costs the committing thread its turn, so do it once per message.
+            if not self._called:
+                self._called = True
+                loop.call_soon_threadsafe(self._due.set, context=Context())
 
     def announce(self, run: str, seq: int, event: dict[str, Any]) -> None:
         """Send an event that is not stored, with the next batch. From the event loop."""
-        self._add({"run": run, "seq": seq, "live": event}, False)
+        if self._loop:
+            self._rings.append({"run": run, "seq": seq, "live": event})
+            self._timer = self._timer or self._loop.call_later(TOKEN_BATCH_SECONDS, self._batch_is_due)
 
     def stream(self, run: str, seq: int, step_id: str, key: str, text: str) -> None:
         """Send part of a reply, joined with the other parts of its batch. From the event loop."""
@@ -73,15 +82,6 @@ class Doorbell:
         elif self._loop:
             self._texts[run, key] = event = {"type": "token", "step_id": step_id, "key": key, "text": text}
             self.announce(run, seq, event)
-
-    def _add(self, ring: Ring, urgent: bool) -> None:
-        if not self._loop:
-            return
-        self._rings.append(ring)
-        if urgent:
-            self._due.set()
-        elif not self._timer:
-            self._timer = self._loop.call_later(TOKEN_BATCH_SECONDS, self._batch_is_due)
 
     def _batch_is_due(self) -> None:
         self._timer = None

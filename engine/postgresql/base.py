@@ -1,4 +1,4 @@
-"""Django's PostgreSQL backend, quick to recover from lost connections."""
+"""Django's PostgreSQL backend, quick to recover from lost connections, and with prepared statements on request."""
 
 from functools import cached_property
 from typing import Any
@@ -21,6 +21,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
     @cached_property
     def wrap_database_errors(self) -> DatabaseErrorWrapper:
         return Errors(self)
+
+    def prepared_cursor(self) -> Any:
+        """A cursor whose statements the server plans once per connection. Django's own are planned each time."""
+        with self.wrap_database_errors:
+            self.ensure_connection()
+            self.connection.prepare_threshold = 2
+            return self._prepare_cursor(base.ServerBindingCursor(self.connection))  # type: ignore[attr-defined]
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         """A live one. The pool's own check sleeps longer after each dead one, and a restart leaves it full of them."""

@@ -6,6 +6,7 @@ SQLite makes a blocked writer sleep and poll, so a busy thread can keep the data
 import threading
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 from django.db import OperationalError
@@ -45,11 +46,27 @@ class Turnstile:
 _writers = Turnstile()
 
 
+@lru_cache(maxsize=256)
+def _with_question_marks(query: str) -> str:
+    return base.FORMAT_QMARK_REGEX.sub("?", query).replace("%%", "%")
+
+
+class Cursor(base.SQLiteCursorWrapper):
+    def convert_query(self, query: str, *, param_names: Any = None) -> str:
+        """Django rewrites the placeholders on every execution, which takes a third as long as a step's inserts."""
+        if param_names is None and len(query) < 2000:
+            return _with_question_marks(query)
+        return super().convert_query(query, param_names=param_names)
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._writing = False
         self.execute_wrappers.append(self._queue_lone_writes)
+
+    def create_cursor(self, name: Any = None) -> Any:
+        return self.connection.cursor(factory=Cursor)
 
     def _queue_lone_writes(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
         if self._writing or not sql.startswith(("INSERT", "UPDATE", "DELETE")):

@@ -208,13 +208,17 @@ class Connection(asyncio.Protocol):
             b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
         )
         self.send(wire.opening())
+        due = time.monotonic()
         for sent in range(len(pieces) + 1):
             if answer.hold and sent == min(answer.hold_after, len(pieces)):
                 await self.server._held(answer.hold, generation)
+                due = time.monotonic()
             if sent < len(pieces):
                 self.send(wire.piece(pieces[sent], written * (sent + 1) // len(pieces)))
                 if answer.interval:
-                    await asyncio.sleep(answer.interval)
+                    # On a schedule, so that a busy server does not make the whole answer slower.
+                    due += answer.interval
+                    await asyncio.sleep(due - time.monotonic())
         if answer.drop:
             self.transport.close()
             return
