@@ -3,6 +3,7 @@
 import asyncio
 import json
 import re
+from contextlib import aclosing
 from importlib import import_module
 from typing import Any
 
@@ -10,6 +11,7 @@ from engine.llm.clients import borrow_client
 from engine.llm.endpoints import Endpoint, find_endpoint, stall_timeout
 from engine.llm.errors import GiveUp, ModelError, TryAgain
 from engine.llm.faults import Quirks, ServerFault, adapt, classify
+from engine.llm.pacing import paced
 from engine.llm.protocols import AnthropicMessages, ChatCompletions, Exchange
 from engine.llm.specs import ModelSpec
 from engine.llm.types import OnText, Reply, Request, Usage
@@ -106,8 +108,8 @@ async def _read_stream(response: Any, exchange: Exchange) -> None:
     rest = b""
     ended = False
     try:
-        async with asyncio.timeout(None) as drain:
-            async for chunk in response.aiter_bytes():
+        async with asyncio.timeout(None) as drain, aclosing(paced(response.aiter_bytes(), exchange)) as chunks:
+            async for chunk in chunks:
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in lines:
                     if line.startswith(b"data:") and not ended and _take(line[5:], exchange):
