@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     # Its migrations fail on SQLite, so none of ours depends on it.
     *(["procrastinate.contrib.django"] if SCALED else []),
 ]
+PROCRASTINATE_READONLY_MODELS = False  # Workers delete stale jobs.
 
 # All of it must be async-capable, or a held request would hold a thread too.
 MIDDLEWARE = [

@@ -7,20 +7,30 @@ lock: a duplicate just loses the claim.
 import asyncio
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 from functools import cache
 from uuid import UUID
 
 import psycopg
-from django.db import OperationalError
+from django.db import Error as DatabaseError
+from django.db import OperationalError, transaction
+from django.db.models import Q
+from django.db.models.functions import Now
 from procrastinate import App, PsycopgConnector
 from procrastinate.contrib.django.django_connector import DjangoConnector
+from procrastinate.contrib.django.models import ProcrastinateJob
 from procrastinate.contrib.django.utils import connector_params
 from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Status as JobStatus
 
+from engine import threads
 from engine.models import Run
 
 TASK = "loopwright.wake"
+# By then a sweep has seen the job's run. Working through such jobs would only hold up the fresh ones.
+STALE_SECONDS = 2
+DROPPED_AT_ONCE = 2000
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +50,33 @@ def enqueue(run: Run) -> None:
 
 
 async def relay_jobs(wake: Callable[[UUID, UUID], None]) -> None:
-    """Call `wake` for each job, until cancelled. Outlives a restart of the database."""
+    """Call `wake` for each fresh job, until cancelled. Outlives a restart of the database."""
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(_drop_stale_jobs())
+        tasks.create_task(_relay(wake))
+
+
+async def _drop_stale_jobs() -> None:
+    while True:
+        # The supervisor reports an outage.
+        with suppress(DatabaseError):
+            while await threads.poll(_drop_some) == DROPPED_AT_ONCE:
+                pass
+        await asyncio.sleep(STALE_SECONDS)
+
+
+@transaction.atomic
+def _drop_some() -> int:
+    jobs, then = ProcrastinateJob._default_manager, Now() - timedelta(seconds=STALE_SECONDS)
+    due = Q(scheduled_at=None) | Q(scheduled_at__lt=then)
+    stale = jobs.filter(due, status="todo", procrastinateevent__type="deferred", procrastinateevent__at__lt=then)
+    ids = list(stale.select_for_update(of=["self"], skip_locked=True).values_list("id", flat=True)[:DROPPED_AT_ONCE])
+    if ids:
+        jobs.filter(id__in=ids).only("id").delete()
+    return len(ids)
+
+
+async def _relay(wake: Callable[[UUID, UUID], None]) -> None:
     healthy = True
     while True:
         app = App(connector=PsycopgConnector(kwargs=connector_params(), min_size=1, max_size=2, timeout=5))

@@ -193,3 +193,32 @@ def test_a_socket_that_loses_the_database_as_it_opens_is_told_to_reconnect(scale
         postgres.stop()
         with pytest.raises(ConnectionClosed, match="4503"):
             opening.result()
+
+
+def test_a_backlog_of_wake_ups_is_dropped_and_its_run_still_plays(scaled, model):
+    cluster, backlog = scaled(workers=0), 5000
+    api = client(cluster)
+    session = start(api, straight(2), autoplay=True)
+    with database(cluster) as connection:
+
+        def count(rows):
+            return connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+
+        copy = "INSERT INTO procrastinate_jobs (queue_name, task_name, args, scheduled_at) SELECT queue_name, task_name"
+        connection.execute(f"{copy}, args, NULL FROM procrastinate_jobs, generate_series(1, {backlog})")
+        connection.execute(f"{copy}, args, now() + interval '1 hour' FROM procrastinate_jobs LIMIT 1")
+        connection.execute("UPDATE procrastinate_events SET at = at - interval '1 minute'")
+        connection.execute("CREATE TABLE worked (id bigint)")
+        connection.execute(
+            "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS "
+            "'BEGIN INSERT INTO worked VALUES (NEW.id); RETURN NEW; END'"
+        )
+        connection.execute(
+            "CREATE TRIGGER note AFTER UPDATE ON procrastinate_jobs FOR EACH ROW EXECUTE FUNCTION note()"
+        )
+        cluster.add_worker().ready()
+        eventually(lambda: count("procrastinate_jobs WHERE scheduled_at IS NULL") == 0, timeout=120)
+        assert count("worked") < backlog / 2
+        assert count("procrastinate_jobs WHERE scheduled_at > now()") == 1
+    eventually(lambda: contents(api, session) == ["Reply 1", "Reply 2"])
+    assert "Traceback" not in cluster.output

@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from engine import llm
-from engine.llm import calls, specs
+from engine.llm import calls, pacing, specs
 from tests.support.model_server import Answer, ModelServer, Refusal
 
 
@@ -152,3 +152,24 @@ def test_importing_and_parsing_load_nothing_heavy():
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "engine.llm" in loaded
     assert not heavy & set(loaded)
+
+
+async def test_hundreds_of_open_streams_each_arrive_whole_and_in_order(server, ask):
+    count, everyone_in = pacing.UNPACED_STREAMS * 2, threading.Event()
+
+    def pieces(number):
+        return [f"{number}.{piece} 世界;" for piece in range(20)]
+
+    async def call(number):
+        streamed = []
+        reply = await llm.complete(ask.model, llm.Request([llm.Message("user", str(number))], 100), streamed.append)
+        return reply.text, streamed
+
+    server.script(lambda request: Answer(chunks=pieces(request.text), interval=0.02, hold=everyone_in, hold_after=1))
+    tasks = [asyncio.create_task(call(number)) for number in range(count)]
+    await until(lambda: pacing._open == count)
+    everyone_in.set()
+    tasks[0].cancel()
+    replies = await asyncio.gather(*tasks[1:])
+    assert replies == [("".join(pieces(number)), pieces(number)) for number in range(1, count)]
+    assert pacing._open == 0
