@@ -1,6 +1,7 @@
 """Model calls: messages in, a stream of text out. The SDKs and the built-in runtime load on first use."""
 
 from engine.llm.calls import Provider, check, complete, register_provider
+from engine.llm.clients import close_clients
 from engine.llm.errors import FitSmaller, GiveUp, ModelError, NeedsRepair, TryAgain
 from engine.llm.specs import STARTER, STARTER_NOTICE, ModelSpec, parse_models
 from engine.llm.structured import last_json_object, parse_reply, schema_instruction
@@ -22,6 +23,7 @@ __all__ = [
     "TryAgain",
     "Usage",
     "check",
+    "close_clients",
     "complete",
     "download",
     "last_json_object",

@@ -3,15 +3,13 @@
 import asyncio
 import json
 import re
-from contextlib import aclosing
 from importlib import import_module
 from typing import Any
 
-from engine.llm.clients import borrow_client
+from engine.llm.clients import client_for
 from engine.llm.endpoints import Endpoint, find_endpoint, stall_timeout
 from engine.llm.errors import GiveUp, ModelError, TryAgain
 from engine.llm.faults import Quirks, ServerFault, adapt, classify
-from engine.llm.pacing import paced
 from engine.llm.protocols import AnthropicMessages, ChatCompletions, Exchange
 from engine.llm.specs import ModelSpec
 from engine.llm.types import OnText, Reply, Request, Usage
@@ -66,56 +64,79 @@ def _body(body: dict[str, Any], request: Request, quirks: Quirks) -> dict[str, A
 
 
 async def _send(model: ModelSpec, endpoint: Endpoint, exchange: Exchange, body: dict[str, Any], timeout: float) -> None:
-    async with borrow_client(endpoint) as client:
-        import httpx2
+    client = await client_for(endpoint)
+    import aiohttp
+    import httpx2
 
-        sdk = import_module("anthropic" if model.provider == "anthropic" else "openai")
-        options = {"timeout": httpx2.Timeout(timeout, connect=min(timeout, CONNECT_SECONDS))}
-        try:
+    sdk = import_module("anthropic" if model.provider == "anthropic" else "openai")
+    connect = min(timeout / 2, CONNECT_SECONDS)
+    options = {"timeout": httpx2.Timeout(None, connect=connect, pool=connect)}
+    try:
+        # Timed here: aiohttp waits for ever on a server that does not read, or that sends a malformed chunk.
+        async with asyncio.timeout(timeout) as silence:
             # The raw response: the SDKs' typed events cost several times more per chunk than the JSON itself.
             response = await client.post(
                 exchange.path, cast_to=httpx2.Response, body=body, stream=True, options=options
             )
             try:
-                await _read_stream(response, exchange)
+                await _read_stream(response, exchange, silence, timeout)
             finally:
                 await response.aclose()
-        except sdk.APIStatusError as error:
-            raise ServerFault(error.status_code, _parse(error.response.text), error.response.headers) from None
-        except (sdk.APIConnectionError, httpx2.RequestError, OSError) as error:
-            if exchange.finish:
-                return  # The answer is whole; at most its usage is lost.
-            cause = error.__cause__ if isinstance(error, sdk.APIConnectionError) and error.__cause__ else error
-            detail = endpoint.redact(str(cause)).rstrip(".") or type(cause).__name__
-            if isinstance(cause, httpx2.ReadTimeout | httpx2.WriteTimeout):
-                problem = f"{model.id} timed out after {timeout:g} s of silence. Raise LOOPWRIGHT_MODEL_TIMEOUT if it"
-                raise TryAgain(f"{problem} is just slow.") from None
-            if isinstance(cause, httpx2.ReadError | httpx2.RemoteProtocolError):
-                raise TryAgain(f"The connection to {model.id} at {endpoint.address} broke: {detail}.") from None
-            raise TryAgain(
-                f"Cannot reach {model.id} at {endpoint.address}: {detail}. Start that server, "
-                f"set {endpoint.url_variable} to its address, or set LOOPWRIGHT_MODELS to another model."
-            ) from None
+    except sdk.APIStatusError as error:
+        raise ServerFault(error.status_code, _parse(error.response.text), error.response.headers) from None
+    except (
+        sdk.APIConnectionError,
+        httpx2.RequestError,
+        aiohttp.ClientError,
+        aiohttp.http.HttpProcessingError,
+        OSError,
+    ) as error:
+        if exchange.finish:
+            return  # The answer is whole; at most its usage is lost.
+        raise _connection_fault(error, model, endpoint, timeout) from None
     if not exchange.finish and not exchange.text and "event-stream" not in response.headers.get("content-type", ""):
         raise TryAgain(f"{endpoint.address} did not answer like a model server. Check {endpoint.url_variable}.")
 
 
-async def _read_stream(response: Any, exchange: Exchange) -> None:
+def _connection_fault(error: BaseException, model: ModelSpec, endpoint: Endpoint, timeout: float) -> TryAgain:
+    import aiohttp
+
+    # The SDKs file every broken connection under timeouts, so go by aiohttp's own error.
+    while not isinstance(error, aiohttp.ClientError | OSError) and error.__cause__:
+        error = error.__cause__
+    detail = endpoint.redact(str(error)).rstrip(".") or type(error).__name__
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.ClientHttpProxyError):
+        return TryAgain(
+            f"Cannot reach {model.id} at {endpoint.address}: {detail}. Start that server, "
+            f"set {endpoint.url_variable} to its address, or set LOOPWRIGHT_MODELS to another model."
+        )
+    if isinstance(error, TimeoutError):
+        problem = f"{model.id} timed out after {timeout:g} s of silence."
+        return TryAgain(f"{problem} Raise LOOPWRIGHT_MODEL_TIMEOUT if it is just slow.")
+    if isinstance(error, aiohttp.ClientResponseError):
+        return TryAgain(f"{endpoint.address} did not answer like a model server. Check {endpoint.url_variable}.")
+    return TryAgain(f"The connection to {model.id} at {endpoint.address} broke: {detail}.")
+
+
+async def _read_stream(response: Any, exchange: Exchange, silence: asyncio.Timeout, timeout: float) -> None:
     """Server-sent events, as model servers write them: one JSON object on each `data:` line."""
+    now = asyncio.get_running_loop().time
+    silence.reschedule(now() + timeout)
     if "json" in response.headers.get("content-type", "") and not (await response.aread()).startswith(b"data:"):
         _take(response.content, exchange)  # A server that does not stream, or an error in a 200.
         return
     rest = b""
     ended = False
     try:
-        async with asyncio.timeout(None) as drain, aclosing(paced(response.aiter_bytes(), exchange)) as chunks:
-            async for chunk in chunks:
+        async with asyncio.timeout(None) as drain:
+            async for chunk in response.aiter_bytes():
+                silence.reschedule(now() + timeout)
                 *lines, rest = (rest + chunk).split(b"\n")
                 for line in lines:
                     if line.startswith(b"data:") and not ended and _take(line[5:], exchange):
                         # Reading to the end keeps the connection for the next call, but a server may never end.
                         ended = True
-                        drain.reschedule(asyncio.get_running_loop().time() + DRAIN_SECONDS)
+                        drain.reschedule(now() + DRAIN_SECONDS)
     except TimeoutError:
         if not ended:
             raise

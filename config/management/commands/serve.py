@@ -11,7 +11,7 @@ from django.urls import get_resolver
 from config.setup import lock_data_folder, prepare_database, settle_memory, warm_up
 from engine.catalog import offered_models
 from engine.doorbell import doorbell
-from engine.llm import STARTER_NOTICE
+from engine.llm import STARTER_NOTICE, close_clients
 from engine.supervisor import Supervisor
 from web.accounts import ensure_admin, sign_in_path
 from web.live import hub
@@ -76,3 +76,4 @@ class Command(BaseCommand):
         for task in self.tasks:
             task.cancel()
         await asyncio.wait(self.tasks)
+        await close_clients()

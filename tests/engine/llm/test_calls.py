@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from engine import llm
-from engine.llm import calls, pacing, specs
+from engine.llm import calls, specs
 from tests.support.model_server import Answer, ModelServer, Refusal
 
 
@@ -155,7 +155,7 @@ def test_importing_and_parsing_load_nothing_heavy():
 
 
 async def test_hundreds_of_open_streams_each_arrive_whole_and_in_order(server, ask):
-    count, everyone_in = pacing.UNPACED_STREAMS * 2, threading.Event()
+    count, everyone_in = 200, threading.Event()
 
     def pieces(number):
         return [f"{number}.{piece} 世界;" for piece in range(20)]
@@ -167,9 +167,8 @@ async def test_hundreds_of_open_streams_each_arrive_whole_and_in_order(server, a
 
     server.script(lambda request: Answer(chunks=pieces(request.text), interval=0.02, hold=everyone_in, hold_after=1))
     tasks = [asyncio.create_task(call(number)) for number in range(count)]
-    await until(lambda: pacing._open == count)
+    await until(lambda: len(server.requests) == count)
     everyone_in.set()
     tasks[0].cancel()
     replies = await asyncio.gather(*tasks[1:])
     assert replies == [("".join(pieces(number)), pieces(number)) for number in range(1, count)]
-    assert pacing._open == 0
