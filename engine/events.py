@@ -1,10 +1,14 @@
 """Typed events: how they are declared, emitted and read back."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from typing import Any, ClassVar, get_type_hints
+from operator import itemgetter
+from typing import Any, ClassVar, NamedTuple, get_type_hints
 from uuid import UUID
+
+from django.db.models import Q
 
 from engine.models import Artifact, Event, Gate, Run, StepExecutionLog
 
@@ -129,6 +133,7 @@ _COLUMNS = ["run_id", "seq", "type", "at", "data", "artifact__content"] + [
 
 
 def _flatten(row: dict[str, Any]) -> dict[str, Any]:
+    """An event as clients see it: flat, with pointers followed."""
     event = {"seq": row["seq"], "type": row["type"], "at": timestamp(row["at"]), **row["data"]}
     for pointer, fields in _JOINED.items():
         if row[f"{pointer}__id"]:
@@ -141,7 +146,23 @@ def _flatten(row: dict[str, Any]) -> dict[str, Any]:
     return event
 
 
+class Span(NamedTuple):
+    """A run's events from `first` to `last`, both included."""
+
+    run_id: UUID
+    first: int
+    last: int
+
+
+def read_spans(spans: list[Span]) -> dict[Span, list[dict[str, Any]]]:
+    """In one query."""
+    wanted = Q(*[Q(run_id=span.run_id, seq__range=(span.first, span.last)) for span in spans], _connector=Q.OR)
+    by_run = defaultdict(list)
+    for row in sorted(Event.objects.filter(wanted).order_by().values(*_COLUMNS), key=itemgetter("seq")):
+        by_run[row["run_id"]].append(_flatten(row))
+    return {span: [event for event in by_run[span.run_id] if span.first <= event["seq"] <= span.last] for span in spans}
+
+
 def read_events(run_id: UUID, after: int, limit: int) -> list[dict[str, Any]]:
-    """Events as clients see them: flat, with pointers followed."""
     rows = Event.objects.filter(run_id=run_id, seq__gt=after).order_by("seq").values(*_COLUMNS)[:limit]
     return [_flatten(row) for row in rows]

@@ -19,9 +19,10 @@ from django.utils import timezone
 
 from engine import threads
 from engine.doorbell import GROUP, Ring
-from engine.events import read_events, timestamp
+from engine.events import Span, timestamp
 from engine.models import BUSY, Run
 from web.credentials import Credential, revoked
+from web.event_reader import EventReader
 
 CHECK_SECONDS = 2
 PAGE = 200
@@ -62,7 +63,7 @@ class Hub:
     def __init__(self) -> None:
         self._by_run: dict[str, set[Follower]] = {}
         self._by_owner: dict[str, set[Follower]] = {}
-        self._reads: dict[tuple[UUID, int, int], asyncio.Future[list[Event]]] = {}
+        self._reader = EventReader()
 
     async def serve(self) -> None:
         await asyncio.gather(self._listen(), self._check_regularly())
@@ -83,7 +84,7 @@ class Hub:
                 for ring in rings:
                     # Only as far as this ring, so that stored and live events keep their order.
                     while after < ring["seq"] and not follower.closed:
-                        events = await self._read(run_id, after, min(PAGE, ring["seq"] - after))
+                        events = await self._reader.read(Span(run_id, after + 1, min(after + PAGE, ring["seq"])))
                         if not events:
                             break
                         for event in events:
@@ -137,14 +138,6 @@ class Hub:
             followers.remove(follower)
             if not followers:
                 del registry[str(key)]
-
-    async def _read(self, run_id: UUID, after: int, limit: int) -> list[Event]:
-        """Followers at the same position share one query."""
-        key = (run_id, after, limit)
-        if key not in self._reads:
-            self._reads[key] = asyncio.ensure_future(_read_or_nothing(*key))
-            self._reads[key].add_done_callback(lambda _: self._reads.pop(key))
-        return await asyncio.shield(self._reads[key])
 
     async def _listen(self) -> None:
         layer = get_channel_layer()
@@ -215,12 +208,6 @@ def _changed_since(owner_id: UUID, since: datetime) -> list[Event]:
 async def _current(run_ids: list[str]) -> list[Ring]:
     with suppress(DatabaseError):
         return await threads.read(_positions, run_ids)
-    return []
-
-
-async def _read_or_nothing(run_id: UUID, after: int, limit: int) -> list[Event]:
-    with suppress(DatabaseError):
-        return await threads.read(read_events, run_id, after, limit)
     return []
 
 
