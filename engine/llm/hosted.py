@@ -65,8 +65,9 @@ def _body(body: dict[str, Any], request: Request, quirks: Quirks) -> dict[str, A
 
 async def _send(model: ModelSpec, endpoint: Endpoint, exchange: Exchange, body: dict[str, Any], timeout: float) -> None:
     client = await client_for(endpoint)
-    import aiohttp
     import httpx2
+
+    from engine.llm.connections import FAULTS, connection_fault, post
 
     sdk = import_module("anthropic" if model.provider == "anthropic" else "openai")
     connect = min(timeout / 2, CONNECT_SECONDS)
@@ -74,48 +75,19 @@ async def _send(model: ModelSpec, endpoint: Endpoint, exchange: Exchange, body: 
     try:
         # Timed here: aiohttp waits for ever on a server that does not read, or that sends a malformed chunk.
         async with asyncio.timeout(timeout) as silence:
-            # The raw response: the SDKs' typed events cost several times more per chunk than the JSON itself.
-            response = await client.post(
-                exchange.path, cast_to=httpx2.Response, body=body, stream=True, options=options
-            )
+            response = await post(client, exchange.path, body, options)
             try:
                 await _read_stream(response, exchange, silence, timeout)
             finally:
                 await response.aclose()
     except sdk.APIStatusError as error:
         raise ServerFault(error.status_code, _parse(error.response.text), error.response.headers) from None
-    except (
-        sdk.APIConnectionError,
-        httpx2.RequestError,
-        aiohttp.ClientError,
-        aiohttp.http.HttpProcessingError,
-        OSError,
-    ) as error:
+    except (sdk.APIConnectionError, *FAULTS) as error:
         if exchange.finish:
             return  # The answer is whole; at most its usage is lost.
-        raise _connection_fault(error, model, endpoint, timeout) from None
+        raise connection_fault(error, model, endpoint, timeout) from None
     if not exchange.finish and not exchange.text and "event-stream" not in response.headers.get("content-type", ""):
         raise TryAgain(f"{endpoint.address} did not answer like a model server. Check {endpoint.url_variable}.")
-
-
-def _connection_fault(error: BaseException, model: ModelSpec, endpoint: Endpoint, timeout: float) -> TryAgain:
-    import aiohttp
-
-    # The SDKs file every broken connection under timeouts, so go by aiohttp's own error.
-    while not isinstance(error, aiohttp.ClientError | OSError) and error.__cause__:
-        error = error.__cause__
-    detail = endpoint.redact(str(error)).rstrip(".") or type(error).__name__
-    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.ClientHttpProxyError):
-        return TryAgain(
-            f"Cannot reach {model.id} at {endpoint.address}: {detail}. Start that server, "
-            f"set {endpoint.url_variable} to its address, or set LOOPWRIGHT_MODELS to another model."
-        )
-    if isinstance(error, TimeoutError):
-        problem = f"{model.id} timed out after {timeout:g} s of silence."
-        return TryAgain(f"{problem} Raise LOOPWRIGHT_MODEL_TIMEOUT if it is just slow.")
-    if isinstance(error, aiohttp.ClientResponseError):
-        return TryAgain(f"{endpoint.address} did not answer like a model server. Check {endpoint.url_variable}.")
-    return TryAgain(f"The connection to {model.id} at {endpoint.address} broke: {detail}.")
 
 
 async def _read_stream(response: Any, exchange: Exchange, silence: asyncio.Timeout, timeout: float) -> None:

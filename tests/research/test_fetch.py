@@ -2,8 +2,6 @@
 
 import gzip
 import itertools
-import ssl
-import subprocess
 import time
 
 import pytest
@@ -12,6 +10,7 @@ from research import limits
 from research.sources.document import Unreadable
 from research.sources.fetch import fetch, is_public
 from tests.research.files import pdf, serving
+from tests.support.tls import self_signed
 
 
 def get(site, path, *, scheme="http", host="docs.test", allow=("docs.test",)):
@@ -27,12 +26,8 @@ def test_connects_to_the_address_it_checked_under_the_name_it_was_given(site):
 
 
 def test_the_certificate_is_checked_against_the_name(tmp_path, monkeypatch):
-    certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
-    make = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=docs.test -addext subjectAltName=DNS:docs.test"
-    subprocess.run([*make.split(), "-out", certificate, "-keyout", key], check=True, capture_output=True)
+    tls, certificate = self_signed(tmp_path, "DNS:docs.test")
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
     with serving(tls) as site:
         site.pages["/"] = 200, {}, b"Hello."
         assert get(site, "/", scheme="https").text == "Hello."

@@ -4,21 +4,29 @@ import asyncio
 import socket
 import struct
 from base64 import b64encode
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 
 from engine import llm
+from engine.llm import clients
 from tests.support.model_server import Answer, OpenAIWire
+from tests.support.tls import self_signed
 
 BASIC = f"Basic {b64encode(b'user:secret').decode()}"
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
 
 
+def whole_answer():
+    wire = OpenAIWire(Answer(), 3)
+    events = (wire.piece("Whole.", 1) + wire.event({}, "stop")).encode()
+    return b"%x\r\n%s\r\n" % (len(events), events)
+
+
 @pytest.fixture
 def raw_server(monkeypatch):
     @asynccontextmanager
-    async def serve(*packets, then="close"):
+    async def serve(*packets, then="close", tls=None):
         over = asyncio.Event()
 
         async def respond(reader, writer):
@@ -29,12 +37,15 @@ def raw_server(monkeypatch):
                 writer.write(packet)
             if then == "reset":
                 writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            elif then == "close at the next request":
+                with suppress(asyncio.IncompleteReadError):
+                    await reader.readuntil(b"POST")
             elif then != "close":
                 await over.wait()
             writer.close()
 
-        async with await asyncio.start_server(respond, "127.0.0.1", 0) as server:
-            url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        async with await asyncio.start_server(respond, "127.0.0.1", 0, ssl=tls) as server:
+            url = f"http{'s' if tls else ''}://127.0.0.1:{server.sockets[0].getsockname()[1]}"
             monkeypatch.setenv("OPENAI_BASE_URL", url)
             monkeypatch.setenv("ANTHROPIC_BASE_URL", url)
             try:
@@ -72,10 +83,24 @@ async def test_a_server_that_never_reads_a_large_prompt_times_out(raw_server, as
 
 @pytest.mark.parametrize("together", [True, False])
 async def test_a_whole_answer_is_kept_though_the_connection_then_breaks(raw_server, openai, together):
-    wire = OpenAIWire(Answer(), 3)
-    events = (wire.piece("Whole.", 1) + wire.event({}, "stop")).encode()
-    chunk = b"%x\r\n%s\r\n" % (len(events), events)
-    async with raw_server(*([HEAD + chunk] if together else [HEAD, chunk])):
+    async with raw_server(*([HEAD + whole_answer()] if together else [HEAD, whole_answer()])):
+        assert (await openai()).text == "Whole."
+
+
+async def test_a_kept_connection_that_the_server_closes_costs_no_try(raw_server, openai):
+    async with raw_server(HEAD + whole_answer() + b"0\r\n\r\n", then="close at the next request"):
+        assert [(await openai()).text for _ in range(3)] == ["Whole."] * 3
+        await llm.close_clients()
+
+
+async def test_https_needs_a_trusted_certificate(raw_server, openai, tmp_path, monkeypatch):
+    tls, certificate = self_signed(tmp_path, "IP:127.0.0.1")
+    async with raw_server(HEAD, whole_answer(), tls=tls):
+        with pytest.raises(llm.TryAgain, match=r"Cannot reach .*certificate verify failed"):
+            await openai()
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        monkeypatch.setattr(clients, "_ssl_context", clients._ssl_context.__wrapped__)
+        await llm.close_clients()
         assert (await openai()).text == "Whole."
 
 
