@@ -163,7 +163,7 @@ def test_the_admin_is_for_staff_with_permissions(owner, new_api, server):
         assert not (hasattr(route.view, "model_admin") and answer.is_success), path
 
 
-@pytest.mark.parametrize("route", routes(websocket_urlpatterns), ids=lambda route: route.path)
+@pytest.mark.parametrize("route", list(routes(websocket_urlpatterns)), ids=lambda route: route.path)
 def test_a_socket_opens_for_its_owner_alone(route, api, outsider, server):
     run = api.post("/api/sessions", {"flow_id": api.all("/api/flows")[0]["id"], "topic": "Tea"})
     url = f"ws://127.0.0.1:{server.port}{route.fill({'run_id': run['id']})}"
