@@ -60,7 +60,7 @@ async def _drop_stale_jobs() -> None:
     while True:
         # The supervisor reports an outage.
         with suppress(DatabaseError):
-            while await threads.poll(_drop_some) == DROPPED_AT_ONCE:
+            while await threads.tidy(_drop_some) == DROPPED_AT_ONCE:
                 pass
         await asyncio.sleep(STALE_SECONDS)
 

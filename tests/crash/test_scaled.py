@@ -222,3 +222,20 @@ def test_a_backlog_of_wake_ups_is_dropped_and_its_run_still_plays(scaled, model)
         assert count("procrastinate_jobs WHERE scheduled_at > now()") == 1
     eventually(lambda: contents(api, session) == ["Reply 1", "Reply 2"])
     assert "Traceback" not in cluster.output
+
+
+def test_leases_are_renewed_while_the_job_queue_is_stuck(scaled, model):
+    cluster, hold = scaled(LOOPWRIGHT_LEASE_SECONDS=4), Event()
+    api = client(cluster)
+    model.reply(Answer("Kept", hold=hold))
+    session = start(api, straight(1), autoplay=True)
+    model.wait_for(1, timeout=60)
+    with database(cluster) as connection, database(cluster) as blocker, blocker.transaction():
+        blocker.execute("LOCK procrastinate_jobs")
+        dropping = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%SKIP LOCKED%'"
+        eventually(lambda: connection.execute(dropping).fetchone())
+        (lease,) = connection.execute("SELECT lease_until FROM engine_run").fetchone()
+        eventually(lambda: connection.execute("SELECT 1 FROM engine_run WHERE lease_until > %s", [lease]).fetchone())
+    hold.set()
+    api.settle(session, "completed")
+    assert (contents(api, session), len(model.requests)) == (["Kept"], 1)
