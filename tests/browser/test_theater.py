@@ -14,6 +14,7 @@ from tests.browser.pages import (
     expect_status,
 )
 from tests.support import flows
+from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
 
 WITH_A_PERSON = [{"name": "a"}, {"name": "b", "human": True}]
@@ -164,6 +165,34 @@ def test_pause_cancel_and_delete(page, api, model):
     page.get_by_label("More actions").click()
     button(page, "Delete").click()
     expect(page.get_by_text("Nothing here yet")).to_be_visible()
+
+
+def test_a_page_that_deletes_its_run_does_not_ask_for_it_again(page, api):
+    session, sent = flows.start(api, flows.straight(1)), []
+    watch(page, session)
+    page.route(f"**/api/runs/{session['id']}", lambda route: sent.append(route))
+    page.get_by_label("More actions").click()
+    button(page, "Delete").click()
+    eventually(lambda: page.title() and sent)
+    # The socket closes before the answer arrives.
+    answer = sent[0].fetch()
+    expect(page.locator("html[data-connected]")).to_have_count(0)
+    page.wait_for_timeout(500)
+    expect(page.get_by_text("This was deleted.")).to_be_hidden()
+    sent[0].fulfill(response=answer)
+    expect(page.get_by_text("Nothing here yet")).to_be_visible()
+
+
+def test_a_page_stays_live_after_a_delete_that_failed(page, api):
+    allow(page, "ERR_FAILED")
+    session = flows.start(api, flows.straight(1))
+    watch(page, session)
+    page.route(f"**/api/runs/{session['id']}", lambda route: route.abort())
+    page.get_by_label("More actions").click()
+    button(page, "Delete").click()
+    expect(page.locator("#toasts .toast:visible")).to_have_count(1)
+    api.control(session, "cancel")
+    expect_status(page, "Cancelled")
 
 
 def test_a_page_says_when_its_run_is_deleted(page, api):

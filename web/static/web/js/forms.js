@@ -3,7 +3,7 @@
 
 import { forgetDrafts } from "./drafts.js";
 import { rescueText } from "./morph.js";
-import { announce, refresh, toast } from "./page.js";
+import { announce, holdRefreshes, refresh, toast } from "./page.js";
 
 const unanswered = new WeakMap(); // By form: the request that may have had its effect, and its Idempotency-Key.
 
@@ -111,6 +111,8 @@ async function submit(form, submitter) {
   if (unanswered.get(form)?.fingerprint !== fingerprint) unanswered.set(form, { fingerprint, key: newKey() });
   clearErrors(form);
   form.setAttribute("aria-busy", "true");
+  // A page that deletes its own subject would find itself gone, and say so, before it left.
+  const release = method === "DELETE" && option("then") ? await holdRefreshes() : null;
   try {
     const answer = await request(method, url, method === "DELETE" ? null : detail.body, unanswered.get(form).key);
     unanswered.delete(form);
@@ -137,6 +139,7 @@ async function submit(form, submitter) {
     }
   } finally {
     form.removeAttribute("aria-busy");
+    release?.();
   }
 }
 

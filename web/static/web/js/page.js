@@ -5,6 +5,8 @@ import { morph } from "./morph.js";
 const REST_MS = 120;
 let running = null;
 let queued = null;
+let loading = null;
+let held = null;
 
 export function announce(name, detail, target = document) {
   return target.dispatchEvent(new CustomEvent(name, { detail, bubbles: true, cancelable: true }));
@@ -35,7 +37,8 @@ export function following(change) {
 export function refresh() {
   if (!running) {
     const began = performance.now();
-    const loaded = load();
+    const start = () => (loading = load());
+    const loaded = held ? held.then(start) : start();
     // A slow page rests longer, so that watching never takes most of a busy server's time.
     const rest = () => new Promise((done) => setTimeout(done, Math.min(REST_MS + performance.now() - began, 2000)));
     running = loaded.then(rest, rest).then(() => (running = null));
@@ -45,6 +48,14 @@ export function refresh() {
     queued = null;
     return refresh();
   }));
+}
+
+// Lets a refresh in flight end, and keeps later ones waiting. Gives the function that lets them go.
+export async function holdRefreshes() {
+  let release;
+  held = new Promise((done) => (release = done)).then(() => (held = null));
+  await Promise.allSettled([loading]);
+  return release;
 }
 
 // Shows another address of the same page, such as a search.
