@@ -3,6 +3,6 @@
 from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.handlers.asgi import ASGIHandler
 
-from web.consumers import websocket_urlpatterns
+from web.live.websockets import websocket_urlpatterns
 
 application = ProtocolTypeRouter({"http": ASGIHandler(), "websocket": URLRouter(websocket_urlpatterns)})

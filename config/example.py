@@ -8,14 +8,14 @@ from typing import Any
 
 from rich.console import Console
 
-from engine import threads
 from engine.actions import control_run
-from engine.catalog import offered_models
 from engine.llm import ModelSpec, download
 from engine.llm.errors import ModelError
 from engine.models import BUSY, Run
+from engine.offered_models import offered_models
+from engine.runtime import threads
 from flows.actions import bundled_flow, start_session
-from web.live import hub
+from web.live.hub import hub
 from web.models import User
 
 FLOW = "debate"
@@ -46,7 +46,7 @@ def _create(user: User) -> Run:
 
 
 async def _play(run: Run) -> None:
-    await threads.work(lambda: control_run(run=run, action="resume"))
+    await threads.work(lambda: control_run(run=run, user=run.owner, action="resume"))
 
 
 async def _download(model: ModelSpec) -> str | None:

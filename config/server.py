@@ -16,9 +16,9 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from twisted.internet import defer, reactor
 
-from engine import threads
+from engine.runtime import threads
+from web.accounts.credentials import identify
 from web.api.errors import error_body
-from web.credentials import identify
 
 MAX_ANONYMOUS_BYTES = 2**20
 MAX_FRAME_BYTES = 2**16

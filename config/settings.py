@@ -17,6 +17,9 @@ PUBLIC_URL = environment.url("LOOPWRIGHT_URL", "https", "http")
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss", "unix")
 SEARXNG_URL = environment.url("LOOPWRIGHT_SEARXNG_URL", "http", "https")
 FETCH_ALLOW = environment.text("LOOPWRIGHT_FETCH_ALLOW").replace(",", " ").split()
+EMBEDDINGS = environment.text("LOOPWRIGHT_EMBEDDINGS")
+SANDBOX = environment.text("LOOPWRIGHT_SANDBOX")
+MCP_FILE = environment.text("LOOPWRIGHT_MCP")
 CONCURRENCY = int(environment.number("LOOPWRIGHT_CONCURRENCY", 500))
 LEASE_SECONDS = environment.number("LOOPWRIGHT_LEASE_SECONDS", 15)
 RETRY_SECONDS = environment.number("LOOPWRIGHT_RETRY_SECONDS", 1)
@@ -40,6 +43,7 @@ USE_I18N = False
 INSTALLED_APPS = [
     "config",
     *WORK_APPS,
+    "knowledge",
     "web",
     "engine",
     "django.contrib.admin",
@@ -110,12 +114,12 @@ AUTH_PASSWORD_VALIDATORS = [
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 LOGIN_URL = "sign-in"
 LOGIN_REDIRECT_URL = "home"
-CSRF_FAILURE_VIEW = "web.error_pages.csrf_failure"
+CSRF_FAILURE_VIEW = "web.console.error_pages.csrf_failure"
 
 # Failures count per name and address together, so a stranger locks out nobody but themselves.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_CLIENT_IP_CALLABLE = "web.security.client_address"
-AXES_LOCKOUT_CALLABLE = "web.account_pages.locked_out"
+AXES_LOCKOUT_CALLABLE = "web.console.account_pages.locked_out"
 AXES_FAILURE_LIMIT = 5
 AXES_COOLOFF_TIME = timedelta(minutes=10)
 AXES_RESET_ON_SUCCESS = True
@@ -144,7 +148,7 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 10 * 2**20
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "web.api.auth.BearerAuthentication",
+        "web.accounts.bearer.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
@@ -171,9 +175,9 @@ SPECTACULAR_SETTINGS = {
         "RunStatus": "engine.models.Status.values",
         "Decision": "engine.models.Decision.values",
         "NoteOrigin": "planning.models.Note.Origin",
-        "GenerationOrigin": "projects.models.Source.values",
-        "CellStatus": "research.serializers.sessions.CELL_STATUSES",
-        "RerunStatus": "research.serializers.sessions.PROGRESS",
+        "GenerationOrigin": "projects.models.Origin.values",
+        "CellStatus": "research.serializers.CELL_STATUSES",
+        "RerunStatus": "research.serializers.PROGRESS",
     },
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
@@ -184,13 +188,16 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"text": {"()": "engine.logs.TextFormatter"}, "json": {"()": "engine.logs.JsonFormatter"}},
+    "formatters": {
+        "text": {"()": "engine.runtime.logs.TextFormatter"},
+        "json": {"()": "engine.runtime.logs.JsonFormatter"},
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": environment.log_format()}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         # In an outage these log a traceback a second. Our own code reports it once.
         **{name: {"level": "CRITICAL"} for name in ["channels_redis", "procrastinate", "psycopg"]},
-        **{app: {"level": "INFO"} for app in ["config", "web", "engine", *WORK_APPS]},
+        **{app: {"level": "INFO"} for app in ["config", "web", "engine", "knowledge", *WORK_APPS]},
     },
 }

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.contrib import admin
 from django.urls import include, path
 
-_modules = [f"{app}.{module}" for app in settings.WORK_APPS for module in ("api", "pages")]
+_modules = [f"{app}.{module}" for app in [*settings.WORK_APPS, "knowledge"] for module in ("api", "pages")]
 
 urlpatterns = [
     path("", include("web.api.urls")),
@@ -13,7 +13,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
 ]
 
-handler400 = "web.error_pages.bad_request"
-handler403 = "web.error_pages.forbidden"
-handler404 = "web.error_pages.not_found"
-handler500 = "web.error_pages.server_error"
+handler400 = "web.console.error_pages.bad_request"
+handler403 = "web.console.error_pages.forbidden"
+handler404 = "web.console.error_pages.not_found"
+handler500 = "web.console.error_pages.server_error"

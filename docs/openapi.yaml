@@ -213,8 +213,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
     delete:
       operationId: batches_destroy
-      description: Delete a batch with its sources. A 409 while any research uses
-        it.
+      description: Delete a batch with its sources. A 409 while any run uses it.
       parameters:
       - in: path
         name: batch_id
@@ -3160,7 +3159,7 @@ paths:
     post:
       operationId: runs_control_create
       description: Pause, resume, cancel or retry, optionally with a new budget or
-        model.
+        model. `update` changes only those.
       parameters:
       - in: header
         name: Idempotency-Key
@@ -3274,6 +3273,51 @@ paths:
               schema:
                 type: string
                 description: The data of each is an `Event`.
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}/gates:
+    get:
+      operationId: runs_gates_list
+      description: Every question that the run has asked, oldest first, with who decided
+        it and what they said.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedGateRecordList'
           description: ''
         '400':
           $ref: '#/components/responses/BadInput'
@@ -3798,6 +3842,7 @@ components:
       - resume
       - cancel
       - retry
+      - update
       type: string
     AnswerRequest:
       type: object
@@ -3817,6 +3862,11 @@ components:
           - string
           - 'null'
           maxLength: 1000000
+        result:
+          oneOf:
+          - {}
+          - type: 'null'
+          description: For a gate that `takes_result`.
     Artifact:
       type: object
       properties:
@@ -3834,6 +3884,10 @@ components:
           allOf:
           - $ref: '#/components/schemas/AuthorEnum'
           readOnly: true
+        author_name:
+          type:
+          - string
+          - 'null'
         content:
           type: string
           readOnly: true
@@ -4080,6 +4134,9 @@ components:
           type: string
         edited:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -4110,6 +4167,9 @@ components:
           type: string
         edited:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -4134,6 +4194,11 @@ components:
           - string
           - 'null'
           maxLength: 1000000
+        result:
+          oneOf:
+          - {}
+          - type: 'null'
+          description: For a gate that `takes_result`.
         session_id:
           type: string
           format: uuid
@@ -4174,6 +4239,9 @@ components:
           type: integer
         summary:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -4206,6 +4274,9 @@ components:
           type: string
         edited:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -4270,6 +4341,9 @@ components:
           type: array
         file_count:
           type: integer
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -4292,6 +4366,15 @@ components:
           - type: 'null'
         action:
           $ref: '#/components/schemas/ActionEnum'
+        replace_models:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type: string
+            minLength: 1
+            maxLength: 500
+          description: From a model that the run calls to the one to call instead.
       required:
       - action
     Decision:
@@ -4535,6 +4618,10 @@ components:
           - type: 'null'
         model:
           type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
         usage:
           $ref: '#/components/schemas/Usage'
         budget:
@@ -4644,6 +4731,7 @@ components:
       - project_id
       - prompt
       - quality_score
+      - replaced_models
       - review_feedback
       - schema
       - skipped
@@ -4667,6 +4755,9 @@ components:
           items:
             type: string
           type: array
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -4730,6 +4821,7 @@ components:
       - $ref: '#/components/schemas/StepStaleEvent'
       - $ref: '#/components/schemas/StepSupersededEvent'
       - $ref: '#/components/schemas/StepUnchangedEvent'
+      - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
       - $ref: '#/components/schemas/StepStartedEvent'
@@ -4768,6 +4860,7 @@ components:
           step_stale: '#/components/schemas/StepStaleEvent'
           step_superseded: '#/components/schemas/StepSupersededEvent'
           step_unchanged: '#/components/schemas/StepUnchangedEvent'
+          terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
           step_started: '#/components/schemas/StepStartedEvent'
@@ -4844,6 +4937,9 @@ components:
         plan_metadata:
           additionalProperties: true
           type: object
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5098,6 +5194,9 @@ components:
         takes_text:
           type: boolean
           readOnly: true
+        takes_result:
+          type: boolean
+          readOnly: true
         opened_at:
           type: string
           format: date-time
@@ -5108,6 +5207,7 @@ components:
       - id
       - kind
       - opened_at
+      - takes_result
       - takes_text
     GateDecidedEvent:
       type: object
@@ -5131,6 +5231,13 @@ components:
           - type: 'null'
         feedback:
           type: string
+        decided_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5139,6 +5246,7 @@ components:
       - kind
       - decision
       - feedback
+      - decided_by
     GateOpenedEvent:
       type: object
       properties:
@@ -5162,6 +5270,9 @@ components:
           items:
             type: string
           type: array
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5170,6 +5281,75 @@ components:
       - kind
       - content
       - decisions
+    GateRecord:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        kind:
+          type: string
+          readOnly: true
+        content:
+          type: object
+          additionalProperties: {}
+        decisions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Decision'
+        takes_text:
+          type: boolean
+          readOnly: true
+        takes_result:
+          type: boolean
+          readOnly: true
+        opened_at:
+          type: string
+          format: date-time
+          readOnly: true
+        closed_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          readOnly: true
+        withdrawn:
+          type: boolean
+          readOnly: true
+        decided_by:
+          type:
+          - string
+          - 'null'
+        decision:
+          type:
+          - string
+          - 'null'
+        feedback:
+          type: string
+          readOnly: true
+        text:
+          type: string
+          readOnly: true
+        result:
+          oneOf:
+          - {}
+          - type: 'null'
+          readOnly: true
+      required:
+      - closed_at
+      - content
+      - decision
+      - decisions
+      - feedback
+      - id
+      - kind
+      - opened_at
+      - result
+      - takes_result
+      - takes_text
+      - text
+      - withdrawn
     GateWithdrawnEvent:
       type: object
       properties:
@@ -5184,6 +5364,9 @@ components:
         gate_id:
           format: uuid
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5216,6 +5399,10 @@ components:
           - type: 'null'
         model:
           type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
         usage:
           $ref: '#/components/schemas/Usage'
         budget:
@@ -5316,6 +5503,7 @@ components:
       - project_id
       - prompt
       - quality_score
+      - replaced_models
       - review_feedback
       - schema
       - status
@@ -5404,6 +5592,9 @@ components:
           type: string
         parent_file_count:
           type: integer
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5492,6 +5683,9 @@ components:
           type: number
         summary:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5521,6 +5715,9 @@ components:
           type: boolean
         reason:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5554,6 +5751,9 @@ components:
         note_id:
           format: uuid
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5609,6 +5809,9 @@ components:
           type: string
         exit_condition_met:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -5642,6 +5845,9 @@ components:
           type: string
         exit_condition_met:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -6161,6 +6367,20 @@ components:
           type:
           - string
           - 'null'
+    PaginatedGateRecordList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/GateRecord'
+        next:
+          type:
+          - string
+          - 'null'
     PaginatedGenerationList:
       type: object
       required:
@@ -6408,6 +6628,10 @@ components:
           - type: 'null'
         model:
           type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
         usage:
           $ref: '#/components/schemas/Usage'
         budget:
@@ -6471,6 +6695,7 @@ components:
       - plan_content
       - plan_metadata
       - proposal
+      - replaced_models
       - status
       - title
       - usage
@@ -6564,6 +6789,9 @@ components:
             additionalProperties: true
             type: object
           type: array
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -6741,6 +6969,11 @@ components:
           - string
           - 'null'
           maxLength: 1000000
+        result:
+          oneOf:
+          - {}
+          - type: 'null'
+          description: For a gate that `takes_result`.
         session_id:
           type: string
           format: uuid
@@ -6777,6 +7010,9 @@ components:
           items:
             type: string
           type: array
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -6828,6 +7064,9 @@ components:
           type: integer
         feedback:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -6898,6 +7137,9 @@ components:
           type: integer
         content:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -6947,6 +7189,10 @@ components:
           - type: 'null'
         model:
           type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
         usage:
           $ref: '#/components/schemas/Usage'
         budget:
@@ -7004,6 +7250,7 @@ components:
       - model
       - pause_reason
       - question
+      - replaced_models
       - report
       - revision
       - sources_changed
@@ -7028,6 +7275,9 @@ components:
           type: integer
         revision:
           type: integer
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -7109,6 +7359,9 @@ components:
           type: number
         error:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -7230,6 +7483,10 @@ components:
           - type: 'null'
         model:
           type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
         usage:
           $ref: '#/components/schemas/Usage'
         budget:
@@ -7251,6 +7508,7 @@ components:
       - last_seq
       - model
       - pause_reason
+      - replaced_models
       - status
       - title
       - usage
@@ -7293,6 +7551,9 @@ components:
           type: string
         title:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -7390,6 +7651,10 @@ components:
           - type: 'null'
         model:
           type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
         usage:
           $ref: '#/components/schemas/Usage'
         budget:
@@ -7443,6 +7708,7 @@ components:
       - next_step_order
       - origin_id
       - pause_reason
+      - replaced_models
       - status
       - title
       - topic
@@ -7474,6 +7740,10 @@ components:
           - type: 'null'
         model:
           type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
         usage:
           $ref: '#/components/schemas/Usage'
         budget:
@@ -7536,6 +7806,7 @@ components:
       - next_step_order
       - origin_id
       - pause_reason
+      - replaced_models
       - status
       - title
       - topic
@@ -7696,6 +7967,9 @@ components:
           anyOf:
           - type: string
           - type: 'null'
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -7716,6 +7990,8 @@ components:
           type: integer
         log_id:
           format: uuid
+          type: string
+        kind:
           type: string
         step_id:
           type: string
@@ -7738,11 +8014,15 @@ components:
         labels:
           additionalProperties: true
           type: object
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
       - seq
       - log_id
+      - kind
       - step_id
       - key
       - title
@@ -7768,6 +8048,9 @@ components:
           type: string
         error:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -7835,6 +8118,19 @@ components:
           type:
           - string
           - 'null'
+        kind:
+          type: string
+          description: message, tool_call, check, search
+        data:
+          oneOf:
+          - {}
+          - type: 'null'
+          readOnly: true
+          description: What the step gave that is not text.
+        cached_tokens:
+          type: integer
+          readOnly: true
+          description: The input that a provider's cache held.
         loop_iteration:
           type:
           - integer
@@ -7852,14 +8148,17 @@ components:
           format: date-time
           readOnly: true
       required:
+      - cached_tokens
       - cost
       - created_at
       - cut
+      - data
       - duration_ms
       - error
       - id
       - input_tokens
       - key
+      - kind
       - labels
       - loop_iteration
       - model
@@ -7932,6 +8231,19 @@ components:
           type:
           - string
           - 'null'
+        kind:
+          type: string
+          description: message, tool_call, check, search
+        data:
+          oneOf:
+          - {}
+          - type: 'null'
+          readOnly: true
+          description: What the step gave that is not text.
+        cached_tokens:
+          type: integer
+          readOnly: true
+          description: The input that a provider's cache held.
         loop_iteration:
           type:
           - integer
@@ -7957,14 +8269,17 @@ components:
             $ref: '#/components/schemas/PromptMessage'
           readOnly: true
       required:
+      - cached_tokens
       - cost
       - created_at
       - cut
+      - data
       - duration_ms
       - error
       - id
       - input_tokens
       - key
+      - kind
       - labels
       - loop_iteration
       - model
@@ -7996,6 +8311,9 @@ components:
           type: integer
         changed:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -8018,6 +8336,9 @@ components:
           type: integer
         error:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -8037,6 +8358,9 @@ components:
           type: integer
         step_id:
           type: integer
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -8057,6 +8381,9 @@ components:
           type: integer
         pinned:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -8103,6 +8430,9 @@ components:
           type: string
         key:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -8122,6 +8452,9 @@ components:
           type: integer
         step_id:
           type: integer
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -8161,6 +8494,7 @@ components:
       - $ref: '#/components/schemas/StepStaleEvent'
       - $ref: '#/components/schemas/StepSupersededEvent'
       - $ref: '#/components/schemas/StepUnchangedEvent'
+      - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
       discriminator:
@@ -8197,8 +8531,45 @@ components:
           step_stale: '#/components/schemas/StepStaleEvent'
           step_superseded: '#/components/schemas/StepSupersededEvent'
           step_unchanged: '#/components/schemas/StepUnchangedEvent'
+          terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
+    TermsChangedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: terms_changed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        model:
+          type: string
+        replaced_models:
+          additionalProperties:
+            type: string
+          type: object
+        budget:
+          additionalProperties:
+            anyOf:
+            - type: number
+            - type: 'null'
+          type: object
+        pausing:
+          type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - model
+      - replaced_models
+      - budget
+      - pausing
     TokenEvent:
       type: object
       properties:
@@ -8234,6 +8605,9 @@ components:
           type: integer
         output_tokens:
           type: integer
+        cached_tokens:
+          type: integer
+          description: The part of the input that a provider's cache held.
         cost:
           type:
           - number
@@ -8244,6 +8618,7 @@ components:
           type: boolean
           description: Some token counts are estimates.
       required:
+      - cached_tokens
       - calls
       - cost
       - estimated
@@ -8277,6 +8652,9 @@ components:
           type: string
         active:
           type: boolean
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at
@@ -8299,6 +8677,9 @@ components:
           type: integer
         message:
           type: string
+        by:
+          type: string
+          description: The user whose command caused it.
       required:
       - type
       - at

@@ -1,7 +1,8 @@
-"""Every write to a run that is not the driver's. Callers have checked that the user may reach the run."""
+"""Every write to a run that is not the driver's. Callers have checked that the user may do it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, Literal
 from uuid import UUID
 
@@ -9,35 +10,57 @@ from django.db import transaction
 from django.utils import timezone
 
 from engine.blobs import sweep_blobs
-from engine.budget import Budget, require_price, set_budget
-from engine.catalog import choose_model, find_model
-from engine.commit import append_log, write_run
-from engine.errors import Conflict
-from engine.events import GateDecided, StepCompleted, emit
-from engine.gates import check_answer, withdraw_gate
-from engine.logs import current_run
-from engine.models import BUSY, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog
-from engine.states import On, begin, move
+from engine.budget import Budget, budget_of, require_price, set_budget
+from engine.errors import BadInput, Conflict
+from engine.events import GateDecided, StepCompleted, TermsChanged, Warned, emit
+from engine.models import BUSY, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog, User
+from engine.offered_models import choose_model, find_model
+from engine.runtime.logs import current_run
+from engine.store.commit import append_log, write_run
+from engine.store.gates import check_answer, still_asks, withdraw_gate
+from engine.store.states import On, begin, move
 from engine.text.tidy import one_line
-from engine.workflow import WORKFLOWS, Ask, load_workflow
+from engine.workflow import WORKFLOWS, Ask, load_workflow, models_of
 
-Control = Literal["pause", "resume", "cancel", "retry"]
+Control = Literal["pause", "resume", "cancel", "retry", "update"]
+
+_warnings: ContextVar[list[str]] = ContextVar("warnings")
+
+
+@contextmanager
+def warning_of(messages: list[str]) -> Iterator[None]:
+    """The first run that the block starts or commands emits what the list holds by then, in its own transaction."""
+    token = _warnings.set(messages)
+    try:
+        yield
+    finally:
+        _warnings.reset(token)
+
+
+def _emit_warnings(run: Run) -> None:
+    messages = _warnings.get([])
+    while messages:
+        emit(run, Warned(messages.pop(0)))
 
 
 @contextmanager
 def new_run(
     *,
-    user: Any,
+    user: User,
     kind: str,
     title: str,
     model: str | None = None,
     budget: Budget | None = None,
     status: Status = Status.QUEUED,
+    owner: User | None = None,
 ) -> Iterator[Run]:
-    """Create a run. The block adds the app's own rows and events, in the same transaction."""
+    """Create a run. The block adds the app's own rows and events, in the same transaction.
+
+    It is the user's own, unless they act on something that an `owner` has shared.
+    """
     spec = choose_model(model)
     run = Run(
-        owner=user,
+        owner=owner or user,
         kind=kind,
         workflow_version=WORKFLOWS[kind].version,
         title=one_line(title, 200),
@@ -48,10 +71,19 @@ def new_run(
     require_price(run, spec)
     paused = status == Status.PAUSED
     run.allowance = 0 if paused else None
+    run.status, run.actor = status, user
+    # Clients stop listening at a status that ends the run, so that event goes last.
+    ended = status == Status.COMPLETED
     with transaction.atomic():
-        begin(run, status, pause_reason=PauseReason.PERSON if paused else "")
+        if not ended:
+            begin(run, status, pause_reason=PauseReason.PERSON if paused else "")
         run.save(force_insert=True)
+        _emit_warnings(run)
         yield run
+        if ended:
+            begin(run, status)
+        else:
+            _require_prices(run)
         write_run(run)
 
 
@@ -62,11 +94,12 @@ def lock_run(run_id: UUID) -> Run:
 
 
 @contextmanager
-def command(run_id: UUID) -> Iterator[Run]:
+def command(run_id: UUID, user: User | None = None) -> Iterator[Run]:
     """One transaction under the run's lock. Raising the counter makes its driver reload before the next commit."""
     with transaction.atomic():
         run = lock_run(run_id)
-        run.commands += 1
+        run.commands, run.actor = run.commands + 1, user
+        _emit_warnings(run)
         yield run
         write_run(run)
 
@@ -88,8 +121,20 @@ def record_step(run: Run, log: StepExecutionLog) -> None:
     emit(run, StepCompleted(log))
 
 
-def control_run(*, run: Run, action: Control, budget: Budget | None = None, model: str | None = None) -> Run:
-    with command(run.id) as run:
+def control_run(
+    *,
+    run: Run,
+    user: User,
+    action: Control,
+    budget: Budget | None = None,
+    model: str | None = None,
+    replace_models: Mapping[str, str] | None = None,
+) -> Run:
+    """A retry with a `model` also puts it in place of the failed steps' own models."""
+    with command(run.id, user) as run:
+        status, terms = run.status, _terms(run)
+        if action == "retry" and model:
+            replace_models = dict.fromkeys(_failing_models(run), model) | dict(replace_models or {})
         if action == "pause":
             move(run, On.PAUSE, pause_reason=PauseReason.PERSON)
             run.allowance = 0
@@ -100,14 +145,30 @@ def control_run(*, run: Run, action: Control, budget: Budget | None = None, mode
             withdraw_gate(run)
             move(run, On.CANCEL)
             run.epoch += 1
-        else:
+        elif action == "retry":
             move(run, On.RETRY)
             _start_afresh(run)
             # A single step that failed is retried as a single step.
             run.allowance = run.allowance or None
-        if model or budget:
-            change_terms(run, budget or {}, model)
+        elif status in BUSY:
+            # Its driver may be holding a step back for the old budget, or sleeping out the old model's backoff.
+            move(run, On.EDIT)
+        if model or budget or replace_models:
+            change_terms(run, budget or {}, model, replace_models)
+        if (changed := _terms(run)) != terms and (run.status == status or model or budget or replace_models):
+            emit(run, changed)
     return run
+
+
+def _terms(run: Run) -> TermsChanged:
+    pausing = run.allowance == 0 and run.status in (Status.RUNNING, Status.WAITING)
+    return TermsChanged(run.model, dict(run.replaced_models), budget_of(run), pausing)
+
+
+def _failing_models(run: Run) -> list[str]:
+    given_up = run.pending_steps.filter(next_try_at=None).values("key")
+    failed = set(run.logs.filter(key__in=given_up).values_list("model", flat=True))
+    return [name for name in models_of(run) if name in failed or find_model(name) is None]
 
 
 def allow_one_step(run: Run) -> None:
@@ -116,24 +177,33 @@ def allow_one_step(run: Run) -> None:
     run.allowance = 1
 
 
-def decide_gate(*, gate: Gate, user: Any, decision: str = "", feedback: str = "", text: str = "") -> Run:
+def decide_gate(
+    *, gate: Gate, user: User, decision: str = "", feedback: str = "", text: str = "", result: Any = None
+) -> Run:
     """Record a person's answer and let the run go on."""
-    with command(gate.run_id) as run:
+    with command(gate.run_id, user) as run:
         # Re-read under the lock: two clicks can both have seen an open gate.
         gate.refresh_from_db()
         if not gate.is_open:
             raise Conflict("This gate was withdrawn." if gate.withdrawn else "This gate was already decided.")
-        check_answer(gate, decision, feedback, text)
+        check_answer(gate, decision, feedback, text, result)
         ask = load_workflow(run).next()
-        gate.decision = decision if gate.decisions else ""
-        gate.feedback, gate.text, gate.decided_by, gate.closed_at = feedback, text, user, timezone.now()
-        gate.save()
-        emit(run, GateDecided(gate.id, gate.kind, str(gate.decision) or None, feedback))
-        if not isinstance(ask, Ask):
-            raise Conflict("This run no longer asks that question. Cancel it and retry to go on.")
-        ask.save(gate)
-        move(run, On.ANSWER)
-    return run
+        if isinstance(ask, Ask) and still_asks(ask, gate):
+            gate.decision = decision if gate.decisions else ""
+            gate.feedback, gate.text, gate.result = feedback, text, result
+            gate.decided_by, gate.closed_at = user, timezone.now()
+            gate.save()
+            emit(run, GateDecided(gate.id, gate.kind, str(gate.decision) or None, feedback, user.get_username()))
+            if feedback.strip() and decision in ask.unused_feedback:
+                emit(
+                    run,
+                    Warned(f"The feedback sent with {decision} is kept, but no model reads it and it changes nothing."),
+                )
+            ask.save(gate)
+            move(run, On.ANSWER)
+            return run
+        take_edit(run)
+    raise Conflict("What this gate showed has changed, so it was withdrawn. Look at the run again.")
 
 
 @transaction.atomic
@@ -151,15 +221,35 @@ def _start_afresh(run: Run) -> None:
     run.crashes = 0
 
 
-def change_terms(run: Run, budget: Budget, model: str | None) -> None:
+def change_terms(run: Run, budget: Budget, model: str | None, replace_models: Mapping[str, str] | None = None) -> None:
+    """Inside a command. `replace_models` maps models that the run calls now to those that it is to call instead."""
     set_budget(run, budget)
-    spec = choose_model(model) if model else find_model(run.model)
-    if spec is None:
-        return
-    require_price(run, spec)
-    if spec.id != run.model:
-        run.model = spec.id
+    before = run.model, dict(run.replaced_models)
+    if replace_models:
+        _replace_models(run, replace_models)
+    if model:
+        run.model = choose_model(model).id
+    _require_prices(run)
+    if (run.model, run.replaced_models) != before:
         # The last model's backoff and context size say nothing about this one.
         run.pending_steps.all().delete()
-        if not run.calls:
+        if not run.calls and (spec := find_model(run.model)):
             run.cost_known = spec.price is not None
+
+
+def _replace_models(run: Run, replacements: Mapping[str, str]) -> None:
+    playing = {own: run.model_for(own) for own in ["", *load_workflow(run).models()]}
+    for old, new in replacements.items():
+        if old not in playing.values():
+            names = ", ".join(dict.fromkeys(playing.values()))
+            raise BadInput(f'This run does not call "{old}". It calls {names}.', field="replace_models")
+        chosen = choose_model(new, field="replace_models").id
+        run.replaced_models |= {own: chosen for own, name in playing.items() if own and name == old}
+        if playing[""] == old:
+            run.model = chosen
+
+
+def _require_prices(run: Run) -> None:
+    if run.budget_cost is not None:
+        for spec in filter(None, map(find_model, models_of(run))):
+            require_price(run, spec)

@@ -53,6 +53,10 @@ def set_budget(run: Run, budget: Budget) -> None:
     run.budget_cost = budget.get("cost", run.budget_cost)
 
 
+def budget_of(run: Run) -> dict[str, float | None]:
+    return {"calls": run.budget_calls, "tokens": run.budget_tokens, "cost": run.budget_cost}
+
+
 def require_price(run: Run, model: ModelSpec) -> None:
     if run.budget_cost is not None and model.price is None:
         raise BadInput(
@@ -66,6 +70,7 @@ def charge(run: Run, usage: Usage, cost: float | None) -> None:
     run.calls += 1
     run.input_tokens += usage.input_tokens
     run.output_tokens += usage.output_tokens
+    run.cached_tokens += usage.cache_read_tokens
     run.usage_estimated |= usage.estimated
     run.priced_cost += cost or 0
     run.cost_known &= cost is not None

@@ -18,7 +18,7 @@ EVENT_TYPES: dict[str, type["RunEvent"]] = {}
 POINTERS = {StepExecutionLog: "log_id", Gate: "gate_id", Artifact: "artifact_id"}
 
 # What a pointer to a step log or a gate adds to the event, and from which column. An artifact reads as its text.
-LOG_FIELDS = {"log_id": "id"} | {
+LOG_FIELDS = {"log_id": "id", "kind": "kind"} | {
     name: name for name in ("step_id", "key", "title", "output", "cut", "loop_iteration", "result_type", "labels")
 }
 GATE_FIELDS = {"gate_id": "id", "kind": "kind", "content": "content", "decisions": "decisions"}
@@ -87,12 +87,22 @@ class GateDecided(RunEvent):
     kind: str
     decision: str | None
     feedback: str
+    decided_by: str | None
 
 
 @dataclass(frozen=True)
 class GateWithdrawn(RunEvent):
     type = "gate_withdrawn"
     gate_id: UUID
+
+
+@dataclass(frozen=True)
+class TermsChanged(RunEvent):
+    type = "terms_changed"
+    model: str
+    replaced_models: dict[str, str]
+    budget: dict[str, float | None]
+    pausing: bool
 
 
 @dataclass(frozen=True)
@@ -127,7 +137,7 @@ def _artifact_field(event_type: str) -> str:
 
 
 _JOINED = {"log": LOG_FIELDS, "gate": GATE_FIELDS}
-_COLUMNS = ["run_id", "seq", "type", "at", "data", "artifact__content"] + [
+_COLUMNS = ["run_id", "seq", "type", "at", "data", "artifact__content", "actor__username"] + [
     f"{pointer}__{column}" for pointer, fields in _JOINED.items() for column in fields.values()
 ]
 
@@ -139,6 +149,10 @@ def _flatten(row: dict[str, Any]) -> dict[str, Any]:
         if row[f"{pointer}__id"]:
             event |= {name: row[f"{pointer}__{column}"] for name, column in fields.items()}
             event[f"{pointer}_id"] = str(row[f"{pointer}__id"])
+    if row["actor__username"]:
+        event["by"] = row["actor__username"]
+    if row["type"] == GateDecided.type:
+        event.setdefault("decided_by", None)  # Release 1 did not store it.
     if row["log__id"]:
         event["result_type"] = event["result_type"] or None
     if row["artifact__content"] is not None:

@@ -10,7 +10,12 @@ from django.utils import timezone
 from engine.ids import new_id
 
 if TYPE_CHECKING:
+    # The stubs resolve it to AUTH_USER_MODEL, which the engine cannot import.
+    from django.contrib.auth.models import _User as User
+
     from engine.events import RunEvent
+else:
+    from django.contrib.auth.base_user import AbstractBaseUser as User
 
 
 class Status(models.TextChoices):
@@ -39,6 +44,13 @@ class Outcome(models.TextChoices):
     SUPERSEDED = "superseded"
 
 
+class StepKind(models.TextChoices):
+    MESSAGE = "message"  # What a model or a person said.
+    TOOL_CALL = "tool_call"
+    CHECK = "check"
+    SEARCH = "search"
+
+
 class ResultType(models.TextChoices):
     """The result types that the engine knows. An app may use others."""
 
@@ -60,6 +72,7 @@ class Run(models.Model):
     workflow_version = models.PositiveSmallIntegerField(default=1)
     title = models.CharField(max_length=200)
     model = models.CharField(max_length=500)
+    replaced_models = models.JSONField(default=dict, blank=True, help_text="What plays in place of a step's own model.")
 
     status = models.CharField(max_length=12, choices=Status)
     pause_reason = models.CharField(max_length=12, choices=PauseReason, blank=True)
@@ -72,6 +85,7 @@ class Run(models.Model):
     calls = models.PositiveBigIntegerField(default=0)
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0, help_text="The input that a provider's cache held.")
     priced_cost = models.FloatField(default=0, help_text="Dollars spent on the calls that had a price.")
     cost_known = models.BooleanField(default=True)
     usage_estimated = models.BooleanField(default=False)
@@ -104,13 +118,19 @@ class Run(models.Model):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # For engine.commit: what was added under the run's lock and is not yet written, and the columns last written.
+        # For the commit: what was added under the run's lock and is not yet written, and the columns last written.
         self.outbox: list[RunEvent] = []
         self.new_logs: list[StepExecutionLog] = []
         self.written: dict[str, Any] = {}
+        # Inside a command, the person who gave it. Its events and their edits record them.
+        self.actor: User | None = None
 
     def __str__(self) -> str:
         return self.title
+
+    def model_for(self, own: str = "") -> str:
+        """The model that plays a step which names this one, or none."""
+        return self.replaced_models.get(own, own) or self.model
 
     @property
     def cost(self) -> float | None:
@@ -131,18 +151,21 @@ class StepExecutionLog(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     run = models.ForeignKey(Run, models.CASCADE, related_name="logs", db_index=False)
     number = models.PositiveBigIntegerField()
+    kind = models.CharField(max_length=12, choices=StepKind, default=StepKind.MESSAGE)
     step_id = models.CharField(max_length=200)
     key = models.CharField(max_length=300)
     title = models.CharField(max_length=200, blank=True)
     outcome = models.CharField(max_length=12, choices=Outcome)
     model = models.CharField(max_length=500, blank=True, help_text="Empty for plain work and a person's turn.")
-    prompt = models.JSONField(default=list, blank=True, help_text="In parts: see engine.stored_prompts.")
+    prompt = models.JSONField(default=list, blank=True, help_text="In parts: see engine.store.stored_prompts.")
     omitted = models.JSONField(default=list, blank=True, help_text="What was left out to fit the context.")
     output = models.TextField(blank=True)
+    data = models.JSONField(null=True, blank=True, help_text="What the step gave that is not text.")
     reasoning = models.TextField(blank=True)
     cut = models.BooleanField(default=False, help_text="The model stopped at the output limit.")
     input_tokens = models.PositiveBigIntegerField(default=0)
     output_tokens = models.PositiveBigIntegerField(default=0)
+    cached_tokens = models.PositiveBigIntegerField(default=0, help_text="The input that a provider's cache held.")
     usage_estimated = models.BooleanField(default=False)
     cost = models.FloatField(null=True, blank=True)
     duration_ms = models.PositiveBigIntegerField(default=0)
@@ -180,6 +203,7 @@ class PendingStep(models.Model):
     key = models.CharField(max_length=300)
     step_id = models.CharField(max_length=200)
     attempts = models.PositiveIntegerField(default=0)
+    waits = models.PositiveIntegerField(default=0, help_text="Attempts after which the server said how long to wait.")
     repairs = models.PositiveIntegerField(default=0)
     last_error = models.TextField(blank=True)
     next_try_at = models.DateTimeField(null=True, blank=True, help_text="Empty: given up until a person retries.")
@@ -194,6 +218,20 @@ class PendingStep(models.Model):
         return self.step_id
 
 
+class StartedEffect(models.Model):
+    """Says that the step with this key was sent to the outside world, so that it never is again."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="started_effects", db_index=False)
+    key = models.CharField(max_length=300)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "key"], name="effect_starts_once")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
 class Gate(models.Model):
     """A question to a person. It is decided or withdrawn once."""
 
@@ -204,6 +242,8 @@ class Gate(models.Model):
     content_hash = models.CharField(max_length=64)
     decisions = models.JSONField(default=list, blank=True, help_text="Those allowed. None: it takes text alone.")
     takes_text = models.BooleanField(default=False)
+    takes_result = models.BooleanField(default=False)
+    unused_feedback = models.JSONField(default=list, blank=True, help_text="Decisions whose feedback no model reads.")
     opened_at = models.DateTimeField(default=timezone.now)
     closed_at = models.DateTimeField(null=True, blank=True)
     withdrawn = models.BooleanField(default=False)
@@ -211,6 +251,7 @@ class Gate(models.Model):
     decision = models.CharField(max_length=12, choices=Decision, blank=True)
     feedback = models.TextField(blank=True)
     text = models.TextField(blank=True)
+    result = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [
@@ -237,6 +278,7 @@ class Artifact(models.Model):
     name = models.CharField(max_length=200)
     version = models.PositiveIntegerField()
     author = models.CharField(max_length=8, choices=Author)
+    written_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     content = models.TextField(blank=True)
     data = models.JSONField(default=dict, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -248,8 +290,8 @@ class Artifact(models.Model):
         return f"{self.name} v{self.version}"
 
 
-def _same_run(model: type[models.Model]) -> Any:
-    # Both rows go with their run and never alone, so the pointer needs neither a constraint nor an index.
+def _pointer(model: type[models.Model] | str) -> Any:
+    # With neither a constraint nor an index: a run's rows go together, and a deleted user reads as nobody.
     return models.ForeignKey(
         model, models.DO_NOTHING, null=True, blank=True, related_name="+", db_constraint=False, db_index=False
     )
@@ -263,9 +305,10 @@ class Event(models.Model):
     type = models.CharField(max_length=40)
     at = models.DateTimeField()
     data = models.JSONField(default=dict, blank=True)
-    log = _same_run(StepExecutionLog)
-    gate = _same_run(Gate)
-    artifact = _same_run(Artifact)
+    log = _pointer(StepExecutionLog)
+    gate = _pointer(Gate)
+    artifact = _pointer(Artifact)
+    actor = _pointer(settings.AUTH_USER_MODEL)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "seq"], name="event_seq_unique")]

@@ -9,7 +9,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
@@ -19,7 +19,7 @@ from django.template import Context, Engine, Origin, Template
 from django.template.loaders import filesystem
 
 from engine.llm.errors import GiveUp
-from engine.llm.types import Message, Role
+from engine.llm.types import ChatMessage, Role
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 
@@ -33,7 +33,7 @@ _GAP = "[…]"
 
 @dataclass(frozen=True)
 class Range:
-    """Consecutive outputs of this run's succeeded steps; with `titles`, only those steps'."""
+    """Consecutive outputs of this run's succeeded messages; with `titles`, only those steps'."""
 
     first: int
     last: int
@@ -51,9 +51,15 @@ class Prompt:
     omitted: list[str] = field(default_factory=list)  # For the step log, in words.
     notes: Any = None  # Whatever the step's `parse` and `save` need to know about what was shown.
 
-    def messages(self) -> list[Message]:
+    def then(self, role: Role, *texts: str) -> "Prompt":
+        """The same prompt with one more turn at its end. Each long text is stored once, however often it is sent."""
+        parts: list[Part] = [clean(text) for text in texts]
+        tokens = self.tokens + sum(map(estimate_tokens, texts)) + _TOKENS_PER_MESSAGE
+        return replace(self, turns=[*self.turns, (role, parts)], tokens=tokens)
+
+    def messages(self) -> list[ChatMessage]:
         return [
-            Message(role, "".join(part if isinstance(part, str) else part.text for part in parts))
+            ChatMessage(role, "".join(part if isinstance(part, str) else part.text for part in parts))
             for role, parts in self.turns
         ]
 
@@ -126,7 +132,7 @@ class Entry:
 class History(Reference):
     """Earlier outputs of the run, stored as one range. The oldest are dropped when the prompt would not fit.
 
-    `entries` must be every succeeded step from the first to the last, or with `titles` every one that has those titles.
+    `entries` must be every succeeded message from the first to the last, or with `titles` every one with those titles.
     """
 
     entries: Sequence[Entry]

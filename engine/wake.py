@@ -1,34 +1,5 @@
-"""The seam between the two deployments: "wake this run, now or at its wake time".
+"""The released address of `engine.store.wake`."""
 
-A wake-up is only a hint. The supervisors' sweep finds any run that is due, so a lost one costs a second.
-"""
+from engine.store.wake import listeners, wake
 
-from collections.abc import Callable
-from datetime import datetime
-from uuid import UUID
-
-from django.conf import settings
-from django.db import transaction
-
-from engine.models import Run
-
-Listener = Callable[[UUID, UUID, datetime | None], None]
-
-# The supervisor of this process, if it has one.
-listeners: list[Listener] = []
-
-
-def wake(run: Run) -> None:
-    """Takes effect if, and when, the caller's transaction commits."""
-    if settings.SCALED:
-        from engine.jobs import enqueue
-
-        enqueue(run)
-        return
-    run_id, owner_id, at = run.id, run.owner_id, run.wake_at
-
-    def tell() -> None:
-        for listener in listeners:
-            listener(run_id, owner_id, at)
-
-    transaction.on_commit(tell)
+__all__ = ["listeners", "wake"]

@@ -10,7 +10,7 @@ back to the model.
 
 import hashlib
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
@@ -18,7 +18,7 @@ from pydantic import BaseModel
 
 from engine.llm.errors import GiveUp
 from engine.llm.types import Reply
-from engine.models import Decision, Gate, Run, StepExecutionLog
+from engine.models import Decision, Gate, Run, StepExecutionLog, StepKind
 from engine.prompts import Prompt
 
 
@@ -37,14 +37,35 @@ class Call:
 
 @dataclass(frozen=True)
 class Work:
-    """Plain work that is safe to repeat, such as fetching or indexing. Its answer becomes `Result.value`."""
+    """Work that is safe to repeat, such as a search or a test run. Its answer becomes `Result.value`.
+
+    A coroutine function runs on the event loop, and is cancelled with its step. Any other gets a thread.
+    """
 
     do: Callable[[], Any]
 
 
 @dataclass(frozen=True)
+class Effect:
+    """Changes the outside world. One key is sent at most once, whatever is killed, retried or taken over.
+
+    `do` runs on the event loop. It gets ready, awaits its argument, which commits the start, and only then sends. If no
+    answer follows, `Result.value` is `InDoubt`: ask a person, and list the step under a new key to send it again.
+    """
+
+    do: Callable[[Callable[[], Awaitable[None]]], Awaitable[Any]]
+
+
+@dataclass(frozen=True)
+class InDoubt:
+    """An Effect was sent, and nobody knows whether it happened."""
+
+    cause: str
+
+
+@dataclass(frozen=True)
 class Result:
-    # Written after `save`, which may set its `output`, `result_type`, `loop_iteration` and `labels`.
+    # Written after `save`, which may set its `output`, `data`, `kind`, `result_type`, `loop_iteration` and `labels`.
     log: StepExecutionLog
     value: Any = None
     reply: Reply | None = None
@@ -66,25 +87,31 @@ class Repair:
 class Step:
     step_id: str
     key: str  # Which occurrence, plus a hash of its inputs: see `make_key`. A key succeeds once per run.
-    prepare: Callable[[], Call | Work]
+    prepare: Callable[[], Call | Work | Effect]
     save: Callable[[Result], Repair | None]
     title: str = ""
     labels: dict[str, Any] = field(default_factory=dict)  # For `step_started` and the step log.
     begin: Callable[[], None] | None = None  # Before each try, so it must be safe to repeat.
     failed: Callable[[str], None] | None = None  # When the engine gives up on the step, with the cause.
     quick: bool = False  # `prepare`, `prompt` and `parse` touch only memory and take no time, so they need no thread.
+    kind: StepKind = StepKind.MESSAGE
 
 
 @dataclass(frozen=True)
 class Ask:
-    """Wait for a person. `save` gets the decided gate, in the decision's own transaction."""
+    """Wait for a person. `save` gets the decided gate, in the decision's own transaction, and may raise BadInput.
+
+    An answer counts only while the workflow still asks with the content that the gate showed.
+    """
 
     kind: str
     content: dict[str, Any]
     save: Callable[[Gate], None]
     decisions: tuple[Decision, ...] = ()  # None: the answer is text alone.
-    takes_text: bool = False
+    takes_text: bool = False  # Where APPROVE is not among the decisions, text is an answer by itself.
     opened: Callable[[Gate], None] | None = None
+    takes_result: bool = False  # A JSON value is an answer by itself.
+    unused_feedback: tuple[Decision, ...] = ()  # Feedback with these is kept and warned about, and reaches no model.
 
 
 @dataclass(frozen=True)
@@ -108,6 +135,10 @@ class Workflow:
     def next(self) -> Next:
         """Pure. Lists every step that could run now, those in flight too; a call that is not listed is superseded."""
         raise NotImplementedError
+
+    def models(self) -> list[str]:
+        """Every model that a step may name, as in `Call.model`: an empty name is the run's own."""
+        return [""]
 
     def absorb(self, log: StepExecutionLog) -> bool:
         """Take a committed step into memory and say so. Otherwise the workflow is loaded again from its rows."""
@@ -134,6 +165,24 @@ def load_workflow(run: Run) -> Workflow:
             f"This server cannot play version {run.workflow_version} of a {run.kind} run. Upgrade, then retry."
         )
     return workflow(run)
+
+
+def models_of(run: Run) -> list[str]:
+    """Every model that the run may call, as they stand after any replacement."""
+    return list(dict.fromkeys(map(run.model_for, load_workflow(run).models())))
+
+
+Chore = Callable[[], bool]
+CHORES: list[Chore] = []
+
+
+def register_chore(chore: Chore) -> Chore:
+    """Background work that belongs to no run. It does one short piece, and says whether more is waiting.
+
+    Each process that drives runs calls it about once a second, in a thread, so it must claim its piece in the database.
+    """
+    CHORES.append(chore)
+    return chore
 
 
 def digest(*inputs: Any) -> str:

@@ -6,11 +6,11 @@ from django.db import transaction
 
 from engine.actions import allow_one_step, command, lock_run, new_run
 from engine.budget import Budget, require_price
-from engine.catalog import choose_model, find_model
 from engine.errors import BadInput, Conflict
 from engine.events import StepCompleted, emit
 from engine.ids import new_id
 from engine.models import BUSY, Outcome, PromptBlob, Run, Status, StepExecutionLog
+from engine.offered_models import choose_model, find_model
 from flows.definition import word
 from flows.models import KIND, Flow, Library, Role, Session
 from flows.validation import parse_flow, refusal

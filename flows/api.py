@@ -8,7 +8,6 @@ from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from engine.errors import Conflict
@@ -28,7 +27,7 @@ from flows.serializers import (
 )
 from flows.yaml_files import MAX_BYTES, dump_yaml, load_yaml
 from web.access import runs_of
-from web.api.base import MAX_WAIT, WAIT, ApiView
+from web.api.base import MAX_WAIT, WAIT, ApiView, Request
 from web.api.parsers import JsonParser, read_text
 from web.api.serializers import RunSerializer
 from web.downloads import download

@@ -3,7 +3,7 @@
 from typing import Any, get_args
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import path
@@ -17,7 +17,7 @@ from flows.validation import parse_flow
 from flows.workflow import TASKS
 from flows.yaml_files import dump_yaml
 from web.downloads import download
-from web.shell import page, page_action, paged
+from web.shell import PageRequest, page, page_action, paged
 
 PERSONA_FIELDS = ("name", "prompt", "model", "human")
 BLANK = {
@@ -28,14 +28,14 @@ BLANK = {
 
 
 @page
-def flows(request: HttpRequest) -> HttpResponse:
+def flows(request: PageRequest) -> HttpResponse:
     ensure_library(user=request.user)
     rows = Flow.objects.filter(owner=request.user.pk).order_by("-id")
     return render(request, "flows/flows.html", {"flows": paged(request, rows)})
 
 
 @page
-def editor(request: HttpRequest, flow_id: UUID | None = None, copy: bool = False) -> HttpResponse:
+def editor(request: PageRequest, flow_id: UUID | None = None, copy: bool = False) -> HttpResponse:
     flow = access_flow(request.user, flow_id) if flow_id else None
     definition = flow.definition if flow else BLANK
     if flow and copy:
@@ -50,20 +50,20 @@ def editor(request: HttpRequest, flow_id: UUID | None = None, copy: bool = False
 
 
 @page_action
-def preview(request: HttpRequest, data: dict[str, Any]) -> dict[str, Any]:
+def preview(request: PageRequest, data: dict[str, Any]) -> dict[str, Any]:
     """Checks a flow as saving would, and draws it. It needs no name yet."""
     drawn = diagram.draw(parse_flow(data | {"name": "Preview"}))
     return {"html": render_to_string("flows/diagram.html", {"diagram": drawn})}
 
 
 @page
-def export(request: HttpRequest, flow_id: UUID) -> HttpResponse:
+def export(request: PageRequest, flow_id: UUID) -> HttpResponse:
     flow = access_flow(request.user, flow_id)
     return download(dump_yaml(flow.definition), "application/yaml", title=flow.name, extension="yaml")
 
 
 @page
-def roles(request: HttpRequest) -> HttpResponse:
+def roles(request: PageRequest) -> HttpResponse:
     rows = Role.objects.filter(owner=request.user.pk).order_by("name", "id")
     return render(request, "flows/roles.html", {"roles": paged(request, rows)})
 

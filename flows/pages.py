@@ -4,12 +4,12 @@ import re
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
 from engine.models import Gate
-from engine.stored_prompts import read_prompt
+from engine.store.stored_prompts import read_prompt
 from flows import diagram, library_pages
 from flows.access import access_session
 from flows.actions import ensure_library
@@ -17,7 +17,7 @@ from flows.definition import FlowDefinition
 from flows.loops import Route
 from flows.models import KIND, Flow, Message, Role, Session, move_of
 from web.kinds import Kind, register_kind
-from web.shell import page, paged, run_list
+from web.shell import PageRequest, page, paged, run_list
 
 TURNS = 50
 # A page that is watching keeps its first turn in place as more arrive, up to so many.
@@ -42,12 +42,12 @@ register_kind(
 
 
 @page
-def sessions(request: HttpRequest) -> HttpResponse:
+def sessions(request: PageRequest) -> HttpResponse:
     return render(request, "flows/sessions.html", run_list(request, KIND))
 
 
 @page
-def new_session(request: HttpRequest) -> HttpResponse:
+def new_session(request: PageRequest) -> HttpResponse:
     ensure_library(user=request.user)
     mine = Flow.objects.filter(owner=request.user.pk).order_by("-id")
     flows = list(mine.defer("roles", "steps")[:FLOWS_OFFERED])
@@ -66,7 +66,7 @@ def new_session(request: HttpRequest) -> HttpResponse:
 
 
 @page
-def theater(request: HttpRequest, session_id: UUID) -> HttpResponse:
+def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
     session = access_session(request.user, session_id)
     flow = FlowDefinition.model_validate(session.definition)
     route, hues = Route(flow.steps), diagram.hues(flow)
@@ -116,13 +116,13 @@ def _coming(session: Session, route: Route, order: int, hues: dict[str, int]) ->
 
 
 @page
-def turn_details(request: HttpRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
+def turn_details(request: PageRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
     message = get_object_or_404(access_session(request.user, session_id).messages, id=message_id)
     return render(request, "flows/turn_details.html", {"log": message, "prompt": read_prompt(message)})
 
 
 @page
-def branch_form(request: HttpRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
+def branch_form(request: PageRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
     session = access_session(request.user, session_id)
     message = get_object_or_404(session.messages, id=message_id)
     return render(request, "flows/branch_form.html", {"run": session.run, "message": message})

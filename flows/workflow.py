@@ -3,9 +3,9 @@ from functools import partial
 from typing import Any
 
 from engine.actions import record_step
-from engine.catalog import find_model
 from engine.events import Warned, emit
 from engine.models import Gate, ResultType, Run, StepExecutionLog
+from engine.offered_models import find_model
 from engine.prompts import Entry, Flexible, History, Shared, render_prompt
 from engine.workflow import Ask, Call, End, Next, Result, Step, Workflow, make_key, register
 from flows.definition import FlowDefinition, FlowStep, LastMessages, RoleMessages

@@ -6,10 +6,10 @@ from django.utils import timezone
 
 from engine.actions import change_terms, command, decide_gate, new_run, take_edit
 from engine.budget import Budget
-from engine.catalog import choose_model
 from engine.errors import BadInput, Conflict
 from engine.events import Warned, emit
 from engine.models import Run, Status
+from engine.offered_models import choose_model
 from planning.agents import memory_budget
 from planning.memory import Memory, recall
 from planning.models import KIND, Note, Plan, Stage

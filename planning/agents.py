@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from engine.catalog import find_model
 from engine.llm import ModelSpec
 from engine.llm.types import Usage
+from engine.offered_models import find_model
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.text.tokens import estimate_tokens
 from engine.workflow import Call

@@ -4,7 +4,6 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from engine.errors import BadInput
@@ -21,10 +20,10 @@ from planning.serializers import (
     RefineSerializer,
 )
 from web.access import runs_of
-from web.api.base import WAIT, ApiView
+from web.api.base import WAIT, ApiView, Request
+from web.api.pagination import search_words
 from web.api.serializers import RunSerializer
 from web.downloads import download
-from web.shell import search_words
 
 
 class PlanList(ApiView):

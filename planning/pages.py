@@ -3,7 +3,7 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
@@ -13,8 +13,9 @@ from planning.access import access_note, access_plan, notes_of
 from planning.models import KIND, MAX_ITERATIONS, Plan, Stage
 from planning.serializers import MAX_SELECTED
 from web.access import runs_of
+from web.api.pagination import search_words
 from web.kinds import Kind, register_kind
-from web.shell import page, paged, run_list, search_words
+from web.shell import PageRequest, page, paged, run_list
 
 register_kind(
     Kind(
@@ -33,12 +34,12 @@ register_kind(
 
 
 @page
-def plans(request: HttpRequest) -> HttpResponse:
+def plans(request: PageRequest) -> HttpResponse:
     return render(request, "planning/plans.html", run_list(request, KIND))
 
 
 @page
-def new_plan(request: HttpRequest) -> HttpResponse:
+def new_plan(request: PageRequest) -> HttpResponse:
     finished = runs_of(request.user).filter(kind=KIND, status=Status.COMPLETED).prefetch_related(None)
     context = {
         "notes": notes_of(request.user).order_by("routine", "-updated_at")[:MAX_SELECTED],
@@ -49,7 +50,7 @@ def new_plan(request: HttpRequest) -> HttpResponse:
 
 
 @page
-def plan_page(request: HttpRequest, plan_id: UUID) -> HttpResponse:
+def plan_page(request: PageRequest, plan_id: UUID) -> HttpResponse:
     plan = access_plan(request.user, plan_id)
     last, facts = plan.iterations.last(), report.metadata(plan)
     context: dict[str, Any] = {
@@ -68,7 +69,7 @@ def plan_page(request: HttpRequest, plan_id: UUID) -> HttpResponse:
     return render(request, "planning/plan.html", context | _document(request, plan))
 
 
-def _document(request: HttpRequest, plan: Plan) -> dict[str, Any]:
+def _document(request: PageRequest, plan: Plan) -> dict[str, Any]:
     """The version of the plan's text that the address asks for, and the one before it."""
     if not plan.current:
         return {}
@@ -82,7 +83,7 @@ def _document(request: HttpRequest, plan: Plan) -> dict[str, Any]:
 
 
 @page
-def iteration(request: HttpRequest, plan_id: UUID, position: int) -> HttpResponse:
+def iteration(request: PageRequest, plan_id: UUID, position: int) -> HttpResponse:
     """What each agent wrote in one iteration."""
     row = get_object_or_404(access_plan(request.user, plan_id).iterations, position=position)
     work = [(name, artifact) for name, field, _ in progress.AGENTS if (artifact := getattr(row, field))]
@@ -90,7 +91,7 @@ def iteration(request: HttpRequest, plan_id: UUID, position: int) -> HttpRespons
 
 
 @page
-def notes(request: HttpRequest, note_id: UUID | None = None) -> HttpResponse:
+def notes(request: PageRequest, note_id: UUID | None = None) -> HttpResponse:
     origin, words = request.GET.get("origin", ""), search_words(request)
     rows = notes_of(request.user, origin=origin, words=words).order_by("-id")
     if note_id:

@@ -41,6 +41,7 @@ def checkpoint_content(plan: Plan) -> dict[str, Any]:
             "calls": run.calls,
             "input_tokens": run.input_tokens,
             "output_tokens": run.output_tokens,
+            "cached_tokens": run.cached_tokens,
             "cost": run.cost,
         },
     }

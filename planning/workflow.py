@@ -2,10 +2,10 @@ from functools import partial
 from typing import Any
 
 from engine.artifacts import add_artifact
-from engine.catalog import find_model
 from engine.errors import BadInput
 from engine.events import Warned, emit
 from engine.models import Artifact, Decision, Gate, Run
+from engine.offered_models import find_model
 from engine.text.tidy import unfence
 from engine.workflow import Ask, End, Next, Result, Step, Workflow, make_key, register
 from planning import agents, events, report
@@ -49,7 +49,10 @@ class PlanWorkflow(Workflow):
                 return [self._step(self.last)]
             case Stage.CHECKPOINT:
                 decisions = (APPROVE, ADJUST, FINISH, REJECT)
-                return Ask("checkpoint", self.checkpoint, self._decide_checkpoint, decisions, True, self._reach)
+                # An open gate's number and diff are history. What is decided on is the plan's text.
+                asked = self.run.open_gate
+                content = asked.content | {"plan": plan.content} if asked else self.checkpoint
+                return Ask("checkpoint", content, self._decide_checkpoint, decisions, True, self._reach)
         return End(rejected=plan.stage == Stage.REJECTED, save=self._end)
 
     # Moving on

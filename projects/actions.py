@@ -26,7 +26,7 @@ from projects.files.paths import check_fit, clean_path
 from projects.files.secrets import has_secret_name
 from projects.files.snapshot import EMPTY, File, Snapshot
 from projects.intent import detect_intent
-from projects.models import KIND, Generation, Project, Source
+from projects.models import KIND, Generation, Origin, Project
 from projects.versions import Draft, files_of, lock_project, make_version, store_draft
 
 # What a generation hands on to its children, unless they bring their own.
@@ -53,9 +53,9 @@ def prepare_import(
 def import_project(*, user: Any, name: str, upload: Upload) -> Project:
     with new_run(user=user, kind=KIND, title=f"Import {name}", status=Status.COMPLETED) as run:
         project = Project.objects.create(owner=user, name=name)
-        generation = Generation.objects.create(run=run, project=project, source=Source.IMPORT)
+        generation = Generation.objects.create(run=run, project=project, source=Origin.IMPORT)
         store_draft(generation, upload.draft)
-        _version_at_once(run, generation)
+        make_version(run, generation)
     return generation.project
 
 
@@ -90,17 +90,10 @@ def edit_files(*, parent: Generation, upload: Upload, message: str = "") -> Gene
     paths = list(upload.draft.written)
     title = message or f"Edit {paths[0] if len(paths) == 1 else f'{len(paths):,} files'}"
     with new_run(user=parent.run.owner, kind=KIND, title=title, status=Status.COMPLETED) as run:
-        generation = _child(run, parent, {}, source=Source.EDIT, prompt=message)
+        generation = _child(run, parent, {}, source=Origin.EDIT, prompt=message)
         store_draft(generation, upload.draft)
-        _version_at_once(run, generation)
+        make_version(run, generation)
     return generation
-
-
-def _version_at_once(run: Run, generation: Generation) -> None:
-    """The run is born completed. Clients stop listening at that status, so its event goes last."""
-    completed = run.outbox.pop()
-    make_version(run, generation)
-    run.outbox.append(completed)
 
 
 def generate_project(
@@ -109,7 +102,7 @@ def generate_project(
     """Start a new project from a description. `brief` takes those of CARRIED_OVER that are wanted."""
     with new_run(user=user, kind=KIND, title=prompt, model=model, budget=budget) as run:
         project = Project.objects.create(owner=user, name=name or _name_from(run.title))
-        return Generation.objects.create(run=run, project=project, source=Source.GENERATE, prompt=prompt, **brief)
+        return Generation.objects.create(run=run, project=project, source=Origin.GENERATE, prompt=prompt, **brief)
 
 
 def iterate_project(
@@ -128,7 +121,7 @@ def iterate_project(
     intent = detect_intent(modification_prompt).value
     with new_run(user=parent.run.owner, kind=KIND, title=modification_prompt, model=model, budget=budget) as run:
         request = {"prompt": modification_prompt, "intent": intent, "review": review, "include_paths": included}
-        generation = _child(run, parent, brief, source=Source.ITERATE, **request)
+        generation = _child(run, parent, brief, source=Origin.ITERATE, **request)
         emit(run, IntentDetected(intent, parent.file_count or 0))
         if secret := [path for path in included if has_secret_name(path)]:
             emit(run, Warned(f"No model is shown a file that looks like a secret: {', '.join(secret[:10])}."))

@@ -8,7 +8,6 @@ from django.urls import path
 from django.utils.http import content_disposition_header
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.parsers import MultiPartParser
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from engine.errors import BadInput
@@ -35,7 +34,7 @@ from projects.serializers import (
 )
 from projects.versions import files_of, parent_files
 from web.access import runs_of
-from web.api.base import WAIT, ApiView
+from web.api.base import WAIT, ApiView, Request
 from web.api.pagination import limit_of, next_url
 from web.api.parsers import JsonParser
 from web.api.serializers import RunSerializer, show_run

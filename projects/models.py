@@ -28,7 +28,7 @@ class Project(models.Model):
         return self.generations.exclude(version=None).order_by("version")
 
 
-class Source(models.TextChoices):
+class Origin(models.TextChoices):
     IMPORT = "import"
     GENERATE = "generate"
     ITERATE = "iterate"
@@ -41,7 +41,7 @@ class Generation(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="generation")
     project = models.ForeignKey(Project, models.CASCADE, related_name="generations")
     parent = models.ForeignKey("self", models.RESTRICT, null=True, blank=True, related_name="children")
-    source = models.CharField(max_length=10, choices=Source)
+    source = models.CharField(max_length=10, choices=Origin)
     version = models.PositiveIntegerField(null=True, blank=True)
 
     prompt = models.TextField(blank=True)

@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db.models import Q
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
@@ -17,10 +17,11 @@ from projects.display import changes, source, tree
 from projects.files.limits import MAX_SOURCE_BYTES, BadFiles
 from projects.files.paths import clean_path
 from projects.files.snapshot import EMPTY, Snapshot
-from projects.models import KIND, Generation, Source
+from projects.models import KIND, Generation, Origin
 from projects.versions import describe_merge, files_of, load_files, parent_files
+from web.api.pagination import search_words
 from web.kinds import Kind, register_kind
-from web.shell import page, page_action, paged, search_words
+from web.shell import PageRequest, page, page_action, paged
 
 CHANGES_PER_PAGE = 25
 FILES_PER_PAGE = 200
@@ -44,7 +45,7 @@ register_kind(
 
 
 @page
-def projects(request: HttpRequest) -> HttpResponse:
+def projects(request: PageRequest) -> HttpResponse:
     rows = projects_of(request.user).select_related("active_generation").order_by("-id")
     for word in search_words(request):
         rows = rows.filter(name__icontains=word)
@@ -53,12 +54,12 @@ def projects(request: HttpRequest) -> HttpResponse:
 
 
 @page
-def new_project(request: HttpRequest) -> HttpResponse:
+def new_project(request: PageRequest) -> HttpResponse:
     return render(request, "projects/new_project.html", {"upload": request.GET.get("from") == "zip"})
 
 
 @page
-def project_page(request: HttpRequest, project_id: UUID) -> HttpResponse:
+def project_page(request: PageRequest, project_id: UUID) -> HttpResponse:
     project = access_project(request.user, project_id)
     versions = project.versions.reverse().select_related("run", "parent")
     attempts = project.generations.filter(version=None).select_related("run").order_by("-pk")
@@ -92,7 +93,7 @@ def _files(generation: Generation) -> Snapshot:
     return load_files(generation.project_id, generation.pk) if _has_files(generation) else EMPTY
 
 
-def _compared(request: HttpRequest, generation: Generation) -> tuple[int | None, list[changes.Change]]:
+def _compared(request: PageRequest, generation: Generation) -> tuple[int | None, list[changes.Change]]:
     """The version that `?against=` names, if any, and what differs from it or else from the parent."""
     asked = request.GET.get("against", "")
     other = (
@@ -103,7 +104,7 @@ def _compared(request: HttpRequest, generation: Generation) -> tuple[int | None,
 
 
 @page
-def generation_page(request: HttpRequest, generation_id: UUID) -> HttpResponse:
+def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     generation = access_generation(request.user, generation_id)
     context = _frame(generation) | {"gate": generation.run.open_gate}
     if generation.changes is not None:
@@ -115,14 +116,14 @@ def generation_page(request: HttpRequest, generation_id: UUID) -> HttpResponse:
             "others": others.reverse().values_list("pk", "version"),
             "merge": describe_merge(generation.changes, generation.file_count or 0),
         }
-    if generation.source == Source.GENERATE and generation.project.design and not generation.version:
+    if generation.source == Origin.GENERATE and generation.project.design and not generation.version:
         context["written"] = set(generation.file_changes.values_list("path", flat=True))
     read = generation.run.events.filter(type="context_selected").order_by("seq").values_list("data", flat=True)
     return render(request, "projects/generation.html", context | {"read": read.last()})
 
 
 @page
-def change_fragment(request: HttpRequest, generation_id: UUID) -> HttpResponse:
+def change_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
     """One file's diff, for those too long to come with the page."""
     _, changed = _compared(request, access_generation(request.user, generation_id))
     change = next((change for change in changed if change.path == request.GET.get("path")), None)
@@ -130,7 +131,7 @@ def change_fragment(request: HttpRequest, generation_id: UUID) -> HttpResponse:
 
 
 @page
-def files_page(request: HttpRequest, generation_id: UUID) -> HttpResponse:
+def files_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     generation, at = access_generation(request.user, generation_id), request.GET.get("path", "")
     files, words = _files(generation), search_words(request)
     context = _frame(generation) | {"path": at, "trail": tree.trail(at), "tree": tree.opened_to(files, at)}
@@ -150,7 +151,7 @@ def files_page(request: HttpRequest, generation_id: UUID) -> HttpResponse:
 
 
 @page
-def edit_page(request: HttpRequest, generation_id: UUID) -> HttpResponse:
+def edit_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     """Edits the file at `?path=`, or without one adds a file to `?folder=`."""
     generation, at = access_generation(request.user, generation_id), request.GET.get("path", "")
     if not generation.version:
@@ -166,7 +167,7 @@ def edit_page(request: HttpRequest, generation_id: UUID) -> HttpResponse:
 
 
 @page_action
-def save_file(request: HttpRequest, body: dict[str, Any], generation_id: UUID) -> dict[str, Any]:
+def save_file(request: PageRequest, body: dict[str, Any], generation_id: UUID) -> dict[str, Any]:
     """Unlike the API, this keeps the file's encoding and line ends, which a textarea loses."""
     parent = access_generation(request.user, generation_id)
     name, text, message = (body.get(key, "") for key in ("path", "text", "message"))

@@ -5,7 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES
-from projects.models import KIND, Project, Source
+from projects.models import KIND, Origin, Project
 from web.api.serializers import BoundedList, OptionalText, RunSerializer, StartSerializer, shows
 
 MAX_PROMPT = 100_000
@@ -153,7 +153,7 @@ class GenerationSerializer(RunSerializer):
     project_id = serializers.UUIDField(source="generation.project_id")
     parent_generation_id = serializers.UUIDField(source="generation.parent_id", allow_null=True)
     version = serializers.IntegerField(source="generation.version", allow_null=True, help_text="Null until completed.")
-    origin = serializers.ChoiceField(Source.values, source="generation.source")
+    origin = serializers.ChoiceField(Origin.values, source="generation.source")
     prompt = OptionalText(source="generation.prompt")
     intent = OptionalText(source="generation.intent", help_text="Of an iteration: add, modify, remove or unknown.")
     tech_stack = BriefField(source="generation.tech_stack")

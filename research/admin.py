@@ -1,43 +1,10 @@
-from typing import Any
-
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from engine.admin import DeletesByAction, ReadOnlyAdmin, block, list_link
+from engine.admin import ReadOnlyAdmin, block, list_link
 from research import actions
-from research.models import Batch, Cell, Report, ResearchSession, ResearchStep, Source
-
-
-@admin.register(Batch)
-class BatchAdmin(DeletesByAction, ReadOnlyAdmin):
-    list_display = ("name", "owner", "contents", "created_at")
-    list_filter = ("created_at",)
-    search_fields = ("name", "owner__username")
-    extra_fields = ("contents", "research")
-
-    def contents(self, batch: Batch) -> str:
-        return list_link(Source, "Sources", batch=batch.pk)
-
-    def research(self, batch: Batch) -> str:
-        return list_link(ResearchSession, "Sessions", batch=batch.pk)
-
-    def deleted_with(self, rows: list[Any]) -> list[QuerySet]:
-        return [Source.objects.filter(batch__in=rows)]
-
-    def delete_model(self, request: HttpRequest, obj: Batch) -> None:
-        actions.delete_batch(batch=obj)
-
-
-@admin.register(Source)
-class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
-    list_display = ("title", "batch", "format", "characters", "created_at")
-    list_defer = ("text", "page_starts")
-    list_filter = ("format", "created_at")
-    search_fields = ("title", "url", "batch__name")
-
-    def delete_model(self, request: HttpRequest, obj: Source) -> None:
-        actions.delete_source(source=obj)
+from research.models import Cell, Report, ResearchSession, ResearchStep
 
 
 @admin.register(ResearchSession)

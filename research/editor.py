@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from engine.errors import BadInput, Conflict
-from research.wording import ALL, Wording
+from knowledge.wording import ALL, Wording
 
 _STEP_WORDS = "|".join(["步驟", *(wording.step.partition(" ")[0] for wording in ALL)])
 _LABEL = re.compile(

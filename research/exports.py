@@ -8,9 +8,9 @@ from html import escape
 from typing import Any
 
 from engine.errors import Conflict
-from research.citations import Cited, escape_markdown
+from knowledge.citations import Cited, escape_markdown
+from knowledge.wording import Wording
 from research.sheet import Sheet
-from research.wording import Wording
 from web.markdown import TAG, parser, render
 
 _STYLE = (

@@ -1,52 +1,12 @@
 from typing import Any
 
-from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
-from engine.ids import new_id
 from engine.models import Artifact, Run
-from research import limits
-from research.citations import Cited
+from knowledge.citations import Cited
+from knowledge.models import Batch, Source
 
 KIND = "research"
-
-
-class Batch(models.Model):
-    """A set of sources. Many research sessions can read one batch."""
-
-    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="batches")
-    name = models.CharField(max_length=200)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        verbose_name_plural = "batches"
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class Source(models.Model):
-    """The text of a file, a page or a paste. Immutable, since citations are offsets into it."""
-
-    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="sources", db_index=False)
-    title = models.CharField(max_length=limits.TITLE_CHARACTERS)
-    format = models.CharField(max_length=20)
-    url = models.CharField(max_length=limits.URL_CHARACTERS, blank=True)
-    characters = models.PositiveIntegerField()
-    fingerprint = models.CharField(max_length=64, help_text="A hash of the title, the URL and the text.")
-    page_starts = models.JSONField(default=list, blank=True, help_text="The offset of each page, for a PDF.")
-    created_at = models.DateTimeField(default=timezone.now)
-    text = models.TextField()
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["batch", "fingerprint"], name="source_once_per_batch")]
-        indexes = [models.Index(fields=["batch", "id", "characters"], name="source_by_batch")]
-
-    def __str__(self) -> str:
-        return self.title
 
 
 class ResearchSession(models.Model):

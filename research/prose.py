@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from engine.text.tidy import unfence
-from research.citations import CODE, NUMBERS, UNSUPPORTED, Cited, Citer, Quote
-from research.passages import sentence_ends
-from research.wording import ALL, Wording
+from knowledge.citations import CODE, NUMBERS, UNSUPPORTED, Cited, Citer, Quote
+from knowledge.passages import sentence_ends
+from knowledge.wording import ALL, Wording
 
 _FENCE = re.compile(r"[ \t]*(```+|~~~+)[^`]*$")
 _HEADING = re.compile(r" {0,3}#{1,6} |\*\*[^*.。]+\*\*:?$")

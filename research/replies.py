@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from engine.llm.errors import NeedsRepair
+from knowledge.citations import Cited, Numbering, Quote, escape_markdown, without_markers
+from knowledge.wording import Wording
 from research import limits
-from research.citations import Cited, Numbering, Quote, escape_markdown, without_markers
 from research.prose import cite_claims, cite_prose
-from research.wording import Wording
 
 MOST_STEPS = 8
 MOST_CLAIMS = 20

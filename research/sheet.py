@@ -14,12 +14,13 @@ from engine.errors import BadInput
 from engine.events import emit
 from engine.models import Artifact, Run, Status
 from engine.workflow import digest, make_key
-from research.citations import Cited
+from knowledge.citations import Cited
+from knowledge.models import Source
+from knowledge.wording import wording_for
 from research.editor import PlanText
 from research.events import StepStale, StepUnchanged
-from research.models import Cell, ResearchSession, ResearchStep, Source
-from research.plan import Node, Plan
-from research.wording import wording_for
+from research.graph import Graph, Node
+from research.models import Cell, ResearchSession, ResearchStep
 
 Stage = ResearchSession.Stage
 
@@ -54,8 +55,8 @@ class Sheet:
         return cls(session)
 
     @cached_property
-    def plan(self) -> Plan:
-        return Plan({step_id: self._node(step) for step_id, step in self.steps.items()})
+    def plan(self) -> Graph:
+        return Graph({step_id: self._node(step) for step_id, step in self.steps.items()})
 
     def recalculate(self) -> None:
         """Call it after changing a step."""

@@ -4,26 +4,39 @@ import json
 from functools import partial
 
 from django.conf import settings
+from django.db.models import Q
 
 from engine.artifacts import add_artifact
 from engine.errors import Refused
 from engine.events import Warned, emit
 from engine.llm.errors import GiveUp
-from engine.models import Decision, Gate, Run
+from engine.models import Decision, Gate, Run, StepKind
 from engine.prompts import Flexible, render_prompt
 from engine.workflow import Ask, Call, End, Next, Result, Step, Work, Workflow, make_key, register
+from knowledge.actions import add_source
+from knowledge.citations import Cited, Quote
+from knowledge.models import Source
+from knowledge.readers.document import Unreadable
+from knowledge.readers.searxng import Found, search_web
+from knowledge.search.cache import corpus_of
+from knowledge.uses import Use, register_use
 from research import replies
-from research.actions.sources import add_source
 from research.briefing import CUT_FINDINGS, briefed_prompt
-from research.citations import Cited, Quote
-from research.corpora import corpus_of
 from research.events import PlanReady, ReportReady, StepRerunCompleted, StepRerunFailed, StepRerunStarted
 from research.models import KIND, Cell, ResearchStep
 from research.sheet import Sheet, Stage, is_rerun
-from research.sources.document import Unreadable
-from research.sources.searxng import Found, search_web
 
 PLAN_EXCERPTS = 6
+SEARCH = StepKind.SEARCH
+
+
+def _cites(run: Run, source: Source) -> bool:
+    sheet = Sheet.load(run)
+    cells = (sheet.report, *sheet.steps.values())
+    return any(quote.source_id == str(source.id) for cell in cells for quote in cell.cited.quotes.values())
+
+
+register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites))
 
 
 @register
@@ -40,7 +53,9 @@ class ResearchWorkflow(Workflow):
         if self._needs_search(session.question):
             return [self._web_step(session.question)]
         if not session.indexed:
-            return [Step("index", "index", lambda: Work(self._index), self._save_index, "Index the sources")]
+            return [
+                Step("index", "index", lambda: Work(self._index), self._save_index, "Index the sources", kind=SEARCH)
+            ]
         if session.stage == Stage.PROPOSING:
             return [
                 Step("plan", f"plan:{len(session.feedback)}", self._prepare_plan, self._save_plan, "Propose a plan")
@@ -68,7 +83,9 @@ class ResearchWorkflow(Workflow):
     def _web_step(self, query: str) -> Step:
         work = Work(partial(self._search_web, query))
         title = f"Search the web: {query}"
-        return Step("web_search", make_key("web", query), lambda: work, partial(self._save_pages, query), title)
+        return Step(
+            "web_search", make_key("web", query), lambda: work, partial(self._save_pages, query), title, kind=SEARCH
+        )
 
     def _search_web(self, query: str) -> Found:
         if not settings.SEARXNG_URL:

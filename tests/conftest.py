@@ -1,23 +1,26 @@
-"""Tests talk to a real server, in its own process, over real sockets. Only the model is scripted.
+"""Tests use a real database, real sockets and a real browser. Only the model is scripted.
 
-`api` is a new user on a server that all tests share; `deploy()` starts one that a test may kill or configure. This
-process is set up on the shared server's database, so a test can also read rows, or call an action to count its queries
-or inject a fault.
+`local_api` and `user` work in this process, in a transaction that is rolled back: use them where no run needs playing.
+`api` is a new user on a server that all tests share, and `deploy()` starts one that a test may kill or configure. This
+process is set up on the shared server's database, so a test can also read rows, or call an action to inject a fault.
 """
 
+import hashlib
 import os
 import secrets
 import shutil
 import tempfile
 from pathlib import Path
 
-import django
+import django.conf
 import pytest
+from filelock import FileLock
 from hypothesis import settings as hypothesis_settings
 
+from tests.knowledge.files import serving
 from tests.support.client import Api
 from tests.support.databases import create_database, drop_database, new_database_url
-from tests.support.deployment import Deployment, settings_for
+from tests.support.deployment import ROOT, Deployment, settings_for
 from tests.support.model_server import ModelServer
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="loopwright-tests-"))
@@ -25,21 +28,33 @@ SHARED_DATABASE = new_database_url()
 
 os.environ |= settings_for(SCRATCH / "shared", SHARED_DATABASE)
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright leaves an event loop running in the test's thread.
+assert not django.conf.settings.configured, "Unset DJANGO_SETTINGS_MODULE: the tests would use its database."
 django.setup()
+# pytest-django would load it in xdist's workers before each has chosen its own database.
+del os.environ["DJANGO_SETTINGS_MODULE"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     for item in items:
         # It reaches no database, or spends its time in the real starter model.
         if "template" not in item.fixturenames or "starter" in item.nodeid:
             item.add_marker("once")
+        if item.nodeid.startswith("tests/browser/") or "starter" in item.nodeid or "storm" in item.nodeid:
+            item.add_marker("slow")
+    # A test whose file is named on the command line always runs.
+    named = {Path(argument.partition("::")[0]).resolve() for argument in config.args}
+    if not config.getoption("--all"):
+        left_out = {item for item in items if item.get_closest_marker("slow") and item.path not in named}
+        config.hook.pytest_deselected(items=list(left_out))
+        items[:] = [item for item in items if item not in left_out]
 
 
 def pytest_addoption(parser):
+    parser.addoption("--all", action="store_true", help="Also storms, browsers and real models.")
     parser.addoption("--storm-kills", type=int, default=10, help="How many processes each storm kills, at least.")
     parser.addoption("--storm-seed", type=int, default=1, help="Picks a storm's faults.")
 
@@ -67,17 +82,34 @@ def model(shared_model):
 
 
 @pytest.fixture(scope="session")
-def template(shared_model):
+def template(shared_model, pytestconfig):
     """A migrated database with one user, `tester`."""
     deployment = Deployment(SCRATCH / "template", new_database_url(), shared_model.url)
     create_database(deployment.database_url)
-    deployment.token = deployment.new_token("tester")
+    if deployment.database_url:
+        deployment.token = deployment.new_token("tester")
+    else:
+        deployment.token = _migrate_or_copy(deployment, pytestconfig.cache.mkdir("templates"))
     yield deployment
     drop_database(deployment.database_url)
 
 
+def _migrate_or_copy(deployment, cache):
+    """SQLite's template is kept for as long as no migration or pin changes. Gives its token."""
+    inputs = [*sorted(ROOT.glob("*/migrations/0*.py")), ROOT / "requirements.txt"]
+    kept = cache / hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()[:16]
+    with FileLock(cache / "lock"):
+        if not (kept / "token").exists():
+            token = deployment.new_token("tester")
+            shutil.copytree(deployment.home, kept, dirs_exist_ok=True)
+            (kept / "token").write_text(token)
+    shutil.copytree(kept, deployment.home, dirs_exist_ok=True)
+    return (kept / "token").read_text()
+
+
 @pytest.fixture(scope="session")
-def server(template, shared_model):
+def shared(template, shared_model):
+    """The deployment whose database this process uses, not yet started."""
     from django.conf import settings
     from django.db import connection
 
@@ -85,10 +117,46 @@ def server(template, shared_model):
         SCRATCH / "shared", SHARED_DATABASE, shared_model.url, LOOPWRIGHT_SECRET_KEY=settings.SECRET_KEY
     )
     deployment.copy_data(template)
-    yield deployment.start()
-    deployment.kill()
+    yield deployment
     connection.close()
     drop_database(SHARED_DATABASE)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(shared):
+    """In place of pytest-django's own database, which it would migrate anew."""
+
+
+@pytest.fixture(scope="session")
+def server(shared, django_db_blocker):
+    with django_db_blocker.unblock():
+        yield shared.start()
+    shared.kill()
+
+
+@pytest.fixture
+def new_local_api(db):
+    """As `new_api`, in this process."""
+    from tests.support.in_process import in_process_api
+    from web.accounts.actions import create_token, ensure_user
+
+    def make():
+        user = ensure_user(f"user-{secrets.token_hex(4)}")
+        api = in_process_api(create_token(user=user))
+        api.user = user
+        return api
+
+    return make
+
+
+@pytest.fixture
+def local_api(new_local_api):
+    return new_local_api()
+
+
+@pytest.fixture
+def user(local_api):
+    return local_api.user
 
 
 @pytest.fixture
@@ -97,7 +165,7 @@ def new_api(server, model):
     from engine.actions import control_run
     from engine.errors import Conflict
     from engine.models import BUSY, Run
-    from web.accounts import create_token, ensure_user
+    from web.accounts.actions import create_token, ensure_user
 
     clients, logged = [], len(server.output)
 
@@ -111,7 +179,7 @@ def new_api(server, model):
     # A run that went on would take the next test's scripted replies.
     for run in Run.objects.filter(status__in=BUSY):
         try:
-            control_run(run=run, action="cancel")
+            control_run(run=run, user=run.owner, action="cancel")
         except (Conflict, Run.DoesNotExist):
             continue
     for client in clients:
@@ -153,3 +221,9 @@ def deploy(template, model, tmp_path):
         deployment.kill()
         drop_database(deployment.database_url)
         print(deployment.output)
+
+
+@pytest.fixture
+def site():
+    with serving() as site:
+        yield site

@@ -10,7 +10,7 @@ from knox.models import AuthToken
 from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, list_link
 from engine.errors import Conflict
 from engine.models import Run, StepExecutionLog
-from web.accounts import delete_user, revoke_token
+from web.accounts.actions import delete_user, revoke_token
 from web.models import IdempotencyKey, TokenName, User
 
 

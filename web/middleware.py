@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.decorators import async_only_middleware
 
 from engine.text.clean import clean
-from web.live import hub
+from web.live.hub import hub
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 

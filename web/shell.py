@@ -6,7 +6,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import ObjectDoesNotExist
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
@@ -17,7 +17,9 @@ from engine.models import BUSY, Status
 from engine.text.clean import clean_json
 from web.access import runs_of
 from web.api.errors import error_body, status_of
+from web.api.pagination import search_words
 from web.api.parsers import load_json, read_text
+from web.models import User
 
 PAGE_SIZE = 30
 
@@ -27,6 +29,12 @@ STATUS_FILTERS = {
     "failed": (Status.FAILED,),
     "stopped": (Status.CANCELLED, Status.REJECTED),
 }
+
+
+class PageRequest(HttpRequest):
+    """For annotations: the request of a person who has signed in."""
+
+    user: User
 
 
 def page(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -51,6 +59,8 @@ def page_action(view: Callable[..., dict[str, Any]]) -> Callable[..., HttpRespon
         except Refused as error:
             body = error_body(error.code, error.message, getattr(error, "fields", None))
             return JsonResponse(body, status=status_of(error))
+        except PermissionDenied as error:
+            return JsonResponse(error_body("permission_denied", str(error)), status=403)
         except (Http404, ObjectDoesNotExist):
             return JsonResponse(error_body("not_found", "It does not exist, or it is not yours."), status=404)
 
@@ -66,11 +76,7 @@ def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> "Page[Any]"
     return Paginator(rows, size).get_page(request.GET.get("page"))
 
 
-def search_words(request: HttpRequest) -> list[str]:
-    return request.GET.get("q", "")[:200].split()
-
-
-def run_list(request: HttpRequest, kind: str | None = None) -> dict[str, Any]:
+def run_list(request: PageRequest, kind: str | None = None) -> dict[str, Any]:
     """The context of `web/parts/run_list.html`: the user's runs, searched and filtered as the address says."""
     runs = runs_of(request.user).order_by("-id")
     if shown := kind or request.GET.get("kind"):

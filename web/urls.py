@@ -3,7 +3,7 @@ from django.templatetags.static import static
 from django.urls import path
 from django.views.generic import RedirectView
 
-from web import account_pages, run_pages
+from web.console import account_pages, run_pages
 
 urlpatterns = [
     path("", run_pages.home, name="home"),

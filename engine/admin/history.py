@@ -11,10 +11,21 @@ from django.utils.html import format_html, format_html_join
 from engine.admin.base import ReadOnlyAdmin, choice_filter
 from engine.admin.display import EMPTY, as_text, badge, block, difference, excerpt, link, links
 from engine.admin.long_lists import LongListAdmin
-from engine.catalog import offered_models
 from engine.events import EVENT_TYPES, read_events
-from engine.models import Artifact, Blob, Event, Gate, Outcome, PendingStep, PromptBlob, ResultType, StepExecutionLog
-from engine.stored_prompts import read_prompt
+from engine.models import (
+    Artifact,
+    Blob,
+    Event,
+    Gate,
+    Outcome,
+    PendingStep,
+    PromptBlob,
+    ResultType,
+    StartedEffect,
+    StepExecutionLog,
+)
+from engine.offered_models import offered_models
+from engine.store.stored_prompts import read_prompt
 
 MODEL_FILTER = choice_filter("model", lambda: [model.id for model in offered_models()])
 
@@ -39,14 +50,28 @@ class LoopFilter(admin.SimpleListFilter):
 class StepLogAdmin(LongListAdmin):
     number_field = "number"
     list_display = ("step", "run", "result", "loop", "beginning", "created_at")
-    list_defer = ("prompt", "omitted", "output", "reasoning")
-    list_filter = ["outcome", LoopFilter, MODEL_FILTER, "cut", "created_at"]
+    list_defer = ("prompt", "omitted", "output", "data", "reasoning")
+    list_filter = ["outcome", "kind", LoopFilter, MODEL_FILTER, "cut", "created_at"]
     search_fields = ("run__title", "step_id", "title", "error", "output")
     search_help_text = "Words in the output, the error, or the step's or run's title. Or the id of a step or a run."
     fieldsets = (
-        (None, {"fields": ("run", "around", "result", "loop_iteration", "result_type", "error")}),
-        ("Text", {"fields": ("exact_prompt", "omitted", "reasoning", "output", "changes")}),
-        ("Call", {"fields": ("model", "input_tokens", "output_tokens", "usage_estimated", "cut", "cost", "took")}),
+        (None, {"fields": ("run", "around", "kind", "result", "loop_iteration", "result_type", "error")}),
+        ("Text", {"fields": ("exact_prompt", "omitted", "reasoning", "output", "data", "changes")}),
+        (
+            "Call",
+            {
+                "fields": (
+                    "model",
+                    "input_tokens",
+                    "cached_tokens",
+                    "output_tokens",
+                    "usage_estimated",
+                    "cut",
+                    "cost",
+                    "took",
+                )
+            },
+        ),
         ("Record", {"fields": ("id", "step_id", "key", "labels", "created_at")}),
     )
 
@@ -178,3 +203,9 @@ class PromptBlobAdmin(LongListAdmin):
     list_display = ("id", "run", "blob")
     list_defer = ("blob__compressed",)
     search_fields = ("run__title", "^blob__sha256")
+
+
+@admin.register(StartedEffect)
+class StartedEffectAdmin(ReadOnlyAdmin):
+    list_display = ("key", "run", "created_at")
+    search_fields = ("key", "run__title")

@@ -1,7 +1,7 @@
 """See any run, and pause, resume, cancel, retry or delete it."""
 
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin, messages
@@ -17,10 +17,10 @@ from engine.actions import Control, control_run, delete_run
 from engine.admin.base import DeletesByAction, ReadOnlyAdmin, choice_filter
 from engine.admin.display import EMPTY, address, badge, excerpt, link, links, list_link
 from engine.admin.history import MODEL_FILTER
-from engine.budget import Budget
-from engine.catalog import offered_models
-from engine.models import Artifact, Event, Gate, PendingStep, Run, Status, StepExecutionLog
-from engine.states import On, allows
+from engine.budget import Budget, budget_of
+from engine.models import Artifact, Event, Gate, PendingStep, Run, Status, StepExecutionLog, User
+from engine.offered_models import offered_models
+from engine.store.states import On, allows
 from engine.workflow import WORKFLOWS
 
 CONTROLS: dict[Control, On] = {"pause": On.PAUSE, "resume": On.RESUME, "cancel": On.CANCEL, "retry": On.RETRY}
@@ -45,8 +45,7 @@ class TermsForm(forms.Form):
     cost = forms.FloatField(required=False, min_value=0, label="Dollars")
 
     def __init__(self, run: Run, data: Any = None) -> None:
-        limits = {"calls": run.budget_calls, "tokens": run.budget_tokens, "cost": run.budget_cost}
-        super().__init__(data, initial=limits)
+        super().__init__(data, initial=budget_of(run))
 
     @property
     def budget(self) -> Budget:
@@ -133,7 +132,7 @@ class RunAdmin(DeletesByAction, ReadOnlyAdmin):
         self.act_on_each(request, runs, partial(self._control, request, action, terms), CONTROLS[action].value)
 
     def _control(self, request: HttpRequest, action: Control, terms: dict[str, Any], run: Run) -> None:
-        control_run(run=run, action=action, **terms)
+        control_run(run=run, user=cast(User, request.user), action=action, **terms)
         self.log_change(request, run, f"{CONTROLS[action].value.capitalize()}.")
 
     def get_urls(self) -> list[URLPattern]:

@@ -5,15 +5,15 @@ from engine.llm.clients import close_clients
 from engine.llm.errors import FitSmaller, GiveUp, ModelError, NeedsRepair, TryAgain
 from engine.llm.specs import STARTER, STARTER_NOTICE, ModelSpec, parse_models
 from engine.llm.structured import last_json_object, parse_reply, schema_instruction
-from engine.llm.types import Message, Reply, Request, Usage
+from engine.llm.types import ChatMessage, Reply, Request, Usage
 from engine.llm.weights import download
 
 __all__ = [
     "STARTER",
     "STARTER_NOTICE",
+    "ChatMessage",
     "FitSmaller",
     "GiveUp",
-    "Message",
     "ModelError",
     "ModelSpec",
     "NeedsRepair",

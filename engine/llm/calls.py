@@ -8,7 +8,7 @@ from engine.llm import hosted, local
 from engine.llm.errors import GiveUp, ModelError
 from engine.llm.reasoning import AnswerStream, split_reasoning
 from engine.llm.specs import PROVIDER_LIMITS, Limits, ModelSpec
-from engine.llm.types import Message, OnText, Reply, Request
+from engine.llm.types import ChatMessage, OnText, Reply, Request
 from engine.text.clean import clean
 
 Provider = Callable[[ModelSpec, Request, OnText], Awaitable[Reply]]
@@ -55,7 +55,7 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
 
 async def check(model: ModelSpec) -> str | None:
     """Make one tiny call. None if the model works, else what to fix. A local model is downloaded if need be."""
-    request = Request([Message("user", "Say OK.")], max_tokens=16)
+    request = Request([ChatMessage("user", "Say OK.")], max_tokens=16)
     try:
         # The provider is called directly: a reasoning model that spends 16 tokens on no text still works.
         async with asyncio.timeout(None if model.provider == "local" else CHECK_SECONDS):

@@ -11,14 +11,14 @@ OnText = Callable[[str], None]
 
 
 @dataclass(frozen=True)
-class Message:
+class ChatMessage:
     role: Role
     content: str
 
 
 @dataclass(frozen=True)
 class Request:
-    messages: list[Message]
+    messages: list[ChatMessage]
     max_tokens: int
     temperature: float | None = None
     schema: type[BaseModel] | None = None

@@ -20,7 +20,7 @@ _SUFFIXES = {
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
-class Source:
+class Parsed:
     """One parsed file. The parser recovers from errors, so a broken file still has a tree."""
 
     def __init__(self, language: str, text: str) -> None:
@@ -54,10 +54,10 @@ def language_of(path: str) -> str | None:
     return _LANGUAGES.get(suffix_of(path))
 
 
-def parse(path: str, text: str) -> Source | None:
+def parse(path: str, text: str) -> Parsed | None:
     language = language_of(path)
     # Qt's translation files are XML, and end in .ts too.
-    return Source(language, text) if language and not text.startswith("<?xml") else None
+    return Parsed(language, text) if language and not text.startswith("<?xml") else None
 
 
 def text_of(node: Node | None) -> str:

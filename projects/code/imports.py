@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from projects.code.grammars import Source, language_of, line_of, text_of
+from projects.code.grammars import Parsed, language_of, line_of, text_of
 from projects.files.paths import folders_of, name_of, stem_of, suffix_of
 
 _QUERIES = {
@@ -40,7 +40,7 @@ class Resolved(NamedTuple):
     missing: list[str]  # Modules that should be the project's own, and are not there.
 
 
-def imports(source: Source) -> list[Import]:
+def imports(source: Parsed) -> list[Import]:
     found = []
     for node in source.find(_QUERIES[source.family]):
         for module, names in _modules(source.family, node):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from projects.code.grammars import Source, line_of, parse, text_of
+from projects.code.grammars import Parsed, line_of, parse, text_of
 from projects.files.paths import suffix_of
 
 MAX_SIGNATURE = 240
@@ -62,7 +62,7 @@ class Definition(NamedTuple):
         return self.name.rpartition(".")[2]
 
 
-def definitions(path: str, text: str, source: Source | None = None) -> list[Definition]:
+def definitions(path: str, text: str, source: Parsed | None = None) -> list[Definition]:
     if source := source or parse(path, text):
         return list(_walk(source.root, "", 0))
     return _by_line(text, _LINE_PATTERNS.get(suffix_of(path), ()))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import yaml
 
-from projects.code.grammars import Source, language_of, line_of, parse, text_of
+from projects.code.grammars import Parsed, language_of, line_of, parse, text_of
 from projects.files.paths import suffix_of
 
 MAX_NESTING = 200
@@ -49,7 +49,7 @@ def is_checked(path: str) -> bool:
     return language_of(path) is not None or suffix_of(path) in _DATA_FORMATS
 
 
-def syntax_errors(path: str, text: str, source: Source | None = None) -> list[Problem]:
+def syntax_errors(path: str, text: str, source: Parsed | None = None) -> list[Problem]:
     if check := _DATA_FORMATS.get(suffix_of(path)):
         try:
             problem = check(_without_comments(text) if _JSON_WITH_COMMENTS.search(path) else text)
@@ -88,7 +88,7 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
     return found[0] if on_new_line(found[0]) and found[0].message != known[0].message else None
 
 
-def _parse_leniently(path: str, text: str) -> Source | None:
+def _parse_leniently(path: str, text: str) -> Parsed | None:
     """Valid code that the JavaScript grammars stumble over is first respelt, with every line kept in its place."""
     if language_of(path) in ("javascript", "typescript", "tsx"):
         for pattern, spelling in _RESPELLINGS:
@@ -96,7 +96,7 @@ def _parse_leniently(path: str, text: str) -> Source | None:
     return parse(path, text)
 
 
-def _python(text: str, source: Source) -> list[Problem]:
+def _python(text: str, source: Parsed) -> list[Problem]:
     try:
         # Compiling runs nothing, and unlike parsing alone it notices a `return` outside any function.
         compile(text, _UNIT, "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT, dont_inherit=True)

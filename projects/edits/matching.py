@@ -12,10 +12,10 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from engine.text.clean import clean
+from engine.text.diff import align
 from projects.edits.indents import indent_of, reindenter
 from projects.edits.operations import Hunk
 from projects.files.content import Line
-from projects.files.diff import align
 
 NEARBY_LINES = 4
 MAX_QUOTED_LINES = 40

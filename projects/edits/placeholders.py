@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from engine.text.diff import align
 from projects.code.grammars import line_of, parse
-from projects.files.diff import align
 from projects.files.paths import is_prose, suffix_of
 
 _ELLIPSIS = r"(?:\.{3,}|…+)"

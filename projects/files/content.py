@@ -38,10 +38,16 @@ class Text:
             encoding = decode(data).encoding.removesuffix("-sig")
         except NotText:
             return None
+        if encoding in ("utf-16", "utf-32"):
+            # These codecs write this machine's byte order, and the file must keep its own.
+            encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
         mark = "\ufeff".encode(encoding, "ignore")
         mark = mark if data.startswith(mark) else b""
         body = data[len(mark) :]
-        raw = codecs.decode(body, encoding, "surrogateescape")
+        try:
+            raw = codecs.decode(body, encoding, "surrogateescape")
+        except UnicodeDecodeError:
+            return None
         if raw.encode(encoding, "surrogateescape") != body:
             # Some encodings spell a character in two ways. Read as UTF-8 with escapes, every byte survives.
             return cls(body.decode("utf-8", "surrogateescape"), "utf-8", mark)

@@ -4,43 +4,12 @@ import base64
 import hashlib
 import io
 import zlib
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from engine.text.diff import signed_hunks, span
 from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.snapshot import File, Snapshot, compare
-
-CONTEXT_LINES = 3
-# Matching is quadratic at worst. Past this many pairs of lines, the differing stretch counts as replaced whole.
-MAX_LINE_PAIRS = 400_000_000
-EXACT_LINE_PAIRS = 250_000
-
-
-class Stretch(NamedTuple):
-    same: bool
-    old: range
-    new: range
-
-
-def align(old: Sequence[Hashable], new: Sequence[Hashable]) -> list[Stretch]:
-    """Cover both sequences with stretches that are the same, or differ."""
-    shorter = min(len(old), len(new))
-    head = next((i for i in range(shorter) if old[i] != new[i]), shorter)
-    tail = next((i for i in range(shorter - head) if old[-1 - i] != new[-1 - i]), shorter - head)
-    old_end, new_end = len(old) - tail, len(new) - tail
-    stretches = [Stretch(True, range(head), range(head))]
-    pairs = (old_end - head) * (new_end - head)
-    if pairs > MAX_LINE_PAIRS:
-        stretches.append(Stretch(False, range(head, old_end), range(head, new_end)))
-    else:
-        matcher = SequenceMatcher(None, old[head:old_end], new[head:new_end], autojunk=pairs > EXACT_LINE_PAIRS)
-        stretches += [
-            Stretch(tag == "equal", range(head + i1, head + i2), range(head + j1, head + j2))
-            for tag, i1, i2, j1, j2 in matcher.get_opcodes()
-        ]
-    stretches.append(Stretch(True, range(old_end, len(old)), range(new_end, len(new))))
-    return [stretch for stretch in stretches if stretch.old or stretch.new]
 
 
 class FilePatch(NamedTuple):
@@ -108,34 +77,10 @@ def _is_binary(data: bytes) -> bool:
 
 
 def _hunks(old: list[bytes], new: list[bytes]) -> Iterator[bytes]:
-    groups: list[list[Stretch]] = []
-    for change in (stretch for stretch in align(old, new) if not stretch.same):
-        if groups and change.old.start - groups[-1][-1].old.stop <= 2 * CONTEXT_LINES:
-            groups[-1].append(change)
-        else:
-            groups.append([change])
-    for group in groups:
-        first, last = group[0], group[-1]
-        lead, trail = min(CONTEXT_LINES, first.old.start), min(CONTEXT_LINES, len(old) - last.old.stop)
-        old_span = _span(first.old.start - lead, last.old.stop + trail)
-        new_span = _span(first.new.start - lead, last.new.stop + trail)
-        yield f"@@ -{old_span} +{new_span} @@\n".encode()
-        at = first.old.start - lead
-        for change in group:
-            yield from _signed(b" ", old[at : change.old.start])
-            yield from _signed(b"-", old[change.old.start : change.old.stop])
-            yield from _signed(b"+", new[change.new.start : change.new.stop])
-            at = change.old.stop
-        yield from _signed(b" ", old[at : at + trail])
-
-
-def _span(start: int, stop: int) -> str:
-    return f"{start + 1 if stop > start else start},{stop - start}"
-
-
-def _signed(sign: bytes, lines: list[bytes]) -> Iterator[bytes]:
-    for line in lines:
-        yield sign + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+    for before, after, lines in signed_hunks(old, new):
+        yield f"@@ -{span(before)} +{span(after)} @@\n".encode()
+        for sign, line in lines:
+            yield sign.encode() + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
 
 
 def _literal(data: bytes) -> Iterator[bytes]:

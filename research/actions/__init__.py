@@ -13,35 +13,17 @@ from research.actions.edits import (
     rerun_step,
 )
 from research.actions.sessions import start_research
-from research.actions.sources import (
-    add_source,
-    create_batch,
-    delete_batch,
-    delete_source,
-    read_file,
-    read_text,
-    read_url,
-    rename_batch,
-)
 
 __all__ = [
     "Edited",
     "StepEdit",
-    "add_source",
     "add_step",
     "apply_selection",
-    "create_batch",
-    "delete_batch",
-    "delete_source",
     "delete_step",
     "edit_report",
     "edit_steps",
     "read_document",
-    "read_file",
-    "read_text",
-    "read_url",
     "refresh_sources",
-    "rename_batch",
     "rerun_report",
     "rerun_step",
     "start_research",

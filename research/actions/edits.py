@@ -12,14 +12,14 @@ from engine.artifacts import add_artifact
 from engine.errors import BadInput, Conflict
 from engine.events import emit
 from engine.models import Status
+from knowledge.actions import lock_batch
+from knowledge.citations import Cited
+from knowledge.search.cache import corpus_of
+from knowledge.search.index import Corpus
 from research import limits
-from research.actions.sources import lock_batch
-from research.citations import Cited
-from research.corpora import corpus_of
-from research.corpus import Corpus
 from research.events import ReportReady, ResearchEdited
+from research.graph import order
 from research.models import Cell, ResearchSession, ResearchStep
-from research.plan import order
 from research.sheet import Sheet, Stage
 
 

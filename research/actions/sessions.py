@@ -7,16 +7,18 @@ from engine.artifacts import add_artifact
 from engine.budget import Budget
 from engine.errors import BadInput
 from engine.events import emit
-from research.actions.sources import lock_batch
+from knowledge.actions import lock_batch
+from knowledge.models import Batch
 from research.events import PlanReady
-from research.models import KIND, Batch, Report, ResearchSession
-from research.plan import order
+from research.graph import order
+from research.models import KIND, Report, ResearchSession
 from research.sheet import Sheet, Stage
+from web.models import User
 
 
 def start_research(
     *,
-    user: Any,
+    user: User,
     batch: Batch,
     question: str,
     style: str | None = None,

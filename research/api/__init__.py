@@ -1,3 +1,3 @@
-from research.api import edits, sessions, sources
+from research.api import edits, sessions
 
-urlpatterns = [*sources.urlpatterns, *sessions.urlpatterns, *edits.urlpatterns]
+urlpatterns = [*sessions.urlpatterns, *edits.urlpatterns]

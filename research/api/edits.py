@@ -4,18 +4,18 @@ from uuid import UUID
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from engine.errors import BadInput, Conflict
 from engine.models import Run
+from knowledge.access import BATCHES, batches_of
+from knowledge.search.cache import corpus_of
 from research import actions
-from research.access import access_batch, access_research, batches_of
+from research.access import RESEARCH
 from research.actions import Edited, StepEdit
-from research.corpora import corpus_of
 from research.editor import Selection, parse_phase_key
 from research.models import ResearchSession
-from research.serializers.sessions import (
+from research.serializers import (
     ChangeSerializer,
     DryRunSerializer,
     EditedSerializer,
@@ -27,7 +27,9 @@ from research.serializers.sessions import (
     SelectionSerializer,
 )
 from research.sheet import NoSuchStep, Sheet
-from web.api.base import WAIT, ApiView
+from web.access import Verb
+from web.api.base import WAIT, ApiView, Request
+from web.models import User
 
 
 def _edit_schema(request: Any, *parameters: Any, **options: Any) -> Any:
@@ -55,13 +57,13 @@ class StepList(EditView):
     @_edit_schema(NewStepSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
         """Add a step."""
-        session = access_research(request.user, session_id)
+        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         return self.edited(session, actions.add_step(session=session, **self.read(NewStepSerializer)))
 
     @_edit_schema(EditStepsSerializer, operation_id="research_steps_edit_several")
     def patch(self, request: Request, session_id: UUID) -> Response:
         """Edit several steps at once: all of them, or none."""
-        session, fields = access_research(request.user, session_id), self.read(EditStepsSerializer)
+        session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepsSerializer)
         edits = [StepEdit(**step) for step in fields.pop("steps")]
         return self.edited(session, actions.edit_steps(session=session, edits=edits, **fields))
 
@@ -70,14 +72,14 @@ class StepDetail(EditView):
     @_edit_schema(EditStepSerializer)
     def patch(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Edit a step. It and the steps that depend on it run again."""
-        session, fields = access_research(request.user, session_id), self.read(EditStepSerializer)
+        session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepSerializer)
         edit = StepEdit(step_id, *(fields.pop(name, None) for name in ("goal", "depends_on", "findings", "version")))
         return self.edited(session, actions.edit_steps(session=session, edits=[edit], **fields))
 
     @_edit_schema(None, ChangeSerializer)
     def delete(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Drop a step that no other depends on. Its options go in the query or in a JSON body."""
-        session = access_research(request.user, session_id)
+        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         form = ChangeSerializer(data={**request.query_params.dict(), **dict(request.data)})
         form.is_valid(raise_exception=True)
         return self.edited(session, actions.delete_step(session=session, step_id=step_id, **form.validated_data))
@@ -87,7 +89,7 @@ class StepRerun(EditView):
     @_edit_schema(RerunSerializer)
     def post(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Replace the step's findings, even if they are pinned."""
-        session = access_research(request.user, session_id)
+        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         return self.edited(session, actions.rerun_step(session=session, step_id=step_id, **self.read(RerunSerializer)))
 
 
@@ -95,7 +97,7 @@ class ReportDetail(EditView):
     @_edit_schema(EditReportSerializer)
     def patch(self, request: Request, session_id: UUID) -> Response:
         """Replace the report with a person's own text, which is pinned."""
-        session = access_research(request.user, session_id)
+        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         return self.edited(session, actions.edit_report(session=session, **self.read(EditReportSerializer)))
 
 
@@ -103,18 +105,18 @@ class ReportRerun(EditView):
     @_edit_schema(DryRunSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
         """Replace the report, even if it is pinned."""
-        session = access_research(request.user, session_id)
+        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         return self.edited(session, actions.rerun_report(session=session, **self.read(DryRunSerializer)))
 
 
 class Refresh(EditView):
     def prepare(self, request: Request, **kwargs: Any) -> None:
-        corpus_of(access_research(request.user, kwargs["session_id"]).batch.sources.all())
+        corpus_of(RESEARCH.find(request.user, kwargs["session_id"], Verb.EDIT).batch.sources.all())
 
     @_edit_schema(RerunSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
         """Take in the batch's new sources, and rerun the steps that would now read them."""
-        session = access_research(request.user, session_id)
+        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         return self.edited(session, actions.refresh_sources(session=session, **self.read(RerunSerializer)))
 
 
@@ -135,15 +137,19 @@ class EditorApply(EditView):
         )
 
 
-def _find_session(user: Any, session_id: UUID | None, batch_id: Any) -> ResearchSession:
+def _find_session(user: User, session_id: UUID | None, batch_id: Any) -> ResearchSession:
     if session_id:
         if batches_of(user).filter(id=session_id).exists():
             raise NotFound("That is the id of a batch, not of a research session. Send it as batch_id.")
-        session = access_research(user, session_id)
+        session = RESEARCH.find(user, session_id, Verb.EDIT)
         if batch_id not in (None, session.batch_id):
             raise BadInput("This session belongs to another batch.", field="batch_id")
         return session
-    sessions = list(access_batch(user, batch_id).sessions.select_related("run")[:2])
+    sessions = list(
+        BATCHES.find(user, batch_id, Verb.VIEW)
+        .sessions.filter(pk__in=RESEARCH.visible_to(user))
+        .select_related("run")[:2]
+    )
     if not sessions:
         raise NotFound("This batch has no research session.")
     if len(sessions) > 1:

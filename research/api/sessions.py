@@ -4,18 +4,18 @@ from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework.request import Request
 from rest_framework.response import Response
 
+from knowledge.access import BATCHES
 from research import actions
-from research.access import access_batch, access_research
+from research.access import RESEARCH
 from research.editor import parse_phase_key
 from research.exports import Export
 from research.models import KIND
-from research.serializers.sessions import DocumentSerializer, NewResearchSerializer, ResearchSerializer
+from research.serializers import DocumentSerializer, NewResearchSerializer, ResearchSerializer
 from research.sheet import Sheet
-from web.access import runs_of
-from web.api.base import WAIT, ApiView
+from web.access import Verb, runs_of
+from web.api.base import WAIT, ApiView, Request
 from web.api.serializers import RunSerializer
 from web.downloads import download
 
@@ -31,27 +31,27 @@ class ResearchList(ApiView):
     def post(self, request: Request) -> Response:
         """Start research on the sources that the batch has now. A given plan needs no approval."""
         fields = self.read(NewResearchSerializer)
-        batch = access_batch(request.user, fields.pop("batch_id"))
+        batch = BATCHES.find(request.user, fields.pop("batch_id"), Verb.EDIT if fields.get("web_search") else Verb.VIEW)
         return self.run_response(actions.start_research(user=request.user, batch=batch, **fields).run, 201)
 
 
 class ResearchDetail(ApiView):
     @extend_schema(parameters=[WAIT], responses=ResearchSerializer)
     def get(self, request: Request, session_id: UUID) -> Response:
-        return self.run_response(access_research(request.user, session_id).run)
+        return self.run_response(RESEARCH.find(request.user, session_id, Verb.VIEW).run)
 
 
 class DocumentDetail(ApiView):
     @extend_schema(responses=DocumentSerializer)
     def get(self, request: Request, session_id: UUID, phase_key: str) -> Response:
         """The text that an editor's range refers to."""
-        sheet = Sheet.load(access_research(request.user, session_id).run)
+        sheet = Sheet.load(RESEARCH.find(request.user, session_id, Verb.VIEW).run)
         content = actions.read_document(sheet, parse_phase_key(phase_key))
         return Response({"content": content, "revision": sheet.session.revision})
 
 
 def _export(request: Request, session_id: UUID) -> Export:
-    return Export.of(Sheet.load(access_research(request.user, session_id).run))
+    return Export.of(Sheet.load(RESEARCH.find(request.user, session_id, Verb.VIEW).run))
 
 
 class MarkdownExport(ApiView):

@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
-from research.citations import UNSUPPORTED, Cited, Quote
+from knowledge.citations import UNSUPPORTED, Cited, Quote
+from research.graph import order
 from research.models import Cell
-from research.plan import order
 from research.sheet import Sheet, State
 from web.markdown import TAG
 from web.templatetags.console import as_markdown

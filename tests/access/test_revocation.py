@@ -7,7 +7,7 @@ from websockets.exceptions import ConnectionClosed
 from tests.support.client import Socket
 from tests.support.flows import start, straight
 from tests.support.routes import browser_of
-from web.accounts import tokens_of
+from web.accounts.actions import tokens_of
 
 PASSWORD = {"new_password1": "a long new phrase", "new_password2": "a long new phrase"}
 

@@ -9,7 +9,7 @@ from websockets.exceptions import InvalidStatus
 
 from tests.support.client import Api, Socket
 from tests.support.routes import browser_of, routes, sign_in
-from web.consumers import websocket_urlpatterns
+from web.live.websockets import websocket_urlpatterns
 
 PUBLIC = {"/sign-in", "/sign-out", "/favicon.ico", "/api/schema", "/api/docs", "/admin/login/"}
 SIGN_IN_LINK = "/sign-in/{user_id}/{token}"

@@ -5,7 +5,7 @@ from flows.yaml_files import dump_yaml
 from planning.models import Note
 from tests.support import flows
 from tests.support.admin import address, text_of
-from web.accounts import create_token
+from web.accounts.actions import create_token
 from web.models import TokenName, User
 
 

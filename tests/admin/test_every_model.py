@@ -13,7 +13,9 @@ from engine.models import StepExecutionLog
 from tests.support.admin import address, fill_every_table, new_operator, text_of
 from web.models import User
 
-OURS = [model for model in apps.get_models() if model._meta.app_label in ("engine", "web", *settings.WORK_APPS)]
+OURS = [
+    model for model in apps.get_models() if model._meta.app_label in ("engine", "web", "knowledge", *settings.WORK_APPS)
+]
 EDITABLE = {"web.User", "flows.Flow", "flows.Role", "planning.Note", "projects.Project"}
 
 each_model = pytest.mark.parametrize("table", [*OURS, AuthToken], ids=lambda model: model._meta.label)

@@ -125,7 +125,7 @@ def measure(deployment, count):
     from django.db import connection
 
     from engine.models import StepExecutionLog
-    from web.accounts import ensure_user, sign_in_path
+    from web.accounts.actions import ensure_user, sign_in_path
 
     user = ensure_user("operator", admin=True)
     long, short = fill(user, count)

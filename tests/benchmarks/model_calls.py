@@ -10,7 +10,7 @@ import time
 
 from engine import llm
 
-REQUEST = llm.Request([llm.Message("user", "word " * 400)], max_tokens=1000)
+REQUEST = llm.Request([llm.ChatMessage("user", "word " * 400)], max_tokens=1000)
 STREAMS = 500
 
 

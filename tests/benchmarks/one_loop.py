@@ -28,8 +28,8 @@ def stored_bytes():
 
 
 async def drive(run):
-    from engine.doorbell import doorbell
-    from engine.supervisor import Supervisor
+    from engine.runtime.supervisor import Supervisor
+    from engine.store.doorbell import doorbell
 
     ringing, supervisor = asyncio.create_task(doorbell.serve()), Supervisor(1)
     supervisor.start(alone=False)
@@ -54,7 +54,7 @@ def main(steps, scope):
     django.setup()
     from config.setup import settle_memory
     from flows.actions import save_flow, start_session
-    from web.accounts import ensure_user
+    from web.accounts.actions import ensure_user
 
     user = ensure_user("tester")
     flow = save_flow(user=user, data=flow_of(looping(steps // 2, context_scope=scope)))

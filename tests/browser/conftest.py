@@ -39,7 +39,7 @@ def visit(browser):
 @pytest.fixture
 def page(visit, server, api):
     """A page of the shared server, signed in as `api.user`."""
-    from web.accounts import sign_in_path
+    from web.accounts.actions import sign_in_path
 
     page = visit(server.url)
     page.goto(sign_in_path(api.user))
@@ -52,7 +52,7 @@ def own_page(visit, deploy):
 
     def make(**variables):
         deployment = deploy(**variables)
-        script = "from web.accounts import *; print(sign_in_path(ensure_user('tester')))"
+        script = "from web.accounts.actions import *; print(sign_in_path(ensure_user('tester')))"
         page = visit(deployment.url)
         page.goto(deployment.run("shell", "--no-imports", "-c", script).stdout.strip())
         return deployment, page

@@ -2,7 +2,7 @@ from playwright.sync_api import expect
 
 from tests.browser.pages import HOSTILE, SHOWN, button, expect_fits
 from tests.support.admin import failed_run, new_operator
-from web.accounts import sign_in_path
+from web.accounts.actions import sign_in_path
 
 
 def test_an_operator_finds_a_failed_run_reads_why_and_retries_it(visit, server, api, model):

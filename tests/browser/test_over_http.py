@@ -20,7 +20,7 @@ def sign_in(server, username, password, path="/sign-in", **headers):
 
 @pytest.fixture
 def signed_in(server):
-    from web.accounts import sign_in_path
+    from web.accounts.actions import sign_in_path
 
     with httpx.Client(base_url=server.url, verify=False) as client:
 
@@ -137,7 +137,7 @@ def test_errors_are_pages_under_the_policy(api):
 
 
 def test_a_patch_is_read_by_its_hunk_counts():
-    from web.diffs import read_patch
+    from web.console.diffs import read_patch
 
     rows = read_patch("--- a/x\n+++ b/x\n@@ -4,2 +4,2 @@\n--- a red car\n+-- a blue car\n same\n\\ No newline\n")
     assert [(row.kind, row.old, row.new) for row in rows[3:]] == [

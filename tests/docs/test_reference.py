@@ -1,5 +1,6 @@
 """The manual's tables say what the code does."""
 
+import os
 import re
 import subprocess
 import sys
@@ -7,14 +8,15 @@ import sys
 import pytest
 from django.conf import settings
 
-from engine import claims, outcomes, supervisor
 from engine.events import EVENT_TYPES
+from engine.runtime import claims, outcomes, supervisor
 from flows import definition, validation, yaml_files
+from knowledge import limits as knowledge
 from planning import models as plans
 from planning import serializers as planning
-from projects import design
 from projects import serializers as prompts
 from projects.files import limits as projects
+from projects.workflow import design
 from research import limits as research
 from tests.support.deployment import ROOT
 from web.api import base, idempotency, pagination, parsers, serializers
@@ -39,7 +41,8 @@ def figures(text):
 def of_the_server(*names):
     """Read in another process, since importing the server installs Twisted's reactor."""
     code = f"import django; django.setup(); from config.server import *; print({', '.join(names)})"
-    return map(int, subprocess.check_output([sys.executable, "-c", code], cwd=ROOT).split())
+    env = os.environ | {"DJANGO_SETTINGS_MODULE": "config.settings"}
+    return map(int, subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, env=env).split())
 
 
 def test_limits():
@@ -84,11 +87,11 @@ def test_limits():
         "Each of `tech_stack`": [prompts.MAX_BRIEF],
         "`include_paths`": [projects.MAX_INCLUDED],
         "Files in a new": [design.MAX_DESIGNED_FILES],
-        "A source": [research.SOURCE_BYTES, research.DOCX_UNPACKED_BYTES],
-        "A source's title": [research.TITLE_CHARACTERS, research.URL_CHARACTERS],
-        "Reading a PDF": [research.PARSE_SECONDS, research.PARSE_MEMORY_BYTES],
-        "Fetching": [research.FETCH_SECONDS, research.FETCH_REDIRECTS],
-        "A batch": [research.BATCH_SOURCES, research.BATCH_CHARACTERS],
+        "A source": [knowledge.SOURCE_BYTES, knowledge.DOCX_UNPACKED_BYTES],
+        "A source's title": [knowledge.TITLE_CHARACTERS, knowledge.URL_CHARACTERS],
+        "Reading a PDF": [knowledge.PARSE_SECONDS, knowledge.PARSE_MEMORY_BYTES],
+        "Fetching": [knowledge.FETCH_SECONDS, knowledge.FETCH_REDIRECTS],
+        "A batch": [knowledge.BATCH_SOURCES, knowledge.BATCH_CHARACTERS],
         "A research plan": [research.PLAN_STEPS, research.STEP_ID],
         "A question": [research.QUESTION_CHARACTERS],
         "A step's goal": [research.GOAL_CHARACTERS],

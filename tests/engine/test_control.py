@@ -125,7 +125,8 @@ def test_token_and_cost_budgets(api, model, budget):
     model.script(lambda request: Answer("text", usage=(200, 100)))
     session = play(api, straight(5), model="openai:priced", budget=budget)
     assert session["pause_reason"] == "budget"
-    assert session["usage"] == {"calls": 2, "input_tokens": 400, "output_tokens": 200, "cost": 0.8, "estimated": False}
+    tokens = {"input_tokens": 400, "output_tokens": 200, "cached_tokens": 0}
+    assert session["usage"] == {"calls": 2, **tokens, "cost": 0.8, "estimated": False}
 
 
 def test_an_unknown_cost_is_null_and_cannot_be_a_budget(api):

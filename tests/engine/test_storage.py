@@ -7,9 +7,9 @@ import pytest
 from django.db import DatabaseError, OperationalError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from engine.claims import Claim, LeaseLost, extend_leases
 from engine.llm import Reply, Usage
 from engine.models import Blob, Event, Run, StepExecutionLog
+from engine.runtime.claims import Claim, LeaseLost, extend_leases
 from tests.support.client import eventually
 from tests.support.flows import contents, looping, messages, play, start, straight
 

@@ -1,13 +1,6 @@
 import pytest
 
-from tests.research.files import serving
 from tests.support.research import Research, researcher
-
-
-@pytest.fixture
-def site():
-    with serving() as site:
-        yield site
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from research.models import Batch, Report, ResearchSession, ResearchStep, Source
+from knowledge.models import Batch, Source
+from research.models import Report, ResearchSession, ResearchStep
 from tests.support.research import new_batch
 
 

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from engine.models import Run
 from research import actions
 from research.models import ResearchSession
-from research.serializers.sessions import ResearchSerializer
+from research.serializers import ResearchSerializer
 from tests.support.model_server import Answer
 from tests.support.research import Research, researcher
 

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from research.citations import Cited, Numbering, Quote
+from knowledge.citations import Cited, Numbering, Quote
+from knowledge.wording import ENGLISH, wording_for
 from research.prose import cite_claims, cite_prose
-from research.wording import ENGLISH, wording_for
 
 SHOWN = {n: Quote("id", "Title", None, f"Sentence {n} of https://a.test/x", n, n + 1) for n in (4, 5, 6)}
 

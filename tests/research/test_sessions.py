@@ -5,10 +5,10 @@ import threading
 import docx
 import pytest
 
+from knowledge.citations import Cited
+from knowledge.search.index import Corpus, SourceText
 from research.briefing import briefed_prompt
-from research.citations import Cited
-from research.corpus import Corpus, SourceText
-from tests.research.files import pdf
+from tests.knowledge.files import pdf
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
 from tests.support.research import PLAN, asked, assert_exact, new_batch, researcher

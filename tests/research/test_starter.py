@@ -1,4 +1,4 @@
-from tests.research.files import pdf
+from tests.knowledge.files import pdf
 from tests.support.research import Research, assert_exact, new_batch
 
 

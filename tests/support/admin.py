@@ -7,11 +7,12 @@ import secrets
 import httpx
 from django.contrib.auth.models import Permission
 
+from engine.models import StartedEffect
 from tests.browser.pages import HOSTILE
 from tests.projects import client as projects
 from tests.support import flows, planning, research
 from tests.support.model_server import Refusal
-from web.accounts import create_token, ensure_user, sign_in_path
+from web.accounts.actions import create_token, ensure_user, sign_in_path
 
 
 def address(model, pk=None, page="change"):
@@ -75,7 +76,7 @@ def fill_every_table(api, model):
     api.get("/api/flows")
     model.script(lambda request: f"{HOSTILE}\nTurn {request.number}.")
     flows.play(api, flows.looping(2), topic=HOSTILE * 3)
-    failed_run(api, model, HOSTILE)
+    StartedEffect.objects.create(run_id=failed_run(api, model, HOSTILE)["id"], key=HOSTILE[:300])
 
     model.script(planning.team)
     planning.decide(api, planning.at_checkpoint(api, goal=HOSTILE), 1, "adjust", feedback=HOSTILE)

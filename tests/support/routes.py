@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 from tests.support import flows, planning
 from tests.support.client import Api
 from tests.support.research import Research, new_batch, researcher
-from web.accounts import create_token, tokens_of
+from web.accounts.actions import create_token, tokens_of
 
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 

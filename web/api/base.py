@@ -11,16 +11,19 @@ from django.conf import settings
 from django.db import connection
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter
+from rest_framework import request as drf
 from rest_framework.generics import GenericAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from engine.actions import warning_of
 from engine.errors import BadInput
 from engine.models import Run
-from web.access import access_run
+from engine.text.tidy import one_line
+from web.access import Verb, access_run
 from web.api.idempotency import Once
 from web.api.serializers import show_run
+from web.models import User
 
 MAX_WAIT = 600
 
@@ -29,6 +32,12 @@ WAIT = OpenApiParameter(
     {"type": "number", "minimum": 0, "maximum": MAX_WAIT},
     description="Hold the answer for up to so many seconds, until the run is neither queued nor running.",
 )
+
+
+class Request(drf.Request):
+    """For annotations: what a view is given, once its sender is known."""
+
+    user: User
 
 
 @dataclass(frozen=True)
@@ -41,6 +50,7 @@ class Hold:
 
 
 class ApiView(GenericAPIView):
+    request: Request
     ordering: ClassVar[str] = "-id"  # Of a list: one unique field.
     max_body: ClassVar[int] = settings.DATA_UPLOAD_MAX_MEMORY_SIZE  # Of a JSON body, in bytes.
     verbatim: ClassVar[bool] = False  # Leave NUL and lone surrogates in a JSON body, for the view to deal with.
@@ -50,6 +60,10 @@ class ApiView(GenericAPIView):
         """The request's body, validated."""
         form = serializer(data=self.request.data, partial=partial, context=self.get_serializer_context())
         form.is_valid(raise_exception=True)
+        # A view with no schema may read fields that it has not declared.
+        if self.schema and (unknown := sorted(form.initial_data.keys() - form.fields.keys())):
+            names = ", ".join(f'"{one_line(name, 60)}"' for name in unknown[:10])
+            self._warnings[:] = [f"The request has fields that this route does not know, which were ignored: {names}."]
         return form.validated_data
 
     def page(self, rows: Any, serializer: type[Serializer]) -> Response:
@@ -72,7 +86,12 @@ class ApiView(GenericAPIView):
         With an Idempotency-Key, all of `post` runs in one transaction, and SQLite has only one writer.
         """
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+    def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
+        self._warnings: list[str] = []
+        with warning_of(self._warnings):
+            return super().dispatch(request, *args, **kwargs)
+
+    def initial(self, request: drf.Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self._wait = _seconds(request.query_params.get("wait", str(self.default_wait)))
         if request.method == "POST" and (post := getattr(self, "post", None)):
@@ -87,7 +106,7 @@ class ApiView(GenericAPIView):
         self.prepared = self.prepare(request, **kwargs)
         return once.answer(partial(post, request, **kwargs)) if once else post(request, **kwargs)
 
-    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+    def finalize_response(self, request: drf.Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         if (run_id := getattr(response, "run_id", None)) and self._wait:
             response.hold = Hold(run_id, self._wait, partial(self._finish, run_id, response))
         if hasattr(response, "hold") or response.streaming:
@@ -96,7 +115,7 @@ class ApiView(GenericAPIView):
 
     def _finish(self, run_id: UUID, answer: Response) -> HttpResponseBase:
         try:
-            response = self.after_wait(access_run(self.request.user, run_id), answer)
+            response = self.after_wait(access_run(self.request.user, run_id, Verb.VIEW), answer)
         except Exception as error:
             response = self.handle_exception(error)
         return super().finalize_response(self.request, response).render()

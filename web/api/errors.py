@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from django.core.exceptions import ObjectDoesNotExist, RequestDataTooBig, SuspiciousOperation
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied, RequestDataTooBig, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import Http404
 from rest_framework import exceptions
@@ -59,6 +59,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
 
     if isinstance(error, Refused):
         return Response(error_body(error.code, error.message, getattr(error, "fields", None)), status_of(error))
+    if isinstance(error, PermissionDenied):
+        return Response(error_body("permission_denied", str(error)), 403)
     # A row can be deleted between the access check and the action's lock.
     if isinstance(error, Http404 | ObjectDoesNotExist):
         return Response(error_body("not_found", "It does not exist, or it is not yours."), 404)

@@ -65,7 +65,8 @@ def _name(kind: str) -> str:
 def _object(kind: str, hints: Mapping[str, Any]) -> dict[str, Any]:
     properties = {"type": {"type": "string", "const": kind}}
     properties |= {name: TypeAdapter(hint).json_schema() for name, hint in {"at": datetime, **hints}.items()}
-    return {"type": "object", "properties": properties, "required": list(properties)}
+    by = {"by": {"type": "string", "description": "The user whose command caused it."}} if "seq" in hints else {}
+    return {"type": "object", "properties": properties | by, "required": list(properties)}
 
 
 def _union(kinds: Mapping[str, Any], description: str) -> dict[str, Any]:

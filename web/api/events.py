@@ -9,16 +9,15 @@ from uuid import UUID
 from django.http import HttpResponseBase, StreamingHttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.renderers import JSONRenderer
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from engine.events import read_events
-from web.access import access_run
-from web.api.base import ApiView
+from web.access import RUNS, Verb
+from web.accounts.credentials import Credential, credential_of
+from web.api.base import ApiView, Request
 from web.api.event_schemas import reference
 from web.api.pagination import LIMIT, limit_of, next_url, page_schema, whole_number
-from web.credentials import Credential, credential_of
-from web.live import hub
+from web.live.hub import hub
 
 KEEP_ALIVE_SECONDS = 15
 NUMBER = {"type": "integer", "minimum": 0}
@@ -47,7 +46,7 @@ class EventList(ApiView):
     )
     def get(self, request: Request, run_id: UUID) -> HttpResponseBase:
         """Events after a number. With `Accept: text/event-stream`, a live stream that honours `Last-Event-ID`."""
-        run = access_run(request.user, run_id)
+        run = RUNS.find(request.user, run_id, Verb.VIEW)
         after = whole_number(request.query_params.get("after", "0"), "after")
         if isinstance(request.accepted_renderer, EventStreamRenderer):
             if last_seen := request.headers.get("Last-Event-ID"):

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.http import HttpRequest
 from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -57,3 +58,7 @@ class Pages(BasePagination):
             {"name": "limit", "in": "query", "schema": LIMIT},
             {"name": "cursor", "in": "query", "schema": {"type": "string"}, "description": "From a `next` link."},
         ]
+
+
+def search_words(request: HttpRequest) -> list[str]:
+    return request.GET.get("q", "")[:200].split()

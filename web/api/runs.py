@@ -4,26 +4,26 @@ from uuid import UUID
 
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from engine.actions import control_run, decide_gate, delete_run
-from engine.catalog import offered_models
 from engine.errors import BadInput
 from engine.llm import STARTER_NOTICE
 from engine.models import Status
-from web.access import access_gate, access_run, runs_of
-from web.api.base import WAIT, ApiView
+from engine.offered_models import offered_models
+from web.access import GATES, RUNS, Verb, runs_of
+from web.api.base import WAIT, ApiView, Request
+from web.api.pagination import search_words
 from web.api.serializers import (
     AnswerSerializer,
     ArtifactSerializer,
     ControlSerializer,
+    GateRecordSerializer,
     ModelSpecSerializer,
     RunSerializer,
     StepLogDetailSerializer,
     StepLogSerializer,
 )
-from web.shell import search_words
 
 
 class RunList(ApiView):
@@ -53,27 +53,27 @@ class RunDetail(ApiView):
     @extend_schema(parameters=[WAIT], responses=RunSerializer)
     def get(self, request: Request, run_id: UUID) -> Response:
         """One run, with its kind's own fields too."""
-        return self.run_response(access_run(request.user, run_id))
+        return self.run_response(RUNS.find(request.user, run_id, Verb.VIEW))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, run_id: UUID) -> Response:
-        delete_run(run=access_run(request.user, run_id))
+        delete_run(run=RUNS.find(request.user, run_id, Verb.OWN))
         return Response(status=204)
 
 
 class RunControl(ApiView):
     @extend_schema(parameters=[WAIT], request=ControlSerializer, responses=RunSerializer)
     def post(self, request: Request, run_id: UUID) -> Response:
-        """Pause, resume, cancel or retry, optionally with a new budget or model."""
-        run = access_run(request.user, run_id)
-        return self.run_response(control_run(run=run, **self.read(ControlSerializer)))
+        """Pause, resume, cancel or retry, optionally with a new budget or model. `update` changes only those."""
+        run = RUNS.find(request.user, run_id, Verb.EDIT)
+        return self.run_response(control_run(run=run, user=request.user, **self.read(ControlSerializer)))
 
 
 class GateAnswer(ApiView):
     @extend_schema(parameters=[WAIT], request=AnswerSerializer, responses=RunSerializer)
     def post(self, request: Request, gate_id: UUID) -> Response:
         """Decide a gate. One that is already decided or withdrawn is a 409."""
-        gate = access_gate(request.user, gate_id)
+        gate = GATES.find(request.user, gate_id, Verb.DECIDE)
         return self.run_response(decide_gate(gate=gate, user=request.user, **self.read(AnswerSerializer)))
 
 
@@ -83,14 +83,16 @@ class StepList(ApiView):
     @extend_schema(responses=StepLogSerializer(many=True))
     def get(self, request: Request, run_id: UUID) -> Response:
         """Every executed step, oldest first, failed and superseded tries included."""
-        return self.page(access_run(request.user, run_id).logs.defer("prompt", "reasoning"), StepLogSerializer)
+        return self.page(
+            RUNS.find(request.user, run_id, Verb.VIEW).logs.defer("prompt", "reasoning"), StepLogSerializer
+        )
 
 
 class StepDetail(ApiView):
     @extend_schema(responses=StepLogDetailSerializer)
     def get(self, request: Request, run_id: UUID, log_id: UUID) -> Response:
         """One step, with the exact messages that were sent."""
-        log = get_object_or_404(access_run(request.user, run_id).logs, id=log_id)
+        log = get_object_or_404(RUNS.find(request.user, run_id, Verb.VIEW).logs, id=log_id)
         return Response(StepLogDetailSerializer(log).data)
 
 
@@ -100,7 +102,19 @@ class ArtifactList(ApiView):
     @extend_schema(responses=ArtifactSerializer(many=True))
     def get(self, request: Request, run_id: UUID) -> Response:
         """Every version of every artifact, oldest first."""
-        return self.page(access_run(request.user, run_id).artifacts.all(), ArtifactSerializer)
+        return self.page(
+            RUNS.find(request.user, run_id, Verb.VIEW).artifacts.select_related("written_by"), ArtifactSerializer
+        )
+
+
+class GateList(ApiView):
+    ordering = "id"
+
+    @extend_schema(responses=GateRecordSerializer(many=True))
+    def get(self, request: Request, run_id: UUID) -> Response:
+        """Every question that the run has asked, oldest first, with who decided it and what they said."""
+        gates = RUNS.find(request.user, run_id, Verb.VIEW).gates.select_related("decided_by")
+        return self.page(gates, GateRecordSerializer)
 
 
 class ModelList(ApiView):

@@ -49,7 +49,8 @@ class Schema(AutoSchema):
 
     def get_tags(self) -> list[str]:
         app = type(self.view).__module__.partition(".")[0]
-        return ["runs" if app == "web" else app]
+        # Generated clients group operations by tag, and those on batches were released under "research".
+        return [{"web": "runs", "knowledge": "research"}.get(app, app)]
 
     def get_override_parameters(self) -> list[Any]:
         return [IDEMPOTENCY_KEY] if self.method == "POST" else []

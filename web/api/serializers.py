@@ -5,8 +5,9 @@ from typing import Any, TypeVar
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from engine.models import Artifact, Decision, Gate, PauseReason, Run, Status, StepExecutionLog
-from engine.stored_prompts import read_prompt
+from engine.budget import budget_of
+from engine.models import Artifact, Decision, Gate, PauseReason, Run, Status, StepExecutionLog, StepKind
+from engine.store.stored_prompts import read_prompt
 
 MAX_TEXT = 1_000_000
 MAX_FEEDBACK = 20_000
@@ -55,7 +56,13 @@ class StartSerializer(serializers.Serializer):
 
 
 class ControlSerializer(StartSerializer):
-    action = serializers.ChoiceField(["pause", "resume", "cancel", "retry"])
+    action = serializers.ChoiceField(["pause", "resume", "cancel", "retry", "update"])
+    replace_models = serializers.DictField(
+        child=serializers.CharField(max_length=500),
+        required=False,
+        allow_null=True,
+        help_text="From a model that the run calls to the one to call instead.",
+    )
 
 
 class AnswerSerializer(serializers.Serializer):
@@ -64,6 +71,7 @@ class AnswerSerializer(serializers.Serializer):
     text = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, max_length=MAX_TEXT, trim_whitespace=False
     )
+    result = serializers.JSONField(required=False, allow_null=True, help_text="For a gate that `takes_result`.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         return {name: value for name, value in attrs.items() if value is not None}
@@ -73,6 +81,7 @@ class UsageSerializer(serializers.Serializer):
     calls = serializers.IntegerField()
     input_tokens = serializers.IntegerField()
     output_tokens = serializers.IntegerField()
+    cached_tokens = serializers.IntegerField(help_text="The part of the input that a provider's cache held.")
     cost = serializers.FloatField(allow_null=True, help_text="Dollars, or null if a call had no price.")
     estimated = serializers.BooleanField(source="usage_estimated", help_text="Some token counts are estimates.")
 
@@ -83,7 +92,18 @@ class GateSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Gate
-        fields = read_only_fields = ["id", "kind", "content", "decisions", "takes_text", "opened_at"]
+        fields = read_only_fields = ["id", "kind", "content", "decisions", "takes_text", "takes_result", "opened_at"]
+
+
+class GateRecordSerializer(GateSerializer):
+    decision = OptionalText()
+    decided_by = serializers.CharField(source="decided_by.username", allow_null=True, default=None)
+
+    class Meta(GateSerializer.Meta):
+        fields = read_only_fields = [
+            *GateSerializer.Meta.fields,
+            *("closed_at", "withdrawn", "decided_by", "decision", "feedback", "text", "result"),
+        ]
 
 
 class RunSerializer(serializers.Serializer):
@@ -96,6 +116,7 @@ class RunSerializer(serializers.Serializer):
     error = OptionalText()
     gate = GateSerializer(source="open_gate", allow_null=True)
     model = serializers.CharField()
+    replaced_models = serializers.DictField(child=serializers.CharField())
     usage = UsageSerializer(source="*")
     budget = serializers.SerializerMethodField()
     last_seq = serializers.IntegerField()
@@ -103,7 +124,7 @@ class RunSerializer(serializers.Serializer):
 
     @extend_schema_field(BudgetSerializer)
     def get_budget(self, run: Run) -> dict[str, Any]:
-        return {"calls": run.budget_calls, "tokens": run.budget_tokens, "cost": run.budget_cost}
+        return budget_of(run)
 
 
 S = TypeVar("S", bound=type[RunSerializer])
@@ -129,6 +150,7 @@ class StepLogSerializer(serializers.ModelSerializer):
     error = OptionalText()
     result_type = OptionalText()
     labels = serializers.DictField()
+    kind = serializers.CharField(help_text=", ".join(StepKind.values))
     omitted = serializers.ListField(child=serializers.CharField())
 
     class Meta:
@@ -136,7 +158,7 @@ class StepLogSerializer(serializers.ModelSerializer):
         fields = read_only_fields = [
             *("id", "number", "step_id", "key", "title", "outcome", "model", "output", "cut", "omitted"),
             *("input_tokens", "output_tokens", "usage_estimated", "cost", "duration_ms", "error"),
-            *("loop_iteration", "result_type", "labels", "created_at"),
+            *("kind", "data", "cached_tokens", "loop_iteration", "result_type", "labels", "created_at"),
         ]
 
 
@@ -157,9 +179,11 @@ class StepLogDetailSerializer(StepLogSerializer):
 
 
 class ArtifactSerializer(serializers.ModelSerializer):
+    author_name = serializers.CharField(source="written_by.username", allow_null=True, default=None)
+
     class Meta:
         model = Artifact
-        fields = read_only_fields = ["id", "name", "version", "author", "content", "data", "created_at"]
+        fields = read_only_fields = ["id", "name", "version", "author", "author_name", "content", "data", "created_at"]
 
 
 class ModelSpecSerializer(serializers.Serializer):

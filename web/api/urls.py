@@ -14,6 +14,7 @@ urlpatterns = [
     path("api/runs/<uuid:run_id>/steps", runs.StepList.as_view()),
     path("api/runs/<uuid:run_id>/steps/<uuid:log_id>", runs.StepDetail.as_view()),
     path("api/runs/<uuid:run_id>/artifacts", runs.ArtifactList.as_view()),
+    path("api/runs/<uuid:run_id>/gates", runs.GateList.as_view()),
     path("api/runs/<uuid:run_id>/events", events.EventList.as_view()),
     path("api/gates/<uuid:gate_id>", runs.GateAnswer.as_view()),
 ]

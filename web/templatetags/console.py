@@ -9,10 +9,11 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from engine.catalog import find_model, offered_models
 from engine.llm import STARTER_NOTICE
 from engine.models import BUSY, Gate, PauseReason, Run, Status
-from web import diffs, markdown
+from engine.offered_models import find_model, offered_models
+from web import markdown
+from web.console import diffs
 from web.kinds import KINDS, Kind, run_path
 from web.templatetags.icons import icon
 

@@ -10,8 +10,8 @@ from django.db import connection
 from django.db.models.functions import Now
 
 from config.setup import lock_data_folder, pending_migrations, reach_database
-from engine.catalog import offered_models
 from engine.llm import STARTER_NOTICE, check
+from engine.offered_models import offered_models
 
 # A name, whether it works, and what was found or how to fix it.
 Finding = tuple[str, bool, str]

@@ -9,12 +9,12 @@ from django.db import connection
 from django.urls import get_resolver
 
 from config.setup import lock_data_folder, prepare_database, settle_memory, warm_up
-from engine.catalog import offered_models
-from engine.doorbell import doorbell
 from engine.llm import STARTER_NOTICE, close_clients
-from engine.supervisor import Supervisor
-from web.accounts import ensure_admin, sign_in_path
-from web.live import hub
+from engine.offered_models import offered_models
+from engine.runtime.supervisor import Supervisor
+from engine.store.doorbell import doorbell
+from web.accounts.actions import ensure_admin, sign_in_path
+from web.live.hub import hub
 
 DRAIN_SECONDS = 3
 

@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError
 
 from config.setup import prepare_database
 from engine.errors import BadInput
-from web.accounts import create_token, ensure_user
+from web.accounts.actions import create_token, ensure_user
 
 
 class Command(BaseCommand):

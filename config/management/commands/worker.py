@@ -9,8 +9,8 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
 from config.setup import prepare_database, settle_memory, warm_up
-from engine.doorbell import doorbell
-from engine.supervisor import Supervisor
+from engine.runtime.supervisor import Supervisor
+from engine.store.doorbell import doorbell
 
 # Under the 30 s that Kubernetes and our compose file allow between SIGTERM and SIGKILL.
 DRAIN_SECONDS = 20
@@ -42,7 +42,7 @@ class Command(BaseCommand):
         asyncio.run(self.work(concurrency))
 
     async def work(self, concurrency: int) -> None:
-        from engine.jobs import relay_jobs
+        from engine.runtime.jobs import relay_jobs
 
         stop, supervisor = asyncio.Event(), Supervisor(concurrency)
         for number in (signal.SIGTERM, signal.SIGINT):

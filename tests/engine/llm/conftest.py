@@ -44,7 +44,7 @@ class Caller:
 
     async def __call__(self, prompt="Hello", max_tokens=100, **options):
         self.streamed.clear()
-        messages = [llm.Message("system", "Be brief."), llm.Message("user", prompt)]
+        messages = [llm.ChatMessage("system", "Be brief."), llm.ChatMessage("user", prompt)]
         return await llm.complete(self.model, llm.Request(messages, max_tokens, **options), self.streamed.append)
 
 

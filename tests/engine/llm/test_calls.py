@@ -91,7 +91,7 @@ def test_calls_work_from_one_event_loop_after_another(ask):
 async def test_only_a_conversation_asks_anthropic_to_cache(server, caller):
     ask = caller("anthropic")
     await ask()
-    turns = [llm.Message("user", "a"), llm.Message("assistant", "b"), llm.Message("user", "c")]
+    turns = [llm.ChatMessage("user", "a"), llm.ChatMessage("assistant", "b"), llm.ChatMessage("user", "c")]
     await llm.complete(ask.model, llm.Request(turns, 10), print)
     assert ["cache_control" in sent.body for sent in server.requests] == [False, True]
 
@@ -162,7 +162,7 @@ async def test_hundreds_of_open_streams_each_arrive_whole_and_in_order(server, a
 
     async def call(number):
         streamed = []
-        reply = await llm.complete(ask.model, llm.Request([llm.Message("user", str(number))], 100), streamed.append)
+        reply = await llm.complete(ask.model, llm.Request([llm.ChatMessage("user", str(number))], 100), streamed.append)
         return reply.text, streamed
 
     server.script(lambda request: Answer(chunks=pieces(request.text), interval=0.02, hold=everyone_in, hold_after=1))

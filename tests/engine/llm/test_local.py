@@ -25,7 +25,7 @@ class Idea(BaseModel):
 
 
 def ask(prompt, max_tokens, on_text=lambda text: None, model=STARTER, **options):
-    return llm.complete(model, llm.Request([llm.Message("user", prompt)], max_tokens, **options), on_text)
+    return llm.complete(model, llm.Request([llm.ChatMessage("user", prompt)], max_tokens, **options), on_text)
 
 
 def run_python(code, **environment):
@@ -105,7 +105,7 @@ def test_a_cached_model_runs_silently_with_no_network_and_ends_with_its_parent(s
     llm.download(STARTER)
     code = """
 [model] = llm.parse_models("")
-request = llm.Request([llm.Message("user", "Write a very long story.")], 5000)
+request = llm.Request([llm.ChatMessage("user", "Write a very long story.")], 5000)
 def leave(text):
     print(llm.local._runtime.workers[model.name].process.pid)
     raise SystemExit

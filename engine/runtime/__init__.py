@@ -1,0 +1,1 @@
+"""What drives runs. No app imports it."""

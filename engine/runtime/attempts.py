@@ -1,0 +1,187 @@
+"""One try of one step: prepare it, reserve budget, call the model, check the reply. Nothing is written here."""
+
+import asyncio
+import inspect
+import logging
+import time
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from engine.budget import Spend
+from engine.llm import ModelSpec, complete, parse_reply, schema_instruction
+from engine.llm.errors import GiveUp, ModelError, NeedsRepair
+from engine.llm.types import Reply, Request, Usage
+from engine.models import PendingStep, Run, StepExecutionLog
+from engine.offered_models import find_model, not_offered
+from engine.prompts import Prompt
+from engine.runtime import threads
+from engine.runtime.effects import Overtaken, perform_effect
+from engine.store.doorbell import doorbell
+from engine.text.clean import clean
+from engine.text.tokens import clip, estimate_tokens
+from engine.workflow import Call, Effect, Result, Step, Work
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Attempt:
+    run: Run
+    step: Step
+    pending: PendingStep | None
+    rooms: dict[str, int]  # Prompt sizes, by model, that this claim has learned from overflows.
+    seq: int  # The last event that was committed before it began.
+
+    log: StepExecutionLog = field(init=False)
+    model: ModelSpec | None = None
+    prompt: Prompt | None = None
+    max_tokens: int = 0
+    sent: bool = False
+    reply: Reply | None = None
+    usage: Usage | None = None
+    value: Any = None
+    error: Exception | None = None
+    over_budget: bool = False
+    aborted: bool = False
+
+    def __post_init__(self) -> None:
+        step = self.step
+        self.log = StepExecutionLog(
+            kind=step.kind, step_id=step.step_id[:200], key=step.key, title=step.title[:200], labels=dict(step.labels)
+        )
+
+    @property
+    def result(self) -> Result:
+        return Result(self.log, self.value, self.reply, self.prompt)
+
+    async def perform(
+        self,
+        reserve: Callable[["Attempt", Spend, Spend], bool],
+        own_code: Callable[[], AbstractAsyncContextManager[None]],
+    ) -> None:
+        """Never raises: the driver commits whatever became of it."""
+        started, self._own_code = time.monotonic(), own_code
+        try:
+            task = await self._run(self._prepare)
+            if isinstance(task, Work):
+                self._announce()
+                await self._work(task)
+            elif isinstance(task, Effect):
+                self._announce()
+                self.value = await perform_effect(task, self.run, self.step.key, self._mark_sent)
+            else:
+                await self._call(task, reserve)
+        except (asyncio.CancelledError, Overtaken):
+            self.aborted = True
+        except Exception as error:
+            self.fail(error)
+        self.log.duration_ms = int((time.monotonic() - started) * 1000)
+
+    def fail(self, error: Exception) -> None:
+        self.error = error
+        if isinstance(error, ModelError):
+            self.usage = self.usage or error.usage
+        elif not isinstance(error, NeedsRepair):
+            logger.error("Step %s failed.", self.step.step_id, exc_info=error)
+
+    async def _run(self, function: Callable[..., T], *args: Any) -> T:
+        async with self._own_code():
+            return function(*args) if self.step.quick else await threads.work(function, *args)
+
+    async def _work(self, work: Work) -> None:
+        if inspect.iscoroutinefunction(work.do):
+            self.value = await work.do()
+            return
+        async with self._own_code():
+            self.value = await threads.slow(work.do)
+
+    def _mark_sent(self) -> None:
+        self.sent = True
+
+    def _prepare(self) -> Call | Work | Effect:
+        task = self.step.prepare()
+        if not isinstance(task, Call):
+            return task
+        self.model = model = find_model(self.run.model_for(task.model))
+        if model is None:
+            raise GiveUp(not_offered(self.run.model_for(task.model)))
+        self.max_tokens = min(task.max_tokens or model.max_output, model.max_output)
+        room = model.context - self.max_tokens
+        if smaller := (self.pending and self.pending.room) or self.rooms.get(model.id):
+            room = min(room, smaller)
+            self.max_tokens = min(self.max_tokens, max(room // 2, 256))
+        self.prompt = _fit(task, room, self.pending)
+        return task
+
+    async def _call(self, call: Call, reserve: Callable[["Attempt", Spend, Spend], bool]) -> None:
+        assert self.model and self.prompt
+        least = Spend.on_call(self.model, Usage(self.prompt.tokens, 1))
+        most = Spend.on_call(self.model, Usage(self.prompt.tokens, self.max_tokens))
+        if not reserve(self, least, most):
+            self.over_budget = True
+            return
+        self._announce()
+        run_id, streamed = str(self.run.id), []
+
+        def on_text(text: str) -> None:
+            streamed.append(text)
+            doorbell.stream(run_id, self.seq, self.step.step_id, self.step.key, clean(text))
+
+        request = Request(
+            self.prompt.messages(), self.max_tokens, call.temperature, call.schema, str(self.run.owner_id)
+        )
+        self.sent = True
+        try:
+            self.reply = await complete(self.model, request, on_text)
+        except asyncio.CancelledError:
+            self.usage = Usage(self.prompt.tokens, estimate_tokens("".join(streamed)), estimated=True)
+            raise
+        self.usage = self.reply.usage
+        if call.schema or call.parse:
+            await self._run(self._check, call, self.reply)
+
+    def _check(self, call: Call, reply: Reply) -> None:
+        if call.schema:
+            if reply.cut:
+                raise NeedsRepair("Your reply was cut off before the JSON ended. Send a shorter one.")
+            self.value = parse_reply(reply.text, call.schema)
+        if call.parse:
+            self.value = call.parse(self.result)
+
+    def _announce(self) -> None:
+        step = self.step
+        event = {"type": "step_started", "step_id": step.step_id, "key": step.key, "title": step.title}
+        doorbell.announce(str(self.run.id), self.seq, event | {"labels": step.labels})
+
+
+@cache
+def _instruction(schema: type[BaseModel]) -> str:
+    return f"\n\n{schema_instruction(schema)}"
+
+
+def _fit(call: Call, room: int, pending: PendingStep | None) -> Prompt:
+    """The app's prompt, the schema, and for a repair the bad reply and its problem, all within the room."""
+    instruction = _instruction(call.schema) if call.schema else ""
+    bad_reply = problem = ""
+    if pending and pending.problem:
+        bad_reply, problem = (_shorten(text, room // 6) for text in (pending.bad_reply, pending.problem))
+    extra = sum(estimate_tokens(text) + 8 for text in (instruction, bad_reply, problem) if text)
+    prompt = call.prompt(room - extra)
+    if not extra:
+        return prompt
+    *earlier, (role, parts) = prompt.turns
+    turns = [*earlier, (role, [*parts, instruction])]
+    if problem:
+        turns += [("assistant", [bad_reply or "(nothing)"]), ("user", [problem])]
+    return replace(prompt, turns=turns, tokens=prompt.tokens + extra)
+
+
+def _shorten(text: str, tokens: int) -> str:
+    kept = clip(text, tokens)
+    return text if kept == text else f"{kept}[…]"

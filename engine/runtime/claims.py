@@ -1,0 +1,217 @@
+"""A driver's hold on one run: everything that it does in the database. One thread at a time calls these."""
+
+import logging
+from collections.abc import Collection, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Q
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from engine.budget import Spend, remaining
+from engine.models import Outcome, PauseReason, PendingStep, Run, Status, StepExecutionLog
+from engine.runtime import outcomes
+from engine.runtime.attempts import Attempt
+from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
+from engine.store.commit import lock, write_run
+from engine.store.gates import open_gate
+from engine.store.states import On, move
+from engine.workflow import Ask, End, Next, Step, Workflow, load_workflow
+
+PARALLEL_STEPS = 4
+
+logger = logging.getLogger(__name__)
+
+
+class LeaseLost(Exception):
+    """The run was cancelled, deleted or claimed by another process."""
+
+
+@dataclass(frozen=True)
+class Turn:
+    """What the driver should do now."""
+
+    start: list[Attempt]
+    listed: Collection[str]  # Calls in flight with other keys are superseded.
+    retry_at: datetime | None
+    budget: Spend | None
+    stamp: tuple[int, int]  # Changes whenever the budget's answer might.
+
+
+def due() -> Q:
+    """Runs that need a driver, by the database's clock."""
+    awake = Q(wake_at=None) | Q(wake_at__lte=Now())
+    return (Q(status=Status.QUEUED) & awake) | Q(status=Status.RUNNING, lease_until__lt=Now())
+
+
+def extend_leases(run_ids: Collection[UUID]) -> None:
+    Run.objects.filter(id__in=run_ids).update(lease_until=Now() + timedelta(seconds=settings.LEASE_SECONDS))
+
+
+class Claim:
+    def __init__(self, run: Run) -> None:
+        self.run, self.epoch = run, run.epoch
+        self._crashes = run.crashes
+        self._workflow: Workflow | None = None
+        self._next: Next = []
+        self._pending: dict[str, PendingStep] = {}
+        self._blobs: dict[str, int] = {}
+        self._rooms: dict[str, int] = {}
+        # A transaction failed, so memory may be ahead of the database, or behind it.
+        self._in_doubt = False
+
+    @classmethod
+    def take(cls, run_id: UUID) -> "Claim | None":
+        with transaction.atomic():
+            # Whoever holds the lock either drives the run or wakes it afterwards.
+            run = Run.objects.select_for_update(no_key=True, skip_locked=True).filter(due(), id=run_id).first()
+            if run is None:
+                return None
+            run.epoch += 1
+            if run.status == Status.RUNNING:
+                if run.crashes < SUSPECT_CRASHES:
+                    run.crashes += 1
+                logger.warning("Taking over a run whose process stopped.")
+            if run.crashes >= MAX_CRASHES:
+                cause = f"The process that drove this run stopped {run.crashes} times with no step finished."
+                move(run, On.FAIL, error=f"{cause} Check its log and its memory limit, then retry.")
+            elif run.status == Status.QUEUED:
+                move(run, On.CLAIM)
+            write_run(run)
+            extend_leases([run.id])
+        return cls(run) if run.status == Status.RUNNING else None
+
+    def own_code(self) -> AbstractAsyncContextManager[None]:
+        """For the event loop to hold around any of the workflow's code."""
+        return watch(self.run.id, self.epoch, self._crashes) if self.run.crashes >= SUSPECT_CRASHES else nullcontext()
+
+    @contextmanager
+    def _locked(self, *, load: bool = True) -> Iterator[None]:
+        try:
+            with transaction.atomic():
+                epoch, commands = lock(self.run.id) or (None, None)
+                if epoch != self.epoch:
+                    raise LeaseLost
+                if self._in_doubt or commands != self.run.commands:
+                    self.run, self._workflow = Run.objects.get(id=self.run.id), None
+                if self.run.status != Status.RUNNING:
+                    raise LeaseLost
+                if load and self._workflow is None:
+                    self._load()
+                yield
+                write_run(self.run)
+            self._in_doubt = False
+        except BaseException:
+            self._in_doubt, self._blobs = True, {}
+            raise
+
+    def _load(self) -> None:
+        self._workflow = load_workflow(self.run)
+        self._next = self._workflow.next()
+        self._pending = {row.key: row for row in PendingStep.objects.filter(run=self.run)}
+
+    def _steps(self) -> dict[str, Step]:
+        return {step.key: step for step in self._next} if isinstance(self._next, list) else {}
+
+    def commit(self, attempt: Attempt) -> None:
+        """One transaction: step log, the app's rows, events and usage. Safe to call again after an error."""
+        log = attempt.log
+        with self._locked():
+            # The last try may have committed, and lost only the database's answer.
+            if self._in_doubt and StepExecutionLog.objects.filter(id=log.id).exists():
+                return
+            outcomes.record(self.run, attempt, self._steps().get(log.key), self._pending, self._blobs)
+        workflow, self._workflow = self._workflow, None
+        if workflow and log.outcome == Outcome.SUCCEEDED and workflow.absorb(log):
+            self._next, self._workflow = workflow.next(), workflow
+
+    def advance(
+        self, flying: Collection[str], held: dict[str, tuple[int, int]], *, check: bool, draining: bool
+    ) -> Turn | None:
+        """The steps to start, or None once the run is released.
+
+        `held` has the steps that the budget refused, each with the stamp at the time. With `check`, look for commands
+        even if memory says that there is work.
+        """
+        if not (check or draining or self._in_doubt or self._workflow is None):
+            ready = self._ready(flying, held)
+            if (ready or flying) and not any(step.begin for step in ready):
+                return self._turn(ready)
+        with self._locked():
+            ready = [] if draining else self._ready(flying, held)
+            if not ready and not flying:
+                self._release(held, draining)
+                return None
+            for step in ready:
+                if step.begin:
+                    step.begin()
+            return self._turn(ready)
+
+    def release(self, error: Exception | None = None) -> None:
+        """Give the run back without asking its workflow: for another process to take, or failed."""
+        with self._locked(load=False):
+            if error:
+                move(self.run, On.FAIL, error=outcomes.describe(error))
+            else:
+                move(self.run, On.RELEASE)
+
+    @property
+    def _stamp(self) -> tuple[int, int]:
+        return self.run.commands, self.run.last_log
+
+    def _ready(self, flying: Collection[str], held: dict[str, tuple[int, int]]) -> list[Step]:
+        steps, now, allowance = self._steps(), timezone.now(), self.run.allowance
+        slots = PARALLEL_STEPS if allowance is None else min(PARALLEL_STEPS, allowance)
+        ready = [
+            step
+            for key, step in steps.items()
+            if key not in flying and held.get(key) != self._stamp and self._may_try(key, now)
+        ]
+        return ready[: max(0, slots - sum(key in steps for key in flying))]
+
+    def _may_try(self, key: str, now: datetime) -> bool:
+        row = self._pending.get(key)
+        return row is None or (row.next_try_at is not None and row.next_try_at <= now)
+
+    def _next_tries(self) -> list[datetime]:
+        steps = self._steps()
+        return [row.next_try_at for key, row in self._pending.items() if key in steps and row.next_try_at]
+
+    def _turn(self, ready: list[Step]) -> Turn:
+        run, now = self.run, timezone.now()
+        seq = run.last_seq + len(run.outbox)
+        start = [Attempt(run, step, self._pending.get(step.key), self._rooms, seq) for step in ready]
+        retry_at = min((at for at in self._next_tries() if at > now), default=None)
+        return Turn(start, self._steps().keys(), retry_at, remaining(run), self._stamp)
+
+    def _release(self, held: dict[str, tuple[int, int]], draining: bool) -> None:
+        """Nothing is in flight and nothing can start: say why."""
+        run, following, steps = self.run, self._next, self._steps()
+        if stale := self._pending.keys() - steps.keys():
+            PendingStep.objects.filter(run=run, key__in=stale).delete()
+        given_up = [row for key, row in self._pending.items() if key in steps and row.next_try_at is None]
+        run.crashes = 0
+        if isinstance(following, Ask):
+            open_gate(run, following)
+            run.allowance = run.allowance and run.allowance - 1
+            move(run, On.ASK)
+        elif isinstance(following, End):
+            if following.save:
+                following.save()
+            move(run, On.REJECT if following.rejected else On.COMPLETE)
+        elif not steps:
+            raise RuntimeError(f"The {run.kind} workflow lists no step, and neither asks nor ends.")
+        elif len(given_up) == len(steps):
+            causes = (f"{steps[row.key].title or row.step_id}: {row.last_error}" for row in given_up)
+            move(run, On.FAIL, error="\n".join(causes))
+        elif run.allowance == 0:
+            move(run, On.HALT, pause_reason=PauseReason.PERSON)
+        elif any(held.get(key) == self._stamp for key in steps):
+            move(run, On.HALT, pause_reason=PauseReason.BUDGET)
+        else:
+            move(run, On.RELEASE, wake_at=None if draining else min(self._next_tries()))

@@ -1,0 +1,160 @@
+"""Drives one run on the event loop, from its claim to its release."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+from uuid import UUID
+
+from django.db import Error as DatabaseError
+from django.db import InterfaceError, OperationalError
+from django.utils import timezone
+
+from engine.budget import Spend
+from engine.llm.errors import ModelError
+from engine.runtime import threads
+from engine.runtime.attempts import Attempt
+from engine.runtime.claims import Claim, LeaseLost, Turn
+from engine.runtime.logs import current_run
+
+# A finished call is worth keeping through a database restart.
+OUTAGE_SECONDS = 600
+TRIES_AFTER_OTHER_ERRORS = 4
+
+T = TypeVar("T")
+logger = logging.getLogger(__name__)
+
+
+class DatabaseAway(Exception):
+    """The driver lets go. Its lease runs out, and the run goes on from its last commit."""
+
+
+async def _persist(transaction: Callable[[], T]) -> T:
+    """Run it in a writer thread, again after a database error."""
+    deadline, errors, others = time.monotonic() + OUTAGE_SECONDS, 0, 0
+    while True:
+        try:
+            return await threads.write(transaction)
+        except DatabaseError as error:
+            errors += 1
+            if not isinstance(error, OperationalError | InterfaceError):
+                others += 1
+                if others > TRIES_AFTER_OTHER_ERRORS:
+                    raise
+            elif time.monotonic() > deadline:
+                raise DatabaseAway from error
+            if errors == 1:
+                logger.warning("Trying again after a database error: %s", error)
+            await asyncio.sleep(min(0.05 * 2 ** min(errors, 6), 2))
+
+
+class Driver:
+    def __init__(self, run_id: UUID, owner_id: UUID) -> None:
+        self.run_id, self.owner_id = run_id, owner_id
+        self.claim: Claim | None = None
+        self.poked = False
+        self._draining = False
+        self._stirred = asyncio.Event()
+        self._flights: dict[str, tuple[Attempt, asyncio.Task[None]]] = {}
+        self._reserved: dict[str, Spend] = {}
+        self._held: dict[str, tuple[int, int]] = {}
+
+    def poke(self) -> None:
+        """The run's row may have changed."""
+        self.poked = True
+        self._stirred.set()
+
+    def drain(self) -> None:
+        """Start no more steps, and release the run when those in flight are committed."""
+        self._draining = True
+        self._stirred.set()
+
+    async def drive(self) -> None:
+        current_run.set(str(self.run_id))
+        try:
+            self.claim = await threads.write(Claim.take, self.run_id)
+            if self.claim:
+                await self._drive_or_fail(self.claim)
+        except LeaseLost:
+            logger.info("Let go of a run that was cancelled, deleted or claimed elsewhere.")
+        except (DatabaseAway, DatabaseError) as error:
+            logger.warning("Let go of a run after a database error: %s", error.__cause__ or error)
+        finally:
+            for _, task in self._flights.values():
+                task.cancel()
+
+    async def _drive_or_fail(self, claim: Claim) -> None:
+        try:
+            await self._drive(claim)
+        except (LeaseLost, DatabaseAway):
+            raise
+        except asyncio.CancelledError:
+            await threads.write(claim.release)
+        except Exception as error:
+            logger.error("The run failed.", exc_info=not isinstance(error, ModelError))
+            await _persist(partial(claim.release, error))
+
+    async def _drive(self, claim: Claim) -> None:
+        while turn := await self._commit_and_advance(claim):
+            self._turn = turn
+            for key, (_, task) in self._flights.items():
+                if key not in turn.listed:
+                    task.cancel()
+            for attempt in turn.start:
+                task = asyncio.create_task(attempt.perform(self._reserve, claim.own_code))
+                task.add_done_callback(lambda _: self._stirred.set())
+                self._flights[attempt.step.key] = attempt, task
+            timer = None
+            if turn.retry_at:
+                delay = (turn.retry_at - timezone.now()).total_seconds() + 0.005
+                timer = asyncio.get_running_loop().call_later(delay, self._stirred.set)
+            await self._stirred.wait()
+            if timer:
+                timer.cancel()
+
+    async def _commit_and_advance(self, claim: Claim) -> Turn | None:
+        self._stirred.clear()
+        check, self.poked = self.poked, False
+        landed = [key for key, (_, task) in self._flights.items() if task.done()]
+        finished = []
+        for key in landed:
+            attempt, task = self._flights.pop(key)
+            # A task that is cancelled before it starts never runs its own handler.
+            never_ran = task.cancelled() or (attempt.aborted and not attempt.sent)
+            if not (never_ran or attempt.over_budget):
+                finished.append(attempt)
+            check |= never_ran
+        flying, held, draining = set(self._flights), dict(self._held), self._draining
+
+        def in_one_hop() -> Turn | None:
+            while finished:
+                claim.commit(finished[0])
+                del finished[0]
+            return claim.advance(flying, held, check=check, draining=draining)
+
+        while True:
+            try:
+                async with claim.own_code():
+                    turn = await _persist(in_one_hop)
+                break
+            except (LeaseLost, DatabaseAway):
+                raise
+            except Exception as error:
+                if not finished or finished[0].error is not None:
+                    raise
+                # The step could not be saved. Record that as its failure, with the reply and its tokens.
+                finished[0].fail(error)
+        for key in landed:
+            self._reserved.pop(key, None)
+        return turn
+
+    def _reserve(self, attempt: Attempt, least: Spend, most: Spend) -> bool:
+        """A call starts if the budget covers its prompt beside the most that the calls in flight can spend."""
+        budget = self._turn.budget
+        if budget and not budget.covers([least, *self._reserved.values()]):
+            self._held[attempt.step.key] = self._turn.stamp
+            return False
+        self._reserved[attempt.step.key] = most
+        return True

@@ -1,0 +1,160 @@
+"""One per process that drives runs. It alone starts drivers, renews their leases, and sweeps for runs that are due."""
+
+import asyncio
+import logging
+from collections import Counter
+from contextvars import Context
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import transaction
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from engine.models import Run, Status
+from engine.runtime import threads
+from engine.runtime.chores import do_chores
+from engine.runtime.claims import due, extend_leases
+from engine.runtime.driver import Driver
+from engine.store import wake
+
+POLL_SECONDS = 1
+
+# A full process still drives this many runs for each owner, so one person's backlog never holds up another.
+OWNERS_SHARE = 2
+
+logger = logging.getLogger(__name__)
+
+
+class Supervisor:
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._drivers: dict[UUID, tuple[Driver, asyncio.Task[None]]] = {}
+        self._owners: Counter[UUID] = Counter()
+        self._draining = False
+        self._backlog = False
+        self._room_freed = asyncio.Event()
+
+    def start(self, *, alone: bool) -> None:
+        """`alone` says that no other process drives runs, so any lease is a dead process's."""
+        self._loop = asyncio.get_running_loop()
+        self._watching = self._loop.create_task(self._watch(alone), context=Context())
+        self._chores = self._loop.create_task(do_chores(), context=Context())
+        wake.listeners.append(self._wake_from_thread)
+
+    async def drain(self, seconds: float) -> None:
+        """Give the calls in flight so long to finish, then release every run."""
+        self._draining = True
+        self._chores.cancel()
+        wake.listeners.remove(self._wake_from_thread)
+        for driver, _ in self._drivers.values():
+            driver.drain()
+        if tasks := [task for _, task in self._drivers.values()]:
+            _, late = await asyncio.wait(tasks, timeout=seconds)
+            for task in late:
+                task.cancel()
+            await asyncio.wait(tasks, timeout=5)
+        self._watching.cancel()
+
+    def wake(self, run_id: UUID, owner_id: UUID) -> None:
+        if entry := self._drivers.get(run_id):
+            entry[0].poke()
+        elif len(self._drivers) >= self._capacity and self._owners[owner_id] >= OWNERS_SHARE:
+            self._backlog = True
+        elif not self._draining:
+            driver = Driver(run_id, owner_id)
+            task = self._loop.create_task(driver.drive(), context=Context())
+            task.add_done_callback(lambda _: self._forget(driver))
+            self._drivers[run_id] = driver, task
+            self._owners[owner_id] += 1
+
+    def _wake_from_thread(self, run_id: UUID, owner_id: UUID, at: datetime | None) -> None:
+        delay = (at - timezone.now()).total_seconds() + 0.005 if at else 0
+        # A fresh context: the caller's ties database work to a request that is about to end.
+        if delay <= 0:
+            self._loop.call_soon_threadsafe(self.wake, run_id, owner_id, context=Context())
+        elif delay < 60:
+            self._loop.call_soon_threadsafe(
+                self._loop.call_later, delay, self.wake, run_id, owner_id, context=Context()
+            )
+
+    def _forget(self, driver: Driver) -> None:
+        del self._drivers[driver.run_id]
+        self._owners -= Counter([driver.owner_id])
+        if driver.poked:
+            # The wake-up came as the driver let go.
+            self.wake(driver.run_id, driver.owner_id)
+        if self._backlog:
+            self._room_freed.set()
+
+    async def _watch(self, alone: bool) -> None:
+        healthy = True
+        while True:
+            try:
+                if alone:
+                    await threads.poll(_expire_leases)
+                    alone = False
+                await self._poll()
+                await self._sweep()
+                healthy = True
+            except Exception as error:
+                if healthy:
+                    logger.warning("Cannot poll for runs: %s", error, exc_info=not isinstance(error, DatabaseError))
+                healthy = False
+            await self._rest()
+
+    async def _rest(self) -> None:
+        await asyncio.sleep(POLL_SECONDS / 10)
+        try:
+            async with asyncio.timeout(POLL_SECONDS * 0.9):
+                await self._room_freed.wait()
+        except TimeoutError:
+            pass
+        self._room_freed.clear()
+
+    async def _poll(self) -> None:
+        claims = {run_id: driver.claim for run_id, (driver, _) in self._drivers.items() if driver.claim}
+        if not claims:
+            return
+        commands = await threads.poll(_renew, {run_id: claim.epoch for run_id, claim in claims.items()})
+        for run_id, claim in claims.items():
+            if commands.get(run_id) != claim.run.commands and (entry := self._drivers.get(run_id)):
+                entry[0].poke()
+
+    async def _sweep(self) -> None:
+        if self._draining:
+            return
+        room = max(0, self._capacity - len(self._drivers))
+        served = [owner_id for owner_id, count in self._owners.items() if count >= OWNERS_SHARE]
+        self._backlog, found = await threads.poll(_find_due, room, served)
+        for run_id, owner_id in found:
+            self.wake(run_id, owner_id)
+
+
+def _expire_leases() -> None:
+    Run.objects.filter(status=Status.RUNNING).update(lease_until=Now() - timedelta(seconds=1))
+
+
+def _renew(epochs: dict[UUID, int]) -> dict[UUID, int]:
+    """Extend the leases that are a third spent. Gives the command counter of each run that is still ours."""
+    soon = Now() + timedelta(seconds=settings.LEASE_SECONDS * 2 / 3)
+    running = Run.objects.filter(status=Status.RUNNING, id__in=epochs)
+    rows = running.annotate(soon=soon).values_list("id", "epoch", "commands", "lease_until", "soon")
+    ours = [row for row in rows if row[1] == epochs[row[0]]]
+    if ageing := [run_id for run_id, _, _, until, threshold in ours if until is None or until < threshold]:
+        with transaction.atomic():
+            # One run that a frozen process has locked must not cost the others their leases.
+            free = Run.objects.select_for_update(no_key=True, skip_locked=True).filter(id__in=ageing)
+            extend_leases(list(free.values_list("id", flat=True)))
+    return {run_id: commands for run_id, _, commands, _, _ in ours}
+
+
+def _find_due(room: int, served: list[UUID]) -> tuple[bool, list[tuple[UUID, UUID]]]:
+    """Whether more are due than there is room for, and the longest waiting, with those of owners below their share."""
+    waiting = Run.objects.filter(due()).order_by("status_at").values_list("id", "owner_id")
+    found = list(waiting[: room + 1])
+    if len(found) <= room:
+        return False, found
+    return True, found[:room] + list(waiting.exclude(owner_id__in=served)[:100])

@@ -1,0 +1,1 @@
+"""What a model may act with. Nothing here imports Django."""

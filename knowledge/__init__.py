@@ -1,0 +1,1 @@
+"""Batches of sources, and how they are read, searched and cited. Any kind of work may use them."""

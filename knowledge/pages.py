@@ -1,0 +1,78 @@
+"""Batches, their sources, and the passage behind a citation."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models.functions import Substr
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from knowledge import limits
+from knowledge.access import BATCHES, SOURCES, batches_of
+from knowledge.models import Batch, Source
+from knowledge.uses import runs_reading
+from web.access import RUNS, Verb
+from web.api.pagination import search_words
+from web.shell import PageRequest, page, paged
+
+# A source can hold millions of characters. A page shows this many, or this many on each side of a quote.
+PART_CHARACTERS = 20_000
+AROUND_QUOTE = 3_000
+
+
+def sources_context(request: PageRequest, batch: Batch | None) -> dict[str, Any]:
+    """The context of `knowledge/sources.html`."""
+    rows = batch.sources.defer("text").order_by("-id") if batch else Source.objects.none()
+    return {"batch": batch, "sources": paged(request, rows), "most_bytes": limits.SOURCE_BYTES}
+
+
+@page
+def batches(request: PageRequest) -> HttpResponse:
+    rows = batches_of(request.user).order_by("-id")
+    for word in search_words(request):
+        rows = rows.filter(name__icontains=word)
+    return render(request, "knowledge/batches.html", {"batches": paged(request, rows)})
+
+
+@page
+def batch_page(request: PageRequest, batch_id: UUID) -> HttpResponse:
+    batch = BATCHES.find(request.user, batch_id, Verb.VIEW)
+    runs = (runs_reading(batch) & RUNS.visible_to(request.user)).order_by("-id")[:30]
+    return render(request, "knowledge/batch.html", {"runs": runs} | sources_context(request, batch))
+
+
+def _offset(request: PageRequest, name: str, most: int) -> int:
+    text = request.GET.get(name, "")
+    return min(int(text), most) if text.isdecimal() and len(text) < 12 else 0
+
+
+@page
+def source_page(request: PageRequest, source_id: UUID, template: str = "knowledge/source.html") -> HttpResponse:
+    """The text around the quote from `?start=` to `?end=`, or else the part that begins at `?at=`."""
+    source = SOURCES.find(request.user, source_id, Verb.VIEW)
+    start, end, first = (_offset(request, name, source.characters) for name in ("start", "end", "at"))
+    if start < end:
+        end = min(end, start + PART_CHARACTERS)
+        first, last = max(0, start - AROUND_QUOTE), end + AROUND_QUOTE
+    else:
+        start, end, last = first, first, first + PART_CHARACTERS
+    text = Source.objects.values_list(Substr("text", first + 1, last - first), flat=True).get(id=source.id)
+    context = {
+        "source": source,
+        "before": text[: start - first],
+        "quote": text[start - first : end - first],
+        "after": text[end - first :],
+        "page_number": sum(offset <= start for offset in source.page_starts),
+        "earlier": max(0, first - PART_CHARACTERS) if first else None,
+        "later": last if last < source.characters else None,
+    }
+    return render(request, template, context)
+
+
+urlpatterns = [
+    path("batches", batches, name="batches"),
+    path("batches/<uuid:batch_id>", batch_page, name="batch"),
+    path("sources/<uuid:source_id>", source_page, name="source"),
+    path("sources/<uuid:source_id>/quote", source_page, {"template": "knowledge/quote.html"}, name="source-quote"),
+]

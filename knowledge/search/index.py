@@ -1,0 +1,56 @@
+"""The passages of a fixed set of sources, searchable."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.text.search import Index
+from knowledge.citations import Quote
+from knowledge.passages import passages, sentences
+
+PASSAGES_PER_GOAL = 12
+# A passage that scores less than this share of the best one only shares a word with the goal.
+RELEVANT_SHARE = 0.3
+
+
+class SourceText(NamedTuple):
+    id: str
+    title: str
+    text: str
+    page_starts: Sequence[int] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    source_id: str
+    source_title: str
+    page: int | None
+    text: str
+    start: int
+    end: int
+
+    def quotes(self) -> list[Quote]:
+        return [
+            Quote(self.source_id, self.source_title, self.page, self.text[a:b], self.start + a, self.start + b)
+            for a, b in sentences(self.text)
+        ]
+
+
+class Corpus:
+    def __init__(self, sources: Iterable[SourceText]) -> None:
+        self.passages = [
+            Passage(s.id, s.title, bisect_right(s.page_starts, start) or None, s.text[start:end], start, end)
+            for s in sources
+            for start, end in passages(s.text, s.page_starts)
+        ]
+        self.characters = sum(len(passage.text) for passage in self.passages)
+        self._index = Index([passage.text for passage in self.passages])
+
+    def search(self, query: str, limit: int) -> list[tuple[Passage, float]]:
+        return [(self.passages[position], score) for position, score in self._index.search(query, limit)]
+
+    def relevant(self, goal: str) -> list[Passage]:
+        """What a step with this goal reads, best first."""
+        found = self.search(goal, PASSAGES_PER_GOAL)
+        return [passage for passage, score in found if score >= found[0][1] * RELEVANT_SHARE]

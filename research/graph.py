@@ -1,0 +1,60 @@
+"""The plan as a spreadsheet: each result remembers what it was made from, so staleness is worked out, not stored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from engine.errors import BadInput
+from engine.workflow import digest
+from research import limits
+
+
+@dataclass(frozen=True)
+class Node:
+    """A step, or the report."""
+
+    goal: str = ""
+    depends_on: tuple[int, ...] = ()
+    result: str = ""  # A hash of what it holds.
+    basis: str = ""  # A hash of what that was made from.
+    pinned: bool = False
+
+
+class Graph:
+    def __init__(self, steps: Mapping[int, Node]) -> None:
+        self.steps = steps
+        self.due: list[int] = []  # Steps that will run, unless what they read comes out unchanged.
+        self.flagged: list[int] = []  # Pinned steps that would otherwise be due.
+        for step_id in order({step_id: step.depends_on for step_id, step in steps.items()}):
+            if self.is_stale(steps[step_id]):
+                (self.flagged if steps[step_id].pinned else self.due).append(step_id)
+        self.due.sort()
+        self.flagged.sort()
+
+    def basis(self, node: Node) -> str:
+        """Other steps count by their findings alone, so a rerun that finds the same stops there."""
+        return digest(node.goal, [(step_id, self.steps[step_id].result) for step_id in sorted(node.depends_on)])
+
+    def waits(self, node: Node) -> bool:
+        return not set(node.depends_on).isdisjoint(self.due)
+
+    def is_stale(self, node: Node) -> bool:
+        return self.waits(node) or node.basis != self.basis(node)
+
+
+def order(dependencies: Mapping[int, Sequence[int]]) -> list[int]:
+    """Step ids with each after those it depends on. Raises BadInput if they make no plan."""
+    if len(dependencies) > limits.PLAN_STEPS:
+        raise BadInput(f"A plan can have up to {limits.PLAN_STEPS} steps.", field="plan")
+    for step_id, needed in dependencies.items():
+        if step_id in needed:
+            raise BadInput(f"Step {step_id} cannot depend on itself: that is a cycle.", field="depends_on")
+        if unknown := sorted(set(needed) - dependencies.keys()):
+            raise BadInput(
+                f"Step {step_id} depends on step {unknown[0]}, which is not in the plan.", field="depends_on"
+            )
+    try:
+        return list(TopologicalSorter(dependencies).static_order())
+    except CycleError as error:
+        cycle = " → ".join(map(str, reversed(error.args[1])))
+        raise BadInput(f"These steps would wait for each other in a cycle: {cycle}.", field="depends_on") from None

@@ -1,0 +1,3 @@
+from tests.research.conftest import research, start
+
+__all__ = ["research", "start"]

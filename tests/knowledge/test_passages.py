@@ -1,0 +1,38 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from engine.text.tokens import estimate_tokens
+from knowledge.passages import PASSAGE_TOKENS, sentences
+from knowledge.search.index import Corpus, SourceText
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["Dr. J. Smith paid 3.5 million, e.g. in gold.", "Why?", "“Nobody knows.”", "It is\r\nwrapped."],
+        ["It is old.[12]", "It is long."],
+        ["长江很长。", "它流入东海！", "真的吗？"],
+        ["गंगा लंबी है।", "वह पवित्र है।"],
+        ["Rivers", "\n- the Nile", "\n1. The Rhine", "\n\nthe end"],
+    ],
+)
+def test_sentences(expected):
+    text = " ".join(expected)
+    assert [text[start:end] for start, end in sentences(text)] == [sentence.strip() for sentence in expected]
+
+
+PIECES = st.sampled_from(["word ", "End. ", "\n", "\n\n", "\r\n", "长江。", "😀", "x" * 700, "A long one. " * 200, " "])
+
+
+@settings(derandomize=True, deadline=None, max_examples=60, database=None)
+@given(st.lists(st.lists(PIECES, max_size=12).map("".join), min_size=1, max_size=3))
+def test_quotes_are_exact_on_their_page_and_miss_nothing(pages):
+    text, starts = "".join(pages), [len("".join(pages[:index])) for index in range(len(pages))]
+    corpus = Corpus([SourceText("id", "Title", text, starts)])
+    quotes = [quote for passage in corpus.passages for quote in passage.quotes()]
+    assert "".join("".join(quote.quote for quote in quotes).split()) == "".join(text.split())
+    for quote in quotes:
+        assert text[quote.start : quote.end] == quote.quote
+        assert quote.quote in pages[quote.page - 1]
+    assert all(estimate_tokens(passage.text) < 3 * PASSAGE_TOKENS for passage in corpus.passages)

@@ -1,0 +1,71 @@
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.tokens import default_token_generator
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+from django.views.decorators.http import require_GET
+
+from engine.errors import BadInput
+from web.accounts.actions import create_token, revoke_token, tokens_of
+from web.console.error_pages import error_page
+from web.models import TokenName, User
+from web.shell import PageRequest, page, page_action, paged
+
+sign_in = LoginView.as_view(template_name="web/sign_in.html", redirect_authenticated_user=True)
+
+
+@require_GET
+@transaction.atomic
+def sign_in_link(request: HttpRequest, user_id: UUID, token: str) -> HttpResponse:
+    user = User.objects.select_for_update(no_key=True).filter(id=user_id, is_active=True).first()
+    if user is None or not default_token_generator.check_token(user, token):
+        return error_page(403, "This link no longer works", "This link was already used, or has expired.")
+    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
+    return redirect("/")
+
+
+def locked_out(request: HttpRequest, response: HttpResponse, credentials: Any) -> HttpResponse:
+    """What django-axes answers with, for the admin's sign-in form too."""
+    seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
+    context = {"locked_minutes": seconds // 60, "next": request.POST.get("next", "")}
+    locked = render(request, "web/sign_in.html", context, status=429)
+    locked["Retry-After"] = seconds
+    return locked
+
+
+@page
+def account(request: PageRequest) -> HttpResponse:
+    return render(request, "web/account.html", {"tokens": paged(request, tokens_of(request.user))})
+
+
+@page_action
+def set_password(request: PageRequest, data: dict[str, Any]) -> dict[str, Any]:
+    """A user who came by a one-time link has no old password to give."""
+    user = request.user
+    form = (PasswordChangeForm if user.has_usable_password() else SetPasswordForm)(user, data)
+    if not form.is_valid():
+        fields = {name: [str(problem) for problem in problems] for name, problems in form.errors.items()}
+        raise BadInput("The password was not changed.", fields=fields)
+    update_session_auth_hash(request, form.save())
+    return {}
+
+
+@page_action
+def make_token(request: PageRequest, data: dict[str, Any]) -> dict[str, Any]:
+    name, user = " ".join(str(data.get("name") or "").split()), request.user
+    if not 0 < len(name) <= TokenName.LONGEST:
+        raise BadInput(f"Give the token a name of up to {TokenName.LONGEST} characters.", field="name")
+    return {"html": render_to_string("web/parts/new_token.html", {"token": create_token(user=user, name=name)})}
+
+
+@page_action
+def revoke(request: PageRequest, data: dict[str, Any], key: str) -> dict[str, Any]:
+    revoke_token(token=get_object_or_404(tokens_of(request.user), token_key=key))
+    return {}

@@ -1,0 +1,40 @@
+"""Home, and the pages that every kind of run has."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from engine.models import PauseReason, Status
+from engine.store.stored_prompts import read_prompt
+from web.access import RUNS, Verb, runs_of
+from web.kinds import run_path
+from web.shell import PageRequest, page, paged, run_list
+
+MOST_WAITING = 20
+
+
+@page
+def home(request: PageRequest) -> HttpResponse:
+    runs = runs_of(request.user)
+    waiting = (runs.filter(status=Status.WAITING) | runs.filter(pause_reason=PauseReason.BUDGET)).order_by("status_at")
+    context = {"waiting": waiting[:MOST_WAITING], "waiting_count": waiting.count()}
+    return render(request, "web/home.html", context | run_list(request))
+
+
+@page
+def run(request: PageRequest, run_id: UUID) -> HttpResponse:
+    return redirect(run_path(RUNS.find(request.user, run_id, Verb.VIEW)))
+
+
+@page
+def steps(request: PageRequest, run_id: UUID) -> HttpResponse:
+    run = RUNS.find(request.user, run_id, Verb.VIEW)
+    logs = run.logs.order_by("number").defer("prompt", "output", "reasoning")
+    return render(request, "web/steps.html", {"run": run, "logs": paged(request, logs, 100)})
+
+
+@page
+def step(request: PageRequest, run_id: UUID, log_id: UUID) -> HttpResponse:
+    log = get_object_or_404(RUNS.find(request.user, run_id, Verb.VIEW).logs, id=log_id)
+    return render(request, "web/parts/step.html", {"log": log, "prompt": read_prompt(log)})

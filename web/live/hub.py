@@ -1,0 +1,221 @@
+"""Live events for websockets, SSE and `?wait`. One hub per web process hears the doorbell for all of them.
+
+A follower reads the event table from its own position whenever the hub says that there is more. The hub also checks
+the table every few seconds, so a lost ring delays events and loses none.
+"""
+
+import asyncio
+import logging
+from collections import deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from channels.layers import get_channel_layer
+from django.db import Error as DatabaseError
+from django.utils import timezone
+
+from engine.events import Span, timestamp
+from engine.models import BUSY, Run
+from engine.runtime import threads
+from engine.store.doorbell import GROUP, Ring
+from web.access import RUNS
+from web.accounts.credentials import Credential, revoked
+from web.live.event_reader import EventReader
+
+CHECK_SECONDS = 2
+PAGE = 200
+# A follower that is further behind loses tokens, which `step_completed` makes good. It never loses a stored event.
+MAX_BACKLOG = 2000
+
+logger = logging.getLogger(__name__)
+
+Event = dict[str, Any]
+
+
+class Follower:
+    def __init__(self, credential: Credential | None) -> None:
+        self.credential = credential
+        self.closed = False
+        self._rings: deque[Ring] = deque(maxlen=MAX_BACKLOG)
+        self._news = asyncio.Event()
+
+    def tell(self, ring: Ring | None) -> None:
+        """None is the periodic check."""
+        if ring:
+            self._rings.append(ring)
+        self._news.set()
+
+    def close(self) -> None:
+        self.closed = True
+        self._news.set()
+
+    async def hear(self) -> list[Ring]:
+        await self._news.wait()
+        self._news.clear()
+        rings = list(self._rings)
+        self._rings.clear()
+        return rings
+
+
+class Hub:
+    def __init__(self) -> None:
+        self._by_run: dict[str, set[Follower]] = {}
+        self._by_owner: dict[str, set[Follower]] = {}
+        self._reader = EventReader()
+
+    async def serve(self) -> None:
+        await asyncio.gather(self._listen(), self._check_regularly())
+
+    async def follow(
+        self,
+        run_id: UUID,
+        after: int,
+        credential: Credential | None = None,
+        subscribed: Callable[[], Awaitable[None]] | None = None,
+    ) -> AsyncGenerator[Event | None, None]:
+        """The run's events after a number, with None at idle moments. Ends if the run or the credential goes."""
+        with self._following(self._by_run, run_id, credential) as follower:
+            if subscribed:
+                await subscribed()
+            rings = await _current([str(run_id)])
+            while not follower.closed:
+                for ring in rings:
+                    # Only as far as this ring, so that stored and live events keep their order.
+                    while after < ring["seq"] and not follower.closed:
+                        events = await self._reader.read(Span(run_id, after + 1, min(after + PAGE, ring["seq"])))
+                        if not events:
+                            break
+                        for event in events:
+                            yield event
+                        after = events[-1]["seq"]
+                    if "live" in ring:
+                        yield ring["live"] | {"at": timestamp(timezone.now())}
+                yield None
+                rings = await follower.hear()
+
+    async def follow_statuses(
+        self, credential: Credential, subscribed: Callable[[], Awaitable[None]]
+    ) -> AsyncGenerator[Event | None, None]:
+        """Status changes of all a user's runs. After a lost ring, only a run's latest status is sent."""
+        margin = timedelta(seconds=5 * CHECK_SECONDS)
+        sent: dict[str, tuple[int, str]] = {}
+        with self._following(self._by_owner, credential.user_id, credential) as follower:
+            opened = checked = timezone.now()
+            await subscribed()
+            while not follower.closed:
+                changes = [change for ring in await follower.hear() for change in ring["statuses"]]
+                if (now := timezone.now()) - checked >= timedelta(seconds=CHECK_SECONDS * 0.9):
+                    with suppress(DatabaseError):
+                        latest = await threads.read(_changed_since, credential.user_id, max(opened, checked - margin))
+                        changes, checked = changes + latest, now
+                        sent = {run: sent[run] for run in sent.keys() & {change["run_id"] for change in changes}}
+                for change in changes:
+                    seq, status = sent.get(change["run_id"], (0, ""))
+                    if change["seq"] > seq and change["status"] != status:
+                        sent[change["run_id"]] = change["seq"], change["status"]
+                        yield change
+
+    async def settled(self, run_id: UUID, seconds: float) -> None:
+        """Return when the run is neither queued nor running, or the time is up."""
+        with self._following(self._by_run, run_id, None) as follower, suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while await _is_busy(run_id):
+                    while not any("statuses" in ring for ring in await follower.hear()):
+                        if follower.closed:
+                            return
+
+    @contextmanager
+    def _following(
+        self, registry: dict[str, set[Follower]], key: UUID, credential: Credential | None
+    ) -> Iterator[Follower]:
+        follower, followers = Follower(credential), registry.setdefault(str(key), set())
+        followers.add(follower)
+        try:
+            yield follower
+        finally:
+            followers.remove(follower)
+            if not followers:
+                del registry[str(key)]
+
+    async def _listen(self) -> None:
+        layer = get_channel_layer()
+        while True:
+            # The doorbell reports an outage, and the regular check covers for it.
+            with suppress(Exception):
+                channel = await layer.new_channel()
+                await layer.group_add(GROUP, channel)
+                while True:
+                    self._deliver((await layer.receive(channel))["rings"])
+            await asyncio.sleep(1)
+
+    def _deliver(self, rings: list[Ring]) -> None:
+        for ring in rings:
+            for follower in self._by_run.get(ring["run"], ()):
+                follower.tell(ring)
+            for follower in self._by_owner.get(ring.get("owner", ""), ()):
+                follower.tell(ring)
+
+    async def _check_regularly(self) -> None:
+        while True:
+            await asyncio.sleep(CHECK_SECONDS)
+            try:
+                await self._check()
+            except DatabaseError as error:
+                logger.warning("Cannot check for events: %s", error)
+
+    async def _check(self) -> None:
+        if run_ids := list(self._by_run):
+            rings = await threads.read(_positions, run_ids)
+            self._deliver(rings)
+            for deleted in set(run_ids) - {ring["run"] for ring in rings}:
+                for follower in self._by_run.get(deleted, ()):
+                    follower.close()
+        for followers in self._by_owner.values():
+            for follower in followers:
+                follower.tell(None)
+        everyone = [f for registry in (self._by_run, self._by_owner) for group in registry.values() for f in group]
+        if credentials := {follower.credential for follower in everyone if follower.credential}:
+            gone = await threads.read(revoked, credentials)
+            for follower in everyone:
+                if follower.credential in gone:
+                    follower.close()
+
+
+def _positions(run_ids: list[str]) -> list[Ring]:
+    rings = []
+    for run_id, seq, status in Run.objects.filter(id__in=run_ids).values_list("id", "last_seq", "status"):
+        ring: Ring = {"run": str(run_id), "seq": seq}
+        if status not in BUSY:
+            ring["statuses"] = []
+        rings.append(ring)
+    return rings
+
+
+def _changed_since(owner_id: UUID, since: datetime) -> list[Event]:
+    return [
+        {"seq": run.last_seq, "type": "status", "at": timestamp(run.status_at), "status": run.status}
+        | {"pause_reason": run.pause_reason or None, "error": run.error or None}
+        | {"run_id": str(run.id), "kind": run.kind, "title": run.title}
+        for run in RUNS.visible_to(owner_id).filter(status_at__gte=since).order_by("status_at")
+    ]
+
+
+# While the database is away, streams stay open and the regular check tries again.
+
+
+async def _current(run_ids: list[str]) -> list[Ring]:
+    with suppress(DatabaseError):
+        return await threads.read(_positions, run_ids)
+    return []
+
+
+async def _is_busy(run_id: UUID) -> bool:
+    with suppress(DatabaseError):
+        return await threads.read(Run.objects.filter(id=run_id, status__in=BUSY).exists)
+    return True
+
+
+hub = Hub()
