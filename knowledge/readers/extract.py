@@ -1,6 +1,9 @@
 """Picks the reader for a file by what it holds, then by what it is called."""
 
+import io
 import re
+import zipfile
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -29,12 +32,14 @@ _HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!doctype html|<html)", re.IGNO
 _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
 
 
-def extract(data: bytes, name: str, *, media_type: str = "", charset: str = "") -> Document:
+def extract(
+    data: bytes, name: str, *, encoding: str = "", user: Hashable = None, media_type: str = "", charset: str = ""
+) -> Document:
     """Read a file, or raise Unreadable with its name and the cause."""
     try:
         check_size(len(data))
         claimed = _BY_MEDIA_TYPE.get(media_type) or _BY_SUFFIX.get(PurePosixPath(name.strip().lower()).suffix, "text")
-        document = _read(data, claimed, charset)
+        document = _read(data, claimed, encoding or charset)
         if not document.text.strip():
             raise Unreadable("It holds no text.")
         if len(document.text) > limits.SOURCE_CHARACTERS:
@@ -42,7 +47,35 @@ def extract(data: bytes, name: str, *, media_type: str = "", charset: str = "") 
     except (Unreadable, NotText) as error:
         raise Unreadable(f"Cannot read “{name}”. {error}") from error
     title = " ".join(clean(document.title).split()) or name
-    return replace(document, text=clean(document.text), title=title[: limits.TITLE_CHARACTERS])
+    return replace(
+        document,
+        text=clean(document.text),
+        title=title[: limits.TITLE_CHARACTERS],
+        original=data,
+        media_type="application/pdf" if document.format == "pdf" else "application/octet-stream",
+        filename=PurePosixPath(name).name,
+    )
+
+
+def is_archive(data: bytes) -> bool:
+    """Whether it is a zip of documents, and not one document that is packed as a zip."""
+    if not data.startswith(b"PK") or not zipfile.is_zipfile(io.BytesIO(data)):
+        return False
+    return not {"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(io.BytesIO(data)).namelist())
+
+
+def extract_archive(
+    data: bytes, name: str, *, encoding: str = "", user: Hashable = None
+) -> Iterator[Document | Unreadable]:
+    """Each document of a zip, or why it cannot be read."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for member in archive.infolist():
+        if not member.is_dir():
+            try:
+                check_size(member.file_size)
+                yield extract(archive.read(member), member.filename, encoding=encoding, user=user)
+            except Unreadable as error:
+                yield error
 
 
 def check_size(size: int) -> None:

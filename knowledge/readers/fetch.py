@@ -5,7 +5,7 @@ import contextlib
 import ipaddress
 import socket
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
@@ -28,7 +28,7 @@ def resolve_host(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(found[4][0]) for found in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)))
 
 
-def fetch(url: str, *, allow: Sequence[str] = (), resolve: Resolver = resolve_host) -> Document:
+def fetch(url: str, *, allow: Sequence[str] = (), resolve: Resolver = resolve_host, user: Hashable = None) -> Document:
     """Download and read a URL. `allow` lists private hosts, as NAME, NAME:PORT, an address or a network."""
     import httpx2
 
@@ -45,7 +45,9 @@ def fetch(url: str, *, allow: Sequence[str] = (), resolve: Resolver = resolve_ho
         raise Unreadable(f"Cannot fetch {url}. The connection failed: {error or type(error).__name__}.") from error
     media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     name = unquote(url.partition("#")[0].partition("?")[0].partition("://")[2].rpartition("@")[2].rstrip("/"))
-    return replace(extract(data, name, media_type=media_type, charset=response.charset_encoding or ""), url=url)
+    return replace(
+        extract(data, name, user=user, media_type=media_type, charset=response.charset_encoding or ""), url=url
+    )
 
 
 def is_public(address: str) -> bool:

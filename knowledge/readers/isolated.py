@@ -51,6 +51,7 @@ def _main(reader: str, memory: str, seconds: str) -> None:
         resource.setrlimit(resource.RLIMIT_AS, (int(memory),) * 2)
     try:
         answer = asdict(_READERS[reader](sys.stdin.buffer.read()))
+        del answer["original"]
     except Unreadable as error:
         answer = {"error": str(error)}
     sys.stdout.write(json.dumps(answer))

@@ -1,6 +1,6 @@
 """Finds web pages through a SearXNG server and reads them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -32,12 +32,14 @@ class Found:
     problems: list[str]
 
 
-def search_web(server: str, query: str, *, known: Collection[str] = (), allow: Sequence[str] = ()) -> Found:
+def search_web(
+    server: str, query: str, *, known: Collection[str] = (), allow: Sequence[str] = (), user: Hashable = None
+) -> Found:
     """Read the best pages for a query, except `known` URLs. A page that cannot be read gives its search excerpt."""
     hits = {clean(hit.url): hit for hit in _ask(server, query) if hit.url and _is_page(hit.url)}
     urls = [url for url in list(hits)[:PAGES_PER_QUERY] if url not in known]
     with ThreadPoolExecutor(PAGES_PER_QUERY) as pool:
-        downloads = [pool.submit(fetch, url, allow=allow) for url in urls]
+        downloads = [pool.submit(fetch, url, allow=allow, user=user) for url in urls]
     found = Found([], [])
     for url, download in zip(urls, downloads, strict=True):
         try:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.text.tokens import estimate_tokens
-from knowledge.passages import PASSAGE_TOKENS, sentences
+from knowledge.passages import PASSAGE_TOKENS, cut, sentences
 from knowledge.search.index import Corpus, SourceText
 
 
@@ -36,3 +36,16 @@ def test_quotes_are_exact_on_their_page_and_miss_nothing(pages):
         assert text[quote.start : quote.end] == quote.quote
         assert quote.quote in pages[quote.page - 1]
     assert all(estimate_tokens(passage.text) < 3 * PASSAGE_TOKENS for passage in corpus.passages)
+
+
+def test_passages_stay_in_their_section_and_carry_its_headings():
+    text = "Foreword.\n\nRivers\n\nNile\n\nIt is long.\n\nRhine\n\nIt is busy.\n\nLakes\n\nThey are still."
+    levels = {"Rivers": 1, "Nile": 2, "Rhine": 2, "Lakes": 1}
+    found = cut(text, sections=[[text.index(heading), heading, level] for heading, level in levels.items()])
+    assert [(text[start:end], headings) for start, end, headings in found] == [
+        ("Foreword.", ()),
+        ("Rivers\n\nNile\n\nIt is long.", ("Rivers", "Nile")),
+        ("Rhine\n\nIt is busy.", ("Rivers", "Rhine")),
+        ("Lakes\n\nThey are still.", ("Lakes",)),
+    ]
+    assert [passage.section for passage in found] == ["", "Nile", "Rhine", "Lakes"]
