@@ -5,8 +5,10 @@ from engine.llm.clients import close_clients
 from engine.llm.errors import FitSmaller, GiveUp, ModelError, NeedsRepair, TryAgain
 from engine.llm.specs import STARTER, STARTER_NOTICE, ModelSpec, parse_models
 from engine.llm.structured import last_json_object, parse_reply, schema_instruction
-from engine.llm.types import ChatMessage, Reply, Request, Usage
+from engine.llm.types import ChatMessage, Reply, Request, Tool, ToolCall, Usage
 from engine.llm.weights import download
+
+Message = ChatMessage  # Its released name.
 
 __all__ = [
     "STARTER",
@@ -14,12 +16,15 @@ __all__ = [
     "ChatMessage",
     "FitSmaller",
     "GiveUp",
+    "Message",
     "ModelError",
     "ModelSpec",
     "NeedsRepair",
     "Provider",
     "Reply",
     "Request",
+    "Tool",
+    "ToolCall",
     "TryAgain",
     "Usage",
     "check",

@@ -42,6 +42,7 @@ class ModelSpec:
     context: int
     max_output: int
     stated_price: tuple[float, float] | None = None
+    calls_tools: bool = False
 
     @cached_property
     def id(self) -> str:
@@ -110,7 +111,8 @@ def _parse_entry(entry: str) -> ModelSpec:
     max_output = _tokens(options, "max_output", 1) or min(limits.output, context // 4)
     if max_output > context // 2:
         raise ValueError(f"max_output may be at most half of the context, which is {context} tokens")
-    return ModelSpec(provider, name, context, max_output, _price(options["price"]) if "price" in options else None)
+    price = _price(options["price"]) if "price" in options else None
+    return ModelSpec(provider, name, context, max_output, price, calls_tools=provider != "local")
 
 
 def _default_limits(provider: str, name: str) -> Limits:
