@@ -3,6 +3,7 @@ from django.db import models
 from django.utils import timezone
 
 from engine.ids import new_id
+from engine.models import Blob
 from knowledge import limits
 
 # Tables, permissions and admin addresses are named after a model's app, and these were released under this one.
@@ -39,11 +40,20 @@ class Source(models.Model):
     page_starts = models.JSONField(default=list, blank=True, help_text="The offset of each page, for a PDF.")
     created_at = models.DateTimeField(default=timezone.now)
     text = models.TextField()
+    sections = models.JSONField(default=list, blank=True, help_text="Where each heading is.")
+    encoding = models.CharField(max_length=40, blank=True, help_text="Of a file that was read as text.")
+    warnings = models.JSONField(default=list, blank=True, help_text="What could not be read.")
+    original = models.ForeignKey(Blob, models.RESTRICT, null=True, blank=True, related_name="+")
+    filename = models.CharField(max_length=limits.TITLE_CHARACTERS, blank=True, help_text="Of the original.")
+    has_passages = models.BooleanField(default=False, help_text="Its passages are stored, so it can be searched.")
 
     class Meta:
         app_label = RELEASED_APP
         constraints = [models.UniqueConstraint(fields=["batch", "fingerprint"], name="source_once_per_batch")]
-        indexes = [models.Index(fields=["batch", "id", "characters"], name="source_by_batch")]
+        indexes = [
+            models.Index(fields=["batch", "id", "characters"], name="source_by_batch"),
+            models.Index(fields=["batch", "id"], condition=models.Q(has_passages=False), name="source_to_index"),
+        ]
 
     def __str__(self) -> str:
         return self.title
