@@ -4288,6 +4288,7 @@ components:
       - edited
     Citation:
       type: object
+      description: One of `Cited.citations`.
       properties:
         marker:
           type: integer
@@ -4297,6 +4298,11 @@ components:
           format: uuid
         source_title:
           type: string
+        section:
+          type:
+          - string
+          - 'null'
+          description: The heading that the quote stands under.
         page:
           type:
           - integer
@@ -4313,6 +4319,7 @@ components:
       - marker
       - page
       - quote
+      - section
       - source_id
       - source_title
       - start

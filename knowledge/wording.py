@@ -13,37 +13,189 @@ class Wording:
     findings: str
     references: str
     page: str
+    partial: str
+    judgement: str
+    gap: str
+    disputed: str
+    figure: str
+    searched: str
+    doubts: str
+    stale: str
+    cut: str
 
 
-# fmt: off
-ENGLISH = Wording("en", "Step {}: ", "unsupported", "No evidence was found in the sources for: {}", "Findings",
-                  "References", "p. {}")
+ENGLISH = Wording(
+    language="en",
+    step="Step {}: ",
+    unsupported="unsupported",
+    nothing_found="No evidence was found in the sources for: {}",
+    findings="Findings",
+    references="References",
+    page="p. {}",
+    partial="partly supported",
+    judgement="judgement",
+    gap="gap in the sources",
+    disputed="sources disagree",
+    figure="{} is in none of its quotes",
+    searched="Searched for: {}",
+    doubts="Findings that did not pass the check",
+    stale="This report is out of date: its steps have changed since it was written.",
+    cut="The model reached its output limit, so this report is cut short.",
+)
+GERMAN = Wording(
+    language="de",
+    step="Schritt {}: ",
+    unsupported="unbelegt",
+    nothing_found="In den Quellen fand sich kein Beleg für: {}",
+    findings="Ergebnisse",
+    references="Quellen",
+    page="S. {}",
+    partial="teilweise belegt",
+    judgement="Einschätzung",
+    gap="Lücke in den Quellen",
+    disputed="Quellen widersprechen sich",
+    figure="{} steht in keinem der Zitate",
+    searched="Gesucht wurde: {}",
+    doubts="Ergebnisse, die die Prüfung nicht bestanden haben",
+    stale="Dieser Bericht ist veraltet: Seine Schritte haben sich seither geändert.",
+    cut="Das Modell hat sein Ausgabelimit erreicht, daher bricht dieser Bericht ab.",
+)
+FRENCH = Wording(
+    language="fr",
+    step="Étape {} : ",
+    unsupported="non étayé",
+    nothing_found="Les sources ne contiennent aucun élément sur : {}",
+    findings="Résultats",
+    references="Références",
+    page="p. {}",
+    partial="partiellement étayé",
+    judgement="appréciation",
+    gap="lacune des sources",
+    disputed="sources divergentes",
+    figure="{} ne figure dans aucune des citations",
+    searched="Recherches effectuées : {}",
+    doubts="Résultats qui n’ont pas passé la vérification",
+    stale="Ce rapport n’est plus à jour : ses étapes ont changé depuis sa rédaction.",
+    cut="Le modèle a atteint sa limite de sortie : ce rapport est tronqué.",
+)
+SPANISH = Wording(
+    language="es",
+    step="Paso {}: ",
+    unsupported="sin respaldo",
+    nothing_found="No se encontraron pruebas en las fuentes sobre: {}",
+    findings="Hallazgos",
+    references="Referencias",
+    page="p. {}",
+    partial="respaldo parcial",
+    judgement="valoración",
+    gap="laguna en las fuentes",
+    disputed="las fuentes discrepan",
+    figure="{} no aparece en ninguna de las citas",
+    searched="Se buscó: {}",
+    doubts="Hallazgos que no superaron la comprobación",
+    stale="Este informe está desactualizado: sus pasos han cambiado desde que se escribió.",
+    cut="El modelo alcanzó su límite de salida, por lo que este informe está incompleto.",
+)
+PORTUGUESE = Wording(
+    language="pt",
+    step="Passo {}: ",
+    unsupported="sem suporte",
+    nothing_found="Não foram encontradas evidências nas fontes sobre: {}",
+    findings="Resultados",
+    references="Referências",
+    page="p. {}",
+    partial="suporte parcial",
+    judgement="avaliação",
+    gap="lacuna nas fontes",
+    disputed="as fontes divergem",
+    figure="{} não consta de nenhuma das citações",
+    searched="Pesquisas feitas: {}",
+    doubts="Resultados que não passaram na verificação",
+    stale="Este relatório está desatualizado: os seus passos mudaram desde que foi escrito.",
+    cut="O modelo atingiu o limite de saída, por isso este relatório está incompleto.",
+)
+JAPANESE = Wording(
+    language="ja",
+    step="ステップ {}：",
+    unsupported="根拠なし",
+    nothing_found="資料に根拠が見つかりませんでした：{}",
+    findings="調査結果",
+    references="参考文献",
+    page="{} ページ",
+    partial="一部のみ根拠あり",
+    judgement="筆者の判断",
+    gap="資料に記載なし",
+    disputed="資料間で不一致",
+    figure="{} はどの引用にもありません",
+    searched="検索した語句：{}",
+    doubts="検証を通らなかった調査結果",
+    stale="このレポートは最新ではありません。作成後にステップが変更されました。",
+    cut="モデルが出力の上限に達したため、このレポートは途中で切れています。",
+)
+KOREAN = Wording(
+    language="ko",
+    step="단계 {}: ",
+    unsupported="근거 없음",
+    nothing_found="자료에서 근거를 찾지 못했습니다: {}",
+    findings="조사 결과",
+    references="참고 문헌",
+    page="{}쪽",
+    partial="일부만 근거 있음",
+    judgement="작성자 판단",
+    gap="자료에 없음",
+    disputed="자료 간 불일치",
+    figure="어느 인용문에도 없는 수치: {}",
+    searched="검색어: {}",
+    doubts="검증을 통과하지 못한 조사 결과",
+    stale="이 보고서는 최신이 아닙니다. 작성 후 단계가 바뀌었습니다.",
+    cut="모델이 출력 한도에 도달하여 이 보고서는 중간에 끊겼습니다.",
+)
+CHINESE = Wording(
+    language="zh",
+    step="步骤 {}：",
+    unsupported="无依据",
+    nothing_found="资料中未找到相关依据：{}",
+    findings="研究发现",
+    references="参考文献",
+    page="第 {} 页",
+    partial="部分有依据",
+    judgement="作者判断",
+    gap="资料未涉及",
+    disputed="资料有分歧",
+    figure="引文中均未出现 {}",
+    searched="已检索：{}",
+    doubts="未通过核查的研究发现",
+    stale="本报告已过时：撰写之后步骤有所改动。",
+    cut="模型已达到输出上限，因此本报告不完整。",
+)
+RUSSIAN = Wording(
+    language="ru",
+    step="Шаг {}: ",
+    unsupported="не подтверждено",
+    nothing_found="В источниках не найдено сведений: {}",
+    findings="Результаты",
+    references="Источники",
+    page="с. {}",
+    partial="подтверждено частично",
+    judgement="суждение",
+    gap="пробел в источниках",
+    disputed="источники расходятся",
+    figure="{} нет ни в одной из цитат",
+    searched="Что искали: {}",
+    doubts="Результаты, не прошедшие проверку",
+    stale="Этот отчёт устарел: после его написания шаги изменились.",
+    cut="Модель достигла предела вывода, поэтому отчёт оборван.",
+)
+
 # In the order they are tried: Japanese also has Chinese characters.
-_BY_SCRIPT = {
-    "[ぁ-ヿ]": Wording("ja", "ステップ {}：", "根拠なし", "資料に根拠が見つかりませんでした：{}", "調査結果",
-                      "参考文献", "{} ページ"),
-    "[가-힣]": Wording("ko", "단계 {}: ", "근거 없음", "자료에서 근거를 찾지 못했습니다: {}", "조사 결과", "참고 문헌",
-                      "{}쪽"),
-    "[一-鿿]": Wording("zh", "步骤 {}：", "无依据", "资料中未找到相关依据：{}", "研究发现", "参考文献", "第 {} 页"),
-    "[а-яё]": Wording("ru", "Шаг {}: ", "не подтверждено", "В источниках не найдено сведений: {}", "Результаты",
-                      "Источники", "с. {}"),
-}
+_BY_SCRIPT = {"[ぁ-ヿ]": JAPANESE, "[가-힣]": KOREAN, "[一-鿿]": CHINESE, "[а-яё]": RUSSIAN}
 _BY_COMMON_WORDS = {
     "the of and is are was what how why which who does do in a to": ENGLISH,
-    "der die das und ist sind wie was warum welche wer von ein eine": Wording(
-        "de", "Schritt {}: ", "unbelegt", "In den Quellen fand sich kein Beleg für: {}", "Ergebnisse", "Quellen",
-        "S. {}"),
-    "le la les de des du et est sont quel quelle quels quelles comment pourquoi qui une": Wording(
-        "fr", "Étape {} : ", "non étayé", "Les sources ne contiennent aucun élément sur : {}", "Résultats",
-        "Références", "p. {}"),
-    "el la los las de del y es son qué cuál cuáles cómo por quién una": Wording(
-        "es", "Paso {}: ", "sin respaldo", "No se encontraron pruebas en las fuentes sobre: {}", "Hallazgos",
-        "Referencias", "p. {}"),
-    "o os de do da dos das e é são qual quais como por quem uma": Wording(
-        "pt", "Passo {}: ", "sem suporte", "Não foram encontradas evidências nas fontes sobre: {}", "Resultados",
-        "Referências", "p. {}"),
+    "der die das und ist sind wie was warum welche wer von ein eine": GERMAN,
+    "le la les de des du et est sont quel quelle quels quelles comment pourquoi qui une": FRENCH,
+    "el la los las de del y es son qué cuál cuáles cómo por quién una": SPANISH,
+    "o os de do da dos das e é são qual quais como por quem uma": PORTUGUESE,
 }
-# fmt: on
 ALL = [*_BY_COMMON_WORDS.values(), *_BY_SCRIPT.values()]
 
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from engine.prompts import Prompt, Shared, render_prompt
 from engine.text.tokens import clip, estimate_tokens
-from knowledge.citations import Cited, Numbering, Quote, without_markers
+from knowledge.citations import Cited, Quote
 from knowledge.search.index import Passage
+from research.numbering import Numbering, without_markers
 
 # For a number, a heading or a line end, and for markers that grow when they are renumbered.
 _LINE_TOKENS = 4

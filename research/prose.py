@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 
 from engine.text.tidy import unfence
-from knowledge.citations import CODE, NUMBERS, UNSUPPORTED, Cited, Citer, Quote
+from knowledge.citations import Cited, Quote
 from knowledge.passages import sentence_ends
 from knowledge.wording import ALL, Wording
+from research.numbering import CODE, NUMBERS, UNSUPPORTED, Citer
 
 _FENCE = re.compile(r"[ \t]*(```+|~~~+)[^`]*$")
 _HEADING = re.compile(r" {0,3}#{1,6} |\*\*[^*.。]+\*\*:?$")

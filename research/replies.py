@@ -6,9 +6,10 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from engine.llm.errors import NeedsRepair
-from knowledge.citations import Cited, Numbering, Quote, escape_markdown, without_markers
+from knowledge.citations import Cited, Quote, escape_markdown
 from knowledge.wording import Wording
 from research import limits
+from research.numbering import Numbering, without_markers
 from research.prose import cite_claims, cite_prose
 
 MOST_STEPS = 8

@@ -4,6 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from engine.models import Run, Status
+from knowledge.citations.serializers import CitationSerializer
 from research import limits
 from research.models import KIND, Cell
 from research.sheet import Sheet, Stage
@@ -45,16 +46,6 @@ class NewResearchSerializer(StartSerializer):
     plan = BoundedList(
         child=PlannedStepSerializer(), required=False, allow_null=True, min_length=1, max_length=limits.PLAN_STEPS
     )
-
-
-class CitationSerializer(serializers.Serializer):
-    marker = serializers.IntegerField(help_text="The number that stands in brackets in the text.")
-    source_id = serializers.UUIDField()
-    source_title = serializers.CharField()
-    page = serializers.IntegerField(allow_null=True)
-    quote = serializers.CharField(help_text="The source's text from start to end.")
-    start = serializers.IntegerField()
-    end = serializers.IntegerField()
 
 
 class CellSerializer(serializers.Serializer):

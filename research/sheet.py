@@ -148,7 +148,7 @@ class Sheet:
         citations = cited.citations
         data = {"citations": citations, **notes}
         cell.artifact = artifact = add_artifact(self.run, self._name(cell), cited.text, data=data, by_person=by_person)
-        cell.result, cell.pinned = digest(cited.text, citations), by_person
+        cell.result, cell.pinned = _result(cited), by_person
         self.recalculate()
         self.settle(cell)
         return artifact
@@ -189,3 +189,8 @@ class Sheet:
 
 def is_rerun(cell: Cell) -> bool:
     return bool(cell.version or cell.requests)
+
+
+def _result(cited: Cited) -> str:
+    """Leaves out sections, so that the same findings hash the same as they did before citations had them."""
+    return digest(cited.text, [{k: v for k, v in row.items() if k != "section"} for row in cited.citations])

@@ -250,7 +250,7 @@ def test_every_text_stays_text_and_fits_a_phone(page, api, model):
         page.goto(address)
         expect_inert(page)
         expect_fits(page)
-    edit(page, 0, "findings", f'{HOSTILE} [1] [a](https://example.invalid "> [1]") &#xe000;9&#xe001;')
+    edit(page, 0, "findings", f'{HOSTILE} [1] [a](https://example.invalid "> [1]") &#xf0000;9&#xf0001;')
     expect(page.locator("#preview")).to_contain_text(HOSTILE)
     confirm(page, "Step 1")
     expect_graph(page, step0="Pinned")

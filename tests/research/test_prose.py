@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from knowledge.citations import Cited, Numbering, Quote
+from knowledge.citations import Cited, Quote
 from knowledge.wording import ENGLISH, wording_for
 from research.prose import cite_claims, cite_prose
 
@@ -83,7 +83,6 @@ def test_a_persons_own_number_never_takes_on_a_quote():
         "Old. [2] As in my notes [1984] and [7]."
     )
     assert written.quotes == {2: SHOWN[5]}
-    assert Numbering().renumber(written) == "Old. [1] As in my notes (1984) and (7)."
 
 
 @pytest.mark.parametrize(

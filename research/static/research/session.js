@@ -1,11 +1,9 @@
 // A `data-preview` form is tried as a dry run, and sent once the person has seen what it would rerun.
-// A `data-cite` link opens its quote beside the page.
 
 import { clearErrors, request, showError } from "../web/js/forms.js";
 import { refresh } from "../web/js/page.js";
 
 const preview = document.getElementById("preview");
-const citation = document.getElementById("citation");
 const part = (name) => preview.querySelector(`[data-part=${name}]`);
 const rewrite = part("report").querySelector("input");
 const confirmed = new WeakMap(); // By form: the fields that its confirmation adds.
@@ -84,18 +82,6 @@ document.addEventListener("form:sending", async (event) => {
   confirmed.set(form, optional ? { regenerate_report: rewrite.checked } : {});
   form.requestSubmit(submitter);
   confirmed.delete(form);
-});
-
-document.addEventListener("click", async (event) => {
-  if (event.target === citation) return citation.close();
-  const link = event.target.closest("a[data-cite]");
-  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-  event.preventDefault();
-  const response = await fetch(`${link.pathname}/quote${link.search}`).catch(() => null);
-  if (!response?.ok || response.redirected) return location.assign(link.href);
-  citation.innerHTML = `<div class="stack">${await response.text()}</div>`;
-  citation.showModal();
-  citation.querySelector("mark")?.scrollIntoView({ block: "center" });
 });
 
 // An editor takes the place of the text that opened it, so the focus has to follow.

@@ -1,65 +1,17 @@
 """Citations that cannot be invented: a model sees numbered sentences, and only those numbers become quotes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
 
+from knowledge.citations import Cited, Quote
 from knowledge.wording import ALL, Wording
 
 CODE = r"(?P<code>(?<!`)(?P<ticks>`{1,9})(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`))"
-_FENCED = r"(?P<fenced>^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z))"
 # Our own markers are [1]. Models also write [1, 2], [1-3], [^1] and 【1】.
 NUMBERS = r"[\[【［]\^?(?P<numbers>\d{1,9}(?:[ ]?[-–,;，、][ ]?\d{1,9})*)[\]】］]"
-_MARKER = re.compile(rf"{_FENCED}|{CODE}|(?P<space> ?)\[(?P<marker>\d{{1,9}})\]", re.MULTILINE)
 _CODE_OR_NUMBERS = re.compile(rf"{CODE}| ?{NUMBERS}")
 UNSUPPORTED = rf" ?\[(?:{'|'.join(wording.unsupported for wording in ALL)})\]"
 LONGEST_RANGE = 20
-
-
-@dataclass(frozen=True)
-class Quote:
-    """A sentence of a source: `source.text[start:end] == quote`."""
-
-    source_id: str
-    source_title: str
-    page: int | None
-    quote: str
-    start: int
-    end: int
-
-
-@dataclass(frozen=True)
-class Cited:
-    """Markdown with markers such as [1], and the quote behind each."""
-
-    text: str
-    quotes: Mapping[int, Quote] = field(default_factory=dict)
-
-    @classmethod
-    def from_citations(cls, text: str, citations: Iterable[Mapping[str, Any]]) -> "Cited":
-        quotes = {row["marker"]: Quote(**{k: v for k, v in row.items() if k != "marker"}) for row in citations}
-        return cls(text, quotes)
-
-    @property
-    def citations(self) -> list[dict[str, Any]]:
-        return [{"marker": marker, **asdict(quote)} for marker, quote in sorted(self.quotes.items())]
-
-    def rewritten(self, text: str) -> "Cited":
-        """A person's version, word for word. It keeps the quotes whose markers it still has."""
-        kept = {int(found["marker"]) for found in _MARKER.finditer(text) if found["marker"]}
-        return Cited(text, {marker: quote for marker, quote in self.quotes.items() if marker in kept})
-
-    def replace_markers(self, replacement: Callable[[int], str]) -> str:
-        """The text with each marker outside code replaced. An empty replacement also drops the space before it."""
-
-        def replace(found: re.Match[str]) -> str:
-            if not found["marker"]:
-                return found[0]
-            new = replacement(int(found["marker"]))
-            return new and found["space"] + new
-
-        return _MARKER.sub(replace, self.text)
 
 
 class Numbering:
@@ -76,10 +28,8 @@ class Numbering:
         return self._numbers.setdefault(quote, len(self._numbers) + 1)
 
     def renumber(self, cited: Cited) -> str:
-        """The text, with its markers in this numbering. A marker with no quote must not take on someone else's."""
-        return cited.replace_markers(
-            lambda marker: f"[{self.number(cited.quotes[marker])}]" if marker in cited.quotes else f"({marker})"
-        )
+        """The text, with its markers in this numbering."""
+        return cited.replace_markers(lambda marker: f"[{self.number(cited.quotes[marker])}]")
 
 
 class Citer:
@@ -120,8 +70,3 @@ def _expand(numbers: str) -> Iterator[int]:
     for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", numbers):
         if int(last or first) - int(first) <= LONGEST_RANGE:
             yield from range(int(first), int(last or first) + 1)
-
-
-def escape_markdown(text: str) -> str:
-    """Someone's text as one line of Markdown that reads as it was written."""
-    return re.sub(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)", r"\\\g<0>", " ".join(text.split()))

@@ -1,0 +1,107 @@
+"""Fits numbered sentences into a prompt, and remembers exactly which numbers were shown."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from engine.text.tokens import estimate_tokens
+from knowledge.citations.marks import cite, mark, unmarked
+from knowledge.citations.text import Cited, Quote
+
+HOW_TO_CITE = (
+    "After each statement that rests on the numbered sentences, put their marks, such as [cite:3] or [cite:3][cite:7]. "
+    "Only these marks are citations. Use no number that you were not shown, and write no list of references."
+)
+GAP = "[…]"
+_LINE_TOKENS = 5  # For a mark and a line end.
+_GAP_TOKENS = 3
+_ADJACENT = 4  # Sentences this many characters apart have only space between them.
+
+
+class Quotable(Protocol):
+    def quotes(self) -> Sequence[Quote]: ...
+
+
+@dataclass(frozen=True)
+class Listing:
+    text: str  # Empty if there was nothing new to show, or no room.
+    tokens: int
+    omitted: list[str]  # For `Prompt.omitted`.
+
+
+class Evidence:
+    """The sentences of one prompt. Give it the `quotes` of an earlier one to go on where that left off."""
+
+    def __init__(self, shown: Mapping[int, Quote] | None = None) -> None:
+        self.quotes = dict(shown or {})
+        self._numbers = {quote: number for number, quote in self.quotes.items()}
+        self._listed = set(self._numbers)
+
+    @classmethod
+    def from_citations(cls, citations: Iterable[Mapping[str, Any]]) -> "Evidence":
+        return cls(Cited.from_citations("", citations).quotes)
+
+    @property
+    def citations(self) -> list[dict[str, Any]]:
+        """As JSON, to store."""
+        return Cited("", self.quotes).citations
+
+    def cite(self, text: str) -> Cited:
+        return cite(text, self.quotes)
+
+    def number(self, quote: Quote) -> int:
+        if quote not in self._numbers:
+            self._numbers[quote] = number = next(reversed(self.quotes), 0) + 1
+            self.quotes[number] = quote
+        return self._numbers[quote]
+
+    def marked(self, cited: Cited) -> str:
+        """Stored text as a model should see it, with marks in this numbering. It may then cite those again."""
+        safe = Cited(unmarked(cited.text), cited.quotes)
+        return safe.replace_markers(lambda marker: mark(self.number(cited.quotes[marker])))
+
+    def show(self, passages: Sequence[Quotable], room: int) -> Listing:
+        """As many of the passages as fit in so many tokens. Give the best first. No sentence is listed twice."""
+        return self._list((passage.quotes() for passage in passages), len(passages), room, "passages")
+
+    def show_quotes(self, quotes: Sequence[Quote], room: int) -> Listing:
+        return self._list(([quote] for quote in quotes), len(quotes), room, "cited sentences")
+
+    def _list(self, passages: Iterable[Sequence[Quote]], count: int, room: int, noun: str) -> Listing:
+        places: dict[tuple[str, str], list[Quote]] = {}
+        whole = 0
+        for quotes in passages:
+            room -= _GAP_TOKENS
+            for quote in (quote for quote in quotes if quote not in self._listed):
+                place = (quote.source_id, heading_of(quote))
+                room -= estimate_tokens(_one_line(quote.quote)) + _LINE_TOKENS
+                room -= 0 if place in places else estimate_tokens(place[1]) + 1
+                if room < 0:
+                    break
+                places.setdefault(place, []).append(quote)
+                self._listed.add(quote)
+            if room < 0:
+                break
+            whole += 1
+        text = "\n\n".join(self._under(heading, quotes) for (_, heading), quotes in places.items())
+        omitted = [f"the last {count - whole} of {count} {noun}, in whole or part"] if whole < count else []
+        return Listing(text, estimate_tokens(text), omitted)
+
+    def _under(self, heading: str, quotes: list[Quote]) -> str:
+        """The sentences from one place, in the source's order."""
+        lines, end = [heading], None
+        for quote in sorted(quotes, key=lambda quote: quote.start):
+            if end is not None and quote.start - end > _ADJACENT:
+                lines.append(GAP)
+            lines.append(f"{mark(self.number(quote))} {_one_line(quote.quote)}")
+            end = quote.end
+        return "\n".join(lines)
+
+
+def heading_of(quote: Quote) -> str:
+    section = f", under “{quote.section}”" if quote.section else ""
+    return _one_line(f"Source: {quote.source_title}{section}{f', page {quote.page}' if quote.page else ''}")
+
+
+def _one_line(text: str) -> str:
+    return unmarked(" ".join(text.split()))

@@ -1,0 +1,60 @@
+"""A model cites with marks such as [cite:3]. Ordinary text never holds one, so nothing else in it is touched."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
+
+from knowledge.citations.text import CODE, Cited, Quote
+
+LONGEST_RANGE = 20
+# Models also write [cite: 1, 2], [cite:1-3], [cite:1, cite:2] and 【cite：1】.
+OPENING, CLOSING = r"[\[【［]", r"[\]】］]"
+NUMBERS = r"[:：] ?(?P<numbers>\d{1,9}(?: ?[-–,;，、] ?(?:cite[:：] ?)?\d{1,9})*) ?"
+MARK = rf"{OPENING}(?i:cite){NUMBERS}{CLOSING}"
+_MARK = re.compile(MARK)
+_RUN = re.compile(rf"{CODE}|(?P<space> ?)(?P<marks>(?:{MARK})+)", re.MULTILINE)
+
+
+def mark(*numbers: int) -> str:
+    return "".join(f"[cite:{number}]" for number in numbers)
+
+
+def cite(text: str, shown: Mapping[int, Quote]) -> Cited:
+    """A model's text with a marker in the place of each mark. A mark for a sentence that it was not shown goes.
+
+    Markers count up from 1, and skip each number that the text itself has in brackets, as in argv[1].
+    """
+
+    def cited_by(run: re.Match[str]) -> list[Quote]:
+        return list(dict.fromkeys(shown[number] for number in numbers_in(run["marks"] or "") if number in shown))
+
+    # First, since dropping the mark from "[1[cite:99]]" leaves a number in brackets.
+    text = _RUN.sub(lambda run: run[0] if run["code"] or cited_by(run) else "", text)
+    taken = {int(number) for number in re.findall(r"\[(\d{1,9})\]", text)}
+    free = (number for number in count(1) if number not in taken)
+    markers: dict[Quote, int] = {}
+
+    def replace(run: re.Match[str]) -> str:
+        if not (quotes := cited_by(run)):
+            return run[0]
+        markers.update((quote, next(free)) for quote in quotes if quote not in markers)
+        return run["space"] + "".join(f"[{markers[quote]}]" for quote in quotes)
+
+    text = _RUN.sub(replace, text)
+    return Cited(text, {marker: quote for quote, marker in markers.items()})
+
+
+def numbers_in(text: str) -> list[int]:
+    """Those of every mark in the text, in order and once each."""
+    return list(dict.fromkeys(_expand(found["numbers"] for found in _MARK.finditer(text))))
+
+
+def unmarked(text: str) -> str:
+    """For a prompt: text from a source or a person, in which nothing can pass for a mark."""
+    return _MARK.sub(lambda found: f"({found[0][1:-1]})", text)
+
+
+def _expand(lists: Iterable[str]) -> Iterator[int]:
+    for first, last in re.findall(r"(\d+)(?: ?[-–] ?(\d+))?", ",".join(lists)):
+        if int(last or first) - int(first) <= LONGEST_RANGE:
+            yield from range(int(first), int(last or first) + 1)

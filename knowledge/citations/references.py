@@ -1,0 +1,51 @@
+"""A short list of what a text cites: each source once, with its sections and pages."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from knowledge.citations.text import Cited, Quote, escape_markdown, readable
+from knowledge.wording import ENGLISH, Wording
+
+
+@dataclass(frozen=True)
+class Reference:
+    source_id: str
+    title: str
+    url: str
+    places: dict[str, dict[int, Quote]]  # By section and page, in words and in the source's order: quotes by marker.
+
+
+def references(cited: Cited, wording: Wording = ENGLISH, urls: Mapping[str, str] | None = None) -> list[Reference]:
+    """In the order that the sources are first cited. `urls` are by source id."""
+    found: dict[str, Reference] = {}
+    for _, quote in sorted(cited.quotes.items()):
+        url = (urls or {}).get(quote.source_id, "")
+        found.setdefault(quote.source_id, Reference(quote.source_id, quote.source_title, url, {}))
+    for marker, quote in sorted(cited.quotes.items(), key=lambda item: item[1].start):
+        found[quote.source_id].places.setdefault(place_of(quote, wording), {})[marker] = quote
+    return list(found.values())
+
+
+def place_of(quote: Quote, wording: Wording) -> str:
+    section = quote.section if quote.section != quote.source_title else None
+    return ", ".join(filter(None, [section, quote.page and wording.page.format(quote.page)]))
+
+
+def with_references(
+    cited: Cited, wording: Wording = ENGLISH, urls: Mapping[str, str] | None = None, *, quotes: bool = False
+) -> str:
+    """The text as a Markdown file. If it cites anything, the list follows, and with `quotes` each quote too."""
+    lines = []
+    for reference in references(cited, wording, urls):
+        source = ", ".join(filter(None, [reference.title, reference.url]))
+        nested = len(reference.places) > 1
+        if nested:
+            lines.append(f"- {escape_markdown(source)}")
+        for place, cited_here in reference.places.items():
+            markers = "".join(f"[{marker}]" for marker in sorted(cited_here))
+            name = place if nested else ", ".join(filter(None, [reference.title, place, reference.url]))
+            lines.append(f"{'  ' * nested}- {markers} {escape_markdown(name)}".rstrip())
+            for marker, quote in cited_here.items() if quotes else ():
+                lines.append(f"{'  ' * nested}  - [{marker}] “{escape_markdown(quote.quote)}”")
+    listed = f"\n\n## {wording.references}\n\n" + "\n".join(lines) if lines else ""
+    return f"{readable(cited.text).rstrip()}{listed}\n"

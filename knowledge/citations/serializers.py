@@ -1,0 +1,20 @@
+from rest_framework import serializers
+
+
+class CitationSerializer(serializers.Serializer):
+    """One of `Cited.citations`."""
+
+    marker = serializers.IntegerField(help_text="The number that stands in brackets in the text.")
+    source_id = serializers.UUIDField()
+    source_title = serializers.CharField()
+    section = serializers.CharField(allow_null=True, help_text="The heading that the quote stands under.")
+    page = serializers.IntegerField(allow_null=True)
+    quote = serializers.CharField(help_text="The source's text from start to end.")
+    start = serializers.IntegerField()
+    end = serializers.IntegerField()
+
+
+class CitedAnswerSerializer(serializers.Serializer):
+    question = serializers.CharField()
+    content = serializers.CharField(allow_null=True, help_text="Markdown. Null until it is written.")
+    citations = CitationSerializer(many=True)

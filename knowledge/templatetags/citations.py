@@ -1,0 +1,46 @@
+"""Cited text in the console. A page that shows any has `{% citations_head %}` in its head."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django import template
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from knowledge.citations import Cited, Quote
+from knowledge.citations.html import to_html
+from knowledge.citations.references import references
+from web.templatetags.console import as_markdown
+
+register = template.Library()
+
+
+@register.simple_tag
+def citations_head() -> SafeString:
+    head = '<link rel="stylesheet" href="{}"><script type="module" src="{}"></script>'
+    return format_html(head, static("knowledge/citations.css"), static("knowledge/citations.js"))
+
+
+@register.simple_tag(name="cited")
+def cited_html(text: Cited | str, citations: Iterable[Mapping[str, Any]] | None = None) -> SafeString:
+    """Markdown whose markers open their quotes. It takes a `Cited`, or a text and its stored citations."""
+    cited = _cited(text, citations)
+    return mark_safe(to_html(cited, lambda marker: citation_link(marker, cited.quotes[marker]), as_markdown))
+
+
+@register.inclusion_tag("knowledge/references.html", name="references")
+def reference_list(text: Cited | str, citations: Iterable[Mapping[str, Any]] | None = None) -> dict[str, Any]:
+    return {"references": references(_cited(text, citations))}
+
+
+@register.simple_tag
+def citation_link(marker: int, quote: Quote) -> SafeString:
+    address = f"{reverse('source', args=[quote.source_id])}?start={quote.start}&end={quote.end}#quote"
+    title = f"{quote.source_title}: {quote.quote[:300]}"
+    return format_html('<a class="cite" data-cite href="{}" title="{}">[{}]</a>', address, title, marker)
+
+
+def _cited(text: Cited | str, citations: Iterable[Mapping[str, Any]] | None) -> Cited:
+    return text if isinstance(text, Cited) else Cited.from_citations(text or "", citations or ())
