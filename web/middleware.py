@@ -1,9 +1,12 @@
+import threading
+from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
 
 from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.decorators import async_only_middleware
 
+from engine.slow import abandoned
 from engine.text.clean import clean
 from web.live.hub import hub
 
@@ -25,6 +28,23 @@ def tidy_request(get_response: Handler) -> Handler:
         if "%00" in (query := request.META.get("QUERY_STRING", "")):
             request.GET = QueryDict(query.replace("%00", "%EF%BF%BD"))
         return await get_response(request)
+
+    return middleware
+
+
+@async_only_middleware
+def notice_hang_up(get_response: Handler) -> Handler:
+    """Django cancels a request whose client has gone, but not its view's thread. This tells its slow work to stop."""
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        token = abandoned.set(gone := threading.Event())
+        try:
+            return await get_response(request)
+        except CancelledError:
+            gone.set()
+            raise
+        finally:
+            abandoned.reset(token)
 
     return middleware
 

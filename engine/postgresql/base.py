@@ -1,11 +1,14 @@
 """Django's PostgreSQL backend, quick to recover from lost connections, and with prepared statements on request."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import psycopg
 from django.db import OperationalError
 from django.db.backends.postgresql import base
+from django.db.backends.utils import CursorWrapper
 from django.db.utils import DatabaseErrorWrapper
 
 
@@ -17,7 +20,54 @@ class Errors(DatabaseErrorWrapper):
         super().__exit__(kind, error, traceback)
 
 
+class SparingCursor(CursorWrapper):
+    db: "DatabaseWrapper"
+
+    def close(self) -> None:
+        self.cursor.close()
+        self.db.open_cursors.discard(self)
+        self.db.give_back()
+
+
 class DatabaseWrapper(base.DatabaseWrapper):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._sparing = False
+        self.open_cursors: set[SparingCursor] = set()
+
+    @contextmanager
+    def sparingly(self) -> Iterator[None]:
+        """In the block, the connection goes back to the pool after each query or transaction."""
+        self._sparing = True
+        try:
+            self.give_back()
+            yield
+        finally:
+            self._sparing = False
+            self.open_cursors.clear()
+
+    def give_back(self) -> None:
+        if self._sparing and self.autocommit and not self.open_cursors:
+            self.close()
+
+    def connect(self) -> None:
+        # Django makes queries of its own as it connects, and expects to be connected after them.
+        sparing, self._sparing = self._sparing, False
+        try:
+            super().connect()
+        finally:
+            self._sparing = sparing
+
+    def make_cursor(self, cursor: Any) -> CursorWrapper:
+        if not self._sparing:
+            return super().make_cursor(cursor)
+        self.open_cursors.add(wrapper := SparingCursor(cursor, self))
+        return wrapper
+
+    def run_and_clear_commit_hooks(self) -> None:
+        super().run_and_clear_commit_hooks()
+        self.give_back()
+
     @cached_property
     def wrap_database_errors(self) -> DatabaseErrorWrapper:
         return Errors(self)

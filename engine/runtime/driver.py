@@ -73,6 +73,7 @@ class Driver:
 
     async def drive(self) -> None:
         current_run.set(str(self.run_id))
+        threads.current_owner.set(self.owner_id)
         try:
             self.claim = await threads.write(Claim.take, self.run_id)
             if self.claim:

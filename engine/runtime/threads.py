@@ -1,18 +1,25 @@
 """The threads that touch the database for the event loop."""
 
 import asyncio
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from typing import Any, TypeVar
+from uuid import UUID
 
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, Error, connections
 
 from engine.runtime.logs import current_run
+from engine.slow import Turns, abandoned, in_turn
 
 T = TypeVar("T")
 
 _SQLITE = "sqlite" in settings.DATABASES[DEFAULT_DB_ALIAS]["ENGINE"]
+
+# Whose run this task drives.
+current_owner: ContextVar[UUID | None] = ContextVar("current_owner", default=None)
 
 
 class Threads:
@@ -40,6 +47,37 @@ class Threads:
                 connections[DEFAULT_DB_ALIAS].close()
 
 
+class SharedThreads(Threads):
+    """For the apps' code, which may be slow. Owners take turns, and a cancelled caller tells its function to stop."""
+
+    def __init__(self, name: str, turns: Turns) -> None:
+        super().__init__(name, turns.in_all)
+        self._turns = turns
+
+    async def __call__(self, function: Callable[..., T], *args: Any) -> T:
+        owner_id, given_up = current_owner.get(), threading.Event()
+
+        def run() -> T:
+            abandoned.set(given_up)
+            with in_turn():
+                return function(*args)
+
+        ticket = self._turns.ask(owner_id)
+        try:
+            if not ticket.done():
+                await asyncio.wrap_future(ticket)
+            job = self._pool.submit(self._run, current_run.get(), run, ())
+        except BaseException:
+            self._turns.leave(owner_id, ticket)
+            raise
+        # The turn lasts as long as the thread is taken, which may be longer than anyone waits for it.
+        job.add_done_callback(lambda _: self._turns.leave(owner_id, ticket))
+        try:
+            return await asyncio.wrap_future(job)
+        finally:
+            given_up.set()
+
+
 # SQLite takes one writer at a time, and more threads would only queue for it.
 write = Threads("write", 1 if _SQLITE else 3, lasting=True)
 # Apart from the rest, so that leases are renewed however busy those are.
@@ -49,6 +87,6 @@ tidy = Threads("tidy", 1)
 # Quick reads for live streams.
 read = Threads("read", 2)
 # The apps' own code: preparing prompts and checking replies.
-work = Threads("work", 6)
+work = SharedThreads("work", Turns())
 # `Work`, which may take minutes.
-slow = Threads("slow", 6)
+slow = SharedThreads("slow", Turns())

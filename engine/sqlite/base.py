@@ -6,6 +6,7 @@ SQLite makes a blocked writer sleep and poll, so a busy thread can keep the data
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -67,6 +68,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def create_cursor(self, name: Any = None) -> Any:
         return self.connection.cursor(factory=Cursor)
+
+    def sparingly(self) -> AbstractContextManager[None]:
+        """There is no pool to give the connection back to."""
+        return nullcontext()
 
     def _queue_lone_writes(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
         if self._writing or not sql.startswith(("INSERT", "UPDATE", "DELETE")):

@@ -19,6 +19,7 @@ from rest_framework.serializers import Serializer
 from engine.actions import warning_of
 from engine.errors import BadInput
 from engine.models import Run
+from engine.slow import slow_work
 from engine.text.tidy import one_line
 from web.access import Verb, access_run
 from web.api.idempotency import Once
@@ -51,6 +52,7 @@ class Hold:
 
 class ApiView(GenericAPIView):
     request: Request
+    prepared: Any
     ordering: ClassVar[str] = "-id"  # Of a list: one unique field.
     max_body: ClassVar[int] = settings.DATA_UPLOAD_MAX_MEMORY_SIZE  # Of a JSON body, in bytes.
     verbatim: ClassVar[bool] = False  # Leave NUL and lone surrogates in a JSON body, for the view to deal with.
@@ -83,7 +85,8 @@ class ApiView(GenericAPIView):
     def prepare(self, request: Request, **kwargs: Any) -> Any:
         """Slow work for a POST, such as parsing a file. `post` finds its answer in `self.prepared`.
 
-        With an Idempotency-Key, all of `post` runs in one transaction, and SQLite has only one writer.
+        With an Idempotency-Key, all of `post` runs in one transaction, and SQLite has only one writer. A view that has
+        this runs both in one of its user's turns at `engine.slow`.
         """
 
     def dispatch(self, request: Any, *args: Any, **kwargs: Any) -> Any:
@@ -96,7 +99,17 @@ class ApiView(GenericAPIView):
         self._wait = _seconds(request.query_params.get("wait", str(self.default_wait)))
         if request.method == "POST" and (post := getattr(self, "post", None)):
             # DRF looks the handler up right after this.
-            vars(self)["post"] = partial(self._post_once, post)
+            vars(self)["post"] = partial(self._post_in_turn, post)
+
+    def _post_in_turn(self, post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
+        if type(self).prepare is ApiView.prepare:
+            return self._post_once(post, request, **kwargs)
+        try:
+            with slow_work(request.user.id):
+                return self._post_once(post, request, **kwargs)
+        finally:
+            # A view is part of a reference cycle, and would keep a whole upload until the next full collection.
+            self.prepared = None
 
     def _post_once(self, post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
         key = request.headers.get("Idempotency-Key")

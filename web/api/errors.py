@@ -12,6 +12,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
 
 from engine.errors import BadInput, Conflict, Refused, TooLarge
+from engine.slow import Busy
 from engine.text.clean import clean_json
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,8 @@ def as_bad_input(error: exceptions.ValidationError) -> BadInput:
 
 
 def status_of(error: Refused) -> int:
-    return 409 if isinstance(error, Conflict) else 413 if isinstance(error, TooLarge) else 400
+    statuses = {Conflict: 409, TooLarge: 413, Busy: 503}
+    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 400)
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:

@@ -1,0 +1,133 @@
+"""Slow work takes turns by user, holds no pooled connection between its queries, and stops when nobody waits for it.
+
+A step's `Work` and a view's `prepare` are slow work already. Any other view that may take long uses `slow_work`.
+"""
+
+import sys
+import threading
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+from uuid import UUID
+
+from django.db import DEFAULT_DB_ALIAS, connections
+
+from engine.errors import Refused
+
+TURNS_OF_A_USER = 3
+TURNS_IN_ALL = 16
+TURN_WAIT_SECONDS = 300
+
+# A thread that computes keeps the interpreter this long after another asks for it, and a request asks hundreds of
+# times. Python's own 5 ms would make that seconds.
+SWITCH_SECONDS = 0.0001
+_USUAL_SWITCH_SECONDS = sys.getswitchinterval()
+
+# Set once the request's client has hung up, or the step was cancelled.
+abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+_has_turn: ContextVar[bool] = ContextVar("has_turn", default=False)
+_computing: set[object] = set()
+_computing_lock = threading.Lock()
+
+
+class Abandoned(BaseException):
+    """Nobody waits for the answer any more. As with a cancelled task, `except Exception` lets it through."""
+
+
+class Busy(Refused):
+    code = "busy"
+
+
+def stop_if_abandoned() -> None:
+    """Call it often in a long loop. Each query of slow work does, outside a transaction."""
+    if (event := abandoned.get()) and event.is_set():
+        raise Abandoned
+
+
+class Turns:
+    """The user who holds the fewest goes first, and half of all the turns are kept for users who hold none."""
+
+    def __init__(self, each: int = TURNS_OF_A_USER, in_all: int = TURNS_IN_ALL) -> None:
+        self._each, self.in_all = each, in_all
+        self._lock = threading.Lock()
+        self._held: Counter[UUID | None] = Counter()
+        self._lines: dict[UUID | None, deque[Future[None]]] = {}
+
+    def ask(self, user_id: UUID | None) -> Future[None]:
+        """A ticket that is done when the turn has come. Whether or not it has, `leave` must follow."""
+        ticket: Future[None] = Future()
+        with self._lock:
+            self._lines.setdefault(user_id, deque()).append(ticket)
+            self._grant()
+        return ticket
+
+    def leave(self, user_id: UUID | None, ticket: Future[None]) -> None:
+        with self._lock:
+            if not ticket.cancel():
+                self._held -= Counter([user_id])
+                self._grant()
+
+    def _grant(self) -> None:
+        while self._lines:
+            user_id = min(self._lines, key=self._held.__getitem__)
+            held = self._held[user_id]
+            if held >= self._each or self._held.total() >= (self.in_all // 2 if held else self.in_all):
+                return
+            line = self._lines.pop(user_id)
+            ticket = line.popleft()
+            if line:
+                self._lines[user_id] = line
+            if ticket.set_running_or_notify_cancel():
+                self._held[user_id] += 1
+                ticket.set_result(None)
+
+
+_request_turns = Turns()
+
+
+@contextmanager
+def slow_work(user_id: UUID) -> Iterator[None]:
+    """Wait for one of the user's turns, and run the block as slow work. Raises Busy if no turn comes."""
+    # A transaction must not wait: others may be waiting for it.
+    if _has_turn.get() or connections[DEFAULT_DB_ALIAS].in_atomic_block:
+        yield
+        return
+    ticket, deadline = _request_turns.ask(user_id), time.monotonic() + TURN_WAIT_SECONDS
+    try:
+        with in_turn():
+            while not wait([ticket], timeout=0.2).done:
+                stop_if_abandoned()
+                if time.monotonic() > deadline:
+                    raise Busy("The server is still working on your earlier requests. Send this one again later.")
+            yield
+    finally:
+        _request_turns.leave(user_id, ticket)
+
+
+@contextmanager
+def in_turn() -> Iterator[None]:
+    """What makes a block slow work, for a caller that sees to the turn itself."""
+    database: Any = connections[DEFAULT_DB_ALIAS]
+    token, mark = _has_turn.set(True), object()
+    with _computing_lock:
+        _computing.add(mark)
+        sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        with database.sparingly(), database.execute_wrapper(_unless_abandoned):
+            yield
+    finally:
+        _has_turn.reset(token)
+        with _computing_lock:
+            _computing.remove(mark)
+            if not _computing:
+                sys.setswitchinterval(_USUAL_SWITCH_SECONDS)
+
+
+def _unless_abandoned(execute: Callable[..., Any], *args: Any) -> Any:
+    if not connections[DEFAULT_DB_ALIAS].in_atomic_block:
+        stop_if_abandoned()
+    return execute(*args)
