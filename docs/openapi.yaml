@@ -706,6 +706,11 @@ paths:
           type: string
           format: uuid
         required: true
+      - in: query
+        name: revision
+        schema:
+          type: integer
+        description: Delete it only if it is still at this revision.
       tags:
       - flows
       security:
@@ -2951,6 +2956,11 @@ paths:
       operationId: roles_destroy
       description: Takes and gives JSON or YAML.
       parameters:
+      - in: query
+        name: revision
+        schema:
+          type: integer
+        description: Delete it only if it is still at this revision.
       - in: path
         name: role_id
         schema:
@@ -4973,6 +4983,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/FlowStep'
+        revision:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+          description: Rises with each save. A write that sends an older one is refused.
         created_at:
           type: string
           format: date-time
@@ -5005,6 +5021,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/FlowStepRequest'
+        revision:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+          description: Rises with each save. A write that sends an older one is refused.
       required:
       - name
       - roles
@@ -6581,6 +6603,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/FlowStepRequest'
+        revision:
+          type: integer
+          maximum: 9223372036854775807
+          minimum: 0
+          format: int64
+          description: Rises with each save. A write that sends an older one is refused.
     PatchedNoteRequest:
       type: object
       properties:
@@ -6608,6 +6636,9 @@ components:
           maxLength: 500
         human:
           type: boolean
+        revision:
+          type: integer
+          description: Rises with each save. A write that sends an older one is refused.
     Plan:
       type: object
       properties:
@@ -7415,6 +7446,9 @@ components:
           maxLength: 500
         human:
           type: boolean
+        revision:
+          type: integer
+          description: Rises with each save. A write that sends an older one is refused.
         created_at:
           type: string
           format: date-time
@@ -7461,6 +7495,9 @@ components:
           maxLength: 500
         human:
           type: boolean
+        revision:
+          type: integer
+          description: Rises with each save. A write that sends an older one is refused.
       required:
       - name
     Run:
@@ -8601,6 +8638,7 @@ components:
     TypeEnum:
       enum:
       - contains
+      - word
       - llm_accept_flag
       type: string
     Usage:

@@ -4,18 +4,38 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html
 
 from engine.admin import ActionAdmin, ActionForm, ReadOnlyAdmin, excerpt, list_link
-from engine.admin.display import legible
+from engine.admin.display import difference, legible
 from engine.admin.history import MODEL_FILTER, LoopFilter, StepLogAdmin
-from engine.models import Outcome
+from engine.models import Outcome, StepKind
 from flows.actions import delete_flow, delete_role, save_flow, save_role
 from flows.definition import MAX_PROMPT
 from flows.models import KIND, Flow, Library, Message, Role, Session
 from flows.yaml_files import MAX_BYTES, dump_yaml, load_yaml
 
+CHANGED = "Someone changed this while you were editing. Saving again would change their version so: {}"
 
-class FlowForm(ActionForm):
+
+class RevisedForm(ActionForm):
+    """Saves over someone else's change only once it has shown the difference."""
+
+    revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
+
+    def saved_and_typed(self) -> tuple[str, str]:
+        raise NotImplementedError
+
+    def clean(self) -> dict[str, Any]:
+        row = self.instance
+        if not (self.errors or row._state.adding or self.cleaned_data["revision"] in (None, row.revision)):
+            self.data = dict(self.data.items()) | {"revision": row.revision}
+            saved, typed = self.saved_and_typed()
+            raise forms.ValidationError(format_html(CHANGED, difference(saved, typed.replace("\r\n", "\n"))))
+        return super().clean()
+
+
+class FlowForm(RevisedForm):
     yaml = forms.CharField(
         label="Definition",
         help_text="YAML, as the API imports and exports it. Sessions keep the definition that they started with.",
@@ -29,9 +49,13 @@ class FlowForm(ActionForm):
         if not self.instance._state.adding:
             self.initial["yaml"] = dump_yaml(self.instance.definition)
 
+    def saved_and_typed(self) -> tuple[str, str]:
+        return self.initial["yaml"], self.cleaned_data["yaml"]
+
     def apply(self, row: Flow | None) -> Flow:
         owner = row.owner if row else self.cleaned_data["owner"]
-        return save_flow(user=owner, data=load_yaml(self.cleaned_data["yaml"]), flow=row)
+        data = load_yaml(self.cleaned_data["yaml"])
+        return save_flow(user=owner, data=data, flow=row, revision=self.cleaned_data["revision"])
 
 
 @admin.register(Flow)
@@ -45,35 +69,39 @@ class FlowAdmin(ActionAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         if obj and not self.has_change_permission(request, obj):
             return ("owner", "name", "description", legible(Flow, "roles"), legible(Flow, "steps"))
-        return ("owner", "yaml")
+        return ("owner", "yaml", "revision")
 
     def delete_model(self, request: HttpRequest, obj: Flow) -> None:
-        delete_flow(flow=obj)
+        delete_flow(user=obj.owner, flow=obj)
 
 
-class RoleForm(ActionForm):
+class RoleForm(RevisedForm):
     prompt = forms.CharField(required=False, max_length=MAX_PROMPT, widget=forms.Textarea({"class": "code"}))
+
+    def saved_and_typed(self) -> tuple[str, str]:
+        layout = "Name: {name}\nModel: {model}\nHuman: {human}\n\n{prompt}"
+        return layout.format(**self.initial), layout.format(**self.cleaned_data)
 
     def apply(self, row: Role | None) -> Role:
         fields = dict(self.cleaned_data)
-        return save_role(user=fields.pop("owner", None), role=row, **fields)
+        return save_role(user=row.owner if row else fields.pop("owner"), role=row, **fields)
 
 
 @admin.register(Role)
 class RoleAdmin(ActionAdmin):
     form = RoleForm
-    fields = ("owner", "name", "prompt", "model", "human")
+    fields = ("owner", "name", "prompt", "model", "human", "revision")
     list_display = ("name", "owner", "prompt", "model", "human")
     list_filter = ("human", MODEL_FILTER)
     search_fields = ("name", "prompt", "owner__username")
 
     def delete_model(self, request: HttpRequest, obj: Role) -> None:
-        delete_role(role=obj)
+        delete_role(user=obj.owner, role=obj)
 
 
 @admin.register(Library)
 class LibraryAdmin(ReadOnlyAdmin):
-    list_display = ("__str__", "owner")
+    list_display = ("__str__", "owner", "edition")
     search_fields = ("owner__username",)
 
 
@@ -99,4 +127,4 @@ class MessageAdmin(StepLogAdmin):
     list_filter = [LoopFilter, MODEL_FILTER, "created_at"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        return super().get_queryset(request).filter(run__kind=KIND, outcome=Outcome.SUCCEEDED)
+        return super().get_queryset(request).filter(run__kind=KIND, outcome=Outcome.SUCCEEDED, kind=StepKind.MESSAGE)

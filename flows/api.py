@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.urls import path
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.response import Response
@@ -13,24 +13,28 @@ from rest_framework.response import Response
 from engine.errors import Conflict
 from engine.models import BUSY, PauseReason, Run
 from flows import actions, export
-from flows.access import access_flow, access_role, access_session
-from flows.models import KIND, Flow, Role
+from flows.access import FLOWS, ROLES, SESSIONS
+from flows.definition import word
+from flows.models import KIND
 from flows.serializers import (
     BranchSerializer,
     FlowSerializer,
     MessageSerializer,
     NewSessionSerializer,
     PlayedStepSerializer,
+    RevisionSerializer,
     RoleSerializer,
     SessionExportSerializer,
     SessionSerializer,
 )
 from flows.yaml_files import MAX_BYTES, dump_yaml, load_yaml
-from web.access import runs_of
+from web.access import Verb, runs_of
 from web.api.base import MAX_WAIT, WAIT, ApiView, Request
 from web.api.parsers import JsonParser, read_text
 from web.api.serializers import RunSerializer
 from web.downloads import download
+
+REVISION = OpenApiParameter("revision", int, description="Delete it only if it is still at this revision.")
 
 
 class YamlParser(BaseParser):
@@ -58,13 +62,20 @@ class LibraryView(ApiView):
     ]
     renderer_classes = [JSONRenderer, YamlRenderer]
 
+    def revision(self) -> int | None:
+        """The one that a write began from, if its body or its query says."""
+        sent = self.request.query_params.dict() | {word(key): value for key, value in self.request.data.items()}
+        form = RevisionSerializer(data=sent)
+        form.is_valid(raise_exception=True)
+        return form.validated_data.get("revision")
+
 
 class FlowList(LibraryView):
     @extend_schema(responses=FlowSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The user's flows, which start as copies of the bundled ones."""
         actions.ensure_library(user=request.user)
-        return self.page(Flow.objects.filter(owner=request.user.pk), FlowSerializer)
+        return self.page(FLOWS.visible_to(request.user), FlowSerializer)
 
     @extend_schema(request=FlowSerializer, responses={201: FlowSerializer})
     def post(self, request: Request) -> Response:
@@ -76,26 +87,30 @@ class FlowDetail(LibraryView):
     serializer_class = FlowSerializer
 
     def get(self, request: Request, flow_id: UUID) -> Response:
-        return Response(FlowSerializer(access_flow(request.user, flow_id)).data)
+        return Response(FlowSerializer(FLOWS.find(request.user, flow_id, Verb.VIEW)).data)
 
     def put(self, request: Request, flow_id: UUID) -> Response:
-        flow = access_flow(request.user, flow_id)
-        return Response(FlowSerializer(actions.save_flow(user=request.user, data=dict(request.data), flow=flow)).data)
+        flow = FLOWS.find(request.user, flow_id, Verb.EDIT)
+        flow = actions.save_flow(user=request.user, data=dict(request.data), flow=flow, revision=self.revision())
+        return Response(FlowSerializer(flow).data)
 
     def patch(self, request: Request, flow_id: UUID) -> Response:
-        flow = access_flow(request.user, flow_id)
-        return Response(FlowSerializer(actions.change_flow(flow=flow, changes=dict(request.data))).data)
+        flow = FLOWS.find(request.user, flow_id, Verb.EDIT)
+        flow = actions.change_flow(user=request.user, flow=flow, changes=dict(request.data), revision=self.revision())
+        return Response(FlowSerializer(flow).data)
 
+    @extend_schema(parameters=[REVISION])
     def delete(self, request: Request, flow_id: UUID) -> Response:
         """Its sessions stay, with the definition that they started with."""
-        actions.delete_flow(flow=access_flow(request.user, flow_id))
+        flow = FLOWS.find(request.user, flow_id, Verb.OWN)
+        actions.delete_flow(user=request.user, flow=flow, revision=self.revision())
         return Response(status=204)
 
 
 class RoleList(LibraryView):
     @extend_schema(responses=RoleSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.page(Role.objects.filter(owner=request.user.pk), RoleSerializer)
+        return self.page(ROLES.visible_to(request.user), RoleSerializer)
 
     @extend_schema(request=RoleSerializer, responses={201: RoleSerializer})
     def post(self, request: Request) -> Response:
@@ -106,20 +121,22 @@ class RoleDetail(LibraryView):
     serializer_class = RoleSerializer
 
     def get(self, request: Request, role_id: UUID) -> Response:
-        return Response(RoleSerializer(access_role(request.user, role_id)).data)
+        return Response(RoleSerializer(ROLES.find(request.user, role_id, Verb.VIEW)).data)
 
     def put(self, request: Request, role_id: UUID) -> Response:
-        role = access_role(request.user, role_id)
-        fields = {"prompt": "", "model": "", "human": False} | self.read(RoleSerializer)
+        role = ROLES.find(request.user, role_id, Verb.EDIT)
+        fields = {"prompt": "", "model": "", "human": False} | self.read(RoleSerializer) | {"revision": self.revision()}
         return Response(RoleSerializer(actions.save_role(user=request.user, role=role, **fields)).data)
 
     def patch(self, request: Request, role_id: UUID) -> Response:
-        role = access_role(request.user, role_id)
-        fields = self.read(RoleSerializer, partial=True)
+        role = ROLES.find(request.user, role_id, Verb.EDIT)
+        fields = self.read(RoleSerializer, partial=True) | {"revision": self.revision()}
         return Response(RoleSerializer(actions.save_role(user=request.user, role=role, **fields)).data)
 
+    @extend_schema(parameters=[REVISION])
     def delete(self, request: Request, role_id: UUID) -> Response:
-        actions.delete_role(role=access_role(request.user, role_id))
+        role = ROLES.find(request.user, role_id, Verb.OWN)
+        actions.delete_role(user=request.user, role=role, revision=self.revision())
         return Response(status=204)
 
 
@@ -132,14 +149,14 @@ class SessionList(ApiView):
     def post(self, request: Request) -> Response:
         """Start a session. Without `autoplay` it is paused."""
         fields = self.read(NewSessionSerializer)
-        flow = access_flow(request.user, fields.pop("flow_id"))
+        flow = FLOWS.find(request.user, fields.pop("flow_id"), Verb.VIEW)
         return self.run_response(actions.start_session(user=request.user, flow=flow, **fields).run, 201)
 
 
 class SessionDetail(ApiView):
     @extend_schema(parameters=[WAIT], responses=SessionSerializer)
     def get(self, request: Request, session_id: UUID) -> Response:
-        return self.run_response(access_session(request.user, session_id).run)
+        return self.run_response(SESSIONS.find(request.user, session_id, Verb.VIEW).run)
 
 
 class MessageList(ApiView):
@@ -147,7 +164,7 @@ class MessageList(ApiView):
 
     @extend_schema(responses=MessageSerializer(many=True))
     def get(self, request: Request, session_id: UUID) -> Response:
-        messages = access_session(request.user, session_id).messages
+        messages = SESSIONS.find(request.user, session_id, Verb.VIEW).messages
         return self.page(messages.defer("prompt", "reasoning"), MessageSerializer)
 
 
@@ -157,7 +174,8 @@ class NextStep(ApiView):
     @extend_schema(parameters=[WAIT], request=None, responses={200: PlayedStepSerializer, 202: PlayedStepSerializer})
     def post(self, request: Request, session_id: UUID) -> Response:
         """Play one step of a paused session, and answer with it. A 202 says that the wait ended before the step did."""
-        run, last_log = actions.run_next_step(session=access_session(request.user, session_id))
+        session = SESSIONS.find(request.user, session_id, Verb.EDIT)
+        run, last_log = actions.run_next_step(user=request.user, session=session)
         pending = {"message": None, "execution_info": None, "gate": None, "after_log": last_log}
         return self.run_response(run, 202, data=pending)
 
@@ -176,14 +194,15 @@ class Branch(ApiView):
     @extend_schema(parameters=[WAIT], request=BranchSerializer, responses={201: SessionSerializer})
     def post(self, request: Request, session_id: UUID) -> Response:
         """Start a new session that goes on after one of this session's messages, optionally rewritten."""
-        session = access_session(request.user, session_id)
-        return self.run_response(actions.branch_session(session=session, **self.read(BranchSerializer)).run, 201)
+        session = SESSIONS.find(request.user, session_id, Verb.EDIT)
+        branch = actions.branch_session(user=request.user, session=session, **self.read(BranchSerializer))
+        return self.run_response(branch.run, 201)
 
 
 class MarkdownExport(ApiView):
     @extend_schema(responses={(200, "text/markdown"): str})
     def get(self, request: Request, session_id: UUID) -> HttpResponse:
-        session = access_session(request.user, session_id)
+        session = SESSIONS.find(request.user, session_id, Verb.VIEW)
         content = export.as_markdown(session)
         return download(content, "text/markdown; charset=utf-8", title=session.run.title, extension="md")
 
@@ -191,7 +210,7 @@ class MarkdownExport(ApiView):
 class JsonExport(ApiView):
     @extend_schema(responses=SessionExportSerializer)
     def get(self, request: Request, session_id: UUID) -> HttpResponse:
-        run = access_session(request.user, session_id).run
+        run = SESSIONS.find(request.user, session_id, Verb.VIEW).run
         content = JSONRenderer().render(SessionExportSerializer(run).data, "application/json; indent=2")
         return download(content, "application/json", title=run.title, extension="json")
 

@@ -57,7 +57,7 @@ class FlowRole(Part):
 
 
 class ExitCondition(Part):
-    type: Annotated[Literal["contains", "llm_accept_flag"], BeforeValidator(word)]
+    type: Annotated[Literal["contains", "word", "llm_accept_flag"], BeforeValidator(word)]
     text: Annotated[str, StringConstraints(max_length=1000)] | None = None
 
 

@@ -1,5 +1,6 @@
 """The loop rules, and where a session stands in its flow. Pure."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, TypedDict
 
@@ -44,6 +45,8 @@ class LoopConfig:
             return False
         if self.exit_condition.type == "contains":
             return bool(self.exit_condition.text and self.exit_condition.text in message)
+        if self.exit_condition.type == "word":
+            return bool(re.search(rf"(?<![^\W_]){re.escape(self.exit_condition.text or '')}(?![^\W_])", message))
         return (last_json_object(message) or {}).get("accept") is True
 
     def should_continue_loop(self, executed_loops: int, current_round: int = 0, message: str = "") -> bool:

@@ -5,10 +5,11 @@ from django.db import models
 from django.utils import timezone
 
 from engine.ids import new_id
-from engine.models import Outcome, Run, StepExecutionLog
+from engine.models import Outcome, Run, StepExecutionLog, StepKind
 from flows.loops import Move
 
 KIND = "flow"
+REVISION_HELP = "Rises with each save. A write that sends an older one is refused."
 
 
 class Role(models.Model):
@@ -20,6 +21,7 @@ class Role(models.Model):
     prompt = models.TextField(blank=True)
     model = models.CharField(max_length=500, blank=True)
     human = models.BooleanField(default=False)
+    revision = models.PositiveIntegerField(default=1, help_text=REVISION_HELP)
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -33,6 +35,7 @@ class Flow(models.Model):
     description = models.TextField(blank=True)
     roles = models.JSONField()
     steps = models.JSONField()
+    revision = models.PositiveIntegerField(default=1, help_text=REVISION_HELP)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -48,6 +51,7 @@ class Library(models.Model):
     """Says that a user was given the bundled flows, so that those they delete stay deleted."""
 
     owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
+    edition = models.PositiveSmallIntegerField(default=1, help_text="Rises when a release bundles more flows.")
 
     class Meta:
         verbose_name_plural = "libraries"
@@ -68,11 +72,12 @@ class Session(models.Model):
 
     @property
     def messages(self) -> "models.QuerySet[Message]":
-        return Message.objects.filter(run_id=self.run_id, outcome=Outcome.SUCCEEDED).order_by("number")
+        said = Message.objects.filter(outcome=Outcome.SUCCEEDED, kind=StepKind.MESSAGE)
+        return said.filter(run_id=self.run_id).order_by("number")
 
 
 class Message(StepExecutionLog):
-    """A session's messages are its succeeded step logs, so the text is stored once and the two cannot disagree."""
+    """A session's messages are its succeeded step logs of that kind, so the text is stored once."""
 
     class Meta:
         proxy = True

@@ -5,7 +5,7 @@ from rest_framework import serializers
 
 from engine.models import Run
 from flows.definition import MAX_PROMPT, FlowRole, FlowStep
-from flows.models import KIND, Flow, Role
+from flows.models import KIND, REVISION_HELP, Flow, Role
 from web.api.serializers import MAX_TEXT, GateSerializer, OptionalText, RunSerializer, StartSerializer, shows
 
 
@@ -19,6 +19,10 @@ class StepField(serializers.JSONField):
     pass
 
 
+class RevisionSerializer(serializers.Serializer):
+    revision = serializers.IntegerField(required=False, allow_null=True, help_text=REVISION_HELP)
+
+
 class FlowSerializer(serializers.ModelSerializer):
     # For output and the schema. Input is checked by `flows.validation`.
     roles = serializers.ListField(child=RoleField())
@@ -26,17 +30,18 @@ class FlowSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Flow
-        fields = ["id", "name", "description", "roles", "steps", "created_at", "updated_at"]
+        fields = ["id", "name", "description", "roles", "steps", "revision", "created_at", "updated_at"]
         read_only_fields = ["created_at"]
 
 
 class RoleSerializer(serializers.ModelSerializer):
     prompt = serializers.CharField(required=False, allow_blank=True, max_length=MAX_PROMPT)
     model = OptionalText(required=False, allow_blank=True, max_length=500)
+    revision = serializers.IntegerField(required=False, help_text=REVISION_HELP)
 
     class Meta:
         model = Role
-        fields = ["id", "name", "prompt", "model", "human", "created_at"]
+        fields = ["id", "name", "prompt", "model", "human", "revision", "created_at"]
         read_only_fields = ["created_at"]
 
 

@@ -119,7 +119,7 @@ def _logic_problems(step: FlowStep, orders: set[int]) -> Iterator[Problem]:
         yield "max_loops", f"It loops back to step {target}, so it needs the total number of passes."
     if config.max_loops is not None and config.max_loops < 0:
         yield "max_loops", "The number of passes cannot be negative."
-    if condition and condition.type == "contains" and not condition.text:
+    if condition and condition.type in ("contains", "word") and not condition.text:
         yield "exit_condition.text", "Say which text ends the loop."
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from engine.actions import record_step
 from engine.events import Warned, emit
 from engine.models import Gate, ResultType, Run, StepExecutionLog
-from engine.offered_models import find_model
 from engine.prompts import Entry, Flexible, History, Shared, render_prompt
 from engine.workflow import Ask, Call, End, Next, Result, Step, Workflow, make_key, register
 from flows.definition import FlowDefinition, FlowStep, LastMessages, RoleMessages
@@ -46,6 +45,10 @@ class FlowWorkflow(Workflow):
         }
         for row in session.messages.values_list("number", "step_id", "title", "output", "labels"):
             self._remember(*row)
+
+    def models(self) -> list[str]:
+        speakers = (self.roles[step.speaker] for step in self.route.steps.values())
+        return list(dict.fromkeys(role.model or "" for role in speakers if not role.human))
 
     def absorb(self, log: StepExecutionLog) -> bool:
         self._remember(log.number, log.step_id, log.title, log.output, log.labels)
@@ -91,9 +94,7 @@ class FlowWorkflow(Workflow):
             "instruction": Shared(_instruction(step)),
             "accept_flag": self.route.configs[step.number].wants_accept_flag,
         }
-        # A role whose model is no longer offered falls back to the session's, which a person can change.
-        model = role.model if role.model and find_model(role.model) else ""
-        return Call(partial(render_prompt, "flows/turn", context), model)
+        return Call(partial(render_prompt, "flows/turn", context), role.model or "")
 
     def _history(self, step: FlowStep) -> History:
         scope, transcript = step.context_scope, self.transcript

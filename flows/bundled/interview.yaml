@@ -22,7 +22,7 @@ steps:
     logic_config:
       next_step_order: 1
       max_loops: 6
-      exit_condition: {type: contains, text: DONE}
+      exit_condition: {type: word, text: DONE}
   - order: 3
     speaker: Editor
     task_type: conclude

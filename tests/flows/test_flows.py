@@ -44,21 +44,23 @@ def definition(flow):
         f"---\n# A comment\n{FILE}    target:\n".encode(),
     ],
 )
-def test_yaml_as_people_save_it(api, body):
-    assert definition(send(api, body)) == CLEAN
+def test_yaml_as_people_save_it(local_api, body):
+    assert definition(send(local_api, body)) == CLEAN
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_json_as_people_save_it(api, encoding):
-    assert definition(send(api, json.dumps(CLEAN, ensure_ascii=False).encode(encoding), "application/json")) == CLEAN
+def test_json_as_people_save_it(local_api, encoding):
+    assert (
+        definition(send(local_api, json.dumps(CLEAN, ensure_ascii=False).encode(encoding), "application/json")) == CLEAN
+    )
 
 
-def test_a_flow_can_be_read_as_yaml_and_sent_back(api):
-    flow = api.post(
+def test_a_flow_can_be_read_as_yaml_and_sent_back(local_api):
+    flow = local_api.post(
         "/api/flows", flow_of([{"speaker": "No", "instruction": "null"}], [{"name": "No", "prompt": "1.0"}])
     )
-    text = api.http.get(f"/api/flows/{flow['id']}", headers={"Accept": "application/yaml"}).text
-    assert definition(send(api, text, "text/yaml")) == definition(flow)
+    text = local_api.http.get(f"/api/flows/{flow['id']}", headers={"Accept": "application/yaml"}).text
+    assert definition(send(local_api, text, "text/yaml")) == definition(flow)
 
 
 BOMB = "a: &a [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
@@ -80,8 +82,8 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x, x, x]\n" + "".join(
     ],
     ids=lambda value: value[:20],
 )
-def test_bad_yaml(api, body, words):
-    assert words in send(api, body, expect=400)["error"]["message"]
+def test_bad_yaml(local_api, body, words):
+    assert words in send(local_api, body, expect=400)["error"]["message"]
 
 
 NESTED = [{"speaker": "a", "logic_config": {"next_step_order": 1, "max_loops": 200}} for _ in range(3)]
@@ -124,17 +126,19 @@ def loop(**fields):
         (one() | {"name": " "}, "name", "name"),
     ],
 )
-def test_a_bad_flow_names_the_field_and_changes_nothing(api, flow, field, words):
-    saved = api.post("/api/flows", one())
-    for send_it in (api.put, api.patch):
+def test_a_bad_flow_names_the_field_and_changes_nothing(local_api, flow, field, words):
+    saved = local_api.post("/api/flows", one())
+    for send_it in (local_api.put, local_api.patch):
         error = send_it(f"/api/flows/{saved['id']}", flow, expect=400)["error"]
         assert list(error["fields"]) == [field] and words in error["message"]
-    assert api.get(f"/api/flows/{saved['id']}") == saved
+    assert local_api.get(f"/api/flows/{saved['id']}") == saved
 
 
-def test_patch_changes_only_what_it_names(api):
-    flow = api.post("/api/flows", one())
-    assert definition(api.patch(f"/api/flows/{flow['id']}", {"name": "New"})) == definition(flow) | {"name": "New"}
+def test_patch_changes_only_what_it_names(local_api):
+    flow = local_api.post("/api/flows", one())
+    assert definition(local_api.patch(f"/api/flows/{flow['id']}", {"name": "New"})) == definition(flow) | {
+        "name": "New"
+    }
 
 
 def test_every_new_user_has_four_flows_that_play_and_can_be_deleted(api):
@@ -153,9 +157,14 @@ def test_every_new_user_has_four_flows_that_play_and_can_be_deleted(api):
 def test_roles(api, outsider):
     role = api.post("/api/roles", content="name: Sage\nprompt: Be wise.", headers={"Content-Type": "application/yaml"})
     path = f"/api/roles/{role['id']}"
-    assert api.patch(path, {"model": "openai:small"}) == role | {"model": "openai:small"}
+    assert api.patch(path, {"model": "openai:small"}) == role | {"model": "openai:small", "revision": 2}
     assert "model" in api.patch(path, {"model": "other"}, expect=400)["error"]["fields"]
-    assert api.put(path, {"name": "Me", "human": True}) == role | {"name": "Me", "prompt": "", "human": True}
+    assert api.put(path, {"name": "Me", "human": True}) == role | {
+        "name": "Me",
+        "prompt": "",
+        "human": True,
+        "revision": 3,
+    }
     outsider.get(path, expect=404)
     assert (len(api.all("/api/roles")), outsider.all("/api/roles")) == (1, [])
     api.delete(path)

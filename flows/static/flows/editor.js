@@ -93,7 +93,7 @@ function update() {
     offer(field(row, NEXT), rows.map((other, at) => [other.dataset.key, label(at)]));
     const target = position(steps, value(row, NEXT));
     const loop = target >= 0 && target <= index;
-    const phrase = loop && value(row, "logic_config.exit_condition.type") === "contains";
+    const phrase = loop && ["contains", "word"].includes(value(row, "logic_config.exit_condition.type"));
     const shown = { loop, phrase, [value(row, "context_scope")]: true };
     for (const part of row.querySelectorAll("[data-if]")) {
       part.hidden = part.querySelector("[name]").disabled = !shown[part.dataset.if];
@@ -124,7 +124,7 @@ function readStep(row, index) {
   const logic = (name) => value(row, `logic_config.${name}`);
   if (!field(row, "logic_config.max_loops").disabled) {
     const type = logic("exit_condition.type");
-    const exit_condition = type ? { type, text: type === "contains" ? logic("exit_condition.text") : null } : null;
+    const exit_condition = type ? { type, text: type !== "llm_accept_flag" ? logic("exit_condition.text") : null } : null;
     Object.assign(step.logic_config, { max_loops: logic("max_loops"), loop_mode: logic("loop_mode"), exit_condition });
   }
   return step;

@@ -8,14 +8,15 @@ from django.shortcuts import render
 from django.template.loader import render_to_string
 from django.urls import path
 
-from flows import diagram
-from flows.access import access_flow
+from engine.offered_models import offered_models
+from flows.access import FLOWS, ROLES
 from flows.actions import ensure_library
 from flows.definition import TaskType
-from flows.models import Flow, Role
+from flows.pages import diagram
 from flows.validation import parse_flow
 from flows.workflow import TASKS
 from flows.yaml_files import dump_yaml
+from web.access import Verb
 from web.downloads import download
 from web.shell import PageRequest, page, page_action, paged
 
@@ -30,13 +31,13 @@ BLANK = {
 @page
 def flows(request: PageRequest) -> HttpResponse:
     ensure_library(user=request.user)
-    rows = Flow.objects.filter(owner=request.user.pk).order_by("-id")
+    rows = FLOWS.visible_to(request.user).order_by("-id")
     return render(request, "flows/flows.html", {"flows": paged(request, rows)})
 
 
 @page
 def editor(request: PageRequest, flow_id: UUID | None = None, copy: bool = False) -> HttpResponse:
-    flow = access_flow(request.user, flow_id) if flow_id else None
+    flow = FLOWS.find(request.user, flow_id, Verb.VIEW) if flow_id else None
     definition = flow.definition if flow else BLANK
     if flow and copy:
         definition = definition | {"name": f"{flow.name[:190]} (copy)"}
@@ -44,7 +45,7 @@ def editor(request: PageRequest, flow_id: UUID | None = None, copy: bool = False
         "flow": None if copy else flow,
         "definition": definition,
         "tasks": {task: TASKS[task] for task in get_args(get_args(TaskType)[0])},
-        "personas": list(Role.objects.filter(owner=request.user.pk).order_by("name").values(*PERSONA_FIELDS)),
+        "personas": list(ROLES.visible_to(request.user).order_by("name").values(*PERSONA_FIELDS)),
     }
     return render(request, "flows/editor.html", context)
 
@@ -58,14 +59,15 @@ def preview(request: PageRequest, data: dict[str, Any]) -> dict[str, Any]:
 
 @page
 def export(request: PageRequest, flow_id: UUID) -> HttpResponse:
-    flow = access_flow(request.user, flow_id)
+    flow = FLOWS.find(request.user, flow_id, Verb.VIEW)
     return download(dump_yaml(flow.definition), "application/yaml", title=flow.name, extension="yaml")
 
 
 @page
 def roles(request: PageRequest) -> HttpResponse:
-    rows = Role.objects.filter(owner=request.user.pk).order_by("name", "id")
-    return render(request, "flows/roles.html", {"roles": paged(request, rows)})
+    rows = ROLES.visible_to(request.user).order_by("name", "id")
+    offered = [model.id for model in offered_models()]
+    return render(request, "flows/roles.html", {"roles": paged(request, rows), "model_ids": offered})
 
 
 urlpatterns = [

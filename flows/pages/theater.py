@@ -1,4 +1,4 @@
-"""The Session theater, and the form that starts a session."""
+"""The Session theater."""
 
 import re
 from typing import Any
@@ -10,64 +10,23 @@ from django.urls import path
 
 from engine.models import Gate
 from engine.store.stored_prompts import read_prompt
-from flows import diagram, library_pages
-from flows.access import access_session
-from flows.actions import ensure_library
+from flows.access import SESSIONS
 from flows.definition import FlowDefinition
 from flows.loops import Route
-from flows.models import KIND, Flow, Message, Role, Session, move_of
-from web.kinds import Kind, register_kind
-from web.shell import PageRequest, page, paged, run_list
+from flows.models import Message, Session, move_of
+from flows.pages import diagram
+from web.access import Verb
+from web.shell import PageRequest, page, paged
 
 TURNS = 50
 # A page that is watching keeps its first turn in place as more arrive, up to so many.
 MOST_WATCHED = 200
-FLOWS_OFFERED = 12
 ACCEPT_FLAG = re.compile(r'(`{0,3})(?:(?<=```)json)?\s*\{\s*"accept"\s*:\s*(?P<accept>true|false)\s*\}\s*\1\s*$')
-
-register_kind(
-    Kind(
-        name=KIND,
-        label="Session",
-        section="Sessions",
-        icon="chat",
-        pitch="Roles debate, draft and critique through a flow with loops.",
-        start_label="New session",
-        list_page="sessions",
-        start_page="new-session",
-        run_page="session",
-        paths=("/sessions", "/flows", "/roles"),
-    )
-)
-
-
-@page
-def sessions(request: PageRequest) -> HttpResponse:
-    return render(request, "flows/sessions.html", run_list(request, KIND))
-
-
-@page
-def new_session(request: PageRequest) -> HttpResponse:
-    ensure_library(user=request.user)
-    mine = Flow.objects.filter(owner=request.user.pk).order_by("-id")
-    flows = list(mine.defer("roles", "steps")[:FLOWS_OFFERED])
-    try:
-        flow = mine.filter(id=UUID(request.GET.get("flow", ""))).first() or mine.first()
-    except ValueError:
-        flow = mine.first()
-    context: dict[str, Any] = {"flow": flow}
-    if flow:
-        context |= {
-            "flows": flows if flow in flows else [flow, *flows[:-1]],
-            "personas": Role.objects.filter(owner=request.user.pk).order_by("name").only("name"),
-            "diagram": diagram.draw(FlowDefinition.model_validate(flow.definition)),
-        }
-    return render(request, "flows/new_session.html", context)
 
 
 @page
 def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
-    session = access_session(request.user, session_id)
+    session = SESSIONS.find(request.user, session_id, Verb.VIEW)
     flow = FlowDefinition.model_validate(session.definition)
     route, hues = Route(flow.steps), diagram.hues(flow)
     # Only what the run's row already counts, so that the page is of one moment and its socket brings the rest.
@@ -117,22 +76,19 @@ def _coming(session: Session, route: Route, order: int, hues: dict[str, int]) ->
 
 @page
 def turn_details(request: PageRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
-    message = get_object_or_404(access_session(request.user, session_id).messages, id=message_id)
+    message = get_object_or_404(SESSIONS.find(request.user, session_id, Verb.VIEW).messages, id=message_id)
     return render(request, "flows/turn_details.html", {"log": message, "prompt": read_prompt(message)})
 
 
 @page
 def branch_form(request: PageRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
-    session = access_session(request.user, session_id)
+    session = SESSIONS.find(request.user, session_id, Verb.EDIT)
     message = get_object_or_404(session.messages, id=message_id)
     return render(request, "flows/branch_form.html", {"run": session.run, "message": message})
 
 
 urlpatterns = [
-    path("sessions", sessions, name="sessions"),
-    path("sessions/new", new_session, name="new-session"),
     path("sessions/<uuid:session_id>", theater, name="session"),
     path("sessions/<uuid:session_id>/turns/<uuid:message_id>", turn_details, name="turn-details"),
     path("sessions/<uuid:session_id>/turns/<uuid:message_id>/branch", branch_form, name="branch-form"),
-    *library_pages.urlpatterns,
 ]

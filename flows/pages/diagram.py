@@ -75,5 +75,5 @@ def _rule(config: LoopConfig) -> str:
         return f"Jump to {config.next_step_order}"
     rule = f"Back to {config.next_step_order}, {config.passes}{' rounds' if config.loop_mode == 'round' else '×'}"
     if condition := config.exit_condition:
-        rule += f" or until “{condition.text}”" if condition.type == "contains" else " or until accepted"
+        rule += f" or until “{condition.text}”" if condition.text else " or until accepted"
     return rule

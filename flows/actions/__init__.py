@@ -1,0 +1,25 @@
+"""Every write to flows, roles and sessions. Callers have checked that the user may do it."""
+
+from flows.actions.library import (
+    bundled_flow,
+    change_flow,
+    delete_flow,
+    delete_role,
+    ensure_library,
+    save_flow,
+    save_role,
+)
+from flows.actions.sessions import branch_session, run_next_step, start_session
+
+__all__ = [
+    "branch_session",
+    "bundled_flow",
+    "change_flow",
+    "delete_flow",
+    "delete_role",
+    "ensure_library",
+    "run_next_step",
+    "save_flow",
+    "save_role",
+    "start_session",
+]

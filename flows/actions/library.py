@@ -1,0 +1,111 @@
+"""A user's flows and roles. Each write locks its row, and is refused if it began from an older revision."""
+
+from pathlib import Path
+from typing import Any, TypeVar
+
+from django.db import transaction
+
+from engine.errors import BadInput, Conflict
+from engine.offered_models import choose_model
+from flows.access import FLOWS
+from flows.definition import word
+from flows.models import Flow, Library, Role
+from flows.validation import parse_flow, refusal
+from flows.yaml_files import load_yaml
+from web.models import User
+
+BUNDLED = Path(__file__).parents[1] / "bundled"
+# Each bundled flow, in the order that lists show them, and the edition of the library that brought it.
+EDITIONS = {"debate": 1, "design-review": 1, "draft-and-critique": 1, "interview": 1}
+
+# What the API adds to a flow, so that one can be read, changed and sent back.
+READ_ONLY = ("id", "revision", "created_at", "updated_at")
+
+Row = TypeVar("Row", Flow, Role)
+
+
+def lock(row: Row, revision: int | None = None) -> Row:
+    """The row as it is now, held until the transaction ends. Raises DoesNotExist if it was deleted."""
+    row = type(row).objects.select_for_update(no_key=True).get(id=row.id)
+    if revision not in (None, row.revision):
+        raise Conflict(
+            f"This {row._meta.verbose_name} is at revision {row.revision}, and your change began from {revision}. "
+            "Read it again, and make your change on that.",
+            code="stale_revision",
+        )
+    return row
+
+
+@transaction.atomic
+def save_flow(*, user: User, data: dict[str, Any], flow: Flow | None = None, revision: int | None = None) -> Flow:
+    """Create a flow, or replace one. Its sessions keep the definition that they started with."""
+    flow = lock(flow, revision) if flow else Flow(owner=user, roles=[], revision=0)
+    definition = parse_flow({key: value for key, value in data.items() if word(key) not in READ_ONLY}).as_json()
+    # What the flow names already may stay, so that a model that has gone does not block every other change.
+    named = {role.get("model") for role in flow.roles}
+    for index, role in enumerate(definition["roles"]):
+        if role.get("model") and role["model"] not in named:
+            try:
+                role["model"] = choose_model(role["model"]).id
+            except BadInput as error:
+                raise refusal([(f"roles.{index}.model", f"Role {role['name']}, model: {error.message}")]) from None
+    flow.name, flow.description = definition["name"], definition.get("description", "")
+    flow.roles, flow.steps = definition["roles"], definition["steps"]
+    flow.revision += 1
+    flow.save()
+    return flow
+
+
+@transaction.atomic
+def change_flow(*, user: User, flow: Flow, changes: dict[str, Any], revision: int | None = None) -> Flow:
+    flow = lock(flow, revision)
+    return save_flow(user=user, data=flow.definition | {word(key): value for key, value in changes.items()}, flow=flow)
+
+
+@transaction.atomic
+def delete_flow(*, user: User, flow: Flow, revision: int | None = None) -> None:
+    lock(flow, revision).delete()
+
+
+def ensure_library(*, user: User) -> None:
+    """Give a user their own copy of each bundled flow, once."""
+    newest = max(EDITIONS.values())
+    if Library.objects.filter(owner=user, edition__gte=newest).exists():
+        return
+    with transaction.atomic():
+        library, _ = Library.objects.select_for_update().get_or_create(owner=user, defaults={"edition": 0})
+        for name, edition in reversed(EDITIONS.items()):
+            if edition > library.edition:
+                save_flow(user=user, data=_bundled(name))
+        library.edition = newest
+        library.save()
+
+
+def bundled_flow(user: User, name: str) -> Flow:
+    """The user's unchanged copy of a bundled flow, made anew if they have none."""
+    ensure_library(user=user)
+    definition = parse_flow(data := _bundled(name)).as_json()
+    copies = FLOWS.owned_by(user).filter(name=definition["name"])
+    return next((flow for flow in copies if flow.definition == definition), None) or save_flow(user=user, data=data)
+
+
+def _bundled(name: str) -> dict[str, Any]:
+    return load_yaml((BUNDLED / f"{name}.yaml").read_text("utf-8"))
+
+
+@transaction.atomic
+def save_role(*, user: User, role: Role | None = None, revision: int | None = None, **fields: Any) -> Role:
+    """Create a role, or change the named fields of one."""
+    role = lock(role, revision) if role else Role(owner=user, revision=0)
+    if fields.get("model", role.model) != role.model:
+        fields["model"] = choose_model(fields["model"]).id if fields["model"] else ""
+    for name, value in fields.items():
+        setattr(role, name, value)
+    role.revision += 1
+    role.save()
+    return role
+
+
+@transaction.atomic
+def delete_role(*, user: User, role: Role, revision: int | None = None) -> None:
+    lock(role, revision).delete()
