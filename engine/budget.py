@@ -9,6 +9,7 @@ from engine.errors import BadInput
 from engine.llm.specs import ModelSpec
 from engine.llm.types import Usage
 from engine.models import Run
+from engine.store.usage import left_of_cap, record_usage
 
 
 class Budget(TypedDict, total=False):
@@ -39,8 +40,11 @@ class Spend:
 
 
 def remaining(run: Run) -> Spend | None:
-    """None if the run has no budget."""
-    limits = (run.budget_calls, run.budget_tokens, run.budget_cost)
+    """None if the run has no budget, and its owner no cap."""
+    dollars = run.budget_cost
+    if (capped := left_of_cap(run)) is not None:
+        dollars = min(run.priced_cost + capped, math.inf if dollars is None else dollars)
+    limits = (run.budget_calls, run.budget_tokens, dollars)
     if limits == (None, None, None):
         return None
     used = (run.calls, run.input_tokens + run.output_tokens, run.priced_cost)
@@ -66,7 +70,8 @@ def require_price(run: Run, model: ModelSpec) -> None:
         )
 
 
-def charge(run: Run, usage: Usage, cost: float | None) -> None:
+def charge(run: Run, usage: Usage, cost: float | None, model: str = "") -> None:
+    record_usage(run.owner_id, run.id, model or run.model, usage, cost)
     run.calls += 1
     run.input_tokens += usage.input_tokens
     run.output_tokens += usage.output_tokens

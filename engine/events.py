@@ -1,6 +1,7 @@
 """Typed events: how they are declared, emitted and read back."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -109,6 +110,10 @@ class TermsChanged(RunEvent):
 class Warned(RunEvent):
     type = "warning"
     message: str
+
+
+# Each is told, inside their transaction, of a run's new events: their rows, with `seq`, `type`, `at` and `data`.
+observers: list[Callable[[Run, list[dict[str, Any]]], None]] = []
 
 
 def emit(run: Run, event: RunEvent) -> None:

@@ -1,8 +1,11 @@
+import time
 import zlib
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from uuid import UUID
 
 from django.conf import settings
+from django.core.validators import MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -16,6 +19,8 @@ if TYPE_CHECKING:
     from engine.events import RunEvent
 else:
     from django.contrib.auth.base_user import AbstractBaseUser as User
+
+T = TypeVar("T")
 
 
 class Status(models.TextChoices):
@@ -46,6 +51,7 @@ class Outcome(models.TextChoices):
 
 class StepKind(models.TextChoices):
     MESSAGE = "message"  # What a model or a person said.
+    TOOL_REQUEST = "tool_request"  # A model call that asked for tools.
     TOOL_CALL = "tool_call"
     CHECK = "check"
     SEARCH = "search"
@@ -122,11 +128,21 @@ class Run(models.Model):
         self.outbox: list[RunEvent] = []
         self.new_logs: list[StepExecutionLog] = []
         self.written: dict[str, Any] = {}
+        # For hot paths: answers about the run's owner, each with the time until which it may be trusted.
+        self._recent: dict[str, tuple[float, Any]] = {}
         # Inside a command, the person who gave it. Its events and their edits record them.
         self.actor: User | None = None
 
     def __str__(self) -> str:
         return self.title
+
+    def recently(self, ask: Callable[["Run"], T]) -> T:
+        """What `ask` says of this run, up to a second old. For a query that each step would otherwise repeat."""
+        until, answer = self._recent.get(ask.__qualname__, (0, None))
+        if until < (now := time.monotonic()):
+            answer = ask(self)
+            self._recent[ask.__qualname__] = now + 1, answer
+        return cast(T, answer)
 
     def model_for(self, own: str = "") -> str:
         """The model that plays a step which names this one, or none."""
@@ -334,6 +350,37 @@ class Blob(models.Model):
     @property
     def content(self) -> bytes:
         return zlib.decompress(self.compressed)
+
+
+class MonthlyUsage(models.Model):
+    """What one run, or other work, used of one model in one month. It outlives the run, so deleting lifts no cap."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    month = models.DateField(help_text="Its first day, in UTC.")
+    model = models.CharField(max_length=500)
+    # A row for each, since one row for a user would make all their runs wait for each other's commits.
+    subject_id = models.UUIDField(help_text="The run, or the batch that was embedded.")
+    calls = models.PositiveBigIntegerField(default=0)
+    input_tokens = models.PositiveBigIntegerField(default=0)
+    output_tokens = models.PositiveBigIntegerField(default=0)
+    cost = models.FloatField(default=0, help_text="Dollars spent on the calls that had a price.")
+
+    class Meta:
+        verbose_name_plural = "monthly usage"
+        constraints = [models.UniqueConstraint(fields=["owner", "month", "model", "subject_id"], name="usage_unique")]
+
+    def __str__(self) -> str:
+        return f"{self.month:%Y-%m} {self.model}"
+
+
+class SpendingCap(models.Model):
+    """A user's runs pause when their next priced call would take the month's spend past this."""
+
+    owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="cap")
+    dollars = models.FloatField("dollars a month", validators=[MinValueValidator(0)])
+
+    def __str__(self) -> str:
+        return f"${self.dollars:,.2f} a month"
 
 
 class PromptBlob(models.Model):

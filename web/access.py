@@ -12,8 +12,8 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Prefetch, Q, QuerySet
 from django.http import Http404
 
-from engine.models import Gate, Run
-from web.models import User
+from engine.models import Gate, PauseReason, Run, Status
+from web.models import Share, User, Webhook
 
 M = TypeVar("M", bound=Model)
 
@@ -28,6 +28,7 @@ class Verb(IntEnum):
 
 
 _BY_MODEL: dict[type[Model], "Access[Any]"] = {}
+SHAREABLE: dict[str, "Access[Any]"] = {}
 
 
 class Access(Generic[M]):
@@ -47,31 +48,60 @@ class Access(Generic[M]):
         self.model, self._parent, self._load = model, parent, load
         self._shared_by = {shared_as: "pk"} if shared_as else {}
         _BY_MODEL[model] = self
+        if shared_as:
+            SHAREABLE[shared_as] = self
 
     def open_with(self, kind: str, path: str) -> None:
         """A share of another kind opens these rows too. `path` leads from a row to the shared thing's id."""
         self._shared_by[kind] = path
 
     def visible_to(self, user: User | UUID) -> QuerySet[M]:
-        return self.model._default_manager.filter(self._allows(user, Verb.VIEW))
+        return self.open_to(user, Verb.VIEW)
 
     def owned_by(self, user: User | UUID) -> QuerySet[M]:
-        return self.model._default_manager.filter(self._allows(user, Verb.OWN))
+        return self.open_to(user, Verb.OWN)
+
+    def open_to(self, user: User | UUID, verb: Verb) -> QuerySet[M]:
+        """The rows that the user may do this with. Short of OWN, it reads their shares at once."""
+        return self.model._default_manager.filter(self._allows(user, verb))
 
     def find(self, user: User | UUID, pk: UUID | str, verb: Verb) -> M:
         """Raises Http404 if the user may not see the row, and PermissionDenied if they may only do less."""
-        try:
-            return self._load(self.model._default_manager.filter(self._allows(user, verb))).get(pk=pk)
-        except self.model.DoesNotExist:  # type: ignore[attr-defined]
-            if verb > Verb.VIEW and self.visible_to(user).filter(pk=pk).exists():
-                raise PermissionDenied(REFUSALS[verb]) from None
-            raise Http404 from None
+        # Most requests are the owner's, and need no look at the shares.
+        for asked in dict.fromkeys((Verb.OWN, verb)):
+            for row in self._load(self.open_to(user, asked)).filter(pk=pk):
+                return row
+        if verb > Verb.VIEW and self.visible_to(user).filter(pk=pk).exists():
+            raise PermissionDenied(REFUSALS[verb])
+        raise Http404
 
     def _allows(self, user: User | UUID, verb: Verb, prefix: str = "") -> Q:
         if self._parent:
             name, access = self._parent
             return access._allows(user, verb, f"{prefix}{name}__")
-        return Q(**{f"{prefix}owner": user})
+        allowed = Q(**{f"{prefix}owner": user})
+        if verb == Verb.OWN or not self._shared_by:
+            return allowed
+        # Read first: as a subquery, shares would keep every list from using its index on the owner.
+        roles = [role for role in Share.Role.values if Verb[role.upper()] >= verb]
+        shares = shared_with(user).filter(kind__in=self._shared_by, role__in=roles)
+        for kind in set(shares.values_list("kind", flat=True)):
+            ids = shares.filter(kind=kind).values("target_id")
+            rows = self.model._default_manager.filter(**{f"{self._shared_by[kind]}__in": ids})
+            allowed |= Q(**{f"{prefix}pk__in": rows.values("pk")})
+        return allowed
+
+
+def shared_with(user: User | UUID) -> QuerySet[Share]:
+    groups = User.groups.through.objects.filter(user=user).values("group_id")
+    return Share.objects.filter(Q(user=user) | Q(group__in=groups))
+
+
+def may(user: User, verb: Verb, thing: Model) -> bool:
+    """For a page that offers only what would be allowed."""
+    if getattr(thing, "owner_id", None) == user.pk:
+        return True
+    return _BY_MODEL[type(thing)].open_to(user, verb).filter(pk=thing.pk).exists()
 
 
 REFUSALS = {
@@ -88,12 +118,25 @@ def require(user: User, verb: Verb, thing: Model) -> None:
 
 RUNS = Access(Run, shared_as="run")
 GATES = Access(Gate, parent=("run", RUNS))
+SHARES = Access(Share, load=lambda shares: shares.select_related("owner", "user", "group"))
+WEBHOOKS = Access(Webhook)
 
 
 def runs_of(user: User) -> QuerySet[Run]:
     """For lists: each run's open gate comes in one more query."""
-    return RUNS.visible_to(user).prefetch_related(Prefetch("gates", Gate.objects.filter(closed_at=None), "open_gates"))
+    return _with_gates(RUNS.visible_to(user))
 
 
 def access_run(user: User | UUID, run_id: UUID | str, verb: Verb = Verb.OWN) -> Run:
     return RUNS.find(user, run_id, verb)
+
+
+def waiting_for(user: User) -> QuerySet[Run]:
+    """The runs that this user can let go on: at a gate, or out of budget."""
+    asking = RUNS.open_to(user, Verb.DECIDE).filter(status=Status.WAITING)
+    spent = RUNS.open_to(user, Verb.EDIT).filter(pause_reason=PauseReason.BUDGET)
+    return _with_gates(asking | spent)
+
+
+def _with_gates(runs: QuerySet[Run]) -> QuerySet[Run]:
+    return runs.prefetch_related(Prefetch("gates", Gate.objects.filter(closed_at=None), "open_gates"))

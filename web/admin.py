@@ -7,17 +7,30 @@ from django.http import HttpRequest
 from knox import admin as knox_admin  # noqa: F401  Registers its own page, which the one below replaces.
 from knox.models import AuthToken
 
-from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, list_link
+from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, choice_filter, list_link
 from engine.errors import Conflict
-from engine.models import Run, StepExecutionLog
+from engine.models import MonthlyUsage, Run, SpendingCap, StepExecutionLog
+from web.access import SHAREABLE
 from web.accounts.actions import delete_user, revoke_token
-from web.models import IdempotencyKey, TokenName, User
+from web.accounts.sharing import take_back
+from web.models import Delivery, IdempotencyKey, Share, TokenName, User, Webhook
+
+
+class CapInline(admin.StackedInline):
+    model = SpendingCap
 
 
 @admin.register(User)
 class UserAdmin(DeletesByAction, auth_admin.UserAdmin):
-    list_display = ("username", "email", "is_active", "is_staff", "last_login", "runs", "tokens")
+    list_display = ("username", "email", "is_active", "is_staff", "last_login", "runs", "usage", "tokens")
     ordering = ("username",)
+
+    def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
+        # A program written for release 1 posts this page without the inline's fields.
+        return [CapInline] if obj and (request.method == "GET" or "cap-TOTAL_FORMS" in request.POST) else []
+
+    def usage(self, user: User) -> str:
+        return list_link(MonthlyUsage, "Usage", owner=user.pk)
 
     @admin.display(description="runs")
     def runs(self, user: User) -> str:
@@ -92,3 +105,40 @@ class IdempotencyKeyAdmin(LongListAdmin):
     list_defer = ("body",)
     list_filter = ("created_at",)
     search_fields = ("key", "user__username")
+
+
+@admin.register(Share)
+class ShareAdmin(DeletesByAction, ReadOnlyAdmin):
+    list_display = ("__str__", "owner", "user", "group", "role", "created_at")
+    list_filter = ("role", choice_filter("kind", lambda: sorted(SHAREABLE)))
+    search_fields = ("owner__username", "user__username", "group__name")
+
+    def id_fields(self) -> list[str]:
+        return [*super().id_fields(), "target_id"]
+
+    def delete_model(self, request: HttpRequest, obj: Share) -> None:
+        take_back(share=obj)
+
+
+@admin.register(Webhook)
+class WebhookAdmin(DeletesByAction, ReadOnlyAdmin):
+    """Shows neither the secret nor the address past its host."""
+
+    list_display = ("host", "owner", "events", "format", "created_at")
+    fields = (*list_display, "sent")
+    search_fields = ("owner__username",)
+
+    @admin.display(description="deliveries")
+    def sent(self, webhook: Webhook) -> str:
+        return list_link(Delivery, "Deliveries", webhook=webhook.pk)
+
+    def delete_model(self, request: HttpRequest, obj: Webhook) -> None:
+        obj.delete()
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(ReadOnlyAdmin):
+    list_display = ("event", "webhook", "status", "next_try_at", "created_at")
+    list_defer = ("body", "tries")
+    list_filter = ("status", "created_at")
+    search_fields = ("event", "webhook__owner__username")

@@ -1,5 +1,8 @@
-from django.contrib.auth.models import AbstractUser
+from urllib.parse import urlsplit
+
+from django.contrib.auth.models import AbstractUser, Group
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from engine.ids import new_id
@@ -41,3 +44,86 @@ class IdempotencyKey(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Share(models.Model):
+    """Lets a user, or a group, do more with one thing of its owner's. It means nothing once that thing is deleted."""
+
+    class Role(models.TextChoices):
+        VIEW = "view"
+        DECIDE = "decide"
+        EDIT = "edit"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=20)
+    target_id = models.UUIDField()
+    user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
+    group = models.ForeignKey(Group, models.CASCADE, null=True, blank=True, related_name="+")
+    role = models.CharField(max_length=8, choices=Role)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(user=None, group__isnull=False) | Q(user__isnull=False, group=None),
+                name="share_has_one_party",
+            ),
+            models.UniqueConstraint(fields=["target_id", "kind", "user"], name="share_once_per_user"),
+            models.UniqueConstraint(fields=["target_id", "kind", "group"], name="share_once_per_group"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.target_id}"
+
+
+class Webhook(models.Model):
+    """Where to tell of events in the runs that its owner may see."""
+
+    class Format(models.TextChoices):
+        JSON = "json"
+        SLACK = "slack"
+
+    LONGEST_URL = 2000
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="+")
+    url = models.CharField(max_length=LONGEST_URL)
+    events = models.JSONField()
+    format = models.CharField(max_length=8, choices=Format, default=Format.JSON)
+    secret = models.CharField(max_length=100)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.host
+
+    @property
+    def host(self) -> str:
+        """The rest of the address is often a secret."""
+        return urlsplit(self.url).hostname or ""
+
+
+class Delivery(models.Model):
+    """One event for one webhook. Its id is the `webhook-id` of every try."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        DELIVERED = "delivered"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    event = models.CharField(max_length=40)
+    run_id = models.UUIDField(null=True, blank=True)
+    body = models.TextField()
+    status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
+    tries = models.JSONField(default=list, blank=True)
+    next_try_at = models.DateTimeField(null=True, blank=True, help_text="During a try, when it counts as lost.")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = [models.Index(fields=["next_try_at"], condition=Q(next_try_at__isnull=False), name="delivery_due")]
+
+    def __str__(self) -> str:
+        return self.event

@@ -2,7 +2,7 @@
 
 from django.contrib import admin
 
-from engine.admin import history, runs
+from engine.admin import history, runs, usage
 from engine.admin.base import ActionAdmin, ActionForm, DeletesByAction, ReadOnlyAdmin, choice_filter
 from engine.admin.display import block, excerpt, link, list_link
 from engine.admin.long_lists import LongListAdmin
@@ -20,6 +20,7 @@ __all__ = [
     "link",
     "list_link",
     "runs",
+    "usage",
 ]
 
 admin.site.site_header = admin.site.site_title = "Loopwright admin"

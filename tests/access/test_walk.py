@@ -8,7 +8,7 @@ from django.contrib.contenttypes.models import ContentType
 from websockets.exceptions import InvalidStatus
 
 from tests.support.client import Api, Socket
-from tests.support.routes import browser_of, routes, sign_in
+from tests.support.routes import GROUP, browser_of, routes, sign_in
 from web.live.websockets import websocket_urlpatterns
 
 PUBLIC = {"/sign-in", "/sign-out", "/favicon.ico", "/api/schema", "/api/docs", "/admin/login/"}
@@ -97,6 +97,7 @@ def bodies(ids):
     return [
         ("POST", "/api/sessions", {"flow_id": ids["flow_id"], "topic": "Tea", "cast": {"a": ids["role_id"]}}),
         ("POST", "/api/sessions/{session_id}/branch", {"message_id": ids["message_id"]}),
+        ("POST", "/api/shares", {"kind": "run", "id": ids["run_id"], "group": GROUP, "role": "view"}),
         ("POST", "/api/plan", {"goal": "Tea", "selected_notes": [ids["note_id"]], "selected_plans": [ids["plan_id"]]}),
         ("POST", "/api/approve", {"session_id": ids["plan_id"], "gate_id": ids["gate_id"], "decision": "reject"}),
         ("POST", "/api/checkpoint-approval", {"session_id": ids["plan_id"], "checkpoint": 1, "decision": "finish"}),

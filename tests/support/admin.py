@@ -5,14 +5,15 @@ import re
 import secrets
 
 import httpx
-from django.contrib.auth.models import Permission
+from django.contrib.auth.models import Group, Permission
 
-from engine.models import StartedEffect
+from engine.models import SpendingCap, StartedEffect
 from tests.browser.pages import HOSTILE
 from tests.projects import client as projects
 from tests.support import flows, planning, research
 from tests.support.model_server import Refusal
 from web.accounts.actions import create_token, ensure_user, sign_in_path
+from web.models import Webhook
 
 
 def address(model, pk=None, page="change"):
@@ -74,6 +75,14 @@ def fill_every_table(api, model):
     api.post("/api/roles", {"name": HOSTILE, "prompt": HOSTILE}, headers={"Idempotency-Key": "<script>alert(1)"})
     api.post("/api/notes", {"title": HOSTILE, "content": HOSTILE})
     api.get("/api/flows")
+    group = Group.objects.get_or_create(name=HOSTILE[:150])[0]
+    api.post(
+        "/api/shares",
+        {"kind": "run", "id": flows.start(api, flows.straight(1))["id"], "group": group.name, "role": "view"},
+    )
+    SpendingCap.objects.create(owner=api.user, dollars=100)
+    webhook = Webhook.objects.create(owner=api.user, url="https://hooks.invalid/<script>", events=[], secret="whsec_")
+    webhook.deliveries.create(event="status", body=HOSTILE, status="failed", tries=[{"error": HOSTILE}])
     model.script(lambda request: f"{HOSTILE}\nTurn {request.number}.")
     flows.play(api, flows.looping(2), topic=HOSTILE * 3)
     StartedEffect.objects.create(run_id=failed_run(api, model, HOSTILE)["id"], key=HOSTILE[:300])

@@ -33,6 +33,7 @@ def settings_for(home, database_url):
         "DJANGO_SETTINGS_MODULE": "tests.settings",
         "LOOPWRIGHT_HOME": str(home),
         "LOOPWRIGHT_MODELS": MODELS,
+        "LOOPWRIGHT_EMBEDDINGS": "off",
         "LOOPWRIGHT_RETRY_SECONDS": "0.02",
         "LOOPWRIGHT_URL": "",
         "DATABASE_URL": database_url,

@@ -4,6 +4,7 @@ import re
 import secrets
 from dataclasses import dataclass
 
+from django.contrib.auth.models import Group
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
@@ -12,6 +13,7 @@ from tests.support.client import Api
 from tests.support.research import Research, new_batch, researcher
 from web.accounts.actions import create_token, tokens_of
 
+GROUP = "Nobody"
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
 
 
@@ -94,6 +96,8 @@ class Belongings:
         api.patch(f"/api/batches/{batch['id']}", {"name": marker})
         research = Research(api, model, batch=batch, question=marker).settle()
         create_token(user=api.user, name=marker)
+        nobody = Group.objects.get_or_create(name=GROUP)[0]
+        share = api.post("/api/shares", {"kind": "run", "id": session["id"], "group": nobody.name, "role": "edit"})
         self.ids = {
             "flow_id": flow["id"],
             "role_id": api.post("/api/roles", {"name": marker, "prompt": marker})["id"],
@@ -109,6 +113,7 @@ class Belongings:
             "batch_id": batch["id"],
             "source_id": api.all(f"/api/batches/{batch['id']}/sources")[0]["id"],
             "research_id": research["id"],
+            "share_id": share["id"],
             "user_id": str(api.user.id),
             "key": tokens_of(api.user).first().token_key,
         }

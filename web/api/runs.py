@@ -11,7 +11,7 @@ from engine.errors import BadInput
 from engine.llm import STARTER_NOTICE
 from engine.models import Status
 from engine.offered_models import offered_models
-from web.access import GATES, RUNS, Verb, runs_of
+from web.access import GATES, RUNS, Verb, runs_of, waiting_for
 from web.api.base import WAIT, ApiView, Request
 from web.api.pagination import search_words
 from web.api.serializers import (
@@ -31,13 +31,15 @@ class RunList(ApiView):
         parameters=[
             OpenApiParameter("kind"),
             OpenApiParameter("status", enum=Status.values),
+            OpenApiParameter("inbox", enum=["true"], description="Only those that wait for something that you may do."),
             OpenApiParameter("q", description="Words that the title holds."),
         ],
         responses=RunSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        """The user's runs, newest first."""
-        runs, query = runs_of(request.user), request.query_params
+        """The user's runs and those shared with them, newest first."""
+        query = request.query_params
+        runs = (waiting_for if query.get("inbox") == "true" else runs_of)(request.user)
         if kind := query.get("kind"):
             runs = runs.filter(kind=kind)
         if status := query.get("status"):

@@ -5,9 +5,8 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from engine.models import PauseReason, Status
 from engine.store.stored_prompts import read_prompt
-from web.access import RUNS, Verb, runs_of
+from web.access import RUNS, Verb, waiting_for
 from web.kinds import run_path
 from web.shell import PageRequest, page, paged, run_list
 
@@ -16,8 +15,7 @@ MOST_WAITING = 20
 
 @page
 def home(request: PageRequest) -> HttpResponse:
-    runs = runs_of(request.user)
-    waiting = (runs.filter(status=Status.WAITING) | runs.filter(pause_reason=PauseReason.BUDGET)).order_by("status_at")
+    waiting = waiting_for(request.user).order_by("status_at")
     context = {"waiting": waiting[:MOST_WAITING], "waiting_count": waiting.count()}
     return render(request, "web/home.html", context | run_list(request))
 

@@ -5,14 +5,18 @@ from functools import lru_cache
 from typing import Any
 
 from django import template
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
-from engine.llm import STARTER_NOTICE
+from engine.llm import STARTER_NOTICE, GiveUp
 from engine.models import BUSY, Gate, PauseReason, Run, Status
 from engine.offered_models import find_model, offered_models
+from engine.store.usage import cap_of, spent_this_month
+from engine.workflow import models_of
 from web import markdown
+from web.access import Verb, may
 from web.console import diffs
 from web.kinds import KINDS, Kind, run_path
 from web.templatetags.icons import icon
@@ -21,6 +25,7 @@ register = template.Library()
 register.simple_tag(icon)
 register.filter(run_path)
 
+MOST_DECISIONS = 10
 LONGEST_CACHED = 20_000
 # A live page is rendered again after each event, mostly with the same texts.
 _cached_markdown = lru_cache(maxsize=512)(markdown.render)
@@ -81,6 +86,17 @@ def busy(run: Run) -> bool:
 
 
 @register.filter
+def called_models(run: Run) -> list[str]:
+    """Kept on the run, since a page asks twice and the answer loads its workflow."""
+    if "called_models" not in vars(run):
+        try:
+            vars(run)["called_models"] = models_of(run)
+        except GiveUp:
+            vars(run)["called_models"] = [run.model]
+    return vars(run)["called_models"]
+
+
+@register.filter
 def kind_of(run: Run) -> Kind | None:
     return KINDS.get(run.kind)
 
@@ -120,26 +136,50 @@ def starter_notice(run: Run | None = None) -> dict[str, Any]:
 @register.inclusion_tag("web/parts/terms.html")
 def terms(run: Run | None = None, *, expanded: bool = False) -> dict[str, Any]:
     """The model picker and the budget, as the fields `model` and `budget.*`. A run gives their present values."""
-    return {"run": run, "models": offered_models(), "expanded": expanded, "notice": STARTER_NOTICE}
+    others = [name for name in called_models(run) if name != run.model] if run else []
+    return {"run": run, "others": others, "models": offered_models(), "expanded": expanded, "notice": STARTER_NOTICE}
 
 
 @register.inclusion_tag("web/parts/run_notices.html")
 def run_notices(run: Run) -> dict[str, Any]:
     retrying = run.pending_steps.exclude(next_try_at=None).exclude(last_error="").defer("bad_reply")
     warnings = run.events.filter(type="warning").order_by("-seq").values_list("data", flat=True)[:20]
+    cap = cap_of(run) if run.pause_reason == PauseReason.BUDGET else None
     return {
         "run": run,
+        "cap": cap,
+        "spent": None if cap is None else spent_this_month(run.owner_id),
         "retrying": retrying[:3] if run.status in BUSY else [],
         "warnings": list(dict.fromkeys(warning["message"] for warning in warnings))[:3],
     }
 
 
-@register.inclusion_tag("web/parts/gate_form.html")
-def gate_form(gate: Gate, *, text: str = "", text_label: str = "Edit it yourself", **labels: str) -> dict[str, Any]:
+@register.inclusion_tag("web/parts/gate_form.html", takes_context=True)
+def gate_form(
+    context: Any, gate: Gate, *, text: str = "", text_label: str = "Edit it yourself", **labels: str
+) -> dict[str, Any]:
     """`text` is what a person's own edit starts from. `approve="Apply"` and the like rename a decision's button."""
     order = ["approve", "adjust", "finish", "reject"]
     buttons = [(name, labels.get(name, name.capitalize())) for name in order if name in gate.decisions]
-    return {"gate": gate, "text": text, "text_label": text_label, "buttons": buttons}
+    adjustable = "adjust" in gate.decisions
+    return {
+        "gate": gate,
+        "allowed": "request" not in context or may(context["request"].user, Verb.DECIDE, gate.run),
+        "text": text,
+        "text_label": text_label,
+        "buttons": buttons,
+        "replies": gate.takes_text and "approve" not in gate.decisions,
+        "adjust": labels.get("adjust", "Adjust"),
+        "placeholder": "What should change? Needed to adjust." if adjustable else "Optional",
+    }
+
+
+@register.inclusion_tag("web/parts/decisions.html")
+def decisions(run: Run) -> dict[str, Any]:
+    """The newest, and each one that came with feedback. A turn in a conversation is shown there instead."""
+    gates = run.gates.exclude(decision="").select_related("decided_by").defer("content", "text", "result")
+    newest = gates.order_by("-id").values("id")[:MOST_DECISIONS]
+    return {"gates": gates.filter(Q(id__in=newest) | ~Q(feedback="")).order_by("-id")}
 
 
 @register.inclusion_tag("web/parts/pager.html", takes_context=True)

@@ -1,6 +1,7 @@
 // Sends a `data-send` form as JSON to its action, and shows a refusal beside the field that it names.
 // docs/console.md lists the attributes.
 
+import { showConflict } from "./conflicts.js";
 import { forgetDrafts } from "./drafts.js";
 import { rescueText } from "./morph.js";
 import { announce, holdRefreshes, refresh, toast } from "./page.js";
@@ -32,7 +33,7 @@ function valueOf(field) {
   return field.value;
 }
 
-// Gives the answer, or throws an error with the API's `message`, `fields` and `status`.
+// Gives the answer, or throws an error with the API's `message`, `fields`, `code` and `status`.
 export async function request(method, url, body, key) {
   const headers = { Accept: "application/json", "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] };
   if (key) headers["Idempotency-Key"] = key;
@@ -54,11 +55,11 @@ export async function request(method, url, body, key) {
     response.status === 401
       ? "You are signed out. Sign in again in another tab, then send this again."
       : (answer.error?.message ?? `The server answered with error ${response.status}. Try again.`);
-  throw Object.assign(new Error(message), { fields: answer.error?.fields, status: response.status });
+  throw Object.assign(new Error(message), { fields: answer.error?.fields, code: answer.error?.code, status: response.status });
 }
 
 export function clearErrors(form) {
-  for (const note of form.querySelectorAll(".error[data-client]")) note.remove();
+  for (const note of form.querySelectorAll(":is(.error, .conflict)[data-client]")) note.remove();
   for (const field of form.querySelectorAll("[aria-invalid]")) field.removeAttribute("aria-invalid");
 }
 
@@ -132,6 +133,10 @@ async function submit(form, submitter) {
     refresh();
   } catch (error) {
     if (!form.isConnected) rescueText(form);
+    else if (error.code === "stale_revision" && form.querySelector("textarea, input:not([type=hidden])")) {
+      if (announce("form:stale", { error, submitter }, form)) await showConflict(form, submitter);
+      return;
+    }
     showError(form, error);
     if (error.status === 409) {
       form.dataset.refused = "";
@@ -158,6 +163,8 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("input", ({ target }) => target.form?.setAttribute("data-edited", ""));
 
 document.addEventListener("reset", ({ target }) => {
+  // Its hidden fields were held at the revision that the edit began from.
+  if ("edited" in target.dataset) refresh();
   settle(target);
   clearErrors(target);
   target.closest("details[data-close]")?.removeAttribute("open");

@@ -1,5 +1,6 @@
 // The console's entry point, and its small widgets.
 
+import { restoreDrafts } from "./drafts.js";
 import "./forms.js";
 import "./live.js";
 import { swap, toast } from "./page.js";
@@ -23,6 +24,7 @@ on("toggle", "details[data-load]", async (details, event) => {
   if (response?.ok && !response.redirected) {
     panel.innerHTML = await response.text();
     panel.dataset.loaded = "true";
+    restoreDrafts();
   } else panel.textContent = "This could not be loaded. Close it and open it again.";
 });
 
@@ -51,6 +53,14 @@ on("click", "[data-copy]", async (button) => {
   } catch {
     source.select?.();
     toast("This browser does not let the page copy. Select the text and copy it.");
+  }
+});
+
+// What is shown once, such as a new token, goes when the row that it belongs to does.
+document.addEventListener("page:changed", () => {
+  for (const note of document.querySelectorAll("[data-while]")) {
+    if (document.getElementById(note.dataset.while)) note.dataset.seen = "";
+    else if ("seen" in note.dataset) note.remove();
   }
 });
 

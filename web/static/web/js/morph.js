@@ -63,9 +63,13 @@ function discard(node) {
 // What a person typed outlives its form, as when a gate is decided in another tab.
 export function rescueText(form) {
   for (const field of form.querySelectorAll("textarea")) {
-    if (!field.value.trim() || field.value === field.defaultValue) continue;
-    const note = document.getElementById("rescued").content.firstElementChild.cloneNode(true);
-    note.querySelector("textarea").value = field.value;
-    document.getElementById("toasts").append(note);
+    if (field.value !== field.defaultValue) rescue(field.value);
   }
+}
+
+export function rescue(text) {
+  if (!text.trim()) return;
+  const note = document.getElementById("rescued").content.firstElementChild.cloneNode(true);
+  note.querySelector("textarea").value = text;
+  document.getElementById("toasts").append(note);
 }

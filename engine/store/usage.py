@@ -1,0 +1,47 @@
+"""Each user's usage by month, and what their cap leaves of it."""
+
+from datetime import date
+from uuid import UUID
+
+from django.db import connection
+from django.db.models import Sum
+from django.utils import timezone
+
+from engine.llm.types import Usage
+from engine.models import MonthlyUsage, Run, SpendingCap
+
+_TABLE = MonthlyUsage._meta.db_table
+_SUMS = ("calls", "input_tokens", "output_tokens", "cost")
+# By hand, as the ORM cannot add to a row in an upsert.
+_ADD = (
+    f"INSERT INTO {_TABLE} (owner_id, month, model, subject_id, {', '.join(_SUMS)}) "
+    "VALUES (%s, %s, %s, %s, 1, %s, %s, %s) "
+    "ON CONFLICT (owner_id, month, model, subject_id) DO UPDATE SET "
+    + ", ".join(f"{name} = {_TABLE}.{name} + excluded.{name}" for name in _SUMS)
+)
+
+
+def this_month() -> date:
+    return timezone.now().date().replace(day=1)
+
+
+def record_usage(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> None:
+    """Count one call, in the transaction that stores what it gave."""
+    key = [owner_id.hex, this_month().isoformat(), model, subject_id.hex]
+    with connection.cursor() as cursor:
+        cursor.execute(_ADD, [*key, usage.input_tokens, usage.output_tokens, cost or 0])
+
+
+def spent_this_month(owner_id: UUID) -> float:
+    rows = MonthlyUsage.objects.filter(owner_id=owner_id, month=this_month())
+    return rows.aggregate(spent=Sum("cost", default=0))["spent"]
+
+
+def cap_of(run: Run) -> float | None:
+    return SpendingCap.objects.filter(owner_id=run.owner_id).values_list("dollars", flat=True).first()
+
+
+def left_of_cap(run: Run) -> float | None:
+    """Dollars, or None if the run's owner has no cap."""
+    cap = run.recently(cap_of)
+    return None if cap is None else max(0, cap - spent_this_month(run.owner_id))

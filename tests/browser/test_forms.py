@@ -1,0 +1,77 @@
+"""What every form and run page shares: drafts, and sharing."""
+
+from playwright.sync_api import expect
+
+from tests.browser.pages import REFUSED, allow, button, expect_status
+from tests.support import flows
+from web.accounts.actions import sign_in_path
+
+
+def test_a_draft_comes_back_whole_or_not_at_all(page, api):
+    first, second, *_ = api.all("/api/flows")
+    page.goto(f"/sessions/new?flow={first['id']}")
+    page.get_by_label("Topic").fill("Tea")
+    page.locator("select[name=model]").select_option("openai:small")
+    page.locator("select[name^=cast]").first.select_option("human")
+    page.get_by_text("Budget", exact=True).click()
+    page.get_by_label("Model calls").fill("7")
+    page.reload()
+    expect(page.get_by_label("Topic")).to_have_value("Tea")
+    expect(page.locator("select[name=model]")).to_have_value("openai:small")
+    expect(page.locator("select[name^=cast]").first).to_have_value("human")
+    expect(page.get_by_label("Model calls")).to_be_visible()
+    expect(page.get_by_label("Model calls")).to_have_value("7")
+
+    page.goto(f"/sessions/new?flow={second['id']}")
+    expect(page.locator("#toasts textarea")).to_have_value("Tea")
+    expect(page.get_by_label("Topic")).to_have_value("")
+    expect(page.locator("select[name=model]")).to_have_value("openai:scripted")
+
+
+def test_a_paused_runs_budget_changes_without_playing_it_and_other_tabs_see_it(page, api):
+    session = flows.start(api, flows.straight(1))
+    other = page.context.new_page()
+    for tab in (other, page):
+        tab.goto(f"/runs/{session['id']}")
+    page.get_by_label("More actions").click()
+    button(page, "Model and budget…").click()
+    page.get_by_label("Model calls").fill("9")
+    button(page, "Save").click()
+    expect(other.locator("#usage")).to_contain_text("0 of 9")
+    expect_status(other, "Paused")
+
+
+def test_a_revoked_token_leaves_the_screen(page):
+    page.goto("/account")
+    page.get_by_label("Token name").fill("Laptop")
+    button(page, "Make token").click()
+    expect(page.get_by_label("New token")).to_be_visible()
+    button(page.locator("li", has_text="Laptop"), "Revoke").click()
+    expect(page.get_by_label("New token")).to_have_count(0)
+
+
+def test_a_run_is_shared_decided_by_a_colleague_and_taken_back(page, visit, server, api, outsider):
+    run = api.settle(flows.start(api, flows.straight(1), roles=[{"name": "b", "human": True}], autoplay=True))
+    theirs = visit(server.url)
+    allow(theirs, REFUSED, "WebSocket")
+    theirs.goto(sign_in_path(outsider.user))
+    page.goto(f"/runs/{run['id']}")
+    button(page, "Share").click()
+    expect(page.locator("#sharing")).to_contain_text("exact prompts")
+    page.get_by_label("Username").fill(outsider.user.username)
+    page.locator("#sharing select[name=role]").select_option("decide")
+    button(page, "Give access").click()
+
+    expect(page.locator("#share-button")).to_contain_text("1")
+    theirs.reload()
+    theirs.locator("#waiting").get_by_text("Reply").click()
+    expect(theirs.locator("#shared-by")).to_contain_text("lets you decide")
+    expect(theirs.locator("#run-control")).to_have_count(0)
+    theirs.get_by_label("Your message").fill("From a colleague.")
+    button(theirs, "Send").click()
+    expect_status(page, "Completed")
+    page.locator("#share-button").click()
+    button(page, "Take back").click()
+    expect(page.locator("#share-list")).to_have_count(0)
+    theirs.reload()
+    expect(theirs.get_by_role("heading")).to_have_text("Not found")

@@ -1,0 +1,1 @@
+"""The routes for what a user sets up around their runs."""
