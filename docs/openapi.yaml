@@ -2994,13 +2994,20 @@ paths:
   /api/runs:
     get:
       operationId: runs_list
-      description: The user's runs, newest first.
+      description: The user's runs and those shared with them, newest first.
       parameters:
       - name: cursor
         in: query
         schema:
           type: string
         description: From a `next` link.
+      - in: query
+        name: inbox
+        schema:
+          type: string
+          enum:
+          - 'true'
+        description: Only those that wait for something that you may do.
       - in: query
         name: kind
         schema:
@@ -3762,6 +3769,216 @@ paths:
               schema:
                 $ref: '#/components/schemas/PlayedStep'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/shares:
+    get:
+      operationId: shares_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - in: query
+        name: id
+        schema:
+          type: string
+          format: uuid
+        description: Of what is shared.
+      - in: query
+        name: kind
+        schema:
+          type: string
+          anyOf:
+          - const: run
+          - const: project
+          - const: batch
+          - const: flow
+          minLength: 1
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: query
+        name: received
+        schema:
+          type: boolean
+          default: false
+        description: Those given to you, and not those that you gave.
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedShareList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: shares_create
+      description: Share something of yours. Sharing it again with the same user or
+        group changes the role.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewShareRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Share'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/shares/{share_id}:
+    get:
+      operationId: shares_retrieve
+      parameters:
+      - in: path
+        name: share_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Share'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: shares_partial_update
+      parameters:
+      - in: path
+        name: share_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ShareRoleRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Share'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: shares_destroy
+      description: Take it back. Streams that it opened close within seconds.
+      parameters:
+      - in: path
+        name: share_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
         '400':
           $ref: '#/components/responses/BadInput'
         '401':
@@ -6227,6 +6444,44 @@ components:
       required:
       - flow_id
       - topic
+    NewShareRequest:
+      type: object
+      properties:
+        role:
+          type: string
+          anyOf:
+          - const: view
+          - const: decide
+          - const: edit
+        kind:
+          type: string
+          anyOf:
+          - const: run
+          - const: project
+          - const: batch
+          - const: flow
+        id:
+          type: string
+          format: uuid
+          description: Of what to share.
+        user:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: A username.
+          maxLength: 150
+        group:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: A group's name.
+          maxLength: 150
+      required:
+      - id
+      - kind
+      - role
     NewSourceRequest:
       type: object
       description: One of `text`, `url` and `file`.
@@ -6518,6 +6773,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Run'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedShareList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Share'
         next:
           type:
           - string
@@ -7855,6 +8124,65 @@ components:
       - title
       - topic
       - usage
+    Share:
+      type: object
+      properties:
+        role:
+          type: string
+          anyOf:
+          - const: view
+          - const: decide
+          - const: edit
+        id:
+          type: string
+          format: uuid
+          description: The share's own.
+        kind:
+          type: string
+          anyOf:
+          - const: run
+          - const: project
+          - const: batch
+          - const: flow
+        target_id:
+          type: string
+          format: uuid
+          description: Of what is shared.
+        owner:
+          type: string
+        user:
+          type:
+          - string
+          - 'null'
+        group:
+          type:
+          - string
+          - 'null'
+        reveals:
+          type: string
+          readOnly: true
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - created_at
+      - id
+      - kind
+      - owner
+      - reveals
+      - role
+      - target_id
+    ShareRoleRequest:
+      type: object
+      properties:
+        role:
+          type: string
+          anyOf:
+          - const: view
+          - const: decide
+          - const: edit
+      required:
+      - role
     Skipped:
       type: object
       properties:
@@ -8164,7 +8492,7 @@ components:
           - 'null'
         kind:
           type: string
-          description: message, tool_call, check, search
+          description: message, tool_request, tool_call, check, search
         data:
           oneOf:
           - {}
@@ -8277,7 +8605,7 @@ components:
           - 'null'
         kind:
           type: string
-          description: message, tool_call, check, search
+          description: message, tool_request, tool_call, check, search
         data:
           oneOf:
           - {}

@@ -1,6 +1,7 @@
 """A dump is one release's database, schema included, with what that release's API showed of it.
 
-At a release, `python -m tests.upgrade.dumps` adds one for SQLite and one for PostgreSQL. Never remake a released one.
+At a release, `python -m tests.upgrade.dumps` adds one for SQLite and one for PostgreSQL, and keeps the API's schema.
+Never remake a released one.
 """
 
 import gzip
@@ -126,6 +127,8 @@ def main():
     FOLDER.mkdir(exist_ok=True)
     if any(FOLDER.glob(f"{version}-*")):
         raise SystemExit(f"Version {version} has its dumps. If it is not released yet, delete them first.")
+    schema = (ROOT / "docs" / "openapi.yaml").read_bytes()
+    (FOLDER / f"{version}-openapi.yaml.gz").write_bytes(gzip.compress(schema, mtime=0))
     make(FOLDER / f"{version}-sqlite.json.gz")
     with Postgres() as postgres, Redis() as redis:
         make(FOLDER / f"{version}-postgresql.json.gz", postgres.url, redis.url)

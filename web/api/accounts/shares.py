@@ -9,17 +9,18 @@ from rest_framework.response import Response
 from web.access import SHAREABLE, SHARES, Verb
 from web.accounts import sharing
 from web.api.base import ApiView, Request
+from web.api.serializers import OneOf
 from web.models import Share
 
 KINDS = list(sharing.REVEALS)
 
 
 class ShareRoleSerializer(serializers.Serializer):
-    role = serializers.ChoiceField(Share.Role.values)
+    role = OneOf(Share.Role.values)
 
 
 class NewShareSerializer(ShareRoleSerializer):
-    kind = serializers.ChoiceField(KINDS)
+    kind = OneOf(KINDS)
     id = serializers.UUIDField(help_text="Of what to share.")
     user = serializers.CharField(required=False, allow_null=True, max_length=150, help_text="A username.")
     group = serializers.CharField(required=False, allow_null=True, max_length=150, help_text="A group's name.")
@@ -32,7 +33,7 @@ class NewShareSerializer(ShareRoleSerializer):
 
 class ShareSerializer(ShareRoleSerializer):
     id = serializers.UUIDField(help_text="The share's own.")
-    kind = serializers.ChoiceField(KINDS)
+    kind = OneOf(KINDS)
     target_id = serializers.UUIDField(help_text="Of what is shared.")
     owner = serializers.CharField(source="owner.username")
     user = serializers.CharField(source="user.username", allow_null=True, default=None)
@@ -45,7 +46,7 @@ class ShareSerializer(ShareRoleSerializer):
 
 
 class ShareQuerySerializer(serializers.Serializer):
-    kind = serializers.ChoiceField(KINDS, required=False)
+    kind = OneOf(KINDS, required=False)
     id = serializers.UUIDField(required=False, source="target_id", help_text="Of what is shared.")
     received = serializers.BooleanField(default=False, help_text="Those given to you, and not those that you gave.")
 
