@@ -84,7 +84,7 @@ class Labels:
             return None
         verb = found[1].upper()
         rest = found[2] if found[2] in self._known else _REMARK.sub("", re.sub(r"\s+(#|//)\s.*", "", found[2]))
-        operation: Operation | None
+        operation: Rename | Read | Delete | None
         if verb in ("RENAME", "MOVE"):
             parts = [self._argument(part) for part in _ARROW.split(rest, maxsplit=1)]
             parts = parts if len(parts) == 2 else [self._argument(part) for part in rest.split()]

@@ -5,7 +5,7 @@ import re
 from projects.code.grammars import language_of
 from projects.code.syntax import syntax_errors
 from projects.edits.labels import Labels
-from projects.edits.operations import Refused, Replace, Write
+from projects.edits.operations import Refused, Replace, Request, Write
 from projects.edits.placeholders import find_placeholder
 from projects.edits.reply import parse_reply
 from projects.files.paths import suffix_of
@@ -35,7 +35,7 @@ def _document(reply: str, path: str) -> str | None:
 
 def _fenced(reply: str, path: str) -> str:
     for operation in parse_reply(reply, [path], expected=path):
-        if not f"/{path}".endswith(f"/{operation.path.removeprefix('./')}"):
+        if isinstance(operation, Request) or not f"/{path}".endswith(f"/{operation.path.removeprefix('./')}"):
             continue
         if isinstance(operation, Write):
             return operation.text

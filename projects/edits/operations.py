@@ -48,4 +48,20 @@ class Read:
     lines: tuple[int, int] | None = None
 
 
-Operation = Replace | Write | Delete | Rename | Read
+@dataclass(frozen=True)
+class Grep:
+    text: str
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+
+
+@dataclass(frozen=True)
+class Run:
+    command: str
+
+
+Request = Read | Grep | Question | Run  # These change nothing.
+Operation = Replace | Write | Delete | Rename | Request

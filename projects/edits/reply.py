@@ -1,14 +1,17 @@
-"""Finds the operations in a model's reply."""
+"""Finds the operations in a model's reply, and what it says beside them."""
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
+from typing import NamedTuple
 
 from engine.llm.reasoning import split_reasoning
 from projects.code.syntax import is_checked
 from projects.edits import foreign
 from projects.edits.labels import Label, Labels, gives_file
 from projects.edits.markers import DIVIDER, FENCE, HALF_MARKER, REPLACE, SEARCH, fence_end
-from projects.edits.operations import Delete, Hunk, Operation, Refused, Replace, Write
+from projects.edits.operations import Delete, Hunk, Operation, Refused, Replace, Request, Write
+from projects.edits.requests import request_at
 from projects.files.paths import is_prose, suffix_of
 
 _FILLER = re.compile(r"\s*(\.\.\.|…|(#|//).*|)\s*")
@@ -29,17 +32,64 @@ CUT_OFF = (
 )
 
 
-def parse_reply(text: str, known: Collection[str], *, expected: str | None = None) -> list[Operation]:
-    """The reply's operations in order, each once. `known` are the project's paths.
+class Reply(NamedTuple):
+    operations: list[Operation]  # In order, each once.
+    said: str = ""  # The prose and the examples beside them, as Markdown.
+
+
+def read_reply(text: str, known: Collection[str], *, expected: str | None = None) -> Reply:
+    """`known` are the project's paths.
 
     `expected` is the one file that was asked for, if so. A first block with no path is then that file.
     """
     text = split_reasoning(text).answer.removeprefix("\ufeff").replace("\r\n", "\n")
     text = re.sub(r"(?m)^(>{3,} REPLACE)(`{3,})$", r"\1\n\2", text)
     operations = foreign.json_files(text, bare=not expected) if text.lstrip().startswith("{") else None
+    said = ""
     if operations is None:
-        operations = _Scanner(text.split("\n"), known, expected).scan() or foreign.json_files(text) or []
-    return list(dict.fromkeys(operations))
+        scanner = _Scanner(text.split("\n"), known, expected)
+        if (operations := scanner.scan()) or (operations := foreign.json_files(text)) is None:
+            said = re.sub(r"\n{3,}", "\n\n", "\n".join(scanner.said)).strip()
+    return Reply(list(dict.fromkeys(operations or [])), said)
+
+
+def parse_reply(text: str, known: Collection[str], *, expected: str | None = None) -> list[Operation]:
+    return read_reply(text, known, expected=expected).operations
+
+
+def lookups_in(text: str, known: Collection[str]) -> list[Request]:
+    """The requests in a reply that is not meant to edit. Its code samples are only samples, so none is refused."""
+    labels, found = Labels(known), []
+    lines, at = split_reasoning(text).answer.replace("\r\n", "\n").split("\n"), 0
+    while at < len(lines):
+        length = 1
+        with suppress(Refused):
+            if fence := FENCE.fullmatch(lines[at]):
+                closing = (n for n in range(at + 1, len(lines)) if lines[n].strip().startswith(fence[2]))
+                length = next(closing, len(lines)) + 1 - at
+                found += _only_commands(lines[at + 1 : at + length - 1], fence[3], labels)
+            elif command := _command_at(lines, at, labels):
+                found.append(command[0])
+                length = command[1]
+        at += length
+    return [operation for operation in dict.fromkeys(found) if isinstance(operation, Request)]
+
+
+def _command_at(lines: list[str], at: int, labels: Labels) -> tuple[Operation, int] | None:
+    """The command that begins on this line, and how many lines it takes."""
+    return request_at(lines, at) or ((command, 1) if (command := labels.command_in(lines[at])) else None)
+
+
+def _only_commands(body: list[str], language: str, labels: Labels) -> list[Operation]:
+    """The commands in a fence that holds nothing else. RUN is a Dockerfile's word too."""
+    commands, at = [], 0
+    while at < len(body) and "docker" not in language.lower():
+        if command := _command_at(body, at, labels):
+            commands.append(command[0])
+        elif body[at].strip():
+            return []
+        at += command[1] if command else 1
+    return commands
 
 
 class _Scanner:
@@ -54,6 +104,7 @@ class _Scanner:
         self._operations: list[Operation] = []
         self._unlabelled: list[list[str]] = []
         self._doubtful: list[str] = []  # Files that seem to be meant, with no block that is surely theirs.
+        self.said: list[str] = []
 
     def scan(self) -> list[Operation]:
         while self._at < len(self._lines):
@@ -69,13 +120,17 @@ class _Scanner:
                     foreign.check_ending(self._lines[self._at :])
                 self._add_patch(self._lines[self._at : self._at + length])
                 self._at += length
+            elif command := _command_at(self._lines, self._at, self._labels):
+                self._operations.append(command[0])
+                self._label = None
+                self._at += command[1]
             else:
                 self._loose_line(line)
                 self._at += 1
         return self._finished()
 
     def _finished(self) -> list[Operation]:
-        paths = {operation.path for operation in self._operations}
+        paths = {operation.path for operation in self._operations if not isinstance(operation, Request)}
         if self._expected and self._expected not in paths and self._unlabelled:
             return [*self._operations, Write(self._expected, _joined(max(self._unlabelled, key=len)))]
         if doubtful := next((path for path in self._doubtful if path not in paths), None):
@@ -96,11 +151,10 @@ class _Scanner:
             raise Refused("A >>>>>>> REPLACE line has no <<<<<<< SEARCH line before it.")
         if HALF_MARKER.match(line):
             raise Refused(f"The line {line[:80]!r} is no marker. A block begins with <<<<<<< SEARCH alone on a line.")
-        if command := self._labels.command_in(line):
-            self._operations.append(command)
-            self._label = None
-        elif line.strip():
-            label = self._labels.label_in(line)
+        label = self._labels.label_in(line) if line.strip() else None
+        if not (label and label.alone and self._heads_a_block()) and line.strip() != "</file>":
+            self.said.append(line)
+        if line.strip():
             if self._label and self._label.alone and not (label and label.alone):
                 # A heading names the file and a sentence follows: the block may be the file, or only an example.
                 path = self._label.path
@@ -110,10 +164,16 @@ class _Scanner:
             if label and label.alone and not re.match(r"\s*([-*+•]|\d+[.)])\s", line) and self._lacks_a_block():
                 self._doubtful.append(label.path)
 
+    def _following(self) -> str:
+        return next((self._lines[n] for n in range(self._at + 1, len(self._lines)) if self._lines[n].strip()), "")
+
+    def _heads_a_block(self) -> bool:
+        return bool(FENCE.fullmatch(following := self._following()) or SEARCH.fullmatch(following))
+
     def _lacks_a_block(self) -> bool:
         """After this line the reply just ends, or goes on with code in no fence."""
-        following = next((self._lines[n] for n in range(self._at + 1, len(self._lines)) if self._lines[n].strip()), "")
-        if FENCE.fullmatch(following) or SEARCH.fullmatch(following) or self._labels.path_in(following):
+        following = self._following()
+        if self._heads_a_block() or self._labels.path_in(following):
             return False
         return not following or bool(_LOOKS_LIKE_CODE.match(following) and not following.rstrip().endswith("."))
 
@@ -138,18 +198,17 @@ class _Scanner:
             self._doubtful.append(label.path)
         elif label and is_file:
             self._write(label.path, body[1:] if body and body[0].strip() == label.path else body)
-        elif not self._commands(body):
+        elif commands := _only_commands(body, f"{info} {label.path if label else ''}", self._labels):
+            self._operations += commands
+        else:
+            count = len(self._operations)
             self._unnamed(body, info.lower(), self._lines[start - 2].strip() if start > 1 else "")
+            if len(self._operations) == count:
+                self.said += self._lines[start - 1 : end + 1]
         self._label = None
 
     def _heads(self, line: str) -> bool:
         return bool(self._labels.path_in(line) or self._labels.command_in(line) or _FILLER.fullmatch(line))
-
-    def _commands(self, body: list[str]) -> bool:
-        commands = [self._labels.command_in(line) for line in body if line.strip()]
-        if commands and all(commands):
-            self._operations += filter(None, commands)
-        return bool(commands) and all(commands)
 
     def _unnamed(self, body: list[str], language: str, lead: str) -> None:
         """A block with no path alone above it: a file that names itself, one that a sentence names, or an example."""
@@ -165,7 +224,10 @@ class _Scanner:
             self._expected or ""
         ):
             # The whole answer is wrapped in one more fence.
-            self._operations += _Scanner(body, self._known, self._expected).scan()
+            wrapped = _Scanner(body, self._known, self._expected)
+            if operations := wrapped.scan():
+                self._operations += operations
+                self.said += wrapped.said
         elif inner and len(body) > 1 and language not in _COMMAND_LANGUAGES and not _is_a_listing(body, self._labels):
             if self._expected and inner != self._expected:
                 self._unlabelled.append(body)
