@@ -1,5 +1,6 @@
 """Finds web pages through a SearXNG server and reads them."""
 
+import re
 from collections.abc import Collection, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -56,6 +57,11 @@ def _is_page(url: str) -> bool:
     return url.startswith(("http://", "https://")) and len(url) <= limits.URL_CHARACTERS
 
 
+def _as_words(query: str) -> str:
+    """SearXNG takes a word that begins with < as a timeout, with : as a language, and with ! as an engine."""
+    return re.sub(r"(?<!\S)<(?=\d)", "< ", re.sub(r"(?<!\S)[!:]+(?!=)", "", query))
+
+
 def _ask(server: str, query: str) -> list[_Hit]:
     import httpx2
 
@@ -64,7 +70,7 @@ def _ask(server: str, query: str) -> list[_Hit]:
     try:
         response = httpx2.get(
             address,
-            params={"q": query[:QUERY_CHARACTERS], "format": "json"},
+            params={"q": _as_words(query)[:QUERY_CHARACTERS], "format": "json"},
             timeout=limits.FETCH_SECONDS,
             follow_redirects=True,
         )

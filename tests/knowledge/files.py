@@ -45,7 +45,7 @@ class Site(ThreadingHTTPServer):
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
-        self.pages, self.requests = {}, []
+        self.pages, self.requests, self.cookies = {}, [], []
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def handle_error(self, request, client_address):
@@ -55,6 +55,7 @@ class Site(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append((self.headers["Host"], self.path))
+        self.server.cookies.append(self.headers["Cookie"])
         status, headers, body = self.server.pages.get(self.path.partition("?")[0], (404, {}, b""))
         self.send_response(status)
         for name, value in headers.items():

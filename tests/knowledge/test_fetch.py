@@ -2,13 +2,18 @@
 
 import gzip
 import itertools
+import threading
 import time
+import zlib
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from engine.tools.addresses import is_public
 from knowledge import limits
 from knowledge.readers.document import Unreadable
-from knowledge.readers.fetch import fetch, is_public
+from knowledge.readers.fetch import fetch
+from knowledge.readers.searxng import search_web
 from tests.knowledge.files import pdf, serving
 from tests.support.tls import self_signed
 
@@ -92,6 +97,10 @@ def drip():
         (lambda: (200, {}, itertools.repeat(b"a" * 65536)), "larger than"),
         (lambda: (200, {"Content-Encoding": "gzip"}, gzip.compress(bytes(9 * limits.MEGABYTE))), "larger than"),
         (lambda: (200, {"Content-Length": "99"}, b"cut"), "connection failed"),
+        (lambda: (200, {"Content-Encoding": "gzip"}, gzip.compress(b"The Nile is long. " * 99)[:-12]), "cut short"),
+        (lambda: (200, {"Content-Encoding": "deflate"}, zlib.compress(b"The Nile is long. " * 99)[:-6]), "cut short"),
+        (lambda: (206, {}, b"The Nile"), "only a part"),
+        (lambda: (302, {"Location": "http://["}, b""), "URL"),
     ],
 )
 def test_bad_answers(site, monkeypatch, page, cause):
@@ -114,3 +123,33 @@ def test_a_dripping_server_is_cut_off(site, monkeypatch):
 def test_bad_urls_are_never_resolved(url):
     with pytest.raises(Unreadable, match="Cannot fetch"):
         fetch(url, resolve=lambda host, port: pytest.fail("It was resolved."))
+
+
+def test_every_gzip_member_is_read_and_the_page_is_kept(site):
+    site.pages["/a.txt"] = 200, {"Content-Encoding": "gzip"}, gzip.compress(b"It is 66") + gzip.compress(b"50 km.")
+    document = get(site, "/a.txt")
+    assert (document.text, document.original, document.filename) == ("It is 6650 km.", b"It is 6650 km.", "a.txt")
+
+
+def test_cookies_go_back_to_the_host_that_set_them_and_no_other(site):
+    site.pages["/"] = 302, {"Location": "/in", "Set-Cookie": "seen=1; Path=/"}, b""
+    site.pages["/in"] = 302, {"Location": f"http://other.test:{site.server_port}/out"}, b""
+    site.pages["/out"] = 200, {}, b"Hello."
+    for _ in range(2):
+        assert get(site, "/", allow=["127.0.0.1"]).text == "Hello."
+    assert site.cookies == [None, "seen=1", None] * 2
+
+
+def test_a_look_up_that_hangs_is_given_up(monkeypatch):
+    monkeypatch.setattr(limits, "FETCH_SECONDS", 0.1)
+    released, answered = threading.Event(), []
+    with pytest.raises(Unreadable, match="took longer"):
+        fetch("http://docs.test/", resolve=lambda host, port: answered.append(released.wait(30)) or [])
+    assert answered == []
+    released.set()
+
+
+def test_a_web_search_holds_no_searxng_commands(site):
+    site.pages["/search"] = 200, {}, b'{"results": []}'
+    search_web(site.url, "laptops <500 euros :de !!g !images a != b at 10:30!")
+    assert parse_qs(urlsplit(site.requests[0][1]).query)["q"] == ["laptops < 500 euros de g images a != b at 10:30!"]
