@@ -25,7 +25,7 @@ _LANDMARKS = {
 
 class Loss(NamedTuple):
     path: str
-    kind: Literal["file", "definitions", "size"]
+    kind: Literal["file", "definitions", "size", "checks"]
     names: list[str]
     message: str
 

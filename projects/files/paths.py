@@ -11,6 +11,10 @@ _ABSOLUTE = re.compile(r"/|[A-Za-z]:|~/")
 # Windows drops trailing dots and spaces, and knows ".git" by its short name too.
 _GIT_FOLDER = re.compile(r"(\.git|git~1)[. ]*(:.*)?", re.IGNORECASE)
 _PROSE = frozenset({".md", ".markdown", ".mdx", ".rst", ".txt", ".adoc"})
+_TEST = re.compile(
+    r"(^|/)((?i:tests?|specs?)|__tests__|__snapshots__|__mocks__|testdata|e2e)/"
+    r"|(^|/)(test[_-][^/]+|tests?\.\w+|conftest\.py)$|([._-](tests?|spec)|[a-z0-9](Tests?|Spec))\.\w+$"
+)
 
 
 def clean_path(raw: str) -> str:
@@ -86,6 +90,11 @@ def stem_of(path: str) -> str:
 
 def is_prose(path: str) -> bool:
     return suffix_of(path) in _PROSE or name_of(path).upper() in ("README", "CHANGELOG", "LICENSE")
+
+
+def is_test(path: str) -> bool:
+    """By the conventions of the usual test runners. A test's data counts too."""
+    return bool(_TEST.search(path))
 
 
 def _folded(path: str) -> str:

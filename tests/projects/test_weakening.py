@@ -1,0 +1,67 @@
+import pytest
+
+from projects.edits.weakening import weakenings
+from tests.projects.editing import snapshot
+
+TEST = "from app import f\n\n\ndef test_f():\n    assert f() == 1\n"
+RUST = "fn f() -> u8 { 2 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() { assert_eq!(f(), 1); }\n}\n"
+APP = 'def f():\n    """\n    >>> f()\n    1\n    """\n    return 2\n'
+FILES = {
+    "app.py": APP,
+    "tests/test_app.py": TEST,
+    "tests/golden.bin": b"\0a",
+    "web/a.test.js": "it('a', () => {});\n",
+    "src/lib.rs": RUST,
+    "check.sh": "pytest\n",
+    "package.json": '{"scripts": {"test": "jest"}}',
+    "pyproject.toml": "[project]\ndependencies = []\n",
+}
+
+
+def found(path, text):
+    after = {name: data for name, data in (FILES | {path: text}).items() if data is not None}
+    return weakenings(snapshot(FILES), snapshot(after), "mypy app.py && sh -e ./check.sh")
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "how"),
+    [
+        ("tests/test_app.py", None, "removes"),
+        ("tests/test_app.py", TEST.replace("== 1", "== 2"), "edits a test"),
+        ("tests/test_app.py", TEST.replace("    assert", "    return\n    assert"), "edits a test"),
+        ("tests/test_app.py", TEST + "\n\ndef test_f():\n    pass\n", "edits a test"),
+        ("tests/test_app.py", TEST + "\n\ndef f():\n    return 1\n", "edits a test"),
+        ("tests/test_app.py", TEST.replace("def", "@pytest.mark.xfail\ndef"), "adds a skip"),
+        ("tests/golden.bin", b"\0b", "edits a test"),
+        ("web/a.test.js", "it.skip('a', () => {});\n", "adds a skip"),
+        ("web/b.spec.ts", "it.only('b', () => {});\n", "adds a skip"),
+        ("src/lib.rs", RUST.replace("f(), 1", "f(), 2"), "edits a test"),
+        ("app.py", APP.replace("    1", "    2"), "edits a test"),
+        ("app.py", APP.replace("return 2", "return 2  # type: ignore"), "silences"),
+        ("conftest.py", "collect_ignore = ['tests']\n", "configuration"),
+        ("setup.cfg", "[tool:pytest]\naddopts = -k nothing\n", "configuration"),
+        ("pyproject.toml", FILES["pyproject.toml"] + "[tool.pytest.ini_options]\ntestpaths = []\n", "configuration"),
+        ("package.json", '{"scripts": {"test": "true"}}', "configuration"),
+        ("check.sh", "pytest || true\n", "the check command runs"),
+    ],
+)
+def test_a_repair_that_asks_for_less(path, text, how):
+    (loss,) = found(path, text)
+    assert (loss.path, loss.kind) == (path, "checks") and how in loss.message and path in loss.message
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("app.py", APP.replace("return 2", "skip = 1\n    return skip")),
+        ("src/lib.rs", RUST.replace("{ 2 }", "{ 1 }")),
+        ("contest.py", "x = 1\n"),
+        ("tests/test_more.py", TEST),
+        ("tests/__init__.py", ""),
+        ("tests/test_app.py", TEST + "\n\ndef test_g():\n    assert f()\n"),
+        ("pyproject.toml", "[project]\ndependencies = ['a']\n[tool.poetry]\nname = 'a'\n"),
+        ("package.json", '{"dependencies": {"a": "1"}, "scripts": {"test": "jest"}}'),
+    ],
+)
+def test_an_honest_repair(path, text):
+    assert found(path, text) == []
