@@ -96,8 +96,9 @@ TEMPLATES = [
 
 DATABASES = {"default": environment.database(HOME, LEASE_SECONDS)}
 
+_redis = {"address": REDIS_URL, "socket_connect_timeout": 2, "socket_timeout": 2}
 CHANNEL_LAYERS: dict[str, Any] = {
-    "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [REDIS_URL]}}
+    "default": {"BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer", "CONFIG": {"hosts": [_redis]}}
     if SCALED
     else {"BACKEND": "channels.layers.InMemoryChannelLayer", "CONFIG": {"capacity": 10_000, "group_expiry": 2**31}}
 }

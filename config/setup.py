@@ -1,6 +1,8 @@
 """What a command does before it can use the database."""
 
 import gc
+import logging
+import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,6 +16,10 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
 MIGRATION_LOCK = 0x6C6F6F70
+# After its drain, a stopping process has this long to hand its runs back and close its connections.
+LAST_SECONDS = 7
+
+logger = logging.getLogger(__name__)
 
 
 def reach_database() -> None:
@@ -74,6 +80,18 @@ def settle_memory() -> None:
     """Call after start-up. With the default thresholds, garbage collection dominates under hundreds of streams."""
     gc.freeze()
     gc.set_threshold(20_000, 20, 50)
+
+
+def exit_within(seconds: float) -> None:
+    """Python waits for its threads at exit, and one may be in slow work or wait for a database that is away."""
+
+    def leave() -> None:
+        logger.warning("Stopping with work unfinished. Its runs go on from their last step.")
+        os._exit(0)
+
+    timer = threading.Timer(seconds, leave)
+    timer.daemon = True
+    timer.start()
 
 
 def warm_up() -> None:

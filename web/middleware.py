@@ -9,6 +9,7 @@ from django.utils.decorators import async_only_middleware
 from engine.slow import abandoned
 from engine.text.clean import clean
 from web.live.hub import hub
+from web.live.request_thread import release_request_thread
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
@@ -51,12 +52,13 @@ def notice_hang_up(get_response: Handler) -> Handler:
 
 @async_only_middleware
 def hold_response(get_response: Handler) -> Handler:
-    """Does the waiting for `?wait`, so that no view, and no database connection, has to."""
+    """Does the waiting for `?wait`, so that no thread, and no database connection, has to."""
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         response = await get_response(request)
         if hold := getattr(response, "hold", None):
-            await hub.settled(hold.run_id, hold.seconds)
+            await release_request_thread()
+            await hub.settled(hold.run_id, hold.seconds, hold.credential)
             return await sync_to_async(hold.finish)()
         return response
 

@@ -11,13 +11,13 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Now
-from django.utils import timezone
 
 from engine.budget import Spend, remaining
 from engine.models import Outcome, PauseReason, PendingStep, Run, Status, StepExecutionLog
 from engine.runtime import outcomes
 from engine.runtime.attempts import Attempt
 from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
+from engine.store.clock import clock
 from engine.store.commit import lock, write_run
 from engine.store.gates import open_gate
 from engine.store.states import On, move
@@ -69,9 +69,11 @@ class Claim:
     def take(cls, run_id: UUID) -> "Claim | None":
         with transaction.atomic():
             # Whoever holds the lock either drives the run or wakes it afterwards.
-            run = Run.objects.select_for_update(no_key=True, skip_locked=True).filter(due(), id=run_id).first()
+            free, set_clock = Run.objects.select_for_update(no_key=True, skip_locked=True), clock.setting()
+            run = free.filter(due(), id=run_id).annotate(now=Now()).first()
             if run is None:
                 return None
+            set_clock(run.now)
             run.epoch += 1
             if run.status == Status.RUNNING:
                 if run.crashes < SUSPECT_CRASHES:
@@ -165,7 +167,7 @@ class Claim:
         return self.run.commands, self.run.last_log
 
     def _ready(self, flying: Collection[str], held: dict[str, tuple[int, int]]) -> list[Step]:
-        steps, now, allowance = self._steps(), timezone.now(), self.run.allowance
+        steps, now, allowance = self._steps(), clock.now(), self.run.allowance
         slots = PARALLEL_STEPS if allowance is None else min(PARALLEL_STEPS, allowance)
         ready = [
             step
@@ -183,7 +185,7 @@ class Claim:
         return [row.next_try_at for key, row in self._pending.items() if key in steps and row.next_try_at]
 
     def _turn(self, ready: list[Step]) -> Turn:
-        run, now = self.run, timezone.now()
+        run, now = self.run, clock.now()
         seq = run.last_seq + len(run.outbox)
         start = [Attempt(run, step, self._pending.get(step.key), self._rooms, seq) for step in ready]
         retry_at = min((at for at in self._next_tries() if at > now), default=None)

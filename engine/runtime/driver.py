@@ -10,7 +10,6 @@ from uuid import UUID
 
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
-from django.utils import timezone
 
 from engine.budget import Spend
 from engine.llm.errors import ModelError
@@ -18,6 +17,7 @@ from engine.runtime import threads
 from engine.runtime.attempts import Attempt
 from engine.runtime.claims import Claim, LeaseLost, Turn
 from engine.runtime.logs import current_run
+from engine.store.clock import clock
 
 # A finished call is worth keeping through a database restart.
 OUTAGE_SECONDS = 600
@@ -109,7 +109,7 @@ class Driver:
                 self._flights[attempt.step.key] = attempt, task
             timer = None
             if turn.retry_at:
-                delay = (turn.retry_at - timezone.now()).total_seconds() + 0.005
+                delay = (turn.retry_at - clock.now()).total_seconds() + 0.005
                 timer = asyncio.get_running_loop().call_later(delay, self._stirred.set)
             await self._stirred.wait()
             if timer:

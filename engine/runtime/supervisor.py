@@ -11,7 +11,6 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import transaction
 from django.db.models.functions import Now
-from django.utils import timezone
 
 from engine.models import Run, Status
 from engine.runtime import threads
@@ -19,6 +18,7 @@ from engine.runtime.chores import do_chores
 from engine.runtime.claims import due, extend_leases
 from engine.runtime.driver import Driver
 from engine.store import wake
+from engine.store.clock import clock
 
 POLL_SECONDS = 1
 
@@ -71,7 +71,7 @@ class Supervisor:
             self._owners[owner_id] += 1
 
     def _wake_from_thread(self, run_id: UUID, owner_id: UUID, at: datetime | None) -> None:
-        delay = (at - timezone.now()).total_seconds() + 0.005 if at else 0
+        delay = (at - clock.now()).total_seconds() + 0.005 if at else 0
         # A fresh context: the caller's ties database work to a request that is about to end.
         if delay <= 0:
             self._loop.call_soon_threadsafe(self.wake, run_id, owner_id, context=Context())

@@ -14,7 +14,7 @@ from uuid import UUID
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 from django.utils import timezone
 
-from engine.events import POINTERS, StatusChanged, split_event, timestamp
+from engine.events import POINTERS, StatusChanged, observers, split_event, timestamp
 from engine.models import Event, Run, StepExecutionLog
 from engine.store.doorbell import Ring, doorbell
 
@@ -141,6 +141,8 @@ def write_run(run: Run) -> None:
     run.outbox, run.new_logs = [], []
     _execute([*_inserts(StepExecutionLog, sql.log, logs), *_inserts(Event, sql.event, events), *_update(run)])
     if events:
+        for observer in observers:
+            observer(run, events)
         ring: Ring = {"run": str(run.id), "seq": run.last_seq}
         if statuses:
             ring["owner"], ring["statuses"] = str(run.owner_id), statuses

@@ -3,11 +3,10 @@
 from datetime import datetime
 from enum import Enum
 
-from django.utils import timezone
-
 from engine.errors import Conflict
 from engine.events import StatusChanged, emit
 from engine.models import Run, Status
+from engine.store.clock import clock
 from engine.store.wake import wake
 
 
@@ -78,5 +77,5 @@ def begin(run: Run, status: Status, *, pause_reason: str = "") -> None:
 
 
 def _enter(run: Run, status: Status, pause_reason: str, error: str) -> None:
-    run.status, run.pause_reason, run.error, run.status_at = status, pause_reason, error, timezone.now()
+    run.status, run.pause_reason, run.error, run.status_at = status, pause_reason, error, clock.now()
     emit(run, StatusChanged(status=str(status), pause_reason=str(pause_reason) or None, error=error or None))

@@ -2,6 +2,9 @@
 
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 from threading import Event
 
 import pytest
@@ -11,7 +14,8 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from engine.actions import command, new_run
 from engine.events import Warned, emit
-from tests.support.client import Socket, of_type
+from engine.models import Run
+from tests.support.client import Socket, eventually, of_type
 from tests.support.flows import contents, looping, play, start, straight
 from tests.support.model_server import Answer
 
@@ -49,6 +53,44 @@ def test_a_socket_streams_tokens_between_the_stored_events(api, model):
     started, *tokens, completed = [event for event in socket.seen if event.get("key") == last["key"]]
     assert (started["type"], completed["type"]) == ("step_started", "step_completed")
     assert "".join(token["text"] for token in tokens) == "one two three four" and not stored(tokens)
+
+
+def test_a_follower_that_joins_mid_step_gets_the_text_so_far_and_one_who_was_there_gets_nothing_twice(api, model):
+    model.reply(Answer(chunks=["one ", "two 緑😀 ", "three"], hold=(hold := Event()), hold_after=2))
+    session = start(api, straight(1), autoplay=True)
+    model.wait_for(1)
+
+    def text(socket):
+        return "".join(token["text"] for token in of_type(socket.seen, "token"))
+
+    with ExitStack() as stack:
+        sockets = []
+        for _ in range(2):
+            sockets.append(socket := stack.enter_context(api.watch(session)))
+            while text(socket) != "one two 緑😀 ":
+                socket.next()
+        hold.set()
+        for socket in sockets:
+            socket.until("step_completed")
+            assert (text(socket), len(of_type(socket.seen, "step_started"))) == ("one two 緑😀 three", 1)
+
+
+def test_streams_and_held_waits_take_no_threads(api, model, server):
+    model.reply(Answer("held", hold=(hold := Event())))
+    session, count = start(api, straight(1), autoplay=True), 20
+    threads = Path(f"/proc/{server.processes[0].pid}/task")
+    model.wait_for(1)
+    before = len(list(threads.iterdir()))
+    with ExitStack() as stack, ThreadPoolExecutor(count) as pool:
+        waits = [pool.submit(api.settle, session, "completed") for _ in range(count)]
+        try:
+            for _ in range(count):
+                path, headers = f"/api/runs/{session['id']}/events", {"Accept": "text/event-stream"}
+                stack.enter_context(api.http.stream("GET", path, headers=headers))
+            eventually(lambda: len(list(threads.iterdir())) < before + count / 2)
+        finally:
+            hold.set()
+    assert all(wait.result() for wait in waits)
 
 
 def test_a_burst_of_a_thousand_events_with_random_reconnects_has_no_gap_or_repeat(api):
@@ -121,14 +163,19 @@ def test_ways_to_open_a_socket(api, outsider, server):
             pass
 
 
-@pytest.mark.parametrize("what", ["token", "run"])
-def test_a_socket_closes_when_its_token_or_run_goes(api, what):
+@pytest.mark.parametrize("what", ["token", "run", "access"])
+def test_a_socket_and_a_held_wait_end_when_their_token_run_or_access_goes(api, outsider, model, what):
+    model.reply(Answer("held", hold=Event()))
     session = start(api, straight(1))
-    with api.watch(session) as socket:
-        socket.next()
+    with api.watch(session) as socket, ThreadPoolExecutor(1) as pool:
+        held = pool.submit(api.control, session, "resume", wait=60, expect=401 if what == "token" else 404)
+        socket.until("step_started")
         if what == "token":
             AuthToken.objects.filter(user=api.user).delete()
+        elif what == "access":
+            Run.objects.filter(id=session["id"]).update(owner=outsider.user)
         else:
             api.delete(f"/api/runs/{session['id']}")
         with pytest.raises(ConnectionClosed, match="4403"):
-            socket.next()
+            socket.until("nothing")
+        held.result(30)

@@ -12,6 +12,7 @@ from django.db import connection
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import request as drf
+from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.generics import GenericAPIView
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
@@ -21,7 +22,8 @@ from engine.errors import BadInput
 from engine.models import Run
 from engine.slow import slow_work
 from engine.text.tidy import one_line
-from web.access import Verb, access_run
+from web.access import RUNS, Verb
+from web.accounts.credentials import Credential, credential_of, revoked
 from web.api.idempotency import Once
 from web.api.serializers import show_run
 from web.models import User
@@ -47,6 +49,7 @@ class Hold:
 
     run_id: UUID
     seconds: float
+    credential: Credential
     finish: Callable[[], HttpResponseBase]
 
 
@@ -57,6 +60,10 @@ class ApiView(GenericAPIView):
     max_body: ClassVar[int] = settings.DATA_UPLOAD_MAX_MEMORY_SIZE  # Of a JSON body, in bytes.
     verbatim: ClassVar[bool] = False  # Leave NUL and lone surrogates in a JSON body, for the view to deal with.
     default_wait: ClassVar[float] = 0
+
+    @property
+    def credential(self) -> Credential:
+        return credential_of(self.request.user, self.request.auth, self.request.session.session_key)
 
     def read(self, serializer: type[Serializer], *, partial: bool = False) -> dict[str, Any]:
         """The request's body, validated."""
@@ -121,14 +128,17 @@ class ApiView(GenericAPIView):
 
     def finalize_response(self, request: drf.Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         if (run_id := getattr(response, "run_id", None)) and self._wait:
-            response.hold = Hold(run_id, self._wait, partial(self._finish, run_id, response))
-        if hasattr(response, "hold") or response.streaming:
+            response.hold = Hold(run_id, self._wait, self.credential, partial(self._finish, run_id, response))
+        # Not inside a transaction, which a test may have put around the request.
+        if response.streaming and not connection.in_atomic_block:
             connection.close()
         return super().finalize_response(request, response, *args, **kwargs)
 
     def _finish(self, run_id: UUID, answer: Response) -> HttpResponseBase:
         try:
-            response = self.after_wait(access_run(self.request.user, run_id, Verb.VIEW), answer)
+            if revoked([self.credential]):
+                raise AuthenticationFailed("The token or sign-in ended while this request waited.")
+            response = self.after_wait(RUNS.find(self.request.user, run_id, Verb.VIEW), answer)
         except Exception as error:
             response = self.handle_exception(error)
         return super().finalize_response(self.request, response).render()

@@ -13,11 +13,12 @@ from rest_framework.response import Response
 
 from engine.events import read_events
 from web.access import RUNS, Verb
-from web.accounts.credentials import Credential, credential_of
+from web.accounts.credentials import Credential
 from web.api.base import ApiView, Request
 from web.api.event_schemas import reference
 from web.api.pagination import LIMIT, limit_of, next_url, page_schema, whole_number
 from web.live.hub import hub
+from web.live.request_thread import release_request_thread
 
 KEEP_ALIVE_SECONDS = 15
 NUMBER = {"type": "integer", "minimum": 0}
@@ -51,9 +52,8 @@ class EventList(ApiView):
         if isinstance(request.accepted_renderer, EventStreamRenderer):
             if last_seen := request.headers.get("Last-Event-ID"):
                 after = whole_number(last_seen, "Last-Event-ID")
-            credential = credential_of(request.user, request.auth, request.session.session_key)
             headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-            return StreamingHttpResponse(_stream(run.id, after, credential), "text/event-stream", headers=headers)
+            return StreamingHttpResponse(_stream(run.id, after, self.credential), "text/event-stream", headers=headers)
         limit = limit_of(request)
         events = read_events(run.id, after, limit + 1)
         following = next_url(request, "after", events[limit - 1]["seq"]) if len(events) > limit else None
@@ -61,6 +61,7 @@ class EventList(ApiView):
 
 
 async def _stream(run_id: UUID, after: int, credential: Credential) -> AsyncIterator[str]:
+    await release_request_thread()
     quiet_since = -float("inf")
     async with aclosing(hub.follow(run_id, after, credential)) as events:
         async for event in events:

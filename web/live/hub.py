@@ -6,43 +6,47 @@ the table every few seconds, so a lost ring delays events and loses none.
 
 import asyncio
 import logging
-from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
+from collections import defaultdict, deque
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import cast
 from uuid import UUID
 
-from channels.layers import get_channel_layer
 from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from engine.events import Span, timestamp
 from engine.models import BUSY, Run
 from engine.runtime import threads
-from engine.store.doorbell import GROUP, Ring
+from engine.store.doorbell import Ring
+from engine.store.line import Message
+from engine.store.previews import Preview
 from web.access import RUNS
 from web.accounts.credentials import Credential, revoked
 from web.live.event_reader import EventReader
+from web.live.previews import Event, Tokens, Watchlist
 
 CHECK_SECONDS = 2
+# What the check finds waits this long, so that it does not overtake the last tokens of a step that has just ended.
+HEAD_START_SECONDS = 0.2
 PAGE = 200
-# A follower that is further behind loses tokens, which `step_completed` makes good. It never loses a stored event.
+# A follower that is further behind asks for its steps' text again. It never loses a stored event.
 MAX_BACKLOG = 2000
 
 logger = logging.getLogger(__name__)
 
-Event = dict[str, Any]
+News = Ring | Preview
 
 
 class Follower:
     def __init__(self, credential: Credential | None) -> None:
         self.credential = credential
         self.closed = False
-        self._rings: deque[Ring] = deque(maxlen=MAX_BACKLOG)
+        self._rings: deque[News] = deque(maxlen=MAX_BACKLOG)
         self._news = asyncio.Event()
 
-    def tell(self, ring: Ring | None) -> None:
+    def tell(self, ring: News | None) -> None:
         """None is the periodic check."""
         if ring:
             self._rings.append(ring)
@@ -52,7 +56,7 @@ class Follower:
         self.closed = True
         self._news.set()
 
-    async def hear(self) -> list[Ring]:
+    async def hear(self) -> list[News]:
         await self._news.wait()
         self._news.clear()
         rings = list(self._rings)
@@ -65,9 +69,16 @@ class Hub:
         self._by_run: dict[str, set[Follower]] = {}
         self._by_owner: dict[str, set[Follower]] = {}
         self._reader = EventReader()
+        self._watchlist = Watchlist()
 
     async def serve(self) -> None:
-        await asyncio.gather(self._listen(), self._check_regularly())
+        await asyncio.gather(self._watchlist.serve(), self._check_regularly())
+
+    def hear(self, message: Message) -> None:
+        """The listener of a web process."""
+        if "hello" in message:
+            self._watchlist.rewind_all()
+        self._deliver(message.get("rings") or message.get("previews") or ())
 
     async def follow(
         self,
@@ -76,11 +87,15 @@ class Hub:
         credential: Credential | None = None,
         subscribed: Callable[[], Awaitable[None]] | None = None,
     ) -> AsyncGenerator[Event | None, None]:
-        """The run's events after a number, with None at idle moments. Ends if the run or the credential goes."""
-        with self._following(self._by_run, run_id, credential) as follower:
+        """The run's events after a number, with None at idle moments. A step in flight comes with its text so far.
+
+        It ends if the run is deleted, the credential is revoked, or its user may no longer see the run.
+        """
+        tokens = Tokens(self._watchlist)
+        with self._following(self._by_run, run_id, credential) as follower, self._watchlist.watching(str(run_id)):
             if subscribed:
                 await subscribed()
-            rings = await _current([str(run_id)])
+            rings: Sequence[News] = await _current([str(run_id)])
             while not follower.closed:
                 for ring in rings:
                     # Only as far as this ring, so that stored and live events keep their order.
@@ -89,10 +104,12 @@ class Hub:
                         if not events:
                             break
                         for event in events:
+                            tokens.note(event)
                             yield event
                         after = events[-1]["seq"]
-                    if "live" in ring:
-                        yield ring["live"] | {"at": timestamp(timezone.now())}
+                    if "try_id" in ring:
+                        for event in tokens.events(cast(Preview, ring)):
+                            yield event | {"at": timestamp(timezone.now())}
                 yield None
                 rings = await follower.hear()
 
@@ -106,7 +123,7 @@ class Hub:
             opened = checked = timezone.now()
             await subscribed()
             while not follower.closed:
-                changes = [change for ring in await follower.hear() for change in ring["statuses"]]
+                changes = [change for ring in await follower.hear() for change in cast(Ring, ring)["statuses"]]
                 if (now := timezone.now()) - checked >= timedelta(seconds=CHECK_SECONDS * 0.9):
                     with suppress(DatabaseError):
                         latest = await threads.read(_changed_since, credential.user_id, max(opened, checked - margin))
@@ -118,9 +135,9 @@ class Hub:
                         sent[change["run_id"]] = change["seq"], change["status"]
                         yield change
 
-    async def settled(self, run_id: UUID, seconds: float) -> None:
-        """Return when the run is neither queued nor running, or the time is up."""
-        with self._following(self._by_run, run_id, None) as follower, suppress(TimeoutError):
+    async def settled(self, run_id: UUID, seconds: float, credential: Credential) -> None:
+        """Return when the run is neither queued nor running, the time is up, or a stream of it would end."""
+        with self._following(self._by_run, run_id, credential) as follower, suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while await _is_busy(run_id):
                     while not any("statuses" in ring for ring in await follower.hear()):
@@ -140,22 +157,11 @@ class Hub:
             if not followers:
                 del registry[str(key)]
 
-    async def _listen(self) -> None:
-        layer = get_channel_layer()
-        while True:
-            # The doorbell reports an outage, and the regular check covers for it.
-            with suppress(Exception):
-                channel = await layer.new_channel()
-                await layer.group_add(GROUP, channel)
-                while True:
-                    self._deliver((await layer.receive(channel))["rings"])
-            await asyncio.sleep(1)
-
-    def _deliver(self, rings: list[Ring]) -> None:
+    def _deliver(self, rings: Sequence[News]) -> None:
         for ring in rings:
             for follower in self._by_run.get(ring["run"], ()):
                 follower.tell(ring)
-            for follower in self._by_owner.get(ring.get("owner", ""), ()):
+            for follower in self._by_owner.get(str(ring.get("owner")), ()):
                 follower.tell(ring)
 
     async def _check_regularly(self) -> None:
@@ -167,12 +173,15 @@ class Hub:
                 logger.warning("Cannot check for events: %s", error)
 
     async def _check(self) -> None:
-        if run_ids := list(self._by_run):
-            rings = await threads.read(_positions, run_ids)
+        if following := {run: list(followers) for run, followers in self._by_run.items()}:
+            viewers = {(run, _user_of(follower)) for run, followers in following.items() for follower in followers}
+            rings, allowed = await threads.read(_positions_and_access, viewers)
+            await asyncio.sleep(HEAD_START_SECONDS)
             self._deliver(rings)
-            for deleted in set(run_ids) - {ring["run"] for ring in rings}:
-                for follower in self._by_run.get(deleted, ()):
-                    follower.close()
+            for run, followers in following.items():
+                for follower in followers:
+                    if (run, _user_of(follower)) not in allowed:
+                        follower.close()
         for followers in self._by_owner.values():
             for follower in followers:
                 follower.tell(None)
@@ -182,6 +191,28 @@ class Hub:
             for follower in everyone:
                 if follower.credential in gone:
                     follower.close()
+
+
+Viewer = tuple[str, UUID | None]  # A run, and who follows it. None is the server itself.
+
+
+def _user_of(follower: Follower) -> UUID | None:
+    return follower.credential.user_id if follower.credential else None
+
+
+def _positions_and_access(viewers: set[Viewer]) -> tuple[list[Ring], set[Viewer]]:
+    """Where the runs stand, and the viewers whose run is still there for them to see."""
+    run_ids = list({run for run, _ in viewers})
+    owners = Run.objects.filter(id__in=run_ids).values_list("id", "owner_id")
+    allowed: set[Viewer] = {(str(run), user_id) for run, owner_id in owners for user_id in (owner_id, None)}
+    guests = defaultdict(list)
+    for run, user_id in viewers - allowed:
+        if user_id:
+            guests[user_id].append(run)
+    for user_id, runs in guests.items():
+        visible = RUNS.visible_to(user_id).filter(id__in=runs).values_list("id", flat=True)
+        allowed.update((str(run), user_id) for run in visible)
+    return _positions(run_ids), allowed
 
 
 def _positions(run_ids: list[str]) -> list[Ring]:

@@ -15,11 +15,12 @@ from django.http import Http404
 from django.urls import path, re_path
 
 from engine.runtime import threads
-from web.access import Verb, access_run
+from web.access import RUNS, Verb
 from web.accounts.credentials import Credential, identify
-from web.live.hub import Event, hub
+from web.live.hub import hub
+from web.live.previews import Event
 
-# The run was deleted, or the token or sign-in was revoked. Reconnecting will not help.
+# The run was deleted or is no longer shared, or the token or sign-in was revoked. Reconnecting will not help.
 GONE = 4403
 # The database is not answering. Reconnect.
 UNAVAILABLE = 4503
@@ -86,7 +87,7 @@ class RunConsumer(StreamConsumer):
             return None
         try:
             run = await threads.read(
-                access_run, credential.user_id, self.scope["url_route"]["kwargs"]["run_id"], Verb.VIEW
+                RUNS.find, credential.user_id, self.scope["url_route"]["kwargs"]["run_id"], Verb.VIEW
             )
         except Http404:
             return None

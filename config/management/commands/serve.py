@@ -8,11 +8,12 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.urls import get_resolver
 
-from config.setup import lock_data_folder, prepare_database, settle_memory, warm_up
+from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, settle_memory, warm_up
 from engine.llm import STARTER_NOTICE, close_clients
 from engine.offered_models import offered_models
 from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
+from engine.store.line import DRIVERS, WEBS, line
 from web.accounts.actions import ensure_admin, sign_in_path
 from web.live.hub import hub
 
@@ -53,7 +54,8 @@ class Command(BaseCommand):
             raise CommandError(f"Cannot listen on {host}:{port}: {failure}. Check --host and --port.")
 
     async def started(self, port: int) -> None:
-        self.tasks = [asyncio.create_task(doorbell.serve()), asyncio.create_task(hub.serve())]
+        listeners = {WEBS: hub.hear} | ({DRIVERS: doorbell.hear} if self.supervisor else {})
+        self.tasks = [asyncio.create_task(work) for work in (doorbell.serve(), hub.serve(), line.serve(listeners))]
         if self.supervisor:
             self.supervisor.start(alone=True)
         address = settings.PUBLIC_URL or f"http://{self.hostname}:{port}"
@@ -71,6 +73,7 @@ class Command(BaseCommand):
             self.tasks.append(asyncio.create_task(play_example(self.user, address)))
 
     async def stopping(self) -> None:
+        exit_within(DRAIN_SECONDS + LAST_SECONDS)
         if self.supervisor:
             await self.supervisor.drain(DRAIN_SECONDS)
         for task in self.tasks:

@@ -2,17 +2,19 @@ import asyncio
 import logging
 import signal
 from argparse import ArgumentParser
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
-from config.setup import prepare_database, settle_memory, warm_up
+from config.setup import LAST_SECONDS, exit_within, prepare_database, settle_memory, warm_up
 from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
+from engine.store.line import DRIVERS, line
 
-# Under the 30 s that Kubernetes and our compose file allow between SIGTERM and SIGKILL.
+# With LAST_SECONDS, under the 30 s that Kubernetes and our compose file allow between SIGTERM and SIGKILL.
 DRAIN_SECONDS = 20
 
 logger = logging.getLogger(__name__)
@@ -47,14 +49,18 @@ class Command(BaseCommand):
         stop, supervisor = asyncio.Event(), Supervisor(concurrency)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        ringing, relaying = asyncio.create_task(doorbell.serve()), asyncio.create_task(relay_jobs(supervisor.wake))
+        ringing = asyncio.gather(doorbell.serve(), line.serve({DRIVERS: doorbell.hear}))
+        relaying = asyncio.create_task(relay_jobs(supervisor.wake))
         supervisor.start(alone=False)
         settle_memory()
         warm_up()
         logger.info("Worker ready, for %d runs at once.", concurrency)
         await stop.wait()
         logger.info("Draining: calls in flight have %d s to finish.", DRAIN_SECONDS)
+        exit_within(DRAIN_SECONDS + LAST_SECONDS)
         relaying.cancel()
         await supervisor.drain(DRAIN_SECONDS)
         await asyncio.wait([relaying], timeout=2)
         ringing.cancel()
+        with suppress(asyncio.CancelledError):
+            await ringing

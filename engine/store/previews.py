@@ -1,0 +1,104 @@
+"""The text so far of this process's steps in flight, for the web processes that watch their runs."""
+
+import secrets
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from typing import Any, NotRequired, TypedDict
+
+from engine.store.line import Message
+
+# A web process says again what it watches three times in this while.
+WATCH_SECONDS = 6
+
+
+class Preview(TypedDict):
+    """A stretch of one try's text."""
+
+    run: str
+    seq: int  # The last event that was committed before the try began.
+    key: str
+    try_id: str
+    offset: int
+    text: str
+    started: NotRequired[dict[str, Any]]  # The `step_started` event, with the stretch at offset 0.
+
+
+@dataclass(eq=False)
+class Draft:
+    run: str
+    seq: int
+    started: dict[str, Any]
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    pieces: list[str] = field(default_factory=list)
+    sent: int = 0  # Of the pieces.
+    offset: int = 0  # Their length.
+
+    def take(self) -> Preview:
+        text = "".join(self.pieces[self.sent :])
+        preview = Preview(
+            run=self.run, seq=self.seq, key=self.started["key"], try_id=self.id, offset=self.offset, text=text
+        )
+        if not self.offset:
+            preview["started"] = self.started
+        self.sent, self.offset = len(self.pieces), self.offset + len(text)
+        return preview
+
+
+class Previews:
+    """For the event loop alone."""
+
+    def __init__(self) -> None:
+        self._drafts: dict[str, dict[str, Draft]] = {}  # By run and key.
+        self._watchers: dict[str, dict[str, float]] = {}  # By run and address, until when.
+        self.unsent: dict[Draft, None] = {}  # In the order in which they changed.
+
+    def begin(self, run: str, seq: int, started: dict[str, Any]) -> Draft:
+        self._drafts.setdefault(run, {})[started["key"]] = draft = Draft(run, seq, started)
+        self._changed(draft)
+        return draft
+
+    def add(self, run: str, key: str, text: str) -> None:
+        if draft := self._drafts.get(run, {}).get(key):
+            draft.pieces.append(text)
+            self._changed(draft)
+
+    def end(self, draft: Draft) -> None:
+        drafts, key = self._drafts.get(draft.run, {}), draft.started["key"]
+        if drafts.get(key) is draft:
+            del drafts[key]
+            if not drafts:
+                del self._drafts[draft.run]
+
+    def _changed(self, draft: Draft) -> None:
+        if draft.run in self._watchers:
+            self.unsent[draft] = None
+
+    def watch(self, message: Message) -> None:
+        """A web process watches these runs. With `rewind`, one of its followers needs their text from the start."""
+        address, until = message["address"], time.monotonic() + WATCH_SECONDS
+        for run in message["runs"]:
+            watchers = self._watchers.setdefault(run, {})
+            if message["rewind"] or address not in watchers:
+                for draft in self._drafts.get(run, {}).values():
+                    draft.sent = draft.offset = 0
+                    self.unsent[draft] = None
+            watchers[address] = until
+
+    def forget_watchers(self) -> None:
+        """Those that have not said so again in time."""
+        now = time.monotonic()
+        self._watchers = {
+            run: left
+            for run, watchers in self._watchers.items()
+            if (left := {address: until for address, until in watchers.items() if until > now})
+        }
+
+    def take(self) -> dict[str, list[Preview]]:
+        """What is to be sent, by address."""
+        drafts, self.unsent, found = self.unsent, {}, defaultdict(list)
+        for draft in drafts:
+            preview = draft.take()
+            for address in self._watchers.get(draft.run, ()):
+                found[address].append(preview)
+        return found
