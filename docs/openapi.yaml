@@ -4061,6 +4061,282 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/webhooks:
+    get:
+      operationId: webhooks_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedWebhookList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: webhooks_create
+      description: Hear of events in your runs, and in those shared with you. Signed
+        as Standard Webhooks specifies.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WebhookRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewWebhook'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/webhooks/{webhook_id}:
+    get:
+      operationId: webhooks_retrieve
+      parameters:
+      - in: path
+        name: webhook_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Webhook'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: webhooks_partial_update
+      parameters:
+      - in: path
+        name: webhook_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PatchedWebhookRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Webhook'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    delete:
+      operationId: webhooks_destroy
+      parameters:
+      - in: path
+        name: webhook_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/webhooks/{webhook_id}/deliveries:
+    get:
+      operationId: webhooks_deliveries_list
+      description: Newest first, each with its tries.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: webhook_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedDeliveryList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/webhooks/{webhook_id}/test:
+    post:
+      operationId: webhooks_test_create
+      description: Send it an event of the type `test`.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: webhook_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Delivery'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
 components:
   schemas:
     ActionEnum:
@@ -4618,6 +4894,46 @@ components:
       - finish
       - reject
       type: string
+    Delivery:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          description: The `webhook-id` of each try.
+        event:
+          type: string
+        run_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        status:
+          type: string
+          anyOf:
+          - const: pending
+          - const: delivered
+          - const: failed
+        tries:
+          type: array
+          items:
+            $ref: '#/components/schemas/Try'
+        next_try_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - created_at
+      - event
+      - id
+      - next_try_at
+      - run_id
+      - status
+      - tries
     Document:
       type: object
       properties:
@@ -6535,6 +6851,40 @@ components:
           minimum: 0
       required:
       - goal
+    NewWebhook:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        url:
+          type: string
+          maxLength: 2000
+        events:
+          type: array
+          items:
+            type: string
+          description: Types of stored events, or one status, such as `status.failed`.
+          maxItems: 200
+        format:
+          type: string
+          anyOf:
+          - const: json
+          - const: slack
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        secret:
+          type: string
+          description: For checking signatures. No other answer has it.
+      required:
+      - created_at
+      - events
+      - id
+      - secret
+      - url
     Note:
       type: object
       properties:
@@ -6619,6 +6969,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Batch'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedDeliveryList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Delivery'
         next:
           type:
           - string
@@ -6819,6 +7183,20 @@ components:
           type:
           - string
           - 'null'
+    PaginatedWebhookList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Webhook'
+        next:
+          type:
+          - string
+          - 'null'
     Passage:
       type: object
       properties:
@@ -6908,6 +7286,25 @@ components:
         revision:
           type: integer
           description: Rises with each save. A write that sends an older one is refused.
+    PatchedWebhookRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+          maxLength: 2000
+        events:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Types of stored events, or one status, such as `status.failed`.
+          maxItems: 200
+        format:
+          type: string
+          anyOf:
+          - const: json
+          - const: slack
     Plan:
       type: object
       properties:
@@ -8963,6 +9360,27 @@ components:
       - step_id
       - key
       - text
+    Try:
+      type: object
+      properties:
+        at:
+          type: string
+          format: date-time
+        status_code:
+          type:
+          - integer
+          - 'null'
+        error:
+          type:
+          - string
+          - 'null'
+        duration_ms:
+          type: integer
+      required:
+      - at
+      - duration_ms
+      - error
+      - status_code
     TypeEnum:
       enum:
       - contains
@@ -9058,6 +9476,58 @@ components:
       - at
       - seq
       - message
+    Webhook:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        url:
+          type: string
+          maxLength: 2000
+        events:
+          type: array
+          items:
+            type: string
+          description: Types of stored events, or one status, such as `status.failed`.
+          maxItems: 200
+        format:
+          type: string
+          anyOf:
+          - const: json
+          - const: slack
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+      required:
+      - created_at
+      - events
+      - id
+      - url
+    WebhookRequest:
+      type: object
+      properties:
+        url:
+          type: string
+          minLength: 1
+          maxLength: 2000
+        events:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: Types of stored events, or one status, such as `status.failed`.
+          maxItems: 200
+        format:
+          type: string
+          anyOf:
+          - const: json
+          - const: slack
+      required:
+      - events
+      - url
   securitySchemes:
     cookieAuth:
       type: apiKey

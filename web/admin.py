@@ -1,3 +1,4 @@
+import re
 from typing import Any
 
 from django.contrib import admin
@@ -7,12 +8,13 @@ from django.http import HttpRequest
 from knox import admin as knox_admin  # noqa: F401  Registers its own page, which the one below replaces.
 from knox.models import AuthToken
 
-from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, choice_filter, list_link
+from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, block, choice_filter, list_link
 from engine.errors import Conflict
 from engine.models import MonthlyUsage, Run, SpendingCap, StepExecutionLog
 from web.access import SHAREABLE
 from web.accounts.actions import delete_user, revoke_token
 from web.accounts.sharing import take_back
+from web.live.webhooks.actions import delete_webhook
 from web.models import Delivery, IdempotencyKey, Share, TokenName, User, Webhook
 
 
@@ -105,6 +107,10 @@ class IdempotencyKeyAdmin(LongListAdmin):
     list_defer = ("body",)
     list_filter = ("created_at",)
     search_fields = ("key", "user__username")
+    fields = ("user", "key", "fingerprint", "status", "answer", "run_id", "created_at")
+
+    def answer(self, row: IdempotencyKey) -> str:
+        return block(re.sub(r"whsec_[\w+/=]+", "whsec_…", row.body))
 
 
 @admin.register(Share)
@@ -133,7 +139,7 @@ class WebhookAdmin(DeletesByAction, ReadOnlyAdmin):
         return list_link(Delivery, "Deliveries", webhook=webhook.pk)
 
     def delete_model(self, request: HttpRequest, obj: Webhook) -> None:
-        obj.delete()
+        delete_webhook(webhook=obj)
 
 
 @admin.register(Delivery)

@@ -91,6 +91,7 @@ class Webhook(models.Model):
     url = models.CharField(max_length=LONGEST_URL)
     events = models.JSONField()
     format = models.CharField(max_length=8, choices=Format, default=Format.JSON)
+    origin = models.CharField(max_length=300, help_text="The address of this server, as its maker reached it.")
     secret = models.CharField(max_length=100)
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -112,7 +113,8 @@ class Delivery(models.Model):
         FAILED = "failed"
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries")
+    # With no constraint, deleting a webhook cannot fail the commit of an event that it wanted.
+    webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_constraint=False)
     event = models.CharField(max_length=40)
     run_id = models.UUIDField(null=True, blank=True)
     body = models.TextField()

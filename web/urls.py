@@ -3,7 +3,7 @@ from django.templatetags.static import static
 from django.urls import path
 from django.views.generic import RedirectView
 
-from web.console import account_pages, run_pages
+from web.console import account_pages, run_pages, webhook_pages
 
 urlpatterns = [
     path("", run_pages.home, name="home"),
@@ -17,5 +17,6 @@ urlpatterns = [
     path("account/password", account_pages.set_password, name="set-password"),
     path("account/tokens", account_pages.make_token, name="make-token"),
     path("account/tokens/<str:key>/revoke", account_pages.revoke, name="revoke-token"),
+    path("account/webhooks", webhook_pages.webhooks, name="webhooks"),
     path("favicon.ico", RedirectView.as_view(url=static("web/icon.svg"))),
 ]

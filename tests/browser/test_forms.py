@@ -1,9 +1,12 @@
-"""What every form and run page shares: drafts, and sharing."""
+"""What every form and run page shares: drafts, sharing and webhooks."""
+
+import re
 
 from playwright.sync_api import expect
 
 from tests.browser.pages import REFUSED, allow, button, expect_status
 from tests.support import flows
+from tests.support.receiver import receiving
 from web.accounts.actions import sign_in_path
 
 
@@ -75,3 +78,16 @@ def test_a_run_is_shared_decided_by_a_colleague_and_taken_back(page, visit, serv
     expect(page.locator("#share-list")).to_have_count(0)
     theirs.reload()
     expect(theirs.get_by_role("heading")).to_have_text("Not found")
+
+
+def test_a_webhook_is_added_and_tested(own_page):
+    with receiving() as receiver:
+        _, page = own_page(LOOPWRIGHT_FETCH_ALLOW=receiver.host)
+        page.goto("/account/webhooks")
+        page.get_by_label("Address").fill(f"{receiver.url}/hook")
+        button(page, "Add webhook").click()
+        expect(page.get_by_label("Secret")).to_have_value(re.compile("^whsec_"))
+        button(page, "Send a test").click()
+        expect(page.locator("[id^=delivery-]")).to_contain_text("Delivered")
+        assert [body["type"] for body in receiver.bodies("/hook")] == ["test"]
+        page.screenshot(path="/tmp/webhooks.png", full_page=True)

@@ -21,6 +21,8 @@ from research import limits as research
 from tests.support.deployment import ROOT
 from web.api import base, idempotency, pagination, parsers, serializers
 from web.api.event_schemas import LIVE_EVENTS, fields_of
+from web.live.webhooks import actions as webhooks
+from web.live.webhooks import bodies, sender
 
 pytestmark = pytest.mark.once
 
@@ -60,6 +62,8 @@ def test_limits():
         "Failed sign-ins": [settings.AXES_FAILURE_LIMIT, settings.AXES_COOLOFF_TIME.total_seconds()],
         "A message": [frame],
         "A client": [stalled, unsent],
+        "Webhooks": [webhooks.MAX_WEBHOOKS],
+        "A webhook": [sender.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
         "Runs that": [settings.CONCURRENCY, supervisor.OWNERS_SHARE],
         "Steps of one run": [claims.PARALLEL_STEPS],
         "Tries": [outcomes.MAX_TRIES, outcomes.MAX_TRIES_WHEN_TOLD_TO_WAIT],

@@ -81,7 +81,7 @@ def fill_every_table(api, model):
         {"kind": "run", "id": flows.start(api, flows.straight(1))["id"], "group": group.name, "role": "view"},
     )
     SpendingCap.objects.create(owner=api.user, dollars=100)
-    webhook = Webhook.objects.create(owner=api.user, url="https://hooks.invalid/<script>", events=[], secret="whsec_")
+    webhook = Webhook.objects.create(owner=api.user, url="unsent://hooks/<script>", events=[], secret="whsec_")
     webhook.deliveries.create(event="status", body=HOSTILE, status="failed", tries=[{"error": HOSTILE}])
     model.script(lambda request: f"{HOSTILE}\nTurn {request.number}.")
     flows.play(api, flows.looping(2), topic=HOSTILE * 3)

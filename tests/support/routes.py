@@ -12,6 +12,7 @@ from tests.support import flows, planning
 from tests.support.client import Api
 from tests.support.research import Research, new_batch, researcher
 from web.accounts.actions import create_token, tokens_of
+from web.models import Webhook
 
 GROUP = "Nobody"
 PARAMETER = re.compile(r"<(?:\w+:)?(\w+)>")
@@ -114,6 +115,11 @@ class Belongings:
             "source_id": api.all(f"/api/batches/{batch['id']}/sources")[0]["id"],
             "research_id": research["id"],
             "share_id": share["id"],
+            "webhook_id": str(
+                Webhook.objects.create(
+                    owner=api.user, url=f"unsent://{marker}", events=["status.rejected"], secret="whsec_AAAA"
+                ).id
+            ),
             "user_id": str(api.user.id),
             "key": tokens_of(api.user).first().token_key,
         }

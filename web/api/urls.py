@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
 from web.api import events, runs
-from web.api.accounts import shares
+from web.api.accounts import shares, webhooks
 from web.api.schema_view import SchemaView
 
 urlpatterns = [
@@ -19,4 +19,5 @@ urlpatterns = [
     path("api/runs/<uuid:run_id>/events", events.EventList.as_view()),
     path("api/gates/<uuid:gate_id>", runs.GateAnswer.as_view()),
     *shares.urlpatterns,
+    *webhooks.urlpatterns,
 ]

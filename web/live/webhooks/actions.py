@@ -1,0 +1,54 @@
+"""Every write to a webhook that a person asks for."""
+
+import asyncio
+import base64
+import secrets
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from engine.errors import BadInput, TooLarge
+from engine.events import timestamp
+from engine.tools.addresses import BadAddress, Unreachable, checked_addresses
+from web.access import WEBHOOKS
+from web.live.webhooks.bodies import TEST, trial_body
+from web.models import Delivery, User, Webhook
+
+MAX_WEBHOOKS = 10
+
+
+def check_address(url: str) -> None:
+    """Slow: it looks the host up. A host that is not found may yet appear, and each try checks again."""
+    try:
+        with suppress(Unreachable):
+            asyncio.run(checked_addresses(url, allow=settings.FETCH_ALLOW))
+    except BadAddress as error:
+        raise BadInput(str(error), field="url") from None
+
+
+@transaction.atomic
+def add_webhook(*, user: User, origin: str, **fields: Any) -> Webhook:
+    User.objects.select_for_update(no_key=True).get(id=user.id)
+    if WEBHOOKS.owned_by(user).count() >= MAX_WEBHOOKS:
+        raise TooLarge(f"A user can have {MAX_WEBHOOKS} webhooks. Delete one first.")
+    secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
+    return Webhook.objects.create(owner=user, origin=origin, secret=secret, **fields)
+
+
+def change_webhook(*, webhook: Webhook, **fields: Any) -> Webhook:
+    if fields:
+        Webhook.objects.filter(id=webhook.id).update(**fields)
+    webhook.refresh_from_db()
+    return webhook
+
+
+def delete_webhook(*, webhook: Webhook) -> None:
+    webhook.delete()
+
+
+def send_test(*, webhook: Webhook) -> Delivery:
+    body = trial_body(webhook, timestamp(timezone.now()))
+    return webhook.deliveries.create(event=TEST, body=body, next_try_at=timezone.now())

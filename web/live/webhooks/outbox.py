@@ -1,0 +1,56 @@
+"""Writes a delivery for each webhook that wants an event, in the event's own transaction."""
+
+from typing import Any
+
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from engine.events import EVENT_TYPES, GateOpened, Span, StatusChanged, read_spans
+from engine.models import Run, Status
+from web.access import RUNS
+from web.live.webhooks.bodies import event_body
+from web.models import Delivery, Share, Webhook
+
+
+def topics() -> list[str]:
+    """What a webhook can ask for: any stored event, or the change to one status."""
+    return [*sorted(EVENT_TYPES), *(f"{StatusChanged.type}.{status}" for status in Status.values)]
+
+
+def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
+    # A step's own events are too many for a query each, so a new webhook may miss those of its first second.
+    is_news = run.actor or any(row["type"] in (StatusChanged.type, GateOpened.type) for row in rows)
+    webhooks = _webhooks_for(run) if is_news else run.recently(_webhooks_for)
+    wanted = [(webhook, row["seq"]) for webhook in webhooks for row in rows if _topics_of(row) & set(webhook.events)]
+    if not wanted:
+        return
+    span = Span(run.id, rows[0]["seq"], rows[-1]["seq"])
+    events = {event["seq"]: event for event in read_spans([span])[span]}
+    gate_id = str(gate.id) if (gate := run.open_gate) else None
+    deliveries = [
+        Delivery(
+            webhook=webhook,
+            event=events[seq]["type"],
+            run_id=run.id,
+            body=event_body(webhook, run, events[seq], gate_id),
+            next_try_at=Now(),
+        )
+        for webhook, seq in wanted
+    ]
+    Delivery.objects.bulk_create(deliveries, batch_size=200)
+
+
+def _topics_of(row: dict[str, Any]) -> set[str]:
+    return {row["type"], f"{row['type']}.{row['data'].get('status')}"}
+
+
+def _webhooks_for(run: Run) -> list[Webhook]:
+    """Those of the run's owner, and of each user who may see it."""
+    if not Webhook.objects.exists():
+        return []
+    shares = Share.objects.filter(owner_id=run.owner_id)
+    colleagues = Q(owner__in=shares.values("user")) | Q(owner__in=shares.values("group__user"))
+    webhooks = list(Webhook.objects.filter(Q(owner_id=run.owner_id) | colleagues, owner__is_active=True))
+    others = {webhook.owner_id for webhook in webhooks} - {run.owner_id}
+    outsiders = {user_id for user_id in others if not RUNS.visible_to(user_id).filter(id=run.id).exists()}
+    return [webhook for webhook in webhooks if webhook.owner_id not in outsiders]
