@@ -1,5 +1,7 @@
 """Giving and taking back shares. What a share allows is in `web.access`."""
 
+from typing import Any
+
 from django.contrib.auth.models import Group
 from django.db import transaction
 from django.db.models import Exists, Model, OuterRef, Q, QuerySet
@@ -26,7 +28,7 @@ REVEALS = {
 @transaction.atomic
 def share(*, user: User, kind: str, thing: Model, role: str, username: str = "", group: str = "") -> Share:
     """Sharing again with the same user or group changes the role."""
-    party: dict[str, User | Group | None]
+    party: dict[str, Any]
     if group:
         party = {"group": Group.objects.filter(name=group).first()}
     else:
