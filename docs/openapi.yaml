@@ -248,7 +248,10 @@ paths:
   /api/batches/{batch_id}/search:
     get:
       operationId: batches_search_list
-      description: 'The passages that match, best first: 10 unless `limit` says otherwise.'
+      description: |-
+        The passages that match, best first: 10 unless `limit` says otherwise.
+
+        Beside `results`, `notice` says why the search went by words alone, in whole or part, or is null.
       parameters:
       - in: path
         name: batch_id
@@ -339,8 +342,8 @@ paths:
           $ref: '#/components/responses/Unavailable'
     post:
       operationId: batches_sources_create
-      description: Add pasted text, a URL or a file. Adding the same source again
-        answers with the one that is there.
+      description: Add pasted text, a URL, a file or a zip. Adding the same source
+        again answers with the one that is there.
       parameters:
       - in: header
         name: Idempotency-Key
@@ -373,7 +376,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Source'
+                $ref: '#/components/schemas/AddedSource'
           description: ''
         '400':
           $ref: '#/components/responses/BadInput'
@@ -4029,7 +4032,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
     delete:
       operationId: sources_destroy
-      description: A 409 while a report or a step's findings cite it.
+      description: A 409 while a run cites it.
       parameters:
       - in: path
         name: source_id
@@ -4059,6 +4062,45 @@ paths:
           $ref: '#/components/responses/TooLarge'
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/sources/{source_id}/original:
+    get:
+      operationId: sources_original_retrieve
+      description: The file as it was uploaded or fetched. A 404 for a source with
+        no `filename`. Add `#page=N` for a PDF.
+      parameters:
+      - in: path
+        name: source_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+            application/pdf:
+              schema:
+                type: string
+                format: binary
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
   /api/webhooks:
@@ -4347,6 +4389,80 @@ components:
       - retry
       - update
       type: string
+    AddedSource:
+      type: object
+      description: The source that was added. Of a zip, the first.
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        batch_id:
+          type: string
+          format: uuid
+        title:
+          type: string
+          readOnly: true
+        format:
+          type: string
+          readOnly: true
+        url:
+          type:
+          - string
+          - 'null'
+        characters:
+          type: integer
+          readOnly: true
+        pages:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: How a text file's bytes were read.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: What could not be read.
+        filename:
+          type:
+          - string
+          - 'null'
+          description: Of the original, if there is one to download.
+        author_name:
+          type:
+          - string
+          - 'null'
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+          description: 'Of a zip: every source that it gave.'
+        refused:
+          type: array
+          items:
+            type: string
+          description: 'Of a zip: each file that was left out, and why.'
+      required:
+      - batch_id
+      - characters
+      - created_at
+      - encoding
+      - filename
+      - format
+      - id
+      - pages
+      - title
+      - url
+      - warnings
     AnswerRequest:
       type: object
       properties:
@@ -4429,6 +4545,10 @@ components:
         characters:
           type: integer
           readOnly: true
+        indexed:
+          type: boolean
+          readOnly: true
+          description: False while search by meaning is being prepared.
         created_at:
           type: string
           format: date-time
@@ -4437,6 +4557,7 @@ components:
       - characters
       - created_at
       - id
+      - indexed
       - name
       - source_count
     BatchDetail:
@@ -4455,10 +4576,23 @@ components:
         characters:
           type: integer
           readOnly: true
+        indexed:
+          type: boolean
+          readOnly: true
+          description: False while search by meaning is being prepared.
         created_at:
           type: string
           format: date-time
           readOnly: true
+        search:
+          allOf:
+          - $ref: '#/components/schemas/BatchSearch'
+          readOnly: true
+        usage:
+          allOf:
+          - $ref: '#/components/schemas/EmbeddingUsage'
+          readOnly: true
+          description: Of a provider's embedding model.
         sources:
           type: array
           items:
@@ -4468,9 +4602,12 @@ components:
       - characters
       - created_at
       - id
+      - indexed
       - name
+      - search
       - source_count
       - sources
+      - usage
     BatchRequest:
       type: object
       properties:
@@ -4480,6 +4617,50 @@ components:
           maxLength: 200
       required:
       - name
+    BatchSearch:
+      type: object
+      properties:
+        embedder:
+          type:
+          - string
+          - 'null'
+          description: Null if search by meaning is off.
+        progress:
+          type: number
+          format: double
+          description: The share of the passages that is prepared, from 0 to 1.
+        notice:
+          type:
+          - string
+          - 'null'
+          description: Why search goes by words alone, in whole or part.
+      required:
+      - embedder
+      - notice
+      - progress
+    BatchSearchRequest:
+      type: object
+      properties:
+        embedder:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Null if search by meaning is off.
+        progress:
+          type: number
+          format: double
+          description: The share of the passages that is prepared, from 0 to 1.
+        notice:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Why search goes by words alone, in whole or part.
+      required:
+      - embedder
+      - notice
+      - progress
     BlankEnum:
       enum:
       - ''
@@ -5313,6 +5494,40 @@ components:
       - at
       - seq
       - reasons
+    EmbeddingUsage:
+      type: object
+      properties:
+        calls:
+          type: integer
+        input_tokens:
+          type: integer
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars, or null if the model has no price.
+      required:
+      - calls
+      - cost
+      - input_tokens
+    EmbeddingUsageRequest:
+      type: object
+      properties:
+        calls:
+          type: integer
+        input_tokens:
+          type: integer
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars, or null if the model has no price.
+      required:
+      - calls
+      - cost
+      - input_tokens
     Error:
       type: object
       required:
@@ -6817,6 +7032,13 @@ components:
         file:
           type: string
           format: binary
+          description: A document, or a zip of documents.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: Of a text file. Detected if left out.
+          maxLength: 40
     NewStepRequest:
       type: object
       properties:
@@ -7205,6 +7427,11 @@ components:
           format: uuid
         source_title:
           type: string
+        section:
+          type:
+          - string
+          - 'null'
+          description: The heading that it stands under.
         page:
           type:
           - integer
@@ -7222,6 +7449,7 @@ components:
       - end
       - page
       - score
+      - section
       - source_id
       - source_title
       - start
@@ -8619,6 +8847,25 @@ components:
           - integer
           - 'null'
           readOnly: true
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: How a text file's bytes were read.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: What could not be read.
+        filename:
+          type:
+          - string
+          - 'null'
+          description: Of the original, if there is one to download.
+        author_name:
+          type:
+          - string
+          - 'null'
         created_at:
           type: string
           format: date-time
@@ -8627,11 +8874,14 @@ components:
       - batch_id
       - characters
       - created_at
+      - encoding
+      - filename
       - format
       - id
       - pages
       - title
       - url
+      - warnings
     SourceName:
       type: object
       properties:
@@ -8654,9 +8904,35 @@ components:
           - string
           - 'null'
           minLength: 1
+        encoding:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: How a text file's bytes were read.
+        warnings:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: What could not be read.
+        filename:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Of the original, if there is one to download.
+        author_name:
+          type:
+          - string
+          - 'null'
+          minLength: 1
       required:
       - batch_id
+      - encoding
+      - filename
       - url
+      - warnings
     SourceText:
       type: object
       properties:
@@ -8685,6 +8961,25 @@ components:
           - integer
           - 'null'
           readOnly: true
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: How a text file's bytes were read.
+        warnings:
+          type: array
+          items:
+            type: string
+          description: What could not be read.
+        filename:
+          type:
+          - string
+          - 'null'
+          description: Of the original, if there is one to download.
+        author_name:
+          type:
+          - string
+          - 'null'
         created_at:
           type: string
           format: date-time
@@ -8701,6 +8996,8 @@ components:
       - batch_id
       - characters
       - created_at
+      - encoding
+      - filename
       - format
       - id
       - page_starts
@@ -8708,6 +9005,7 @@ components:
       - text
       - title
       - url
+      - warnings
     StageEnum:
       enum:
       - proposing

@@ -3,6 +3,8 @@
 A source is read whole, by a slow `read_` function and outside any transaction, before `add_source` writes anything.
 """
 
+from dataclasses import dataclass
+from functools import partial
 from uuid import UUID
 
 from django.conf import settings
@@ -11,35 +13,55 @@ from django.db import transaction
 from django.db.models import Count, Sum
 
 from engine.actions import lock_run
+from engine.blobs import Packed, pack, store_blobs, sweep_blobs
 from engine.errors import BadInput, Conflict, TooLarge
+from engine.models import Run
 from engine.text.clean import clean
 from engine.workflow import digest
 from knowledge import limits
-from knowledge.models import Batch, Source
+from knowledge.access import BATCHES, SOURCES, listed_sources
+from knowledge.models import Batch, Shard, Source
 from knowledge.readers.document import Document, Unreadable
-from knowledge.readers.extract import check_size, extract
+from knowledge.readers.extract import check_size, extract, extract_archive
 from knowledge.readers.fetch import fetch
+from knowledge.search.indexing import shards_for, store_sources
+from knowledge.search.kept import forget
+from knowledge.search.shards import NewShard, Text
 from knowledge.uses import USES, runs_reading
+from web.access import Verb, may
 from web.models import User
+
+MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The slow part of adding a source, done before its transaction."""
+
+    original: Packed | None
+    shards: list[NewShard] | None = None  # None leaves the indexing to a chore, or to the first search.
 
 
 def create_batch(*, user: User, name: str) -> Batch:
     return Batch.objects.create(owner=user, name=name)
 
 
-def rename_batch(*, batch: Batch, name: str) -> None:
-    batch.name = name
-    batch.save(update_fields=["name"])
+def rename_batch(*, batch: Batch, user: User, name: str) -> None:
+    BATCHES.find(user, batch.id, Verb.EDIT)
+    Batch.objects.filter(id=batch.id).update(name=name)
 
 
 @transaction.atomic
-def delete_batch(*, batch: Batch) -> None:
+def delete_batch(*, batch: Batch, user: User) -> None:
+    BATCHES.find(user, batch.id, Verb.OWN)
     lock_batch(batch.id)
     if run := runs_reading(batch).first():
-        raise Conflict(f"The {USES[run.kind].noun} “{run.title}” uses this batch. Delete that first.")
+        raise Conflict(f"{_name(run, user)} uses this batch. Delete that first.")
     # Without their text, which Django would otherwise load in order to delete it.
     batch.sources.only("id").delete()
+    transaction.on_commit(partial(forget, batch.id))
     batch.delete()
+    sweep_blobs(batch.owner_id)
 
 
 def read_text(text: str) -> Document:
@@ -50,28 +72,73 @@ def read_text(text: str) -> Document:
     return Document(clean(text), "text", text.lstrip()[:80].splitlines()[0])
 
 
-def read_file(file: File) -> Document:
+def read_upload(file: File) -> tuple[bytes, str]:
+    """Its bytes and its name."""
     name = clean(file.name or "file")
     try:
         check_size(file.size)
     except Unreadable as error:
         raise TooLarge(f"Cannot read “{name}”. {error}") from error
+    return file.read(), name
+
+
+def read_file(data: bytes, name: str, *, user: User, encoding: str = "") -> Document:
     try:
-        return extract(file.read(), name)
+        return extract(data, name, encoding=encoding, user=user.pk)
     except Unreadable as error:
         raise BadInput(str(error), field="file") from error
 
 
-def read_url(url: str) -> Document:
+def read_url(url: str, *, user: User) -> Document:
     try:
-        return fetch(url, allow=settings.FETCH_ALLOW)
+        return fetch(url, allow=settings.FETCH_ALLOW, user=user.pk)
     except Unreadable as error:
         raise BadInput(str(error), field="url") from error
 
 
-def add_source(*, batch: Batch, document: Document, title: str = "") -> Source:
+def prepare_source(*, batch: Batch, document: Document, title: str = "") -> Prepared:
+    text = Text(document.text, document.page_starts, document.sections, _title(document, title))
+    return Prepared(_original(document), shards_for(batch.owner_id, [text])[0])
+
+
+def add_archive(
+    *, batch: Batch, user: User, data: bytes, name: str, encoding: str = ""
+) -> tuple[list[Source], list[str]]:
+    """A zip's documents, and why any was left out. Slow: each is stored as it is read, in a transaction of its own."""
+    added: dict[UUID, None] = {}
+    refused = []
+    try:
+        for document in extract_archive(data, name, encoding=encoding, user=user.pk):
+            if isinstance(document, Unreadable):
+                refused.append(str(document))
+            else:
+                prepared = prepare_source(batch=batch, document=document)
+                added[add_source(batch=batch, user=user, document=document, prepared=prepared).id] = None
+    except (Unreadable, TooLarge) as error:
+        if not added and isinstance(error, TooLarge):
+            raise
+        refused.append(f"{error} The rest of “{name}” was not read." if added else str(error))
+    if not added:
+        more = f" So it is with {len(refused) - MOST_NAMED:,} more." if len(refused) > MOST_NAMED else ""
+        raise BadInput(f"Nothing was added from “{name}”. {' '.join(refused[:MOST_NAMED])}{more}".strip(), field="file")
+    stored = listed_sources(batch).in_bulk(added)
+    return [stored[source_id] for source_id in added if source_id in stored], refused
+
+
+def _title(document: Document, title: str) -> str:
+    return " ".join(clean(title or document.title).split())[: limits.TITLE_CHARACTERS]
+
+
+def _original(document: Document) -> Packed | None:
+    return pack(document.original) if document.original else None
+
+
+def add_source(
+    *, batch: Batch, user: User, document: Document, title: str = "", prepared: Prepared | None = None
+) -> Source:
     """Adding the same source again gives the one that is there."""
-    title = " ".join(clean(title or document.title).split())[: limits.TITLE_CHARACTERS]
+    BATCHES.find(user, batch.id, Verb.EDIT)
+    title, prepared = _title(document, title), prepared or Prepared(_original(document))
     fingerprint = digest(title, document.url, document.text)
     with transaction.atomic():
         sources = lock_batch(batch.id).sources
@@ -83,27 +150,48 @@ def add_source(*, batch: Batch, document: Document, title: str = "") -> Source:
                 f"“{title}” does not fit: a batch holds up to {limits.BATCH_SOURCES:,} sources "
                 f"and {limits.BATCH_CHARACTERS:,} characters."
             )
-        return sources.create(
+        original = prepared.original
+        source = sources.create(
             title=title,
             format=document.format,
             url=document.url,
             text=document.text,
             characters=len(document.text),
             page_starts=document.page_starts,
+            sections=document.sections,
+            encoding=document.encoding,
+            warnings=document.warnings,
+            original_id=store_blobs(batch.owner_id, [original])[original.sha256] if original else None,
+            filename=clean(document.filename or title)[-limits.TITLE_CHARACTERS :] if original else "",
             fingerprint=fingerprint,
+            added_by=user,
+            has_passages=prepared.shards is not None,
         )
+        if prepared.shards is not None:
+            store_sources(batch, {source.id: prepared.shards})
+        return source
 
 
 @transaction.atomic
-def delete_source(*, source: Source) -> None:
+def delete_source(*, source: Source, user: User) -> None:
+    SOURCES.find(user, source.id, Verb.OWN)
     # Under each run's lock, so that no step can commit a citation between the check and the deletion.
     # Runs are locked before the batch, in the order a web search takes them.
     for run_id in runs_reading(source.batch).order_by("id").values_list("id", flat=True):
         run = lock_run(run_id)
         if (use := USES[run.kind]).cites(run, source):
-            raise Conflict(f"The {use.noun} “{run.title}” cites “{source.title}”. Delete that {use.noun} first.")
-    lock_batch(source.batch_id)
+            raise Conflict(f"{_name(run, user)} cites “{source.title}”. Delete that {use.noun} first.")
+    batch = lock_batch(source.batch_id)
+    Shard.objects.filter(text_id=source.id).delete()
     source.delete()
+    transaction.on_commit(partial(forget, batch.id))
+    sweep_blobs(batch.owner_id)
+
+
+def _name(run: Run, user: User) -> str:
+    """A colleague may have used a shared batch in a run that its owner cannot see."""
+    noun = USES[run.kind].noun
+    return f"The {noun} “{run.title}”" if may(user, Verb.VIEW, run) else f"{run.owner.username}'s {noun}"
 
 
 def lock_batch(batch_id: UUID) -> Batch:

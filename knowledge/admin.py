@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from engine.admin import DeletesByAction, ReadOnlyAdmin, link, list_link
 from engine.admin.display import links
 from knowledge import actions
-from knowledge.models import Batch, Source
+from knowledge.models import Batch, SearchIndex, Shard, Source
 from knowledge.uses import runs_reading
 
 
@@ -28,15 +28,34 @@ class BatchAdmin(DeletesByAction, ReadOnlyAdmin):
         return [Source.objects.filter(batch__in=rows)]
 
     def delete_model(self, request: HttpRequest, obj: Batch) -> None:
-        actions.delete_batch(batch=obj)
+        actions.delete_batch(batch=obj, user=obj.owner)
 
 
 @admin.register(Source)
 class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
     list_display = ("title", "batch", "format", "characters", "created_at")
-    list_defer = ("text", "page_starts")
+    list_defer = ("text", "page_starts", "sections")
     list_filter = ("format", "created_at")
     search_fields = ("title", "url", "batch__name")
 
     def delete_model(self, request: HttpRequest, obj: Source) -> None:
-        actions.delete_source(source=obj)
+        actions.delete_source(source=obj, user=obj.batch.owner)
+
+
+@admin.register(SearchIndex)
+class SearchIndexAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "owner", "batch", "embedded_by", "failures", "error")
+    list_filter = ("needs_operator",)
+    search_fields = ("batch__name", "owner__username", "error")
+    extra_fields = ("contents",)
+
+    def contents(self, index: SearchIndex) -> str:
+        return list_link(Shard, "Shards", index=index.pk)
+
+
+@admin.register(Shard)
+class ShardAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "index", "text_id", "embedder")
+    list_select_related = ("index__batch", "index__owner")
+    list_defer = ("passages", "words", "vectors")
+    search_fields = ("index__batch__name", "embedder")

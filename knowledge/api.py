@@ -1,17 +1,30 @@
+from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
 from django.urls import path
+from django.utils.http import content_disposition_header
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.parsers import MultiPartParser
 from rest_framework.response import Response
 
+from engine.blobs import read_blobs
 from engine.errors import BadInput
+from engine.slow import slow_work
+from engine.text.tidy import one_line
 from knowledge import actions, limits
-from knowledge.access import BATCHES, SOURCES, batches_of
-from knowledge.search.cache import corpus_of
+from knowledge.access import BATCHES, SOURCES, batches_of, listed_sources
+from knowledge.models import Source
+from knowledge.readers.extract import is_archive
+from knowledge.search.embedding import usage_of
+from knowledge.search.readiness import readiness_of
+from knowledge.search.stored import Search
 from knowledge.serializers import (
+    AddedSourceSerializer,
     BatchDetailSerializer,
     BatchSerializer,
     NewSourceSerializer,
@@ -26,8 +39,10 @@ from web.api.parsers import JsonParser
 
 
 def _show_batch(request: Request, batch_id: UUID, status: int = 200) -> Response:
-    batch: Any = batches_of(request.user).get(id=batch_id)
-    batch.listed_sources = batch.sources.defer("text").order_by("id")
+    batch: Any = get_object_or_404(batches_of(request.user), id=batch_id)
+    batch.listed_sources = listed_sources(batch).order_by("id")
+    batch.search, batch.usage = readiness_of(batch.id), usage_of(batch.owner_id, batch.id)
+    batch.indexed = batch.search.indexed
     return Response(BatchDetailSerializer(batch).data, status)
 
 
@@ -49,12 +64,13 @@ class BatchDetail(ApiView):
 
     def patch(self, request: Request, batch_id: UUID) -> Response:
         batch = BATCHES.find(request.user, batch_id, Verb.EDIT)
-        actions.rename_batch(batch=batch, name=self.read(BatchSerializer, partial=True).get("name", batch.name))
+        if name := self.read(BatchSerializer, partial=True).get("name"):
+            actions.rename_batch(batch=batch, user=request.user, name=name)
         return _show_batch(request, batch_id)
 
     def delete(self, request: Request, batch_id: UUID) -> Response:
         """Delete a batch with its sources. A 409 while any run uses it."""
-        actions.delete_batch(batch=BATCHES.find(request.user, batch_id, Verb.OWN))
+        actions.delete_batch(batch=BATCHES.find(request.user, batch_id, Verb.OWN), user=request.user)
         return Response(status=204)
 
 
@@ -65,21 +81,29 @@ class SourceList(ApiView):
 
     @extend_schema(responses=SourceSerializer(many=True))
     def get(self, request: Request, batch_id: UUID) -> Response:
-        return self.page(BATCHES.find(request.user, batch_id, Verb.VIEW).sources.defer("text"), SourceSerializer)
+        return self.page(listed_sources(BATCHES.find(request.user, batch_id, Verb.VIEW)), SourceSerializer)
 
-    def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
-        batch = BATCHES.find(request.user, kwargs["batch_id"], Verb.EDIT)
+    def prepare(self, request: Request, **kwargs: Any) -> Callable[[], Source]:
+        user, batch = request.user, BATCHES.find(request.user, kwargs["batch_id"], Verb.EDIT)
         fields = self.read(NewSourceSerializer)
         if "file" in fields:
-            document = actions.read_file(fields["file"])
+            (data, name), encoding = actions.read_upload(fields["file"]), fields.get("encoding") or ""
+            if is_archive(data):
+                sources, refused = actions.add_archive(batch=batch, user=user, data=data, name=name, encoding=encoding)
+                vars(sources[0]).update(sources=sources, refused=refused)
+                return lambda: sources[0]
+            document = actions.read_file(data, name, user=user, encoding=encoding)
+        elif "url" in fields:
+            document = actions.read_url(fields["url"], user=user)
         else:
-            document = actions.read_url(fields["url"]) if "url" in fields else actions.read_text(fields["text"])
-        return {"batch": batch, "document": document, "title": fields.get("title") or ""}
+            document = actions.read_text(fields["text"])
+        source = {"batch": batch, "document": document, "title": fields.get("title") or ""}
+        return partial(actions.add_source, user=user, **source, prepared=actions.prepare_source(**source))
 
-    @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
+    @extend_schema(request=NewSourceSerializer, responses={201: AddedSourceSerializer})
     def post(self, request: Request, batch_id: UUID) -> Response:
-        """Add pasted text, a URL or a file. Adding the same source again answers with the one that is there."""
-        return Response(SourceSerializer(actions.add_source(**self.prepared)).data, 201)
+        """Add pasted text, a URL, a file or a zip. Adding the same source again answers with the one that is there."""
+        return Response(AddedSourceSerializer(self.prepared()).data, 201)
 
 
 class SourceDetail(ApiView):
@@ -89,28 +113,53 @@ class SourceDetail(ApiView):
         return Response(SourceTextSerializer(SOURCES.find(request.user, source_id, Verb.VIEW)).data)
 
     def delete(self, request: Request, source_id: UUID) -> Response:
-        """A 409 while a report or a step's findings cite it."""
-        actions.delete_source(source=SOURCES.find(request.user, source_id, Verb.OWN))
+        """A 409 while a run cites it."""
+        actions.delete_source(source=SOURCES.find(request.user, source_id, Verb.OWN), user=request.user)
         return Response(status=204)
 
 
-class Search(ApiView):
+class Original(ApiView):
+    @extend_schema(responses={(200, "application/octet-stream"): bytes, (200, "application/pdf"): bytes})
+    def get(self, request: Request, source_id: UUID) -> HttpResponse:
+        """The file as it was uploaded or fetched. A 404 for a source with no `filename`. Add `#page=N` for a PDF."""
+        source = SOURCES.find(request.user, source_id, Verb.VIEW)
+        with slow_work(request.user.id):
+            content = read_blobs([source.original_id]).get(source.original_id) if source.original_id else None
+        if content is None:
+            raise Http404
+        # Only a PDF opens in the browser, whose viewer will not run in a sandbox.
+        is_pdf = source.format == "pdf"
+        headers = {
+            "Content-Disposition": content_disposition_header(not is_pdf, one_line(source.filename, 300)),
+            "Content-Security-Policy": "frame-ancestors 'none'" if is_pdf else "sandbox; default-src 'none'",
+        }
+        return HttpResponse(content, "application/pdf" if is_pdf else "application/octet-stream", headers=headers)
+
+
+class BatchSearch(ApiView):
     @extend_schema(parameters=[OpenApiParameter("q", str, required=True)], responses=PassageSerializer(many=True))
     def get(self, request: Request, batch_id: UUID) -> Response:
-        """The passages that match, best first: 10 unless `limit` says otherwise."""
+        """The passages that match, best first: 10 unless `limit` says otherwise.
+
+        Beside `results`, `notice` says why the search went by words alone, in whole or part, or is null.
+        """
         batch, query = BATCHES.find(request.user, batch_id, Verb.VIEW), request.query_params.get("q", "").strip()
         if not 0 < len(query) <= limits.QUERY_CHARACTERS:
             raise BadInput(
                 f"Send the words to search for as q, in up to {limits.QUERY_CHARACTERS:,} characters.", field="q"
             )
-        found = corpus_of(batch.sources.all()).search(query, limit_of(request, 10))
-        return Response({"results": [asdict(passage) | {"score": score} for passage, score in found], "next": None})
+        with slow_work(request.user.id):
+            search = Search(batch.sources.all())
+            found = search.search(query, limit_of(request, 10))
+        results = [asdict(passage) | {"score": score} for passage, score in found]
+        return Response({"results": results, "next": None, "notice": search.notice or readiness_of(batch.id).notice})
 
 
 urlpatterns = [
     path("api/batches", BatchList.as_view()),
     path("api/batches/<uuid:batch_id>", BatchDetail.as_view()),
     path("api/batches/<uuid:batch_id>/sources", SourceList.as_view()),
-    path("api/batches/<uuid:batch_id>/search", Search.as_view()),
+    path("api/batches/<uuid:batch_id>/search", BatchSearch.as_view()),
     path("api/sources/<uuid:source_id>", SourceDetail.as_view()),
+    path("api/sources/<uuid:source_id>/original", Original.as_view()),
 ]

@@ -45,6 +45,7 @@ class Source(models.Model):
     warnings = models.JSONField(default=list, blank=True, help_text="What could not be read.")
     original = models.ForeignKey(Blob, models.RESTRICT, null=True, blank=True, related_name="+")
     filename = models.CharField(max_length=limits.TITLE_CHARACTERS, blank=True, help_text="Of the original.")
+    added_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     has_passages = models.BooleanField(default=False, help_text="Its passages are stored, so it can be searched.")
 
     class Meta:
@@ -57,3 +58,45 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+
+class SearchIndex(models.Model):
+    """What is stored to search one batch, under the batch's id, or one user's own texts, under the user's id."""
+
+    id = models.UUIDField(primary_key=True, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    batch = models.OneToOneField(Batch, models.CASCADE, null=True, blank=True, related_name="search_index")
+
+    embedded_by = models.CharField(max_length=500, blank=True, help_text="Empty while some passages lack its vectors.")
+    due_at = models.DateTimeField(default=timezone.now, help_text="Nobody embeds its next piece before then.")
+    failures = models.PositiveIntegerField(default=0, help_text="In a row.")
+    error = models.TextField(blank=True)
+    needs_operator = models.BooleanField(default=False, help_text="The error is not one that passes by itself.")
+
+    class Meta:
+        verbose_name_plural = "search indexes"
+
+    def __str__(self) -> str:
+        return str(self.batch or f"Notes and plans of {self.owner}")
+
+
+class Shard(models.Model):
+    """Consecutive passages of one text, with their words and their vectors. Only the vectors ever change."""
+
+    index = models.ForeignKey(SearchIndex, models.CASCADE, related_name="shards")
+    text_id = models.UUIDField(help_text="The source, note or plan.")
+    revision = models.PositiveIntegerField(default=0, help_text="Of that text.")
+    start = models.PositiveIntegerField(help_text="The offset of its first passage.")
+    size = models.PositiveSmallIntegerField(help_text="How many passages.")
+    by_meaning = models.BooleanField(default=True, help_text="It is to have vectors.")
+    embedder = models.CharField(max_length=500, blank=True, help_text="The model that its vectors are from.")
+    # Last, since SQLite reads through a long column to reach those after it.
+    passages = models.BinaryField()
+    words = models.BinaryField()
+    vectors = models.BinaryField(default=b"")
+
+    class Meta:
+        indexes = [models.Index(fields=["text_id", "start"], name="shard_by_text")]
+
+    def __str__(self) -> str:
+        return f"{self.size} passages from offset {self.start}"

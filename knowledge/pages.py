@@ -8,9 +8,15 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
+from engine.slow import slow_work
+from engine.text.clean import clean
 from knowledge import limits
-from knowledge.access import BATCHES, SOURCES, batches_of
+from knowledge.access import BATCHES, SOURCES, batches_of, listed_sources
 from knowledge.models import Batch, Source
+from knowledge.passages import Section
+from knowledge.search.embedding import usage_of
+from knowledge.search.readiness import readiness_of
+from knowledge.search.stored import Search
 from knowledge.uses import runs_reading
 from web.access import RUNS, Verb
 from web.api.pagination import search_words
@@ -19,12 +25,14 @@ from web.shell import PageRequest, page, paged
 # A source can hold millions of characters. A page shows this many, or this many on each side of a quote.
 PART_CHARACTERS = 20_000
 AROUND_QUOTE = 3_000
+FOUND_PASSAGES = 10
 
 
 def sources_context(request: PageRequest, batch: Batch | None) -> dict[str, Any]:
     """The context of `knowledge/sources.html`."""
-    rows = batch.sources.defer("text").order_by("-id") if batch else Source.objects.none()
-    return {"batch": batch, "sources": paged(request, rows), "most_bytes": limits.SOURCE_BYTES}
+    rows = listed_sources(batch).order_by("-id") if batch else Source.objects.none()
+    readiness = readiness_of(batch.id) if batch else None
+    return {"batch": batch, "sources": paged(request, rows), "readiness": readiness, "most_bytes": limits.SOURCE_BYTES}
 
 
 @page
@@ -39,7 +47,13 @@ def batches(request: PageRequest) -> HttpResponse:
 def batch_page(request: PageRequest, batch_id: UUID) -> HttpResponse:
     batch = BATCHES.find(request.user, batch_id, Verb.VIEW)
     runs = (runs_reading(batch) & RUNS.visible_to(request.user)).order_by("-id")[:30]
-    return render(request, "knowledge/batch.html", {"runs": runs} | sources_context(request, batch))
+    context = {"runs": runs, "usage": usage_of(batch.owner_id, batch.id), "found": None}
+    if query := clean(request.GET.get("q", "")).strip()[: limits.QUERY_CHARACTERS]:
+        with slow_work(request.user.id):
+            search = Search(batch.sources.all())
+            found = [passage for passage, _ in search.search(query, FOUND_PASSAGES)]
+        context |= {"found": found, "search_notice": search.notice}
+    return render(request, "knowledge/batch.html", context | sources_context(request, batch))
 
 
 def _offset(request: PageRequest, name: str, most: int) -> int:
@@ -58,8 +72,10 @@ def source_page(request: PageRequest, source_id: UUID, template: str = "knowledg
     else:
         start, end, last = first, first, first + PART_CHARACTERS
     text = Source.objects.values_list(Substr("text", first + 1, last - first), flat=True).get(id=source.id)
+    above = [Section(*section).heading for section in source.sections if section[0] <= start]
     context = {
         "source": source,
+        "section": above[-1] if above else "",
         "before": text[: start - first],
         "quote": text[start - first : end - first],
         "after": text[end - first :],

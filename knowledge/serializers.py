@@ -10,10 +10,11 @@ from web.api.serializers import OptionalText
 class BatchSerializer(serializers.ModelSerializer):
     source_count = serializers.IntegerField(read_only=True)
     characters = serializers.IntegerField(read_only=True)
+    indexed = serializers.BooleanField(read_only=True, help_text="False while search by meaning is being prepared.")
 
     class Meta:
         model = Batch
-        fields = ["id", "name", "source_count", "characters", "created_at"]
+        fields = ["id", "name", "source_count", "characters", "indexed", "created_at"]
         read_only_fields = ["created_at"]
 
 
@@ -21,10 +22,27 @@ class SourceSerializer(serializers.ModelSerializer):
     batch_id = serializers.UUIDField()
     url = OptionalText()
     pages = serializers.SerializerMethodField()
+    encoding = OptionalText(help_text="How a text file's bytes were read.")
+    warnings = serializers.ListField(child=serializers.CharField(), help_text="What could not be read.")
+    filename = OptionalText(help_text="Of the original, if there is one to download.")
+    author_name = serializers.CharField(source="added_by.username", allow_null=True, default=None)
 
     class Meta:
         model = Source
-        fields = read_only_fields = ["id", "batch_id", "title", "format", "url", "characters", "pages", "created_at"]
+        fields = read_only_fields = [
+            "id",
+            "batch_id",
+            "title",
+            "format",
+            "url",
+            "characters",
+            "pages",
+            "encoding",
+            "warnings",
+            "filename",
+            "author_name",
+            "created_at",
+        ]
 
     def get_pages(self, source: Source) -> int | None:
         return len(source.page_starts) or None
@@ -37,11 +55,37 @@ class SourceTextSerializer(SourceSerializer):
         fields = read_only_fields = [*SourceSerializer.Meta.fields, "page_starts", "text"]
 
 
+class AddedSourceSerializer(SourceSerializer):
+    """The source that was added. Of a zip, the first."""
+
+    sources = SourceSerializer(many=True, required=False, help_text="Of a zip: every source that it gave.")
+    refused = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Of a zip: each file that was left out, and why."
+    )
+
+    class Meta(SourceSerializer.Meta):
+        fields = read_only_fields = [*SourceSerializer.Meta.fields, "sources", "refused"]
+
+
+class EmbeddingUsageSerializer(serializers.Serializer):
+    calls = serializers.IntegerField()
+    input_tokens = serializers.IntegerField()
+    cost = serializers.FloatField(allow_null=True, help_text="Dollars, or null if the model has no price.")
+
+
+class BatchSearchSerializer(serializers.Serializer):
+    embedder = serializers.CharField(allow_null=True, help_text="Null if search by meaning is off.")
+    progress = serializers.FloatField(help_text="The share of the passages that is prepared, from 0 to 1.")
+    notice = serializers.CharField(allow_null=True, help_text="Why search goes by words alone, in whole or part.")
+
+
 class BatchDetailSerializer(BatchSerializer):
     sources = SourceSerializer(source="listed_sources", many=True, read_only=True)
+    search = BatchSearchSerializer(read_only=True)
+    usage = EmbeddingUsageSerializer(read_only=True, help_text="Of a provider's embedding model.")
 
     class Meta(BatchSerializer.Meta):
-        fields = [*BatchSerializer.Meta.fields, "sources"]
+        fields = [*BatchSerializer.Meta.fields, "search", "usage", "sources"]
 
 
 class NewSourceSerializer(serializers.Serializer):
@@ -50,18 +94,28 @@ class NewSourceSerializer(serializers.Serializer):
     title = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=limits.TITLE_CHARACTERS)
     text = serializers.CharField(required=False, trim_whitespace=False)
     url = serializers.CharField(required=False, max_length=limits.URL_CHARACTERS)
-    file = serializers.FileField(required=False, allow_empty_file=True)
+    file = serializers.FileField(required=False, allow_empty_file=True, help_text="A document, or a zip of documents.")
+    encoding = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        max_length=40,
+        help_text="Of a text file. Detected if left out.",
+    )
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         files = self.initial_data.getlist("file") if hasattr(self.initial_data, "getlist") else []
-        if len(attrs.keys() - {"title"}) != 1 or len(files) > 1:
+        if len(attrs.keys() - {"title", "encoding"}) != 1 or len(files) > 1:
             raise serializers.ValidationError("Send one source: a text, a url or a file.")
+        if attrs.get("encoding") and "file" not in attrs:
+            raise serializers.ValidationError({"encoding": "Only a file has an encoding to state."})
         return attrs
 
 
 class PassageSerializer(serializers.Serializer):
     source_id = serializers.UUIDField()
     source_title = serializers.CharField()
+    section = serializers.CharField(allow_null=True, help_text="The heading that it stands under.")
     page = serializers.IntegerField(allow_null=True)
     text = serializers.CharField()
     start = serializers.IntegerField()

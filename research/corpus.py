@@ -1,5 +1,5 @@
 """The released address of `knowledge.search.index.Corpus`."""
 
-from knowledge.search.index import Corpus, SourceText
+from knowledge.search.index import Corpus, Passage, SourceText
 
-__all__ = ["Corpus", "SourceText"]
+__all__ = ["Corpus", "Passage", "SourceText"]

@@ -8,7 +8,6 @@ from django.shortcuts import render
 from django.urls import path
 
 from engine.models import Status
-from knowledge.access import BATCHES
 from knowledge.pages import sources_context
 from research import limits
 from research.access import RESEARCH
@@ -20,7 +19,6 @@ from web.kinds import Kind, register_kind
 from web.shell import PageRequest, page, run_list
 
 VIEWS = ("plan", "report", "sources")
-MOST_BATCHES = 200
 
 register_kind(
     Kind(
@@ -45,13 +43,7 @@ def research_list(request: PageRequest) -> HttpResponse:
 
 @page
 def new_research(request: PageRequest) -> HttpResponse:
-    try:
-        batch = BATCHES.find(request.user, UUID(request.GET.get("batch", "")), Verb.VIEW)
-    except ValueError:
-        batch = None
-    recent = list(BATCHES.visible_to(request.user).order_by("-id")[:MOST_BATCHES])
-    context = {"batches": [batch, *recent] if batch and batch not in recent else recent, "web": settings.SEARXNG_URL}
-    return render(request, "research/new.html", context | sources_context(request, batch))
+    return render(request, "research/new.html", {"web": settings.SEARXNG_URL})
 
 
 @page

@@ -101,7 +101,7 @@ class ResearchWorkflow(Workflow):
         problems = list(found.problems)
         for document in found.documents:
             try:
-                self.session.sources.add(add_source(batch=self.session.batch, document=document))
+                self.session.sources.add(add_source(batch=self.session.batch, user=self.run.owner, document=document))
             except Refused as error:
                 problems.append(error.message)
         for problem in problems:

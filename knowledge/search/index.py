@@ -1,13 +1,12 @@
-"""The passages of a fixed set of sources, searchable."""
+"""A passage, and a search by words over texts that are not stored."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.text.search import Index
 from knowledge.citations import Quote
-from knowledge.passages import passages, sentences
+from knowledge.passages import sentences
+from knowledge.search.shards import Piece, Text, pieces_of
 
 PASSAGES_PER_GOAL = 12
 # A passage that scores less than this share of the best one only shares a word with the goal.
@@ -29,20 +28,26 @@ class Passage:
     text: str
     start: int
     end: int
+    section: str | None = None
+
+    @classmethod
+    def of(cls, source_id: str, source_title: str, piece: Piece) -> "Passage":
+        return cls(source_id, source_title, piece.page, piece.text, piece.start, piece.end, piece.section)
 
     def quotes(self) -> list[Quote]:
+        source = self.source_id, self.source_title, self.page
         return [
-            Quote(self.source_id, self.source_title, self.page, self.text[a:b], self.start + a, self.start + b)
+            Quote(*source, self.text[a:b], self.start + a, self.start + b, self.section)
             for a, b in sentences(self.text)
         ]
 
 
 class Corpus:
     def __init__(self, sources: Iterable[SourceText]) -> None:
+        from engine.text.search import Index
+
         self.passages = [
-            Passage(s.id, s.title, bisect_right(s.page_starts, start) or None, s.text[start:end], start, end)
-            for s in sources
-            for start, end in passages(s.text, s.page_starts)
+            Passage.of(s.id, s.title, piece) for s in sources for piece in pieces_of(Text(s.text, s.page_starts))
         ]
         self.characters = sum(len(passage.text) for passage in self.passages)
         self._index = Index([passage.text for passage in self.passages])

@@ -1,77 +1,169 @@
-// Adding sources: files one request at a time, and a batch to hold them if there is none yet.
+// Adding sources: one request at a time, and a batch to hold them if there is none yet.
 
 import { clearErrors, request, showError } from "../web/js/forms.js";
 import { refresh, swap } from "../web/js/page.js";
 
-let making = null;
-let uploads = Promise.resolve();
-let uploading = 0;
+const PROGRESS_MS = 2000;
+let queue = Promise.resolve();
+let waiting = 0;
+let failures = 0;
 
-const shownBatch = () => document.getElementById("sources").dataset.batch;
+const shownBatch = () => new URL(location).searchParams.get("batch") ?? document.getElementById("sources").dataset.batch;
+const newBatch = (name) => request("POST", "/api/batches", { name: [...name.trim()].slice(0, 80).join("") || "Sources" });
 
-function batchId(name) {
-  if (shownBatch()) return shownBatch();
-  making ??= request("POST", "/api/batches", { name: [...name.trim()].slice(0, 80).join("") || "Sources" })
-    .then(async ({ id }) => {
-      await swap(`${location.pathname}?batch=${id}`);
-      return id;
-    })
-    .finally(() => (making = null));
-  return making;
+function showBatch(id) {
+  const address = new URL(location);
+  address.searchParams.delete("page");
+  if (id) address.searchParams.set("batch", id);
+  else address.searchParams.delete("batch");
+  return swap(address);
 }
 
-async function upload(file, line, mostBytes) {
+// A new batch is named after its first source, so it stays only if that source was accepted.
+async function add(body, name) {
+  const known = shownBatch();
+  const id = known || (await newBatch(name)).id;
+  let source;
   try {
-    if (file.size > mostBytes) throw new Error("It is larger than a source may be.");
-    line.textContent = `Reading ${file.name}…`;
+    source = await request("POST", `/api/batches/${id}/sources`, body);
+  } catch (error) {
+    if (!known) await request("DELETE", `/api/batches/${id}`).catch(() => {});
+    throw error;
+  }
+  await (known ? refresh() : showBatch(id));
+  return source;
+}
+
+function inTurn(work) {
+  waiting++;
+  const done = queue.then(work).finally(() => waiting--);
+  queue = done.catch(() => {});
+  return done;
+}
+
+const line = (className, textContent) => Object.assign(document.createElement("p"), { className, textContent });
+
+async function upload(file, folder, status) {
+  try {
+    if (file.size > Number(document.getElementById("source-files").dataset.mostBytes)) {
+      throw new Error("It is larger than a source may be.");
+    }
+    status.textContent = `Reading ${file.name}…`;
     const body = new FormData();
     body.append("file", file);
-    await request("POST", `/api/batches/${await batchId(file.name.replace(/\.\w+$/, ""))}/sources`, body);
-    await refresh();
-    line.remove();
+    const { refused = [] } = await add(body, folder || file.name.replace(/\.\w+$/, ""));
+    failures += refused.length;
+    status.replaceWith(...refused.map((message) => line("error", message)));
   } catch (error) {
-    line.className = "error";
-    line.textContent = error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`;
+    failures++;
+    status.className = "error";
+    status.textContent = error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`;
   }
-  uploading--;
 }
 
-document.addEventListener("change", ({ target }) => {
-  if (target.id !== "source-files") return;
+// Each is a file, with its path if it came in a folder.
+function uploadAll(files) {
   const lines = document.getElementById("uploads");
   for (const old of lines.querySelectorAll(".error")) old.remove();
-  for (const file of target.files) {
-    const line = Object.assign(document.createElement("p"), { className: "hint", textContent: `${file.name} is next` });
-    lines.append(line);
-    uploading++;
-    uploads = uploads.then(() => upload(file, line, Number(target.dataset.mostBytes)));
+  for (const [file, path] of files) {
+    const [folder, ...inside] = path.includes("/") ? path.split("/") : [""];
+    // What a system or a program keeps there for itself, such as .DS_Store, .git and Word's ~$ files.
+    if (inside.some((name) => /^(\.|~\$|Thumbs\.db$|desktop\.ini$)/.test(name))) continue;
+    const status = line("hint", `${file.name} is next`);
+    lines.append(status);
+    inTurn(() => upload(file, folder, status));
   }
+}
+
+async function filesUnder(entry) {
+  if (entry.isFile) return [[await new Promise((done, fail) => entry.file(done, fail)), entry.fullPath.slice(1)]];
+  const reader = entry.createReader();
+  const found = [];
+  // A reader gives a folder's entries in portions.
+  for (let some; (some = await new Promise((done, fail) => reader.readEntries(done, fail))).length; ) {
+    for (const inner of some) if (!inner.name.startsWith(".")) found.push(...(await filesUnder(inner)));
+  }
+  return found;
+}
+
+const takesDrop = (event) => document.getElementById("source-files") && event.dataTransfer.types.includes("Files");
+
+document.addEventListener("dragover", (event) => takesDrop(event) && event.preventDefault());
+
+document.addEventListener("drop", async (event) => {
+  if (!takesDrop(event)) return;
+  event.preventDefault();
+  const items = [...event.dataTransfer.items].filter((item) => item.kind === "file");
+  const read = (item, entry = item.webkitGetAsEntry()) => (entry?.isDirectory ? filesUnder(entry) : [[item.getAsFile(), ""]]);
+  try {
+    uploadAll((await Promise.all(items.map((item) => read(item)))).flat());
+  } catch (error) {
+    document.getElementById("uploads").append(line("error", `The folder could not be read. ${error.message}`));
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.id === "batch-choice") showBatch(target.value);
+  if (target.id !== "source-files" && target.id !== "source-folder") return;
+  uploadAll([...target.files].map((file) => [file, file.webkitRelativePath]));
   target.value = "";
 });
 
-addEventListener("beforeunload", (event) => uploading && event.preventDefault());
+document.addEventListener("click", ({ target }) => {
+  if (target.id === "choose-folder") document.getElementById("source-folder").click();
+});
 
-// A form waits for its batch, and research also for the files that are still on their way.
-document.addEventListener("form:sending", async (event) => {
+addEventListener("beforeunload", (event) => waiting && event.preventDefault());
+
+async function holding(event, work) {
   const form = event.target;
-  const { body, submitter } = event.detail;
-  if (!form.matches("[data-needs-batch]") || (shownBatch() && !(uploading && body.question))) return;
   event.preventDefault();
   clearErrors(form);
   form.setAttribute("aria-busy", "true");
   try {
-    const failures = () => document.querySelectorAll("#uploads .error").length;
-    const known = failures();
-    if (body.question) await uploads;
-    if (failures() > known) throw new Error("A file could not be added. Start again to go on without it.");
-    if (body.question && !body.web_search && !shownBatch()) throw new Error("Add a source first.");
-    await batchId(body.question ?? body.title ?? body.url ?? body.text.trim().split("\n")[0]);
-    if (!shownBatch()) throw new Error("The server did not answer. What you entered is still here: try again.");
+    await work();
   } catch (error) {
-    return showError(form, error);
+    showError(form, error);
   } finally {
     form.removeAttribute("aria-busy");
   }
-  // A form ignores a submission that is asked for while it is still handling one.
-  setTimeout(() => form.requestSubmit(submitter));
+}
+
+const pickedForm = () => document.getElementById(document.getElementById("choose")?.dataset.picksFor);
+
+document.addEventListener("form:sending", (event) => {
+  const form = event.target;
+  const { body, submitter } = event.detail;
+  if (form.matches("[data-adds-source]")) {
+    const name = body.title ?? body.url ?? body.text.trim().split("\n")[0];
+    return holding(event, () => inTurn(() => add(body, name)).then(() => form.reset()));
+  }
+  if (form !== pickedForm()) return;
+  const lacksBatch = () => !shownBatch() && "required" in document.getElementById("choose").dataset;
+  if (!waiting && !lacksBatch()) {
+    if (shownBatch()) body.batch_id = shownBatch();
+    return;
+  }
+  holding(event, async () => {
+    const known = failures;
+    while (waiting) await queue;
+    if (failures > known) throw new Error("A file could not be added. Start again to go on without it.");
+    if (lacksBatch()) {
+      if (!body.web_search) throw new Error("Add a source first.");
+      await showBatch((await newBatch(body.question)).id);
+    }
+    // A form ignores a submission that is asked for while it is still handling one.
+    setTimeout(() => form.requestSubmit(submitter));
+  });
 });
+
+// What the start form said about its sources no longer holds once they change.
+const listed = () => document.getElementById("source-list")?.firstElementChild.id;
+let newest = listed();
+document.addEventListener("page:changed", () => {
+  const form = pickedForm();
+  if (form && newest !== listed()) clearErrors(form);
+  newest = listed();
+});
+
+setInterval(() => document.getElementById("indexing") && !document.hidden && refresh(), PROGRESS_MS);

@@ -1,0 +1,28 @@
+"""The part of a start form that chooses its documents."""
+
+from typing import Any
+from uuid import UUID
+
+from django import template
+
+from knowledge.access import BATCHES
+from knowledge.pages import sources_context
+from web.access import Verb
+
+MOST_BATCHES = 200
+
+register = template.Library()
+
+
+@register.inclusion_tag("knowledge/picker.html", takes_context=True)
+def source_picker(context: Any, form_id: str, required: bool = False) -> dict[str, Any]:
+    """Put it outside the form, and `knowledge/head.html` in the page's head. It adds `batch_id` to what is sent."""
+    request = context["request"]
+    try:
+        batch = BATCHES.find(request.user, UUID(request.GET.get("batch", "")), Verb.VIEW)
+    except ValueError:
+        batch = None
+    recent = list(BATCHES.visible_to(request.user).order_by("-id")[:MOST_BATCHES])
+    batches = [batch, *recent] if batch and batch not in recent else recent
+    own = {"request": request, "form_id": form_id, "required": required, "batches": batches}
+    return own | sources_context(request, batch)
