@@ -43,9 +43,9 @@ class CellAdmin(ReadOnlyAdmin):
 
 def _rerun(cell: ResearchStep | Report) -> None:
     if isinstance(cell, Report):
-        actions.rerun_report(session=cell.session)
+        actions.rerun_report(session=cell.session, user=cell.session.run.owner)
     else:
-        actions.rerun_step(session=cell.session, step_id=cell.step_id)
+        actions.rerun_step(session=cell.session, user=cell.session.run.owner, step_id=cell.step_id)
 
 
 @admin.register(ResearchStep)

@@ -1,4 +1,4 @@
-"""Every write that a person asks for. Callers have checked that the user may reach the batch or session."""
+"""Every write that a person asks for."""
 
 from research.actions.documents import apply_selection, read_document
 from research.actions.edits import (

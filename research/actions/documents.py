@@ -5,6 +5,7 @@ from research.actions.edits import Edited, StepEdit, apply_report_edit, apply_st
 from research.editor import Selection, Target, new_goal
 from research.models import ResearchSession
 from research.sheet import Sheet
+from web.models import User
 
 
 def read_document(sheet: Sheet, target: Target) -> str:
@@ -17,6 +18,7 @@ def read_document(sheet: Sheet, target: Target) -> str:
 def apply_selection(
     *,
     session: ResearchSession,
+    user: User,
     target: Target,
     selection: Selection,
     step_id: int | None = None,
@@ -45,4 +47,6 @@ def apply_selection(
             raise BadInput(f"The edit is not within step {step_id}.", field="step_id")
         return apply_step_edits(sheet, edits)
 
-    return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
+    return change_session(
+        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
+    )

@@ -17,10 +17,13 @@ from knowledge.citations import Cited
 from knowledge.search.cache import corpus_of
 from knowledge.search.index import Corpus
 from research import limits
+from research.access import RESEARCH
 from research.events import ReportReady, ResearchEdited
 from research.graph import order
 from research.models import Cell, ResearchSession, ResearchStep
 from research.sheet import Sheet, Stage
+from web.access import Verb
+from web.models import User
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Edited:
 
 def change_session(
     session: ResearchSession,
+    user: User,
     change: Callable[[Sheet], Edited],
     *,
     revision: int | None = None,
@@ -71,8 +75,9 @@ def change_session(
     is_edit: bool = True,
 ) -> Edited:
     """The one way to change a session. A dry run is the same change, rolled back, so it cannot disagree with it."""
+    RESEARCH.find(user, session.pk, Verb.EDIT)
     with transaction.atomic():
-        with command(session.pk) as run:
+        with command(session.pk, user) as run:
             sheet = Sheet.load(run)
             current, outline, status = sheet.session.revision, sheet.outline, run.status
             if revision not in (None, current):
@@ -103,13 +108,16 @@ def change_session(
 def edit_steps(
     *,
     session: ResearchSession,
+    user: User,
     revision: int | None,
     edits: Sequence[StepEdit],
     regenerate_report: bool = True,
     dry_run: bool = False,
 ) -> Edited:
     change = partial(apply_step_edits, edits=edits)
-    return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
+    return change_session(
+        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
+    )
 
 
 def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
@@ -138,6 +146,7 @@ def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
 def add_step(
     *,
     session: ResearchSession,
+    user: User,
     goal: str,
     depends_on: Sequence[int] | None = None,
     step_id: int | None = None,
@@ -154,12 +163,15 @@ def add_step(
         _replan(sheet, step, StepEdit(new_id, goal, depends_on))
         return Edited(step_id=new_id, new_goal=step.goal)
 
-    return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
+    return change_session(
+        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
+    )
 
 
 def delete_step(
     *,
     session: ResearchSession,
+    user: User,
     step_id: int,
     revision: int | None = None,
     regenerate_report: bool = True,
@@ -176,14 +188,22 @@ def delete_step(
         sheet.recalculate()
         return Edited(step_id=step_id, old_goal=step.goal)
 
-    return change_session(session, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run)
+    return change_session(
+        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
+    )
 
 
 def edit_report(
-    *, session: ResearchSession, revision: int | None, content: str, version: int | None = None, dry_run: bool = False
+    *,
+    session: ResearchSession,
+    user: User,
+    revision: int | None,
+    content: str,
+    version: int | None = None,
+    dry_run: bool = False,
 ) -> Edited:
     change = partial(apply_report_edit, content=content, version=version)
-    return change_session(session, change, revision=revision, dry_run=dry_run)
+    return change_session(session, user, change, revision=revision, dry_run=dry_run)
 
 
 def apply_report_edit(sheet: Sheet, content: str, version: int | None = None) -> Edited:
@@ -194,7 +214,7 @@ def apply_report_edit(sheet: Sheet, content: str, version: int | None = None) ->
 
 
 def rerun_step(
-    *, session: ResearchSession, step_id: int, regenerate_report: bool = True, dry_run: bool = False
+    *, session: ResearchSession, user: User, step_id: int, regenerate_report: bool = True, dry_run: bool = False
 ) -> Edited:
     """Replaces the step's findings, even if they are pinned."""
 
@@ -203,25 +223,27 @@ def rerun_step(
         _ask_again(sheet, step)
         return Edited(step_id=step_id, old_goal=step.goal, new_goal=step.goal)
 
-    return change_session(session, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
+    return change_session(session, user, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
 
 
-def rerun_report(*, session: ResearchSession, dry_run: bool = False) -> Edited:
+def rerun_report(*, session: ResearchSession, user: User, dry_run: bool = False) -> Edited:
     """Replaces the report, even if it is pinned."""
 
     def change(sheet: Sheet) -> Edited:
         _ask_again(sheet, sheet.report)
         return Edited()
 
-    return change_session(session, change, dry_run=dry_run, is_edit=False)
+    return change_session(session, user, change, dry_run=dry_run, is_edit=False)
 
 
-def refresh_sources(*, session: ResearchSession, regenerate_report: bool = True, dry_run: bool = False) -> Edited:
+def refresh_sources(
+    *, session: ResearchSession, user: User, regenerate_report: bool = True, dry_run: bool = False
+) -> Edited:
     """Take in the batch's new sources, and rerun each step that would now read one of them."""
     # Indexing is slow, so it comes before the lock. A source that arrives meanwhile waits for the next refresh.
     corpus = corpus_of(session.batch.sources.all())
     change = partial(_take_in, corpus=corpus, indexed={passage.source_id for passage in corpus.passages})
-    return change_session(session, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
+    return change_session(session, user, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
 
 
 def _take_in(sheet: Sheet, corpus: Corpus, indexed: set[str]) -> Edited:

@@ -7,12 +7,14 @@ from engine.artifacts import add_artifact
 from engine.budget import Budget
 from engine.errors import BadInput
 from engine.events import emit
+from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from knowledge.models import Batch
 from research.events import PlanReady
 from research.graph import order
 from research.models import KIND, Report, ResearchSession
 from research.sheet import Sheet, Stage
+from web.access import Verb
 from web.models import User
 
 
@@ -29,6 +31,7 @@ def start_research(
     budget: Budget | None = None,
 ) -> ResearchSession:
     """Start on the sources that the batch has now. A given plan needs no approval."""
+    BATCHES.find(user, batch.pk, Verb.EDIT if web_search else Verb.VIEW)
     if web_search and not settings.SEARXNG_URL:
         raise BadInput("Web search is off. An operator turns it on with LOOPWRIGHT_SEARXNG_URL.", field="web_search")
     outline = _outline(plan or [])

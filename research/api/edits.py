@@ -58,14 +58,16 @@ class StepList(EditView):
     def post(self, request: Request, session_id: UUID) -> Response:
         """Add a step."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(session, actions.add_step(session=session, **self.read(NewStepSerializer)))
+        return self.edited(
+            session, actions.add_step(session=session, user=request.user, **self.read(NewStepSerializer))
+        )
 
     @_edit_schema(EditStepsSerializer, operation_id="research_steps_edit_several")
     def patch(self, request: Request, session_id: UUID) -> Response:
         """Edit several steps at once: all of them, or none."""
         session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepsSerializer)
         edits = [StepEdit(**step) for step in fields.pop("steps")]
-        return self.edited(session, actions.edit_steps(session=session, edits=edits, **fields))
+        return self.edited(session, actions.edit_steps(session=session, user=request.user, edits=edits, **fields))
 
 
 class StepDetail(EditView):
@@ -74,7 +76,7 @@ class StepDetail(EditView):
         """Edit a step. It and the steps that depend on it run again."""
         session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepSerializer)
         edit = StepEdit(step_id, *(fields.pop(name, None) for name in ("goal", "depends_on", "findings", "version")))
-        return self.edited(session, actions.edit_steps(session=session, edits=[edit], **fields))
+        return self.edited(session, actions.edit_steps(session=session, user=request.user, edits=[edit], **fields))
 
     @_edit_schema(None, ChangeSerializer)
     def delete(self, request: Request, session_id: UUID, step_id: int) -> Response:
@@ -82,7 +84,9 @@ class StepDetail(EditView):
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         form = ChangeSerializer(data={**request.query_params.dict(), **dict(request.data)})
         form.is_valid(raise_exception=True)
-        return self.edited(session, actions.delete_step(session=session, step_id=step_id, **form.validated_data))
+        return self.edited(
+            session, actions.delete_step(session=session, user=request.user, step_id=step_id, **form.validated_data)
+        )
 
 
 class StepRerun(EditView):
@@ -90,7 +94,10 @@ class StepRerun(EditView):
     def post(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Replace the step's findings, even if they are pinned."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(session, actions.rerun_step(session=session, step_id=step_id, **self.read(RerunSerializer)))
+        return self.edited(
+            session,
+            actions.rerun_step(session=session, user=request.user, step_id=step_id, **self.read(RerunSerializer)),
+        )
 
 
 class ReportDetail(EditView):
@@ -98,7 +105,9 @@ class ReportDetail(EditView):
     def patch(self, request: Request, session_id: UUID) -> Response:
         """Replace the report with a person's own text, which is pinned."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(session, actions.edit_report(session=session, **self.read(EditReportSerializer)))
+        return self.edited(
+            session, actions.edit_report(session=session, user=request.user, **self.read(EditReportSerializer))
+        )
 
 
 class ReportRerun(EditView):
@@ -106,7 +115,9 @@ class ReportRerun(EditView):
     def post(self, request: Request, session_id: UUID) -> Response:
         """Replace the report, even if it is pinned."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(session, actions.rerun_report(session=session, **self.read(DryRunSerializer)))
+        return self.edited(
+            session, actions.rerun_report(session=session, user=request.user, **self.read(DryRunSerializer))
+        )
 
 
 class Refresh(EditView):
@@ -117,7 +128,9 @@ class Refresh(EditView):
     def post(self, request: Request, session_id: UUID) -> Response:
         """Take in the batch's new sources, and rerun the steps that would now read them."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(session, actions.refresh_sources(session=session, **self.read(RerunSerializer)))
+        return self.edited(
+            session, actions.refresh_sources(session=session, user=request.user, **self.read(RerunSerializer))
+        )
 
 
 class EditorApply(EditView):
@@ -133,7 +146,8 @@ class EditorApply(EditView):
         }
         target = parse_phase_key(fields["phase_key"])
         return self.edited(
-            session, actions.apply_selection(session=session, target=target, selection=selection, **options)
+            session,
+            actions.apply_selection(session=session, user=request.user, target=target, selection=selection, **options),
         )
 
 

@@ -31,7 +31,7 @@ class ResearchList(ApiView):
     def post(self, request: Request) -> Response:
         """Start research on the sources that the batch has now. A given plan needs no approval."""
         fields = self.read(NewResearchSerializer)
-        batch = BATCHES.find(request.user, fields.pop("batch_id"), Verb.EDIT if fields.get("web_search") else Verb.VIEW)
+        batch = BATCHES.find(request.user, fields.pop("batch_id"), Verb.VIEW)
         return self.run_response(actions.start_research(user=request.user, batch=batch, **fields).run, 201)
 
 

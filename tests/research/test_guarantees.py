@@ -41,7 +41,7 @@ def test_a_fault_at_any_write_of_an_edit_leaves_everything_old(api, research):
     for number in itertools.count(1):
         try:
             with failing_write(number):
-                actions.edit_steps(session=session, revision=0, edits=edits)
+                actions.edit_steps(session=session, user=api.user, revision=0, edits=edits)
             break
         except Fault:
             assert everything() == before
