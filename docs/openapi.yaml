@@ -1044,7 +1044,7 @@ paths:
     post:
       operationId: generations_files_create
       description: Store a person's own changes as a child version. An archive replaces
-        all the files.
+        all the files, unless `overlay`.
       parameters:
       - in: header
         name: Idempotency-Key
@@ -1131,6 +1131,121 @@ paths:
           $ref: '#/components/responses/NotFound'
         '409':
           $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}/merge:
+    post:
+      operationId: generations_merge_create
+      description: Put this version's changes on top of another. Lines that both change
+        are a 409 `merge_conflict`.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/MergeRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/generations/ask:
+    post:
+      operationId: generations_ask_create
+      description: Ask about a version. The generation ends with an answer, and changes
+        nothing.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AskRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
   /api/generations/iterate:
@@ -4524,6 +4639,38 @@ components:
       - id
       - name
       - version
+    AskRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        parent_generation_id:
+          type: string
+          format: uuid
+        question:
+          type: string
+          minLength: 1
+          maxLength: 100000
+        include_paths:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            minLength: 1
+            maxLength: 1000
+          description: Files or folders to show the model first.
+          maxItems: 500
+      required:
+      - parent_generation_id
+      - question
     AuthorEnum:
       enum:
       - model
@@ -4772,6 +4919,34 @@ components:
       - modified
       - removed
       - renamed
+    CheckResult:
+      type: object
+      properties:
+        status:
+          type: string
+          description: passed, failed, or error if the command was stopped or could
+            not run.
+        command:
+          type: string
+        exit_code:
+          type:
+          - integer
+          - 'null'
+        output:
+          type: string
+        rounds:
+          type: integer
+          description: How often the model was asked to repair the draft.
+        failed_before:
+          type: boolean
+          description: The parent was tested, after a failure, and failed too.
+      required:
+      - command
+      - exit_code
+      - failed_before
+      - output
+      - rounds
+      - status
     Checkpoint:
       type: object
       properties:
@@ -4970,6 +5145,57 @@ components:
       - decision
       - feedback
       - edited
+    Checks:
+      type: object
+      properties:
+        command:
+          type: string
+          description: A shell command that exits with 0 if all is well.
+          maxLength: 2000
+        runner:
+          $ref: '#/components/schemas/RunnerEnum'
+        setup:
+          type:
+          - string
+          - 'null'
+          description: Installs its packages.
+          maxLength: 2000
+        timeout:
+          type:
+          - integer
+          - 'null'
+          maximum: 3600
+          minimum: 1
+          description: In seconds.
+      required:
+      - command
+      - runner
+    ChecksRequest:
+      type: object
+      properties:
+        command:
+          type: string
+          minLength: 1
+          description: A shell command that exits with 0 if all is well.
+          maxLength: 2000
+        runner:
+          $ref: '#/components/schemas/RunnerEnum'
+        setup:
+          type:
+          - string
+          - 'null'
+          description: Installs its packages.
+          maxLength: 2000
+        timeout:
+          type:
+          - integer
+          - 'null'
+          maximum: 3600
+          minimum: 1
+          description: In seconds.
+      required:
+      - command
+      - runner
     Citation:
       type: object
       description: One of `Cited.citations`.
@@ -5238,6 +5464,11 @@ components:
           type: string
           description: The version's title.
           maxLength: 2000
+        overlay:
+          type: boolean
+          description: 'The zip holds only new and changed files. Default: false.'
+        remove:
+          description: 'With `overlay`: a JSON list of the paths that are gone.'
     EditStepRequest:
       type: object
       properties:
@@ -5435,6 +5666,30 @@ components:
           - number
           - 'null'
           format: double
+        author_name:
+          type:
+          - string
+          - 'null'
+        merged_from_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        message:
+          type:
+          - string
+          - 'null'
+          description: What the model said beside its edits.
+        answer:
+          type:
+          - string
+          - 'null'
+          description: To a question, in Markdown.
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/CheckResult'
+          - type: 'null'
+          description: Null if none ran.
         stripped_prefix:
           type:
           - string
@@ -5445,8 +5700,11 @@ components:
           items:
             $ref: '#/components/schemas/Skipped'
       required:
+      - answer
+      - author_name
       - budget
       - changes
+      - checks
       - created_at
       - error
       - file_count
@@ -5455,6 +5713,8 @@ components:
       - intent
       - kind
       - last_seq
+      - merged_from_generation_id
+      - message
       - model
       - origin
       - parent_generation_id
@@ -6262,9 +6522,36 @@ components:
           - number
           - 'null'
           format: double
+        author_name:
+          type:
+          - string
+          - 'null'
+        merged_from_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        message:
+          type:
+          - string
+          - 'null'
+          description: What the model said beside its edits.
+        answer:
+          type:
+          - string
+          - 'null'
+          description: To a question, in Markdown.
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/CheckResult'
+          - type: 'null'
+          description: Null if none ran.
       required:
+      - answer
+      - author_name
       - budget
       - changes
+      - checks
       - created_at
       - error
       - file_count
@@ -6273,6 +6560,8 @@ components:
       - intent
       - kind
       - last_seq
+      - merged_from_generation_id
+      - message
       - model
       - origin
       - parent_generation_id
@@ -6293,6 +6582,8 @@ components:
       - generate
       - iterate
       - edit
+      - merge
+      - ask
       type: string
     ImportRequest:
       type: object
@@ -6312,6 +6603,10 @@ components:
           type: object
           additionalProperties:
             type: string
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/ChecksRequest'
+          - type: 'null'
       required:
       - name
     ImportedProject:
@@ -6333,6 +6628,11 @@ components:
         version_count:
           type: integer
           readOnly: true
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/Checks'
+          - type: 'null'
+          readOnly: true
         created_at:
           type: string
           format: date-time
@@ -6348,6 +6648,7 @@ components:
             $ref: '#/components/schemas/Skipped'
       required:
       - active_generation_id
+      - checks
       - created_at
       - id
       - name
@@ -6434,6 +6735,22 @@ components:
             maxLength: 1000
           description: Files or folders to show the model first.
           maxItems: 500
+        may_remove:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            minLength: 1
+            maxLength: 1000
+          description: Files or folders that may be removed, or lose code, with no
+            removal gate.
+          maxItems: 500
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/ChecksRequest'
+          - type: 'null'
+          description: The project's by default. Null for none.
       required:
       - modification_prompt
       - parent_generation_id
@@ -6682,6 +6999,31 @@ components:
       - title
       - type
       - use
+    MergeRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        onto:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: A version. The active one by default.
+        redo:
+          type: boolean
+          description: 'If lines conflict, a model makes the change again. Default:
+            false.'
+        review:
+          type: boolean
+          description: 'What a model makes again waits at a gate. Default: false.'
     Message:
       type: object
       properties:
@@ -6805,6 +7147,30 @@ components:
           minimum: 0
       required:
       - step_id
+    NewChecksRequest:
+      type: object
+      properties:
+        command:
+          type: string
+          description: By default, the one that the design proposes.
+          maxLength: 2000
+        runner:
+          $ref: '#/components/schemas/RunnerEnum'
+        setup:
+          type:
+          - string
+          - 'null'
+          description: Installs its packages.
+          maxLength: 2000
+        timeout:
+          type:
+          - integer
+          - 'null'
+          maximum: 3600
+          minimum: 1
+          description: In seconds.
+      required:
+      - runner
     NewGenerationRequest:
       type: object
       properties:
@@ -6850,6 +7216,10 @@ components:
           - string
           - 'null'
           maxLength: 200
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/NewChecksRequest'
+          - type: 'null'
       required:
       - prompt
     NewPlanRequest:
@@ -7806,12 +8176,18 @@ components:
         version_count:
           type: integer
           readOnly: true
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/Checks'
+          - type: 'null'
+          readOnly: true
         created_at:
           type: string
           format: date-time
           readOnly: true
       required:
       - active_generation_id
+      - checks
       - created_at
       - id
       - name
@@ -7827,6 +8203,11 @@ components:
           type: string
           format: uuid
           description: Rolls back or forward to that version.
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/ChecksRequest'
+          - type: 'null'
+          description: Null for none.
     PromptMessage:
       type: object
       properties:
@@ -8503,6 +8884,11 @@ components:
       - kind
       - title
       description: A frame of `/ws/runs`.
+    RunnerEnum:
+      enum:
+      - client
+      - sandbox
+      type: string
     SelectionRequest:
       type: object
       properties:

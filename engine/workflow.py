@@ -81,6 +81,7 @@ class Repair:
     """From `save`: show the model its reply and this problem, and ask again. The step fails after three repairs."""
 
     problem: str
+    cause: str = ""  # What people read in its place.
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,17 @@
-from typing import Any
 from uuid import UUID
 
-from django.db.models import QuerySet
-from django.shortcuts import get_object_or_404
-
 from projects.models import Generation, Project
+from web.access import RUNS, Access, Verb, require
+from web.models import User
+
+PROJECTS = Access(Project, shared_as="project")
+# Through its run, which a share of either the run or the project opens.
+GENERATIONS = Access(Generation, parent=("run", RUNS), load=lambda rows: rows.select_related("run", "project"))
+RUNS.open_with("project", "generation__project_id")
 
 
-def projects_of(user: Any) -> QuerySet[Project]:
-    return Project.objects.filter(owner=user)
-
-
-def access_project(user: Any, project_id: UUID | str) -> Project:
-    return get_object_or_404(projects_of(user), id=project_id)
-
-
-def access_generation(user: Any, generation_id: UUID | str) -> Generation:
-    generations = Generation.objects.select_related("run", "project")
-    return get_object_or_404(generations, run_id=generation_id, run__owner=user)
+def access_parent(user: User, generation_id: UUID | str) -> Generation:
+    """A generation to start another from. That adds to its project, which a share of the run alone does not allow."""
+    generation = GENERATIONS.find(user, generation_id, Verb.VIEW)
+    require(user, Verb.EDIT, generation.project)
+    return generation

@@ -1,24 +1,71 @@
+import json
+from typing import Any
+
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from rest_framework.exceptions import ValidationError
 
-from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, block, link, list_link
+from engine.admin import ActionAdmin, ActionForm, LongListAdmin, ReadOnlyAdmin, block, link, list_link
 from projects import actions
 from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.secrets import is_secret
-from projects.models import FileChange, Generation, Project
+from projects.models import FileChange, Generation, Manifest, Project, Runner
+from projects.serializers import ChecksSerializer
+from web.api.errors import as_bad_input
 
-_LONG = ("prompt", "changes", "question", "review_feedback", "project__design")
+_LONG = (
+    "prompt",
+    "changes",
+    "question",
+    "progress",
+    "message",
+    "answer",
+    "check_result",
+    "review_feedback",
+    "project__design",
+)
+
+
+class ProjectForm(ActionForm):
+    command = forms.CharField(label="Test command", required=False, help_text="Empty for no checks.")
+    runner = forms.ChoiceField(choices=Runner.choices)
+    setup = forms.CharField(required=False, help_text="Installs its packages.")
+    timeout = forms.IntegerField(required=False, help_text="In seconds.")
+
+    class Meta:
+        model = Project
+        fields = ["name"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.initial |= self.instance.checks or {}
+
+    def apply(self, row: Project) -> Project:
+        checks = ChecksSerializer(data=self.cleaned_data if self.cleaned_data["command"] else None, allow_null=True)
+        if not checks.is_valid() and self.cleaned_data["command"]:
+            raise as_bad_input(ValidationError(checks.errors))
+        name = self.cleaned_data["name"]
+        return actions.change_project(user=row.owner, project=row, name=name, checks=checks.validated_data or None)
 
 
 @admin.register(Project)
-class ProjectAdmin(DeletesByAction, ReadOnlyAdmin):
+class ProjectAdmin(ActionAdmin):
+    form = ProjectForm
+    readonly_fields = ("id", "active_generation", "version_count", "created_at", "design_shown", "generations")
     list_display = ("name", "owner", "active_generation", "version_count", "created_at")
     list_filter = ("created_at",)
     list_defer = ("design", "active_generation__changes")
     search_fields = ("name", "owner__username")
-    extra_fields = ("generations",)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    @admin.display(description="Design")
+    def design_shown(self, project: Project) -> str:
+        return block(json.dumps(project.design, indent=2, ensure_ascii=False)) if project.design else "-"
 
     def generations(self, project: Project) -> str:
         return list_link(Generation, "Versions and drafts", project=project.pk)
@@ -27,7 +74,7 @@ class ProjectAdmin(DeletesByAction, ReadOnlyAdmin):
         return [Generation.objects.filter(project__in=rows), FileChange.objects.filter(generation__project__in=rows)]
 
     def delete_model(self, request: HttpRequest, obj: Project) -> None:
-        actions.delete_project(project=obj)
+        actions.delete_project(user=obj.owner, project=obj)
 
 
 @admin.register(Generation)
@@ -38,7 +85,7 @@ class GenerationAdmin(ReadOnlyAdmin):
     list_defer = _LONG
     search_fields = ("run__title", "project__name", "run__owner__username")
     extra_fields = ("files",)
-    actions = ("make_active",)
+    actions = ("make_active", "merge")
 
     def files(self, generation: Generation) -> str:
         return list_link(FileChange, "The files that it changes", generation=generation.pk)
@@ -49,9 +96,24 @@ class GenerationAdmin(ReadOnlyAdmin):
     @admin.action(description="Make this the active version of its project", permissions=["roll_back"])
     def make_active(self, request: HttpRequest, queryset: QuerySet[Generation]) -> None:
         def activate(generation: Generation) -> None:
-            actions.change_project(project=generation.project, active=generation)
+            actions.change_project(user=generation.project.owner, project=generation.project, active=generation)
 
         self.act_on_each(request, queryset.order_by("version"), activate, "made active")
+
+    @admin.action(description="Merge this into the active version of its project", permissions=["roll_back"])
+    def merge(self, request: HttpRequest, queryset: QuerySet[Generation]) -> None:
+        def merge(generation: Generation) -> None:
+            version = Generation.objects.get(pk=generation.pk)  # The last merge has moved its project on.
+            actions.merge_version(user=version.project.owner, prepared=actions.prepare_merge(version=version))
+
+        self.act_on_each(request, queryset.order_by("version"), merge, "merged")
+
+
+@admin.register(Manifest)
+class ManifestAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "generation")
+    list_defer = ("compressed", *(f"generation__{name}" for name in _LONG if "__" not in name))
+    search_fields = ("generation__project__name",)
 
 
 @admin.register(FileChange)

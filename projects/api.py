@@ -13,13 +13,14 @@ from rest_framework.response import Response
 from engine.errors import BadInput
 from engine.models import Run
 from projects import actions
-from projects.access import access_generation, access_project, projects_of
+from projects.access import GENERATIONS, PROJECTS, access_parent
 from projects.files.archive import write_zip
 from projects.files.diff import patch
 from projects.files.limits import MAX_JSON_BYTES
 from projects.files.paths import name_of
-from projects.models import KIND, Generation
+from projects.models import KIND, Checks, Generation
 from projects.serializers import (
+    AskSerializer,
     EditedGenerationSerializer,
     EditSerializer,
     FileSerializer,
@@ -27,13 +28,14 @@ from projects.serializers import (
     ImportedProjectSerializer,
     ImportSerializer,
     IterateSerializer,
+    MergeSerializer,
     NewGenerationSerializer,
     ProjectChangeSerializer,
     ProjectSerializer,
     UploadReportSerializer,
 )
 from projects.versions import files_of, parent_files
-from web.access import runs_of
+from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
 from web.api.pagination import limit_of, next_url
 from web.api.parsers import JsonParser
@@ -54,36 +56,36 @@ class UploadView(ApiView):
 class ProjectList(UploadView):
     @extend_schema(responses=ProjectSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.page(projects_of(request.user).defer("design"), ProjectSerializer)
+        return self.page(PROJECTS.visible_to(request.user).defer("design"), ProjectSerializer)
 
-    def prepare(self, request: Request, **kwargs: Any) -> tuple[str, actions.Upload]:
+    def prepare(self, request: Request, **kwargs: Any) -> tuple[str, Checks | None, actions.Upload]:
         fields = self.read(ImportSerializer)
-        return fields.pop("name"), actions.prepare_import(**fields)
+        return fields.pop("name"), fields.pop("checks", None), actions.prepare_import(**fields)
 
     @extend_schema(request=ImportSerializer, responses={201: ImportedProjectSerializer})
     def post(self, request: Request) -> Response:
         """Import a project. Its files become version 1."""
-        name, upload = self.prepared
-        project = actions.import_project(user=request.user, name=name, upload=upload)
+        name, checks, upload = self.prepared
+        project = actions.import_project(user=request.user, name=name, upload=upload, checks=checks)
         return Response(ProjectSerializer(project).data | UploadReportSerializer(upload).data, 201)
 
 
 class ProjectDetail(ApiView):
     @extend_schema(responses=ProjectSerializer)
     def get(self, request: Request, project_id: UUID) -> Response:
-        return Response(ProjectSerializer(access_project(request.user, project_id)).data)
+        return Response(ProjectSerializer(PROJECTS.find(request.user, project_id, Verb.VIEW)).data)
 
     @extend_schema(request=ProjectChangeSerializer, responses=ProjectSerializer)
     def patch(self, request: Request, project_id: UUID) -> Response:
-        project, fields = access_project(request.user, project_id), self.read(ProjectChangeSerializer)
+        project, fields = PROJECTS.find(request.user, project_id, Verb.EDIT), self.read(ProjectChangeSerializer)
         if active_id := fields.pop("active_generation_id", None):
-            fields["active"] = access_generation(request.user, active_id)
-        return Response(ProjectSerializer(actions.change_project(project=project, **fields)).data)
+            fields["active"] = GENERATIONS.find(request.user, active_id, Verb.VIEW)
+        return Response(ProjectSerializer(actions.change_project(user=request.user, project=project, **fields)).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, project_id: UUID) -> Response:
         """Delete the project with all its versions."""
-        actions.delete_project(project=access_project(request.user, project_id))
+        actions.delete_project(user=request.user, project=PROJECTS.find(request.user, project_id, Verb.OWN))
         return Response(status=204)
 
 
@@ -93,8 +95,10 @@ class VersionList(ApiView):
     @extend_schema(responses=GenerationSerializer(many=True))
     def get(self, request: Request, project_id: UUID) -> Response:
         """Oldest first."""
-        project = access_project(request.user, project_id)
-        runs = Run.objects.filter(generation__project=project).select_related("generation__project")
+        project = PROJECTS.find(request.user, project_id, Verb.VIEW)
+        runs = Run.objects.filter(generation__project=project).select_related(
+            "generation__project", "generation__author"
+        )
         return self.page(runs.annotate(version=F("generation__version")).exclude(version=None), GenerationSerializer)
 
 
@@ -115,21 +119,43 @@ class Iterate(ApiView):
     def post(self, request: Request) -> Response:
         """Change a version by prompt. Every file that the edit does not name stays as it is."""
         fields = self.read(IterateSerializer)
-        parent = access_generation(request.user, fields.pop("parent_generation_id"))
-        return self.run_response(actions.iterate_project(parent=parent, **fields).run, 201)
+        parent = access_parent(request.user, fields.pop("parent_generation_id"))
+        return self.run_response(actions.iterate_project(user=request.user, parent=parent, **fields).run, 201)
+
+
+class Question(ApiView):
+    @extend_schema(parameters=[WAIT], request=AskSerializer, responses={201: GenerationSerializer})
+    def post(self, request: Request) -> Response:
+        """Ask about a version. The generation ends with an answer, and changes nothing."""
+        fields = self.read(AskSerializer)
+        parent = access_parent(request.user, fields.pop("parent_generation_id"))
+        return self.run_response(actions.ask_about(user=request.user, parent=parent, **fields).run, 201)
+
+
+class Merge(ApiView):
+    def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
+        version, fields = access_parent(request.user, kwargs["generation_id"]), self.read(MergeSerializer)
+        onto = GENERATIONS.find(request.user, onto_id, Verb.VIEW) if (onto_id := fields.pop("onto", None)) else None
+        prepared = actions.prepare_merge(version=version, onto=onto, redo=fields.pop("redo"))
+        return fields | {"prepared": prepared}
+
+    @extend_schema(parameters=[WAIT], request=MergeSerializer, responses={201: GenerationSerializer})
+    def post(self, request: Request, generation_id: UUID) -> Response:
+        """Put this version's changes on top of another. Lines that both change are a 409 `merge_conflict`."""
+        return self.run_response(actions.merge_version(user=request.user, **self.prepared).run, 201)
 
 
 class GenerationDetail(ApiView):
     @extend_schema(parameters=[WAIT], responses=GenerationSerializer)
     def get(self, request: Request, generation_id: UUID) -> Response:
-        return self.run_response(access_generation(request.user, generation_id).run)
+        return self.run_response(GENERATIONS.find(request.user, generation_id, Verb.VIEW).run)
 
 
 class FileList(UploadView):
     @extend_schema(responses=FileSerializer(many=True))
     def get(self, request: Request, generation_id: UUID) -> Response:
         """A version's files by path. Of a generation that is not a version, those of its draft."""
-        files, limit = files_of(access_generation(request.user, generation_id)), limit_of(request)
+        files, limit = files_of(GENERATIONS.find(request.user, generation_id, Verb.VIEW)), limit_of(request)
         cursor = request.query_params.get("cursor", "")
         paths = [name for name in files if name > cursor]
         rows = [{"path": name, **files.entries[name]._asdict()} for name in paths[:limit]]
@@ -137,21 +163,21 @@ class FileList(UploadView):
         return Response({"results": rows, "next": following})
 
     def prepare(self, request: Request, **kwargs: Any) -> tuple[Generation, str, actions.Upload]:
-        parent, fields = access_generation(request.user, kwargs["generation_id"]), self.read(EditSerializer)
+        parent, fields = access_parent(request.user, kwargs["generation_id"]), self.read(EditSerializer)
         return parent, fields.pop("message"), actions.prepare_edit(parent=parent, **fields)
 
     @extend_schema(request=EditSerializer, responses={201: EditedGenerationSerializer})
     def post(self, request: Request, generation_id: UUID) -> Response:
-        """Store a person's own changes as a child version. An archive replaces all the files."""
+        """Store a person's own changes as a child version. An archive replaces all the files, unless `overlay`."""
         parent, message, upload = self.prepared
-        generation = actions.edit_files(parent=parent, upload=upload, message=message)
+        generation = actions.edit_files(user=request.user, parent=parent, upload=upload, message=message)
         return Response(show_run(generation.run) | UploadReportSerializer(upload).data, 201)
 
 
 class FileContent(ApiView):
     @extend_schema(operation_id="generations_file_content", responses={(200, "application/octet-stream"): BYTES})
     def get(self, request: Request, generation_id: UUID, file_path: str) -> HttpResponse:
-        files = files_of(access_generation(request.user, generation_id), only=file_path)
+        files = files_of(GENERATIONS.find(request.user, generation_id, Verb.VIEW), only=file_path)
         if file_path not in files:
             raise Http404
         response = download(files.read(file_path).data, "application/octet-stream", title="file", extension="bin")
@@ -163,7 +189,7 @@ class Download(ApiView):
     @extend_schema(responses={(200, "application/zip"): BYTES})
     def get(self, request: Request, generation_id: UUID) -> HttpResponse:
         """A zip with the files at its root."""
-        generation, archive = access_generation(request.user, generation_id), io.BytesIO()
+        generation, archive = GENERATIONS.find(request.user, generation_id, Verb.VIEW), io.BytesIO()
         write_zip(files_of(generation), archive)
         return download(archive.getvalue(), "application/zip", title=_title(generation), extension="zip")
 
@@ -175,9 +201,9 @@ class Diff(ApiView):
     )
     def get(self, request: Request, generation_id: UUID) -> HttpResponse:
         """A patch that `git apply` accepts."""
-        generation = access_generation(request.user, generation_id)
+        generation = GENERATIONS.find(request.user, generation_id, Verb.VIEW)
         if against := request.query_params.get("against"):
-            before = files_of(access_generation(request.user, _as_id(against)))
+            before = files_of(GENERATIONS.find(request.user, _as_id(against), Verb.VIEW))
         else:
             before = parent_files(generation)
         content = patch(before, files_of(generation), generation.renames)
@@ -202,7 +228,9 @@ urlpatterns = [
     path("api/generations", GenerationList.as_view()),
     path("api/generations/iterate", Iterate.as_view()),
     path("generations/iterate", Iterate.as_view(schema=None)),
+    path("api/generations/ask", Question.as_view()),
     path("api/generations/<uuid:generation_id>", GenerationDetail.as_view()),
+    path("api/generations/<uuid:generation_id>/merge", Merge.as_view()),
     path("api/generations/<uuid:generation_id>/files", FileList.as_view()),
     path("api/generations/<uuid:generation_id>/files/<path:file_path>", FileContent.as_view(), name="generation-file"),
     path("api/generations/<uuid:generation_id>/download", Download.as_view(), name="generation-download"),

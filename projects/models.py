@@ -1,3 +1,5 @@
+from typing import NotRequired, TypedDict
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -9,6 +11,23 @@ from projects.files.limits import MAX_PATH_BYTES
 from projects.intent import Intent
 
 KIND = "generation"
+MAX_COMMAND = 2_000
+DEFAULT_CHECK_SECONDS = 300
+MAX_CHECK_SECONDS = 3600
+
+
+class Runner(models.TextChoices):
+    CLIENT = "client"  # Whoever answers the run's `check` gate.
+    SANDBOX = "sandbox"
+
+
+class Checks(TypedDict):
+    """How a draft is tested."""
+
+    command: str  # Empty only in a new project whose design is to propose one.
+    runner: str
+    setup: NotRequired[str]
+    timeout: NotRequired[int]
 
 
 class Project(models.Model):
@@ -16,6 +35,7 @@ class Project(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     name = models.CharField(max_length=200)
     design = models.JSONField(null=True, blank=True, help_text="What it was generated from. Empty for an import.")
+    checks = models.JSONField(null=True, blank=True, help_text="How each draft is tested.")
     active_generation = models.ForeignKey("Generation", models.SET_NULL, null=True, blank=True, related_name="+")
     version_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)
@@ -33,6 +53,8 @@ class Origin(models.TextChoices):
     GENERATE = "generate"
     ITERATE = "iterate"
     EDIT = "edit"  # By a person.
+    MERGE = "merge"
+    ASK = "ask"  # Ends with an answer, and never has files.
 
 
 class Generation(models.Model):
@@ -43,6 +65,10 @@ class Generation(models.Model):
     parent = models.ForeignKey("self", models.RESTRICT, null=True, blank=True, related_name="children")
     source = models.CharField(max_length=10, choices=Origin)
     version = models.PositiveIntegerField(null=True, blank=True)
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    merged_from = models.ForeignKey(
+        "self", models.RESTRICT, null=True, blank=True, related_name="merges", help_text="Whose changes it brings in."
+    )
 
     prompt = models.TextField(blank=True)
     intent = models.CharField(max_length=10, choices=[(intent.value, intent.value) for intent in Intent], blank=True)
@@ -51,13 +77,19 @@ class Generation(models.Model):
     constraints = models.JSONField(null=True, blank=True)
     review = models.BooleanField(default=False, help_text="A person sees the diff before it becomes a version.")
     include_paths = models.JSONField(default=list, blank=True)
+    may_remove = models.JSONField(default=list, blank=True, help_text="Files and folders that may be lost unasked.")
+    checks = models.JSONField(null=True, blank=True, help_text="How its drafts are tested.")
 
     rounds = models.PositiveIntegerField(default=0, help_text="Replies to a request for edits that were acted on.")
     reads = models.JSONField(default=list, blank=True, help_text="What the model asked to see, in each round.")
     feedback = models.JSONField(default=list, blank=True, help_text="What was said of earlier drafts.")
     question = models.JSONField(null=True, blank=True, help_text="What a person is to be asked about the draft.")
+    progress = models.JSONField(default=dict, blank=True, help_text="Where the work stands between two steps.")
     rejected = models.BooleanField(default=False)
 
+    message = models.TextField(blank=True, help_text="What the model said beside its edits.")
+    answer = models.TextField(blank=True, help_text="To a question.")
+    check_result = models.JSONField(null=True, blank=True, help_text="Of the last test of its files.")
     file_count = models.PositiveIntegerField(null=True, blank=True)
     changes = models.JSONField(null=True, blank=True)
     review_feedback = models.JSONField(default=list, blank=True)
@@ -70,7 +102,12 @@ class Generation(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Version {self.version}" if self.version else "Draft"
+        return f"Version {self.version}" if self.version else "Question" if self.source == Origin.ASK else "Draft"
+
+    @property
+    def is_played(self) -> bool:
+        """The other kinds are complete from the start, and call no model."""
+        return self.source in (Origin.GENERATE, Origin.ITERATE, Origin.ASK)
 
     @property
     def renames(self) -> dict[str, str]:
@@ -92,3 +129,13 @@ class FileChange(models.Model):
 
     def __str__(self) -> str:
         return self.path
+
+
+class Manifest(models.Model):
+    """Every file of one version, so that reading its descendants stops here. Its ancestors keep the blobs alive."""
+
+    generation = models.OneToOneField(Generation, models.CASCADE, primary_key=True, related_name="manifest")
+    compressed = models.BinaryField(help_text="JSON: each file's path, blob, hash, size and mode.")
+
+    def __str__(self) -> str:
+        return f"Files of {self.generation_id}"

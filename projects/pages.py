@@ -12,13 +12,14 @@ from engine.errors import BadInput
 from engine.models import Status
 from engine.workflow import digest
 from projects import actions
-from projects.access import access_generation, access_project, projects_of
+from projects.access import GENERATIONS, PROJECTS, access_parent
 from projects.display import changes, source, tree
 from projects.files.limits import MAX_SOURCE_BYTES, BadFiles
 from projects.files.paths import clean_path
 from projects.files.snapshot import EMPTY, Snapshot
 from projects.models import KIND, Generation, Origin
 from projects.versions import describe_merge, files_of, load_files, parent_files
+from web.access import Verb
 from web.api.pagination import search_words
 from web.kinds import Kind, register_kind
 from web.shell import PageRequest, page, page_action, paged
@@ -46,7 +47,7 @@ register_kind(
 
 @page
 def projects(request: PageRequest) -> HttpResponse:
-    rows = projects_of(request.user).select_related("active_generation").order_by("-id")
+    rows = PROJECTS.visible_to(request.user).select_related("active_generation").order_by("-id")
     for word in search_words(request):
         rows = rows.filter(name__icontains=word)
     rows = rows.only("name", "version_count", "created_at", "active_generation__file_count")
@@ -60,7 +61,7 @@ def new_project(request: PageRequest) -> HttpResponse:
 
 @page
 def project_page(request: PageRequest, project_id: UUID) -> HttpResponse:
-    project = access_project(request.user, project_id)
+    project = PROJECTS.find(request.user, project_id, Verb.VIEW)
     versions = project.versions.reverse().select_related("run", "parent")
     attempts = project.generations.filter(version=None).select_related("run").order_by("-pk")
     ended = Q(run__status__in=[Status.REJECTED, Status.CANCELLED])
@@ -105,7 +106,7 @@ def _compared(request: PageRequest, generation: Generation) -> tuple[int | None,
 
 @page
 def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
-    generation = access_generation(request.user, generation_id)
+    generation = GENERATIONS.find(request.user, generation_id, Verb.VIEW)
     context = _frame(generation) | {"gate": generation.run.open_gate}
     if generation.changes is not None:
         against, changed = _compared(request, generation)
@@ -125,14 +126,14 @@ def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
 @page
 def change_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
     """One file's diff, for those too long to come with the page."""
-    _, changed = _compared(request, access_generation(request.user, generation_id))
+    _, changed = _compared(request, GENERATIONS.find(request.user, generation_id, Verb.VIEW))
     change = next((change for change in changed if change.path == request.GET.get("path")), None)
     return render(request, "projects/change.html", {"change": change})
 
 
 @page
 def files_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
-    generation, at = access_generation(request.user, generation_id), request.GET.get("path", "")
+    generation, at = GENERATIONS.find(request.user, generation_id, Verb.VIEW), request.GET.get("path", "")
     files, words = _files(generation), search_words(request)
     context = _frame(generation) | {"path": at, "trail": tree.trail(at), "tree": tree.opened_to(files, at)}
     if words:
@@ -153,7 +154,7 @@ def files_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
 @page
 def edit_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     """Edits the file at `?path=`, or without one adds a file to `?folder=`."""
-    generation, at = access_generation(request.user, generation_id), request.GET.get("path", "")
+    generation, at = GENERATIONS.find(request.user, generation_id, Verb.VIEW), request.GET.get("path", "")
     if not generation.version:
         raise Http404
     context = _frame(generation) | {"path": at, "form_id": f"edit-{digest(at)[:12]}"}
@@ -169,7 +170,7 @@ def edit_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
 @page_action
 def save_file(request: PageRequest, body: dict[str, Any], generation_id: UUID) -> dict[str, Any]:
     """Unlike the API, this keeps the file's encoding and line ends, which a textarea loses."""
-    parent = access_generation(request.user, generation_id)
+    parent = access_parent(request.user, generation_id)
     name, text, message = (body.get(key, "") for key in ("path", "text", "message"))
     if not all(isinstance(value, str) for value in (name, text, message)):
         raise BadInput("The path, the text and the message must be text.")
@@ -181,7 +182,7 @@ def save_file(request: PageRequest, body: dict[str, Any], generation_id: UUID) -
         raise BadInput(f"There is already a file {name}. Open it to edit it.", field="path")
     upload = actions.prepare_edit(parent=parent, files={name: text}, keep_format=True)
     message = message.strip()[:2000] or (f"Add {name}" if body.get("new") else "")
-    return {"id": actions.edit_files(parent=parent, upload=upload, message=message).pk}
+    return {"id": actions.edit_files(user=request.user, parent=parent, upload=upload, message=message).pk}
 
 
 urlpatterns = [

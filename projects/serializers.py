@@ -4,8 +4,11 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from engine.models import Run
+from projects.branches import FINAL_GATES, moved_on
 from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES
-from projects.models import KIND, Origin, Project
+from projects.models import KIND, MAX_CHECK_SECONDS, MAX_COMMAND, Origin, Project, Runner
+from projects.sandboxed import SANDBOX_OFF, sandbox
 from web.api.serializers import BoundedList, OptionalText, RunSerializer, StartSerializer, shows
 
 MAX_PROMPT = 100_000
@@ -57,6 +60,45 @@ class ChangedTextsField(TextsField):
     takes = (str, type(None))  # type: ignore[assignment]
 
 
+class PathsField(BoundedList):
+    def __init__(self, **kwargs: Any) -> None:
+        child = serializers.CharField(max_length=MAX_PATH_BYTES)
+        super().__init__(child=child, required=False, allow_null=True, max_length=MAX_INCLUDED, **kwargs)
+
+
+class ChecksSerializer(serializers.Serializer):
+    command = serializers.CharField(
+        max_length=MAX_COMMAND, help_text="A shell command that exits with 0 if all is well."
+    )
+    runner = serializers.ChoiceField(Runner.values)
+    setup = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, max_length=MAX_COMMAND, help_text="Installs its packages."
+    )
+    timeout = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, max_value=MAX_CHECK_SECONDS, help_text="In seconds."
+    )
+
+    def validate_runner(self, runner: str) -> str:
+        if runner == Runner.SANDBOX and sandbox() is None:
+            raise serializers.ValidationError(SANDBOX_OFF)
+        return runner
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        return {"command": ""} | {name: value for name, value in attrs.items() if value}
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return instance
+
+
+class NewChecksSerializer(ChecksSerializer):
+    command = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        max_length=MAX_COMMAND,
+        help_text="By default, the one that the design proposes.",
+    )
+
+
 class FilesOrArchive(serializers.Serializer):
     archive = serializers.FileField(required=False, help_text="A zip, in a multipart body.")
     keep_root = serializers.BooleanField(default=False, help_text="Keep a lone folder that wraps the zip's files.")
@@ -70,11 +112,24 @@ class FilesOrArchive(serializers.Serializer):
 class ImportSerializer(FilesOrArchive):
     name = serializers.CharField(max_length=200)
     files = TextsField(required=False)
+    checks = ChecksSerializer(required=False, allow_null=True)
 
 
 class EditSerializer(FilesOrArchive):
     files = ChangedTextsField(required=False, help_text="Null removes a file. Files that are not named stay.")
     message = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="The version's title.")
+    overlay = serializers.BooleanField(default=False, help_text="The zip holds only new and changed files.")
+    remove = serializers.JSONField(required=False, help_text="With `overlay`: a JSON list of the paths that are gone.")
+
+    def validate_remove(self, paths: Any) -> list[str]:
+        if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
+            raise serializers.ValidationError("Give a JSON list of paths.")
+        return paths
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.get("remove") and ("files" in attrs or not attrs["overlay"]):
+            raise serializers.ValidationError({"remove": "It goes with overlay and an archive. In files, give null."})
+        return attrs if attrs.get("remove") else super().validate(attrs)
 
 
 class BriefSerializer(StartSerializer):
@@ -86,32 +141,43 @@ class BriefSerializer(StartSerializer):
 class NewGenerationSerializer(BriefSerializer):
     prompt = serializers.CharField(max_length=MAX_PROMPT)
     name = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=200)
+    checks = NewChecksSerializer(required=False, allow_null=True)
 
 
 class IterateSerializer(BriefSerializer):
     parent_generation_id = serializers.UUIDField()
     modification_prompt = serializers.CharField(max_length=MAX_PROMPT)
     review = serializers.BooleanField(default=False, help_text="Wait at a gate that shows the diff.")
-    include_paths = BoundedList(
-        child=serializers.CharField(max_length=MAX_PATH_BYTES),
-        required=False,
-        allow_null=True,
-        max_length=MAX_INCLUDED,
-        help_text="Files or folders to show the model first.",
-    )
+    include_paths = PathsField(help_text="Files or folders to show the model first.")
+    may_remove = PathsField(help_text="Files or folders that may be removed, or lose code, with no removal gate.")
+    checks = ChecksSerializer(required=False, allow_null=True, help_text="The project's by default. Null for none.")
+
+
+class AskSerializer(StartSerializer):
+    parent_generation_id = serializers.UUIDField()
+    question = serializers.CharField(max_length=MAX_PROMPT)
+    include_paths = PathsField(help_text="Files or folders to show the model first.")
+
+
+class MergeSerializer(StartSerializer):
+    onto = serializers.UUIDField(required=False, allow_null=True, help_text="A version. The active one by default.")
+    redo = serializers.BooleanField(default=False, help_text="If lines conflict, a model makes the change again.")
+    review = serializers.BooleanField(default=False, help_text="What a model makes again waits at a gate.")
 
 
 class ProjectSerializer(serializers.ModelSerializer):
     active_generation_id = serializers.UUIDField(allow_null=True, read_only=True)
+    checks = ChecksSerializer(allow_null=True, read_only=True)
 
     class Meta:
         model = Project
-        fields = read_only_fields = ["id", "name", "active_generation_id", "version_count", "created_at"]
+        fields = read_only_fields = ["id", "name", "active_generation_id", "version_count", "checks", "created_at"]
 
 
 class ProjectChangeSerializer(serializers.Serializer):
     name = serializers.CharField(required=False, max_length=200)
     active_generation_id = serializers.UUIDField(required=False, help_text="Rolls back or forward to that version.")
+    checks = ChecksSerializer(required=False, allow_null=True, help_text="Null for none.")
 
 
 class SkippedSerializer(serializers.Serializer):
@@ -148,6 +214,15 @@ class ReviewFindingSerializer(serializers.Serializer):
     message = serializers.CharField()
 
 
+class CheckResultSerializer(serializers.Serializer):
+    status = serializers.CharField(help_text="passed, failed, or error if the command was stopped or could not run.")
+    command = serializers.CharField()
+    exit_code = serializers.IntegerField(allow_null=True)
+    output = serializers.CharField()
+    rounds = serializers.IntegerField(help_text="How often the model was asked to repair the draft.")
+    failed_before = serializers.BooleanField(help_text="The parent was tested, after a failure, and failed too.")
+
+
 @shows(KIND)
 class GenerationSerializer(RunSerializer):
     project_id = serializers.UUIDField(source="generation.project_id")
@@ -164,6 +239,19 @@ class GenerationSerializer(RunSerializer):
     schema = serializers.DictField(source="generation.project.design", allow_null=True, help_text="The design.")
     review_feedback = ReviewFindingSerializer(source="generation.review_feedback", many=True)
     quality_score = serializers.FloatField(source="generation.quality_score", allow_null=True)
+    author_name = serializers.CharField(source="generation.author.username", allow_null=True)
+    merged_from_generation_id = serializers.UUIDField(source="generation.merged_from_id", allow_null=True)
+    message = OptionalText(source="generation.message", help_text="What the model said beside its edits.")
+    answer = OptionalText(source="generation.answer", help_text="To a question, in Markdown.")
+    checks = CheckResultSerializer(source="generation.check_result", allow_null=True, help_text="Null if none ran.")
+
+    def to_representation(self, instance: Run) -> dict[str, Any]:
+        shown = super().to_representation(instance)
+        # The project can move while the gate is open, so this is no part of what the gate stores.
+        gate = shown["gate"]
+        if gate and gate["kind"] in FINAL_GATES and (warning := moved_on(instance.generation)):
+            gate["content"] = gate["content"] | {"warning": warning}
+        return shown
 
 
 class EditedGenerationSerializer(GenerationSerializer, UploadReportSerializer):

@@ -1,47 +1,103 @@
 """How versions are stored: each as its changes against its parent, with contents in shared blobs."""
 
+import json
 import logging
-from collections.abc import Collection, Mapping
+import zlib
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from engine.blobs import Packed, pack, read_blobs, store_blobs
 from engine.errors import Conflict
-from engine.events import emit
-from engine.models import Run
+from engine.events import Warned, emit
+from engine.models import Run, Status
+from projects.branches import moved_on, warn_of_move
 from projects.code.review import Review, review
 from projects.events import VersionCreated
 from projects.files.snapshot import EMPTY, Changes, Comparison, Entry, Snapshot, compare
-from projects.models import FileChange, Generation, Project
+from projects.models import FileChange, Generation, Manifest, Project
+
+# A version this far from the last manifest gets one of its own.
+MOST_REPLAYED = 50
 
 logger = logging.getLogger(__name__)
+
+
+class Ancestor(NamedTuple):
+    id: UUID
+    parent_id: UUID | None
+    parent_version: int | None
+    manifest_id: UUID | None
+
+
+class Stored(NamedTuple):
+    path: str
+    blob_id: int
+    sha256: str
+    size: int
+    executable: bool
 
 
 def files_of(generation: Generation, *, only: str | None = None) -> Snapshot:
     """A version's files, or those of a draft. With `only`, just that path."""
     if generation.version is None and not generation.file_changes.exists():
         raise Conflict(f"This generation is {generation.run.status}, and has no files.")
-    return load_files(generation.project_id, generation.pk, only=only)
+    return load_files(generation.project_id, generation.pk, only=None if only is None else [only])
 
 
 def parent_files(generation: Generation) -> Snapshot:
     return load_files(generation.project_id, generation.parent_id) if generation.parent_id else EMPTY
 
 
-def load_files(project_id: UUID, generation_id: UUID, *, only: str | None = None) -> Snapshot:
-    parents = dict(Generation.objects.filter(project_id=project_id).values_list("pk", "parent_id"))
-    lineage = [generation_id]
-    while parent_id := parents.get(lineage[-1]):
-        lineage.append(parent_id)
-    age = {ancestor: position for position, ancestor in enumerate(lineage)}
+def lineage(project_id: UUID, generation_id: UUID) -> Iterator[Ancestor]:
+    """The generation, its parent and so on back to the first version, read a stretch at a time."""
+    rows = Generation.objects.filter(project_id=project_id).values_list(
+        "pk", "parent_id", "parent__version", "manifest"
+    )
+    found = [Ancestor(*row) for row in rows.filter(pk=generation_id)]
+    known: dict[UUID, Ancestor] = {}
+    while found:
+        yield (child := found.pop())
+        if child.parent_id and child.parent_id not in known:
+            older = rows.filter(version__lte=child.parent_version).order_by("-version")[: 2 * MOST_REPLAYED]
+            known = {row[0]: Ancestor(*row) for row in older}
+        found += [known[child.parent_id]] if child.parent_id in known else []
 
-    changes = FileChange.objects.all() if only is None else FileChange.objects.filter(path=only)
+
+def _since_manifest(project_id: UUID, generation_id: UUID) -> tuple[list[UUID], UUID | None]:
+    """The generations whose changes must be replayed, oldest first, and the manifest that they start from."""
+    replayed: list[UUID] = []
+    for ancestor in lineage(project_id, generation_id):
+        if ancestor.manifest_id:
+            return replayed[::-1], ancestor.manifest_id
+        replayed.append(ancestor.id)
+    return replayed[::-1], None
+
+
+def _stored_files(replayed: list[UUID], manifest_id: UUID | None, only: Collection[str] | None = None) -> list[Stored]:
+    rows = []
+    for compressed in (
+        Manifest.objects.filter(pk=manifest_id).values_list("compressed", flat=True) if manifest_id else ()
+    ):
+        rows = [row for row in json.loads(zlib.decompress(compressed)) if only is None or row[0] in only]
+    changes = FileChange.objects.all() if only is None else FileChange.objects.filter(path__in=only)
     columns = changes.values_list("generation_id", "path", "blob_id", "blob__sha256", "blob__size", "executable")
-    rows = [row for at in range(0, len(lineage), 500) for row in columns.filter(generation__in=lineage[at : at + 500])]
-    newest = {row[1]: row for row in sorted(rows, key=lambda row: -age[row[0]])}
-    entries = {path: Entry(*row[3:]) for path, row in sorted(newest.items()) if row[2]}
-    blob_ids = {row[3]: row[2] for row in newest.values()}
+    age = {generation_id: position for position, generation_id in enumerate(replayed)}
+    for at in range(0, len(replayed), 500):
+        found = columns.filter(generation__in=replayed[at : at + 500])
+        rows += [row[1:] for row in sorted(found, key=lambda row: age[row[0]])]
+    return [Stored(*row) for _, row in sorted({row[0]: row for row in rows}.items()) if row[1]]
+
+
+def manifest_of(project_id: UUID, generation_id: UUID) -> bytes:
+    return zlib.compress(json.dumps(_stored_files(*_since_manifest(project_id, generation_id))).encode(), 3)
+
+
+def load_files(project_id: UUID, generation_id: UUID, *, only: Collection[str] | None = None) -> Snapshot:
+    stored = _stored_files(*_since_manifest(project_id, generation_id), only)
+    entries = {file.path: Entry(file.sha256, file.size, file.executable) for file in stored}
+    blob_ids = {file.sha256: file.blob_id for file in stored}
 
     def load(hashes: Collection[str]) -> Mapping[str, bytes]:
         contents = read_blobs(blob_ids[sha256] for sha256 in hashes)
@@ -98,7 +154,7 @@ def store_draft(generation: Generation, draft: Draft) -> None:
 def discard_draft(generation: Generation) -> None:
     generation.file_changes.all().delete()
     generation.changes = generation.file_count = generation.quality_score = generation.question = None
-    generation.review_feedback = []
+    generation.review_feedback, generation.message, generation.check_result = [], "", None
     generation.save()
 
 
@@ -112,9 +168,15 @@ def make_version(run: Run, generation: Generation) -> None:
     assert generation.changes is not None and generation.file_count is not None
     generation.project = project = lock_project(generation.project_id)
     generation.version = project.version_count = project.version_count + 1
-    generation.save(update_fields=["version"])
+    generation.progress = {}
+    generation.save(update_fields=["version", "progress"])
+    if len(_since_manifest(project.id, generation.pk)[0]) >= MOST_REPLAYED:
+        Manifest.objects.create(generation=generation, compressed=manifest_of(project.id, generation.pk))
     if active := project.active_generation_id == generation.parent_id:
+        warn_of_move(project, run.actor)
         project.active_generation = generation
+    elif run.status != Status.COMPLETED:
+        emit(run, Warned(moved_on(generation)))
     project.save(update_fields=["version_count", "active_generation"])
     merge = describe_merge(generation.changes, generation.file_count)
     logger.info("Version %d of project %s: %s files.", generation.version, project.id, merge)

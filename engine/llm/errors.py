@@ -33,3 +33,5 @@ class GiveUp(ModelError):
 
 class NeedsRepair(Exception):
     """The reply cannot be used. The message is written for the model, which is asked to try again."""
+
+    cause = ""  # What people read in its place.

@@ -24,6 +24,8 @@ LONGEST_WAIT = 7 * 24 * 3600
 
 
 def describe(error: Exception) -> str:
+    if isinstance(error, NeedsRepair) and error.cause:
+        return clean(error.cause)
     if isinstance(error, ModelError | NeedsRepair):
         return clean(str(error))
     where = "Database error" if isinstance(error, DatabaseError) else "Internal error"
@@ -46,6 +48,7 @@ def record(
         position = len(run.outbox)
         if error is None and (repair := step.save(attempt.result)):
             error = NeedsRepair(repair.problem)
+            error.cause = repair.cause
         if error is None:
             log.outcome = Outcome.SUCCEEDED
             run.outbox.insert(position, StepCompleted(log))
@@ -82,7 +85,7 @@ def _schedule(run: Run, attempt: Attempt, step: Step, row: PendingStep, error: E
     row.last_error = cause = attempt.log.error
     delay: float | None = None
     if isinstance(error, NeedsRepair):
-        row.bad_reply, row.problem = attempt.log.output, cause
+        row.bad_reply, row.problem = attempt.log.output, clean(str(error))
         if row.repairs < MAX_REPAIRS:
             row.repairs, delay = row.repairs + 1, 0
         else:

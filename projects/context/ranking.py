@@ -13,13 +13,20 @@ from functools import lru_cache
 from projects.code.facts import Facts
 from projects.code.imports import Resolver
 from projects.code.words import count_terms
-from projects.files.paths import name_of, stem_of, suffix_of
+from projects.edits.weakening import is_test
+from projects.files.paths import is_prose, name_of, stem_of, suffix_of
 
 K1, B = 1.2, 0.6
 # What a word adds by being in a file's name, its folders or a definition's name. In its text it adds up to K1 + 1.
 NAME_WEIGHT, FOLDER_WEIGHT, DEFINED_WEIGHT = 1.5, 0.7, 0.7
 NEIGHBOUR_SHARE = 0.1
 LEADERS = 3
+# "Now do the same for…" is likely about what the last change touched.
+RECENT_SHARE = 0.3
+# A leading file's own tests come this close behind it. Other tests and documents repeat the words of the code that a
+# request is about, and count for less.
+OWN_TEST_SHARE = 0.7
+ASIDE_SHARE = 0.6
 MAX_TERMS = 200
 # A name that more files than this share, such as __init__.py, points at none of them.
 MAX_NAMESAKES = 5
@@ -34,6 +41,12 @@ _KEY_FILE = re.compile(
     r"(?i)(readme|main|app|index|server|settings|config|models?|schemas?|routes|urls|lib)\.\w+"
     r"|package\.json|pyproject\.toml|requirements\.txt|go\.mod|cargo\.toml|pom\.xml"
 )
+_BULK = re.compile(
+    r"(?i)(^|/)((un)?licen[cs]e|copying|notice|authors|pkg-info)([.-](md|txt|rst|mit|apache))?$"
+    r"|(\.lock|[.-]lock\.(json|yaml)|go\.sum|\.min\.(js|css)|\.map|\.snap|_pb2\.py|\.pb\.go|[._]generated\.\w+)$"
+    r"|(^|/)(vendor|dist|generated|[^/]+\.(egg|dist)-info)/"
+)
+_TEST_AFFIX = re.compile(r"^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
 _PATH = re.compile(r"[A-Za-z0-9_.@\[\]-]*[./\\][A-Za-z0-9_./\\@\[\]-]*[A-Za-z0-9_]")
 _SYMBOL = re.compile(r"`(\w+)|([A-Za-z_]\w*)\(|([A-Za-z0-9]*(?:_|[a-z][A-Z])[A-Za-z0-9_]*)|(?<=[a-z] )([A-Z][a-z]+)")
 
@@ -62,24 +75,58 @@ def named_paths(request: str, paths: Collection[str]) -> list[str]:
     return list(dict.fromkeys(named))
 
 
-def rank(request: str, weights: Mapping[str, float], facts: Mapping[str, Facts], resolver: Resolver) -> list[str]:
-    """Every file that a model may see, best first."""
+def is_bulk(path: str) -> bool:
+    """A licence, a lock file or a generated one."""
+    return bool(_BULK.search(path))
+
+
+def named_symbols(request: str, facts: Mapping[str, Facts]) -> list[str]:
+    """Words written as code, then plain ones that name a definition at the top of some file."""
+    spelled = ["".join(groups[:3]) for groups in _SYMBOL.findall(request)]
+    defined = {item.name for path, file in facts.items() if not is_test(path) for item in file.definitions}
+    plain = [word for word in re.findall(r"\w{4,}", request) if word in defined]
+    return [word for word in dict.fromkeys([*spelled, *plain]) if len(word) > 2]
+
+
+def rank(
+    request: str,
+    weights: Mapping[str, float],
+    facts: Mapping[str, Facts],
+    resolver: Resolver,
+    recent: Collection[str] = (),
+) -> dict[str, float]:
+    """Every file that a model may see, best first, with its share of the best score. A named file's is infinite."""
     visible = {path: item for path, item in facts.items() if not item.hidden}
     lengths = [item.length for item in visible.values() if item.length]
     average = sum(lengths) / len(lengths) if lengths else 1
-    scores = {path: _score(path, item, weights, average) for path, item in visible.items()}
+    scores = {path: 0 if is_bulk(path) else _score(path, item, weights, average) for path, item in visible.items()}
+    for path in visible:
+        if is_test(path) or is_prose(path):
+            scores[path] *= ASIDE_SHARE
     best = max(scores.values(), default=0) or 1
 
     for path, share in _definers(request, visible).items():
         scores[path] += best * share
+    for path in visible.keys() & set(recent):
+        scores[path] += best * RECENT_SHARE
     named = [path for path in named_paths(request, facts) if path in visible]
     leaders = named or sorted(scores, key=scores.__getitem__, reverse=True)[:LEADERS]
     for path in _neighbours(leaders, visible, resolver):
         scores[path] += best * NEIGHBOUR_SHARE
+    tested = {_subject(path).lower(): best if named else scores[path] for path in leaders[::-1] if not is_test(path)}
     for path in visible:
         if _KEY_FILE.fullmatch(name_of(path)):
             scores[path] += best * NEIGHBOUR_SHARE / (1 + path.count("/")) ** 2
-    return sorted(visible, key=lambda path: (path not in named, -scores[path], path))
+        if is_test(path) and (subject := _TEST_AFFIX.sub("", stem_of(path)).lower()) in tested:
+            scores[path] = max(scores[path], tested[subject] * OWN_TEST_SHARE)
+    shares = {path: math.inf if path in named else -1 if is_bulk(path) else scores[path] / best for path in visible}
+    return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
+
+
+def _subject(path: str) -> str:
+    """What a file is called by: its own name, or its folder's if it stands for that."""
+    folders = path.split("/")[:-1]
+    return folders[-1] if folders and stem_of(path) in ("__init__", "index", "mod") else stem_of(path)
 
 
 def _score(path: str, facts: Facts, weights: Mapping[str, float], average: float) -> float:
@@ -101,8 +148,7 @@ def _score(path: str, facts: Facts, weights: Mapping[str, float], average: float
 @lru_cache(maxsize=100_000)
 def _path_terms(path: str) -> tuple[frozenset[str], frozenset[str]]:
     folders = path.split("/")[:-1]
-    name = folders[-1] if folders and stem_of(path) in ("__init__", "index", "mod") else stem_of(path)
-    return frozenset(count_terms(name)), frozenset(count_terms(" ".join([*folders, suffix_of(path)])))
+    return frozenset(count_terms(_subject(path))), frozenset(count_terms(" ".join([*folders, suffix_of(path)])))
 
 
 def _definers(request: str, facts: Mapping[str, Facts]) -> dict[str, float]:

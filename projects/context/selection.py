@@ -1,7 +1,8 @@
 """Fits a project into a prompt: whole files first, then passages and outlines. No file is ever clipped in silence."""
 
+import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -9,7 +10,8 @@ from engine.text.tokens import estimate_tokens
 from projects.code.facts import Facts, facts_of, resolver_of
 from projects.code.outline import outline
 from projects.code.words import count_terms
-from projects.context.ranking import rank, term_weights
+from projects.context.ranking import is_bulk, named_symbols, rank, term_weights
+from projects.context.search import find_symbols, list_matches
 from projects.context.tree import file_tree
 from projects.edits.operations import Read
 from projects.files.content import plain_text
@@ -18,6 +20,10 @@ from projects.files.snapshot import Snapshot
 TREE_SHARE = 0.08
 OUTLINE_SHARE = 0.10
 PASSAGES_SHARE = 0.12
+MATCHES_SHARE = 0.12
+MOST_SYMBOLS = 6
+# A file that scores under this share of the best one is left for the model to ask for.
+LEAST_SHARE = 0.08
 # Unlike a whole file, these are stored anew with each prompt.
 MAX_TREE_TOKENS = MAX_OUTLINE_TOKENS = 8_000
 # Far down the ranking, a file that happens to be small is only noise. One is tried for every so many tokens.
@@ -46,41 +52,81 @@ class Context:
     complete: bool  # Every file that a model may see is shown whole.
     parts: list[Part] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # Why something that was asked for is not shown whole.
+    matches: str = ""  # Where the symbols that the request names are, in the files that are not shown whole.
 
     def paths(self, kind: str) -> list[str]:
         return list(dict.fromkeys(part.path for part in self.parts if part.kind == kind))
 
 
-def select_context(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read] = ()) -> Context:
-    """What to show for the request in so many tokens. `wanted` comes first, in its own order."""
+def select_context(
+    files: Snapshot,
+    request: str,
+    tokens: int,
+    wanted: Sequence[Read] = (),
+    *,
+    lean: int | None = None,
+    recent: Collection[str] = (),
+) -> Context:
+    """What to show for the request in so many tokens. `wanted` comes first, in its own order.
+
+    Only those, the files that the request names and the best-ranked one may take it past `lean` tokens.
+    """
     facts = facts_of(files)
     visible = [path for path, item in facts.items() if not item.hidden]
-    notes = [note for path in dict.fromkeys(read.path for read in wanted) if (note := _unavailable(path, facts))]
+    notes = _notes_on(wanted, facts)
     tokens -= estimate_tokens("\n".join(notes))
+    lean = tokens if lean is None else min(lean, tokens)
     tree = file_tree(facts, visible, sys.maxsize)
-    if estimate_tokens(tree) + sum(_framed(path, facts[path].tokens) for path in visible) <= tokens:
+    if estimate_tokens(tree) + sum(_framed(path, facts[path].tokens) for path in visible) <= lean:
         parts = [Part(path, "whole", plain_text(file.data) or "") for path, file in files.read_many(visible)]
         return Context(tree, len(files), True, parts, notes)
 
     weights = term_weights(request, facts)
-    ranked = rank(request, weights, facts, resolver_of(files))
+    shares = rank(request, weights, facts, resolver_of(files), recent)
+    ranked = list(shares)
     # The whole tree is worth more room than its share if that is all it takes.
-    if estimate_tokens(tree) > min(tokens // 4, MAX_TREE_TOKENS):
-        tree = file_tree(facts, ranked, min(int(tokens * TREE_SHARE), MAX_TREE_TOKENS))
-    packer = _Packer(
-        files, facts, weights, Context(tree, len(files), False, notes=notes), tokens - estimate_tokens(tree)
-    )
+    if estimate_tokens(tree) > min(lean // 6, MAX_TREE_TOKENS):
+        tree = file_tree(facts, ranked, min(int(lean * TREE_SHARE), MAX_TREE_TOKENS))
+    context = Context(tree, len(files), False, notes=notes)
+    packer = _Packer(files, facts, weights, context, tokens - estimate_tokens(tree))
     for read in wanted:
         packer.add_wanted(read)
-    candidates = max(tokens // TOKENS_PER_CANDIDATE, MIN_CANDIDATES)
-    for position, path in enumerate(ranked[:candidates]):
-        reserve = min(int(tokens * OUTLINE_SHARE), MAX_OUTLINE_TOKENS) if position >= LEADING_FILES else 0
+    found = find_symbols(files, {path: facts[path] for path in ranked}, named_symbols(request, facts)[:MOST_SYMBOLS])
+    for_matches = min(int(lean * MATCHES_SHARE), estimate_tokens(list_matches(found, sys.maxsize)), max(packer.room, 0))
+    packer.room -= for_matches
+    for position, path in enumerate(ranked):
+        if shares[path] == math.inf or (position == 0 and shares[path] > 0):
+            packer.add_whole(path)
+    # However much those took, there is room for a look at the rest.
+    packer.room = min(packer.room, max(packer.room - (tokens - lean), lean // 8))
+
+    candidates = max(lean // TOKENS_PER_CANDIDATE, MIN_CANDIDATES)
+    least = LEAST_SHARE if any(share >= 1 for share in shares.values()) else 0
+    for position, path in enumerate(path for path in ranked[:candidates] if shares[path] >= least):
+        reserve = min(int(lean * OUTLINE_SHARE), MAX_OUTLINE_TOKENS) if position >= LEADING_FILES else 0
         if not packer.add_whole(path, reserve) and position < LEADING_FILES:
-            packer.add_passages(path, int(tokens * PASSAGES_SHARE / (position + 1)))
-    packer.room = min(packer.room, MAX_OUTLINE_TOKENS)
+            packer.add_passages(path, int(lean * PASSAGES_SHARE / (position + 1)))
+    packer.room = min(packer.room, int(lean * OUTLINE_SHARE), MAX_OUTLINE_TOKENS)
     for path in ranked[: 2 * candidates]:
-        packer.add_outline(path)
-    return packer.context
+        if not is_bulk(path):
+            packer.add_outline(path)
+    whole = set(context.paths("whole"))
+    context.matches = list_matches({path: lines for path, lines in found.items() if path not in whole}, for_matches)
+    return context
+
+
+def read_files(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read]) -> Context:
+    """Just what is wanted. Of a file too long for so many tokens, the passages that suit the request."""
+    facts = facts_of(files)
+    context = Context("", len(files), False, notes=_notes_on(wanted, facts))
+    packer = _Packer(files, facts, term_weights(request, facts), context, tokens)
+    for read in wanted:
+        packer.add_wanted(read)
+    return context
+
+
+def _notes_on(wanted: Sequence[Read], facts: Mapping[str, Facts]) -> list[str]:
+    return [note for path in dict.fromkeys(read.path for read in wanted) if (note := _unavailable(path, facts))]
 
 
 def _framed(path: str, tokens: int) -> int:
@@ -114,7 +160,10 @@ class _Packer:
         if read.lines is None and self.add_whole(path):
             return
         lines = self._lines(path)
-        note = f"{path} has {len(lines)} lines, too many to show at once. Ask for a part: READ {path}:FIRST-LAST"
+        if read.lines and read.lines[0] > len(lines):
+            self.context.notes.append(f"{path} has only {len(lines)} lines.")
+            return
+        note = f"{path} has {len(lines)} lines, too many to show here. Ask for a part: READ {path}:FIRST-LAST"
         self.room -= estimate_tokens(note)
         if read.lines is None:
             self.context.notes.append(note)

@@ -1,4 +1,4 @@
-"""What a generation does next: `new_project` makes a first version, and `change` changes one by prompt."""
+"""What a generation does next: `new_project` writes first files, `change` edits and checks, and `answer` answers."""
 
 from projects.workflow.generation import GenerationWorkflow
 

@@ -1,127 +1,227 @@
-"""Changing a version by prompt: one call for edits, more only if the model asks to read or a person to adjust."""
+"""Edits by a model, from the first reply to a version: drafts, their repairs, and the word of a person."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from engine.events import emit
-from engine.models import Decision, Gate, Outcome, Run
-from engine.prompts import Shared
+from engine.events import Warned, emit
+from engine.models import Decision, Gate, Run
 from engine.text.clean import clean
-from engine.workflow import Ask, Call, End, Next, Repair, Result, Step, make_key
-from projects.edits.operations import Read, Refused
-from projects.edits.removals import unasked_losses
+from engine.workflow import Ask, End, Next, Repair, Result, digest
+from projects.branches import moved_on
+from projects.edits.apply import Edit, apply_operations
+from projects.edits.operations import Refused, Request
+from projects.edits.removals import Loss, unasked_losses
+from projects.edits.reply import CUT_OFF, read_reply
+from projects.edits.weakening import weakenings
 from projects.events import EditsRejected
 from projects.files.diff import patch
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
 from projects.versions import Draft, discard_draft, make_version, parent_files, store_draft
-from projects.workflow import prompting
+from projects.workflow.checks import Checker
+from projects.workflow.commands import dependencies_of
+from projects.workflow.dialogue import Dialogue, Lookup, seen_by
+from projects.workflow.progress import NewSetup
+from projects.workflow.refusals import for_people, with_a_way_out
 
-MAX_READ_ROUNDS = 5
-MAX_READS_AT_ONCE = 20
 MAX_GATE_DIFF = 200_000
-PROPOSED = "proposed"
+MAX_MESSAGE = 10_000
+NOT_APPLIED = "No edit of that reply was applied. A corrected reply must have all of them again."
 
 
 @dataclass(frozen=True)
 class Proposal:
+    """A draft, with all that takes time to work out about it."""
+
     draft: Draft
+    edit: Edit  # Against the parent.
     question: dict[str, Any] | None
+    new_setup: NewSetup | None
+    weakened: list[dict[str, Any]] = field(default_factory=list)
+    said: str = ""
 
 
-class Change:
+@dataclass(frozen=True)
+class Reminder:
+    text: str
+
+
+@dataclass(frozen=True)
+class NothingToRepair:
+    said: str
+
+
+class Change(Dialogue):
+    """A new project comes here once its files are written, as a draft with no parent."""
+
     def __init__(self, run: Run, generation: Generation) -> None:
-        self.run, self.generation = run, generation
+        super().__init__(run, generation)
+        self.checker = Checker(self)
+        if generation.parent_id is None and not generation.progress:
+            # Version 1 of this workflow counted a new project's repairs, and kept its last refusal, in these.
+            self.progress.repairs, generation.feedback = generation.rounds, []
+            self.checker.judge()
 
-    def next(self) -> Next:
+    def next_turn(self) -> Next:
         generation = self.generation
-        if generation.rejected:
-            return End(rejected=True)
-        if question := generation.question:
-            decisions = (Decision.APPROVE, Decision.ADJUST, Decision.REJECT)
-            content = question | {"changes": generation.changes, "review_feedback": generation.review_feedback}
-            return Ask("removal" if question["losses"] else "review", content, self._decide, decisions)
-        if generation.changes is not None:
-            return End(save=partial(make_version, self.run, generation))
-        return [Step("edit", make_key(f"edit-{generation.rounds + 1}"), self._prepare, self._save, "Edit the project")]
+        if generation.changes is None:
+            return self.call("edit", "Edit the project")
+        if self.progress.repairing:
+            return self.call("repair", "Repair")
+        return self.checker.next() or self._last_word() or End(save=partial(make_version, self.run, generation))
 
-    @property
-    def _request(self) -> str:
-        """All that the person has said."""
-        return "\n".join([self.generation.prompt, *self.generation.feedback])
-
-    @property
-    def _reads(self) -> list[Read]:
-        """The newest first, since those are sure to be shown."""
-        rounds = reversed(self.generation.reads)
-        return [Read(path, lines and tuple(lines)) for reads in rounds for path, lines in reads]
-
-    def _prepare(self) -> Call:
-        generation, files = self.generation, parent_files(self.generation)
-        values = prompting.brief_of(generation) | {
-            "request": Shared(generation.prompt),
-            "intent": generation.intent,
-            "feedback": generation.feedback,
-        }
-        proposals = self.run.logs.filter(outcome=Outcome.SUCCEEDED, result_type=PROPOSED).order_by("number")
-        earlier = proposals.values_list("output", flat=True).last() or ""
-        wanted = [*self._reads, *map(Read, generation.include_paths)]
-        prompt = partial(prompting.edit_prompt, files, self._request, wanted, values, earlier=earlier)
-        return Call(prompt, temperature=prompting.TEMPERATURE, parse=partial(self._parse, files))
-
-    def _parse(self, files: Snapshot, result: Result) -> Proposal | list[Read] | Refused:
-        try:
-            operations = prompting.operations_in(result, files)
-            reads = [operation for operation in operations if isinstance(operation, Read)]
-            if unseen := self._worth_reading(reads, result):
-                return unseen
-            if reads and len(reads) == len(operations):
-                raise Refused("You have been shown all of that which can be shown. Now give the edits.")
-            edit = prompting.edit_from(result, files, operations)
-        except Refused as refusal:
-            return refusal
-        draft = Draft.of(files, edit.changes, edit.renames)
-        losses = unasked_losses(self._request, files, edit)
-        if not (losses or self.generation.review):
-            return Proposal(draft, None)
-        diff = clean(patch(files, draft.files, edit.renames).decode())
-        question = {"losses": [loss._asdict() for loss in losses], "diff_truncated": len(diff) > MAX_GATE_DIFF}
-        return Proposal(draft, question | {"diff": diff[:MAX_GATE_DIFF]})
-
-    def _worth_reading(self, reads: list[Read], result: Result) -> list[Read]:
-        context, last = prompting.context_of(result), self.generation.reads[-1:]
-        if context.complete or len(self.generation.reads) >= MAX_READ_ROUNDS:
-            return []
-        reads = [Read(read.path.replace("\\", "/").removeprefix("./"), read.lines) for read in reads]
-        unseen = [read for read in reads if read.path not in context.paths("whole")][:MAX_READS_AT_ONCE]
-        return [] if [_as_json(unseen)] == last else unseen
-
-    def _save(self, result: Result) -> Repair | None:
-        generation, outcome = self.generation, result.value
-        emit(self.run, prompting.context_event(result))
-        if isinstance(outcome, Refused):
-            emit(self.run, EditsRejected(outcome.reasons))
-            return Repair(f"{outcome}\n\nNo edit was applied. A corrected reply must have all of them again.")
-        generation.rounds += 1
-        if isinstance(outcome, Proposal):
-            result.log.result_type, generation.question = PROPOSED, outcome.question
-            store_draft(generation, outcome.draft)
+    def _last_word(self) -> Ask | None:
+        generation, question = self.generation, self.generation.question
+        if not question:
+            return None
+        content = question | {"changes": generation.changes, "review_feedback": generation.review_feedback}
+        content |= {"message": generation.message or None, "checks": generation.check_result}
+        if self.checker.failing and generation.check_result:
+            kind, content = "checks_failed", content | {"output": generation.check_result["output"]}
+        elif question["losses"]:
+            kind = "removal"
+        elif self._wants_review:
+            kind = "review"
         else:
-            result.log.result_type = "read"
-            generation.reads.append(_as_json(outcome))
-            generation.save()
-        return None
+            return None
+        decisions = (Decision.APPROVE, Decision.ADJUST, Decision.REJECT)
+        return Ask(kind, content, self._decide, decisions, opened=self._warn, unused_feedback=(Decision.APPROVE,))
+
+    @property
+    def _wants_review(self) -> bool:
+        """Once a run has asked, it asks again."""
+        return self.generation.review or (bool(self.generation.feedback) and self.run.workflow_version > 1)
+
+    def _warn(self, gate: Gate) -> None:
+        if warning := moved_on(self.generation):
+            emit(self.run, Warned(warning))
 
     def _decide(self, gate: Gate) -> None:
-        generation = self.generation
-        if gate.decision == Decision.ADJUST:
-            generation.feedback.append(gate.feedback)
-            discard_draft(generation)
-        else:
+        generation, progress = self.generation, self.progress
+        if gate.decision != Decision.ADJUST:
             generation.question, generation.rejected = None, gate.decision == Decision.REJECT
-            generation.save()
+            self.save()
+            return
+        generation.feedback.append(gate.feedback)
+        repaired, progress.repairs, progress.lookups, progress.settled = progress.repairs, 0, 0, False
+        if gate.kind == "checks_failed" or generation.parent_id is None:
+            progress.repairing = "tests"
+            progress.fault = self.checker.about_failure() if self.checker.failing else ""
+            progress.news += [
+                *filter(None, [progress.fault]),
+                f"The person has seen the draft, and says: {gate.feedback}",
+            ]
+        else:
+            discard_draft(generation)
+            progress.renames, progress.rewritten, progress.weakened, progress.draft_ran = {}, [], [], None
+            # After a repair, the prompt has called those edits applied.
+            progress.afresh = bool(repaired)
+            again = "None of your edits was applied. Give them all again, against the files as they were shown"
+            progress.news = [] if repaired else [f"{again}, with this adjustment from the person: {gate.feedback}"]
+        self.save()
 
+    def parse(self, files: Snapshot, result: Result) -> Lookup | Proposal | Reminder | NothingToRepair:
+        assert result.reply
+        if result.reply.cut:
+            raise Refused(CUT_OFF)
+        operations, said = read_reply(result.text, files.entries)
+        said = clean(said)[:MAX_MESSAGE]
+        requests = [operation for operation in operations if isinstance(operation, Request)]
+        if lookup := self.lookup_in(requests, result, with_edits=len(requests) < len(operations)):
+            return lookup
+        if not operations and self.progress.repairing == "tests":
+            return NothingToRepair(said)
+        seen = self._seen_whole(result)
+        try:
+            edit = apply_operations(files, operations, seen_whole=seen)
+        except Refused as refusal:
+            raise with_a_way_out(refusal, files, operations, seen) from None
+        return self._judged(files, edit, said)
 
-def _as_json(reads: list[Read]) -> list[Any]:
-    return [[read.path, read.lines and list(read.lines)] for read in reads]
+    def _seen_whole(self, result: Result) -> set[str]:
+        # A server that read only part of the prompt may have dropped any file.
+        if result.reply and result.reply.prompt_truncated:
+            return set()
+        seen, changes = set(seen_by(result).whole), self.generation.changes
+        seen |= {new for old, new in self.progress.renames.items() if old in seen}
+        # It wrote these itself, in this very prompt unless that was compacted, and then they were shown first.
+        return seen | set(changes["added"] if changes and self.generation.parent_id else ())
+
+    def _judged(self, files: Snapshot, edit: Edit, said: str) -> Proposal | Reminder:
+        generation, progress = self.generation, self.progress
+        parent, after = parent_files(generation), files.changed(edit.changes)
+        weakened = weakenings(files, after, self.checker.command) if progress.repairing == "tests" else []
+        whole = edit if generation.changes is None else self._over_all(parent, after, edit)
+        if generation.parent_id:
+            losses = unasked_losses(generation.prompt, parent, whole)
+            covered = tuple(f"{root}/" for root in generation.may_remove)
+            losses = [loss for loss in losses if not f"{loss.path}/".startswith(covered)]
+        elif (losses := unasked_losses("", files, edit)) and not generation.feedback:
+            raise Refused(*(f"{loss.message} A repair must keep it." for loss in losses))
+        proposal = self.propose(parent, whole, losses, weakened)
+        if progress.repairing == "static" and len(proposal.draft.review.findings) > len(generation.review_feedback):
+            raise Refused("The edits bring in more faults than they repair.")
+        return replace(proposal, said=said)
+
+    def _over_all(self, parent: Snapshot, after: Snapshot, repair: Edit) -> Edit:
+        """The draft with a repair, as one edit of the parent."""
+        differing = [path for path, entry in after.entries.items() if parent.entries.get(path) != entry]
+        changes = dict.fromkeys(path for path in parent if path not in after) | dict(after.read_many(differing))
+        if not changes:
+            raise Refused("The edits undo the whole change. Keep the change, and repair it.")
+        origins = {new: old for old, new in self.progress.renames.items()}
+        moves = self.progress.renames | {origins.get(old, old): new for old, new in repair.renames.items()}
+        renames = {old: new for old, new in moves.items() if old in parent and old != new and new in after}
+        rewritten = {*self.progress.rewritten, *(origins.get(path, path) for path in repair.rewritten)}
+        return replace(repair, changes=changes, renames=renames, rewritten=frozenset(rewritten))
+
+    def propose(self, parent: Snapshot, edit: Edit, losses: list[Loss], weakenings: list[Loss]) -> Proposal:
+        generation, draft = self.generation, Draft.of(parent, edit.changes, edit.renames)
+        weakened = self.progress.weakened
+        weakened = [*weakened, *(loss._asdict() for loss in weakenings if loss._asdict() not in weakened)]
+        question = None
+        if losses or weakened or self._wants_review or self.checker.command:
+            diff = clean(patch(parent, draft.files, edit.renames).decode())
+            question = {"losses": [*(loss._asdict() for loss in losses), *weakened]}
+            question |= {"diff_truncated": len(diff) > MAX_GATE_DIFF, "diff": diff[:MAX_GATE_DIFF]}
+        old, new = dependencies_of(generation, parent), dependencies_of(generation, draft.files)
+        paths = [path for path in new if old.get(path) != new[path]]
+        return Proposal(draft, edit, question, NewSetup(hash=digest(new), paths=paths) if paths else None, weakened)
+
+    def take(self, result: Result) -> None:
+        generation, progress, outcome = self.generation, self.progress, result.value
+        if isinstance(outcome, Reminder):
+            result.log.result_type, progress.reminded = "reminded", True
+            emit(self.run, EditsRejected([outcome.text]))
+            progress.news.append(f"{outcome.text}\n\n{NOT_APPLIED}")
+            return
+        progress.repairs += bool(progress.repairing)
+        progress.lookups, progress.last_lookup = 0, ""
+        if isinstance(outcome, Refused):
+            result.log.result_type = "refused"
+            progress.news.append(f"{outcome}\n\n{NOT_APPLIED}")
+            self.checker.judge()
+            return
+        generation.message = "\n\n".join(dict.fromkeys(filter(None, [generation.message, outcome.said])))
+        if isinstance(outcome, NothingToRepair):
+            result.log.result_type, progress.settled = "declined", True
+            self.checker.judge()
+        else:
+            result.log.result_type = "proposed"
+            self.keep(outcome)
+
+    def keep(self, proposal: Proposal) -> None:
+        """Make it the draft, which is yet to be tested."""
+        progress, edit = self.progress, proposal.edit
+        self.generation.question = proposal.question
+        store_draft(self.generation, proposal.draft)
+        progress.renames, progress.rewritten = edit.renames, sorted(edit.rewritten)
+        progress.weakened, progress.new_setup = proposal.weakened, proposal.new_setup
+        progress.draft_ran, progress.fault = None, ""
+        self.checker.judge()
+
+    def refuse(self, refusal: Refused) -> Repair | None:
+        """A repair that is refused uses up its round, and never fails the run: the draft is worth having."""
+        emit(self.run, EditsRejected(refusal.reasons))
+        return None if self.progress.repairing else Repair(f"{refusal}\n\n{NOT_APPLIED}", cause=for_people(refusal))

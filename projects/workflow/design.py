@@ -1,12 +1,14 @@
 """The design of a new project: what the model is asked for first, and how it is made safe to build from."""
 
+import re
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from projects.files.limits import BadFiles
-from projects.files.paths import check_fit, clean_path, suffix_of
+from projects.files.paths import check_fit, clean_path, name_of, suffix_of
+from projects.models import MAX_COMMAND
 
 README = "README.md"
 MAX_DESIGNED_FILES = 200
@@ -14,12 +16,10 @@ _BINARY = frozenset({".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".pdf", "
 # This keeps a weak model that is held to a grammar from naming a file with a sentence. It is not checked: `tidy`
 # judges the paths, and takes any that is safe.
 _USUAL_PATH = (
-    r"^(\.github/)?([a-z][a-z0-9_-]{0,19}/(\[\w{1,12}\]/)?){0,8}"
-    r"(\w[\w-]{0,39}(\.[a-z]{1,9})?"
-    r"\.(py|[mc]?[jt]sx?|go|mod|rs|java|kt|swift|rb|php|cs|csproj|c|h|cpp|dart|exs?|lua|sh|sql|tf|proto|gradle"
-    r"|html|s?css|vue|svelte|json|ya?ml|toml|ini|xml|properties|txt|md)"
-    r"|\.(gitignore|dockerignore|env\.example)|[A-Z][a-z]{1,8}file)$"
+    r"^([.@]?[\w\[(][\w.\[\]()-]{0,29}/){0,10}"
+    r"([\w\[+$][\w.\[\]+-]{0,49}\.[a-z][a-z0-9]{0,9}|\.[a-z][\w.-]{1,29}|[A-Z][A-Za-z]{1,12}file|[A-Z]{4,12})$"
 )
+_MARKS_A_PACKAGE = re.compile(r"\W*$|.*\b(empty|marker|(marks?|makes?) .{0,40}\bpackage)\b|package init\w*\W*$", re.I)
 
 
 class Entity(BaseModel):
@@ -32,15 +32,24 @@ class PlannedFile(BaseModel):
     purpose: str = Field(default="", description="What it holds, with the names that other files use.")
     depends_on: list[str] = Field(default=[], description="The paths of the project's files that it imports.")
 
+    @property
+    def is_empty(self) -> bool:
+        return (
+            name_of(self.path) == "__init__.py" and not self.depends_on and bool(_MARKS_A_PACKAGE.match(self.purpose))
+        )
+
 
 class Design(BaseModel):
     # Every part is asked for, and a design that has only its files is still used.
-    model_config = ConfigDict(json_schema_extra={"required": ["summary", "tech_stack", "entities", "files"]})
+    model_config = ConfigDict(
+        json_schema_extra={"required": ["summary", "tech_stack", "entities", "files", "test_command"]}
+    )
 
     summary: str = ""
     tech_stack: str = ""
     entities: list[Entity] = []
     files: list[PlannedFile] = Field(min_length=1, max_length=MAX_DESIGNED_FILES)
+    test_command: str = Field(default="", description="The shell command that runs its tests. Empty if it has none.")
 
 
 def tidy(design: Design) -> Design:
@@ -68,7 +77,7 @@ def tidy(design: Design) -> Design:
         PlannedFile(path=path, purpose=file.purpose, depends_on=list(dict.fromkeys(needs[path])))
         for path, file in planned.items()
     ]
-    return design.model_copy(update={"files": files})
+    return design.model_copy(update={"files": files, "test_command": design.test_command.strip()[:MAX_COMMAND]})
 
 
 def _cycle(needs: dict[str, list[str]]) -> list[str]:

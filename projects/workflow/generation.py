@@ -2,20 +2,28 @@ from engine.errors import Conflict
 from engine.models import Run
 from engine.workflow import Next, Workflow, register
 from projects.models import KIND, Generation, Origin
+from projects.workflow.answer import Answer
 from projects.workflow.change import Change
+from projects.workflow.dialogue import Dialogue
 from projects.workflow.new_project import NewProject
 
 
 @register
 class GenerationWorkflow(Workflow):
-    """Imports and a person's own edits are complete from the start, so only two sources are ever played."""
-
     kind = KIND
+    version = 2  # In version 1, a draft that follows Adjust waits only if it has a reason of its own to.
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         generation = Generation.objects.select_related("project").get(run=run)
-        self.work = (NewProject if generation.source == Origin.GENERATE else Change)(run, generation)
+        generation.run = run
+        self.work: NewProject | Dialogue
+        if generation.source == Origin.ASK:
+            self.work = Answer(run, generation)
+        elif generation.source == Origin.GENERATE and generation.changes is None:
+            self.work = NewProject(run, generation)
+        else:
+            self.work = Change(run, generation)
 
     def next(self) -> Next:
         return self.work.next()

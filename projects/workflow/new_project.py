@@ -1,4 +1,4 @@
-"""Generating a project: a design, each file once those it imports exist, a README, then checks and repairs."""
+"""Generating a project: a design, each file once those it imports exist, and a README. `change` checks them."""
 
 from functools import partial
 from typing import Any
@@ -7,28 +7,30 @@ from engine.artifacts import add_artifact
 from engine.blobs import pack
 from engine.events import Warned, emit
 from engine.llm.errors import NeedsRepair
-from engine.models import Run
-from engine.prompts import Flexible, Shared, render_prompt
+from engine.models import Run, StepKind
+from engine.prompts import Flexible, render_prompt
 from engine.text.clean import clean, clean_json
-from engine.workflow import Call, End, Next, Result, Step, Work, make_key
+from engine.workflow import Call, Next, Result, Step, Work, make_key
 from projects.code.facts import study
 from projects.code.outline import outline
+from projects.code.syntax import is_checked
+from projects.edits.apply import Edit
 from projects.edits.new_file import text_of_file
-from projects.edits.operations import Read, Refused
-from projects.edits.removals import unasked_losses
-from projects.events import EditsRejected
+from projects.edits.operations import Refused
+from projects.edits.weakening import is_test
 from projects.files.content import plain_text
 from projects.files.limits import BadFiles
 from projects.files.snapshot import EMPTY, File, Snapshot
 from projects.models import Generation
-from projects.versions import Draft, load_files, make_version, store_draft, store_files
-from projects.workflow import prompting
+from projects.versions import load_files, lock_project, store_files
+from projects.workflow.change import Change, Proposal
+from projects.workflow.checks import listed
 from projects.workflow.design import README, Design, PlannedFile, tidy
+from projects.workflow.prompting import brief_of
 
-MAX_REPAIR_ROUNDS = 3
-MAX_FINDINGS_AT_ONCE = 20
 # A dependency up to this size is shown whole. A larger one is shown by its signatures.
 SMALL_FILE_TOKENS = 400
+README_FILES = 4
 _RUN_FILES = ("package.json", "requirements.txt", "pyproject.toml", "go.mod", "Cargo.toml", "Makefile", "pom.xml")
 
 
@@ -42,26 +44,23 @@ class NewProject:
         return Design.model_validate(self.generation.project.design)
 
     def next(self) -> Next:
-        generation = self.generation
-        if generation.project.design is None:
+        if self.generation.project.design is None:
             return [Step("design", make_key("design"), self._prepare_design, self._save_design, "Design")]
-        if generation.quality_score is None:
-            return self._file_steps() or [
-                Step("check", make_key("check"), lambda: Work(self._check), self._save_check, "Check")
-            ]
-        if generation.review_feedback and generation.rounds < MAX_REPAIR_ROUNDS:
-            key = make_key(f"repair-{generation.rounds + 1}")
-            return [Step("repair", key, self._prepare_repair, self._save_repair, "Repair")]
-        return End(save=partial(make_version, self.run, generation))
+        check = Step(
+            "check", make_key("check"), lambda: Work(self._check), self._save_check, "Check", kind=StepKind.CHECK
+        )
+        return self._file_steps() or [check]
 
     def _files(self) -> Snapshot:
         return load_files(self.generation.project_id, self.generation.pk)
 
     def _values(self) -> dict[str, Any]:
-        return prompting.brief_of(self.generation) | {"request": Flexible(self.generation.prompt, "the description")}
+        return brief_of(self.generation) | {"request": Flexible(self.generation.prompt, "the description")}
 
     def _prepare_design(self) -> Call:
-        return Call(partial(render_prompt, "projects/design", self._values()), schema=Design, parse=self._parse_design)
+        checks = self.generation.checks
+        values = self._values() | {"tested": bool(checks), "command": checks and checks["command"]}
+        return Call(partial(render_prompt, "projects/design", values), schema=Design, parse=self._parse_design)
 
     def _parse_design(self, result: Result) -> Design:
         try:
@@ -71,18 +70,25 @@ class NewProject:
 
     def _save_design(self, result: Result) -> None:
         generation, design = self.generation, result.value
-        generation.project.design = design.model_dump()
-        generation.project.save(update_fields=["design"])
+        generation.project = project = lock_project(generation.project_id)
+        project.design = design.model_dump(exclude=None if design.test_command else {"test_command"})
+        if generation.checks and not generation.checks["command"]:
+            generation.checks = generation.checks | {"command": design.test_command} if design.test_command else None
+            project.checks = project.checks or generation.checks
+            if not design.test_command:
+                emit(self.run, Warned("The design proposes no test command, so no tests are run."))
+        project.save(update_fields=["design", "checks"])
+        empty = {file.path: File(b"") for file in design.files if file.is_empty}
+        store_files(generation, Snapshot.of(empty), dict.fromkeys(empty, pack(b"")))
         generation.tech_stack = generation.tech_stack or design.tech_stack or None
         generation.save()
-        add_artifact(self.run, "design", _describe(design), data=design.model_dump())
+        add_artifact(self.run, "design", _describe(design), data=project.design)
 
     def _file_steps(self) -> list[Step]:
         planned = self.design.files
         missing = [file for file in planned if file.path not in self.written]
         if not missing and README not in self.written:
-            about = [file.path for file in planned if file.path.endswith(_RUN_FILES)] + [planned[-1].path]
-            missing = [PlannedFile(path=README, depends_on=list(dict.fromkeys(about)))]
+            missing = [PlannedFile(path=README, depends_on=_for_readme(planned))]
         return [
             Step(
                 "readme" if file.path == README else "file",
@@ -97,7 +103,10 @@ class NewProject:
         ]
 
     def _prepare_file(self, file: PlannedFile) -> Call:
-        imported = "\n\n".join(_interface(path, found) for path, found in self._files().read_many(file.depends_on))
+        # A README needs a program's commands and options, which its signatures do not show.
+        whole = file.depends_on[:README_FILES] if file.path == README else ()
+        needed = self._files().read_many(file.depends_on)
+        imported = "\n\n".join(_interface(path, found, whole=path in whole) for path, found in needed)
         values = self._values() | {
             "design": Flexible(_describe(self.design), "the design"),
             "imported": Flexible(imported, "the files that it imports"),
@@ -126,48 +135,15 @@ class NewProject:
         if result.reply and result.reply.cut:
             emit(self.run, Warned(f"{path} stops short: the model reached its output limit."))
 
-    def _check(self) -> Draft:
-        return _as_draft(self._files())
+    def _check(self) -> Proposal:
+        files = self._files()
+        return Change(self.run, self.generation).propose(EMPTY, Edit(dict(files.read_many(files))), [], [])
 
     def _save_check(self, result: Result) -> None:
-        store_draft(self.generation, result.value)
-        result.log.output = _listed(self.generation.review_feedback) or "No findings."
-
-    def _prepare_repair(self) -> Call:
-        files, findings = self._files(), self.generation.review_feedback[:MAX_FINDINGS_AT_ONCE]
-        values = prompting.brief_of(self.generation) | {"findings": Shared(_listed(findings))}
-        wanted = [Read(path) for path in dict.fromkeys(finding["path"] for finding in findings)]
-        refusal = "".join(self.generation.feedback)
-        prompt = partial(prompting.edit_prompt, files, _listed(findings), wanted, values, earlier=refusal)
-        return Call(prompt, temperature=prompting.TEMPERATURE, parse=partial(self._parse_repair, files))
-
-    def _parse_repair(self, files: Snapshot, result: Result) -> Draft | Refused:
-        try:
-            edit = prompting.edit_from(result, files, prompting.operations_in(result, files))
-        except Refused as refusal:
-            return refusal
-        if losses := unasked_losses("", files, edit):
-            return Refused(*(f"{loss.message} A repair must keep it." for loss in losses))
-        draft = _as_draft(files.changed(edit.changes))
-        if len(draft.review.findings) > len(self.generation.review_feedback):
-            return Refused("The edits bring in more faults than they repair.")
-        return draft
-
-    def _save_repair(self, result: Result) -> None:
-        """A repair that fails does not fail the run: the files are worth having, with their findings."""
-        generation, outcome = self.generation, result.value
-        generation.rounds += 1
-        if isinstance(outcome, Refused):
-            emit(self.run, EditsRejected(outcome.reasons))
-            generation.feedback = [str(outcome)]
-            generation.save()
-        else:
-            generation.feedback = []
-            store_draft(generation, outcome)
-
-
-def _as_draft(files: Snapshot) -> Draft:
-    return Draft.of(EMPTY, dict(files.read_many(files)))
+        change = Change(self.run, self.generation)
+        change.keep(result.value)
+        change.save()
+        result.log.output = listed(self.generation.review_feedback) or "No findings."
 
 
 def _describe(design: Design) -> str:
@@ -178,15 +154,19 @@ def _describe(design: Design) -> str:
     ).strip()
 
 
-def _interface(path: str, file: File) -> str:
+def _for_readme(planned: list[PlannedFile]) -> list[str]:
+    """The files that say how to install it, then the programs that nothing imports, then the rest of the code."""
+    code = [file for file in planned if not (is_test(file.path) or file.is_empty)]
+    imported = {path for file in code for path in file.depends_on}
+    code.sort(key=lambda file: (not file.path.endswith(_RUN_FILES), not is_checked(file.path), file.path in imported))
+    return [file.path for file in code]
+
+
+def _interface(path: str, file: File, *, whole: bool) -> str:
     """What another file needs to know to use this one."""
     facts = study(path, file.data)
     if facts.hidden:
         return f"{path} ({facts.hidden}: not shown)"
-    if facts.definitions and facts.tokens > SMALL_FILE_TOKENS:
+    if facts.definitions and facts.tokens > SMALL_FILE_TOKENS and not whole:
         return f"{path} (signatures only)\n{outline(facts.definitions)}"
     return f"{path}\n{plain_text(file.data)}"
-
-
-def _listed(findings: list[dict[str, Any]]) -> str:
-    return "\n".join(f"- {finding['path']}, line {finding['line']}: {finding['message']}" for finding in findings)

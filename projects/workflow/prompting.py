@@ -1,24 +1,59 @@
-"""Asking a model for edits: the prompt that shows the project, and the reading of the reply."""
+"""The prompts of one piece of work. The first is lean, and each later one is the last with two more turns at its end.
+
+When that no longer fits, the work is told anew from the generation's own rows, in a prompt that can grow again.
+"""
 
 import json
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
-from engine.prompts import Flexible, Prompt, Shared, render_prompt
-from engine.workflow import Result
-from projects.context.selection import Context, Part, select_context
-from projects.edits.apply import Edit, apply_operations
-from projects.edits.markers import fence_for
-from projects.edits.operations import Operation, Read, Refused
-from projects.edits.reply import CUT_OFF, parse_reply
-from projects.events import ContextSelected
-from projects.files.snapshot import Snapshot
-from projects.models import Generation
+from pydantic import BaseModel
 
-TEMPERATURE = 0.1
-# With less room than this, the instructions keep to what a model cannot do without.
+from engine.models import Outcome, StepExecutionLog
+from engine.prompts import Flexible, Prompt, Shared, render_prompt
+from engine.store.stored_prompts import sent_prompt
+from engine.text.tokens import clip, estimate_tokens
+from projects.code.facts import study
+from projects.context.output import masked, useful_part
+from projects.context.search import grep
+from projects.context.selection import Context, Part, read_files, select_context
+from projects.edits.markers import fence_for
+from projects.edits.operations import Read
+from projects.files.content import plain_text
+from projects.files.limits import MAX_SOURCE_BYTES
+from projects.files.snapshot import Snapshot
+from projects.models import Generation, Origin, Runner
+from projects.workflow.history import describe, past_of, shorten
+from projects.workflow.progress import Progress
+
+MAX_LOOKUP_ROUNDS = 10
+MAX_LOOKUPS_AT_ONCE = 20
+CONVENTIONS = ("AGENTS.md", "CONVENTIONS.md")
+# With less room than this, the instructions keep to what a model cannot do without, and none is kept for growth.
 ROOMY = 4_000
+# Shares of the room: what a first prompt fills by ranking, and what files that were asked for may take it to.
+LEAN_SHARE, FULL_SHARE = 0.65, 0.85
+MOST_LEAN_TOKENS = 32_000
+COMPACTED_LEAN_SHARE = 0.3
+MOST_HISTORY_TOKENS = MOST_GREP_TOKENS = 4_000
+COMPACTED = "the earlier turns: the prompt was compacted"
+
+
+class Seen(BaseModel):
+    """What a prompt shows of the project, over all its turns. It is the prompt's notes, and its step log's data."""
+
+    whole: list[str] = []
+    excerpted: list[str] = []
+    outlined: list[str] = []
+    file_count: int = 0
+
+    def and_also(self, context: Context) -> "Seen":
+        whole = dict.fromkeys([*self.whole, *context.paths("whole")])
+        excerpted, outlined = (
+            [path for path in dict.fromkeys([*known, *context.paths(kind)]) if path not in whole]
+            for known, kind in ((self.excerpted, "lines"), (self.outlined, "outline"))
+        )
+        return Seen(whole=list(whole), excerpted=excerpted, outlined=outlined, file_count=context.file_count)
 
 
 def brief_of(generation: Generation) -> dict[str, Any]:
@@ -26,60 +61,171 @@ def brief_of(generation: Generation) -> dict[str, Any]:
     return {name: Shared(_as_text(getattr(generation, name))) for name in ("tech_stack", "domain", "constraints")}
 
 
-def edit_prompt(
-    files: Snapshot, topic: str, wanted: Sequence[Read], values: dict[str, Any], room: int, *, earlier: str = ""
-) -> Prompt:
-    """`topic` is what files are ranked by, and `earlier` a reply that is to be done again. The notes are a Context."""
-    values = values | {"roomy": room >= ROOMY, "file_count": len(files), "partial": True}
-    before = Flexible(earlier, "the earlier reply")
-    frame = render_prompt("projects/edit", values | {"earlier": Flexible(earlier[:1], ""), "outlines": " "}, room)
-    context = select_context(files, topic, room - frame.tokens - min(before.need(room), room // 6) - 20, wanted)
-
-    whole, lines = len(context.paths("whole")), len(context.paths("lines"))
-    outlines = "\n".join(f"{part.path}\n{part.text}" for part in context.parts if part.kind == "outline")
-    values |= {
-        "tree": Shared(context.tree),
-        "parts": [shown(part) for part in context.parts if part.kind != "outline"],
-        "outlines": Shared(outlines),
-        "notes": context.notes,
-        "partial": not context.complete,
-        "earlier": before,
-    }
-    prompt = render_prompt("projects/edit", values, room, notes=context)
-    if context.complete:
-        return prompt
-    left_out = f"{len(files) - whole:,} of {len(files):,} files; {lines} of those are shown in part"
-    return replace(prompt, omitted=[*prompt.omitted, f"{left_out} and {len(context.paths('outline'))} in outline"])
+def can_run(generation: Generation) -> bool:
+    return bool(generation.checks and generation.checks["runner"] == Runner.SANDBOX)
 
 
-def shown(part: Part) -> dict[str, Any]:
+def words_of(generation: Generation, progress: Progress) -> str:
+    """All that the person has said."""
+    return "\n".join([generation.prompt, *generation.feedback, *(answer for _, answer in progress.answers)])
+
+
+@dataclass(frozen=True)
+class Prompter:
+    generation: Generation
+    progress: Progress
+    files: Snapshot  # As they are now: the draft's, if there is one.
+    last: StepExecutionLog | None  # The last call that counts: one that succeeded, or the one being repaired.
+
+    def __call__(self, room: int) -> Prompt:
+        last = self.last
+        # A call with no data was made by a release that did not grow its prompts.
+        if last is None or last.data is None or (self.progress.afresh and last.outcome == Outcome.SUCCEEDED):
+            return self._opening(room)
+        prompt = replace(sent_prompt(last), notes=Seen(**last.data), omitted=[])
+        # After a refusal, the engine adds the reply and what is wrong with it.
+        if last.outcome == Outcome.SUCCEEDED:
+            prompt = self._grown(prompt.then("assistant", last.output or "(nothing)"), room)
+        if prompt.tokens <= room:
+            return prompt
+        prompt = self._opening(room, compacted=True)
+        return replace(prompt, omitted=[COMPACTED, *prompt.omitted])
+
+    def _grown(self, prompt: Prompt, room: int) -> Prompt:
+        texts = [f"{text}\n\n" for text in self._news(room)]
+        if reads := [Read(*read) for read in self.progress.reads]:
+            context = read_files(self.files, self._topic, int(room * FULL_SHARE), reads)
+            texts += [text for part in context.parts for text in _laid_out(part)]
+            texts += [f"{note}\n" for note in context.notes]
+            prompt = replace(prompt, notes=prompt.notes.and_also(context))
+        return prompt.then("user", *texts, self._closing)
+
+    def _news(self, room: int) -> list[str]:
+        greps, news = self.progress.greps, self.progress.news
+        each = min(room // 4 // max(len(greps), 1), MOST_GREP_TOKENS)
+        found = [f"GREP {text}\n{grep(self.files, text, each).rstrip()}" for text in greps]
+        return [*(self._fitted(text, room // 3 // len(news)) for text in news), *found]
+
+    def _fitted(self, text: str, tokens: int) -> str:
+        return useful_part(masked(text, self.files), tokens)
+
+    @property
+    def _closing(self) -> str:
+        goal = (
+            "your answer"
+            if self.generation.source == Origin.ASK
+            else "each changed or new file's path, followed by its fenced block"
+        )
+        left = MAX_LOOKUP_ROUNDS - self.progress.lookups
+        if not self.progress.lookups:
+            return f"Reply with {goal}."
+        if not left:
+            return f"You can look up nothing more. Reply with {goal}."
+        return (
+            f"You can look things up {left} more time{'s' * (left > 1)}. Once you have seen enough, reply with {goal}."
+        )
+
+    @property
+    def _topic(self) -> str:
+        """What files are ranked by."""
+        return f"{words_of(self.generation, self.progress)}\n{self.progress.fault}"
+
+    def _opening(self, room: int, *, compacted: bool = False) -> Prompt:
+        generation, progress, files = self.generation, self.progress, self.files
+        template = "projects/ask" if generation.source == Origin.ASK else "projects/edit"
+        past = past_of(generation, min(room // 8, MOST_HISTORY_TOKENS))
+        conventions = self._conventions(room // 6)
+        drafted = list(generation.file_changes.values_list("path", flat=True)) if generation.parent_id else []
+        fault = [] if progress.fault in ("", *progress.news) else [self._fitted(progress.fault, room // 6)]
+        values = brief_of(generation) | {
+            "roomy": room >= ROOMY,
+            "can_run": can_run(generation),
+            "command": generation.checks and generation.checks["command"],
+            "most_rounds": MAX_LOOKUP_ROUNDS,
+            "most_at_once": MAX_LOOKUPS_AT_ONCE,
+            "conventions": [read.path for read in conventions],
+            "file_count": len(files),
+            "past": Shared(past.text),
+            "is_new": generation.source == Origin.GENERATE,
+            "intent": generation.intent,
+            "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
+            "redone": Shared(describe(generation.merged_from, room // 4) if generation.merged_from else ""),
+            "answers": progress.answers,
+            "feedback": generation.feedback,
+            "earlier": Flexible(shorten(self._proposal, room // 6), "the earlier reply"),
+            "drafted": shorten(", ".join(drafted), room // 20),
+            "news": [Shared(text) for text in (*fault, *self._news(room))],
+            "closing": self._closing,
+        }
+        frame = render_prompt(template, values | {"partial": True, "outlines": " ", "matches": " "}, room)
+        wanted = [
+            *conventions,
+            *(Read(path, lines and tuple(lines)) for reads in reversed(generation.reads) for path, lines in reads),
+            *(Read(path) for path in self._faulty(drafted)),
+            *map(Read, generation.include_paths),
+        ]
+        most, lean = room, room
+        if room >= ROOMY:
+            most = int(room * FULL_SHARE)
+            lean = min(int(room * (COMPACTED_LEAN_SHARE if compacted else LEAN_SHARE)), MOST_LEAN_TOKENS)
+        # A long request leaves less to keep for later, and must not crowd out the files.
+        least = (room - frame.tokens) // 2
+        tokens, lean = max(most - frame.tokens, least) - 20, max(lean - frame.tokens, least // 2)
+        context = select_context(files, self._topic, tokens, wanted, lean=lean, recent=past.paths)
+
+        values |= {
+            "tree": Shared(context.tree),
+            "parts": [_shown(part) for part in context.parts if part.kind != "outline"],
+            "outlines": Shared("\n".join(f"{p.path}\n{p.text}" for p in context.parts if p.kind == "outline")),
+            "matches": Shared(context.matches),
+            "notes": context.notes,
+            "partial": not context.complete,
+        }
+        prompt = render_prompt(template, values, room, notes=(seen := Seen().and_also(context)))
+        if context.complete:
+            return prompt
+        left_out = f"{len(files) - len(seen.whole):,} of {len(files):,} files"
+        in_part = f"{len(seen.excerpted)} of those are shown in part and {len(seen.outlined)} in outline"
+        return replace(prompt, omitted=[*prompt.omitted, f"{left_out}; {in_part}"])
+
+    @property
+    def _proposal(self) -> str:
+        """The reply that a person sent back, while there is none in its place."""
+        if not self.generation.feedback or self.generation.changes is not None:
+            return ""
+        proposals = self.generation.run.logs.filter(outcome=Outcome.SUCCEEDED, result_type="proposed")
+        return proposals.order_by("number").values_list("output", flat=True).last() or ""
+
+    def _faulty(self, drafted: list[str]) -> list[str]:
+        found = [
+            finding["path"] for finding in self.generation.review_feedback if finding["path"] in self.progress.fault
+        ]
+        return [path for path in dict.fromkeys([*found, *drafted]) if path in self.files]
+
+    def _conventions(self, tokens: int) -> list[Read]:
+        """Each whole, or as much of its start as fits."""
+        present = [path for path in CONVENTIONS if path in self.files]
+        reads = []
+        for path, file in self.files.read_many(p for p in present if self.files.entries[p].size <= MAX_SOURCE_BYTES):
+            if not study(path, file.data, closely=False).hidden:
+                text, share = plain_text(file.data) or "", tokens // len(present)
+                fits = estimate_tokens(text) <= share
+                reads.append(Read(path, None if fits else (1, max(clip(text, share).count("\n"), 1))))
+        return reads
+
+
+def _shown(part: Part) -> list[str | Shared]:
+    heading, text, end = _laid_out(part)
+    return [heading, Shared(text), end]
+
+
+def _laid_out(part: Part) -> tuple[str, str, str]:
     """The text is left exactly as it is, so that the stored prompt shares the file's blob."""
-    end = "" if part.text.endswith("\n") or not part.text else "\n"
-    return part._asdict() | {"text": Shared(part.text), "fence": fence_for(part.text), "end": end}
-
-
-def context_of(result: Result) -> Context:
-    assert result.prompt
-    return result.prompt.notes
-
-
-def context_event(result: Result) -> ContextSelected:
-    context = context_of(result)
-    return ContextSelected(context.paths("whole"), context.paths("lines"), context.paths("outline"), context.file_count)
-
-
-def operations_in(result: Result, files: Snapshot) -> list[Operation]:
-    assert result.reply
-    if result.reply.cut:
-        raise Refused(CUT_OFF)
-    return parse_reply(result.text, files.entries)
-
-
-def edit_from(result: Result, files: Snapshot, operations: Sequence[Operation]) -> Edit:
-    assert result.reply
-    # A server that read only part of the prompt may have dropped any file.
-    seen_whole = () if result.reply.prompt_truncated else set(context_of(result).paths("whole"))
-    return apply_operations(files, operations, seen_whole=seen_whole)
+    if part.kind == "outline":
+        return f"Outline of {part.path}, by line number. This is not its text:\n", part.text, "\n"
+    lines = f" (only lines {part.lines[0]}-{part.lines[1]})" if part.lines else ""
+    fence, end = fence_for(part.text), "" if part.text.endswith("\n") or not part.text else "\n"
+    return f"{part.path}{lines}\n{fence}\n", part.text, f"{end}{fence}\n\n"
 
 
 def _as_text(value: Any) -> str:

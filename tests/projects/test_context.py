@@ -85,8 +85,11 @@ def test_the_model_must_read_a_file_before_it_rewrites_it(api, model):
 
 def test_a_model_that_only_reads_is_stopped(api, model):
     model.script(lambda request: f"READ huge.py:{request.number}-{request.number + 1}")
-    assert "Now give the edits" in iterate(api, create(api, LARGE), "Double the fee", "failed")["error"]
-    assert len(model.requests) == 9
+    error = iterate(api, create(api, LARGE), "Double the fee", "failed")["error"]
+    assert error.endswith("only asks to see more, and there is no more to show.")
+    assert "Now give the edits" in model.requests[-1].messages[-1]["content"]
+    assert "You can look things up 10 times" in model.requests[0].text
+    assert len(model.requests) == 14
 
 
 def test_include_paths_come_first_even_in_a_small_context(api, model):

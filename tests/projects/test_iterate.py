@@ -108,7 +108,8 @@ def test_adjusting_starts_again_from_the_parent_with_the_feedback(api, model):
     assert "Keep cart.py." in model.requests[1].text
     assert "DELETE shop/cart.py" in model.requests[1].text
     assert files(api, run) == encoded({"README.md": "Store\n", "shop/cart.py": SHOP["shop/cart.py"]})
-    assert run["version"] == 2
+    assert (run["version"], run["status"]) == (None, "waiting"), "Once a run has asked, it asks again."
+    assert api.decide(run, "approve")["version"] == 2
 
 
 def test_two_iterations_at_once_both_survive_as_branches(api, model):

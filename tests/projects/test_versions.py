@@ -5,7 +5,7 @@ import pytest
 
 from engine.models import Blob, Run
 from projects import actions
-from projects.access import access_generation
+from projects.access import GENERATIONS
 from projects.models import FileChange
 from tests.projects.client import (
     active_id,
@@ -23,6 +23,7 @@ from tests.projects.client import (
 from tests.projects.editing import SHOP, change
 from tests.support.client import at_once, eventually
 from tests.support.model_server import Answer
+from web.access import Verb
 
 
 def by_hand(api, parent, changes, expect=201):
@@ -69,9 +70,9 @@ def test_a_downloaded_zip_can_be_changed_and_sent_back(api):
 
 def test_text_from_a_browser_keeps_the_file_s_format(api):
     first = {"id": upload(api, zipped({"a.txt": "café au lait\nb\n".encode("cp1252")}))["active_generation_id"]}
-    parent = access_generation(api.user, first["id"])
+    parent = GENERATIONS.find(api.user, first["id"], Verb.VIEW)
     edit = actions.prepare_edit(parent=parent, files={"a.txt": "café au lait\r\né\r\n"}, keep_format=True)
-    second = actions.edit_files(parent=parent, upload=edit)
+    second = actions.edit_files(user=api.user, parent=parent, upload=edit)
     assert read(api, {"id": second.pk}, "a.txt") == "café au lait\né\n".encode("cp1252")
 
 

@@ -8,6 +8,8 @@ import httpx
 from django.contrib.auth.models import Group, Permission
 
 from engine.models import SpendingCap, StartedEffect
+from projects.models import Manifest
+from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
 from tests.projects import client as projects
 from tests.support import flows, planning, research
@@ -93,6 +95,7 @@ def fill_every_table(api, model):
     batch = research.new_batch(api, research.SOURCES | {HOSTILE: HOSTILE})
     research.Research(api, model, batch=batch, question=HOSTILE).settle()
     first = projects.create(api, {"<script>alert(1).html": HOSTILE}, name=HOSTILE)
+    Manifest.objects.create(generation_id=first["id"], compressed=manifest_of(first["project_id"], first["id"]))
     model.script(lambda request: Refusal(400, HOSTILE))
     projects.iterate(api, first, HOSTILE, status="failed")
     model.reset()

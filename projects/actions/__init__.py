@@ -1,0 +1,22 @@
+"""Every write that a person asks for."""
+
+from projects.actions.merging import Merge, merge_version, prepare_merge
+from projects.actions.projects import change_project, delete_project
+from projects.actions.requests import ask_about, generate_project, iterate_project
+from projects.actions.uploads import Upload, edit_files, import_project, prepare_edit, prepare_import
+
+__all__ = [
+    "Merge",
+    "Upload",
+    "ask_about",
+    "change_project",
+    "delete_project",
+    "edit_files",
+    "generate_project",
+    "import_project",
+    "iterate_project",
+    "merge_version",
+    "prepare_edit",
+    "prepare_import",
+    "prepare_merge",
+]

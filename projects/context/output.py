@@ -1,0 +1,64 @@
+"""The part of a command's output that is worth a model's reading."""
+
+import re
+
+from engine.text.clean import clean
+from engine.text.tokens import clip, estimate_tokens
+from projects.code.facts import facts_of
+from projects.files.content import plain_text
+from projects.files.secrets import has_secret_name
+from projects.files.snapshot import Snapshot
+
+LINE_TOKENS = 150
+LINES_BEFORE, LINES_AFTER = 6, 8
+
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_FAILURE = re.compile(r"FAIL|Traceback|Error\b|ERROR|\berror\b|panic|^E  |^not ok|[✗✕●]|\bfailing\b|[Aa]ssert")
+# What follows a line's first = or :, or else the whole line.
+_VALUE = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
+_KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
+
+
+def readable(output: str) -> str:
+    """As a terminal would leave it: no colours, and of a line that was redrawn, its last state."""
+    lines = clean(_COLOURS.sub("", output)).split("\n")
+    return "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines)
+
+
+def useful_part(output: str, tokens: int) -> str:
+    """The first lines, those around the first failures, and the end, where runners sum up. Each gap is marked."""
+    if estimate_tokens(output) <= tokens:
+        return output
+    width = min(LINE_TOKENS, tokens // 4)
+    lines = [line if (cut := clip(line, width)) == line else f"{cut}…" for line in output.rstrip().split("\n")]
+    kept: set[int] = set()
+
+    def keep(numbers: range, left: int) -> int:
+        for number in numbers:
+            if number not in kept:
+                if (left := left - estimate_tokens(lines[number]) - 2) < 0:
+                    break
+                kept.add(number)
+        return left
+
+    from_the_end = range(len(lines) - 1, -1, -1)
+    keep(from_the_end, tokens // 3)
+    left = keep(range(min(3, len(lines))), tokens * 3 // 5)
+    for at, line in enumerate(lines):
+        if left > 0 and _FAILURE.search(line):
+            left = keep(range(at, min(at + LINES_AFTER + 1, len(lines))), left)
+            left = keep(range(at - 1, max(at - LINES_BEFORE - 1, -1), -1), left)
+    keep(from_the_end, left)
+    return "\n".join(("[…]\n" if at and at - 1 not in kept else "") + lines[at] for at in sorted(kept))
+
+
+def masked(text: str, files: Snapshot) -> str:
+    """Without the values in the project's secret files, which a test may print."""
+    secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
+    for path, file in files.read_many(secret):
+        content = plain_text(file.data) or ""
+        # A source file with a key in it is mostly code, whose words a failure needs.
+        values = _VALUE.findall(content) if has_secret_name(path) else _KEY.findall(content)
+        for value in sorted(set(values), key=len, reverse=True):
+            text = text.replace(value, "[secret]")
+    return text

@@ -1,0 +1,62 @@
+"""Finds lines in a project's files, and lists them in a bounded space."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+
+from engine.text.tokens import clip, estimate_tokens
+from projects.code.facts import Facts, facts_of
+from projects.code.words import count_terms
+from projects.context.ranking import is_bulk
+from projects.files.content import plain_text
+from projects.files.snapshot import Snapshot
+
+LONGEST_LINE = 200
+MOST_LINES_OF_A_FILE = 500
+
+Matches = dict[str, list[str]]  # By path, each line as it is listed.
+
+
+def grep(files: Snapshot, text: str, tokens: int) -> str:
+    """The lines that hold the text, in any letter case unless it has a capital."""
+    paths = sorted((path for path, facts in facts_of(files).items() if not facts.hidden), key=is_bulk)
+    found = _search(files, paths, re.compile(re.escape(text), re.IGNORECASE if text.islower() else 0))
+    return list_matches(found, tokens) or "No line has this text. GREP takes plain text, not a pattern."
+
+
+def find_symbols(files: Snapshot, facts: Mapping[str, Facts], symbols: Sequence[str]) -> Matches:
+    """Only the files that have all of some symbol's words are read."""
+    wanted = [terms.keys() for symbol in symbols if (terms := count_terms(symbol))]
+    paths = [path for path, file in facts.items() if any(terms <= file.terms.keys() for terms in wanted)]
+    pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, symbols))})\b")
+    return _search(files, [path for path in paths if not is_bulk(path)], pattern)
+
+
+def list_matches(found: Matches, tokens: int) -> str:
+    """Each file gets a line before any gets a second, and what is left out is counted."""
+    listed = ""
+    for most in (MOST_LINES_OF_A_FILE, 40, 20, 10, 5, 3, 2, 1, 0):
+        listed = "".join(_listed(path, lines, most) for path, lines in found.items())
+        if estimate_tokens(listed) <= tokens:
+            return listed
+    kept = clip(listed, tokens - 15).splitlines(keepends=True)[:-1]
+    return f"{''.join(kept)}(and {len(found) - len(kept):,} more files)\n" if kept else ""
+
+
+def _listed(path: str, lines: list[str], most: int) -> str:
+    more = f"{path}: {len(lines) - most:,} {'more' if most else 'matching'} lines\n" if len(lines) > most else ""
+    return "".join(lines[:most]) + more
+
+
+def _search(files: Snapshot, paths: Iterable[str], pattern: re.Pattern[str]) -> Matches:
+    found: Matches = {}
+    for path, file in files.read_many(paths):
+        if not pattern.search(text := plain_text(file.data) or ""):
+            continue
+        for number, line in enumerate(text.split("\n"), 1):
+            if match := pattern.search(line):
+                start = max(match.start() - LONGEST_LINE // 2, 0) if len(line) > LONGEST_LINE else 0
+                shown = (
+                    f"{'…' * bool(start)}{line[start : start + LONGEST_LINE]}{'…' * (len(line) > start + LONGEST_LINE)}"
+                )
+                found.setdefault(path, []).append(f"{path}:{number}:{shown}\n")
+    return found
