@@ -128,10 +128,11 @@ def models() -> list[ModelSpec]:
         raise ImproperlyConfigured(str(error)) from None
 
 
-def database(folder: Path, lease_seconds: float) -> dict[str, Any]:
+def database(folder: Path) -> dict[str, Any]:
     address = text("DATABASE_URL")
     if not address:
-        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL"
+        # Some builds overwrite deleted data, which takes as much free space as it frees. The file is cut short instead.
+        pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST"
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": pragmas}
         return {"ENGINE": "engine.sqlite", "NAME": str(folder / "loopwright.sqlite3"), "OPTIONS": options}
     try:
@@ -142,15 +143,11 @@ def database(folder: Path, lease_seconds: float) -> dict[str, Any]:
         raise ImproperlyConfigured(
             "DATABASE_URL must look like postgresql://user:password@host/name. Leave it unset for SQLite."
         ) from None
-    # A frozen process's open transaction must end before its lease does, or it would block the takeover.
-    idle_timeout = f"-c idle_in_transaction_session_timeout={int(lease_seconds * 1000 * 2 / 3)}"
     # Start over every 2 s. Left alone, the pool backs off for minutes, and an outage lasts up to twice as long.
     reconnecting = {"reconnect_timeout": 2, "reconnect_failed": lambda pool: pool.check()}
-    given = config.get("OPTIONS", {})
     config["OPTIONS"] = {
         "connect_timeout": 5,
-        **given,
-        "options": f"{idle_timeout} {given.get('options', '')}".strip(),
+        **config.get("OPTIONS", {}),
         "pool": {"min_size": 2, "max_size": 14, "timeout": 20, "max_idle": 60} | reconnecting,
     }
     return {**config, "ENGINE": "engine.postgresql"}

@@ -3,9 +3,10 @@
 import asyncio
 import io
 import json
+import tempfile
 import time
 from collections.abc import Awaitable, Callable
-from functools import partial
+from contextlib import suppress
 from http import HTTPStatus
 from typing import IO, Any
 
@@ -18,13 +19,15 @@ from twisted.internet import defer, reactor
 
 from engine.runtime import threads
 from web.accounts.credentials import identify
-from web.api.errors import error_body
+from web.api.errors import UNAVAILABLE, error_body, outage_of
 
 MAX_ANONYMOUS_BYTES = 2**20
 MAX_FRAME_BYTES = 2**16
 MAX_UNSENT_BYTES = 2**20
 STALLED_SECONDS = 30
 LINGER_SECONDS = 10
+
+NO_TEMPORARY_FILE = UNAVAILABLE._replace(message="The server cannot write a temporary file. Send the request again.")
 
 
 class BoundedRequest(WebRequest):
@@ -40,14 +43,23 @@ class BoundedRequest(WebRequest):
         self.body_file: IO[bytes] | None = None
 
     def gotLength(self, length: int | None) -> None:
-        super().gotLength(length)
+        try:
+            super().gotLength(length)
+        except OSError as error:
+            self.content = io.BytesIO()
+            self._refuse_for(error)
         self._admit(length or 0)
 
     def handleContentChunk(self, data: bytes) -> None:
         self._received += len(data)
         self._admit(self._received)
-        if not self._refused:
-            super().handleContentChunk(data)
+        if self._refused:
+            return
+        try:
+            self.content.write(data)
+            self.content.flush()
+        except OSError as error:
+            self._refuse_for(error)
 
     def process(self) -> Any:
         if self._refused:
@@ -76,35 +88,28 @@ class BoundedRequest(WebRequest):
             if not await threads.read(identify, authorization.decode("latin1").split(), cookies.decode("latin1")):
                 message = f"A request of over {MAX_ANONYMOUS_BYTES // 2**20} MB needs a valid token or sign-in."
                 self._refuse(401, "not_authenticated", message)
-        except DatabaseError:
-            self._refuse(503, "unavailable", "The database is not answering. Send the request again.")
+        except DatabaseError as error:
+            self._refuse_for(error)
         finally:
             transport.resumeProducing()
+
+    def _refuse_for(self, error: Exception) -> None:
+        outage = outage_of(error) or (NO_TEMPORARY_FILE if isinstance(error, OSError) else UNAVAILABLE)
+        self._refuse(outage.status, outage.code, outage.message)
 
     def _refuse(self, status: int, code: str, message: str) -> None:
         # A body whose end was already read has gone to the application, which answers for itself.
         if self._refused or self.body_file:
             return
         self._refused = True
+        with suppress(OSError):
+            self.content.close()
+        self.content = io.BytesIO()
         body = json.dumps(error_body(code, message))
         headers = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close"
         self.transport.write(f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{headers}\r\n\r\n{body}".encode())
         # Most clients read only once they have sent everything, so discard the rest for a while before hanging up.
         twisted_loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
-
-
-async def _with_body_file(application: Any, scope: dict[str, Any], receive: Any, send: Any) -> None:
-    """Gives the application a large body piece by piece, and then Daphne's empty last piece."""
-    if not (file := scope.pop("body_file")):
-        return await application(scope, receive, send)
-
-    async def read() -> dict[str, Any]:
-        if piece := await asyncio.to_thread(file.read, 2**20):
-            return {"type": "http.request", "body": piece, "more_body": True}
-        return await receive()
-
-    with file:
-        return await application(scope, read, send)
 
 
 class WebServer(Server):
@@ -118,9 +123,11 @@ class WebServer(Server):
         started: Callable[[int], Awaitable[None]],
         stopping: Callable[[], Awaitable[None]],
     ) -> None:
+        # Python chooses the temporary folder once, by writing to it. Later it might be full.
+        tempfile.gettempdir()
         interface = host.replace(":", r"\:")
         super().__init__(
-            partial(_with_body_file, application),
+            application,
             endpoints=[f"tcp:port={port}:interface={interface}:backlog=2048"],
             ready_callable=self._ready,
             request_buffer_size=2**16,

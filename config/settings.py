@@ -69,6 +69,7 @@ MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "web.security.content_security_policy",
     "web.middleware.tidy_request",
+    "web.middleware.allow_freeing_space",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -76,6 +77,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "web.console.outages.OutagePages",
     "web.middleware.notice_hang_up",
     "web.middleware.hold_response",
 ]
@@ -94,7 +96,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {"default": environment.database(HOME, LEASE_SECONDS)}
+DATABASES = {"default": environment.database(HOME)}
 
 _redis = {"address": REDIS_URL, "socket_connect_timeout": 2, "socket_timeout": 2}
 CHANNEL_LAYERS: dict[str, Any] = {

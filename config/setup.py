@@ -1,6 +1,5 @@
 """What a command does before it can use the database."""
 
-import gc
 import logging
 import os
 import threading
@@ -41,9 +40,15 @@ def pending_migrations() -> bool:
 
 
 def prepare_database() -> None:
+    space = getattr(connection, "space", None)
+    if space and space.is_full():
+        # Even opening SQLite takes space. A running server sets it aside again.
+        space.spend_reserve()
     reach_database()
     try:
         with _one_at_a_time():
+            if space:
+                space.make_shrinkable()
             if pending_migrations():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except DatabaseError as error:
@@ -56,12 +61,19 @@ def _one_at_a_time() -> Iterator[None]:
         with FileLock(settings.HOME / "setup.lock"):
             yield
         return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-        try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    try:
+        with connection.cursor() as cursor:
+            # A migration may take any time, and the other processes wait for it.
+            cursor.execute(
+                "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0"
+            )
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        yield
+    finally:
+        # The lock and the settings end with the session, which must not go back to the pool alive.
+        if connection.connection:
+            connection.connection.close()
+        connection.close()
 
 
 def lock_data_folder() -> FileLock:
@@ -74,12 +86,6 @@ def lock_data_folder() -> FileLock:
             f"Another server is using {settings.HOME}. Stop it, or give this one its own LOOPWRIGHT_HOME."
         ) from None
     return lock
-
-
-def settle_memory() -> None:
-    """Call after start-up. With the default thresholds, garbage collection dominates under hundreds of streams."""
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 50)
 
 
 def exit_within(seconds: float) -> None:

@@ -4,7 +4,7 @@ import hashlib
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -13,6 +13,10 @@ from django.db.models import Exists, OuterRef
 from engine.models import Blob
 
 T = TypeVar("T")
+
+# PostgreSQL counts a transaction as idle while a statement is on its way to it.
+LARGE_BYTES = 8 * 2**20
+LARGE_IDLE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -36,19 +40,39 @@ def store_blobs(owner_id: UUID, contents: Iterable[Packed]) -> dict[str, int]:
     for hashes in _batches(sorted(wanted)):
         stored = Blob.objects.filter(owner_id=owner_id, sha256__in=hashes).values_list("sha256", "id")
         found = dict(stored)
-        if new := [Blob(owner_id=owner_id, **vars(wanted[sha256])) for sha256 in hashes if sha256 not in found]:
-            Blob.objects.bulk_create(new, ignore_conflicts=True)
+        if new := [wanted[sha256] for sha256 in hashes if sha256 not in found]:
+            _insert(owner_id, new)
             found = dict(stored.all())
         ids |= found
     return ids
 
 
+def _insert(owner_id: UUID, contents: list[Packed]) -> None:
+    owner = Blob._meta.get_field("owner").get_db_prep_value(owner_id, connection)
+    if connection.vendor == "postgresql" and sum(len(content.compressed) for content in contents) > LARGE_BYTES:
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{LARGE_IDLE_SECONDS}s'")
+    sql = f"INSERT INTO {Blob._meta.db_table} (owner_id, sha256, size, compressed) VALUES (%s, %s, %s, %s)"
+    with _cursor() as cursor:
+        rows = [(owner, content.sha256, content.size, content.compressed) for content in contents]
+        cursor.executemany(f"{sql} ON CONFLICT DO NOTHING", rows)
+
+
 def read_blobs(ids: Iterable[int]) -> dict[int, bytes]:
-    return {
-        blob_id: zlib.decompress(compressed)
-        for batch in _batches(list(set(ids)))
-        for blob_id, compressed in Blob.objects.filter(id__in=batch).values_list("id", "compressed")
-    }
+    contents = {}
+    for batch in _batches(list(set(ids))):
+        with _cursor() as cursor:
+            cursor.execute(
+                *Blob.objects.filter(id__in=batch).values("id", "size", "compressed").query.sql_with_params()
+            )
+            contents |= {blob_id: zlib.decompress(compressed, bufsize=size) for blob_id, size, compressed in cursor}
+    return contents
+
+
+def _cursor() -> Any:
+    """The ORM would send bytes to PostgreSQL as hexadecimal text, at ten times their size in memory."""
+    database: Any = connection
+    return database.prepared_cursor(binary=True) if database.vendor == "postgresql" else database.cursor()
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.decorators import async_only_middleware
 
 from engine.slow import abandoned
+from engine.sqlite.space import may_spend_reserve
 from engine.text.clean import clean
 from web.live.hub import hub
 from web.live.request_thread import release_request_thread
@@ -28,6 +29,17 @@ def tidy_request(get_response: Handler) -> Handler:
             request.path_info = request.path_info.removesuffix("/")
         if "%00" in (query := request.META.get("QUERY_STRING", "")):
             request.GET = QueryDict(query.replace("%00", "%EF%BF%BD"))
+        return await get_response(request)
+
+    return middleware
+
+
+@async_only_middleware
+def allow_freeing_space(get_response: Handler) -> Handler:
+    """On a full disk, a person can still sign in and delete, and an operator can use the admin."""
+
+    async def middleware(request: HttpRequest) -> HttpResponseBase:
+        may_spend_reserve.set(request.method == "DELETE" or request.path_info.startswith(("/admin/", "/sign-in")))
         return await get_response(request)
 
     return middleware

@@ -2,8 +2,10 @@
 
 import asyncio
 import logging
+from typing import Any
 
 from django.db import Error as DatabaseError
+from django.db import connection
 
 from engine.runtime.threads import Threads
 from engine.workflow import CHORES, Chore
@@ -15,7 +17,9 @@ logger = logging.getLogger(__name__)
 
 async def do_chores() -> None:
     """Until cancelled."""
-    await asyncio.gather(*map(_repeat, CHORES))
+    database: Any = connection
+    own = [database.tend_space] if database.vendor == "sqlite" else []
+    await asyncio.gather(*map(_repeat, [*CHORES, *own]))
 
 
 async def _repeat(chore: Chore) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
+from typing import Any
 from uuid import UUID
 
 import psycopg
@@ -25,6 +26,7 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Status as JobStatus
 
 from engine.models import Run
+from engine.postgresql.connections import JobConnection
 from engine.runtime import threads
 
 TASK = "loopwright.wake"
@@ -79,7 +81,8 @@ def _drop_some() -> int:
 async def _relay(wake: Callable[[UUID, UUID], None]) -> None:
     healthy = True
     while True:
-        app = App(connector=PsycopgConnector(kwargs=connector_params(), min_size=1, max_size=2, timeout=5))
+        pool: dict[str, Any] = {"connection_class": JobConnection, "min_size": 1, "max_size": 2, "timeout": 5}
+        app = App(connector=PsycopgConnector(kwargs=connector_params(), **pool))
 
         @app.task(name=TASK)
         async def wake_run(run_id: str, owner_id: str) -> None:

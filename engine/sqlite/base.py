@@ -13,6 +13,8 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from engine.sqlite.space import Space, may_spend_reserve
+
 WAIT_SECONDS = 60
 
 
@@ -63,7 +65,8 @@ class Cursor(base.SQLiteCursorWrapper):
 class DatabaseWrapper(base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._writing = False
+        self._writing = self._owes_reserve = False
+        self.space = Space(self.settings_dict["NAME"])
         self.execute_wrappers.append(self._queue_lone_writes)
 
     def create_cursor(self, name: Any = None) -> Any:
@@ -73,19 +76,21 @@ class DatabaseWrapper(base.DatabaseWrapper):
         """There is no pool to give the connection back to."""
         return nullcontext()
 
+    def disk_is_full(self) -> bool:
+        return self.space.is_full()
+
     def _queue_lone_writes(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
         if self._writing or not sql.startswith(("INSERT", "UPDATE", "DELETE")):
             return execute(sql, *args)
-        _writers.enter()
         try:
+            self._start_writing()
             return execute(sql, *args)
         finally:
-            _writers.leave()
+            self._done_writing()
 
     def _start_transaction_under_autocommit(self) -> None:
-        _writers.enter()
-        self._writing = True
         try:
+            self._start_writing()
             super()._start_transaction_under_autocommit()  # type: ignore[misc]
         except BaseException:
             self._done_writing()
@@ -108,7 +113,27 @@ class DatabaseWrapper(base.DatabaseWrapper):
         finally:
             self._done_writing()
 
+    def _start_writing(self) -> None:
+        _writers.enter()
+        self._writing = True
+        self._owes_reserve = may_spend_reserve.get() and self.space.spend_reserve()
+
     def _done_writing(self) -> None:
-        if self._writing:
-            self._writing = False
+        if not self._writing:
+            return
+        try:
+            if self._owes_reserve:
+                self.space.repay_reserve()
+        finally:
+            self._writing = self._owes_reserve = False
+            _writers.leave()
+
+    def tend_space(self) -> bool:
+        """A chore: see `Space.tend`."""
+        if not self.space.needs_tending():
+            return False
+        _writers.enter()
+        try:
+            return self.space.tend()
+        finally:
             _writers.leave()

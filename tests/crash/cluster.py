@@ -6,6 +6,7 @@ import sys
 import threading
 from pathlib import Path
 
+from tests.crash import disk
 from tests.support.client import eventually
 from tests.support.deployment import Deployment, free_port
 
@@ -17,7 +18,7 @@ FORKS.set_forkserver_preload(
         *("openai.resources.chat", "genai_prices.data", "psycopg", "procrastinate", "redis.asyncio", "bm25s", "yaml"),
         *("django.contrib.admin", "django.test", "django.db.migrations.executor", "twisted.web.http", "markdown_it"),
         *("autobahn.websocket.protocol", "twisted.internet.endpoints", "httpx", "websockets.sync.client", "pytest"),
-        *("requests", "pathspec", "filelock", "regex", "charset_normalizer", "django.contrib.postgres.fields"),
+        *("requests", "pathspec", "filelock", "regex", "django.contrib.postgres.fields"),
     ]
 )
 
@@ -26,10 +27,12 @@ def _manage(arguments, env, log):
     multiprocessing.set_start_method(None, force=True)
     os.environ.clear()
     os.environ.update(env)
-    os.chdir(env["LOOPWRIGHT_HOME"])
     with open(log, "ab") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
+    if holder_id := env.get("TEST_DISK"):
+        disk.enter(holder_id)
+    os.chdir(env["LOOPWRIGHT_HOME"])
     # Compile each module once, even where the environment says to write no bytecode.
     if sys.dont_write_bytecode:
         sys.dont_write_bytecode, sys.pycache_prefix = False, str(log.parent.parent / "bytecode")

@@ -1,9 +1,11 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import pytest
 
 from tests.crash.cluster import Cluster
+from tests.crash.disk import SmallDisk
 from tests.crash.people import Person
 from tests.support.databases import create_database, new_database_url
 from tests.support.deployment import Deployment
@@ -42,13 +44,18 @@ def sqlite_template(shared_model, tmp_path_factory):
 
 @pytest.fixture
 def scaled(postgres, postgres_template, redis, model, tmp_path):
-    """`scaled(webs, workers, **variables)` starts a cluster on a PostgreSQL and a Redis that the test may stop."""
+    """`scaled(webs, workers, **variables)` starts a cluster on a PostgreSQL and a Redis that the test may stop.
+
+    It reaches PostgreSQL `through` the address of a proxy or a pooler, if one is given.
+    """
     clusters = []
 
-    def start(webs=1, workers=1, **variables):
+    def start(webs=1, workers=1, through=None, **variables):
         url = new_database_url(postgres.url)
         create_database(url, postgres_template.database_url)
-        cluster = Cluster(tmp_path, url, model.url, postgres_template.token, REDIS_URL=redis.url, **variables)
+        if through:
+            url = urlsplit(through)._replace(path=urlsplit(url).path).geturl()
+        cluster = Cluster(tmp_path, url, model.url, postgres_template.token, **{"REDIS_URL": redis.url} | variables)
         clusters.append(cluster)
         for add in [cluster.add_web] * webs + [cluster.add_worker] * workers:
             add()
@@ -63,14 +70,16 @@ def scaled(postgres, postgres_template, redis, model, tmp_path):
 
 
 def _embedded(template, model, home):
-    shutil.copytree(template.home, home, dirs_exist_ok=True)
-    cluster = Cluster(home, "", model.url, template.token)
-    try:
-        cluster.add_web()
-        yield cluster.ready()
-    finally:
-        cluster.close()
-        print(cluster.output[-20_000:])
+    with SmallDisk(home, 512) as disk:
+        shutil.copytree(template.home, disk.path, dirs_exist_ok=True)
+        cluster = Cluster(home, "", model.url, template.token, TEST_DISK=disk.holder_id, TMPDIR=home)
+        cluster.disk = disk
+        try:
+            cluster.add_web()
+            yield cluster.ready()
+        finally:
+            cluster.close()
+            print(cluster.output[-20_000:])
 
 
 @pytest.fixture

@@ -8,7 +8,9 @@ import sys
 import pytest
 from django.conf import settings
 
+from engine import slow
 from engine.events import EVENT_TYPES
+from engine.postgresql import base as postgresql
 from engine.runtime import claims, outcomes, supervisor
 from flows import definition, validation, yaml_files
 from knowledge import limits as knowledge
@@ -36,7 +38,7 @@ def rows(text):
 
 
 def figures(text):
-    found = re.findall(r"(\d[\d,]*) ?(\w*)", re.sub(r"\ba 4\d\d\b", "", text))
+    found = re.findall(r"(\d[\d,]*) ?(\w*)", re.sub(r"\ba [45]\d\d\b", "", text))
     return [int(number.replace(",", "")) * UNITS.get(unit, 1) for number, unit in found]
 
 
@@ -62,10 +64,13 @@ def test_limits():
         "Failed sign-ins": [settings.AXES_FAILURE_LIMIT, settings.AXES_COOLOFF_TIME.total_seconds()],
         "A message": [frame],
         "A client": [stalled, unsent],
+        "Slow requests": [slow.TURNS_OF_A_USER, slow.TURNS_IN_ALL, slow.TURN_WAIT_SECONDS],
+        "A query": [postgresql.QUERY_SECONDS, postgresql.LOCK_SECONDS],
         "Webhooks": [webhooks.MAX_WEBHOOKS],
         "A webhook": [sender.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
         "Runs that": [settings.CONCURRENCY, supervisor.OWNERS_SHARE],
         "Steps of one run": [claims.PARALLEL_STEPS],
+        "Searches, checks": [slow.TURNS_OF_A_USER, slow.TURNS_IN_ALL],
         "Tries": [outcomes.MAX_TRIES, outcomes.MAX_TRIES_WHEN_TOLD_TO_WAIT],
         "Repairs": [outcomes.MAX_REPAIRS],
         "Crashes": [claims.MAX_CRASHES],

@@ -18,7 +18,7 @@ from tests.support.deployment import free_port
 
 def program(name):
     """Its path, or the test is skipped. Debian keeps PostgreSQL's programs off the PATH."""
-    folders = [*sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True), os.environ["PATH"]]
+    folders = [*sorted(glob("/usr/lib/postgresql/*/bin"), reverse=True), os.environ["PATH"], "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join(folders)) or pytest.skip(f"{name} is not installed.")
 
 
@@ -89,3 +89,23 @@ class Redis(Service):
     def answers(self):
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+
+class PgBouncer(Service):
+    """In session mode, with its defaults."""
+
+    CRASH = signal.SIGTERM
+
+    def __init__(self, postgres):
+        pooler = program("pgbouncer")
+        super().__init__(postgres.user)
+        (self.folder / "users").write_text('"postgres" ""')
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={postgres.port}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {self.port}\nunix_socket_dir =\nauth_type = trust\nauth_file = users\n"
+            "default_pool_size = 40\n"
+        )
+        self.command = [pooler, "pgbouncer.ini"]
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}/postgres"
+
+    answers = Postgres.answers

@@ -32,7 +32,11 @@ def ensure_admin() -> User:
 def delete_user(*, user: User) -> None:
     """With all that they own. A driver that holds one of their runs finds it gone, and aborts its calls."""
     # Locked, so that no step commits between the deletion of a run's rows and of the run.
-    list(user.runs.select_for_update().order_by("id").values_list("id"))
+    runs = user.runs.select_for_update().order_by("id").values_list("id")
+    list(runs)
+    # After the runs, as a step's commit locks them. From here on, nothing new of theirs can be committed.
+    list(User.objects.select_for_update().filter(id=user.id).values_list("id"))
+    list(runs.all())
     user.delete()
 
 

@@ -8,7 +8,8 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.urls import get_resolver
 
-from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, settle_memory, warm_up
+from config.memory import settle_memory
+from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, warm_up
 from engine.llm import STARTER_NOTICE, close_clients
 from engine.offered_models import offered_models
 from engine.runtime.supervisor import Supervisor

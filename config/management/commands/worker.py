@@ -9,7 +9,8 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
-from config.setup import LAST_SECONDS, exit_within, prepare_database, settle_memory, warm_up
+from config.memory import settle_memory
+from config.setup import LAST_SECONDS, exit_within, prepare_database, warm_up
 from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
 from engine.store.line import DRIVERS, line

@@ -55,15 +55,13 @@ class Socket {
 }
 
 function track(event) {
-  let stream = streams.get(event.step_id);
+  const stream = streams.get(event.step_id);
   const same = stream && stream.key === event.key && !stream.ended;
-  if (event.type === "step_started" || (event.type === "token" && !same)) {
-    // Tokens are not stored, so a page that opens during a step has missed its first words.
-    stream = { key: event.key, text: event.type === "token" ? "… " : "" };
+  if (event.type === "step_started") {
+    // A socket that opens during a step hears this too, and then the step's text from its start.
     streams.delete(event.step_id);
-    streams.set(event.step_id, stream);
-  }
-  if (event.type === "token") stream.text += event.text;
+    streams.set(event.step_id, { key: event.key, text: "" });
+  } else if (event.type === "token" && stream?.key === event.key) stream.text += event.text;
   else if (ENDS_A_TRY.has(event.type) && same) stream.ended = true;
   else if (event.type === "status" && !event.run_id && event.status !== "running") {
     for (const other of streams.values()) other.ended = true;

@@ -1,0 +1,62 @@
+"""Keeps garbage collection rare, and still gives a large piece of work's memory back to the system."""
+
+import ctypes
+import gc
+import mmap
+import threading
+import time
+from pathlib import Path
+
+from django.db import connection
+
+GROWTH_BYTES = 48 * 2**20
+SETTLE_SECONDS = 3
+# Where the system does not say how much memory a process holds.
+BLIND_SECONDS = 20
+
+_STATM = Path("/proc/self/statm")
+
+
+def settle_memory() -> None:
+    """Call after start-up. With the default thresholds, garbage collection dominates under hundreds of streams."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 50)
+    threading.Thread(target=_collect_after_growth if _STATM.exists() else _collect_regularly, daemon=True).start()
+
+
+def _collect_after_growth() -> None:
+    """The collector counts objects, not bytes, so a few huge ones in a reference cycle would never set it off."""
+    floor = _resident()
+    while True:
+        time.sleep(0.25)
+        floor = min(floor, resident := _resident())
+        if resident - floor < GROWTH_BYTES:
+            continue
+        # Again for as long as it moves: the work that made it grow may not have ended yet.
+        while abs(resident - floor) >= GROWTH_BYTES / 4:
+            _collect()
+            floor, deadline = _resident(), time.monotonic() + SETTLE_SECONDS
+            while (resident := _resident()) - floor < GROWTH_BYTES and time.monotonic() < deadline:
+                time.sleep(0.25)
+        # libpq never shrinks a connection's buffers, which are as large as the largest value that it has carried.
+        if pool := getattr(connection, "pool", None):
+            pool.drain()
+        _collect()
+        floor = _resident()
+
+
+def _collect_regularly() -> None:
+    while True:
+        time.sleep(BLIND_SECONDS)
+        _collect()
+
+
+def _resident() -> int:
+    return int(_STATM.read_bytes().split()[1]) * mmap.PAGESIZE
+
+
+def _collect() -> None:
+    gc.collect()
+    # glibc keeps what is freed, for each thread apart.
+    if _STATM.exists() and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
