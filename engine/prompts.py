@@ -5,21 +5,23 @@ first, so that providers' prefix caches hit. Nothing is escaped, and a line that
 Wrap long values in `Shared`, `Flexible` or `History`, and print them with no filter.
 """
 
+import json
 import re
 import secrets
 from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
+from uuid import UUID
 
 from django.apps import apps
 from django.template import Context, Engine, Origin, Template
 from django.template.loaders import filesystem
 
 from engine.llm.errors import GiveUp
-from engine.llm.types import ChatMessage, Role
+from engine.llm.types import ChatMessage, Json, Role, Tool, ToolCall
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 
@@ -41,27 +43,93 @@ class Range:
     text: str
 
 
-Part = str | Range
+@dataclass(frozen=True)
+class Output:
+    """The output of one of this run's step logs."""
+
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class Calls:
+    """Last in an assistant's turn: the tools that the reply in this step log called."""
+
+    number: int
+    calls: tuple[ToolCall, ...]
+    verbatim: Json | None
+    text: ClassVar[str] = ""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """Last in a tool's turn: the call whose result it holds."""
+
+    call_id: str
+    is_error: bool = False
+    text: ClassVar[str] = ""
+
+
+Part = str | Range | Output | Calls | Answers
+Turn = tuple[Role, list[Part]]
+
+
+@dataclass(frozen=True)
+class Sent:
+    """A prompt that a step log holds. See `engine.store.stored_prompts`."""
+
+    run_id: UUID
+    number: int
+    first: int
+    turns: list[Turn]
+    tools: tuple[Tool, ...]
 
 
 @dataclass(frozen=True)
 class Prompt:
-    turns: list[tuple[Role, list[Part]]]
+    turns: list[Turn]
     tokens: int
     omitted: list[str] = field(default_factory=list)  # For the step log, in words.
     notes: Any = None  # Whatever the step's `parse` and `save` need to know about what was shown.
+    tools: tuple[Tool, ...] = ()
+    base: Sent | None = field(default=None, compare=False, repr=False)  # What it has grown from.
 
-    def then(self, role: Role, *texts: str) -> "Prompt":
+    def then(self, role: Role, *texts: Part) -> "Prompt":
         """The same prompt with one more turn at its end. Each long text is stored once, however often it is sent."""
-        parts: list[Part] = [clean(text) for text in texts]
-        tokens = self.tokens + sum(map(estimate_tokens, texts)) + _TOKENS_PER_MESSAGE
-        return replace(self, turns=[*self.turns, (role, parts)], tokens=tokens)
+        parts = [clean(text) if isinstance(text, str) else text for text in texts]
+        return replace(self, turns=[*self.turns, (role, parts)], tokens=self.tokens + tokens_of(parts))
+
+    def offering(self, tools: tuple[Tool, ...]) -> "Prompt":
+        """The same prompt, with tools that the model may call."""
+        return replace(self, tools=tools, tokens=self.tokens + estimate_tokens(tools_as_text(tools))) if tools else self
+
+    def cuts(self, name: str = "") -> bool:
+        """Whether the `Flexible` of this name, or any text, is shown only in part."""
+        return any(f" characters of {name}" in note for note in self.omitted)
 
     def messages(self) -> list[ChatMessage]:
-        return [
-            ChatMessage(role, "".join(part if isinstance(part, str) else part.text for part in parts))
-            for role, parts in self.turns
-        ]
+        return [_message(role, parts) for role, parts in self.turns]
+
+
+def _message(role: Role, parts: list[Part]) -> ChatMessage:
+    content = "".join([part if isinstance(part, str) else part.text for part in parts])
+    last = parts[-1] if parts else ""
+    if isinstance(last, Calls):
+        return ChatMessage(role, content, last.calls, last.verbatim)
+    if isinstance(last, Answers):
+        return ChatMessage(role, content, tool_call_id=last.call_id, is_error=last.is_error)
+    return ChatMessage(role, content)
+
+
+def tokens_of(parts: list[Part]) -> int:
+    """Of one turn."""
+    message = _message("user", parts)
+    calls = "".join(call.name + json.dumps(call.arguments, ensure_ascii=False) for call in message.tool_calls)
+    return estimate_tokens(message.content + calls) + _TOKENS_PER_MESSAGE * (1 + len(message.tool_calls))
+
+
+def tools_as_text(tools: tuple[Tool, ...]) -> str:
+    return json.dumps([asdict(tool) for tool in tools], separators=(",", ":"))
 
 
 class Reference:
@@ -166,6 +234,10 @@ class History(Reference):
         kept = self.entries[start:]
         part = Range(kept[0].number, kept[-1].number, self.titles, "".join([entry.text for entry in kept]))
         return part, f"the first {start:,} of {len(self.entries):,} messages" if start else None
+
+    def recount(self, omitted: list[str]) -> list[str]:
+        """What an earlier prompt left out, said of one that has grown from it to the end of these entries."""
+        return [re.sub(r"^(the first [\d,]+ of )[\d,]+", rf"\g<1>{len(self.entries):,}", note) for note in omitted]
 
 
 class Loader(filesystem.Loader):

@@ -14,25 +14,25 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
-from pydantic import BaseModel
-
 from engine.llm.errors import GiveUp
-from engine.llm.types import Reply
+from engine.llm.types import Reply, Schema
 from engine.models import Decision, Gate, Run, StepExecutionLog, StepKind
 from engine.prompts import Prompt
 
 
 @dataclass(frozen=True)
 class Call:
-    """One model call."""
+    """One model call. If the reply calls the prompt's tools, its log is a TOOL_REQUEST whose `data` holds the calls."""
 
     # Given the tokens it may take. Usually `partial(render_prompt, "app/name", context)`.
     prompt: Callable[[int], Prompt]
     model: str = ""  # The run's model unless given.
     max_tokens: int | None = None  # The model's own limit unless given.
     temperature: float | None = None
-    schema: type[BaseModel] | None = None  # The reply is held to it, and `Result.value` is the instance.
+    schema: Schema | None = None  # The reply is held to it, and `Result.value` is the instance or the JSON value.
     parse: Callable[["Result"], Any] | None = None  # Slow checks of the reply. Its answer becomes `Result.value`.
+    must_answer: bool = False  # The prompt's tools stay listed, and none may be called.
+    grows: bool = False  # The prompt will be sent again with more at its end, so a provider should cache it.
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Effect:
 
     `do` runs on the event loop. It gets ready, awaits its argument, which commits the start, and only then sends. If no
     answer follows, `Result.value` is `InDoubt`: ask a person, and list the step under a new key to send it again.
+    Whatever can refuse it belongs in `do`, not in `prepare`, so that a doubt still reaches a person.
     """
 
     do: Callable[[Callable[[], Awaitable[None]]], Awaitable[Any]]
@@ -88,7 +89,8 @@ class Repair:
 class Step:
     step_id: str
     key: str  # Which occurrence, plus a hash of its inputs: see `make_key`. A key succeeds once per run.
-    prepare: Callable[[], Call | Work | Effect]
+    # A coroutine function runs on the event loop, to wait for a server. It cannot read the database.
+    prepare: Callable[[], Call | Work | Effect | Awaitable[Call]]
     save: Callable[[Result], Repair | None]
     title: str = ""
     labels: dict[str, Any] = field(default_factory=dict)  # For `step_started` and the step log.

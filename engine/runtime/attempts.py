@@ -68,7 +68,8 @@ class Attempt:
         """Never raises: the driver commits whatever became of it."""
         started, self._own_code = time.monotonic(), own_code
         try:
-            task = await self._run(self._prepare)
+            prepare = self.step.prepare
+            task = await self._run(self._prepare, await prepare() if inspect.iscoroutinefunction(prepare) else None)
             if isinstance(task, Work):
                 self._announce()
                 await self._work(task)
@@ -104,8 +105,8 @@ class Attempt:
     def _mark_sent(self) -> None:
         self.sent = True
 
-    def _prepare(self) -> Call | Work | Effect:
-        task = self.step.prepare()
+    def _prepare(self, task: Any = None) -> Call | Work | Effect:
+        task = task or self.step.prepare()
         if not isinstance(task, Call):
             return task
         self.model = model = find_model(self.run.model_for(task.model))
@@ -117,6 +118,8 @@ class Attempt:
             room = min(room, smaller)
             self.max_tokens = min(self.max_tokens, max(room // 2, 256))
         self.prompt = _fit(task, room, self.pending)
+        if self.prompt.tools and not model.calls_tools:
+            raise GiveUp(f"{model.id} cannot call tools. Replace it with a model that can, and retry.")
         return task
 
     async def _call(self, call: Call, reserve: Callable[["Attempt", Spend, Spend], bool]) -> None:
@@ -134,7 +137,7 @@ class Attempt:
             doorbell.stream(run_id, self.seq, self.step.step_id, self.step.key, clean(text))
 
         request = Request(
-            self.prompt.messages(), self.max_tokens, call.temperature, call.schema, str(self.run.owner_id)
+            self.prompt.messages(), self.max_tokens, call.temperature, call.schema, str(self.run.owner_id), self.prompt.tools, call.must_answer, call.grows,
         )
         self.sent = True
         try:
@@ -143,11 +146,13 @@ class Attempt:
             self.usage = Usage(self.prompt.tokens, estimate_tokens("".join(streamed)), estimated=True)
             raise
         self.usage = self.reply.usage
+        if self.reply.tool_calls and (call.must_answer or not self.prompt.tools):
+            raise NeedsRepair("No tool can be called now. Answer with what you have.")
         if call.schema or call.parse:
             await self._run(self._check, call, self.reply)
 
     def _check(self, call: Call, reply: Reply) -> None:
-        if call.schema:
+        if call.schema and not reply.tool_calls:
             if reply.cut:
                 raise NeedsRepair("Your reply was cut off before the JSON ended. Send a shorter one.")
             self.value = parse_reply(reply.text, call.schema)
@@ -160,14 +165,9 @@ class Attempt:
         doorbell.announce(str(self.run.id), self.seq, event | {"labels": step.labels})
 
 
-@cache
-def _instruction(schema: type[BaseModel]) -> str:
-    return f"\n\n{schema_instruction(schema)}"
-
-
 def _fit(call: Call, room: int, pending: PendingStep | None) -> Prompt:
     """The app's prompt, the schema, and for a repair the bad reply and its problem, all within the room."""
-    instruction = _instruction(call.schema) if call.schema else ""
+    instruction = f"\n\n{schema_instruction(call.schema)}" if call.schema else ""
     bad_reply = problem = ""
     if pending and pending.problem:
         bad_reply, problem = (_shorten(text, room // 6) for text in (pending.bad_reply, pending.problem))

@@ -10,10 +10,10 @@ from django.utils import timezone
 from engine.budget import charge
 from engine.events import RetryScheduled, StepCompleted, StepFailed, StepSuperseded, Warned, emit
 from engine.llm.errors import FitSmaller, ModelError, NeedsRepair, TryAgain
-from engine.models import Outcome, PendingStep, Run
+from engine.models import Outcome, PendingStep, Run, StepKind
 from engine.runtime.attempts import Attempt
 from engine.store.commit import append_log
-from engine.store.stored_prompts import store_prompt
+from engine.store.stored_prompts import store_calls, store_prompt
 from engine.text.clean import clean
 from engine.workflow import Step
 
@@ -52,7 +52,9 @@ def record(
         if error is None:
             log.outcome = Outcome.SUCCEEDED
             run.outbox.insert(position, StepCompleted(log))
-            run.allowance = run.allowance and run.allowance - 1
+            # A person's single step takes in the searches and tool calls that lead up to its message.
+            if log.kind == StepKind.MESSAGE:
+                run.allowance = run.allowance and run.allowance - 1
             if earlier := pending.pop(step.key, None):
                 earlier.delete()
         else:
@@ -69,6 +71,8 @@ def _fill_log(run: Run, attempt: Attempt, blobs: dict[str, int]) -> None:
     log.created_at = timezone.now()
     if attempt.reply:
         log.output, log.reasoning, log.cut = attempt.reply.text, attempt.reply.reasoning, attempt.reply.cut
+        if attempt.reply.tool_calls:
+            log.kind, log.data = StepKind.TOOL_REQUEST, store_calls(attempt.reply)
     if not (attempt.sent and attempt.model and attempt.prompt):
         return
     log.model, log.omitted = attempt.model.id, attempt.prompt.omitted
@@ -77,7 +81,7 @@ def _fill_log(run: Run, attempt: Attempt, blobs: dict[str, int]) -> None:
         log.input_tokens, log.output_tokens = usage.input_tokens, usage.output_tokens
         log.cached_tokens = usage.cache_read_tokens
         log.usage_estimated, log.cost = usage.estimated, attempt.model.cost(usage)
-        charge(run, usage, log.cost)
+        charge(run, usage, log.cost, log.model)
 
 
 def _schedule(run: Run, attempt: Attempt, step: Step, row: PendingStep, error: Exception) -> None:
