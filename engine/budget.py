@@ -70,8 +70,8 @@ def require_price(run: Run, model: ModelSpec) -> None:
         )
 
 
-def charge(run: Run, usage: Usage, cost: float | None, model: str = "") -> None:
-    record_usage(run.owner_id, run.id, model or run.model, usage, cost)
+def charge(run: Run, usage: Usage, cost: float | None, model: str) -> None:
+    record_usage(run.owner_id, run.id, model, usage, cost)
     run.calls += 1
     run.input_tokens += usage.input_tokens
     run.output_tokens += usage.output_tokens

@@ -205,6 +205,7 @@ class History(Reference):
 
     entries: Sequence[Entry]
     titles: tuple[str, ...] | None = None
+    grows: bool = False  # If any must be dropped, half of the room is left for the prompt to grow into.
 
     def __bool__(self) -> bool:
         return bool(self.entries)
@@ -228,7 +229,9 @@ class History(Reference):
         if start == len(self.entries):
             text, cut = Flexible(self.entries[-1].text, "the last message", keep="end").fit(tokens)
             return text, f"the first {start - 1:,} of {start:,} messages, and {cut}" if start > 1 else cut
-        if len(self.entries) - start >= 64:
+        if start and self.grows:
+            start = min(self._newest(tokens // 2)[0], len(self.entries) - 1)
+        elif start and len(self.entries) - start >= 64:
             # Move the window in strides: a start that shifts with each turn defeats prefix caches.
             start += -start % 8
         kept = self.entries[start:]
@@ -292,5 +295,7 @@ def render_prompt(name: str, context: dict[str, Any], room: int, *, notes: Any =
         parts.append(clean(part) if isinstance(part, str) else part)
         if lost:
             omitted.append(lost)
+        if lost and isinstance(part, Range):
+            left += tokens - estimate_tokens(part.text)
     split = len(turns[0])
     return Prompt([("system", parts[:split]), ("user", parts[split:])], room - left, omitted, notes)

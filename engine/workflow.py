@@ -115,6 +115,7 @@ class Ask:
     opened: Callable[[Gate], None] | None = None
     takes_result: bool = False  # A JSON value is an answer by itself.
     unused_feedback: tuple[Decision, ...] = ()  # Feedback with these is kept and warned about, and reaches no model.
+    is_step: bool = True  # False: a person's single step goes on after the answer.
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,10 @@ class Message(StepExecutionLog):
         return self.labels.get("max_loops")
 
     @property
+    def author_name(self) -> str | None:
+        return self.labels.get("author")
+
+    @property
     def execution_info(self) -> dict[str, Any]:
         move = move_of(self.step_id, self.labels)
         return {

@@ -90,6 +90,7 @@ class MessageSerializer(serializers.Serializer):
     result_type = OptionalText()
     cut = serializers.BooleanField(help_text="The model stopped at its output limit.")
     model = OptionalText(help_text="Null if a person wrote it.")
+    author_name = serializers.CharField(allow_null=True, help_text="The person who wrote it.")
     created_at = serializers.DateTimeField()
 
 

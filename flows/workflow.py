@@ -119,6 +119,8 @@ class FlowWorkflow(Workflow):
         step = self.route.steps[self.position.order]
         log = StepExecutionLog(step_id=str(step.number), key=self._key(), title=step.speaker, output=content)
         self._decide(log)
+        if self.run.actor:
+            log.labels["author"] = self.run.actor.get_username()
         record_step(self.run, log)
         self._announce(log)
         self.absorb(log)

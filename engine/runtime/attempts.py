@@ -7,10 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import Any, TypeVar
-
-from pydantic import BaseModel
 
 from engine.budget import Spend
 from engine.llm import ModelSpec, complete, parse_reply, schema_instruction
@@ -118,8 +115,6 @@ class Attempt:
             room = min(room, smaller)
             self.max_tokens = min(self.max_tokens, max(room // 2, 256))
         self.prompt = _fit(task, room, self.pending)
-        if self.prompt.tools and not model.calls_tools:
-            raise GiveUp(f"{model.id} cannot call tools. Replace it with a model that can, and retry.")
         return task
 
     async def _call(self, call: Call, reserve: Callable[["Attempt", Spend, Spend], bool]) -> None:
@@ -137,7 +132,14 @@ class Attempt:
             doorbell.stream(run_id, self.seq, self.step.step_id, self.step.key, clean(text))
 
         request = Request(
-            self.prompt.messages(), self.max_tokens, call.temperature, call.schema, str(self.run.owner_id), self.prompt.tools, call.must_answer, call.grows,
+            self.prompt.messages(),
+            self.max_tokens,
+            call.temperature,
+            call.schema,
+            str(self.run.owner_id),
+            self.prompt.tools,
+            call.must_answer,
+            call.grows,
         )
         self.sent = True
         try:
@@ -176,7 +178,8 @@ def _fit(call: Call, room: int, pending: PendingStep | None) -> Prompt:
     if not extra:
         return prompt
     *earlier, (role, parts) = prompt.turns
-    turns = [*earlier, (role, [*parts, instruction])]
+    # A tool's result follows a turn that was sent with the schema already.
+    turns = [*earlier, (role, parts if role == "tool" or not instruction else [*parts, instruction])]
     if problem:
         turns += [("assistant", [bad_reply or "(nothing)"]), ("user", [problem])]
     return replace(prompt, turns=turns, tokens=prompt.tokens + extra)

@@ -200,7 +200,7 @@ class Claim:
         run.crashes = 0
         if isinstance(following, Ask):
             open_gate(run, following)
-            run.allowance = run.allowance and run.allowance - 1
+            run.allowance = run.allowance and run.allowance - following.is_step
             move(run, On.ASK)
         elif isinstance(following, End):
             if following.save:

@@ -1,4 +1,4 @@
-"""Every write to flows, roles and sessions. Callers have checked that the user may do it."""
+"""Every write to flows, roles and sessions."""
 
 from flows.actions.library import (
     bundled_flow,

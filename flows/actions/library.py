@@ -12,6 +12,7 @@ from flows.definition import word
 from flows.models import Flow, Library, Role
 from flows.validation import parse_flow, refusal
 from flows.yaml_files import load_yaml
+from web.access import Verb, require
 from web.models import User
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -24,8 +25,9 @@ READ_ONLY = ("id", "revision", "created_at", "updated_at")
 Row = TypeVar("Row", Flow, Role)
 
 
-def lock(row: Row, revision: int | None = None) -> Row:
+def lock(user: User, verb: Verb, row: Row, revision: int | None = None) -> Row:
     """The row as it is now, held until the transaction ends. Raises DoesNotExist if it was deleted."""
+    require(user, verb, row)
     row = type(row).objects.select_for_update(no_key=True).get(id=row.id)
     if revision not in (None, row.revision):
         raise Conflict(
@@ -39,7 +41,7 @@ def lock(row: Row, revision: int | None = None) -> Row:
 @transaction.atomic
 def save_flow(*, user: User, data: dict[str, Any], flow: Flow | None = None, revision: int | None = None) -> Flow:
     """Create a flow, or replace one. Its sessions keep the definition that they started with."""
-    flow = lock(flow, revision) if flow else Flow(owner=user, roles=[], revision=0)
+    flow = lock(user, Verb.EDIT, flow, revision) if flow else Flow(owner=user, roles=[], revision=0)
     definition = parse_flow({key: value for key, value in data.items() if word(key) not in READ_ONLY}).as_json()
     # What the flow names already may stay, so that a model that has gone does not block every other change.
     named = {role.get("model") for role in flow.roles}
@@ -58,13 +60,13 @@ def save_flow(*, user: User, data: dict[str, Any], flow: Flow | None = None, rev
 
 @transaction.atomic
 def change_flow(*, user: User, flow: Flow, changes: dict[str, Any], revision: int | None = None) -> Flow:
-    flow = lock(flow, revision)
+    flow = lock(user, Verb.EDIT, flow, revision)
     return save_flow(user=user, data=flow.definition | {word(key): value for key, value in changes.items()}, flow=flow)
 
 
 @transaction.atomic
 def delete_flow(*, user: User, flow: Flow, revision: int | None = None) -> None:
-    lock(flow, revision).delete()
+    lock(user, Verb.OWN, flow, revision).delete()
 
 
 def ensure_library(*, user: User) -> None:
@@ -96,7 +98,7 @@ def _bundled(name: str) -> dict[str, Any]:
 @transaction.atomic
 def save_role(*, user: User, role: Role | None = None, revision: int | None = None, **fields: Any) -> Role:
     """Create a role, or change the named fields of one."""
-    role = lock(role, revision) if role else Role(owner=user, revision=0)
+    role = lock(user, Verb.EDIT, role, revision) if role else Role(owner=user, revision=0)
     if fields.get("model", role.model) != role.model:
         fields["model"] = choose_model(fields["model"]).id if fields["model"] else ""
     for name, value in fields.items():
@@ -108,4 +110,4 @@ def save_role(*, user: User, role: Role | None = None, revision: int | None = No
 
 @transaction.atomic
 def delete_role(*, user: User, role: Role, revision: int | None = None) -> None:
-    lock(role, revision).delete()
+    lock(user, Verb.OWN, role, revision).delete()

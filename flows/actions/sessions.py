@@ -17,7 +17,8 @@ from flows.actions.library import lock
 from flows.definition import word
 from flows.models import KIND, Flow, Role, Session
 from flows.workflow import FlowWorkflow
-from web.models import User
+from web.access import Verb, require
+from web.models import Share, User
 
 
 @transaction.atomic
@@ -32,7 +33,7 @@ def start_session(
     budget: Budget | None = None,
 ) -> Session:
     # The lock keeps the flow from being deleted before the session points at it.
-    flow = lock(flow)
+    flow = lock(user, Verb.VIEW, flow)
     definition = flow.definition | {"roles": _cast(user, flow.roles, cast or {})}
     _require_models(definition["roles"])
     status = Status.QUEUED if autoplay else Status.PAUSED
@@ -68,6 +69,7 @@ def _require_models(roles: list[dict[str, Any]]) -> None:
 
 def run_next_step(*, user: User, session: Session) -> tuple[Run, int]:
     """Let a paused session play one step. Also gives the number of its last step log before that step."""
+    require(user, Verb.EDIT, session)
     with command(session.run_id, user) as run:
         if run.status == Status.PAUSED:
             allow_one_step(run)
@@ -91,6 +93,7 @@ def branch_session(
     budget: Budget | None = None,
 ) -> Session:
     """A new session that goes on after a message. A rewritten message is judged again by its loop's exit condition."""
+    require(user, Verb.EDIT, session)
     # The lock keeps the origin, and so its blobs, from being deleted halfway through the copy.
     origin = lock_run(session.run_id)
     flow = Flow.objects.select_for_update(no_key=True).filter(id=session.flow_id).first() if session.flow_id else None
@@ -108,6 +111,8 @@ def branch_session(
         branch = Session.objects.create(
             run=run, flow=flow, definition=session.definition, topic=session.topic, origin=session
         )
+        if user.pk != origin.owner_id:
+            _carry_shares(origin, run)
         # Copies keep their numbers, which the stored prompts refer to.
         logs = list(kept.order_by("number"))
         for log in logs:
@@ -123,3 +128,9 @@ def branch_session(
             # Nothing is left to step through, so let it end.
             allow_one_step(run)
     return branch
+
+
+def _carry_shares(origin: Run, run: Run) -> None:
+    """A colleague's branch is the owner's, so it must be shared as its origin is, or its maker could not open it."""
+    shares = Share.objects.filter(kind="run", target_id=origin.id).values("owner_id", "user_id", "group_id", "role")
+    Share.objects.bulk_create([Share(kind="run", target_id=run.id, **share) for share in shares])

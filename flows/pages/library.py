@@ -16,7 +16,7 @@ from flows.pages import diagram
 from flows.validation import parse_flow
 from flows.workflow import TASKS
 from flows.yaml_files import dump_yaml
-from web.access import Verb
+from web.access import Verb, may
 from web.downloads import download
 from web.shell import PageRequest, page, page_action, paged
 
@@ -31,8 +31,10 @@ BLANK = {
 @page
 def flows(request: PageRequest) -> HttpResponse:
     ensure_library(user=request.user)
-    rows = FLOWS.visible_to(request.user).order_by("-id")
-    return render(request, "flows/flows.html", {"flows": paged(request, rows)})
+    rows = FLOWS.visible_to(request.user).select_related("owner").order_by("-id")
+    shown = paged(request, rows)
+    editable = FLOWS.open_to(request.user, Verb.EDIT).filter(id__in=[flow.id for flow in shown])
+    return render(request, "flows/flows.html", {"flows": shown, "editable": set(editable.values_list("id", flat=True))})
 
 
 @page
@@ -43,6 +45,7 @@ def editor(request: PageRequest, flow_id: UUID | None = None, copy: bool = False
         definition = definition | {"name": f"{flow.name[:190]} (copy)"}
     context = {
         "flow": None if copy else flow,
+        "editable": copy or not flow or may(request.user, Verb.EDIT, flow),
         "definition": definition,
         "tasks": {task: TASKS[task] for task in get_args(get_args(TaskType)[0])},
         "personas": list(ROLES.visible_to(request.user).order_by("name").values(*PERSONA_FIELDS)),

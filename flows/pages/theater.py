@@ -10,12 +10,13 @@ from django.urls import path
 
 from engine.models import Gate
 from engine.store.stored_prompts import read_prompt
-from flows.access import SESSIONS
+from flows.access import FLOWS, SESSIONS
 from flows.definition import FlowDefinition
 from flows.loops import Route
 from flows.models import Message, Session, move_of
 from flows.pages import diagram
 from web.access import Verb
+from web.models import User
 from web.shell import PageRequest, page, paged
 
 TURNS = 50
@@ -48,9 +49,20 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
         "turns": [(message, hues[message.title], *_verdict(message, route)) for message in shown],
         "coming": None if order is None else _coming(session, route, order, hues),
         "diagram": diagram.draw(flow, order),
-        "branches": session.branches.select_related("run").defer("definition", "topic").order_by("-run_id")[:20],
     }
-    return render(request, "flows/theater.html", context)
+    return render(request, "flows/theater.html", context | _relatives(request.user, session))
+
+
+def _relatives(user: User, session: Session) -> dict[str, Any]:
+    """A share of a session opens neither its flow nor the other branches."""
+    visible = SESSIONS.visible_to(user)
+    verbs = (verb for verb in (Verb.EDIT, Verb.VIEW) if FLOWS.open_to(user, verb).filter(id=session.flow_id).exists())
+    branches = visible.filter(origin=session).select_related("run").defer("definition", "topic")
+    return {
+        "flow_link": next((verb.name.capitalize() for verb in verbs), None),
+        "shows_origin": session.origin_id and visible.filter(pk=session.origin_id).exists(),
+        "branches": branches.order_by("-run_id")[:20],
+    }
 
 
 def _verdict(message: Message, route: Route) -> tuple[str, bool | None]:
