@@ -7057,10 +7057,16 @@ components:
           - string
           - 'null'
           description: Null if a person wrote it.
+        author_name:
+          type:
+          - string
+          - 'null'
+          description: The person who wrote it.
         created_at:
           type: string
           format: date-time
       required:
+      - author_name
       - content
       - created_at
       - cut

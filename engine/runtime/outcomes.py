@@ -12,6 +12,7 @@ from engine.events import RetryScheduled, StepCompleted, StepFailed, StepSuperse
 from engine.llm.errors import FitSmaller, ModelError, NeedsRepair, TryAgain
 from engine.models import Outcome, PendingStep, Run, StepKind
 from engine.runtime.attempts import Attempt
+from engine.store.clock import clock
 from engine.store.commit import append_log
 from engine.store.stored_prompts import store_calls, store_prompt
 from engine.text.clean import clean
@@ -106,7 +107,7 @@ def _schedule(run: Run, attempt: Attempt, step: Step, row: PendingStep, error: E
         elif isinstance(error, TryAgain | DatabaseError) and faults < MAX_TRIES:
             delay = settings.RETRY_SECONDS * 2 ** (faults - 1) * random.uniform(0.8, 1.2)
 
-    row.next_try_at = None if delay is None else timezone.now() + timedelta(seconds=delay)
+    row.next_try_at = None if delay is None else clock.now() + timedelta(seconds=delay)
     row.save()
     if delay is not None:
         emit(run, RetryScheduled(row.step_id, row.key, row.attempts + row.repairs, round(delay, 3), cause))
