@@ -13,7 +13,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
-from engine.llm.specs import ModelSpec, parse_models
+from engine.llm import ModelSpec, load_providers, parse_models
 from engine.text.decoding import decode
 
 # A value is literal, so that a Windows path or a password with `$` or `#` in it stays as it was typed.
@@ -123,6 +123,7 @@ def secret_key(folder: Path) -> str:
 
 def models() -> list[ModelSpec]:
     try:
+        load_providers(text("LOOPWRIGHT_PROVIDERS"))
         return parse_models(text("LOOPWRIGHT_MODELS"))
     except ValueError as error:
         raise ImproperlyConfigured(str(error)) from None

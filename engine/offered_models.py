@@ -12,7 +12,10 @@ def offered_models() -> list[ModelSpec]:
 
 
 def find_model(model_id: str) -> ModelSpec | None:
-    return next((model for model in offered_models() if model.id == model_id), None)
+    """An alias may be written with its provider in front, as other models are."""
+    models = offered_models()
+    exact = next((model for model in models if model.id == model_id), None)
+    return exact or next((model for model in models if f"{model.provider}:{model.id}" == model_id), None)
 
 
 def choose_model(model_id: str | None, *, field: str = "model") -> ModelSpec:

@@ -1,34 +1,21 @@
 """One model call, whatever the provider."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import difflib
 from dataclasses import replace
 
-from engine.llm import hosted, local
-from engine.llm.errors import GiveUp, ModelError
-from engine.llm.reasoning import AnswerStream, split_reasoning
-from engine.llm.specs import PROVIDER_LIMITS, Limits, ModelSpec
+from engine.llm.errors import GiveUp, ModelError, UnknownModel
+from engine.llm.hosted.call import served_models
+from engine.llm.replies.reasoning import AnswerStream, split_reasoning
+from engine.llm.specs import ModelSpec
 from engine.llm.types import ChatMessage, OnText, Reply, Request
 from engine.text.clean import clean
 
-Provider = Callable[[ModelSpec, Request, OnText], Awaitable[Reply]]
 CHECK_SECONDS = 60
+NAMES_SHOWN = 20
 
-_providers: dict[str, Provider] = {
-    "openai": hosted.complete,
-    "anthropic": hosted.complete,
-    "gemini": hosted.complete,
-    "ollama": hosted.complete,
-    "local": local.complete,
-}
-# By model, how many replies in a row had only a closing tag. Two show that its chat template opens <think> for it.
+# By model, how many replies in a row had only a closing tag. Two show that its server leaves reasoning in the text.
 _lone_closing_tags: dict[str, int] = {}
-
-
-def register_provider(name: str, provider: Provider) -> None:
-    """Serve `name:…` models with an async function shaped like `complete`. Call it before `parse_models`."""
-    _providers[name.lower()] = provider
-    PROVIDER_LIMITS.setdefault(name.lower(), Limits())
 
 
 async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply:
@@ -36,18 +23,21 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
 
     What was streamed is a preview. Only the returned text is the answer.
     """
+    if request.tools and not model.calls_tools:
+        raise GiveUp(f"{model.id} cannot call tools. Pick another model.")
     stream = AnswerStream(on_text, in_reasoning=_lone_closing_tags.get(model.id, 0) >= 2)
     try:
-        reply = await _providers[model.provider](model, request, stream.feed)
+        reply = await model.record.complete(model, request, stream.feed)
     except ModelError as error:
         error.args = (clean(str(error)),)
         raise
-    parts = split_reasoning(_storable(reply.text))
+    parts = split_reasoning(_storable(reply.text), opened=model.opens_think and not reply.reasoning)
     _lone_closing_tags[model.id] = _lone_closing_tags.get(model.id, 0) + 1 if parts.closed_only else 0
     reasoning = _storable(reply.reasoning) + parts.reasoning
-    if not parts.answer or parts.answer.isspace():
+    if parts.answer and not parts.answer.isspace():
+        stream.finish(parts.answer)
+    elif not reply.tool_calls:
         raise GiveUp(_why_empty(model, request, reply.cut, bool(reasoning)), usage=reply.usage)
-    stream.finish(parts.answer)
     if parts.answer is reply.text and reasoning == reply.reasoning:
         return reply
     return replace(reply, text=parts.answer, reasoning=reasoning)
@@ -55,16 +45,29 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
 
 async def check(model: ModelSpec) -> str | None:
     """Make one tiny call. None if the model works, else what to fix. A local model is downloaded if need be."""
-    request = Request([ChatMessage("user", "Say OK.")], max_tokens=16)
+    # With the real output limit, which a server may refuse.
+    request = Request([ChatMessage("user", "Say OK.")], model.max_output)
+    written: list[str] = []
     try:
-        # The provider is called directly: a reasoning model that spends 16 tokens on no text still works.
-        async with asyncio.timeout(None if model.provider == "local" else CHECK_SECONDS):
-            await _providers[model.provider](model, request, lambda text: None)
+        # The provider is called directly: a model that sends only reasoning still works.
+        async with asyncio.timeout(None if model.record.built_in_runtime else CHECK_SECONDS):
+            await model.record.complete(model, request, written.append)
     except TimeoutError:
-        return f"{model.id} did not answer within {CHECK_SECONDS} s. Check that its server is running and not busy."
+        if not written:
+            return f"{model.id} did not answer within {CHECK_SECONDS} s. Check that its server is running and not busy."
+    except UnknownModel as error:
+        return clean(f"{error} {_offer(model, await served_models(model))}".strip())
     except ModelError as error:
         return clean(str(error))
     return None
+
+
+def _offer(model: ModelSpec, names: list[str]) -> str:
+    if not names:
+        return ""
+    nearest = difflib.get_close_matches(model.name, names, NAMES_SHOWN, cutoff=0)
+    more = f" and {len(names) - len(nearest)} more" if len(names) > len(nearest) else ""
+    return f"It offers {', '.join(nearest)}{more}."
 
 
 def _storable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Where each provider's server is and how to sign in, read from the environment at each call."""
+"""Where a model's server is, how to sign in and how long to wait, read from the environment at each call."""
 
 import math
 import os
@@ -7,38 +7,41 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from engine.llm.errors import GiveUp
-from engine.llm.specs import ModelSpec
+from engine.llm.registry import Service
+from engine.llm.specs import ModelSpec, web_address
 
 DEFAULT_TIMEOUT = 300.0  # A reasoning model can think for minutes before its first byte.
-OLLAMA_PORT = 11434
-
-# Provider: the variable for its address, the default address, and the variables for its key.
-_SETTINGS = {
-    "openai": ("OPENAI_BASE_URL", "https://api.openai.com/v1", ("OPENAI_API_KEY",)),
-    "anthropic": ("ANTHROPIC_BASE_URL", "https://api.anthropic.com", ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")),
-    "gemini": (
-        "GEMINI_BASE_URL",
-        "https://generativelanguage.googleapis.com/v1beta/openai",
-        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    ),
-    "ollama": ("OLLAMA_HOST", f"http://127.0.0.1:{OLLAMA_PORT}", ("OLLAMA_API_KEY",)),
-}
+DEFAULT_DEADLINE = 3600.0
 
 
 @dataclass(frozen=True)
 class Endpoint:
-    provider: str
+    service: Service = field(compare=False, repr=False)
     url: str = field(repr=False)
     key: str = field(repr=False)
-    url_variable: str
+    url_variable: str  # These two say, for a message, where each is set.
     key_variable: str
     is_vendor: bool  # The provider's own service, not a server that speaks its protocol.
+    is_usual: bool  # The provider's variables chose it, not the model's own `url=`.
 
     @property
     def address(self) -> str:
         """The URL without any password or query, fit for a message."""
         parts = urlsplit(self.url)
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """The key, as OpenAI-style servers take it. Azure has a header of its own."""
+        if not self.key:
+            return {}
+        is_azure = "api-version=" in self.url or ".azure." in (urlsplit(self.url).hostname or "")
+        return {"Authorization": f"Bearer {self.key}"} | ({"api-key": self.key} if is_azure else {})
+
+    def url_of(self, path: str) -> str:
+        """A route's URL, with any query kept at the end. `/v1/…` and `/api/…` start at the server's root."""
+        base, mark, query = self.url.partition("?")
+        return (base.removesuffix("/v1") if path.startswith(("/v1/", "/api/")) else base) + path + mark + query
 
     def redact(self, text: str) -> str:
         """Servers echo keys in their errors, whole or partly masked."""
@@ -49,45 +52,47 @@ class Endpoint:
 
 
 def find_endpoint(model: ModelSpec) -> Endpoint:
-    url_variable, default_url, key_variables = _SETTINGS[model.provider]
-    url = os.environ.get(url_variable, "").strip().rstrip("/") or default_url
+    service = model.record.service
+    if service is None:
+        raise GiveUp(f"{model.id} is not served over HTTP.")
+    url_variable = "its url= in LOOPWRIGHT_MODELS" if model.url else service.url_variable
     try:
-        if model.provider == "ollama":
-            url = _ollama_url(url)
-        parts = urlsplit(url)
-        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", url):
-            raise ValueError
+        url = model.url or web_address(service, _variable(url_variable).rstrip("/") or service.default_url)
     except ValueError:
-        raise GiveUp(f"{url_variable} is not a web address. Set it to one like {default_url}.") from None
-    if model.provider == "anthropic":
-        url = url.removesuffix("/v1")
+        raise GiveUp(f"{url_variable} is not a web address. Set it to one like {service.default_url}.") from None
 
-    key_variable = next((name for name in key_variables if os.environ.get(name, "").strip()), key_variables[0])
-    key = os.environ.get(key_variable, "").strip()
-    is_vendor = model.provider != "ollama" and parts.hostname == urlsplit(default_url).hostname
+    # The provider's usual key is for its usual address alone.
+    names = (model.key_variable,) if model.key_variable else () if model.url else service.key_variables
+    key_variable = next(filter(_variable, names), names[0] if names else "a variable, named by its key= option,")
+    key = _variable(key_variable) if names else ""
+    is_vendor = service.has_vendor and urlsplit(url).hostname == urlsplit(service.default_url).hostname
+    if model.key_variable and not key:
+        raise GiveUp(f"{model.id} needs a key. Set {key_variable}.")
     if is_vendor and not key:
         raise GiveUp(f"{model.id} needs a key. Set {key_variable}, or set {url_variable} to a server of your own.")
     if not (key.isascii() and key.isprintable()):
         raise GiveUp(f"{key_variable} holds a character that no key has. Copy the key again.")
-    return Endpoint(model.provider, url, key, url_variable, key_variable, is_vendor)
+    return Endpoint(service, url, key, url_variable, key_variable, is_vendor, is_usual=not model.url)
 
 
 def stall_timeout() -> float:
-    value = os.environ.get("LOOPWRIGHT_MODEL_TIMEOUT", "").strip()
+    return _seconds("LOOPWRIGHT_MODEL_TIMEOUT", DEFAULT_TIMEOUT)
+
+
+def call_deadline() -> float:
+    """An operator who allows long silences has a slow model, so the default grows with them."""
+    return _seconds("LOOPWRIGHT_MODEL_DEADLINE", DEFAULT_DEADLINE * max(stall_timeout() / DEFAULT_TIMEOUT, 1))
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def _seconds(name: str, default: float) -> float:
     try:
-        seconds = float(value or DEFAULT_TIMEOUT)
+        seconds = float(_variable(name) or default)
     except ValueError:
         seconds = 0
     if not 0 < seconds < math.inf:
-        raise GiveUp(f"LOOPWRIGHT_MODEL_TIMEOUT must be a number of seconds above 0, not {value!r}.")
+        raise GiveUp(f"{name} must be a number of seconds above 0, not {_variable(name)!r}.")
     return seconds
-
-
-def _ollama_url(host: str) -> str:
-    """Ollama's own clients accept `host`, `host:port`, `:port` or a URL."""
-    if "://" not in host:
-        parts = urlsplit(f"http://{host}")
-        name = parts.hostname or "127.0.0.1"
-        host = f"http://{f'[{name}]' if ':' in name else name}:{parts.port or OLLAMA_PORT}{parts.path}"
-    # The server's "listen everywhere" address is often left in the variable, and Windows cannot connect to it.
-    return host.replace("://0.0.0.0", "://127.0.0.1").removesuffix("/v1") + "/v1"

@@ -31,6 +31,10 @@ class GiveUp(ModelError):
     """Trying again cannot help. The message says what to change."""
 
 
+class UnknownModel(GiveUp):
+    """The server has no model of that name."""
+
+
 class NeedsRepair(Exception):
     """The reply cannot be used. The message is written for the model, which is asked to try again."""
 

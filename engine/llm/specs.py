@@ -3,36 +3,23 @@
 import math
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from urllib.parse import unquote, urlsplit
 
 from engine.llm.prices import Listing, find_listing
+from engine.llm.registry import PROVIDERS, ProviderRecord, Service
 from engine.llm.types import Usage
 
 STARTER = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
-STARTER_NOTICE = (
-    "The starter model is tiny: it shows how Loopwright works, but it writes poorly. "
-    "For real work, set LOOPWRIGHT_MODELS=openai:gpt-5 and OPENAI_API_KEY, or name any other strong model."
-)
 MIN_CONTEXT = 256
 
-
-@dataclass(frozen=True)
-class Limits:
-    context: int = 128_000
-    output: int = 16_384
-
-
-# A server that has less room says so, and the prompt is fitted again. Ollama alone cuts silently, so it starts low.
-PROVIDER_LIMITS = {
-    "openai": Limits(),
-    "anthropic": Limits(200_000, 32_000),
-    "gemini": Limits(1_000_000, 32_768),
-    "ollama": Limits(4096),
-    "local": Limits(8192, 2048),
-}
-_STARTER_LIMITS = Limits(2048, 320)
-_OPENAI_REASONING_LIMITS = Limits(200_000, 32_768)  # Their reasoning counts as output.
+_OPTIONS = ("context", "max_output", "price", "as", "tools", "opens_think")
+_SERVICE_OPTIONS = ("url", "key", "api", "effort")
+# Their chat templates write <think> into the prompt, so a reply has only the closing tag.
+_OPENS_THINK = re.compile(r"deepseek-r1|qwq|thinking|qwen3\.[5-9]", re.IGNORECASE)
+# Google advises against any other temperature from Gemini 3 on: a low one makes it loop.
+_OWN_TEMPERATURE = re.compile(r"gemini-([3-9]|\d\d|[a-z-]+-latest)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -43,21 +30,35 @@ class ModelSpec:
     max_output: int
     stated_price: tuple[float, float] | None = None
     calls_tools: bool = False
+    alias: str = ""
+    url: str = field(default="", repr=False)  # Its own server, in place of the provider's.
+    key_variable: str = ""
+    api: str = ""
+    effort: str = ""
+    opens_think: bool = False
 
     @cached_property
     def id(self) -> str:
-        return f"{self.provider}:{self.name}"
+        return self.alias or f"{self.provider}:{self.name}"
+
+    @property
+    def record(self) -> ProviderRecord:
+        return PROVIDERS[self.provider]
 
     @property
     def is_starter(self) -> bool:
-        return self.id.lower() == STARTER.lower()
+        return f"{self.provider}:{self.name}".lower() == STARTER.lower()
 
-    @cached_property
+    @property
+    def takes_temperature(self) -> bool:
+        return not _OWN_TEMPERATURE.search(self.name)
+
+    @property
     def price(self) -> tuple[float, float] | None:
-        """Dollars per million tokens, in and out. The first look-up loads the price list, which takes 0.3 s."""
+        """Dollars per million tokens, in and out, now. The first look-up loads the price list, which takes 0.3 s."""
         if self.stated_price is not None:
             return self.stated_price
-        if self.provider == "local":
+        if self.record.built_in_runtime:
             return (0.0, 0.0)
         return self._listing.price if self._listing else None
 
@@ -65,9 +66,9 @@ class ModelSpec:
         """Dollars. A listed price counts cached input and long-prompt tiers; a stated price is flat."""
         if self._listing:
             return self._listing.cost(usage)
-        if self.price is None:
+        if (price := self.price) is None:
             return None
-        return (usage.input_tokens * self.price[0] + usage.output_tokens * self.price[1]) / 1e6
+        return (usage.input_tokens * price[0] + usage.output_tokens * price[1]) / 1e6
 
     def with_context(self, context: int) -> "ModelSpec":
         """The same model in a smaller context, with its output limit shrunk to match."""
@@ -75,55 +76,96 @@ class ModelSpec:
 
     @cached_property
     def _listing(self) -> Listing | None:
-        return find_listing(self.provider, self.name) if self.stated_price is None else None
+        record = self.record
+        if self.stated_price is not None or not (record.listed_as and record.service):
+            return None
+        url = self.url or os.environ.get(record.service.url_variable, "").strip()
+        return find_listing(record.listed_as, self.name, url)
 
 
-def parse_models(text: str) -> list[ModelSpec]:
+def parse_models(text: str, *, variable: str = "LOOPWRIGHT_MODELS") -> list[ModelSpec]:
     """Read `provider:name?option=value&…`, comma-separated. No entries means the starter."""
     models: dict[str, ModelSpec] = {}
     for entry in [part.strip() for part in re.split(r"[,\n]", text) if part.strip()] or [STARTER]:
         try:
             model = _parse_entry(entry)
             if models.setdefault(model.id, model) != model:
-                raise ValueError("the model is listed twice, with different options")
+                raise ValueError(f"{model.id} is listed twice, with different options; give each its own as=ALIAS")
         except ValueError as error:
-            raise ValueError(f"LOOPWRIGHT_MODELS has {entry.partition('?')[0]!r}, but {error}.") from None
+            raise ValueError(f"{variable} has {re.split('[?&]', entry)[0]!r}, but {error}.") from None
     return list(models.values())
+
+
+def web_address(service: Service, text: str) -> str:
+    """The address as a URL, or ValueError."""
+    parts = urlsplit(text and service.read_url(text))
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or re.search(r"\s", text):
+        raise ValueError
+    return parts._replace(path=parts.path.rstrip("/"), fragment="").geturl()
 
 
 def _parse_entry(entry: str) -> ModelSpec:
     head, _, query = entry.partition("?")
     provider, _, name = (part.strip() for part in head.partition(":"))
-    provider = provider.lower()
-    if provider not in PROVIDER_LIMITS or not name:
-        raise ValueError(f"a model is written PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDER_LIMITS)}")
-    if provider != "local" and re.search(r"\s", name):
+    record = PROVIDERS.get(provider.lower())
+    if not record or not name:
+        raise ValueError(f"a model is written PROVIDER:NAME, where PROVIDER is one of {', '.join(PROVIDERS)}")
+    if not record.built_in_runtime and re.search(r"\s", name):
         raise ValueError("a name has no spaces; put commas between models")
-    options = {}
-    for pair in filter(str.strip, query.split("&")):
-        option, _, value = (part.strip().lower() for part in pair.partition("="))
-        if option not in ("context", "max_output", "price"):
-            raise ValueError(f"{option!r} is not an option; the options are context, max_output and price")
-        options[option] = value
+    if re.search(r"&\w+=", name):
+        raise ValueError("a ? must come before its first option")
+    options = _read_options(query, _OPTIONS + _SERVICE_OPTIONS if record.service else _OPTIONS)
 
-    limits = _default_limits(provider, name)
+    limits = record.limits(name)
     context = _tokens(options, "context", MIN_CONTEXT) or limits.context
     max_output = _tokens(options, "max_output", 1) or min(limits.output, context // 4)
     if max_output > context // 2:
         raise ValueError(f"max_output may be at most half of the context, which is {context} tokens")
-    price = _price(options["price"]) if "price" in options else None
-    return ModelSpec(provider, name, context, max_output, price, calls_tools=provider != "local")
+    if "as" in options and not re.fullmatch(r"[\w.:/-]{1,100}", options["as"]):
+        raise ValueError("as must be a name of up to 100 letters, digits and . : / - _")
+    tools = _choice(options, "tools", ("yes", "no") if record.calls_tools else ("no",))
+    opens_think = _choice(options, "opens_think", ("yes", "no"))
+    model = ModelSpec(
+        record.name,
+        name,
+        context,
+        max_output,
+        _price(options["price"]) if "price" in options else None,
+        calls_tools=record.calls_tools and tools != "no",
+        alias=options.get("as", ""),
+        opens_think=opens_think == "yes" if opens_think else bool(_OPENS_THINK.search(name)),
+    )
+    return _with_service(model, record.service, options) if record.service else model
 
 
-def _default_limits(provider: str, name: str) -> Limits:
-    if f"{provider}:{name}".lower() == STARTER.lower():
-        return _STARTER_LIMITS
-    if provider == "openai" and re.match(r"(o\d|gpt-[5-9])(?!.*chat)", name):
-        return _OPENAI_REASONING_LIMITS
-    served = os.environ.get("OLLAMA_CONTEXT_LENGTH", "").strip()
-    if provider == "ollama" and served.isdecimal() and int(served) >= MIN_CONTEXT:
-        return Limits(int(served))
-    return PROVIDER_LIMITS[provider]
+def _read_options(query: str, known: tuple[str, ...]) -> dict[str, str]:
+    options = {}
+    for pair in filter(str.strip, query.split("&")):
+        option, _, value = (part.strip() for part in pair.partition("="))
+        if option.lower() not in known:
+            raise ValueError(f"{option!r} is not an option; the options are {', '.join(known)}")
+        options[option.lower()] = value
+    return options
+
+
+def _with_service(model: ModelSpec, service: Service, options: dict[str, str]) -> ModelSpec:
+    """An error quotes neither the address nor the key, since either can hold a secret."""
+    url = options.get("url")
+    if url is not None:
+        try:
+            url = web_address(service, url.replace("%26", "&") if "://" in url else unquote(url))
+        except ValueError:
+            raise ValueError("url must be a web address, such as http://127.0.0.1:8080/v1") from None
+    if "key" in options and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", options["key"]):
+        raise ValueError("key must be the name of the variable that holds the key, in capitals, such as key=MY_KEY")
+    api, effort = _choice(options, "api", service.apis), _choice(options, "effort", service.efforts)
+    return replace(model, url=url or "", key_variable=options.get("key", ""), api=api, effort=effort)
+
+
+def _choice(options: dict[str, str], option: str, choices: tuple[str, ...]) -> str:
+    if option in options and options[option].lower() not in choices:
+        raise ValueError(f"{option} must be {' or '.join(choices)} for this provider, not {options[option]!r}")
+    return options.get(option, "").lower()
 
 
 def _tokens(options: dict[str, str], option: str, least: int) -> int | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
 
-from engine.llm.reasoning import split_reasoning
+from engine.llm import split_reasoning
 from projects.code.syntax import is_checked
 from projects.edits import foreign
 from projects.edits.labels import Label, Labels, gives_file

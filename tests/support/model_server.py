@@ -1,4 +1,4 @@
-"""A scripted model server on loopback that speaks streaming OpenAI chat completions and Anthropic messages.
+"""A scripted model server on loopback that speaks each hosted protocol, and refuses what real ones refuse.
 
 As a process, for benchmarks: `python -m tests.support.model_server --help`. It prints its URL and serves until ended.
 """
@@ -11,6 +11,11 @@ import time
 import traceback
 from collections import deque
 from dataclasses import dataclass, field
+
+from tests.support.model_rules import Rules
+from tests.support.model_wires import wire_for
+
+SERVED = ("scripted", "scripted-large")  # What it lists. It answers to any name.
 
 
 @dataclass
@@ -30,6 +35,8 @@ class Answer:
     refusal: str = ""
     error: dict | None = None  # Sent inside the stream, after the text, in place of a finish reason.
     drop: bool = False  # Close the socket after the text.
+    tool_calls: list | tuple = ()  # (name, arguments) pairs. Arguments that are a str are sent as they are.
+    endless: str | None = None  # After the text, this piece is sent for ever; an empty one as a keep-alive.
 
     def pieces(self):
         if isinstance(self.chunks, list):
@@ -63,89 +70,39 @@ class Recorded:
         return self.body.get("model")
 
     @property
+    def route(self):
+        return self.path.partition("?")[0]
+
+    @property
     def messages(self):
+        """As they were sent, after any system text."""
         system = [{"role": "system", "content": self.body["system"]}] if self.body.get("system") else []
-        return system + self.body.get("messages", [])
+        return system + self.body.get("messages", self.body.get("input", []))
+
+    @property
+    def parts(self):
+        """The messages, with each block of a message on its own."""
+        return [
+            part
+            for message in self.messages
+            for part in (message["content"] if isinstance(message.get("content"), list) else [message])
+        ]
 
     @property
     def text(self):
-        return "\n".join(message["content"] for message in self.messages)
+        """What was said, tool results included."""
+        return "\n".join(part.get("content") or part.get("text") or part.get("output") or "" for part in self.parts)
 
+    @property
+    def tools(self):
+        """The names offered, with their dots."""
+        return [tool.get("function", tool)["name"].replace("__", ".") for tool in self.body.get("tools", ())]
 
-class OpenAIWire:
-    def __init__(self, answer, input_tokens):
-        self.answer, self.input_tokens = answer, input_tokens
-
-    def event(self, delta=None, finish=None, written=None):
-        data = {"id": "scripted", "object": "chat.completion.chunk", "created": 0, "model": "scripted", "choices": []}
-        if delta is not None:
-            data["choices"] = [{"index": 0, "delta": delta, "finish_reason": finish}]
-        if written is not None:
-            data["usage"] = {
-                "prompt_tokens": self.input_tokens,
-                "completion_tokens": written,
-                "total_tokens": self.input_tokens + written,
-                "prompt_tokens_details": {"cached_tokens": self.answer.cached},
-            }
-        return f"data: {json.dumps(data)}\n\n"
-
-    def opening(self):
-        events = self.event({"role": "assistant", "content": ""})
-        if self.answer.reasoning:
-            events += self.event({self.answer.reasoning_field: self.answer.reasoning})
-        if self.answer.refusal:
-            events += self.event({"refusal": self.answer.refusal})
-        return events
-
-    def piece(self, text, written):
-        return self.event({"content": text}, written=written if self.answer.running_usage else None)
-
-    def closing(self, written):
-        if self.answer.error:
-            return f"data: {json.dumps({'error': self.answer.error})}\n\n"
-        if not self.answer.finish:
-            return "data: [DONE]\n\n"
-        usage = self.event(written=written) if self.answer.usage else ""
-        return self.event({}, self.answer.finish) + usage + "data: [DONE]\n\n"
-
-
-class AnthropicWire(OpenAIWire):
-    STOPS = {"stop": "end_turn", "length": "max_tokens", "content_filter": "refusal"}
-
-    def named(self, kind, **data):
-        return f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n"
-
-    def opening(self):
-        message = {"id": "scripted", "type": "message", "role": "assistant", "model": "scripted", "content": []}
-        if self.answer.usage:
-            cached = self.answer.cached
-            fresh = self.input_tokens - cached
-            message["usage"] = {"input_tokens": fresh, "cache_read_input_tokens": cached, "output_tokens": 1}
-        events = self.named("message_start", message=message) + self.named("ping")
-        self.index = 0
-        if self.answer.reasoning:
-            thought = {"type": "thinking_delta", "thinking": self.answer.reasoning}
-            events += self.named("content_block_start", index=0, content_block={"type": "thinking", "thinking": ""})
-            events += self.named("content_block_delta", index=0, delta=thought)
-            events += self.named("content_block_stop", index=0)
-            self.index = 1
-        return events + self.named("content_block_start", index=self.index, content_block={"type": "text", "text": ""})
-
-    def piece(self, text, written):
-        events = self.named("content_block_delta", index=self.index, delta={"type": "text_delta", "text": text})
-        if self.answer.running_usage:
-            events += self.named("message_delta", delta={}, usage={"output_tokens": written})
-        return events
-
-    def closing(self, written):
-        if self.answer.error:
-            return self.named("error", error=self.answer.error)
-        events = self.named("content_block_stop", index=self.index)
-        if not self.answer.finish:
-            return events
-        stop = "refusal" if self.answer.refusal else self.STOPS.get(self.answer.finish, self.answer.finish)
-        usage = {"usage": {"output_tokens": written}} if self.answer.usage else {}
-        return events + self.named("message_delta", delta={"stop_reason": stop}, **usage) + self.named("message_stop")
+    @property
+    def tool_results(self):
+        kinds = ("tool", "tool_result", "function_call_output")
+        results = [part for part in self.parts if part.get("role", part.get("type")) in kinds]
+        return [part.get("content", part.get("output")) for part in results]
 
 
 class Connection(asyncio.Protocol):
@@ -203,10 +160,10 @@ class Connection(asyncio.Protocol):
         pieces = answer.pieces()
         counted = (len(self.request.text) // 4 + 1, sum(map(len, pieces)) // 4 + 1)
         read, written = answer.usage if isinstance(answer.usage, tuple) else counted
-        wire = (AnthropicWire if self.request.path.endswith("/messages") else OpenAIWire)(answer, read)
-        self.transport.write(
-            b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"
-        )
+        wire = wire_for(self.request)(answer, read, self.request)
+        if answer.tool_calls:
+            self.server._rules.remember(self.request, wire)
+        self.transport.write(b"HTTP/1.1 200 OK\r\ncontent-type: %s\r\ntransfer-encoding: chunked\r\n\r\n" % wire.TYPE)
         self.send(wire.opening())
         due = time.monotonic()
         for sent in range(len(pieces) + 1):
@@ -219,6 +176,9 @@ class Connection(asyncio.Protocol):
                     # On a schedule, so that a busy server does not make the whole answer slower.
                     due += answer.interval
                     await asyncio.sleep(due - time.monotonic())
+        while answer.endless is not None:
+            self.send(wire.piece(answer.endless, written) if answer.endless else wire.KEEP_ALIVE)
+            await asyncio.sleep(answer.interval or 0.001)
         if answer.drop:
             self.transport.close()
             return
@@ -226,7 +186,7 @@ class Connection(asyncio.Protocol):
 
     def send(self, events, last=False):
         data = events.encode()
-        if not self.transport.is_closing():
+        if (data or last) and not self.transport.is_closing():
             self.transport.write(b"%x\r\n%s\r\n%s" % (len(data), data, b"0\r\n\r\n" if last else b""))
 
 
@@ -236,6 +196,8 @@ class ModelServer:
     def __init__(self, port=0, record=True):
         self.port, self.record = port, record
         self.requests = []
+        self.refused = []  # Why each request that broke a provider's rules was refused. It used up no answer.
+        self._rules = Rules()
         self._count = self._generation = 0
         self._queue = deque()
         self._script = None
@@ -271,6 +233,7 @@ class ModelServer:
             self._queue.clear()
             self._script = None
             self.requests.clear()
+            self.refused.clear()
             self._count = 0
             self._generation += 1
 
@@ -296,8 +259,13 @@ class ModelServer:
                 self.requests.append(request)
             self._arrived.notify_all()
             try:
-                if not request.path.endswith(("/chat/completions", "/v1/messages")):
+                if request.route.endswith("/models"):
+                    return Refusal(200, {"data": [{"id": name} for name in SERVED]})
+                if not wire_for(request):
                     return Refusal(404, f"No route {request.path}")
+                if problem := self._rules.broken_by(request):
+                    self.refused.append(problem)
+                    return Refusal(400, problem)
                 if self._queue:
                     answer = self._queue.popleft()
                 else:

@@ -37,8 +37,8 @@ def server(running_server, monkeypatch):
 class Caller:
     """Calls a model with a name of its own, so that nothing remembered about another test's model applies."""
 
-    def __init__(self, provider):
-        [self.model] = llm.parse_models(f"{provider}:model-{next(_names)}")
+    def __init__(self, provider, options="", name="model"):
+        [self.model] = llm.parse_models(f"{provider}:{name}-{next(_names)}?{options}")
         self.provider = provider
         self.streamed = []
 
@@ -60,5 +60,10 @@ def openai():
 
 @pytest.fixture(params=["openai", "anthropic"])
 def ask(request):
-    """One caller for each wire protocol."""
+    """One caller for each SDK."""
     return Caller(request.param)
+
+
+@pytest.fixture(params=[("openai",), ("openai", "api=responses"), ("anthropic",), ("ollama",)], ids="-".join)
+def each_protocol(request):
+    return Caller(*request.param)

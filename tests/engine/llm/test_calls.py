@@ -6,7 +6,8 @@ import threading
 import pytest
 
 from engine import llm
-from engine.llm import calls, specs
+from engine.llm.endpoints import find_endpoint
+from engine.llm.registry import PROVIDERS
 from tests.support.model_server import Answer, ModelServer, Refusal
 
 
@@ -21,7 +22,6 @@ async def until(condition):
     [
         ("openai", "/v1/chat/completions"),
         ("gemini", "/v1beta/openai/chat/completions"),
-        ("ollama", "/v1/chat/completions"),
         ("anthropic", "/v1/messages"),
     ],
 )
@@ -48,11 +48,28 @@ async def test_a_server_of_ones_own_needs_no_key_and_gets_no_other_providers(ser
     assert "secret" not in str(server.requests[0].headers)
 
 
-@pytest.mark.parametrize("form", ["127.0.0.1:{}", ":{}", "http://127.0.0.1:{}/", "http://127.0.0.1:{}/v1"])
-async def test_ollama_host_is_read_as_ollama_reads_it(server, caller, monkeypatch, form):
-    monkeypatch.setenv("OLLAMA_HOST", form.format(server.port))
-    await caller("ollama")()
-    assert server.requests[0].path == "/v1/chat/completions"
+@pytest.mark.parametrize(
+    ("host", "root"),
+    [
+        ("box", "http://box:11434"),
+        (":99", "http://127.0.0.1:99"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        ("http://box:99/", "http://box:99"),
+        ("https://me:pw@box/llm/v1", "https://me:pw@box/llm"),
+        ("ollama.com", "https://ollama.com"),
+        ("::1", "http://[::1]:11434"),
+        ("[::1]", "http://[::1]:11434"),
+        ("[::]:99", "http://[::1]:99"),
+    ],
+)
+def test_ollama_host_is_read_as_ollama_reads_it(caller, monkeypatch, host, root):
+    """Nothing is sent."""
+    monkeypatch.setenv("OLLAMA_HOST", host)
+    endpoint = find_endpoint(caller("ollama").model)
+    assert (endpoint.url_of("/api/chat"), endpoint.url_of("/embeddings")) == (
+        f"{root}/api/chat",
+        f"{root}/v1/embeddings",
+    )
 
 
 async def test_unstorable_text_is_replaced_both_ways(server, ask):
@@ -88,24 +105,54 @@ def test_calls_work_from_one_event_loop_after_another(ask):
     assert [asyncio.run(ask()).text for _ in range(3)] == ["Reply 1", "Reply 2", "Reply 3"]
 
 
-async def test_only_a_conversation_asks_anthropic_to_cache(server, caller):
+async def test_only_a_prompt_that_will_be_sent_again_asks_anthropic_to_cache(server, caller):
     ask = caller("anthropic")
     await ask()
+    await ask(grows=True)
     turns = [llm.ChatMessage("user", "a"), llm.ChatMessage("assistant", "b"), llm.ChatMessage("user", "c")]
     await llm.complete(ask.model, llm.Request(turns, 10), print)
-    assert ["cache_control" in sent.body for sent in server.requests] == [False, True]
+    assert ["cache_control" in sent.body for sent in server.requests] == [False, True, True]
 
 
 async def test_a_registered_provider_serves_its_models(monkeypatch):
     async def echo(model, request, on_text):
         return llm.Reply(f"<think>hm</think>{model.name}\x00", llm.Usage(1, 1))
 
-    monkeypatch.setattr(calls, "_providers", dict(calls._providers))
-    monkeypatch.setitem(specs.PROVIDER_LIMITS, "echo", specs.Limits())
+    monkeypatch.setitem(PROVIDERS, "echo", None)
     llm.register_provider("echo", echo)
     streamed = []
     reply = await llm.complete(llm.parse_models("echo:me")[0], llm.Request([], 10), streamed.append)
     assert (reply.text, reply.reasoning, streamed) == ("me\ufffd", "hm", ["me\ufffd"])
+
+
+async def test_a_provider_is_loaded_from_a_file_and_a_broken_one_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(PROVIDERS, "echo", None)
+    (path := tmp_path / "echo.py").write_text(
+        "from engine.llm import Reply, Usage, register_provider\n"
+        "async def echo(model, request, on_text):\n"
+        "    return Reply(request.messages[0].content, Usage())\n"
+        "register_provider('Echo', echo)\n"
+    )
+    llm.load_providers(f" json, {path},")
+    [model] = llm.parse_models("echo:me")
+    assert (await llm.complete(model, llm.Request([llm.Message("user", "Hi")], 10), print)).text == "Hi"
+    with pytest.raises(llm.GiveUp, match="echo:me cannot call tools"):
+        await llm.complete(model, llm.Request([], 10, tools=(llm.Tool("search", "", {}),)), print)
+    with pytest.raises(ValueError, match=r"LOOPWRIGHT_PROVIDERS has 'no\.such'.*No module named"):
+        llm.load_providers("no.such")
+
+
+async def test_check_sends_the_real_output_limit(server, openai):
+    refusal = Refusal(400, "max_tokens=16384 cannot be greater than max_model_len=max_total_tokens=8192.")
+    server.script(lambda request: refusal if request.body["max_tokens"] > 8192 else "OK")
+    assert "?context=8192" in await llm.check(openai.model)
+
+
+async def test_check_lists_what_the_server_offers_when_a_name_is_unknown(server, each_protocol):
+    server.reply(Refusal(404, "The model does not exist."))
+    offered = (await llm.check(each_protocol.model)).partition("It offers ")[2]
+    assert set(offered.rstrip(".").split(", ")) == {"scripted", "scripted-large"}
+    assert server.requests[-1].path == "/v1/models"
 
 
 async def test_check_passes_a_working_model_and_explains_a_broken_one(server, ask):
@@ -137,6 +184,7 @@ async def test_an_unreachable_server_says_what_to_set_and_is_used_once_it_is_bac
         ("OPENAI_API_KEY", "“quoted”"),
         ("LOOPWRIGHT_MODEL_TIMEOUT", "soon"),
         ("LOOPWRIGHT_MODEL_TIMEOUT", "0"),
+        ("LOOPWRIGHT_MODEL_DEADLINE", "-1"),
     ],
 )
 async def test_a_bad_setting_is_named(server, openai, monkeypatch, variable, value):
@@ -147,7 +195,7 @@ async def test_a_bad_setting_is_named(server, openai, monkeypatch, variable, val
 
 
 def test_importing_and_parsing_load_nothing_heavy():
-    heavy = {"openai", "anthropic", "httpx2", "mistralrs", "huggingface_hub", "genai_prices", "django"}
+    heavy = {"openai", "anthropic", "httpx2", "mistralrs", "huggingface_hub", "genai_prices", "jsonschema", "django"}
     code = "import sys; from engine import llm; llm.parse_models('openai:gpt-5'); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "engine.llm" in loaded

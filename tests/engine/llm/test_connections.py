@@ -1,6 +1,7 @@
 """Servers that fail below HTTP, and proxies."""
 
 import asyncio
+import re
 import socket
 import struct
 from base64 import b64encode
@@ -9,8 +10,9 @@ from contextlib import asynccontextmanager, suppress
 import pytest
 
 from engine import llm
-from engine.llm import clients
-from tests.support.model_server import Answer, OpenAIWire
+from engine.llm.hosted import clients
+from tests.support.model_server import Answer
+from tests.support.model_wires import ChatWire
 from tests.support.tls import self_signed
 
 BASIC = f"Basic {b64encode(b'user:secret').decode()}"
@@ -18,7 +20,7 @@ HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding
 
 
 def whole_answer():
-    wire = OpenAIWire(Answer(), 3)
+    wire = ChatWire(Answer(), 3, None)
     events = (wire.piece("Whole.", 1) + wire.event({}, "stop")).encode()
     return b"%x\r\n%s\r\n" % (len(events), events)
 
@@ -70,8 +72,9 @@ def raw_server(monkeypatch):
 async def test_a_broken_connection_is_named_and_tried_again(raw_server, ask, monkeypatch, packets, then, said):
     monkeypatch.setenv("LOOPWRIGHT_MODEL_TIMEOUT", "3")
     async with raw_server(*packets, then=then):
-        with pytest.raises(llm.TryAgain, match=said):
+        with pytest.raises(llm.TryAgain, match=said) as caught:
             await ask()
+    assert not re.search(r"Error|Errno|[<>\[]", str(caught.value))
 
 
 async def test_a_server_that_never_reads_a_large_prompt_times_out(raw_server, ask, monkeypatch):

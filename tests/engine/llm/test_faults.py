@@ -28,15 +28,16 @@ def gemini_limit(quota):
     [
         Answer("Half a rep", finish=None),
         Answer("Half a rep", finish="error"),
+        Answer("Half a rep", finish="schema_enforcement_failed"),
         Answer("Half a rep", drop=True),
         Answer("Half a rep", error={"type": "overloaded_error", "message": "Overloaded"}),
         Answer("Half a rep", error={"code": 502, "message": "Upstream died"}),
     ],
 )
-async def test_a_broken_stream_is_retried_and_its_tokens_counted(server, ask, answer):
+async def test_a_broken_stream_is_retried_and_its_tokens_counted(server, each_protocol, answer):
     server.reply(answer)
     with pytest.raises(llm.TryAgain) as caught:
-        await ask()
+        await each_protocol()
     assert caught.value.usage.output_tokens > 0
     assert len(server.requests) == 1
 
@@ -78,9 +79,9 @@ async def test_a_server_that_stays_open_after_its_last_event_is_not_waited_for(s
     assert (await openai()).text == "Hi"
 
 
-async def test_a_reply_at_the_output_limit_is_marked_as_cut(server, ask):
+async def test_a_reply_at_the_output_limit_is_marked_as_cut(server, each_protocol):
     server.reply(Answer("Once upon", finish="length"))
-    reply = await ask()
+    reply = await each_protocol()
     assert (reply.text, reply.cut) == ("Once upon", True)
 
 
@@ -113,6 +114,7 @@ async def test_no_usable_text_is_a_failure_that_names_it(server, ask, answer, na
         (Refusal(429, headers={"Retry-After": "1e30"}), 24 * 3600),
         (Refusal(429, headers={"Retry-After": "nan"}), None),
         (Refusal(429, headers={"Retry-After": "-5"}), None),
+        (Refusal(402, "Insufficient credits while requests are in flight", {"Retry-After": "3"}), 3),
         (Refusal(500), None),
         (Refusal(408), None),
     ],
@@ -148,6 +150,7 @@ async def test_retry_after_may_be_a_date(server, openai):
         (Refusal(400, "Your credit balance is too low to access the API."), "quota"),
         (Refusal(402), "quota"),
         (Refusal(400, error("The prompt was blocked", code="content_filter")), "content filter"),
+        (Refusal(400, "library/gemma does not support tools"), "cannot call tools"),
         (Refusal(400, "Roles must alternate"), "Roles must alternate"),
         (Refusal(301, headers={"location": "/elsewhere"}), "_BASE_URL"),
     ],
@@ -205,6 +208,12 @@ async def test_missing_usage_is_estimated_and_marked(server, ask):
         (Refusal(400, error("request (5000 tokens) exceeds the available context size (4096 tokens)")), 4096),
         (Refusal(400, "'max_tokens' is too large: 900. This model's maximum context length is 1,024 tokens"), 1024),
         (Refusal(429, "Request too large for m on tokens per min (TPM): Limit 30000, Requested 45000."), 30_000),
+        (Refusal(400, "max_tokens=16384 cannot be greater than max_model_len=max_total_tokens=8192."), 8192),
+        (Refusal(400, "max_tokens=16384 cannot be greater than max_model_len=4096. Please request fewer."), 4096),
+        (Refusal(400, "Trying to keep 9000 tokens. The model is loaded with context length of only 4096 tokens"), 4096),
+        (Refusal(400, {"error": "Cannot truncate prompt with n_keep (8499) >= n_ctx (4096)"}), 4096),
+        (Refusal(400, {"error": "Too many tokens to keep (n_keep: 8499>= n_ctx: 2048)"}), 2048),
+        (Refusal(400, {"error": "the prompt is longer than the context length currently available"}), None),
         (Refusal(413), None),
         (Answer(error={"type": "exceed_context_size_error", "message": "Full", "n_ctx": 2048}), 2048),
     ],
@@ -222,12 +231,13 @@ async def test_an_overflow_asks_for_a_smaller_prompt(server, ask, refusal, conte
     [
         ("some words " * 4000, 2048, True),
         ("some words " * 2200, 4096, True),
+        ("some words " * 1200, 2050, True),
         ("some words " * 2200, 4400, False),
         ("some words " * 20, 10, False),
         ((" " * 40 + "x = 1\n") * 500, 2500, False),
         ("汉字" * 2000, 2300, False),
     ],
-    ids=["far-fewer", "fills-context", "plain", "short", "indented", "chinese"],
+    ids=["far-fewer", "fills-context", "half-of-it", "plain", "short", "indented", "chinese"],
 )
 async def test_a_silently_cut_prompt_is_flagged(server, caller, prompt, read, truncated):
     server.reply(Answer("Done", usage=(read, 1)))

@@ -11,7 +11,7 @@ import pytest
 from pydantic import BaseModel, Field
 
 from engine import llm
-from engine.llm import local
+from engine.llm.local import runtime
 from tests.support.model_server import ModelServer
 
 [STARTER] = llm.parse_models("")
@@ -34,7 +34,7 @@ def run_python(code, **environment):
 
 
 def worker_process():
-    return local._runtime.workers[STARTER.name].process
+    return runtime._runtime.workers[STARTER.name].process
 
 
 async def test_the_starter_streams_a_reply_and_counts_its_tokens():
@@ -107,7 +107,7 @@ def test_a_cached_model_runs_silently_with_no_network_and_ends_with_its_parent(s
 [model] = llm.parse_models("")
 request = llm.Request([llm.ChatMessage("user", "Write a very long story.")], 5000)
 def leave(text):
-    print(llm.local._runtime.workers[model.name].process.pid)
+    print(llm.local.runtime._runtime.workers[model.name].process.pid)
     raise SystemExit
 asyncio.run(llm.complete(model, request, leave))
 """

@@ -1,6 +1,7 @@
 """Parameters that a server refuses, and the schemas that servers are sent."""
 
 import json
+from types import SimpleNamespace
 from typing import Literal
 
 import pytest
@@ -8,8 +9,10 @@ from pydantic import BaseModel, Field
 
 from engine import llm
 from engine.llm.endpoints import find_endpoint
-from engine.llm.protocols import ChatCompletions
-from engine.llm.schemas import local_grammar
+from engine.llm.hosted import quirks
+from engine.llm.hosted.call import protocol_of
+from engine.llm.protocols.exchange import Quirks
+from engine.llm.replies.schemas import local_grammar
 from tests.support.model_server import Refusal
 
 
@@ -48,6 +51,60 @@ async def test_a_refused_parameter_is_left_out_from_then_on(server, caller, prov
         assert (await call(schema=Plan, temperature=0.2)).text == "Fine"
     assert [parameter in sent.body for sent in server.requests] == [True, False, False, True, False]
     assert server.requests[0].body.keys() - server.requests[1].body.keys() == {parameter}
+
+
+@pytest.mark.parametrize("message", ["Could not load the schema cache", "Invalid schema for response_format 'reply'"])
+async def test_one_error_about_a_schema_affects_one_call(server, openai, message):
+    server.reply(Refusal(400, message))
+    await openai(schema=Plan)
+    await openai(schema=Plan)
+    assert ["response_format" in sent.body for sent in server.requests] == [True, False, True]
+
+
+async def test_a_refused_schema_says_nothing_of_another_and_is_tried_again_in_time(server, openai, monkeypatch):
+    monkeypatch.setattr(quirks, "time", clock := SimpleNamespace(monotonic=lambda: 1))
+    server.reply(Refusal(500, "Failed to parse grammar"))
+    for schema in (Plan, Task, Plan):
+        await openai(schema=schema)
+    clock.monotonic = lambda: 2 + quirks.REMEMBERED_SECONDS
+    await openai(schema=Plan)
+    assert ["response_format" in sent.body for sent in server.requests] == [True, False, True, False, True]
+
+
+@pytest.mark.parametrize(
+    ("provider", "options", "sent"),
+    [
+        ("openai", "effort=High", {"reasoning_effort": "high"}),
+        ("openai", "effort=none&api=responses", {"reasoning": {"effort": "none"}}),
+        ("anthropic", "effort=max", {"output_config": {"effort": "max"}}),
+        ("gemini", "effort=low", {"reasoning_effort": "low"}),
+        ("ollama", "effort=none", {"think": False}),
+        ("ollama", "effort=low", {"think": "low"}),
+    ],
+)
+async def test_effort_is_sent_and_never_dropped_in_silence(server, caller, provider, options, sent):
+    ask = caller(provider, options)
+    server.script(lambda request: Refusal(400, "output_config.effort: not supported by this model"))
+    with pytest.raises(llm.GiveUp, match="does not take effort="):
+        await ask(schema=Plan)
+    server.reset()
+    await ask()
+    assert sent.items() <= server.requests[0].body.items()
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "sent"),
+    [("gemini", "gemini-3.8-flash", None), ("openai", "google/gemini-4", None), ("gemini", "gemini-2.5-pro", 0.2)],
+)
+async def test_gemini_3_keeps_its_own_temperature(server, caller, provider, name, sent):
+    await caller(provider, name=name)(temperature=0.2)
+    assert server.requests[0].body.get("temperature") == sent
+
+
+async def test_turns_are_joined_for_a_template_that_needs_roles_to_alternate(server, openai):
+    server.reply(Refusal(500, "Conversation roles must alternate user/assistant/user/assistant/..."))
+    await llm.complete(openai.model, llm.Request([llm.ChatMessage("user", text) for text in "ab"], 10), print)
+    assert server.requests[1].messages == [{"role": "user", "content": "a\n\nb"}]
 
 
 async def test_the_output_limit_goes_by_the_name_the_server_wants(server, openai):
@@ -112,10 +169,22 @@ async def test_a_schema_with_free_keys_is_left_to_the_prompt(server, ask):
     assert not {"response_format", "output_config"} & server.requests[0].body.keys()
 
 
-def test_the_request_for_openai_itself(openai, monkeypatch):
+def test_the_request_for_openai_itself(openai, caller, monkeypatch):
     """Built but not sent, since it is addressed to the real service."""
+
+    def build(model):
+        endpoint = find_endpoint(model)
+        exchange = protocol_of(model, endpoint, Quirks())(
+            model, llm.Request([], 100, schema=Plan), endpoint, Quirks(), 0
+        )
+        return endpoint.url_of(exchange.path), exchange.body()
+
     monkeypatch.delenv("OPENAI_BASE_URL")
-    body = ChatCompletions(print).body(openai.model, llm.Request([], 100, schema=Plan), find_endpoint(openai.model))
+    url, body = build(openai.model)
+    assert (url, body["store"], body["max_output_tokens"]) == ("https://api.openai.com/v1/responses", False, 100)
+    assert body["text"]["format"]["strict"] and '"maxLength"' not in json.dumps(body)
+    url, body = build(caller("openai", "api=chat").model)
+    assert url == "https://api.openai.com/v1/chat/completions"
     assert (body.get("max_tokens"), body["max_completion_tokens"]) == (None, 100)
     assert '"maxLength"' not in json.dumps(body)
 

@@ -13,7 +13,8 @@ async def test_think_tags_are_found_however_they_are_split(server, openai, size)
 
 
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
-async def test_a_reasoning_field_is_kept_apart(server, ask, field):
+async def test_a_reasoning_field_is_kept_apart(server, each_protocol, field):
+    ask = each_protocol
     server.reply(Answer("Four.", reasoning="2 + 2", reasoning_field=field))
     reply = await ask()
     assert (reply.text, reply.reasoning, "".join(ask.streamed)) == ("Four.", "2 + 2", "Four.")
@@ -23,13 +24,23 @@ async def test_a_reasoning_field_is_kept_apart(server, ask, field):
     ("reasoning", "joint"),
     [("Hm.", "\n</think>\n\n"), ("Hm.", "</think>"), ('A 5" nail', "</think>\n"), ("```\nx\n```", "\n</think>")],
 )
-async def test_a_lone_closing_tag_ends_reasoning(server, openai, reasoning, joint):
-    server.reply(f"{reasoning}{joint}Four.")
-    reply = await openai()
-    assert (reply.text, reply.reasoning) == ("Four.", reasoning)
+async def test_a_lone_closing_tag_ends_reasoning_only_for_a_model_known_to_write_so(server, caller, reasoning, joint):
+    text = f"{reasoning}{joint}Four."
+    server.script(lambda request: text)
+    for known in (caller("openai", name="DeepSeek-R1"), caller("openai", "opens_think=yes")):
+        reply = await known()
+        assert (reply.text, reply.reasoning) == ("Four.", reasoning)
+    for other in (caller("openai"), caller("openai", "opens_think=no", name="qwq")):
+        assert [(await other()).text for _ in range(3)] == [text] * 3
 
 
-async def test_a_model_that_sends_only_the_closing_tag_is_remembered_until_it_stops(server, openai):
+async def test_a_lone_closing_tag_stays_once_the_server_has_set_reasoning_apart(server, caller):
+    server.reply(Answer("It ends with </think>\nand goes on.", reasoning="Hm."))
+    assert (await caller("openai", "opens_think=yes")()).text == "It ends with </think>\nand goes on."
+
+
+async def test_a_model_that_sends_only_the_closing_tag_is_remembered_until_it_stops(server, caller):
+    openai = caller("openai", "opens_think=yes")
     server.reply("Hm.</think>Zero.", "Hm.</think>One.", "Hm, hm.</think>Two.", "Three.", Answer(chunks=["Fo", "ur."]))
     await openai()
     await openai()
@@ -55,7 +66,8 @@ async def test_a_model_that_sends_only_the_closing_tag_is_remembered_until_it_st
         "<th",
     ],
 )
-async def test_a_tag_in_the_answer_stays(server, openai, text):
+async def test_a_tag_in_the_answer_stays(server, caller, text):
+    openai = caller("openai", "opens_think=yes")
     server.reply(Answer(text, chunks=len(text)))
     reply = await openai()
     assert (reply.text, reply.reasoning, "".join(openai.streamed)) == (text, "", text)

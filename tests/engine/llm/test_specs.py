@@ -1,7 +1,10 @@
+from datetime import UTC, datetime
+from types import SimpleNamespace
+
 import genai_prices
 import pytest
 
-from engine.llm import STARTER, Usage, parse_models
+from engine.llm import STARTER, Usage, parse_models, prices
 
 
 def one(text):
@@ -39,12 +42,24 @@ def test_a_list_is_read_forgivingly():
         ("openai:a?price=3", "IN/OUT"),
         ("openai:a?price=-1/2", "IN/OUT"),
         ("openai:a?price=nan/2", "IN/OUT"),
-        ("openai:a,openai:a?context=999", "twice"),
+        ("openai:a,openai:a?context=999", "twice.*as=ALIAS"),
+        ("openai:a?as=x,anthropic:b?as=x", "x is listed twice"),
+        ("openai:a?as=two words", "as must be"),
+        ("openai:a&context=999", "a \\? must come"),
+        ("openai:a?url=localhost:8080", "url must be"),
+        ("ollama:a?url=", "url must be"),
+        ("openai:a?key=sk-hunter2", "name of the variable"),
+        ("openai:a?key=gsk_hunter2", "name of the variable"),
+        ("anthropic:a?api=responses", "api must be messages"),
+        ("anthropic:a?effort=minimal", "effort must be low or"),
+        ("local:a?url=http://box", "'url' is not an option"),
+        ("local:a?tools=yes", "tools must be no"),
     ],
 )
 def test_a_bad_entry_gets_one_clear_line(text, says):
-    with pytest.raises(ValueError, match=f"^LOOPWRIGHT_MODELS .*{says}.*$"):
+    with pytest.raises(ValueError, match=f"^LOOPWRIGHT_MODELS .*{says}.*$") as caught:
         parse_models(text)
+    assert "hunter2" not in str(caught.value)
 
 
 @pytest.mark.parametrize("text", ["", "openai:gpt-5", "anthropic:a", "gemini:a", "ollama:a", "openai:a?context=256"])
@@ -73,9 +88,9 @@ def test_a_stated_price_wins_over_the_listed_one():
 @pytest.mark.parametrize(
     ("text", "listed_as", "written"),
     [
-        ("openai:gpt-5", "openai", 0),
+        ("openai:gpt-6.2-sol", "openai", 500),
         ("anthropic:claude-haiku-4-5", "anthropic", 500),
-        ("gemini:gemini-2.5-pro", "google", 0),
+        ("gemini:gemini-3.1-pro-preview", "google", 0),
     ],
 )
 def test_cost_agrees_with_the_price_lists_own_calculator(text, listed_as, written, input_tokens):
@@ -87,3 +102,15 @@ def test_cost_agrees_with_the_price_lists_own_calculator(text, listed_as, writte
     }
     expected = genai_prices.calc_price(genai_prices.Usage(**counts), one(text).name, provider_id=listed_as)
     assert one(text).cost(Usage(**counts)) == pytest.approx(float(expected.total_price))
+
+
+def test_a_price_that_changes_on_a_date_is_not_frozen(monkeypatch):
+    model, seen = one("gemini:gemini-3.8-flash"), []
+    for moment in (datetime(2026, 12, 1, tzinfo=UTC), datetime(2028, 1, 1, tzinfo=UTC)):
+        monkeypatch.setattr(prices, "datetime", SimpleNamespace(now=lambda zone, moment=moment: moment))
+        listed = genai_prices.calc_price(
+            genai_prices.Usage(input_tokens=1000), model.name, provider_id="google", genai_request_timestamp=moment
+        )
+        assert model.cost(Usage(1000)) == pytest.approx(float(listed.total_price))
+        seen.append(model.price)
+    assert seen[0] != seen[1]

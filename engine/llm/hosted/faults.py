@@ -4,13 +4,12 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from engine.llm.endpoints import Endpoint
-from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain
+from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain, UnknownModel
 from engine.llm.specs import ModelSpec
 
 MAX_QUOTE = 400
@@ -20,9 +19,12 @@ _OVERFLOW = re.compile(
     r"context_length_exceeded|exceed_context_size|maximum (context|model|prompt) length|(prompt|input) is too long"
     r"|exceeds? (the )?(available |model's )?context|input token count.*exceeds|request too large for"
     r"|greater than the context length|longer than the model's context|reduce the length of the messages"
+    r"|greater than max_model_len|with (a )?context length of only|n_keep\b.{0,20}>= ?n_ctx"
+    r"|longer than the context length"
 )
 _CONTEXT_SIZE = re.compile(
-    r"(?:\"n_ctx\": ?|(?:context|model|prompt) (?:length|size|window)(?: is| of)?(?: only)? \(?|tokens allowed \(?"
+    r"(?:n_ctx\W{1,3}|max_model_len(?:=max_total_tokens)?\W{1,2}"
+    r"|(?:context|model|prompt) (?:length|size|window)(?: is| of)?(?: only)? \(?|tokens allowed \(?"
     r"|\d+(?: tokens)? > |limit of |\(tpm\): limit )(\d[\d,]{2,})"
 )
 _QUOTA = re.compile(
@@ -35,6 +37,7 @@ _BAD_KEY = re.compile(
 _NO_MODEL = re.compile(
     r"model_not_found|(unknown|invalid|not a valid|no such) model|model\b.{0,100}(not found|does not exist)"
 )
+_NO_TOOLS = re.compile(r"does not support tools|support tool use|enable-auto-tool-choice|requires --jinja")
 _FILTERED = re.compile(r"content[ _](filter|policy|management)|usage polic|flagged|prohibited_content")
 
 
@@ -50,47 +53,13 @@ class ServerFault(Exception):
         if status == 200 and isinstance(error, dict):
             self.status = _status_in_stream(error)
 
+    @property
+    def is_overflow(self) -> bool:
+        return self.status == 413 or bool(_OVERFLOW.search(self.words))
 
-@dataclass(frozen=True)
-class Quirks:
-    """What a model's server has refused, so that later calls leave it out."""
-
-    dropped: frozenset[str] = field(default_factory=frozenset)
-    limit_name: str | None = None
-    max_tokens: int | None = None
-
-
-# An optional parameter, and the words by which a server refuses it.
-_OPTIONAL = {
-    "response_format": r"response_format|response_?schema|json_schema|json mode|structured output|grammar|schema",
-    "output_config": r"output_config|output[ _]format|structured output|grammar|schema",
-    "temperature": r"temperature",
-    "stream_options": r"stream_options|include_usage",
-    "cache_control": r"cache_control",
-}
-_OUTPUT_CAP = re.compile(
-    r"supports at most (\d+)|> (\d+), which is the maximum|less than or equal to `?(\d+)|range[^\[]*\[\d+, ?(\d+)\]"
-)
-
-
-def adapt(quirks: Quirks, body: dict[str, Any], fault: ServerFault) -> Quirks | None:
-    """The quirks under which the same request may pass, if the fault names a parameter that was sent."""
-    if fault.status not in (400, 422, 500, 501) or _OVERFLOW.search(fault.words):
-        return None
-    # A validation error may echo the whole request, so only its message is read.
-    words = fault.message.lower()
-    limit_name = "max_tokens" if "max_tokens" in body else "max_completion_tokens"
-    if re.search(r"max_(completion_)?tokens", words):
-        if cap := _OUTPUT_CAP.search(words):
-            most = int(next(filter(None, cap.groups())))
-            return Quirks(quirks.dropped, quirks.limit_name, most) if 0 < most < body[limit_name] else None
-        if quirks.limit_name is None and re.search(r"support|unknown|unrecognized|not permitted|extra", words):
-            other = "max_completion_tokens" if limit_name == "max_tokens" else "max_tokens"
-            return Quirks(quirks.dropped, other, quirks.max_tokens)
-    for name, pattern in _OPTIONAL.items():
-        if name in body and re.search(pattern, words):
-            return Quirks(quirks.dropped | {name}, quirks.limit_name, quirks.max_tokens)
-    return None
+    @property
+    def is_about_the_model(self) -> bool:
+        return bool(_NO_MODEL.search(self.words))
 
 
 def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelError:
@@ -99,12 +68,13 @@ def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelE
     said = f"The server said{'' if status == 200 else f' ({status})'}: {quote or 'nothing more'}"
     wait = _wait(fault)
 
-    if status == 413 or _OVERFLOW.search(words):
+    if fault.is_overflow:
         size = _CONTEXT_SIZE.search(words)
-        return FitSmaller(
-            f"The prompt overflowed the context of {model.id}. Set its ?context= in LOOPWRIGHT_MODELS. {said}",
-            context=int(size[1].replace(",", "")) if size else None,
-        )
+        context = int(size[1].replace(",", "")) if size else None
+        advice = f"Set its ?context={context or ''} in LOOPWRIGHT_MODELS."
+        return FitSmaller(f"The prompt overflowed the context of {model.id}. {advice} {said}", context=context)
+    if status == 402 and wait is not None:  # OpenRouter, while calls in flight hold the credit.
+        return TryAgain(f"{model.id} has no credit free for now. {said}", after=wait)
     # Gemini words its per-minute limit as a spent quota, but says when to come back.
     if status == 402 or _QUOTA.search(words) or (wait is None and "exceeded your current quota" in words):
         return GiveUp(
@@ -118,9 +88,12 @@ def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelE
         return GiveUp(f"A content filter blocked the request to {model.id}. Reword it, or pick another model. {said}")
     if status in (401, 403) or _BAD_KEY.search(words):
         return GiveUp(f"Access to {model.id} was denied. Set {endpoint.key_variable} to a valid key. {said}")
-    if status == 404 or _NO_MODEL.search(words):
-        pull = f"Run `ollama pull {model.name}`, or check" if model.provider == "ollama" else "Check"
-        return GiveUp(
+    if _NO_TOOLS.search(words):
+        return GiveUp(f"{model.id} cannot call tools as it is served. Pick another model. {said}")
+    if status == 404 or fault.is_about_the_model:
+        install = endpoint.service.install_command
+        pull = f"Run `{install} {model.name}`, or check" if install else "Check"
+        return UnknownModel(
             f"{endpoint.address} does not know the model {model.name}. "
             f"{pull} the name in LOOPWRIGHT_MODELS and the address in {endpoint.url_variable}. {said}"
         )
@@ -128,6 +101,10 @@ def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelE
         return TryAgain(f"{model.id} failed partway through its reply. {said}", after=wait)
     if status < 400:
         return GiveUp(f"{endpoint.address} redirects elsewhere. Set {endpoint.url_variable} to the final address.")
+    if "/v1/responses" in words and "responses" in endpoint.service.apis:
+        return GiveUp(f"{model.id} needs the Responses API for this. Add ?api=responses in LOOPWRIGHT_MODELS. {said}")
+    if model.effort and re.search(r"effort|think", words):
+        return GiveUp(f"{model.id} does not take effort={model.effort}. Change that in LOOPWRIGHT_MODELS. {said}")
     return GiveUp(f"{model.id} rejected the request. {said}")
 
 

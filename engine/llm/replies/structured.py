@@ -4,38 +4,54 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, overload
 
 from pydantic import BaseModel, ValidationError
 
 from engine.llm.errors import NeedsRepair
-from engine.llm.schemas import Node, rewrite
+from engine.llm.replies.schemas import Node, rewrite, schema_text
+from engine.llm.replies.validation import value_problems
+from engine.llm.types import Json, Schema
 from engine.text.clean import clean, clean_json
 
-Schema = TypeVar("Schema", bound=BaseModel)
+Model = TypeVar("Model", bound=BaseModel)
 
 MAX_PROBLEMS = 8
 MAX_CANDIDATES = 20
 _decoder = json.JSONDecoder(strict=False)  # Models put real line breaks inside strings.
 _OBJECT_START = re.compile(r"""\{\s*(?:["'“}]|//|/\*|\w+\s*:)""")
 _ONLY_EMPTY = re.compile(r"[\s`]*(?:json)?\s*\{\s*\}[\s`]*")
+_FENCED = re.compile(r"^```\w*[ \t\r]*\n(.*?)^```", re.MULTILINE | re.DOTALL)
 _GAP = re.compile(r"\n[ \t]*(?:\r?\n|```)")
 _TOKEN = re.compile(r""""(?:[^"\\]|\\.)*"|(?<=[\s{\[,:])'(?:[^'\\\n]|\\.)*'|[{}]""", re.DOTALL)
 
 
-@lru_cache(maxsize=256)
-def schema_instruction(schema: type[BaseModel]) -> str:
+def schema_instruction(schema: Schema) -> str:
     """The text to append to a prompt, since not every server holds a reply to `response_format`."""
+    return _instruction(schema_text(schema), is_model=not isinstance(schema, dict))
 
+
+@lru_cache(maxsize=256)
+def _instruction(text: str, *, is_model: bool) -> str:
     def untitled(node: Node) -> Node:
         return {key: value for key, value in node.items() if key != "title"}
 
-    compact = json.dumps(rewrite(schema.model_json_schema(), untitled), ensure_ascii=False, separators=(",", ":"))
-    return f"Reply with one JSON object and nothing else. It must be valid under this JSON Schema:\n{compact}"
+    schema = rewrite(json.loads(text), untitled) if is_model else json.loads(text)
+    compact = json.dumps(schema, ensure_ascii=False, separators=(",", ":"))
+    kind = "object" if is_model or schema.get("type") == "object" else "value"
+    return f"Reply with one JSON {kind} and nothing else. It must be valid under this JSON Schema:\n{compact}"
 
 
-def parse_reply(text: str, schema: type[Schema]) -> Schema:
+@overload
+def parse_reply(text: str, schema: type[Model]) -> Model: ...
+@overload
+def parse_reply(text: str, schema: Json) -> Any: ...
+def parse_reply(text: str, schema: Schema) -> Any:
     """The last JSON object in the text that fits the schema. Slips of syntax are mended; content is never invented."""
+    return _parse_value(text, schema) if isinstance(schema, dict) else _parse_model(text, schema)
+
+
+def _parse_model(text: str, schema: type[Model]) -> Model:
     closest: tuple[int, ValidationError] | None = None
     for found in _objects_from_last(text):
         wrapped = list(found.values()) if len(found) == 1 else []  # {"plan": {…}} in place of {…}
@@ -56,13 +72,40 @@ def parse_reply(text: str, schema: type[Schema]) -> Schema:
             f"Your reply held no complete JSON object with the keys {', '.join(schema.model_fields)}. "
             "Reply with that object and nothing else."
         )
-    problems = [
-        f"- {'.'.join(map(str, problem['loc'])) or 'the object'}: {problem['msg']}" for problem in closest[1].errors()
-    ]
+    errors = closest[1].errors()
+    raise _misfit([f"{'.'.join(map(str, error['loc'])) or 'the object'}: {error['msg']}" for error in errors], "object")
+
+
+def _parse_value(text: str, schema: Json) -> Any:
+    """The whole text, if it is JSON. Else the last object with the most of the schema's keys, or the last fence."""
+    names = schema.get("properties", {})
+    values = _whole_value(text)
+    if not values and schema.get("type", "object") == "object":
+        objects = sorted(_objects_from_last(text), key=lambda found: -sum(name in found for name in names))
+        # A schema with no required key would accept any stray object, and so lose the real answer.
+        values = [found for found in objects[:1] if not names or names.keys() & found.keys()]
+    if not values and (fenced := _FENCED.findall(text)):
+        values = _whole_value(fenced[-1])
+    if not values:
+        raise NeedsRepair("Your reply held no complete JSON that fits the schema. Reply with that and nothing else.")
+    if problems := value_problems(values[0], schema):
+        raise _misfit(problems, "value")
+    return values[0]
+
+
+def _whole_value(text: str) -> list[Any]:
+    try:
+        return [clean_json(_decoder.decode(text.strip().removeprefix("\ufeff")))]
+    except (ValueError, RecursionError):
+        return []
+
+
+def _misfit(problems: list[str], kind: str) -> NeedsRepair:
+    lines = [f"- {problem}" for problem in problems[:MAX_PROBLEMS]]
     if len(problems) > MAX_PROBLEMS:
-        problems[MAX_PROBLEMS:] = [f"- and {len(problems) - MAX_PROBLEMS} more"]
-    lines = ["Your JSON does not fit the schema:", *problems, "Reply with the whole corrected object and nothing else."]
-    raise NeedsRepair(clean("\n".join(lines)))
+        lines.append(f"- and {len(problems) - MAX_PROBLEMS} more")
+    lines = ["Your JSON does not fit the schema:", *lines, f"Reply with the whole corrected {kind} and nothing else."]
+    return NeedsRepair(clean("\n".join(lines)))
 
 
 def last_json_object(text: str) -> dict[str, Any] | None:

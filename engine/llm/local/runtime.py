@@ -20,10 +20,10 @@ from typing import Any
 
 from engine.llm.endpoints import stall_timeout
 from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain
-from engine.llm.schemas import local_grammar
+from engine.llm.local.weights import download
+from engine.llm.replies.schemas import local_grammar
 from engine.llm.specs import ModelSpec
 from engine.llm.types import OnText, Reply, Request, Usage
-from engine.llm.weights import download
 from engine.text.clean import clean
 
 POLL_SECONDS = 0.05
@@ -63,8 +63,8 @@ class _Worker:
     """Our end of one model's process."""
 
     def __init__(self, model: ModelSpec) -> None:
-        # -P keeps the script's folder, with its types.py, off the import path.
-        command = [sys.executable, "-P", str(Path(__file__).with_name("local_worker.py")), str(download(model))]
+        # -P keeps the script's folder off the import path.
+        command = [sys.executable, "-P", str(Path(__file__).with_name("worker.py")), str(download(model))]
         # In a session of its own, so that Ctrl-C reaches only the server, which decides when calls end.
         self.process = subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
@@ -196,7 +196,7 @@ def _order(model: ModelSpec, request: Request) -> dict[str, Any]:
     }
     if request.temperature is not None:
         order["temperature"] = request.temperature
-    if request.schema:
+    if request.schema is not None:
         grammar = local_grammar(request.schema, request.max_tokens, plain_words=model.is_starter)
         order |= {"grammar_type": "json_schema", "grammar": grammar}
     elif model.is_starter:

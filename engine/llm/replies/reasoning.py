@@ -18,13 +18,18 @@ class Parts:
     closed_only: bool = False
 
 
-def split_reasoning(text: str) -> Parts:
-    """Reasoning comes first or not at all, so a later pair of tags belongs to the answer."""
+def split_reasoning(text: str, *, opened: bool = False) -> Parts:
+    """Reasoning comes first or not at all, so a later pair of tags belongs to the answer.
+
+    So does a lone closing tag, unless the model's prompt is known to have `opened` the reasoning.
+    """
     if "think>" not in text:
         return Parts(text)
     if text.lstrip().startswith(OPEN):
         reasoning, *answer = _CLOSE.split(text.lstrip().removeprefix(OPEN), maxsplit=1)
         return Parts("".join(answer).lstrip(), reasoning.strip())
+    if not opened:
+        return Parts(text)
     for tag in re.finditer(r"</?think>", text):
         before, after = text[: tag.start()], text[tag.end() :]
         if _is_quoted(before, after):

@@ -1,20 +1,23 @@
 """The shared SDK clients. Each belongs to one event loop, since its connections do."""
 
 import asyncio
+import os
 import ssl
 import threading
 from collections.abc import AsyncGenerator
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from engine.llm.endpoints import Endpoint
 
 KEEP_ALIVE_SECONDS = 30
+_CLIENT_CLASSES = {"openai": "AsyncOpenAI", "anthropic": "AsyncAnthropic"}
 
 
 class _Clients:
     def __init__(self) -> None:
-        self.by_endpoint: dict[Endpoint, Any] = {}
+        self.by_endpoint: dict[tuple[Endpoint, str], Any] = {}
         self.growing = asyncio.Lock()
         # asyncio.run closes open generators as it ends, and so these clients.
         self.life = self._live()
@@ -32,16 +35,16 @@ _by_loop: dict[asyncio.AbstractEventLoop, _Clients] = {}
 _building = threading.Lock()
 
 
-async def client_for(endpoint: Endpoint) -> Any:
+async def client_for(endpoint: Endpoint, sdk: str) -> Any:
     loop = asyncio.get_running_loop()
     if (clients := _by_loop.get(loop)) is None:
         clients = _by_loop[loop] = _Clients()
         await anext(clients.life)
-    if endpoint not in clients.by_endpoint:
+    if (endpoint, sdk) not in clients.by_endpoint:
         async with clients.growing:
-            if endpoint not in clients.by_endpoint:
-                clients.by_endpoint[endpoint] = await asyncio.to_thread(_build, endpoint)
-    return clients.by_endpoint[endpoint]
+            if (endpoint, sdk) not in clients.by_endpoint:
+                clients.by_endpoint[endpoint, sdk] = await asyncio.to_thread(_build, endpoint, sdk)
+    return clients.by_endpoint[endpoint, sdk]
 
 
 async def close_clients() -> None:
@@ -50,35 +53,37 @@ async def close_clients() -> None:
         await clients.life.aclose()
 
 
-def _build(endpoint: Endpoint) -> Any:
+def _build(endpoint: Endpoint, sdk: str) -> Any:
     """Runs in a thread: importing an SDK takes most of a second."""
     with _building:
         import httpx2
 
+        from engine.llm.hosted.connections import HOOKS
+
+        module = import_module(sdk)
         # Over aiohttp: with hundreds of streams, the default transport's pool and parser fill a core.
         # To aiohttp 0 is no limit, and None is 100.
         limits = httpx2.Limits(max_connections=0, keepalive_expiry=KEEP_ALIVE_SECONDS)
-        http: dict[str, Any] = {"verify": _ssl_context(), "limits": limits, "follow_redirects": False}
-        http["event_hooks"] = {"request": [_drop_password]}
-        # Without a key of ours, an SDK would refuse to start or send another provider's key from the environment.
-        options: dict[str, Any] = {"api_key": endpoint.key or "none", "base_url": endpoint.url, "max_retries": 0}
-        if endpoint.provider == "anthropic":
-            import anthropic
-
-            return anthropic.AsyncAnthropic(http_client=anthropic.DefaultAioHttpClient(**http), **options)
-
-        import openai
-
-        client = openai.AsyncOpenAI(http_client=openai.DefaultAioHttpClient(**http), **options)
-        if endpoint.provider != "openai":
+        http = module.DefaultAioHttpClient(
+            verify=_ssl_context(), limits=limits, follow_redirects=False, event_hooks=HOOKS
+        )
+        # What an SDK reads from the environment is meant for its own provider's usual address.
+        is_its_own = endpoint.is_usual and endpoint.service.sdk == sdk
+        extra = "" if is_its_own else os.environ.get(f"{sdk.upper()}_CUSTOM_HEADERS", "")
+        headers = {line.partition(":")[0].strip(): module.Omit() for line in extra.splitlines() if ":" in line}
+        own = {"Authorization": "Bearer none"} | endpoint.headers
+        headers |= {name: value for name, value in own.items() if headers or name != "Authorization"}
+        client = getattr(module, _CLIENT_CLASSES[sdk])(
+            http_client=http,
+            # Without a key of ours, an SDK would refuse to start or send another provider's key from the environment.
+            api_key=endpoint.key or "none",
+            base_url=endpoint.url.partition("?")[0],
+            default_headers=headers,
+            max_retries=0,
+        )
+        if not is_its_own:
             client.organization = client.project = client.admin_api_key = None
         return client
-
-
-async def _drop_password(request: Any) -> None:
-    """By now it is in the Authorization header, and aiohttp refuses a request that has both."""
-    if request.url.userinfo:
-        request.url = request.url.copy_with(userinfo=b"")
 
 
 @cache

@@ -1,0 +1,1 @@
+"""A call to a model behind an HTTP server."""

@@ -1,0 +1,1 @@
+"""The built-in runtime, which runs a model on this machine."""

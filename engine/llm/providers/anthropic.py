@@ -1,0 +1,21 @@
+"""Anthropic, and servers that speak its Messages API."""
+
+from engine.llm.hosted.call import complete
+from engine.llm.registry import Limits, ProviderRecord, Service
+
+RECORD = ProviderRecord(
+    "anthropic",
+    complete,
+    lambda name: Limits(200_000, 32_000),
+    Service(
+        "ANTHROPIC_BASE_URL",
+        "https://api.anthropic.com",
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        apis=("messages",),
+        efforts=("low", "medium", "high", "xhigh", "max"),
+        sdk="anthropic",
+    ),
+    calls_tools=True,
+    listed_as="anthropic",
+    suggested="claude-sonnet-5-5",
+)

@@ -1,0 +1,1 @@
+"""What a reply holds: reasoning, JSON."""
