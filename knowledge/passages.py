@@ -1,4 +1,4 @@
-"""Cuts text into passages, which are searched, and sentences, which are cited. Both are offsets, never copies."""
+"""Cuts text into passages, which are searched. They are offsets, never copies."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,23 +6,12 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from engine.text.tokens import estimate_tokens
-
-Span = tuple[int, int]
+from knowledge.sentences import Span, sentences, trim
 
 PASSAGE_TOKENS = 500
 SHORT_PASSAGE_TOKENS = 100  # A passage this short takes in the next paragraph too.
-SENTENCE_CHARACTERS = 500
 
 _PARAGRAPH_END = re.compile(r"\n[ \t\r]*\n\s*")
-_CLOSERS = r"""["'”’»)」』）*_]*"""
-_SENTENCE_END = re.compile(
-    rf"[.!?…؟।]{_CLOSERS}(?:\[\d+\])*(?=\s)|[。！？]+{_CLOSERS}|\n(?=[ \t]*(?:[-*•#|>]|\d+[.)] ))|\n[ \t\r]*\n"
-)
-_ABBREVIATION = re.compile(
-    r"(?:\b(?:[^\W\d_]|Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Figs?|Eq|No|Nr|Vol|pp|vs|cf|ca|al|approx|bzw)"
-    r"|(?:^|\n)[ \t]*\d{1,3})\.$"
-)
-_NEXT_CHARACTER = re.compile(r"\s*(\S)")
 
 
 class Section(NamedTuple):
@@ -87,26 +76,9 @@ def _passages(text: str, first: int, last: int) -> list[Span]:
     return found
 
 
-def sentences(text: str) -> list[Span]:
-    """Every sentence, without the space around it. One that runs on is cut between words."""
-    cuts = [0, *sentence_ends(text), len(text)]
-    return [span for start, end in pairwise(cuts) for span in _bounded(text, *_trim(text, start, end))]
-
-
-def sentence_ends(text: str) -> Iterator[int]:
-    for end in _SENTENCE_END.finditer(text):
-        if end[0][0] in ".!?…":
-            following = _NEXT_CHARACTER.match(text, end.end())
-            if following and following[1].islower():
-                continue
-            if end[0] == "." and _ABBREVIATION.search(text, max(end.start() - 12, 0), end.end()):
-                continue
-        yield end.end()
-
-
 def _pieces(text: str, start: int, end: int) -> Iterator[Span]:
     cuts = [start, *(gap.end() for gap in _PARAGRAPH_END.finditer(text, start, end)), end]
-    for first, last in (_trim(text, *span) for span in pairwise(cuts)):
+    for first, last in (trim(text, *span) for span in pairwise(cuts)):
         paragraph = text[first:last]
         tokens = estimate_tokens(paragraph)
         if tokens > PASSAGE_TOKENS:
@@ -122,22 +94,3 @@ def _even_parts(paragraph: str, count: int) -> Iterator[Span]:
         if end - opened >= len(paragraph) / count or end == len(paragraph):
             yield opened, end
             opened = None
-
-
-def _bounded(text: str, start: int, end: int) -> Iterator[Span]:
-    while end - start > SENTENCE_CHARACTERS:
-        low, high = start + SENTENCE_CHARACTERS // 3, start + SENTENCE_CHARACTERS
-        gaps = (text.rfind(gap, low, high) + 1 for gap in ("\n", "; ", "；", "，", " "))
-        cut = next(filter(None, gaps), high)
-        yield _trim(text, start, cut)
-        start, end = _trim(text, cut, end)
-    if start < end:
-        yield start, end
-
-
-def _trim(text: str, start: int, end: int) -> Span:
-    while start < end and text[start].isspace():
-        start += 1
-    while start < end and text[end - 1].isspace():
-        end -= 1
-    return start, end

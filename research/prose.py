@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from engine.text.tidy import unfence
 from knowledge.citations import Cited, Quote
-from knowledge.passages import sentence_ends
+from knowledge.sentences import sentence_ends
 from knowledge.wording import ALL, Wording
 from research.numbering import CODE, NUMBERS, UNSUPPORTED, Citer
 

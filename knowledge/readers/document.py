@@ -9,6 +9,10 @@ class Unreadable(Exception):
     """A source cannot be used. The message names the cause."""
 
 
+class NeedsOcr(Exception):
+    """A PDF has a scanned page, and is to be read again under the limits of OCR."""
+
+
 @dataclass(frozen=True)
 class Document:
     text: str

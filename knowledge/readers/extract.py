@@ -1,49 +1,64 @@
 """Picks the reader for a file by what it holds, then by what it is called."""
 
+import contextlib
 import io
 import re
 import zipfile
+import zlib
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from engine.slow import stop_if_abandoned
 from engine.text.clean import clean
-from engine.text.decoding import NotText, decode
+from engine.text.decoding import NotText
 from knowledge import limits
 from knowledge.readers.document import Document, Unreadable
-from knowledge.readers.html import declared_charset, read_html
-from knowledge.readers.isolated import read_isolated
+from knowledge.readers.html.page import declared_charset, read_html
+from knowledge.readers.isolated import has_ocr, read_isolated
+from knowledge.readers.layout.blocks import check_length
+from knowledge.readers.office.package import ENCRYPTED, check_unpacked
 from knowledge.readers.subtitles import has_cues, read_subtitles
 from knowledge.readers.tables import read_csv
+from knowledge.readers.text import headings, to_text
 
 # Starting a process costs more than reading an ordinary page does.
 ISOLATE_HTML_CHARACTERS = 500_000
 
+_PACKAGES = ("docx", "xlsx", "pptx", "odt", "epub")
 _BY_SUFFIX = {
     **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
     **dict.fromkeys((".csv", ".tsv"), "csv"),
     **dict.fromkeys((".md", ".markdown"), "markdown"),
     **dict.fromkeys((".srt", ".vtt"), "subtitles"),
-    ".pdf": "pdf",
-    ".docx": "docx",
+    **{f".{format}": format for format in ("pdf", *_PACKAGES)},
 }
-_BY_MEDIA_TYPE = {"text/html": "html", "application/xhtml+xml": "html", "text/csv": "csv", "application/pdf": "pdf"}
-_HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!doctype html|<html)", re.IGNORECASE)
+SUFFIXES = (".txt", *_BY_SUFFIX, ".zip")
+_BY_MEDIA_TYPE = {
+    **dict.fromkeys(("text/html", "application/xhtml+xml"), "html"),
+    **dict.fromkeys(("text/csv", "text/tab-separated-values"), "csv"),
+    "text/markdown": "markdown",
+    "application/pdf": "pdf",
+}
+_HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?(<!--.{0,2000}?-->\s*)?(<!doctype html|<html)", re.I | re.S)
+_PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP", re.DOTALL)
 _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
+# What systems and editors leave in a folder.
+_LITTER = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
+_UTF8_NAME = 0x800
 
 
 def extract(
     data: bytes, name: str, *, encoding: str = "", user: Hashable = None, media_type: str = "", charset: str = ""
 ) -> Document:
-    """Read a file, or raise Unreadable with its name and the cause."""
+    """Read a file, or raise Unreadable with its name and the cause. `charset` is a server's label."""
     try:
         check_size(len(data))
         claimed = _BY_MEDIA_TYPE.get(media_type) or _BY_SUFFIX.get(PurePosixPath(name.strip().lower()).suffix, "text")
-        document = _read(data, claimed, encoding or charset)
-        if not document.text.strip():
-            raise Unreadable("It holds no text.")
-        if len(document.text) > limits.SOURCE_CHARACTERS:
-            raise Unreadable(f"Its text is longer than the limit of {limits.SOURCE_CHARACTERS:,} characters.")
+        document = _read_binary(data, claimed, user) or _read_text(data, claimed, encoding, charset, user)
+        if not document.text or document.text.isspace():
+            raise Unreadable(" ".join(["It holds no text.", *document.warnings]))
+        check_length(len(document.text))
     except (Unreadable, NotText) as error:
         raise Unreadable(f"Cannot read “{name}”. {error}") from error
     title = " ".join(clean(document.title).split()) or name
@@ -51,6 +66,7 @@ def extract(
         document,
         text=clean(document.text),
         title=title[: limits.TITLE_CHARACTERS],
+        sections=[section._replace(heading=clean(section.heading)) for section in document.sections],
         original=data,
         media_type="application/pdf" if document.format == "pdf" else "application/octet-stream",
         filename=PurePosixPath(name).name,
@@ -59,9 +75,12 @@ def extract(
 
 def is_archive(data: bytes) -> bool:
     """Whether it is a zip of documents, and not one document that is packed as a zip."""
-    if not data.startswith(b"PK") or not zipfile.is_zipfile(io.BytesIO(data)):
+    try:
+        names = zipfile.ZipFile(io.BytesIO(data)).namelist() if data.startswith(b"PK") else None
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
         return False
-    return not {"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(io.BytesIO(data)).namelist())
+    marks = {"[Content_Types].xml", "mimetype", "META-INF/container.xml", "word/document.xml"}
+    return names is not None and marks.isdisjoint(names)
 
 
 def extract_archive(
@@ -69,13 +88,21 @@ def extract_archive(
 ) -> Iterator[Document | Unreadable]:
     """Each document of a zip, or why it cannot be read."""
     archive = zipfile.ZipFile(io.BytesIO(data))
-    for member in archive.infolist():
-        if not member.is_dir():
-            try:
-                check_size(member.file_size)
-                yield extract(archive.read(member), member.filename, encoding=encoding, user=user)
-            except Unreadable as error:
-                yield error
+    members = [
+        (path, member) for path, member in _paths(archive) if not path.endswith("/") and not _LITTER.search(path)
+    ]
+    try:
+        check_unpacked([member for _, member in members])
+        if not 0 < len(members) <= limits.BATCH_SOURCES:
+            raise Unreadable(f"It holds {len(members):,} files, and a zip may hold 1 to {limits.BATCH_SOURCES:,}.")
+    except Unreadable as error:
+        raise Unreadable(f"Cannot read “{name}”. {error}") from error
+    for path, member in members:
+        stop_if_abandoned()
+        try:
+            yield extract(_unpacked(archive, member, path), path, encoding=encoding, user=user)
+        except Unreadable as error:
+            yield error
 
 
 def check_size(size: int) -> None:
@@ -83,46 +110,69 @@ def check_size(size: int) -> None:
         raise Unreadable(f"It is larger than the limit of {limits.SOURCE_BYTES // limits.MEGABYTE} MB.")
 
 
-def _read(data: bytes, claimed: str, charset: str) -> Document:
+def _paths(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
+    """zipfile reads unflagged names as CP437, but macOS writes UTF-8 there."""
+    for member in archive.infolist():
+        path = member.filename
+        if not member.flag_bits & _UTF8_NAME and not path.isascii():
+            with contextlib.suppress(UnicodeError):
+                path = path.encode("cp437").decode()
+        yield clean(path).replace("\\", "/"), member
+
+
+def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> bytes:
+    try:
+        check_size(member.file_size)
+        if member.flag_bits & 1:
+            raise Unreadable(ENCRYPTED)
+        # These unpack without a bound on memory, whatever size they state.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise Unreadable("It is packed by an unusual method. Zip it again with Deflate.")
+        with archive.open(member) as file:
+            return file.read(member.file_size + 1)
+    except Unreadable as error:
+        raise Unreadable(f"Cannot read “{path}”. {error}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, ValueError, NotImplementedError) as error:
+        raise Unreadable(f"Cannot read “{path}”. Its part of the zip is corrupt.") from error
+
+
+def _read_binary(data: bytes, claimed: str, user: Hashable) -> Document | None:
     if not data:
         raise Unreadable("It is empty.")
     if data.startswith(_OFFICE_CONTAINER):
         if "EncryptedPackage".encode("utf-16-le") in data:
-            raise Unreadable("It is encrypted. Save a copy without the password.")
-        raise Unreadable("It is in an old Office format. Save it as DOCX, PDF or CSV.")
+            raise Unreadable(ENCRYPTED)
+        raise Unreadable("It is in an old Office format. Save it as DOCX, XLSX, PPTX or PDF.")
     if data.startswith(b"{\\rtf"):
         raise Unreadable("It is in Rich Text Format. Save it as DOCX or PDF.")
     if data.startswith(b"PK\x03\x04"):
-        return read_isolated("docx", data)
+        return read_isolated("package", data, user)
+    if _PICTURE.match(data):
+        if not has_ocr():
+            raise Unreadable("It is a picture, which is binary data. To read its text, install Loopwright's ocr extra.")
+        return replace(read_isolated("picture", data, user), format="image")
     if data.startswith(b"%PDF-") or claimed == "pdf":
-        return read_isolated("pdf", data)
-    if claimed == "docx":
-        raise Unreadable("It is corrupt, or not a DOCX file.")
-
-    text = clean(_decode(data, charset or (declared_charset(data) if claimed == "html" else "")))
-    text = re.sub(r"\r{1,2}\n|\r", "\n", text) if "\r" in text else text
-    if claimed == "html" or _HTML_START.match(text):
-        return read_html(text) if len(text) < ISOLATE_HTML_CHARACTERS else read_isolated("html", text.encode())
-    if claimed == "csv":
-        return read_csv(text)
-    if claimed == "subtitles" or (claimed == "text" and has_cues(text)):
-        return read_subtitles(text)
-    return Document(text, claimed)
+        return read_isolated("pdf", data, user)
+    if claimed in _PACKAGES:
+        raise Unreadable(f"It is corrupt, or not in the {claimed.upper()} format.")
+    return None
 
 
-def _decode(data: bytes, charset: str) -> str:
-    """A declared charset counts only for text that is not Unicode: files get saved again without a new label."""
-    try:
-        decoded = decode(data)
-    except NotText:
-        # Some exports leave a stray NUL in good text.
-        if data.count(0) > 1 + len(data) // 10_000:
-            raise
-        decoded = decode(data := data.replace(b"\0", b" "))
-    # Servers send a Western label by default, whatever the page holds.
-    if decoded.encoding.startswith("utf") or charset.lower() in ("", "iso-8859-1", "latin1"):
-        return decoded.text
-    try:
-        return data.decode(charset)
-    except (LookupError, ValueError):
-        return decoded.text
+def _read_text(data: bytes, claimed: str, encoding: str, charset: str, user: Hashable) -> Document:
+    is_page = claimed == "html" or _HTML_START.match(data[:4096].decode("latin-1"))
+    text, encoding = to_text(data, stated=encoding, declared=charset or (declared_charset(data) if is_page else ""))
+    lost = 0 if "\ufffd".encode() in data else text.count("\ufffd")
+    text = clean(text)
+    if "\r" in text:
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if is_page or _HTML_START.match(text):
+        is_small = len(text) < ISOLATE_HTML_CHARACTERS
+        document = read_html(text) if is_small else read_isolated("html", text.encode(), user)
+    elif claimed == "csv":
+        document = read_csv(text)
+    elif claimed == "subtitles" or (claimed == "text" and has_cues(text)):
+        document = read_subtitles(text)
+    else:
+        document = Document(text, claimed, sections=headings(text, is_markdown=claimed == "markdown"))
+    warning = f"{lost:,} of its characters could not be read as {encoding}, and stand as “\ufffd”."
+    return replace(document, encoding=encoding, warnings=[warning] * bool(lost) + document.warnings)

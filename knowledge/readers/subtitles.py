@@ -2,6 +2,7 @@
 
 import html
 import re
+from itertools import pairwise
 
 from knowledge.readers.document import Document, Unreadable
 
@@ -24,18 +25,24 @@ def read_subtitles(text: str) -> Document:
         raise Unreadable("It has no subtitle times such as 00:00:01,000 --> 00:00:04,000.")
     pieces: list[str] = []
     last_line, last_end = "", 0.0
-    for index in range(0, len(parts), 3):
-        start, end, body = parts[index : index + 3]
-        lines = _spoken_lines(body, is_last=index + 3 == len(parts))
+    cues = [_spoken_lines(parts[index], is_last=index + 1 == len(parts)) for index in range(2, len(parts), 3)]
+    is_rolling = _rolls([lines for lines in cues if lines])
+    for start, end, body, lines in zip(parts[::3], parts[1::3], parts[2::3], cues, strict=True):
         paused = _seconds(start) - last_end >= PAUSE_SECONDS
-        # Automatic captions roll: each cue begins with the line that ended the one before.
-        if lines and lines[0] == last_line and not paused:
+        # Automatic captions roll. In any others, a line that comes again was said again.
+        if lines and lines[0] == last_line and not paused and is_rolling:
             del lines[0]
         if lines:
             pieces += ["\n\n" if paused or _VOICE.search(body) else " ", " ".join(lines)]
             last_line = lines[-1]
         last_end = _seconds(end)
     return Document("".join(pieces).strip(), "subtitles")
+
+
+def _rolls(cues: list[list[str]]) -> bool:
+    """Whether most cues of two lines begin with the last line of the cue before, and go on with something new."""
+    pairs = [(before, cue) for before, cue in pairwise(cues) if len(cue) > 1]
+    return 2 * sum(cue[0] == before[-1] and cue != before for before, cue in pairs) > len(pairs)
 
 
 def _spoken_lines(body: str, *, is_last: bool) -> list[str]:

@@ -1,65 +1,130 @@
-"""Reads CSV. Each row becomes a line that names its columns, so that it can be found and quoted alone."""
+"""Reads CSV, and any sheet of rows. Each row names its columns, so that it can be found and quoted alone."""
 
-import csv
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain, islice, repeat
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, repeat, takewhile
 
 from knowledge import limits
 from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.layout.blocks import listed, one_line
+from knowledge.readers.layout.grids import is_figure
 
 SAMPLE_ROWS = 50
 _DELIMITERS = "\t;,|"  # On a tie the earlier wins: commas also occur in numbers.
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n', re.IGNORECASE)
+_AMOUNT = re.compile(r"[^\d,]{0,4}\d[\d. \xa0\u202f']*(?:,\d+|(?:,\d{3})+(?:\.\d+)?)[^\d,]{0,6}")
+_PARTING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
 
-csv.field_size_limit(limits.SOURCE_CHARACTERS)
+Row = Sequence[str]
 
 
 def read_csv(text: str) -> Document:
-    if hint := _EXCEL_HINT.match(text):
-        delimiter, text = hint[1], text[hint.end() :]
-    else:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _regularity(text, candidate))
-    lines, size = [], 0
-    for line in _lines(text, delimiter):
-        lines.append(line)
+    hint = _EXCEL_HINT.match(text)
+    delimiter = hint[1] if hint else _delimiter(text[:200_000])
+    lines, size, long_rows = named_rows(_rows(text, delimiter, hint.end() if hint else 0)), 0, []
+    parts = []
+    # In batches, since a million short strings take several times the memory of their text.
+    while batch := list(islice(lines, 1000)):
+        long_rows += [len(parts) * 1000 + index for index, (_, is_long) in enumerate(batch, 1) if is_long]
+        parts.append("\n\n".join(line for line, _ in batch))
         # Long column names, repeated on every row, can multiply a file's size.
-        if (size := size + len(line)) > limits.SOURCE_CHARACTERS:
+        if (size := size + len(parts[-1])) > limits.SOURCE_CHARACTERS:
             raise Unreadable(f"With its column names on each row it is over {limits.SOURCE_CHARACTERS:,} characters.")
-    return Document("\n\n".join(lines), "csv")
+    warning = f"There are more cells than column names in {listed('record', long_rows)}, so values may be misplaced."
+    return Document("\n\n".join(parts), "csv", warnings=[warning] if long_rows else [])
 
 
-def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    for row in csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True):
-        cells = [" ".join(cell.split()) for cell in row]
-        if any(cells):
-            yield cells
+def named_rows(rows: Iterable[Row]) -> Iterator[tuple[str, bool]]:
+    """Each row's line, and whether the row is longer than its header. After an empty row a new table may begin."""
+    header: Row = ()
+    ahead = iter(rows)
+    while first := next((row for row in ahead if any(row)), None):
+        rest = takewhile(any, ahead)
+        sample = [first, *islice(rest, SAMPLE_ROWS)]
+        top = _header_position(sample, header)
+        # Above the first table, a row alone may be a header with an empty row under it.
+        if top is None and not header and len(sample) == 1 and _is_wide_header(first):
+            below = next((row for row in ahead if any(row)), None)
+            ahead = chain([below] if below else [], ahead)
+            if below and _width(below) <= len(first) and not _is_data(first, below) and any(map(is_figure, below)):
+                header = first
+                continue
+        for index, row in enumerate(chain(sample, rest)):
+            if index == top:
+                header = row
+                continue
+            names = () if top is not None and index < top else header
+            named = zip(chain(names, repeat("")), row, strict=False)
+            line = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+            yield line, bool(names) and any(row[len(names) :])
 
 
-def _regularity(text: str, delimiter: str) -> int:
-    """How many of the first rows share one width of two or more columns."""
-    widths = Counter(len(row) for row in islice(_rows(text[:200_000], delimiter), SAMPLE_ROWS) if len(row) > 1)
-    return max(widths.values(), default=0)
-
-
-def _lines(text: str, delimiter: str) -> Iterator[str]:
-    sample = list(islice(_rows(text, delimiter), SAMPLE_ROWS))
+def _header_position(sample: list[Row], header: Row) -> int | None:
     # Titles and notes above the header fill few cells. A header often leaves its first one empty.
     filled = [1 + sum(map(bool, row[1:])) for row in sample]
-    top = next((index for index, count in enumerate(filled) if count > max(filled) / 2), 0)
-    has_header = len(sample) > top + 1 and not _is_data(sample[top], sample[top + 1])
-    header: list[str] = []
-    for index, row in enumerate(_rows(text, delimiter)):
-        if has_header and index == top:
-            header = row
-        else:
-            named = zip(chain(header, repeat("")), row, strict=False)
-            yield "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+    top = next(index for index, count in enumerate(filled) if count > max(filled) / 2)
+    if len(sample) <= top + 1 or _is_data(sample[top], sample[top + 1]):
+        return None
+    names_figures = any(name and is_figure(cell) for name, cell in zip(sample[top], sample[top + 1], strict=False))
+    is_other_shape = _columns(sample[top:]) - _columns([header]) and not any(map(is_figure, sample[top]))
+    return top if not any(header[1:]) or names_figures or is_other_shape else None
 
 
-def _is_data(row: list[str], below: list[str]) -> bool:
+def _columns(rows: Iterable[Row]) -> set[int]:
+    return {index for row in rows for index, cell in enumerate(row) if cell and index}
+
+
+def _width(row: Row) -> int:
+    return max(_columns([row]), default=0) + 1
+
+
+def _is_wide_header(row: Row) -> bool:
+    return bool(_columns([row])) and not any(map(is_figure, row))
+
+
+def _is_data(row: Row, below: Row) -> bool:
     """A row with a number on top of a number is data, unless it is a year that names a column."""
-    number = re.compile(r"(?!(19|20)\d\d$)[-+]?[\d.,]+").fullmatch
-    return any(number(cell) and number(under) for cell, under in zip(row, below, strict=False))
+    return any(is_figure(cell) and is_figure(under) for cell, under in zip(row, below, strict=False))
+
+
+def _delimiter(sample: str) -> str:
+    def regularity(delimiter: str) -> int:
+        """How many of the first rows share one width of two or more columns."""
+        rows = islice(filter(any, _rows(sample, delimiter)), SAMPLE_ROWS)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    best = max(_DELIMITERS, key=regularity)
+    return "\t" if best == "," and _is_one_column(sample) else best
+
+
+def _is_one_column(sample: str) -> bool:
+    """Where semicolons part the columns, a spreadsheet leaves the commas of a single column unquoted."""
+    first, *rest = [line for line in sample.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if line.strip()]
+    if all(_AMOUNT.fullmatch(line) for line in (first, *rest) if "," in line):
+        return True
+    return "," not in first and not any(map(_PARTING_COMMA.search, rest))
+
+
+def _rows(text: str, delimiter: str, position: int = 0) -> Iterator[Row]:
+    """Unlike the csv module, this takes a quote that opens no whole cell as text, and does not read on past it."""
+    parting = re.escape(delimiter)
+    field = re.compile(rf' *"((?:[^"]++|"")*+)" *({parting}|\n|\Z)|([^{parting}\n]*)({parting}|\n|\Z)')
+    while position < len(text):
+        end = text.find("\n", position)
+        line = text[position : end if end >= 0 else None]
+        if '"' not in line:
+            position += len(line) + 1
+            yield [" ".join(cell.split()) for cell in line.split(delimiter)]
+            continue
+        row, ending = [], delimiter
+        while ending == delimiter and (found := field.match(text, position)):
+            quoted, ending = found[1], found[2] or found[4]
+            # Tabs and line ends between two quotes are two stray quotes, such as inches, with rows between them.
+            if quoted is not None and delimiter == "\t" and "\t" in quoted and "\n" in quoted:
+                cell = re.split("[\t\n]", text[position : found.end()], maxsplit=1)[0]
+                ending, position = text[position + len(cell)], position + len(cell) + 1
+            else:
+                cell, position = found[3] if quoted is None else quoted.replace('""', '"'), found.end()
+            row.append(one_line([cell]) if "\n" in cell else " ".join(cell.split()))
+        yield row

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from knowledge.citations import Quote
-from knowledge.passages import sentences
 from knowledge.search.shards import Piece, Text, pieces_of
+from knowledge.sentences import sentences
 
 PASSAGES_PER_GOAL = 12
 # A passage that scores less than this share of the best one only shares a word with the goal.

@@ -130,7 +130,7 @@ def archive(name, size):
         ("old.doc", lambda: b"\xd0\xcf\x11\xe0" + bytes(99), "old Office format"),
         ("cut.docx", lambda: word(lambda document: None)[:500], "corrupt"),
         ("blank.docx", lambda: word(lambda document: None), "no text"),
-        ("bomb.docx", lambda: archive("word/document.xml", limits.DOCX_UNPACKED_BYTES + limits.MEGABYTE), "unpacks"),
+        ("bomb.docx", lambda: archive("word/document.xml", limits.UNPACKED_BYTES + limits.MEGABYTE), "unpacks"),
         ("sheet.xlsx", lambda: archive("xl/workbook.xml", 0), "spreadsheet"),
         ("photo.png", lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "binary"),
         ("empty.txt", lambda: b"", "empty"),

@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.text.tokens import estimate_tokens
-from knowledge.passages import PASSAGE_TOKENS, cut, sentences
+from knowledge.passages import PASSAGE_TOKENS, cut
 from knowledge.search.index import Corpus, SourceText
+from knowledge.sentences import sentences
 
 
 @pytest.mark.parametrize(

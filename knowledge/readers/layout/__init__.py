@@ -1,0 +1,1 @@
+"""How any format's marks, numbers, equations, tables and headings are written as plain text."""

@@ -1,0 +1,1 @@
+"""Formats that are a zip of XML parts. Call these through `isolated`."""

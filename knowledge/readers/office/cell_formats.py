@@ -1,0 +1,56 @@
+"""Writes a spreadsheet's value with what its format says of it: percent, currency, unit, leading zeros, date."""
+
+import re
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+
+# Quoted text, an escaped character, a currency, then what shows nothing: a colour or condition, padding and fill.
+_TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(General|[eE][-+]|.)', re.IGNORECASE)
+
+
+def shown(value: object, code: str) -> str:
+    match value:
+        case bool():
+            return str(value).upper()
+        case int() | float():
+            return shown_number(value, code)
+        case datetime() if value.time() == time():
+            return value.date().isoformat()
+        case datetime():
+            return value.isoformat(" ", "seconds").removesuffix(":00")
+        case date() | time():
+            return value.isoformat()
+        case timedelta():
+            minutes, seconds = divmod(round(abs(value.total_seconds())), 60)
+            return f"{'-' * (value < timedelta())}{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return "" if value is None else str(value)
+
+
+def shown_number(value: float, code: str) -> str:
+    """Never rounded or scaled, whatever the format. A spreadsheet holds 15 digits."""
+    from openpyxl.styles.numbers import is_date_format
+    from openpyxl.utils.datetime import from_excel
+
+    if is_date_format(code) and 0 <= value < 2_958_466:
+        return shown(from_excel(value), code)
+    tokens = [(found[4] or "", found[1] or found[2] or found[3] or "") for found in _TOKEN.finditer(code)]
+    tokens = tokens[: next((index for index, (sign, _) in enumerate(tokens) if sign == ";"), None)]
+    signs = "".join(sign for sign, _ in tokens)
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}").scaleb(2 * signs.count("%"))
+    digits = f"{abs(number):f}" if abs(number.adjusted()) < 20 else f"{abs(number):E}"
+    minus = "-" * (number < 0)
+    places = [index for index, (sign, _) in enumerate(tokens) if sign.lower() in ("0", "#", "?", "general")]
+    # A comma after the digits divides by a thousand, so the unit beside it is not that of the value.
+    if not places or "[<" in code or "[>" in code or re.search(r"[0#],+(?![0#,])|[eE][-+]|/[?\d]", signs):
+        return minus + digits + "%" * ("%" in signs)
+    before, inner, after = (
+        "".join(sign or text for sign, text in part)
+        for part in (tokens[: places[0]], tokens[places[0] : places[-1] + 1], tokens[places[-1] + 1 :])
+    )
+    before, inner = (before[:-1], f".{inner}") if before.endswith(".") else (before, inner)
+    whole, _, fraction = digits.partition(".")
+    wanted_whole, _, wanted_fraction = inner.partition(".")
+    whole, fraction = whole.zfill(wanted_whole.count("0")), fraction.ljust(wanted_fraction.count("0"), "0")
+    if not fraction and re.fullmatch(r"0[0 )-]*", inner) and len(whole) == inner.count("0"):
+        whole = inner.replace("0", "{}").format(*whole)
+    return f"{minus}{before.lstrip()}{whole}{'.' * bool(fraction)}{fraction}{after}".strip()

@@ -1,0 +1,192 @@
+"""Reads DOCX, with tracked changes accepted. Whatever is not known to be unseen is walked, so that no text is lost."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from knowledge.readers.document import Document
+from knowledge.readers.layout.blocks import Block, Omissions, assemble, image, one_line
+from knowledge.readers.layout.equations import equation, local_name
+from knowledge.readers.layout.grids import Cell, table
+from knowledge.readers.layout.numbering import integer, numeral
+from knowledge.readers.layout.runs import Run, in_font, joined, marks_of, stored_symbols
+from knowledge.readers.office.drawings import graphic
+from knowledge.readers.office.package import RELATION, Package, children
+from knowledge.readers.office.word_styles import OFF, Numbering, Settings, Styles, W, settings, value
+
+# Text moved up or down by this many half points, and no longer than this, is an exponent or an index set by hand.
+SHIFT_HALF_POINTS = 4
+SHIFTED_CHARACTERS = 6
+
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom"}
+
+
+def read_docx(package: Package) -> Document:
+    reader = _Reader(package)
+    document = assemble(reader.blocks(package.xml(reader.main), reader.main), "docx")
+    return replace(document, warnings=reader.omitted.warnings())
+
+
+class _Reader:
+    def __init__(self, package: Package) -> None:
+        self.package, self.omitted = package, Omissions()
+        self.main = package.linked("", "officeDocument") or "word/document.xml"
+        self.styles, self.numbering = Styles(self._part("styles")), Numbering(self._part("numbering"))
+        self.notes = {
+            (kind, note.get(f"{W}id")): note
+            for kind in ("footnote", "endnote")
+            if (notes := self._part(f"{kind}s")) is not None
+            for note in notes
+        }
+        self.note_counts = {"footnote": 0, "endnote": 0}
+
+    def blocks(self, element: Any, part: str) -> Iterator[Block]:
+        for child in _seen(element):
+            match local_name(child):
+                case "p":
+                    yield from self._paragraph(child, part)
+                case "tbl":
+                    yield from self._table(child, part)
+                case "oMath" | "oMathPara":
+                    yield Block(equation(child))
+                case "altChunk":
+                    self.omitted["embedded document"] += 1
+                case _:
+                    yield from self.blocks(child, part)
+
+    def _part(self, kind: str) -> Any:
+        name = self.package.linked(self.main, kind) or f"word/{kind}.xml"
+        return self.package.xml(name) if name in self.package else None
+
+    def _paragraph(self, paragraph: Any, part: str) -> Iterator[Block]:
+        """The paragraph, then the notes and text boxes that it holds."""
+        own, beside = settings(paragraph.find(f"{W}pPr")), list[Block]()
+        inherited = self.styles.of(own.get("pStyle"))
+        text = joined(self._runs(paragraph, inherited, part, beside)).strip("\n").rstrip()
+        ending = inherited | settings(paragraph.find(f"{W}pPr/{W}rPr"))
+        is_gone = any(_is_on(ending, name) for name in ("del", "moveFrom", "vanish"))
+        label = "" if is_gone and not text else self.numbering.label(inherited | own)
+        level = integer((inherited | own).get("outlineLvl"), 9) + 1
+        if text or label:
+            yield Block(label + text.lstrip() if label else text, level if level < 10 else 0)
+        yield from (Block(block.text) for block in beside)
+
+    def _runs(self, element: Any, style: Settings, part: str, beside: list[Block]) -> Iterator[Run]:
+        for child in _seen(element):
+            name = local_name(child)
+            if name == "r":
+                own = settings(child.find(f"{W}rPr"))
+                inner = style | self.styles.of(own.get("rStyle")) | own
+                if not _is_on(inner, "vanish"):
+                    yield from self._runs(child, inner, part, beside)
+            elif name in ("t", "sym"):
+                yield _run(child, style)
+            elif name in _CHARACTERS:
+                yield _run(child, style)._replace(text=_CHARACTERS[name])
+            elif name == "rt":
+                yield Run(f"({joined(self._runs(child, style, part, beside))})")
+            elif name in ("drawing", "pict", "object"):
+                yield Run(self._drawing(child, part, beside))
+            elif (text := self._special(child, beside)) is not None:
+                yield Run(text)
+            else:
+                yield from self._runs(child, style, part, beside)
+
+    def _special(self, element: Any, beside: list[Block]) -> str | None:
+        match local_name(element):
+            case "oMath" | "oMathPara":
+                return equation(element)
+            case "footnoteReference" | "endnoteReference" as name:
+                return self._note(name.removesuffix("Reference"), element.get(f"{W}id"), beside)
+            case "checkBox":
+                return "☐" if (value(element, "checked") or value(element, "default") or "0") in OFF else "☒"
+            case "ddList":
+                entries, chosen = element.findall(f"{W}listEntry"), integer(value(element, "result"), 0)
+                return "".join(entry.get(f"{W}val", "") for entry in entries[chosen : chosen + 1])
+            case "commentReference":
+                self.omitted["comment"] += 1
+        return None
+
+    def _note(self, kind: str, note_id: str, beside: list[Block]) -> str:
+        if (note := self.notes.pop((kind, note_id), None)) is None:
+            return ""
+        self.note_counts[kind] += 1
+        mark = f"[{numeral(self.note_counts[kind], '1' if kind == 'footnote' else 'i')}]"
+        text = "\n".join(block.text for block in self.blocks(note, self.package.linked(self.main, f"{kind}s")))
+        beside.append(Block(f"{mark} {text.strip()}"))
+        return mark
+
+    def _drawing(self, element: Any, part: str, beside: list[Block]) -> str:
+        """Gives what stands for it in the sentence. Its own text goes beside the paragraph."""
+        if local_name(element) == "object":
+            self.omitted["embedded object"] += 1
+            return image("")
+        text = ""
+        for child in children(element):
+            name = local_name(child)
+            if name == "txbxContent":
+                beside += self.blocks(child, part)
+            elif name in ("chart", "relIds"):
+                beside += graphic(child, self.package, part, self.omitted)
+            elif name == "blip" or (name == "imagedata" and child.get(f"{RELATION}id")):
+                self.omitted["image"] += 1
+                text += image("".join(child.xpath("ancestor::*/*[local-name()='docPr']/@descr")[-1:]))
+            else:
+                text += self._drawing(child, part, beside)
+        return text
+
+    def _table(self, element: Any, part: str) -> Iterator[Block]:
+        rows: list[list[Cell]] = []
+        origins: dict[int, tuple[int, int]] = {}  # By column: where in `rows` the last cell that began there is.
+        header_rows = 0
+        for row in _within(element, "tr"):
+            own = settings(row.find(f"{W}trPr"))
+            if "del" in own:
+                continue
+            header_rows += header_rows == len(rows) and _is_on(own, "tblHeader")
+            column = integer(own.get("gridBefore"), 0)
+            rows.append([Cell("", column)] if column else [])
+            for cell in _within(row, "tc"):
+                merging = settings(cell.find(f"{W}tcPr"))
+                text, width = one_line(b.text for b in self.blocks(cell, part)), integer(merging.get("gridSpan"), 1)
+                if merging.get("vMerge", "restart") != "restart" and column in origins and not text:
+                    top, index = origins[column]
+                    rows[top][index] = rows[top][index]._replace(rows=len(rows) - top)
+                else:
+                    origins[column] = len(rows) - 1, len(rows[-1])
+                    rows[-1].append(Cell(text, width))
+                column += width
+        # A table of one column is a frame around ordinary text.
+        if all(len(row) == 1 for row in rows):
+            yield from (Block(row[0].text) for row in rows)
+        else:
+            yield from table(rows, header_rows)
+
+
+def _run(element: Any, style: Settings) -> Run:
+    if local_name(element) == "sym":
+        text = in_font(chr(int(element.get(f"{W}char", "FFFD"), 16)), element.get(f"{W}font", ""))
+    else:
+        text = stored_symbols(in_font(element.text or "", style.get("font", "")), "Symbol")
+    shift = {"superscript": 1, "subscript": -1}.get(style.get("vertAlign", ""), 0)
+    moved = integer(style.get("position"), 0)
+    if not shift and abs(moved) >= SHIFT_HALF_POINTS and len(text) <= SHIFTED_CHARACTERS:
+        shift = moved
+    return Run(text, marks_of(shift, struck=_is_on(style, "strike") or _is_on(style, "dstrike")))
+
+
+def _is_on(style: Settings, name: str) -> bool:
+    return style.get(name, "0") not in OFF
+
+
+def _seen(element: Any) -> Iterator[Any]:
+    shown = [child for child in children(element) if local_name(child) not in _UNSEEN]
+    # A reading aid is stored before the word that it explains.
+    return reversed(shown) if local_name(element) == "ruby" else iter(shown)
+
+
+def _within(element: Any, name: str) -> Iterator[Any]:
+    """Rows and cells may be wrapped in content controls."""
+    for child in _seen(element):
+        yield from [child] if child.tag == W + name else _within(child, name)

@@ -1,0 +1,1 @@
+"""PDF, from placed characters to words, lines and running text. Call it through `isolated`."""

@@ -1,0 +1,64 @@
+"""What a page draws beside its text: lines that may strike it out, and pictures and fills that may lie behind it."""
+
+import ctypes
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+RULE_POINTS = 3  # No thicker than this, a shape is a line.
+ICON_POINTS = 40
+
+
+class Box(NamedTuple):
+    left: float
+    bottom: float
+    right: float
+    top: float
+
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.top - self.bottom)
+
+    @property
+    def middle(self) -> float:
+        return (self.bottom + self.top) / 2
+
+    def meets(self, other: "Box") -> bool:
+        is_level = other.bottom <= self.top and self.bottom <= other.top
+        return is_level and other.left <= self.right and self.left <= other.right
+
+
+@dataclass
+class Drawn:
+    rules: list[Box] = field(default_factory=list)
+    shapes: list[Box] = field(default_factory=list)
+    images: list[Box] = field(default_factory=list)
+
+
+def drawn_on(page: Any) -> Drawn:
+    drawn = Drawn()
+    objects = (raw.FPDFPage_GetObject(page, index) for index in range(raw.FPDFPage_CountObjects(page)))
+    for kind, box in _placed(objects, pdfium.PdfMatrix()):
+        width, height = box.right - box.left, box.top - box.bottom
+        if height <= RULE_POINTS < width:
+            drawn.rules.append(box)
+        elif kind == raw.FPDF_PAGEOBJ_IMAGE and min(width, height) > ICON_POINTS:
+            drawn.images.append(box)
+        else:
+            drawn.shapes.append(box)
+    return drawn
+
+
+def _placed(objects: Iterator[Any], outer: Any) -> Iterator[tuple[int, Box]]:
+    sides, matrix = [ctypes.c_float() for _ in range(4)], raw.FS_MATRIX()
+    for item in objects:
+        kind = raw.FPDFPageObj_GetType(item)
+        if kind == raw.FPDF_PAGEOBJ_FORM:
+            raw.FPDFPageObj_GetMatrix(item, matrix)
+            inner = (raw.FPDFFormObj_GetObject(item, index) for index in range(raw.FPDFFormObj_CountObjects(item)))
+            yield from _placed(inner, pdfium.PdfMatrix.from_raw(matrix).multiply(outer))
+        elif kind != raw.FPDF_PAGEOBJ_TEXT and raw.FPDFPageObj_GetBounds(item, *sides):
+            yield kind, Box(*outer.on_rect(*(side.value for side in sides)))

@@ -1,0 +1,204 @@
+"""Sets a page's words in lines, with their exponents, fractions and form values, and parts each line at wide gaps."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from knowledge.readers.layout.equations import fraction
+from knowledge.readers.layout.runs import Mark, Run, joined, marks_of
+from knowledge.readers.pdf.annotations import Entry
+from knowledge.readers.pdf.direction import in_reading_order
+from knowledge.readers.pdf.drawn import Box
+from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
+
+# Each is a share of the font's size.
+CELL_GAP = 0.9
+LINE_SHIFT = 0.72
+SCRIPT_GAP = 0.45
+
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+# TeX draws an accent, and then the letter under it.
+_ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c", "˚": "\u030a"}
+_ACCENTED = re.compile("([¨´ˆ])([aeiouyıAEIOUY])|(˜)([anoANO])|(ˇ)([cersznCSZR])|(˚)([auAU])")
+
+
+class Piece(NamedTuple):
+    text: str
+    left: float
+    right: float
+
+
+@dataclass(slots=True)
+class Line:
+    pieces: list[Piece]  # Parted by wide gaps, which may be those of a table.
+    baseline: float
+    size: float
+    turn: int = 0
+    pitch: float = 0  # The width of a character, if the line is code.
+    level: int = 0
+    heading: str = ""
+
+    @property
+    def text(self) -> str:
+        return " ".join(piece.text for piece in self.pieces)
+
+    @property
+    def left(self) -> float:
+        return self.pieces[0].left
+
+    @property
+    def right(self) -> float:
+        return self.pieces[-1].right
+
+
+def lines_of(words: list[Word], rules: Sequence[Box] = (), entries: Sequence[Entry] = ()) -> list[Line]:
+    rows = list(_rows(_with_fractions(words, rules)))
+    for entry in entries:
+        _enter(rows, entry)
+    return [_line(in_reading_order(row) if _has_right_to_left(row) else row) for row in rows]
+
+
+def _has_right_to_left(row: list[Word]) -> bool:
+    return any(not word.text.isascii() and RIGHT_TO_LEFT.search(word.text) for word in row)
+
+
+def _rows(words: list[Word]) -> Iterator[list[Word]]:
+    """In the order that they were drawn, which is nearly always the order of reading."""
+    row: list[Word] = []
+    for word in words:
+        if row:
+            last, size = row[-1], max(row[-1].size, word.size)
+            shift = min(abs(word.baseline - other.baseline) for other in (row[0], last))
+            is_back = word.right < last.left - 3 * size and not _has_right_to_left([*row, word])
+            if word.turn != last.turn or shift > LINE_SHIFT * size or (is_back and shift > 0.1 * size):
+                yield row
+                row = []
+        row.append(word)
+    if row:
+        yield row
+
+
+def _with_fractions(words: list[Word], rules: Sequence[Box]) -> list[Word]:
+    """A fraction is a line just as wide as the wider of two centred texts, drawn one after the other."""
+    for rule in [rule for rule in rules if rule.right - rule.left < 200][:300]:
+        left, right, height = rule.left - 1.5, rule.right + 1.5, rule.middle
+        near = [
+            index
+            for index, word in enumerate(words)
+            if left < word.left and word.right < right and -1.3 < (word.baseline - height) / word.size < 1.1
+        ]
+        if len(near) < 2 or near[-1] - near[0] >= len(near):
+            continue
+        sides = groupby(((words[index].baseline > height, words[index]) for index in near), itemgetter(0))
+        parts = [[word for _, word in side] for _, side in sides]
+        if len(parts) != 2 or (top := parts[0][0]).baseline - height < 0.18 * top.size:
+            continue
+        margins = [(part[0].left - rule.left, rule.right - part[-1].right) for part in parts]
+        if all(abs(a - b) < 1.5 for a, b in margins) and min(a for a, _ in margins) < 0.2 * top.size:
+            text = fraction(_line(parts[0]).text, _line(parts[1]).text).strip()
+            size = max(top.size, min(words[near[0] - 1].size, 1.5 * top.size))
+            whole = replace(top, text=text, left=rule.left, right=rule.right, baseline=height - size / 4, size=size)
+            # After a digit it keeps its distance, so that two and a half is not 21/2.
+            whole.text = " " * (near[0] > 0 and words[near[0] - 1].text[-1].isdigit()) + text
+            words[near[0] : near[-1] + 1] = [whole]
+    return words
+
+
+def _enter(rows: list[list[Word]], entry: Entry) -> None:
+    """A value goes into the line beside it. With none there, it goes under the line above, with its field's name."""
+    box = entry.box
+    level = [row for row in rows if not row[0].turn and max(box.bottom - 2, box.top - 30) < row[0].baseline < box.top]
+
+    def distance(row: list[Word]) -> float:
+        return max(row[0].left - box.right, box.left - row[-1].right, 0)
+
+    if row := min(level, key=distance, default=None):
+        position = sum(word.left < box.left for word in row)
+        beside = row[max(position - 1, 0)]
+        row.insert(position, Word(entry.text, box.left, box.right, beside.baseline, beside.size))
+        if position + 1 < len(row):
+            row[position + 1].is_spaced = True
+    else:
+        above = [index for index, row in enumerate(rows) if row[0].baseline >= box.top]
+        nearest = min(above, key=lambda index: rows[index][0].baseline - box.top + distance(rows[index]), default=-1)
+        size = rows[nearest][0].size if rows else 10
+        text = f"{entry.name}: {entry.text}" if entry.name else entry.text
+        rows.insert(nearest + 1, [Word(text, box.left, box.right, box.top - size, size)])
+
+
+def _line(row: list[Word]) -> Line:
+    _mark_scripts(row)
+    weights: Counter[tuple[float, float]] = Counter()
+    for word in row:
+        weights[word.baseline, word.size] += 0 if {Mark.RAISED, Mark.LOWERED} & {*word.marks} else len(word.text)
+    (baseline, size), _ = weights.most_common(1)[0]
+    longest = max(row, key=lambda word: len(word.text))
+    pitch = (longest.right - longest.left) / len(longest.text) if all(word.is_code for word in row) else 0
+    pieces, runs, first, last, right = [], list[Run](), row[0], row[0], row[0].left
+    for word in row:
+        gap = word.left - right
+        is_apart = gap > CELL_GAP * size or word.right < last.left - 3 * size
+        if runs and is_apart and not (pitch and gap > 0):
+            pieces.append(Piece(_text(runs), first.left, right))
+            runs, first, right = [], word, word.left
+        elif runs and _is_space(last, word, gap):
+            shared = word.marks if word.marks == last.marks else ()
+            runs.append(Run(" " * (min(max(round(gap / pitch), 1), 80) if pitch else 1), shared))
+        runs.append(Run(word.text, word.marks))
+        last, right = word, max(right, word.right)
+    return Line([*pieces, Piece(_text(runs), first.left, right)], baseline, size, row[0].turn, pitch)
+
+
+def _is_space(last: Word, word: Word, gap: float) -> bool:
+    """PDFium sees a line end beside many an exponent, and no space between words that were drawn apart."""
+    if word.is_spaced and abs(word.baseline - last.baseline) < 0.1 * word.size:
+        return True
+    return gap > (0.14 if word.is_spaced else 0.4) * max(word.size, last.size)
+
+
+def _mark_scripts(row: list[Word]) -> None:
+    base = next((word for word in row[1:4] if word.size > 1.1 * row[0].size), row[0])
+    # A note's number or an isotope's mass comes before the text that it is raised against.
+    is_led = base is not row[0] and base.left - row[row.index(base) - 1].right < base.size and _script(base, row[0])
+    trail: list[tuple[Word, tuple[Mark, ...]]] = [(base if is_led else row[0], ())]
+    right = row[0].left
+    for word in row:
+        gap, right = word.left - right, max(right, word.right)
+        level = next((depth for depth, (other, _) in enumerate(trail) if _is_level(other, word)), None)
+        if level is not None and (not level or gap < trail[0][0].size):
+            trail[level:] = [(word, trail[level][1])]
+        else:
+            under = [depth for depth, (other, _) in enumerate(trail) if _script(other, word, gap)]
+            if under:
+                other, marks = trail[under[-1]]
+                trail[under[-1] + 1 :] = [(word, marks + marks_of(word.baseline - other.baseline))]
+            else:
+                trail = [(word, ())]
+        word.marks += trail[-1][1]
+
+
+def _is_level(other: Word, word: Word) -> bool:
+    return abs(word.baseline - other.baseline) < 0.06 * max(other.size, word.size)
+
+
+def _script(base: Word, word: Word, gap: float = 0) -> bool:
+    """Whether the word is an exponent or an index of `base`. At full size only a number that touches it is."""
+    shift, share = abs(word.baseline - base.baseline) / base.size, word.size / base.size
+    if share < 0.93:
+        return share > 0.42 and 0.06 <= shift < LINE_SHIFT and gap < SCRIPT_GAP * base.size
+    return share < 1.05 and shift > 0.2 and abs(gap) < 0.1 * base.size and bool(re.fullmatch(r"[-−+]?\d*", word.text))
+
+
+def _text(runs: list[Run]) -> str:
+    text = joined(runs).strip()
+    return text if text.isascii() else _ACCENTED.sub(_composed, text.translate(_LIGATURES))
+
+
+def _composed(found: re.Match[str]) -> str:
+    accent, letter = found[0].replace("ı", "i")
+    return unicodedata.normalize("NFC", letter + _ACCENTS[accent])

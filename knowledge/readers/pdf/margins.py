@@ -1,0 +1,98 @@
+"""Takes out running headers and footers: lines at a page's edge that nearby pages repeat, but for the page's number."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from knowledge.readers.pdf.lines import Line
+
+EDGE_LINES = 3
+MARGIN = 0.1  # Of the page's height.
+NEARBY_PAGES = 4
+UNNUMBERED_PAGES = 60  # The most by which a page's number differs from its place, unless it stands in the margin.
+
+_NUMBER = re.compile(r"\d{1,6}")
+_ROMAN = re.compile(r"(?<![^ ])(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})(?![^ ])")
+
+
+@dataclass
+class Page:
+    lines: list[Line]
+    bottom: float = 0
+    top: float = 0
+
+
+@dataclass
+class _Edge:
+    line: Line
+    page: int
+    place: float
+    shape: str
+    numbers: list[int]
+    is_in_margin: bool
+
+
+def drop_running_lines(pages: list[Page], body_size: float) -> None:
+    edges = [list(_edges(page, index, body_size)) for index, page in enumerate(pages)]
+    running: dict[int, _Edge] = {}
+    offsets: Counter[tuple[int, int]] = Counter()  # By place on the page: how far its number is from its index.
+    for index, own in enumerate(edges):
+        nearby = [edge for page in edges[max(index - NEARBY_PAGES, 0) : index + NEARBY_PAGES + 1] for edge in page]
+        for edge in own:
+            if repeats := [other for other in nearby if _repeats(edge, other)]:
+                is_numbered = edge.numbers != repeats[0].numbers
+                if is_numbered or len(repeats) > 1 or edge.is_in_margin:
+                    running[id(edge.line)] = edge
+                    offsets.update((round(edge.place), number - index) for number in _ends(edge) if is_numbered)
+    # A header that names its section may never repeat, but it has the page's number where the others have theirs.
+    for edge in (edge for own in edges for edge in own):
+        if any(offsets[round(edge.place), number - edge.page] > 2 for number in _ends(edge)):
+            running[id(edge.line)] = edge
+    # Where most of the text repeats, as on a pile of labels, it is the content.
+    size = sum(len(line.text) for page in pages for line in page.lines)
+    if 2 * sum(len(edge.line.text) for edge in running.values()) < size:
+        for page in pages:
+            page.lines = [line for line in page.lines if id(line) not in running]
+
+
+def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
+    """The outermost lines, as far as a gap parts them from the text."""
+    turn = Counter(line.turn for line in page.lines).most_common(1)
+    level = [line for line in page.lines if line.turn in (0, turn[0][0])]
+    level = [line for line in level if not line.turn] or level
+    margin = MARGIN * (page.top - page.bottom)
+    for sign, side in ((1, page.bottom), (-1, page.top)):
+        lines = sorted(level, key=lambda line: sign * line.baseline)
+        heights = sorted({round(sign * line.baseline) for line in lines})[: EDGE_LINES + 1]
+        gaps = [low for low, high in zip_longest(heights, heights[1:]) if _is_gap(low, high, body_size)]
+        reach = max((low for low in gaps if low in heights[:EDGE_LINES]), default=None)
+        for line in lines:
+            if reach is None or round(sign * line.baseline) > reach:
+                break
+            place = abs(line.baseline - side)
+            is_outermost = round(sign * line.baseline) == heights[0]
+            if (place < margin or is_outermost) and line.size < 1.3 * body_size:
+                text = _ROMAN.sub("0", line.text)
+                numbers = [int(number) for number in _NUMBER.findall(text)]
+                yield _Edge(line, index, sign * place, _NUMBER.sub("0", text), numbers, place < margin)
+
+
+def _is_gap(low: int, high: int | None, size: float) -> bool:
+    return high is None or high - low > 1.7 * size
+
+
+def _repeats(edge: _Edge, other: _Edge) -> bool:
+    if edge.page == other.page or edge.shape != other.shape or abs(edge.place - other.place) > 3:
+        return False
+    changed = [(a, b) for a, b in zip(edge.numbers, other.numbers, strict=True) if a != b]
+    if not changed:
+        # The names of a table's columns stand at the top of each page too.
+        return edge.is_in_margin or (len(edge.line.pieces) == 1 and not edge.line.text.endswith("."))
+    is_page = edge.is_in_margin or edge.shape == "0" or abs(changed[0][0] - edge.page) <= UNNUMBERED_PAGES
+    return is_page and all(a - b == edge.page - other.page for a, b in changed) and not edge.shape.endswith(".")
+
+
+def _ends(edge: _Edge) -> list[int]:
+    return edge.numbers[:1] * edge.shape.startswith("0") + edge.numbers[-1:] * edge.shape.endswith("0")
