@@ -15,6 +15,7 @@ from platformdirs import user_data_path
 
 from engine.llm import ModelSpec, load_providers, parse_models
 from engine.text.decoding import decode
+from engine.tools.mcp import McpServer, read_servers
 
 # A value is literal, so that a Windows path or a password with `$` or `#` in it stays as it was typed.
 _LINE = re.compile(
@@ -125,6 +126,13 @@ def models() -> list[ModelSpec]:
     try:
         load_providers(text("LOOPWRIGHT_PROVIDERS"))
         return parse_models(text("LOOPWRIGHT_MODELS"))
+    except ValueError as error:
+        raise ImproperlyConfigured(str(error)) from None
+
+
+def mcp_servers() -> dict[str, McpServer]:
+    try:
+        return read_servers(text("LOOPWRIGHT_MCP"))
     except ValueError as error:
         raise ImproperlyConfigured(str(error)) from None
 
