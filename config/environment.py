@@ -130,9 +130,9 @@ def models() -> list[ModelSpec]:
         raise ImproperlyConfigured(str(error)) from None
 
 
-def mcp_servers() -> dict[str, McpServer]:
+def mcp_servers(path: str) -> dict[str, McpServer]:
     try:
-        return read_servers(text("LOOPWRIGHT_MCP"))
+        return read_servers(path)
     except ValueError as error:
         raise ImproperlyConfigured(str(error)) from None
 
