@@ -16,13 +16,18 @@ class Decoded(NamedTuple):
     encoding: str  # A Python codec name.
 
 
-def decode(data: bytes) -> Decoded:
+def decode(data: bytes, *, among: list[str] | None = None) -> Decoded:
     """Valid UTF-8 with no NUL reads as itself. The encoding of anything else is a guess, poor on a few words."""
     import chardet
 
-    era = chardet.EncodingEra.MODERN_WEB
+    era = chardet.EncodingEra.ALL if among else chardet.EncodingEra.MODERN_WEB
     name = chardet.detect(
-        data, max_bytes=len(data) + 1, encoding_era=era, exclude_encodings=_SEVEN_BIT, compat_names=False
+        data,
+        max_bytes=len(data) + 1,
+        encoding_era=era,
+        include_encodings=among,
+        exclude_encodings=_SEVEN_BIT,
+        compat_names=False,
     )["encoding"]
     encoding = "utf-8" if name in (None, "ascii") else codecs.lookup(str(name)).name
     text = data.decode(encoding, "replace")

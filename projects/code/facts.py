@@ -11,7 +11,8 @@ from engine.text.tokens import estimate_tokens
 from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
 from projects.code.outline import Definition, definitions
-from projects.code.syntax import Problem, is_checked, syntax_errors
+from projects.code.problems import Doubt, Problem
+from projects.code.syntax import is_checked, syntax_errors
 from projects.code.words import count_terms
 from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
@@ -56,7 +57,7 @@ def study(path: str, data: bytes, *, closely: bool = True) -> Facts:
     return Facts(
         tokens=estimate_tokens(text),
         checked=is_checked(path),
-        errors=syntax_errors(path, text, source)[:5],
+        errors=[error for error in syntax_errors(path, text, source) if error.doubt is not Doubt.DIALECT][:5],
         definitions=defined,
         imports=imports(source) if source else [],
         terms=count_terms(text) if searched else {},

@@ -24,6 +24,8 @@ _QUERIES = {
 }
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts", ".json", ".vue", ".svelte")
 _PYTHON_SUFFIXES = (".py", ".pyi", ".pyx", ".so", ".pyd")
+# With one of these, a package can have names that its text does not show.
+_ANY_NAME = r"import \*|globals\(\)|sys\.modules|(?m:^(?:def )?__getattr__\b|^\s+def __getattr__\(\s*\w+[^,)]*\))"
 # What a build makes is not in the project, and that is no fault.
 _BUILT = re.compile(r"(^|/)(node_modules|dist|build|\.next|_*generated_*|\$types|\+types)(/|$)|_pb2|\b_version$")
 
@@ -140,9 +142,7 @@ class Resolver:
             inner = posixpath.join(base, name)
             if module := self._first(*(inner + suffix for suffix in _PYTHON_SUFFIXES), f"{inner}/__init__.py"):
                 paths += module
-            elif inner not in self._folders and not any(
-                sign in package for sign in (name, "import *", "__getattr__", "globals()")
-            ):
+            elif inner not in self._folders and not re.search(rf"\b{re.escape(name)}\b|{_ANY_NAME}", package):
                 missing.append(f"{item.module}{'.' if dotted else ''}{name}")
         return Resolved(paths, [name for name in missing if not _BUILT.search(name) and not name.endswith("__")])
 

@@ -7,8 +7,10 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from engine.text.clean import clean
+from projects.code.outline import definitions
 from projects.code.syntax import new_syntax_error
 from projects.edits import matching
+from projects.edits.makefiles import with_recipe_tabs
 from projects.edits.markers import FENCE, HALF_MARKER, REPLACE, SEARCH, fence_for
 from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Write
 from projects.edits.placeholders import find_placeholder
@@ -30,6 +32,7 @@ class Edit:
     changes: dict[str, File | None]
     renames: dict[str, str] = field(default_factory=dict)  # Old path to new.
     rewritten: frozenset[str] = frozenset()  # The files that were replaced whole, by their old paths.
+    warnings: tuple[str, ...] = ()  # For people: doubts that are no ground to refuse it.
 
 
 def apply_operations(files: Snapshot, operations: Sequence[Operation], *, seen_whole: Collection[str]) -> Edit:
@@ -48,7 +51,7 @@ def apply_operations(files: Snapshot, operations: Sequence[Operation], *, seen_w
     if not (changes := files.effective(draft.changes)):
         raise Refused("The edits leave every file as it is." if draft.changes else NO_EDITS)
     renames = {old: new for new, old in draft.origins.items() if old != new and draft.changes[new]}
-    return Edit(changes, renames, frozenset(draft.rewritten))
+    return Edit(changes, renames, frozenset(draft.rewritten), tuple(draft.warnings[:MAX_REASONS]))
 
 
 def _grouped(operations: Sequence[Operation]) -> list[list[Operation]]:
@@ -71,8 +74,12 @@ class _Draft:
         self.changes: dict[str, File | None] = {}
         self.origins: dict[str, str] = {}  # A renamed file's new path to its old.
         self.rewritten: set[str] = set()
+        self.warnings: list[str] = []
+        self._rooted: set[str] = set()  # Written as ./path, so surely meant from the root.
 
     def apply(self, group: list[Operation]) -> None:
+        if (raw := getattr(group[0], "path", "")).startswith("./"):
+            self._rooted.add(raw[2:])
         match group[0]:
             case Write(path, text):
                 self._write(clean_path(path), text)
@@ -114,12 +121,32 @@ class _Draft:
             )
         if marker := _stray_marker(path, old, new):
             return f"{path} would hold the marker line {marker!r}. Each block has one SEARCH, one divider, one REPLACE."
-        if problem := new_syntax_error(path, before, after):
+        if origin not in self._files and (fault := self._misplaced(path, after)):
+            return fault
+        if (problem := new_syntax_error(path, before, after)) and problem.doubt:
+            self.warnings.append(f"Check line {problem.line} of {path}: {problem.message}. {problem.doubt.value}")
+        elif problem:
             around = after.split("\n")[max(problem.line - 5, 0) : problem.line + 4]
             return (
                 f"The edit gives {path} a syntax error on line {problem.line}: {problem.message}. "
                 f"With the edit, that part would read:\n{_quote([line[:400] for line in around])}"
             )
+        return None
+
+    def _misplaced(self, path: str, text: str) -> str | None:
+        """A model may leave out the folders of a file that it means to change."""
+        namesakes = [known for known in self._files if known.endswith(f"/{path}") and known not in self.changes]
+        if path in self._rooted or not text.strip():
+            return None
+        for known, file in self._files.read_many(namesakes[:20]):
+            old = plain_text(file.data) or ""
+            if not is_secret(known, old) and _is_much_alike(path, old, text):
+                return (
+                    f"There is no file {path}. Did you mean {known}? Give its whole path. "
+                    f"If a second file is really meant, call it ./{path}."
+                )
+        if len(namesakes) == 1:
+            self.warnings.append(f"{path} is a new file. {namesakes[0]}, which has the same name, was not changed.")
         return None
 
     def _get(self, path: str) -> File | None:
@@ -167,6 +194,7 @@ class _Draft:
         content = clean(content)
         deleted = path in self._files and path not in self.origins.values()
         if not (file := self._get(path) or (self._files.read(path) if deleted else None)):
+            content = "\n".join(with_recipe_tabs(path, content.split("\n")))
             self.changes[path] = File(content.encode(), executable=content.startswith("#!"))
             self._edited.add(path)
             return
@@ -201,11 +229,18 @@ class _Draft:
                 lines[start:stop] = new
         except Refused as refusal:
             lines = _all_at_once(path, text.lines, blocks, refusal)
-        self._store(path, file, text, lines)
+        self._store(path, file, text, lines, blocks[-1][0].final_newline if blocks else None)
 
-    def _store(self, path: str, file: File, text: Text, lines: list[Line]) -> None:
+    def _store(self, path: str, file: File, text: Text, lines: list[Line], final_newline: bool | None = None) -> None:
+        old = {line.text for line in text.lines}
+        tabbed = with_recipe_tabs(path, [line.text for line in lines], old)
+        lines = [Line(new, line.end) for new, line in zip(tabbed, lines, strict=True)]
+        if not text.encoding.startswith("utf") and any(not line.isascii() for line in set(tabbed) - old):
+            self.warnings.append(
+                f"{path} is not UTF-8. It reads as {text.encoding}, and its new text is saved as that."
+            )
         try:
-            data = text.encode(lines, final_newline=text.ends_with_newline)
+            data = text.encode(lines, final_newline=text.ends_with_newline if final_newline is None else final_newline)
         except UnicodeEncodeError as error:
             raise Refused(
                 f"{path} is saved as {text.encoding}, which has no {error.object[error.start]!r}. "
@@ -270,6 +305,17 @@ def _stray_marker(path: str, old: list[str], new: list[str]) -> str | None:
         ):
             return line
     return None
+
+
+def _is_much_alike(path: str, old: str, new: str) -> bool:
+    """Half of the new text's definitions are in the old, or half of the shorter text's lines are in both."""
+    was, now = ({item.name for item in definitions(path, text) if not item.is_value} for text in (old, new))
+    old_lines, new_lines = (
+        {line.strip() for line in text.split("\n") if re.search(r"\w", line)} for text in (old, new)
+    )
+    return (
+        2 * len(was & now) >= len(now) > 0 or 2 * len(old_lines & new_lines) >= min(len(old_lines), len(new_lines)) > 0
+    )
 
 
 def _is_blank(lines: Sequence[str]) -> bool:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import pairwise
 
 from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Write
 
@@ -141,7 +142,13 @@ class _Patch:
             text = "\n".join(replace) + ("" if lines[-1].startswith("\\") else "\n")
             self.operations = [op for op in self.operations if op != Write(self.path, "")] + [Write(self.path, text)]
         else:
-            self.operations.append(Replace(self.path, (Hunk(search, replace),)))
+            self.operations.append(Replace(self.path, (Hunk(search, replace, final_newline=_final_newline(lines)),)))
+
+
+def _final_newline(lines: list[str]) -> bool | None:
+    """From the sides that "\\ No newline at end of file" follows."""
+    sides = {above[:1] for above, line in pairwise(lines) if line.startswith("\\ ")}
+    return None if sides not in ({"-"}, {"+"}) else sides == {"-"}
 
 
 def _side(lines: list[str], without: str) -> Iterator[str]:

@@ -5,6 +5,7 @@ import re
 from projects.code.grammars import language_of
 from projects.code.syntax import syntax_errors
 from projects.edits.labels import Labels
+from projects.edits.makefiles import with_recipe_tabs
 from projects.edits.operations import Refused, Replace, Request, Write
 from projects.edits.placeholders import find_placeholder
 from projects.edits.reply import parse_reply
@@ -18,7 +19,7 @@ def text_of_file(reply: str, path: str) -> str:
         text = _fenced(reply, path)
     if placeholder := find_placeholder(path, [], text.splitlines()):
         raise Refused(f"The line {placeholder!r} stands in for code that was left out. Write all of {path}.")
-    return text
+    return "\n".join(with_recipe_tabs(path, text.split("\n")))
 
 
 def _document(reply: str, path: str) -> str | None:

@@ -16,6 +16,7 @@ class Hunk:
     search: tuple[str, ...]
     replace: tuple[str, ...]
     divider: str = ""
+    final_newline: bool | None = None  # A diff can say whether the file is to end with one.
 
 
 @dataclass(frozen=True)

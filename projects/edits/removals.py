@@ -1,11 +1,12 @@
 """The rule for destructive changes: what an edit would take away that the request did not ask to lose."""
 
 import re
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from projects.code.outline import Definition, definitions
 from projects.edits.apply import Edit
-from projects.edits.naming import Asked
+from projects.edits.orders import to_move, to_remove
 from projects.files.content import plain_text
 from projects.files.paths import suffix_of
 from projects.files.snapshot import Snapshot
@@ -42,9 +43,9 @@ class _Outline:
         return "".join(re.sub(rf"\b{re.escape(item.short_name)}\b", "", text).split())
 
 
-def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
-    """Empty if the edit can become a version without a person's word."""
-    asked = Asked(request, files.entries)
+def unasked_losses(request: str, files: Snapshot, edit: Edit, may_remove: Collection[str] = ()) -> list[Loss]:
+    """Empty if the edit can become a version without a person's word. `may_remove` has files and folders."""
+    unwanted, moving = to_remove(request, files.entries), to_move(request, files.entries)
     old = {path: plain_text(file.data) for path, file in files.read_many(p for p in edit.changes if p in files)}
     before = {path: _Outline(path, text or "") for path, text in old.items()}
     after = {path: _Outline(path, plain_text(file.data) or "") for path, file in edit.changes.items() if file}
@@ -60,14 +61,23 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
     adding = detect_intent(request) is Intent.ADD
     renamed = set() if adding else {body for name, body in arrivals if name not in old_names}
 
+    # A name that fits two definitions, as a method of two classes does, says of neither that it should go.
+    defined = [(path, f".{name}") for path, outline in before.items() for name in outline.definitions]
+    unwanted.definitions = [
+        (given, place)
+        for given, place in unwanted.definitions
+        if sum(name.endswith(f".{given}") and place in (None, path) for path, name in defined) == 1
+    ]
+
     def is_accounted_for(path: str, item: Definition) -> bool:
-        body, holders = before[path].body(item), item.name.split(".")[:-1]
-        return (
-            asked.to_remove_definition(path, item.name)
-            or asked.to_replace(item.short_name)
-            or (item.short_name, body) in arrivals
-            or body in renamed
-            or (any(map(asked.to_replace, holders)) and any(name == item.short_name for name, _ in arrivals))
+        body = before[path].body(item)
+        if unwanted.has_definition(path, item.name) or (item.short_name, body) in arrivals or body in renamed:
+            return True
+        # What is to move may change on the way, but it must arrive, and what it holds must keep its name.
+        is_named = any(given.rpartition(".")[2] == item.short_name for given, _ in moving.definitions)
+        return moving.has_definition(path, item.name) and any(
+            name == item.short_name or (is_named and name not in old_names and _mentions(request, name))
+            for name, _ in arrivals
         )
 
     # A model may move a file by deleting it and writing it out again.
@@ -76,7 +86,8 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
     losses = []
     for path, was in before.items():
         now = after.get(edit.renames.get(path, path))
-        if asked.to_remove_file(path) or (now is None and was.text in moved and asked.to_move_files()):
+        allowed = path in unwanted.files or any(f"{path}/".startswith(f"{root.rstrip('/')}/") for root in may_remove)
+        if allowed or (now is None and was.text in moved and path in moving.files):
             continue
         # Another file renamed into its place does not save it.
         if now is None or (path in sources and path not in edit.renames):
@@ -89,12 +100,34 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit) -> list[Loss]:
         if whole and adding:
             names += [name for name in _landmarks(path, was.text) if name not in now.text]
         if names:
-            listed = ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
-            losses.append(Loss(path, "definitions", names, f"{path} would lose {listed}."))
-        elif _is_gutted(was, now, excused, whole) and not (asked.to_cut_from(path) and now.text.strip()):
+            losses.append(Loss(path, "definitions", names, f"{path} would lose {_listed(names)}."))
+        elif _is_gutted(was, now, excused, whole):
             sizes = f"from {len(was.text):,} characters to {len(now.text):,}"
             losses.append(Loss(path, "size", [], f"{path} would lose over half its size, {sizes}."))
     return losses
+
+
+def reminder(request: str, edit: Edit, losses: list[Loss]) -> str | None:
+    """For a model that gave a part of a file as all of it. It is told once, before a person is asked."""
+    sentences = [
+        f"Your new text for {loss.path} replaces the whole file, and leaves out {_listed(names)}."
+        for loss in losses
+        if loss.kind == "definitions" and loss.path in edit.rewritten
+        if (names := [name for name in loss.names if not _mentions(request, name.rpartition(".")[2])])
+    ]
+    advice = (
+        "The request does not mention them. Give the whole file with all that it has now, or SEARCH/REPLACE blocks "
+        "for only the lines that change. If they really must go, send the same edits again."
+    )
+    return " ".join([*sentences, advice]) if sentences else None
+
+
+def _mentions(request: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", request, re.ASCII))
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
 
 
 def _landmarks(path: str, text: str) -> list[str]:

@@ -1,24 +1,28 @@
-"""Reads a project from a zip or a JSON object as people make them, and writes one as a zip."""
+"""Reads a project from a zip, a folder or a JSON object as people make them, and writes one as a zip."""
 
+import calendar
+import io
 import lzma
 import re
+import shutil
 import stat
-import time
+import struct
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import partial
+from itertools import accumulate
 from typing import IO, NamedTuple, TypeVar
 
-from pathspec import GitIgnoreSpec
-
 from engine.text.clean import clean
-from engine.text.decoding import NotText, decode
 from projects.files import limits
-from projects.files.content import plain_text
+from projects.files.ignore import IgnoreRules
 from projects.files.limits import BadFiles, TooLarge
 from projects.files.paths import check_fit, clean_path, folders_of, name_of, relative_path
 from projects.files.snapshot import EMPTY, Entry, File, Snapshot
+from projects.files.zip_names import names_in
 
 T = TypeVar("T")
 
@@ -44,7 +48,7 @@ _NOT_SOURCE = {
 _ENVIRONMENT = re.compile(
     r"(.+?)/(?:pyvenv\.cfg$|conda-meta/|(?:lib/python[\d.]+|Lib)/site-packages/)|((?:.+/)?\.?v?env)/(?:bin|Scripts)/activate$"
 )
-_UTF8_NAME, _ENCRYPTED, _UNIX = 0x800, 0x1, 3
+_ENCRYPTED, _UNIX, _UNIX_TIME = 0x1, 3, 0x5455
 _DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, UnicodeError, NotImplementedError)
 
 
@@ -58,6 +62,7 @@ class Imported:
     files: dict[str, File]
     skipped: list[Skipped]
     stripped_prefix: str = ""
+    encoding: str | None = None  # Of the names that a zip did not mark.
 
 
 def read_texts(texts: Mapping[str, str]) -> Imported:
@@ -75,25 +80,68 @@ def encode_text(path: str, text: str) -> bytes:
         raise BadFiles(f"The text of {path!r} has half of a surrogate pair. Send such a file in a zip.") from None
 
 
-def read_zip(source: IO[bytes], *, keep_root: bool = False, known: Mapping[str, Entry] = EMPTY.entries) -> Imported:
-    """`known` are the files of the version that the zip replaces. None of them is left out or loses its folder."""
+def read_zip(
+    source: IO[bytes],
+    *,
+    keep_root: bool = False,
+    known: Mapping[str, Entry] = EMPTY.entries,
+    exact: bool = False,
+    encoding: str | None = None,
+) -> Imported:
+    """`known` are the files of the version that the zip replaces. None of them is left out or loses its folder.
+
+    With `exact`, the sender has chosen the files, and that holds for all of them. `encoding` is that of the names.
+    """
     try:
         _check_entry_count(source)
         with zipfile.ZipFile(source) as archive:
-            return _read_members(archive, keep_root, known)
+            names, encoding = names_in(archive.infolist(), encoding)
+            members = (
+                (name, _Member(info.file_size, _mode(info), partial(_read_member, archive, info, name)))
+                for name, info in zip(names, archive.infolist(), strict=True)
+            )
+            return replace(_take(members, keep_root, known, exact), encoding=encoding)
     except BadFiles:
         raise
     except (*_DAMAGED, ValueError) as error:
         raise BadFiles(f"The archive is not a zip file, or is damaged ({error}). Make a new .zip.") from None
 
 
-def write_zip(snapshot: Snapshot, target: IO[bytes]) -> None:
+def read_folder(
+    source: IO[bytes],
+    listing: Sequence[tuple[str, int]],
+    *,
+    keep_root: bool = False,
+    known: Mapping[str, Entry] = EMPTY.entries,
+    exact: bool = False,
+) -> Imported:
+    """A folder as a browser can send it: its files' contents end to end, with each one's path and size."""
+    *starts, total = accumulate((size for _, size in listing), initial=0)
+    if (sent := source.seek(0, io.SEEK_END)) != total:
+        raise BadFiles(f"The listing's sizes come to {total:,} bytes, but {sent:,} were sent. Choose the folder again.")
+
+    def read(start: int, size: int) -> bytes:
+        source.seek(start)
+        return source.read(size)
+
+    members = (
+        (path, _Member(size, 0, partial(read, start, size)))
+        for (path, size), start in zip(listing, starts, strict=True)
+    )
+    return _take(members, keep_root, known, exact)
+
+
+def write_zip(snapshot: Snapshot, target: IO[bytes], made: datetime | None = None) -> None:
+    """A zip's own dates have no time zone, so each is given again in the field that has one."""
+    date = (made or datetime.now(UTC)).astimezone(UTC).timetuple()[:6]
     with zipfile.ZipFile(target, "w") as archive:
         for path, file in snapshot.read_many(snapshot):
-            info = zipfile.ZipInfo(path)
-            info.create_system = _UNIX
+            info = zipfile.ZipInfo(path, date)
+            info.create_system, info.compress_type = _UNIX, zipfile.ZIP_DEFLATED
             info.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
-            archive.writestr(info, file.data, zipfile.ZIP_DEFLATED)
+            info.extra = struct.pack("<HHBL", _UNIX_TIME, 5, 1, calendar.timegm(date))
+            with archive.open(info, "w") as member:
+                shutil.copyfileobj(io.BytesIO(file.data), member, limits.MEGABYTE)
 
 
 def _check_entry_count(source: IO[bytes]) -> None:
@@ -109,28 +157,30 @@ def _check_entry_count(source: IO[bytes]) -> None:
     source.seek(0)
 
 
-def _read_members(archive: zipfile.ZipFile, keep_root: bool, known: Mapping[str, Entry]) -> Imported:
-    named = [(name, info) for name, info in _names(archive.infolist()) if not name.endswith(("/", "\\"))]
-    members = _by_path(named)
-    prefix = "" if keep_root else _wrapping_folder(members, known)
-    members = {path.removeprefix(prefix): info for path, info in members.items()}
-    links = {path for path, info in members.items() if stat.S_ISLNK(_mode(info))}
+class _Member(NamedTuple):
+    size: int
+    mode: int  # 0 if it is not known.
+    read: Callable[[], bytes]
 
-    def read(path: str) -> bytes:
-        return _read_member(archive, members[path], path)
 
-    rule_sizes = [info.file_size for path, info in members.items() if name_of(path) == ".gitignore"]
-    if sum(rule_sizes) > 10 * limits.MEGABYTE:
-        raise TooLarge("The archive's .gitignore files come to more than 10 MB.")
-    kept, skipped = _sift([path for path in members if path not in links], read, known, links)
-    _check({path: members[path].file_size for path in kept})
+def _take(named: Iterable[tuple[str, _Member]], keep_root: bool, known: Mapping[str, Entry], exact: bool) -> Imported:
+    members = _by_path((name, member) for name, member in named if not name.endswith(("/", "\\")))
+    prefix = "" if keep_root or exact else _wrapping_folder(members, known)
+    members = {path.removeprefix(prefix): member for path, member in members.items()}
+    links = {path for path, member in members.items() if stat.S_ISLNK(member.mode)}
+    if sum(member.size for path, member in members.items() if name_of(path) == ".gitignore") > 10 * limits.MEGABYTE:
+        raise TooLarge("The .gitignore files come to more than 10 MB.")
+    paths = [path for path in members if path not in links]
+    kept, skipped = _sift(paths, lambda path: members[path].read(), members if exact else known, links)
+    if kept or not exact:
+        _check({path: members[path].size for path in kept})
 
     def is_executable(path: str) -> bool:
         # A zip made on Windows has no modes, which is no wish to change them.
-        mode = _mode(members[path])
+        mode = members[path].mode
         return bool(mode & stat.S_IXUSR) if mode else path in known and known[path].executable
 
-    return Imported({path: File(read(path), is_executable(path)) for path in kept}, skipped, prefix)
+    return Imported({path: File(members[path].read(), is_executable(path)) for path in kept}, skipped, prefix)
 
 
 def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: str) -> bytes:
@@ -140,35 +190,14 @@ def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: str) -> 
         # zipfile puts no bound on what one read of a bzip2 or LZMA stream unpacks to.
         raise BadFiles(f"{path} is packed with an unusual method. Make the zip with Deflate, the usual one.")
     with archive.open(info) as member:
-        return member.read(info.file_size + 1)
+        # Unpacked in one read, it would be held three times over.
+        data = io.BytesIO()
+        shutil.copyfileobj(member, data, limits.MEGABYTE)
+        return data.getvalue()
 
 
 def _mode(info: zipfile.ZipInfo) -> int:
     return info.external_attr >> 16 if info.create_system in (_UNIX, 19) else 0  # 19 is macOS.
-
-
-def _names(infos: list[zipfile.ZipInfo]) -> list[tuple[str, zipfile.ZipInfo]]:
-    """zipfile reads unflagged names as CP437, but macOS writes UTF-8 there and Windows its local code page."""
-    raw = {
-        index: info.filename.encode("cp437")
-        for index, info in enumerate(infos)
-        if not info.flag_bits & _UTF8_NAME and not info.filename.isascii()
-    }
-    try:
-        encoding = decode(b"\n".join(raw.values())).encoding
-    except NotText:
-        encoding = "cp437"
-    # Western Windows uses the DOS code page for names, where the accented letters lie below 0xA6.
-    if encoding != "utf-8" and all(_reads_as_dos(name) for name in raw.values()):
-        encoding = "cp437"
-    return [
-        (raw[index].decode(encoding, "replace") if index in raw else info.filename, info)
-        for index, info in enumerate(infos)
-    ]
-
-
-def _reads_as_dos(name: bytes) -> bool:
-    return all(byte < 0xA6 or byte == 0xE1 for byte in name) and not re.search(rb"[\x80-\xff]{3}", name)
 
 
 def _by_path(named: Iterable[tuple[str, T]]) -> dict[str, T]:
@@ -201,7 +230,7 @@ def _sift(
 ) -> tuple[list[str], list[Skipped]]:
     """Split paths into those that belong in a project and those left out."""
     environments = {found[1] or found[2] for path in paths if (found := _ENVIRONMENT.match(path))}
-    ignore = _IgnoreRules({path for path in paths if name_of(path) == ".gitignore"}, read)
+    ignore = IgnoreRules({path for path in paths if name_of(path) == ".gitignore"}, read)
     verdicts: dict[str, str | None] = {}
 
     def reason_for(place: str) -> str | None:
@@ -228,51 +257,6 @@ def _sift(
             if len(kept) > limits.MAX_FILES:
                 raise TooLarge(f"There are more than {limits.MAX_FILES:,} files, the most that a project holds.")
     return kept, [Skipped(*item) for item in skipped.items()]
-
-
-class _IgnoreRules:
-    """A project's .gitignore files. As in git, the nearest one that has a say decides."""
-
-    def __init__(self, files: set[str], read: Callable[[str], bytes]) -> None:
-        self._files = files
-        self._read = read
-        self._specs: dict[str, GitIgnoreSpec] = {}
-        self._rule_count = 0
-        self._deadline = time.thread_time() + limits.MAX_IGNORE_SECONDS
-
-    def reason_for(self, place: str) -> str | None:
-        if self._specs and time.thread_time() > self._deadline:
-            raise TooLarge("The .gitignore rules take too long to apply. Leave the ignored files out of the archive.")
-        for folder in reversed(["", *(f"{folder}/" for folder in folders_of(place.rstrip("/")))]):
-            if (file := f"{folder}.gitignore") in self._files:
-                ignored = self._spec(file).check_file(place[len(folder) :]).include
-                if ignored is not None:
-                    return f"named in {file}" if ignored else None
-        return None
-
-    def _spec(self, file: str) -> GitIgnoreSpec:
-        if file not in self._specs:
-            lines = [line for line in (plain_text(self._read(file)) or "").split("\n") if line and line[0] != "#"]
-            self._rule_count += sum(1 if _stars(line) < 3 else 50 for line in lines)
-            if self._rule_count > limits.MAX_IGNORE_RULES:
-                raise TooLarge(f"The .gitignore files have more than {limits.MAX_IGNORE_RULES:,} rules, or slow ones.")
-            self._specs[file] = GitIgnoreSpec.from_lines(filter(_is_usable_rule, lines))
-        return self._specs[file]
-
-
-def _stars(rule: str) -> int:
-    return len(re.findall(r"\*+", rule))
-
-
-def _is_usable_rule(line: str) -> bool:
-    # Git skips a malformed rule. A rule with many stars takes exponential time as a regular expression.
-    if _stars(line) > 4 or any(_stars(name) > 3 for name in line.split("/")):
-        return False
-    try:
-        GitIgnoreSpec.from_lines([line])
-    except (ValueError, re.error):
-        return False
-    return True
 
 
 def _check(sizes: dict[str, int]) -> None:

@@ -18,7 +18,7 @@ FORKS.set_forkserver_preload(
         *("openai.resources.chat", "genai_prices.data", "psycopg", "procrastinate", "redis.asyncio", "bm25s", "yaml"),
         *("django.contrib.admin", "django.test", "django.db.migrations.executor", "twisted.web.http", "markdown_it"),
         *("autobahn.websocket.protocol", "twisted.internet.endpoints", "httpx", "websockets.sync.client", "pytest"),
-        *("requests", "pathspec", "filelock", "regex", "django.contrib.postgres.fields"),
+        *("requests", "filelock", "regex", "django.contrib.postgres.fields"),
     ]
 )
 

@@ -8,7 +8,12 @@ from projects.edits.removals import unasked_losses
 from projects.edits.reply import parse_reply
 from projects.files.snapshot import File, Snapshot
 
-CASES = json.loads((Path(__file__).parent / "cases" / "edits.json").read_text())
+
+def cases(name):
+    return json.loads((Path(__file__).parent / "cases" / f"{name}.json").read_text())
+
+
+CASES = cases("edits")
 SHOP = CASES[0]["files"]
 
 
@@ -33,8 +38,8 @@ def edited(files, reply, seen=None):
     return contents(snapshot(files).changed(edit(files, reply, seen).changes))
 
 
-def losses(files, request, reply):
-    return unasked_losses(request, snapshot(files), edit(files, reply))
+def losses(files, request, reply, may_remove=()):
+    return unasked_losses(request, snapshot(files), edit(files, reply), may_remove)
 
 
 def block(search, replace):

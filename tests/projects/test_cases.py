@@ -1,13 +1,13 @@
-"""Each reply in cases/edits.json, played through a real server."""
+"""Each reply in cases/, played through a real server."""
 
 import pytest
 
 from tests.projects.client import active_id, create, encoded, files, iterate, versions
-from tests.projects.editing import CASES
+from tests.projects.editing import CASES, cases
 from tests.support.model_server import Answer
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("case", CASES + cases("removals") + cases("formats"), ids=lambda case: case["name"])
 def test_case(api, model, case):
     model.script(lambda request: Answer(case["reply"], finish=case.get("finish_reason", "stop")))
     parent = create(api, case["files"])

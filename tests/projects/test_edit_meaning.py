@@ -251,6 +251,12 @@ def test_a_placeholder_that_was_already_there_is_no_fault():
         ("tsconfig.json", '{\n// c\n"a": "http://b",\n}', '{"a" 1}'),
         ("a.yaml", "a: !Ref b\n---\nc: &d 1\ne: *d", "a: 1\n b: 2"),
         ("a.yml", "{{- if .Values.a }}\nb: 1\n{{- end }}", "a: *missing"),
+        ("pom.xml", "<a><b/></a>", "<a><b></a>"),
+        ("a.jsonl", "{}\n[]", "{}\n[,]"),
+        ("package.json", "{}", "{\n// b\n}"),
+        ("bin/run", "#!/usr/bin/env python3\nx = 1", "#!/usr/bin/env python3\nx = ("),
+        ("A.java", "class A { void f() {\nint b = 1;\nreturn; } }", "class A { void f() {\nint b = 1\nreturn; } }"),
+        ("a.js", "const a = {b: 1,\n c: 2};", "const a = {b: 1\n c: 2};"),
         ("a.toml", "[a]\nb = 1", "[a]\nb = 1\nb = 2"),
     ],
 )

@@ -1,6 +1,7 @@
 import io
 import struct
 import zipfile
+import zlib
 
 import pytest
 
@@ -64,14 +65,48 @@ def test_keep_root_and_windows_separators(api):
     assert set(files(api, first_version(upload(api, archive, keep_root="true")))) == {"src/a.py", "src/lib/b.py"}
 
 
+def unmarked(raw, extra=b""):
+    """A zip whose one name is these bytes."""
+    info = zipfile.ZipInfo("x" * len(raw))
+    info.extra = extra
+    return io.BytesIO(zipped({info: b"a"}).replace(b"x" * len(raw), raw))
+
+
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("résumé.txt", "utf-8"), ("résumé.txt", "cp437"), ("项目说明.txt", "gbk"), ("説明書です.txt", "cp932")],
+    [
+        ("résumé.txt", "utf-8"),
+        ("résumé.txt", "cp437"),
+        ("Größenübersicht.txt", "cp850"),
+        ("Отчёт.txt", "cp866"),
+        ("Sprawozdanie końcowe.txt", "cp852"),
+        ("项目说明.txt", "gbk"),
+        ("説明書です.txt", "cp932"),
+        ("ソース表.txt", "cp932"),
+        ("보고서.txt", "cp949"),
+    ],
 )
 def test_names_that_a_zip_does_not_mark_as_utf8(name, encoding):
-    stand_in = "x" * len(name.encode(encoding))
-    archive = zipped({stand_in: b"a"}).replace(stand_in.encode(), name.encode(encoding))
-    assert list(read_zip(io.BytesIO(archive)).files) == [name]
+    imported = read_zip(unmarked(name.encode(encoding)))
+    assert list(imported.files) == [name] == [name.encode(encoding).decode(imported.encoding)]
+
+
+def test_a_unicode_path_field_holds_unless_the_entry_was_renamed():
+    def field(raw):
+        body = struct.pack("<BL", 1, zlib.crc32(raw)) + "Я ź.txt".encode()
+        return struct.pack("<HH", 0x7075, len(body)) + body
+
+    for raw in (b"_ _.txt", b"\x9f _.txt"):
+        imported = read_zip(unmarked(raw, field(raw)))
+        assert (list(imported.files), imported.encoding) == (["Я ź.txt"], None)
+    assert list(read_zip(unmarked(b"new.txt", field(b"old.txt"))).files) == ["new.txt"]
+
+
+def test_the_encoding_of_names_can_be_given():
+    assert list(read_zip(unmarked("да.txt".encode("koi8-r")), encoding="koi8-r").files) == ["да.txt"]
+    for encoding, cause in [("utf-8", "are not in utf-8"), ("hex", "no encoding 'hex'"), ("x", "no encoding 'x'")]:
+        with pytest.raises(limits.BadFiles, match=cause):
+            read_zip(unmarked(b"\xc4\xc1.txt"), encoding=encoding)
 
 
 def test_json_text_is_stored_exactly(api):
@@ -149,8 +184,10 @@ def test_the_limits_on_files_and_their_total(monkeypatch):
 def test_gitignore_rules_cannot_stall_an_import(monkeypatch):
     name = "a" * 250
     assert name in read_zip(io.BytesIO(zipped({".gitignore": "*a" * 20 + "*b", name: ""}))).files
+    deep = "a/" * 300 + "c"
+    assert deep in read_zip(io.BytesIO(zipped({".gitignore": "**/*a*/" * 20 + "b", deep: ""}))).files
     with pytest.raises(limits.TooLarge, match="rules"):
-        read_zip(io.BytesIO(zipped({".gitignore": "*a*a*b\n" * 200, name: ""})))
+        read_zip(io.BytesIO(zipped({".gitignore": "*a*a*b\n" * 5001, name: ""})))
     monkeypatch.setattr(limits, "MAX_IGNORE_SECONDS", 0)
     with pytest.raises(limits.TooLarge, match="too long"):
         read_zip(io.BytesIO(zipped({".gitignore": "b", name: ""})))

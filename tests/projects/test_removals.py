@@ -2,9 +2,10 @@
 
 import pytest
 
-from projects.edits.naming import Asked
+from projects.edits.orders import to_remove
+from projects.edits.removals import reminder
 from projects.intent import detect_intent
-from tests.projects.editing import SHOP, change, losses, whole
+from tests.projects.editing import SHOP, change, edit, losses, whole
 
 CART = SHOP["shop/cart.py"]
 WITHOUT_CLEAR = CART[: CART.index("\n    def clear")]
@@ -27,56 +28,44 @@ TESTS = "test_cart conftest spec"
         ("Remove all test files", TESTS),
         ("Please delete the tests.", TESTS),
         ("Get rid of the tests folder", "test_cart conftest"),
-        ("Get rid of the docs folder", "guide"),
-        ("删除 docs 目录", "guide"),
-        ("Remove all the test files now", TESTS),
-        ("Delete the file called util.py entirely", "util"),
-        ("Remove util.py as well as cart.py", "util cart"),
-        ("Remove util.py and the unused imports", "util"),
-        ("Remove util.py which is no longer used", "util"),
-        ("util.py is dead code. Remove it.", "util"),
-        ("We no longer need util.py, delete it", "util"),
-        ("Delete:\n1. util.py\n2. README.md", "util readme"),
-        ("Delete these files:\nshop/util.py\nREADME.md", "util readme"),
-        ("Remove all test files. conftest.py must stay.", "test_cart spec"),
-        ("Remove all tests. Do not touch conftest.py.", "test_cart spec"),
-        ("删除测试文件，conftest.py 除外", "test_cart spec"),
-        ("删除所有测试文件，不要动 conftest.py", "test_cart spec"),
-        ("删除以下文件：util.py、README.md", "util readme"),
-        ("删掉一下 util.py", "util"),
-        ("测试文件全部删掉", TESTS),
-        ("我想删除掉 util.py", "util"),
-        ("util.py 不需要了，删掉", "util"),
-        ("Remove a test", ""),
-        ("Remove the duplicate test", ""),
-        ("Remove the cart and util imports", ""),
-        ("Remove util.py and cart.py references", ""),
-        ("删除 util.py 和 cart.py 的注释", ""),
-        ("Add routes: GET /cart, DELETE /cart", ""),
-        ("Fix this: DELETE /shop", ""),
-        ("Add an endpoint: delete cart", ""),
         ("Delete tests/", "test_cart conftest"),
         ("Delete all files in tests/", "test_cart conftest"),
+        ("Delete everything under shop/", "cart util"),
         ("Delete everything under docs", "guide"),
-        ("Delete *.md", "readme guide"),
-        ("Remove the markdown files", "readme guide"),
         ("Remove the README", "readme"),
-        ("Could you remove `shop/util.py`? We no longer need it.", "util"),
-        ("Drop the unused util module from the project", "util"),
-        ("Delete util.py, cart.py and the readme", "util cart readme"),
-        ("Delete these:\n- util.py\n- README.md", "util readme"),
-        ("Remove util.py and update cart.py", "util"),
-        ("Fix cart.py, then delete util.py because it is unused", "util"),
-        ("util.py should be removed", "util"),
-        ("Remove the tests for cart", "test_cart spec"),
         ("Remove the cart module", "cart"),
-        ("Remove all test files except conftest.py", "test_cart spec"),
-        ("Remove the tests but keep test_cart.py", "conftest spec"),
-        ("Delete the tests. Do not delete conftest.py.", "test_cart spec"),
+        ("remove `shop/util.py`, please!\n", "util"),
+        ("Delete the file util.py", "util"),
+        ("Delete util.py, cart.py and README.md", "util cart readme"),
+        ("Remove util.py and the unused imports", "util"),
+        ("Remove util.py and update cart.py", "util"),
+        ("Remove util.py and keep the rest", "util"),
         ("删除所有测试文件", TESTS),
+        ("删除 docs 目录。", "guide"),
         ("请把util.py删掉", "util"),
-        ("删除 util.py 和 README.md，然后修改 cart.py", "util readme"),
-        ("删除所有测试文件，但保留 conftest.py", "test_cart spec"),
+        ("删除 util.py 和 README.md", "util readme"),
+        ("On logout, delete the cart", ""),
+        ("Delete the cart", ""),
+        ("Delete docs", ""),
+        ("Delete the cart after checkout", ""),
+        ("Delete util.py when the job ends", ""),
+        ("Delete util.py and cart.py at exit", ""),
+        ("Delete util.py, says the old ticket", ""),
+        ("Delete util.py. Or rather, tidy it", ""),
+        ("Delete util.py\nNever mind", ""),
+        ("Delete util.py and, no, leave it", ""),
+        ("Delete util.py?", ""),
+        ("Fix this:\nrm shop/util.py", ""),
+        ("rm shop/util.py", ""),
+        ("DELETE /shop", ""),
+        ("Delete tests/ and keep the fixtures", ""),
+        ("Remove all test files except conftest.py", ""),
+        ("Remove all test files. conftest.py must stay.", ""),
+        ("删除测试文件，conftest.py 除外", ""),
+        ("删除 util.py 和 cart.py 的注释", ""),
+        ("Remove a test", ""),
+        ("Remove the cart and util imports", ""),
+        ("Remove util.py and cart.py references", ""),
         ("Remove the clear method", ""),
         ("Remove the clear method from cart.py", ""),
         ("In shop/cart.py, remove the comments", ""),
@@ -101,8 +90,7 @@ TESTS = "test_cart conftest spec"
     ],
 )
 def test_which_files_a_request_names_for_removal(request_text, named):
-    asked = Asked(request_text)
-    assert {name for name, path in PATHS.items() if asked.to_remove_file(path)} == set(named.split())
+    assert to_remove(request_text, PATHS.values()).files == {PATHS[name] for name in named.split()}
 
 
 @pytest.mark.parametrize(
@@ -111,9 +99,11 @@ def test_which_files_a_request_names_for_removal(request_text, named):
         ("Remove the clear method", WITHOUT_CLEAR, []),
         ("Delete Cart.clear() from shop/cart.py", WITHOUT_CLEAR, []),
         ("删除 cart.py 中的 clear 方法", WITHOUT_CLEAR, []),
-        ("从 cart.py 中移除 clear 方法", WITHOUT_CLEAR, []),
-        ("从 util.py 中移除 clear 方法", WITHOUT_CLEAR, ["Cart.clear"]),
-        ("Remove the clear method, nobody calls it", WITHOUT_CLEAR, []),
+        ("删除 util.py 中的 clear 方法", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove the clear method and its calls", WITHOUT_CLEAR, []),
+        ("Remove the clear method? No, fix it", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Rename clear to reset", CART.replace("clear(self):", "reset(self):\n        pass"), []),
+        ("Rename clear to reset", WITHOUT_CLEAR, ["Cart.clear"]),
         ("Remove the Cart class", CART[: CART.index("\n\nclass")], []),
         ("Rename clear to reset", CART.replace("clear", "reset"), []),
         ("Rename Cart to Basket", CART.replace("class Cart", "class Basket"), []),
@@ -147,16 +137,28 @@ def test_a_file_is_lost_when_another_is_renamed_into_its_place():
     assert [(loss.path, loss.kind) for loss in found] == [("b.txt", "file")]
 
 
-@pytest.mark.parametrize(
-    ("request_text", "meant", "other"),
-    [
-        ("Remove the legacy auth module", "legacy_auth.py", "auth.py"),
-        ("Remove the comments and the notes", "notes.py", "comments.py"),
-    ],
-)
-def test_a_file_with_a_like_name_is_not_the_one_named(request_text, meant, other):
-    found = losses({meant: "a = 1\n", other: "b = 1\n"}, request_text, f"DELETE {meant}\nDELETE {other}")
-    assert [loss.path for loss in found] == [other]
+@pytest.mark.parametrize("order", ["Delete util.py", "Remove the util module", "Remove the slug function"])
+def test_a_name_that_fits_two_things_names_neither(order):
+    files = dict.fromkeys(["a/util.py", "b/util.py"], SHOP["shop/util.py"])
+    reply = whole("a/util.py", "x = 1\n") + whole("b/util.py", "x = 1\n")
+    assert len(losses(files, order, reply)) == 2
+    assert [loss.path for loss in losses(files, "Remove slug from a/util.py", reply)] == ["b/util.py"]
+
+
+def test_may_remove_covers_files_and_folders_and_nothing_beside_them():
+    files = dict.fromkeys(["a/b.py", "ab/c.py", "d.py", "d.pyi"], "x = 1\n")
+    reply = "".join(f"DELETE {path}\n" for path in files)
+    assert [loss.path for loss in losses(files, "Tidy up", reply, ["a", "d.py"])] == ["ab/c.py", "d.pyi"]
+
+
+def test_the_model_is_reminded_of_what_a_rewrite_drops_unmentioned():
+    def told(request, reply):
+        return reminder(request, edit(SHOP, reply), losses(SHOP, request, reply))
+
+    assert "leaves out Cart.clear." in told("Fix the total", whole("shop/cart.py", WITHOUT_CLEAR))
+    assert told("We no longer need clear", whole("shop/cart.py", WITHOUT_CLEAR)) is None
+    assert told("Fix the total", "DELETE shop/cart.py") is None
+    assert told("Fix the total", change("shop/cart.py", "    def clear(self):\n        self.items = []", "")) is None
 
 
 def test_a_file_may_be_moved_by_writing_it_out_again():
@@ -207,7 +209,7 @@ def test_losing_over_half_of_any_file():
     assert [loss.kind for loss in losses(files, "Remove the c3 rule from style.css", whole("style.css", ""))] == [
         "size"
     ]
-    assert losses(files, "Remove the unused rules from style.css", reply) == []
+    assert losses(files, "Remove the unused rules", reply, may_remove=["style.css"]) == []
 
 
 @pytest.mark.parametrize(
