@@ -1803,6 +1803,11 @@ paths:
       operationId: projects_list
       description: Takes files as JSON or a zip, byte for byte.
       parameters:
+      - in: query
+        name: checkout
+        schema:
+          type: string
+        description: Only your own that were imported with this key.
       - name: cursor
         in: query
         schema:
@@ -5450,9 +5455,28 @@ components:
           type: string
           format: binary
           description: A zip, in a multipart body.
+        encoding:
+          description: Of the zip's unmarked names.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[\w -]{1,40}$
+          - type: string
+            maxLength: 0
+        folder:
+          type: string
+          format: binary
+          description: Files' contents, end to end.
+        listing:
+          description: 'With `folder`: a JSON list of each one''s [path, size].'
         keep_root:
           type: boolean
           description: 'Keep a lone folder that wraps the zip''s files. Default: false.'
+        exact:
+          type: boolean
+          description: 'Keep every file under the path given, ignored or not. Default:
+            false.'
         files:
           type: object
           additionalProperties:
@@ -5699,6 +5723,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Skipped'
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: What the zip's unmarked names were read as. Null if it had
+            none.
       required:
       - answer
       - author_name
@@ -5706,6 +5736,7 @@ components:
       - changes
       - checks
       - created_at
+      - encoding
       - error
       - file_count
       - gate
@@ -6592,9 +6623,28 @@ components:
           type: string
           format: binary
           description: A zip, in a multipart body.
+        encoding:
+          description: Of the zip's unmarked names.
+          oneOf:
+          - type:
+            - string
+            - 'null'
+            pattern: ^[\w -]{1,40}$
+          - type: string
+            maxLength: 0
+        folder:
+          type: string
+          format: binary
+          description: Files' contents, end to end.
+        listing:
+          description: 'With `folder`: a JSON list of each one''s [path, size].'
         keep_root:
           type: boolean
           description: 'Keep a lone folder that wraps the zip''s files. Default: false.'
+        exact:
+          type: boolean
+          description: 'Keep every file under the path given, ignored or not. Default:
+            false.'
         name:
           type: string
           minLength: 1
@@ -6607,6 +6657,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/ChecksRequest'
           - type: 'null'
+        checkout:
+          type: string
+          minLength: 1
+          description: A key to find the project by.
+          maxLength: 64
       required:
       - name
     ImportedProject:
@@ -6646,10 +6701,17 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Skipped'
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: What the zip's unmarked names were read as. Null if it had
+            none.
       required:
       - active_generation_id
       - checks
       - created_at
+      - encoding
       - id
       - name
       - skipped

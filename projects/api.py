@@ -12,13 +12,14 @@ from rest_framework.response import Response
 
 from engine.errors import BadInput
 from engine.models import Run
+from engine.text.clean import clean
 from projects import actions
 from projects.access import GENERATIONS, PROJECTS, access_parent
 from projects.files.archive import write_zip
 from projects.files.diff import patch
 from projects.files.limits import MAX_JSON_BYTES
 from projects.files.paths import name_of
-from projects.models import KIND, Checks, Generation
+from projects.models import KIND, Generation
 from projects.serializers import (
     AskSerializer,
     EditedGenerationSerializer,
@@ -54,19 +55,26 @@ class UploadView(ApiView):
 
 
 class ProjectList(UploadView):
-    @extend_schema(responses=ProjectSerializer(many=True))
+    @extend_schema(
+        parameters=[OpenApiParameter("checkout", str, description="Only your own that were imported with this key.")],
+        responses=ProjectSerializer(many=True),
+    )
     def get(self, request: Request) -> Response:
-        return self.page(PROJECTS.visible_to(request.user).defer("design"), ProjectSerializer)
+        if checkout := clean(request.query_params.get("checkout", "")):
+            projects = PROJECTS.owned_by(request.user).filter(checkout=checkout)
+        else:
+            projects = PROJECTS.visible_to(request.user)
+        return self.page(projects.defer("design"), ProjectSerializer)
 
-    def prepare(self, request: Request, **kwargs: Any) -> tuple[str, Checks | None, actions.Upload]:
+    def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
         fields = self.read(ImportSerializer)
-        return fields.pop("name"), fields.pop("checks", None), actions.prepare_import(**fields)
+        own = {name: fields.pop(name) for name in ("name", "checks", "checkout") if name in fields}
+        return own | {"upload": actions.prepare_import(**fields)}
 
     @extend_schema(request=ImportSerializer, responses={201: ImportedProjectSerializer})
     def post(self, request: Request) -> Response:
         """Import a project. Its files become version 1."""
-        name, checks, upload = self.prepared
-        project = actions.import_project(user=request.user, name=name, upload=upload, checks=checks)
+        project, upload = actions.import_project(user=request.user, **self.prepared), self.prepared["upload"]
         return Response(ProjectSerializer(project).data | UploadReportSerializer(upload).data, 201)
 
 
@@ -190,7 +198,7 @@ class Download(ApiView):
     def get(self, request: Request, generation_id: UUID) -> HttpResponse:
         """A zip with the files at its root."""
         generation, archive = GENERATIONS.find(request.user, generation_id, Verb.VIEW), io.BytesIO()
-        write_zip(files_of(generation), archive)
+        write_zip(files_of(generation), archive, generation.run.created_at)
         return download(archive.getvalue(), "application/zip", title=_title(generation), extension="zip")
 
 

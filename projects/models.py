@@ -36,6 +36,7 @@ class Project(models.Model):
     name = models.CharField(max_length=200)
     design = models.JSONField(null=True, blank=True, help_text="What it was generated from. Empty for an import.")
     checks = models.JSONField(null=True, blank=True, help_text="How each draft is tested.")
+    checkout = models.CharField(max_length=64, blank=True, help_text="Names the folder that the terminal works in.")
     active_generation = models.ForeignKey("Generation", models.SET_NULL, null=True, blank=True, related_name="+")
     version_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)

@@ -101,11 +101,28 @@ class NewChecksSerializer(ChecksSerializer):
 
 class FilesOrArchive(serializers.Serializer):
     archive = serializers.FileField(required=False, help_text="A zip, in a multipart body.")
+    encoding = serializers.RegexField(
+        r"^[\w -]{1,40}$", required=False, allow_blank=True, allow_null=True, help_text="Of the zip's unmarked names."
+    )
+    folder = serializers.FileField(required=False, allow_empty_file=True, help_text="Files' contents, end to end.")
+    listing = serializers.JSONField(required=False, help_text="With `folder`: a JSON list of each one's [path, size].")
     keep_root = serializers.BooleanField(default=False, help_text="Keep a lone folder that wraps the zip's files.")
+    exact = serializers.BooleanField(default=False, help_text="Keep every file under the path given, ignored or not.")
+
+    def validate_listing(self, listing: Any) -> list[tuple[str, int]]:
+        if not isinstance(listing, list) or not all(
+            isinstance(item, list) and list(map(type, item)) == [str, int] and item[1] >= 0 for item in listing
+        ):
+            raise serializers.ValidationError("Give a JSON list with a [path, size] for each file.")
+        return [(path, size) for path, size in listing]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if ("files" in attrs) == ("archive" in attrs):
-            raise serializers.ValidationError("Send either files as JSON, or a zip as the multipart field archive.")
+        if len(attrs.keys() & {"files", "archive", "folder"}) != 1:
+            raise serializers.ValidationError(
+                "Send either files as JSON, or a zip as the multipart field archive, or a folder with its listing."
+            )
+        if "folder" in attrs and "listing" not in attrs:
+            raise serializers.ValidationError({"listing": "A folder needs the list of its files."})
         return attrs
 
 
@@ -113,6 +130,7 @@ class ImportSerializer(FilesOrArchive):
     name = serializers.CharField(max_length=200)
     files = TextsField(required=False)
     checks = ChecksSerializer(required=False, allow_null=True)
+    checkout = serializers.CharField(required=False, max_length=64, help_text="A key to find the project by.")
 
 
 class EditSerializer(FilesOrArchive):
@@ -188,11 +206,12 @@ class SkippedSerializer(serializers.Serializer):
 class UploadReportSerializer(serializers.Serializer):
     stripped_prefix = OptionalText(help_text="The wrapping folder that was dropped.")
     skipped = SkippedSerializer(many=True)
+    encoding = OptionalText(help_text="What the zip's unmarked names were read as. Null if it had none.")
 
 
 class ImportedProjectSerializer(ProjectSerializer, UploadReportSerializer):
     class Meta(ProjectSerializer.Meta):
-        fields = [*ProjectSerializer.Meta.fields, "stripped_prefix", "skipped"]
+        fields = [*ProjectSerializer.Meta.fields, "stripped_prefix", "skipped", "encoding"]
 
 
 RenameSerializer = type(

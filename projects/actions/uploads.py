@@ -5,7 +5,7 @@ The files are checked and compressed by a `prepare_` function first, outside any
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, TypedDict, Unpack
 
 from engine.actions import new_run
 from engine.errors import BadInput
@@ -13,7 +13,7 @@ from engine.models import Status
 from projects.actions.children import add_child, as_parent, refusing
 from projects.edits.matching import rewrite
 from projects.files import limits
-from projects.files.archive import Skipped, encode_text, read_texts, read_zip
+from projects.files.archive import Imported, Skipped, encode_text, read_folder, read_texts, read_zip
 from projects.files.content import Text, split_lines
 from projects.files.paths import check_fit, clean_path
 from projects.files.snapshot import EMPTY, Changes, File, Snapshot
@@ -27,19 +27,34 @@ class Upload:
     draft: Draft
     skipped: list[Skipped] = field(default_factory=list)
     stripped_prefix: str = ""
+    encoding: str | None = None
 
 
-def prepare_import(
-    *, files: Mapping[str, str] | None = None, archive: IO[bytes] | None = None, keep_root: bool = False
-) -> Upload:
-    with refusing("files" if archive is None else "archive"):
-        imported = read_texts(files or {}) if archive is None else read_zip(archive, keep_root=keep_root)
-    return Upload(Draft.of(EMPTY, imported.files), imported.skipped, imported.stripped_prefix)
+class Bundle(TypedDict, total=False):
+    """Many files in one upload: a zip, or a folder with its listing."""
+
+    archive: IO[bytes]
+    encoding: str | None
+    folder: IO[bytes]
+    listing: Sequence[tuple[str, int]]
+    keep_root: bool
+    exact: bool
 
 
-def import_project(*, user: User, name: str, upload: Upload, checks: Checks | None = None) -> Project:
+def prepare_import(*, files: Mapping[str, str] | None = None, **bundle: Unpack[Bundle]) -> Upload:
+    if files is None:
+        imported = _unpack(bundle, EMPTY)
+    else:
+        with refusing("files"):
+            imported = read_texts(files, exact=bundle.get("exact", False))
+    return _upload(EMPTY, imported.files, imported)
+
+
+def import_project(
+    *, user: User, name: str, upload: Upload, checks: Checks | None = None, checkout: str = ""
+) -> Project:
     with new_run(user=user, kind=KIND, title=f"Import {name}", status=Status.COMPLETED) as run:
-        project = Project.objects.create(owner=user, name=name, checks=checks)
+        project = Project.objects.create(owner=user, name=name, checks=checks, checkout=checkout)
         generation = Generation.objects.create(run=run, project=project, source=Origin.IMPORT, author=user)
         store_draft(generation, upload.draft)
         make_version(run, generation)
@@ -50,33 +65,49 @@ def prepare_edit(
     *,
     parent: Generation,
     files: Mapping[str, str | None] | None = None,
-    archive: IO[bytes] | None = None,
-    keep_root: bool = False,
     overlay: bool = False,
     remove: Sequence[str] = (),
     keep_format: bool = False,
+    **bundle: Unpack[Bundle],
 ) -> Upload:
-    """`files` changes the paths that it names, and an `archive` replaces them all. An `overlay` archive replaces
+    """`files` changes the paths that it names, and a bundle replaces them all. As an `overlay`, a bundle replaces
     only those that it holds, once those to `remove` are gone.
 
     With `keep_format`, for text from a browser, a file keeps its encoding and its line ends.
     """
     before = files_of(as_parent(parent))
-    if archive is None:
+    if "archive" not in bundle and "folder" not in bundle:
         with refusing("files"):
-            upload = Upload(Draft.of(before, _changes_by_hand(before, files or dict.fromkeys(remove), keep_format)))
-    else:
-        with refusing("archive"):
-            imported = read_zip(archive, keep_root=keep_root or overlay, known=before.entries)
+            changes = _changes_by_hand(before, files or dict.fromkeys(remove), keep_format)
+            _check_result(before, changes)
+        upload = Upload(Draft.of(before, changes))
+    elif overlay:
+        imported = _unpack(bundle | Bundle(keep_root=True), before)
         with refusing("remove"):
-            gone = _changes_by_hand(before, dict.fromkeys(remove), False) if overlay else dict.fromkeys(before)
-        if overlay:
-            with refusing("archive"):
-                _check_result(before, gone | imported.files)
-        upload = Upload(Draft.of(before, gone | imported.files), imported.skipped, imported.stripped_prefix)
+            changes = _changes_by_hand(before, dict.fromkeys(remove), False) | imported.files
+        with refusing("archive"):
+            _check_result(before, changes, ignore_case=False)
+        upload = _upload(before, changes, imported)
+    else:
+        imported = _unpack(bundle, before)
+        upload = _upload(before, dict.fromkeys(before) | imported.files, imported)
     if not upload.draft.written:
         raise BadInput(f"These files are the same as those of version {parent.version}, so no version was made.")
     return upload
+
+
+def _unpack(bundle: Bundle, before: Snapshot) -> Imported:
+    keep_root, exact, known = bundle.get("keep_root", False), bundle.get("exact", False), before.entries
+    if "folder" in bundle:
+        with refusing("folder"):
+            return read_folder(bundle["folder"], bundle["listing"], keep_root=keep_root, known=known, exact=exact)
+    with refusing("archive"):
+        encoding = bundle.get("encoding")
+        return read_zip(bundle["archive"], keep_root=keep_root, known=known, exact=exact, encoding=encoding)
+
+
+def _upload(before: Snapshot, changes: Changes, imported: Imported) -> Upload:
+    return Upload(Draft.of(before, changes), imported.skipped, imported.stripped_prefix, imported.encoding)
 
 
 def edit_files(*, user: User, parent: Generation, upload: Upload, message: str = "") -> Generation:
@@ -102,14 +133,14 @@ def _changes_by_hand(before: Snapshot, texts: Mapping[str, str | None], keep_for
         else:
             data = _in_format_of(before, path, text) if keep_format else encode_text(path, text)
             changes[path] = File(data, path in before and before.entries[path].executable)
-    _check_result(before, changes)
     return changes
 
 
-def _check_result(before: Snapshot, changes: Changes) -> None:
+def _check_result(before: Snapshot, changes: Changes, *, ignore_case: bool = True) -> None:
     after = before.changed(changes)
     limits.check_sizes({path: entry.size for path, entry in after.entries.items()})
-    check_fit([path for path in after if path not in before], [path for path in after if path in before])
+    new, kept = [path for path in after if path not in before], [path for path in after if path in before]
+    check_fit(new, kept, ignore_case=ignore_case)
 
 
 def _in_format_of(files: Snapshot, path: str, text: str) -> bytes:

@@ -65,10 +65,10 @@ class Imported:
     encoding: str | None = None  # Of the names that a zip did not mark.
 
 
-def read_texts(texts: Mapping[str, str]) -> Imported:
+def read_texts(texts: Mapping[str, str], *, exact: bool = False) -> Imported:
     """Files given one by one. No folder is stripped: the caller chose each path."""
     files = _by_path((raw, File(encode_text(raw, text))) for raw, text in texts.items())
-    kept, skipped = _sift(files, lambda path: files[path].data)
+    kept, skipped = _sift(files, lambda path: files[path].data, files if exact else ())
     _check({path: len(files[path].data) for path in kept})
     return Imported({path: files[path] for path in kept}, skipped)
 

@@ -1,7 +1,9 @@
 import io
+import json
 import struct
 import zipfile
 import zlib
+from datetime import datetime
 
 import pytest
 
@@ -197,3 +199,43 @@ def test_a_repeated_upload_with_one_key_makes_one_project(api):
     options = {"data": {"name": "a"}, "files": {"archive": ("a.zip", ONE)}, "headers": {"Idempotency-Key": "k"}}
     assert api.post("/api/projects", **options) == api.post("/api/projects", **options)
     assert len(api.all("/api/projects")) == 1
+
+
+def test_the_answer_names_the_encoding_that_was_assumed(local_api):
+    archive = unmarked("Отчёт.txt".encode("cp866")).getvalue()
+    assert upload(local_api, archive)["encoding"] == "cp866"
+    assert list(files(local_api, first_version(upload(local_api, archive, encoding="cp852")))) == ["ÄÔš˝Ô.txt"]
+    assert upload(local_api, ONE)["encoding"] is None
+
+
+def test_a_folder(local_api):
+    def send(sent, listing, expect):
+        data = {"name": "shop", "listing": json.dumps(listing)}
+        return local_api.post("/api/projects", data=data, files={"folder": ("blob", sent)}, expect=expect)
+
+    kept = ODD | {".gitignore": b"*.log"}
+    given = kept | {"a.log": b"log", ".git/HEAD": b"ref"}
+    listing = [[f"shop/{path}", len(data)] for path, data in given.items()]
+    project = send(b"".join(given.values()), listing, 201)
+    assert files(local_api, first_version(project)) == kept
+    assert [item["path"] for item in project["skipped"]] == [".git/", "a.log"]
+    for bad, cause in [([["a", 2]], "but 1 were sent"), ([["../a", 1]], "outside"), ([["a", -1], ["b", 2]], "size")]:
+        assert cause in send(b"x", bad, 400)["error"]["message"]
+
+
+def test_a_checkout_is_taken_as_it_is_and_found_by_its_key(local_api, new_local_api):
+    sent = {"src/.gitignore": b"*", "src/node_modules/a.js": b"", "src/Makefile": b""}
+    project = upload(local_api, zipped(sent), exact="true", checkout="key")
+    upload(local_api, ONE)
+    assert [found["id"] for found in local_api.all("/api/projects?checkout=key")] == [project["id"]]
+    assert new_local_api().all("/api/projects?checkout=key") == []
+
+    route, more = f"/api/generations/{project['active_generation_id']}/files", {"src/makefile": b"b"}
+    child = upload(local_api, zipped(more), route, exact="true", overlay="true", remove='["src/node_modules/a.js"]')
+    assert files(local_api, child) == {"src/.gitignore": b"*", "src/Makefile": b""} | more
+
+
+def test_a_download_is_dated_as_its_version(local_api):
+    version = create(local_api, {"a": ""})
+    (info,) = zipfile.ZipFile(io.BytesIO(fetch(local_api, version, "download"))).infolist()
+    assert abs(datetime(*info.date_time) - datetime.fromisoformat(version["created_at"][:19])).total_seconds() <= 2
