@@ -27,6 +27,8 @@ _LINE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 
+SQLITE_FILE = "loopwright.sqlite3"
+
 
 def load_dotenv(path: Path) -> None:
     """Variables that are already set win."""
@@ -143,7 +145,7 @@ def database(folder: Path) -> dict[str, Any]:
         # Some builds overwrite deleted data, which takes as much free space as it frees. The file is cut short instead.
         pragmas = "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST"
         options = {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": pragmas}
-        return {"ENGINE": "engine.sqlite", "NAME": str(folder / "loopwright.sqlite3"), "OPTIONS": options}
+        return {"ENGINE": "engine.sqlite", "NAME": str(folder / SQLITE_FILE), "OPTIONS": options}
     try:
         if urlsplit(address).scheme not in ("postgres", "postgresql"):
             raise ValueError

@@ -15,6 +15,7 @@ from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
 MIGRATION_LOCK = 0x6C6F6F70
+NO_DEADLINES = "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0"
 # After its drain, a stopping process has this long to hand its runs back and close its connections.
 LAST_SECONDS = 7
 
@@ -64,9 +65,7 @@ def _one_at_a_time() -> Iterator[None]:
     try:
         with connection.cursor() as cursor:
             # A migration may take any time, and the other processes wait for it.
-            cursor.execute(
-                "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0"
-            )
+            cursor.execute(NO_DEADLINES)
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
         yield
     finally:

@@ -60,6 +60,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/batches:
     get:
       operationId: batches_list
@@ -137,6 +139,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/batches/{batch_id}:
     get:
       operationId: batches_retrieve
@@ -211,6 +215,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: batches_destroy
       description: Delete a batch with its sources. A 409 while any run uses it.
@@ -245,6 +251,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/batches/{batch_id}/search:
     get:
       operationId: batches_search_list
@@ -394,6 +402,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/checkpoint-approval:
     post:
       operationId: checkpoint_approval_create
@@ -449,6 +459,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/flows:
     get:
       operationId: flows_list
@@ -546,6 +558,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/flows/{flow_id}:
     get:
       operationId: flows_retrieve
@@ -641,6 +655,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     patch:
       operationId: flows_partial_update
       description: Takes and gives JSON or YAML.
@@ -699,6 +715,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: flows_destroy
       description: Its sessions stay, with the definition that they started with.
@@ -738,6 +756,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/gates/{gate_id}:
     post:
       operationId: gates_create
@@ -797,6 +817,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations:
     get:
       operationId: generations_list
@@ -883,6 +905,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations/{generation_id}:
     get:
       operationId: generations_retrieve
@@ -1095,6 +1119,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations/{generation_id}/files/{file_path}:
     get:
       operationId: generations_file_content
@@ -1193,6 +1219,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations/ask:
     post:
       operationId: generations_ask_create
@@ -1248,6 +1276,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations/iterate:
     post:
       operationId: generations_iterate_create
@@ -1303,6 +1333,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/models:
     get:
       operationId: models_list
@@ -1427,6 +1459,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/notes/{note_id}:
     get:
       operationId: notes_retrieve
@@ -1502,6 +1536,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     patch:
       operationId: notes_partial_update
       parameters:
@@ -1544,6 +1580,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: notes_destroy
       description: Plans that draw on it stop sending it from their next step.
@@ -1578,6 +1616,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/plan:
     get:
       operationId: plan_list
@@ -1665,6 +1705,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/plan/{plan_id}:
     get:
       operationId: plan_retrieve
@@ -1798,6 +1840,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/projects:
     get:
       operationId: projects_list
@@ -1885,6 +1929,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/projects/{project_id}:
     get:
       operationId: projects_retrieve
@@ -1959,6 +2005,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: projects_destroy
       description: Delete the project with all its versions.
@@ -1993,6 +2041,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/projects/{project_id}/versions:
     get:
       operationId: projects_versions_list
@@ -2124,6 +2174,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/{session_id}:
     get:
       operationId: research_retrieve
@@ -2359,6 +2411,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/{session_id}/report:
     patch:
       operationId: research_report_partial_update
@@ -2412,6 +2466,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/{session_id}/report/rerun:
     post:
       operationId: research_report_rerun_create
@@ -2471,6 +2527,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/{session_id}/steps:
     post:
       operationId: research_steps_create
@@ -2531,6 +2589,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     patch:
       operationId: research_steps_edit_several
       description: 'Edit several steps at once: all of them, or none.'
@@ -2583,6 +2643,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/{session_id}/steps/{step_id}:
     patch:
       operationId: research_steps_partial_update
@@ -2641,6 +2703,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: research_steps_destroy
       description: Drop a step that no other depends on. Its options go in the query
@@ -2707,6 +2771,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/{session_id}/steps/{step_id}/rerun:
     post:
       operationId: research_steps_rerun_create
@@ -2771,6 +2837,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/editor/apply:
     post:
       operationId: research_editor_apply_create
@@ -2825,6 +2893,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/roles:
     get:
       operationId: roles_list
@@ -2922,6 +2992,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/roles/{role_id}:
     get:
       operationId: roles_retrieve
@@ -3017,6 +3089,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     patch:
       operationId: roles_partial_update
       description: Takes and gives JSON or YAML.
@@ -3075,6 +3149,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: roles_destroy
       description: Takes and gives JSON or YAML.
@@ -3114,6 +3190,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/runs:
     get:
       operationId: runs_list
@@ -3251,6 +3329,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/runs/{run_id}/artifacts:
     get:
       operationId: runs_artifacts_list
@@ -3356,6 +3436,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/runs/{run_id}/events:
     get:
       operationId: runs_events_list
@@ -3639,6 +3721,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/sessions/{session_id}:
     get:
       operationId: sessions_retrieve
@@ -3740,6 +3824,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/sessions/{session_id}/export.json:
     get:
       operationId: sessions_export_json_retrieve
@@ -3908,6 +3994,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/shares:
     get:
       operationId: shares_list
@@ -4009,6 +4097,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/shares/{share_id}:
     get:
       operationId: shares_retrieve
@@ -4084,6 +4174,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: shares_destroy
       description: Take it back. Streams that it opened close within seconds.
@@ -4118,6 +4210,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/sources/{source_id}:
     get:
       operationId: sources_retrieve
@@ -4184,6 +4278,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/sources/{source_id}/original:
     get:
       operationId: sources_original_retrieve
@@ -4302,6 +4398,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/webhooks/{webhook_id}:
     get:
       operationId: webhooks_retrieve
@@ -4376,6 +4474,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: webhooks_destroy
       parameters:
@@ -4409,6 +4509,8 @@ paths:
           $ref: '#/components/responses/UnsupportedMediaType'
         '503':
           $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/webhooks/{webhook_id}/deliveries:
     get:
       operationId: webhooks_deliveries_list
@@ -4497,6 +4599,33 @@ paths:
           $ref: '#/components/responses/TooLarge'
         '415':
           $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /metrics:
+    get:
+      operationId: metrics
+      description: Figures of the whole deployment, in Prometheus's text format. For
+        staff.
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/plain:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
         '503':
           $ref: '#/components/responses/Unavailable'
 components:
@@ -10334,8 +10463,14 @@ components:
           schema:
             $ref: '#/components/schemas/Error'
     Unavailable:
-      description: The database is not answering. Send the request again after `Retry-After`
-        seconds.
+      description: The database is not answering, or the server is busy with your
+        earlier requests.
+      content:
+        application/json:
+          schema:
+            $ref: '#/components/schemas/Error'
+    DiskFull:
+      description: The server's disk is full, and nothing was saved.
       content:
         application/json:
           schema:

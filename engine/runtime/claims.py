@@ -9,7 +9,6 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
 from django.db.models.functions import Now
 
 from engine.budget import Spend, remaining
@@ -43,12 +42,6 @@ class Turn:
     stamp: tuple[int, int]  # Changes whenever the budget's answer might.
 
 
-def due() -> Q:
-    """Runs that need a driver, by the database's clock."""
-    awake = Q(wake_at=None) | Q(wake_at__lte=Now())
-    return (Q(status=Status.QUEUED) & awake) | Q(status=Status.RUNNING, lease_until__lt=Now())
-
-
 def extend_leases(run_ids: Collection[UUID]) -> None:
     Run.objects.filter(id__in=run_ids).update(lease_until=Now() + timedelta(seconds=settings.LEASE_SECONDS))
 
@@ -66,26 +59,19 @@ class Claim:
         self._in_doubt = False
 
     @classmethod
-    def take(cls, run_id: UUID) -> "Claim | None":
-        with transaction.atomic():
-            # Whoever holds the lock either drives the run or wakes it afterwards.
-            free, set_clock = Run.objects.select_for_update(no_key=True, skip_locked=True), clock.setting()
-            run = free.filter(due(), id=run_id).annotate(now=Now()).first()
-            if run is None:
-                return None
-            set_clock(run.now)
-            run.epoch += 1
-            if run.status == Status.RUNNING:
-                if run.crashes < SUSPECT_CRASHES:
-                    run.crashes += 1
-                logger.warning("Taking over a run whose process stopped.")
-            if run.crashes >= MAX_CRASHES:
-                cause = f"The process that drove this run stopped {run.crashes} times with no step finished."
-                move(run, On.FAIL, error=f"{cause} Check its log and its memory limit, then retry.")
-            elif run.status == Status.QUEUED:
-                move(run, On.CLAIM)
-            write_run(run)
-            extend_leases([run.id])
+    def take(cls, run: Run) -> "Claim | None":
+        """Of a locked run that is due, whose lease the caller then extends. None if the run fails instead."""
+        run.epoch += 1
+        if run.status == Status.RUNNING:
+            if run.crashes < SUSPECT_CRASHES:
+                run.crashes += 1
+            logger.warning("Taking over a run whose process stopped: %s.", run.id)
+        if run.crashes >= MAX_CRASHES:
+            cause = f"The process that drove this run stopped {run.crashes} times with no step finished."
+            move(run, On.FAIL, error=f"{cause} Check its log and its memory limit, then retry.")
+        elif run.status == Status.QUEUED:
+            move(run, On.CLAIM)
+        write_run(run)
         return cls(run) if run.status == Status.RUNNING else None
 
     def own_code(self) -> AbstractAsyncContextManager[None]:

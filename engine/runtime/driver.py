@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
-from uuid import UUID
 
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
@@ -51,9 +50,8 @@ async def _persist(transaction: Callable[[], T]) -> T:
 
 
 class Driver:
-    def __init__(self, run_id: UUID, owner_id: UUID) -> None:
-        self.run_id, self.owner_id = run_id, owner_id
-        self.claim: Claim | None = None
+    def __init__(self, claim: Claim) -> None:
+        self.claim, self.run_id, self.owner_id = claim, claim.run.id, claim.run.owner_id
         self.poked = False
         self._draining = False
         self._stirred = asyncio.Event()
@@ -75,9 +73,7 @@ class Driver:
         current_run.set(str(self.run_id))
         threads.current_owner.set(self.owner_id)
         try:
-            self.claim = await threads.write(Claim.take, self.run_id)
-            if self.claim:
-                await self._drive_or_fail(self.claim)
+            await self._drive_or_fail(self.claim)
         except LeaseLost:
             logger.info("Let go of a run that was cancelled, deleted or claimed elsewhere.")
         except (DatabaseAway, DatabaseError) as error:

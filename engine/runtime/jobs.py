@@ -1,7 +1,6 @@
 """Wake-ups in the scaled deployment, as Procrastinate jobs.
 
-A job hands its run to the worker's supervisor and ends, so both deployments drive runs with the same code. It takes no
-lock: a duplicate just loses the claim.
+A job tells one worker's supervisor to claim what is due, and ends, so both deployments drive runs with the same code.
 """
 
 import asyncio
@@ -15,7 +14,7 @@ from uuid import UUID
 
 import psycopg
 from django.db import Error as DatabaseError
-from django.db import OperationalError, transaction
+from django.db import OperationalError, connection, transaction
 from django.db.models import Q
 from django.db.models.functions import Now
 from procrastinate import App, PsycopgConnector
@@ -33,6 +32,7 @@ TASK = "loopwright.wake"
 # By then a sweep has seen the job's run. Working through such jobs would only hold up the fresh ones.
 STALE_SECONDS = 2
 DROPPED_AT_ONCE = 2000
+_JOBS = ProcrastinateJob._meta.db_table
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +49,16 @@ def enqueue(run: Run) -> None:
         _enqueuer().configure_task(TASK, schedule_at=run.wake_at).defer(run_id=str(run.id), owner_id=str(run.owner_id))
     except (ConnectorException, psycopg.Error) as error:
         raise OperationalError(str(error.__cause__ or error)) from error
+
+
+def drop_jobs_of(run_ids: list[UUID]) -> None:
+    """For runs that the caller has just claimed. Each job would send a worker to look in vain."""
+    theirs = "status = 'todo' AND args ->> 'run_id' = ANY(%s)"
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"DELETE FROM {_JOBS} WHERE id IN (SELECT id FROM {_JOBS} WHERE {theirs} FOR UPDATE SKIP LOCKED)",
+            [list(map(str, run_ids))],
+        )
 
 
 async def relay_jobs(wake: Callable[[UUID, UUID], None]) -> None:

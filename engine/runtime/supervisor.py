@@ -15,15 +15,15 @@ from django.db.models.functions import Now
 from engine.models import Run, Status
 from engine.runtime import threads
 from engine.runtime.chores import do_chores
-from engine.runtime.claims import due, extend_leases
+from engine.runtime.claims import Claim, extend_leases
 from engine.runtime.driver import Driver
+from engine.runtime.intake import OWNERS_SHARE, due, take_due
 from engine.store import wake
 from engine.store.clock import clock
 
 POLL_SECONDS = 1
-
-# A full process still drives this many runs for each owner, so one person's backlog never holds up another.
-OWNERS_SHARE = 2
+# While runs wait for room, freed places are left this long to gather into one batch.
+GATHER_SECONDS = 0.1
 
 logger = logging.getLogger(__name__)
 
@@ -35,12 +35,14 @@ class Supervisor:
         self._owners: Counter[UUID] = Counter()
         self._draining = False
         self._backlog = False
-        self._room_freed = asyncio.Event()
+        self._woken: set[UUID] = set()
+        self._due = asyncio.Event()
 
     def start(self, *, alone: bool) -> None:
         """`alone` says that no other process drives runs, so any lease is a dead process's."""
         self._loop = asyncio.get_running_loop()
         self._watching = self._loop.create_task(self._watch(alone), context=Context())
+        self._claiming = self._loop.create_task(self._claim_when_due(), context=Context())
         self._chores = self._loop.create_task(do_chores(), context=Context())
         wake.listeners.append(self._wake_from_thread)
 
@@ -51,6 +53,9 @@ class Supervisor:
         wake.listeners.remove(self._wake_from_thread)
         for driver, _ in self._drivers.values():
             driver.drain()
+        # A batch that is being claimed has to be handed back too.
+        self._due.set()
+        await asyncio.wait([self._claiming], timeout=1)
         if tasks := [task for _, task in self._drivers.values()]:
             _, late = await asyncio.wait(tasks, timeout=seconds)
             for task in late:
@@ -63,12 +68,43 @@ class Supervisor:
             entry[0].poke()
         elif len(self._drivers) >= self._capacity and self._owners[owner_id] >= OWNERS_SHARE:
             self._backlog = True
-        elif not self._draining:
-            driver = Driver(run_id, owner_id)
-            task = self._loop.create_task(driver.drive(), context=Context())
-            task.add_done_callback(lambda _: self._forget(driver))
-            self._drivers[run_id] = driver, task
-            self._owners[owner_id] += 1
+        else:
+            self._woken.add(run_id)
+            self._due.set()
+
+    async def _claim_when_due(self) -> None:
+        while await self._due.wait() and not self._draining:
+            self._due.clear()
+            self._woken.clear()
+            room = self._capacity - len(self._drivers)
+            try:
+                intake = await threads.write(take_due, room, set(self._drivers), self._owners.copy())
+            except Exception as error:
+                # The next sweep asks again.
+                logger.warning("Cannot claim runs: %s", error, exc_info=not isinstance(error, DatabaseError))
+                continue
+            for claim in intake.claims:
+                self._drive(claim)
+            for run_id in intake.driven:
+                if entry := self._drivers.get(run_id):
+                    entry[0].poke()
+                else:
+                    self._due.set()
+            self._backlog = intake.more or room <= 0
+            if intake.more and intake.claims:
+                self._due.set()
+
+    def _drive(self, claim: Claim) -> None:
+        driver = Driver(claim)
+        task = self._loop.create_task(driver.drive(), context=Context())
+        task.add_done_callback(lambda _: self._forget(driver))
+        self._drivers[driver.run_id] = driver, task
+        self._owners[driver.owner_id] += 1
+        # A command may have come since the claim's commit.
+        if driver.run_id in self._woken:
+            driver.poke()
+        if self._draining:
+            driver.drain()
 
     def _wake_from_thread(self, run_id: UUID, owner_id: UUID, at: datetime | None) -> None:
         delay = (at - clock.now()).total_seconds() + 0.005 if at else 0
@@ -87,7 +123,8 @@ class Supervisor:
             # The wake-up came as the driver let go.
             self.wake(driver.run_id, driver.owner_id)
         if self._backlog:
-            self._room_freed.set()
+            self._backlog = False
+            self._loop.call_later(GATHER_SECONDS, self._due.set)
 
     async def _watch(self, alone: bool) -> None:
         healthy = True
@@ -97,40 +134,23 @@ class Supervisor:
                     await threads.poll(_expire_leases)
                     alone = False
                 await self._poll()
-                await self._sweep()
+                if await threads.poll(Run.objects.filter(due()).exists):
+                    self._due.set()
                 healthy = True
             except Exception as error:
                 if healthy:
                     logger.warning("Cannot poll for runs: %s", error, exc_info=not isinstance(error, DatabaseError))
                 healthy = False
-            await self._rest()
-
-    async def _rest(self) -> None:
-        await asyncio.sleep(POLL_SECONDS / 10)
-        try:
-            async with asyncio.timeout(POLL_SECONDS * 0.9):
-                await self._room_freed.wait()
-        except TimeoutError:
-            pass
-        self._room_freed.clear()
+            await asyncio.sleep(POLL_SECONDS)
 
     async def _poll(self) -> None:
-        claims = {run_id: driver.claim for run_id, (driver, _) in self._drivers.items() if driver.claim}
+        claims = {run_id: driver.claim for run_id, (driver, _) in self._drivers.items()}
         if not claims:
             return
         commands = await threads.poll(_renew, {run_id: claim.epoch for run_id, claim in claims.items()})
         for run_id, claim in claims.items():
             if commands.get(run_id) != claim.run.commands and (entry := self._drivers.get(run_id)):
                 entry[0].poke()
-
-    async def _sweep(self) -> None:
-        if self._draining:
-            return
-        room = max(0, self._capacity - len(self._drivers))
-        served = [owner_id for owner_id, count in self._owners.items() if count >= OWNERS_SHARE]
-        self._backlog, found = await threads.poll(_find_due, room, served)
-        for run_id, owner_id in found:
-            self.wake(run_id, owner_id)
 
 
 def _expire_leases() -> None:
@@ -149,12 +169,3 @@ def _renew(epochs: dict[UUID, int]) -> dict[UUID, int]:
             free = Run.objects.select_for_update(no_key=True, skip_locked=True).filter(id__in=ageing)
             extend_leases(list(free.values_list("id", flat=True)))
     return {run_id: commands for run_id, _, commands, _, _ in ours}
-
-
-def _find_due(room: int, served: list[UUID]) -> tuple[bool, list[tuple[UUID, UUID]]]:
-    """Whether more are due than there is room for, and the longest waiting, with those of owners below their share."""
-    waiting = Run.objects.filter(due()).order_by("status_at").values_list("id", "owner_id")
-    found = list(waiting[: room + 1])
-    if len(found) <= room:
-        return False, found
-    return True, found[:room] + list(waiting.exclude(owner_id__in=served)[:100])

@@ -11,7 +11,7 @@ from django.conf import settings
 from engine import slow
 from engine.events import EVENT_TYPES
 from engine.postgresql import base as postgresql
-from engine.runtime import claims, outcomes, supervisor
+from engine.runtime import claims, intake, outcomes
 from flows import definition, validation, yaml_files
 from knowledge import limits as knowledge
 from planning import models as plans
@@ -68,7 +68,7 @@ def test_limits():
         "A query": [postgresql.QUERY_SECONDS, postgresql.LOCK_SECONDS],
         "Webhooks": [webhooks.MAX_WEBHOOKS],
         "A webhook": [sender.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
-        "Runs that": [settings.CONCURRENCY, supervisor.OWNERS_SHARE],
+        "Runs that": [settings.CONCURRENCY, intake.OWNERS_SHARE],
         "Steps of one run": [claims.PARALLEL_STEPS],
         "Searches, checks": [slow.TURNS_OF_A_USER, slow.TURNS_IN_ALL],
         "Tries": [outcomes.MAX_TRIES, outcomes.MAX_TRIES_WHEN_TOLD_TO_WAIT],

@@ -1,7 +1,6 @@
 """Exact prompts, the bytes they take, and the queries of a step. Some tests drive a claim from this process."""
 
 import json
-from uuid import UUID
 
 import pytest
 from django.db import DatabaseError, OperationalError, connection, transaction
@@ -82,7 +81,8 @@ def test_blobs_are_shared_and_swept_with_their_last_user(api):
 def claim_here(session):
     with transaction.atomic():
         Run.objects.filter(id=session["id"]).update(status="queued", pause_reason="", allowance=None)
-        return Claim.take(UUID(session["id"]))
+        extend_leases([session["id"]])
+        return Claim.take(Run.objects.get(id=session["id"]))
 
 
 def answered(claim):
@@ -101,7 +101,8 @@ def test_a_step_makes_the_same_queries_at_step_10_and_step_1000(api):
             claim.commit(answered(claim))
         counts[number] = len(queries)
         connection.queries_log.clear()
-    assert counts[10] == counts[1000] <= 6
+    # Once a second, a step also reads its owner's cap and webhooks.
+    assert min(counts[n] for n in range(10, 20)) == min(counts[n] for n in range(990, 1000)) <= 7
 
 
 def test_a_failure_at_any_write_of_a_commit_can_be_retried_and_never_miscounts(api):

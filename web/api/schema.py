@@ -5,6 +5,7 @@ from typing import Any
 
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter
+from rest_framework.permissions import IsAdminUser
 
 from web.api.event_schemas import event_schemas, reference
 from web.api.idempotency import MAX_KEY
@@ -24,7 +25,8 @@ ERRORS = {
     409: ("Conflict", "The state does not allow this, the revision is stale, or the Idempotency-Key is in use."),
     413: ("TooLarge", "The request is past a limit."),
     415: ("UnsupportedMediaType", "This route does not take that Content-Type."),
-    503: ("Unavailable", "The database is not answering. Send the request again after `Retry-After` seconds."),
+    503: ("Unavailable", "The database is not answering, or the server is busy with your earlier requests."),
+    507: ("DiskFull", "The server's disk is full, and nothing was saved."),
 }
 
 ERROR = {
@@ -66,6 +68,8 @@ class Schema(AutoSchema):
             statuses = {400, 401, 503}
             if "{" in self.path:
                 statuses |= {404, 409}
+            if IsAdminUser in self.view.permission_classes:
+                statuses.add(403)
             if self.method != "GET":
                 statuses |= ERRORS.keys()
             for status in sorted(statuses):

@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from web.api import events, runs
+from web.api import events, metrics, runs
 from web.api.accounts import shares, webhooks
 from web.api.schema_view import SchemaView
 
@@ -18,6 +18,7 @@ urlpatterns = [
     path("api/runs/<uuid:run_id>/gates", runs.GateList.as_view()),
     path("api/runs/<uuid:run_id>/events", events.EventList.as_view()),
     path("api/gates/<uuid:gate_id>", runs.GateAnswer.as_view()),
+    path("metrics", metrics.Metrics.as_view()),
     *shares.urlpatterns,
     *webhooks.urlpatterns,
 ]

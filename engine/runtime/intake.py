@@ -1,0 +1,90 @@
+"""Claims the runs that are due, a batch at a time. Each process skips the rows that another has locked."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from uuid import UUID
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Case, Q, When
+from django.db.models.functions import Now
+
+from engine.models import Run, Status
+from engine.runtime.claims import Claim, extend_leases
+from engine.store.clock import clock
+
+# Small enough that a burst is spread over the workers, and that the steps in flight never wait long for a writer.
+BATCH = 25
+# A full process still drives this many runs for each owner, so one person's backlog never holds up another.
+OWNERS_SHARE = 2
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Intake:
+    claims: list[Claim] = field(default_factory=list)
+    driven: list[UUID] = field(default_factory=list)  # Due, though a driver of this process has yet to let go.
+    more: bool = False
+
+
+def due() -> Q:
+    """Runs that need a driver, by the database's clock."""
+    awake = Q(wake_at=None) | Q(wake_at__lte=Now())
+    return (Q(status=Status.QUEUED) & awake) | Q(status=Status.RUNNING, lease_until__lt=Now())
+
+
+def take_due(room: int, driven: Collection[UUID], owners: Counter[UUID]) -> Intake:
+    """The longest waiting, after those of owners below their share. `owners` counts the runs that are `driven`."""
+    try:
+        return _take(room, driven, owners.copy(), apart=False)
+    except (InterfaceError, OperationalError):
+        raise
+    except Exception:
+        # One run that cannot be claimed must not keep the rest waiting.
+        return _take(room, driven, owners.copy(), apart=True)
+
+
+@transaction.atomic
+def _take(room: int, driven: Collection[UUID], owners: Counter[UUID], *, apart: bool) -> Intake:
+    # Whoever holds a run's lock either drives the run or wakes it afterwards.
+    free = Run.objects.select_for_update(no_key=True, skip_locked=True).filter(due()).annotate(now=Now())
+    served = [owner_id for owner_id, count in owners.items() if count >= OWNERS_SHARE]
+    if served and room > 0:
+        waiting = free.order_by(Case(When(owner_id__in=served, then=1), default=0), "status_at")
+    else:
+        waiting = free.exclude(owner_id__in=served).order_by("status_at")
+    set_clock = clock.setting()
+    runs = list(waiting[:BATCH])
+    intake = Intake(more=len(runs) == BATCH)
+    if runs:
+        set_clock(runs[0].now)
+    for run in runs:
+        if run.id in driven:
+            intake.driven.append(run.id)
+        elif len(intake.claims) >= room and owners[run.owner_id] >= OWNERS_SHARE:
+            intake.more = True
+        elif claim := _take_apart(run) if apart else Claim.take(run):
+            intake.claims.append(claim)
+            owners[run.owner_id] += 1
+    extend_leases(taken := [claim.run.id for claim in intake.claims])
+    # A lone run was usually woken by its own job, which is done.
+    if settings.SCALED and len(taken) > 1:
+        from engine.runtime.jobs import drop_jobs_of
+
+        drop_jobs_of(taken)
+    logger.debug("Claimed %d runs.", len(taken))
+    return intake
+
+
+def _take_apart(run: Run) -> Claim | None:
+    try:
+        with transaction.atomic():
+            return Claim.take(run)
+    except (InterfaceError, OperationalError):
+        raise
+    except Exception:
+        logger.exception("Cannot claim the run %s.", run.id)
+        return None

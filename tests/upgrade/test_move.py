@@ -1,0 +1,44 @@
+"""From SQLite to PostgreSQL, with the command in docs/backup.md."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from filelock import FileLock
+
+from tests.projects import client as projects
+from tests.support.deployment import Deployment
+from tests.support.services import Postgres, Redis
+from tests.upgrade import dumps
+from tests.upgrade.checks import assert_whole_and_finish
+
+pytestmark = [pytest.mark.once, pytest.mark.slow]
+
+
+def test_the_first_releases_data_moves_whole_or_not_at_all_and_its_runs_go_on(model, tmp_path):
+    dump = dumps.read(dumps.FOLDER / "1.0.0-sqlite.json.gz")
+    dumps.load(dump, Deployment(tmp_path, "", model.url))
+
+    def rename(expression):
+        with closing(sqlite3.connect(tmp_path / dumps.SQLITE_FILE, isolation_level=None)) as source:
+            source.execute(f"UPDATE web_user SET first_name = {expression}")
+
+    with Postgres() as postgres, Redis() as redis:
+        scaled = Deployment(tmp_path, postgres.url, model.url, REDIS_URL=redis.url)
+        scaled.token = dump["token"]
+        with FileLock(tmp_path / "serve.lock"):
+            assert "Another server is using" in scaled.run("move_to_postgresql").stderr
+        rename("hex(zeroblob(100))")
+        refused = scaled.run("move_to_postgresql").stderr
+        assert "Nothing was moved" in refused and "first_name" in refused, refused
+        rename("''")
+        moved = scaled.run("move_to_postgresql")
+        assert (moved.returncode, moved.stderr) == (0, "")
+        assert "already has users" in scaled.run("move_to_postgresql").stderr
+        try:
+            assert_whole_and_finish(scaled, model, dump["shown"])
+            # New rows take ids after the old ones.
+            assert projects.files(scaled.api(), projects.create(scaled.api(), {"a.txt": "New"})) == {"a.txt": b"New"}
+        finally:
+            scaled.kill()
+            print(scaled.output)
