@@ -4,35 +4,16 @@ from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils.html import format_html
 
-from engine.admin import ActionAdmin, ActionForm, ReadOnlyAdmin, excerpt, list_link
-from engine.admin.display import difference, legible
+from engine.admin import ActionAdmin, ReadOnlyAdmin, excerpt, list_link
+from engine.admin.display import legible
 from engine.admin.history import MODEL_FILTER, LoopFilter, StepLogAdmin
+from engine.admin.revised import RevisedForm
 from engine.models import Outcome, StepKind
 from flows.actions import delete_flow, delete_role, save_flow, save_role
 from flows.definition import MAX_PROMPT
 from flows.models import KIND, Flow, Library, Message, Role, Session
 from flows.yaml_files import MAX_BYTES, dump_yaml, load_yaml
-
-CHANGED = "Someone changed this while you were editing. Saving again would change their version so: {}"
-
-
-class RevisedForm(ActionForm):
-    """Saves over someone else's change only once it has shown the difference."""
-
-    revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
-
-    def saved_and_typed(self) -> tuple[str, str]:
-        raise NotImplementedError
-
-    def clean(self) -> dict[str, Any]:
-        row = self.instance
-        if not (self.errors or row._state.adding or self.cleaned_data["revision"] in (None, row.revision)):
-            self.data = dict(self.data.items()) | {"revision": row.revision}
-            saved, typed = self.saved_and_typed()
-            raise forms.ValidationError(format_html(CHANGED, difference(saved, typed.replace("\r\n", "\n"))))
-        return super().clean()
 
 
 class FlowForm(RevisedForm):

@@ -85,7 +85,6 @@ class Shard(models.Model):
 
     index = models.ForeignKey(SearchIndex, models.CASCADE, related_name="shards")
     text_id = models.UUIDField(help_text="The source, note or plan.")
-    revision = models.PositiveIntegerField(default=0, help_text="Of that text.")
     start = models.PositiveIntegerField(help_text="The offset of its first passage.")
     size = models.PositiveSmallIntegerField(help_text="How many passages.")
     by_meaning = models.BooleanField(default=True, help_text="It is to have vectors.")

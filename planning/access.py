@@ -1,22 +1,24 @@
 from collections.abc import Iterable
-from typing import Any
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
-from django.shortcuts import get_object_or_404
 
+from knowledge.access import SOURCES
+from knowledge.models import Source
 from planning.models import Note, Plan
+from web.access import RUNS, Access
+from web.models import User
+
+PLANS = Access(Plan, parent=("run", RUNS), load=lambda plans: plans.select_related("run"))
+NOTES = Access(Note)
 
 
-def access_plan(user: Any, plan_id: UUID) -> Plan:
-    return get_object_or_404(Plan.objects.select_related("run"), run_id=plan_id, run__owner=user)
-
-
-def notes_of(user: Any, *, origin: str = "", words: Iterable[str] = ()) -> QuerySet[Note]:
+def notes_of(user: User | UUID, *, origin: str = "", words: Iterable[str] = ()) -> QuerySet[Note]:
     """For lists: those of this origin whose title or content holds each word."""
-    notes = Note.objects.filter(owner=user, **({"origin": origin} if origin else {}))
+    notes = NOTES.owned_by(user).filter(**({"origin": origin} if origin else {}))
     return notes.filter(*(Q(title__icontains=word) | Q(content__icontains=word) for word in words))
 
 
-def access_note(user: Any, note_id: UUID) -> Note:
-    return get_object_or_404(Note, id=note_id, owner=user)
+def sources_of(plan: Plan) -> QuerySet[Source]:
+    """What its agents may read. A colleague's batch closes to them when the share is taken back."""
+    return SOURCES.visible_to(plan.run.owner_id).filter(batch=plan.batch_id)

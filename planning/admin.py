@@ -4,10 +4,11 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
-from engine.admin import ActionAdmin, ActionForm, ReadOnlyAdmin, block, excerpt, list_link
+from engine.admin import ActionAdmin, ReadOnlyAdmin, block, excerpt, list_link
 from engine.admin.display import links
+from engine.admin.revised import RevisedForm
 from planning.actions import add_note, change_note, delete_note
-from planning.models import Checkpoint, Feedback, Iteration, Note, Plan
+from planning.models import Checkpoint, Feedback, Iteration, Note, Plan, Question
 from planning.serializers import MAX_NOTE
 
 
@@ -25,7 +26,8 @@ class PlanAdmin(ReadOnlyAdmin):
         return excerpt(plan.goal)
 
     def history(self, plan: Plan) -> str:
-        lists = {Iteration: "Iterations", Checkpoint: "Checkpoints", Feedback: "Feedback", Note: "Lessons"}
+        lists = {Iteration: "Iterations", Checkpoint: "Checkpoints", Feedback: "Feedback"}
+        lists |= {Question: "Questions", Note: "Lessons"}
         return links(*(list_link(model, text, plan=plan.pk) for model, text in lists.items()))
 
     def text(self, plan: Plan) -> str:
@@ -55,12 +57,23 @@ class FeedbackAdmin(ReadOnlyAdmin):
     search_fields = ("plan__goal", "text")
 
 
-class NoteForm(ActionForm):
+@admin.register(Question)
+class QuestionAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "plan", "asked_by")
+    search_fields = ("plan__goal", "text")
+
+
+class NoteForm(RevisedForm):
     content = forms.CharField(max_length=MAX_NOTE, widget=forms.Textarea({"class": "code", "rows": 20}))
+
+    def saved_and_typed(self) -> tuple[str, str]:
+        return f"{self.instance.title}\n\n{self.instance.content}", "{title}\n\n{content}".format(**self.cleaned_data)
 
     def apply(self, row: Note | None) -> Note:
         text = {name: self.cleaned_data[name] for name in ("title", "content")}
-        return change_note(note=row, **text) if row else add_note(user=self.cleaned_data["owner"], **text)
+        if row:
+            return change_note(note=row, user=row.owner, revision=self.cleaned_data["revision"], **text)
+        return add_note(user=self.cleaned_data["owner"], **text)
 
 
 @admin.register(Note)
@@ -72,7 +85,7 @@ class NoteAdmin(ActionAdmin):
     readonly_fields = ("origin", "plan", "routine")
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        return ("owner", "title", "content", *(self.readonly_fields if obj else ()))
+        return ("owner", "title", "content", "revision", *(self.readonly_fields if obj else ()))
 
     def delete_model(self, request: HttpRequest, obj: Note) -> None:
-        delete_note(note=obj)
+        delete_note(note=obj, user=obj.owner)

@@ -7,19 +7,22 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.response import Response
 
 from engine.errors import BadInput
-from planning import actions, report
-from planning.access import access_note, access_plan, notes_of
-from planning.memory import choose_memory
+from planning import actions
+from planning.access import NOTES, PLANS, notes_of
+from planning.display import exports
+from planning.memory.choosing import choose_memory
 from planning.models import KIND, Note
 from planning.serializers import (
     CheckpointDecisionSerializer,
     NewPlanSerializer,
+    NoteRevisionSerializer,
     NoteSerializer,
+    PlanQuestionSerializer,
     PlanSerializer,
     ProposalDecisionSerializer,
     RefineSerializer,
 )
-from web.access import runs_of
+from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
 from web.api.pagination import search_words
 from web.api.serializers import RunSerializer
@@ -45,7 +48,7 @@ class PlanList(ApiView):
 class PlanDetail(ApiView):
     @extend_schema(parameters=[WAIT], responses=PlanSerializer)
     def get(self, request: Request, plan_id: UUID) -> Response:
-        return self.run_response(access_plan(request.user, plan_id).run)
+        return self.run_response(PLANS.find(request.user, plan_id, Verb.VIEW).run)
 
 
 class ProposalDecision(ApiView):
@@ -53,7 +56,7 @@ class ProposalDecision(ApiView):
     def post(self, request: Request) -> Response:
         """Approve, adjust or reject a plan's proposal. One that does not wait for a decision is a 409."""
         fields = self.read(ProposalDecisionSerializer)
-        plan = access_plan(request.user, fields.pop("session_id"))
+        plan = PLANS.find(request.user, fields.pop("session_id"), Verb.DECIDE)
         return self.run_response(actions.decide_proposal(plan=plan, user=request.user, **fields))
 
 
@@ -62,7 +65,7 @@ class CheckpointDecision(ApiView):
     def post(self, request: Request) -> Response:
         """Decide the open checkpoint; `text` replaces the plan with your own edit. Any other number is a 409."""
         fields = self.read(CheckpointDecisionSerializer)
-        plan = access_plan(request.user, fields.pop("session_id"))
+        plan = PLANS.find(request.user, fields.pop("session_id"), Verb.DECIDE)
         return self.run_response(actions.decide_checkpoint(plan=plan, user=request.user, **fields))
 
 
@@ -70,16 +73,24 @@ class Refine(ApiView):
     @extend_schema(parameters=[WAIT], request=RefineSerializer, responses=PlanSerializer)
     def post(self, request: Request, plan_id: UUID) -> Response:
         """Run one more iteration on a completed or rejected plan."""
-        plan = access_plan(request.user, plan_id)
-        return self.run_response(actions.refine_plan(plan=plan, **self.read(RefineSerializer)))
+        plan = PLANS.find(request.user, plan_id, Verb.EDIT)
+        return self.run_response(actions.refine_plan(plan=plan, user=request.user, **self.read(RefineSerializer)))
+
+
+class AskPlan(ApiView):
+    @extend_schema(parameters=[WAIT], request=PlanQuestionSerializer, responses=PlanSerializer)
+    def post(self, request: Request, plan_id: UUID) -> Response:
+        """Ask about the plan or its documents. `answers` gains an entry, and the plan stays as it is."""
+        plan = PLANS.find(request.user, plan_id, Verb.EDIT)
+        return self.run_response(actions.ask_plan(plan=plan, user=request.user, **self.read(PlanQuestionSerializer)))
 
 
 class PlanExport(ApiView):
     @extend_schema(responses={(200, "text/markdown"): str})
     def get(self, request: Request, plan_id: UUID) -> HttpResponse:
-        """The plan as it stands, with its open issues."""
-        plan = access_plan(request.user, plan_id)
-        return download(report.as_markdown(plan), "text/markdown; charset=utf-8", title=plan.run.title, extension="md")
+        """The plan as it stands, with its open issues and the quotes that it cites."""
+        plan = PLANS.find(request.user, plan_id, Verb.VIEW)
+        return download(exports.as_markdown(plan), "text/markdown; charset=utf-8", title=plan.run.title, extension="md")
 
 
 class NoteList(ApiView):
@@ -100,35 +111,45 @@ class NoteList(ApiView):
 
     @extend_schema(request=NoteSerializer, responses={201: NoteSerializer})
     def post(self, request: Request) -> Response:
-        return Response(NoteSerializer(actions.add_note(user=request.user, **self.read(NoteSerializer))).data, 201)
+        fields = self.read(NoteSerializer)
+        note = actions.add_note(user=request.user, content=fields["content"], title=fields.get("title", ""))
+        return Response(NoteSerializer(note).data, 201)
 
 
 class NoteDetail(ApiView):
     serializer_class = NoteSerializer
 
     def get(self, request: Request, note_id: UUID) -> Response:
-        return Response(NoteSerializer(access_note(request.user, note_id)).data)
+        return Response(NoteSerializer(NOTES.find(request.user, note_id, Verb.VIEW)).data)
 
     def put(self, request: Request, note_id: UUID) -> Response:
-        note = access_note(request.user, note_id)
-        return Response(
-            NoteSerializer(actions.change_note(note=note, **{"title": ""} | self.read(NoteSerializer))).data
-        )
+        return self._change(NOTES.find(request.user, note_id, Verb.EDIT), {"title": ""} | self.read(NoteSerializer))
 
     def patch(self, request: Request, note_id: UUID) -> Response:
-        note = access_note(request.user, note_id)
-        return Response(NoteSerializer(actions.change_note(note=note, **self.read(NoteSerializer, partial=True))).data)
+        return self._change(NOTES.find(request.user, note_id, Verb.EDIT), self.read(NoteSerializer, partial=True))
 
+    @extend_schema(parameters=[NoteRevisionSerializer])
     def delete(self, request: Request, note_id: UUID) -> Response:
         """Plans that draw on it stop sending it from their next step."""
-        actions.delete_note(note=access_note(request.user, note_id))
+        note = NOTES.find(request.user, note_id, Verb.OWN)
+        actions.delete_note(note=note, user=request.user, **self._revision_in_query())
         return Response(status=204)
+
+    def _change(self, note: Note, fields: dict[str, Any]) -> Response:
+        note = actions.change_note(note=note, user=self.request.user, **self._revision_in_query() | fields)
+        return Response(NoteSerializer(note).data)
+
+    def _revision_in_query(self) -> dict[str, Any]:
+        form = NoteRevisionSerializer(data=self.request.query_params.dict())
+        form.is_valid(raise_exception=True)
+        return form.validated_data
 
 
 urlpatterns = [
     path("api/plan", PlanList.as_view()),
     path("api/plan/<uuid:plan_id>", PlanDetail.as_view()),
     path("api/plan/<uuid:plan_id>/refine", Refine.as_view()),
+    path("api/plan/<uuid:plan_id>/ask", AskPlan.as_view()),
     path("api/plan/<uuid:plan_id>/export.md", PlanExport.as_view()),
     path("api/approve", ProposalDecision.as_view()),
     path("api/checkpoint-approval", CheckpointDecision.as_view()),

@@ -8,6 +8,8 @@ from django.utils import timezone
 from engine.ids import new_id
 from engine.models import Artifact, Gate, Run
 from engine.text.tidy import one_line
+from knowledge.citations import Cited
+from knowledge.models import Batch
 
 KIND = "plan"
 MAX_ITERATIONS = 100
@@ -15,6 +17,11 @@ MAX_ITERATIONS = 100
 
 def _artifact() -> Any:
     return models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
+
+
+def cited(artifact: Artifact | None) -> Cited:
+    """A text of a plan's, with the quotes behind its markers."""
+    return Cited.from_citations(artifact.content, artifact.data.get("citations", ())) if artifact else Cited("")
 
 
 class Stage(models.TextChoices):
@@ -43,12 +50,17 @@ class Plan(models.Model):
     max_iterations = models.PositiveSmallIntegerField()
     checkpoint_interval = models.PositiveSmallIntegerField()
     memory = models.JSONField(default=list, blank=True, help_text="The notes and earlier plans that it draws on.")
+    batch = models.ForeignKey(Batch, models.SET_NULL, null=True, blank=True, related_name="plans")
+    agent_models = models.JSONField(default=dict, blank=True, help_text="Of the agents that have their own.")
 
     stage = models.CharField(max_length=20, choices=Stage)
     iteration = models.PositiveSmallIntegerField(default=0, help_text="Scheduled iterations finished.")
     proposal = _artifact()
     proposal_approved = models.BooleanField(default=False)
     current = _artifact()  # The newest version of the plan's text, by the generator or by a person.
+    awaits_search = models.BooleanField(default=False, help_text="Search by meaning was not ready when it started.")
+    interrupted = models.BooleanField(default=False, help_text="A question took it from its gate or from its end.")
+    is_indexed = models.BooleanField(default=False, help_text="A later plan's search can find its goal.")
 
     class Meta:
         constraints = [
@@ -69,6 +81,11 @@ class Plan(models.Model):
         """The scheduled iterations that a checkpoint follows."""
         last = self.max_iterations if self.max_iterations > 1 else 0
         return range(self.checkpoint_interval, last + 1, self.checkpoint_interval)
+
+    @property
+    def has_ended(self) -> bool:
+        """Its run may still be answering a question."""
+        return self.stage in (Stage.ACCEPTED, Stage.REJECTED)
 
     def last_judged(self) -> "Iteration | None":
         return self.iterations.exclude(verdict=None).select_related("verdict").last()
@@ -135,6 +152,21 @@ class Feedback(models.Model):
         return self.text[:200]
 
 
+class Question(models.Model):
+    """Asked about a plan. No agent that writes the plan is shown it."""
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="questions")
+    text = models.TextField()
+    asked_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    answer = _artifact()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.text[:200]
+
+
 class Note(models.Model):
     """A piece of one user's memory: written by them, or a lesson learned when a plan ended."""
 
@@ -149,6 +181,8 @@ class Note(models.Model):
     origin = models.CharField(max_length=8, choices=Origin, default=Origin.WRITTEN)
     plan = models.ForeignKey(Plan, models.SET_NULL, null=True, blank=True, related_name="lessons")
     routine = models.BooleanField(default=False, help_text="A lesson from a plan that nobody corrected.")
+    revision = models.PositiveIntegerField(default=1)
+    is_indexed = models.BooleanField(default=False, help_text="A search can find this revision.")
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 

@@ -7,12 +7,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
-from engine.models import Status
-from planning import memory, progress, report
-from planning.access import access_note, access_plan, notes_of
-from planning.models import KIND, MAX_ITERATIONS, Plan, Stage
+from engine.offered_models import offered_models
+from knowledge.access import BATCHES
+from planning.access import NOTES, PLANS, notes_of
+from planning.display import facts, gates, progress
+from planning.memory.entries import listed
+from planning.models import KIND, MAX_ITERATIONS, Plan, Reason, Stage
 from planning.serializers import MAX_SELECTED
-from web.access import runs_of
+from planning.team.agents import NAMES
+from web.access import RUNS, Verb
 from web.api.pagination import search_words
 from web.kinds import Kind, register_kind
 from web.shell import PageRequest, page, paged, run_list
@@ -40,52 +43,63 @@ def plans(request: PageRequest) -> HttpResponse:
 
 @page
 def new_plan(request: PageRequest) -> HttpResponse:
-    finished = runs_of(request.user).filter(kind=KIND, status=Status.COMPLETED).prefetch_related(None)
+    finished = RUNS.owned_by(request.user).filter(plan__stage=Stage.ACCEPTED)
     context = {
         "notes": notes_of(request.user).order_by("routine", "-updated_at")[:MAX_SELECTED],
         "earlier": finished.order_by("-id")[:MAX_SELECTED],
         "most_iterations": MAX_ITERATIONS,
+        "agents": NAMES,
+        "models": offered_models(),
     }
     return render(request, "planning/new_plan.html", context)
 
 
 @page
 def plan_page(request: PageRequest, plan_id: UUID) -> HttpResponse:
-    plan = access_plan(request.user, plan_id)
-    last, facts = plan.iterations.last(), report.metadata(plan)
+    plan = PLANS.find(request.user, plan_id, Verb.VIEW)
+    last, metadata, refinements = plan.iterations.last(), facts.metadata(plan), facts.refinements(plan)
+    refining = plan.iterations.filter(reason=Reason.REFINE).values_list("position", flat=True)
+    requests = dict(zip(refining, refinements, strict=False))
     context: dict[str, Any] = {
         "run": plan.run,
         "plan": plan,
         "gate": plan.run.open_gate,
-        "proposal": report.proposal_content(plan.proposal) if plan.proposal else None,
-        "history": progress.history(plan),
-        "facts": facts,
-        "trend": progress.trend(facts["scores"]),
-        "memory": memory.listed(plan),
-        "lessons": plan.lessons.order_by("created_at"),
+        "proposal": gates.proposal_content(plan.proposal) if plan.proposal else None,
+        "summary": progress.summary(plan, len(refinements)),
+        "history": [(*entry, requests.get(entry[0].position)) for entry in progress.history(plan)],
+        "facts": metadata,
+        "trend": progress.trend(metadata["scores"]),
+        "memory": listed(plan),
+        "lessons": notes_of(request.user).filter(plan=plan).order_by("created_at"),
+        "batch": plan.batch_id and BATCHES.visible_to(request.user).filter(id=plan.batch_id).first(),
+        "answers": facts.answers(plan),
+        # What was said of the plan before it was refined, such as "Refine to work it in", no longer holds.
+        "warnings_after": refinements[-1]["seq"] if refinements else 0,
     }
     if last and plan.stage == Stage.ITERATE:
         context |= {"working": last, "title": progress.title(last.number, last.reason), "agents": progress.agents(last)}
+        context["asked"] = requests.get(last.position)
     return render(request, "planning/plan.html", context | _document(request, plan))
 
 
 def _document(request: PageRequest, plan: Plan) -> dict[str, Any]:
-    """The version of the plan's text that the address asks for, and the one before it."""
+    """The version of the plan's text that the address asks for, the one before it, and the last verdict up to it."""
     if not plan.current:
         return {}
     versions = plan.run.artifacts.filter(name=plan.current.name)
-    listed = list(versions.order_by("-version").values("version", "author"))
-    wanted = next((row["version"] for row in listed if str(row["version"]) == request.GET.get("version")), None)
+    rows = list(versions.order_by("-version").values("version", "author", "written_by__username"))
+    wanted = next((row["version"] for row in rows if str(row["version"]) == request.GET.get("version")), None)
     shown = versions.get(version=wanted) if wanted else plan.current
     view = request.GET.get("view", "")
     previous = versions.filter(version__lt=shown.version).order_by("version").last() if view == "changes" else None
-    return {"shown": shown, "versions": listed, "view": view, "previous": previous}
+    judged = plan.iterations.exclude(verdict=None).filter(draft__version__lte=shown.version).last()
+    return {"shown": shown, "versions": rows, "view": view, "previous": previous, "judged": judged}
 
 
 @page
 def iteration(request: PageRequest, plan_id: UUID, position: int) -> HttpResponse:
     """What each agent wrote in one iteration."""
-    row = get_object_or_404(access_plan(request.user, plan_id).iterations, position=position)
+    row = get_object_or_404(PLANS.find(request.user, plan_id, Verb.VIEW).iterations, position=position)
     work = [(name, artifact) for name, field, _ in progress.AGENTS if (artifact := getattr(row, field))]
     return render(request, "planning/iteration.html", {"work": work})
 
@@ -95,7 +109,7 @@ def notes(request: PageRequest, note_id: UUID | None = None) -> HttpResponse:
     origin, words = request.GET.get("origin", ""), search_words(request)
     rows = notes_of(request.user, origin=origin, words=words).order_by("-id")
     if note_id:
-        rows = rows.filter(id=access_note(request.user, note_id).id)
+        rows = rows.filter(id=NOTES.find(request.user, note_id, Verb.VIEW).id)
     context = {"notes": paged(request, rows), "alone": bool(note_id), "filtered": bool(origin or words)}
     return render(request, "planning/notes.html", context)
 

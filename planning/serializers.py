@@ -4,9 +4,12 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from engine.models import Decision, Run
-from planning import memory, report
-from planning.models import KIND, MAX_ITERATIONS, Note, Reason
-from planning.verdicts import SEVERITIES
+from knowledge.citations.serializers import CitationSerializer, CitedAnswerSerializer
+from planning.display import facts, gates
+from planning.memory.entries import listed
+from planning.models import KIND, MAX_ITERATIONS, Note, Reason, cited
+from planning.team.agents import NAMES
+from planning.team.verdicts import SEVERITIES
 from web.api.serializers import (
     MAX_FEEDBACK,
     AnswerSerializer,
@@ -28,6 +31,18 @@ def _selection(what: str) -> BoundedList:
     )
 
 
+class AgentModelsSerializer(serializers.Serializer):
+    def get_fields(self) -> dict[str, Any]:
+        options: dict[str, Any] = {"required": False, "allow_null": True, "allow_blank": True, "max_length": 500}
+        return {name: serializers.CharField(**options) for name in NAMES}
+
+    def to_internal_value(self, data: Any) -> Any:
+        # A misspelt agent that was ignored would send its prompts to another model.
+        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
+            raise serializers.ValidationError({unknown[0]: [f"The agents are {', '.join(NAMES)}."]})
+        return super().to_internal_value(data)
+
+
 class NewPlanSerializer(StartSerializer):
     goal = serializers.CharField(max_length=MAX_GOAL)
     max_iterations = serializers.IntegerField(min_value=1, max_value=MAX_ITERATIONS, default=1)
@@ -35,6 +50,8 @@ class NewPlanSerializer(StartSerializer):
     selected_notes = _selection("Ids of your notes, most important first.")
     selected_plans = _selection("Ids of your earlier plans.")
     search_memory = serializers.BooleanField(default=True, help_text="Search your memory if nothing is selected.")
+    batch_id = serializers.UUIDField(required=False, allow_null=True, help_text="Documents to draw on and cite.")
+    models = AgentModelsSerializer(required=False, allow_null=True, help_text="By agent. The others use `model`.")
 
 
 class ProposalDecisionSerializer(AnswerSerializer):
@@ -51,16 +68,30 @@ class CheckpointDecisionSerializer(AnswerSerializer):
 
 class RefineSerializer(StartSerializer):
     feedback = serializers.CharField(max_length=MAX_FEEDBACK)
+    replace_models = serializers.DictField(
+        child=serializers.CharField(max_length=500), required=False, allow_null=True, help_text="As for `control`."
+    )
+
+
+class PlanQuestionSerializer(serializers.Serializer):
+    question = serializers.CharField(max_length=MAX_FEEDBACK)
+
+
+class NoteRevisionSerializer(serializers.Serializer):
+    revision = serializers.IntegerField(required=False, help_text="Only if the note is still at this revision.")
 
 
 class NoteSerializer(serializers.ModelSerializer):
     content = serializers.CharField(max_length=MAX_NOTE)
     origin = serializers.CharField(read_only=True, help_text=" or ".join(Note.Origin.values))
     plan_id = serializers.UUIDField(read_only=True, allow_null=True, help_text="The plan that taught this lesson.")
+    revision = serializers.IntegerField(
+        required=False, allow_null=True, help_text="Send the one that you read: a 409 if the note has changed since."
+    )
 
     class Meta:
         model = Note
-        fields = ["id", "title", "content", "origin", "plan_id", "created_at", "updated_at"]
+        fields = ["id", "title", "content", "origin", "plan_id", "revision", "created_at", "updated_at"]
         read_only_fields = ["created_at", "updated_at"]
 
 
@@ -76,6 +107,7 @@ class MemoryEntrySerializer(serializers.Serializer):
 class ProposalSerializer(serializers.Serializer):
     version = serializers.IntegerField()
     approach = serializers.CharField()
+    citations = CitationSerializer(many=True)
     max_iterations = serializers.IntegerField()
     checkpoint_interval = serializers.IntegerField()
     checkpoints_after = serializers.ListField(child=serializers.IntegerField())
@@ -93,6 +125,7 @@ class CheckpointSerializer(serializers.Serializer):
     summary = serializers.CharField()
     decision = OptionalText(source="gate.decision")
     feedback = serializers.CharField(source="gate.feedback")
+    decided_by = serializers.CharField(source="gate.decided_by.username", allow_null=True, default=None)
     withdrawn = serializers.BooleanField(source="gate.withdrawn", help_text="The plan was cancelled while it waited.")
 
 
@@ -123,6 +156,15 @@ class PlanMetadataSerializer(serializers.Serializer):
     cut = serializers.BooleanField(help_text="The model stopped at its output limit.")
 
 
+class PlanAnswerSerializer(CitedAnswerSerializer):
+    author_name = serializers.CharField(allow_null=True, help_text="Who asked.")
+
+
+class RefinementSerializer(serializers.Serializer):
+    feedback = serializers.CharField()
+    author_name = serializers.CharField(allow_null=True)
+
+
 @shows(KIND)
 class PlanSerializer(RunSerializer):
     goal = serializers.CharField(source="plan.goal")
@@ -133,21 +175,41 @@ class PlanSerializer(RunSerializer):
     checkpoints = serializers.SerializerMethodField()
     memory = serializers.SerializerMethodField()
     plan_content = OptionalText(source="plan.content", help_text="The newest version, in Markdown.")
+    citations = serializers.SerializerMethodField(help_text="Of `plan_content`.")
     plan_metadata = serializers.SerializerMethodField()
+    batch_id = serializers.UUIDField(source="plan.batch_id", allow_null=True)
+    models = serializers.SerializerMethodField(help_text="What each agent that has its own model plays on.")
+    refinements = serializers.SerializerMethodField()
+    answers = serializers.SerializerMethodField()
+
+    @extend_schema_field(CitationSerializer(many=True))
+    def get_citations(self, run: Run) -> list[dict[str, Any]]:
+        return cited(run.plan.current).citations
+
+    def get_models(self, run: Run) -> dict[str, str]:
+        return {agent: run.model_for(own) for agent, own in run.plan.agent_models.items()}
+
+    @extend_schema_field(RefinementSerializer(many=True))
+    def get_refinements(self, run: Run) -> Any:
+        return RefinementSerializer(facts.refinements(run.plan), many=True).data
+
+    @extend_schema_field(PlanAnswerSerializer(many=True))
+    def get_answers(self, run: Run) -> list[dict[str, Any]]:
+        return facts.answers(run.plan)
 
     @extend_schema_field(ProposalSerializer(allow_null=True))
     def get_proposal(self, run: Run) -> dict[str, Any] | None:
-        return report.proposal_content(run.plan.proposal) if run.plan.proposal else None
+        return gates.proposal_content(run.plan.proposal) if run.plan.proposal else None
 
     @extend_schema_field(CheckpointSerializer(many=True))
     def get_checkpoints(self, run: Run) -> Any:
-        checkpoints = run.plan.checkpoints.select_related("gate").defer("gate__content", "gate__text")
+        checkpoints = run.plan.checkpoints.select_related("gate__decided_by").defer("gate__content", "gate__text")
         return CheckpointSerializer(checkpoints, many=True).data
 
     @extend_schema_field(MemoryEntrySerializer(many=True))
     def get_memory(self, run: Run) -> list[dict[str, Any]]:
-        return memory.listed(run.plan)
+        return listed(run.plan)
 
     @extend_schema_field(PlanMetadataSerializer)
     def get_plan_metadata(self, run: Run) -> dict[str, Any]:
-        return report.metadata(run.plan)
+        return facts.metadata(run.plan)

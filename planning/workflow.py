@@ -1,24 +1,41 @@
 from functools import partial
 from typing import Any
 
+from django.db.models import Q
+
 from engine.artifacts import add_artifact
 from engine.errors import BadInput
 from engine.events import Warned, emit
-from engine.models import Artifact, Decision, Gate, Run
+from engine.models import Artifact, Decision, Gate, Run, StepKind
 from engine.offered_models import find_model
 from engine.text.tidy import unfence
-from engine.workflow import Ask, End, Next, Result, Step, Workflow, make_key, register
-from planning import agents, events, report
-from planning.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
-from planning.lessons import learn
-from planning.memory import Recalled
-from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason, Stage
-from planning.texts import changed_lines, same_text, share
-from planning.verdicts import verdict_as_markdown
+from engine.workflow import Ask, End, Next, Result, Step, Work, Workflow, make_key, register
+from knowledge.citations import Cited
+from knowledge.events import QuestionAnswered
+from knowledge.search.own import drop_text
+from knowledge.search.readiness import wait_until_indexed
+from knowledge.uses import Use, register_use
+from planning import events
+from planning.display import facts, gates
+from planning.display.versions import changed_lines, same_text
+from planning.excerpts import fit_together
+from planning.memory.lessons import learn
+from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Question, Reason, Stage, cited
+from planning.team import briefing
+from planning.team.agents import ANSWERER, EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
+from planning.team.documents import cites, read_reply
+from planning.team.estimate import estimate
+from planning.team.verdicts import verdict_as_markdown
 
 APPROVE, ADJUST, FINISH, REJECT = Decision.APPROVE, Decision.ADJUST, Decision.FINISH, Decision.REJECT
 
 EDIT_TOKENS = 2000  # Of the reminder of an edit that later prompts carry. The edited plan itself is kept whole.
+MOVING_FIELDS = (
+    *("stage", "iteration", "proposal", "proposal_approved", "current", "memory"),
+    *("awaits_search", "interrupted"),
+)
+
+register_use(KIND, Use("plan", lambda batch: Q(plan__batch=batch), cites))
 
 
 @register
@@ -32,17 +49,37 @@ class PlanWorkflow(Workflow):
         self.plan = Plan.objects.select_related("proposal", "current").get(run=run)
         self.plan.run = run
         self.last = self.plan.iterations.last()
-        self.checkpoint = report.checkpoint_content(self.plan) if self.plan.stage == Stage.CHECKPOINT else {}
+        self.checkpoint = gates.checkpoint_content(self.plan) if self.plan.stage == Stage.CHECKPOINT else {}
+        self.question = self.plan.questions.filter(answer=None).first()
 
     def next(self) -> Next:
+        if self.plan.awaits_search:
+            indexes = filter(None, [self.plan.batch_id, self.run.owner_id if self.plan.memory else None])
+            prepare = partial(Work, partial(wait_until_indexed, *indexes))
+            return [Step("index", "index", prepare, self._save_search, "Prepare the search", kind=StepKind.SEARCH)]
+        planned = self._planned()
+        if self.question:
+            return [self._answer_step(self.question), *(planned if isinstance(planned, list) else [])]
+        return planned
+
+    def models(self) -> list[str]:
+        return ["", *self.plan.agent_models.values()]
+
+    @classmethod
+    def before_delete(cls, run: Run) -> None:
+        # Locked, so that its goal is not indexed meanwhile.
+        for plan in Plan.objects.select_for_update(no_key=True).filter(run=run).only("pk"):
+            drop_text(plan.pk)
+
+    def _planned(self) -> Next:
         plan = self.plan
         match plan.stage:
             case Stage.PROPOSE:
                 key = make_key(f"proposal.{plan.proposal.version + 1 if plan.proposal else 1}")
-                prepare = partial(agents.call, PROPOSER, plan, None)
+                prepare = partial(briefing.call, PROPOSER, plan)
                 return [Step(PROPOSER.name, key, prepare, self._save_proposal, "Proposal")]
             case Stage.AWAIT_APPROVAL:
-                content = report.proposal_content(plan.proposal)
+                content = gates.proposal_content(plan.proposal)
                 return Ask("proposal", content, self._decide_proposal, (APPROVE, ADJUST, REJECT), opened=self._propose)
             case Stage.ITERATE:
                 assert self.last
@@ -65,6 +102,7 @@ class PlanWorkflow(Workflow):
             self._enter(Stage.ACCEPTED)
 
     def refine(self, feedback: str) -> None:
+        self.plan.interrupted = False
         self._note(feedback)
         emit(self.run, events.RefineRequested(feedback))
         self._iterate(Reason.REFINE)
@@ -77,36 +115,56 @@ class PlanWorkflow(Workflow):
 
     def _enter(self, stage: Stage) -> None:
         self.plan.stage = stage
-        self.plan.save(update_fields=["stage", "iteration", "proposal", "proposal_approved", "current", "memory"])
+        self.plan.save(update_fields=MOVING_FIELDS)
 
     def _note(self, feedback: str, decision: str = "") -> None:
         if feedback.strip():
             kind = Feedback.Kind.REJECTION if decision == REJECT else Feedback.Kind.REQUEST
             Feedback.objects.create(plan=self.plan, kind=kind, text=feedback.strip())
 
+    def _take_up_again(self) -> bool:
+        """Whether it is back at the gate or the end that a question took it from."""
+        interrupted, self.plan.interrupted = self.plan.interrupted, False
+        if interrupted:
+            self.plan.save(update_fields=["interrupted"])
+        return interrupted
+
+    def _save_search(self, result: Result) -> None:
+        self._warn_once(result.value)
+        result.log.output = result.value or "Search by words and by meaning is ready."
+        self.plan.awaits_search = False
+        self._enter(Stage(self.plan.stage))
+
+    def _warn_once(self, message: str) -> None:
+        if message and not self.run.events.filter(type=Warned.type, data__message=message).exists():
+            emit(self.run, Warned(message))
+
     def _end(self) -> None:
+        if self._take_up_again():
+            return
         emit(self.run, events.LessonLearned(learn(self.plan).id))
         if self.plan.stage == Stage.ACCEPTED:
-            emit(self.run, events.FinalPlan(self.plan.current, report.metadata(self.plan)))
+            emit(self.run, events.FinalPlan(self.plan.current, facts.metadata(self.plan)))
 
     # The proposal
 
     def _save_proposal(self, result: Result) -> None:
-        plan, memory = self.plan, self._record_memory(result)
+        plan, shown = self.plan, self._record_memory(result)
         model = find_model(self.run.model) or find_model(result.log.model)
         assert model
         terms = {
             "max_iterations": plan.max_iterations,
             "checkpoint_interval": plan.checkpoint_interval,
             "checkpoints_after": list(plan.checkpoint_iterations),
-            "memory": memory.entries,
+            "memory": shown.memory.entries,
             "model": model.id,
         }
-        spend = agents.estimate(plan, model, approach=result.text, memory=memory.excerpts)
+        spend = estimate(plan, model, approach=result.text, shown=[*shown.memory.excerpts, shown.documents])
         plan.proposal = self._keep(PROPOSER, result, terms | spend)
         self._enter(Stage.AWAIT_APPROVAL)
 
     def _propose(self, gate: Gate) -> None:
+        self._take_up_again()
         emit(self.run, events.Proposed(gate))
 
     def _decide_proposal(self, gate: Gate) -> None:
@@ -129,7 +187,7 @@ class PlanWorkflow(Workflow):
         return Step(
             agent.name,
             make_key(f"{iteration.position}.{agent.name}"),
-            partial(agents.call, agent, self.plan, iteration),
+            partial(briefing.call, agent, self.plan, iteration),
             partial(self._save_verdict, iteration) if agent is VERIFIER else partial(self._save, agent, iteration),
             title=agent.name.capitalize(),
             labels=self._about(iteration),
@@ -157,7 +215,7 @@ class PlanWorkflow(Workflow):
         elif agent is EXECUTOR:
             iteration.deliverables = artifact
         else:
-            if any(agents.PLAN_NAME in lost for lost in result.log.omitted):
+            if any(briefing.PLAN_NAME in lost for lost in result.log.omitted):
                 message = (
                     f"Version {self.plan.current.version} of the plan did not fit the model's context, so the next "
                     "may lack its end. Both are kept. Use a model with a larger context for a plan this long."
@@ -170,12 +228,18 @@ class PlanWorkflow(Workflow):
     def _keep(self, agent: Agent, result: Result, data: dict[str, Any]) -> Artifact:
         if result.log.cut:
             emit(self.run, Warned(f"The {agent.name} was cut off at the model's output limit. Its text is kept."))
-        return add_artifact(self.run, agent.writes, unfence(result.text), data=data | {"cut": result.log.cut})
+        assert result.prompt
+        shown: briefing.Shown = result.prompt.notes
+        self._warn_once(shown.warning)
+        text = Cited(unfence(result.text))
+        if shown.quotes:
+            text = read_reply(text.text, shown.quotes, cited(self.plan.current if agent.writes == "plan" else None))
+        return add_artifact(self.run, agent.writes, text.text, data=data | {"cut": result.log.cut} | _citations(text))
 
-    def _record_memory(self, result: Result) -> Recalled:
+    def _record_memory(self, result: Result) -> briefing.Shown:
         """Keep how much of each entry the prompt held. One that has been deleted keeps its last record."""
         assert result.prompt
-        used = {entry["id"]: entry for entry in result.prompt.notes.entries}
+        used = {entry["id"]: entry for entry in result.prompt.notes.memory.entries}
         self.plan.memory = [used.get(entry["id"], entry) for entry in self.plan.memory]
         return result.prompt.notes
 
@@ -200,7 +264,10 @@ class PlanWorkflow(Workflow):
 
     def _reach(self, gate: Gate) -> None:
         number, iteration, summary = (gate.content[name] for name in ("number", "iteration", "summary"))
-        Checkpoint.objects.create(plan=self.plan, gate=gate, number=number, iteration=iteration, summary=summary)
+        if self._take_up_again():
+            self.plan.checkpoints.filter(number=number).update(gate=gate)
+        else:
+            Checkpoint.objects.create(plan=self.plan, gate=gate, number=number, iteration=iteration, summary=summary)
         emit(self.run, events.CheckpointReached(gate, number, iteration, summary))
 
     def _decide_checkpoint(self, gate: Gate) -> None:
@@ -234,7 +301,26 @@ class PlanWorkflow(Workflow):
             raise BadInput("text: An edited plan cannot be blank. Leave text out to keep the plan.", field="text")
         if not text or same_text(plan.content, text):
             return False
-        if changes := changed_lines(plan.content, text):
-            Feedback.objects.create(plan=plan, kind=Feedback.Kind.EDIT, text=share([changes], EDIT_TOKENS)[0])
-        plan.current = add_artifact(self.run, "plan", text, data={"iteration": plan.iteration}, by_person=True)
+        before = cited(plan.current)
+        after = before.rewritten(text)
+        # Markers mean nothing to a model, which is shown marks of its own.
+        if changes := changed_lines(*(version.replace_markers(lambda marker: "") for version in (before, after))):
+            Feedback.objects.create(plan=plan, kind=Feedback.Kind.EDIT, text=fit_together([changes], EDIT_TOKENS)[0])
+        data = {"iteration": plan.iteration} | _citations(after)
+        plan.current = add_artifact(self.run, "plan", text, data=data, by_person=True)
         return True
+
+    # A question
+
+    def _answer_step(self, question: Question) -> Step:
+        prepare = partial(briefing.call, ANSWERER, self.plan, question=question)
+        return Step(ANSWERER.name, f"answer.{question.id}", prepare, partial(self._save_answer, question), "Answer")
+
+    def _save_answer(self, question: Question, result: Result) -> None:
+        question.answer = self._keep(ANSWERER, result, {"question": question.text})
+        question.save(update_fields=["answer"])
+        emit(self.run, QuestionAnswered(question.text, question.answer))
+
+
+def _citations(text: Cited) -> dict[str, Any]:
+    return {"citations": text.citations} if text.quotes else {}

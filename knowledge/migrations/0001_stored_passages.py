@@ -63,7 +63,6 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("text_id", models.UUIDField(help_text="The source, note or plan.")),
-                ("revision", models.PositiveIntegerField(default=0, help_text="Of that text.")),
                 ("start", models.PositiveIntegerField(help_text="The offset of its first passage.")),
                 ("size", models.PositiveSmallIntegerField(help_text="How many passages.")),
                 ("by_meaning", models.BooleanField(default=True, help_text="It is to have vectors.")),

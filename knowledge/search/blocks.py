@@ -22,6 +22,7 @@ class Listed(NamedTuple):
 
     id: int
     index_id: UUID
+    text_id: UUID
     size: int
     embedder: str
 

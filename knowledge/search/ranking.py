@@ -29,6 +29,7 @@ _queries = ThreadPoolExecutor(8, "embed-query")
 
 
 class Hit(NamedTuple):
+    text_id: UUID
     shard_id: int
     place: int
     score: float
@@ -75,8 +76,9 @@ class Ranker:
             # A passage with no vector, as yet or in this language, must not lose for that: its words count twice.
             by_words = by_rank(total)
             total = by_words + np.where(np.isnan(cosines), by_words, by_rank(similar))
+        text_of = {shard.id: shard.text_id for shard in self._shards}
         return [
-            Hit(int(shard_ids[at]), int(places[at]), float(total[at]), bool(relevant[at]))
+            Hit(text_of[shard_ids[at]], int(shard_ids[at]), int(places[at]), float(total[at]), bool(relevant[at]))
             for at in best_first(total)[: max(limit, 0)]
         ]
 
@@ -100,8 +102,8 @@ class Ranker:
         return embedded.vectors[0] if embedded.vectors[0].any() else None
 
 
-def read(hits: Sequence[Hit]) -> list[tuple[Hit, UUID, Piece]]:
-    """Each hit with the id of its text and its passage. One whose text was deleted meanwhile is left out."""
-    rows = Shard.objects.filter(id__in={hit.shard_id for hit in hits}).values_list("id", "text_id", "passages")
-    shards = {shard_id: (text_id, unpack(passages)) for shard_id, text_id, passages in rows}
-    return [(hit, shard[0], shard[1][hit.place]) for hit in hits if (shard := shards.get(hit.shard_id))]
+def read(hits: Sequence[Hit]) -> list[tuple[Hit, Piece]]:
+    """Each hit with its passage. One whose text was deleted meanwhile is left out."""
+    rows = Shard.objects.filter(id__in={hit.shard_id for hit in hits}).values_list("id", "passages")
+    shards = {shard_id: unpack(passages) for shard_id, passages in rows}
+    return [(hit, shards[hit.shard_id][hit.place]) for hit in hits if hit.shard_id in shards]

@@ -83,5 +83,5 @@ def _passages(hits: "Sequence[Hit]") -> list[tuple[Passage, float]]:
     from knowledge.search.ranking import read
 
     found = read(hits)
-    passages = _titled([(text_id, piece) for _, text_id, piece in found])
-    return [(passage, hit.score) for passage, (hit, _, _) in zip(passages, found, strict=True) if passage]
+    passages = _titled([(hit.text_id, piece) for hit, piece in found])
+    return [(passage, hit.score) for passage, (hit, _) in zip(passages, found, strict=True) if passage]

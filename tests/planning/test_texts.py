@@ -3,15 +3,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.text.tokens import estimate_tokens
-from planning.report import stated
-from planning.texts import GAP, SEPARATOR, changed_lines, share
+from planning.display.facts import stated
+from planning.display.versions import changed_lines
+from planning.excerpts import GAP, SEPARATOR, fit_together
 
 texts = st.builds(lambda text, times: text * times, st.text(min_size=1, max_size=10), st.integers(1, 200))
 
 
 @given(st.lists(texts, max_size=12), st.integers(-10, 2000))
 def test_shared_texts_fit_their_budget_and_the_first_are_kept(texts, budget):
-    fitted = share(texts, budget)
+    fitted = fit_together(texts, budget)
     kept = [text for text in fitted if text]
 
     assert sum(estimate_tokens(text) + SEPARATOR for text in kept) <= max(budget, 0)

@@ -90,7 +90,8 @@ def fill_every_table(api, model):
     StartedEffect.objects.create(run_id=failed_run(api, model, HOSTILE)["id"], key=HOSTILE[:300])
 
     model.script(planning.team)
-    planning.decide(api, planning.at_checkpoint(api, goal=HOSTILE), 1, "adjust", feedback=HOSTILE)
+    plan = planning.decide(api, planning.at_checkpoint(api, goal=HOSTILE), 1, "adjust", feedback=HOSTILE)
+    planning.ask(api, plan, HOSTILE)
     model.script(research.researcher)
     batch = research.new_batch(api, research.SOURCES | {HOSTILE: HOSTILE})
     research.Research(api, model, batch=batch, question=HOSTILE).settle()

@@ -12,7 +12,7 @@ GOAL = "Open a bakery in Lisbon"
 
 
 def agent_of(request):
-    """proposer, planner, executor, generator or verifier."""
+    """proposer, planner, executor, generator, verifier or answerer."""
     return re.match(r"You are the (\w+)", request.messages[0]["content"])[1]
 
 
@@ -38,6 +38,7 @@ def team(request):
         "executor": f"Deliverables {number}.",
         "generator": plan_text(number),
         "verifier": verdict(number),
+        "answerer": f"Answer {number}.",
     }
     return Answer(replies[agent_of(request)])
 
@@ -77,6 +78,10 @@ def at_checkpoint(api, iterations=2, interval=1, **fields):
 
 def refine(api, plan, feedback, *, wait=60, expect=None, **fields):
     return api.post(f"/api/plan/{plan['id']}/refine", {"feedback": feedback, **fields}, wait=wait, expect=expect)
+
+
+def ask(api, plan, question, *, wait=60, expect=None):
+    return api.post(f"/api/plan/{plan['id']}/ask", {"question": question}, wait=wait, expect=expect)
 
 
 def export(api, plan):

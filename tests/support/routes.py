@@ -71,8 +71,7 @@ def browser_of(url, user=None, *, csrf=True):
 
 def everyone(request):
     """A model that answers all four kinds of work."""
-    agent = re.match(r"You are the (proposer|planner|executor|generator|verifier)", request.messages[0]["content"])
-    if agent:
+    if re.match(r"You are the \w+ on a planning team", request.messages[0]["content"]):
         return planning.team(request)
     if request.text.startswith(("You plan research", "You write")) or "Goal of this step: " in request.text:
         return researcher(request)

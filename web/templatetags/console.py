@@ -141,9 +141,11 @@ def terms(run: Run | None = None, *, expanded: bool = False) -> dict[str, Any]:
 
 
 @register.inclusion_tag("web/parts/run_notices.html")
-def run_notices(run: Run) -> dict[str, Any]:
+def run_notices(run: Run, warnings_after: int = 0) -> dict[str, Any]:
+    """`warnings_after` is the number of an event that put earlier warnings out of date."""
     retrying = run.pending_steps.exclude(next_try_at=None).exclude(last_error="").defer("bad_reply")
-    warnings = run.events.filter(type="warning").order_by("-seq").values_list("data", flat=True)[:20]
+    warned = run.events.filter(type="warning", seq__gt=warnings_after)
+    warnings = warned.order_by("-seq").values_list("data", flat=True)[:20]
     cap = cap_of(run) if run.pause_reason == PauseReason.BUDGET else None
     return {
         "run": run,

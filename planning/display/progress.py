@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import F
+from django.template.defaultfilters import pluralize
 
 from planning.models import Checkpoint, Iteration, Plan, Reason
 
@@ -33,7 +34,22 @@ class AgentState:
 
 
 def title(number: int, reason: str) -> str:
+    if reason == Reason.REFINE and not number:
+        return "Refinement"
     return TITLES.get(reason, "Iteration {}").format(number)
+
+
+def summary(plan: Plan, refinements: int) -> str:
+    """How far it has got, in a few words. `refinements` counts the one at work too."""
+    if plan.max_iterations > 1 and not plan.proposal_approved and (plan.has_ended or refinements):
+        parts = ["Proposal rejected"]
+    else:
+        parts = [f"{plan.iteration} of {plan.max_iterations} iteration{pluralize(plan.max_iterations)} done"]
+    if refinements and not plan.has_ended:
+        parts.append("being refined")
+    elif refinements:
+        parts.append("refined once" if refinements == 1 else f"refined {refinements} times")
+    return ", ".join(parts)
 
 
 def agents(iteration: Iteration) -> list[AgentState]:
@@ -54,7 +70,8 @@ def history(plan: Plan) -> list[tuple[Iteration, str, list[Checkpoint]]]:
     rows = list(plan.iterations.exclude(verdict=None).annotate(ended_at=F("verdict__created_at")))
     entries: list[tuple[Iteration, str, list[Checkpoint]]] = [(row, title(row.number, row.reason), []) for row in rows]
     endings = [row.ended_at for row in rows]
-    decided = plan.checkpoints.exclude(gate__decision="").select_related("gate").defer("gate__content", "gate__text")
+    decided = plan.checkpoints.exclude(gate__decision="").select_related("gate__decided_by")
+    decided = decided.defer("gate__content", "gate__text")
     for checkpoint in decided if rows else ():
         entries[bisect_right(endings, checkpoint.gate.opened_at) - 1][2].append(checkpoint)
     return entries

@@ -2,17 +2,21 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import AfterValidator, BaseModel, Field
+
+from knowledge.citations import cite
 
 SEVERITIES = ("high", "medium", "low")
 
 Mark = Annotated[int, Field(ge=0, le=10)]
+# A verifier that quotes the plan copies its citation marks too.
+Words = Annotated[str, AfterValidator(lambda text: cite(text, {}).text)]
 
 
 class Issue(BaseModel):
     severity: Literal["high", "medium", "low"]
-    problem: str = Field(max_length=1000)
-    fix: str = Field(max_length=1000)
+    problem: Words = Field(max_length=1000)
+    fix: Words = Field(max_length=1000)
 
 
 class Marks(BaseModel):
@@ -26,10 +30,10 @@ class Marks(BaseModel):
 class Verdict(BaseModel):
     # The findings come first, so that the marks follow from them.
     issues: list[Issue] = Field(max_length=12)
-    summary: str = Field(max_length=2000)
+    summary: Words = Field(max_length=2000)
     marks: Marks
     frameworks: list[Annotated[str, Field(max_length=200)]] = Field(default=[], max_length=12)
-    data_points: list[Annotated[str, Field(max_length=400)]] = Field(default=[], max_length=30)
+    data_points: list[Annotated[Words, Field(max_length=400)]] = Field(default=[], max_length=30)
 
     @property
     def score(self) -> float:

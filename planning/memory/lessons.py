@@ -1,7 +1,7 @@
 """The lesson that a plan leaves when it ends. It quotes the person, so it costs no model call and invents nothing."""
 
 from engine.text.tidy import one_line
-from planning.models import Feedback, Note, Plan, Reason, Stage
+from planning.models import Feedback, Note, Plan, Reason, Stage, cited
 
 MOST_QUOTED = 6
 
@@ -24,7 +24,7 @@ def learn(plan: Plan) -> Note:
     if judged := plan.last_judged():
         gist = judged.verdict.data["summary"]
     else:
-        gist = plan.proposal.content if plan.proposal else ""
+        gist = cited(plan.proposal).replace_markers(lambda marker: "")
     lines.append(f'{outcome}: "{one_line(plan.goal, 300)}". {one_line(gist, 400)}'.strip())
     return Note.objects.create(
         owner_id=plan.run.owner_id,

@@ -1,0 +1,39 @@
+"""A user's own texts, such as notes. Unlike a source, one may change: its owner then drops it and stores it anew."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from uuid import UUID
+
+from knowledge.models import Shard
+from knowledge.search.indexing import lock_index, store_shards
+from knowledge.search.shards import NewShard, Piece
+
+# A shorter text is shown whole or not at all, so nobody looks for a passage in it by meaning.
+LONG_CHARACTERS = 4_000
+
+
+def store_texts(owner_id: UUID, made: Mapping[UUID, Sequence[NewShard]], long: Iterable[UUID] = ()) -> None:
+    """In a transaction that holds the texts still. The `long` ones will get vectors."""
+    index, long = lock_index(owner_id), set(long)
+    shards = [Shard(index=index, text_id=pk, by_meaning=pk in long, **new._asdict()) for pk in made for new in made[pk]]
+    store_shards(index, shards)
+
+
+def drop_text(text_id: UUID) -> None:
+    Shard.objects.filter(text_id=text_id).delete()
+
+
+def matching_texts(owner_id: UUID, query: str) -> list[UUID]:
+    """By the words of their best passage. Of equals, the newest comes first."""
+    from knowledge.search.ranking import Ranker
+
+    ranker = Ranker(Shard.objects.filter(index_id=owner_id), by_meaning=False)
+    found = sorted(((hit.score, hit.text_id) for hit in ranker.rank(query, ranker.count)), reverse=True)
+    return list(dict.fromkeys(text_id for _, text_id in found))
+
+
+def relevant_pieces(text_id: UUID, queries: Iterable[str], limit: int) -> list[Piece]:
+    """The passages of one text that bear on the queries, by words and by meaning, best first."""
+    from knowledge.search.ranking import Ranker, read
+
+    hits = Ranker(Shard.objects.filter(text_id=text_id)).relevant(queries, limit)
+    return [piece for _, piece in read(hits) if piece.text]

@@ -1,0 +1,108 @@
+"""Memory's text as one prompt shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from uuid import UUID
+
+from engine.text.tidy import one_line
+from engine.text.tokens import estimate_tokens
+from knowledge.passages import passages
+from knowledge.sentences import Span, sentences
+from knowledge.search.own import relevant_pieces
+from knowledge.search.shards import Piece
+from planning.excerpts import GAP, fit_together
+from planning.memory.entries import Memory, notes_in, plans_in
+from planning.memory.indexing import index_notes
+from planning.models import Note, cited
+
+PASSAGES_OF_A_NOTE = 40
+BEFORE_THE_OPENING = 4  # Of those passages. The opening says what the note is.
+_BETWEEN = f"\n{GAP}\n"
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """Memory, fitted to a budget."""
+
+    excerpts: list[str]
+    entries: list[Memory]
+
+    @property
+    def omitted(self) -> list[str]:
+        words = {"shortened": "part of", "left_out": "all of"}
+        return [
+            f'{words[entry["use"]]} the {entry["type"]} "{entry["title"]}"'
+            for entry in self.entries
+            if entry.get("use") in words
+        ]
+
+
+def recall(owner_id: UUID, entries: Sequence[Memory], budget: int, queries: Sequence[str] = ()) -> Recalled:
+    """The entries' text as it is now, within so many tokens. Those that were deleted are skipped.
+
+    Of a note that does not fit, it gives the passages that bear on the `queries`. That is slow.
+    """
+    notes = {str(note.pk): note for note in notes_in(owner_id, entries)}
+    texts = {pk: _lead_in(note) + note.content for pk, note in notes.items()}
+    for plan in plans_in(owner_id, entries).select_related("run", "current"):
+        text = cited(plan.current).replace_markers(lambda marker: "")
+        texts[str(plan.pk)] = f'Earlier plan ({plan.run.status}) for "{one_line(plan.goal, 200)}":\n{text}'
+    used = [entry.copy() for entry in entries if entry["id"] in texts]
+    excerpts = fit_together([texts[entry["id"]] for entry in used], budget)
+    for at, (entry, excerpt) in enumerate(zip(used, excerpts, strict=True)):
+        entry["use"] = "whole" if excerpt == texts[entry["id"]] else "shortened" if excerpt else "left_out"
+        # A lesson begins with what matters most.
+        if queries and entry["use"] == "shortened" and entry["type"] == "note":
+            excerpts[at] = _searched(notes[entry["id"]], queries, estimate_tokens(excerpt)) or excerpt
+    return Recalled(list(filter(None, excerpts)), used)
+
+
+def _lead_in(note: Note) -> str:
+    if note.origin == Note.Origin.LEARNED:
+        # Its title repeats the goal, which the lesson ends with.
+        return "Lesson from an earlier plan: "
+    return f"Note{f' ({note.title})' if note.title else ''}: "
+
+
+def _searched(note: Note, queries: Sequence[str], room: int) -> str:
+    """The passages that bear on the queries, and as far as there is room the note's opening. Empty if none does."""
+    index_notes(note.owner_id, [note.id])
+    text, pieces = note.content, relevant_pieces(note.id, queries, PASSAGES_OF_A_NOTE)
+    # The note may have changed since it was read.
+    found = [(piece.start, piece.end) for piece in pieces if text[piece.start : piece.end] == piece.text]
+    opening = passages(text[: room * 4])[:-1]
+    room -= estimate_tokens(_lead_in(note) + _BETWEEN)
+    spans: list[Span] = []
+
+    def take(start: int, end: int) -> bool:
+        nonlocal room
+        need = estimate_tokens(text[start:end] + _BETWEEN)
+        if need > room or any(start < last and first < end for first, last in spans):
+            return False
+        room -= need
+        spans.append((start, end))
+        return True
+
+    for span in found[:BEFORE_THE_OPENING]:
+        # No one passage takes all of a small room.
+        if estimate_tokens(text[slice(*span)]) > room // 2 or not take(*span):
+            for sentence in _best_sentences(text, span, queries):
+                take(*sentence)
+    if not spans:
+        return ""
+    for span in [*opening[:1], *found, *opening]:
+        take(*span)
+
+    shown, at = "", 0
+    for start, end in [*sorted(spans), (len(text), len(text))]:
+        shown, at = shown + (_BETWEEN if text[at:start].strip() else text[at:start]) + text[start:end], end
+    return _lead_in(note) + shown.strip()
+
+
+def _best_sentences(text: str, span: Span, queries: Sequence[str]) -> list[Span]:
+    """By their words, or else the first."""
+    from engine.text.search import Index
+
+    spans = [(span[0] + start, span[0] + end) for start, end in sentences(text[slice(*span)])]
+    best = Index([text[start:end] for start, end in spans]).search("\n".join(queries), 2)
+    return [spans[at] for at, _ in best] or spans[:2]
