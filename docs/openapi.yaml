@@ -1592,6 +1592,11 @@ paths:
           type: string
           format: uuid
         required: true
+      - in: query
+        name: revision
+        schema:
+          type: integer
+        description: Only if the note is still at this revision.
       tags:
       - planning
       security:
@@ -1747,10 +1752,74 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/plan/{plan_id}/ask:
+    post:
+      operationId: plan_ask_create
+      description: Ask about the plan or its documents. `answers` gains an entry,
+        and the plan stays as it is.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PlanQuestionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/plan/{plan_id}/export.md:
     get:
       operationId: plan_export_md_retrieve
-      description: The plan as it stands, with its open issues.
+      description: The plan as it stands, with its open issues and the quotes that
+        it cites.
       parameters:
       - in: path
         name: plan_id
@@ -4712,6 +4781,39 @@ components:
       - title
       - url
       - warnings
+    AgentModelsRequest:
+      type: object
+      properties:
+        proposer:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        planner:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        executor:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        generator:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        verifier:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        answerer:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
     AnswerRequest:
       type: object
       properties:
@@ -5096,6 +5198,10 @@ components:
           - 'null'
         feedback:
           type: string
+        decided_by:
+          type:
+          - string
+          - 'null'
         withdrawn:
           type: boolean
           description: The plan was cancelled while it waited.
@@ -5993,6 +6099,8 @@ components:
       - $ref: '#/components/schemas/LoopContinueEvent'
       - $ref: '#/components/schemas/PlanReadyEvent'
       - $ref: '#/components/schemas/ProposalEvent'
+      - $ref: '#/components/schemas/QuestionAnsweredEvent'
+      - $ref: '#/components/schemas/QuestionAskedEvent'
       - $ref: '#/components/schemas/RefineRequestedEvent'
       - $ref: '#/components/schemas/ReportReadyEvent'
       - $ref: '#/components/schemas/ResearchEditedEvent'
@@ -6032,6 +6140,8 @@ components:
           loop_continue: '#/components/schemas/LoopContinueEvent'
           plan_ready: '#/components/schemas/PlanReadyEvent'
           proposal: '#/components/schemas/ProposalEvent'
+          question_answered: '#/components/schemas/QuestionAnsweredEvent'
+          question_asked: '#/components/schemas/QuestionAskedEvent'
           refine_requested: '#/components/schemas/RefineRequestedEvent'
           report_ready: '#/components/schemas/ReportReadyEvent'
           research_edited: '#/components/schemas/ResearchEditedEvent'
@@ -7466,6 +7576,17 @@ components:
         search_memory:
           type: boolean
           description: 'Search your memory if nothing is selected. Default: true.'
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Documents to draw on and cite.
+        models:
+          oneOf:
+          - $ref: '#/components/schemas/AgentModelsRequest'
+          - type: 'null'
+          description: By agent. The others use `model`.
       required:
       - goal
     NewResearchRequest:
@@ -7698,6 +7819,12 @@ components:
           format: uuid
           readOnly: true
           description: The plan that taught this lesson.
+        revision:
+          type:
+          - integer
+          - 'null'
+          description: 'Send the one that you read: a 409 if the note has changed
+            since.'
         created_at:
           type: string
           format: date-time
@@ -7723,6 +7850,12 @@ components:
           type: string
           minLength: 1
           maxLength: 200000
+        revision:
+          type:
+          - integer
+          - 'null'
+          description: 'Send the one that you read: a 409 if the note has changed
+            since.'
       required:
       - content
     NullEnum:
@@ -8061,6 +8194,12 @@ components:
           type: string
           minLength: 1
           maxLength: 200000
+        revision:
+          type:
+          - integer
+          - 'null'
+          description: 'Send the one that you read: a 409 if the note has changed
+            since.'
     PatchedRoleRequest:
       type: object
       properties:
@@ -8171,14 +8310,44 @@ components:
           - string
           - 'null'
           description: The newest version, in Markdown.
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+          readOnly: true
+          description: Of `plan_content`.
         plan_metadata:
           allOf:
           - $ref: '#/components/schemas/PlanMetadata'
           readOnly: true
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        models:
+          type: object
+          additionalProperties:
+            type: string
+          readOnly: true
+          description: What each agent that has its own model plays on.
+        refinements:
+          type: array
+          items:
+            $ref: '#/components/schemas/Refinement'
+          readOnly: true
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/PlanAnswer'
+          readOnly: true
       required:
+      - answers
+      - batch_id
       - budget
       - checkpoint_interval
       - checkpoints
+      - citations
       - created_at
       - error
       - gate
@@ -8190,14 +8359,40 @@ components:
       - max_iterations
       - memory
       - model
+      - models
       - pause_reason
       - plan_content
       - plan_metadata
       - proposal
+      - refinements
       - replaced_models
       - status
       - title
       - usage
+    PlanAnswer:
+      type: object
+      properties:
+        question:
+          type: string
+        content:
+          type:
+          - string
+          - 'null'
+          description: Markdown. Null until it is written.
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        author_name:
+          type:
+          - string
+          - 'null'
+          description: Who asked.
+      required:
+      - author_name
+      - citations
+      - content
+      - question
     PlanIssue:
       type: object
       properties:
@@ -8272,6 +8467,15 @@ components:
       - scores
       - summary
       - verified
+    PlanQuestionRequest:
+      type: object
+      properties:
+        question:
+          type: string
+          minLength: 1
+          maxLength: 20000
+      required:
+      - question
     PlanReadyEvent:
       type: object
       properties:
@@ -8422,6 +8626,10 @@ components:
           type: integer
         approach:
           type: string
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
         max_iterations:
           type: integer
         checkpoint_interval:
@@ -8455,6 +8663,7 @@ components:
       - calls
       - checkpoint_interval
       - checkpoints_after
+      - citations
       - cut
       - estimated_cost
       - estimated_tokens
@@ -8531,6 +8740,51 @@ components:
       - kind
       - content
       - decisions
+    QuestionAnsweredEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: question_answered
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        question:
+          type: string
+        answer:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - question
+      - answer
+    QuestionAskedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: question_asked
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        question:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - question
     RangeRequest:
       type: object
       properties:
@@ -8559,6 +8813,15 @@ components:
           type: string
           minLength: 1
           maxLength: 20000
+        replace_models:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type: string
+            minLength: 1
+            maxLength: 500
+          description: As for `control`.
       required:
       - feedback
     RefineRequestedEvent:
@@ -8581,6 +8844,18 @@ components:
       - type
       - at
       - seq
+      - feedback
+    Refinement:
+      type: object
+      properties:
+        feedback:
+          type: string
+        author_name:
+          type:
+          - string
+          - 'null'
+      required:
+      - author_name
       - feedback
     Rename:
       type: object
@@ -10131,6 +10406,8 @@ components:
       - $ref: '#/components/schemas/LoopContinueEvent'
       - $ref: '#/components/schemas/PlanReadyEvent'
       - $ref: '#/components/schemas/ProposalEvent'
+      - $ref: '#/components/schemas/QuestionAnsweredEvent'
+      - $ref: '#/components/schemas/QuestionAskedEvent'
       - $ref: '#/components/schemas/RefineRequestedEvent'
       - $ref: '#/components/schemas/ReportReadyEvent'
       - $ref: '#/components/schemas/ResearchEditedEvent'
@@ -10168,6 +10445,8 @@ components:
           loop_continue: '#/components/schemas/LoopContinueEvent'
           plan_ready: '#/components/schemas/PlanReadyEvent'
           proposal: '#/components/schemas/ProposalEvent'
+          question_answered: '#/components/schemas/QuestionAnsweredEvent'
+          question_asked: '#/components/schemas/QuestionAskedEvent'
           refine_requested: '#/components/schemas/RefineRequestedEvent'
           report_ready: '#/components/schemas/ReportReadyEvent'
           research_edited: '#/components/schemas/ResearchEditedEvent'

@@ -24,6 +24,7 @@ from knowledge.models import Batch, Shard, Source
 from knowledge.readers.document import Document, Unreadable
 from knowledge.readers.extract import check_size, extract, extract_archive
 from knowledge.readers.fetch import fetch
+from knowledge.readers.text import headings
 from knowledge.search.indexing import shards_for, store_sources
 from knowledge.search.kept import forget
 from knowledge.search.shards import NewShard, Text
@@ -69,7 +70,8 @@ def read_text(text: str) -> Document:
         raise BadInput("The text is empty.", field="text")
     if len(text) > limits.SOURCE_CHARACTERS:
         raise TooLarge(f"The text is longer than the limit of {limits.SOURCE_CHARACTERS:,} characters.")
-    return Document(clean(text), "text", text.lstrip()[:80].splitlines()[0])
+    title, text = text.lstrip()[:80].splitlines()[0], clean(text)
+    return Document(text, "text", title, sections=headings(text, is_markdown=False))
 
 
 def read_upload(file: File) -> tuple[bytes, str]:

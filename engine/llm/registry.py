@@ -36,6 +36,7 @@ class Service:
     sdk: str = ""  # The SDK whose own variables, such as an organisation or extra headers, are meant for this provider.
     unsigned_call: Json | None = None  # Added to a tool call that this model did not write.
     cuts_prompts: bool = False  # Its servers may drop what does not fit, without a word.
+    embeds: bool = True  # It serves OpenAI's /embeddings.
     install_command: str = ""  # Followed by a name, it puts that model on the server.
 
 

@@ -64,7 +64,7 @@ def _owner_of(index_id: UUID) -> UUID | None:
     return SearchIndex.objects.filter(id=index_id).values_list("owner_id", flat=True).first()
 
 
-def _require_funds(index_id: UUID) -> None:
+def require_funds(index_id: UUID) -> None:
     cap = None if is_local() else SpendingCap.objects.filter(owner_id=_owner_of(index_id)).first()
     if cap and spent_this_month(cap.owner_id) >= cap.dollars:
         raise GiveUp("This month's spending cap is used up. Ask an administrator to raise it.")
@@ -83,10 +83,11 @@ def _embed_piece(index_id: UUID, name: str) -> None:
             break
         ids.append(shard_id)
         size += count
-    shards = {pk: unpack(data) for pk, data in Shard.objects.filter(id__in=ids).values_list("id", "passages")}
+    rows = Shard.objects.filter(id__in=ids).order_by("id").values_list("id", "passages")
+    shards = {pk: unpack(data) for pk, data in rows}
     texts = [piece.searched for pieces in shards.values() for piece in pieces]
     try:
-        _require_funds(index_id)
+        require_funds(index_id)
         embedded = embed(texts) if texts else None
     except ModelError as error:
         return _fail(index_id, error)

@@ -15,7 +15,7 @@ from engine.text.search import scores
 from knowledge.models import Shard
 from knowledge.search.blocks import Listed, blocks_of
 from knowledge.search.embedders import Embedded, embed, embedder_name
-from knowledge.search.embedding import charge
+from knowledge.search.embedding import charge, require_funds
 from knowledge.search.index import RELEVANT_SHARE
 from knowledge.search.shards import Piece, unpack
 
@@ -49,7 +49,7 @@ class Ranker:
     def rank(self, query: str, limit: int) -> list[Hit]:
         if not self._shards or not query.strip():
             return []
-        embedding = _queries.submit(embed, [query]) if self._embedded else None
+        embedding = self._ask(query)
         by_index = defaultdict(list)
         for shard in self._shards:
             by_index[shard.index_id].append(shard)
@@ -89,6 +89,16 @@ class Ranker:
         for hit in filter(None, chain.from_iterable(zip_longest(*found))):
             turns.setdefault((hit.shard_id, hit.place), hit)
         return list(turns.values())[:limit]
+
+    def _ask(self, query: str) -> Future[Embedded] | None:
+        if not self._embedded:
+            return None
+        try:
+            require_funds(self._shards[0].index_id)
+        except ModelError as error:
+            self._embedded, self.fault = {}, str(error)
+            return None
+        return _queries.submit(embed, [query])
 
     def _vector(self, embedding: Future[Embedded]) -> np.ndarray | None:
         try:

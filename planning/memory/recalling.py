@@ -7,9 +7,8 @@ from uuid import UUID
 from engine.text.tidy import one_line
 from engine.text.tokens import estimate_tokens
 from knowledge.passages import passages
-from knowledge.sentences import Span, sentences
 from knowledge.search.own import relevant_pieces
-from knowledge.search.shards import Piece
+from knowledge.sentences import Span, sentences
 from planning.excerpts import GAP, fit_together
 from planning.memory.entries import Memory, notes_in, plans_in
 from planning.memory.indexing import index_notes

@@ -14,6 +14,7 @@ RECORD = ProviderRecord(
         apis=("messages",),
         efforts=("low", "medium", "high", "xhigh", "max"),
         sdk="anthropic",
+        embeds=False,
     ),
     calls_tools=True,
     listed_as="anthropic",

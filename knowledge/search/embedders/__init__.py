@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 BUILT_IN = "local:Xenova/all-MiniLM-L6-v2"
-PROVIDERS = ("openai", "gemini", "ollama")
+VARIABLE = "LOOPWRIGHT_EMBEDDINGS"
 TEXT_CHARACTERS = 3_000  # More than a passage holds. A query may be longer than a model takes.
 
 
@@ -36,11 +36,9 @@ def is_local() -> bool:
 def embed(texts: Sequence[str]) -> Embedded:
     """Slow. Raises TryAgain for a fault that may pass, and GiveUp for one that an operator must mend."""
     name = embedder_name()
-    provider, _, model = (part.strip() for part in name.partition(":"))
-    if not model or provider.lower() not in ("local", *PROVIDERS):
+    if not (model := name.partition(":")[2].strip()):
         raise GiveUp(
-            f"LOOPWRIGHT_EMBEDDINGS has {name!r}. Set it to local:HUB_ID_OR_FOLDER, openai:NAME, gemini:NAME, "
-            "ollama:NAME or off."
+            f"{VARIABLE} has {name!r}. Set it to local:HUB_ID_OR_FOLDER, openai:NAME, gemini:NAME, ollama:NAME or off."
         )
     texts = [text[:TEXT_CHARACTERS] for text in texts]
     if is_local():

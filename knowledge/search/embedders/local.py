@@ -42,14 +42,13 @@ def embed_locally(name: str, texts: Sequence[str], *, english_only: bool) -> np.
 class _Model:
     def __init__(self, find: Callable[[str], str | None]) -> None:
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         tokenizer = find("tokenizer.json")
         if not tokenizer or not (weights := next(filter(None, map(find, WEIGHTS)), None)):
             raise LookupError("it lacks tokenizer.json or onnx/model.onnx")
-        self._tokenizer = Tokenizer.from_file(tokenizer)
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MOST_TOKENS)
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._truncation = Truncation(MOST_TOKENS)
         pooling = find(POOLING)
         self._takes_first = bool(pooling and json.loads(Path(pooling).read_bytes()).get("pooling_mode_cls_token"))
 
@@ -63,7 +62,7 @@ class _Model:
         self.size = len(self.embed("a"))
 
     def embed(self, text: str) -> Any:
-        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        ids = np.array([self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         [[output]] = self._session.run([self._output], {i.name: inputs[i.name] for i in self._session.get_inputs()})
         return output if output.ndim == 1 else output[0] if self._takes_first else output.mean(axis=0)
