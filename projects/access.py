@@ -1,7 +1,9 @@
 from uuid import UUID
 
+from django.core.exceptions import PermissionDenied
+
 from projects.models import Generation, Project
-from web.access import RUNS, Access, Verb, require
+from web.access import RUNS, Access, Verb, may, require
 from web.models import User
 
 PROJECTS = Access(Project, shared_as="project")
@@ -10,8 +12,16 @@ GENERATIONS = Access(Generation, parent=("run", RUNS), load=lambda rows: rows.se
 RUNS.open_with("project", "generation__project_id")
 
 
+def access_files(user: User, generation_id: UUID | str) -> Generation:
+    """A generation whose every file may be read. A share of the run alone shows only what it changes."""
+    generation = GENERATIONS.find(user, generation_id, Verb.VIEW)
+    if generation.run.owner_id != user.pk and not may(user, Verb.VIEW, generation.project):
+        raise PermissionDenied("Only this change was shared with you. Ask its owner to share the project.")
+    return generation
+
+
 def access_parent(user: User, generation_id: UUID | str) -> Generation:
     """A generation to start another from. That adds to its project, which a share of the run alone does not allow."""
-    generation = GENERATIONS.find(user, generation_id, Verb.VIEW)
+    generation = access_files(user, generation_id)
     require(user, Verb.EDIT, generation.project)
     return generation

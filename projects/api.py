@@ -14,7 +14,7 @@ from engine.errors import BadInput
 from engine.models import Run
 from engine.text.clean import clean
 from projects import actions
-from projects.access import GENERATIONS, PROJECTS, access_parent
+from projects.access import GENERATIONS, PROJECTS, access_files, access_parent
 from projects.files.archive import write_zip
 from projects.files.diff import patch
 from projects.files.limits import MAX_JSON_BYTES
@@ -163,7 +163,7 @@ class FileList(UploadView):
     @extend_schema(responses=FileSerializer(many=True))
     def get(self, request: Request, generation_id: UUID) -> Response:
         """A version's files by path. Of a generation that is not a version, those of its draft."""
-        files, limit = files_of(GENERATIONS.find(request.user, generation_id, Verb.VIEW)), limit_of(request)
+        files, limit = files_of(access_files(request.user, generation_id)), limit_of(request)
         cursor = request.query_params.get("cursor", "")
         paths = [name for name in files if name > cursor]
         rows = [{"path": name, **files.entries[name]._asdict()} for name in paths[:limit]]
@@ -185,7 +185,7 @@ class FileList(UploadView):
 class FileContent(ApiView):
     @extend_schema(operation_id="generations_file_content", responses={(200, "application/octet-stream"): BYTES})
     def get(self, request: Request, generation_id: UUID, file_path: str) -> HttpResponse:
-        files = files_of(GENERATIONS.find(request.user, generation_id, Verb.VIEW), only=file_path)
+        files = files_of(access_files(request.user, generation_id), only=file_path)
         if file_path not in files:
             raise Http404
         response = download(files.read(file_path).data, "application/octet-stream", title="file", extension="bin")
@@ -197,7 +197,7 @@ class Download(ApiView):
     @extend_schema(responses={(200, "application/zip"): BYTES})
     def get(self, request: Request, generation_id: UUID) -> HttpResponse:
         """A zip with the files at its root."""
-        generation, archive = GENERATIONS.find(request.user, generation_id, Verb.VIEW), io.BytesIO()
+        generation, archive = access_files(request.user, generation_id), io.BytesIO()
         write_zip(files_of(generation), archive, generation.run.created_at)
         return download(archive.getvalue(), "application/zip", title=_title(generation), extension="zip")
 
@@ -211,7 +211,8 @@ class Diff(ApiView):
         """A patch that `git apply` accepts."""
         generation = GENERATIONS.find(request.user, generation_id, Verb.VIEW)
         if against := request.query_params.get("against"):
-            before = files_of(GENERATIONS.find(request.user, _as_id(against), Verb.VIEW))
+            access_files(request.user, generation_id)
+            before = files_of(access_files(request.user, _as_id(against)))
         else:
             before = parent_files(generation)
         content = patch(before, files_of(generation), generation.renames)

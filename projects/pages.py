@@ -1,25 +1,28 @@
-"""A project's history, and each generation's changes and files."""
+"""A project's conversation and versions, and each generation's changes and files."""
 
+from collections.abc import Iterable
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
 from engine.errors import BadInput
-from engine.models import Status
+from engine.models import BUSY, Status
 from engine.workflow import digest
 from projects import actions
-from projects.access import GENERATIONS, PROJECTS, access_parent
-from projects.display import changes, source, tree
+from projects.access import GENERATIONS, PROJECTS, access_files, access_parent
+from projects.display import changes, source, tree, turns
 from projects.files.limits import MAX_SOURCE_BYTES, BadFiles
 from projects.files.paths import clean_path
 from projects.files.snapshot import EMPTY, Snapshot
-from projects.models import KIND, Generation, Origin
+from projects.models import KIND, Generation, Origin, Project
 from projects.versions import describe_merge, files_of, load_files, parent_files
-from web.access import Verb
+from projects.versions.branches import held_by
+from projects.workflow.sandboxed import sandbox
+from web.access import Verb, may
 from web.api.pagination import search_words
 from web.kinds import Kind, register_kind
 from web.shell import PageRequest, page, page_action, paged
@@ -27,7 +30,8 @@ from web.shell import PageRequest, page, page_action, paged
 CHANGES_PER_PAGE = 25
 FILES_PER_PAGE = 200
 LINES_PER_PAGE = 5000
-MOST_ATTEMPTS = 30
+TURNS_PER_PAGE = 10
+_OF_A_PARENT = ("parent__changes", "parent__review_feedback", "parent__check_result")
 
 register_kind(
     Kind(
@@ -56,36 +60,72 @@ def projects(request: PageRequest) -> HttpResponse:
 
 @page
 def new_project(request: PageRequest) -> HttpResponse:
-    return render(request, "projects/new_project.html", {"upload": request.GET.get("from") == "zip"})
+    context = {"start": request.GET.get("from"), "has_sandbox": bool(sandbox())}
+    return render(request, "projects/new_project.html", context)
 
 
 @page
 def project_page(request: PageRequest, project_id: UUID) -> HttpResponse:
+    """The conversation. Its first page has the newest turns, and each page reads downwards."""
     project = PROJECTS.find(request.user, project_id, Verb.VIEW)
-    versions = project.versions.reverse().select_related("run", "parent")
-    attempts = project.generations.filter(version=None).select_related("run").order_by("-pk")
-    ended = Q(run__status__in=[Status.REJECTED, Status.CANCELLED])
-    context = {
-        "project": project,
-        "active": project.active_generation,
-        "versions": paged(request, versions.defer("parent__changes", "parent__review_feedback")),
-        "open_attempts": attempts.exclude(ended)[:MOST_ATTEMPTS],
-        "ended_attempts": attempts.filter(ended)[:MOST_ATTEMPTS],
+    rows = project.generations.select_related("run", "author", "parent", "merged_from").order_by("-pk")
+    shown = paged(request, rows.defer("progress", "question", *_OF_A_PARENT), TURNS_PER_PAGE)
+    generations = list(shown)[::-1]
+    waiting = project.generations.filter(run__status=Status.WAITING).exclude(pk__in=[row.pk for row in generations])
+    context = _project_frame(request, project, generations) | {
+        "turns": turns.turns_of(generations),
+        "shown": shown,
+        "waiting": waiting.select_related("run").only("run").order_by("-pk")[:TURNS_PER_PAGE],
+        # Tokens carry no run, so one turn streams at a time.
+        "streaming": next((row for row in reversed(generations) if row.run.status in BUSY), None),
     }
     return render(request, "projects/project.html", context)
+
+
+@page
+def versions_page(request: PageRequest, project_id: UUID) -> HttpResponse:
+    project = PROJECTS.find(request.user, project_id, Verb.VIEW)
+    rows = project.versions.reverse().select_related("run", "author", "parent")
+    versions = paged(request, rows.defer(*_OF_A_PARENT))
+    return render(
+        request, "projects/versions.html", _project_frame(request, project, versions) | {"versions": versions}
+    )
+
+
+def _project_frame(request: PageRequest, project: Project, shown: Iterable[Generation]) -> dict[str, Any]:
+    return {
+        "project": project,
+        "active": project.active_generation,
+        "in_project": True,
+        "may_edit": may(request.user, Verb.EDIT, project),
+        "unmerged": _unmerged(project, shown),
+        "has_sandbox": bool(sandbox()),
+    }
+
+
+def _unmerged(project: Project, generations: Iterable[Generation]) -> set[UUID]:
+    """The versions among these whose changes the active one lacks."""
+    numbers, active = {row.pk: row.version for row in generations if row.version}, project.active_generation
+    return numbers.keys() - held_by(active, since=min(numbers.values())).keys() if numbers and active else set()
 
 
 def _has_files(generation: Generation) -> bool:
     return bool(generation.version) or generation.file_changes.exists()
 
 
-def _frame(generation: Generation) -> dict[str, Any]:
+def _frame(request: PageRequest, generation: Generation) -> dict[str, Any]:
+    """A share of the run alone opens nothing else of its project."""
+    project = generation.project
     return {
+        "in_project": may(request.user, Verb.VIEW, project),
+        "may_edit": may(request.user, Verb.EDIT, project),
+        "active": project.active_generation,
+        "unmerged": _unmerged(project, [generation]),
         "run": generation.run,
         "generation": generation,
-        "project": generation.project,
+        "project": project,
         "has_files": _has_files(generation),
-        "is_active": generation.project.active_generation_id == generation.pk,
+        "is_active": project.active_generation_id == generation.pk,
     }
 
 
@@ -96,7 +136,7 @@ def _files(generation: Generation) -> Snapshot:
 
 def _compared(request: PageRequest, generation: Generation) -> tuple[int | None, list[changes.Change]]:
     """The version that `?against=` names, if any, and what differs from it or else from the parent."""
-    asked = request.GET.get("against", "")
+    asked = request.GET.get("against", "") if may(request.user, Verb.VIEW, generation.project) else ""
     other = (
         generation.project.versions.filter(version=int(asked)).first() if asked.isdecimal() and len(asked) < 9 else None
     )
@@ -107,14 +147,14 @@ def _compared(request: PageRequest, generation: Generation) -> tuple[int | None,
 @page
 def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     generation = GENERATIONS.find(request.user, generation_id, Verb.VIEW)
-    context = _frame(generation) | {"gate": generation.run.open_gate}
+    context = _frame(request, generation) | {"turn": turns.turns_of([generation])[0]}
     if generation.changes is not None:
         against, changed = _compared(request, generation)
         others = generation.project.versions.exclude(pk=generation.pk).exclude(pk=generation.parent_id)
         context |= {
             "against": against,
             "changed": paged(request, changed, CHANGES_PER_PAGE),
-            "others": others.reverse().values_list("pk", "version"),
+            "others": others.reverse().values_list("pk", "version") if context["in_project"] else (),
             "merge": describe_merge(generation.changes, generation.file_count or 0),
         }
     if generation.source == Origin.GENERATE and generation.project.design and not generation.version:
@@ -133,31 +173,41 @@ def change_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
 
 @page
 def files_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
-    generation, at = GENERATIONS.find(request.user, generation_id, Verb.VIEW), request.GET.get("path", "")
+    generation, at = access_files(request.user, generation_id), request.GET.get("path", "")
     files, words = _files(generation), search_words(request)
-    context = _frame(generation) | {"path": at, "trail": tree.trail(at), "tree": tree.opened_to(files, at)}
+    context = _frame(request, generation) | {"path": at, "trail": tree.trail(at), "tree": tree.opened_to(files, at)}
     if words:
         context |= {"searching": True, "listing": paged(request, tree.matching(files, words), FILES_PER_PAGE)}
     elif at in files:
         text = source.read(files, at)
-        lines = paged(request, source.highlighted(at, text.plain), LINES_PER_PAGE) if text else None
+        lines = _lines(request, source.highlighted(at, text.plain)) if text else None
         context |= {"entry": files.entries[at], "lines": lines, "editable": source.is_editable(text)}
     else:
         children = tree.children(files, at)
         readme = next((child.path for child in children if child.name.lower() == "readme.md"), "")
         text = source.read(files, readme) if readme in files else None
         shown = text.plain if text and len(text.raw) <= source.LONGEST_HIGHLIGHTED else ""
-        context |= {"listing": paged(request, children, FILES_PER_PAGE), "readme": shown}
+        context |= {
+            "listing": paged(request, children, FILES_PER_PAGE),
+            "readme": source.prose(shown, generation.pk, at),
+        }
     return render(request, "projects/files.html", context | {"most_bytes": MAX_SOURCE_BYTES})
+
+
+def _lines(request: PageRequest, lines: list[Any]) -> "Page[Any]":
+    """The page that is asked for, or else the one that has `?line=`."""
+    line = request.GET.get("line", "")
+    holding = (int(line) - 1) // LINES_PER_PAGE + 1 if line.isdecimal() and len(line) < 10 else 1
+    return Paginator(lines, LINES_PER_PAGE).get_page(request.GET.get("page") or max(holding, 1))
 
 
 @page
 def edit_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     """Edits the file at `?path=`, or without one adds a file to `?folder=`."""
-    generation, at = GENERATIONS.find(request.user, generation_id, Verb.VIEW), request.GET.get("path", "")
+    generation, at = access_parent(request.user, generation_id), request.GET.get("path", "")
     if not generation.version:
         raise Http404
-    context = _frame(generation) | {"path": at, "form_id": f"edit-{digest(at)[:12]}"}
+    context = _frame(request, generation) | {"path": at, "form_id": f"edit-{digest(at)[:12]}"}
     if at:
         files = files_of(generation, only=at)
         text = source.read(files, at) if at in files else None
@@ -189,6 +239,7 @@ urlpatterns = [
     path("projects", projects, name="projects"),
     path("projects/new", new_project, name="new-project"),
     path("projects/<uuid:project_id>", project_page, name="project"),
+    path("projects/<uuid:project_id>/versions", versions_page, name="project-versions"),
     path("generations/<uuid:generation_id>", generation_page, name="generation"),
     path("generations/<uuid:generation_id>/change", change_fragment, name="generation-change"),
     path("generations/<uuid:generation_id>/files", files_page, name="generation-files"),

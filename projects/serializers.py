@@ -5,10 +5,10 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from engine.models import Run
-from projects.branches import FINAL_GATES, moved_on
 from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES
 from projects.models import KIND, MAX_CHECK_SECONDS, MAX_COMMAND, Origin, Project, Runner
-from projects.sandboxed import SANDBOX_OFF, sandbox
+from projects.versions.branches import FINAL_GATES, moved_on
+from projects.workflow.sandboxed import SANDBOX_OFF, sandbox
 from web.api.serializers import BoundedList, OptionalText, RunSerializer, StartSerializer, shows
 
 MAX_PROMPT = 100_000

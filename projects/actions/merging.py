@@ -11,7 +11,8 @@ from projects.actions.requests import iterate_project
 from projects.files.limits import check_sizes
 from projects.files.merge import merge
 from projects.models import KIND, Generation, Origin
-from projects.versions import Draft, files_of, lineage, make_version, parent_files, store_draft
+from projects.versions import Draft, files_of, load_files, make_version, store_draft
+from projects.versions.branches import followed_by, parted
 from web.models import User
 
 MOST_NAMED = 20
@@ -33,22 +34,24 @@ class MergeConflict(Conflict):
 class Merge:
     version: Generation
     onto: Generation
+    brought: list[Generation]
     draft: Draft | None  # None: the lines conflict, and a model is to make the change again.
 
 
 def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: bool = False) -> Merge:
-    """What `version` changes against its parent, on top of `onto` or else the active version."""
+    """What has changed up to `version` since the two parted, on top of `onto` or else the active version."""
     as_parent(version)
     onto = onto or version.project.active_generation
     if onto is None or onto.project_id != version.project_id or onto.version is None:
         raise BadInput("That generation is not a version of this project.", field="onto")
     held = Conflict(f"Version {onto.version} already holds the changes of version {version.version}.")
-    if any(ancestor.id == version.pk for ancestor in lineage(onto.project_id, onto.pk)):
+    base, brought = parted(version, onto)
+    if not brought:
         raise held
     files = files_of(onto)
-    merged = merge(parent_files(version), files, files_of(version), version.renames)
+    merged = merge(load_files(onto.project_id, base), files, files_of(version), _renames(brought))
     if merged.conflicts and redo:
-        return Merge(version, onto, None)
+        return Merge(version, onto, brought, None)
     if merged.conflicts:
         raise MergeConflict(version, onto, list(merged.conflicts))
     draft = Draft.of(files, merged.changes, merged.renames)
@@ -56,7 +59,14 @@ def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: 
         raise held
     with refusing("onto"):
         check_sizes({path: entry.size for path, entry in draft.files.entries.items()})
-    return Merge(version, onto, draft)
+    return Merge(version, onto, brought, draft)
+
+
+def _renames(versions: list[Generation]) -> dict[str, str]:
+    moves: dict[str, str] = {}
+    for version in versions:
+        moves = followed_by(moves, version.renames)
+    return moves
 
 
 def merge_version(
@@ -64,20 +74,22 @@ def merge_version(
 ) -> Generation:
     """A child of `onto`: a version at once, or a change that a model has yet to make."""
     version, onto = prepared.version, prepared.onto
+    requests = dict.fromkeys(change.prompt or change.run.title for change in prepared.brought)
+    prompt = "\n\nThen: ".join(requests)
     if prepared.draft is None:
         return iterate_project(
             user=user,
             parent=onto,
-            modification_prompt=version.prompt or version.run.title,
-            review=review or version.review,
-            may_remove=version.may_remove,
+            modification_prompt=prompt,
+            review=review or any(change.review for change in prepared.brought),
+            may_remove=[path for change in prepared.brought for path in change.may_remove],
             redoing=version,
             model=model,
             budget=budget,
         )
     title = f"Merge version {version.version}: {version.run.title}"
     with new_run(user=user, owner=version.run.owner, kind=KIND, title=title, status=Status.COMPLETED) as run:
-        generation = add_child(user, run, onto, {}, source=Origin.MERGE, prompt=version.prompt, merged_from=version)
+        generation = add_child(user, run, onto, {}, source=Origin.MERGE, prompt=prompt, merged_from=version)
         store_draft(generation, prepared.draft)
         make_version(run, generation)
     return generation

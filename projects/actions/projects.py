@@ -7,9 +7,9 @@ from django.db import transaction
 from engine.blobs import sweep_blobs
 from engine.errors import BadInput
 from engine.models import Run
-from projects.branches import warn_of_move
 from projects.models import Checks, Generation, Project
 from projects.versions import lock_project
+from projects.versions.branches import warn_of_move
 from web.access import Verb, require
 from web.models import User
 

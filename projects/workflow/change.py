@@ -8,7 +8,6 @@ from engine.events import Warned, emit
 from engine.models import Decision, Gate, Run
 from engine.text.clean import clean
 from engine.workflow import Ask, End, Next, Repair, Result, digest
-from projects.branches import moved_on
 from projects.edits.apply import Edit, apply_operations
 from projects.edits.operations import Refused, Request
 from projects.edits.removals import Loss, unasked_losses
@@ -19,6 +18,7 @@ from projects.files.diff import patch
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
 from projects.versions import Draft, discard_draft, make_version, parent_files, store_draft
+from projects.versions.branches import followed_by, moved_on
 from projects.workflow.checks import Checker
 from projects.workflow.commands import dependencies_of
 from projects.workflow.dialogue import Dialogue, Lookup, seen_by
@@ -151,7 +151,10 @@ class Change(Dialogue):
     def _judged(self, files: Snapshot, edit: Edit, said: str) -> Proposal | Reminder:
         generation, progress = self.generation, self.progress
         parent, after = parent_files(generation), files.changed(edit.changes)
-        weakened = weakenings(files, after, self.checker.command) if progress.repairing == "tests" else []
+        weakened = weakenings(files, after, self.checker.command) if progress.repairing else []
+        if progress.repairing == "static":
+            # No test has failed yet, so the model may mend those that it wrote itself.
+            weakened = [loss for loss in weakened if loss.path in parent]
         whole = edit if generation.changes is None else self._over_all(parent, after, edit)
         if generation.parent_id:
             losses = unasked_losses(generation.prompt, parent, whole)
@@ -171,7 +174,7 @@ class Change(Dialogue):
         if not changes:
             raise Refused("The edits undo the whole change. Keep the change, and repair it.")
         origins = {new: old for old, new in self.progress.renames.items()}
-        moves = self.progress.renames | {origins.get(old, old): new for old, new in repair.renames.items()}
+        moves = followed_by(self.progress.renames, repair.renames)
         renames = {old: new for old, new in moves.items() if old in parent and old != new and new in after}
         rewritten = {*self.progress.rewritten, *(origins.get(path, path) for path in repair.rewritten)}
         return replace(repair, changes=changes, renames=renames, rewritten=frozenset(rewritten))

@@ -10,9 +10,9 @@ from engine.workflow import Work, digest
 from projects.context.output import readable
 from projects.files.snapshot import Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Generation
-from projects.sandboxed import run_sandboxed, sandbox
 from projects.versions import parent_files
 from projects.workflow.progress import Progress, Ran
+from projects.workflow.sandboxed import run_sandboxed, sandbox
 
 MOST_OUTPUT_TOKENS = 2_000  # For a model.
 MAX_OUTPUT = 64_000  # Characters that are kept.

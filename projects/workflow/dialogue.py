@@ -107,7 +107,9 @@ class Dialogue:
         last = self.run.logs.filter(step_id__in=CALLS, outcome__in=counted).order_by("number").last()
         temperature = TEMPERATURES[min(refusals or 0, len(TEMPERATURES) - 1)]
         parse = partial(_or_refusal, partial(self.parse, files))
-        return Call(Prompter(self.generation, self.progress, files, last), temperature=temperature, parse=parse)
+        return Call(
+            Prompter(self.generation, self.progress, files, last), temperature=temperature, parse=parse, grows=True
+        )
 
     def _save_call(self, result: Result) -> Repair | None:
         progress, outcome, seen = self.progress, result.value, seen_by(result)

@@ -17,6 +17,7 @@ from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.snapshot import File, Snapshot
 from projects.models import Generation, Origin
 from projects.versions import lineage, load_files
+from projects.versions.branches import parted
 
 MOST_TURNS = 10
 MOST_FILES_OF_A_DIFF = 12
@@ -45,6 +46,14 @@ def past_of(generation: Generation, tokens: int) -> Past:
         tokens -= estimate_tokens(told[-1])
     last = next((turn for turn in turns if turn.source == Origin.ITERATE), None)
     return Past("\n\n".join(reversed(told)), tuple(_touched(last)[:MOST_FILES_OF_A_DIFF]) if last else ())
+
+
+def redone(generation: Generation, tokens: int) -> str:
+    """The changes that it is to make again, as they were made on their own branch."""
+    if not (generation.merged_from and generation.parent):
+        return ""
+    turns = parted(generation.merged_from, generation.parent)[1][-MOST_TURNS:]
+    return "\n\n".join(describe(turn, tokens // len(turns)) for turn in turns)
 
 
 def describe(turn: Generation, tokens: int) -> str:

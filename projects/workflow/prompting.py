@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from engine.models import Outcome, StepExecutionLog
-from engine.prompts import Flexible, Prompt, Shared, render_prompt
+from engine.prompts import Flexible, Output, Prompt, Shared, render_prompt
 from engine.store.stored_prompts import sent_prompt
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import study
@@ -23,7 +23,7 @@ from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.snapshot import Snapshot
 from projects.models import Generation, Origin, Runner
-from projects.workflow.history import describe, past_of, shorten
+from projects.workflow.history import past_of, redone, shorten
 from projects.workflow.progress import Progress
 
 MAX_LOOKUP_ROUNDS = 10
@@ -85,7 +85,9 @@ class Prompter:
         prompt = replace(sent_prompt(last), notes=Seen(**last.data), omitted=[])
         # After a refusal, the engine adds the reply and what is wrong with it.
         if last.outcome == Outcome.SUCCEEDED:
-            prompt = self._grown(prompt.then("assistant", last.output or "(nothing)"), room)
+            prompt = self._grown(
+                prompt.then("assistant", Output(last.number, last.output) if last.output else "(nothing)"), room
+            )
         if prompt.tokens <= room:
             return prompt
         prompt = self._opening(room, compacted=True)
@@ -149,7 +151,7 @@ class Prompter:
             "is_new": generation.source == Origin.GENERATE,
             "intent": generation.intent,
             "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
-            "redone": Shared(describe(generation.merged_from, room // 4) if generation.merged_from else ""),
+            "redone": Shared(redone(generation, room // 4)),
             "answers": progress.answers,
             "feedback": generation.feedback,
             "earlier": Flexible(shorten(self._proposal, room // 6), "the earlier reply"),

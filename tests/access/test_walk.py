@@ -103,6 +103,8 @@ def bodies(ids):
         ("POST", "/api/checkpoint-approval", {"session_id": ids["plan_id"], "checkpoint": 1, "decision": "finish"}),
         ("POST", "/api/generations/iterate", iterate),
         ("POST", "/generations/iterate", iterate),
+        ("POST", "/api/generations/ask", {"parent_generation_id": ids["generation_id"], "question": "Why?"}),
+        ("POST", "/api/generations/{generation_id}/merge", {"onto": ids["generation_id"]}),
         ("PATCH", "/api/projects/{project_id}", {"active_generation_id": ids["generation_id"]}),
         ("POST", "/api/research", {"batch_id": ids["batch_id"], "question": "Why?"}),
         ("POST", "/api/research/editor/apply", selection | {"session_id": ids["research_id"]}),
@@ -122,7 +124,8 @@ def test_another_users_id_in_a_body_is_answered_like_one_that_does_not_exist(own
     assert everything_of(owner) == before
     # With the sender's own ids each body is taken. Some change what others need, which therefore come first.
     for method, path, body in sorted(bodies(other.ids), key=lambda case: case[1] in ("/api/plan", "/api/research")):
-        expected = (409,) if path == "/api/approve" else (200, 201)  # The plan is past its proposal.
+        # The plan is past its proposal, and a version holds its own changes.
+        expected = (409,) if path.endswith(("/api/approve", "/merge")) else (200, 201)
         assert send(other.api, method, path.format(**other.ids), body).status_code in expected, path
 
 

@@ -1,5 +1,6 @@
-"""Tells people when a change and its project have parted ways."""
+"""Where two versions parted, and telling people when a change and its project have."""
 
+from collections.abc import Mapping
 from functools import partial, update_wrapper
 from uuid import UUID
 
@@ -12,6 +13,32 @@ from projects.models import Generation, Origin, Project
 
 # The gates whose approval makes a version.
 FINAL_GATES = ("review", "removal", "checks_failed")
+
+
+def held_by(version: Generation, *, since: int = 1) -> dict[UUID, int]:
+    """The versions whose changes it holds, with their numbers: itself, its ancestors, and all that those merged."""
+    rows = Generation.objects.filter(project_id=version.project_id, version__range=(since, version.version))
+    wanted, held = {version.pk}, {}
+    for pk, number, *sources in rows.order_by("-version").values_list("pk", "version", "parent", "merged_from"):
+        if pk in wanted and number:
+            held[pk] = number
+            wanted.update(sources)
+    return held
+
+
+def parted(version: Generation, onto: Generation) -> tuple[UUID, list[Generation]]:
+    """The newest version that both hold, and those that only `version` does, oldest first."""
+    theirs, ours = held_by(version), held_by(onto)
+    base = max(theirs.keys() & ours.keys(), key=ours.__getitem__)
+    only_theirs = theirs.keys() - ours.keys()
+    newer = version.project.versions.filter(version__gte=min(map(theirs.__getitem__, only_theirs), default=0))
+    return base, [row for row in newer.select_related("run") if row.pk in only_theirs] if only_theirs else []
+
+
+def followed_by(renames: Mapping[str, str], later: Mapping[str, str]) -> dict[str, str]:
+    """Two rounds of renames as one, from each file's first path to its last."""
+    origins = {new: old for old, new in renames.items()}
+    return dict(renames) | {origins.get(old, old): new for old, new in later.items()}
 
 
 def moved_on(generation: Generation) -> str:

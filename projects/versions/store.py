@@ -12,11 +12,11 @@ from engine.blobs import Packed, pack, read_blobs, store_blobs
 from engine.errors import Conflict
 from engine.events import Warned, emit
 from engine.models import Run, Status
-from projects.branches import moved_on, warn_of_move
 from projects.code.review import Review, review
 from projects.events import VersionCreated
 from projects.files.snapshot import EMPTY, Changes, Comparison, Entry, Snapshot, compare
 from projects.models import FileChange, Generation, Manifest, Project
+from projects.versions.branches import moved_on, warn_of_move
 
 # A version this far from the last manifest gets one of its own.
 MOST_REPLAYED = 50
