@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from engine.ids import new_id
 from engine.models import Blob, Run
+from projects.context.intent import Intent
 from projects.files.limits import MAX_PATH_BYTES
-from projects.intent import Intent
 
 KIND = "generation"
 MAX_COMMAND = 2_000

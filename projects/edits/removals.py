@@ -5,12 +5,12 @@ from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from projects.code.outline import Definition, definitions
+from projects.context.intent import Intent, detect_intent
 from projects.edits.apply import Edit
 from projects.edits.orders import to_move, to_remove
 from projects.files.content import plain_text
 from projects.files.paths import suffix_of
 from projects.files.snapshot import Snapshot
-from projects.intent import Intent, detect_intent
 
 # A SEARCH block quotes what it drops, so on its own it counts as gutting a file only past this many lines.
 FEW_LINES = 3

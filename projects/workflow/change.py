@@ -10,7 +10,7 @@ from engine.text.clean import clean
 from engine.workflow import Ask, End, Next, Repair, Result, digest
 from projects.edits.apply import Edit, apply_operations
 from projects.edits.operations import Refused, Request
-from projects.edits.removals import Loss, unasked_losses
+from projects.edits.removals import Loss, reminder, unasked_losses
 from projects.edits.reply import CUT_OFF, read_reply
 from projects.edits.weakening import weakenings
 from projects.events import EditsRejected
@@ -23,6 +23,7 @@ from projects.workflow.checks import Checker
 from projects.workflow.commands import dependencies_of
 from projects.workflow.dialogue import Dialogue, Lookup, seen_by
 from projects.workflow.progress import NewSetup
+from projects.workflow.prompting import words_of
 from projects.workflow.refusals import for_people, with_a_way_out
 
 MAX_GATE_DIFF = 200_000
@@ -157,11 +158,11 @@ class Change(Dialogue):
             weakened = [loss for loss in weakened if loss.path in parent]
         whole = edit if generation.changes is None else self._over_all(parent, after, edit)
         if generation.parent_id:
-            losses = unasked_losses(generation.prompt, parent, whole)
-            covered = tuple(f"{root}/" for root in generation.may_remove)
-            losses = [loss for loss in losses if not f"{loss.path}/".startswith(covered)]
+            losses = unasked_losses(generation.prompt, parent, whole, generation.may_remove)
         elif (losses := unasked_losses("", files, edit)) and not generation.feedback:
             raise Refused(*(f"{loss.message} A repair must keep it." for loss in losses))
+        if not progress.reminded and (text := reminder(words_of(generation, progress), edit, losses)):
+            return Reminder(text)
         proposal = self.propose(parent, whole, losses, weakened)
         if progress.repairing == "static" and len(proposal.draft.review.findings) > len(generation.review_feedback):
             raise Refused("The edits bring in more faults than they repair.")
@@ -219,6 +220,8 @@ class Change(Dialogue):
         progress, edit = self.progress, proposal.edit
         self.generation.question = proposal.question
         store_draft(self.generation, proposal.draft)
+        for warning in edit.warnings:
+            emit(self.run, Warned(warning))
         progress.renames, progress.rewritten = edit.renames, sorted(edit.rewritten)
         progress.weakened, progress.new_setup = proposal.weakened, proposal.new_setup
         progress.draft_ran, progress.fault = None, ""

@@ -51,7 +51,7 @@ def test_a_project_is_uploaded_changed_reviewed_compared_and_rolled_back(page, m
     allow(page, REFUSED)
     link(page, "Projects").click()
     link(page, "Upload a zip").click()
-    page.get_by_label("Zip file").set_input_files({"name": "shop.zip", "mimeType": "", "buffer": b"no zip"})
+    page.get_by_label("Zip file").set_input_files({"name": "wrong.zip", "mimeType": "", "buffer": b"no zip"})
     button(page, "Upload project").click()
     expect(page.get_by_role("alert")).to_contain_text("zip")
     choose_zip(page, SHOP | {".git/HEAD": "ref"})
@@ -67,9 +67,11 @@ def test_a_project_is_uploaded_changed_reviewed_compared_and_rolled_back(page, m
     button(page, "Adjust").click()
     expect(page.locator(".diff .added .line")).to_have_text("return 0.25")
     button(page, "Approve").click()
-    expect_status(page, "Completed")
+    expect(page.locator("#version-2")).to_contain_text("Active")
+    expect(page.locator(".request").last).to_contain_text("Not so much")
 
     model.reply("DELETE shop/cart.py\n")
+    link(page, "Details").last.click()
     button(page, "Ask for a change").click()
     ask(page, "Add a greeting")
     expect(page.locator(".losses")).to_contain_text("shop/cart.py")
@@ -78,7 +80,7 @@ def test_a_project_is_uploaded_changed_reviewed_compared_and_rolled_back(page, m
     page.get_by_label("Compare with").select_option(label="Against version 1")
     expect(page.locator("#changes summary code")).to_have_text(["shop/cart.py", "shop/tax.py"])
 
-    page.locator("#views").get_by_text("Versions").click()
+    page.locator("#views").get_by_text("Conversation").click()
     assert set(downloaded(page, link(page, "Download"))) == {"README.md", "shop/tax.py"}
     page.get_by_label("What should change in version").fill("Begun before the rollback")
     page.locator("#version-1").get_by_role("button", name="Roll back").click()
@@ -86,7 +88,13 @@ def test_a_project_is_uploaded_changed_reviewed_compared_and_rolled_back(page, m
     assert downloaded(page, link(page, "Download")) == SHOP
     model.reply(whole("hello.py", "print(1)\n"))
     button(page, "Make the change").click()
-    expect(page.locator("#about")).to_contain_text("3 existing + 1 new = 4")
+    expect(page.locator("#version-4")).to_contain_text("Active")
+
+    page.locator("#views").get_by_text("Versions").click()
+    page.locator("#version-3").get_by_role("button", name="Merge…").click()
+    button(page, "Merge").click()
+    expect(page.locator("#version-5")).to_contain_text("Active")
+    assert set(downloaded(page, link(page, "Download"))) == {"README.md", "shop/tax.py", "hello.py"}
 
 
 def test_files_are_browsed_and_edited_by_hand(page, api):
@@ -123,6 +131,8 @@ def test_files_are_browsed_and_edited_by_hand(page, api):
     button(page, "Save as a new version").click()
     expect(page.get_by_role("alert")).to_contain_text("There is already a file README.md")
     page.get_by_role("textbox", name="Path").fill("shop/new.py")
+    page.reload()
+    expect(page.get_by_role("textbox", name="Path")).to_have_value("shop/new.py")
     button(page, "Save as a new version").click()
     page.locator("#findings").get_by_text("shop/new.py:1").click()
     expect(page.locator("tr:target")).to_contain_text("def broken(:")
@@ -199,6 +209,7 @@ def test_every_text_stays_text_and_fits_a_phone(page, api, model):
     for address in (
         "/projects",
         f"/projects/{first['project_id']}",
+        f"/projects/{first['project_id']}/versions",
         f"/generations/{draft['id']}",
         f"{base}/files",
         base,

@@ -62,3 +62,20 @@ def active_id(api, generation):
 
 def encoded(texts):
     return {path: text.encode() for path, text in texts.items()}
+
+
+def ask(api, parent, question, status="completed", **fields):
+    body = {"parent_generation_id": parent["id"], "question": question, **fields}
+    run = api.post("/api/generations/ask", body, expect=201, wait=60)
+    assert run["status"] == status, run["error"]
+    return run
+
+
+def edit_by_hand(api, parent, files, **fields):
+    return api.post(f"/api/generations/{parent['id']}/files", {"files": files, **fields}, expect=201)
+
+
+def report(api, run, exit_code, output=""):
+    """Answer a `check` gate."""
+    assert run["gate"]["kind"] == "check", run["gate"]
+    return api.decide(run, result={"exit_code": exit_code, "output": output})

@@ -6,7 +6,7 @@ from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
 
 from projects.models import FileChange, Generation, Project
-from tests.projects.client import active_id, create
+from tests.projects.client import active_id, create, edit_by_hand, files
 from tests.projects.editing import SHOP
 
 
@@ -53,3 +53,18 @@ def test_an_operator_rolls_back_and_deletes_through_the_actions(api, ask):
     assert active_id(api, first) == first["id"]
     ask(Project, "delete_view", first["project_id"], post={"post": "yes"})
     assert api.all("/api/runs") == []
+
+
+def test_an_operator_sets_the_checks_and_merges(api, ask):
+    first = create(api, SHOP)
+    form = {"name": "shop", "command": "make test", "runner": "client", "timeout": "9"}
+    ask(Project, "change_view", first["project_id"], post=form)
+    checks = api.get(f"/api/projects/{first['project_id']}")["checks"]
+    assert checks == {"command": "make test", "runner": "client", "timeout": 9}
+    assert "no sandbox" in ask(Project, "change_view", first["project_id"], post=form | {"runner": "sandbox"}).text
+    ask(Project, "change_view", first["project_id"], post=form | {"command": ""})
+    assert api.get(f"/api/projects/{first['project_id']}")["checks"] is None
+
+    _, branch = (edit_by_hand(api, first, {name: "x\n"}) for name in "ab")
+    ask(Generation, "changelist_view", post={"action": "merge", "_selected_action": branch["id"]})
+    assert files(api, {"id": active_id(api, first)}).keys() == {*SHOP, "a", "b"}

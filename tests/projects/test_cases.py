@@ -15,7 +15,8 @@ def test_case(api, model, case):
     run = iterate(api, parent, case["request"], case.get("status", "completed"))
 
     assert files(api, parent) == encoded(case["files"])
-    assert len(model.requests) == (4 if run["status"] == "failed" else 1)
+    reminded = any(step["result_type"] == "reminded" for step in api.steps(run))
+    assert len(model.requests) == (4 if run["status"] == "failed" else 1 + reminded)
     if case["expect"] == "refused":
         assert [version["id"] for version in versions(api, parent)] == [active_id(api, parent)] == [parent["id"]]
     else:

@@ -2,9 +2,9 @@
 
 import pytest
 
+from projects.context.intent import detect_intent
 from projects.edits.orders import to_remove
 from projects.edits.removals import reminder
-from projects.intent import detect_intent
 from tests.projects.editing import SHOP, change, edit, losses, whole
 
 CART = SHOP["shop/cart.py"]
