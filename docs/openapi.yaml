@@ -4065,6 +4065,50 @@ paths:
           $ref: '#/components/responses/Unavailable'
         '507':
           $ref: '#/components/responses/DiskFull'
+  /api/sessions/{session_id}/tool-calls:
+    get:
+      operationId: sessions_tool_calls_list
+      description: Each try of each tool call that has ended.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedToolCallList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
   /api/shares:
     get:
       operationId: shares_list
@@ -4386,6 +4430,28 @@ paths:
           $ref: '#/components/responses/NotFound'
         '409':
           $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/tools:
+    get:
+      operationId: tools_retrieve
+      description: The tools that the user's roles may name.
+      tags:
+      - flows
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ToolList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
         '503':
           $ref: '#/components/responses/Unavailable'
   /api/webhooks:
@@ -6196,6 +6262,17 @@ components:
             type: string
           - type: 'null'
           title: Text
+        field:
+          anyOf:
+          - maxLength: 200
+            minLength: 1
+            type: string
+          - type: 'null'
+          description: Of the step's `output`. Dots lead into an object.
+          title: Field
+        equals:
+          description: The JSON value of that field that ends the loop.
+          title: Equals
       required:
       - type
       title: ExitCondition
@@ -6330,6 +6407,34 @@ components:
           title: Human
           type: boolean
           description: 'Default: false.'
+        tools:
+          description: 'Each is "search", an MCP server, or "server.tool". Default:
+            [].'
+          items:
+            maxLength: 200
+            minLength: 1
+            type: string
+          maxItems: 100
+          title: Tools
+          type: array
+        max_tool_calls:
+          description: 'In one turn. Default: 20.'
+          maximum: 200
+          minimum: 1
+          title: Max Tool Calls
+          type: integer
+        documents:
+          description: 'Whether it is shown passages of its documents on each turn.
+            Default: true.'
+          title: Documents
+          type: boolean
+        batch_id:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+          description: Its own documents, in place of the session's.
+          title: Batch Id
       required:
       - name
       title: FlowRole
@@ -6355,6 +6460,34 @@ components:
           title: Human
           type: boolean
           description: 'Default: false.'
+        tools:
+          description: 'Each is "search", an MCP server, or "server.tool". Default:
+            [].'
+          items:
+            maxLength: 200
+            minLength: 1
+            type: string
+          maxItems: 100
+          title: Tools
+          type: array
+        max_tool_calls:
+          description: 'In one turn. Default: 20.'
+          maximum: 200
+          minimum: 1
+          title: Max Tool Calls
+          type: integer
+        documents:
+          description: 'Whether it is shown passages of its documents on each turn.
+            Default: true.'
+          title: Documents
+          type: boolean
+        batch_id:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+          description: Its own documents, in place of the session's.
+          title: Batch Id
       required:
       - name
       title: FlowRole
@@ -6416,6 +6549,13 @@ components:
           anyOf:
           - $ref: '#/components/schemas/LogicConfig'
           - type: 'null'
+        output:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema that the message is held to.
+          title: Output
       required:
       - speaker
       title: FlowStep
@@ -6477,6 +6617,13 @@ components:
           anyOf:
           - $ref: '#/components/schemas/LogicConfig'
           - type: 'null'
+        output:
+          anyOf:
+          - additionalProperties: true
+            type: object
+          - type: 'null'
+          description: A JSON Schema that the message is held to.
+          title: Output
       required:
       - speaker
       title: FlowStep
@@ -7338,6 +7485,15 @@ components:
           type: string
         content:
           type: string
+        data:
+          oneOf:
+          - {}
+          - type: 'null'
+          description: The validated value, if the step has an `output` schema.
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
         loop_iteration:
           type:
           - integer
@@ -7368,9 +7524,11 @@ components:
           format: date-time
       required:
       - author_name
+      - citations
       - content
       - created_at
       - cut
+      - data
       - id
       - loop_iteration
       - max_loops
@@ -7652,6 +7810,12 @@ components:
         autoplay:
           type: boolean
           description: 'Default: false.'
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Documents for the roles to cite.
         cast:
           type:
           - object
@@ -8101,6 +8265,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/StepLog'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedToolCallList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/ToolCall'
         next:
           type:
           - string
@@ -8616,6 +8794,15 @@ components:
           $ref: '#/components/schemas/RoleEnum'
         content:
           type: string
+        tool_calls:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+          description: id, name, arguments.
+        tool_call_id:
+          type: string
+          description: The call that a tool's turn answers.
       required:
       - content
       - role
@@ -9209,6 +9396,7 @@ components:
       - system
       - user
       - assistant
+      - tool
       type: string
     RoleMessages:
       properties:
@@ -9477,6 +9665,16 @@ components:
           - 'null'
           format: uuid
           description: Of a branch.
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        result:
+          oneOf:
+          - {}
+          - type: 'null'
+          description: The last `data` of a message.
         next_step_order:
           type:
           - integer
@@ -9489,6 +9687,7 @@ components:
           type: integer
           readOnly: true
       required:
+      - batch_id
       - budget
       - created_at
       - current_round
@@ -9505,6 +9704,7 @@ components:
       - origin_id
       - pause_reason
       - replaced_models
+      - result
       - status
       - title
       - topic
@@ -9566,6 +9766,16 @@ components:
           - 'null'
           format: uuid
           description: Of a branch.
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        result:
+          oneOf:
+          - {}
+          - type: 'null'
+          description: The last `data` of a message.
         next_step_order:
           type:
           - integer
@@ -9584,7 +9794,13 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Message'
+        tool_calls:
+          type: array
+          items:
+            $ref: '#/components/schemas/ToolCall'
+          readOnly: true
       required:
+      - batch_id
       - budget
       - created_at
       - current_round
@@ -9603,8 +9819,10 @@ components:
       - origin_id
       - pause_reason
       - replaced_models
+      - result
       - status
       - title
+      - tool_calls
       - topic
       - usage
     Share:
@@ -10520,6 +10738,104 @@ components:
       - step_id
       - key
       - text
+    Tool:
+      type: object
+      properties:
+        name:
+          type: string
+          description: What a role's `tools` calls it.
+        server:
+          type:
+          - string
+          - 'null'
+        description:
+          type: string
+        parameters:
+          type: object
+          additionalProperties: {}
+          description: A JSON Schema.
+        read_only:
+          type: boolean
+          description: Any other waits for a person's approval.
+      required:
+      - description
+      - name
+      - parameters
+      - read_only
+      - server
+    ToolCall:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          description: Also the id of its step log.
+        turn:
+          type: integer
+          description: Which message it led up to, counted from 1.
+        speaker:
+          type: string
+        server:
+          type:
+          - string
+          - 'null'
+        tool:
+          type: string
+        arguments:
+          type: object
+          additionalProperties: {}
+        status:
+          type: string
+          description: done, failed, not_run, rejected, unknown, happened, did_not_happen
+        result:
+          type: string
+          description: What the model was told.
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - arguments
+      - created_at
+      - id
+      - result
+      - server
+      - speaker
+      - status
+      - tool
+      - turn
+    ToolList:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tool'
+        next:
+          type:
+          - string
+          - 'null'
+          description: 'Always null: there is one page.'
+        servers:
+          type: array
+          items:
+            $ref: '#/components/schemas/ToolServer'
+      required:
+      - next
+      - results
+      - servers
+    ToolServer:
+      type: object
+      properties:
+        name:
+          type: string
+        problem:
+          type:
+          - string
+          - 'null'
+          description: Why its tools are not listed.
+      required:
+      - name
+      - problem
     Try:
       type: object
       properties:
@@ -10546,6 +10862,7 @@ components:
       - contains
       - word
       - llm_accept_flag
+      - field
       type: string
     Usage:
       type: object

@@ -209,7 +209,8 @@ class StepExecutionLog(models.Model):
     @classmethod
     def get_step_iteration_count(cls, run_id: UUID | str, step_id: str | int) -> int:
         """How often the step has succeeded in the run's whole life."""
-        return cls.objects.filter(run_id=run_id, step_id=str(step_id), outcome=Outcome.SUCCEEDED).count()
+        logs = cls.objects.filter(run_id=run_id, step_id=str(step_id), outcome=Outcome.SUCCEEDED)
+        return logs.exclude(kind=StepKind.TOOL_REQUEST).count()
 
 
 class PendingStep(models.Model):

@@ -6,14 +6,17 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from engine.admin import ActionAdmin, ReadOnlyAdmin, excerpt, list_link
-from engine.admin.display import legible
+from engine.admin.display import EMPTY, block, legible, link, links
 from engine.admin.history import MODEL_FILTER, LoopFilter, StepLogAdmin
 from engine.admin.revised import RevisedForm
 from engine.models import Outcome, StepKind
 from flows.actions import delete_flow, delete_role, save_flow, save_role
 from flows.definition import MAX_PROMPT
-from flows.models import KIND, Flow, Library, Message, Role, Session
-from flows.yaml_files import MAX_BYTES, dump_yaml, load_yaml
+from flows.definition.yaml_files import MAX_BYTES, dump_yaml, load_yaml
+from flows.models import KIND, TOOL_CALLS, Flow, Library, Message, Role, Session, ToolCall
+from flows.transcript.calls import STATUSES
+from flows.workflow.outputs import as_text
+from flows.workflow.tool_calls import GATE_KINDS
 
 
 class FlowForm(RevisedForm):
@@ -93,14 +96,20 @@ class SessionAdmin(ReadOnlyAdmin):
     list_defer = ("definition", "flow__roles", "flow__steps")
     list_filter = ("run__status", ("origin", admin.EmptyFieldListFilter))
     search_fields = ("topic", "flow__name", "run__owner__username")
-    fields = ("run", "transcript", "flow", "origin", "topic", "definition")
+    fields = ("run", "transcript", "flow", "origin", "topic", "batch", "batches", "value", "definition")
 
     @admin.display(description="topic")
     def name(self, session: Session) -> str:
         return excerpt(session.topic)
 
     def transcript(self, session: Session) -> str:
-        return list_link(Message, "Messages", run=session.run_id)
+        return links(
+            list_link(Message, "Messages", run=session.run_id), list_link(ToolCall, "Tool calls", run=session.run_id)
+        )
+
+    @admin.display(description="result")
+    def value(self, session: Session) -> str:
+        return EMPTY if (result := session.result) is None else block(as_text(result))
 
 
 @admin.register(Message)
@@ -109,3 +118,37 @@ class MessageAdmin(StepLogAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).filter(run__kind=KIND, outcome=Outcome.SUCCEEDED, kind=StepKind.MESSAGE)
+
+
+class StatusFilter(admin.SimpleListFilter):
+    title = parameter_name = "status"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(status.value, words) for status, (words, _) in STATUSES.items()]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet) -> QuerySet:
+        return queryset.filter(labels__status=self.value()) if self.value() else queryset
+
+
+@admin.register(ToolCall)
+class ToolCallAdmin(StepLogAdmin):
+    list_display = ("step", "run", "status", "beginning", "created_at")  # type: ignore[assignment]
+    list_filter = [StatusFilter, "created_at"]
+    fieldsets = (  # type: ignore[assignment]
+        (None, {"fields": ("run", "around", "title", "arguments", "status", "approval", "output")}),
+        ("Record", {"fields": ("id", "key", "took", "created_at")}),
+    )
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet:
+        return super().get_queryset(request).filter(TOOL_CALLS, run__kind=KIND)
+
+    def status(self, call: ToolCall) -> str:
+        return STATUSES[call.labels["status"]][0]
+
+    def arguments(self, call: Any) -> str:
+        return block(as_text(call.data["arguments"]))
+
+    def approval(self, call: ToolCall) -> str:
+        gates = call.run.gates.filter(kind__in=GATE_KINDS, content__key=call.key).exclude(decision="")
+        gate = gates.select_related("decided_by").first()
+        return link(gate, f"{gate.decision.capitalize()}, by {gate.decided_by or 'a deleted user'}") if gate else EMPTY

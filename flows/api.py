@@ -3,6 +3,7 @@ from collections.abc import Mapping
 from typing import IO, Any
 from uuid import UUID
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -12,9 +13,10 @@ from rest_framework.response import Response
 
 from engine.errors import Conflict
 from engine.models import BUSY, PauseReason, Run
-from flows import actions, export
+from flows import actions
 from flows.access import FLOWS, ROLES, SESSIONS
 from flows.definition import word
+from flows.definition.yaml_files import MAX_BYTES, dump_yaml, load_yaml
 from flows.models import KIND
 from flows.serializers import (
     BranchSerializer,
@@ -26,8 +28,12 @@ from flows.serializers import (
     RoleSerializer,
     SessionExportSerializer,
     SessionSerializer,
+    ToolCallSerializer,
+    ToolListSerializer,
 )
-from flows.yaml_files import MAX_BYTES, dump_yaml, load_yaml
+from flows.transcript import export
+from flows.transcript.calls import tool_logs
+from flows.workflow.toolbox import catalogue
 from web.access import Verb, runs_of
 from web.api.base import MAX_WAIT, WAIT, ApiView, Request
 from web.api.parsers import JsonParser, read_text
@@ -141,6 +147,13 @@ class RoleDetail(LibraryView):
 
 
 class SessionList(ApiView):
+    def initial(self, request: Any, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # Here, since `post` may run in a transaction. In `prepare`, every start would wait for a turn at slow work.
+        if request.method == "POST" and settings.MCP_SERVERS:
+            flows = FLOWS.visible_to(request.user).filter(id=self.read(NewSessionSerializer)["flow_id"])
+            actions.check_tool_names(request.user, flows.values_list("roles", flat=True).first() or [])
+
     @extend_schema(responses=RunSerializer(many=True))
     def get(self, request: Request) -> Response:
         return self.page(runs_of(request.user).filter(kind=KIND), RunSerializer)
@@ -166,6 +179,22 @@ class MessageList(ApiView):
     def get(self, request: Request, session_id: UUID) -> Response:
         messages = SESSIONS.find(request.user, session_id, Verb.VIEW).messages
         return self.page(messages.defer("prompt", "reasoning"), MessageSerializer)
+
+
+class ToolCallList(ApiView):
+    ordering = "number"
+
+    @extend_schema(responses=ToolCallSerializer(many=True))
+    def get(self, request: Request, session_id: UUID) -> Response:
+        """Each try of each tool call that has ended."""
+        return self.page(tool_logs(SESSIONS.find(request.user, session_id, Verb.VIEW).run), ToolCallSerializer)
+
+
+class ToolList(ApiView):
+    @extend_schema(responses=ToolListSerializer)
+    def get(self, request: Request) -> Response:
+        """The tools that the user's roles may name."""
+        return Response(ToolListSerializer(catalogue(request.user.id) | {"next": None}).data)
 
 
 class NextStep(ApiView):
@@ -220,9 +249,11 @@ urlpatterns = [
     path("api/flows/<uuid:flow_id>", FlowDetail.as_view()),
     path("api/roles", RoleList.as_view()),
     path("api/roles/<uuid:role_id>", RoleDetail.as_view()),
+    path("api/tools", ToolList.as_view()),
     path("api/sessions", SessionList.as_view()),
     path("api/sessions/<uuid:session_id>", SessionDetail.as_view()),
     path("api/sessions/<uuid:session_id>/messages", MessageList.as_view()),
+    path("api/sessions/<uuid:session_id>/tool-calls", ToolCallList.as_view()),
     path("api/sessions/<uuid:session_id>/run-next-step", NextStep.as_view()),
     path("api/sessions/<uuid:session_id>/branch", Branch.as_view()),
     path("api/sessions/<uuid:session_id>/export.md", MarkdownExport.as_view()),

@@ -1,8 +1,9 @@
 """The loop rules, and where a session stands in its flow. Pure."""
 
+import json
 import re
 from dataclasses import dataclass, field
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 from engine.llm import last_json_object
 from flows.definition import ExitCondition, FlowStep, LogicConfig
@@ -47,6 +48,8 @@ class LoopConfig:
             return bool(self.exit_condition.text and self.exit_condition.text in message)
         if self.exit_condition.type == "word":
             return bool(re.search(rf"(?<![^\W_]){re.escape(self.exit_condition.text or '')}(?![^\W_])", message))
+        if self.exit_condition.type == "field":
+            return _field_equals(message, self.exit_condition.path, self.exit_condition.equals)
         return (last_json_object(message) or {}).get("accept") is True
 
     def should_continue_loop(self, executed_loops: int, current_round: int = 0, message: str = "") -> bool:
@@ -56,6 +59,17 @@ class LoopConfig:
             and not self.max_loops_reached(executed_loops, current_round)
             and not self.exit_condition_met(message)
         )
+
+
+def _field_equals(message: str, path: list[str], wanted: Any) -> bool:
+    try:
+        value = json.loads(message)
+        for name in path:
+            value = value[name]
+    except (ValueError, KeyError, TypeError):
+        return False
+    # To Python, true equals 1.
+    return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)
 
 
 class LoopDecision(TypedDict):
@@ -94,6 +108,9 @@ class Position:
     def apply(self, move: Move) -> None:
         self.order, self.current_round = move.next_order, move.current_round
         self.played += 1
+        self.count_pass(move)
+
+    def count_pass(self, move: Move) -> None:
         if move.loop:
             self.passes[move.order] = move.loop["executed_loops"] if move.repeats else 0
 
@@ -106,14 +123,31 @@ class Route:
         self.configs = {order: LoopConfig.from_step(step) for order, step in self.steps.items()}
         orders = list(self.steps)
         self.following: dict[int, int | None] = dict(zip(orders, [*orders[1:], None], strict=True))
+        self._last_steps = {step.speaker: order for order, step in self.steps.items()}
         self.loops = [c for c in self.configs.values() if c.is_loop_configured() and c.next_step_order in self.steps]
 
     def start(self) -> Position:
         return Position(next(iter(self.steps)))
 
+    def loops_around(self, order: int) -> list[LoopConfig]:
+        """The innermost first, which is the first to end."""
+        return [loop for loop in self.loops if (loop.next_step_order or 0) <= order <= loop.order]
+
     def innermost_loop(self, order: int) -> LoopConfig | None:
-        # Of the loops around a step, the innermost is the first to end.
-        return next((loop for loop in self.loops if (loop.next_step_order or 0) <= order <= loop.order), None)
+        return next(iter(self.loops_around(order)), None)
+
+    def loop_labels(self, position: Position, order: int) -> dict[str, Any]:
+        """Which pass of each loop around it this step would be in. `outer` goes outward from the second loop."""
+        if not (loops := self.loops_around(order)):
+            return {}
+        inner, *outer = (position.passes.get(loop.order, 0) + 1 for loop in loops)
+        return {"loop_iteration": inner, "max_loops": loops[0].passes} | ({"outer": outer} if outer else {})
+
+    def may_speak_again(self, position: Position) -> bool:
+        """Whether the role that speaks next could have a later turn."""
+        assert position.order is not None
+        last = self._last_steps[self.steps[position.order].speaker]
+        return last > position.order or bool(self.loops_around(last))
 
     def move(self, position: Position, message: str) -> Move:
         """Play the position's step with this message."""

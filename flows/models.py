@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django.conf import settings
@@ -7,9 +8,22 @@ from django.utils import timezone
 from engine.ids import new_id
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
 from flows.loops import Move
+from knowledge.citations import Cited
+from knowledge.models import Batch
 
 KIND = "flow"
+TOOL_CALLS = models.Q(outcome=Outcome.SUCCEEDED, step_id__endswith=".tool")
 REVISION_HELP = "Rises with each save. A write that sends an older one is refused."
+
+
+class OrderedJSONField(models.JSONField):
+    """Text on PostgreSQL, whose jsonb sorts keys. A model writes a schema's fields, and a form shows them, in order."""
+
+    def db_type(self, connection: Any) -> str:
+        return "text"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return json.dumps(value)
 
 
 class Role(models.Model):
@@ -34,7 +48,7 @@ class Flow(models.Model):
     name = models.CharField(max_length=200)
     description = models.TextField(blank=True)
     roles = models.JSONField()
-    steps = models.JSONField()
+    steps = OrderedJSONField()
     revision = models.PositiveIntegerField(default=1, help_text=REVISION_HELP)
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
@@ -63,9 +77,11 @@ class Library(models.Model):
 class Session(models.Model):
     run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="session")
     flow = models.ForeignKey(Flow, models.SET_NULL, null=True, blank=True, related_name="sessions")
-    definition = models.JSONField(help_text="The flow as it was when the session started, with its cast.")
+    definition = OrderedJSONField(help_text="The flow as it was when the session started, with its cast.")
     topic = models.TextField()
     origin = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="branches")
+    batch = models.ForeignKey(Batch, models.SET_NULL, null=True, blank=True, related_name="+")
+    batches = models.ManyToManyField(Batch, blank=True, related_name="+", help_text="That one, and its roles' own.")
 
     def __str__(self) -> str:
         return self.topic[:80]
@@ -74,6 +90,13 @@ class Session(models.Model):
     def messages(self) -> "models.QuerySet[Message]":
         said = Message.objects.filter(outcome=Outcome.SUCCEEDED, kind=StepKind.MESSAGE)
         return said.filter(run_id=self.run_id).order_by("number")
+
+    @property
+    def result(self) -> Any:
+        """The value of the last message that has one."""
+        typed = [str(step["order"]) for step in self.definition["steps"] if "output" in step]
+        last = self.messages.filter(step_id__in=typed).only("output", "data").last()
+        return last and last.value
 
 
 class Message(StepExecutionLog):
@@ -91,6 +114,27 @@ class Message(StepExecutionLog):
         return self.labels.get("max_loops")
 
     @property
+    def content(self) -> str:
+        """With markers such as [1], where `output` has the marks that models see."""
+        return (self.data or {}).get("content", self.output)
+
+    @property
+    def citations(self) -> list[dict[str, Any]]:
+        return (self.data or {}).get("citations", [])
+
+    @property
+    def cited(self) -> Cited:
+        return Cited.from_citations(self.content, self.citations)
+
+    @property
+    def is_typed(self) -> bool:
+        return "value" in (self.data or {})
+
+    @property
+    def value(self) -> Any:
+        return json.loads(self.content) if self.is_typed else None
+
+    @property
     def author_name(self) -> str | None:
         return self.labels.get("author")
 
@@ -105,6 +149,13 @@ class Message(StepExecutionLog):
             "is_finished": move.next_order is None,
             "flow_logic_applied": move.loop or {},
         }
+
+
+class ToolCall(StepExecutionLog):
+    """One try of a tool call: the step logs that `TOOL_CALLS` selects."""
+
+    class Meta:
+        proxy = True
 
 
 def move_labels(move: Move) -> dict[str, Any]:

@@ -6,6 +6,9 @@ from rest_framework import serializers
 from engine.models import Run
 from flows.definition import MAX_PROMPT, FlowRole, FlowStep
 from flows.models import KIND, REVISION_HELP, Flow, Role
+from flows.transcript.calls import tool_logs
+from flows.workflow.tool_calls import Status
+from knowledge.citations.serializers import CitationSerializer
 from web.api.serializers import MAX_TEXT, GateSerializer, OptionalText, RunSerializer, StartSerializer, shows
 
 
@@ -24,7 +27,7 @@ class RevisionSerializer(serializers.Serializer):
 
 
 class FlowSerializer(serializers.ModelSerializer):
-    # For output and the schema. Input is checked by `flows.validation`.
+    # For output and the schema. Input is checked by `flows.definition.validation`.
     roles = serializers.ListField(child=RoleField())
     steps = serializers.ListField(child=StepField())
 
@@ -49,6 +52,7 @@ class NewSessionSerializer(StartSerializer):
     flow_id = serializers.UUIDField()
     topic = serializers.CharField(max_length=MAX_TEXT)
     autoplay = serializers.BooleanField(default=False)
+    batch_id = serializers.UUIDField(required=False, allow_null=True, help_text="Documents for the roles to cite.")
     cast = serializers.DictField(
         child=serializers.CharField(), required=False, allow_null=True, help_text='Role name to role id, or "human".'
     )
@@ -84,7 +88,11 @@ class MessageSerializer(serializers.Serializer):
     id = serializers.UUIDField(help_text="Also the id of its step log.")
     step_order = serializers.IntegerField()
     speaker = serializers.CharField(source="title")
-    content = serializers.CharField(source="output")
+    content = serializers.CharField()
+    data = serializers.JSONField(  # type: ignore[assignment]
+        source="value", allow_null=True, help_text="The validated value, if the step has an `output` schema."
+    )
+    citations = CitationSerializer(many=True)
     loop_iteration = serializers.IntegerField(allow_null=True)
     max_loops = serializers.IntegerField(allow_null=True)
     result_type = OptionalText()
@@ -106,6 +114,8 @@ class SessionSerializer(RunSerializer):
     flow_name = serializers.CharField(source="session.definition.name")
     topic = serializers.CharField(source="session.topic")
     origin_id = serializers.UUIDField(source="session.origin_id", allow_null=True, help_text="Of a branch.")
+    batch_id = serializers.UUIDField(source="session.batch_id", allow_null=True)
+    result = serializers.JSONField(source="session.result", allow_null=True, help_text="The last `data` of a message.")
     next_step_order = serializers.IntegerField(read_only=True, allow_null=True)
     current_round = serializers.IntegerField(read_only=True)
     executed_steps_count = serializers.IntegerField(read_only=True)
@@ -120,6 +130,42 @@ class SessionSerializer(RunSerializer):
         return super().to_representation(run) | position
 
 
+class ToolCallSerializer(serializers.Serializer):
+    id = serializers.UUIDField(help_text="Also the id of its step log.")
+    turn = serializers.IntegerField(source="labels.turn", help_text="Which message it led up to, counted from 1.")
+    speaker = serializers.CharField(source="labels.speaker")
+    server = serializers.CharField(source="data.server", allow_null=True)
+    tool = serializers.CharField(source="data.tool")
+    arguments = serializers.DictField(source="data.arguments")
+    status = serializers.CharField(source="labels.status", help_text=", ".join(Status))
+    result = serializers.CharField(source="output", help_text="What the model was told.")
+    created_at = serializers.DateTimeField()
+
+
+class ToolSerializer(serializers.Serializer):
+    name = serializers.CharField(help_text="What a role's `tools` calls it.")
+    server = serializers.CharField(allow_null=True)
+    description = serializers.CharField()
+    parameters = serializers.DictField(help_text="A JSON Schema.")
+    read_only = serializers.BooleanField(help_text="Any other waits for a person's approval.")
+
+
+class ToolServerSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    problem = OptionalText(help_text="Why its tools are not listed.")
+
+
+class ToolListSerializer(serializers.Serializer):
+    results = ToolSerializer(many=True)
+    next = serializers.CharField(allow_null=True, help_text="Always null: there is one page.")
+    servers = ToolServerSerializer(many=True)
+
+
 class SessionExportSerializer(SessionSerializer):
     flow = serializers.DictField(source="session.definition")
     messages = MessageSerializer(source="session.messages", many=True)
+    tool_calls = serializers.SerializerMethodField()
+
+    @extend_schema_field(ToolCallSerializer(many=True))
+    def get_tool_calls(self, run: Run) -> Any:
+        return ToolCallSerializer(tool_logs(run), many=True).data

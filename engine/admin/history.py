@@ -108,7 +108,10 @@ class StepLogAdmin(LongListAdmin):
 
     @admin.display(description="prompt")
     def exact_prompt(self, log: StepExecutionLog) -> str:
-        turns = ((message.role, block(message.content)) for message in read_prompt(log))
+        turns = []
+        for message in read_prompt(log):
+            turns.append((message.role, block(message.content)))
+            turns += [(f"calls {call.name}", block(call.arguments)) for call in message.tool_calls]
         return format_html_join("", '<div class="caption">{}</div>{}', turns) or EMPTY
 
     @admin.display(description="difference")

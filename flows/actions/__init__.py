@@ -9,12 +9,14 @@ from flows.actions.library import (
     save_flow,
     save_role,
 )
+from flows.actions.needs import check_tool_names
 from flows.actions.sessions import branch_session, run_next_step, start_session
 
 __all__ = [
     "branch_session",
     "bundled_flow",
     "change_flow",
+    "check_tool_names",
     "delete_flow",
     "delete_role",
     "ensure_library",

@@ -5,19 +5,27 @@ from typing import Any, TypeVar
 
 from django.db import transaction
 
-from engine.errors import BadInput, Conflict
 from engine.offered_models import choose_model
+from engine.revisions import lock_row
 from flows.access import FLOWS
+from flows.actions.needs import check_saved
 from flows.definition import word
+from flows.definition.validation import parse_flow
+from flows.definition.yaml_files import load_yaml
 from flows.models import Flow, Library, Role
-from flows.validation import parse_flow, refusal
-from flows.yaml_files import load_yaml
 from web.access import Verb, require
 from web.models import User
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 # Each bundled flow, in the order that lists show them, and the edition of the library that brought it.
-EDITIONS = {"debate": 1, "design-review": 1, "draft-and-critique": 1, "interview": 1}
+EDITIONS = {
+    "debate": 1,
+    "design-review": 1,
+    "draft-and-critique": 1,
+    "interview": 1,
+    "review-with-a-verdict": 2,
+    "fact-check": 2,
+}
 
 # What the API adds to a flow, so that one can be read, changed and sent back.
 READ_ONLY = ("id", "revision", "created_at", "updated_at")
@@ -26,16 +34,8 @@ Row = TypeVar("Row", Flow, Role)
 
 
 def lock(user: User, verb: Verb, row: Row, revision: int | None = None) -> Row:
-    """The row as it is now, held until the transaction ends. Raises DoesNotExist if it was deleted."""
     require(user, verb, row)
-    row = type(row).objects.select_for_update(no_key=True).get(id=row.id)
-    if revision not in (None, row.revision):
-        raise Conflict(
-            f"This {row._meta.verbose_name} is at revision {row.revision}, and your change began from {revision}. "
-            "Read it again, and make your change on that.",
-            code="stale_revision",
-        )
-    return row
+    return lock_row(row, revision)
 
 
 @transaction.atomic
@@ -43,14 +43,7 @@ def save_flow(*, user: User, data: dict[str, Any], flow: Flow | None = None, rev
     """Create a flow, or replace one. Its sessions keep the definition that they started with."""
     flow = lock(user, Verb.EDIT, flow, revision) if flow else Flow(owner=user, roles=[], revision=0)
     definition = parse_flow({key: value for key, value in data.items() if word(key) not in READ_ONLY}).as_json()
-    # What the flow names already may stay, so that a model that has gone does not block every other change.
-    named = {role.get("model") for role in flow.roles}
-    for index, role in enumerate(definition["roles"]):
-        if role.get("model") and role["model"] not in named:
-            try:
-                role["model"] = choose_model(role["model"]).id
-            except BadInput as error:
-                raise refusal([(f"roles.{index}.model", f"Role {role['name']}, model: {error.message}")]) from None
+    check_saved(user, definition["roles"], flow.roles)
     flow.name, flow.description = definition["name"], definition.get("description", "")
     flow.roles, flow.steps = definition["roles"], definition["steps"]
     flow.revision += 1

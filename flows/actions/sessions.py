@@ -8,15 +8,17 @@ from django.db import transaction
 from engine.actions import allow_one_step, command, lock_run, new_run
 from engine.budget import Budget
 from engine.errors import BadInput, Conflict
-from engine.events import StepCompleted, emit
+from engine.events import StepCompleted, Warned, emit
 from engine.ids import new_id
 from engine.models import BUSY, Outcome, PromptBlob, Run, Status, StepExecutionLog
-from engine.offered_models import find_model, not_offered
+from engine.offered_models import find_model
 from flows.access import ROLES
 from flows.actions.library import lock
+from flows.actions.needs import check_players, lock_batches, played_by_models
 from flows.definition import word
 from flows.models import KIND, Flow, Role, Session
 from flows.workflow import FlowWorkflow
+from flows.workflow.toolbox import SEARCH
 from web.access import Verb, require
 from web.models import Share, User
 
@@ -29,16 +31,24 @@ def start_session(
     topic: str,
     autoplay: bool = False,
     cast: dict[str, str] | None = None,
+    batch_id: UUID | None = None,
     model: str | None = None,
     budget: Budget | None = None,
 ) -> Session:
     # The lock keeps the flow from being deleted before the session points at it.
     flow = lock(user, Verb.VIEW, flow)
     definition = flow.definition | {"roles": _cast(user, flow.roles, cast or {})}
-    _require_models(definition["roles"])
+    batches = lock_batches(user, batch_id, definition["roles"])
     status = Status.QUEUED if autoplay else Status.PAUSED
     with new_run(user=user, kind=KIND, title=topic, model=model, budget=budget, status=status) as run:
-        return Session.objects.create(run=run, flow=flow, definition=definition, topic=topic)
+        check_players(run, definition["roles"])
+        session = Session.objects.create(run=run, flow=flow, definition=definition, topic=topic, batch_id=batch_id)
+        if batches:
+            session.batches.set(batches)
+        for role in played_by_models(definition["roles"]):
+            if SEARCH.name in role.get("tools", ()) and not (batch_id or role.get("batch_id")):
+                emit(run, Warned(f"{role['name']} has the search tool, and this session has no documents to search."))
+        return session
 
 
 def _cast(user: User, roles: list[dict[str, Any]], cast: dict[str, str]) -> list[dict[str, Any]]:
@@ -59,12 +69,6 @@ def _cast(user: User, roles: list[dict[str, Any]], cast: dict[str, str]) -> list
             raise BadInput(message, field=f"cast.{name}") from None
         role.update(prompt=persona.prompt, model=persona.model or None, human=persona.human)
     return list(by_name.values())
-
-
-def _require_models(roles: list[dict[str, Any]]) -> None:
-    for role in roles:
-        if not role.get("human") and role.get("model") and not find_model(role["model"]):
-            raise BadInput(f"Role {role['name']}: {not_offered(role['model'])}", field=f"cast.{role['name']}")
 
 
 def run_next_step(*, user: User, session: Session) -> tuple[Run, int]:
@@ -108,9 +112,16 @@ def branch_session(
         user=user, owner=origin.owner, kind=KIND, title=origin.title, model=model, budget=budget, status=status
     ) as run:
         run.replaced_models = origin.replaced_models
+        check_players(run, [role for role in session.definition["roles"] if role.get("tools")])
         branch = Session.objects.create(
-            run=run, flow=flow, definition=session.definition, topic=session.topic, origin=session
+            run=run,
+            flow=flow,
+            definition=session.definition,
+            topic=session.topic,
+            origin=session,
+            batch_id=session.batch_id,
         )
+        branch.batches.set(session.batches.all())
         if user.pk != origin.owner_id:
             _carry_shares(origin, run)
         # Copies keep their numbers, which the stored prompts refer to.
@@ -123,7 +134,8 @@ def branch_session(
         PromptBlob.objects.bulk_create([PromptBlob(run=run, blob_id=blob_id) for blob_id in blob_ids], batch_size=500)
         workflow = FlowWorkflow(run)
         if content is not None:
-            workflow.add_message(content)
+            cited = message.cited.rewritten(content)
+            workflow.add_message(workflow.documents.marked(cited) if workflow.documents else content, "content")
         if workflow.position.order is None and not autoplay:
             # Nothing is left to step through, so let it end.
             allow_one_step(run)

@@ -1,5 +1,6 @@
 """Lays a flow out as rows, with an arrow in the margin for each loop and jump. Pure."""
 
+import json
 from dataclasses import dataclass
 
 from flows.definition import FlowDefinition, FlowStep
@@ -16,6 +17,7 @@ class Node:
     step: FlowStep
     hue: int
     human: bool
+    tools: list[str]
     rule: str
 
 
@@ -40,7 +42,7 @@ def hues(flow: FlowDefinition) -> dict[str, int]:
 
 
 def draw(flow: FlowDefinition, current: int | None = None) -> Diagram:
-    route, hue, humans = Route(flow.steps), hues(flow), {role.name for role in flow.roles if role.human}
+    route, hue, roles = Route(flow.steps), hues(flow), {role.name: role for role in flow.roles}
     row = {order: index for index, order in enumerate(route.steps)}
     around = None if current is None else route.innermost_loop(current)
     links = [(row[c.order], row[c.next_step_order], c) for c in route.configs.values() if c.next_step_order in row]
@@ -55,7 +57,7 @@ def draw(flow: FlowDefinition, current: int | None = None) -> Diagram:
         arrows.append(Arrow(_path(start, end, lane), config.is_loop_configured(), config is around))
 
     nodes = [
-        Node(step, hue[step.speaker], step.speaker in humans, _rule(route.configs[order]))
+        Node(step, hue[step.speaker], roles[step.speaker].human, roles[step.speaker].tools, _rule(route.configs[order]))
         for order, step in route.steps.items()
     ]
     return Diagram(nodes, arrows, max(lanes_taken) * LANE + 10 if arrows else 0, len(nodes) * ROW, current)
@@ -75,5 +77,7 @@ def _rule(config: LoopConfig) -> str:
         return f"Jump to {config.next_step_order}"
     rule = f"Back to {config.next_step_order}, {config.passes}{' rounds' if config.loop_mode == 'round' else '×'}"
     if condition := config.exit_condition:
-        rule += f" or until “{condition.text}”" if condition.text else " or until accepted"
+        if condition.type == "field":
+            return f"{rule} or until {condition.field} is {json.dumps(condition.equals, ensure_ascii=False)}"
+        rule += " or until accepted" if condition.type == "llm_accept_flag" else f" or until “{condition.text}”"
     return rule

@@ -11,15 +11,16 @@ from django.urls import path
 from engine.offered_models import offered_models
 from flows.access import FLOWS, ROLES
 from flows.actions import ensure_library
-from flows.definition import TaskType
+from flows.definition import TASKS, TaskType
+from flows.definition.validation import parse_flow
+from flows.definition.yaml_files import dump_yaml
 from flows.pages import diagram
-from flows.validation import parse_flow
-from flows.workflow import TASKS
-from flows.yaml_files import dump_yaml
+from knowledge.access import BATCHES
 from web.access import Verb, may
 from web.downloads import download
 from web.shell import PageRequest, page, page_action, paged
 
+MOST_BATCHES = 200
 PERSONA_FIELDS = ("name", "prompt", "model", "human")
 BLANK = {
     "name": "",
@@ -47,6 +48,8 @@ def editor(request: PageRequest, flow_id: UUID | None = None, copy: bool = False
         "flow": None if copy else flow,
         "editable": copy or not flow or may(request.user, Verb.EDIT, flow),
         "definition": definition,
+        "saved": {"revision": flow.revision if flow and not copy else None, "flow": definition},
+        "batches": BATCHES.visible_to(request.user).order_by("-id").only("name")[:MOST_BATCHES],
         "tasks": {task: TASKS[task] for task in get_args(get_args(TaskType)[0])},
         "personas": list(ROLES.visible_to(request.user).order_by("name").values(*PERSONA_FIELDS)),
     }

@@ -1,6 +1,7 @@
 """The Session theater."""
 
 import re
+from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
@@ -8,13 +9,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
-from engine.models import Gate
 from engine.store.stored_prompts import read_prompt
 from flows.access import FLOWS, SESSIONS
 from flows.definition import FlowDefinition
 from flows.loops import Route
 from flows.models import Message, Session, move_of
 from flows.pages import diagram
+from flows.transcript.badges import badge_of, loop_badge
+from flows.transcript.calls import ShownCall, calls_by_turn
+from knowledge.access import BATCHES
 from web.access import Verb
 from web.models import User
 from web.shell import PageRequest, page, paged
@@ -37,6 +40,7 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
     order = move_of(last.step_id, last.labels).next_order if last else route.start().order
 
     context: dict[str, Any] = {"run": session.run, "session": session, "played": played}
+    shown: Any
     if "page" in request.GET:
         context["history"] = shown = paged(request, messages, TURNS)
     else:
@@ -45,10 +49,13 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
         skipped = min(max(skipped, played - MOST_WATCHED, 0), played)
         shown = messages[skipped:]
         context |= {"skipped": skipped, "earlier_page": (skipped - 1) // TURNS + 1}
+    shown = list(shown)
+    calls = _calls(session, shown, to_the_end="history" not in context)
     context |= {
-        "turns": [(message, hues[message.title], *_verdict(message, route)) for message in shown],
-        "coming": None if order is None else _coming(session, route, order, hues),
+        "turns": [_turn(message, route, hues) | {"calls": calls[message.labels["turn"]]} for message in shown],
+        "coming": None if order is None else _coming(session, route, last, hues) | {"calls": calls[played + 1]},
         "diagram": diagram.draw(flow, order),
+        "batches": BATCHES.visible_to(request.user).filter(id__in=session.batches.values("id")).only("name"),
     }
     return render(request, "flows/theater.html", context | _relatives(request.user, session))
 
@@ -65,25 +72,40 @@ def _relatives(user: User, session: Session) -> dict[str, Any]:
     }
 
 
-def _verdict(message: Message, route: Route) -> tuple[str, bool | None]:
-    """The text without a closing accept flag, which shows as a badge instead, and the flag."""
-    if route.configs[message.step_order].wants_accept_flag and (flag := ACCEPT_FLAG.search(message.output[-100:])):
-        return message.output.removesuffix(flag[0]), flag["accept"] == "true"
-    return message.output, None
+def _calls(session: Session, shown: list[Message], *, to_the_end: bool) -> dict[int, list[ShownCall]]:
+    if not any(role.get("tools") for role in session.definition["roles"]):
+        return defaultdict(list)
+    earlier = session.messages.filter(number__lt=shown[0].number if shown else session.run.last_log + 1)
+    after = earlier.values_list("number", flat=True).last() or 0
+    return calls_by_turn(session.run, after, None if to_the_end or not shown else shown[-1].number)
 
 
-def _coming(session: Session, route: Route, order: int, hues: dict[str, int]) -> dict[str, Any]:
+def _turn(message: Message, route: Route, hues: dict[str, int]) -> dict[str, Any]:
+    """A closing accept flag shows as a badge, and not in the text."""
+    turn = {"message": message, "hue": hues[message.title], "text": message.content, "accepts": None}
+    if route.configs[message.step_order].wants_accept_flag and (flag := ACCEPT_FLAG.search(message.content[-100:])):
+        turn |= {"text": message.content.removesuffix(flag[0]), "accepts": flag["accept"] == "true"}
+    return turn | {"badge": badge_of(route, message.step_order, message.labels)}
+
+
+def _coming(session: Session, route: Route, last: Message | None, hues: dict[str, int]) -> dict[str, Any]:
     """The turn that plays next, or is being written now."""
-    step = route.steps[order]
-    gate: Gate | None = session.run.open_gate
-    coming = {"step": step, "hue": hues[step.speaker], "gate": gate}
-    if loop := route.innermost_loop(order):
+    position = route.start()
+    if last:
+        position.apply(move_of(last.step_id, last.labels))
+    assert position.order is not None
+    step = route.steps[position.order]
+    for loop in route.loops_around(step.number):
         closing = session.messages.filter(step_id=str(loop.order), number__lte=session.run.last_log)
-        row = closing.values_list("step_id", "labels").last()
-        move = move_of(*row) if row else None
-        passes = move.loop["executed_loops"] if move and move.loop and move.repeats else 0
-        coming |= {"loop_iteration": passes + 1, "max_loops": loop.passes}
-    return coming
+        if row := closing.values_list("step_id", "labels").last():
+            position.count_pass(move_of(*row))
+    return {
+        "step": step,
+        "hue": hues[step.speaker],
+        "gate": session.run.open_gate,
+        "badge": loop_badge(route, step.number, route.loop_labels(position, step.number), position.current_round),
+        "accept_flag": route.configs[step.number].wants_accept_flag,
+    }
 
 
 @page
@@ -96,7 +118,8 @@ def turn_details(request: PageRequest, session_id: UUID, message_id: UUID) -> Ht
 def branch_form(request: PageRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
     session = SESSIONS.find(request.user, session_id, Verb.EDIT)
     message = get_object_or_404(session.messages, id=message_id)
-    return render(request, "flows/branch_form.html", {"run": session.run, "message": message})
+    schema = next(step.get("output") for step in session.definition["steps"] if step["order"] == message.step_order)
+    return render(request, "flows/branch_form.html", {"run": session.run, "message": message, "schema": schema})
 
 
 urlpatterns = [

@@ -1,7 +1,7 @@
 from knox.models import AuthToken
 
+from flows.definition.yaml_files import dump_yaml
 from flows.models import Flow, Role
-from flows.yaml_files import dump_yaml
 from planning.models import Note
 from tests.support import flows
 from tests.support.admin import address, text_of

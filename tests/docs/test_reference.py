@@ -12,7 +12,8 @@ from engine import slow
 from engine.events import EVENT_TYPES
 from engine.postgresql import base as postgresql
 from engine.runtime import claims, intake, outcomes
-from flows import definition, validation, yaml_files
+from flows import definition
+from flows.definition import validation, yaml_files
 from knowledge import limits as knowledge
 from planning import models as plans
 from planning import serializers as planning
@@ -80,6 +81,8 @@ def test_limits():
         "A flow as YAML": [yaml_files.MAX_BYTES],
         "Steps played": [validation.MAX_PLAYED_STEPS],
         "A role's prompt": [definition.MAX_PROMPT],
+        "A role's tools": [definition.MAX_TOOLS, definition.MAX_TOOL_CALLS],
+        "Output schemas": [validation.MAX_SCHEMAS, validation.MAX_SCHEMA],
         "Scheduled iterations": [plans.MAX_ITERATIONS],
         "A plan's goal": [planning.MAX_GOAL],
         "A note": [planning.MAX_NOTE],

@@ -141,15 +141,18 @@ def test_patch_changes_only_what_it_names(local_api):
     }
 
 
-def test_every_new_user_has_four_flows_that_play_and_can_be_deleted(api):
+def test_every_new_user_has_flows_that_play_and_can_be_deleted(api):
     flows = api.all("/api/flows")
-    assert sorted(flow["name"] for flow in flows) == ["Debate", "Design review", "Draft and critique", "Interview"]
-    for flow in flows:
+    names = ["Debate", "Design review", "Draft and critique", "Interview", "Review with a verdict", "Fact check"]
+    assert [flow["name"] for flow in flows] == names
+    # The last two need typed replies, and have tests of their own.
+    for flow in flows[:4]:
         session = api.post("/api/sessions", {"flow_id": flow["id"], "topic": "Tea", "autoplay": True}, wait=60)
         while session["gate"]:
             session = api.decide(session, text="An answer.")
         assert session["status"] == "completed"
         assert 2 in [message["loop_iteration"] for message in messages(api, session)]
+    for flow in flows:
         api.delete(f"/api/flows/{flow['id']}")
     assert api.all("/api/flows") == []
 

@@ -7,9 +7,9 @@ from django.db import connection
 
 from engine.errors import BadInput
 from engine.models import StepExecutionLog
+from flows.definition.validation import parse_flow
 from flows.loops import Route
 from flows.models import Session
-from flows.validation import parse_flow
 from tests.support.flows import flow_of, looping, messages, play, start, step
 
 CASES = json.loads((Path(__file__).parent / "loops.json").read_text())
@@ -207,3 +207,20 @@ def test_random_flows_play_like_the_reference_through_the_api(api, model):
         counts = [event["executed_loops"] for event in api.events(session, "loop_continue", "loop_break")]
         assert counts == [count for _, count, _ in expected if count], steps
         assert (session["status"], session["current_round"]) == ("completed", expected[-1][2])
+
+
+def test_badges_count_rounds_against_rounds_and_show_every_loop(api):
+    steps = [
+        {"speaker": "a", "task_type": "summarize"},
+        {"speaker": "a", "logic_config": {"next_step_order": 2, "max_loops": 2}},
+        {
+            "speaker": "b",
+            "task_type": "summarize",
+            "logic_config": {"next_step_order": 1, "max_loops": 4, "loop_mode": "round"},
+        },
+    ]
+    exported = api.http.get(f"/api/sessions/{play(api, steps)['id']}/export.md").text
+    assert [line.partition(" · ")[2] for line in exported.splitlines() if line.startswith("## ")] == [
+        *("Round 1/4", "Round 2/4 › Loop 1/2", "Round 2/4 › Loop 2/2", "Round 2/4"),
+        *("Round 3/4", "Round 4/4 › Loop 1/2", "Round 4/4 › Loop 2/2", "Round 4/4"),
+    ]

@@ -7,8 +7,8 @@ from itertools import combinations_with_replacement
 
 import pytest
 
+from flows.definition.yaml_files import dump_yaml
 from flows.models import Flow, Role
-from flows.yaml_files import dump_yaml
 from tests.support.admin import Operator, address, text_of
 from tests.support.client import at_once
 from tests.support.flows import flow_of, messages, play, straight

@@ -14,6 +14,7 @@ from tests.browser.pages import HOSTILE
 from tests.projects import client as projects
 from tests.support import flows, planning, research
 from tests.support.model_server import Refusal
+from tests.support.tools import calling, clerk
 from web.accounts.actions import create_token, ensure_user, sign_in_path
 from web.models import Webhook
 
@@ -87,6 +88,8 @@ def fill_every_table(api, model):
     webhook.deliveries.create(event="status", body=HOSTILE, status="failed", tries=[{"error": HOSTILE}])
     model.script(lambda request: f"{HOSTILE}\nTurn {request.number}.")
     flows.play(api, flows.looping(2), topic=HOSTILE * 3)
+    model.reply(calling(("search", {"query": HOSTILE})))
+    clerk(api, roles=[{"name": "a", "tools": ["search"]}], batch_id=research.new_batch(api, {HOSTILE: HOSTILE})["id"])
     StartedEffect.objects.create(run_id=failed_run(api, model, HOSTILE)["id"], key=HOSTILE[:300])
 
     model.script(planning.team)

@@ -172,8 +172,10 @@ class StepLogSerializer(serializers.ModelSerializer):
 
 
 class PromptMessageSerializer(serializers.Serializer):
-    role = serializers.ChoiceField(["system", "user", "assistant"])
+    role = serializers.ChoiceField(["system", "user", "assistant", "tool"])
     content = serializers.CharField()
+    tool_calls = serializers.ListField(child=serializers.DictField(), required=False, help_text="id, name, arguments.")
+    tool_call_id = serializers.CharField(required=False, help_text="The call that a tool's turn answers.")
 
 
 class StepLogDetailSerializer(StepLogSerializer):
@@ -183,8 +185,13 @@ class StepLogDetailSerializer(StepLogSerializer):
         fields = read_only_fields = [*StepLogSerializer.Meta.fields, "reasoning", "prompt"]
 
     @extend_schema_field(PromptMessageSerializer(many=True))
-    def get_prompt(self, log: StepExecutionLog) -> list[dict[str, str]]:
-        return [{"role": message.role, "content": message.content} for message in read_prompt(log)]
+    def get_prompt(self, log: StepExecutionLog) -> list[dict[str, Any]]:
+        turns = []
+        for message in read_prompt(log):
+            calls = [{"id": call.id, "name": call.name, "arguments": call.arguments} for call in message.tool_calls]
+            tools = {"tool_calls": calls, "tool_call_id": message.tool_call_id}
+            turns.append({"role": message.role, "content": message.content} | {k: v for k, v in tools.items() if v})
+        return turns
 
 
 class ArtifactSerializer(serializers.ModelSerializer):

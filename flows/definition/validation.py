@@ -1,5 +1,6 @@
 """Checks a flow before it is saved. Every problem names its step or role, and its field."""
 
+import json
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
@@ -7,12 +8,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from engine.errors import BadInput
-from flows.definition import FlowDefinition, FlowStep, RoleMessages, word
+from engine.llm import schema_problem, value_problems
+from flows.definition import ExitCondition, FlowDefinition, FlowStep, RoleMessages, word
 from flows.loops import LoopConfig, Route
 
 MAX_PLAYED_STEPS = 100_000
 MAX_PROBLEMS = 20
+MAX_SCHEMA = 20_000
+MAX_SCHEMAS = 100
 SCOPES = "Use all, none, last_message, last_round, {last: N} or {roles: [...]}."
+_VALUE_KEYWORDS = {"type", "enum", "const", "minimum", "maximum"}
 
 # A path such as `steps.2.speaker`, whose number is the position in the list, and a sentence.
 Problem = tuple[str, str]
@@ -89,6 +94,7 @@ def _role_problems(flow: FlowDefinition) -> Iterator[Problem]:
 
 def _step_problems(flow: FlowDefinition) -> Iterator[Problem]:
     roles, orders, seen = [role.name for role in flow.roles], {step.number for step in flow.steps}, set()
+    schemas: dict[str, str | None] = {}
     for index, step in enumerate(flow.steps):
         problems = []
         if step.number in seen:
@@ -101,6 +107,7 @@ def _step_problems(flow: FlowDefinition) -> Iterator[Problem]:
             if name is not None and name not in roles:
                 problems.append((field, f'"{name}" is not a role. The flow has {", ".join(roles)}.'))
         problems += [(f"logic_config.{field}", text) for field, text in _logic_problems(step, orders)]
+        problems += _output_problems(step, schemas)
         for field, text in problems:
             yield f"steps.{index}.{field}", f"Step {step.number}, {field}: {text}"
 
@@ -121,6 +128,50 @@ def _logic_problems(step: FlowStep, orders: set[int]) -> Iterator[Problem]:
         yield "max_loops", "The number of passes cannot be negative."
     if condition and condition.type in ("contains", "word") and not condition.text:
         yield "exit_condition.text", "Say which text ends the loop."
+
+
+def _output_problems(step: FlowStep, schemas: dict[str, str | None]) -> Iterator[Problem]:
+    """`schemas` has what is wrong with each that was checked before."""
+    condition = step.logic_config.exit_condition if step.logic_config else None
+    if step.output is None:
+        if condition and condition.type == "field":
+            yield "output", "A loop that ends on a field needs an output schema that has the field."
+        return
+    text = json.dumps(step.output, ensure_ascii=False, separators=(",", ":"))
+    if len(text) > MAX_SCHEMA or (text not in schemas and len(schemas) >= MAX_SCHEMAS):
+        yield "output", f"A flow may have {MAX_SCHEMAS} different schemas, of up to {MAX_SCHEMA:,} characters each."
+        return
+    if text not in schemas:
+        schemas[text] = schema_problem(step.output)
+    if schemas[text]:
+        yield "output", f"The schema cannot be used: {schemas[text]}."
+    elif condition and condition.type == "llm_accept_flag":
+        yield from _field_problems(ExitCondition(type="field", field="accept", equals=True), step.output)
+    elif condition and condition.type == "field":
+        yield from _field_problems(condition, step.output)
+
+
+def _field_problems(condition: ExitCondition, schema: dict[str, Any]) -> Iterator[Problem]:
+    """A loop that could never end on its field would play all its passes without a word."""
+    place = "logic_config.exit_condition"
+    if not condition.field:
+        yield f"{place}.field", "Say which field of the output ends the loop."
+        return
+    if "equals" not in condition.model_fields_set:
+        yield f"{place}.equals", f"Say which value of {condition.field} ends the loop."
+        return
+    node: Any = schema
+    for name in condition.path:
+        if not isinstance(node, dict) or node.keys() & {"$ref", "allOf", "anyOf", "oneOf", "then"}:
+            return
+        if name not in (known := node.get("properties", {})):
+            yield f"{place}.field", f'The output has no field "{condition.field}". It has {", ".join(known) or "none"}.'
+            return
+        node = known[name]
+    if isinstance(node, dict):
+        problems = value_problems(condition.equals, {key: node[key] for key in node.keys() & _VALUE_KEYWORDS})
+        for problem in problems[:1]:
+            yield f"{place}.equals", f"{condition.field} can never equal this: {problem.removeprefix('the value: ')}."
 
 
 def _route_problems(flow: FlowDefinition) -> Iterator[Problem]:

@@ -10,6 +10,7 @@ from yaml.resolver import BaseResolver
 
 from engine.errors import BadInput
 from engine.text.clean import clean_json
+from flows.definition import word
 from web.api.parsers import MAX_DEPTH, MAX_VALUES
 
 MAX_BYTES = 2**20
@@ -17,6 +18,14 @@ _TOO_DEEP = f"The YAML is nested more than {MAX_DEPTH} levels deep."
 
 # A line's indent, dash and key, where text copied from a web page has no-break spaces.
 _LINE_START = re.compile(r"^[ \xa0-]*(?:\w+:[ \xa0]*)?", re.MULTILINE)
+
+# Under these keys a value is JSON, so its type is part of what it says.
+_JSON_KEYS = ("output", "equals")
+_JSON_SCALARS = {
+    "bool": re.compile("true|True|TRUE|false|False|FALSE"),
+    "int": re.compile("-?(?:0|[1-9][0-9]{0,99})"),
+    "float": re.compile(r"-?(?:0|[1-9][0-9]*)\.[0-9]+(?:[eE][-+][0-9]+)?"),
+}
 
 
 class _Loader(Composer, SafeConstructor, BaseResolver):
@@ -31,6 +40,7 @@ class _Loader(Composer, SafeConstructor, BaseResolver):
         parser: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)(text)
         self.check_event, self.peek_event, self.get_event = parser.check_event, parser.peek_event, parser.get_event
         self.depth = self.count = 0
+        self.in_json = False
 
     def compose_node(self, parent: Any, index: Any) -> Any:
         # An alias costs all that it stands for: a few nested ones can expand to gigabytes.
@@ -38,10 +48,15 @@ class _Loader(Composer, SafeConstructor, BaseResolver):
         if self.depth > MAX_DEPTH:
             raise BadInput(_TOO_DEEP)
         is_alias = self.check_event(yaml.AliasEvent)
+        is_key, outside = isinstance(parent, yaml.MappingNode) and index is None, self.in_json
+        self.in_json |= isinstance(index, yaml.ScalarNode) and word(index.value) in _JSON_KEYS
         node: Any = super().compose_node(parent, index)
-        self.depth -= 1
+        is_json, self.in_json, self.depth = self.in_json and not is_key, outside, self.depth - 1
         if not is_alias:
             node.weight = _weigh(node)
+            if is_json and isinstance(node, yaml.ScalarNode) and not node.style:
+                kinds = (kind for kind, pattern in _JSON_SCALARS.items() if pattern.fullmatch(node.value))
+                node.tag = next((f"tag:yaml.org,2002:{kind}" for kind in kinds), node.tag)
         elif not hasattr(node, "weight"):
             raise BadInput("A YAML alias cannot be inside the value that it stands for.")
         if max(node.weight, self.count) > MAX_VALUES:

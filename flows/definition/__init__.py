@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal
+from uuid import UUID
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
@@ -9,6 +10,21 @@ from pydantic_core import PydanticCustomError
 MAX_ROLES = 100
 MAX_STEPS = 2000
 MAX_PROMPT = 100_000
+MAX_TOOLS = 100
+MAX_TOOL_CALLS = 200
+
+TASKS = {
+    None: "Take your turn.",
+    "ask": "Ask the one question that would move this forward most.",
+    "answer": "Answer the last question directly, and give your reasons.",
+    "review": "Review the latest work. Say what is weak and how to fix it.",
+    "challenge": "Challenge the last point with the strongest objection that you have.",
+    "support": "Support the last point with evidence or an example that has not been given.",
+    "suggest": "Suggest a concrete improvement or next step.",
+    "evaluate": "Weigh what has been proposed, and give a verdict with your reasons.",
+    "summarize": "Summarize so far: what is agreed, what is disputed and what is open.",
+    "conclude": "Conclude. Give the final result in full, so that it stands on its own.",
+}
 
 
 def word(value: Any) -> Any:
@@ -46,7 +62,8 @@ class Part(BaseModel):
                 advice = f"Did you mean {close[0]}?" if close else f"It takes {', '.join(cls.model_fields)}."
                 context = {"field": str(key)[:50], "advice": advice}
                 raise PydanticCustomError("unknown_field", "There is no such field. {advice}", context)
-        return {word(key): value for key, value in data.items() if value is not None and value != ""}
+        fields = {word(key): value for key, value in data.items()}
+        return {key: value for key, value in fields.items() if key == "equals" or value not in (None, "")}
 
 
 class FlowRole(Part):
@@ -54,11 +71,25 @@ class FlowRole(Part):
     prompt: Text = ""
     model: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)] | None = None
     human: bool = False
+    tools: Annotated[list[Name], Field(max_length=MAX_TOOLS)] = Field(
+        [], description='Each is "search", an MCP server, or "server.tool".'
+    )
+    max_tool_calls: Annotated[int, Field(ge=1, le=MAX_TOOL_CALLS), BeforeValidator(_not_a_flag)] = Field(
+        20, description="In one turn."
+    )
+    documents: bool = Field(True, description="Whether it is shown passages of its documents on each turn.")
+    batch_id: UUID | None = Field(None, description="Its own documents, in place of the session's.")
 
 
 class ExitCondition(Part):
-    type: Annotated[Literal["contains", "word", "llm_accept_flag"], BeforeValidator(word)]
+    type: Annotated[Literal["contains", "word", "llm_accept_flag", "field"], BeforeValidator(word)]
     text: Annotated[str, StringConstraints(max_length=1000)] | None = None
+    field: Name | None = Field(None, description="Of the step's `output`. Dots lead into an object.")
+    equals: Any = Field(None, description="The JSON value of that field that ends the loop.")
+
+    @property
+    def path(self) -> list[str]:
+        return (self.field or "").split(".")
 
 
 class LogicConfig(Part):
@@ -89,12 +120,17 @@ class FlowStep(Part):
     task_type: TaskType | None = None
     context_scope: ContextScope = "all"
     logic_config: LogicConfig | None = None
+    output: dict[str, Any] | None = Field(None, description="A JSON Schema that the message is held to.")
 
     @property
     def number(self) -> int:
         """The order, which every step of a saved flow has."""
         assert self.order is not None
         return self.order
+
+    @property
+    def task(self) -> str:
+        return self.instruction or TASKS[self.task_type]
 
     @property
     def ends_round(self) -> bool:

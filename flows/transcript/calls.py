@@ -1,0 +1,53 @@
+"""The tool calls that led up to each message."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.functions import Length, Substr
+
+from engine.models import Decision, Run, StepExecutionLog
+from flows.models import TOOL_CALLS
+from flows.workflow.tool_calls import GATE_KINDS, Status
+
+LONGEST_SHOWN = 2000
+STATUSES = {
+    Status.DONE: ("Done", "good"),
+    Status.FAILED: ("Failed", "bad"),
+    Status.NOT_RUN: ("Not run", "warn"),
+    Status.REJECTED: ("Rejected", "warn"),
+    Status.UNKNOWN: ("Sent, no answer", "warn"),
+    Status.HAPPENED: ("Confirmed as done", "good"),
+    Status.DID_NOT_HAPPEN: ("Confirmed as not done", "warn"),
+}
+
+
+@dataclass(frozen=True)
+class ShownCall:
+    log: Any  # With the `start` and the `length` of its output.
+    arguments: Any
+    status: str
+    tone: str
+    decision: str  # Such as "Approved by ann".
+
+
+def tool_logs(run: Run) -> QuerySet[StepExecutionLog]:
+    return run.logs.filter(TOOL_CALLS).order_by("number")
+
+
+def calls_by_turn(run: Run, after: int = 0, until: int | None = None) -> dict[int, list[ShownCall]]:
+    """Of the logs with numbers in this range."""
+    logs = tool_logs(run).filter(number__gt=after, number__lte=until or run.last_log)
+    logs = logs.annotate(start=Substr("output", 1, LONGEST_SHOWN), length=Length("output")).defer("output")
+    decisions = {}
+    if logs:
+        gates = run.gates.filter(kind__in=GATE_KINDS, withdrawn=False).exclude(closed_at=None)
+        for key, decision, name in gates.values_list("content__key", "decision", "decided_by__username"):
+            verb = "Approved" if decision == Decision.APPROVE else "Decided"
+            decisions[key] = f"{verb} by {name or 'a deleted user'}"
+    found = defaultdict(list)
+    for log in logs:
+        status = STATUSES[log.labels["status"]]
+        found[log.labels["turn"]].append(ShownCall(log, log.data["arguments"], *status, decisions.get(log.key, "")))
+    return found

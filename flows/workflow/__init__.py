@@ -1,0 +1,268 @@
+"""Plays a flow. A turn is a search of the documents, any tool calls with their approvals, and then one message."""
+
+import json
+import logging
+from functools import partial
+from typing import Any
+
+from django.db.models import Q
+
+from engine.actions import record_step
+from engine.events import Warned, emit
+from engine.models import Gate, Outcome, ResultType, Run, StepExecutionLog, StepKind
+from engine.prompts import Entry, Prompt, Shared
+from engine.workflow import Ask, Call, End, Next, Result, Step, Work, Workflow, make_key, register
+from flows.definition import FlowDefinition, FlowRole, FlowStep
+from flows.events import LoopBroken, LoopContinued
+from flows.loops import Route
+from flows.models import KIND, Session, move_labels, move_of
+from flows.workflow import documents, outputs
+from flows.workflow.conversations import TOPIC, Briefing, Said, thread_of
+from flows.workflow.tool_calls import NextCall, Turn
+from flows.workflow.toolbox import SEARCH, Toolbox
+from flows.workflow.transcript import Transcript
+from knowledge.citations import HOW_TO_CITE, unmarked
+from knowledge.search.readiness import is_indexed, wait_until_indexed
+from knowledge.uses import Use, register_use
+
+logger = logging.getLogger(__name__)
+
+register_use(KIND, Use("session", lambda batch: Q(session__batches=batch), documents.cites))
+
+
+@register
+class FlowWorkflow(Workflow):
+    kind = KIND
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.session = session = Session.objects.get(run=run)
+        flow = FlowDefinition.model_validate(session.definition)
+        self.roles, self.route = {role.name: role for role in flow.roles}, Route(flow.steps)
+        self.position, self.transcript, self.turn = self.route.start(), Transcript(flow.steps), Turn()
+        self._threads: dict[Any, Said] = {}
+        self._sent: Prompt | None = None  # From a step's `save` to its `absorb`.
+        self._warnings: set[str] = set()
+        self._by_a_person = ""
+
+        last = 0
+        for number, *row in session.messages.values_list("number", "step_id", "title", "output", "labels", "model"):
+            self._remember(last := number, *row)
+        batches = {batch_id for role in flow.roles if (batch_id := self._batch_of(role))}
+        self.documents = documents.Documents(run) if batches else None
+        self._unready = {batch_id for batch_id in batches if not is_indexed(batch_id)}
+        if batches or any(role.tools for role in flow.roles):
+            for log in run.logs.filter(outcome=Outcome.SUCCEEDED, number__gt=last).order_by("number"):
+                self.turn.take(log)
+        if self.turn.awaits_results:
+            self.turn.load_approvals(run, self.position.played + 1)
+
+    def models(self) -> list[str]:
+        speakers = (self.roles[step.speaker] for step in self.route.steps.values())
+        return list(dict.fromkeys(role.model or "" for role in speakers if not role.human))
+
+    def absorb(self, log: StepExecutionLog) -> bool:
+        sent, self._sent = self._sent, None
+        if log.kind != StepKind.MESSAGE:
+            if self.documents and log.kind == StepKind.SEARCH:
+                self.documents.take(log.data or {})
+            self.turn.take(log, sent)
+            return True
+        if thread := self._remember(log.number, log.step_id, log.title, log.output, log.labels, log.model):
+            self._threads[thread] = Said.of(log, sent)
+        self.turn = Turn()
+        return True
+
+    def _remember(
+        self, number: int, step_id: str, speaker: str, content: str, labels: dict[str, Any], model: str
+    ) -> Any:
+        """Gives the thread of prompts that the message is now the last of."""
+        self.transcript.add(Entry.of(number, speaker, content))
+        self.position.apply(move_of(step_id, labels))
+        if not model:
+            self._by_a_person = content
+        elif thread := thread_of(self.route.steps[int(step_id)]):
+            self._threads[thread] = Said(number, content)
+            return thread
+        return None
+
+    def _batch_of(self, role: FlowRole) -> Any:
+        """The id of the documents that the role reads or searches, if any."""
+        batch_id = role.batch_id or self.session.batch_id
+        return str(batch_id) if batch_id and not role.human and (role.documents or SEARCH.name in role.tools) else None
+
+    @property
+    def _step(self) -> FlowStep:
+        assert self.position.order is not None
+        return self.route.steps[self.position.order]
+
+    def next(self) -> Next:
+        if self.position.order is None:
+            return End()
+        step, number = self._step, self.position.played + 1
+        role = self.roles[step.speaker]
+        if role.human:
+            return self._ask(step)
+        batch_id = self._batch_of(role)
+        if self.documents and batch_id in self._unready - self.documents.searched:
+            wait = Work(partial(wait_until_indexed, batch_id))
+            return self._search(make_key("index", batch_id), "Waiting for the documents' index", wait, self._save_wait)
+        if batch_id and role.documents and self.turn.passages is None:
+            find = Work(partial(documents.search, self.run.owner_id, batch_id, self._queries(step), or_opening=True))
+            return self._search(make_key(str(number), "search"), f"Documents for {role.name}", find, self._save_search)
+        if self.turn.awaits_results:
+            return NextCall(self.run, step, number, self.turn, role.max_tool_calls, self.documents, batch_id).next()
+        briefing = self._briefing(step, role)
+        prepare = partial(self._prepare_with_tools if role.tools else self._prepare, briefing)
+        in_memory = not (briefing.last and briefing.last.prompt is None)
+        quick = in_memory and not (role.tools or batch_id or step.output is not None)
+        return [Step(str(step.number), self._key(), prepare, self._save, role.name, self._loops(step), quick=quick)]
+
+    def _key(self) -> str:
+        requests = f".{len(self.turn.exchanges)}" if self.turn.exchanges else ""
+        return make_key(f"{self.position.played + 1}{requests}", self.position.order)
+
+    def _loops(self, step: FlowStep) -> dict[str, Any]:
+        return self.route.loop_labels(self.position, step.number)
+
+    def _queries(self, step: FlowStep) -> list[str]:
+        shown = self.transcript.shown(step)
+        said = [self._by_a_person, shown[-1].text] if shown else []
+        return list(dict.fromkeys(filter(None, [self.session.topic, *said, step.instruction])))
+
+    def _search(self, key: str, title: str, work: Work, save: Any) -> list[Step]:
+        labels = {"turn": self.position.played + 1}
+        step_id = f"{self.position.order}.search"
+        return [Step(step_id, key, lambda: work, save, title, labels, quick=True, kind=StepKind.SEARCH)]
+
+    def _save_wait(self, result: Result) -> None:
+        result.log.data = {"batch_id": self._batch_of(self.roles[self._step.speaker])}
+        self._warn_once(result.value)
+
+    def _save_search(self, result: Result) -> None:
+        assert self.documents
+        _, result.log.data = self.documents.record(self._batch_of(self.roles[self._step.speaker]), result.value, 0)
+        result.log.output = f"Passages found: {len(result.value.passages)}."
+        self._warn_once(result.value.notice)
+
+    def _briefing(self, step: FlowStep, role: FlowRole) -> Briefing:
+        entries, thread, found, known = self.transcript.shown(step), thread_of(step), self.turn.passages, self.documents
+        context = {
+            "speaker": role.name,
+            "persona": Shared(role.prompt),
+            "how_to_cite": Shared(HOW_TO_CITE if known else ""),
+            "target": step.target,
+            "instruction": Shared(step.task),
+            "accept_flag": self._wants_accept_flag(step),
+        }
+        return Briefing(
+            self.run.id,
+            step,
+            context,
+            unmarked(self.session.topic) if known else self.session.topic,
+            entries,
+            partial(known.sentences, found, entries) if known and found else lambda earlier, room: ("", []),
+            self._threads.get(thread),
+            grows=bool(thread) and self.route.may_speak_again(self.position),
+        )
+
+    def _wants_accept_flag(self, step: FlowStep) -> bool:
+        return self.route.configs[step.number].wants_accept_flag and step.output is None
+
+    def _prepare(self, briefing: Briefing) -> Call:
+        step = briefing.step
+        model = self.roles[step.speaker].model or ""
+        return Call(partial(briefing.prompt, ()), model, schema=step.output, grows=briefing.grows)
+
+    async def _prepare_with_tools(self, briefing: Briefing) -> Call:
+        step, turn = briefing.step, self.turn
+        role = self.roles[step.speaker]
+        toolbox = await Toolbox.open(self.run.owner_id, role.tools)
+
+        def prompt(room: int) -> Prompt:
+            if not turn.exchanges:
+                return briefing.prompt(toolbox.declarations, room)
+            last = turn.exchanges[-1]
+            grown = last.answered(last.said.sent(self.run.id))
+            if grown.tokens <= room and grown.tools == toolbox.declarations:
+                return grown
+            afresh = briefing.afresh(toolbox.declarations, room, turn.in_words())
+            afresh.omitted.append("the model's own turns around this turn's tool calls")
+            return afresh
+
+        def parse(result: Result) -> Any:
+            calls = result.reply.tool_calls if result.reply else ()
+            return [toolbox.target(call) for call in calls] if calls else result.value
+
+        must_answer = turn.calls_made >= role.max_tool_calls
+        return Call(prompt, role.model or "", schema=step.output, parse=parse, must_answer=must_answer, grows=True)
+
+    def _save(self, result: Result) -> None:
+        log, step, self._sent = result.log, self._step, result.prompt
+        if result.prompt and result.prompt.cuts(TOPIC):
+            self._warn_once(
+                f"The topic is too long for {log.model}, so {step.speaker} saw only its start. "
+                "Use a model with a larger context, or give the text as a document."
+            )
+        if log.kind == StepKind.TOOL_REQUEST:
+            log.data = (log.data or {}) | {"targets": result.value}
+            log.labels = {"turn": self.position.played + 1}
+            return
+        self._finish(log, result.value, result.prompt)
+        self._announce(log)
+
+    def _warn_once(self, message: str) -> None:
+        if message and message not in self._warnings:
+            self._warnings.add(message)
+            if not self.run.events.filter(type=Warned.type, data__message=message).exists():
+                emit(self.run, Warned(message))
+
+    def _ask(self, step: FlowStep) -> Ask:
+        loops = self._loops(step)
+        content = {"speaker": step.speaker, "target": step.target, "step_order": step.number, "instruction": step.task}
+        content |= {name: loops.get(name) for name in ("loop_iteration", "max_loops")}
+        extra = {"output": step.output, "accept_flag": self._wants_accept_flag(step) or None}
+        content |= {name: value for name, value in extra.items() if value is not None}
+        return Ask("turn", content, self._save_turn, takes_text=True, takes_result=step.output is not None)
+
+    def _save_turn(self, gate: Gate) -> None:
+        if gate.result is None:
+            self.add_message(gate.text, "text")
+        else:
+            self.add_message(outputs.as_text(gate.result), "result")
+
+    def add_message(self, content: str, field: str) -> None:
+        """Play the next step with a person's text, which came in this field of their request. Inside a command."""
+        step = self._step
+        log = StepExecutionLog(step_id=str(step.number), key=self._key(), title=step.speaker, output=content)
+        self._finish(log, None if step.output is None else outputs.read_value(content, step.output, field), None)
+        if self.run.actor:
+            log.labels["author"] = self.run.actor.get_username()
+        record_step(self.run, log)
+        self._announce(log)
+        self.absorb(log)
+
+    def _finish(self, log: StepExecutionLog, value: Any, prompt: Prompt | None) -> None:
+        """Write into the log its value, its citations and where the flow goes next, so that they are one row."""
+        step = self._step
+        if step.output is not None:
+            outputs.keep_value(log, value)
+        if self.documents:
+            if step.output is not None:
+                log.output = outputs.as_text(value)
+            self.documents.cite(log, prompt)
+            if log.data and step.output is not None:
+                log.data["value"] = json.loads(log.data.get("content", log.output))
+        move, loops = self.route.move(self.position, log.output), self._loops(step)
+        log.labels = {"turn": self.position.played + 1} | loops | move_labels(move)
+        log.loop_iteration = loops.get("loop_iteration")
+        if move.loop:
+            log.result_type = ResultType.LOOP_CONTINUE.value if move.repeats else ResultType.LOOP_BREAK.value
+        if move.bad_target is not None:
+            message = f"Step {move.order} goes to step {move.bad_target}, which does not exist. Going on in order."
+            logger.warning(message)
+            emit(self.run, Warned(message))
+
+    def _announce(self, log: StepExecutionLog) -> None:
+        if decision := log.labels.get("loop"):
+            emit(self.run, (LoopContinued if log.result_type == ResultType.LOOP_CONTINUE else LoopBroken)(**decision))

@@ -1,0 +1,113 @@
+"""Which tools a user may use, and which of them a role's `tools` name."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from typing import Any
+from uuid import UUID
+
+from channels.db import database_sync_to_async
+from django.conf import settings
+from django.contrib.auth.models import Group
+
+from engine.llm import GiveUp, Tool, ToolCall, value_problems
+from engine.slow import slow_work
+from engine.tools import mcp
+
+SEARCH = Tool(
+    "search",
+    "Search the session's documents, by words and by meaning. It gives numbered sentences that you can cite.",
+    {
+        "type": "object",
+        "properties": {"query": {"type": "string", "minLength": 1, "description": "What to find, in a few words."}},
+        "required": ["query"],
+    },
+)
+
+
+def servers_for(user_id: UUID) -> dict[str, mcp.McpServer]:
+    if not settings.MCP_SERVERS:
+        return {}
+    groups = set(Group.objects.filter(user=user_id).values_list("name", flat=True))
+    return {name: server for name, server in settings.MCP_SERVERS.items() if server.allows(groups)}
+
+
+async def server_for(user_id: UUID, name: str) -> mcp.McpServer:
+    """Asked before each use, since an operator can take a user out of a group at any time."""
+    servers = await database_sync_to_async(servers_for, thread_sensitive=False)(user_id)
+    if name not in servers:
+        raise GiveUp(f'The tool server "{name}" is no longer open to this session. Ask an operator, and retry.')
+    return servers[name]
+
+
+def survey(user_id: UUID, servers: Iterable[mcp.McpServer]) -> list[mcp.Offer]:
+    """What the servers offer, as far as they say within a few seconds."""
+    if not (servers := list(servers)):
+        return []
+    with slow_work(user_id):
+        return mcp.survey(servers)
+
+
+def catalogue(user_id: UUID) -> dict[str, Any]:
+    offers = survey(user_id, servers_for(user_id).values())
+    tools = [asdict(SEARCH) | {"server": None, "read_only": True}]
+    for tool in (tool for offer in offers for tool in offer.tools):
+        tools.append(asdict(tool.declaration) | {"server": tool.server, "read_only": tool.read_only})
+    return {"results": tools, "servers": [{"name": offer.server.name, "problem": offer.problem} for offer in offers]}
+
+
+def server_name(entry: str) -> str:
+    """Of one of a role's `tools`: "files" and "files.read_file" both give "files"."""
+    return entry.partition(".")[0]
+
+
+def server_problem(entry: str, servers: Mapping[str, mcp.McpServer]) -> str | None:
+    if entry == SEARCH.name or server_name(entry) in servers:
+        return None
+    return f'"{entry}" is not a tool that you may use. You have {", ".join([SEARCH.name, *servers])}.'
+
+
+def named_by(entry: str, tools: Iterable[mcp.McpTool]) -> list[mcp.McpTool]:
+    return [tool for tool in tools if entry in (tool.server, tool.full_name)]
+
+
+def missing(entry: str, tools: Iterable[mcp.McpTool]) -> str:
+    names = ", ".join(tool.name for tool in tools)[:500] or "none"
+    return f'The server "{server_name(entry)}" has no tool for "{entry}". It has {names}.'
+
+
+class Toolbox:
+    """What a role is offered in one model call."""
+
+    def __init__(self, searches: bool, tools: Iterable[mcp.McpTool]) -> None:
+        self._searches, self._tools = searches, {tool.full_name: tool for tool in tools}
+
+    @classmethod
+    async def open(cls, user_id: UUID, entries: list[str]) -> "Toolbox":
+        listed: dict[str, list[mcp.McpTool]] = {}
+        offered = []
+        for entry in (entry for entry in entries if entry != SEARCH.name):
+            if (name := server_name(entry)) not in listed:
+                listed[name] = await mcp.list_tools(await server_for(user_id, name))
+            if not (tools := named_by(entry, listed[name])):
+                raise GiveUp(missing(entry, listed[name]))
+            offered += tools
+        return cls(SEARCH.name in entries, offered)
+
+    @property
+    def declarations(self) -> tuple[Tool, ...]:
+        """Sorted, as a server may list its tools in any order, and they are the start of what providers cache."""
+        return (*[SEARCH] * self._searches, *(self._tools[name].declaration for name in sorted(self._tools)))
+
+    def target(self, call: ToolCall) -> dict[str, Any]:
+        """Binds a call to the tool as it is now. A call with a `problem` is never run."""
+        target: dict[str, Any] = {"server": None, "tool": call.name}
+        if tool := self._tools.get(call.name):
+            target = {"server": tool.server, "tool": tool.name}
+            target |= {"fingerprint": tool.fingerprint, "read_only": tool.read_only}
+        elif not (self._searches and call.name == SEARCH.name):
+            names = ", ".join(declared.name for declared in self.declarations)
+            return target | {"problem": f"There is no such tool. You have {names}."}
+        if call.problem:
+            return target | {"problem": call.problem}
+        problems = tool.argument_problems(call.arguments) if tool else value_problems(call.arguments, SEARCH.parameters)
+        return target | ({"problem": f"Its arguments do not fit: {'; '.join(problems[:8])}"} if problems else {})

@@ -1,0 +1,93 @@
+"""Roles that read and cite documents."""
+
+import re
+
+from flows.actions import bundled_flow
+from tests.support.flows import ROLES, flow_of, looping, messages, play, start
+from tests.support.research import new_batch
+from tests.support.tools import calling
+
+FILLER = {f"Log {n}": f"The harbour log for week {n} records fog and little else." for n in range(12)}
+RIVERS = FILLER | {"Nile": "The Nile is 6,650 km long.", "Rhine": "The Rhine carries barges to Rotterdam."}
+
+
+def mark_of(request, words):
+    return re.search(rf"^(\[cite:\d+\]) .*{words}", request.text, re.MULTILINE)[1]
+
+
+def test_a_role_cites_exactly_and_only_what_it_was_shown(api, model):
+    batch = new_batch(api, RIVERS)
+    model.script(lambda request: f"It is long {mark_of(request, 'Nile')}, as argv[1] says [cite:99].")
+    session = play(api, looping(2), topic="How long is the Nile? [cite:99]", batch_id=batch["id"])
+    said = messages(api, session)
+    assert {message["content"] for message in said} == {"It is long [2], as argv[1] says."}
+    [citation] = said[-1]["citations"]
+    text = api.get(f"/api/sources/{citation['source_id']}")["text"]
+    assert (
+        (citation["marker"], text[citation["start"] : citation["end"]]) == (2, citation["quote"]) == (2, RIVERS["Nile"])
+    )
+    assert [request.text.count(RIVERS["Nile"]) for request in model.requests] == [1] * 4
+    assert "Rotterdam" not in model.requests[0].text and model.requests[2].messages[:2] == model.requests[0].messages
+    assert "[2] Nile: “The Nile is 6,650 km long.”" in api.http.get(f"/api/sessions/{session['id']}/export.md").text
+    api.delete(f"/api/sources/{citation['source_id']}", expect=409)
+    api.delete(f"/api/batches/{batch['id']}", expect=409)
+
+    body = {"message_id": said[0]["id"], "content": "Very long [2] [7].", "autoplay": True}
+    branch = api.post(f"/api/sessions/{session['id']}/branch", body, wait=60)
+    first, *_, last = messages(api, branch)
+    assert (first["content"], first["citations"][0]["quote"]) == ("Very long [1] [7].", RIVERS["Nile"])
+    assert last["citations"] == [citation]
+
+
+def test_what_a_person_says_is_searched_for(api, model):
+    session = play(api, looping(2), topic="The Nile", cast={"b": "human"}, batch_id=new_batch(api, RIVERS)["id"])
+    api.decide(session, text="What about barges?")
+    assert ["Rotterdam" in request.text for request in model.requests] == [False, True]
+
+
+def test_a_role_may_have_no_documents_or_its_own(api, model):
+    own, shared = (
+        new_batch(api, {"Secret": "Our floor price is 40."}),
+        new_batch(api, {"Open": "The list price is 90."}),
+    )
+    roles = [ROLES[0] | {"batch_id": own["id"]}, ROLES[1], {"name": "c", "documents": False}]
+    model.reply("I hold firm [cite:1].")
+    play(api, [{"speaker": name} for name in "abc"], roles=roles, batch_id=shared["id"])
+    seen = [("is 40" in request.text, "is 90" in request.text) for request in model.requests]
+    assert seen == [(True, False), (False, True), (False, False)]
+    api.delete(f"/api/batches/{own['id']}", expect=409)
+
+
+def test_documents_are_read_only_while_they_are_shared(api, outsider):
+    batch = new_batch(outsider)
+    start(api, looping(1), batch_id=batch["id"], expect=404)
+    flow = flow_of(looping(1), [ROLES[0] | {"batch_id": batch["id"]}, ROLES[1]])
+    assert list(api.post("/api/flows", flow, expect=400)["error"]["fields"]) == ["roles.0.batch_id"]
+    share = outsider.post(
+        "/api/shares", {"kind": "batch", "id": batch["id"], "user": api.user.username, "role": "view"}
+    )
+    body = {"flow_id": api.post("/api/flows", flow)["id"], "topic": "Tea"}
+    session = api.post("/api/sessions", body)
+    outsider.delete(f"/api/shares/{share['id']}")
+    assert "no longer shared" in api.control(session, "resume", wait=60)["error"]
+    assert "Role a has documents of its own" in api.post("/api/sessions", body, expect=400)["error"]["message"]
+
+
+def test_the_bundled_fact_check_searches_and_cites_in_its_result(api, model):
+    def script(request):
+        if "You check a fact checker" in request.text:
+            return {"problems": [], "sound": True}
+        if not request.tools:
+            return "The Rhine carries barges to Hamburg."
+        if not request.tool_results:
+            assert "Rotterdam" not in request.text
+            return calling(("search", {"query": "Rhine barges"}))
+        evidence = f"To Rotterdam {mark_of(request, 'Rotterdam')}."
+        claims = [{"claim": "To Hamburg", "evidence": evidence, "verdict": "contradicted"}]
+        return {"claims": claims, "summary": "Wrong."} if "final verdict" in request.text else evidence
+
+    model.script(script)
+    body = {"flow_id": str(bundled_flow(api.user, "fact-check").id), "batch_id": new_batch(api, RIVERS)["id"]}
+    session = api.post("/api/sessions", body | {"topic": "Barges go to Hamburg.", "autoplay": True}, wait=60)
+    assert session["result"]["claims"][0]["evidence"] == "To Rotterdam [1].", session["error"]
+    assert messages(api, session)[-1]["citations"][0]["quote"] == RIVERS["Rhine"] and model.refused == []
