@@ -4899,9 +4899,6 @@ components:
           - 'null'
           maxLength: 1000000
         result:
-          oneOf:
-          - {}
-          - type: 'null'
           description: For a gate that `takes_result`.
     Artifact:
       type: object
@@ -5360,9 +5357,6 @@ components:
           - 'null'
           maxLength: 1000000
         result:
-          oneOf:
-          - {}
-          - type: 'null'
           description: For a gate that `takes_result`.
         session_id:
           type: string
@@ -6786,9 +6780,6 @@ components:
           type: string
           readOnly: true
         result:
-          oneOf:
-          - {}
-          - type: 'null'
           readOnly: true
       required:
       - closed_at
@@ -7486,9 +7477,6 @@ components:
         content:
           type: string
         data:
-          oneOf:
-          - {}
-          - type: 'null'
           description: The validated value, if the step has an `output` schema.
         citations:
           type: array
@@ -8876,9 +8864,6 @@ components:
           - 'null'
           maxLength: 1000000
         result:
-          oneOf:
-          - {}
-          - type: 'null'
           description: For a gate that `takes_result`.
         session_id:
           type: string
@@ -9671,9 +9656,6 @@ components:
           - 'null'
           format: uuid
         result:
-          oneOf:
-          - {}
-          - type: 'null'
           description: The last `data` of a message.
         next_step_order:
           type:
@@ -9772,9 +9754,6 @@ components:
           - 'null'
           format: uuid
         result:
-          oneOf:
-          - {}
-          - type: 'null'
           description: The last `data` of a message.
         next_step_order:
           type:
@@ -10265,9 +10244,6 @@ components:
           type: string
           description: message, tool_request, tool_call, check, search
         data:
-          oneOf:
-          - {}
-          - type: 'null'
           readOnly: true
           description: What the step gave that is not text.
         cached_tokens:
@@ -10378,9 +10354,6 @@ components:
           type: string
           description: message, tool_request, tool_call, check, search
         data:
-          oneOf:
-          - {}
-          - type: 'null'
           readOnly: true
           description: What the step gave that is not text.
         cached_tokens:
@@ -11028,7 +11001,8 @@ components:
           schema:
             $ref: '#/components/schemas/Error'
     Forbidden:
-      description: A request with the sign-in cookie lacks its CSRF token.
+      description: Your share's role is too small, or a request with the sign-in cookie
+        lacks its CSRF token.
       content:
         application/json:
           schema:

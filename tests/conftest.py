@@ -9,6 +9,7 @@ import hashlib
 import os
 import secrets
 import shutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -26,6 +27,9 @@ from tests.support.model_server import ModelServer
 SCRATCH = Path(tempfile.mkdtemp(prefix="loopwright-tests-"))
 SHARED_DATABASE = new_database_url()
 
+# The tests start hundreds of processes, and each would compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
 os.environ |= settings_for(SCRATCH / "shared", SHARED_DATABASE)
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright leaves an event loop running in the test's thread.
 assert not django.conf.settings.configured, "Unset DJANGO_SETTINGS_MODULE: the tests would use its database."
@@ -198,7 +202,7 @@ def outsider(new_api):
 
 
 @pytest.fixture
-def deploy(template, model, tmp_path):
+def deploy(template, model, tmp_path, request):
     """`deploy(**variables)` starts a server of the test's own, whose `.api()` is the user `tester`.
 
     With `start=False` it is left for the test to start, and with `empty=True` it has no tables yet.
@@ -209,6 +213,7 @@ def deploy(template, model, tmp_path):
         # A scaled deployment waits out a dead worker's lease.
         variables = {"LOOPWRIGHT_LEASE_SECONDS": 4} | variables
         deployment = Deployment(tmp_path / f"home-{len(deployments)}", new_database_url(), model.url, **variables)
+        deployment.forks = not request.node.get_closest_marker("real_start")
         deployments.append(deployment)
         if empty:
             create_database(deployment.database_url)

@@ -22,6 +22,7 @@ def one_line(done):
     return line
 
 
+@pytest.mark.real_start
 def test_first_start_makes_a_private_key_and_an_admin_whose_link_works_once(deploy):
     server = deploy(empty=True)
     assert stat.S_IMODE((server.home / "secret_key").stat().st_mode) == 0o600
@@ -86,6 +87,7 @@ def test_a_bad_setting_gets_one_line_that_names_it(deploy, name, value):
     assert name in one_line(deploy(start=False, empty=True, **EMBEDDED | {name: value}).run("serve"))
 
 
+@pytest.mark.real_start
 def test_a_stop_lets_a_call_in_flight_finish_and_the_run_goes_on_after_the_next_start(deploy, model):
     server, hold = deploy(), Event()
     api = server.api()

@@ -1,45 +1,14 @@
 """A deployment whose processes a test handles one by one."""
 
-import multiprocessing
 import os
-import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 from tests.crash import disk
 from tests.support.client import eventually
 from tests.support.deployment import Deployment, free_port
-
-# A storm starts hundreds of processes, and importing is most of a start. So each is forked from one that has imported
-# the large libraries, and none of Loopwright.
-FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(
-    [
-        *("openai.resources.chat", "genai_prices.data", "psycopg", "procrastinate", "redis.asyncio", "bm25s", "yaml"),
-        *("django.contrib.admin", "django.test", "django.db.migrations.executor", "twisted.web.http", "markdown_it"),
-        *("autobahn.websocket.protocol", "twisted.internet.endpoints", "httpx", "websockets.sync.client", "pytest"),
-        *("requests", "filelock", "regex", "django.contrib.postgres.fields"),
-    ]
-)
-
-
-def _manage(arguments, env, log):
-    multiprocessing.set_start_method(None, force=True)
-    os.environ.clear()
-    os.environ.update(env)
-    with open(log, "ab") as file:
-        os.dup2(file.fileno(), 1)
-        os.dup2(file.fileno(), 2)
-    if holder_id := env.get("TEST_DISK"):
-        disk.enter(holder_id)
-    os.chdir(env["LOOPWRIGHT_HOME"])
-    # Compile each module once, even where the environment says to write no bytecode.
-    if sys.dont_write_bytecode:
-        sys.dont_write_bytecode, sys.pycache_prefix = False, str(log.parent.parent / "bytecode")
-    sys.argv = ["manage.py", *arguments]
-    from config.cli import main
-
-    main()
+from tests.support.forks import FORKS, manage
 
 
 class Member:
@@ -53,7 +22,8 @@ class Member:
 
     def start(self):
         self._born = self.log.stat().st_size
-        self.process = FORKS.Process(target=_manage, args=(self.arguments, self.env, self.log))
+        enter = partial(disk.enter, self.env["TEST_DISK"]) if "TEST_DISK" in self.env else None
+        self.process = FORKS.Process(target=manage, args=(self.arguments, self.env, self.log, enter))
         self.process.start()
 
     def is_ready(self):

@@ -11,6 +11,7 @@ import httpx
 
 from tests.support.client import Api, eventually
 from tests.support.databases import REDIS, create_database
+from tests.support.forks import Forked
 
 ROOT = Path(__file__).parents[2]
 
@@ -45,6 +46,7 @@ class Deployment:
     """`serve`, and a `worker` too when it is scaled. They run in the data folder, so no `.env` reaches them."""
 
     program = [sys.executable, ROOT / "manage.py"]
+    forks = False  # It starts sooner, but says nothing of what a real start imports or how much memory it takes.
 
     def __init__(self, home, database_url, model_url, **variables):
         self.home, self.database_url, self.port = Path(home), database_url, free_port()
@@ -74,9 +76,14 @@ class Deployment:
         return subprocess.run(command, env=self.env, cwd=self.home, capture_output=True, text=True, timeout=timeout)
 
     def spawn(self, *arguments):
-        command = [*self.program, *map(str, arguments)]
-        with open(self.home / "output.log", "ab") as log:
-            process = subprocess.Popen(command, env=self.env, cwd=self.home, stdout=log, stderr=log)
+        arguments, path = list(map(str, arguments)), self.home / "output.log"
+        if self.forks:
+            process = Forked(arguments, self.env, path)
+        else:
+            with open(path, "ab") as log:
+                process = subprocess.Popen(
+                    [*self.program, *arguments], env=self.env, cwd=self.home, stdout=log, stderr=log
+                )
         self.processes.append(process)
         return process
 

@@ -20,7 +20,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 ERRORS = {
     400: ("BadInput", "The request is not valid. `fields` names each field at fault."),
     401: ("NotAuthenticated", "The token is missing, wrong or revoked."),
-    403: ("Forbidden", "A request with the sign-in cookie lacks its CSRF token."),
+    403: ("Forbidden", "Your share's role is too small, or a request with the sign-in cookie lacks its CSRF token."),
     404: ("NotFound", "An id names something that does not exist, or is another user's."),
     409: ("Conflict", "The state does not allow this, the revision is stale, or the Idempotency-Key is in use."),
     413: ("TooLarge", "The request is past a limit."),
@@ -85,6 +85,7 @@ def add_components(result: dict[str, Any], **context: Any) -> dict[str, Any]:
         raise ValueError(f"Two schemas are named {min(taken)}.")
     for schema in schemas.values():
         _describe_defaults(schema)
+        _allow_any_json(schema)
     content = {"application/json": {"schema": reference("Error")}}
     result["components"] |= {
         "schemas": dict(sorted((schemas | added).items())),
@@ -98,3 +99,10 @@ def _describe_defaults(schema: dict[str, Any]) -> None:
     for field in schema.get("properties", {}).values():
         if (default := field.pop("default", None)) not in (None, ""):
             field["description"] = f"{field.get('description', '')} Default: {json.dumps(default)}.".strip()
+
+
+def _allow_any_json(schema: dict[str, Any]) -> None:
+    """A nullable JSON field comes as "one of anything and null", which null fails by matching both."""
+    for field in schema.get("properties", {}).values():
+        if {} in field.get("oneOf", ()):
+            del field["oneOf"]
