@@ -4,7 +4,17 @@ from playwright.sync_api import expect
 from tests.browser.pages import REFUSED, allow, button, expect_status
 from tests.support import flows
 
-ROLES = [{"name": "a", "prompt": "\tA", "model": "openai:small"}, {"name": "b", "human": True}]
+ROLES = [
+    {
+        "name": "a",
+        "prompt": "\tA",
+        "model": "openai:small",
+        "tools": ["search"],
+        "documents": False,
+        "max_tool_calls": 3,
+    },
+    {"name": "b", "human": True},
+]
 EVERY_FEATURE = [
     {"speaker": "a", "context_scope": {"last": 0}, "logic_config": {"next_step_order": 3}},
     {"speaker": "b", "target": "a", "context_scope": {"roles": ["a", "b"]}, "instruction": "One\n\nTwo"},
@@ -58,15 +68,92 @@ def test_a_flow_is_built_with_errors_beside_their_steps(page, api):
     assert flow["roles"][2]["prompt"] == "You judge."
 
 
-def test_removing_what_a_step_points_at_is_an_error_on_that_step(page, api):
+def open_flow(page, api, steps):
+    flow = api.post("/api/flows", flows.flow_of(steps))
+    page.goto(f"/flows/{flow['id']}")
+    return f"/api/flows/{flow['id']}"
+
+
+def shape(flow):
+    return [(step["speaker"], step.get("logic_config", {}).get("next_step_order")) for step in flow["steps"]]
+
+
+def test_a_loop_stays_a_loop_when_its_steps_move_or_go(page, api):
     allow(page, REFUSED)
-    page.goto(f"/flows/{api.post('/api/flows', flows.flow_of(flows.looping(2)))['id']}")
-    button(step(page, 1), "Remove the step").click()
+    path = open_flow(page, api, flows.looping(4))
+    button(step(page, 2), "Move up").click()
+    expect(page.locator("#toasts")).to_contain_text("step 2 now ends it")
+    flow = saved(page, api, "A flow")
+    assert shape(flow) == [("b", None), ("a", 1)] and flow["steps"][1]["logic_config"]["max_loops"] == 4
+    for removed, left in [(1, "a"), (2, "b")]:
+        api.put(path, flow | {"revision": None})
+        page.goto(path.removeprefix("/api"))
+        button(step(page, removed), "Remove the step").click()
+        assert shape(saved(page, api, "A flow")) == [(left, 1)]
+    page.go_back()
     button(page.get_by_role("group", name="b", exact=True), "Remove the role").click()
-    expect(step(page, 1).get_by_role("alert")).to_contain_text(["is not a role", "but the flow has no such step"])
+    expect(step(page, 1).get_by_role("alert")).to_contain_text("is not a role")
 
 
-@pytest.mark.parametrize("name", ["A flow", "Design review"])
+def test_back_shows_what_was_saved_and_a_reload_what_was_not(page, api):
+    review = next(flow for flow in api.all("/api/flows") if flow["name"] == "Design review")
+    page.goto(f"/flows/{review['id']}")
+    button(step(page, 2), "Remove the step").click()
+    button(page.get_by_role("group", name="Security reviewer"), "Remove the role").click()
+    page.reload()
+    expect(page.locator("#draft-notice")).to_be_visible()
+    button(page, "Save and start a session").click()
+    page.wait_for_url("**/sessions/new*")
+    page.go_back()
+    page.get_by_label("Flow name").fill("Renamed")
+    kept = [("Architect", None), ("Operations reviewer", None), ("Lead", 1), ("Architect", None)]
+    assert shape(saved(page, api, "Renamed")) == kept
+
+    page.goto("/flows/new")
+    page.get_by_label("Flow name").fill("Mine")
+    button(page, "Add a step").click()
+    first = saved(page, api, "Mine")
+    page.go_back()
+    expect(step(page, 3)).to_be_visible()
+    assert (saved(page, api, "Mine")["id"], len(first["steps"])) == (first["id"], 3)
+
+
+def test_a_save_over_someone_elses_shows_both_and_keeps_what_only_they_changed(page, api):
+    allow(page, REFUSED)
+    path = open_flow(page, api, flows.looping(2))
+    step(page, 1).get_by_label("Instruction").fill("My words")
+    api.patch(path, {"name": "Theirs", "steps": flows.looping(2, instruction="Their words")})
+    page.reload()
+    button(page, "Save").click()
+    expect(page.locator(".conflict pre")).to_contain_text(["Their words", "My words", "Their words", "speaker: b"])
+    assert api.get(path)["revision"] == 2
+    page.locator(".conflict button").first.click()
+    page.wait_for_url("**/flows")
+    assert (api.get(path)["name"], api.get(path)["steps"][0]["instruction"]) == ("Theirs", "My words")
+
+
+def test_tools_and_typed_fields_are_set_without_typing_json(page, api):
+    allow(page, REFUSED)
+    open_flow(page, api, flows.looping(2))
+    role = page.get_by_role("group", name="a", exact=True)
+    role.get_by_text("Tools and documents").click()
+    role.get_by_label("search").check()
+    step(page, 2).get_by_label("Gives").select_option(label="Typed fields")
+    button(step(page, 2), "Add a field").click()
+    page.keyboard.type("verdict")
+    step(page, 2).get_by_label("Kind of field").last.select_option(label="One of")
+    step(page, 2).get_by_label("Choices").last.fill("1, 2")
+    step(page, 2).get_by_label("End early").select_option(label="On a field's value")
+    step(page, 2).get_by_label("Field that ends the loop").select_option("verdict")
+    expect(step(page, 2).get_by_role("alert")).to_contain_text("can never equal")
+    step(page, 2).get_by_label("When it equals").fill("2")
+    flow = saved(page, api, "A flow")
+    assert flow["roles"][0]["tools"] == ["search"]
+    assert flow["steps"][1]["output"]["properties"]["verdict"] == {"type": "string", "enum": ["1", "2"]}
+    assert flow["steps"][1]["logic_config"]["exit_condition"] == {"type": "field", "field": "verdict", "equals": "2"}
+
+
+@pytest.mark.parametrize("name", ["A flow", "Design review", "Fact check"])
 def test_the_editor_saves_a_flow_unchanged(page, api, name):
     from flows.definition import FlowDefinition
 

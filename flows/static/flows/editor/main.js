@@ -1,0 +1,196 @@
+// The flow editor: what its rows show, its draft, and saving.
+
+import { conflictNotice } from "../../web/js/conflicts.js";
+import { clearErrors, request, showError } from "../../web/js/forms.js";
+import { toast } from "../../web/js/page.js";
+import { parsed, partsOf, roleValues, toFlow, toSnapshot } from "./flow.js";
+import { remove, swap } from "./moves.js";
+import { OUTPUT_COMMANDS, pathsOf, showOutput } from "./output.js";
+import { EXIT, NEXT, addRow, byId, field, form, offer, position, restore, roles, snapshot, steps, value } from "./rows.js";
+import { loadTools, showTools } from "./tools.js";
+
+const preview = byId("preview");
+const personas = JSON.parse(byId("personas").textContent);
+const DRAFT = ["flow", document.body.dataset.user, location.pathname].join(" ");
+let began = JSON.parse(byId("saved").textContent); // The flow that this edit began from, and its revision.
+let checks = 0;
+let timer;
+
+// Storage may be full or switched off, and a draft is only a convenience.
+function stored(use) {
+  try {
+    return use(sessionStorage);
+  } catch {
+    return null;
+  }
+}
+
+function update() {
+  for (const list of [roles, steps]) {
+    [...list.children].forEach((row, index) => {
+      for (const input of row.querySelectorAll("[data-path]")) input.name = `${list.id}.${index}.${input.dataset.path}`;
+      const title = list === steps ? `Step ${index + 1}` : value(row, "name") || "New role";
+      row.querySelector("h3").textContent = row.ariaLabel = title;
+      row.querySelector("[data-do=remove]").disabled = list.children.length === 1;
+    });
+  }
+  for (const row of roles.children) {
+    showTools(row);
+    row.querySelector("details").hidden = field(row, "human").checked;
+  }
+  const cast = [...roles.children].map((row) => [row.dataset.key, value(row, "name") || "New role"]);
+  [...steps.children].forEach((row, index, rows) => {
+    for (const select of row.querySelectorAll("[data-options=roles]")) offer(select, cast);
+    const label = (other) => `${other <= index ? "Loop back to" : "Jump to"} step ${other + 1}`;
+    offer(field(row, NEXT), rows.map((other, at) => [other.dataset.key, label(at)]));
+    const target = position(steps, value(row, NEXT));
+    const loop = target >= 0 && target <= index;
+    const [ending, fields] = [loop && value(row, `${EXIT}.type`), value(row, "gives") === "fields"];
+    if (fields) showOutput(row);
+    const paths = fields ? pathsOf(parsed(value(row, "output"))) : [];
+    offer(field(row, `${EXIT}.field`), paths.map((path) => [path, path]), (path) => path);
+    const shown = { loop, fields, phrase: ["contains", "word"].includes(ending), value: ending === "field", [value(row, "context_scope")]: true };
+    for (const part of row.querySelectorAll("[data-if]")) {
+      part.hidden = (part.matches("fieldset") ? part : part.querySelector("[name]")).disabled = !shown[part.dataset.if];
+    }
+    field(row, "instruction").placeholder = field(row, "task_type").selectedOptions[0].dataset.hint;
+    row.querySelector("[data-do=up]").disabled = index === 0;
+    row.querySelector("[data-do=down]").disabled = index === rows.length - 1;
+  });
+}
+
+async function check() {
+  const mine = ++checks;
+  const outcome = await request("POST", form.dataset.preview, toFlow(snapshot())).catch((error) => ({ error }));
+  if (mine !== checks) return;
+  clearErrors(form);
+  preview.classList.toggle("outdated", Boolean(outcome.error));
+  if (outcome.error) showError(form, outcome.error, { focus: false });
+  else preview.innerHTML = outcome.html;
+}
+
+function show(state) {
+  restore(state);
+  update();
+  check();
+}
+
+function keepDraft() {
+  form.dataset.edited = "";
+  stored((storage) => {
+    storage.removeItem(DRAFT);
+    storage.setItem(DRAFT, JSON.stringify({ began, state: snapshot() }));
+  });
+}
+
+function forgetDraft() {
+  delete form.dataset.edited;
+  byId("draft-notice").hidden = true;
+  stored((storage) => storage.removeItem(DRAFT));
+}
+
+function changed() {
+  // What it showed is out of date. Saving again compares afresh.
+  form.querySelector(".conflict")?.remove();
+  update();
+  keepDraft();
+  clearTimeout(timer);
+  timer = setTimeout(check, 500);
+}
+
+const addRole = (role) => addRow(roles, { values: roleValues(role) });
+
+// Each may give a sentence about what else it changed.
+const COMMANDS = {
+  "add-role": () => field(addRole({ name: `Role ${roles.children.length + 1}` }), "name").select(),
+  "add-step": () => field(addRow(steps), "speaker").focus(),
+  // The neighbour moves, so that the pressed button keeps the focus.
+  up: (row) => swap(row.previousElementSibling, row, () => row.after(row.previousElementSibling)),
+  down: (row) => swap(row, row.nextElementSibling, () => row.before(row.nextElementSibling)),
+  remove: (row) => (row.parentElement === steps ? remove(row) : row.remove()),
+  ...OUTPUT_COMMANDS,
+};
+
+form.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-do]");
+  if (!button) return;
+  const said = COMMANDS[button.dataset.do](button.closest("fieldset.card"), button);
+  if (said) toast(said);
+  changed();
+});
+
+form.addEventListener("input", ({ target }) => {
+  if (target.id === "persona" && target.value) {
+    addRole(personas[target.value]);
+    target.value = "";
+  }
+  changed();
+});
+
+// A field in a closed fold cannot show why it is refused.
+form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
+
+form.addEventListener("form:sending", ({ detail }) => {
+  clearTimeout(timer);
+  checks++;
+  detail.body = { ...toFlow(snapshot()), revision: began.revision };
+});
+
+form.addEventListener("form:answered", ({ detail }) => {
+  forgetDraft();
+  // Back must lead to the saved flow, where Save changes it, and not to a form that would make another.
+  history.replaceState(null, "", `/flows/${detail.answer.id}`);
+});
+
+form.addEventListener("form:stale", async (event) => {
+  event.preventDefault();
+  let flow;
+  try {
+    flow = await request("GET", form.getAttribute("action"));
+  } catch (error) {
+    return showError(form, error);
+  }
+  const state = snapshot();
+  const [base, theirs, mine] = [began.flow, flow, toFlow(state)].map(partsOf);
+  const labels = [...new Set([base, theirs, mine].flatMap((parts) => [...parts.keys()]))];
+  const differs = (one, other) => (label) => one.get(label) !== other.get(label);
+  // Roles and steps point at each other, so they go together.
+  const groups = [[["name"], ["Flow name"]], [["description"], ["Description"]], [["roles", "steps"], labels.slice(2)]];
+  const touched = groups.filter(([, own]) => own.some(differs(mine, base)));
+  const clashes = touched.flatMap(([, own]) => own).filter(differs(theirs, base)).filter(differs(theirs, mine));
+  const rows = clashes.map((label) => ({ label, theirs: theirs.get(label) ?? "(none)", mine: mine.get(label) ?? "(none)" }));
+  const goOn = (kept) => {
+    began = { revision: flow.revision, flow };
+    show({ ...toSnapshot(flow), ...kept });
+  };
+  const notice = conflictNotice(rows, {
+    keepMine() {
+      goOn(Object.fromEntries(touched.flatMap(([names]) => names).map((name) => [name, state[name]])));
+      keepDraft();
+      form.requestSubmit(event.detail.submitter);
+    },
+    useTheirs() {
+      goOn({});
+      forgetDraft();
+    },
+  });
+  form.querySelector(".save").before(notice);
+  notice.scrollIntoView({ block: "center" });
+});
+
+byId("discard-draft").onclick = () => {
+  forgetDraft();
+  location.reload();
+};
+
+addEventListener("beforeunload", (event) => "edited" in form.dataset && event.preventDefault());
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+const draft = form.querySelector(".save button") && stored((storage) => JSON.parse(storage.getItem(DRAFT)));
+if (draft) {
+  began = draft.began;
+  form.dataset.edited = "";
+  byId("draft-notice").hidden = false;
+}
+show(draft?.state ?? toSnapshot(began.flow));
+loadTools().then(update);

@@ -1,0 +1,36 @@
+// A role's tools, as boxes to tick. The role's hidden field `tools` holds them as JSON.
+
+import { request } from "../../web/js/forms.js";
+import { byId, field } from "./rows.js";
+
+let catalogue = null;
+
+export async function loadTools() {
+  catalogue = await request("GET", "/api/tools").catch(() => ({ results: [], servers: [] }));
+}
+
+function choices(chosen) {
+  const note = (tool) => `${tool.read_only ? "" : "Asks first. "}${tool.description.slice(0, 160)}`;
+  const toolsOf = (server) => (catalogue?.results ?? []).filter((tool) => tool.server === server).map((tool) => [tool.name, note(tool), server]);
+  const ofServer = ({ name, problem }) => [[name, problem ?? "All its tools, now and later."], ...toolsOf(name)];
+  const listed = [...toolsOf(null), ...(catalogue?.servers ?? []).flatMap(ofServer)];
+  const others = chosen.filter((name) => !listed.some(([other]) => other === name));
+  return [...listed, ...others.map((name) => [name, catalogue ? "Not on offer now." : ""])];
+}
+
+export function showTools(row) {
+  const [input, list] = [field(row, "tools"), row.querySelector("[data-tools]")];
+  const chosen = JSON.parse(input.value);
+  row.querySelector("[data-chosen]").textContent = chosen.length ? `: ${chosen.join(", ")}` : "";
+  if (list.shows === catalogue) return;
+  list.shows = catalogue;
+  const boxes = choices(chosen).map(([name, note, server]) => {
+    const label = byId("tool-choice").content.firstElementChild.cloneNode(true);
+    label.classList.toggle("inner", Boolean(server));
+    Object.assign(label.querySelector("input"), { value: name, checked: chosen.includes(name) });
+    [label.querySelector("code").textContent, label.querySelector("small").textContent] = [name, note];
+    return label;
+  });
+  list.replaceChildren(...boxes);
+  list.oninput = () => (input.value = JSON.stringify([...list.querySelectorAll(":checked")].map((box) => box.value)));
+}
