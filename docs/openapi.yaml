@@ -2285,6 +2285,69 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/research/{session_id}/ask:
+    post:
+      operationId: research_ask_create
+      description: Answer a follow-up question, in `answers`. The steps and the report
+        stay as they are.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ResearchQuestionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Research'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/research/{session_id}/documents/{phase_key}:
     get:
       operationId: research_documents_retrieve
@@ -2360,6 +2423,11 @@ paths:
     get:
       operationId: research_export_html
       parameters:
+      - in: query
+        name: quotes
+        schema:
+          type: boolean
+        description: List each quote in full under its reference.
       - in: path
         name: session_id
         schema:
@@ -2392,6 +2460,11 @@ paths:
     get:
       operationId: research_export_markdown
       parameters:
+      - in: query
+        name: quotes
+        schema:
+          type: boolean
+        description: List each quote in full under its reference.
       - in: path
         name: session_id
         schema:
@@ -2580,6 +2653,205 @@ paths:
               schema:
                 $ref: '#/components/schemas/Edited'
           description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/research/{session_id}/report/restore:
+    post:
+      operationId: research_report_restore_create
+      description: Make an earlier version of the report the newest, which is pinned.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RestoreReportRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/research/{session_id}/sources/{source_id}:
+    post:
+      operationId: research_sources_create
+      description: Put back a source that was taken out, and rerun the steps that
+        would now read it.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: path
+        name: source_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RerunRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+    delete:
+      operationId: research_sources_destroy
+      description: Take a source out of this research, and rerun what read it. It
+        stays in the batch.
+      parameters:
+      - in: query
+        name: dry_run
+        schema:
+          type: boolean
+          default: false
+        description: Say what would rerun, and change nothing.
+      - in: query
+        name: regenerate_report
+        schema:
+          type: boolean
+          default: true
+      - in: query
+        name: revision
+        schema:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: path
+        name: source_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
         '400':
           $ref: '#/components/responses/BadInput'
         '401':
@@ -2889,6 +3161,136 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/research/{session_id}/steps/{step_id}/restore:
+    post:
+      operationId: research_steps_restore_create
+      description: Make an earlier version of the findings the newest, which is pinned.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: path
+        name: step_id
+        schema:
+          type: integer
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RestoreFindingsRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/research/{session_id}/suggest:
+    post:
+      operationId: research_suggest_create
+      description: Have a selection rewritten, and change nothing. It waits by default.
+        editor/apply takes the answer.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewSuggestionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Suggestion'
           description: ''
         '400':
           $ref: '#/components/responses/BadInput'
@@ -5186,14 +5588,6 @@ components:
           maximum: 1000000000
           minimum: 0
           description: Dollars.
-    CellStatus:
-      enum:
-      - pending
-      - stale
-      - running
-      - completed
-      - failed
-      type: string
     Changes:
       type: object
       properties:
@@ -5533,6 +5927,39 @@ components:
       - source_id
       - source_title
       - start
+    Claim:
+      type: object
+      properties:
+        text:
+          type: string
+          description: A sentence or a table row, without its markers and labels.
+        markers:
+          type: array
+          items:
+            type: integer
+          description: Those of its citations.
+        kind:
+          type: string
+          anyOf:
+          - const: fact
+          - const: judgement
+          - const: gap
+          - const: disputed
+        support:
+          type:
+          - string
+          - 'null'
+          description: supported, partial, unsupported, or null if it was not judged.
+        reason:
+          type:
+          - string
+          - 'null'
+      required:
+      - kind
+      - markers
+      - reason
+      - support
+      - text
     ContextSelectedEvent:
       type: object
       properties:
@@ -5665,7 +6092,7 @@ components:
         step_rerun_status:
           description: Of the stale steps as a whole.
           oneOf:
-          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/StepRerunStatusEnum'
           - $ref: '#/components/schemas/NullEnum'
         step_rerun_error:
           type:
@@ -5701,17 +6128,25 @@ components:
           maxItems: 100
         report_rerun_required:
           type: boolean
+        report_flagged:
+          type: boolean
+          description: The report is stale too, but pinned.
         estimated_calls:
           type: integer
-          description: The most that it takes, without retries and repairs.
+          description: The most that it takes, without look-ups, retries and repairs.
+        look_up_calls:
+          type: integer
+          description: The most that look-ups can add.
         dry_run:
           type: boolean
       required:
       - dry_run
       - estimated_calls
       - flagged_steps
+      - look_up_calls
       - new_goal
       - old_goal
+      - report_flagged
       - report_rerun_required
       - stale_steps
       - step_id
@@ -6148,6 +6583,8 @@ components:
       - $ref: '#/components/schemas/ContextSelectedEvent'
       - $ref: '#/components/schemas/EditsRejectedEvent'
       - $ref: '#/components/schemas/FinalPlanEvent'
+      - $ref: '#/components/schemas/FollowUpAnsweredEvent'
+      - $ref: '#/components/schemas/FollowUpAskedEvent'
       - $ref: '#/components/schemas/GateDecidedEvent'
       - $ref: '#/components/schemas/GateOpenedEvent'
       - $ref: '#/components/schemas/GateWithdrawnEvent'
@@ -6189,6 +6626,8 @@ components:
           context_selected: '#/components/schemas/ContextSelectedEvent'
           edits_rejected: '#/components/schemas/EditsRejectedEvent'
           final_plan: '#/components/schemas/FinalPlanEvent'
+          follow_up_answered: '#/components/schemas/FollowUpAnsweredEvent'
+          follow_up_asked: '#/components/schemas/FollowUpAskedEvent'
           gate_decided: '#/components/schemas/GateDecidedEvent'
           gate_opened: '#/components/schemas/GateOpenedEvent'
           gate_withdrawn: '#/components/schemas/GateWithdrawnEvent'
@@ -6622,6 +7061,50 @@ components:
       - speaker
       title: FlowStep
       type: object
+    FollowUpAnsweredEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: follow_up_answered
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        follow_up_id:
+          format: uuid
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - follow_up_id
+    FollowUpAskedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: follow_up_asked
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        follow_up_id:
+          format: uuid
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - follow_up_id
     Gate:
       type: object
       properties:
@@ -7765,6 +8248,19 @@ components:
         auto_approve:
           type: boolean
           description: 'Default: false.'
+        verify:
+          type: boolean
+          description: 'Have a model check each claim against its quotes. Default:
+            false.'
+        dig:
+          type:
+          - boolean
+          - 'null'
+          description: Ask for other searches even if a goal matches nothing. As verify.
+        models:
+          oneOf:
+          - $ref: '#/components/schemas/PhaseModelsRequest'
+          - type: 'null'
         plan:
           type:
           - array
@@ -7913,6 +8409,40 @@ components:
           minimum: 0
       required:
       - goal
+    NewSuggestionRequest:
+      type: object
+      properties:
+        phase_key:
+          type: string
+          minLength: 1
+          maxLength: 100
+        selected_range:
+          allOf:
+          - $ref: '#/components/schemas/RangeRequest'
+          description: In Unicode code points.
+        selected_text:
+          type: string
+          minLength: 1
+          maxLength: 500000
+        instruction:
+          type: string
+          minLength: 1
+          maxLength: 4000
+        revision:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        version:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      required:
+      - instruction
+      - phase_key
+      - selected_range
+      - selected_text
     NewWebhook:
       type: object
       properties:
@@ -8405,6 +8935,60 @@ components:
           anyOf:
           - const: json
           - const: slack
+    PhaseModels:
+      type: object
+      properties:
+        plan:
+          type:
+          - string
+          - 'null'
+          description: Proposes the plan.
+          maxLength: 500
+        step:
+          type:
+          - string
+          - 'null'
+          description: Reads the sources and writes findings.
+          maxLength: 500
+        verify:
+          type:
+          - string
+          - 'null'
+          description: Checks claims.
+          maxLength: 500
+        report:
+          type:
+          - string
+          - 'null'
+          description: Writes the report, answers and suggestions.
+          maxLength: 500
+    PhaseModelsRequest:
+      type: object
+      properties:
+        plan:
+          type:
+          - string
+          - 'null'
+          description: Proposes the plan.
+          maxLength: 500
+        step:
+          type:
+          - string
+          - 'null'
+          description: Reads the sources and writes findings.
+          maxLength: 500
+        verify:
+          type:
+          - string
+          - 'null'
+          description: Checks claims.
+          maxLength: 500
+        report:
+          type:
+          - string
+          - 'null'
+          description: Writes the report, answers and suggestions.
+          maxLength: 500
     Plan:
       type: object
       properties:
@@ -8957,6 +9541,18 @@ components:
       - at
       - seq
       - question
+    Range:
+      type: object
+      properties:
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          minimum: 0
+      required:
+      - end
+      - start
     RangeRequest:
       type: object
       properties:
@@ -9043,7 +9639,7 @@ components:
       type: object
       properties:
         status:
-          $ref: '#/components/schemas/CellStatus'
+          $ref: '#/components/schemas/StatusB58Enum'
         stale:
           type: boolean
           description: What it was made from has changed, or may be about to.
@@ -9054,23 +9650,34 @@ components:
           type: integer
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/RerunStatusEnum'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
           - string
           - 'null'
+        author_name:
+          type:
+          - string
+          - 'null'
+          description: Of the person who wrote it.
         citations:
           type: array
           items:
             $ref: '#/components/schemas/Citation'
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
         content:
           type: string
         cut:
           type: boolean
           description: The model stopped at its output limit.
       required:
+      - author_name
       - citations
+      - claims
       - content
       - cut
       - error
@@ -9112,7 +9719,7 @@ components:
         regenerate_report:
           type: boolean
           description: 'Default: true.'
-    RerunStatus:
+    RerunStatusEnum:
       enum:
       - queued
       - running
@@ -9170,6 +9777,14 @@ components:
           type: string
         web_search:
           type: boolean
+        verify:
+          type: boolean
+        dig:
+          type: boolean
+        models:
+          allOf:
+          - $ref: '#/components/schemas/PhaseModels'
+          readOnly: true
         stage:
           allOf:
           - $ref: '#/components/schemas/StageEnum'
@@ -9195,18 +9810,38 @@ components:
           items:
             $ref: '#/components/schemas/SourceName'
           readOnly: true
+        removed_sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourceName'
+          readOnly: true
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/ResearchAnswer'
+          readOnly: true
+        suggestions:
+          type: array
+          items:
+            $ref: '#/components/schemas/Suggestion'
+          readOnly: true
+          description: The last 10.
       required:
+      - answers
       - batch_id
       - budget
       - created_at
+      - dig
       - error
       - gate
       - id
       - kind
       - last_seq
       - model
+      - models
       - pause_reason
       - question
+      - removed_sources
       - replaced_models
       - report
       - revision
@@ -9215,10 +9850,57 @@ components:
       - status
       - steps
       - style
+      - suggestions
       - title
       - unused_sources
       - usage
+      - verify
       - web_search
+    ResearchAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        status:
+          type: string
+          anyOf:
+          - const: queued
+          - const: running
+          - const: completed
+          - const: failed
+        error:
+          type:
+          - string
+          - 'null'
+        author_name:
+          type:
+          - string
+          - 'null'
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
+        question:
+          type: string
+        content:
+          type:
+          - string
+          - 'null'
+          description: Markdown. Null until it is written.
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+      required:
+      - author_name
+      - citations
+      - claims
+      - content
+      - error
+      - id
+      - question
+      - status
     ResearchEditedEvent:
       type: object
       properties:
@@ -9240,6 +9922,15 @@ components:
       - at
       - seq
       - revision
+    ResearchQuestionRequest:
+      type: object
+      properties:
+        question:
+          type: string
+          minLength: 1
+          maxLength: 10000
+      required:
+      - question
     ResearchStep:
       type: object
       properties:
@@ -9258,7 +9949,7 @@ components:
             minimum: 0
           maxItems: 100
         status:
-          $ref: '#/components/schemas/CellStatus'
+          $ref: '#/components/schemas/StatusB58Enum'
         stale:
           type: boolean
           description: What it was made from has changed, or may be about to.
@@ -9269,31 +9960,85 @@ components:
           type: integer
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/RerunStatusEnum'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
           - string
           - 'null'
+        author_name:
+          type:
+          - string
+          - 'null'
+          description: Of the person who wrote it.
         citations:
           type: array
           items:
             $ref: '#/components/schemas/Citation'
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
         findings:
           type:
           - string
           - 'null'
+        searches:
+          type: array
+          items:
+            type: string
+          description: What was searched for the findings.
       required:
+      - author_name
       - citations
+      - claims
       - depends_on
       - error
       - findings
       - goal
       - pinned
       - rerun_status
+      - searches
       - stale
       - status
       - step_id
+      - version
+    RestoreFindingsRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        version:
+          type: integer
+          maximum: 1000000000
+          minimum: 1
+        revision:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+        regenerate_report:
+          type: boolean
+          description: 'Default: true.'
+      required:
+      - version
+    RestoreReportRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Say what would rerun, and change nothing. Default: false.'
+        version:
+          type: integer
+          maximum: 1000000000
+          minimum: 1
+        revision:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+      required:
       - version
     RetryScheduledEvent:
       type: object
@@ -9589,6 +10334,12 @@ components:
         replacement_text:
           type: string
           maxLength: 500000
+        version:
+          type:
+          - integer
+          - 'null'
+          minimum: 0
+          description: Refuse the edit if the text is at another.
       required:
       - replacement_text
       - selected_range
@@ -10068,6 +10819,14 @@ components:
       - approved
       - rejected
       type: string
+    StatusB58Enum:
+      enum:
+      - pending
+      - stale
+      - running
+      - completed
+      - failed
+      type: string
     StatusEvent:
       type: object
       properties:
@@ -10482,6 +11241,13 @@ components:
       - at
       - seq
       - step_id
+    StepRerunStatusEnum:
+      enum:
+      - queued
+      - running
+      - completed
+      - failed
+      type: string
     StepStaleEvent:
       type: object
       properties:
@@ -10586,6 +11352,8 @@ components:
       - $ref: '#/components/schemas/ContextSelectedEvent'
       - $ref: '#/components/schemas/EditsRejectedEvent'
       - $ref: '#/components/schemas/FinalPlanEvent'
+      - $ref: '#/components/schemas/FollowUpAnsweredEvent'
+      - $ref: '#/components/schemas/FollowUpAskedEvent'
       - $ref: '#/components/schemas/GateDecidedEvent'
       - $ref: '#/components/schemas/GateOpenedEvent'
       - $ref: '#/components/schemas/GateWithdrawnEvent'
@@ -10625,6 +11393,8 @@ components:
           context_selected: '#/components/schemas/ContextSelectedEvent'
           edits_rejected: '#/components/schemas/EditsRejectedEvent'
           final_plan: '#/components/schemas/FinalPlanEvent'
+          follow_up_answered: '#/components/schemas/FollowUpAnsweredEvent'
+          follow_up_asked: '#/components/schemas/FollowUpAskedEvent'
           gate_decided: '#/components/schemas/GateDecidedEvent'
           gate_opened: '#/components/schemas/GateOpenedEvent'
           gate_withdrawn: '#/components/schemas/GateWithdrawnEvent'
@@ -10654,6 +11424,68 @@ components:
           terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
+    Suggestion:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        status:
+          type: string
+          anyOf:
+          - const: queued
+          - const: running
+          - const: completed
+          - const: failed
+        error:
+          type:
+          - string
+          - 'null'
+        author_name:
+          type:
+          - string
+          - 'null'
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
+        session_id:
+          type: string
+          format: uuid
+        instruction:
+          type: string
+        phase_key:
+          type: string
+        selected_range:
+          $ref: '#/components/schemas/Range'
+        selected_text:
+          type: string
+        replacement_text:
+          type:
+          - string
+          - 'null'
+          description: Null until it is written.
+        revision:
+          type: integer
+        version:
+          type:
+          - integer
+          - 'null'
+          description: Of findings or the report.
+      required:
+      - author_name
+      - claims
+      - error
+      - id
+      - instruction
+      - phase_key
+      - replacement_text
+      - revision
+      - selected_range
+      - selected_text
+      - session_id
+      - status
+      - version
     TermsChangedEvent:
       type: object
       properties:

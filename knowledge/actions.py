@@ -182,7 +182,8 @@ def delete_source(*, source: Source, user: User) -> None:
     for run_id in runs_reading(source.batch).order_by("id").values_list("id", flat=True):
         run = lock_run(run_id)
         if (use := USES[run.kind]).cites(run, source):
-            raise Conflict(f"{_name(run, user)} cites “{source.title}”. Delete that {use.noun} first.")
+            remedy = use.remedy or f"Delete that {use.noun} first."
+            raise Conflict(f"{_name(run, user)} cites “{source.title}”. {remedy}")
     batch = lock_batch(source.batch_id)
     Shard.objects.filter(text_id=source.id).delete()
     source.delete()

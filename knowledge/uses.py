@@ -14,6 +14,7 @@ class Use:
     noun: str  # For messages: "research".
     reads: Callable[[Batch], Q]  # Selects the runs of this kind that read the batch.
     cites: Callable[[Run, Source], bool]  # Asked under the run's lock.
+    remedy: str = ""  # How to free a cited source, if there is a better way than to delete the run.
 
 
 USES: dict[str, Use] = {}

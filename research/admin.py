@@ -4,18 +4,22 @@ from django.http import HttpRequest
 
 from engine.admin import ReadOnlyAdmin, block, list_link
 from research import actions
-from research.models import Cell, Report, ResearchSession, ResearchStep
+from research.models import Cell, FollowUp, Report, ResearchSession, ResearchStep
 
 
 @admin.register(ResearchSession)
 class ResearchSessionAdmin(ReadOnlyAdmin):
     list_display = ("question", "run", "run__status", "batch", "stage", "revision")
-    list_filter = ("run__status", "stage", "web_search")
+    list_filter = ("run__status", "stage", "verify", "web_search")
     search_fields = ("question", "batch__name", "run__owner__username")
-    extra_fields = ("plan", "result")
+    extra_fields = ("plan", "asked", "result")
 
     def plan(self, session: ResearchSession) -> str:
         return list_link(ResearchStep, "Steps", session=session.pk)
+
+    @admin.display(description="Follow-ups")
+    def asked(self, session: ResearchSession) -> str:
+        return list_link(FollowUp, "Questions and suggestions", session=session.pk)
 
     def result(self, session: ResearchSession) -> str:
         return block(session.report.cited.text)
@@ -23,12 +27,15 @@ class ResearchSessionAdmin(ReadOnlyAdmin):
 
 class CellAdmin(ReadOnlyAdmin):
     actions = ["rerun"]
-    list_defer = ("artifact__content", "artifact__data")
+    list_defer = ("artifact__content", "artifact__data", "progress")
     list_filter = ("pinned", ("error", admin.EmptyFieldListFilter), "session__run__status")
-    extra_fields = ("text", "citations")
+    extra_fields = ("text", "claims", "citations")
 
     def text(self, cell: Cell) -> str:
         return block(cell.cited.text)
+
+    def claims(self, cell: Cell) -> str:
+        return block(cell.notes.get("claims", []))
 
     def citations(self, cell: Cell) -> str:
         return block(cell.cited.citations)
@@ -42,10 +49,8 @@ class CellAdmin(ReadOnlyAdmin):
 
 
 def _rerun(cell: ResearchStep | Report) -> None:
-    if isinstance(cell, Report):
-        actions.rerun_report(session=cell.session, user=cell.session.run.owner)
-    else:
-        actions.rerun_step(session=cell.session, user=cell.session.run.owner, step_id=cell.step_id)
+    step_id = None if isinstance(cell, Report) else cell.step_id
+    actions.rerun(session=cell.session, user=cell.session.run.owner, step_id=step_id)
 
 
 @admin.register(ResearchStep)
@@ -58,3 +63,11 @@ class ResearchStepAdmin(CellAdmin):
 class ReportAdmin(CellAdmin):
     list_display = ("__str__", "session", "artifact", "pinned", "error")
     search_fields = ("session__question", "error")
+
+
+@admin.register(FollowUp)
+class FollowUpAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "kind", "session", "author", "is_answered", "error", "created_at")
+    list_defer = ("content", "notes", "document", "selection", "progress")
+    list_filter = ("kind", "is_answered", ("error", admin.EmptyFieldListFilter))
+    search_fields = ("request", "session__question", "author__username")

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from typing import Any
+from uuid import UUID
 
 from engine.events import RunEvent
 from engine.models import Artifact
@@ -60,3 +61,17 @@ class ReportReady(RunEvent):
     type = "report_ready"
     version: int
     content: Artifact
+
+
+@dataclass(frozen=True)
+class FollowUpAsked(RunEvent):
+    """A question, or a request for a suggestion."""
+
+    type = "follow_up_asked"
+    follow_up_id: UUID
+
+
+@dataclass(frozen=True)
+class FollowUpAnswered(RunEvent):
+    type = "follow_up_answered"
+    follow_up_id: UUID

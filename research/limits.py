@@ -1,7 +1,12 @@
-"""Every limit on a research plan."""
+"""Every limit on research."""
 
 PLAN_STEPS = 100
 STEP_ID = 1_000_000
 QUESTION_CHARACTERS = 10_000
 GOAL_CHARACTERS = 4_000
 WRITTEN_CHARACTERS = 500_000  # Findings or a report written by a person.
+READING_TOKENS = 24_000  # Of passages in a step's first prompt, however large the model's context is.
+LOOK_UP_ROUNDS = 3
+SEARCHES_PER_ROUND = 3
+CLAIMS_PER_CHECK = 40
+QUESTIONS = 200

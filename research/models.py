@@ -1,12 +1,16 @@
 from typing import Any
 
+from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
+from engine.ids import new_id
 from engine.models import Artifact, Run
 from knowledge.citations import Cited
 from knowledge.models import Batch, Source
 
 KIND = "research"
+PHASES = ("plan", "step", "verify", "report")
 
 
 class ResearchSession(models.Model):
@@ -24,9 +28,13 @@ class ResearchSession(models.Model):
     style = models.TextField(blank=True)
     web_search = models.BooleanField(default=False)
     auto_approve = models.BooleanField(default=False)
+    verify = models.BooleanField(default=False, help_text="A model checks each claim against its quotes.")
+    dig = models.BooleanField(default=False, help_text="A goal that matches nothing still goes to the model.")
+    phase_models = models.JSONField(default=dict, blank=True, help_text="For the phases that have their own.")
 
     sources = models.ManyToManyField(Source, related_name="sessions", blank=True)
-    refreshes = models.PositiveIntegerField(default=0, help_text="How often it took in the batch's new sources.")
+    taken_out = models.ManyToManyField(Source, related_name="+", blank=True, help_text="A refresh leaves these out.")
+    refreshes = models.PositiveIntegerField(default=0, help_text="How often a person changed its sources.")
     web_queries = models.JSONField(default=list, blank=True, help_text="Those already searched.")
     indexed = models.BooleanField(default=False)
 
@@ -38,7 +46,19 @@ class ResearchSession(models.Model):
         return self.question[:200]
 
 
-class Cell(models.Model):
+class Task(models.Model):
+    """A text that a model writes, in one step or several."""
+
+    attempt = models.CharField(max_length=300, blank=True, help_text="The key of the last try that began.")
+    error = models.TextField(blank=True, help_text="Why that try failed.")
+    turns = models.PositiveIntegerField(default=0, help_text="Steps that ended with the text still unfinished.")
+    progress = models.JSONField(default=dict, blank=True, help_text="The unfinished text, and its next stage.")
+
+    class Meta:
+        abstract = True
+
+
+class Cell(Task):
     """A result that is written again when what it was made from changes."""
 
     artifact = models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
@@ -46,8 +66,7 @@ class Cell(models.Model):
     basis = models.CharField(max_length=64, blank=True, help_text="A hash of what it was made from. Empty: redo it.")
     pinned = models.BooleanField(default=False, help_text="A person wrote it, so no rerun replaces it.")
     requests = models.PositiveIntegerField(default=0, help_text="Edits and reruns. Each supersedes a call in flight.")
-    attempt = models.CharField(max_length=300, blank=True, help_text="The key of the last try that began.")
-    error = models.TextField(blank=True, help_text="Why that try failed.")
+    redo = models.BooleanField(default=False, help_text="A person asked for it to be written again.")
 
     class Meta:
         abstract = True
@@ -65,6 +84,15 @@ class Cell(models.Model):
     def notes(self) -> dict[str, Any]:
         return self.artifact.data if self.artifact else {}
 
+    @property
+    def author_name(self) -> str | None:
+        person = self.artifact.written_by if self.artifact else None
+        return person.get_username() if person else None
+
+    def has_read(self, source_id: str) -> bool:
+        quotes = self.cited.quotes.values()
+        return source_id in self.notes.get("sources", ()) or any(quote.source_id == source_id for quote in quotes)
+
 
 class ResearchStep(Cell):
     session = models.ForeignKey(ResearchSession, models.CASCADE, related_name="steps", db_index=False)
@@ -79,6 +107,11 @@ class ResearchStep(Cell):
     def __str__(self) -> str:
         return f"Step {self.step_id}"
 
+    @property
+    def searches(self) -> list[str]:
+        """The goal that its findings answer, and then what the model asked for."""
+        return [self.notes["goal"], *self.notes.get("searches", ())] if self.artifact else []
+
 
 class Report(Cell):
     session = models.OneToOneField(ResearchSession, models.CASCADE, related_name="report")
@@ -86,3 +119,35 @@ class Report(Cell):
 
     def __str__(self) -> str:
         return "Report"
+
+
+class FollowUp(Task):
+    """Something asked of a session that changes none of its steps."""
+
+    class Kind(models.TextChoices):
+        QUESTION = "question"
+        SUGGESTION = "suggestion"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    session = models.ForeignKey(ResearchSession, models.CASCADE, related_name="follow_ups")
+    kind = models.CharField(max_length=12, choices=Kind)
+    request = models.TextField(help_text="The question, or the instruction.")
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    selection = models.JSONField(default=dict, blank=True, help_text="What a suggestion is to replace.")
+    document = models.JSONField(default=dict, blank=True, help_text="The text around it, until it is answered.")
+
+    is_answered = models.BooleanField(default=False)
+    is_dropped = models.BooleanField(default=False, help_text="Its run stopped, and went on without it.")
+    content = models.TextField(blank=True)
+    notes = models.JSONField(default=dict, blank=True, help_text="Its citations and claims.")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.request[:200]
+
+    @property
+    def cited(self) -> Cited:
+        return Cited.from_citations(self.content, self.notes.get("citations", ()))

@@ -1,24 +1,29 @@
 """A research session's page, and the form that starts one."""
 
+from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
 from engine.models import Status
+from knowledge.citations import Cited
 from knowledge.pages import sources_context
 from research import limits
 from research.access import RESEARCH
 from research.display import cells, graph
 from research.models import KIND
 from research.sheet import Sheet
-from web.access import Verb
+from web.access import Verb, may
 from web.kinds import Kind, register_kind
-from web.shell import PageRequest, page, run_list
+from web.shell import PageRequest, page, paged, run_list
 
-VIEWS = ("plan", "report", "sources")
+VIEWS = ("plan", "report", "questions", "sources")
+VERSIONS_PER_PAGE = 10
+PHASE_NAMES = {"plan": "Plan", "step": "Steps", "verify": "Checks", "report": "Report and answers"}
 
 register_kind(
     Kind(
@@ -43,7 +48,7 @@ def research_list(request: PageRequest) -> HttpResponse:
 
 @page
 def new_research(request: PageRequest) -> HttpResponse:
-    return render(request, "research/new.html", {"web": settings.SEARXNG_URL})
+    return render(request, "research/new.html", {"web": settings.SEARXNG_URL, "phases": PHASE_NAMES})
 
 
 @page
@@ -60,15 +65,50 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
         "steps": steps,
         "report": report,
         "graph": graph.lay_out(steps, report) if steps else None,
+        "answers": cells.answers_of(sheet),
+        "may_edit": may(request.user, Verb.EDIT, sheet.run),
         "can_add": len(steps) < limits.PLAN_STEPS,
         "new_sources": set(sheet.new_sources().values_list("id", flat=True)),
         "unread": {source["id"] for source in sheet.unused_sources()} if has_read else (),
     }
-    return render(request, "research/session.html", context | sources_context(request, sheet.session.batch))
+    return render(request, "research/session.html", context | _sources(request, sheet))
+
+
+def _sources(request: PageRequest, sheet: Sheet) -> dict[str, Any]:
+    """Someone who may see the research and not its batch gets only the titles of the sources that it has."""
+    session = sheet.session
+    taken_out = set(session.taken_out.values_list("id", flat=True))
+    context = {"taken_out": taken_out, "source_extras": "research/source_marks.html"}
+    if may(request.user, Verb.VIEW, session.batch):
+        return context | sources_context(request, session.batch)
+    own = session.batch.sources.filter(Q(id__in=session.sources.values("id")) | Q(id__in=taken_out))
+    return context | {"sources": paged(request, own.only("id", "batch", "title").order_by("-id"))}
+
+
+@page
+def history_page(request: PageRequest, session_id: UUID, step_id: int | None = None) -> HttpResponse:
+    """The versions of a step's findings, or of the report."""
+    sheet = Sheet.load(RESEARCH.find(request.user, session_id, Verb.VIEW).run)
+    cell = sheet.cell(step_id)
+    versions = paged(request, sheet.versions(cell).select_related("written_by").order_by("-version"), VERSIONS_PER_PAGE)
+    context = {
+        "run": sheet.run,
+        "session": sheet.session,
+        "cell": cell,
+        "step_id": step_id,
+        "steps": cells.steps_of(sheet),
+        "report": cells.report_of(sheet),
+        "page": versions,
+        "versions": [(row, Cited.from_citations(row.content, row.data["citations"])) for row in versions],
+        "may_edit": may(request.user, Verb.EDIT, sheet.run),
+    }
+    return render(request, "research/history.html", context)
 
 
 urlpatterns = [
     path("research", research_list, name="research-list"),
     path("research/new", new_research, name="new-research"),
     path("research/<uuid:session_id>", research_page, name="research"),
+    path("research/<uuid:session_id>/report/history", history_page, name="report-history"),
+    path("research/<uuid:session_id>/steps/<int:step_id>/history", history_page, name="findings-history"),
 ]

@@ -30,12 +30,15 @@ class Listing:
 
 
 class Evidence:
-    """The sentences of one prompt. Give it the `quotes` of an earlier one to go on where that left off."""
+    """The sentences of one prompt. Give it the `quotes` of an earlier one to go on where that left off.
 
-    def __init__(self, shown: Mapping[int, Quote] | None = None) -> None:
+    Without `listed`, those keep their numbers and can be shown again.
+    """
+
+    def __init__(self, shown: Mapping[int, Quote] | None = None, *, listed: bool = True) -> None:
         self.quotes = dict(shown or {})
         self._numbers = {quote: number for number, quote in self.quotes.items()}
-        self._listed = set(self._numbers)
+        self._listed = set(self._numbers if listed else ())
 
     @classmethod
     def from_citations(cls, citations: Iterable[Mapping[str, Any]]) -> "Evidence":

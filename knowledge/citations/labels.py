@@ -16,5 +16,9 @@ def label(words: str, reason: str = "") -> str:
 
 def pattern(*kinds: str) -> str:
     """Matches a label of these kinds, in any language. The group that bears its kind's name holds its words."""
-    words = (f"(?P<{kind}>{'|'.join(re.escape(getattr(wording, kind)) for wording in ALL)})" for kind in kinds)
+    words = (f"(?P<{kind}>{'|'.join(map(re.escape, _spellings(kind)))})" for kind in kinds)
     return rf"\[(?:{'|'.join(words)})(?:: (?P<reason>[^\[\]\n]*))?\]"
+
+
+def _spellings(kind: str) -> list[str]:
+    return [getattr(wording, kind) for wording in ALL] + ["judgment"] * (kind == "judgement")

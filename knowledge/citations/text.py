@@ -5,6 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from markdown_it.tree import SyntaxTreeNode
+
+from web.markdown import parser
+
 # Patterns that pass over code begin with this, and need re.MULTILINE.
 CODE = (
     r"(?P<code>^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n(?s:.*?)(?:^[ \t]*(?P=fence)|\Z)"
@@ -14,9 +18,13 @@ ADDRESS = r"[ \t]*<?(?:[a-zA-Z]{2,9}://|(?:mailto|javascript|data):|www\.|/)"  #
 _MARKER = re.compile(rf"{CODE}|\[(?P<marker>\d{{1,9}})\]", re.MULTILINE)
 # What Markdown would swallow: the sign of "> 50%", and the brackets of "handlers[0](event)" and of "[0, 1]: closed".
 _SWALLOWED = re.compile(
-    rf"{CODE}|^[ \t]*(?:[-*+] +)?(?=>=? ?\d)|\](?=\((?!{ADDRESS}|#))|^[ \t]*(?:[-*+] +)?\[[^\]\n]+\](?=:(?!{ADDRESS}))",
+    rf"{CODE}|^[ \t]*(?:[-*+] +)?(?=>=? ?\d)|\](?=\((?!{ADDRESS}|#))|^[ \t]*(?:[-*+] +)?\[[^\]\n]+\](?=:(?!{ADDRESS}))"
+    # Nor is "2*3*4" emphasis, nor the day in "- 3. Oktober" the number of an item.
+    r"|(?<=\d)(?=\*\d)|^[ \t]*[-*+] +\d{1,9}(?=[.)] )",
     re.MULTILINE,
 )
+_DUNDER = re.compile(rf"{CODE}|(?<![\w\\/])__[a-z]\w*__", re.MULTILINE)
+_NUMBERED = re.compile(r"^[ \t>]*\d{1,9}(?=[.)] )", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,21 @@ class Cited:
 
 def readable(markdown: str) -> str:
     """For showing or exporting: escapes the ordinary text that would be taken for Markdown, and lost."""
-    return _SWALLOWED.sub(lambda found: found["code"] or f"{found[0]}\\", markdown)
+    markdown = _DUNDER.sub(lambda found: found["code"] or found[0].replace("_", r"\_"), markdown)
+    return _as_numbered(_SWALLOWED.sub(lambda found: found["code"] or f"{found[0]}\\", markdown))
+
+
+def _as_numbered(markdown: str) -> str:
+    """Markdown would number "3. Oktober" and "9. November" 3 and 4. Lines that do not count up are no list."""
+    if len(_NUMBERED.findall(markdown)) < 2:
+        return markdown
+    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", markdown)
+    for node in SyntaxTreeNode(parser().parse(markdown)).walk():
+        numbers = [int(item.info) for item in node.children] if node.type == "ordered_list" else [1]
+        if set(numbers) != {1} and numbers != list(range(numbers[0], numbers[0] + len(numbers))):
+            for line in (item.map[0] for item in node.children if item.map):
+                lines[line] = _NUMBERED.sub(r"\g<0>\\", lines[line], count=1)
+    return "".join(lines)
 
 
 def escape_markdown(text: str) -> str:

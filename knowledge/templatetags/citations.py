@@ -11,7 +11,8 @@ from django.utils.safestring import SafeString, mark_safe
 
 from knowledge.citations import Cited, Quote
 from knowledge.citations.html import to_html
-from knowledge.citations.references import references
+from knowledge.citations.references import place_of, references
+from knowledge.wording import ENGLISH
 from web.templatetags.console import as_markdown
 
 register = template.Library()
@@ -38,8 +39,10 @@ def reference_list(text: Cited | str, citations: Iterable[Mapping[str, Any]] | N
 @register.simple_tag
 def citation_link(marker: int, quote: Quote) -> SafeString:
     address = f"{reverse('source', args=[quote.source_id])}?start={quote.start}&end={quote.end}#quote"
-    title = f"{quote.source_title}: {quote.quote[:300]}"
-    return format_html('<a class="cite" data-cite href="{}" title="{}">[{}]</a>', address, title, marker)
+    place = ", ".join(filter(None, [quote.source_title, place_of(quote, ENGLISH)]))
+    return format_html(
+        '<a class="cite" data-cite="{}" href="{}" title="{}">[{}]</a>', place, address, quote.quote, marker
+    )
 
 
 def _cited(text: Cited | str, citations: Iterable[Mapping[str, Any]] | None) -> Cited:

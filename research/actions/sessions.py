@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from django.conf import settings
@@ -7,13 +8,14 @@ from engine.artifacts import add_artifact
 from engine.budget import Budget
 from engine.errors import BadInput
 from engine.events import emit
+from engine.offered_models import choose_model
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from knowledge.models import Batch
 from research.events import PlanReady
-from research.graph import order
 from research.models import KIND, Report, ResearchSession
 from research.sheet import Sheet, Stage
+from research.sheet.graph import order
 from web.access import Verb
 from web.models import User
 
@@ -26,6 +28,9 @@ def start_research(
     style: str | None = None,
     web_search: bool = False,
     auto_approve: bool = False,
+    verify: bool = False,
+    dig: bool | None = None,
+    models: Mapping[str, str | None] | None = None,
     plan: list[dict[str, Any]] | None = None,
     model: str | None = None,
     budget: Budget | None = None,
@@ -35,6 +40,7 @@ def start_research(
     if web_search and not settings.SEARXNG_URL:
         raise BadInput("Web search is off. An operator turns it on with LOOPWRIGHT_SEARXNG_URL.", field="web_search")
     outline = _outline(plan or [])
+    chosen = {phase: choose_model(name, field=f"models.{phase}").id for phase, name in (models or {}).items() if name}
     with new_run(user=user, kind=KIND, title=question, model=model, budget=budget) as run:
         sources = list(lock_batch(batch.id).sources.only("id", "batch"))
         if not sources and not web_search:
@@ -46,6 +52,9 @@ def start_research(
             style=style or "",
             web_search=web_search,
             auto_approve=auto_approve,
+            verify=verify,
+            dig=verify if dig is None else dig,
+            phase_models=chosen,
             stage=Stage.APPROVED if outline else Stage.PROPOSING,
         )
         session.sources.add(*sources)

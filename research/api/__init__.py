@@ -1,3 +1,3 @@
-from research.api import edits, sessions
+from research.api import edits, follow_ups, sessions
 
-urlpatterns = [*sessions.urlpatterns, *edits.urlpatterns]
+urlpatterns = [*sessions.urlpatterns, *edits.urlpatterns, *follow_ups.urlpatterns]

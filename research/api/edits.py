@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 from uuid import UUID
 
@@ -9,13 +10,11 @@ from rest_framework.response import Response
 from engine.errors import BadInput, Conflict
 from engine.models import Run
 from knowledge.access import BATCHES, batches_of
-from knowledge.search.cache import corpus_of
 from research import actions
 from research.access import RESEARCH
 from research.actions import Edited, StepEdit
-from research.editor import Selection, parse_phase_key
 from research.models import ResearchSession
-from research.serializers import (
+from research.serializers.edits import (
     ChangeSerializer,
     DryRunSerializer,
     EditedSerializer,
@@ -24,9 +23,12 @@ from research.serializers import (
     EditStepsSerializer,
     NewStepSerializer,
     RerunSerializer,
+    RestoreFindingsSerializer,
+    RestoreReportSerializer,
     SelectionSerializer,
 )
 from research.sheet import NoSuchStep, Sheet
+from research.sheet.selections import Selection, parse_phase_key
 from web.access import Verb
 from web.api.base import WAIT, ApiView, Request
 from web.models import User
@@ -43,12 +45,18 @@ class EditView(ApiView):
         data = EditedSerializer(edited).data
         return Response(data) if edited.dry_run else self.run_response(session.run, data=data)
 
+    def options_of_delete(self) -> dict[str, Any]:
+        body = self.request.data if isinstance(self.request.data, Mapping) else {}
+        form = ChangeSerializer(data={**self.request.query_params.dict(), **dict(body.items())})
+        form.is_valid(raise_exception=True)
+        return form.validated_data
+
     def handle_exception(self, exc: Exception) -> Response:
         return super().handle_exception(NotFound(str(exc)) if isinstance(exc, NoSuchStep) else exc)
 
     def after_wait(self, run: Run, answer: Response) -> Response:
         metadata = answer.data["metadata"]
-        progress, error = Sheet.load(run).progress(metadata["stale_steps"])
+        progress, error = Sheet.load(run).rerun_progress(metadata["stale_steps"])
         metadata |= {"step_rerun_status": progress, "step_rerun_error": error}
         return Response(answer.data | {"status": run.status, "metadata": metadata})
 
@@ -82,10 +90,9 @@ class StepDetail(EditView):
     def delete(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Drop a step that no other depends on. Its options go in the query or in a JSON body."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        form = ChangeSerializer(data={**request.query_params.dict(), **dict(request.data)})
-        form.is_valid(raise_exception=True)
         return self.edited(
-            session, actions.delete_step(session=session, user=request.user, step_id=step_id, **form.validated_data)
+            session,
+            actions.delete_step(session=session, user=request.user, step_id=step_id, **self.options_of_delete()),
         )
 
 
@@ -96,7 +103,7 @@ class StepRerun(EditView):
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         return self.edited(
             session,
-            actions.rerun_step(session=session, user=request.user, step_id=step_id, **self.read(RerunSerializer)),
+            actions.rerun(session=session, user=request.user, step_id=step_id, **self.read(RerunSerializer)),
         )
 
 
@@ -116,20 +123,59 @@ class ReportRerun(EditView):
         """Replace the report, even if it is pinned."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
         return self.edited(
-            session, actions.rerun_report(session=session, user=request.user, **self.read(DryRunSerializer))
+            session, actions.rerun(session=session, user=request.user, step_id=None, **self.read(DryRunSerializer))
         )
 
 
-class Refresh(EditView):
-    def prepare(self, request: Request, **kwargs: Any) -> None:
-        corpus_of(RESEARCH.find(request.user, kwargs["session_id"], Verb.EDIT).batch.sources.all())
+class StepRestore(EditView):
+    @_edit_schema(RestoreFindingsSerializer)
+    def post(self, request: Request, session_id: UUID, step_id: int) -> Response:
+        """Make an earlier version of the findings the newest, which is pinned."""
+        session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(RestoreFindingsSerializer)
+        return self.edited(
+            session, actions.restore_version(session=session, user=request.user, step_id=step_id, **fields)
+        )
 
+
+class ReportRestore(EditView):
+    @_edit_schema(RestoreReportSerializer)
+    def post(self, request: Request, session_id: UUID) -> Response:
+        """Make an earlier version of the report the newest, which is pinned."""
+        session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(RestoreReportSerializer)
+        return self.edited(session, actions.restore_version(session=session, user=request.user, step_id=None, **fields))
+
+
+class TakingIn(EditView):
+    def prepare(self, request: Request, **kwargs: Any) -> Any:
+        session = RESEARCH.find(request.user, kwargs["session_id"], Verb.EDIT)
+        return session, actions.find_arrivals(session=session, user=request.user, source_id=kwargs.get("source_id"))
+
+    def take_in(self) -> Response:
+        (session, arrivals), fields = self.prepared, self.read(RerunSerializer)
+        return self.edited(
+            session, actions.take_in_sources(session=session, user=self.request.user, arrivals=arrivals, **fields)
+        )
+
+
+class Refresh(TakingIn):
     @_edit_schema(RerunSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
         """Take in the batch's new sources, and rerun the steps that would now read them."""
-        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
+        return self.take_in()
+
+
+class SessionSource(TakingIn):
+    @_edit_schema(RerunSerializer)
+    def post(self, request: Request, session_id: UUID, source_id: UUID) -> Response:
+        """Put back a source that was taken out, and rerun the steps that would now read it."""
+        return self.take_in()
+
+    @_edit_schema(None, ChangeSerializer)
+    def delete(self, request: Request, session_id: UUID, source_id: UUID) -> Response:
+        """Take a source out of this research, and rerun what read it. It stays in the batch."""
+        session, options = RESEARCH.find(request.user, session_id, Verb.EDIT), self.options_of_delete()
         return self.edited(
-            session, actions.refresh_sources(session=session, user=request.user, **self.read(RerunSerializer))
+            session, actions.take_out_source(session=session, user=request.user, source_id=source_id, **options)
         )
 
 
@@ -142,7 +188,7 @@ class EditorApply(EditView):
         span = fields["selected_range"]
         selection = Selection(span["start"], span["end"], fields["selected_text"], fields["replacement_text"])
         options: dict[str, Any] = {
-            name: fields.get(name) for name in ("step_id", "revision", "regenerate_report", "dry_run")
+            name: fields.get(name) for name in ("step_id", "revision", "version", "regenerate_report", "dry_run")
         }
         target = parse_phase_key(fields["phase_key"])
         return self.edited(
@@ -178,5 +224,8 @@ urlpatterns = [
     path("api/research/<uuid:session_id>/steps/<int:step_id>/rerun", StepRerun.as_view()),
     path("api/research/<uuid:session_id>/report", ReportDetail.as_view()),
     path("api/research/<uuid:session_id>/report/rerun", ReportRerun.as_view()),
+    path("api/research/<uuid:session_id>/report/restore", ReportRestore.as_view()),
+    path("api/research/<uuid:session_id>/steps/<int:step_id>/restore", StepRestore.as_view()),
+    path("api/research/<uuid:session_id>/sources/<uuid:source_id>", SessionSource.as_view()),
     path("api/research/<uuid:session_id>/refresh", Refresh.as_view()),
 ]

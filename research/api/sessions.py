@@ -3,23 +3,27 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework.fields import BooleanField
 from rest_framework.response import Response
 
 from knowledge.access import BATCHES
+from knowledge.citations.exports import Export
 from research import actions
 from research.access import RESEARCH
-from research.editor import parse_phase_key
-from research.exports import Export
+from research.export import export_of
 from research.models import KIND
-from research.serializers import DocumentSerializer, NewResearchSerializer, ResearchSerializer
+from research.serializers.edits import DocumentSerializer
+from research.serializers.sessions import NewResearchSerializer, ResearchSerializer
 from research.sheet import Sheet
+from research.sheet.selections import parse_phase_key
 from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
 from web.api.serializers import RunSerializer
 from web.downloads import download
 
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+QUOTES = OpenApiParameter("quotes", bool, description="List each quote in full under its reference.")
 
 
 class ResearchList(ApiView):
@@ -46,33 +50,46 @@ class DocumentDetail(ApiView):
     def get(self, request: Request, session_id: UUID, phase_key: str) -> Response:
         """The text that an editor's range refers to."""
         sheet = Sheet.load(RESEARCH.find(request.user, session_id, Verb.VIEW).run)
-        content = actions.read_document(sheet, parse_phase_key(phase_key))
-        return Response({"content": content, "revision": sheet.session.revision})
+        document, _ = actions.read_document(sheet, parse_phase_key(phase_key))
+        return Response({"content": document.text, "revision": sheet.session.revision})
 
 
 def _export(request: Request, session_id: UUID) -> Export:
-    return Export.of(Sheet.load(RESEARCH.find(request.user, session_id, Verb.VIEW).run))
+    return export_of(Sheet.load(RESEARCH.find(request.user, session_id, Verb.VIEW).run))
+
+
+def _wants_quotes(request: Request) -> bool:
+    return request.query_params.get("quotes") in BooleanField.TRUE_VALUES
 
 
 class MarkdownExport(ApiView):
-    @extend_schema(operation_id="research_export_markdown", responses={(200, "text/markdown"): str})
+    @extend_schema(
+        operation_id="research_export_markdown", parameters=[QUOTES], responses={(200, "text/markdown"): str}
+    )
     def get(self, request: Request, session_id: UUID) -> HttpResponse:
         export = _export(request, session_id)
-        return download(export.markdown(), "text/markdown; charset=utf-8", title=export.question, extension="md")
+        return download(
+            export.markdown(quotes=_wants_quotes(request)),
+            "text/markdown; charset=utf-8",
+            title=export.title,
+            extension="md",
+        )
 
 
 class HtmlExport(ApiView):
-    @extend_schema(operation_id="research_export_html", responses={(200, "text/html"): str})
+    @extend_schema(operation_id="research_export_html", parameters=[QUOTES], responses={(200, "text/html"): str})
     def get(self, request: Request, session_id: UUID) -> HttpResponse:
         export = _export(request, session_id)
-        return download(export.html(), "text/html; charset=utf-8", title=export.question, extension="html")
+        return download(
+            export.html(quotes=_wants_quotes(request)), "text/html; charset=utf-8", title=export.title, extension="html"
+        )
 
 
 class DocxExport(ApiView):
     @extend_schema(operation_id="research_export_docx", responses={(200, DOCX): OpenApiTypes.BINARY})
     def get(self, request: Request, session_id: UUID) -> HttpResponse:
         export = _export(request, session_id)
-        return download(export.docx(), DOCX, title=export.question, extension="docx")
+        return download(export.docx(), DOCX, title=export.title, extension="docx")
 
 
 urlpatterns = [

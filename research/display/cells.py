@@ -1,12 +1,21 @@
 """Steps and the report as a page shows them: each with its state in words."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from research.graph import order
-from research.models import Cell
+from knowledge.citations import labels
+from research.models import Cell, FollowUp, Task
 from research.sheet import Sheet, State
+from research.sheet.graph import order
+from research.writing.drafts import SUPPORTED
 
 _LABELS = {"pending": "To do", "stale": "Stale", "running": "Running", "completed": "Done", "failed": "Failed"}
+_STAGES = {
+    "search": "Looking further in the sources",
+    "write": "Reading what it looked up",
+    "check": "Checking each claim against its quotes",
+    "mend": "Mending the claims that failed the check",
+}
 
 
 @dataclass(frozen=True)
@@ -14,6 +23,8 @@ class Shown:
     cell: Cell
     state: State
     due: bool  # It will run without being asked.
+    outdated: bool  # What it was made from has changed.
+    stage: str  # Of its job, while that runs.
     step_id: int | None = None  # None for the report.
     goal: str = ""
     depends_on: tuple[int, ...] = ()
@@ -22,6 +33,14 @@ class Shown:
     @property
     def label(self) -> str:
         return _LABELS[self.state.status]
+
+    @property
+    def doubts(self) -> list[dict[str, Any]]:
+        return [claim for claim in self.cell.notes.get("claims", ()) if claim["support"] in labels.DOUBTS]
+
+    @property
+    def passed(self) -> int:
+        return sum(claim["support"] == SUPPORTED for claim in self.cell.notes.get("claims", ()))
 
 
 def steps_of(sheet: Sheet) -> list[Shown]:
@@ -35,6 +54,8 @@ def steps_of(sheet: Sheet) -> list[Shown]:
             step,
             sheet.state(step),
             sheet.is_due(step),
+            sheet.is_outdated(step),
+            stage_of(sheet, step),
             step_id,
             step.goal,
             tuple(step.depends_on),
@@ -45,4 +66,15 @@ def steps_of(sheet: Sheet) -> list[Shown]:
 
 
 def report_of(sheet: Sheet) -> Shown:
-    return Shown(sheet.report, sheet.state(sheet.report), sheet.is_due(sheet.report))
+    report = sheet.report
+    return Shown(report, sheet.state(report), sheet.is_due(report), sheet.is_outdated(report), stage_of(sheet, report))
+
+
+def answers_of(sheet: Sheet) -> list[tuple[FollowUp, str, str | None, str]]:
+    """Each question with its status, its error and what is being done."""
+    return [(row, *sheet.follow_up_state(row), stage_of(sheet, row)) for row in sheet.questions]
+
+
+def stage_of(sheet: Sheet, task: Task) -> str:
+    """Empty until its first call has ended."""
+    return _STAGES.get(sheet.progress_of(task).get("stage", ""), "")

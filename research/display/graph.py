@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from research.display.cells import Shown
-from research.graph import order
+from research.sheet.graph import order
 
 WIDTH, HEIGHT = 164, 78
 COLUMN_GAP, ROW_GAP = 32, 12

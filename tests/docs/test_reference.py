@@ -108,6 +108,10 @@ def test_limits():
         "A question": [research.QUESTION_CHARACTERS],
         "A step's goal": [research.GOAL_CHARACTERS],
         "Findings": [research.WRITTEN_CHARACTERS],
+        "Passages in a step's": [research.READING_TOKENS],
+        "Look-ups of a step": [research.LOOK_UP_ROUNDS, research.SEARCHES_PER_ROUND],
+        "Claims in one": [research.CLAIMS_PER_CHECK],
+        "Follow-up questions in one research": [research.QUESTIONS],
     }
     table = rows((ROOT / "docs" / "limits.md").read_text("utf-8"))
     for (what, limit), (start, values) in zip(table, expected.items(), strict=True):

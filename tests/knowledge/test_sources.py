@@ -103,4 +103,4 @@ def test_urls_and_web_search(deploy, model, site):
     assert sorted(titles[1:]) == ["Delta (search excerpt)", "Nile"]
     assert sum("q=Nile+delta" in path for _, path in site.requests) == 1
     assert "404" in research.events("warning")[0]["message"]
-    assert f"Nile, {site.url}/nile: “The Nile is long.”" in api.http.get(f"{research.path}/export.md").text
+    assert f"- [1] Nile, {site.url}/nile\n" in api.http.get(f"{research.path}/export.md").text

@@ -31,7 +31,9 @@ def test_an_edit_reruns_the_step_its_dependents_and_the_report(api, research):
         "stale_steps": [1, 3],
         "flagged_steps": [],
         "report_rerun_required": True,
+        "report_flagged": False,
         "estimated_calls": 3,
+        "look_up_calls": 6,
         "dry_run": False,
     }
     assert research.calls() == ["Nile delta", "Nile floods", "report"]
@@ -208,7 +210,7 @@ def test_text_that_was_begun_before_a_rerun_keeps_its_own_quotes(api, research):
 def test_a_marker_inside_a_link_title_does_not_break_the_html_export(api, research):
     content = 'Seen [1]. [a](https://example.invalid "> [1]")'
     api.patch(f"{research.path}/report", {"revision": research.get()["revision"], "content": content})
-    assert api.http.get(f"{research.path}/export.html").text.count('href="#ref-1"') == 1
+    assert api.http.get(f"{research.path}/export.html").text.partition("<h2>")[0].count('href="#ref-1"') == 1
 
 
 def test_findings_written_during_a_call_are_not_overwritten(research, model):

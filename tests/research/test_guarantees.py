@@ -1,5 +1,6 @@
 import itertools
 import random
+import zlib
 
 import pytest
 from django.db import connection
@@ -10,7 +11,7 @@ from research import actions
 from research.models import ResearchSession
 from research.serializers import ResearchSerializer
 from tests.support.model_server import Answer
-from tests.support.research import Research, researcher
+from tests.support.research import Research, asked, claims_of, researcher, verdicts
 
 WORDS = ["Nile", "Rhine", "delta", "barges", "floods", "Sourdough", "quasar"]
 
@@ -87,24 +88,53 @@ def random_edit(chance, research):
 
 
 def contents(run):
-    steps = [(step["step_id"], step["status"], step["findings"], step["citations"]) for step in run["steps"]]
-    return steps, run["report"]["content"], run["report"]["citations"], run["report"]["stale"], run["unused_sources"]
+    steps = [
+        [step[name] for name in ("step_id", "status", "findings", "citations", "claims", "searches")]
+        for step in run["steps"]
+    ]
+    return steps, [run["report"][name] for name in ("content", "citations", "claims", "stale")], run["unused_sources"]
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model, seed):
-    chance = random.Random(seed)
+def digger(request):
+    """By the prompt alone, it looks things up, fails claims, and mends some of them."""
+
+    def dice(text):
+        return zlib.crc32(text.replace("!", "").encode())
+
+    what, roll = asked(request), dice(request.text)
+    if what == "check":
+        return verdicts(request, lambda text: (("supported", "partial", "unsupported")[dice(text) % 3], "So it reads."))
+    if what == "mend":
+        mends = [{"claim": n, "text": f"Mended: {text}"} for n, text in claims_of(request).items() if dice(text) % 2]
+        return {"mends": mends}
+    if what != "report" and roll % 2 and "There are no more look-ups" not in request.text:
+        return {"searches": [WORDS[roll % 7]], "around": [1] * (roll % 3 == 0)}
+    return researcher(request)
+
+
+@pytest.mark.parametrize(("seed", "verify"), [(seed, seed % 2 == 1) for seed in range(10)])
+def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model, seed, verify):
+    chance, script = random.Random(seed), digger if verify else researcher
     # Calls take a moment, so that edits also meet steps in flight.
-    model.script(lambda request: Answer(researcher(request), delay=request.number % 4 * 0.02))
+    model.script(lambda request: Answer(script(request), delay=request.number % 4 * 0.02))
     plan = [{"step_id": n, **random_step(chance, range(1, n))} for n in range(1, chance.randint(3, 7))]
-    research = start(plan=plan, wait=chance.choice([0, 60]))
+    research = start(plan=plan, verify=verify, wait=chance.choice([0, 60]))
     for _ in range(8):
         random_edit(chance, research)
         if chance.random() < 0.3:
             research.settle()
     edited = research.settle()
     final = [{name: step[name] for name in ("step_id", "goal", "depends_on")} for step in edited["steps"]]
-    assert contents(edited) == contents(start(batch=research.batch, plan=final).settle())
+    assert contents(edited) == contents(start(batch=research.batch, plan=final, verify=verify).settle())
+
+    # A step that an edit does not reach makes no call, and no search or check either.
+    last = max(step["step_id"] for step in final)
+    logged = len(research.api.steps(edited))
+    research.post("steps", goal="Rhine floods", depends_on=[last])
+    assert {log["step_id"].partition(":")[0] for log in research.api.steps(edited)[logged:]} == {
+        str(last + 1),
+        "report",
+    }
 
 
 def test_showing_a_session_takes_the_same_queries_for_any_plan(start):
@@ -113,4 +143,4 @@ def test_showing_a_session_takes_the_same_queries_for_any_plan(start):
         run = Run.objects.get(id=research.started["id"])
         with CaptureQueriesContext(connection) as queries:
             assert len(ResearchSerializer(run).data["steps"]) == size
-        assert len(queries) == 4
+        assert len(queries) == 7

@@ -2,7 +2,7 @@ import pytest
 
 from engine.errors import BadInput, Conflict
 from knowledge.wording import ENGLISH
-from research.editor import PlanText, Selection
+from research.sheet.selections import PlanText, Selection
 
 PLAN = PlanText({1: "😀 Find the length", 2: "Find the length of Step 1: x", 10: "Compare"}, ENGLISH)
 

@@ -1,81 +1,148 @@
+import html
 import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from markdown_it import MarkdownIt
 
-from knowledge.citations import Cited, Quote
-from knowledge.wording import ENGLISH, wording_for
-from research.prose import cite_claims, cite_prose
+from knowledge.citations import Cited, Evidence, Quote
+from knowledge.citations.html import to_html
+from knowledge.wording import wording_for
+from research.writing.claims import split
+from research.writing.figures import stray_figures
+from research.writing.replies import Finding, read_findings, read_prose
 
-SHOWN = {n: Quote("id", "Title", None, f"Sentence {n} of https://a.test/x", n, n + 1) for n in (4, 5, 6)}
+SENTENCE = "From 12 to 18 days, 1932 AC 562, 0 or 1, 50%, 3 October, at https://a.test/x"
+SHOWN = {n: Quote("id", "Title", None, SENTENCE, n, n + 1) for n in (4, 5, 6)}
+
+
+def stored(written):
+    return read_prose("Why?", written, SHOWN).cited()
+
+
+def seen(cited):
+    """What a reader sees on the page."""
+    return html.unescape(re.sub("<[^>]*>", "", to_html(cited, "[{}]".format))).strip()
 
 
 @pytest.mark.parametrize(
     ("written", "checked"),
     [
-        ("It is long [5]. It is old. [4][5] It is wet.", "It is long. [1] It is old. [2][1] It is wet. [unsupported]"),
-        ("It is long [99].", "It is long. [unsupported]"),
-        ("It is long [4, 99]. It is old [4-6].", "It is long. [1] It is old. [1][2][3]"),
-        ("长江很长【4】。它很老。[^5]", "长江很长。 [1]它很老。 [2]"),
-        ("It is\nwrapped [4].", "It is wrapped. [1]"),
-        ("It is wet. [unsupported] It is old [4].", "It is wet. [unsupported] It is old. [1]"),
-        ("# Rivers\nThey are:\n1. Long [4]\n2. Old", "# Rivers\nThey are:\n1. Long [1]\n2. Old [unsupported]"),
+        ("Long [cite:5]. Old. [cite:4][cite:5] Wet.", "Long [1]. Old. [2][1] Wet. [unsupported]"),
+        ("Long.[cite:4] asyncio is old.", "Long.[1] asyncio is old. [unsupported]"),
+        ("It is long [cite:99].", "It is long. [unsupported]"),
+        ("长江很长【cite：4】。它很老。[cite:5]它很宽。", "长江很长[1]。它很老。[2]它很宽。 [unsupported]"),
+        ("It is\nwrapped [cite:4].", "It is\nwrapped [1]."),
+        ("It is wet. [unsupported] It is old [cite:4].", "It is wet. [unsupported] It is old [1]."),
+        ("# Rivers\nThey are:\n7. Long [cite:4]\n8. Old", "# Rivers\nThey are:\n7. Long [1]\n8. Old [unsupported]"),
         (
-            "| A | B |\n|---|---|\n| a | b [4] |\n| c | d |",
-            "| A | B |\n|---|---|\n| a | b [1] |\n| c | d [unsupported] |",
+            "| A | B |\n|---|---|\n| a [cite:4] | b [cite:5] |\n| c | d |",
+            "| A | B |\n|---|---|\n| a [1] | b [2] |\n| c | d [unsupported] |",
         ),
-        ("Use `a[4]` here [5].\n```\nb[6]\n```", "Use `a[4]` here. [1]\n```\nb[6]\n```"),
+        ("Use `a. B` here [cite:5].\n```\nb[6]\n```", "Use `a. B` here [1].\n```\nb[6]\n```"),
         ("See [the study](https://b.test/a_(b)).", "See the study. [unsupported]"),
-        ("It is long [4](https://b.test).", "It is long. [unsupported]"),
-        ("It is long (https://b.test/x).", "It is long. [unsupported]"),
-        ("It is at https://a.test/x [4].", "It is at `https://a.test/x`. [1]"),
-        ("- [4]: It is long.", "- It is long. [1]"),
-        ("Long [4].\n\n[4]: https://b.test", "Long. [1]"),
-        ("Long [4].\n\n## References\n\n[4] Smith, 2020.\n1. Jones, 1999.", "Long. [1]"),
-        ("## Sources\n\nThe Nile rises in Uganda [4].", "## Sources\n\nThe Nile rises in Uganda. [1]"),
+        ("It is long [cite:4](https://b.test).", "It is long [1]."),
+        ("Call f () now (https://b.test/x).", "Call f () now. [unsupported]"),
+        ("It is at https://a.test/x [cite:4].", "It is at https://a.test/x [1]."),
+        ("Long [cite:4].\n\n[4]: https://b.test", "Long [1]."),
+        ("Long [cite:4]. Take it. [judgement] No word on 2024. [gap in the sources]", None),
+        ("Take it. [judgement]", "Take it. [judgement] [unsupported]"),
+        ("It takes 19 days [cite:4].", "It takes 19 days [1]. [unsupported: 19 is in none of its quotes]"),
+        ("Allow 19. [cite:4] [judgment]", "Allow 19. [1] [judgment] [unsupported: 19 is in none of its quotes]"),
     ],
 )
 def test_prose(written, checked):
-    assert cite_prose(written, SHOWN, ENGLISH).text == checked
+    assert stored(written).text == (checked or written.replace("[cite:4]", "[1]"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "the interval is [12, 18] days",
+        "[1932] AC 562",
+        "argv[0] and [0, 1] and argv[1]",
+        "> 50% of them",
+        "3. Oktober",
+        "handlers[0](event) in __init__ is 12*18*50",
+    ],
+)
+def test_ordinary_text_is_stored_and_shown_as_it_was_written(text):
+    marker = 2 if "[1]" in text else 1
+    listed = read_findings("Why?", [Finding(text=text, evidence=[4])], SHOWN).cited()
+    assert (listed.text, list(listed.quotes)) == (f"- {text} [{marker}]", [marker])
+    assert seen(listed) == f"{text} [{marker}]"
+    assert stored(f"## Sources\n\n- {text} [cite:4]").text == f"## Sources\n\n{listed.text}"
+
+
+def test_dates_that_begin_lines_are_not_counted_up_as_a_list():
+    assert seen(Cited("3. Oktober\n9. November")) == "3. Oktober\n9. November"
+    assert "<ol" in to_html(Cited("3. Third\n4. Fourth"), str)
 
 
 def test_claims():
-    claims = [("It is long.", [6, 99]), ("It is\nold [4].", []), ("It is wet.", [0]), ("It is long.", [5]), ("", [4])]
-    cited = cite_claims(claims, SHOWN, ENGLISH)
-    assert cited.text == "- It is long. [1][2]\n- It is old. [3]\n- It is wet. [unsupported]"
+    claims = [
+        ("It is long.", [6, 99]),
+        ("It is\nold [cite:4].", [4]),
+        ("It is wet.", [0]),
+        ("It is long.", [5]),
+        ("", [4]),
+    ]
+    cited = read_findings("Why?", [Finding(text=text, evidence=evidence) for text, evidence in claims], SHOWN).cited()
+    assert cited.text == "- It is long. [1][2]\n- It is old [3].\n- It is wet. [unsupported]"
     assert cited.quotes == {1: SHOWN[6], 2: SHOWN[5], 3: SHOWN[4]}
 
 
 PIECES = [
-    "[4]",
-    "[9]",
-    "[",
-    "]",
-    "(",
-    ")",
-    "1",
-    "a",
+    *"[]()1aA|<>!#*\n\t 。",
     ". ",
-    "\n",
     "\n\n",
+    "\r\n",
     ": ",
-    "https://b.test",
-    "<",
-    ">",
     "- ",
-    "!",
-    "|",
+    "[1]",
+    "[12, 18]",
+    "argv[0]",
+    "> 50%",
+    "3. Oktober",
 ]
+PIECES += ["\n## Sources\n", "\n|-|-|\n", "`x[1]`", "\n```\n", "[^1]", "https://a.test/x ", "a[cite:4]", "b[cite:5]"]
+LABEL = r" \[unsupported(?::[^\]]*)?\]"
 
 
-@settings(derandomize=True, deadline=None, max_examples=500, database=None)
-@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
-def test_no_link_and_no_marker_without_a_quote_survives(written):
-    cited = cite_prose(written, SHOWN, ENGLISH)
-    assert {int(marker) for marker in re.findall(r"\[(\d{1,9})\]", cited.text)} == set(cited.quotes)
-    assert not re.search("<a |<img ", MarkdownIt("commonmark", {"html": False}).render(cited.text))
+@settings(max_examples=400)
+@given(st.lists(st.sampled_from(PIECES), max_size=16).map("".join))
+def test_apart_from_marks_and_labels_the_text_comes_through_unchanged(pieces):
+    written = f"Text {pieces} end"
+    claims, after = split(written)
+    assert "".join(claim.before + claim.text for claim in claims) + after == written
+    cited = stored(written)
+    text = cited.replace_markers(lambda marker: f"[cite:{Evidence(SHOWN).number(cited.quotes[marker])}]")
+    assert re.sub(LABEL, "", text) == written
+
+
+@settings(max_examples=300)
+@given(st.lists(st.sampled_from([*"[]()a<>!\n", ": ", "[cite:4]", "https://b.test", "/x", "www.b.test"]), max_size=14))
+def test_no_invented_link_survives(pieces):
+    assert "<a " not in to_html(stored("".join(pieces)), str)
+
+
+@pytest.mark.parametrize(
+    ("claim", "quote", "stray"),
+    [
+        ("6650 km, 6.650 km, 6 650 km", "It is 6,650 km long.", []),
+        ("6,750 km, 665 km, 66.50 km, 650 km", "It is 6,650 km long.", ["6,750", "665", "66.50", "650"]),
+        ("3,5 % and 0.5, not 35 or 5", "3.50% and .5", ["35", "5"]),
+        ("20 °C, −20 °C, -5", "−20 °C and 5", ["20", "-5"]),
+        ("from 5 to 10, 5–10, 5 - 10", "5-10 days", []),
+        ("10^6 cells, not 106 or 10⁵", "10⁶ cells", ["106", "10⁵"]),
+        ("3 October 1990, 3.11.2, 3.11.4", "am 3.10.1990, in 3.11.2", ["3.11.4"]),
+        ("3 tries, H2O, utf8, x86_64", "three tries", []),
+        ("长6300公里，不是６４００公里", "全长6,300公里", ["６４００"]),
+        ("$40 or USD45", "$25", ["40", "45"]),
+    ],
+)
+def test_figures(claim, quote, stray):
+    assert stray_figures(claim, [quote]) == stray
 
 
 def test_a_persons_own_number_never_takes_on_a_quote():

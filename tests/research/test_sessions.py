@@ -1,14 +1,11 @@
-import io
 import re
 import threading
 
-import docx
 import pytest
 
 from knowledge.citations import Cited
 from knowledge.search.index import Corpus, SourceText
-from research.briefing import briefed_prompt
-from tests.knowledge.files import pdf
+from research.writing.briefing import briefed_prompt
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
 from tests.support.research import PLAN, asked, assert_exact, new_batch, researcher
@@ -37,7 +34,7 @@ def test_independent_steps_run_together_and_a_dependent_sees_their_findings(star
     hold.set()
     findings = research.settle()["steps"][0]["findings"]
     assert asked(model.requests[2]) == "Nile delta"
-    assert findings in model.requests[2].text and "On Rhine" not in model.requests[2].text
+    assert findings.replace("[1]", "[cite:1]") in model.requests[2].text and "On Rhine" not in model.requests[2].text
 
 
 def test_the_plan_is_sent_back_edited_and_approved(api, start, model):
@@ -93,7 +90,7 @@ def test_bad_starts(api, fields, cause):
     [("Why?", "No evidence was found in the sources for: "), ("为什么？", "资料中未找到相关依据：")],
 )
 def test_a_goal_that_matches_nothing_is_named_and_cites_nothing(start, model, question, sentence):
-    model.script(lambda request: "It is long [1]." if asked(request) == "report" else researcher(request))
+    model.script(lambda request: "It is long [cite:1]." if asked(request) == "report" else researcher(request))
     research = start(question=question, plan=[*ONE_STEP, {"step_id": 2, "goal": "What is the mass of a quasar?"}])
     run = research.settle()
     assert run["report"]["content"].endswith(f"{sentence}What is the mass of a quasar?")
@@ -109,11 +106,11 @@ def test_nothing_found_at_all_takes_no_call(start):
 def test_invented_evidence_and_links_are_not_references(api, start, model):
     claims = [{"text": "It is long.", "evidence": [2]}, {"text": "It is green.", "evidence": [77]}]
     # The report is shown one sentence, so the number 2 means nothing there.
-    model.reply({"claims": claims}, "Long [1]. Green [2]. See [this](https://made.up).\n\n## References\n[1] Smith")
+    model.reply({"claims": claims}, "Long [cite:1]. Green [cite:2]. See [this](https://made.up).")
     research = start(plan=ONE_STEP)
     run = research.settle()
     assert run["steps"][0]["findings"] == "- It is long. [1]\n- It is green. [unsupported]"
-    assert run["report"]["content"] == "Long. [1] Green. [unsupported] See this. [unsupported]"
+    assert run["report"]["content"] == "Long [1]. Green. [unsupported] See this. [unsupported]"
     assert [citation["quote"] for citation in run["report"]["citations"]] == ["The Nile floods every summer."]
 
 
@@ -153,45 +150,22 @@ def test_a_source_deleted_during_a_call_is_not_cited(api, start, model):
     assert research.settle()["steps"][0]["findings"].endswith("[unsupported]")
 
 
-@pytest.mark.parametrize("room", [400, 700, 1500, 100_000])
+@pytest.mark.parametrize("room", [600, 900, 1500, 100_000])
 def test_only_numbers_that_fit_the_prompt_can_be_cited(room):
     text = "\n\n".join(f"The Nile rose {n} cubits.[{n}] 尼罗河涨了。" * 20 for n in range(30))
     passages = Corpus([SourceText("id", "Nile", text)]).relevant("Nile")
     quotes = dict(enumerate(passages[-1].quotes(), 1))
-    findings = {1: Cited("\n".join(f"- It rose again. [{n}]" for n in quotes), quotes)}
+    findings = {"Step 1": Cited("\n".join(f"- It rose again. [{n}]" for n in quotes), quotes)}
     prompt = briefed_prompt("research/step", {"question": "Why?", "goal": "Nile"}, findings, passages, room)
-    assert set(map(int, re.findall(r"\[(\d+)\]", prompt.messages()[1].content))) == set(prompt.notes) != set()
+    assert set(map(int, re.findall(r"\[cite:(\d+)\]", prompt.messages()[1].content))) == set(prompt.notes) != set()
     assert prompt.tokens <= room
     assert bool(prompt.omitted) == (room < 100_000)
 
 
 def test_a_small_context_gets_whole_claims_and_a_warning(start, model):
-    claims = [{"text": f"The Nile rose {n} cubits that year.", "evidence": [1]} for n in range(300)]
+    claims = [{"text": f"The Nile rose at gauge G{n} that year.", "evidence": [1]} for n in range(300)]
     model.reply({"claims": claims})
     research = start(plan=ONE_STEP, model="openai:small")
     shown = re.findall(r"^- .*", model.requests[-1].messages[1]["content"], re.MULTILINE)
-    assert 0 < len(shown) < 300 and all(line.endswith("that year. [1]") for line in shown)
+    assert 0 < len(shown) < 300 and all(line.endswith("that year. [cite:1]") for line in shown)
     assert "did not fit" in research.events("warning")[0]["message"]
-
-
-def test_exports(api, start, model):
-    batch = new_batch(api, {})
-    files = {"file": ("a.pdf", pdf("Contents.", "The Nile is <b>long</b>."))}
-    api.post(f"/api/batches/{batch['id']}/sources", data={"title": "<script>[x](y)"}, files=files)
-    report = "It is **long** [1].\n\n1. First\x0b [1]\n   - Inner [1]\n\n| A | B |\n|---|---|\n| ~~a~~ | b [1] |"
-    model.script(lambda request: report if asked(request) == "report" else researcher(request))
-    research = start(batch=batch, plan=ONE_STEP)
-    markdown, html, word = (api.http.get(f"{research.path}/export.{kind}") for kind in ("md", "html", "docx"))
-
-    assert markdown.text.startswith("# How do the rivers compare?\n\nIt is **long**. [1]")
-    assert markdown.text.endswith("## References\n\n[1] \\<script>\\[x\\](y), p. 2: “The Nile is \\<b>long\\</b>.”\n")
-    assert '<strong>long</strong>. <a href="#ref-1">[1]</a>' in html.text
-    assert '<p id="ref-1">[1] &lt;script&gt;[x](y), p. 2: “The Nile is &lt;b&gt;long&lt;/b&gt;.”</p>' in html.text
-    document = docx.Document(io.BytesIO(word.content))
-    assert document.paragraphs[-1].text == "[1] <script>[x](y), p. 2: “The Nile is <b>long</b>.”"
-    assert [cell.text for cell in document.tables[0].rows[1].cells] == ["a", "b [1]"]
-    head, struck = (row.cells[0].paragraphs[0].runs[0] for row in document.tables[0].rows)
-    assert (head.bold, head.font.strike, struck.bold, struck.font.strike) == (True, None, None, True)
-    assert ("List Bullet 2", "Inner [1]") in [
-        (paragraph.style.name, paragraph.text) for paragraph in document.paragraphs
-    ]

@@ -13,13 +13,35 @@ PLAN = [
     {"step_id": 2, "goal": "Rhine barges"},
     {"step_id": 3, "goal": "Nile delta", "depends_on": [1]},
 ]
+KINDS = {
+    "You plan research": "plan",
+    "You check claims": "check",
+    "You mend claims": "mend",
+    "You answer a follow-up question about a piece of research": "answer",
+    "You rewrite a selected part": "suggest",
+}
 
 
 def asked(request):
-    """A step's goal, or "plan" or "report"."""
+    """A step's goal, or else the kind of call."""
     if goal := re.search(r"^Goal of this step: (.*)", request.text, re.MULTILINE):
         return goal[1]
-    return "plan" if request.text.startswith("You plan research") else "report"
+    return next((kind for start, kind in KINDS.items() if request.text.startswith(start)), "report")
+
+
+def claims_of(request):
+    """Of a check or a mending: each claim's text by its number."""
+    return {int(number): text for number, text in re.findall(r"^Claim (\d+): (.*)", request.text, re.MULTILINE)}
+
+
+def number_of(request, words):
+    """Of the sentence in the prompt that holds these words."""
+    return int(re.search(rf"^\[cite:(\d+)\] .*{re.escape(words)}", request.text, re.MULTILINE)[1])
+
+
+def verdicts(request, judge=lambda text: ("supported", "The quote says so.")):
+    judged = ((number, *judge(text)) for number, text in claims_of(request).items())
+    return {"verdicts": [{"claim": number, "support": support, "reason": why} for number, support, why in judged]}
 
 
 def researcher(request):
@@ -29,7 +51,14 @@ def researcher(request):
         return {"steps": [{"depends_on": [], **step} for step in PLAN]}
     if what == "report":
         return "# Rivers\n\n" + " ".join(re.findall(r"^- (.*)", request.messages[1]["content"], re.MULTILINE))
-    fingerprint = zlib.crc32(request.text.replace("!", "").encode())
+    if what == "check":
+        return verdicts(request)
+    if what in ("mend", "answer", "suggest"):
+        return {"mend": {"mends": []}, "answer": {"answer": "It is so. [cite:1]"}, "suggest": "In other words"}[what]
+    # In letters, as a figure that is in no quote would be flagged.
+    fingerprint = str(zlib.crc32(request.text.replace("!", "").encode())).translate(
+        dict(zip(range(48, 58), "abcdefghij", strict=True))
+    )
     return {"claims": [{"text": f"On {what.rstrip('!')}, fact {fingerprint}.", "evidence": [1]}]}
 
 

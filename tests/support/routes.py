@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver
 
 from tests.support import flows, planning
 from tests.support.client import Api
-from tests.support.research import Research, new_batch, researcher
+from tests.support.research import KINDS, Research, new_batch, researcher
 from web.accounts.actions import create_token, tokens_of
 from web.models import Webhook
 
@@ -73,7 +73,7 @@ def everyone(request):
     """A model that answers all four kinds of work."""
     if re.match(r"You are the \w+ on a planning team", request.messages[0]["content"]):
         return planning.team(request)
-    if request.text.startswith(("You plan research", "You write")) or "Goal of this step: " in request.text:
+    if request.text.startswith((*KINDS, "You write")) or "Goal of this step: " in request.text:
         return researcher(request)
     return f"Reply {request.number}"
 

@@ -1,5 +1,7 @@
 // A `data-preview` form is tried as a dry run, and sent once the person has seen what it would rerun.
 
+import { showConflict } from "../web/js/conflicts.js";
+import { baseOf, fieldsOf, keepDraft, savedOf } from "../web/js/drafts.js";
 import { clearErrors, request, showError } from "../web/js/forms.js";
 import { refresh } from "../web/js/page.js";
 
@@ -20,15 +22,20 @@ function row(title, text, badge, tone) {
 
 // Gives whether the person agreed.
 function ask(form, outcome, optional) {
-  const goal = (id) =>
-    id === outcome.step_id ? outcome.new_goal : document.querySelector(`[data-goal="${id}"]`)?.textContent;
+  const facts = document.getElementById("preview-facts");
+  const step = (id) => facts.querySelector(`[data-goal="${id}"]`);
+  const goal = (id) => (id === outcome.step_id ? outcome.new_goal : step(id)?.textContent);
+  const runs = (pinned) => (pinned ? ["Runs: replaces pinned text", "warn"] : ["Runs", "accent"]);
+  const stays = ["Pinned: stays, marked stale", "warn"];
   const flagged = "ofReport" in form.dataset ? [] : outcome.flagged_steps;
   const rows = [
-    ...outcome.stale_steps.map((id) => row(`Step ${id}`, goal(id), "Runs", "accent")),
-    ...flagged.map((id) => row(`Step ${id}`, goal(id), "Pinned: stays, marked stale", "warn")),
+    ...outcome.stale_steps.map((id) => row(`Step ${id}`, goal(id), ...runs(step(id)?.hasAttribute("data-pinned")))),
+    ...flagged.map((id) => row(`Step ${id}`, goal(id), ...stays)),
   ];
-  if (outcome.report_rerun_required && !optional) {
-    rows.push(row("Report", "From the findings of every step", "Runs", "accent"));
+  const pinnedReport = "pinnedReport" in facts.dataset;
+  if (outcome.report_flagged) rows.push(row("Report", "From the findings of every step", ...stays));
+  else if (outcome.report_rerun_required && (pinnedReport || !optional)) {
+    rows.push(row("Report", "From the findings of every step", ...runs(pinnedReport)));
   }
   preview.querySelector("h2").textContent = form.dataset.preview;
   part("warning").textContent = form.dataset.warning ?? "";
@@ -37,10 +44,12 @@ function ask(form, outcome, optional) {
   part("report").hidden = !optional;
   rewrite.checked = true;
   rewrite.onchange = () => {
-    const calls = outcome.estimated_calls - (rewrite.checked ? 0 : 1);
+    const each = outcome.estimated_calls / (outcome.stale_steps.length + outcome.report_rerun_required);
+    const calls = outcome.estimated_calls - (rewrite.checked ? 0 : each);
+    const more = outcome.look_up_calls ? `, and up to ${outcome.look_up_calls} more if the model looks things up` : "";
     const spared = outcome.stale_steps.length > 1 ? " A step is skipped if what it reads comes out the same." : "";
     part("calls").textContent = calls
-      ? `Up to ${calls} model call${calls === 1 ? "" : "s"}.${spared}`
+      ? `Up to ${calls} model call${calls === 1 ? "" : "s"}${more}.${spared}`
       : "Nothing runs again.";
   };
   rewrite.onchange();
@@ -48,6 +57,31 @@ function ask(form, outcome, optional) {
   preview.showModal();
   return new Promise((done) => (preview.onclose = () => done(preview.returnValue === "confirm")));
 }
+
+// One revision counts the edits of the whole session. An edit of some other part, by anyone, is no conflict.
+async function catchUp(form, submitter) {
+  const { revision } = form.elements;
+  const began = revision.value;
+  form.dataset.refused = "";
+  await refresh();
+  delete form.dataset.refused;
+  if (!form.isConnected) return;
+  const base = baseOf(form);
+  const moved = ([name, field]) => field.type !== "hidden" && savedOf(field) !== (base[name] ?? false);
+  if (revision.value === began || ("edited" in form.dataset && [...fieldsOf(form)].some(moved))) {
+    revision.value = began;
+    return showConflict(form, submitter);
+  }
+  keepDraft(form);
+  // Not before the refused submission has ended.
+  setTimeout(() => form.requestSubmit(submitter));
+}
+
+document.addEventListener("form:stale", (event) => {
+  if (!event.target.elements.revision) return;
+  event.preventDefault();
+  catchUp(event.target, event.detail.submitter);
+});
 
 document.addEventListener("form:sending", async (event) => {
   const form = event.target;
@@ -66,6 +100,7 @@ document.addEventListener("form:sending", async (event) => {
   try {
     ({ metadata: outcome } = await request(method, form.getAttribute("action"), { ...body, dry_run: true }));
   } catch (error) {
+    if (error.code === "stale_revision" && form.querySelector("textarea")) return void catchUp(form, submitter);
     showError(form, error);
     if (error.status === 409) {
       form.dataset.refused = "";
@@ -77,7 +112,7 @@ document.addEventListener("form:sending", async (event) => {
   }
   // A DELETE is sent without a body, so it has no way to hold the report back.
   const optional = outcome.report_rerun_required && method !== "DELETE" && !("ofReport" in form.dataset);
-  const matters = outcome.estimated_calls || outcome.flagged_steps.length || form.dataset.warning;
+  const matters = outcome.estimated_calls || outcome.flagged_steps.length || outcome.report_flagged || form.dataset.warning;
   if (matters && !(await ask(form, outcome, optional))) return;
   confirmed.set(form, optional ? { regenerate_report: rewrite.checked } : {});
   form.requestSubmit(submitter);

@@ -18,6 +18,7 @@ class Node:
     result: str = ""  # A hash of what it holds.
     basis: str = ""  # A hash of what that was made from.
     pinned: bool = False
+    redo: bool = False  # It runs although nothing changed, and although it is pinned.
 
 
 class Graph:
@@ -26,8 +27,8 @@ class Graph:
         self.due: list[int] = []  # Steps that will run, unless what they read comes out unchanged.
         self.flagged: list[int] = []  # Pinned steps that would otherwise be due.
         for step_id in order({step_id: step.depends_on for step_id, step in steps.items()}):
-            if self.is_stale(steps[step_id]):
-                (self.flagged if steps[step_id].pinned else self.due).append(step_id)
+            if self.is_stale(node := steps[step_id]):
+                (self.flagged if node.pinned and not node.redo else self.due).append(step_id)
         self.due.sort()
         self.flagged.sort()
 
@@ -39,7 +40,7 @@ class Graph:
         return not set(node.depends_on).isdisjoint(self.due)
 
     def is_stale(self, node: Node) -> bool:
-        return self.waits(node) or node.basis != self.basis(node)
+        return node.redo or self.waits(node) or node.basis != self.basis(node)
 
 
 def order(dependencies: Mapping[int, Sequence[int]]) -> list[int]:

@@ -1,18 +1,31 @@
 """The texts that an editor shows, and edits of a range in them."""
 
-from engine.errors import BadInput
-from research.actions.edits import Edited, StepEdit, apply_report_edit, apply_step_edits, change_session
-from research.editor import Selection, Target, new_goal
+from engine.errors import BadInput, Conflict
+from knowledge.citations import Cited
+from research.actions.cells import apply_report_edit
+from research.actions.changes import Edited, change_session
+from research.actions.steps import StepEdit, apply_step_edits
 from research.models import ResearchSession
 from research.sheet import Sheet
+from research.sheet.selections import Selection, Target, new_goal
 from web.models import User
 
 
-def read_document(sheet: Sheet, target: Target) -> str:
-    if target.step_id is None:
-        return sheet.plan_text.content if target.part == "plan" else sheet.report.cited.text
-    step = sheet.step(target.step_id)
-    return step.goal if target.part == "goal" else step.cited.text
+def read_document(sheet: Sheet, target: Target) -> tuple[Cited, int | None]:
+    """With its version, if it is findings or the report."""
+    if target.part in ("findings", "report"):
+        cell = sheet.cell(target.step_id)
+        return cell.cited, cell.version
+    return Cited(sheet.plan_text.content if target.step_id is None else sheet.step(target.step_id).goal), None
+
+
+def read_version(sheet: Sheet, target: Target, version: int | None) -> tuple[Cited, int | None]:
+    """As `read_document`, unless it was written anew since `version`, which numbered its quotes otherwise."""
+    document, current = read_document(sheet, target)
+    if None not in (version, current) and version != current:
+        message = f"This text is at version {current}, not {version}. Load it again, then select the words anew."
+        raise Conflict(message, code="stale_selection")
+    return document, current
 
 
 def apply_selection(
@@ -23,6 +36,7 @@ def apply_selection(
     selection: Selection,
     step_id: int | None = None,
     revision: int | None = None,
+    version: int | None = None,
     regenerate_report: bool = True,
     dry_run: bool = False,
 ) -> Edited:
@@ -30,7 +44,7 @@ def apply_selection(
 
     def change(sheet: Sheet) -> Edited:
         # Read under the lock: the selection is checked against the very text that it changes.
-        document = read_document(sheet, target)
+        document = read_version(sheet, target, version)[0].text
         if target.part == "report":
             return apply_report_edit(sheet, selection.apply(document))
         if target.step_id is None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,17 +17,17 @@ from engine.workflow import digest, make_key
 from knowledge.citations import Cited
 from knowledge.models import Source
 from knowledge.wording import wording_for
-from research.editor import PlanText
 from research.events import StepStale, StepUnchanged
-from research.graph import Graph, Node
-from research.models import Cell, ResearchSession, ResearchStep
+from research.models import Cell, FollowUp, ResearchSession, ResearchStep, Task
+from research.sheet.graph import Graph, Node
+from research.sheet.selections import PlanText
 
 Stage = ResearchSession.Stage
 
 
 def with_cells(sessions: QuerySet[ResearchSession]) -> QuerySet[ResearchSession]:
-    steps = Prefetch("steps", ResearchStep.objects.select_related("artifact"))
-    return sessions.select_related("report__artifact").prefetch_related(steps)
+    steps = Prefetch("steps", ResearchStep.objects.select_related("artifact__written_by"))
+    return sessions.select_related("report__artifact__written_by").prefetch_related(steps)
 
 
 class NoSuchStep(Http404):
@@ -58,9 +58,36 @@ class Sheet:
     def plan(self) -> Graph:
         return Graph({step_id: self._node(step) for step_id, step in self.steps.items()})
 
+    @cached_property
+    def _unasked_plan(self) -> Graph:
+        return Graph({step_id: replace(node, redo=False) for step_id, node in self.plan.steps.items()})
+
     def recalculate(self) -> None:
         """Call it after changing a step."""
-        vars(self).pop("plan", None)
+        for name in ("plan", "_unasked_plan"):
+            vars(self).pop(name, None)
+
+    @cached_property
+    def waiting(self) -> list[FollowUp]:
+        return list(self.session.follow_ups.filter(is_answered=False, is_dropped=False))
+
+    @cached_property
+    def questions(self) -> list[FollowUp]:
+        return list(self.session.follow_ups.filter(kind=FollowUp.Kind.QUESTION).select_related("author"))
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [*self.steps.values(), self.report]
+
+    @property
+    def is_stopped(self) -> bool:
+        return self.run.status in (Status.FAILED, Status.CANCELLED)
+
+    @property
+    def has_work(self) -> bool:
+        """Waking the run would call a model, follow-ups aside."""
+        is_due = self.approved and (bool(self.plan.due) or self.is_due(self.report))
+        return is_due or self.session.stage == Stage.PROPOSING
 
     @property
     def approved(self) -> bool:
@@ -79,23 +106,37 @@ class Sheet:
             raise NoSuchStep(f"This research has no step {step_id}.")
         return self.steps[step_id]
 
+    def cell(self, step_id: int | None) -> Cell:
+        return self.report if step_id is None else self.step(step_id)
+
     def is_stale(self, cell: Cell) -> bool:
         return self.plan.is_stale(self._node(cell))
 
+    def is_outdated(self, cell: Cell) -> bool:
+        """Stale for a change in what it was made from, and not only for a request to write something again."""
+        return cell.artifact is not None and self._unasked_plan.is_stale(replace(self._node(cell), redo=False))
+
     def is_due(self, cell: Cell) -> bool:
         held = cell is self.report and self.report.held and self.report.artifact is not None
-        return self.is_stale(cell) and not cell.pinned and not held
+        return self.is_stale(cell) and (cell.redo or not cell.pinned) and not held
 
     def is_ready(self, cell: Cell) -> bool:
         return self.approved and self.is_due(cell) and not self.plan.waits(self._node(cell))
 
-    def key(self, cell: Cell) -> str:
+    def key(self, cell: Task) -> str:
+        if not isinstance(cell, Cell):
+            return f"follow_up:{cell.pk}"
         occurrence = f"{self._name(cell)}:{cell.pk}:{cell.version}:{cell.requests}"
         refreshes = 0 if cell is self.report else self.session.refreshes
         return make_key(occurrence, self.plan.basis(self._node(cell)), refreshes)
 
+    def progress_of(self, task: Task) -> dict[str, Any]:
+        """Nothing, if it was begun on other inputs."""
+        progress = dict(task.progress)
+        return progress if progress.pop("key", None) == self.key(task) else {}
+
     def state(self, cell: Cell) -> State:
-        stale = cell.artifact is not None and self.is_stale(cell)
+        stale = self.is_outdated(cell) if self.is_stopped else cell.artifact is not None and self.is_stale(cell)
         status = "pending" if cell.artifact is None else "stale" if stale else "completed"
         if not (self.approved and self.is_due(cell)):
             was_rerun = (cell.version > 1 or cell.requests) and status == "completed" and not cell.pinned
@@ -106,11 +147,25 @@ class Sheet:
             status, progress, error = "failed", "failed", cell.error
         elif begun and self.run.status == Status.RUNNING:
             status = progress = "running"
-        elif self.run.status in (Status.FAILED, Status.CANCELLED):
-            progress, error = "failed", f"It did not run. {self.run.error or 'The run was cancelled.'}"
+        elif self.is_stopped:
+            progress, error = "failed", self._why_stopped
         return State(status, stale, progress if is_rerun(cell) else None, error)
 
-    def progress(self, step_ids: Sequence[int]) -> tuple[str | None, str | None]:
+    def follow_up_state(self, follow_up: FollowUp) -> tuple[str, str | None]:
+        """Queued, running, completed or failed, and why it failed."""
+        if follow_up.is_answered:
+            return "completed", None
+        if follow_up.is_dropped or (follow_up.error and self.run.status != Status.QUEUED):
+            return "failed", follow_up.error or "The run stopped before it was answered."
+        if self.is_stopped:
+            return "failed", self._why_stopped
+        return "running" if follow_up.attempt and self.run.status == Status.RUNNING else "queued", None
+
+    @property
+    def _why_stopped(self) -> str:
+        return f"It did not run. {self.run.error or 'The run was cancelled.'}"
+
+    def rerun_progress(self, step_ids: Sequence[int]) -> tuple[str | None, str | None]:
         """Where the rerun of these steps stands as a whole, and why it failed."""
         states = [self.state(self.steps[step_id]) for step_id in step_ids if step_id in self.steps]
         if failed := sorted((state for state in states if state.error), key=lambda state: state.status != "failed"):
@@ -127,28 +182,32 @@ class Sheet:
 
     def new_sources(self) -> QuerySet[Source]:
         """Those that the batch has gained since the session started or was refreshed."""
-        return Source.objects.filter(batch=self.session.batch_id).exclude(sessions=self.session)
+        sources = Source.objects.filter(batch=self.session.batch_id)
+        return sources.exclude(sessions=self.session).exclude(id__in=self.session.taken_out.values("id"))
 
-    def cited_at(self, cell: Cell, version: int | None) -> Cited:
-        """The version that an edit started from. A rerun may have landed since, and numbered its quotes anew."""
+    def versions(self, cell: Cell) -> QuerySet[Artifact]:
+        return self.run.artifacts.filter(name=self._name(cell))
+
+    def at(self, cell: Cell, version: int | None) -> tuple[Cited, dict[str, Any]]:
+        """The version that an edit started from, with its notes. A rerun since then numbered its quotes anew."""
         if version in (None, cell.version):
-            return cell.cited
+            return cell.cited, cell.notes
         if not version:
-            return Cited("")
-        artifact = self.run.artifacts.filter(name=self._name(cell), version=version).first()
+            return Cited(""), {}
+        artifact = self.versions(cell).filter(version=version).first()
         if artifact is None:
             raise BadInput(f"There is no version {version}: the latest is {cell.version}.", field="version")
         # Only the current version keeps its sources from being deleted.
-        kept = set(map(str, self.session.sources.values_list("id", flat=True)))
+        kept = set(map(str, Source.objects.filter(batch=self.session.batch_id).values_list("id", flat=True)))
         citations = [citation for citation in artifact.data["citations"] if citation["source_id"] in kept]
-        return Cited.from_citations(artifact.content, citations)
+        return Cited.from_citations(artifact.content, citations), artifact.data
 
     def write(self, cell: Cell, cited: Cited, *, by_person: bool = False, **notes: Any) -> Artifact:
         """Store the next version of a step's findings or of the report. Hold the run's lock."""
         citations = cited.citations
         data = {"citations": citations, **notes}
         cell.artifact = artifact = add_artifact(self.run, self._name(cell), cited.text, data=data, by_person=by_person)
-        cell.result, cell.pinned = _result(cited), by_person
+        cell.result, cell.pinned, cell.redo, cell.progress = _result(cited), by_person, False, {}
         self.recalculate()
         self.settle(cell)
         return artifact
@@ -173,14 +232,14 @@ class Sheet:
         for step_id, step in sorted(self.steps.items()) if self.approved else ():
             was_stale, version, requests = before.get(step.pk, (False, 0, 0))
             if self.is_stale(step) and (not was_stale or step.requests != requests):
-                emit(self.run, StepStale(step_id, step.pinned))
+                emit(self.run, StepStale(step_id, step.pinned and not step.redo))
             elif was_stale and not self.is_stale(step) and step.version == version:
                 emit(self.run, StepUnchanged(step_id))
 
     def _node(self, cell: Cell) -> Node:
         if isinstance(cell, ResearchStep):
-            return Node(cell.goal, tuple(cell.depends_on), cell.result, cell.basis, cell.pinned)
-        return Node("", tuple(self.steps), cell.result, cell.basis, cell.pinned)
+            return Node(cell.goal, tuple(cell.depends_on), cell.result, cell.basis, cell.pinned, cell.redo)
+        return Node("", tuple(self.steps), cell.result, cell.basis, cell.pinned, cell.redo)
 
     @staticmethod
     def _name(cell: Cell) -> str:

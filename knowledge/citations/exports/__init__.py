@@ -1,0 +1,45 @@
+"""Cited text as a file to hand over. The server writes the references: each source once, by section and page."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from django.template.loader import render_to_string
+from django.utils.html import format_html
+from django.utils.safestring import mark_safe
+
+from knowledge.citations.html import to_html
+from knowledge.citations.references import references, with_references
+from knowledge.citations.text import Cited, escape_markdown
+from knowledge.wording import ENGLISH, Wording
+
+
+@dataclass(frozen=True)
+class Export:
+    title: str  # Heads the text, unless that begins with a title of its own.
+    cited: Cited
+    wording: Wording = ENGLISH
+    urls: Mapping[str, str] = field(default_factory=dict)  # By source id.
+    notices: Sequence[str] = ()  # What a reader must know first, such as that the text is out of date.
+
+    def markdown(self, *, quotes: bool = False) -> str:
+        return with_references(self._whole(), self.wording, self.urls, quotes=quotes)
+
+    def html(self, *, quotes: bool = False) -> str:
+        """One file with no script. A marker shows its quote when it is clicked, and with `quotes` all are listed."""
+        cited = self._whole()
+        body = to_html(cited, lambda marker: format_html('<a class="cite" href="#ref-{0}">[{0}]</a>', marker))
+        listed = references(cited, self.wording, self.urls)
+        context = {"export": self, "body": mark_safe(body), "references": listed, "with_quotes": quotes}
+        return render_to_string("knowledge/export.html", context)
+
+    def docx(self) -> bytes:
+        from knowledge.citations.exports.word import to_docx
+
+        return to_docx(self.title, self._whole(), self.wording, self.urls)
+
+    def _whole(self) -> Cited:
+        title, _, text = self.cited.text.partition("\n")
+        if not title.startswith("# "):
+            title, text = f"# {escape_markdown(self.title)}", self.cited.text
+        notices = (f"> {escape_markdown(notice)}" for notice in self.notices)
+        return Cited("\n\n".join([title, *notices, text.strip("\n")]), self.cited.quotes)

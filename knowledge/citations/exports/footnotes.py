@@ -1,0 +1,63 @@
+"""Word's own footnotes, which python-docx cannot write."""
+
+import re
+from typing import Any
+
+from docx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
+from docx.opc.oxml import serialize_part_xml
+from docx.opc.packuri import PackURI
+from docx.opc.part import Part
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.text.paragraph import Paragraph
+
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_MARK_STYLE = "footnote reference"
+
+
+def element(tag: str, *children: Any, **attributes: object) -> Any:
+    made = OxmlElement(f"w:{tag}", {qn(f"w:{key}"): str(value) for key, value in attributes.items()})
+    made.extend(children)
+    return made
+
+
+def add_field(paragraph: Any, instruction: str, value: str, style: str | None = None) -> None:
+    """Text that Word keeps up to date."""
+    paragraph._p.append(element("fldSimple", paragraph.add_run(value, style)._r, instr=instruction))
+
+
+class Footnotes:
+    def __init__(self, document: Any) -> None:
+        self.numbers: dict[int, int] = {}  # By the caller's key.
+        self._document = document
+        rules = (
+            element("footnote", element("p", element("r", element(kind))), type=kind, id=number)
+            for number, kind in enumerate(("separator", "continuationSeparator"), -1)
+        )
+        self._notes = element("footnotes", *rules)
+
+    def refer(self, paragraph: Any, key: int, text: str) -> None:
+        """The first mention makes the note, and later ones point to it. In brackets, no number reads as a power."""
+        paragraph.add_run("[", _MARK_STYLE)
+        if number := self.numbers.get(key):
+            add_field(paragraph, rf"NOTEREF _RefNote{number} \f \h", str(number), _MARK_STYLE)
+        else:
+            number = self.numbers[key] = len(self.numbers) + 1
+            paragraph._p.append(element("bookmarkStart", id=number, name=f"_RefNote{number}"))
+            paragraph.add_run(style=_MARK_STYLE)._r.append(element("footnoteReference", id=number))
+            paragraph._p.append(element("bookmarkEnd", id=number))
+            note: Any = Paragraph(element("p"), self._document)
+            note.style = "footnote text"
+            note.add_run(style=_MARK_STYLE)._r.append(element("footnoteRef"))
+            note.add_run(f" {NOT_XML.sub('', text)}")
+            self._notes.append(element("footnote", note._p, id=number))
+        paragraph.add_run("]", _MARK_STYLE)
+
+    def store(self) -> None:
+        main = self._document.part
+        part = Part(
+            PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, serialize_part_xml(self._notes), main.package
+        )
+        main.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
+        rules = element("footnotePr", element("footnote", id=-1), element("footnote", id=0))
+        self._document.settings.element.find(qn("w:compat")).addprevious(rules)

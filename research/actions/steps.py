@@ -1,0 +1,125 @@
+"""Changes to the plan's steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from engine.errors import BadInput, Conflict
+from research import limits
+from research.actions.cells import write_cell
+from research.actions.changes import Edited, change_session, checked, require_plan
+from research.models import ResearchSession, ResearchStep
+from research.sheet import Sheet
+from web.models import User
+
+
+@dataclass(frozen=True)
+class StepEdit:
+    """None leaves a part as it is."""
+
+    step_id: int
+    goal: str | None = None
+    depends_on: Sequence[int] | None = None
+    findings: str | None = None
+    version: int | None = None  # Of the findings that the person started from.
+
+
+def edit_steps(
+    *,
+    session: ResearchSession,
+    user: User,
+    revision: int | None,
+    edits: Sequence[StepEdit],
+    regenerate_report: bool = True,
+    dry_run: bool = False,
+) -> Edited:
+    change = partial(apply_step_edits, edits=edits)
+    return change_session(
+        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
+    )
+
+
+def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
+    if len({edit.step_id for edit in edits}) < len(edits):
+        raise BadInput("Each step can be edited once in a request.", field="steps")
+    steps = [sheet.step(edit.step_id) for edit in edits]
+    outcomes, written = [], []
+    for step, edit in zip(steps, edits, strict=True):
+        old_goal, replanned = step.goal, _replan(sheet, step, edit)
+        # A client that sends whole steps back has not written their findings. Sent alone, the same text is pinned.
+        seen, _ = sheet.at(step, edit.version)
+        echoed = (edit.goal is not None or edit.depends_on is not None) and edit.findings == seen.text
+        findings = None if echoed else edit.findings
+        if findings is not None:
+            written.append((step, findings, edit.version))
+        changed = replanned or findings is not None
+        outcomes.append(Edited(changed=changed, step_id=step.step_id, old_goal=old_goal, new_goal=step.goal))
+    for step, text, version in written:
+        write_cell(sheet, step, text, version, "findings")
+    # Findings written together answer to each other as they are now.
+    for step, *_ in written:
+        sheet.settle(step)
+    return next((outcome for outcome in outcomes if outcome.changed), outcomes[0])
+
+
+def add_step(
+    *,
+    session: ResearchSession,
+    user: User,
+    goal: str,
+    depends_on: Sequence[int] | None = None,
+    step_id: int | None = None,
+    revision: int | None = None,
+    regenerate_report: bool = True,
+    dry_run: bool = False,
+) -> Edited:
+    def change(sheet: Sheet) -> Edited:
+        require_plan(sheet)
+        new_id = max(sheet.steps) + 1 if step_id is None else step_id
+        if new_id in sheet.steps:
+            raise Conflict(f"The plan already has a step {new_id}.")
+        sheet.steps[new_id] = step = ResearchStep(session=sheet.session, step_id=new_id)
+        _replan(sheet, step, StepEdit(new_id, goal, depends_on))
+        return Edited(step_id=new_id, new_goal=step.goal)
+
+    return change_session(
+        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
+    )
+
+
+def delete_step(
+    *,
+    session: ResearchSession,
+    user: User,
+    step_id: int,
+    revision: int | None = None,
+    regenerate_report: bool = True,
+    dry_run: bool = False,
+) -> Edited:
+    def change(sheet: Sheet) -> Edited:
+        step = sheet.step(step_id)
+        require_plan(sheet)
+        if dependents := [str(other.step_id) for other in sheet.steps.values() if step_id in other.depends_on]:
+            raise Conflict(f"Step {step_id} is needed by step {' and '.join(dependents)}. Change that first.")
+        if len(sheet.steps) == 1:
+            raise Conflict("A plan needs at least one step. Edit this one instead.")
+        sheet.steps.pop(step_id).delete()
+        sheet.recalculate()
+        return Edited(step_id=step_id, old_goal=step.goal)
+
+    return change_session(
+        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
+    )
+
+
+def _replan(sheet: Sheet, step: ResearchStep, edit: StepEdit) -> bool:
+    goal = step.goal if edit.goal is None else checked(edit.goal.strip(), "goal", limits.GOAL_CHARACTERS)
+    depends_on = step.depends_on if edit.depends_on is None else sorted(set(edit.depends_on))
+    if (goal, depends_on) == (step.goal, step.depends_on):
+        return False
+    require_plan(sheet)
+    step.goal, step.depends_on = goal, depends_on
+    step.requests += sheet.approved
+    step.save()
+    sheet.recalculate()
+    return True

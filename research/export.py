@@ -1,0 +1,15 @@
+"""The report, ready to be made a file."""
+
+from engine.errors import Conflict
+from knowledge.citations.exports import Export
+from research.sheet import Sheet
+
+
+def export_of(sheet: Sheet) -> Export:
+    report, wording = sheet.report, sheet.wording
+    if report.artifact is None:
+        raise Conflict(f"There is no report yet: this research is {sheet.run.status}.")
+    sources = sheet.session.batch.sources.filter(id__in={quote.source_id for quote in report.cited.quotes.values()})
+    urls = {str(source_id): url for source_id, url in sources.values_list("id", "url")}
+    notices = [wording.stale] * sheet.is_outdated(report) + [wording.cut] * report.notes.get("cut", False)
+    return Export(sheet.session.question, report.cited, wording, urls, notices)

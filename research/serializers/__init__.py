@@ -1,0 +1,3 @@
+from research.serializers.sessions import ResearchSerializer
+
+__all__ = ["ResearchSerializer"]

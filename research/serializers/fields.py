@@ -1,0 +1,41 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from research import limits
+from research.writing.drafts import KINDS, SUPPORTS
+from web.api.serializers import BoundedList, OneOf
+
+CELL_STATUSES = ["pending", "stale", "running", "completed", "failed"]
+PROGRESS = ["queued", "running", "completed", "failed"]
+
+
+def step_id_field(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=limits.STEP_ID, **options)
+
+
+def step_ids(**options: Any) -> BoundedList:
+    return BoundedList(child=step_id_field(), max_length=limits.PLAN_STEPS, **options)
+
+
+def written(**options: Any) -> serializers.CharField:
+    return serializers.CharField(max_length=limits.WRITTEN_CHARACTERS, trim_whitespace=False, **options)
+
+
+def version_field() -> serializers.IntegerField:
+    meaning = "The version that the text started from, whose quotes its markers cite. The latest unless given."
+    return serializers.IntegerField(min_value=0, max_value=10**9, required=False, allow_null=True, help_text=meaning)
+
+
+class PlannedStepSerializer(serializers.Serializer):
+    step_id = step_id_field()
+    goal = serializers.CharField(max_length=limits.GOAL_CHARACTERS)
+    depends_on = step_ids(required=False, allow_null=True)
+
+
+class ClaimSerializer(serializers.Serializer):
+    text = serializers.CharField(help_text="A sentence or a table row, without its markers and labels.")
+    markers = serializers.ListField(child=serializers.IntegerField(), help_text="Those of its citations.")
+    kind = OneOf(KINDS)
+    support = serializers.CharField(allow_null=True, help_text=f"{', '.join(SUPPORTS)}, or null if it was not judged.")
+    reason = serializers.CharField(allow_null=True)

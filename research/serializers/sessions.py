@@ -1,0 +1,129 @@
+from dataclasses import asdict
+from typing import Any
+
+from rest_framework import serializers
+
+from engine.models import Run
+from knowledge.citations.serializers import CitationSerializer
+from research import limits
+from research.models import KIND, PHASES, Cell, FollowUp
+from research.serializers.fields import CELL_STATUSES, PROGRESS, ClaimSerializer, PlannedStepSerializer, step_ids
+from research.serializers.follow_ups import ResearchAnswerSerializer, SuggestionSerializer
+from research.sheet import Sheet, Stage
+from web.api.serializers import BoundedList, RunSerializer, StartSerializer, shows
+
+SHOWN_SUGGESTIONS = 10
+
+
+def _model(meaning: str) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=500, help_text=meaning)
+
+
+class PhaseModelsSerializer(serializers.Serializer):
+    plan = _model("Proposes the plan.")
+    step = _model("Reads the sources and writes findings.")
+    verify = _model("Checks claims.")
+    report = _model("Writes the report, answers and suggestions.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        # A misspelt phase that was ignored would send its text to another model.
+        if isinstance(data, dict) and (unknown := sorted(data.keys() - PHASES)):
+            raise serializers.ValidationError({unknown[0]: [f"The phases are {', '.join(PHASES)}."]})
+        return super().to_internal_value(data)
+
+
+class NewResearchSerializer(StartSerializer):
+    batch_id = serializers.UUIDField()
+    question = serializers.CharField(max_length=limits.QUESTION_CHARACTERS)
+    style = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=limits.GOAL_CHARACTERS)  # type: ignore[assignment]
+    web_search = serializers.BooleanField(default=False)
+    auto_approve = serializers.BooleanField(default=False)
+    verify = serializers.BooleanField(default=False, help_text="Have a model check each claim against its quotes.")
+    dig = serializers.BooleanField(
+        default=None, allow_null=True, help_text="Ask for other searches even if a goal matches nothing. As verify."
+    )
+    models = PhaseModelsSerializer(required=False, allow_null=True)
+    plan = BoundedList(
+        child=PlannedStepSerializer(), required=False, allow_null=True, min_length=1, max_length=limits.PLAN_STEPS
+    )
+
+
+class CellSerializer(serializers.Serializer):
+    status = serializers.ChoiceField(CELL_STATUSES)
+    stale = serializers.BooleanField(help_text="What it was made from has changed, or may be about to.")
+    pinned = serializers.BooleanField(help_text="A person wrote it.")
+    version = serializers.IntegerField()
+    rerun_status = serializers.ChoiceField(PROGRESS, allow_null=True)
+    error = serializers.CharField(allow_null=True)
+    author_name = serializers.CharField(allow_null=True, help_text="Of the person who wrote it.")
+    citations = CitationSerializer(many=True)
+    claims = ClaimSerializer(many=True)
+
+
+class ResearchStepSerializer(PlannedStepSerializer, CellSerializer):
+    depends_on = step_ids()
+    findings = serializers.CharField(allow_null=True)
+    searches = serializers.ListField(child=serializers.CharField(), help_text="What was searched for the findings.")
+
+
+class ReportSerializer(CellSerializer):
+    content = serializers.CharField()
+    cut = serializers.BooleanField(help_text="The model stopped at its output limit.")
+
+
+class SourceNameSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    title = serializers.CharField()
+
+
+@shows(KIND)
+class ResearchSerializer(RunSerializer):
+    batch_id = serializers.UUIDField(source="research.batch_id")
+    question = serializers.CharField(source="research.question")
+    style = serializers.CharField(source="research.style")  # type: ignore[assignment]
+    web_search = serializers.BooleanField(source="research.web_search")
+    verify = serializers.BooleanField(source="research.verify")
+    dig = serializers.BooleanField(source="research.dig")
+    models = PhaseModelsSerializer(read_only=True)
+    stage = serializers.ChoiceField(Stage.values, source="research.stage", help_text="Where the plan stands.")
+    revision = serializers.IntegerField(source="research.revision")
+    steps = ResearchStepSerializer(many=True, read_only=True)
+    report = ReportSerializer(read_only=True, allow_null=True)
+    sources_changed = serializers.BooleanField(
+        read_only=True, help_text="The batch has sources that refresh would add."
+    )
+    unused_sources = SourceNameSerializer(many=True, read_only=True)
+    removed_sources = SourceNameSerializer(many=True, read_only=True)
+    answers = ResearchAnswerSerializer(many=True, read_only=True)
+    suggestions = SuggestionSerializer(many=True, read_only=True, help_text=f"The last {SHOWN_SUGGESTIONS}.")
+
+    def to_representation(self, run: Run) -> dict[str, Any]:
+        sheet = Sheet.load(run)
+        steps = [
+            planned
+            | _cell(sheet, step)
+            | {"findings": step.artifact.content if step.artifact else None, "searches": step.searches}
+            for planned in sheet.outline
+            for step in [sheet.steps[planned["step_id"]]]
+        ]
+        session, report, context = sheet.session, sheet.report, {"sheet": sheet}
+        suggestions = session.follow_ups.filter(kind=FollowUp.Kind.SUGGESTION).select_related("author")
+        newest = list(suggestions.defer("document").order_by("-id")[:SHOWN_SUGGESTIONS])
+        text = {"content": report.cited.text, "cut": report.notes.get("cut", False)}
+        return super().to_representation(run) | {
+            "steps": steps,
+            "report": text | _cell(sheet, report) if report.artifact else None,
+            "sources_changed": sheet.new_sources().exists(),
+            "unused_sources": SourceNameSerializer(sheet.unused_sources(), many=True).data,
+            "removed_sources": SourceNameSerializer(
+                session.taken_out.order_by("id").values("id", "title"), many=True
+            ).data,
+            "models": {phase: run.model_for(session.phase_models.get(phase, "")) for phase in PHASES},
+            "answers": ResearchAnswerSerializer(sheet.questions, many=True, context=context).data,
+            "suggestions": SuggestionSerializer(newest[::-1], many=True, context=context).data,
+        }
+
+
+def _cell(sheet: Sheet, cell: Cell) -> dict[str, Any]:
+    own = {"version": cell.version, "pinned": cell.pinned, "citations": cell.cited.citations}
+    return asdict(sheet.state(cell)) | own | {"author_name": cell.author_name, "claims": cell.notes.get("claims", [])}

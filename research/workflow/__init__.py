@@ -1,0 +1,72 @@
+"""What a session does next: index the sources, propose a plan, run the steps that are due, write the report."""
+
+from django.db.models import Q
+
+from engine.models import Run
+from engine.workflow import End, Next, Step, Workflow, register
+from knowledge.models import Source
+from knowledge.uses import Use, register_use
+from research.models import KIND, PHASES, FollowUp
+from research.sheet import Sheet, Stage
+from research.workflow.cells import FindingsJob, ReportJob
+from research.workflow.follow_ups import AnswerJob, SuggestionJob
+from research.workflow.plan import plan_gate, plan_step
+from research.workflow.sources import index_step, needs_web_search, web_step
+
+
+def _cites(run: Run, source: Source) -> bool:
+    sheet = Sheet.load(run)
+    texts = [cell.cited for cell in sheet.cells]
+    if sheet.session.sources.filter(id=source.id).exists():
+        texts += [question.cited for question in sheet.questions]
+    return any(quote.source_id == str(source.id) for cited in texts for quote in cited.quotes.values())
+
+
+_REMEDY = "Take the source out of that research first, and rerun any pinned text that cites it."
+register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY))
+
+
+@register
+class ResearchWorkflow(Workflow):
+    kind = KIND
+
+    def __init__(self, run: Run) -> None:
+        super().__init__(run)
+        self.sheet = Sheet.load(run)
+        self.session = self.sheet.session
+
+    def models(self) -> list[str]:
+        phases = [phase for phase in PHASES if phase != "verify" or self.session.verify]
+        return [self.session.phase_models.get(phase, "") for phase in phases]
+
+    def next(self) -> Next:
+        sheet, session = self.sheet, self.session
+        if needs_web_search(session, session.question):
+            return [web_step(session, session.question)]
+        if not session.indexed:
+            return [index_step(session)]
+        if session.stage == Stage.PROPOSING:
+            return [plan_step(sheet)]
+        # A person is waiting for a follow-up, so it goes first.
+        if steps := [*self._follow_ups(), *self._due()]:
+            return steps
+        return plan_gate(sheet) if session.stage == Stage.PROPOSED else End(rejected=session.stage == Stage.REJECTED)
+
+    def _follow_ups(self) -> list[Step]:
+        """Questions are answered in order, since each may refer to those before it."""
+        sheet, waiting = self.sheet, self.sheet.waiting
+        questions = [row for row in waiting if row.kind == FollowUp.Kind.QUESTION]
+        suggestions = [SuggestionJob(sheet, row).step() for row in waiting if row.kind == FollowUp.Kind.SUGGESTION]
+        return [*suggestions, *(AnswerJob(sheet, row).step() for row in questions[:1])]
+
+    def _due(self) -> list[Step]:
+        sheet = self.sheet
+        if sheet.is_ready(sheet.report):
+            return [ReportJob(sheet).step()]
+        ready = [step for _, step in sorted(sheet.steps.items()) if sheet.is_ready(step)]
+        queries = [step.goal for step in ready if needs_web_search(self.session, step.goal)]
+        # One search at a time: each holds a thread, and search engines block bursts.
+        return [
+            *(web_step(self.session, query) for query in queries[:1]),
+            *(FindingsJob(sheet, step).step() for step in ready if step.goal not in queries),
+        ]

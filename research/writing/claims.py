@@ -1,0 +1,109 @@
+"""Cuts a model's text into claims. Joined again they are that text, character for character."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate, pairwise
+
+from markdown_it import MarkdownIt
+
+from knowledge.citations import labels
+from knowledge.citations.marks import MARK
+from knowledge.citations.text import CODE
+from knowledge.sentences import sentence_ends
+
+_TAG = rf"{MARK}|{labels.pattern(*labels.KINDS)}"
+_CODE_OR_TAG = re.compile(rf"{CODE}| ?(?:{_TAG})", re.MULTILINE)
+_TAGS = re.compile(rf"(?:[ \t]*(?:{_TAG}))*")
+_CITED_END = re.compile(rf"[.!?。！？][\"”’)*_]*(?:[ \t]*{MARK})+(?=\s|(?<=\])[^\x00-\x7f])")
+_PREFIX = re.compile(r"(?:[ \t]|(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]|>(?!=? ?\d))*")
+_UNLISTED_ITEM = re.compile(r"(\n[ \t]*\d{1,2}[.)] )")  # Right after a paragraph, only "1." begins a list.
+_ONLY_BOLD = re.compile(r"\*\*[^*.。]+\*\*")
+_CONTEXT_CHARACTERS = 300
+
+
+@dataclass
+class Claim:
+    before: str  # What stands between it and the claim before: space, a bullet, a heading, code.
+    text: str  # With its marks, and any labels that the writer gave it.
+    context: str = ""  # What it needs to be understood: its table's head, or the words before it.
+    support: str = ""  # The check's verdict, once there is one.
+    reason: str = ""
+    mended: str = ""  # A new text that waits for its check.
+
+
+def plain(text: str) -> str:
+    """Without marks and labels."""
+    return _CODE_OR_TAG.sub(lambda found: found["code"] or "", text).strip()
+
+
+def tags_in(text: str) -> list[re.Match[str]]:
+    """The marks and labels that stand outside code."""
+    return [found for found in _CODE_OR_TAG.finditer(text) if not found["code"]]
+
+
+def has_marks(text: str) -> bool:
+    return any(tag["numbers"] for tag in tags_in(text))
+
+
+def split(markdown: str) -> tuple[list[Claim], str]:
+    """Each sentence and table row, and what follows the last."""
+    claims, position = [], 0
+    for start, end, head in _spans(markdown):
+        earlier = markdown[max(start - _CONTEXT_CHARACTERS, 0) : start]
+        claims.append(Claim(markdown[position:start], markdown[start:end], " ".join(plain(head or earlier).split())))
+        position = end
+    return claims, markdown[position:]
+
+
+def listed(texts: Iterable[str]) -> list[Claim]:
+    """As the items of a list."""
+    return [Claim("\n- " if number else "- ", text) for number, text in enumerate(texts)]
+
+
+@cache
+def _blocks() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference", "code"])
+
+
+def _spans(text: str) -> Iterator[tuple[int, int, str]]:
+    """Where each claim lies, with its table's head."""
+    offsets = [0, *accumulate(len(line) for line in re.split(r"(?<=\n)|(?<=\r)(?!\n)", text))]
+    head = ""
+    for token in _blocks().parse(text):
+        if token.type == "table_open":
+            head = ""
+        if token.type not in ("paragraph_open", "heading_open", "tr_open") or not token.map:
+            continue
+        start, end = (offsets[line] for line in token.map)
+        start = prefix.end() if (prefix := _PREFIX.match(text, start, end)) else start
+        block = text[start:end].rstrip()
+        if token.type == "tr_open":
+            row = block.removesuffix("|").rstrip()
+            if _claims_something(row) and (head or has_marks(row)):
+                yield start, start + len(row), head
+            head = head or block
+        elif token.type == "paragraph_open" or has_marks(block := block.partition("\n")[0]):
+            for part in _UNLISTED_ITEM.split(block):
+                if not _UNLISTED_ITEM.fullmatch(part):
+                    yield from ((start + first, start + last, "") for first, last in _sentences(part))
+                start += len(part)
+
+
+def _sentences(block: str) -> Iterator[tuple[int, int]]:
+    # The same length, so that offsets hold. No sentence ends in code, in a label or at a wrapped line.
+    masked = _CODE_OR_TAG.sub(lambda found: ("X" if found["code"] else " ") * len(found[0]), block).replace("\n", " ")
+    cited = (found.end() for found in _CITED_END.finditer(block) if masked[found.end() - 1] == " ")
+    ends = {tags.end() for end in (*sentence_ends(masked), *cited) if (tags := _TAGS.match(block, end))}
+    for first, last in pairwise(sorted({0, *ends, len(block)})):
+        if _claims_something(sentence := block[first:last].strip()):
+            first = block.index(sentence, first)
+            yield first, first + len(sentence)
+
+
+def _claims_something(text: str) -> bool:
+    """A lead-in to a list or table does not, nor does a line in bold that serves as a heading."""
+    words = plain(text)
+    introduces = words.rstrip("*").endswith((":", "：")) or _ONLY_BOLD.fullmatch(words)
+    return bool(re.search(r"\w", words)) and (not introduces or has_marks(text))

@@ -1,0 +1,134 @@
+"""A text on its way to being stored: its claims, the sentences that they may cite, and what is known against each."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from knowledge.citations import Cited, Evidence, Quote, cite, labels
+from knowledge.citations.marks import numbers_in
+from knowledge.wording import Wording, wording_for
+from research.writing.claims import Claim, plain, split, tags_in
+from research.writing.figures import stray_figures
+
+SUPPORTED, PARTIAL, UNSUPPORTED = SUPPORTS = ("supported", "partial", "unsupported")
+KINDS = ("fact", "judgement", "gap", "disputed")
+CITES_NOTHING = "It cites no sentence of the sources."
+
+
+class Verdict(NamedTuple):
+    support: str = ""  # Empty: nothing is known against it, and no model has judged it.
+    reason: str = ""
+
+
+@dataclass
+class Draft:
+    question: str
+    shown: dict[int, Quote] = field(default_factory=dict)
+    claims: list[Claim] = field(default_factory=list)
+    after: str = ""
+    must_cite: bool = True  # A claim that cites nothing is unsupported.
+    was_mended: bool = False
+
+    @classmethod
+    def from_json(cls, data: Mapping[str, Any]) -> "Draft":
+        claims = [Claim(**claim) for claim in data["claims"]]
+        return cls(**{**data, "claims": claims, "shown": Evidence.from_citations(data["shown"]).quotes})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"shown": Cited("", self.shown).citations}
+
+    @cached_property
+    def wording(self) -> Wording:
+        return wording_for(self.question)
+
+    def quotes_of(self, text: str) -> list[Quote]:
+        numbers = numbers_in("".join(tag[0] for tag in tags_in(text) if tag["numbers"]))
+        return [self.shown[number] for number in numbers if number in self.shown]
+
+    def verdict(self, claim: Claim) -> Verdict:
+        """The worst of what needs no model, of the check's verdict, and of the writer's own label."""
+        own = _own_doubt(claim.text)
+        verdicts = [own, self.fault(claim.text), Verdict(claim.support, claim.reason)]
+        return max(verdicts, key=lambda verdict: ("", *SUPPORTS).index(verdict.support))
+
+    def fault(self, text: str) -> Verdict:
+        """What can be said against a claim without a model."""
+        quotes, kind = self.quotes_of(text), _kind(text)
+        if kind == "gap" and not quotes:
+            return Verdict()
+        given = []
+        if kind in ("judgement", "gap"):
+            # It weighs the findings against the question, so it may draw on any of them.
+            quotes, given = [*quotes, *self._all_cited], [self.question]
+        if not quotes:
+            return Verdict(UNSUPPORTED, CITES_NOTHING) if self.must_cite else Verdict()
+        if stray := stray_figures(plain(text), [*given, *(part for quote in quotes for part in _parts(quote))]):
+            return Verdict(UNSUPPORTED, self.wording.figure.format("; ".join(stray)))
+        return Verdict()
+
+    def unchecked(self) -> list[Claim]:
+        return [claim for claim in self.claims if claim.mended or (not claim.support and self.quotes_of(claim.text))]
+
+    def to_mend(self) -> list[Claim]:
+        """Each has one chance. One that its writer labelled has had it, as a finding."""
+        if self.was_mended or not self.shown:
+            return []
+        failed = (claim for claim in self.claims if self.verdict(claim).support == UNSUPPORTED)
+        return [claim for claim in failed if _own_doubt(claim.text).support != UNSUPPORTED]
+
+    def cited(self) -> Cited:
+        return cite(self.marked(), self.shown)
+
+    def marked(self) -> str:
+        """The text as it was written, with a label after each claim in doubt."""
+        return "".join(claim.before + claim.text + self._label(claim) for claim in self.claims) + self.after
+
+    def records(self, cited: Cited) -> list[dict[str, Any]]:
+        """The claims as the API shows them, with the markers that they have in the stored text."""
+        markers = {quote: marker for marker, quote in cited.quotes.items()}
+        return [
+            {
+                "text": plain(claim.text),
+                "markers": [markers[quote] for quote in self.quotes_of(claim.text) if quote in markers],
+                "kind": _kind(claim.text),
+                "support": verdict.support or None,
+                "reason": verdict.reason or None,
+            }
+            for claim in self.claims
+            for verdict in [self.verdict(claim)]
+        ]
+
+    @cached_property
+    def _all_cited(self) -> list[Quote]:
+        return list(dict.fromkeys(quote for claim in self.claims for quote in self.quotes_of(claim.text)))
+
+    def _label(self, claim: Claim) -> str:
+        support, reason = self.verdict(claim)
+        if support not in labels.DOUBTS or support == _own_doubt(claim.text).support:
+            return ""
+        return " " + labels.label(getattr(self.wording, support), "" if reason == CITES_NOTHING else reason)
+
+
+def written_claims(question: str, cited: Cited, earlier: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """Of a person's text, which gets no labels. A claim that they left as it was keeps its verdict."""
+    evidence = Evidence(cited.quotes)
+    draft = Draft(question, evidence.quotes, *split(evidence.marked(cited)), must_cite=False)
+    known = {(record["text"], tuple(record["markers"])): record for record in earlier if record["support"]}
+    return [known.get((record["text"], tuple(record["markers"])), record) for record in draft.records(cited)]
+
+
+def _kind(text: str) -> str:
+    return next((kind for kind in KINDS[1:] for tag in tags_in(text) if tag[kind]), KINDS[0])
+
+
+def _own_doubt(text: str) -> Verdict:
+    doubts = (Verdict(kind, tag["reason"] or "") for kind in labels.DOUBTS for tag in tags_in(text) if tag[kind])
+    support, reason = next(doubts, Verdict())
+    return Verdict(support, re.sub(r"\\(\W|_)", r"\1", reason))
+
+
+def _parts(quote: Quote) -> Iterable[str]:
+    """A quote is read under its title and heading, which may hold its year or version. Their numbering is no figure."""
+    return quote.quote, quote.source_title, re.sub(r"^\d{1,2}(?:\.\d+)*\.? ", "", quote.section or "")

@@ -1,0 +1,55 @@
+"""Finds the figures of a claim that its quotes do not hold. It compares values, so 6,650 is 6650 and 3.5 is 3,5."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+
+_RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
+_FIGURE = re.compile(
+    # A dash is a sign only where no word or number ends before it, as one does in "5-10" and "UTF-8".
+    r"(?P<sign>(?<![A-Za-z\d)%°-])(?<!\d )[-−])?"
+    r"(?P<digits>(?:\d{1,3}(?:[ \u00a0\u2009\u202f'’]\d{3})+(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:[.,]\d+)*)"
+    r"(?P<power>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+|\^[({]?[-−]?\d+)?"
+)
+_NOTATIONS = {
+    re.compile(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d+)?"): str.maketrans("", "", ","),
+    re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?"): str.maketrans(",", ".", "."),
+}
+_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_NAME = re.compile(r"\b(?![A-Z]{3}\d)[A-Za-z_]\w*", re.ASCII)  # But USD45 is a sum.
+
+Value = tuple[Decimal | str, str]  # With its power.
+
+
+def stray_figures(claim: str, quotes: Iterable[str]) -> list[str]:
+    """As the claim writes them. Digits in a name, as in H2O and utf8, are no figure."""
+    known: set[Value] = set()
+    for quote in quotes:
+        for figure in _FIGURE.finditer(quote):
+            known.update(_values(figure), _parts(figure))
+        words = set(re.findall(r"[a-z]+", quote.lower()))
+        known.update((Decimal(number), "") for number, word in enumerate(_WORDS.split()) if word in words)
+
+    def is_known(figure: re.Match[str]) -> bool:
+        parts = _parts(figure)
+        return not known.isdisjoint(_values(figure)) or (bool(parts) and known.issuperset(parts))
+
+    names = [range(*name.span()) for name in _NAME.finditer(claim)]
+    figures = (figure for figure in _FIGURE.finditer(claim) if not any(figure.start() in name for name in names))
+    return list(dict.fromkeys(figure[0] for figure in figures if not is_known(figure)))
+
+
+def _values(figure: re.Match[str]) -> set[Value]:
+    """What it may mean: "1,500" is read both as in English and as in German."""
+    digits, sign = re.sub(r"[^\d.,]", "", figure["digits"]), "-" * bool(figure["sign"])
+    power = re.sub(r"[\^({]", "", figure["power"] or "").replace("−", "-").translate(_RAISED)
+    numbers = [Decimal(sign + digits.translate(table)) for form, table in _NOTATIONS.items() if form.fullmatch(digits)]
+    return {(number, power) for number in numbers} or {(digits, power)}
+
+
+def _parts(figure: re.Match[str]) -> set[Value]:
+    """Of what may be several numbers, such as the date 3.10.1990 or the list 10 200 300."""
+    digits = figure["digits"]
+    if any(form.fullmatch(digits) for form in _NOTATIONS):
+        return set()
+    return {(Decimal(part), "") for part in re.findall(r"\d+", digits)}

@@ -1,0 +1,103 @@
+import threading
+
+from knowledge.models import Source
+from knowledge.search.stored import Search
+from research.writing.reading import first_reading
+from tests.support.client import eventually
+from tests.support.model_server import Answer
+from tests.support.research import add_text, asked, assert_exact, new_batch, number_of, researcher
+
+LENGTH = [{"step_id": 1, "goal": "Nile length"}]
+
+
+def looks_up_barges(request):
+    if asked(request) in ("report", "check"):
+        return researcher(request)
+    if "] The Rhine carries barges" not in request.text:
+        return {"searches": ["barges"]}
+    return {"claims": [{"text": "Barges go to Rotterdam.", "evidence": [number_of(request, "carries barges")]}]}
+
+
+def test_a_look_up_is_a_step_of_its_own_and_the_prompt_only_grows(api, start, model):
+    model.script(looks_up_barges)
+    research = start(plan=LENGTH)
+    first, second, _ = model.requests
+    assert second.messages[:2] == first.messages and second.messages[2]["content"] == '{"searches": ["barges"]}'
+    logs = api.steps(research.started)[1:]
+    assert [log["kind"] for log in logs] == ["tool_request", "search", "message", "message"]
+    assert logs[1]["output"] == "Searched for: barges\nNew passages: 1\nSource: Rhine"
+    step = research.step(1)
+    assert (step["findings"], step["searches"]) == ("- Barges go to Rotterdam. [1]", ["Nile length", "barges"])
+    assert_exact(api, step)
+
+    # A refresh knows what the step looked up, and not only its goal.
+    add_text(api, research.batch, "Coal", "Barges carry coal.")
+    assert research.post("refresh", dry_run=True)["metadata"]["stale_steps"] == [1]
+
+
+def test_the_text_around_a_sentence(api, start, model):
+    parts = [f"{words} " * 40 for words in ("The Nile is long.", "Sand lies there.", "It ends in the sea.")]
+    model.reply({"around": [1]})
+    start(batch=new_batch(api, {"Atlas": "\n\n".join(parts)}), plan=LENGTH)
+    assert ["It ends in the sea." in request.text for request in model.requests[:2]] == [False, True]
+
+
+def test_rounds_are_bounded_and_nothing_found_lists_what_was_searched(start, model):
+    model.script(lambda request: {"claims": [], "searches": [f"quasar {request.number}"]})
+    run = start(plan=[{"step_id": 1, "goal": "Quasare"}], dig=True).started
+    assert run["usage"]["calls"] == 4 and "cannot be cited:\n- Nile" in model.requests[0].text
+    searched = "Searched for: “quasar 1”, “quasar 2”, “quasar 3”"
+    assert run["report"]["content"] == f"No evidence was found in the sources for: Quasare\n{searched}"
+
+
+def test_a_goal_in_another_language_is_found_by_a_search_in_the_sources_own(start, model):
+    model.script(looks_up_barges)
+    step = start(plan=[{"step_id": 1, "goal": "Wohin fahren Lastkähne?"}], verify=True).step(1)
+    assert [citation["source_title"] for citation in step["citations"]] == ["Rhine"]
+
+
+def test_a_stopped_run_goes_on_after_its_last_round(api, start, model):
+    hold = threading.Event()
+    model.script(lambda request: Answer(looks_up_barges(request), hold=hold if request.number == 2 else None))
+    research = start(plan=LENGTH, wait=0)
+    model.wait_for(2)
+    api.control(research.started, "cancel")
+    api.control(research.started, "retry", wait=60)
+    assert [len(request.messages) for request in model.requests] == [2, 4, 4, 2]
+
+
+def test_a_draft_is_dropped_and_begun_again_when_its_inputs_change_and_return(api, start, model):
+    research, hold = start(), threading.Event()
+    research.edit(1, findings="One.")
+
+    def script(request):
+        if asked(request) != "Nile delta":
+            return researcher(request)
+        return Answer(researcher(request), hold=hold) if len(request.messages) > 2 else {"searches": ["barges"]}
+
+    model.script(script)
+    for text in ("Two.", "Three.", "Two."):
+        seen = len(model.requests)
+        research.edit(1, findings=text, wait=0)
+        eventually(lambda seen=seen: any(len(request.messages) > 2 for request in model.requests[seen:]))
+    hold.set()
+    assert research.settle()["steps"][2]["searches"] == ["Nile delta", "barges"]
+
+
+def test_the_room_is_filled_and_a_smaller_model_gets_the_rounds_in_one_prompt(api, start, model):
+    text = "\n\n".join(f"The Nile rose at gauge G{n} that year. " * 12 for n in range(200))
+    batch = new_batch(api, {"Gauges": text, "Rhine": "The Rhine carries barges to Rotterdam."})
+    model.script(looks_up_barges)
+    research = start(batch=batch, plan=LENGTH, budget={"calls": 1})
+    assert 40_000 < len(model.requests[0].text) < 70_000
+    run = api.control(research.started, "resume", model="openai:small", budget={"calls": None}, wait=60)
+    assert run["steps"][0]["findings"] == "- Barges go to Rotterdam. [1]"
+    assert "the earlier rounds" in api.steps(run)[3]["omitted"][0]
+
+
+def test_the_entry_that_defines_a_name_comes_before_those_that_use_it(local_api):
+    uses = {f"Use {n}": f"When you stop a child, call Popen.kill() to stop the child {n}." for n in range(9)}
+    batch = new_batch(local_api, uses | {"subprocess": "Popen.kill()\nSends SIGKILL on POSIX."})
+    sources = Source.objects.filter(batch=batch["id"])
+    titles = [passage.source_title for passage in first_reading(Search(sources), "Does `Popen.kill()` stop a child?")]
+    assert "subprocess" in titles[:2]

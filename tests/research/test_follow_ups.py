@@ -1,0 +1,91 @@
+import threading
+
+from tests.support.model_server import Answer, Refusal
+from tests.support.research import assert_exact, number_of, researcher
+
+
+def selection(research, words, phase_key="phase4"):
+    start = research.api.get(f"{research.path}/documents/{phase_key}")["content"].index(words)
+    return {
+        "phase_key": phase_key,
+        "selected_range": {"start": start, "end": start + len(words)},
+        "selected_text": words,
+    }
+
+
+def work_of(run):
+    return run["steps"], run["report"], run["revision"]
+
+
+def test_a_question_is_answered_with_citations_and_leaves_the_report_alone(api, research, model):
+    def answer(request):
+        if "Sourdough needs" not in request.text:
+            return {"searches": ["flour"]}
+        return {"answer": f"It needs flour [cite:{number_of(request, 'Sourdough needs')}]. It takes 9 days."}
+
+    model.script(answer)
+    run = research.post("ask", question="What do bakers on the Nile use?")
+    (shown,) = run["answers"]
+    assert (shown["content"], shown["author_name"]) == (
+        "It needs flour [1]. It takes 9 days. [unsupported]",
+        api.user.username,
+    )
+    assert_exact(api, shown)
+    assert work_of(run) == work_of(research.started) and run["status"] == "completed"
+    api.delete(f"/api/sources/{shown['citations'][0]['source_id']}", expect=409)
+
+    model.script(researcher)
+    assert len(research.post("ask", question="And then?")["answers"]) == 2
+    assert "What do bakers on the Nile use?”:\nIt needs flour [cite:" in model.requests[-1].text
+
+
+def test_a_failed_question_is_retried_or_left_behind(api, research, model):
+    model.reply(Refusal(400, "Out of ink."), Refusal(400, "Out of ink."))
+    assert "Out of ink." in research.post("ask", question="One?")["answers"][0]["error"]
+    research.post("ask", question="Two?")
+    run = api.control(research.started, "retry", wait=60)
+    assert [answer["status"] for answer in run["answers"]] == ["failed", "completed"]
+
+
+def test_a_question_restarts_no_stopped_step(api, research, model):
+    model.script(lambda request: Answer(researcher(request), hold=threading.Event()))
+    research.edit(1, goal="Nile floods", wait=0)
+    api.control(research.started, "cancel")
+    assert "Retry it first" in research.post("ask", question="Why?", expect=409)["error"]["message"]
+    assert research.get()["answers"] == []
+
+
+def test_a_suggestion_changes_nothing_until_it_is_applied(api, research, model):
+    report = research.started["report"]
+    words = report["content"][report["content"].index(" On Rhine") :].partition("[2]")[0] + "[2]"
+    model.reply("Barges sail as argv[1] says. [cite:2][cite:9]")
+    suggestion = api.post(f"{research.path}/suggest", selection(research, words) | {"instruction": "Be plain."})
+    assert "[cite:2]</selection>" in model.requests[-1].text and "Be plain." in model.requests[-1].text
+    replacement = r" Barges sail as argv\[1\] says. [2] [unsupported: 1 is in none of its quotes]"
+    assert (suggestion["status"], suggestion["replacement_text"]) == ("completed", replacement)
+    assert work_of(research.get()) == work_of(research.started) and research.get()["suggestions"] == [suggestion]
+
+    api.post("/api/research/editor/apply", suggestion)
+    applied = research.get()["report"]
+    assert (applied["content"], applied["citations"]) == (
+        report["content"].replace(words, replacement),
+        report["citations"],
+    )
+
+
+def test_a_suggestion_for_a_text_that_was_written_again_is_refused(api, research):
+    body = selection(research, "Rivers") | {"instruction": "Shorter."}
+    suggestion = api.post(f"{research.path}/suggest", body)
+    research.post("report/rerun")
+    assert api.post("/api/research/editor/apply", suggestion, expect=409)["error"]["code"] == "stale_selection"
+    api.post(f"{research.path}/suggest", body | {"selected_text": "Rovers"}, expect=409)
+
+
+def test_a_goal_is_rewritten_at_the_gate(api, start):
+    research = start(plan=None)
+    research.post("ask", question="Why?", expect=409)
+    body = selection(research, "Nile length", "phase3") | {"instruction": "Be exact."}
+    suggestion = api.post(f"{research.path}/suggest", body)
+    assert research.get()["gate"]["content"] == research.started["gate"]["content"]
+    api.post("/api/research/editor/apply", suggestion, wait=60)
+    assert research.get()["gate"]["content"]["steps"][0]["goal"] == "In other words"
