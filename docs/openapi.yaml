@@ -5588,6 +5588,14 @@ components:
           maximum: 1000000000
           minimum: 0
           description: Dollars.
+    CellStatus:
+      enum:
+      - pending
+      - stale
+      - running
+      - completed
+      - failed
+      type: string
     Changes:
       type: object
       properties:
@@ -6092,7 +6100,7 @@ components:
         step_rerun_status:
           description: Of the stale steps as a whole.
           oneOf:
-          - $ref: '#/components/schemas/StepRerunStatusEnum'
+          - $ref: '#/components/schemas/RerunStatus'
           - $ref: '#/components/schemas/NullEnum'
         step_rerun_error:
           type:
@@ -9639,7 +9647,7 @@ components:
       type: object
       properties:
         status:
-          $ref: '#/components/schemas/StatusB58Enum'
+          $ref: '#/components/schemas/CellStatus'
         stale:
           type: boolean
           description: What it was made from has changed, or may be about to.
@@ -9650,7 +9658,7 @@ components:
           type: integer
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatusEnum'
+          - $ref: '#/components/schemas/RerunStatus'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
@@ -9719,7 +9727,7 @@ components:
         regenerate_report:
           type: boolean
           description: 'Default: true.'
-    RerunStatusEnum:
+    RerunStatus:
       enum:
       - queued
       - running
@@ -9949,7 +9957,7 @@ components:
             minimum: 0
           maxItems: 100
         status:
-          $ref: '#/components/schemas/StatusB58Enum'
+          $ref: '#/components/schemas/CellStatus'
         stale:
           type: boolean
           description: What it was made from has changed, or may be about to.
@@ -9960,7 +9968,7 @@ components:
           type: integer
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatusEnum'
+          - $ref: '#/components/schemas/RerunStatus'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
@@ -10819,14 +10827,6 @@ components:
       - approved
       - rejected
       type: string
-    StatusB58Enum:
-      enum:
-      - pending
-      - stale
-      - running
-      - completed
-      - failed
-      type: string
     StatusEvent:
       type: object
       properties:
@@ -11241,13 +11241,6 @@ components:
       - at
       - seq
       - step_id
-    StepRerunStatusEnum:
-      enum:
-      - queued
-      - running
-      - completed
-      - failed
-      type: string
     StepStaleEvent:
       type: object
       properties:
