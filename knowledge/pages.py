@@ -37,7 +37,7 @@ def sources_context(request: PageRequest, batch: Batch | None) -> dict[str, Any]
 
 @page
 def batches(request: PageRequest) -> HttpResponse:
-    rows = batches_of(request.user).order_by("-id")
+    rows = batches_of(request.user).prefetch_related("owner").order_by("-id")
     for word in search_words(request):
         rows = rows.filter(name__icontains=word)
     return render(request, "knowledge/batches.html", {"batches": paged(request, rows)})

@@ -13,6 +13,8 @@ from tests.browser.pages import (
     expect_inert,
     expect_status,
 )
+from tests.knowledge.files import pdf
+from tests.planning.test_documents import LICENCE, citing
 from tests.support import planning
 from tests.support.model_server import Answer
 
@@ -139,6 +141,62 @@ def test_notes_are_written_found_edited_and_deleted(page, api):
     assert [note["content"] for note in api.all("/api/notes")] == ["Rent is high."]
 
 
+def test_a_plan_cites_a_dropped_file_and_answers_a_question(page, api, model):
+    allow(page, REFUSED)
+    model.script(citing)
+    page.goto("/plans/new")
+    page.get_by_role("textbox", name="Goal").fill(planning.GOAL)
+    page.locator("[name=max_iterations]").fill("1")
+    page.get_by_text("A model for each agent").click()
+    page.locator("[name='models.verifier']").select_option("openai:priced")
+    files = [("broken.pdf", b"%PDF-"), ("rules.pdf", pdf("Contents.", LICENCE))]
+    page.get_by_label("Source files").set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files])
+    expect(page.locator("#source-list .title")).to_have_text("rules.pdf")
+    expect(page.locator("#uploads")).to_contain_text("broken.pdf")
+    assert [batch["name"] for batch in api.all("/api/batches")] == ["rules"]
+    button(page, "Start planning").click()
+
+    expect_status(page, "Completed")
+    assert model.requests[-1].model == "priced"
+    page.locator("#document .prose .cite").click()
+    expect(page.locator("#citation mark")).to_have_text(LICENCE)
+    assert page.get_by_role("link", name="Open page 2 of the PDF").get_attribute("href").endswith("/original#page=2")
+    page.keyboard.press("Escape")
+    page.get_by_label("Your question").fill("What does the licence cost?")
+    button(page, "Ask").click()
+    expect(page.locator("#answer-1 .prose .cite")).to_be_visible()
+    expect_status(page, "Completed")
+
+    page.locator("#documents a").click()
+    page.get_by_label("Search these sources").fill("licence")
+    expect(page.locator("#found .meta")).to_contain_text(["Page 2"])
+    page.goto("/batches")
+    button(page, "New batch").click()
+    page.get_by_role("dialog").get_by_label("Name").fill("Leases")
+    button(page, "Create").click()
+    expect(page.locator("h1")).to_have_text("Leases")
+
+
+def test_a_notes_draft_survives_a_reload_and_shows_what_another_tab_saved(page, api):
+    allow(page, REFUSED)
+    path = f"/notes/{api.post('/api/notes', {'title': 'Rent', 'content': 'High.'})['id']}"
+    page.goto(path)
+    note = page.locator("#notes")
+    page.get_by_text("Edit", exact=True).click()
+    note.get_by_label("Title").fill("My title")
+    note.get_by_label("Text").fill("My text.")
+    api.patch(f"/api{path}", {"content": "Their text."})
+    page.reload()
+    expect(note.get_by_label("Title")).to_have_value("My title")
+    for _ in range(2):
+        button(note, "Save").click()
+        expect(note.locator(".conflict pre")).to_have_text(["Their text.", "My text."])
+    assert api.get(f"/api{path}")["content"] == "Their text."
+    button(note, "Save mine").click()
+    expect(note.locator(".prose")).to_have_text("My text.")
+    assert api.get(f"/api{path}")["title"] == "My title"
+
+
 def test_every_text_of_a_plan_stays_text_and_fits_a_phone(page, api, model):
     issue = {"severity": "high", "problem": HOSTILE, "fix": "w" * 300}
     verdict = planning.verdict(summary=HOSTILE, issues=[issue])
@@ -151,6 +209,8 @@ def test_every_text_of_a_plan_stays_text_and_fits_a_phone(page, api, model):
     planning.approve(api, plan)
     planning.decide(api, plan, 1, "adjust", feedback=HOSTILE)
     expect_asking(page, "Checkpoint 2")
+    planning.ask(api, plan, HOSTILE)
+    expect(page.locator("#answer-1 .prose")).to_contain_text("<script>")
     page.get_by_text("Iteration 1", exact=True).click()
     expect(page.locator("#iteration-1 .panel")).to_contain_text("<script>")
     expect_inert(page)
