@@ -7,6 +7,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.response import Response
 
 from engine.errors import BadInput
+from knowledge.citations.exports import DOCX
 from planning import actions
 from planning.access import NOTES, PLANS, notes_of
 from planning.display import exports
@@ -93,6 +94,22 @@ class PlanExport(ApiView):
         return download(exports.as_markdown(plan), "text/markdown; charset=utf-8", title=plan.run.title, extension="md")
 
 
+class PlanPageExport(ApiView):
+    @extend_schema(operation_id="plan_export_html", responses={(200, "text/html"): str})
+    def get(self, request: Request, plan_id: UUID) -> HttpResponse:
+        """As one page to print, in which a citation shows its quote."""
+        export = exports.as_document(PLANS.find(request.user, plan_id, Verb.VIEW))
+        return download(export.html(), "text/html; charset=utf-8", title=export.title, extension="html")
+
+
+class PlanWordExport(ApiView):
+    @extend_schema(operation_id="plan_export_docx", responses={(200, DOCX): bytes})
+    def get(self, request: Request, plan_id: UUID) -> HttpResponse:
+        """As a Word file, with a footnote for each citation."""
+        export = exports.as_document(PLANS.find(request.user, plan_id, Verb.VIEW))
+        return download(export.docx(), DOCX, title=export.title, extension="docx")
+
+
 class NoteList(ApiView):
     @extend_schema(
         parameters=[
@@ -151,6 +168,8 @@ urlpatterns = [
     path("api/plan/<uuid:plan_id>/refine", Refine.as_view()),
     path("api/plan/<uuid:plan_id>/ask", AskPlan.as_view()),
     path("api/plan/<uuid:plan_id>/export.md", PlanExport.as_view()),
+    path("api/plan/<uuid:plan_id>/export.html", PlanPageExport.as_view()),
+    path("api/plan/<uuid:plan_id>/export.docx", PlanWordExport.as_view()),
     path("api/approve", ProposalDecision.as_view()),
     path("api/checkpoint-approval", CheckpointDecision.as_view()),
     path("api/notes", NoteList.as_view()),

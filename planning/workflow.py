@@ -11,7 +11,6 @@ from engine.offered_models import find_model
 from engine.text.tidy import unfence
 from engine.workflow import Ask, End, Next, Result, Step, Work, Workflow, make_key, register
 from knowledge.citations import Cited
-from knowledge.events import QuestionAnswered
 from knowledge.search.own import drop_text
 from knowledge.search.readiness import wait_until_indexed
 from knowledge.uses import Use, register_use
@@ -319,7 +318,7 @@ class PlanWorkflow(Workflow):
     def _save_answer(self, question: Question, result: Result) -> None:
         question.answer = self._keep(ANSWERER, result, {"question": question.text})
         question.save(update_fields=["answer"])
-        emit(self.run, QuestionAnswered(question.text, question.answer))
+        emit(self.run, events.QuestionAnswered(question.text, question.answer))
 
 
 def _citations(text: Cited) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from engine.models import Run, Status
 from engine.offered_models import choose_model
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
-from knowledge.events import QuestionAsked
 from knowledge.search.readiness import is_indexed
 from planning.access import PLANS
+from planning.events import QuestionAsked
 from planning.memory.entries import Memory
 from planning.memory.recalling import recall
 from planning.models import KIND, Plan, Question, Stage

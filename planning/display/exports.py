@@ -1,7 +1,8 @@
-"""A plan as a file."""
+"""A plan as a file: its text with its open issues, or the proposal if it has got no further."""
 
 from engine.text.tidy import one_line
 from knowledge.citations import Cited, with_references
+from knowledge.citations.exports import Export
 from knowledge.models import Source
 from planning.display.facts import metadata
 from planning.models import Plan, Stage, cited
@@ -9,9 +10,23 @@ from planning.team.verdicts import list_issues
 
 
 def as_markdown(plan: Plan) -> str:
-    """The plan with its open issues, or the proposal if it has got no further."""
-    run, facts = plan.run, metadata(plan)
-    text = cited(plan.current or plan.proposal)
+    body, footer = _parts(plan)
+    text = with_references(body, urls=_urls(body), quotes=True).rstrip() if body.quotes else body.text
+    return f"{text}\n\n{footer}\n"
+
+
+def as_document(plan: Plan) -> Export:
+    body, footer = _parts(plan)
+    return Export(plan.run.title, Cited(f"{body.text}\n\n{footer}", body.quotes), urls=_urls(body))
+
+
+def _urls(text: Cited) -> dict[str, str]:
+    sources = Source.objects.filter(id__in={quote.source_id for quote in text.quotes.values()})
+    return {str(source_id): url for source_id, url in sources.values_list("id", "url")}
+
+
+def _parts(plan: Plan) -> tuple[Cited, str]:
+    text, facts = cited(plan.current or plan.proposal), metadata(plan)
     parts = [text.text.strip()]
     if not plan.current:
         parts = [f"# {one_line(plan.goal, 200)}", "No plan has been written."]
@@ -20,18 +35,19 @@ def as_markdown(plan: Plan) -> str:
     if facts["cut"]:
         parts.append("*(Cut off at the model's output limit.)*")
     if facts["open_issues"]:
-        parts += ["## Open issues", list_issues(facts["open_issues"])]
-    if text.quotes:
-        sources = Source.objects.filter(id__in={quote.source_id for quote in text.quotes.values()})
-        urls = {str(pk): url for pk, url in sources.values_list("id", "url")}
-        parts = [with_references(Cited("\n\n".join(parts), text.quotes), urls=urls, quotes=True).rstrip()]
+        parts += ["## Open issues", _without_markers(list_issues(facts["open_issues"]), text)]
 
-    notes = [f"Goal: {one_line(plan.goal, 2000)}"]
+    notes = [f"Goal: {_without_markers(one_line(plan.goal, 2000), text)}"]
     if plan.stage != Stage.ACCEPTED:
-        notes.append(f"Status: {run.status}. This is not a final plan.")
+        notes.append(f"Status: {plan.run.status}. This is not a final plan.")
     if facts["scores"]:
         notes.append(f"Iterations: {facts['iterations']}")
         notes.append(f"Verifier's score: {facts['scores'][-1]['score']:g} of 10")
         if not facts["verified"]:
             notes.append("The text has changed since the verifier gave its score and issues.")
-    return "\n\n".join([*parts, "---", "\n".join(f"- {note}" for note in notes)]) + "\n"
+    return Cited("\n\n".join(parts), text.quotes), "---\n\n" + "\n".join(f"- {note}" for note in notes)
+
+
+def _without_markers(other: str, text: Cited) -> str:
+    """A number in brackets in a goal or an issue must not pass for one of the plan's citations."""
+    return Cited(other, text.quotes).replace_markers(lambda marker: rf"\[{marker}\]")

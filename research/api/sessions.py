@@ -8,7 +8,7 @@ from rest_framework.fields import BooleanField
 from rest_framework.response import Response
 
 from knowledge.access import BATCHES
-from knowledge.citations.exports import Export
+from knowledge.citations.exports import DOCX, Export
 from research import actions
 from research.access import RESEARCH
 from research.export import export_of
@@ -22,7 +22,6 @@ from web.api.base import WAIT, ApiView, Request
 from web.api.serializers import RunSerializer
 from web.downloads import download
 
-DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 QUOTES = OpenApiParameter("quotes", bool, description="List each quote in full under its reference.")
 
 

@@ -22,6 +22,14 @@ from tests.support.deployment import Deployment
 from tests.support.research import add_text
 
 LARGE_SOURCE = 3_000_000  # Characters.
+# Not yet indexed, as after an upgrade.
+ADD_NOTES = """
+import json
+owner, notes = User.objects.get(username="benchmark"), []
+for title, content in json.load(open("notes.json")):
+    notes.append(Note(owner=owner, title=title, content=content))
+Note.objects.bulk_create(notes)
+"""
 
 
 def search(api, batch, query, limit=5):
@@ -134,18 +142,18 @@ def notes(server, count=5000):
     """The request that starts a plan, which searches the notes. A budget of no calls then stops the plan."""
     api, rng = server.api(), random.Random(1)
     words = ["".join(rng.choices("aeioubcdfglmnprst", k=rng.randint(3, 9))) for _ in range(5000)]
-    for _ in range(count):
-        api.post(
-            "/api/notes", {"title": " ".join(rng.choices(words, k=3)), "content": " ".join(rng.choices(words, k=80))}
-        )
-    server.restart()
+    texts = [[" ".join(rng.choices(words, k=size)) for size in (3, 80)] for _ in range(count)]
+    (server.home / "notes.json").write_text(json.dumps(texts))
+    server.run("shell", "-c", ADD_NOTES).check_returncode()
 
     def start():
         assert api.post("/api/plan", {"goal": " ".join(rng.choices(words, k=8)), "budget": {"calls": 0}})["memory"]
 
+    print(f"{count:,} notes: the first plan, which indexes them, starts in {timed(server, start)[0]:.0f} ms")
+    server.restart()
     (first, _), *rest = (timed(server, start) for _ in range(11))
     clock, cpu = (statistics.median(column) for column in zip(*rest, strict=True))
-    print(f"{count:,} notes: a plan starts in {clock:.0f} ms ({cpu:.0f} ms of CPU); after a restart, {first:.0f} ms")
+    print(f"  After a restart: {first:.0f} ms. 10 more: median {clock:.0f} ms ({cpu:.0f} ms of CPU)")
 
 
 def main():

@@ -59,6 +59,10 @@ def test_a_plan_is_steered_from_its_proposal_to_a_refinement(page, api, model):
     page.get_by_text("Edit the plan yourself").click()
     page.get_by_label("Your version").fill(planning.plan_text("of my own"))
     page.get_by_label("Feedback").fill("Add a loan")
+    asked_at = page.locator("form.gate").get_attribute("id")
+    planning.ask(api, {"id": page.url.rpartition("/")[2]}, "Why?")
+    expect(page.locator("form.gate")).not_to_have_id(asked_at)
+    expect(page.get_by_label("Feedback")).to_have_value("Add a loan")
     page.get_by_role("link", name="Open issues").click()
     expect(page.locator("#document")).to_contain_text("Gap 0.")
     button(page, "Adjust").click()
@@ -67,7 +71,7 @@ def test_a_plan_is_steered_from_its_proposal_to_a_refinement(page, api, model):
     assert "Task of my own" in planning.asked(model, "generator")[-1]
     page.get_by_role("link", name="Changes").click()
     expect(page.locator(".diff .removed .line")).to_have_text("1. Task of my own.")
-    expect(page.locator(".diff .added .line")).to_have_text("1. Task 9.")
+    expect(page.locator(".diff .added .line")).to_have_text("1. Task 10.")
     expect(page.get_by_role("img", name="Scores so far: 5.0, 6.0")).to_be_visible()
 
     button(page, "Approve").click()
@@ -83,13 +87,13 @@ def test_a_plan_is_steered_from_its_proposal_to_a_refinement(page, api, model):
         ]
     )
     page.get_by_role("link", name="Plan", exact=True).click()
-    expect(page.locator("#document .prose")).to_contain_text("Task 17.")
+    expect(page.locator("#document .prose")).to_contain_text("Task 18.")
     page.get_by_label("Version", exact=True).select_option(label="Version 2, yours")
     expect(page.locator("#document .prose")).to_contain_text("Task of my own.")
     page.get_by_label("More actions").click()
     with page.expect_download() as download:
         page.get_by_text("Export as Markdown").click()
-    assert "Task 17." in download.value.path().read_text()
+    assert "Task 18." in download.value.path().read_text()
 
 
 def marks(mark):

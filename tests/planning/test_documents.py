@@ -1,6 +1,8 @@
 """Plans that draw on a batch, or on a note too long for a prompt."""
 
+import io
 import re
+import zipfile
 from datetime import UTC, datetime
 
 from hypothesis import given
@@ -62,6 +64,9 @@ def test_a_fact_on_the_last_page_is_shown_cited_and_kept_through_feedback_and_an
     assert (edited["content"], edited["data"]["citations"]) == (mine, [licence])
 
     assert f"[2] “{LICENCE}”" in export(api, plan)
+    assert LICENCE in api.http.get(f"/api/plan/{plan['id']}/export.html").text
+    with zipfile.ZipFile(io.BytesIO(api.http.get(f"/api/plan/{plan['id']}/export.docx").content)) as word:
+        assert "rules.pdf" in word.read("word/footnotes.xml").decode()
     page = browser_of(api.url, api.user).http.get(f"/plans/{plan['id']}").text
     assert f'href="/sources/{source["id"]}?start={licence["start"]}&amp;end={licence["end"]}#quote"' in page
     [answer] = ask(api, plan, "What does the licence cost?")["answers"]

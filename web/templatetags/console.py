@@ -158,9 +158,18 @@ def run_notices(run: Run, warnings_after: int = 0) -> dict[str, Any]:
 
 @register.inclusion_tag("web/parts/gate_form.html", takes_context=True)
 def gate_form(
-    context: Any, gate: Gate, *, text: str = "", text_label: str = "Edit it yourself", **labels: str
+    context: Any,
+    gate: Gate,
+    *,
+    text: str = "",
+    text_label: str = "Edit it yourself",
+    draft: str | int = "",
+    **labels: str,
 ) -> dict[str, Any]:
-    """`text` is what a person's own edit starts from. `approve="Apply"` and the like rename a decision's button."""
+    """`text` is what a person's own edit starts from. `approve="Apply"` and the like rename a decision's button.
+
+    Gates of one page that have the same `draft` share what was typed and not yet sent.
+    """
     order = ["approve", "adjust", "finish", "reject"]
     buttons = [(name, labels.get(name, name.capitalize())) for name in order if name in gate.decisions]
     adjustable = "adjust" in gate.decisions
@@ -169,6 +178,7 @@ def gate_form(
         "allowed": "request" not in context or may(context["request"].user, Verb.DECIDE, gate.run),
         "text": text,
         "text_label": text_label,
+        "draft": draft,
         "buttons": buttons,
         "replies": gate.takes_text and "approve" not in gate.decisions,
         "adjust": labels.get("adjust", "Adjust"),

@@ -12,6 +12,8 @@ from knowledge.citations.references import references, with_references
 from knowledge.citations.text import Cited, escape_markdown
 from knowledge.wording import ENGLISH, Wording
 
+DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+
 
 @dataclass(frozen=True)
 class Export:
