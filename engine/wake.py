@@ -1,5 +1,5 @@
 """The released address of `engine.store.wake`."""
 
-from engine.store.wake import listeners, wake
+from engine.store.wake import Listener, listeners, wake
 
-__all__ = ["listeners", "wake"]
+__all__ = ["Listener", "listeners", "wake"]

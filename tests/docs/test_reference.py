@@ -1,9 +1,11 @@
 """The manual's tables say what the code does."""
 
+import ast
 import os
 import re
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 from django.conf import settings
@@ -127,6 +129,25 @@ def test_every_event_is_listed_with_its_fields():
     }
     events = {name: fields_of(event) for name, event in EVENT_TYPES.items()} | LIVE_EVENTS
     assert listed == {name: set(fields) for name, fields in events.items()}
+
+
+def test_the_names_that_last_exist_and_are_all_that_the_manual_and_the_toy_app_use():
+    section = (ROOT / "docs" / "architecture.md").read_text("utf-8").partition("## Names that last")[2]
+    listed = {
+        (module.strip("`"), name)
+        for module, names in rows(section.partition("\n## ")[0])
+        for name in re.findall(r"`(\w+)`", names)
+    }
+    assert [(module, name) for module, name in listed if not hasattr(import_module(module), name)] == []
+
+    manual = "".join(page.read_text("utf-8") for page in ROOT.glob("docs/*.md"))
+    sources = [path.read_text() for path in ROOT.glob("tests/toy/*.py")]
+    sources += re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    imports = [node for source in sources for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ImportFrom)]
+    used = {(node.module, alias.name) for node in imports for alias in node.names}
+    used |= set(re.findall(r"`(\w+(?:\.\w+)+)\.(\w+)[`(]", manual))
+    ours = {(module, name) for module, name in used if module.partition(".")[0] in ("engine", "web", "knowledge")}
+    assert {pair for pair in ours - listed if ".".join(pair) not in dict(listed)} == set()
 
 
 def test_links_between_pages_lead_somewhere():
