@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
@@ -12,6 +13,7 @@ from websockets.asyncio.client import connect
 
 from tests.benchmarks.rig import cpu_seconds, model_process, status_of
 from tests.support.client import eventually
+from tests.support.deployment import ROOT
 from tests.support.flows import ROLES, flow_of, looping, play, straight
 from tests.support.model_server import ModelServer
 
@@ -62,17 +64,39 @@ def throughput(rig, options):
         api, driver, connections = server.api(), server.processes[-1], 0
         play(api, straight(1))  # Loads the provider's SDK.
         create_sessions(server, flow_of(looping(steps // 2)), RUNS, autoplay=True)
-        started, cpu = time.monotonic(), cpu_seconds(driver)
+        started, cpu, web_cpu = time.monotonic(), cpu_seconds(driver), cpu_seconds(server.processes[0])
         while is_busy(api):
             time.sleep(0.25 if time.monotonic() - started > steps * CALL_SECONDS else 2)
             connections = max(connections, connections_of(server)) if server.scaled else 0
-        seconds = time.monotonic() - started
+        seconds, web_cpu = time.monotonic() - started, cpu_seconds(server.processes[0]) - web_cpu
+        cpu = cpu_seconds(driver) - cpu
         assert sum(run["usage"]["calls"] for run in api.all("/api/runs?status=completed")) == RUNS * steps + 1
         megabytes = status_of(driver, "VmHWM") * 1024 / 1e6
         yield (
             f"{steps * CALL_SECONDS / seconds:.0%} of the ideal rate, {megabytes:.0f} MB at the peak, "
-            f"{(cpu_seconds(driver) - cpu) / seconds:.0%} of a core" + (f", {connections} connections" * server.scaled)
+            f"{cpu / seconds:.0%} of a core" + (f", {connections} connections" * server.scaled)
         )
+        if server.scaled:
+            yield f"the web process: {web_cpu / seconds:.1%} of a core, with this benchmark's own polling"
+
+
+def burst(rig, options):
+    if rig.name != "PostgreSQL":
+        return
+    with model_process(1, 1) as model_url, rig.fresh(model_url) as server:
+        server.env["DJANGO_SETTINGS_MODULE"] = "tests.benchmarks.settings"
+        server.env["PYTHONPATH"] = str(ROOT)
+        api = server.start().api()
+        for _ in range(3):
+            server.spawn("worker")
+        eventually(lambda: server.output.count("Worker ready") == 4, timeout=90)
+        create_sessions(server, flow_of(straight(1)), 2000, autoplay=True)
+        while is_busy(api):
+            time.sleep(1)
+        batches = [int(count) for count in re.findall(r"Claimed (\d+) runs", server.output)]
+        assert sum(batches) == len(api.all("/api/runs?status=completed")) == 2000
+        empty, claims = batches.count(0), len(batches)
+        yield f"{claims - empty} claims took 2,000 runs, and {empty} found none: {empty / claims:.1%} wasted"
 
 
 def idle(rig, options):

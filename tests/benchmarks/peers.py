@@ -1,13 +1,15 @@
-"""The step-cost loop on LangGraph or DBOS: `python peers.py ENGINE DATABASE STEPS`, in the peers' own environment.
+"""The step-cost loop on LangGraph or DBOS: `python peers.py ENGINE DATABASE STEPS RUNS`, in the peers' own environment.
 
 It needs: langgraph langgraph-checkpoint-sqlite langgraph-checkpoint-postgres dbos psycopg[binary]
 Each step durably appends a 1 KB reply. Only the loop is timed. Prints milliseconds a step and the version, as JSON.
 """
 
+import asyncio
 import json
 import os
 import sys
 import time
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated, TypedDict
 
@@ -15,12 +17,12 @@ from replies import make_replies
 
 
 def timed(loop):
-    started = time.perf_counter()
+    started, cpu = time.perf_counter(), time.process_time()
     count = loop()
-    return count, time.perf_counter() - started
+    return count, time.perf_counter() - started, time.process_time() - cpu
 
 
-def on_langgraph(database, replies):
+def on_langgraph(database, replies, runs):
     """Its fastest durable form: a channel that stores deltas, and a checkpoint written before each next step."""
     from langchain_core.messages import AIMessage
     from langgraph.channels.delta import DeltaChannel
@@ -45,7 +47,8 @@ def on_langgraph(database, replies):
         return timed(lambda: len(app.invoke({"messages": []}, options, durability="sync")["messages"]))
 
 
-def on_dbos(database, replies):
+def on_dbos(database, replies, runs, on_the_loop=False):
+    """Several runs each get a thread, or all share the event loop."""
     from dbos import DBOS
 
     url = database if "://" in database else f"sqlite:///{database}"
@@ -59,16 +62,34 @@ def on_dbos(database, replies):
     def talk():
         return len([say(number) for number in range(len(replies))])
 
+    @DBOS.step()
+    async def say_async(number):
+        return replies[number]
+
+    @DBOS.workflow()
+    async def talk_async():
+        return len([await say_async(number) for number in range(len(replies))])
+
+    def in_threads():
+        return sum(handle.get_result() for handle in [DBOS.start_workflow(talk) for _ in range(runs)])
+
+    async def together():
+        return sum(await asyncio.gather(*(talk_async() for _ in range(runs))))
+
     DBOS.launch()
     try:
-        return timed(talk)
+        if on_the_loop:
+            return timed(lambda: asyncio.run(together()))
+        return timed(talk if runs == 1 else in_threads)
     finally:
         DBOS.destroy()
 
 
 if __name__ == "__main__":
     os.environ |= {"LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false"}
-    engine, database, steps = sys.argv[1], sys.argv[2], int(sys.argv[3])
-    count, seconds = {"langgraph": on_langgraph, "dbos": on_dbos}[engine](database, make_replies(steps))
-    assert count == steps
-    print(json.dumps({"ms": seconds * 1000 / steps, "version": version(engine)}))
+    engine, database, steps, runs = *sys.argv[1:3], *map(int, sys.argv[3:])
+    engines = {"langgraph": on_langgraph, "dbos": on_dbos, "dbos-async": partial(on_dbos, on_the_loop=True)}
+    count, seconds, cpu = engines[engine](database, make_replies(steps), runs)
+    assert count == steps * runs
+    package = engine.partition("-")[0]
+    print(json.dumps({"ms": seconds * 1000 / count, "cpu_ms": cpu * 1000 / count, "version": version(package)}))

@@ -47,9 +47,9 @@ class Rig:
 
 
 @contextmanager
-def model_process(seconds, chunks):
+def model_process(seconds, chunks, size=1000):
     """A scripted model over HTTP, in a process of its own. Gives its URL."""
-    options = ["--chunks", chunks, "--interval", seconds / chunks]
+    options = ["--chunks", chunks, "--interval", seconds / chunks, "--size", size]
     command = [sys.executable, "-m", "tests.support.model_server", *map(str, options)]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as process:
         try:

@@ -8,8 +8,6 @@ from statistics import median
 
 from tests.support.deployment import ROOT
 
-ROUNDS = 5
-
 
 def _last_json(command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
@@ -17,34 +15,57 @@ def _last_json(command, **options):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def ours(rig, steps, scope):
+def ours(rig, steps, scope, runs=1):
     with rig.fresh() as deployment:
-        command = [sys.executable, "-m", "tests.benchmarks.one_loop", steps, json.dumps(scope)]
+        command = [sys.executable, "-m", "tests.benchmarks.one_loop", steps, json.dumps(scope), runs]
         return _last_json(command, env=deployment.env | {"PYTHONPATH": str(ROOT)}, cwd=deployment.home)
 
 
-def peer(rig, python, engine):
+def peer(rig, python, engine, steps, runs):
     with rig.fresh(empty=True) as deployment:
         database = deployment.database_url or deployment.home / "peer.sqlite3"
-        return _last_json([python, Path(__file__).with_name("peers.py"), engine, database, 1000])
+        return _last_json([python, Path(__file__).with_name("peers.py"), engine, database, steps, runs])
+
+
+def in_turns(rig, options, engines, steps, runs):
+    """Each engine's results, ours first. In turns, so that a noisy minute falls on all alike."""
+    results = {"ours": []}
+    for _ in range(options.rounds):
+        results["ours"].append(ours(rig, steps, {"last": 10}, runs))
+        for engine in engines if options.peers else ():
+            result = peer(rig, options.peers, engine, steps, runs)
+            results.setdefault(f"{engine} {result['version']}", []).append(result)
+    return results
+
+
+def spread(values, form):
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def compared(results):
+    """Our median time as a multiple of the fastest peer's."""
+    mine, *peers = (median(result["ms"] for result in each) for each in results.values())
+    return mine / min(peers)
 
 
 def step_cost(rig, options):
-    times = {}
-    # In turns, so that a noisy minute falls on all alike.
-    for _ in range(ROUNDS):
-        times.setdefault("ours", []).append(ours(rig, 1000, {"last": 10})["ms"])
-        for engine in ("langgraph", "dbos") if options.peers else ():
-            result = peer(rig, options.peers, engine)
-            times.setdefault(f"{engine} {result['version']}", []).append(result["ms"])
-    peers = {name: median(values) for name, values in times.items()}
-    short = peers.pop("ours")
-    yield f"{short:.2f} ms a step at 1,000 steps ({min(times['ours']):.2f} to {max(times['ours']):.2f})"
-    if peers:
-        listed = ", ".join(f"{name} {ms:.2f} ms" for name, ms in peers.items())
-        yield f"{short / min(peers.values()):.2f}× the faster peer ({listed})"
-    long = ours(rig, 10_000, {"last": 10})["ms"]
+    results = in_turns(rig, options, ("langgraph", "dbos"), 1000, 1)
+    for name, each in results.items():
+        times, cpu = ([result[key] for result in each] for key in ("ms", "cpu_ms"))
+        yield f"{name}: {spread(times, '.2f')} ms a step, with {median(cpu):.2f} ms of its own CPU"
+    if options.peers:
+        yield f"{compared(results):.2f}× the faster peer"
+    long, short = ours(rig, 10_000, {"last": 10})["ms"], median(result["ms"] for result in results["ours"])
     yield f"{long:.2f} ms a step at 10,000 steps, {long / short:.2f}× that at 1,000"
+
+
+def many_runs(rig, options):
+    results = in_turns(rig, options, ("dbos", "dbos-async"), 30, 100)
+    for name, each in results.items():
+        rates, cpu = [1000 / result["ms"] for result in each], median(result["cpu_ms"] for result in each)
+        yield f"{name}: {spread(rates, '.0f')} steps a second over 100 runs, with {cpu:.2f} ms of its own CPU each"
+    if options.peers:
+        yield f"{1 / compared(results):.2f}× the rate of the faster peer"
 
 
 def storage(rig, options):
