@@ -9,7 +9,7 @@ from engine.errors import BadInput
 from engine.llm.specs import ModelSpec
 from engine.llm.types import Usage
 from engine.models import Run
-from engine.store.usage import left_of_cap, record_usage
+from engine.store.usage import counting, left_of_cap
 
 
 class Budget(TypedDict, total=False):
@@ -71,7 +71,7 @@ def require_price(run: Run, model: ModelSpec) -> None:
 
 
 def charge(run: Run, usage: Usage, cost: float | None, model: str) -> None:
-    record_usage(run.owner_id, run.id, model, usage, cost)
+    run.charges.append(counting(run.owner_id, run.id, model, usage, cost))
     run.calls += 1
     run.input_tokens += usage.input_tokens
     run.output_tokens += usage.output_tokens

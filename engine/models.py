@@ -22,6 +22,8 @@ else:
 
 T = TypeVar("T")
 
+_answers: dict[Callable[[], Any], tuple[float, Any]] = {}
+
 
 class Status(models.TextChoices):
     QUEUED = "queued"
@@ -128,20 +130,21 @@ class Run(models.Model):
         self.outbox: list[RunEvent] = []
         self.new_logs: list[StepExecutionLog] = []
         self.written: dict[str, Any] = {}
-        # For hot paths: answers about the run's owner, each with the time until which it may be trusted.
-        self._recent: dict[str, tuple[float, Any]] = {}
+        self.charges: list[tuple[str, list[Any]]] = []
+        self._loaded_at = time.monotonic()
         # Inside a command, the person who gave it. Its events and their edits record them.
         self.actor: User | None = None
 
     def __str__(self) -> str:
         return self.title
 
-    def recently(self, ask: Callable[["Run"], T]) -> T:
-        """What `ask` says of this run, up to a second old. For a query that each step would otherwise repeat."""
-        until, answer = self._recent.get(ask.__qualname__, (0, None))
-        if until < (now := time.monotonic()):
-            answer = ask(self)
-            self._recent[ask.__qualname__] = now + 1, answer
+    def recently(self, ask: Callable[[], T]) -> T:
+        """For a query that each step would otherwise repeat. All runs share its answer, which is at most a second old
+        and never older than this instance."""
+        (asked_at, answer), now = _answers.get(ask, (-1, None)), time.monotonic()
+        if asked_at <= max(self._loaded_at, now - 1):
+            answer = ask()
+            _answers[ask] = now, answer
         return cast(T, answer)
 
     def model_for(self, own: str = "") -> str:

@@ -138,8 +138,9 @@ def write_run(run: Run) -> None:
             about = {"run_id": str(run.id), "kind": run.kind, "title": run.title}
             statuses.append({"seq": run.last_seq, "type": event.type, "at": timestamp(now)} | data | about)
     logs = [vars(log) for log in run.new_logs]
-    run.outbox, run.new_logs = [], []
-    _execute([*_inserts(StepExecutionLog, sql.log, logs), *_inserts(Event, sql.event, events), *_update(run)])
+    inserts = [*_inserts(StepExecutionLog, sql.log, logs), *_inserts(Event, sql.event, events), *run.charges]
+    run.outbox, run.new_logs, run.charges = [], [], []
+    _execute([*inserts, *_update(run)])
     if events:
         for observer in observers:
             observer(run, events)

@@ -14,6 +14,8 @@ from engine.store.previews import Previews
 
 SHORTEST_GAP = 0.01  # Between two messages. A lone ring goes out at once.
 TOKEN_BATCH_SECONDS = 0.05
+# With more steps watched than this, each one's text comes in larger pieces, and stored events stay prompt.
+PREVIEWS_AT_ONCE = 40
 
 
 class Ring(TypedDict):
@@ -27,7 +29,7 @@ class Doorbell:
     def __init__(self) -> None:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._rings: deque[Ring] = deque()
-        self._called = False
+        self._called = self._ripe = False
         self._previews = Previews()
         self._timer: asyncio.TimerHandle | None = None
 
@@ -45,11 +47,13 @@ class Doorbell:
             self._due.clear()
             self._called = False
             rings = [self._rings.popleft() for _ in range(len(self._rings))]
+            most, self._ripe = PREVIEWS_AT_ONCE if self._ripe else 0, False
             # A step's last words go before the ring of its commit.
-            for address, previews in self._previews.take().items():
+            for address, previews in self._previews.take(most, {ring["run"] for ring in rings}).items():
                 await line.send(WEBS, {"previews": previews}, only=address)
             if rings:
                 await line.send(WEBS, {"rings": rings})
+            self._send_soon()
             await asyncio.sleep(SHORTEST_GAP)
 
     async def _forget_watchers(self) -> None:
@@ -88,7 +92,7 @@ class Doorbell:
             self._timer = self._loop.call_later(TOKEN_BATCH_SECONDS, self._batch_is_due)
 
     def _batch_is_due(self) -> None:
-        self._timer = None
+        self._timer, self._ripe = None, True
         self._due.set()
 
 

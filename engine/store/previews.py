@@ -3,7 +3,9 @@
 import secrets
 import time
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NotRequired, TypedDict
 
 from engine.store.line import Message
@@ -94,10 +96,12 @@ class Previews:
             if (left := {address: until for address, until in watchers.items() if until > now})
         }
 
-    def take(self) -> dict[str, list[Preview]]:
-        """What is to be sent, by address."""
-        drafts, self.unsent, found = self.unsent, {}, defaultdict(list)
-        for draft in drafts:
+    def take(self, most: int | None = None, runs: Collection[str] = ()) -> dict[str, list[Preview]]:
+        """What is to be sent, by address: all the text of these runs, and of so many that have waited longest."""
+        drafts = [draft for draft in self.unsent if draft.run in runs] if runs else []
+        found = defaultdict(list)
+        for draft in dict.fromkeys([*islice(self.unsent, most), *drafts]):
+            del self.unsent[draft]
             preview = draft.take()
             for address in self._watchers.get(draft.run, ()):
                 found[address].append(preview)

@@ -1,6 +1,7 @@
 """Each user's usage by month, and what their cap leaves of it."""
 
 from datetime import date
+from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -25,11 +26,16 @@ def this_month() -> date:
     return timezone.now().date().replace(day=1)
 
 
-def record_usage(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> None:
-    """Count one call, in the transaction that stores what it gave."""
+def counting(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> tuple[str, list[Any]]:
+    """The statement that counts one call."""
     key = [owner_id.hex, this_month().isoformat(), model, subject_id.hex]
+    return _ADD, [*key, usage.input_tokens, usage.output_tokens, cost or 0.0]
+
+
+def record_usage(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> None:
+    """Count a call that belongs to no run, in the transaction that stores what it gave."""
     with connection.cursor() as cursor:
-        cursor.execute(_ADD, [*key, usage.input_tokens, usage.output_tokens, cost or 0])
+        cursor.execute(*counting(owner_id, subject_id, model, usage, cost))
 
 
 def spent_this_month(owner_id: UUID) -> float:
@@ -37,11 +43,11 @@ def spent_this_month(owner_id: UUID) -> float:
     return rows.aggregate(spent=Sum("cost", default=0))["spent"]
 
 
-def cap_of(run: Run) -> float | None:
-    return SpendingCap.objects.filter(owner_id=run.owner_id).values_list("dollars", flat=True).first()
+def caps() -> dict[UUID, float]:
+    return dict(SpendingCap.objects.values_list("owner_id", "dollars"))
 
 
 def left_of_cap(run: Run) -> float | None:
     """Dollars, or None if the run's owner has no cap."""
-    cap = run.recently(cap_of)
+    cap = run.recently(caps).get(run.owner_id)
     return None if cap is None else max(0, cap - spent_this_month(run.owner_id))

@@ -15,10 +15,10 @@ def _last_json(command, **options):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def ours(rig, steps, scope, runs=1):
+def ours(rig, steps, scope, runs=1, **variables):
     with rig.fresh() as deployment:
         command = [sys.executable, "-m", "tests.benchmarks.one_loop", steps, json.dumps(scope), runs]
-        return _last_json(command, env=deployment.env | {"PYTHONPATH": str(ROOT)}, cwd=deployment.home)
+        return _last_json(command, env=deployment.env | {"PYTHONPATH": str(ROOT), **variables}, cwd=deployment.home)
 
 
 def peer(rig, python, engine, steps, runs):
@@ -66,6 +66,10 @@ def many_runs(rig, options):
         yield f"{name}: {spread(rates, '.0f')} steps a second over 100 runs, with {cpu:.2f} ms of its own CPU each"
     if options.peers:
         yield f"{1 / compared(results):.2f}× the rate of the faster peer"
+    if rig.name == "PostgreSQL":
+        unsafe = {"PGOPTIONS": "-c synchronous_commit=off"}
+        rates = [1000 / ours(rig, 30, {"last": 10}, 100, **unsafe)["ms"] for _ in range(options.rounds)]
+        yield f"ours with no wait for a flush, the most that sharing flushes could give: {spread(rates, '.0f')}"
 
 
 def storage(rig, options):

@@ -58,3 +58,14 @@ def test_text_that_arrives_after_its_try_has_ended_is_dropped_and_the_next_try_s
     tokens.note({"type": "retry_scheduled", "key": "k", "seq": 3})
     sender.begin("run", 3, STARTED)
     assert [list(tokens.events(preview)) for preview in sender.take()["web"]] == [[], [STARTED]]
+
+
+def test_many_watched_steps_take_turns_and_a_committed_ones_last_words_do_not_wait():
+    sender = Previews()
+    sender.watch({"address": "web", "runs": list("abcde"), "rewind": True})
+    for run in "abcde":
+        sender.begin(run, 0, STARTED)
+    assert [preview["run"] for preview in sender.take(2, {"e"})["web"]] == ["a", "b", "e"]
+    sender.add("a", "k", "more")
+    sender.add("c", "k", "more")
+    assert [preview["run"] for preview in sender.take(2)["web"]] == ["c", "d"]

@@ -20,7 +20,9 @@ def topics() -> list[str]:
 def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
     # A step's own events are too many for a query each, so a new webhook may miss those of its first second.
     is_news = run.actor or any(row["type"] in (StatusChanged.type, GateOpened.type) for row in rows)
-    webhooks = _webhooks_for(run) if is_news else run.recently(_webhooks_for)
+    if not is_news and not any(_topics_of(row) & run.recently(_wanted_topics) for row in rows):
+        return
+    webhooks = _webhooks_for(run)
     wanted = [(webhook, row["seq"]) for webhook in webhooks for row in rows if _topics_of(row) & set(webhook.events)]
     if not wanted:
         return
@@ -42,6 +44,10 @@ def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
 
 def _topics_of(row: dict[str, Any]) -> set[str]:
     return {row["type"], f"{row['type']}.{row['data'].get('status')}"}
+
+
+def _wanted_topics() -> set[str]:
+    return {topic for events in Webhook.objects.values_list("events", flat=True) for topic in events}
 
 
 def _webhooks_for(run: Run) -> list[Webhook]:
