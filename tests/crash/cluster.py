@@ -1,6 +1,7 @@
 """A deployment whose processes a test handles one by one."""
 
 import os
+import tempfile
 import threading
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from tests.crash import disk
 from tests.support.client import eventually
 from tests.support.deployment import Deployment, free_port
 from tests.support.forks import FORKS, manage
+from tests.support.tools import mcp_file
 
 
 class Member:
@@ -45,6 +47,10 @@ class Member:
 
 class Cluster:
     def __init__(self, home, database_url, model_url, token, **variables):
+        # Beside the data folder, which may be on a disk of its own.
+        self.folder = Path(tempfile.mkdtemp(dir=Path(home).parent))
+        offers = {"LOOPWRIGHT_MCP": mcp_file(self.folder), "LOOPWRIGHT_SANDBOX": "bubblewrap"}
+        variables = offers | {"LOOPWRIGHT_FETCH_ALLOW": "127.0.0.1"} | variables
         self.env = Deployment(home, database_url, model_url, **variables).env
         self.token, self.webs, self.workers, self.urls = token, [], [], []
         self.over = threading.Event()  # Tells its clients to give up.

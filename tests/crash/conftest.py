@@ -7,10 +7,10 @@ import pytest
 from tests.crash.cluster import Cluster
 from tests.crash.disk import SmallDisk
 from tests.crash.people import Person
+from tests.crash.stories import STEADY, answer
 from tests.support.databases import create_database, new_database_url
 from tests.support.deployment import Deployment
 from tests.support.services import Postgres, Redis
-from tests.support.stories import STORIES, answer
 
 
 @pytest.fixture(scope="package")
@@ -92,6 +92,6 @@ def calm_endings(sqlite_template, shared_model, tmp_path_factory):
     """How each story ends with no fault."""
     shared_model.script(answer)
     for cluster in _embedded(sqlite_template, shared_model, tmp_path_factory.mktemp("calm")):
-        with ThreadPoolExecutor(len(STORIES)) as pool:
-            endings = list(pool.map(Person.play, [Person(cluster) for _ in STORIES], STORIES))
-    return dict(zip(STORIES, endings, strict=True))
+        with ThreadPoolExecutor(len(STEADY)) as pool:
+            endings = list(pool.map(Person.play, [Person(cluster) for _ in STEADY], STEADY))
+    return dict(zip(STEADY, endings, strict=True))

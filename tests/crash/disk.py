@@ -13,7 +13,7 @@ NAMESPACES = ["mnt"] if os.geteuid() == 0 else ["user", "mnt"]
 class SmallDisk:
     def __init__(self, folder, megabytes):
         mount = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && echo mounted && exec cat'
-        command = ["unshare", "-Urm" if "user" in NAMESPACES else "-m", "sh", "-c", mount, folder]
+        command = ["unshare", "-m", *["-Uc", "--keep-caps"] * ("user" in NAMESPACES), "sh", "-c", mount, folder]
         self._holder = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         assert self._holder.stdout.readline(), "This test needs mount namespaces."
         self.holder_id = self._holder.pid

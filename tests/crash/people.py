@@ -16,7 +16,7 @@ PATIENCE = 240
 
 
 class Persistent(httpx.HTTPTransport):
-    """Sends a request again, to any web process, until it has an answer other than 503."""
+    """Sends a request again, to any web process, until it has an answer other than 503 or 507."""
 
     def __init__(self, urls, over):
         super().__init__(limits=httpx.Limits(max_keepalive_connections=0), verify=False)
@@ -35,7 +35,7 @@ class Persistent(httpx.HTTPTransport):
             try:
                 response = super().handle_request(request)
                 response.read()
-                if response.status_code != 503:
+                if response.status_code not in (503, 507):
                     break
             except httpx.TimeoutException:
                 seconds *= 2
@@ -45,8 +45,8 @@ class Persistent(httpx.HTTPTransport):
             time.sleep(0.2)
         self.repeats += repeated
         self.replays += "Idempotent-Replay" in response.headers
-        # A PATCH takes no key. If an earlier try got through, its revision is stale; the run's ending shows which.
-        if repeated and request.method == "PATCH" and response.status_code == 409:
+        # These take no key, so an earlier try that got through makes them fail. The story checks that it did.
+        if repeated and (request.method, response.status_code) in (("PATCH", 409), ("DELETE", 404)):
             return httpx.Response(204)
         return response
 
@@ -86,14 +86,19 @@ class Person(Api):
     def __init__(self, cluster):
         super().__init__(cluster.urls[0], cluster.token)
         self.urls, self.over = cluster.urls, cluster.over
+        self.folder = cluster.folder
         self.transport = Persistent(self.urls, self.over)
         self.http = httpx.Client(base_url=self.url, headers=self.headers, transport=self.transport)
-        self.watchers, self.decided, self.plays = {}, {}, []
+        self.watchers, self.decided, self.plays, self.deleted = {}, {}, [], 0
+
+    def follow(self, run):
+        self.watchers[run["id"]] = Watcher(self, run)
+        return run
 
     def post(self, path, body=None, **options):
         answer = super().post(path, body, **options)
         if "last_seq" in answer and answer["id"] not in self.watchers:
-            self.watchers[answer["id"]] = Watcher(self, answer)
+            self.follow(answer)
         if path.startswith("/api/gates/"):
             self.decided.setdefault(answer["id"], []).append(path.rpartition("/")[2])
         return answer

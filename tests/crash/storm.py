@@ -7,16 +7,22 @@ import time
 import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from tests.crash.people import PATIENCE, Person
+from tests.crash.stories import ALL, answer
 from tests.support.client import eventually
 from tests.support.model_server import Answer
-from tests.support.stories import STORIES, answer
 
 
 def slowly(request):
     """Calls take up to 0.4 s, so that faults meet them half-written."""
-    return Answer(answer(request), chunks=4, interval=zlib.crc32(request.text.encode()) % 100 / 1000)
+    said = answer(request)
+    return replace(
+        said if isinstance(said, Answer) else Answer(said),
+        chunks=4,
+        interval=zlib.crc32(request.text.encode()) % 100 / 1000,
+    )
 
 
 class Storm:
@@ -25,7 +31,7 @@ class Storm:
     def __init__(self, cluster, model, seed, postgres=None, redis=None):
         self.cluster, self.model, self.postgres, self.redis = cluster, model, postgres, redis
         self.random, self.faults, self.kills = random.Random(seed), Counter(), 0
-        self.people = [Person(cluster) for _ in STORIES]
+        self.people = [Person(cluster) for _ in ALL]
         self._calm = threading.Event()
         self._healing = {}
         self._began = time.monotonic()
@@ -34,10 +40,10 @@ class Storm:
     def blow(self, faults, kills, calm_endings):
         """Go through the faults, shuffled, until so many processes have been killed. Then let the work end."""
         self.model.script(slowly)
-        with ThreadPoolExecutor(len(STORIES)) as pool:
+        with ThreadPoolExecutor(len(ALL)) as pool:
             self._plays = [
-                pool.submit(self._keep_playing, person, story, calm_endings[story])
-                for person, story in zip(self.people, STORIES, strict=True)
+                pool.submit(self._keep_playing, person, story, calm_endings.get(story))
+                for person, story in zip(self.people, ALL, strict=True)
             ]
             try:
                 while self.kills < kills:
@@ -55,7 +61,10 @@ class Storm:
 
     def _keep_playing(self, person, story, expected):
         while not self._calm.is_set():
-            assert person.play(story) == expected, f"The {story.__name__} did not end as it does with no fault."
+            endings = person.play(story)
+            assert expected is None or endings == expected, (
+                f"The {story.__name__} did not end as it does with no fault."
+            )
 
     def _let_work_go_on(self):
         """Until a new model call, and then to some moment of that call or of its commit."""
@@ -144,6 +153,25 @@ class Storm:
         self.redis.stop()
         self._for_a_while(self.redis, self.random.uniform(1, 8), self.redis.start)
 
+    def silence(self, proxy):
+        def silence_connections():
+            self.cluster.ready()
+            self._let_work_go_on()
+            proxy.silence()
+
+        return silence_connections
+
+    def fill_disk(self):
+        """With a kill in the middle, so that the server also has to start on it."""
+        web = self._pick(self.cluster.webs)
+        self.cluster.disk.fill()
+        time.sleep(self.random.uniform(1, 2))
+        self.cluster.disk.fill()
+        self._kill(web)
+        web.ready()
+        time.sleep(self.random.uniform(0, 1))
+        self.cluster.disk.free()
+
     def summary(self):
         watchers = [watcher for person in self.people for watcher in person.watchers.values()]
         return {
@@ -151,6 +179,8 @@ class Storm:
             "processes killed": self.kills,
             **self.faults,
             "runs": len(watchers),
+            "runs deleted at work": sum(person.deleted for person in self.people),
+            "plays": {story.__name__: len(person.plays) for person, story in zip(self.people, ALL, strict=True)},
             "takeovers": self.cluster.output.count("Taking over a run"),
             "model calls": len(self.model.requests),
             "calls cut off": sum(request.aborted for request in self.model.requests),

@@ -43,7 +43,7 @@ def test_a_dead_workers_runs_move_on_within_30_seconds_at_the_default_lease(calm
         cluster.add_worker().ready()
         cluster.workers[0].kill()
         killed = time.monotonic()
-        assert list(endings) == list(calm_endings.values())
+        assert list(endings) == [calm_endings[story] for story in STORIES]
     seconds = max(next(r.at for r in model.requests[4:] if r.text == text) for text in held) - killed
     print(f"The last of the four runs moved on after {seconds:.1f} s.")
     assert 0 < seconds < 30

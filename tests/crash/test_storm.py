@@ -1,21 +1,52 @@
-"""All four kinds of run at once, under faults. `--storm-kills` makes it longer, and `--storm-seed` different."""
+"""Every kind of work at once, under faults. `--storm-kills` makes it longer, and `--storm-seed` different."""
 
+import json
 import math
+from collections import defaultdict
 
 import pytest
 
-from tests.crash.people import Person
+from tests.crash.people import PATIENCE, Person
 from tests.crash.storm import Storm
+from tests.support.client import eventually, of_type
+from tests.support.proxy import Proxy
+from tests.support.receiver import receiving
 
 # Each wait has a limit of its own, and a long storm has none.
 pytestmark = [pytest.mark.once, pytest.mark.timeout(0)]
 
 
-def assert_weathered(storm):
-    """What holds for each run was checked as it ended. This is what holds for the whole."""
-    summary = storm.summary()
-    print(summary)
+ANNOUNCED = ["gate_opened", "gate_decided", "status"]
+
+
+def assert_announced(storm, receiver):
+    """A webhook may come twice, but only under one id."""
+    watchers = [pair for person in storm.people for pair in person.watchers.items()]
+    wanted = {(run_id, event["seq"]) for run_id, watcher in watchers for event in of_type(watcher.seen, *ANNOUNCED)}
+    ids, read = defaultdict(set), []
+
+    def all_came():
+        for _, headers, text in (fresh := receiver.received[len(read) :]):
+            # A sender that was killed may have sent only part.
+            if len(text) == int(headers["Content-Length"]):
+                body = json.loads(text)
+                ids[body["run"]["id"], body["event"]["seq"]].add(headers["webhook-id"])
+        read.extend(fresh)
+        return wanted <= ids.keys()
+
+    eventually(all_came, timeout=PATIENCE)
+    assert {len(each) for each in ids.values()} == {1}
+    print({"webhooks": len(ids), "sent again": len(read) - len(ids)})
+
+
+def weather(storm, faults, kills, calm_endings):
+    """What holds for each run is checked as it ends. This is what holds for the whole."""
     api = Person(storm.cluster)
+    with receiving() as receiver:
+        api.post("/api/webhooks", {"url": receiver.url, "events": ANNOUNCED})
+        storm.blow(faults, kills, calm_endings)
+        print(summary := storm.summary())
+        assert_announced(storm, receiver)
     acknowledged = [run_id for person in storm.people for run_id in person.watchers]
     assert sorted(run["id"] for run in api.all("/api/runs")) == sorted(acknowledged), "A request had two effects."
     assert summary["takeovers"] and summary["requests sent again"], "The faults met no work."
@@ -23,18 +54,18 @@ def assert_weathered(storm):
 
 
 def test_the_scaled_deployment_loses_nothing(calm_endings, scaled, postgres, redis, model, pytestconfig):
-    cluster = scaled(webs=2, workers=2, LOOPWRIGHT_LEASE_SECONDS=4)
-    storm = Storm(cluster, model, pytestconfig.option.storm_seed, postgres, redis)
-    kills = pytestconfig.option.storm_kills
-    # These ten kills come up to four times for each of the other faults, which take far longer.
-    faults = ([storm.kill_worker] * 4 + [storm.kill_web] * 2 + [storm.kill_all]) * min(4, math.ceil(kills / 10))
-    faults += [storm.freeze_worker, storm.freeze_web, storm.drain_worker]
-    faults += [storm.restart_postgres, storm.crash_postgres, storm.empty_redis]
-    storm.blow(faults, kills, calm_endings)
-    assert_weathered(storm)
+    with Proxy(postgres.url) as to_database, Proxy(redis.url) as to_redis:
+        cluster = scaled(2, 2, through=to_database.url, REDIS_URL=to_redis.url, LOOPWRIGHT_LEASE_SECONDS=4)
+        storm = Storm(cluster, model, pytestconfig.option.storm_seed, postgres, redis)
+        kills = pytestconfig.option.storm_kills
+        # These ten kills come up to four times for each of the other faults, which take far longer.
+        faults = ([storm.kill_worker] * 4 + [storm.kill_web] * 2 + [storm.kill_all]) * min(4, math.ceil(kills / 10))
+        faults += [storm.freeze_worker, storm.freeze_web, storm.drain_worker]
+        faults += [storm.restart_postgres, storm.crash_postgres, storm.empty_redis]
+        faults += [storm.silence(to_database), storm.silence(to_redis)]
+        weather(storm, faults, kills, calm_endings)
 
 
 def test_the_embedded_server_loses_nothing(calm_endings, embedded, model, pytestconfig):
     storm = Storm(embedded, model, pytestconfig.option.storm_seed)
-    storm.blow([storm.kill_web], pytestconfig.option.storm_kills, calm_endings)
-    assert_weathered(storm)
+    weather(storm, [storm.kill_web] * 4 + [storm.fill_disk], pytestconfig.option.storm_kills, calm_endings)

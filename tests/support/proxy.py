@@ -39,7 +39,7 @@ class Proxy:
                 near.transport.close()
                 return
             near.other = far
-            self._links = [near, far, *(link for link in self._links if not link.transport.is_closing())]
+            self._links = [near, *(link for link in self._links if not link.transport.is_closing())]
             near.transport.resume_reading()
 
         def hold(transport):
@@ -52,13 +52,16 @@ class Proxy:
 
     def silence(self):
         """As after a failover. New connections work."""
-        for link in self._links:
-            link.silent = True
+        for near in self._links:
+            near.silent = near.other.silent = True
+            # In time the server forgets it. The client is never told.
+            self._loop.call_soon_threadsafe(self._loop.call_later, 5, near.other.transport.abort)
 
     def _end(self):
         self._listener.close()
         for link in self._links:
             link.transport.abort()
+            link.other.transport.abort()
         self._loop.call_soon(self._loop.stop)
 
     def __enter__(self):
