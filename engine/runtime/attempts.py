@@ -9,6 +9,8 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+from django.db import InterfaceError, OperationalError
+
 from engine.budget import Spend
 from engine.llm import ModelSpec, complete, parse_reply, schema_instruction
 from engine.llm.errors import GiveUp, ModelError, NeedsRepair
@@ -85,6 +87,8 @@ class Attempt:
         self.error = error
         if isinstance(error, ModelError):
             self.usage = self.usage or error.usage
+        elif isinstance(error, InterfaceError | OperationalError):
+            logger.warning("Step %s will be tried again after a database error: %s", self.step.step_id, error)
         elif not isinstance(error, NeedsRepair):
             logger.error("Step %s failed.", self.step.step_id, exc_info=error)
 

@@ -63,9 +63,16 @@ def drop_jobs_of(run_ids: list[UUID]) -> None:
 
 async def relay_jobs(wake: Callable[[UUID, UUID], None]) -> None:
     """Call `wake` for each fresh job, until cancelled. Outlives a restart of the database."""
+    asyncio.get_running_loop().set_exception_handler(_unless_outage)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(_drop_stale_jobs())
         tasks.create_task(_relay(wake))
+
+
+def _unless_outage(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    # Procrastinate never collects the task of a job that an outage cut off.
+    if not isinstance(context.get("exception"), ConnectorException):
+        loop.default_exception_handler(context)
 
 
 async def _drop_stale_jobs() -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
+from django.urls import reverse
 
 from config.memory import settle_memory
 from config.setup import LAST_SECONDS, exit_within, prepare_database, warm_up
@@ -42,6 +43,8 @@ class Command(BaseCommand):
             raise CommandError(f"--concurrency must be at least 1, not {concurrency}.")
         prepare_database()
         connection.close()
+        # A webhook names its run's page. Importing every view is too slow for the transaction that first asks.
+        reverse("home")
         asyncio.run(self.work(concurrency))
 
     async def work(self, concurrency: int) -> None:
