@@ -52,7 +52,7 @@ class Rules:
             calls, answered = calls_and_results(part)
             if answered and answered not in waiting:
                 yield f"No tool call was found for the result with the id {answered}."
-            if waiting and not answered and "type" not in part:
+            if waiting and not answered and part.get("type", "message") == "message":
                 break
             if seen.intersection(calls):
                 yield "The ids of tool calls must be unique."

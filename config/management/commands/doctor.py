@@ -1,24 +1,29 @@
 import asyncio
+import textwrap
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
 from channels.layers import get_channel_layer
 from django.conf import settings
+from django.contrib.auth.models import Group
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.db.models.functions import Now
 
 from config.setup import lock_data_folder, pending_migrations, reach_database
-from engine.llm import STARTER_NOTICE, check
+from engine.llm import STARTER_NOTICE, ModelSpec, check
 from engine.offered_models import offered_models
+from engine.tools import mcp
+from knowledge.search.embedders import probe as probe_embeddings
+from projects.sandboxed import sandbox
 
 # A name, whether it works, and what was found or how to fix it.
 Finding = tuple[str, bool, str]
 
 
 class Command(BaseCommand):
-    help = "Check the database, the channel layer, the workers and each model, and say how to fix what fails."
+    help = "Check the database, workers, models, tool servers and sandbox, and say how to fix what fails."
     requires_system_checks: list[str] = []
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -38,9 +43,13 @@ class Command(BaseCommand):
         elif database[1]:
             yield _workers()
         for model in offered_models():
-            problem = asyncio.run(check(model))
-            fine = f"works. {STARTER_NOTICE}" if model.is_starter else "works."
-            yield f"Model {model.id}", problem is None, problem or fine
+            yield _model(model)
+        yield "Embeddings", *probe_embeddings()
+        has_groups = database[1] and not pending_migrations()
+        groups = set(Group.objects.values_list("name", flat=True)) if has_groups else None
+        for offer in mcp.survey(settings.MCP_SERVERS.values(), wait=None):
+            yield _tool_server(offer, groups)
+        yield _sandbox()
 
 
 def _database() -> Finding:
@@ -83,3 +92,42 @@ def _workers() -> Finding:
     if not count:
         return "Workers", False, "none is running, so runs stay queued. Start one with `loopwright worker`."
     return "Workers", True, f"{count} running."
+
+
+def _model(model: ModelSpec) -> Finding:
+    name = f"Model {model.id}"
+    if problem := asyncio.run(check(model)):
+        return name, False, problem
+    if model.is_starter:
+        return name, True, f"works. {STARTER_NOTICE}"
+    if model.price is None:
+        return name, True, "works. Its price is unknown, so a cost budget cannot count it until you set ?price=IN/OUT."
+    return name, True, "works."
+
+
+def _tool_server(offer: mcp.Offer, groups: set[str] | None) -> Finding:
+    server, name = offer.server, f"Tool server {offer.server.name}"
+    if offer.problem:
+        log = f" Its log ends:\n{textwrap.indent(offer.detail, ' ' * 7)}" if offer.detail else ""
+        return name, False, f"{offer.problem} Check its entry in {settings.MCP_FILE}.{log}"
+    names = [tool.name for tool in offer.tools]
+    if not names:
+        return name, False, "it answers, and has no tools."
+    if not isinstance(server.read_only, str) and (unknown := [tool for tool in server.read_only if tool not in names]):
+        return name, False, f"read_only has {', '.join(unknown)}, but its tools are {', '.join(names)}."
+    if groups is not None and (unknown := [group for group in server.groups or () if group not in groups]):
+        return name, False, f"there is no group {', '.join(unknown)}. Add it in the admin, or correct groups."
+    free = ", ".join(tool.name for tool in offer.tools if tool.read_only) or "none"
+    asking = ", ".join(tool.name for tool in offer.tools if not tool.read_only) or "none"
+    return name, True, f"works. Read-only: {free}. Only with approval: {asking}."
+
+
+def _sandbox() -> Finding:
+    try:
+        box = sandbox()
+    except ValueError as error:
+        return "Sandbox", False, str(error)
+    if box is None:
+        return "Sandbox", True, "off. Set LOOPWRIGHT_SANDBOX=bubblewrap to run projects' checks on this server."
+    problem = asyncio.run(box.probe())
+    return "Sandbox", problem is None, problem or "works."

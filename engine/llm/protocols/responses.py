@@ -8,6 +8,7 @@ from engine.llm.protocols.exchange import Change, Exchange, result_text
 from engine.llm.protocols.tool_calls import Draft, declaration
 from engine.llm.types import ChatMessage, Json
 
+LEAST_OUTPUT = 16  # OpenAI refuses a lower limit.
 _INCOMPLETE = {
     "max_output_tokens": "length",
     "max_messages": "length",
@@ -29,7 +30,7 @@ class Responses(Exchange):
         body: Json = {
             "model": self.model.name,
             "input": [item for message, turn in self.history() for item in turn or _items_of(message)],
-            "max_output_tokens": max(self.max_tokens, 16),  # The least that it takes.
+            "max_output_tokens": max(self.max_tokens, LEAST_OUTPUT),
             "stream": True,
             "store": False,
             **self.sampling(),
@@ -88,6 +89,9 @@ class Responses(Exchange):
         self.output_tokens = int(usage.get("output_tokens") or 0)
         self.cache_read_tokens = int(details.get("cached_tokens") or 0)
         self.cache_write_tokens = int(details.get("cache_write_tokens") or 0)
+        # llama.cpp calls a reply complete although the output limit ended it.
+        if whole and not self.endpoint.is_vendor and self.output_tokens == max(self.max_tokens, LEAST_OUTPUT):
+            self.finish = "length"
 
     def turn(self) -> list[Json]:
         drafts = iter(self.calls)
@@ -111,4 +115,7 @@ def _items_of(message: ChatMessage) -> list[Json]:
         | {"arguments": json.dumps(call.arguments, ensure_ascii=False, sort_keys=True)}
         for call in message.tool_calls
     ]
-    return items if items and not message.content else [{"role": message.role, "content": message.content}, *items]
+    said = {"role": message.role, "content": message.content}
+    if message.role == "assistant":
+        said["type"] = "message"  # llama.cpp needs it.
+    return items if items and not message.content else [said, *items]

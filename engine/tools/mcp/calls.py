@@ -59,7 +59,7 @@ async def call_tool(
             await sending()
         elif not tool.read_only:
             raise ToolChanged(f"{tool.full_name} is no longer read-only, so it was not called without approval.")
-        return await asyncio.wrap_future(submit(connection.call(name, arguments, limit)))
+        return await asyncio.wrap_future(submit(connection.call(tool, arguments, limit)))
     finally:
         release(connection)
 

@@ -88,18 +88,18 @@ class Connection:
                     return list(tools.values())
         raise ValueError("The list of tools does not end.")
 
-    async def call(self, name: str, arguments: Json, limit: int) -> ToolResult:
+    async def call(self, tool: McpTool, arguments: Json, limit: int) -> ToolResult:
         from engine.tools.mcp.transports import is_an_answer
 
         try:
             async with asyncio.timeout(self.server.timeout):
                 # The client's own `call_tool` sends a call again in some cases.
-                result = await self.client.session.call_tool(name, arguments, allow_input_required=True)
+                result = await self.client.session.call_tool(tool.name, arguments, allow_input_required=True)
         except Exception as error:
-            if is_an_answer(error):
+            if is_an_answer(error, harmless=tool.read_only):
                 return bounded(str(error), limit, is_error=True)
             why = self._why(error, self.server.timeout)
-            raise NoAnswer(f"The call to {self.server.name}.{name} was sent and not answered: {why}.") from None
+            raise NoAnswer(f"The call to {tool.full_name} was sent and not answered: {why}.") from None
         if not hasattr(result, "content"):
             return ToolResult("The tool asked for more input, which cannot be given here.", is_error=True)
         return read_result(result, limit)

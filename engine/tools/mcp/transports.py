@@ -13,6 +13,7 @@ import httpx2
 from mcp import Client, MCPError, StdioServerParameters, stdio_client
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types import CONNECTION_CLOSED, INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR, REQUEST_TIMEOUT, Implementation
 
 from engine.tools.mcp.servers import McpServer
@@ -99,19 +100,21 @@ class Transport:
         elif self.status >= 300:
             return f"it answered HTTP {self.status}"
         said = next((cause for cause in causes if isinstance(cause, MCPError)), None)
-        if said and is_an_answer(said):
+        if said and is_an_answer(said, harmless=True):
             return f"it answered with the error {said.code}"
         if (said and said.code != CONNECTION_CLOSED) or isinstance(causes[-1], ValueError):
             return "what it sent is not MCP"
         return "its process ended" if self.server.command else "the connection broke"
 
 
-def is_an_answer(error: BaseException) -> bool:
+def is_an_answer(error: BaseException, *, harmless: bool) -> bool:
     """Whether the server itself refused. The SDK makes up errors of the same class for what it did not hear."""
     if not isinstance(error, MCPError) or error.code in (REQUEST_TIMEOUT, PARSE_ERROR, INVALID_REQUEST):
         return False
-    from_a_gateway = error.code == INTERNAL_ERROR and error.message == "Server returned an error response"
-    return error.code != CONNECTION_CLOSED and not from_a_gateway
+    if error.code == CONNECTION_CLOSED:
+        # Servers use this code for errors of their own, and proxies for a call that they lost.
+        return harmless and not isinstance(error, ConnectionClosedError)
+    return not (error.code == INTERNAL_ERROR and error.message == "Server returned an error response")
 
 
 def _causes(error: BaseException | None) -> list[BaseException]:

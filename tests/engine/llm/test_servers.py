@@ -33,6 +33,12 @@ async def test_a_gateway_that_passes_only_ollamas_v1_still_works(server, caller)
     assert [sent.path for sent in server.requests] == ["/api/chat", *["/v1/chat/completions"] * 3]
 
 
+async def test_a_response_that_used_its_whole_limit_is_cut_whatever_its_status(server, caller):
+    server.reply(Answer("Once upon", usage=(5, 100)), Answer("The end.", usage=(5, 99)))
+    ask = caller("openai", "api=responses")
+    assert [(await ask()).cut, (await ask()).cut] == [True, False]
+
+
 RESPONSE = {
     "status": "completed",
     "output": [{"type": "message", "content": [{"type": "output_text", "text": "Hi"}]}],

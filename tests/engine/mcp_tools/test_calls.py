@@ -104,6 +104,15 @@ async def test_a_call_that_dies_midway_is_in_doubt_and_is_not_sent_again(server,
     assert (await mcp.call_tool(server, "read", {})).text == "once"
 
 
+async def test_an_error_that_may_mean_a_lost_call_leaves_only_a_write_in_doubt(set_up, tmp_path):
+    error = {"error": {"code": -32000, "message": "No luck"}}
+    assert await mcp.call_tool(set_up(entry(tmp_path)), "raw", error) == mcp.ToolResult("No luck", is_error=True)
+    with pytest.raises(mcp.NoAnswer, match="answered with the error -32000"):
+        await mcp.call_tool(set_up(entry(tmp_path, read_only=[])), "raw", error, sending=Start())
+    with pytest.raises(mcp.NoAnswer, match="its process ended"):
+        await mcp.call_tool(set_up(entry(tmp_path)), "echo", {"die": True})
+
+
 async def test_a_gateways_error_is_no_answer(set_up, http):
     http.behind_gateway = True
     with pytest.raises(mcp.NoAnswer, match="HTTP 502"):
