@@ -28,7 +28,7 @@ _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 async def play_example(user: User, address: str) -> None:
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     model = offered_models()[0]
-    if model.provider == "local" and (problem := await _download(model)):
+    if model.record.built_in_runtime and (problem := await _download(model)):
         console.print(f"Cannot play the example. {problem}", style="red")
         return
     run = await threads.work(_create, user)

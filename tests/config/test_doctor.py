@@ -1,6 +1,7 @@
 """What `doctor` says of models, tool servers and the sandbox."""
 
 import json
+import re
 import sys
 from io import StringIO
 
@@ -10,7 +11,8 @@ from django.core.management import CommandError, call_command
 
 from engine.llm import parse_models
 from engine.tools import mcp
-from projects.sandboxed import sandbox
+from projects.workflow.sandboxed import sandbox
+from tests.support.deployment import ROOT
 from tests.support.mcp_server import entry
 from tests.support.model_server import Refusal
 
@@ -72,3 +74,11 @@ def test_a_sandbox_that_cannot_work(doctor, settings, setting, says):
     settings.SANDBOX = setting
     line = doctor()["Sandbox"]
     assert line.startswith("FAIL") and says in line
+
+
+def test_the_manuals_provider_is_loaded_before_the_models_are_read(deploy, tmp_path):
+    (tmp_path / "shout.py").write_text(
+        re.search(r"```python\n(.*?)```", (ROOT / "docs/models.md").read_text("utf-8"), re.S)[1]
+    )
+    server = deploy(start=False, LOOPWRIGHT_PROVIDERS=tmp_path / "shout.py", LOOPWRIGHT_MODELS="shout:loud?price=0/0")
+    assert "ok   Model shout:loud: works.\n" in server.run("doctor").stdout

@@ -22,7 +22,9 @@ JINJA_TEMPLATE = """\
 {%- endif %}
 {%- for message in messages %}
 {{- '<|im_start|>' + ('user' if message.role == 'tool' else message.role) + '\\n' }}
-{{- 'The function returned: ' if message.role == 'tool' else '' }}{{ message.content or '' }}
+{{- 'The function returned: ' if message.role == 'tool' else '' }}
+{%- if message.content is string %}{{ message.content }}
+{%- else %}{% for part in message.content or [] %}{{ part.text }}{% endfor %}{% endif %}
 {%- for call in message.tool_calls or [] %}
 {{- '<tool_call>{"name": "' + call.function.name + '", "arguments": ' }}{{ call.function.arguments | tojson }}
 {{- '}</tool_call>' }}

@@ -16,7 +16,7 @@ from engine.llm import STARTER_NOTICE, ModelSpec, check
 from engine.offered_models import offered_models
 from engine.tools import mcp
 from knowledge.search.embedders import probe as probe_embeddings
-from projects.sandboxed import sandbox
+from projects.workflow.sandboxed import sandbox
 
 # A name, whether it works, and what was found or how to fix it.
 Finding = tuple[str, bool, str]
