@@ -76,6 +76,7 @@ def test_a_sandbox_that_cannot_work(doctor, settings, setting, says):
     assert line.startswith("FAIL") and says in line
 
 
+@pytest.mark.slow
 def test_the_manuals_provider_is_loaded_before_the_models_are_read(deploy, tmp_path):
     (tmp_path / "shout.py").write_text(
         re.search(r"```python\n(.*?)```", (ROOT / "docs/models.md").read_text("utf-8"), re.S)[1]

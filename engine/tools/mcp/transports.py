@@ -6,6 +6,7 @@ import socket
 import ssl
 import threading
 from collections import deque
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from typing import Any, TextIO
 
@@ -18,13 +19,34 @@ from mcp_types import CONNECTION_CLOSED, INTERNAL_ERROR, INVALID_REQUEST, PARSE_
 
 from engine.tools.mcp.servers import McpServer
 
-MAX_EVENT_BYTES = 32 * 2**20
+MAX_ANSWER_BYTES = 32 * 2**20
 LOG_LINES_KEPT = 10
 _LONGEST_LOG_LINE = 2000
 
 logger = logging.getLogger(__name__)
 # The SDK logs a traceback for each fault that it also raises.
 logging.getLogger("mcp").setLevel(logging.CRITICAL)
+
+
+class _TooLarge(httpx2.ReadError):
+    pass
+
+
+class _Bounded(httpx2.AsyncByteStream):
+    """The SDK bounds each event of a stream, and reads any other body whole."""
+
+    def __init__(self, whole: Any) -> None:
+        self.whole = whole
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self.whole:
+            if (size := size + len(chunk)) > MAX_ANSWER_BYTES:
+                raise _TooLarge("")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self.whole.aclose()
 
 
 class Transport:
@@ -51,16 +73,18 @@ class Transport:
             process = StdioServerParameters(command=command, args=list(server.args), env=server.env, cwd=server.cwd)
             return stdio_client(process, errlog=stack.enter_context(self._log_pipe()))
         if server.type == "sse":
-            return sse_client(server.url, httpx_client_factory=self._http, max_sse_event_size=MAX_EVENT_BYTES)
+            return sse_client(server.url, httpx_client_factory=self._http, max_sse_event_size=MAX_ANSWER_BYTES)
         http = await stack.enter_async_context(self._http())
         return streamable_http_client(
-            server.url, http_client=http, max_sse_event_size=MAX_EVENT_BYTES, keep_open_on_network_error=True
+            server.url, http_client=http, max_sse_event_size=MAX_ANSWER_BYTES, keep_open_on_network_error=True
         )
 
     def _http(self, *ignored: Any, **defaults: Any) -> httpx2.AsyncClient:
         async def note(response: httpx2.Response) -> None:
             if response.request.method == "POST" or self.server.type == "sse":
                 self.status = response.status_code
+            if "text/event-stream" not in response.headers.get("content-type", ""):
+                response.stream = _Bounded(response.stream)
 
         # Callers keep the deadlines. With no cap on connections, no call waits here after its start is committed.
         limits = httpx2.Limits(max_connections=None)
@@ -95,6 +119,8 @@ class Transport:
             return "its name cannot be looked up"
         elif any(isinstance(cause, httpx2.ConnectError) for cause in causes):
             return "nothing answers at its address"
+        elif any(isinstance(cause, _TooLarge) for cause in causes):
+            return f"it sent over {MAX_ANSWER_BYTES // 2**20} MB"
         elif self.status in (401, 403):
             return f"it refused access (HTTP {self.status}), so its headers need a valid key"
         elif self.status >= 300:

@@ -14,6 +14,8 @@ from engine import llm
 from engine.llm.local import runtime
 from tests.support.model_server import ModelServer
 
+pytestmark = pytest.mark.slow
+
 [STARTER] = llm.parse_models("")
 STORY = "Write a very long story about a fox."
 

@@ -113,6 +113,14 @@ async def test_an_error_that_may_mean_a_lost_call_leaves_only_a_write_in_doubt(s
         await mcp.call_tool(set_up(entry(tmp_path)), "echo", {"die": True})
 
 
+async def test_a_huge_answer_over_http_is_not_read_whole(set_up, http, monkeypatch):
+    monkeypatch.setattr("engine.tools.mcp.transports.MAX_ANSWER_BYTES", 2**20)
+    server = set_up({"url": http.url, "read_only": ["echo"]})
+    with pytest.raises(mcp.NoAnswer, match="it sent over 1 MB"):
+        await mcp.call_tool(server, "echo", {"text": "ab", "times": 2**20})
+    assert (await mcp.call_tool(server, "echo", {"text": "ab"})).text == "ab"
+
+
 async def test_a_gateways_error_is_no_answer(set_up, http):
     http.behind_gateway = True
     with pytest.raises(mcp.NoAnswer, match="HTTP 502"):

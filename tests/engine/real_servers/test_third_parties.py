@@ -1,10 +1,10 @@
 """The real filesystem and time servers."""
 
 import pytest
-from tests.support.tools import calling, clerk, statuses
 
 from engine.tools import mcp
 from tests.support.flows import contents
+from tests.support.tools import calling, clerk, statuses
 
 pytestmark = pytest.mark.slow
 
