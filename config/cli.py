@@ -7,6 +7,11 @@ import sys
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit(f"Loopwright needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
+
+    from loopwright import terminal
+
+    if terminal.takes(sys.argv[1:]):
+        sys.exit(terminal.main(sys.argv[1:]))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
     from django.conf import settings

@@ -8,10 +8,10 @@ from django.http import HttpRequest
 from rest_framework.exceptions import ValidationError
 
 from engine.admin import ActionAdmin, ActionForm, LongListAdmin, ReadOnlyAdmin, block, link, list_link
+from loopwright.secrets import is_secret
 from projects import actions
 from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES
-from projects.files.secrets import is_secret
 from projects.models import FileChange, Generation, Manifest, Project, Runner
 from projects.serializers import ChecksSerializer
 from web.api.errors import as_bad_input

@@ -11,8 +11,9 @@ import httpx
 from tests.support.client import eventually
 from tests.support.deployment import ROOT, Deployment
 from tests.support.model_server import ModelServer
+from tests.terminal.checkouts import BREAKS, CHECK, GIT, REPAIRS, ROUNDED, git, repository
 
-PACKAGES = ["config", "engine", "web", "flows", "planning", "projects", "research"]
+PACKAGES = ["loopwright", "config", "engine", "web", "knowledge", "flows", "planning", "projects", "research"]
 
 
 def check(environment, home):
@@ -35,10 +36,31 @@ def check(environment, home):
                 assert assets
                 for asset in assets:
                     browser.get(asset).raise_for_status()
+        server.stop()
+        check_terminal(environment, server.env, model)
     finally:
         server.kill()
         model.stop()
-    print(f"{len(tracked.stdout.splitlines())} files are installed, and the example plays.")
+    print(f"{len(tracked.stdout.splitlines())} files are installed, and the example, commands and client work.")
+
+
+def check_terminal(environment, variables, model):
+    """With no server running."""
+    with tempfile.TemporaryDirectory() as folder:
+        shop = repository(Path(folder))
+
+        def give(program, *arguments):
+            command = [environment / "bin" / program, *arguments]
+            done = subprocess.run(command, cwd=shop, env=variables | GIT, capture_output=True, text=True, timeout=300)
+            assert done.returncode == 0, done.stderr
+            return done.stdout
+
+        assert "change" in give("loopwright", "--help")
+        model.reply(BREAKS, REPAIRS)
+        give("loopwright", "change", "Round the total", "--test", CHECK, "--yes", "--commit")
+        assert git(shop, "show", "HEAD:shop/cart.py") == ROUNDED
+        script = "from loopwright import Client; print(Client().play('Debate', 'Trains').wait().status)"
+        assert give("python", "-c", script) == "completed\n"
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ from engine.budget import Budget
 from engine.errors import BadInput
 from engine.events import Warned, emit
 from engine.models import Run
+from loopwright.secrets import has_secret_name
 from projects.actions.children import add_child, as_parent, refusing
 from projects.context.intent import detect_intent
 from projects.events import IntentDetected
 from projects.files import limits
 from projects.files.paths import clean_path
-from projects.files.secrets import has_secret_name
 from projects.models import KIND, Checks, Generation, Origin, Project
 from projects.versions import files_of
 from web.models import User

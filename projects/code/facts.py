@@ -8,6 +8,7 @@ from functools import cache, cached_property
 from typing import Literal
 
 from engine.text.tokens import estimate_tokens
+from loopwright.secrets import is_secret
 from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
 from projects.code.outline import Definition, definitions
@@ -17,7 +18,6 @@ from projects.code.words import count_terms
 from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
 from projects.files.paths import suffix_of
-from projects.files.secrets import is_secret
 from projects.files.snapshot import Snapshot
 
 CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES

@@ -39,7 +39,8 @@ def format_held(path: str, text: str) -> Format | None:
     start, name = text.lstrip()[:1], name_of(path)
     if _LOOSER.search(name):
         return None
-    candidates: list[Format] = {"{": [_json, _json_lines], "[": [_json], "<": [_xml]}.get(start, [])
+    by_start: dict[str, list[Format]] = {"{": [_json, _json_lines], "[": [_json], "<": [_xml]}
+    candidates = by_start.get(start, [])
     # Most settings files pass as TOML or YAML by chance, so these two need a likely name as well.
     if start and (suffix_of(path) in (".lock", ".cff") or name in ("Pipfile", ".clang-format", ".yamllint")):
         candidates += [_toml, _yaml] if re.search(r"(?m)^[\w-]+:(?: |$)", text) else [_toml]

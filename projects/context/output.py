@@ -4,9 +4,9 @@ import re
 
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
+from loopwright.secrets import has_secret_name
 from projects.code.facts import facts_of
 from projects.files.content import plain_text
-from projects.files.secrets import has_secret_name
 from projects.files.snapshot import Snapshot
 
 LINE_TOKENS = 150

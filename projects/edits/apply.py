@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import pairwise
 
 from engine.text.clean import clean
+from loopwright.secrets import is_secret
 from projects.code.outline import definitions
 from projects.code.syntax import new_syntax_error
 from projects.edits import matching
@@ -17,7 +18,6 @@ from projects.edits.placeholders import find_placeholder
 from projects.files.content import Line, Text, plain_text, split_lines
 from projects.files.limits import BadFiles, check_sizes
 from projects.files.paths import check_fit, clean_path, is_prose, name_of
-from projects.files.secrets import is_secret
 from projects.files.snapshot import File, Snapshot
 
 MAX_REASONS = 8

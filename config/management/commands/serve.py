@@ -15,6 +15,7 @@ from engine.offered_models import offered_models
 from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
 from engine.store.line import DRIVERS, WEBS, line
+from loopwright.local import announce
 from web.accounts.actions import ensure_admin, sign_in_path
 from web.live.hub import hub
 
@@ -60,6 +61,7 @@ class Command(BaseCommand):
         if self.supervisor:
             self.supervisor.start(alone=True)
         address = settings.PUBLIC_URL or f"http://{self.hostname}:{port}"
+        self.address_lock = announce(settings.HOME, address)
         lines = [f"Loopwright is serving at {address}", f"Data folder: {settings.HOME}"]
         if self.user.is_superuser and not self.user.has_usable_password():
             lines.append(f"Sign in as {self.user} with this one-time link: {address}{sign_in_path(self.user)}")

@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError
 
 from config.setup import prepare_database
 from engine.errors import BadInput
-from web.accounts.actions import create_token, ensure_user
+from web.accounts.actions import create_token, ensure_admin, ensure_user
 
 
 class Command(BaseCommand):
@@ -13,11 +13,14 @@ class Command(BaseCommand):
     requires_system_checks: list[str] = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("username")
+        parser.add_argument("username", nargs="?", help="By default, the first administrator.")
 
-    def handle(self, *args: Any, username: str, **options: Any) -> None:
+    def handle(self, *args: Any, username: str | None, **options: Any) -> None:
         prepare_database()
         try:
-            self.stdout.write(create_token(user=ensure_user(username)))
+            if username is None:
+                self.stdout.write(create_token(user=ensure_admin(), name="Terminal"))
+            else:
+                self.stdout.write(create_token(user=ensure_user(username)))
         except BadInput as error:
             raise CommandError(error.message) from None

@@ -1,8 +1,6 @@
-"""Recognises files that hold credentials. They stay in the project, and no model is shown them."""
+"""Recognises files that hold credentials. The terminal sends none, and the server shows none to a model."""
 
 import re
-
-from projects.files.paths import name_of
 
 _NAME = re.compile(
     r"""
@@ -37,7 +35,7 @@ _CREDENTIALS = [
 
 def has_secret_name(path: str) -> bool:
     lowered = path.lower()
-    name = name_of(lowered)
+    name = lowered.rpartition("/")[2]
     return bool(_NAME.fullmatch(name) or _FOLDER.search(lowered)) and not _TEMPLATE.search(name)
 
 

@@ -1,0 +1,48 @@
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+from loopwright.errors import LoopwrightError
+
+
+class GitFailed(LoopwrightError):
+    pass
+
+
+def git(folder: Path, *arguments: str, given: bytes = b"", index: Path | None = None) -> bytes:
+    """No hook runs: a model may just have edited it."""
+    command = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", *arguments]
+    environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
+    try:
+        done = subprocess.run(command, cwd=folder, env=environment, input=given, capture_output=True)
+    except FileNotFoundError:
+        raise GitFailed("This needs git, which is not installed.") from None
+    if done.returncode:
+        raise GitFailed(done.stderr.decode(errors="replace").strip())
+    return done.stdout
+
+
+def git_says(folder: Path, *arguments: str) -> str | None:
+    """None if the command fails."""
+    try:
+        return os.fsdecode(git(folder, *arguments)).removesuffix("\n")
+    except GitFailed:
+        return None
+
+
+def names(output: bytes) -> list[str]:
+    """From a command given -z."""
+    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """None if both sides changed the same lines, or the file is not text."""
+    with tempfile.TemporaryDirectory() as folder:
+        for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(data)
+        try:
+            return git(Path(folder), "merge-file", "--stdout", "ours", "base", "theirs")
+        except GitFailed:
+            return None

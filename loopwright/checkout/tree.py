@@ -1,0 +1,102 @@
+"""Which files belong to a checkout, and the one safe way to reach them."""
+
+import hashlib
+import os
+import re
+import socket
+import stat
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from loopwright.checkout.git import GitFailed, git, git_says, names
+from loopwright.errors import LoopwrightError, WrongUse
+from loopwright.runs import FileEntry
+
+PACKAGES = ("node_modules", ".venv", "venv")
+CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".DS_Store", ".hg", ".svn")
+SAVED_PATCH = "loopwright-{}.patch"
+
+_NEVER_NEW = [f"--exclude={name}" for name in (*PACKAGES, *CACHES, SAVED_PATCH.format("*"))]
+# As Windows and macOS read names, too.
+_NO_NAME = re.compile(r"(?i)\.?\.? *|(\.git|git~1)[. ]*(:.*)?")
+_UNFIT = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]|^[A-Za-z]:|^~/")
+
+
+class Unsafe(LoopwrightError):
+    """A path that is not one of the checkout's own plain files."""
+
+
+class File(NamedTuple):
+    data: bytes
+    executable: bool = False
+
+    @property
+    def entry(self) -> FileEntry:
+        return FileEntry(hashlib.sha256(self.data).hexdigest(), len(self.data), self.executable)
+
+
+def is_fit(path: str) -> bool:
+    """It stays inside a folder and outside .git, on any system."""
+    return not _UNFIT.search(path) and not any(_NO_NAME.fullmatch(name) for name in path.split("/"))
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Path
+    is_git: bool
+
+    @classmethod
+    def around(cls, folder: Path) -> "Tree":
+        """The git checkout that the folder is in, or else the folder itself."""
+        folder = folder.resolve()
+        try:
+            root = Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
+        except GitFailed as error:
+            if "not a git repository" not in str(error):
+                raise WrongUse(str(error)) from None
+            return cls(folder, False)
+        is_ignored = root != folder and git_says(folder, "check-ignore", "--quiet", ".") is not None
+        return cls(folder, False) if is_ignored else cls(root.resolve(), True)
+
+    @property
+    def key(self) -> str:
+        return hashlib.sha256(os.fsencode(f"{socket.gethostname()}:{self.root}")).hexdigest()
+
+    def tracked(self) -> list[str]:
+        return list(dict.fromkeys(names(git(self.root, "ls-files", "-z")))) if self.is_git else []
+
+    def untracked(self, *, ignored: bool = False) -> list[str]:
+        """What `git add` would take, or else what it would not, where a whole folder ends with a slash."""
+        listing = ["ls-files", "-z", "--others", "--exclude-standard", *_NEVER_NEW]
+        listing += ["--ignored", "--directory"] if ignored else []
+        if self.is_git:
+            return names(git(self.root, *listing))
+        with tempfile.TemporaryDirectory() as empty:
+            git(Path(empty), "init", "--quiet", "--template=")
+            return names(git(self.root, f"--git-dir={empty}/.git", "--work-tree=.", *listing))
+
+    def place(self, path: str) -> Path:
+        """Raises Unsafe for a path that leads out, into .git or another repository, or through a link."""
+        if not is_fit(path):
+            raise Unsafe(f"{path!r} is no path inside the checkout")
+        place = str(self.root)
+        for name in path.split("/"):
+            place = os.path.join(place, name)
+            try:
+                mode = os.lstat(place).st_mode
+            except (FileNotFoundError, NotADirectoryError):
+                break
+            if stat.S_ISDIR(mode) and os.path.lexists(os.path.join(place, ".git")):
+                raise Unsafe(f"{path} is in another repository")
+            if not (stat.S_ISDIR(mode) or stat.S_ISREG(mode)):
+                raise Unsafe(f"{path} is reached through a link" if stat.S_ISLNK(mode) else f"{path} is no plain file")
+        return self.root / path
+
+    def read(self, path: str) -> File | None:
+        place = self.place(path)
+        if not place.is_file():
+            return None
+        with open(place, "rb") as file:
+            return File(file.read(), bool(os.fstat(file.fileno()).st_mode & stat.S_IXUSR))

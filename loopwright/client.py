@@ -1,0 +1,157 @@
+"""Starts each of the four jobs, and finds runs."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from loopwright import documents as batches
+from loopwright.connection import Connection
+from loopwright.documents import Document
+from loopwright.errors import WrongUse
+from loopwright.runs import KINDS, Budget, Generation, Plan, R, Research, Run, Session, Status, given
+
+logger = logging.getLogger("loopwright")
+
+
+class Client:
+    """Talks to `url`, or LOOPWRIGHT_URL. With neither, to the server on this machine's data folder, which it starts
+    if there is none, until `close` or the program's end.
+
+    A request is repeated for up to `patience` seconds while the server is away. `tell` hears of that, and of each
+    document that is sent. A method's `fields` are any others that its route takes.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        *,
+        patience: float = 300,
+        tell: Callable[[str], None] = logger.info,
+    ) -> None:
+        self.connection, self._tell = Connection(url, token, patience, tell), tell
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def request(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
+        """Any route of the API, such as `request("GET", "/api/notes")`."""
+        return self.connection.json(method, path, json=body, params=params or None)
+
+    def run(self, run_id: str) -> Run:
+        """With the class of its kind."""
+        data = self.request("GET", f"/api/runs/{run_id}")
+        return KINDS.get(data["kind"], Run)(self.connection, data)
+
+    def generation(self, generation_id: str) -> Generation:
+        return Generation(self.connection, self.request("GET", f"/api/generations/{generation_id}"))
+
+    def runs(self, *, kind: str | None = None, status: Status | None = None) -> Iterator[Run]:
+        """Newest first, with the fields that all kinds share."""
+        return (Run(self.connection, row) for row in self.connection.rows("/api/runs", kind=kind, status=status))
+
+    def inbox(self) -> list[Run]:
+        """The runs that you can let go on."""
+        return [Run(self.connection, row) for row in self.connection.rows("/api/runs", inbox="true")]
+
+    def add_documents(self, documents: Iterable[Document], name: str = "Documents") -> str:
+        """Files, folders and URLs as a new batch. Gives its id, for `batch_id`."""
+        return batches.send(self.connection, batches.find(documents), name, self._tell)
+
+    def play(
+        self,
+        flow: str | os.PathLike[str],
+        topic: str,
+        documents: Iterable[Document] = (),
+        *,
+        model: str | None = None,
+        budget: Budget | None = None,
+        **fields: Any,
+    ) -> Session:
+        """`flow` is the name or id of one of yours, or a YAML or JSON file, which is not kept among them."""
+        from_file = Path(flow).suffix.lower() in (".yaml", ".yml", ".json") or not isinstance(flow, str)
+        flow_id = self._flow_from(Path(flow)) if from_file else self._flow_named(str(flow))
+        try:
+            body = given(flow_id=flow_id, topic=topic, autoplay=True, model=model, budget=budget) | fields
+            return self._start(Session, "/api/sessions", body | self._batch(documents, topic))
+        finally:
+            if from_file:
+                self.request("DELETE", f"/api/flows/{flow_id}")
+
+    def plan(
+        self,
+        goal: str,
+        documents: Iterable[Document] = (),
+        *,
+        max_iterations: int | None = None,
+        checkpoint_interval: int | None = None,
+        model: str | None = None,
+        budget: Budget | None = None,
+        **fields: Any,
+    ) -> Plan:
+        body = given(goal=goal, max_iterations=max_iterations, checkpoint_interval=checkpoint_interval)
+        body |= given(model=model, budget=budget, **fields)
+        return self._start(Plan, "/api/plan", body | self._batch(documents, goal))
+
+    def research(
+        self,
+        question: str,
+        documents: Iterable[Document] = (),
+        *,
+        auto_approve: bool = False,
+        model: str | None = None,
+        budget: Budget | None = None,
+        **fields: Any,
+    ) -> Research:
+        """Give `documents`, or the `batch_id` of earlier ones."""
+        body = given(question=question, auto_approve=auto_approve, model=model, budget=budget, **fields)
+        return self._start(Research, "/api/research", body | self._batch(documents, question))
+
+    def generate(
+        self, prompt: str, *, model: str | None = None, budget: Budget | None = None, **fields: Any
+    ) -> Generation:
+        """A new project."""
+        return self._start(Generation, "/api/generations", given(prompt=prompt, model=model, budget=budget, **fields))
+
+    def import_project(self, name: str, files: Mapping[str, str] | str | os.PathLike[str]) -> Generation:
+        """From texts by path, or from a zip. Gives version 1, to `change` or `ask` about."""
+        if isinstance(files, Mapping):
+            project = self.request("POST", "/api/projects", {"name": name, "files": dict(files)})
+        else:
+            archive = {"archive": ("project.zip", Path(files).read_bytes())}
+            project = self.connection.json("POST", "/api/projects", data={"name": name}, files=archive)
+        return self.generation(project["active_generation_id"])
+
+    def _start(self, kind: type[R], route: str, body: dict[str, Any]) -> R:
+        return kind(self.connection, self.request("POST", route, body))
+
+    def _batch(self, documents: Iterable[Document], name: str) -> dict[str, str]:
+        found = batches.find(documents)
+        return {"batch_id": batches.send(self.connection, found, name, self._tell)} if found else {}
+
+    def _flow_from(self, path: Path) -> str:
+        if not path.is_file():
+            raise WrongUse(f"There is no file {path}.")
+        headers = {"Content-Type": "application/json" if path.suffix.lower() == ".json" else "application/yaml"}
+        return self.connection.json("POST", "/api/flows", content=path.read_bytes(), headers=headers)["id"]
+
+    def _flow_named(self, name: str) -> str:
+        def folded(text: str) -> str:
+            return re.sub(r"[\s_-]+", " ", text).strip().casefold()
+
+        flows = list(self.connection.rows("/api/flows"))
+        found = [flow["id"] for flow in flows if name == flow["id"] or folded(name) == folded(flow["name"])]
+        if len(found) > 1:
+            raise WrongUse(f'Several flows are called "{name}". Give one of their ids: {", ".join(found)}.')
+        if not found:
+            raise WrongUse(f'There is no flow "{name}". You have: {", ".join(sorted(f["name"] for f in flows))}.')
+        return found[0]

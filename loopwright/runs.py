@@ -1,0 +1,270 @@
+"""Runs and gates as the server last showed them. Each method that changes one gives the new state."""
+
+import time
+from collections.abc import Iterator, Mapping
+from typing import Any, Generic, Literal, NamedTuple, Self, TypedDict, TypeVar
+from urllib.parse import quote
+
+from loopwright.connection import Connection
+
+Status = Literal["queued", "running", "waiting", "paused", "completed", "rejected", "cancelled", "failed"]
+Event = dict[str, Any]  # `type`, with `seq` if it is stored, and the type's own fields.
+R = TypeVar("R", bound="Run")
+
+LONGEST_WAIT = 30  # Of one request. Proxies cut longer ones.
+
+
+class Budget(TypedDict, total=False):
+    calls: int | None
+    tokens: int | None
+    cost: float | None
+
+
+class Usage(TypedDict):
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    cost: float | None
+
+
+class FileEntry(NamedTuple):
+    sha256: str
+    size: int
+    executable: bool
+
+
+class Run:
+    """`run["name"]` and `run.data` give every field that the API shows."""
+
+    _route = ""
+
+    def __init__(self, connection: Connection, data: dict[str, Any]) -> None:
+        self._connection, self.data = connection, data
+        self.id: str = data["id"]
+        self.kind: str = data["kind"]
+        self.title: str = data["title"]
+        self.status: Status = data["status"]
+        self.error: str | None = data["error"]
+        self.usage: Usage = data["usage"]
+        self.last_seq: int = data["last_seq"]
+
+    def __getitem__(self, field: str) -> Any:
+        return self.data[field]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.id} {self.status}>"
+
+    @property
+    def gate(self) -> "Gate[Self] | None":
+        return Gate(self, self.data["gate"]) if self.data["gate"] else None
+
+    @property
+    def is_busy(self) -> bool:
+        return self.status in ("queued", "running")
+
+    @property
+    def url(self) -> str:
+        """Its page in the console."""
+        return f"{self._connection.url}/runs/{self.id}"
+
+    def refresh(self) -> Self:
+        return self._after("GET", f"/api/runs/{self.id}")
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Until it ends, pauses or needs a person. If the time is up first, the run that it gives `is_busy`."""
+        deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
+        while True:
+            seconds = max(min(deadline - time.monotonic(), LONGEST_WAIT), 0)
+            run = self._after("GET", f"/api/runs/{self.id}", params={"wait": f"{seconds:.3f}"})
+            if not run.is_busy or time.monotonic() >= deadline:
+                return run
+
+    def events(self, after: int = 0, *, forever: bool = False) -> Iterator[Event]:
+        """Each stored event after that number, once and in order, with live `token` events between them.
+
+        It ends when the run has ended, paused or needs a person, unless `forever`.
+        """
+
+        def is_over() -> bool:
+            return not forever and not run.is_busy and after >= run.last_seq
+
+        while (run := self.refresh()) and not is_over():
+            for event in self._connection.stream(f"/api/runs/{self.id}/events", after=after):
+                after = event.get("seq", after)
+                yield event
+                if event["type"] == "status" and after > run.last_seq and event["status"] not in ("queued", "running"):
+                    run = self.refresh()
+                if is_over():
+                    return
+            time.sleep(0.2)
+
+    def steps(self) -> list[dict[str, Any]]:
+        return list(self._connection.rows(f"/api/runs/{self.id}/steps"))
+
+    def pause(self) -> Self:
+        return self._control("pause")
+
+    def resume(self, *, model: str | None = None, budget: Budget | None = None) -> Self:
+        return self._control("resume", model=model, budget=budget)
+
+    def retry(self, *, model: str | None = None, budget: Budget | None = None) -> Self:
+        return self._control("retry", model=model, budget=budget)
+
+    def update(self, *, model: str | None = None, budget: Budget | None = None) -> Self:
+        return self._control("update", model=model, budget=budget)
+
+    def cancel(self) -> Self:
+        return self._control("cancel")
+
+    def delete(self) -> None:
+        self._connection.send("DELETE", f"/api/runs/{self.id}")
+
+    def _control(self, action: str, **fields: Any) -> Self:
+        return self._after("POST", f"/api/runs/{self.id}/control", json=given(action=action, **fields))
+
+    def _after(self, method: str, path: str, **options: Any) -> Self:
+        return type(self)(self._connection, self._connection.json(method, path, **options))
+
+
+class Gate(Generic[R]):
+    """A question that a run waits on. It takes one answer: a second raises an ApiError with status 409."""
+
+    def __init__(self, run: R, data: dict[str, Any]) -> None:
+        self.run = run
+        self.id: str = data["id"]
+        self.kind: str = data["kind"]
+        self.content: dict[str, Any] = data["content"]
+        self.decisions: list[str] = data["decisions"]
+        self.takes_text: bool = data["takes_text"]
+        self.takes_result: bool = data["takes_result"]
+
+    def __repr__(self) -> str:
+        return f"<Gate {self.id} {self.kind}>"
+
+    def approve(self, feedback: str | None = None, *, text: str | None = None) -> R:
+        """At a plan's checkpoint, `text` replaces the plan."""
+        return self.decide("approve", feedback=feedback, text=text)
+
+    def adjust(self, feedback: str) -> R:
+        return self.decide("adjust", feedback=feedback)
+
+    def reject(self, feedback: str | None = None) -> R:
+        return self.decide("reject", feedback=feedback)
+
+    def finish(self, feedback: str | None = None) -> R:
+        return self.decide("finish", feedback=feedback)
+
+    def answer(self, text: str | None = None, *, result: Any = None) -> R:
+        """Text for a `turn` or a `question`; `{exit_code, output}` as the result of a `check`."""
+        return self.decide(None, text=text, result=result)
+
+    def decide(self, decision: str | None, **fields: Any) -> R:
+        return self.run._after("POST", f"/api/gates/{self.id}", json=given(decision=decision, **fields))
+
+
+class Written(Run):
+    """A run whose result is a document."""
+
+    formats: tuple[str, ...] = ("md",)
+
+    def export(self, format: str = "md") -> bytes:
+        return self._connection.send("GET", f"{self._route}/{self.id}/export.{format}").content
+
+
+class Session(Written):
+    _route, formats = "/api/sessions", ("md", "json")
+
+    @property
+    def result(self) -> Any:
+        """The last value of a step that has an `output` schema."""
+        return self.data.get("result")
+
+    def messages(self) -> list[dict[str, Any]]:
+        return list(self._connection.rows(f"{self._route}/{self.id}/messages"))
+
+
+class Plan(Written):
+    _route = "/api/plan"
+
+    @property
+    def content(self) -> str | None:
+        return self.data["plan_content"]
+
+    def refine(self, feedback: str) -> Self:
+        return self._after("POST", f"{self._route}/{self.id}/refine", json={"feedback": feedback})
+
+    def ask(self, question: str) -> Self:
+        """Once it has been waited for, the answer is the last of `run["answers"]`."""
+        return self._after("POST", f"{self._route}/{self.id}/ask", json={"question": question})
+
+
+class Research(Written):
+    _route, formats = "/api/research", ("md", "html", "docx")
+
+    @property
+    def report(self) -> str | None:
+        return self.data["report"] and self.data["report"]["content"]
+
+    def edit_step(self, step_id: int, *, goal: str | None = None, findings: str | None = None) -> Self:
+        """What depends on the step runs again. An ApiError if the research has changed since this was read."""
+        body = given(revision=self.data["revision"], goal=goal, findings=findings)
+        self._connection.send("PATCH", f"{self._route}/{self.id}/steps/{step_id}", json=body)
+        return self.refresh()
+
+    def ask(self, question: str) -> Self:
+        """Once it has been waited for, the answer is the last of `run["answers"]`."""
+        self._connection.send("POST", f"{self._route}/{self.id}/ask", json={"question": question})
+        return self.refresh()
+
+
+class Generation(Run):
+    """A version of a project, work toward one, or a question about one."""
+
+    def __init__(self, connection: Connection, data: dict[str, Any]) -> None:
+        super().__init__(connection, data)
+        self.project_id: str = data["project_id"]
+        self.parent_id: str | None = data["parent_generation_id"]
+        self.version: int | None = data["version"]
+        self.message: str | None = data["message"]
+        self.answer: str | None = data["answer"]
+
+    def files(self) -> dict[str, FileEntry]:
+        rows = self._connection.rows(f"/api/generations/{self.id}/files")
+        return {row["path"]: FileEntry(row["sha256"], row["size"], row["executable"]) for row in rows}
+
+    def read(self, path: str) -> bytes:
+        return self._connection.send("GET", f"/api/generations/{self.id}/files/{quote(path)}").content
+
+    def diff(self) -> bytes:
+        """Against the parent, for `git apply`."""
+        return self._connection.send("GET", f"/api/generations/{self.id}/diff").content
+
+    def download(self) -> bytes:
+        """A zip."""
+        return self._connection.send("GET", f"/api/generations/{self.id}/download").content
+
+    def change(
+        self, request: str, *, review: bool = False, may_remove: list[str] | None = None, **fields: Any
+    ) -> "Generation":
+        """`fields` are others of the route's, such as `checks` and `model`."""
+        body = given(modification_prompt=request, review=review, may_remove=may_remove) | fields
+        return self._after("POST", "/api/generations/iterate", json=body | {"parent_generation_id": self.id})
+
+    def ask(self, question: str, **fields: Any) -> "Generation":
+        body = given(parent_generation_id=self.id, question=question, **fields)
+        return self._after("POST", "/api/generations/ask", json=body)
+
+    def edit(self, files: Mapping[str, str | None], message: str = "") -> "Generation":
+        """Your own changes as a child version. None removes a file."""
+        return self._after("POST", f"/api/generations/{self.id}/files", json={"files": files, "message": message})
+
+    def merge(self, *, onto: "Generation | None" = None, redo: bool = False) -> "Generation":
+        return self._after("POST", f"/api/generations/{self.id}/merge", json=given(onto=onto and onto.id, redo=redo))
+
+
+KINDS: dict[str, type[Run]] = {"flow": Session, "plan": Plan, "research": Research, "generation": Generation}
+
+
+def given(**fields: Any) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}

@@ -1,0 +1,191 @@
+"""Each command starts or finds a run, follows it, and hands over its result."""
+
+import re
+import shlex
+import signal
+from argparse import Namespace
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from loopwright import documents
+from loopwright.checkout.sync import Synced, project_of, sync
+from loopwright.checkout.tree import Tree
+from loopwright.client import Client
+from loopwright.errors import ApiError, LoopwrightError, WrongUse
+from loopwright.runs import Generation, Plan, Research, Run, Session, Written
+from loopwright.terminal.follow import Follower
+from loopwright.terminal.results import check_output, deliver_change, deliver_document
+from loopwright.terminal.screen import Screen
+
+DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
+FIRST_PATIENCE = 5  # A server that has never answered is more likely misspelt than restarting.
+MAX_NAMED = 8
+
+
+def carry_out(name: str, options: Namespace) -> int:
+    screen = Screen(as_json=options.json)
+    with ExitStack() as stack:
+        # As Ctrl-C, so that a test command is ended and its copy removed. Under nohup, SIGHUP stays ignored.
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(number) == signal.SIG_DFL:
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        command = Command(screen, options, stack)
+        try:
+            return getattr(command, name)()
+        except BrokenPipeError:
+            return FAILED
+        except KeyboardInterrupt:
+            screen.say("\nInterrupted.")
+            code, message, status = "interrupted", "Interrupted.", INTERRUPTED
+        except (LoopwrightError, OSError) as error:
+            screen.say(str(error), "red")
+            refused = isinstance(error, ApiError) and error.status in (400, 404) and not command.run
+            code, message = getattr(error, "code", "failed"), str(error)
+            status = WRONG_USE if refused or isinstance(error, WrongUse) else FAILED
+        if command.run:
+            screen.say(f"To go on: {command.way_back(command.run)}")
+        screen.data({"error": {"code": code, "message": message}, "id": command.run and command.run.id})
+        return status
+
+
+class Command:
+    def __init__(self, screen: Screen, options: Namespace, stack: ExitStack) -> None:
+        self.screen, self.options, self._stack = screen, options, stack
+        self.run: Run | None = None
+
+    @cached_property
+    def client(self) -> Client:
+        client = self._stack.enter_context(Client(tell=self.screen.note))
+        patience, client.connection.patience = client.connection.patience, FIRST_PATIENCE
+        models = client.request("GET", "/api/models")["results"]
+        client.connection.patience = patience
+        if "text" in self.options and not self.options.model and models[0]["notice"]:
+            self.screen.warn(models[0]["notice"])
+        return client
+
+    def change(self) -> int:
+        options, tree = self.options, self._tree()
+        may_remove = [_from_root(tree, path) for path in options.may_remove or ()]
+        synced = self._sync(tree)
+        if options.test:
+            checks: Any = {"command": options.test, "runner": "client"}
+        else:
+            checks = synced.checks if synced.checks and synced.checks["runner"] == "sandbox" else None
+        fields = {"may_remove": may_remove, "checks": checks, "model": options.model}
+        return self._see_through(synced.version.change(options.text, review=True, **fields), tree)
+
+    def ask(self) -> int:
+        check_output(self.options.output, ("md",), [])
+        version = self._sync(self._tree()).version
+        return self._see_through(version.ask(self.options.text, model=self.options.model))
+
+    def research(self) -> int:
+        options = self._checked(Research)
+        fields: dict[str, Any] = {"verify": True} if options.verify else {}
+        return self._see_through(self.client.research(options.text, options.documents, model=options.model, **fields))
+
+    def plan(self) -> int:
+        options = self._checked(Plan)
+        run = self.client.plan(options.text, options.documents, max_iterations=options.iterations, model=options.model)
+        return self._see_through(run)
+
+    def play(self) -> int:
+        options = self._checked(Session)
+        return self._see_through(self.client.play(options.flow, options.text, options.documents, model=options.model))
+
+    def inbox(self) -> int:
+        runs = self.client.inbox()
+        for run in runs:
+            waits_for = run.gate.kind if run.gate and run.status == "waiting" else "budget"
+            self.screen.result(f"{run.id}  {run.kind:<10}  {waits_for:<13}  {' '.join(run.title.split())[:80]}")
+        self.screen.note("Answer one with: loopwright watch RUN" if runs else "Nothing waits for you.")
+        self.screen.data([run.data for run in runs])
+        return DONE
+
+    def watch(self) -> int:
+        options = self.options
+        if not (found := re.search(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", options.run)):
+            raise WrongUse(f"{options.run} is not a run's id. `loopwright inbox` lists those that wait for you.")
+        run, tree = self.client.run(found[0].lower()), None
+        check_output(options.output, run.formats if isinstance(run, Written) else ("md",), [])
+        if isinstance(run, Generation) and run["origin"] == "iterate":
+            project = project_of(self.client, here := self._tree())
+            tree = here if project and project["id"] == run.project_id else None
+        if (options.test or options.commit) and not tree:
+            raise WrongUse("--test and --commit are for a change that was started in the checkout that you stand in.")
+        if options.resume and run.status in ("paused", "failed", "cancelled"):
+            run = (run.resume if run.status == "paused" else run.retry)(model=options.model)
+        elif options.model:
+            run = run.update(model=options.model)
+        return self._see_through(run, tree)
+
+    def way_back(self, run: Run) -> str:
+        options = self.options
+        words = ["loopwright", "watch", run.id]
+        words += ["--resume"] if run.status in ("paused", "failed", "cancelled") else []
+        words += ["--test", options.test] if options.test else []
+        words += ["--commit"] if options.commit else []
+        return shlex.join([*words, *(["-o", str(options.output)] if options.output else [])])
+
+    def _checked(self, kind: type[Written]) -> Namespace:
+        check_output(self.options.output, kind.formats, self.options.documents)
+        documents.find(self.options.documents)
+        return self.options
+
+    def _tree(self) -> Tree:
+        tree = Tree.around(Path.cwd())
+        if self.options.commit and not tree.is_git:
+            raise WrongUse(f"--commit needs a git checkout, and {tree.root} is none.")
+        return tree
+
+    def _sync(self, tree: Tree) -> Synced:
+        client = self.client
+        with self.screen.busy(f"Sending {tree.root}"):
+            synced = sync(client, tree)
+        self.screen.note(f"{tree.root.name}: {synced.version['file_count']:,} files, {synced.sent:,} sent.")
+        if held := [f"{path} ({why})" for path, why in synced.held_back.items()]:
+            more = f" and {len(held) - MAX_NAMED:,} more" if len(held) > MAX_NAMED else ""
+            self.screen.note(f"Not sent: {', '.join(held[:MAX_NAMED])}{more}.")
+        return synced
+
+    def _see_through(self, run: Run, tree: Tree | None = None) -> int:
+        screen, self.run = self.screen, run
+        screen.note(f"Run {run.id}" if self.client.connection.is_temporary else run.url)
+        follower = Follower(self.client, screen, self.options, tree)
+        self.run = run = follower.follow(run)
+        more: dict[str, Any] = {}
+        if run.status == "completed":
+            fine, more = self._deliver(run, follower)
+            status = DONE if fine else FAILED
+        else:
+            status = WAITING if run.status in ("waiting", "paused") else FAILED
+            cause = run.error or ("Its budget is spent." if run["pause_reason"] == "budget" else "")
+            screen.say(f"The run is {run.status}. {cause}".strip().replace("is failed", "failed"), "bold")
+            if run.status != "rejected":
+                screen.say(f"To go on: {self.way_back(run)}")
+        usage = run.usage
+        cost = f", ${usage['cost']:.2f}" if usage["cost"] else ""
+        screen.note(f"Model calls: {usage['calls']}, {usage['input_tokens'] + usage['output_tokens']:,} tokens{cost}.")
+        screen.data(run.data | more)
+        return status
+
+    def _deliver(self, run: Run, follower: Follower) -> tuple[bool, dict[str, Any]]:
+        if isinstance(run, Generation) and run["origin"] != "ask":
+            if not follower.showed_diff and run["origin"] != "import":
+                self.screen.diff(run.diff().decode(errors="replace"))
+            if follower.tree and run.parent_id:
+                parent = self.client.generation(run.parent_id)
+                return deliver_change(self.screen, follower.tree, parent, run, self.options)
+            self.screen.result(f"It is version {run.version} of its project. No file here was changed.")
+        # A transcript that was shown as it came is shown again only for the quotes that it cites.
+        elif isinstance(run, Written | Generation) and not (follower.shows_messages and not run.data.get("batch_id")):
+            return True, deliver_document(self.screen, run, self.options.output)
+        return True, {}
+
+
+def _from_root(tree: Tree, path: str) -> str:
+    if not (place := Path(path).resolve()).is_relative_to(tree.root) or place == tree.root:
+        raise WrongUse(f"--may-remove takes a file or a folder inside {tree.root}, not {path}.")
+    return place.relative_to(tree.root).as_posix()

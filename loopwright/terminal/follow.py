@@ -1,0 +1,100 @@
+"""Follows a run to its end, or to a question that nobody here can answer."""
+
+from argparse import Namespace
+from collections.abc import Callable
+from typing import Any
+
+from loopwright.checkout.tree import Tree
+from loopwright.checkout.trial import try_out
+from loopwright.client import Client
+from loopwright.errors import ApiError
+from loopwright.runs import Event, Gate, Run
+from loopwright.terminal import gates
+from loopwright.terminal.screen import Screen
+
+PREVIEW_CHARACTERS = 60
+
+
+class Follower:
+    def __init__(self, client: Client, screen: Screen, options: Namespace, tree: Tree | None) -> None:
+        """`tree` is the checkout that the run is about, if this is it."""
+        self.client, self.screen, self.options, self.tree = client, screen, options, tree
+        self.shows_messages = False
+        self.showed_diff = False
+        self._writing: dict[str, tuple[str, str]] = {}  # Each step in flight: its title, and its latest words.
+
+    def follow(self, run: Run) -> Run:
+        self.shows_messages = run.kind == "flow" and self.screen.is_read and not self.options.output
+        seen = 0
+        while True:
+            with self.screen.busy("Working") as show:
+                for event in run.events(seen):
+                    seen = event.get("seq", seen)
+                    self._hear(event, show)
+            run = run.refresh()
+            if run.is_busy or run.last_seq > seen:
+                continue
+            if run.status != "waiting" or not run.gate or not self._answer(run.gate):
+                return run
+
+    def _hear(self, event: Event, show: Callable[[str], None]) -> None:
+        screen = self.screen
+        match event["type"]:
+            case "step_started":
+                self._writing[event["key"]] = event["title"], ""
+                show(event["title"])
+            case "token":
+                title, words = self._writing.get(event["key"], ("Writing", ""))
+                self._writing[event["key"]] = title, (words := (words + event["text"])[-PREVIEW_CHARACTERS:])
+                show(f"{title}: {words}")
+            case "step_completed":
+                self._writing.pop(event["key"], None)
+                show("Working")
+                if self.shows_messages and event["kind"] == "message":
+                    screen.say(f"\n{event['title']}", "bold cyan")
+                    screen.markdown(event["output"])
+                else:
+                    outcome = event["result_type"] if event["kind"] == "check" else "done"
+                    screen.say(f"{event['title']}: {outcome}", "dim" if outcome in ("done", "passed") else "yellow")
+            case "warning":
+                screen.warn(event["message"])
+            case "retry_scheduled":
+                screen.warn(f"{event['error']} Trying again in {event['delay']:.0f} s.")
+            case "edits_rejected":
+                screen.note(f"The model must try again. {event['reasons'][0].splitlines()[0]}")
+
+    def _answer(self, gate: Gate[Any]) -> bool:
+        """False if it stays open."""
+        if gate.kind == "check":
+            return self._test(gate)
+        gates.show(self.screen, gate)
+        self.showed_diff = self.showed_diff or "diff" in gate.content
+        if self.options.yes and gate.kind in gates.PLAIN:
+            return self._send(gate, decision="approve")
+        while self.screen.can_ask and (answer := gates.ask(self.screen, gate)):
+            try:
+                return self._send(gate, **answer)
+            except ApiError as error:
+                if error.status != 400:
+                    raise
+                self.screen.warn(error.message)
+        return False
+
+    def _test(self, gate: Gate[Any]) -> bool:
+        """The gate names a command too. That one is never run."""
+        if not (command := self.options.test) or not self.tree:
+            self.screen.warn("The run waits for its tests. In its checkout, give `watch` their command with --test.")
+            return False
+        generation = self.client.generation(gate.content["generation_id"])
+        with self.screen.busy(f"Running {command}"):
+            result = try_out(self.tree, generation, command, self.options.timeout)
+        return self._send(gate, decision=None, result=result)
+
+    def _send(self, gate: Gate[Any], **answer: Any) -> bool:
+        try:
+            gate.decide(**answer)
+        except ApiError as error:
+            if error.status != 409:
+                raise
+            self.screen.warn(error.message)
+        return True

@@ -1,0 +1,105 @@
+"""Shows what a gate asks, and takes the person's answer."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from loopwright.runs import Gate
+from loopwright.terminal.screen import Screen
+
+# What --yes approves.
+PLAIN = ("review", "proposal", "checkpoint", "research_plan")
+MAX_OUTPUT_LINES = 40
+
+_HEADINGS = {
+    "review": "The change",
+    "removal": "The change takes away what you did not ask to lose",
+    "checks_failed": "The tests still fail",
+    "dependencies": "The change would install other packages",
+    "question": "The model asks",
+    "proposal": "The proposed approach",
+    "checkpoint": "The plan so far",
+    "research_plan": "The proposed steps",
+    "turn": "Your turn",
+    "tool": "A tool that is not read-only would be called",
+    "tool_unknown": "This call was sent and never answered. Approve sends it again; finish says that it happened",
+}
+_KEYS = {"approve": "y", "adjust": "a", "finish": "f", "reject": "n"}
+
+
+def show(screen: Screen, gate: Gate[Any]) -> None:
+    content = gate.content
+    screen.say(f"\n{_HEADINGS.get(gate.kind, gate.kind)}:", "bold")
+    match gate.kind:
+        case "review" | "removal" | "checks_failed":
+            _show_change(screen, gate)
+        case "question":
+            screen.markdown(content["question"])
+        case "turn":
+            screen.say(f"As {content['speaker']}: {content['instruction']}")
+            if content.get("output"):
+                screen.note(f"Answer in JSON that fits {json.dumps(content['output'], ensure_ascii=False)}")
+        case "proposal":
+            screen.markdown(content["approach"])
+            cost = f", ${content['estimated_cost']:.2f}" if content["estimated_cost"] is not None else ""
+            screen.note(f"{content['calls']} calls, about {content['estimated_tokens']:,} tokens{cost}.")
+        case "checkpoint":
+            screen.markdown(content["plan"])
+            screen.say(f"\nIteration {content['iteration']} of {content['max_iterations']}. {content['summary']}")
+            for issue in content["open_issues"]:
+                screen.warn(f"Open ({issue['severity']}): {issue['problem']}")
+        case "research_plan":
+            for step in content["steps"]:
+                after = f" (after {', '.join(map(str, step['depends_on']))})" if step["depends_on"] else ""
+                screen.say(f"{step['step_id']}. {step['goal']}{after}")
+        case "tool" | "tool_unknown":
+            screen.say(f"{content['server']}.{content['tool']}")
+            screen.say(json.dumps(content["arguments"], indent=2, ensure_ascii=False))
+        case _:
+            screen.say(json.dumps(content, indent=2, ensure_ascii=False))
+
+
+def _show_change(screen: Screen, gate: Gate[Any]) -> None:
+    content = gate.content
+    screen.diff(gate.run.diff().decode(errors="replace") if content["diff_truncated"] else content["diff"])
+    if content.get("message"):
+        screen.markdown(content["message"])
+    if gate.kind == "checks_failed":
+        screen.say("\n".join(content["output"].rstrip().split("\n")[-MAX_OUTPUT_LINES:]))
+        if content["checks"]["failed_before"]:
+            screen.warn("They failed before this change too.")
+    for loss in content["losses"]:
+        screen.say(loss["message"], "red")
+    touched = {*content["changes"]["added"], *content["changes"]["modified"]}
+    for finding in content["review_feedback"]:
+        if finding["path"] in touched:
+            screen.warn(f"{finding['path']}:{finding['line']}: {finding['message']}")
+
+
+def ask(screen: Screen, gate: Gate[Any]) -> dict[str, Any] | None:
+    """The fields of the answer. None leaves the gate open."""
+    with suppress(EOFError):
+        if "approve" not in gate.decisions and gate.takes_text:
+            return _words(screen, gate)
+        offered = {_KEYS[decision]: decision for decision in gate.decisions if decision in _KEYS}
+        choices = ", ".join(f"[{key}] {decision}" for key, decision in offered.items())
+        while (typed := screen.ask(f"{choices}, [l] later:").lower()) not in ("l", "later"):
+            decision = offered.get({"yes": "y", "no": "n"}.get(typed, typed), typed)
+            if decision == "adjust" and decision in gate.decisions:
+                if feedback := screen.ask("What should be different?"):
+                    return {"decision": decision, "feedback": feedback}
+            elif decision in gate.decisions:
+                return {"decision": decision}
+    return None
+
+
+def _words(screen: Screen, gate: Gate[Any]) -> dict[str, Any] | None:
+    commands: dict[str, dict[str, Any] | None] = {f"/{name}": {"decision": name} for name in gate.decisions}
+    if gate.content.get("accept_flag"):
+        commands["/accept"] = {"decision": None, "text": json.dumps({"accept": True})}
+    commands["/later"] = None
+    screen.note(f"End a line with \\ to write another. Or type {', '.join(commands)}.")
+    text = ""
+    while not text or text.endswith("\\"):
+        text = (f"{text[:-1].rstrip()}\n" if text else "") + screen.ask(">")
+    return commands.get(text, {"decision": None, "text": text})

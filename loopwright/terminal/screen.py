@@ -1,0 +1,78 @@
+"""Results go to standard output, and all else to standard error. No text of a model or a file steers the terminal."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from rich.console import Console
+from rich.text import Text
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_DIFF_STYLES = (("diff --git", "bold"), ("@@", "cyan"), ("+", "green"), ("-", "red"))
+
+
+def visible(text: str) -> str:
+    return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+class Screen:
+    def __init__(self, *, as_json: bool) -> None:
+        for stream in (sys.stdout, sys.stderr):
+            with suppress(AttributeError):
+                stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        self.as_json = as_json
+        self.can_ask = not as_json and sys.stdin is not None and sys.stdin.isatty()
+        self.is_read = not as_json and sys.stdout.isatty()  # A person reads the result as it comes.
+        self._out, self._side = Console(), Console(stderr=True)
+
+    def say(self, text: str, style: str = "") -> None:
+        self._side.print(Text(visible(text), style), soft_wrap=True)
+
+    def note(self, text: str) -> None:
+        self.say(text, "dim")
+
+    def warn(self, text: str) -> None:
+        self.say(text, "yellow")
+
+    def diff(self, patch: str) -> None:
+        text = Text()
+        for line in visible(patch).removesuffix("\n").split("\n"):
+            text.append(f"{line}\n", next((style for start, style in _DIFF_STYLES if line.startswith(start)), ""))
+        self._side.print(text, soft_wrap=True)
+
+    def markdown(self, text: str, *, result: bool = False) -> None:
+        console = self._out if result else self._side
+        if console.is_terminal:
+            from rich.markdown import Markdown
+
+            # Markdown can spell a control character as an entity, and HTML in it would be left out.
+            shown = Markdown(re.sub(r"&(?=#)", "&\u200b", visible(text)), hyperlinks=False)
+            if not any("html" in inner.type for token in shown.parsed for inner in [token, *(token.children or ())]):
+                return console.print(shown)
+        return print(visible(text).rstrip("\n"), file=console.file, flush=True)
+
+    def result(self, text: str) -> None:
+        if not self.as_json:
+            print(visible(text), flush=True)
+
+    def data(self, value: Any) -> None:
+        if self.as_json:
+            print(json.dumps(value, indent=2), flush=True)
+
+    def ask(self, prompt: str) -> str:
+        """Raises EOFError on Ctrl-D."""
+        self._side.print(Text(visible(prompt), "bold"), end=" ", soft_wrap=True)
+        return input().encode(errors="replace").decode().strip()
+
+    @contextmanager
+    def busy(self, text: str) -> Iterator[Callable[[str], None]]:
+        """One line that shows what is going on, and is gone afterwards."""
+
+        def line(text: str) -> Text:
+            return Text(" ".join(visible(text).split())[: max(self._side.width - 4, 1)], "dim")
+
+        with self._side.status(line(text)) as status:
+            yield lambda text: status.update(line(text))

@@ -1,0 +1,81 @@
+import re
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
+
+import pytest
+
+from loopwright import ApiError, Client, Plan
+from tests.support import planning
+from tests.support.deployment import ROOT
+from tests.support.model_server import Answer
+from tests.support.research import SOURCES, researcher
+from tests.terminal.checkouts import ROUNDED, ROUNDS, SHOP, write
+
+
+def test_a_plan_and_its_gates(client, model):
+    model.script(planning.team)
+    run = client.plan("Open a bakery", max_iterations=2).wait()
+    assert [waiting.id for waiting in client.inbox()] == [run.id] and isinstance(client.run(run.id), Plan)
+    proposal = run.gate
+    run = proposal.approve(feedback="Close on Mondays.").wait().gate.finish().wait()
+    assert run.status == "completed" and run.content in run.export().decode()
+    assert run.refine("Shorter.").cancel().status == "cancelled"
+    with pytest.raises(ApiError, match="already decided") as refusal:
+        proposal.reject()
+    assert (refusal.value.status, refusal.value.code) == (409, "conflict")
+
+
+def test_a_project(client, model):
+    first = client.import_project("shop", SHOP | {"a b#?%.md": "odd"})
+    model.reply(ROUNDS, "It rounds.")
+    rounded = first.change("Round", review=True).wait().gate.approve().wait()
+    assert rounded.read("shop/cart.py") == ROUNDED.encode() and b"+    return round" in rounded.diff()
+    assert rounded.ask("What now?").wait().answer == "It rounds."
+    merged = first.edit({"README.md": None}).merge()
+    assert "README.md" not in merged.files() and merged.read("a b#?%.md") == b"odd"
+
+
+def test_research(client, model, here):
+    model.script(researcher)
+    run = client.research("Rivers?", [write(here, {f"{k}.txt": v for k, v in SOURCES.items()})], auto_approve=True)
+    assert "On Nile floods" in run.wait().edit_step(1, goal="Nile floods").wait().report
+
+
+def test_events_resume_by_number_and_waiting_can_time_out(client, model):
+    hold = threading.Event()
+    model.reply(Answer("First.", hold=hold))
+    run = client.play("Debate", "Trains")
+    assert run.wait(0.05).is_busy
+    hold.set()
+    stored = [event for event in run.events() if "seq" in event]
+    assert [event["seq"] for event in stored] == list(range(1, run.refresh().last_seq + 1))
+    assert list(run.events(3)) == stored[3:] and list(run.events(len(stored))) == []
+    assert run.messages()[0]["content"] == "First."
+
+
+def test_a_request_whose_answer_is_lost_has_one_effect(api, model):
+    def relay(listener):
+        for lose in (True, False):
+            with listener.accept()[0] as near, socket.create_connection(("127.0.0.1", urlsplit(api.url).port)) as far:
+                request = b""
+                while not request.endswith(b"}"):
+                    request += near.recv(2**16)
+                far.sendall(request.replace(b"keep-alive", b"close"))
+                answer = b"".join(iter(lambda far=far: far.recv(2**16), b""))
+                near.sendall(b"" if lose else answer)
+
+    model.script(planning.team)
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        listener.settimeout(30)
+        relayed = pool.submit(relay, listener)
+        run = Client(f"http://127.0.0.1:{listener.getsockname()[1]}", api.token, patience=20).plan("Open a bakery")
+        relayed.result()
+    assert [row["id"] for row in api.all("/api/runs")] == [run.id]
+
+
+def test_the_manuals_example(command, model, capsys):
+    model.script(planning.team)
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/terminal.md").read_text("utf-8"), re.DOTALL)[1])
+    assert "# The plan" in capsys.readouterr().out and "Close on Mondays." in planning.asked(model, "planner")[0]
