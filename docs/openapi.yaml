@@ -11621,7 +11621,7 @@ components:
           description: A JSON Schema.
         read_only:
           type: boolean
-          description: Any other waits for a person's approval.
+          description: Any other waits for approval.
       required:
       - description
       - name

@@ -70,7 +70,7 @@ class LibraryView(ApiView):
 
     def revision(self) -> int | None:
         """The one that a write began from, if its body or its query says."""
-        sent = self.request.query_params.dict() | {word(key): value for key, value in self.request.data.items()}
+        sent = self.request.query_params.dict() | {word(key): value for key, value in dict(self.request.data).items()}
         form = RevisionSerializer(data=sent)
         form.is_valid(raise_exception=True)
         return form.validated_data.get("revision")
@@ -131,7 +131,8 @@ class RoleDetail(LibraryView):
 
     def put(self, request: Request, role_id: UUID) -> Response:
         role = ROLES.find(request.user, role_id, Verb.EDIT)
-        fields = {"prompt": "", "model": "", "human": False} | self.read(RoleSerializer) | {"revision": self.revision()}
+        defaults: dict[str, Any] = {"prompt": "", "model": "", "human": False}
+        fields = defaults | self.read(RoleSerializer) | {"revision": self.revision()}
         return Response(RoleSerializer(actions.save_role(user=request.user, role=role, **fields)).data)
 
     def patch(self, request: Request, role_id: UUID) -> Response:

@@ -147,7 +147,7 @@ class ToolSerializer(serializers.Serializer):
     server = serializers.CharField(allow_null=True)
     description = serializers.CharField()
     parameters = serializers.DictField(help_text="A JSON Schema.")
-    read_only = serializers.BooleanField(help_text="Any other waits for a person's approval.")
+    read_only = serializers.BooleanField(help_text="Any other waits for approval.")  # type: ignore[assignment]
 
 
 class ToolServerSerializer(serializers.Serializer):

@@ -108,7 +108,7 @@ class StepLogAdmin(LongListAdmin):
 
     @admin.display(description="prompt")
     def exact_prompt(self, log: StepExecutionLog) -> str:
-        turns = []
+        turns: list[tuple[str, str]] = []
         for message in read_prompt(log):
             turns.append((message.role, block(message.content)))
             turns += [(f"calls {call.name}", block(call.arguments)) for call in message.tool_calls]

@@ -11,6 +11,7 @@ from flows.definition.validation import Problem, refusal
 from flows.workflow import toolbox
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
+from knowledge.models import Batch
 from web.access import Verb
 from web.models import User
 
@@ -78,7 +79,7 @@ def check_tool_names(user: User, roles: Roles) -> None:
                 raise BadInput(f"Role {name}: {toolbox.missing(entry, offer.tools)}", field="flow_id")
 
 
-def lock_batches(user: User, batch_id: UUID | None, roles: Roles) -> list[str]:
+def lock_batches(user: User, batch_id: UUID | None, roles: Roles) -> list[Batch]:
     """Every batch that a session reads, held so that none is deleted before the session points at it."""
     if batch_id:
         BATCHES.find(user, batch_id, Verb.VIEW)
@@ -87,4 +88,4 @@ def lock_batches(user: User, batch_id: UUID | None, roles: Roles) -> list[str]:
         if not _may_read(user, own_id):
             message = f"Role {name} has documents of its own, which were deleted or are not shared with you."
             raise BadInput(message, field="flow_id")
-    return [str(lock_batch(UUID(pk)).id) for pk in sorted({*own, *([str(batch_id)] if batch_id else [])})]
+    return [lock_batch(UUID(pk)) for pk in sorted({*own, *([str(batch_id)] if batch_id else [])})]

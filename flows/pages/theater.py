@@ -9,16 +9,17 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
+from engine.models import Outcome, StepKind
 from engine.store.stored_prompts import read_prompt
-from flows.access import FLOWS, SESSIONS
+from flows.access import SESSIONS
 from flows.definition import FlowDefinition
 from flows.loops import Route
-from flows.models import Message, Session, move_of
+from flows.models import Flow, Message, Session, move_of
 from flows.pages import diagram
 from flows.transcript.badges import badge_of, loop_badge
 from flows.transcript.calls import ShownCall, calls_by_turn
 from knowledge.access import BATCHES
-from web.access import Verb
+from web.access import Verb, may
 from web.models import User
 from web.shell import PageRequest, page, paged
 
@@ -63,7 +64,8 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
 def _relatives(user: User, session: Session) -> dict[str, Any]:
     """A share of a session opens neither its flow nor the other branches."""
     visible = SESSIONS.visible_to(user)
-    verbs = (verb for verb in (Verb.EDIT, Verb.VIEW) if FLOWS.open_to(user, verb).filter(id=session.flow_id).exists())
+    flow = Flow.objects.filter(sessions=session).only("owner").first()
+    verbs = (verb for verb in (Verb.EDIT, Verb.VIEW) if flow and may(user, verb, flow))
     branches = visible.filter(origin=session).select_related("run").defer("definition", "topic")
     return {
         "flow_link": next((verb.name.capitalize() for verb in verbs), None),
@@ -99,10 +101,14 @@ def _coming(session: Session, route: Route, last: Message | None, hues: dict[str
         closing = session.messages.filter(step_id=str(loop.order), number__lte=session.run.last_log)
         if row := closing.values_list("step_id", "labels").last():
             position.count_pass(move_of(*row))
+    gate = session.run.open_gate
+    requests = session.run.logs.filter(kind=StepKind.TOOL_REQUEST, outcome=Outcome.SUCCEEDED).order_by("number")
     return {
         "step": step,
+        # What the model said beside the call that waits.
+        "aside": gate and gate.kind != "turn" and requests.values_list("output", flat=True).last(),
         "hue": hues[step.speaker],
-        "gate": session.run.open_gate,
+        "gate": gate,
         "badge": loop_badge(route, step.number, route.loop_labels(position, step.number), position.current_round),
         "accept_flag": route.configs[step.number].wants_accept_flag,
     }

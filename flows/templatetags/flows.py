@@ -46,14 +46,9 @@ def value_html(value: Any, quotes: Mapping[int, Quote] | None = None, depth: int
 @register.simple_tag
 def arguments(values: dict[str, Any]) -> str:
     """Whole and exact."""
-
-    def shown(value: Any) -> str:
-        text = value if isinstance(value, str) and value.strip() else as_text(value)
-        return _UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)
-
     if not values:
         return mark_safe('<p class="muted">No arguments.</p>')
-    rows = ((shown(name), shown(value)) for name, value in values.items())
+    rows = ((_exact(name), _exact(value)) for name, value in values.items())
     listed = format_html_join("", '<dt>{}</dt><dd><pre class="argument">\n{}</pre></dd>', rows)
     return format_html('<dl class="value">{}</dl>', listed)
 
@@ -61,4 +56,9 @@ def arguments(values: dict[str, Any]) -> str:
 @register.filter
 def gist(values: dict[str, Any]) -> str:
     """Of a call's arguments, for one line."""
-    return ", ".join(str(value)[:200] for value in values.values())[:200]
+    return ", ".join(_exact(value)[:200] for value in values.values())[:200]
+
+
+def _exact(value: Any) -> str:
+    text = value if isinstance(value, str) and value.strip() else as_text(value)
+    return _UNSEEN.sub(lambda found: f"⟨U+{ord(found[0]):04X}⟩", text)

@@ -46,8 +46,9 @@ class FlowWorkflow(Workflow):
         self._by_a_person = ""
 
         last = 0
-        for number, *row in session.messages.values_list("number", "step_id", "title", "output", "labels", "model"):
-            self._remember(last := number, *row)
+        for row in session.messages.values_list("number", "step_id", "title", "output", "labels", "model"):
+            self._remember(*row)
+            last = row[0]
         batches = {batch_id for role in flow.roles if (batch_id := self._batch_of(role))}
         self.documents = documents.Documents(run) if batches else None
         self._unready = {batch_id for batch_id in batches if not is_indexed(batch_id)}
@@ -221,7 +222,7 @@ class FlowWorkflow(Workflow):
         loops = self._loops(step)
         content = {"speaker": step.speaker, "target": step.target, "step_order": step.number, "instruction": step.task}
         content |= {name: loops.get(name) for name in ("loop_iteration", "max_loops")}
-        extra = {"output": step.output, "accept_flag": self._wants_accept_flag(step) or None}
+        extra: dict[str, Any] = {"output": step.output, "accept_flag": self._wants_accept_flag(step) or None}
         content |= {name: value for name, value in extra.items() if value is not None}
         return Ask("turn", content, self._save_turn, takes_text=True, takes_result=step.output is not None)
 

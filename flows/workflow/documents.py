@@ -69,7 +69,7 @@ class Documents:
         self._batches: dict[int, str] = {}
         searches = run.logs.filter(kind=StepKind.SEARCH, outcome=Outcome.SUCCEEDED).order_by("number")
         for data in searches.values_list("data", flat=True):
-            self.take(data)
+            self.take(data or {})
 
     def take(self, data: dict[str, Any]) -> None:
         """Of a committed search."""

@@ -13,7 +13,7 @@ def speakers_of(step: FlowStep) -> Speakers:
 
 class Transcript:
     def __init__(self, steps: list[FlowStep]) -> None:
-        self._views: dict[Speakers, list[Entry]] = {None: []} | {speakers_of(step): [] for step in steps}
+        self._views: dict[Speakers, list[Entry]] = {speakers: [] for speakers in (None, *map(speakers_of, steps))}
         self._last_spoke: dict[str, int] = {}
 
     def add(self, entry: Entry) -> None:

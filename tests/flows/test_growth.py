@@ -1,5 +1,9 @@
 """A role's prompts grow at their end."""
 
+import json
+from itertools import pairwise, takewhile
+from operator import eq
+
 import pytest
 
 from tests.support.flows import looping, play, start, step
@@ -50,3 +54,13 @@ def test_a_topic_that_is_cut_is_warned_about_once_for_each_role(api):
         step(api, session)
     warnings = [event["message"] for event in api.events(session, "warning")]
     assert len(warnings) == 2 and "The topic is too long for openai:small, so a saw only its start" in warnings[0]
+
+
+def test_twenty_turns_of_a_role_are_mostly_a_prefix_that_was_sent_before(api, model):
+    model.script(lambda request: long_reply(request) * 3)
+    play(api, looping(20))
+    for own in (model.requests[::2], model.requests[1::2]):
+        sent = [json.dumps(request.messages).encode() for request in own]
+        repeated = sum(len(list(takewhile(bool, map(eq, *pair)))) for pair in pairwise(sent))
+        print(f"{repeated / sum(map(len, sent[1:])):.1%}")
+        assert repeated / sum(map(len, sent[1:])) >= 0.85

@@ -18,7 +18,7 @@ from tests.support.tools import CLERK, append, calling, clerk, mcp_file, statuse
 @pytest.fixture(scope="module")
 def books(template, shared_model, tmp_path_factory):
     folder = tmp_path_factory.mktemp("books")
-    servers = mcp_file(folder, books=entry(folder, timeout=2), gone=entry(folder, cwd=str(folder / "later")))
+    servers = mcp_file(folder, gone=entry(folder, cwd=str(folder / "later")))
     variables = {"LOOPWRIGHT_MCP": servers, "LOOPWRIGHT_MODELS": f"{MODELS},openai:mute?tools=no"}
     deployment = Deployment(
         folder / "home", new_database_url(), shared_model.url, LOOPWRIGHT_LEASE_SECONDS=4, **variables
@@ -103,7 +103,7 @@ def test_a_call_that_gets_no_answer_reaches_a_person(api, model, ledger, decisio
 
 def test_a_retry_after_a_cancel_and_a_branch_send_nothing_unasked(api, model, ledger):
     model.script(
-        lambda request: calling(append("one", sleep=1.5)) if request.tools and not request.tool_results else "Hi"
+        lambda request: calling(append("one", sleep=60)) if request.tools and not request.tool_results else "Hi"
     )
     session = clerk(api, [{"speaker": "b"}, {"speaker": "a"}])
     api.decide(session, "approve", wait=None)
@@ -121,7 +121,7 @@ def test_a_retry_after_a_cancel_and_a_branch_send_nothing_unasked(api, model, le
 
 @pytest.mark.slow
 def test_a_kill_in_the_middle_of_a_call_leaves_it_to_a_person(api, books, model, ledger):
-    model.reply(calling(append("one", sleep=1.5), reasoning="Hm."))
+    model.reply(calling(append("one", sleep=60), reasoning="Hm."))
     session = clerk(api, model="anthropic:scripted")
     api.decide(session, "approve", wait=None)
     eventually(ledger)
@@ -183,7 +183,14 @@ def test_results_too_long_for_the_context_are_cut_and_the_turn_remembers_its_cal
     assert any("a result of books.echo" in note for note in api.steps(session)[-1]["omitted"])
 
 
+def listed(api):
+    """Once the server has started, which a list does not wait long for."""
+    return eventually(lambda: api.all("/api/tools")[1:], timeout=60)
+
+
 def test_a_start_is_refused_by_name(api):
+    listed(api)
+
     def refusal(tools, **fields):
         return clerk(api, roles=[{"name": "a", "tools": tools}], expect=400, **fields)["error"]["message"]
 
@@ -197,7 +204,7 @@ def test_a_server_is_only_for_its_groups(local_api, settings, tmp_path):
     assert [tool["name"] for tool in local_api.all("/api/tools")] == ["search"]
     assert list(local_api.post("/api/flows", flow, expect=400)["error"]["fields"]) == ["roles.0.tools"]
     local_api.user.groups.add(Group.objects.create(name="clerks"))
-    tools = {tool["name"]: tool["read_only"] for tool in local_api.all("/api/tools")}
+    tools = {tool["name"]: tool["read_only"] for tool in listed(local_api)}
     mcp.disconnect()
     assert (tools["books.read"], tools["books.append"]) == (True, False)
     saved = start(local_api, looping(1), roles=CLERK)["flow_id"]

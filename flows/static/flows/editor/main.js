@@ -193,4 +193,4 @@ if (draft) {
   byId("draft-notice").hidden = false;
 }
 show(draft?.state ?? toSnapshot(began.flow));
-loadTools().then(update);
+loadTools(update);

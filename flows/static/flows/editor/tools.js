@@ -5,8 +5,12 @@ import { byId, field } from "./rows.js";
 
 let catalogue = null;
 
-export async function loadTools() {
-  catalogue = await request("GET", "/api/tools").catch(() => ({ results: [], servers: [] }));
+// A server that is still starting is not in the first answer.
+export async function loadTools(show, tries = 3) {
+  const answer = await request("GET", "/api/tools").catch(() => catalogue);
+  if (JSON.stringify(answer) !== JSON.stringify(catalogue)) catalogue = answer;
+  show();
+  if (tries > 1 && (!answer || answer.servers.some((server) => server.problem))) setTimeout(loadTools, 3000, show, tries - 1);
 }
 
 function choices(chosen) {
