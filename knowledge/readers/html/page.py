@@ -187,6 +187,9 @@ class _Reader:
                 return f" {', '.join(option.text_content() for option in element.xpath('.//option[@selected]'))} "
             case "input":
                 kind = element.get("type", "text").lower()
+                # A box that opens a menu is no part of a form.
+                if element.get("role") == "button" or element.get("aria-controls"):
+                    return ""
                 if kind in ("checkbox", "radio"):
                     return " ☐ " if element.get("checked") is None else " ☒ "
                 if kind not in ("hidden", "password", "submit", "button", "reset", "image", "search"):
@@ -197,7 +200,9 @@ class _Reader:
 
     def _image(self, element: Any) -> str:
         description, sides = element.get("alt"), [integer(element.get(side), 999) for side in ("width", "height")]
-        if element.get("aria-hidden") == "true" or element.get("role") == "presentation":
+        # DocBook sets a sign beside each tip and warning, whose name follows as text.
+        is_sign = (description or "").startswith("[") and element.getparent().get("rowspan")
+        if is_sign or element.get("aria-hidden") == "true" or element.get("role") == "presentation":
             return ""
         is_ornament = min(sides) <= ICON_PIXELS or (description == "" and element.getparent().tag != "figure")
         self.omitted["image"] += not is_ornament
@@ -275,6 +280,8 @@ def _is_data(element: Any) -> bool:
     rows = _rows(element)
     cells = [cell for row in rows for cell in row.iterchildren("td", "th")]
     if element.get("role") == "presentation" or len(cells) <= len(rows):
+        return False
+    if all(sum(bool(cell.text_content().strip()) for cell in row.iterchildren("td", "th")) < 2 for row in rows):
         return False
     held = sum(len("".join(part.text_content().split())) for part in (*cells, *element.iterchildren("caption")))
     if held != len("".join(element.text_content().split())):

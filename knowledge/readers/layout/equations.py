@@ -103,7 +103,9 @@ def _office(element: Any) -> str:
 
 def _scripts(base: str, below: str = "", above: str = "") -> str:
     base = f"({base.strip()})" if "/" in base and not base.strip().startswith(("(", "[")) else base.rstrip() or base
-    return base + marked(below.strip(), Mark.LOWERED) + marked(above.strip(), Mark.RAISED)
+    scripts = marked(below.strip(), Mark.LOWERED) + marked(above.strip(), Mark.RAISED)
+    # With a space, so that x^k a is not x^ka.
+    return base + scripts + " " * (scripts[-2:-1] in ("^", "_"))
 
 
 def fraction(top: str, bottom: str, has_bar: bool = True) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 _RAISED = dict(zip("0123456789+-−–=()", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾", strict=True))
 _LOWERED = dict(zip("0123456789+-−–=()", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎", strict=True))
 # These say the same on the line: the ends of ordinals, a note's [number], and signs such as ® and †.
-_NEEDS_NO_RAISING = re.compile(r"st|nd|rd|th|(?:\[[^\[\]]*\])+|[^\w+\-−–]+|[ºª]")
+_NEEDS_NO_RAISING = re.compile(r"st|nd|rd|th|(?:\[[^\[\]]*\])+|[^\w+\-−–∞]+|[ºª]")
 # The Symbol font draws these for the codes 0x20 to 0x7E and 0xA0 to 0xE5. Programs also store them from U+F020 on.
 _SYMBOLS = {
     base + first + offset: character

@@ -91,8 +91,9 @@ class _Reader:
     def _paragraph(self, element: Any, own: Settings) -> Iterator[Block]:
         label, self.label, held = self.label, None, list[Block]()
         style = self._style(own.get("style-name", ""))
-        level = integer(own.get("outline-level"), 1) if local_name(element) == "h" else 0
-        if level and label is None and own.get("is-list-header") != "true" and style.get("list-style-name") != "":
+        is_heading = local_name(element) == "h"
+        level = integer(own.get("outline-level"), 1) if is_heading else integer(style.get("default-outline-level"), 0)
+        if is_heading and label is None and own.get("is-list-header") != "true" and style.get("list-style-name") != "":
             if own.get("restart-numbering") == "true":
                 self.outlines[None].restart(level - 1, integer(own.get("start-value"), 1))
             label = self.outlines[None].next(self.list_styles.get(None, {}), level - 1)

@@ -58,7 +58,7 @@ def _sheet(sheet: Any, omitted: Omissions) -> Iterator[Block]:
     omitted["hidden column"] += len(used & hidden_columns)
     columns = sorted(used - hidden_columns)
 
-    def rows() -> Iterator[list[str]]:
+    def rows(columns: list[int]) -> Iterator[list[str]]:
         for row in sorted(grid):
             if row - 1 not in grid:
                 yield []
@@ -67,7 +67,21 @@ def _sheet(sheet: Any, omitted: Omissions) -> Iterator[Block]:
 
     if columns:
         yield Block(sheet.title, 1)
-        yield from (Block(line) for line, _ in named_rows(rows()))
+        for part in _side_by_side(grid, columns, used):
+            yield from (Block(line) for line, _ in named_rows(rows(part)))
+
+
+def _side_by_side(grid: Grid, columns: list[int], used: set[int]) -> Iterator[list[int]]:
+    """An empty column parts two tables if they do not share their rows. Otherwise it is a spacer within one."""
+    start = 0
+    for index, column in enumerate(columns):
+        if column - 1 not in used and start + 1 < index < len(columns) - 1:
+            left = {row for row, cells in grid.items() if any(columns[start] <= other < column for other in cells)}
+            right = {row for row, cells in grid.items() if any(other >= column for other in cells)}
+            if min(right) > min(left) + 2 and right - left:
+                yield columns[start:index]
+                start = index
+    yield columns[start:]
 
 
 def _text(cell: Any) -> str:

@@ -8,18 +8,21 @@ from itertools import pairwise
 from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
 
 # Over a letter for each glyph's class: Latin words with what lies between them, or a number with its signs.
-_LEFT_TO_RIGHT = re.compile(r"L(?:[^R]*[Ld])?|%*d(?:[,m]*d)*[%m]*")
-_CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "d", "AN": "d", "CS": ",", "ES": ",", "ET": "%", "NSM": "m"}
+_LEFT_TO_RIGHT = re.compile(r"L(?:[^R]*[Ld])?|%*d(?:[-,m]*d)*[%m]*")
+_CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "d", "AN": "d", "CS": ",", "ES": "-", "ET": "%", "NSM": "m"}
 _LAM_ALEF = re.compile("([اأإآ])ل")
 _MIRRORED = str.maketrans("()[]«»", ")(][»«")
 
 
-def in_reading_order(words: list[Word]) -> list[Word]:
+def in_reading_order(words: list[Word], *, is_page_leftward: bool) -> list[Word]:
     """The words of a line that has right-to-left letters. Their places are mirrored if the line reads leftward."""
     glyphs = _spaced(_with_vowels(sorted(words, key=lambda word: word.left + word.right)))
     classes = "".join(_class(glyph.text) for glyph in glyphs)
+    # Among Arabic letters, a percent sign or a dash is placed as a word is, and not as part of its number.
+    if any(unicodedata.bidirectional(glyph.text[0]) == "AL" for glyph in glyphs):
+        classes = classes.replace("%", "n").replace("-", "n")
     letters = {kind: sum(len(g.text) for g, c in zip(glyphs, classes, strict=True) if c == kind) for kind in "LR"}
-    if is_leftward := 2 * letters["R"] > letters["L"]:
+    if is_leftward := (4 if is_page_leftward else 1) * letters["R"] > letters["L"]:
         spans = [(0, len(glyphs))]
     else:
         spans = [found.span() for found in re.finditer("R(?:[^L]*R)?", classes)]
@@ -45,7 +48,7 @@ def in_reading_order(words: list[Word]) -> list[Word]:
 
 def _class(text: str) -> str:
     kinds = {_CLASSES.get(unicodedata.bidirectional(character), "n") for character in text}
-    return next(kind for kind in "RLd%,mn" if kind in kinds or kind == "n")
+    return next(kind for kind in "RLd%,-mn" if kind in kinds or kind == "n")
 
 
 def _with_vowels(glyphs: list[Word]) -> list[Word]:

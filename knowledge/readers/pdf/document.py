@@ -72,7 +72,7 @@ def _read_page(page: Any, form: Any, omitted: Omissions) -> tuple[Page, list[str
     strikes = drawn.rules[:1000] + added.strikes
     text = PageText(page, drawn, strikes)
     unstrike(words := text.words(), strikes)
-    lines = lines_of(words, drawn.rules, added.entries)
+    lines = lines_of(words, drawn, added.entries)
     is_pictured = sum(image.area for image in drawn.images) > SCAN_SHARE * frame.area
     if lines:
         is_scan = is_pictured and sum(len(line.text) for line in lines) < STAMP_CHARACTERS

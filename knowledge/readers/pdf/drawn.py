@@ -34,6 +34,7 @@ class Box(NamedTuple):
 @dataclass
 class Drawn:
     rules: list[Box] = field(default_factory=list)
+    uprights: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)
     images: list[Box] = field(default_factory=list)
 
@@ -45,6 +46,8 @@ def drawn_on(page: Any) -> Drawn:
         width, height = box.right - box.left, box.top - box.bottom
         if height <= RULE_POINTS < width:
             drawn.rules.append(box)
+        elif width <= RULE_POINTS < height:
+            drawn.uprights.append(box)
         elif kind == raw.FPDF_PAGEOBJ_IMAGE and min(width, height) > ICON_POINTS:
             drawn.images.append(box)
         else:
@@ -60,5 +63,14 @@ def _placed(objects: Iterator[Any], outer: Any) -> Iterator[tuple[int, Box]]:
             raw.FPDFPageObj_GetMatrix(item, matrix)
             inner = (raw.FPDFFormObj_GetObject(item, index) for index in range(raw.FPDFFormObj_CountObjects(item)))
             yield from _placed(inner, pdfium.PdfMatrix.from_raw(matrix).multiply(outer))
-        elif kind != raw.FPDF_PAGEOBJ_TEXT and raw.FPDFPageObj_GetBounds(item, *sides):
+        elif kind != raw.FPDF_PAGEOBJ_TEXT and not _is_paper(item, kind) and raw.FPDFPageObj_GetBounds(item, *sides):
             yield kind, Box(*outer.on_rect(*(side.value for side in sides)))
+
+
+def _is_paper(item: Any, kind: int) -> bool:
+    """A white shape with no outline, such as the one that browsers put behind a page."""
+    if kind != raw.FPDF_PAGEOBJ_PATH:
+        return False
+    fill, stroke, colour = ctypes.c_int(), ctypes.c_int(), [ctypes.c_uint() for _ in "rgba"]
+    raw.FPDFPath_GetDrawMode(item, fill, stroke)
+    return not stroke.value and raw.FPDFPageObj_GetFillColor(item, *colour) and min(c.value for c in colour) > 250

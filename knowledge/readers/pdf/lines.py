@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
@@ -13,13 +13,13 @@ from knowledge.readers.layout.equations import fraction
 from knowledge.readers.layout.runs import Mark, Run, joined, marks_of
 from knowledge.readers.pdf.annotations import Entry
 from knowledge.readers.pdf.direction import in_reading_order
-from knowledge.readers.pdf.drawn import Box
-from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
+from knowledge.readers.pdf.drawn import Box, Drawn
+from knowledge.readers.pdf.rows import LINE_SHIFT, SCRIPT_GAP, has_right_to_left, rows_of
+from knowledge.readers.pdf.words import Word
 
 # Each is a share of the font's size.
 CELL_GAP = 0.9
-LINE_SHIFT = 0.72
-SCRIPT_GAP = 0.45
+NUMBER_GAP = 0.55
 
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # TeX draws an accent, and then the letter under it.
@@ -31,6 +31,7 @@ class Piece(NamedTuple):
     text: str
     left: float
     right: float
+    baseline: float
 
 
 @dataclass(slots=True)
@@ -56,31 +57,20 @@ class Line:
         return self.pieces[-1].right
 
 
-def lines_of(words: list[Word], rules: Sequence[Box] = (), entries: Sequence[Entry] = ()) -> list[Line]:
-    rows = list(_rows(_with_fractions(words, rules)))
+def lines_of(words: list[Word], drawn: Drawn, entries: Sequence[Entry] = ()) -> list[Line]:
+    rows = rows_of(_with_fractions(words, drawn.rules))
     for entry in entries:
         _enter(rows, entry)
-    return [_line(in_reading_order(row) if _has_right_to_left(row) else row) for row in rows]
+    is_leftward = 2 * sum(map(has_right_to_left, rows)) > len(rows)
 
+    def line(row: list[Word]) -> Line:
+        if has_right_to_left(row):
+            return _line(in_reading_order(row, is_page_leftward=is_leftward))
+        height = row[0].baseline + row[0].size / 4
+        borders = [box.left for box in drawn.uprights[:2000] if box.bottom < height < box.top and not row[0].turn]
+        return _line(row, borders)
 
-def _has_right_to_left(row: list[Word]) -> bool:
-    return any(not word.text.isascii() and RIGHT_TO_LEFT.search(word.text) for word in row)
-
-
-def _rows(words: list[Word]) -> Iterator[list[Word]]:
-    """In the order that they were drawn, which is nearly always the order of reading."""
-    row: list[Word] = []
-    for word in words:
-        if row:
-            last, size = row[-1], max(row[-1].size, word.size)
-            shift = min(abs(word.baseline - other.baseline) for other in (row[0], last))
-            is_back = word.right < last.left - 3 * size and not _has_right_to_left([*row, word])
-            if word.turn != last.turn or shift > LINE_SHIFT * size or (is_back and shift > 0.1 * size):
-                yield row
-                row = []
-        row.append(word)
-    if row:
-        yield row
+    return list(map(line, rows))
 
 
 def _with_fractions(words: list[Word], rules: Sequence[Box]) -> list[Word]:
@@ -131,7 +121,7 @@ def _enter(rows: list[list[Word]], entry: Entry) -> None:
         rows.insert(nearest + 1, [Word(text, box.left, box.right, box.top - size, size)])
 
 
-def _line(row: list[Word]) -> Line:
+def _line(row: list[Word], borders: Sequence[float] = ()) -> Line:
     _mark_scripts(row)
     weights: Counter[tuple[float, float]] = Counter()
     for word in row:
@@ -142,23 +132,26 @@ def _line(row: list[Word]) -> Line:
     pieces, runs, first, last, right = [], list[Run](), row[0], row[0], row[0].left
     for word in row:
         gap = word.left - right
-        is_apart = gap > CELL_GAP * size or word.right < last.left - 3 * size
-        if runs and is_apart and not (pitch and gap > 0):
-            pieces.append(Piece(_text(runs), first.left, right))
+        are_numbers = last.text[-1].isdigit() and word.text[0].isdigit() and not word.is_code
+        is_wide = not pitch and gap > (NUMBER_GAP if are_numbers else CELL_GAP) * size
+        is_ruled = gap > 0.2 * size and any(right - 1 < border < word.left for border in borders)
+        if runs and (is_wide or is_ruled or word.right < last.left - 3 * size):
+            pieces.append(Piece(_text(runs), first.left, right, first.baseline))
             runs, first, right = [], word, word.left
         elif runs and _is_space(last, word, gap):
             shared = word.marks if word.marks == last.marks else ()
             runs.append(Run(" " * (min(max(round(gap / pitch), 1), 80) if pitch else 1), shared))
         runs.append(Run(word.text, word.marks))
         last, right = word, max(right, word.right)
-    return Line([*pieces, Piece(_text(runs), first.left, right)], baseline, size, row[0].turn, pitch)
+    return Line([*pieces, Piece(_text(runs), first.left, right, first.baseline)], baseline, size, row[0].turn, pitch)
 
 
 def _is_space(last: Word, word: Word, gap: float) -> bool:
     """PDFium sees a line end beside many an exponent, and no space between words that were drawn apart."""
     if word.is_spaced and abs(word.baseline - last.baseline) < 0.1 * word.size:
         return True
-    return gap > (0.14 if word.is_spaced else 0.4) * max(word.size, last.size)
+    is_drawn_over = gap < -word.size and not word.marks
+    return is_drawn_over or gap > (0.14 if word.is_spaced else 0.22) * max(word.size, last.size)
 
 
 def _mark_scripts(row: list[Word]) -> None:
@@ -174,6 +167,7 @@ def _mark_scripts(row: list[Word]) -> None:
             trail[level:] = [(word, trail[level][1])]
         else:
             under = [depth for depth, (other, _) in enumerate(trail) if _script(other, word, gap)]
+            under = [depth for depth in under if not depth or word.size < 0.93 * trail[depth][0].size]
             if under:
                 other, marks = trail[under[-1]]
                 trail[under[-1] + 1 :] = [(word, marks + marks_of(word.baseline - other.baseline))]

@@ -7,14 +7,12 @@ from itertools import groupby, pairwise
 from statistics import median_low
 
 from knowledge.readers.layout.blocks import Block
-from knowledge.readers.layout.grids import Cell, table
+from knowledge.readers.layout.grids import table
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
+from knowledge.readers.pdf.tables import LABEL, cells_of, in_tables
 from knowledge.sentences import SENTENCE_CHARACTERS, sentence_ends
 
-TABLE_REACH = 4  # A table goes on over this many lines with no gap in them, which are its wrapped cells.
-
-_LABEL = re.compile(r"[^\w\s]|\(?\w{1,3}[.)]|\[\w+\]|\d+(?:\.\d+)+\.?")
 _FINISHED = re.compile(r"""[.!?:…。！？؟।]["'”’»)\]⁰¹²³⁴-⁹]*$""")
 
 
@@ -44,8 +42,11 @@ def _runs_on(before: _Paragraph, after: _Paragraph) -> bool:
         return False
     widest = max(line.right - line.left for line in before.lines)
     is_full = len(before.lines) > 1 and last.right - last.left > 0.85 * widest
-    goes_on = after.text[0].islower() or (after.text[0].isdigit() and not _LABEL.fullmatch(after.text.split()[0]))
-    return abs(last.size - first.size) < 0.5 and (is_full or goes_on or before.text.endswith((",", "-")))
+    return abs(last.size - first.size) < 0.5 and (is_full or _goes_on(after.text) or before.text.endswith((",", "-")))
+
+
+def _goes_on(text: str) -> bool:
+    return bool(text) and (text[0].islower() or text[0].isdigit()) and not re.match(r"(?:\d\d?|[a-z])[.)]\s", text)
 
 
 def _complete(before: _Paragraph, after: _Paragraph, joiner: Joiner) -> None:
@@ -61,10 +62,10 @@ def _paragraphs(lines: list[Line], joiner: Joiner) -> Iterator[_Paragraph]:
     steps = [round((a.baseline - b.baseline) / a.size, 1) for a, b in pairwise(lines)]
     steps = sorted(step for step in steps if 0.9 < step < 2.6)
     leading = steps[len(steps) // 4] if len(steps) > 3 else 1.5
-    for is_table, group in groupby(zip(lines, _in_tables(lines), strict=True), key=lambda pair: pair[1]):
+    for is_table, group in groupby(zip(lines, in_tables(lines), strict=True), key=lambda pair: pair[1]):
         run = [line for line, _ in group]
         if is_table:
-            yield from (_Paragraph(block.text, run, is_prose=False) for block in table(_aligned(run)))
+            yield from (_Paragraph(block.text, run, is_prose=False) for block in table(cells_of(run, joiner)))
             continue
         parts = [[run[0]]]
         for before, line in pairwise(run):
@@ -90,6 +91,14 @@ def _is_break(before: Line, line: Line, leading: float) -> bool:
         return abs(line.size - before.size) > 0.3 or step > 1.6 or line.right - line.left > before.right - before.left
     if before.pitch and line.pitch:
         return not 0 < step < 2.4 * leading
+    # An exponent or a formula can push two lines of a sentence apart.
+    if (
+        len(before.text) > 40
+        and 0 < step < leading + 0.6
+        and not _FINISHED.search(before.text[-9:])
+        and _goes_on(line.text)
+    ):
+        return False
     is_indented = 0.8 < (line.left - before.left) / line.size < 4 and _FINISHED.search(before.text[-9:])
     return not -0.8 < step < 1.25 * leading or bool(is_indented)
 
@@ -105,7 +114,7 @@ def _prose(lines: list[Line], joiner: Joiner) -> _Paragraph:
 
 
 def _are_apart(before: Piece, piece: Piece, line: Line) -> bool:
-    if before is line.pieces[0] and (line.level or _LABEL.fullmatch(before.text)) and not piece.text[:1].isdigit():
+    if before is line.pieces[0] and (line.level or LABEL.fullmatch(before.text)) and not piece.text[:1].isdigit():
         return False
     return piece.left - before.right > 3 * line.size or (before.text[-1:] + piece.text[:1]).isdigit()
 
@@ -118,41 +127,3 @@ def _code(lines: list[Line]) -> _Paragraph:
         for line, step in zip(lines, [0, *steps], strict=True)
     ]
     return _Paragraph("\n".join(texts), lines, is_prose=not re.search(r"[{}=;<>$#/]|^ ", "\n".join(texts), re.M))
-
-
-def _in_tables(lines: list[Line]) -> list[bool]:
-    """Lines that have a gap where a line near them has one, and the wrapped cells between such lines."""
-    gaps = [[(a.right, b.left) for a, b in pairwise(line.pieces)] for line in lines]
-    for own, line in zip(gaps, lines, strict=True):
-        is_item = len(own) == 1 and _LABEL.fullmatch(line.pieces[0].text) and own[0][1] - own[0][0] < 3 * line.size
-        if line.level or (is_item and not line.pieces[1].text[:1].isdigit()):
-            own.clear()
-    inside = [False] * len(lines)
-    for index, own in enumerate(gaps):
-        for other in range(index + 1, min(index + TABLE_REACH + 2, len(lines)) if own else 0):
-            between = lines[index + 1 : other]
-            width = lines[index].right - lines[index].left
-            if any(line.level or line.right - line.left > 0.8 * width for line in between):
-                break
-            if any(min(b, d) - max(a, c) > lines[index].size / 2 for a, b in own for c, d in gaps[other]):
-                inside[index : other + 1] = [True] * (other + 1 - index)
-                break
-    return inside
-
-
-def _aligned(lines: list[Line]) -> Iterator[list[Cell]]:
-    """Each piece under the column that it lies in. The fullest rows say where the columns are."""
-    count = max(len(line.pieces) for line in lines)
-    fullest = [line.pieces for line in lines if len(line.pieces) == count]
-    columns = [
-        (median_low(piece.left for piece in column), median_low(piece.right for piece in column))
-        for column in zip(*fullest, strict=True)
-    ]
-    for line in lines:
-        shares = ([min(right, piece.right) - max(left, piece.left) for left, right in columns] for piece in line.pieces)
-        places = [shared.index(max(shared)) for shared in shares]
-        if len(places) == count or any(a >= b for a, b in pairwise(places)):
-            yield [Cell(piece.text) for piece in line.pieces]
-        else:
-            placed = dict(zip(places, line.pieces, strict=True))
-            yield [Cell(placed[index].text if index in placed else "") for index in range(count)]

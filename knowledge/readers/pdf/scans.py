@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from knowledge.readers.document import Unreadable
+from knowledge.readers.pdf.drawn import Drawn
 from knowledge.readers.pdf.lines import Line, lines_of
 from knowledge.readers.pdf.words import Word
 
@@ -37,7 +38,7 @@ class Recogniser:
             for text, box in zip(found.txts, found.boxes.astype(float), strict=True)
             if text.strip()
         ]
-        return lines_of(list(_by_column(words, page.get_width() / 2)))
+        return lines_of(list(_by_column(words, page.get_width() / 2)), Drawn())
 
 
 def as_pdf(picture: bytes) -> bytes:
