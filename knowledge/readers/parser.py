@@ -21,10 +21,12 @@ def read(reader: str, data: bytes, seconds: float, *, can_ocr: bool) -> Document
         return read_package(data)
 
     from knowledge.readers.pdf.document import read_pdf
-    from knowledge.readers.pdf.scans import Recogniser, as_pdf
 
     if reader == "pdf":
         return read_pdf(data, can_ocr=can_ocr)
+
+    from knowledge.readers.pdf.scans import Recogniser, as_pdf
+
     return read_pdf(as_pdf(data) if reader == "picture" else data, ocr=Recogniser(OCR_SHARE * seconds))
 
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, repeat, takewhile
+from itertools import chain, islice, pairwise, repeat, takewhile
 
 from knowledge import limits
 from knowledge.readers.document import Document, Unreadable
@@ -15,6 +15,8 @@ _DELIMITERS = "\t;,|"  # On a tie the earlier wins: commas also occur in numbers
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n', re.IGNORECASE)
 _AMOUNT = re.compile(r"[^\d,]{0,4}\d[\d. \xa0\u202f']*(?:,\d+|(?:,\d{3})+(?:\.\d+)?)[^\d,]{0,6}")
 _PARTING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
+# Not what people write for a missing number.
+_is_name = re.compile(r"(?!\W*(?:n\W?[ad]|nan|none|null|tb[acd]|unknown)?\W*$)", re.IGNORECASE).match
 
 Row = Sequence[str]
 
@@ -22,8 +24,13 @@ Row = Sequence[str]
 def read_csv(text: str) -> Document:
     hint = _EXCEL_HINT.match(text)
     delimiter = hint[1] if hint else _delimiter(text[:200_000])
-    lines, size, long_rows = named_rows(_rows(text, delimiter, hint.end() if hint else 0)), 0, []
-    parts = []
+    rows = _rows(text, delimiter, hint.end() if hint else 0)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    # Some exports put an empty line after every row.
+    is_spaced = not any(any(row) and any(below) for row, below in pairwise(sample))
+    lines = named_rows(row for row in chain(sample, rows) if not is_spaced or any(row))
+    parts: list[str] = []
+    size, long_rows = 0, []
     # In batches, since a million short strings take several times the memory of their text.
     while batch := list(islice(lines, 1000)):
         long_rows += [len(parts) * 1000 + index for index, (_, is_long) in enumerate(batch, 1) if is_long]
@@ -66,7 +73,9 @@ def _header_position(sample: list[Row], header: Row) -> int | None:
     top = next(index for index, count in enumerate(filled) if count > max(filled) / 2)
     if len(sample) <= top + 1 or _is_data(sample[top], sample[top + 1]):
         return None
-    names_figures = any(name and is_figure(cell) for name, cell in zip(sample[top], sample[top + 1], strict=False))
+    names_figures = any(
+        _is_name(name) and is_figure(cell) for name, cell in zip(sample[top], sample[top + 1], strict=False)
+    )
     is_other_shape = _columns(sample[top:]) - _columns([header]) and not any(map(is_figure, sample[top]))
     return top if not any(header[1:]) or names_figures or is_other_shape else None
 

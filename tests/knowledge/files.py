@@ -2,25 +2,37 @@
 
 import io
 import threading
+import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import docx
 
 
-def pdf(*pages, encrypted=False):
+def pdf(*pages, **options):
     """A PDF with one text per page."""
+    streams = ("BT /F1 9 Tf 12 TL 40 750 Td " + " ".join(f"({line})'" for line in page.splitlines()) for page in pages)
+    return drawn_pdf(*(f"{stream} ET" for stream in streams), **options)
+
+
+def put(text, x, y, size=10, font="F1"):
+    """What draws a text in a page of `drawn_pdf`. F1 is Helvetica, F2 Courier and F3 Symbol."""
+    return f"BT /{font} {size} Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET\n"
+
+
+def drawn_pdf(*pages, encrypted=False, annotations="", catalog=""):
+    """A PDF with one content stream per page. Its first page is object 4."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
+        f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+        "<</F1<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>"
+        "/F2<</Type/Font/Subtype/Type1/BaseFont/Courier/Encoding/WinAnsiEncoding>>/F3<</Type/Font/Subtype/Type1/BaseFont/Symbol>>>>",
     ]
-    for index, page in enumerate(pages):
-        stream = "BT /F1 9 Tf 12 TL 40 750 Td " + " ".join(f"({line})'" for line in page.splitlines()) + " ET"
+    for index, stream in enumerate(pages):
         objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]"
-            f"/Resources<</Font<</F1 3 0 R>>>>/Contents {5 + 2 * index} 0 R>>",
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Annots[{annotations}]"
+            f"/Resources<</Font 3 0 R>>/Contents {5 + 2 * index} 0 R>>",
             f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
         ]
     body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
@@ -34,10 +46,45 @@ def pdf(*pages, encrypted=False):
 
 
 def word(build):
-    document, file = docx.Document(), io.BytesIO()
-    build(document)
-    document.save(file)
+    build(document := docx.Document())
+    return saved(document)
+
+
+def saved(document):
+    document.save(file := io.BytesIO())
     return file.getvalue()
+
+
+def zipped(members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return file.getvalue()
+
+
+def odt(body, styles=""):
+    names = ("office", "text", "table", "style")
+    spaces = " ".join(f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"' for name in names)
+    content = (
+        f"<office:document-content {spaces}><office:automatic-styles>{styles}</office:automatic-styles>"
+        f"<office:body><office:text>{body}</office:text></office:body></office:document-content>"
+    )
+    return zipped({"mimetype": "application/vnd.oasis.opendocument.text", "content.xml": content})
+
+
+def epub(*chapters):
+    """The chapters are listed backward, so that only the spine gives their order."""
+    numbers = range(len(chapters))
+    items = "".join(f'<item id="c{n}" href="{n}.xhtml" media-type="application/xhtml+xml"/>' for n in reversed(numbers))
+    spine = "".join(f'<itemref idref="c{n}"/>' for n in numbers)
+    return zipped(
+        {
+            "mimetype": "application/epub+zip",
+            "META-INF/container.xml": '<container><rootfile full-path="book/book.opf"/></container>',
+            "book/book.opf": f"<package><title>A book</title>{items}<spine>{spine}</spine></package>",
+            **{f"book/{n}.xhtml": f"<html><head><title/></head><body>{chapters[n]}</body></html>" for n in numbers},
+        }
+    )
 
 
 class Site(ThreadingHTTPServer):

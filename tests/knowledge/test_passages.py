@@ -12,6 +12,9 @@ from knowledge.sentences import sentences
     "expected",
     [
         ["Dr. J. Smith paid 3.5 million, e.g. in gold.", "Why?", "“Nobody knows.”", "It is\r\nwrapped."],
+        ["Sen. Ward left on Jan. 5 for Rome.", "He had 3.", "Then 10⁶.²", "It was\n-20 °C."],
+        ["Am 3. Oktober kam sie.", "Im 19. Jahrhundert war es z. B. kalt.", "Bis 4. Mai bleibt sie."],
+        ["Crop | May", "\nBeans | 4", "\nPeas | 5"],
         ["It is old.[12]", "It is long."],
         ["长江很长。", "它流入东海！", "真的吗？"],
         ["गंगा लंबी है।", "वह पवित्र है।"],

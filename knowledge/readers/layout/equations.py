@@ -17,7 +17,8 @@ def equation(element: Any) -> str:
     text = _mathml(element) if local_name(element) == "math" else _office(element)
     # Editors store an italic x as a character of its own, which no search would find.
     text = re.sub("[\U0001d400-\U0001d7ffℎ]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
-    return " ".join(text.translate(_UNSEEN).split())
+    # A fraction keeps its distance from a digit that stands before the equation.
+    return " " * bool(re.match(r" [\d.,]+/", text)) + " ".join(text.translate(_UNSEEN).split())
 
 
 def _mathml(element: Any) -> str:

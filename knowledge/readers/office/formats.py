@@ -1,8 +1,11 @@
 """Tells the zipped formats apart by their parts."""
 
+import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.layout.blocks import Omissions
 from knowledge.readers.office.epub import read_epub
 from knowledge.readers.office.odt import read_odt
 from knowledge.readers.office.package import Package
@@ -14,11 +17,13 @@ from knowledge.readers.office.word import read_docx
 def read_package(data: bytes) -> Document:
     try:
         package = Package(data)
-        return _reader(package)(package)
+        document = _reader(package)(package)
     except (Unreadable, MemoryError):
         raise
     except Exception as error:  # The zip, XML and spreadsheet layers each raise their own kinds.
         raise Unreadable("It is corrupt, or not a DOCX, XLSX, PPTX, ODT or EPUB file.") from error
+    unknown = Omissions({"picture-font symbol": len(re.findall("[\ue000-\uf8ff]", document.text))})
+    return replace(document, warnings=document.warnings + unknown.warnings())
 
 
 def _reader(package: Package) -> Callable[[Package], Document]:

@@ -97,8 +97,10 @@ def _text(cell: Any) -> str:
 
 
 def _run(text: str, font: Any) -> Run:
+    from openpyxl.cell.text import InlineFont
+
     shift = {"superscript": 1, "subscript": -1}.get(font.vertAlign, 0)
-    name = getattr(font, "rFont", None) or getattr(font, "name", None) or ""
+    name = (font.rFont if isinstance(font, InlineFont) else font.name) or ""
     return Run(in_font(text.replace("_x000D_", ""), name), marks_of(shift, struck=bool(font.strike)))
 
 

@@ -168,7 +168,9 @@ def _run(element: Any, style: Settings) -> Run:
     if local_name(element) == "sym":
         text = in_font(chr(int(element.get(f"{W}char", "FFFD"), 16)), element.get(f"{W}font", ""))
     else:
-        text = stored_symbols(in_font(element.text or "", style.get("font", "")), "Symbol")
+        font = style.get("font", "")
+        # A private code in a text font was pasted from Symbol.
+        text = stored_symbols(in_font(element.text or "", font), font if "dings" in font.lower() else "Symbol")
     shift = {"superscript": 1, "subscript": -1}.get(style.get("vertAlign", ""), 0)
     moved = integer(style.get("position"), 0)
     if not shift and abs(moved) >= SHIFT_HALF_POINTS and len(text) <= SHIFTED_CHARACTERS:

@@ -64,7 +64,7 @@ def _with_vowels(glyphs: list[Word]) -> list[Word]:
 def _spaced(glyphs: list[Word]) -> list[Word]:
     spaced = glyphs[:1]
     for before, glyph in pairwise(glyphs):
-        if glyph.left - before.right > 0.12 * glyph.size:
+        if glyph.left - before.right > (0.12 if glyph.is_spaced or before.is_spaced else 0.22) * glyph.size:
             spaced.append(replace(glyph, text=" ", left=before.right, right=glyph.left))
         spaced.append(glyph)
     return spaced

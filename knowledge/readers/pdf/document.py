@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pypdfium2 as pdfium
 
@@ -15,8 +15,10 @@ from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import lines_of
 from knowledge.readers.pdf.margins import Page, drop_running_lines
 from knowledge.readers.pdf.paragraphs import page_blocks
-from knowledge.readers.pdf.scans import Recogniser
 from knowledge.readers.pdf.words import PageText, unstrike
+
+if TYPE_CHECKING:
+    from knowledge.readers.pdf.scans import Recogniser
 
 # A page that is mostly picture, with no more text than a stamp or a header has, is a scan.
 SCAN_SHARE = 0.5
@@ -27,14 +29,14 @@ _WARNINGS = {
     "scan": "No text was read from {}, which may be scanned. OCR reads such pages, if the server has it.",
     "late": "OCR ran out of time, so no text was read from {}. Add those as a file of their own.",
     "blank": "No text was found on {}.",
-    "ocr": "OCR read {}, and may have misread letters and figures. Check those that matter in the original.",
+    "ocr": "OCR read {}, and may have misread figures: it takes 10⁶ for 106. Check those that matter in the original.",
     "unknown": "A font does not say which characters it draws, so some may be missing or wrong on {}.",
     "hidden": "Hidden text was left out of {}.",
     "image": "Images were not read on {}.",
 }
 
 
-def read_pdf(data: bytes, *, can_ocr: bool = False, ocr: Recogniser | None = None) -> Document:
+def read_pdf(data: bytes, *, can_ocr: bool = False, ocr: "Recogniser | None" = None) -> Document:
     """With `can_ocr` and no `ocr`, a scanned page raises NeedsOcr, since that takes wider limits."""
     noted: defaultdict[str, list[int]] = defaultdict(list)
     omitted, pages = Omissions(), []
@@ -60,8 +62,10 @@ def read_pdf(data: bytes, *, can_ocr: bool = False, ocr: Recogniser | None = Non
             raise Unreadable("It is encrypted. Save a copy without the password.") from error
         raise Unreadable("It is corrupt, or not a PDF file.") from error
     if not any(page.lines for page in pages):
-        advice = "OCR found none either." if ocr else "Run it through OCR first, or install Loopwright's ocr extra."
-        raise Unreadable(f"It has no text: it may be blank, or a scan. {advice if ocr or not can_ocr else ''}".strip())
+        if ocr:
+            raise Unreadable("It has no text, and OCR found none in it.")
+        advice = " Run it through OCR first, or install Loopwright's ocr extra." if "scan" in noted else ""
+        raise Unreadable(f"It has no text: it may be blank, or a scan.{advice}")
     warnings = [text.format(listed("page", noted[note])) for note, text in _WARNINGS.items() if note in noted]
     return replace(_set(pdf, pages), warnings=warnings + omitted.warnings())
 

@@ -26,9 +26,8 @@ class Box(NamedTuple):
     def middle(self) -> float:
         return (self.bottom + self.top) / 2
 
-    def meets(self, other: "Box") -> bool:
-        is_level = other.bottom <= self.top and self.bottom <= other.top
-        return is_level and other.left <= self.right and self.left <= other.right
+    def lies_on(self, other: "Box") -> bool:
+        return other.bottom <= self.middle <= other.top and other.left <= self.right and self.left <= other.right
 
 
 @dataclass

@@ -15,7 +15,7 @@ from knowledge.readers.pdf.annotations import Entry
 from knowledge.readers.pdf.direction import in_reading_order
 from knowledge.readers.pdf.drawn import Box, Drawn
 from knowledge.readers.pdf.rows import LINE_SHIFT, SCRIPT_GAP, has_right_to_left, rows_of
-from knowledge.readers.pdf.words import Word
+from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
 
 # Each is a share of the font's size.
 CELL_GAP = 0.9
@@ -61,7 +61,8 @@ def lines_of(words: list[Word], drawn: Drawn, entries: Sequence[Entry] = ()) -> 
     rows = rows_of(_with_fractions(words, drawn.rules))
     for entry in entries:
         _enter(rows, entry)
-    is_leftward = 2 * sum(map(has_right_to_left, rows)) > len(rows)
+    letters = "".join(word.text for word in words)
+    is_leftward = not letters.isascii() and len(RIGHT_TO_LEFT.findall(letters)) > len(re.findall("[A-Za-z]", letters))
 
     def line(row: list[Word]) -> Line:
         if has_right_to_left(row):
@@ -86,15 +87,17 @@ def _with_fractions(words: list[Word], rules: Sequence[Box]) -> list[Word]:
             continue
         sides = groupby(((words[index].baseline > height, words[index]) for index in near), itemgetter(0))
         parts = [[word for _, word in side] for _, side in sides]
-        if len(parts) != 2 or (top := parts[0][0]).baseline - height < 0.18 * top.size:
+        top, before = parts[0][0], words[max(near[0] - 1, 0)]
+        # An underline lies as close below its text as the bar of a small fraction does.
+        if len(parts) != 2 or top.baseline - height < (0.1 if top.size < 0.9 * before.size else 0.18) * top.size:
             continue
         margins = [(part[0].left - rule.left, rule.right - part[-1].right) for part in parts]
         if all(abs(a - b) < 1.5 for a, b in margins) and min(a for a, _ in margins) < 0.2 * top.size:
             text = fraction(_line(parts[0]).text, _line(parts[1]).text).strip()
-            size = max(top.size, min(words[near[0] - 1].size, 1.5 * top.size))
+            size = max(top.size, min(before.size, 1.5 * top.size))
             whole = replace(top, text=text, left=rule.left, right=rule.right, baseline=height - size / 4, size=size)
             # After a digit it keeps its distance, so that two and a half is not 21/2.
-            whole.text = " " * (near[0] > 0 and words[near[0] - 1].text[-1].isdigit()) + text
+            whole.text = " " * (near[0] > 0 and before.text[-1].isdigit()) + text
             words[near[0] : near[-1] + 1] = [whole]
     return words
 

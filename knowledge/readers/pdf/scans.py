@@ -5,6 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
+import numpy
+
 from knowledge.readers.document import Unreadable
 from knowledge.readers.pdf.drawn import Drawn
 from knowledge.readers.pdf.lines import Line, lines_of
@@ -12,6 +14,7 @@ from knowledge.readers.pdf.words import Word
 
 LONG_SIDE_PIXELS = 2000
 LONG_SIDE_POINTS = 842
+SAMPLE_LINES = 3
 
 
 class Recogniser:
@@ -20,7 +23,7 @@ class Recogniser:
 
         self._deadline = time.monotonic() + seconds
         threads = {"EngineConfig.onnxruntime.intra_op_num_threads": 2}
-        self._engine = RapidOCR(params={"Global.log_level": "critical", **threads})
+        self._engine: Any = RapidOCR(params={"Global.log_level": "critical", **threads})
 
     @property
     def has_time(self) -> bool:
@@ -28,17 +31,35 @@ class Recogniser:
 
     def lines(self, page: Any) -> list[Line]:
         scale = LONG_SIDE_PIXELS / max(page.get_size())
-        found: Any = self._engine(page.render(scale=scale).to_numpy())
-        if not found.txts:
+        picture = self._upright(page.render(scale=scale).to_numpy())
+        found = self._engine(picture, use_det=True, use_cls=False, use_rec=True)
+        if not getattr(found, "txts", None):
             return []
-        # The height of a box varies with the letters in it, and says little of the size of the type.
-        size = float(sorted(box[3][1] - box[0][1] for box in found.boxes)[len(found.txts) // 2]) / scale
+        boxes, (height, width) = found.boxes.astype(float) / scale, (side / scale for side in picture.shape[:2])
+        # The height of a box varies with the letters in it, and it has a margin around them.
+        size = 0.8 * float(numpy.median(boxes[:, 3, 1] - boxes[:, 0, 1]))
         words = [
-            Word(text, box[0][0] / scale, box[1][0] / scale, page.get_height() - box[:, 1].mean() / scale, size)
-            for text, box in zip(found.txts, found.boxes.astype(float), strict=True)
+            Word(text, box[0][0] + size / 3, box[1][0] - size / 3, height - box[:, 1].mean(), size)
+            for text, box in zip(found.txts, boxes, strict=True)
             if text.strip()
         ]
-        return lines_of(list(_by_column(words, page.get_width() / 2)), Drawn())
+        return lines_of(list(_by_column(words, width / 2)), Drawn())
+
+    def _upright(self, picture: Any) -> Any:
+        """A page may have gone through the scanner sideways, or upside down."""
+        boxes = getattr(self._engine(picture, use_det=True, use_cls=False, use_rec=False), "boxes", None)
+        if boxes is None or not len(boxes):
+            return picture
+        corners = [(*box.min(axis=0), *box.max(axis=0)) for box in boxes.astype(int).clip(0)]
+        strips = sorted((picture[top : low + 1, left : right + 1] for left, top, right, low in corners), key=numpy.size)
+        strips = strips[-SAMPLE_LINES:]
+        turns = int(2 * sum(strip.shape[0] > strip.shape[1] for strip in strips) > len(strips))
+
+        def confidence(turns: int) -> float:
+            turned = (numpy.ascontiguousarray(numpy.rot90(strip, turns)) for strip in strips)
+            return sum(sum(self._engine(s, use_det=False, use_cls=False, use_rec=True).scores) for s in turned)
+
+        return numpy.ascontiguousarray(numpy.rot90(picture, max(turns, turns + 2, key=confidence)))
 
 
 def as_pdf(picture: bytes) -> bytes:

@@ -133,7 +133,7 @@ class PageText:
         """The text that OCR puts on a scan is unpainted too, and white text shows on anything drawn behind it."""
         if pen.is_unpainted or pen.is_white:
             # Text that is drawn as outlines may come with an unpainted copy.
-            return not any(map(box.meets, self._drawn.images)) and not any(map(box.meets, self._drawn.shapes))
+            return not any(map(box.lies_on, self._drawn.images)) and not any(map(box.lies_on, self._drawn.shapes))
         # What runs off the right edge or the foot is the overflow of a long line or page.
         return box.right < self._frame.left or box.bottom > self._frame.top
 

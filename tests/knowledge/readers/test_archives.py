@@ -1,0 +1,47 @@
+import threading
+
+import pytest
+
+from engine.slow import Abandoned, abandoned
+from knowledge import limits
+from knowledge.readers.document import Unreadable
+from knowledge.readers.extract import extract, extract_archive, is_archive
+from tests.knowledge.files import epub, pdf, word, zipped
+
+
+def test_a_zip_gives_each_document_or_its_refusal_and_skips_litter():
+    litter = dict.fromkeys(["__MACOSX/._a.txt", "d/.DS_Store", "d/~$lease.docx", "Thumbs.db", "d/"], "x")
+    data = zipped({"d/Zürich.txt": "One.", "b.pdf": pdf("Two."), "old.rtf": r"{\rtf1}", **litter})
+    first, second, refusal = extract_archive(data, "all.zip")
+    assert (first.title, first.filename, first.original) == ("d/Zürich.txt", "Zürich.txt", b"One.")
+    assert second.text == "Two."
+    assert "“old.rtf”. It is in Rich Text Format" in str(refusal)
+
+
+def test_a_corrupt_member_spares_the_others():
+    data = bytearray(zipped({"a.txt": "First. " * 9, "b.txt": "Second."}))
+    data[40] ^= 0xFF
+    refusal, document = extract_archive(bytes(data), "all.zip")
+    assert ("“a.txt”. Its part of the zip is corrupt" in str(refusal), document.text) == (True, "Second.")
+
+
+def test_a_zip_that_unpacks_too_far_is_refused(monkeypatch):
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", limits.MEGABYTE)
+    with pytest.raises(Unreadable, match=r"“all\.zip”\. It unpacks to more than the limit of 1 MB"):
+        next(extract_archive(zipped({"a.txt": "a" * 2 * limits.MEGABYTE}), "all.zip"))
+
+
+def test_a_zipped_format_is_one_document():
+    files = [zipped({"a.txt": "A."}), word(lambda document: None), epub("A."), b"PK is a name."]
+    assert list(map(is_archive, files)) == [True, False, False, False]
+
+
+def test_a_parser_stops_when_nobody_waits_for_it():
+    slow = pdf(*["A line of text.\n" * 60] * 3000)
+    token = abandoned.set(event := threading.Event())
+    event.set()
+    try:
+        with pytest.raises(Abandoned):
+            extract(slow, "a.pdf")
+    finally:
+        abandoned.reset(token)

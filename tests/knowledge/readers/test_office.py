@@ -1,0 +1,102 @@
+from datetime import date
+
+import openpyxl
+import pptx
+import pytest
+from docx.oxml import parse_xml
+from docx.oxml.ns import nsdecls
+
+from knowledge.readers.extract import extract
+from tests.knowledge.files import epub, odt, saved, word
+from tests.knowledge.readers.reading import headings, read
+
+
+def test_docx_has_sections_and_numbers_and_no_hidden_or_running_text():
+    def build(document):
+        document.sections[0].header.paragraphs[0].text = "Draft"
+        document.add_heading("Rent")
+        document.add_heading("Terms", 2)
+        document.add_paragraph("Pay monthly.", "List Number").add_run(" Or not.").font.hidden = True
+        document.add_paragraph("Give notice.", "List Number")
+
+    document = extract(word(build), "lease.docx")
+    assert document.text == "Rent\n\nTerms\n\n1. Pay monthly.\n\n2. Give notice."
+    assert headings(document) == [(1, "Rent", "Rent"), (2, "Terms", "Terms")]
+
+
+def test_a_docx_equation_keeps_its_structure():
+    run = "<m:r><m:t>{}</m:t></m:r>".format
+    half = f"<m:f><m:num>{run(1)}</m:num><m:den>{run('n+2')}</m:den></m:f>"
+    power = f"<m:sSup><m:e>{run(10)}</m:e><m:sup>{run(-3)}</m:sup></m:sSup>"
+    equation = parse_xml(f"<m:oMath {nsdecls('m')}>{run('x=2')}{half}{run('×')}{power}</m:oMath>")
+    assert read(word(lambda document: document.add_paragraph()._p.append(equation))).text == "x=2 1/(n+2) ×10⁻³"
+
+
+@pytest.mark.parametrize(
+    ("value", "code", "shown"),
+    [
+        ("007", "@", "007"),
+        (7, "000", "007"),
+        (0.1234, "0%", "12.34%"),
+        (0.1 + 0.2, "General", "0.3"),
+        (-1234.5, '#,##0.00 "kg"', "-1234.50 kg"),
+        (12, "[$€-407]0.00", "€12.00"),
+        (1500000, '0.0,,"M"', "1500000"),
+        (1.5e-9, "0.00E+00", "0.0000000015"),
+        (date(2024, 3, 1), "d/m/yy", "2024-03-01"),
+    ],
+)
+def test_a_cell_keeps_its_unit_and_is_never_rounded(value, code, shown):
+    book = openpyxl.Workbook()
+    book.active["A1"] = value
+    book.active["A1"].number_format = code
+    assert read(saved(book)).text == f"Sheet\n\n{shown}"
+
+
+def test_xlsx_merged_cells_and_what_is_left_out():
+    book = openpyxl.Workbook()
+    for row in [["Crop", "Yield", None], [None, "May", "June"], ["Beans", 4, 5], [None, None, 6], ["Peas", 1, "=B5"]]:
+        book.active.append(row)
+    for area in ("A1:A2", "B1:C1", "A3:A4"):
+        book.active.merge_cells(area)
+    book.create_sheet("Old").sheet_state = "hidden"
+    document = read(saved(book))
+    assert document.text.split("\n\n")[1:] == [
+        "Crop: Beans; Yield May: 4; Yield June: 5",
+        "Crop: Beans; Yield June: 6",
+        "Crop: Peas; Yield May: 1",
+    ]
+    assert document.warnings == [
+        "1 hidden sheet was not read.",
+        "No result is saved for 1 of its formulas. Open it in a spreadsheet, and save it.",
+    ]
+
+
+def test_each_slide_is_a_page_and_a_section():
+    slides = pptx.Presentation()
+    for title in ("Costs", "Spare", "Plans"):
+        slide = slides.slides.add_slide(slides.slide_layouts[1])
+        slide.shapes.title.text, slide.placeholders[1].text = title, f"About {title.lower()}."
+    slide.notes_slide.notes_text_frame.text = "Say 12."
+    slides.slides[1]._element.set("show", "0")
+    document = read(saved(slides))
+    assert document.text[document.page_starts[2] :] == "Plans\n\nAbout plans.\n\nNotes: Say 12."
+    assert headings(document) == [(1, "Costs", "Costs"), (1, "Plans", "Plans")]
+    assert document.warnings == ["Hidden slides were not read: slide 2."]
+
+
+def test_odt_has_numbers_and_notes():
+    level = '<text:list-level-style-number text:level="1" style:num-format="a" style:num-suffix=")"/>'
+    note = "<text:note><text:note-citation>1</text:note-citation><text:note-body><text:p>Net.</text:p></text:note-body>"
+    item = "<text:list-item><text:p>{}</text:p></text:list-item>".format
+    items = item(f"Pay 10{note}</text:note>") + item("Leave")
+    body = f'<text:h text:outline-level="2">Rent</text:h><text:list text:style-name="L">{items}</text:list>'
+    document = read(odt(body, f'<text:list-style style:name="L">{level}</text:list-style>'))
+    assert document.text == "Rent\n\na) Pay 10[1]\n\n[1] Net.\n\nb) Leave"
+    assert headings(document) == [(2, "Rent", "Rent")]
+
+
+def test_epub_follows_its_spine():
+    document = read(epub("<h1>One</h1><p>Café<script/> first.</p>", "<h1>Two</h1><p>Second.</p>"))
+    assert (document.title, document.text) == ("A book", "One\n\nCafé first.\n\nTwo\n\nSecond.")
+    assert [heading for _, heading, _ in document.sections] == ["One", "Two"]

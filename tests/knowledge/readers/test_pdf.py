@@ -1,0 +1,125 @@
+import io
+
+import pypdfium2
+import pytest
+
+from knowledge.readers import extract as picking
+from knowledge.readers import isolated
+from knowledge.readers.document import Unreadable
+from knowledge.readers.extract import extract
+from tests.knowledge.files import drawn_pdf, pdf, put
+from tests.knowledge.readers.reading import headings, read
+
+PICTURE = "q 500 0 0 700 50 50 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q\n"
+FILLER = "The wardens walked the dunes each morning and counted the nests that they found there."
+
+
+@pytest.mark.parametrize(
+    ("lines", "joined"),
+    [
+        ("A certificate.\nRenew the certifi-\ncate now.", "the certificate now"),
+        ("It is inter-\nnational.", "is international."),
+        ("Well, it is known.\nIt is well-\nknown.", "is well-known."),
+        ("See pages 10-\n12 of it.", "pages 10-12 of"),
+        ("It was COVID-\n19 then.", "was COVID-19 then"),
+        ("The Franco-\nPrussian war.", "Franco-Prussian"),
+        ("A state-of-the-\nart pump.", "state-of-the-art"),
+        ("Both pre-\nand post-war.", "pre- and post-war"),
+    ],
+)
+def test_a_hyphen_at_a_line_end(lines, joined):
+    assert joined in read(pdf(lines)).text
+
+
+def test_running_lines_go_and_a_page_s_own_figures_stay():
+    pages = [
+        put("Dune survey", 40, 760)
+        + put(f"Total {7 * n * n}", 40, 700)
+        + put(FILLER, 40, 600)
+        + put(f"Page {n} of 5", 280, 30)
+        for n in range(1, 6)
+    ]
+    assert read(drawn_pdf(*pages)).text.split("\n\n") == [
+        line for n in range(1, 6) for line in (f"Total {7 * n * n}", FILLER)
+    ]
+
+
+def test_a_sentence_is_whole_on_the_page_where_it_begins_despite_a_footnote():
+    first = put(FILLER, 40, 112) + put("The pairs rose to", 40, 100) + put("A note on the count.", 40, 60, 7)
+    document = read(drawn_pdf(first, put("46 by June. Then they left.", 40, 700)))
+    assert document.text == f"{FILLER}\nThe pairs rose to 46 by June.\n\nA note on the count.\n\nThen they left."
+    assert document.text[document.page_starts[1] :] == "Then they left."
+
+
+def test_an_exponent_that_is_drawn_last_goes_back_to_its_place():
+    page = put("Add 10", 40, 700, font="F2") + put("cells.", 86.2, 700, font="F2") + put(FILLER, 40, 660)
+    assert read(drawn_pdf(page + put("6", 76, 704, 7, "F2"))).text == f"Add 10⁶ cells.\n\n{FILLER}"
+
+
+def test_symbols_fractions_and_lines_that_strike_nothing():
+    page = put("Give 2", 40, 700, font="F2") + put("1", 76, 704, 7, "F2") + put("2", 76, 696.5, 7, "F2")
+    page += "76 702.3 4.2 0.4 re f\n" + put("m", 87, 700, font="F3") + put("g", 92.8, 700, font="F2")
+    underlined, in_a_chart = put("Then 40.", 40, 660) + "40 658.5 40 0.5 re f\n", put("75", 200, 600)
+    text = read(drawn_pdf(page + underlined + in_a_chart + "40 603 400 0.5 re f")).text
+    assert text.replace("µ", "μ") == "Give 2 1/2 μg\n\nThen 40.\n\n75"
+
+
+def test_code_keeps_its_lines():
+    lines = [("def f(x):", 40), ("if x:", 64), ("return  1", 88)]
+    page = "".join(put(text, x, 700 - 12 * n, font="F2") for n, (text, x) in enumerate(lines))
+    assert read(drawn_pdf(page)).text == "def f(x):\n    if x:\n        return  1"
+
+
+def test_headings_come_from_the_outline_or_else_from_their_size():
+    page = put("Rivers", 40, 740, 18) + put(FILLER, 40, 710) + put("1.1 Nile", 40, 680, 13) + put(FILLER, 40, 660)
+    assert headings(read(drawn_pdf(page))) == [(1, "Rivers", "Rivers"), (2, "1.1 Nile", "1.1 Nile")]
+    outline = "/Outlines<</First<</Title(Rivers)/Dest[4 0 R/Fit]/Next<</Title(Nile)/Dest[4 0 R/Fit]>>>>>>"
+    assert headings(read(drawn_pdf(page, catalog=outline))) == [(1, "Rivers", "Rivers"), (1, "1.1 Nile", "1.1 Nile")]
+
+
+def test_filled_fields_stand_beside_their_labels():
+    fields = (
+        "<</Subtype/Widget/FT/Tx/T(rent)/V(1,250)/Rect[100 696 200 712]>>"
+        "<</Subtype/Widget/FT/Btn/T(pets)/V/Yes/AS/Yes/AP<</N<</Yes 5 0 R>>>>/Rect[100 656 112 668]>>"
+        "<</Subtype/Widget/FT/Tx/T(x9)/TU(Deposit)/V(300)/Rect[40 500 200 516]>>"
+    )
+    page = put("Monthly rent:", 40, 700) + put("Pets allowed:", 40, 660)
+    document = read(drawn_pdf(page, annotations=fields, catalog="/AcroForm<</Fields[]>>"))
+    assert document.text == "Monthly rent: 1,250\n\nPets allowed: ☒\n\nDeposit: 300"
+
+
+def test_what_is_not_read_is_a_warning():
+    hidden = f"q 1 g {put('White.', 40, 680)} Q q 3 Tr {put('Unpainted.', 40, 660)} Q "
+    on_black = f"30 630 200 30 re f q 1 g {put('White on black.', 40, 640)} Q"
+    recognised = f"{PICTURE} 3 Tr {put(FILLER, 60, 600)}"
+    document = read(drawn_pdf(put("Seen.", 40, 720) + hidden + on_black, "", PICTURE, recognised))
+    assert document.text.split() == f"Seen. White on black. {FILLER}".split()
+    assert document.warnings == [
+        "No text was read from page 3, which may be scanned. OCR reads such pages, if the server has it.",
+        "No text was found on page 2.",
+        "Hidden text was left out of page 1.",
+        "Images were not read on page 4.",
+    ]
+
+
+def scan(format, rotation=0):
+    page = pypdfium2.PdfDocument(drawn_pdf(put("The rent is 1,250 euros.", 60, 700, 14) + put(FILLER, 60, 660, 12)))[0]
+    page.render(scale=2, rotation=rotation).to_pil().save(file := io.BytesIO(), format)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("format", ["PDF", "PNG"])
+def test_without_ocr_a_scan_is_refused(monkeypatch, format):
+    for module in (picking, isolated):
+        monkeypatch.setattr(module, "has_ocr", lambda: False)
+    with pytest.raises(Unreadable, match="install Loopwright's ocr extra"):
+        extract(scan(format), "scan")
+
+
+@pytest.mark.slow
+@pytest.mark.once
+@pytest.mark.parametrize(("format", "rotation"), [("PDF", 0), ("PNG", 90)])
+def test_ocr_reads_a_scan_and_says_so(format, rotation):
+    document = extract(scan(format, rotation), "scan")
+    assert document.text == f"The rent is 1,250 euros.\n\n{FILLER}"
+    assert [warning.partition(",")[0] for warning in document.warnings] == ["OCR read page 1"]

@@ -1,0 +1,105 @@
+"""HTML, CSV, subtitles and Markdown, as they really come."""
+
+import pytest
+
+from knowledge.readers.document import Unreadable
+from tests.knowledge.readers.reading import headings, read
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("<title>T</title><h1>Tip</h1>No body tag.<p>At all.", "Tip\n\nNo body tag.\n\nAt all."),
+        ("<head><meta charset=utf-8><article><p>Still read.</article>", "Still read."),
+        ("<p>A<span hidden>1</span><span style='display: none'>2</span> b", "A b"),
+        ("<style>.up{vertical-align:super}</style><p>10<span class=up>6</span>", "10⁶"),
+        ("<style>.old{text-decoration:line-through}</style><p><b class=old>40</b> 25", "~~40~~ 25"),
+        ("<ol start=3 type=a><li>Pay<li value=7>Leave</ol>", "c. Pay\n\ng. Leave"),
+        ("<p>Text.<aside>A side note.</aside><figure><figcaption>Fig. 1</figure>", "Text.\n\nA side note.\n\nFig. 1"),
+        ("<p>2<math><mfrac><mn>1</mn><mn>2</mn></mfrac></math>", "2 1/2"),
+        ("<div role=navigation><a href=n>next</a> |</div><p>Short.<footer>© Us</footer>", "Short."),
+        ("<ul><li><a href=a>Home</a><li><a href=b>News</a><li><a href=c>Shop</a></ul><p>Short.", "Short."),
+        ("<table><tr><td rowspan=2><img alt='[Tip]'><th>Tip<tr><td>Use sudo.</table>", "Tip\n\nUse sudo."),
+        ("<table><tr><th>A<th>B<tr><td>1<br>2<td>3</table>", "A | B\n1; 2 | 3"),
+    ],
+)
+def test_html(page, text):
+    assert read(page, "page.html").text == text
+
+
+def test_a_long_table_repeats_its_header_in_each_part():
+    rows = "".join(f"<tr><td>Farm {n}<td>{n}" for n in range(400))
+    parts = read(f"<table><tr><th>Site<th>Yield{rows}</table>", "a.html").text.split("\n\n")
+    assert len(parts) > 1
+    assert {part.partition("\n")[0] for part in parts} == {"Site | Yield"}
+    assert [line for part in parts for line in part.split("\n")[1:]] == [f"Farm {n} | {n}" for n in range(400)]
+
+
+def test_a_picture_is_a_warning_and_leaves_no_hole():
+    document = read("<p>It is <img src=x.png alt='x squared'> in all.", "a.html")
+    assert (document.text, document.warnings) == ("It is [image: x squared] in all.", ["1 image was not read."])
+
+
+@pytest.mark.parametrize(
+    ("label", "codec", "text"),
+    [
+        ("Shift_JIS", "cp932", "手順①を見る"),
+        ("ISO-2022-JP", "iso2022_jp", "東京の人口"),
+        ("iso-8859-9", "cp1254", "Iğdır’da 5 €"),
+        ("iso-8859-1", "cp1252", "It’s 5 €"),
+        ("gb2312", "gbk", "朱镕基"),
+        ("euc-kr", "cp949", "똠방각하"),
+    ],
+)
+def test_a_label_means_what_it_does_to_a_browser(label, codec, text):
+    assert read(f"<meta charset={label}><p>{text}".encode(codec), "a.html").text == text
+    assert read(text.encode(codec), charset=label).text == text
+    assert read(text.encode(codec), encoding=label).text == text
+
+
+def test_a_stated_encoding_is_checked():
+    assert read("Süd".encode("cp437"), encoding="cp437").encoding == "cp437"
+    with pytest.raises(Unreadable, match="Line 2 is not valid utf-8"):
+        read(b"a\n\xff", encoding="utf-8")
+    with pytest.raises(Unreadable, match="not a known encoding"):
+        read(b"a", encoding="rot13")
+
+
+def test_bytes_that_were_lost_are_a_warning():
+    document = read("<meta charset=utf-8><p>Café 1".encode() + b"\xa05", "a.html")
+    assert document.warnings == ["1 of its characters could not be read as utf-8, and stand as “\ufffd”."]
+
+
+@pytest.mark.parametrize(
+    ("table", "records"),
+    [
+        (
+            'Part\tSize\n"Long pipe\t12\nBolt\t3"\nNut\t4\n',
+            ['Part: "Long pipe; Size: 12', 'Part: Bolt; Size: 3"', "Part: Nut; Size: 4"],
+        ),
+        ('Part,Size\n"Pipe,12\nNut,4\n', ['Part: "Pipe; Size: 12', "Part: Nut; Size: 4"]),
+        ('Part,Note\nNut,"two\nlines"\n', ["Part: Nut; Note: two lines"]),
+        ("Preis\n1.234,50 €\n7,25 €\n", ["Preis: 1.234,50 €", "Preis: 7,25 €"]),
+        ("12,50\n7,25\n", ["12,50", "7,25"]),
+        ("x,y\n12,50\n7,25\n", ["x: 12; y: 50", "x: 7; y: 25"]),
+        ("Name,Role\n\nAda,Chair\n\nBo,Clerk\n\n", ["Name: Ada; Role: Chair", "Name: Bo; Role: Clerk"]),
+        ("Site,mm\nA,1\n\nB,n/a\nC,3\n", ["Site: A; mm: 1", "Site: B; mm: n/a", "Site: C; mm: 3"]),
+        ("Site,mm\nA,1\n\nCrop,kg\nPeas,3\n", ["Site: A; mm: 1", "Crop: Peas; kg: 3"]),
+    ],
+)
+def test_csv(table, records):
+    assert read(table, "a.csv").text.split("\n\n") == records
+
+
+def test_a_row_longer_than_its_header_is_a_warning():
+    assert "record 2" in read("Site,mm\nA,1\nB,2,5\nC,3\n", "a.csv").warnings[0]
+
+
+def test_a_repeated_cue_was_said_again():
+    cues = "".join(f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\nNo!\n\n" for n in (1, 2, 3))
+    assert read(cues, "a.srt").text == "No! No! No!"
+
+
+def test_markdown_has_sections_but_not_in_its_code():
+    document = read("# Rivers\n\n```\n# a comment\n```\n\nNile\n----\nIt is long.", "a.md")
+    assert headings(document) == [(1, "Rivers", "# Rivers"), (2, "Nile", "Nile")]
