@@ -73,6 +73,9 @@ def _header_position(sample: list[Row], header: Row) -> int | None:
     top = next(index for index, count in enumerate(filled) if count > max(filled) / 2)
     if len(sample) <= top + 1 or _is_data(sample[top], sample[top + 1]):
         return None
+    # One column of sentences has no name.
+    if max(filled) == 1 and (len(sample[top][0]) > 60 or (sample[top][0].endswith(".") and " " in sample[top][0])):
+        return None
     names_figures = any(
         _is_name(name) and is_figure(cell) for name, cell in zip(sample[top], sample[top + 1], strict=False)
     )

@@ -16,9 +16,9 @@ SHIFTED = "sup, sub {position: relative; font-size: 75%; vertical-align: baselin
 def printed(browser):
     page = browser.new_page()
 
-    def lines(markup):
+    def lines(markup, **options):
         page.set_content(markup)
-        return [line for line in read(page.pdf(format="A4")).text.splitlines() if line]
+        return [line for line in read(page.pdf(format="A4", **options)).text.splitlines() if line]
 
     yield lines
     page.close()
@@ -30,6 +30,18 @@ def test_every_figure_is_read_back_whole(printed, style):
         report = samples.report(seed)
         lines = printed(f"<style>{style}</style>{samples.as_html(report)}")
         assert lines == report.expected_sentences() + report.expected_bars(), seed
+
+
+def test_a_long_page_loses_the_browser_s_header_and_footer_and_nothing_else(printed):
+    sentences = [sentence for seed in range(120) for sentence in samples.report(seed).expected_bars()]
+    prose = " ".join(f"The count on day {day} was {day * 37} nests in all." for day in range(300))
+    rows = "".join(f"<tr><td>{row.replace('|', '<td>')}" for row in sentences if row.startswith("Farm"))
+    head = "<thead><tr><th>Site<th>Spring<th>Summer<th>Autumn</thead>"
+    options = {"display_header_footer": True, "margin": dict.fromkeys(("top", "bottom", "left", "right"), "1cm")}
+    assert " ".join(printed(f"<title>Dune survey</title><p>{prose}", **options)) == prose
+    lines = printed(f"<style>{RULED}</style><table>{head}{rows}</table>", **options)
+    assert lines[0] == sentences[0]
+    assert [line for line in lines if line != lines[0]] == [row for row in sentences if row.startswith("Farm")]
 
 
 def test_wrapped_cells_stay_in_their_rows(printed):

@@ -20,7 +20,8 @@ class _Links(NamedTuple):
     other_letters: int = 0
 
 
-def find_menus(page: Any) -> set[Any]:
+def find_menus(page: Any, *, by_links: bool = True) -> set[Any]:
+    """Without `by_links`, only those that the page itself marks as menus."""
     mains = page.xpath("//main | //article | //*[@role='main']")
     around = {page, *page.iter("body"), *mains, *(outer for main in mains for outer in main.iterancestors())}
     inside = {element for main in mains for element in main.iter()}
@@ -39,7 +40,7 @@ def find_menus(page: Any) -> set[Any]:
             continue
         if _says_so(element, has_main=bool(mains), is_inside=element in inside):
             menus.add(element)
-        elif held.count and _is_all_links(element, held, is_inside=element in inside):
+        elif by_links and held.count and _is_all_links(element, held, is_inside=element in inside):
             menus.add(element)
             # A list in a list belongs to the outer one, which may be real content.
             if element.getparent().tag in ("li", "dd", "td") and not _MENU_NAME.search(_names(element)):

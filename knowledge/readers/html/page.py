@@ -79,7 +79,9 @@ def page_blocks(page: Any, omitted: Omissions, sheets: Iterable[str] = ()) -> li
         blocks = list(_Reader(styles, find_menus(page), omitted).blocks(page, _State()))
         # A page of nothing but links is an index, and they are its content.
         if not any(block.text and not block.level for block in blocks):
-            return list(_Reader(styles, (), Omissions()).blocks(page, _State()))
+            blocks = list(_Reader(styles, find_menus(page, by_links=False), Omissions()).blocks(page, _State()))
+        if not blocks:
+            blocks = list(_Reader(styles, (), Omissions()).blocks(page, _State()))
     except RecursionError as error:
         raise Unreadable("Its markup is corrupt, or nested too deeply.") from error
     return blocks

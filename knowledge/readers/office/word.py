@@ -14,7 +14,7 @@ from knowledge.readers.office.drawings import graphic
 from knowledge.readers.office.package import RELATION, Package, children
 from knowledge.readers.office.word_styles import OFF, Numbering, Settings, Styles, W, settings, value
 
-# Text moved up or down by this many half points, and no longer than this, is an exponent or an index set by hand.
+# Short text moved up or down by this many half points, or a number by half of them, is an exponent or an index.
 SHIFT_HALF_POINTS = 4
 SHIFTED_CHARACTERS = 6
 
@@ -173,7 +173,8 @@ def _run(element: Any, style: Settings) -> Run:
         text = stored_symbols(in_font(element.text or "", font), font if "dings" in font.lower() else "Symbol")
     shift = {"superscript": 1, "subscript": -1}.get(style.get("vertAlign", ""), 0)
     moved = integer(style.get("position"), 0)
-    if not shift and abs(moved) >= SHIFT_HALF_POINTS and len(text) <= SHIFTED_CHARACTERS:
+    least = SHIFT_HALF_POINTS / 2 if text.isdigit() else SHIFT_HALF_POINTS
+    if not shift and abs(moved) >= least and len(text) <= SHIFTED_CHARACTERS:
         shift = moved
     return Run(text, marks_of(shift, struck=_is_on(style, "strike") or _is_on(style, "dstrike")))
 

@@ -32,6 +32,7 @@ class _Edge:
     shape: str
     numbers: list[int]
     is_in_margin: bool
+    is_apart: bool  # A gap parts it from the text.
 
 
 def drop_running_lines(pages: list[Page], body_size: float) -> None:
@@ -41,7 +42,9 @@ def drop_running_lines(pages: list[Page], body_size: float) -> None:
     for index, own in enumerate(edges):
         nearby = [edge for page in edges[max(index - NEARBY_PAGES, 0) : index + NEARBY_PAGES + 1] for edge in page]
         for edge in own:
-            if repeats := [other for other in nearby if _repeats(edge, other)]:
+            if (repeats := [other for other in nearby if _repeats(edge, other)]) and any(
+                other.is_apart for other in (edge, *repeats)
+            ):
                 is_numbered = edge.numbers != repeats[0].numbers
                 if is_numbered or len(repeats) > 1 or edge.is_in_margin:
                     running[id(edge.line)] = edge
@@ -58,7 +61,7 @@ def drop_running_lines(pages: list[Page], body_size: float) -> None:
 
 
 def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
-    """The outermost lines, as far as a gap parts them from the text."""
+    """The outermost line at each end, and those next to it that a gap parts from the text."""
     turn = Counter(line.turn for line in page.lines).most_common(1)
     level = [line for line in page.lines if line.turn in (0, turn[0][0])]
     level = [line for line in level if not line.turn] or level
@@ -68,15 +71,22 @@ def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
         heights = sorted({round(sign * line.baseline) for line in lines})[: EDGE_LINES + 1]
         gaps = [low for low, high in zip_longest(heights, heights[1:]) if _is_gap(low, high, body_size)]
         reach = max((low for low in gaps if low in heights[:EDGE_LINES]), default=None)
-        for line in lines:
-            if reach is None or round(sign * line.baseline) > reach:
+        for line, inner in zip_longest(lines, lines[1:]):
+            height, place = round(sign * line.baseline), abs(line.baseline - side)
+            is_outermost, is_apart = height == heights[0], reach is not None and height <= reach
+            if not (is_outermost or is_apart):
                 break
-            place = abs(line.baseline - side)
-            is_outermost = round(sign * line.baseline) == heights[0]
-            if (place < margin or is_outermost) and line.size < 1.3 * body_size:
+            if (place < margin or is_outermost) and line.size < 1.3 * body_size and not _is_table_row(line, inner):
                 text = _ROMAN.sub("0", line.text)
                 numbers = [int(number) for number in _NUMBER.findall(text)]
-                yield _Edge(line, index, sign * place, _NUMBER.sub("0", text), numbers, place < margin)
+                yield _Edge(line, index, sign * place, _NUMBER.sub("0", text), numbers, place < margin, is_apart)
+
+
+def _is_table_row(line: Line, inner: Line | None) -> bool:
+    """The names of a table's columns repeat at the top of each page, and its rows may count up."""
+    if inner is None or min(len(line.pieces), len(inner.pieces)) < 2 or abs(line.size - inner.size) > 0.12 * line.size:
+        return False
+    return 0 < abs(line.baseline - inner.baseline) < 3 * line.size and len(line.pieces) >= len(inner.pieces)
 
 
 def _is_gap(low: int, high: int | None, size: float) -> bool:
@@ -88,7 +98,6 @@ def _repeats(edge: _Edge, other: _Edge) -> bool:
         return False
     changed = [(a, b) for a, b in zip(edge.numbers, other.numbers, strict=True) if a != b]
     if not changed:
-        # The names of a table's columns stand at the top of each page too.
         return edge.is_in_margin or (len(edge.line.pieces) == 1 and not edge.line.text.endswith("."))
     is_page = edge.is_in_margin or edge.shape == "0" or abs(changed[0][0] - edge.page) <= UNNUMBERED_PAGES
     return is_page and all(a - b == edge.page - other.page for a, b in changed) and not edge.shape.endswith(".")

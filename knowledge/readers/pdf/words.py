@@ -68,7 +68,10 @@ class PageText:
             if self._is_hidden(pen, box):
                 self.has_hidden = True
                 continue
-            words.append(word := self._word(text[start:end], box, pen, is_spaced))
+            word = self._word(text[start:end], box, pen, is_spaced)
+            if is_spaced and words and self._touches(words[-1], word, start):
+                word.is_spaced = False
+            words.append(word)
             if self._strikes and not pen.turn:
                 words[-1:] = self._struck(word, text, start, end, pen)
         self._page.close()
@@ -86,6 +89,16 @@ class PageText:
         for _, group in groupby(range(start, end), key):
             indexes = list(group)
             yield indexes[0], indexes[-1] + 1
+
+    def _touches(self, before: Word, word: Word, start: int) -> bool:
+        """PDFium makes up a space or a line end between some glyphs that touch, such as the kerned ones of 11."""
+        if not -word.size < word.left - before.right < 0.2 * word.size:
+            return False
+        if not raw.FPDFText_IsGenerated(self._raw, start - 1):
+            return False
+        # The box of an italic letter reaches into the space beside it, so letters must be closer than digits.
+        gap = _turned(*self._origin(start), word.turn)[0] - before.right
+        return gap < (0.05 if before.text[-1].isalpha() else 0.13) * word.size
 
     def _owner(self, index: int) -> Any:
         return bytes(raw.FPDFText_GetTextObject(self._raw, index))
