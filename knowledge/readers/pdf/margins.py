@@ -32,7 +32,7 @@ class _Edge:
     shape: str
     numbers: list[int]
     is_in_margin: bool
-    is_apart: bool  # A gap parts it from the text.
+    is_apart: bool  # A gap, or its smaller type, sets it off from the text.
 
 
 def drop_running_lines(pages: list[Page], body_size: float) -> None:
@@ -77,6 +77,7 @@ def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
             if not (is_outermost or is_apart):
                 break
             if (place < margin or is_outermost) and line.size < 1.3 * body_size and not _is_table_row(line, inner):
+                is_apart = is_apart or line.size < 0.9 * body_size
                 text = _ROMAN.sub("0", line.text)
                 numbers = [int(number) for number in _NUMBER.findall(text)]
                 yield _Edge(line, index, sign * place, _NUMBER.sub("0", text), numbers, place < margin, is_apart)

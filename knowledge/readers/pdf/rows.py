@@ -75,5 +75,6 @@ def _put_back(word: Word, row: list[Word]) -> bool:
     for before, after in zip(
         row[max(position - 1, 0) : position + 1], row[max(position, 1) : position + 2], strict=False
     ):
-        after.is_spaced = after.left - before.right > 0.14 * max(before.size, after.size)
+        least = 0.04 if before.text[-1].isdigit() and after.text[0].isdigit() else 0.14
+        after.is_spaced = after.left - before.right > least * max(before.size, after.size)
     return True

@@ -20,6 +20,10 @@ from tests.knowledge.readers.reading import headings, read
         ("<div role=navigation><a href=n>next</a> |</div><p>Short.<footer>© Us</footer>", "Short."),
         ("<ul><li><a href=a>Home</a><li><a href=b>News</a><li><a href=c>Shop</a></ul><p>Short.", "Short."),
         ("<table><tr><td rowspan=2><img alt='[Tip]'><th>Tip<tr><td>Use sudo.</table>", "Tip\n\nUse sudo."),
+        (
+            "<nav><a href=n>next</a></nav><h1>Index</h1><p><a href=a>A</a> <a href=b>B</a> <a href=c>C</a>",
+            "Index\n\nA B C",
+        ),
         ("<table><tr><th>A<th>B<tr><td>1<br>2<td>3</table>", "A | B\n1; 2 | 3"),
     ],
 )
