@@ -92,7 +92,8 @@ class Belongings:
         project = api.post("/api/projects", {"name": marker, "files": {"a.py": f"{marker} = 1\n"}})
         edit = {"files": {"a.py": f"{marker} = 2\n"}, "message": marker}
         generation = api.post(f"/api/generations/{project['active_generation_id']}/files", edit)
-        batch = new_batch(api, {marker: f"The Nile is long, its delta is wide, and the Rhine has barges. {marker}"})
+        batch, text = new_batch(api, {}), f"The Nile is long, its delta is wide, and the Rhine has barges. {marker}"
+        api.post(f"/api/batches/{batch['id']}/sources", files={"file": (f"{marker}.txt", text)})
         api.patch(f"/api/batches/{batch['id']}", {"name": marker})
         research = Research(api, model, batch=batch, question=marker).settle()
         create_token(user=api.user, name=marker)
