@@ -105,7 +105,8 @@ class FlowWorkflow(Workflow):
         if role.human:
             return self._ask(step)
         batch_id = self._batch_of(role)
-        if self.documents and batch_id in self._unready - self.documents.searched:
+        # Never inside a turn, where it would take the place of a call that is approved or on its way.
+        if self.documents and batch_id in self._unready - self.documents.searched and not self.turn.exchanges:
             wait = Work(partial(wait_until_indexed, batch_id))
             return self._search(make_key("index", batch_id), "Waiting for the documents' index", wait, self._save_wait)
         if batch_id and role.documents and self.turn.passages is None:
@@ -129,7 +130,9 @@ class FlowWorkflow(Workflow):
     def _queries(self, step: FlowStep) -> list[str]:
         shown = self.transcript.shown(step)
         said = [self._by_a_person, shown[-1].text] if shown else []
-        return list(dict.fromkeys(filter(None, [self.session.topic, *said, step.instruction])))
+        # A question often follows the background that it is about.
+        topic = [self.session.topic[: documents.LONGEST_QUERY], self.session.topic[-documents.LONGEST_QUERY :]]
+        return list(dict.fromkeys(filter(None, [*topic, *said, step.instruction])))
 
     def _search(self, key: str, title: str, work: Work, save: Any) -> list[Step]:
         labels = {"turn": self.position.played + 1}

@@ -19,7 +19,7 @@ from knowledge.citations.marks import numbers_in
 from knowledge.models import Source
 from knowledge.search.stored import Search
 
-PASSAGES = 8
+PASSAGES = 12
 LONGEST_QUERY = 1000
 MOST_RECITED = 40
 _LISTED = re.compile(r"^\[cite:(\d+)\] ", re.MULTILINE)

@@ -41,7 +41,7 @@ def test_a_session_is_started_stepped_played_and_branched(page, api, model):
     page.locator("#start").get_by_text("New session").click()
     page.get_by_label("Topic").fill("Tea")
     page.get_by_role("link", name="Debate").click()
-    expect(page.locator("aside h2")).to_contain_text("Debate")
+    expect(page.locator("aside h2").last).to_contain_text("Debate")
     page.get_by_role("link", name="A flow", exact=True).click()
     expect(page.locator("aside h2")).to_contain_text("A flow")
     button(page, "Start paused").click()

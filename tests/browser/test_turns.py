@@ -56,6 +56,8 @@ def test_dropped_files_are_cited_and_the_quote_opens(page, api, model):
     expect(page.locator("#source-list")).to_contain_text("nile")
     page.get_by_role("link", name="Design review").click()
     expect(page.get_by_label("Security reviewer")).to_be_visible()
+    page.reload()
+    expect(page.get_by_label("Topic")).to_have_value("The Nile")
     button(page, "Start paused").click()
     button(page, "Step").click()
     page.locator(".prose .cite").click()

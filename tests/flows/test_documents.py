@@ -45,6 +45,11 @@ def test_what_a_person_says_is_searched_for(api, model):
     assert ["Rotterdam" in request.text for request in model.requests] == [False, True]
 
 
+def test_a_question_at_the_end_of_a_long_topic_is_searched_for(api, model):
+    play(api, looping(1), topic="Fog again. " * 200 + "Where do barges go?", batch_id=new_batch(api, RIVERS)["id"])
+    assert "Rotterdam" in model.requests[0].text
+
+
 def test_a_role_may_have_no_documents_or_its_own(api, model):
     own, shared = (
         new_batch(api, {"Secret": "Our floor price is 40."}),

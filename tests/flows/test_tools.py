@@ -63,6 +63,7 @@ def test_reading_needs_no_approval_and_writing_does(api, model, ledger, name):
     assert second.tool_results == again.tool_results == ["Hi", "Added one"]
     assert [turn["role"] for turn in api.prompt(session, steps[3])] == ["system", "user", "assistant", "tool", "tool"]
     assert 'Tool call: books.append {"line": "one"}. Done. Approved by tester.' in export(api, session)
+    assert api.get(f"/api/sessions/{session['id']}/export.json")["tool_calls"] == tool_calls(api, session)
 
 
 def export(api, session):
