@@ -96,9 +96,11 @@ def bodies(ids):
     iterate = {"parent_generation_id": ids["generation_id"], "modification_prompt": "Add a test"}
     return [
         ("POST", "/api/sessions", {"flow_id": ids["flow_id"], "topic": "Tea", "cast": {"a": ids["role_id"]}}),
+        ("POST", "/api/sessions", {"flow_id": ids["flow_id"], "topic": "Tea", "batch_id": ids["batch_id"]}),
         ("POST", "/api/sessions/{session_id}/branch", {"message_id": ids["message_id"]}),
         ("POST", "/api/shares", {"kind": "run", "id": ids["run_id"], "group": GROUP, "role": "view"}),
         ("POST", "/api/plan", {"goal": "Tea", "selected_notes": [ids["note_id"]], "selected_plans": [ids["plan_id"]]}),
+        ("POST", "/api/plan", {"goal": "Tea", "batch_id": ids["batch_id"]}),
         ("POST", "/api/approve", {"session_id": ids["plan_id"], "gate_id": ids["gate_id"], "decision": "reject"}),
         ("POST", "/api/checkpoint-approval", {"session_id": ids["plan_id"], "checkpoint": 1, "decision": "finish"}),
         ("POST", "/api/generations/iterate", iterate),
