@@ -115,7 +115,8 @@ def large_table(hog):
 
     def upload():
         path = f"/api/batches/{research.new_batch(hog, {})['id']}"
-        hog.post(f"{path}/sources", files={"file": ("orders.csv", table)})
+        # With its column names in each row, it may be read and then found too long.
+        assert hog.http.post(f"{path}/sources", files={"file": ("orders.csv", table)}).status_code in (201, 413)
         hog.delete(path)
 
     return repeating(upload)
@@ -132,11 +133,10 @@ def probe(api):
             started = time.monotonic()
             api.get("/api/runs?limit=1")
             requests.append(time.monotonic() - started)
-        plan = planning.start(api, search_memory=False)
         started = time.monotonic()
-        plan = planning.approve(api, plan, wait=250)
+        plan = planning.start(api, search_memory=False, wait=250)
         plans.append(time.monotonic() - started)
-        assert (plan["status"], plan["usage"]["calls"]) == ("completed", 5), plan
+        assert (plan["status"], plan["usage"]["calls"]) == ("completed", 4), plan
     return requests, plans
 
 
@@ -146,7 +146,7 @@ def neighbours(rig, options):
     with model_process(0, 1, size=50 * MB) as long_lines, rig.fresh(model.url) as server:
         server.env |= {"ANTHROPIC_BASE_URL": long_lines, "LOOPWRIGHT_FETCH_ALLOW": "127.0.0.1"}
         hog, other = server.api(server.new_token("hog")), server.start().api()
-        planning.approve(other, planning.start(other))  # Loads the provider's SDK.
+        planning.start(other)  # Loads the provider's SDK.
         idle = list(map(median, probe(other)))
         yield f"idle: a request {idle[0] * 1000:.0f} ms, a plan {idle[1] * 1000:.0f} ms"
         for load in LOADS:
