@@ -52,7 +52,7 @@ def large_csv():
     row = '{0},Köln,"The river rose by {0} mm in the night, and the town coped as well as any town could have, {1}"\n'
     table = ("id,c,n\n" + "".join(row.format(n, "or better " * 8) for n in range(318_000))).encode()
     with tempfile.TemporaryDirectory() as home:
-        server = Deployment(home, "", NO_MODEL, DJANGO_SETTINGS_MODULE="config.settings", LOOPWRIGHT_EMBEDDINGS="none")
+        server = Deployment(home, "", NO_MODEL, DJANGO_SETTINGS_MODULE="config.settings", LOOPWRIGHT_EMBEDDINGS="off")
         server.token = server.new_token("benchmark")
         try:
             api = server.start().api()
