@@ -1,6 +1,5 @@
 """Picks the reader for a file by what it holds, then by what it is called."""
 
-import contextlib
 import io
 import re
 import zipfile
@@ -12,6 +11,7 @@ from pathlib import PurePosixPath
 from engine.slow import stop_if_abandoned
 from engine.text.clean import clean
 from engine.text.decoding import NotText
+from engine.text.zip_names import names_in
 from knowledge import limits
 from knowledge.readers.document import Document, Unreadable
 from knowledge.readers.html.page import declared_charset, read_html
@@ -45,7 +45,6 @@ _PICTURE = re.compile(rb"\x89PNG\r\n|\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP", r
 _OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
 # What systems and editors leave in a folder.
 _LITTER = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)", re.IGNORECASE)
-_UTF8_NAME = 0x800
 
 
 def extract(
@@ -110,14 +109,13 @@ def check_size(size: int) -> None:
         raise Unreadable(f"It is larger than the limit of {limits.SOURCE_BYTES // limits.MEGABYTE} MB.")
 
 
-def _paths(archive: zipfile.ZipFile) -> Iterator[tuple[str, zipfile.ZipInfo]]:
-    """zipfile reads unflagged names as CP437, but macOS writes UTF-8 there."""
-    for member in archive.infolist():
-        path = member.filename
-        if not member.flag_bits & _UTF8_NAME and not path.isascii():
-            with contextlib.suppress(UnicodeError):
-                path = path.encode("cp437").decode()
-        yield clean(path).replace("\\", "/"), member
+def _paths(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
+    try:
+        names, _ = names_in(archive.infolist())
+    except ValueError:
+        # A name is only a title here, and no reason to refuse its document.
+        names = archive.namelist()
+    return [(clean(name).replace("\\", "/"), member) for name, member in zip(names, archive.infolist(), strict=True)]
 
 
 def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> bytes:

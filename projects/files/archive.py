@@ -17,12 +17,13 @@ from itertools import accumulate
 from typing import IO, NamedTuple, TypeVar
 
 from engine.text.clean import clean
+from engine.text.decoding import NotText
+from engine.text.zip_names import names_in
 from projects.files import limits
 from projects.files.ignore import IgnoreRules
 from projects.files.limits import BadFiles, TooLarge
 from projects.files.paths import check_fit, clean_path, folders_of, name_of, relative_path
 from projects.files.snapshot import EMPTY, Entry, File, Snapshot
-from projects.files.zip_names import names_in
 
 T = TypeVar("T")
 
@@ -103,6 +104,8 @@ def read_zip(
             return replace(_take(members, keep_root, known, exact), encoding=encoding)
     except BadFiles:
         raise
+    except NotText as error:
+        raise BadFiles(str(error)) from None
     except (*_DAMAGED, ValueError) as error:
         raise BadFiles(f"The archive is not a zip file, or is damaged ({error}). Make a new .zip.") from None
 

@@ -18,6 +18,13 @@ def test_a_zip_gives_each_document_or_its_refusal_and_skips_litter():
     assert "“old.rtf”. It is in Rich Text Format" in str(refusal)
 
 
+@pytest.mark.parametrize("codec", ["utf-8", "cp866"])
+def test_names_as_macos_and_windows_write_them(codec):
+    raw = "Годовой отчёт компании.txt".encode(codec)
+    data = zipped({"x" * len(raw): "Text."}).replace(b"x" * len(raw), raw)
+    assert next(extract_archive(data, "all.zip")).title == "Годовой отчёт компании.txt"
+
+
 def test_a_corrupt_member_spares_the_others():
     data = bytearray(zipped({"a.txt": "First. " * 9, "b.txt": "Second."}))
     data[40] ^= 0xFF

@@ -5,7 +5,6 @@ import zipfile
 import zlib
 
 from engine.text.decoding import NotText, decode
-from projects.files.limits import BadFiles
 
 _MARKED_UTF8, _UNICODE_PATH = 0x800, 0x7075
 _CODE_PAGES = "utf-8 cp437 cp850 cp852 cp857 cp866 cp737 cp775 cp862 cp874 cp932 cp949 gb18030 big5"
@@ -20,13 +19,13 @@ def names_in(infos: list[zipfile.ZipInfo], encoding: str | None = None) -> tuple
         try:
             encoding = decode(unmarked, among=_CODE_PAGES.split()).encoding
         except NotText:
-            raise BadFiles("The archive's names are in an unknown encoding. Name it, as in cp866.") from None
+            raise NotText("The archive's names are in an unknown encoding. Name it, as in cp866.") from None
     try:
         return [name if isinstance(name, str) else name.decode(encoding or "") for name in names], encoding
     except LookupError:
-        raise BadFiles(f"There is no encoding {encoding!r}. Give a name such as cp866, cp852 or shift_jis.") from None
+        raise NotText(f"There is no encoding {encoding!r}. Give a name such as cp866, cp852 or shift_jis.") from None
     except UnicodeError:
-        raise BadFiles(f"The archive's names are not in {encoding}. Name their encoding, as in cp866.") from None
+        raise NotText(f"The archive's names are not in {encoding}. Name their encoding, as in cp866.") from None
 
 
 def _stated_name(info: zipfile.ZipInfo) -> str | bytes:
