@@ -180,7 +180,10 @@ def delete_source(*, source: Source, user: User) -> None:
     # Under each run's lock, so that no step can commit a citation between the check and the deletion.
     # Runs are locked before the batch, in the order a web search takes them.
     for run_id in runs_reading(source.batch).order_by("id").values_list("id", flat=True):
-        run = lock_run(run_id)
+        try:
+            run = lock_run(run_id)
+        except Run.DoesNotExist:
+            continue
         if (use := USES[run.kind]).cites(run, source):
             remedy = use.remedy or f"Delete that {use.noun} first."
             raise Conflict(f"{_name(run, user)} cites “{source.title}”. {remedy}")
