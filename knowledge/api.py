@@ -97,7 +97,7 @@ class SourceList(ApiView):
             document = actions.read_url(fields["url"], user=user)
         else:
             document = actions.read_text(fields["text"])
-        source = {"batch": batch, "document": document, "title": fields.get("title") or ""}
+        source: dict[str, Any] = {"batch": batch, "document": document, "title": fields.get("title") or ""}
         return partial(actions.add_source, user=user, **source, prepared=actions.prepare_source(**source))
 
     @extend_schema(request=NewSourceSerializer, responses={201: AddedSourceSerializer})

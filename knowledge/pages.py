@@ -47,7 +47,7 @@ def batches(request: PageRequest) -> HttpResponse:
 def batch_page(request: PageRequest, batch_id: UUID) -> HttpResponse:
     batch = BATCHES.find(request.user, batch_id, Verb.VIEW)
     runs = (runs_reading(batch) & RUNS.visible_to(request.user)).order_by("-id")[:30]
-    context = {"runs": runs, "usage": usage_of(batch.owner_id, batch.id), "found": None}
+    context: dict[str, Any] = {"runs": runs, "usage": usage_of(batch.owner_id, batch.id), "found": None}
     if query := clean(request.GET.get("q", "")).strip()[: limits.QUERY_CHARACTERS]:
         with slow_work(request.user.id):
             search = Search(batch.sources.all())

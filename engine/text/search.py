@@ -8,12 +8,13 @@ any subset of the texts of any segments, so texts come and go without the others
 depend on `_words`, `_grams` and `_hash`: a change to those needs a migration that has every text indexed anew.
 """
 
-import math
 import struct
 import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import chain
+from typing import Literal
 
 import numpy as np
 import regex
@@ -35,6 +36,7 @@ _STOP_LISTS = ("EN_PLUS", "GERMAN", "FRENCH", "SPANISH", "PORTUGUESE", "ITALIAN"
 _CJK_FILLER = regex.compile("什么|什麼|哪些|如何|怎么|怎样|为何|多少|[的了是吗呢のはをがにと]")
 _NOT_LATIN = regex.compile(r"[\p{L}--[a-zA-Z]]", regex.VERSION1)
 _HEADER = struct.Struct("<II")
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def pack(texts: Sequence[str]) -> bytes:
@@ -82,12 +84,18 @@ class Segment:
     def nbytes(self) -> int:
         return sum(array.nbytes for array in (self.lengths, self._entries, self._grams, self._starts))
 
-    def entries(self, gram: int) -> np.ndarray:
-        """For each text that has the gram: its number times 256, plus how often it has it."""
-        at = int(self._grams.searchsorted(np.uint32(gram)))
-        if at == len(self._grams) or self._grams[at] != gram:
-            return self._entries[:0]
-        return self._entries[self._starts[at] : self._starts[at + 1]]
+    def holders(self, grams: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The wanted texts that have each gram, one gram after the other; how often they do; and how many they are."""
+        first, last = (self._starts[self._grams.searchsorted(grams, side)].astype(np.int64) for side in _SIDES)
+        counts = last - first
+        entries = self._entries[np.repeat(last - np.cumsum(counts), counts) + np.arange(counts.sum())]
+        if not wanted.all():
+            kept = wanted[entries >> 8]
+            entries, counts = (
+                entries[kept],
+                np.bincount(np.repeat(np.arange(len(grams)), counts)[kept], None, len(grams)),
+            )
+        return entries >> 8, entries & 255, counts
 
 
 def scores(query: str, segments: Sequence[Segment], wanted: np.ndarray) -> np.ndarray:
@@ -95,27 +103,39 @@ def scores(query: str, segments: Sequence[Segment], wanted: np.ndarray) -> np.nd
 
     It is 0 unless the text has a word of the query other than "the", "of" and their like.
     """
-    total, count, words = np.zeros(len(wanted)), int(wanted.sum()), _words(query)
-    if not count or not words:
-        return total
-    lengths = np.concatenate([segment.lengths for segment in segments])
-    damping = K1 * (1 - B + B * lengths / max(lengths[wanted].mean(), 1))
-    firsts = np.cumsum([0, *(len(segment.lengths) for segment in segments[:-1])]) << 8
+    count, (grams, scored, terms) = int(wanted.sum()), _parse(query)
+    if not count or not len(grams):
+        return np.zeros(len(wanted))
+    masks = np.split(wanted, np.cumsum([len(segment.lengths) for segment in segments[:-1]], dtype=int))
+    parts = list(zip(segments, masks, strict=True))
+    usual = max(sum(int(segment.lengths[mask].sum()) for segment, mask in parts) / count, 1)
+    # Looked up twice, since all the segments' holders of a long query would be too much to keep.
+    holding = sum(segment.holders(grams, mask)[2] for segment, mask in parts)
+    rarity = np.log(1 + (count - holding + 0.5) / (holding + 0.5)) * scored
 
-    def holding(gram: str) -> tuple[np.ndarray, np.ndarray]:
-        key = _hash(gram)
-        entries = np.concatenate([part.entries(key) + first for part, first in zip(segments, firsts, strict=True)])
-        entries = entries[wanted[entries >> 8]]
-        return entries >> 8, entries & 255
+    def score(segment: Segment, mask: np.ndarray) -> np.ndarray:
+        texts, times, counts = segment.holders(grams, mask)
+        damping = K1 * (1 - B + B * segment.lengths / usual)
+        total = np.bincount(texts, np.repeat(rarity, counts) * times / (times + damping[texts]), len(mask))
+        edges, has_word = [0, *np.cumsum(counts).tolist()], np.zeros(len(mask), bool)
+        for term in terms:
+            held = [texts[edges[at] : edges[at + 1]] for at in term if edges[at] < edges[at + 1]]
+            if len(held) >= WORD_SHARE * len(term):
+                has_word |= np.bincount(np.concatenate(held), None, len(mask)) >= WORD_SHARE * len(term)
+        return total * has_word
 
-    for gram in dict.fromkeys(gram for word in words for gram in _grams(word)):
-        texts, times = holding(gram)
-        total[texts] += math.log(1 + (count - len(texts) + 0.5) / (len(texts) + 0.5)) * times / (times + damping[texts])
-    has_word = np.zeros(len(wanted), bool)
-    for grams in dict.fromkeys(map(frozenset, _terms(words))):
-        held = np.bincount(np.concatenate([holding(gram)[0] for gram in grams]), minlength=len(wanted))
-        has_word |= held >= WORD_SHARE * len(grams)
-    return total * has_word
+    return np.concatenate([score(segment, mask) for segment, mask in parts])
+
+
+@lru_cache(maxsize=64)
+def _parse(query: str) -> tuple[np.ndarray, np.ndarray, list[list[int]]]:
+    """Its grams' hashes; whether each counts toward a score; and for each of its terms, the places of its grams."""
+    words = list(dict.fromkeys(_words(query)))
+    scored = dict.fromkeys(gram for word in words for gram in _grams(word))
+    terms = list(dict.fromkeys(map(frozenset, _terms(words))))
+    places = {gram: at for at, gram in enumerate(dict.fromkeys(chain(scored, *terms)))}
+    grams = np.array([_hash(gram) for gram in places], np.uint32)
+    return grams, np.arange(len(grams)) < len(scored), [[places[gram] for gram in term] for term in terms]
 
 
 class Index:

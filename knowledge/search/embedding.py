@@ -77,7 +77,8 @@ def _start_afresh() -> None:
 
 
 def _embed_piece(index_id: UUID, name: str) -> None:
-    ids, size = [], 0
+    ids: list[int] = []
+    size = 0
     for shard_id, count in unembedded(index_id).order_by("id").values_list("id", "size")[:PIECE_PASSAGES]:
         if ids and size + count > PIECE_PASSAGES:
             break

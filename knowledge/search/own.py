@@ -31,9 +31,12 @@ def matching_texts(owner_id: UUID, query: str) -> list[UUID]:
     return list(dict.fromkeys(text_id for _, text_id in found))
 
 
-def relevant_pieces(text_id: UUID, queries: Iterable[str], limit: int) -> list[Piece]:
-    """The passages of one text that bear on the queries, by words and by meaning, best first."""
+def relevant_pieces(text_ids: Sequence[UUID], queries: Iterable[str], limit: int) -> dict[UUID, list[Piece]]:
+    """Of each text, the passages that bear on the queries, by words and by meaning, best first. `limit` is for all."""
     from knowledge.search.ranking import Ranker, read
 
-    hits = Ranker(Shard.objects.filter(text_id=text_id)).relevant(queries, limit)
-    return [piece for _, piece in read(hits) if piece.text]
+    found: dict[UUID, list[Piece]] = {text_id: [] for text_id in text_ids}
+    for hit, piece in read(Ranker(Shard.objects.filter(text_id__in=text_ids)).relevant(queries, limit)):
+        if piece.text:
+            found[hit.text_id].append(piece)
+    return found

@@ -78,7 +78,7 @@ class Ranker:
             total = by_words + np.where(np.isnan(cosines), by_words, by_rank(similar))
         text_of = {shard.id: shard.text_id for shard in self._shards}
         return [
-            Hit(text_of[shard_ids[at]], int(shard_ids[at]), int(places[at]), float(total[at]), bool(relevant[at]))
+            Hit(text_of[int(shard_ids[at])], int(shard_ids[at]), int(places[at]), float(total[at]), bool(relevant[at]))
             for at in best_first(total)[: max(limit, 0)]
         ]
 

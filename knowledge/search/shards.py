@@ -62,7 +62,7 @@ def pieces_of(text: Text) -> list[Piece]:
     return pieces
 
 
-def unpack(passages: bytes) -> list[Piece]:
+def unpack(passages: bytes | memoryview) -> list[Piece]:
     return [Piece(*fields) for fields in json.loads(zlib.decompress(passages))]
 
 

@@ -8,6 +8,7 @@ from engine.text.tidy import one_line
 from engine.text.tokens import estimate_tokens
 from knowledge.passages import passages
 from knowledge.search.own import relevant_pieces
+from knowledge.search.shards import Piece
 from knowledge.sentences import Span, sentences
 from planning.excerpts import GAP, fit_together
 from planning.memory.entries import Memory, notes_in, plans_in
@@ -48,11 +49,15 @@ def recall(owner_id: UUID, entries: Sequence[Memory], budget: int, queries: Sequ
         texts[str(plan.pk)] = f'Earlier plan ({plan.run.status}) for "{one_line(plan.goal, 200)}":\n{text}'
     used = [entry.copy() for entry in entries if entry["id"] in texts]
     excerpts = fit_together([texts[entry["id"]] for entry in used], budget)
-    for at, (entry, excerpt) in enumerate(zip(used, excerpts, strict=True)):
+    for entry, excerpt in zip(used, excerpts, strict=True):
         entry["use"] = "whole" if excerpt == texts[entry["id"]] else "shortened" if excerpt else "left_out"
-        # A lesson begins with what matters most.
-        if queries and entry["use"] == "shortened" and entry["type"] == "note":
-            excerpts[at] = _searched(notes[entry["id"]], queries, estimate_tokens(excerpt)) or excerpt
+    # Not lessons, which begin with what matters most.
+    long = {at: notes[e["id"]] for at, e in enumerate(used) if (e["type"], e["use"]) == ("note", "shortened")}
+    if queries and (ids := [note.id for note in long.values()]):
+        index_notes(owner_id, ids)
+        found = relevant_pieces(ids, queries, PASSAGES_OF_A_NOTE * len(ids))
+        for at, note in long.items():
+            excerpts[at] = _excerpt(note, found[note.id], queries, estimate_tokens(excerpts[at])) or excerpts[at]
     return Recalled(list(filter(None, excerpts)), used)
 
 
@@ -63,10 +68,9 @@ def _lead_in(note: Note) -> str:
     return f"Note{f' ({note.title})' if note.title else ''}: "
 
 
-def _searched(note: Note, queries: Sequence[str], room: int) -> str:
-    """The passages that bear on the queries, and as far as there is room the note's opening. Empty if none does."""
-    index_notes(note.owner_id, [note.id])
-    text, pieces = note.content, relevant_pieces(note.id, queries, PASSAGES_OF_A_NOTE)
+def _excerpt(note: Note, pieces: Sequence[Piece], queries: Sequence[str], room: int) -> str:
+    """The best of these passages, and as far as there is room the note's opening. Empty if none fits."""
+    text = note.content
     # The note may have changed since it was read.
     found = [(piece.start, piece.end) for piece in pieces if text[piece.start : piece.end] == piece.text]
     opening = passages(text[: room * 4])[:-1]
@@ -82,11 +86,11 @@ def _searched(note: Note, queries: Sequence[str], room: int) -> str:
         spans.append((start, end))
         return True
 
-    for span in found[:BEFORE_THE_OPENING]:
-        # No one passage takes all of a small room.
-        if estimate_tokens(text[slice(*span)]) > room // 2 or not take(*span):
-            for sentence in _best_sentences(text, span, queries):
-                take(*sentence)
+    # No one passage takes all of a small room.
+    best = found[:BEFORE_THE_OPENING]
+    too_long = [span for span in best if estimate_tokens(text[slice(*span)]) > room // 2 or not take(*span)]
+    for span in _best_sentences(text, too_long, queries) if too_long else ():
+        take(*span)
     if not spans:
         return ""
     for span in [*opening[:1], *found, *opening]:
@@ -98,10 +102,10 @@ def _searched(note: Note, queries: Sequence[str], room: int) -> str:
     return _lead_in(note) + shown.strip()
 
 
-def _best_sentences(text: str, span: Span, queries: Sequence[str]) -> list[Span]:
+def _best_sentences(text: str, within: Sequence[Span], queries: Sequence[str]) -> list[Span]:
     """By their words, or else the first."""
     from engine.text.search import Index
 
-    spans = [(span[0] + start, span[0] + end) for start, end in sentences(text[slice(*span)])]
-    best = Index([text[start:end] for start, end in spans]).search("\n".join(queries), 2)
+    spans = [(first + start, first + end) for first, last in within for start, end in sentences(text[first:last])]
+    best = Index([text[start:end] for start, end in spans]).search("\n".join(queries), 2 * len(within))
     return [spans[at] for at, _ in best] or spans[:2]

@@ -70,8 +70,8 @@ def call(agent: Agent, plan: Plan, iteration: Iteration | None = None, question:
         "approach": cited(plan.proposal if plan.proposal_approved else None),
         "plan": cited(plan.current),
         "issues": Cited(list_issues(issues)),
-        "strategy": cited(iteration and iteration.strategy),
-        "deliverables": cited(iteration and iteration.deliverables),
+        "strategy": cited(iteration.strategy if iteration else None),
+        "deliverables": cited(iteration.deliverables if iteration else None),
     }
     texts = {name: material[name] for name in agent.reads} | {"goal": Cited(plan.goal)}
     feedback = list(plan.feedback.reverse())

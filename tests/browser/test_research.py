@@ -75,6 +75,7 @@ def test_research_goes_from_dropped_files_to_a_cited_report(page, model):
     nile = "🌍 Filler about sand.\n\n" * 400 + SOURCES["Nile"]
     page.get_by_label("Source files").set_input_files([text_file("empty.txt", " "), text_file("nile.txt", nile)])
     expect(page.locator("#uploads")).to_have_text("Cannot read “empty.txt”. It holds no text.")
+    expect(page.get_by_text("Add a source first.")).to_have_count(0)
     page.get_by_text("Paste text").click()
     page.get_by_label("Title").fill("Rhine")
     page.get_by_role("textbox", name="Text").fill(SOURCES["Rhine"])

@@ -187,6 +187,7 @@ def test_pause_keeps_the_step_in_flight(api, model):
     assert "Held deliverables." in asked(model, "generator")[0]
 
 
+@pytest.mark.slow
 def test_prompts_fit_a_small_context_for_fifty_iterations(api, model):
     def long(request):
         return f"Text {request.number}. " + "More words of planning. " * 80
