@@ -105,7 +105,6 @@ def test_adjusting_starts_again_from_the_parent_with_the_feedback(api, model):
     model.reply(STORE + "DELETE shop/cart.py", STORE + "DELETE shop/util.py")
     run = iterate(api, create(api, SHOP), "Rename the shop", "waiting")
     run = api.decide(run, "adjust", feedback="Keep cart.py. Delete util.py.")
-    run = api.decide(run, "approve")
     assert "Keep cart.py." in model.requests[1].text
     assert "DELETE shop/cart.py" in model.requests[1].text
     assert files(api, run) == encoded({"README.md": "Store\n", "shop/cart.py": SHOP["shop/cart.py"]})
