@@ -56,7 +56,7 @@ async def check(model: ModelSpec) -> str | None:
         if not written:
             return f"{model.id} did not answer within {CHECK_SECONDS} s. Check that its server is running and not busy."
     except UnknownModel as error:
-        return clean(f"{error} {_offer(model, await served_models(model))}".strip())
+        return clean(f"{str(error).rstrip('.')}. {_offer(model, await served_models(model))}".strip())
     except ModelError as error:
         return clean(str(error))
     return None

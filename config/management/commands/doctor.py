@@ -1,4 +1,5 @@
 import asyncio
+import logging
 import textwrap
 from collections.abc import Iterator
 from datetime import timedelta
@@ -47,6 +48,7 @@ class Command(BaseCommand):
         yield "Embeddings", *probe_embeddings()
         has_groups = database[1] and not pending_migrations()
         groups = set(Group.objects.values_list("name", flat=True)) if has_groups else None
+        logging.getLogger(mcp.__name__).setLevel(logging.ERROR)  # Its warnings would repeat the findings.
         for offer in mcp.survey(settings.MCP_SERVERS.values(), wait=None):
             yield _tool_server(offer, groups)
         yield _sandbox()

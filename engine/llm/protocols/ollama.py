@@ -12,8 +12,8 @@ class OllamaChat(Exchange):
     fallback_api = "chat"  # A gateway may pass on /v1 alone.
 
     def body(self) -> Json:
-        request, names = self.request, {}
-        messages = []
+        request, messages = self.request, []
+        names: dict[str, str] = {}
         for message, turn in self.history():
             names |= {call.id: wire_name(call.name) if turn else call.name for call in message.tool_calls}
             messages.append(turn or _message(message, names))

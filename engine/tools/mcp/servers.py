@@ -104,8 +104,9 @@ def _server(name: str, entry: Any, folder: Path) -> McpServer | None:
         raise ValueError(f"the server {name!r} must be an object")
     if entry.get("disabled") is True:
         return None
+    fields = {key: value for key, value in entry.items() if key not in _IGNORED}
     try:
-        server = McpServer(**{key: value for key, value in entry.items() if key not in _IGNORED} | {"name": name})
+        server = McpServer.model_validate(fields | {"name": name})
     except ValidationError as error:
         raise ValueError(f"the server {name!r} is wrong: {_in_words(error.errors()[0])}") from None
     return server.model_copy(update={"cwd": str(folder / Path(server.cwd).expanduser())})
