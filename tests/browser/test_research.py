@@ -16,7 +16,7 @@ from tests.browser.pages import (
     expect_status,
 )
 from tests.support.model_server import Answer
-from tests.support.research import SOURCES, Research, asked, new_batch, researcher
+from tests.support.research import SOURCES, Research, add_text, asked, new_batch, researcher
 
 
 def show(page, view):
@@ -97,14 +97,15 @@ def test_research_goes_from_dropped_files_to_a_cited_report(page, model):
     button(page, "Approve").click()
     page.get_by_role("link", name="Read it").click()
 
+    expect(page.locator("#passed-report")).to_contain_text("3 claims supported")
     page.locator("#report-text .cite").nth(1).click()
     expect(page.locator("#citation h2")).to_have_text("Rhine")
     expect(page.locator("#citation mark")).to_have_text("The Rhine carries barges to Rotterdam.")
     button(page, "Close").click()
     page.locator("#export summary").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Markdown").click()
-    quote = re.search(r"\[1\] nile.txt: “(.*)”", download.value.path().read_text())[1]
+        page.get_by_role("link", name="Markdown with all quotes").click()
+    quote = re.search(r"\[1\] “(.*)”", download.value.path().read_text())[1]
     page.locator("#report-text .cite").first.click()
     expect(page.locator("#citation mark")).to_have_text(quote)
     expect(page.locator("#citation mark")).to_be_in_viewport()
@@ -154,11 +155,10 @@ def test_findings_typed_while_a_rerun_lands_keep_the_quotes_that_were_shown(page
     research.edit(2, goal="Sourdough")
     assert research.step(2)["citations"] != shown
     expect(step).to_contain_text("Sourdough")
-    # The first try is refused for its revision, and keeps the text.
     allow(page, REFUSED)
     step.locator("button.primary:visible").click()
-    expect(step.locator("#findings-form-2 [name=revision]")).to_have_value(str(research.get()["revision"]))
-    step.locator("button.primary:visible").click()
+    expect(step.locator(".conflict")).to_contain_text("On Sourdough")
+    button(step, "Save mine").click()
     confirm(page)
     expect_graph(page, step2="Pinned")
     assert research.step(2)["citations"] == shown
@@ -186,15 +186,16 @@ def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, researc
     )
     button(page, "Refresh").click()
     expect(page.locator("#preview li", has_text="Step 3")).to_contain_text("Pinned")
-    confirm(page, "Step 1", "Step 3")
+    expect(page.locator("#preview li", has_text="Report")).to_contain_text("Pinned: stays, marked stale")
+    confirm(page, "Step 1", "Step 3", "Report")
     expect(page.locator("#new-sources")).to_have_count(0)
     expect_status(page, "Completed")
     assert research.calls() == ["Nile length"]
-    expect(page.locator("#step-3")).to_contain_text("You wrote them, so they stay")
+    expect(page.locator("#step-3")).to_contain_text("They are pinned, so they stay")
     show(page, "Report")
     expect(page.locator("#report-text")).to_have_text("My report")
     button(page, "Write again").click()
-    expect(page.locator("#preview")).to_contain_text("This replaces the report that you wrote.")
+    expect(page.locator("#preview")).to_contain_text("This replaces the pinned report.")
     confirm(page, "Report")
     expect(page.locator("#report-text")).to_contain_text("My own words")
 
@@ -206,9 +207,93 @@ def test_an_edit_from_another_tab_is_not_overwritten_unseen(page, research):
     research.edit(1, goal="Nile theirs")
     expect(page.locator("#node-1")).to_contain_text("Nile theirs")
     page.keyboard.press("Control+Enter")
-    expect(page.locator("#goal-1")).to_contain_text("revision 1, not 0")
+    expect(page.locator("#goal-1 .conflict pre")).to_have_text(["Nile theirs", re.compile("Mine: ")])
     expect(page.locator("#goal-1 textarea")).to_have_value(re.compile("Mine: "))
     assert research.step(1)["goal"] == "Nile theirs"
+
+
+def write_report(page, text):
+    show(page, "Report")
+    page.get_by_text("Edit the report").click()
+    page.get_by_label("Your report").fill(text)
+
+
+def test_two_goal_editors_of_one_page_do_not_conflict(page, research):
+    allow(page, REFUSED)
+    page.locator("#step-2").get_by_text("Edit goal").click()
+    page.locator("#goal-2 textarea").fill("Rhine source")
+    edit(page, 3, "goal", "Nile floods")
+    confirm(page, "Step 3")
+    expect(page.locator("#node-3")).to_contain_text("Nile floods")
+    expect_graph(page, step3="Done", report="Done")
+    button(page.locator("#goal-2"), "See what would rerun").click()
+    confirm(page, "Step 2")
+    expect(page.locator("#findings-2")).to_contain_text("On Rhine source")
+
+
+def test_a_report_from_another_tab_is_shown_however_often_save_is_clicked_and_can_be_restored(page, api, research):
+    allow(page, REFUSED)
+    write_report(page, "Mine.")
+    api.patch(f"{research.path}/report", {"revision": 0, "content": "Theirs."})
+    for _ in range(2):
+        with page.expect_response("**/report"):
+            button(page, "Save report").click()
+        expect(page.locator(".conflict pre")).to_have_text(["Theirs.", "Mine."])
+    assert research.get()["report"]["content"] == "Theirs."
+    button(page, "Save mine").click()
+    expect(page.locator("#report-text")).to_have_text("Mine.")
+
+    page.get_by_role("link", name="History").click()
+    button(page.locator("#version-2"), "Restore").click()
+    confirm(page)
+    expect(page.locator("#version-4")).to_contain_text("Theirs.")
+
+
+def test_a_draft_that_outlives_a_rerun_and_a_reload_keeps_its_quotes(page, research):
+    write_report(page, "Mine. [2]")
+    research.model.reply("Only barges [cite:2]. And the Nile [cite:1].")
+    research.post("report/rerun")
+    assert research.get()["report"]["citations"][1]["source_title"] == "Nile"
+    page.reload()
+    button(page, "Save report").click()
+    expect(page.locator("#report-text")).to_have_text("Mine. [2]")
+    assert [citation["source_title"] for citation in research.get()["report"]["citations"]] == ["Rhine"]
+
+
+def test_a_question_a_suggestion_and_a_source_taken_out(page, research):
+    show(page, "Questions")
+    page.get_by_label("Your question").fill("Is the Nile long?")
+    button(page, "Ask").click()
+    expect(page.locator("#view-questions .prose")).to_have_text("It is so. [1]")
+
+    show(page, "Sources")
+    button(page.locator("#source-list li", has_text="Rhine"), "Take out").click()
+    confirm(page, "Step 2", "Report")
+    expect(page.locator("#source-list li", has_text="Taken out")).to_contain_text("Rhine")
+    show(page, "Report")
+    expect(page.locator("#report-text")).to_contain_text("No evidence was found in the sources for: Rhine barges")
+
+    page.get_by_text("Edit the report").click()
+    page.get_by_label("Your report").evaluate("editor => editor.setSelectionRange(2, 8)")
+    button(page.locator("#report"), "Suggest a rewrite…").click()
+    page.get_by_label("Instruction").fill("Another title")
+    button(page, "Suggest").click()
+    button(page, "Use this").click()
+    assert not research.get()["report"]["pinned"]
+    button(page, "Save report").click()
+    expect(page.locator("#report-text h1")).to_have_text("In other words")
+
+
+def test_a_colleague_who_may_view_sees_quotes_and_no_controls(page, api, outsider, model):
+    allow(page, REFUSED)
+    model.script(researcher)
+    theirs = Research(outsider, model)
+    add_text(outsider, theirs.batch, "Secret", "Not in the research.")
+    outsider.post("/api/shares", {"kind": "run", "id": theirs.started["id"], "user": api.user.username, "role": "view"})
+    page.goto(f"/research/{theirs.started['id']}")
+    page.locator("#report-text .cite").nth(1).click()
+    expect(page.locator("#citation mark")).to_have_text("The Rhine carries barges to Rotterdam.")
+    assert page.locator("main form[data-send]:not(dialog *)").count() == 0 and "Secret" not in page.content()
 
 
 def test_a_web_page_is_added_and_research_goes_on_through_a_reload_and_a_restart(own_page, model):
@@ -222,6 +307,7 @@ def test_a_web_page_is_added_and_research_goes_on_through_a_reload_and_a_restart
     expect(page.locator("#source-list")).to_contain_text("/sign-in")
     page.get_by_role("textbox", name="Question").fill("How do the rivers compare?")
     page.get_by_label("without waiting for my approval").check()
+    page.get_by_label("Check each claim").uncheck()
     page.get_by_label("Source files").set_input_files([text_file(f"{k}.txt", v) for k, v in SOURCES.items()])
     button(page, "Start research").click()
     expect_graph(page, step1="Done", step2="Done", step3="Running")
@@ -240,7 +326,7 @@ def test_a_web_page_is_added_and_research_goes_on_through_a_reload_and_a_restart
 def test_every_text_stays_text_and_fits_a_phone(page, api, model):
     page.set_viewport_size({"width": 375, "height": 740})
     claims = {"claims": [{"text": f"Said {HOSTILE}", "evidence": [1]}]}
-    model.script(lambda request: f"Said {HOSTILE} [1]" if asked(request) == "report" else claims)
+    model.script(lambda request: f"Said {HOSTILE} [cite:1]" if asked(request) == "report" else claims)
     batch = new_batch(api, {HOSTILE: f"Nile {HOSTILE}"})
     api.patch(f"/api/batches/{batch['id']}", {"name": HOSTILE})
     plan = [{"step_id": 0, "goal": f"Nile {HOSTILE}"}, {"step_id": 1, "goal": HOSTILE, "depends_on": [0]}]

@@ -65,7 +65,8 @@ def test_research(run_example, model):
     model.script(researcher)
     output = run_example("research.md")
     assert '"stale_steps":[1,3]' in output
-    assert "On When does the Nile flood?" in output and "[1] nile.txt: “The Nile is 6,650 km long.”" in output
+    assert "On When does the Nile flood?" in output and "- [1] “The Nile is 6,650 km long.”" in output
+    assert '"support": "supported"' in output and "It is so. [1]\n" in output
 
 
 def test_the_websocket_client_prints_each_step_once_across_a_restart(deploy, model, tmp_path):
