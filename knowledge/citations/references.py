@@ -38,10 +38,10 @@ def with_references(
     lines = []
     for reference in references(cited, wording, urls):
         source = ", ".join(filter(None, [reference.title, reference.url]))
-        nested = len(reference.places) > 1
-        if nested:
+        if len(reference.places) > 1 and "" not in reference.places:
             lines.append(f"- {escape_markdown(source)}")
-        for place, cited_here in reference.places.items():
+        for place, cited_here in sorted(reference.places.items(), key=lambda item: bool(item[0])):
+            nested = len(reference.places) > 1 and bool(place)
             markers = "".join(f"[{marker}]" for marker in sorted(cited_here))
             name = place if nested else ", ".join(filter(None, [reference.title, place, reference.url]))
             lines.append(f"{'  ' * nested}- {markers} {escape_markdown(name)}".rstrip())

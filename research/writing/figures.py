@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _FIGURE = re.compile(
@@ -23,20 +24,22 @@ Value = tuple[Decimal | str, str]  # With its power.
 
 def stray_figures(claim: str, quotes: Iterable[str]) -> list[str]:
     """As the claim writes them. Digits in a name, as in H2O and utf8, are no figure."""
-    known: set[Value] = set()
-    for quote in quotes:
-        for figure in _FIGURE.finditer(quote):
-            known.update(_values(figure), _parts(figure))
-        words = set(re.findall(r"[a-z]+", quote.lower()))
-        known.update((Decimal(number), "") for number, word in enumerate(_WORDS.split()) if word in words)
+    known = frozenset[Value]().union(*map(_held, quotes))
 
     def is_known(figure: re.Match[str]) -> bool:
         parts = _parts(figure)
         return not known.isdisjoint(_values(figure)) or (bool(parts) and known.issuperset(parts))
 
-    names = [range(*name.span()) for name in _NAME.finditer(claim)]
-    figures = (figure for figure in _FIGURE.finditer(claim) if not any(figure.start() in name for name in names))
+    in_names = {offset for name in _NAME.finditer(claim) for offset in range(*name.span())}
+    figures = (figure for figure in _FIGURE.finditer(claim) if figure.start() not in in_names)
     return list(dict.fromkeys(figure[0] for figure in figures if not is_known(figure)))
+
+
+@lru_cache(maxsize=2048)
+def _held(quote: str) -> frozenset[Value]:
+    words = set(re.findall(r"[a-z]+", quote.lower()))
+    spelt = ((Decimal(number), "") for number, word in enumerate(_WORDS.split()) if word in words)
+    return frozenset(spelt).union(*(_values(figure) | _parts(figure) for figure in _FIGURE.finditer(quote)))
 
 
 def _values(figure: re.Match[str]) -> set[Value]:

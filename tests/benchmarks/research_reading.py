@@ -9,6 +9,7 @@ The whole Python 3.11 manual is one batch, on a real server, and the scripted mo
 import argparse
 import io
 import json
+import os
 import re
 import statistics
 import tempfile
@@ -51,6 +52,8 @@ def manual(api, folder):
 
 def measure(api, model, batch):
     print(f"{batch['source_count']} pages, {batch['characters']:,} characters")
+    for earlier in api.all("/api/research"):
+        api.delete(f"/api/runs/{earlier['id']}")
     for kind, rows in GOALS.items():
         model.reset()
         model.script(lambda request: {"claims": []})
@@ -59,8 +62,12 @@ def measure(api, model, batch):
         api.get(research.path, params={"wait": 600}, timeout=660)
         prompts = {asked(request): request.text for request in model.requests}
         missed = [goal for goal, _, words in rows if letters(words) not in letters(prompts.get(goal, ""))]
+        seconds = statistics.median(log["duration_ms"] for log in api.steps(research.started)[1:]) / 1000
         size = statistics.median(map(estimate_tokens, prompts.values()))
-        print(f"{kind}: {len(rows) - len(missed)} of {len(rows)}, in a median prompt of {size:,.0f} tokens", flush=True)
+        print(f"{kind}: {len(rows) - len(missed)} of {len(rows)}, in a median prompt of {size:,.0f} tokens")
+        print(
+            f"  A step took {seconds:.1f} s (median), four at a time, at a load of {os.getloadavg()[0]:.1f}", flush=True
+        )
         print("".join(f"  Missed: {goal}\n" for goal in missed), end="")
 
 

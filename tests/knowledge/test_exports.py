@@ -29,7 +29,7 @@ def test_markdown_lists_sources_and_on_demand_quotes():
 
 def test_html_shows_a_quote_when_its_marker_is_followed():
     page = EXPORT.html()
-    assert '<strong>long</strong> <a class="cite" href="#ref-5">[5]</a>' in page
+    assert '<strong>long</strong>&nbsp;<a class="cite" href="#ref-5">[5]</a>' in page
     assert "as argv[1] and <code>a[2]</code>" in page and not re.search("<script|<i>|<b>long|<long", page)
     assert set(re.findall(r'href="#(ref-\d+)"', page)) == set(re.findall(r'<aside id="(ref-\d+)"', page))
     assert (page.count("It is busy."), EXPORT.html(quotes=True).count("It is busy.")) == (1, 2)
@@ -38,10 +38,11 @@ def test_html_shows_a_quote_when_its_marker_is_followed():
 def test_word_has_one_footnote_for_each_quote():
     file = io.BytesIO(EXPORT.docx())
     notes, body = (zipfile.ZipFile(file).read(f"word/{name}.xml").decode() for name in ("footnotes", "document"))
-    assert re.findall(r"<w:t[ >][^“]*“(.*?)</w:t>", notes) == [
-        "It is busy.” Rhine",
-        "The Nile is &lt;b&gt;long&lt;/b&gt;.” &lt;script&gt;[x](y), Length, p. 2",
+    assert re.findall("“(.*?”)", notes) == [
+        "It is busy.”",
+        "The Nile is &lt;b&gt;long&lt;/b&gt;.”",
     ]
+    assert ">&lt;script&gt;[x](y), Length, p. 2<" in notes
     assert re.findall(r'footnoteReference w:id="(\d)"', body) == ["1", "2"]
     assert re.findall(r"NOTEREF _RefNote(\d)", body) == ["2", "1"]
 

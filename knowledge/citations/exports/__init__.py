@@ -30,6 +30,10 @@ class Export:
         """One file with no script. A marker shows its quote when it is clicked, and with `quotes` all are listed."""
         cited = self._whole()
         body = to_html(cited, lambda marker: format_html('<a class="cite" href="#ref-{0}">[{0}]</a>', marker))
+        # No marker begins a line.
+        body = body.replace(' <a class="cite"', '&nbsp;<a class="cite"').replace(
+            '</a><a class="cite"', '</a>&NoBreak;<a class="cite"'
+        )
         listed = references(cited, self.wording, self.urls)
         context = {"export": self, "body": mark_safe(body), "references": listed, "with_quotes": quotes}
         return render_to_string("knowledge/export.html", context)

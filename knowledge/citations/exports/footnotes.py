@@ -36,7 +36,7 @@ class Footnotes:
         )
         self._notes = element("footnotes", *rules)
 
-    def refer(self, paragraph: Any, key: int, text: str) -> None:
+    def refer(self, paragraph: Any, key: int, text: str, origin: str) -> None:
         """The first mention makes the note, and later ones point to it. In brackets, no number reads as a power."""
         paragraph.add_run("[", _MARK_STYLE)
         if number := self.numbers.get(key):
@@ -49,7 +49,8 @@ class Footnotes:
             note: Any = Paragraph(element("p"), self._document)
             note.style = "footnote text"
             note.add_run(style=_MARK_STYLE)._r.append(element("footnoteRef"))
-            note.add_run(f" {NOT_XML.sub('', text)}")
+            note.add_run(f" {NOT_XML.sub('', text)} ")
+            note.add_run(NOT_XML.sub("", origin)).italic = True
             self._notes.append(element("footnote", note._p, id=number))
         paragraph.add_run("]", _MARK_STYLE)
 

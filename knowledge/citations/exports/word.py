@@ -113,6 +113,9 @@ class _Writer:
 
     def _add_table(self, rows: list[Any]) -> None:
         table = self.document.add_table(0, len(rows[0].children), "Table Grid")
+        sides = ("top", "left", "bottom", "right", "insideH", "insideV")
+        borders = element("tblBorders", *(element(side, val="single", sz=4, color="C9CAD3") for side in sides))
+        table._tbl.tblPr.insert_element_before(borders, "w:shd", "w:tblLayout", "w:tblCellMar", "w:tblLook")
         for row in rows:
             added, is_head = table.add_row(), row is rows[0]
             added._tr.get_or_add_trPr().extend(map(element, ["cantSplit", *["tblHeader"] * is_head]))
@@ -163,7 +166,7 @@ class _Writer:
             if quote := self.cited.quotes.get(marker := int(found["marker"] or -1)):
                 _run(paragraph, before.removesuffix(" "), within)
                 place = ", ".join(filter(None, [quote.source_title, place_of(quote, self.wording)]))
-                self.footnotes.refer(paragraph, marker, f"“{' '.join(quote.quote.split())}” {place}")
+                self.footnotes.refer(paragraph, marker, f"“{' '.join(quote.quote.split())}”", place)
             else:
                 _run(paragraph, before, within)
                 font = _run(paragraph, self._restored(found[0]), within).font
