@@ -14,7 +14,7 @@ from knowledge.citations import Cited
 from knowledge.pages import sources_context
 from research import limits
 from research.access import RESEARCH
-from research.display import cells, graph
+from research.display import cells, layout
 from research.models import KIND
 from research.sheet import Sheet
 from web.access import Verb, may
@@ -64,7 +64,7 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
         "view": request.GET["view"] if request.GET.get("view") in VIEWS else usual,
         "steps": steps,
         "report": report,
-        "graph": graph.lay_out(steps, report) if steps else None,
+        "graph": layout.lay_out(steps, report) if steps else None,
         "answers": cells.answers_of(sheet),
         "may_edit": may(request.user, Verb.EDIT, sheet.run),
         "can_add": len(steps) < limits.PLAN_STEPS,

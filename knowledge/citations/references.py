@@ -28,7 +28,7 @@ def references(cited: Cited, wording: Wording = ENGLISH, urls: Mapping[str, str]
 
 def place_of(quote: Quote, wording: Wording) -> str:
     section = quote.section if quote.section != quote.source_title else None
-    return ", ".join(filter(None, [section, quote.page and wording.page.format(quote.page)]))
+    return ", ".join(filter(None, [section, wording.page.format(quote.page) if quote.page else None]))
 
 
 def with_references(

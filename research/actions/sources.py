@@ -7,7 +7,7 @@ from functools import partial
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from engine.errors import Conflict
 from engine.offered_models import find_model
@@ -41,7 +41,7 @@ def find_arrivals(*, session: ResearchSession, user: User, source_id: UUID | Non
     """The batch's new sources, or one that was taken out. Slow, so call it outside any transaction."""
     sheet = Sheet.load(RESEARCH.find(user, session.pk, Verb.EDIT).run)
     if source_id:
-        _require_source(session, source_id)
+        _find_source(session, source_id)
     if not BATCHES.visible_to(sheet.run.owner_id).filter(pk=session.batch_id).exists():
         raise PermissionDenied("The batch is no longer shared with this research's owner.")
     joining = session.taken_out.filter(id=source_id) if source_id else sheet.new_sources()
@@ -87,13 +87,13 @@ def take_out_source(
     def change(sheet: Sheet) -> Edited:
         own = sheet.session
         lock_batch(own.batch_id)
-        _require_source(own, source_id)
+        source = _find_source(own, source_id)
         if own.taken_out.filter(id=source_id).exists():
             return Edited(changed=False)
         if not own.web_search and not own.sources.exclude(id=source_id).exists():
             raise Conflict("Research needs at least one source. Add another and refresh, then take this one out.")
-        own.sources.remove(source_id)
-        own.taken_out.add(source_id)
+        own.sources.remove(source)
+        own.taken_out.add(source)
         return _outdate(sheet, [cell for cell in sheet.cells if cell.has_read(str(source_id))])
 
     return change_session(
@@ -104,12 +104,12 @@ def take_out_source(
 def _take_in(sheet: Sheet, arrivals: Arrivals) -> Edited:
     session = sheet.session
     sources = lock_batch(session.batch_id).sources.filter(id__in=arrivals.source_ids).exclude(sessions=session)
-    if not (ids := list(sources.values_list("id", flat=True))):
+    if not (joining := list(sources.only("id", "batch"))):
         return Edited(changed=False)
-    session.sources.add(*ids)
-    session.taken_out.remove(*ids)
+    session.sources.add(*joining)
+    session.taken_out.remove(*joining)
     session.indexed &= is_indexed(session.batch_id)
-    new = set(map(str, ids))
+    new = {str(source.id) for source in joining}
     # Of findings that landed since the search, nothing is known.
     steps = [step for step in sheet.steps.values() if new & arrivals.read_by.get(tuple(step.searches), new)]
     return _outdate(sheet, steps)
@@ -125,6 +125,5 @@ def _outdate(sheet: Sheet, cells: Collection[Cell]) -> Edited:
     return Edited()
 
 
-def _require_source(session: ResearchSession, source_id: UUID) -> None:
-    if not Source.objects.filter(batch=session.batch_id, id=source_id).exists():
-        raise Http404
+def _find_source(session: ResearchSession, source_id: UUID) -> Source:
+    return get_object_or_404(Source.objects.only("id"), batch=session.batch_id, id=source_id)

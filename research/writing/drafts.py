@@ -111,7 +111,7 @@ class Draft:
         return " " + labels.label(getattr(self.wording, support), "" if reason == CITES_NOTHING else reason)
 
 
-def written_claims(question: str, cited: Cited, earlier: Sequence[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def written_claims(question: str, cited: Cited, earlier: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Of a person's text, which gets no labels. A claim that they left as it was keeps its verdict."""
     evidence = Evidence(cited.quotes)
     draft = Draft(question, evidence.quotes, *split(evidence.marked(cited)), must_cite=False)

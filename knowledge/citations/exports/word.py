@@ -62,7 +62,7 @@ def _new_document(title: str, wording: Wording) -> Any:
         return made
 
     style("Normal", 11, 7).element.rPr.append(element("lang", val=wording.language))
-    for level, size in enumerate((21, 14, 12, 11, 11, 11), 1):
+    for level, size in enumerate((21.0, 14, 12, 11, 11, 11), 1):
         style(f"Heading {level}", size, 10 if level == 1 else 4).paragraph_format.space_before = Pt(14 * (level > 1))
     style("Quote", 11, 7, MUTED).paragraph_format.left_indent = Cm(0.8)
     style("Footer", 9, 0, MUTED)
