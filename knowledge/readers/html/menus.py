@@ -14,7 +14,7 @@ _OWNS_ITS_FOOTER = ("article", "main", "section", "aside", "blockquote", "figure
 
 
 class _Links(NamedTuple):
-    count: int = 0
+    number: int = 0
     leaving: int = 0  # Those that lead to another page.
     linked_letters: int = 0
     other_letters: int = 0
@@ -40,7 +40,7 @@ def find_menus(page: Any, *, by_links: bool = True) -> set[Any]:
             continue
         if _says_so(element, has_main=bool(mains), is_inside=element in inside):
             menus.add(element)
-        elif by_links and held.count and _is_all_links(element, held, is_inside=element in inside):
+        elif by_links and held.number and _is_all_links(element, held, is_inside=element in inside):
             menus.add(element)
             # A list in a list belongs to the outer one, which may be real content.
             if element.getparent().tag in ("li", "dd", "td") and not _MENU_NAME.search(_names(element)):
@@ -61,7 +61,7 @@ def _is_all_links(element: Any, links: _Links, *, is_inside: bool) -> bool:
     if _MENU_NAME.search(_names(element)):
         is_text = element.tag in ("table", "tr", "td", "li", "span") or (element.tag == "a" and is_inside)
         return links.linked_letters >= 4 * links.other_letters and not is_text and not element.xpath(".//h1")
-    if element.tag not in _GROUPS or links.count < MENU_LINKS or links.other_letters or (is_inside and links.leaving):
+    if element.tag not in _GROUPS or links.number < MENU_LINKS or links.other_letters or (is_inside and links.leaving):
         return False
     if element.xpath(".//h1 | .//th"):
         return False

@@ -223,7 +223,7 @@ class _Reader:
         return style and f"{numeral(self.counts[parent], style)}. "
 
     def _table(self, element: Any, state: _State) -> Iterator[Block]:
-        rows, header_rows, state = [], 0, replace(state, level=0)
+        rows, header_rows, state = list[list[Cell]](), 0, replace(state, level=0)
         for caption in element.iterchildren("caption"):
             yield from self.blocks(caption, state)
         for row in sorted(_rows(element), key=lambda row: row.getparent().tag == "tfoot"):

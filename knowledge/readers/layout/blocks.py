@@ -49,7 +49,7 @@ def assemble(blocks: Iterable[Block], format: str) -> Document:
 
 
 def paginate(pages: Iterable[Iterable[Block]], format: str) -> Document:
-    texts, starts, sections, size = [], [], [], 0
+    texts, starts, sections, size = [], [], list[Section](), 0
     for blocks in pages:
         page = assemble(blocks, format)
         texts.append(page.text)

@@ -15,7 +15,7 @@ _RUNNING = {"ftr", "hdr", "dt", "sldNum"}
 
 def read_pptx(package: Package) -> Document:
     main = package.linked("", "officeDocument")
-    omitted, pages, hidden = Omissions(), [], []
+    omitted, pages, hidden = Omissions(), list[list[Block]](), []
     for number, entry in enumerate(package.xml(main).findall("{*}sldIdLst/{*}sldId"), 1):
         _, part = package.links(main)[entry.get(f"{RELATION}id")]
         slide = package.xml(part)

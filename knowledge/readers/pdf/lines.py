@@ -197,5 +197,5 @@ def _text(runs: list[Run]) -> str:
 
 
 def _composed(found: re.Match[str]) -> str:
-    accent, letter = found[0].replace("ı", "i")
+    accent, letter = found[0][0], found[0][1].replace("ı", "i")
     return unicodedata.normalize("NFC", letter + _ACCENTS[accent])

@@ -22,7 +22,7 @@ def in_tables(lines: list[Line]) -> list[bool]:
     inside = [False] * len(lines)
     known: list[Gap] = []  # Those of the table so far.
     last = 0
-    for index, (before, line) in enumerate(pairwise([None, *lines])):
+    for index, (before, line) in enumerate(zip([None, *lines], lines, strict=False)):
         own = _gaps(before, line)
         is_near = before is not None and abs(before.baseline - line.baseline) < 5 * line.size
         if line.level or not is_near or index - last > REACH or (not own and _is_text(before, line, known)):

@@ -62,7 +62,7 @@ class PageText:
             for found in _WORD.finditer(text)
             for start, end in self._parts(text, *found.span())
         ]
-        words = []
+        words: list[Word] = []
         for start, end, pen, is_spaced in placed:
             box = self._box(start, end)
             if self._is_hidden(pen, box):
@@ -103,7 +103,7 @@ class PageText:
     def _owner(self, index: int) -> Any:
         return bytes(raw.FPDFText_GetTextObject(self._raw, index))
 
-    def _origin(self, index: int) -> Any:
+    def _origin(self, index: int) -> tuple[float, float]:
         x, y = ctypes.c_double(), ctypes.c_double()
         raw.FPDFText_GetCharOrigin(self._raw, index, x, y)
         return x.value, y.value
@@ -188,7 +188,7 @@ def crosses(line: Box, word: Word) -> bool:
 def unstrike(words: list[Word], strikes: list[Box]) -> None:
     """A line that is much longer than the text under it belongs to a drawing."""
     struck = [word for word in words if word.marks]
-    real = set()
+    real: set[int] = set()
     for line in strikes if struck else ():
         under = [word for word in struck if crosses(line, word)]
         if sum(word.right - word.left + word.size / 2 for word in under) > 0.8 * (line.right - line.left):
