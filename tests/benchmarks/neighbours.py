@@ -110,13 +110,14 @@ def large_file(hog):
 
 def large_table(hog):
     """a 60 MB CSV"""
-    rows = "".join(f"{n},Customer {n % 9973},{n * 7 % 1000}.50,2024-01-{n % 28 + 1:02}\n" for n in range(1_600_000))
-    table = f"id,name,amount,day\n{rows}".encode()
+    # Long rows: with its column names in each, the text must still fit in a source.
+    notes = [text[:178] for text in make_replies(1000)]
+    rows = "".join(f"{n},Customer {n % 9973},{notes[n % 1000]}\n" for n in range(300_000))
+    table = f"id,who,note\n{rows}".encode()
 
     def upload():
         path = f"/api/batches/{research.new_batch(hog, {})['id']}"
-        # With its column names in each row, it may be read and then found too long.
-        assert hog.http.post(f"{path}/sources", files={"file": ("orders.csv", table)}).status_code in (201, 413)
+        hog.post(f"{path}/sources", files={"file": ("orders.csv", table)})
         hog.delete(path)
 
     return repeating(upload)
