@@ -59,7 +59,7 @@ def _insert(owner_id: UUID, contents: list[Packed]) -> None:
 
 
 def read_blobs(ids: Iterable[int]) -> dict[int, bytes]:
-    contents = {}
+    contents: dict[int, bytes] = {}
     for batch in _batches(list(set(ids))):
         with _cursor() as cursor:
             cursor.execute(

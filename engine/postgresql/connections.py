@@ -61,8 +61,9 @@ class WatchedConnection(psycopg.Connection):
             return False
         parameters, pid, _ = self._backend
         working = "SELECT 1 FROM pg_stat_activity WHERE pid = %s AND wait_event_type IS DISTINCT FROM 'Client'"
+        quick: dict[str, Any] = {**parameters, "connect_timeout": 2, "autocommit": True}
         try:
-            with WatchedConnection.connect(**parameters | {"connect_timeout": 2, "autocommit": True}) as other:
+            with WatchedConnection.connect(**quick) as other:
                 return bool(other.execute(f"{working} AND pid <> pg_backend_pid()", [pid]).fetchone())
         except psycopg.Error:
             return False

@@ -98,7 +98,7 @@ def _quantiles(times: dict[str, list[float]]) -> dict[tuple[str, str], float]:
 
 
 def _usage() -> Iterator["Metric"]:
-    sums = map(Sum, ("calls", "input_tokens", "output_tokens", "cost"))
+    sums: list[Any] = [Sum(name) for name in ("calls", "input_tokens", "output_tokens", "cost")]
     calls, tokens, cost = {}, {}, {}
     for model, count, read, written, dollars in MonthlyUsage.objects.values_list("model").annotate(*sums):
         calls[model,], tokens[model, "input"], tokens[model, "output"], cost[model,] = count, read, written, dollars

@@ -182,8 +182,8 @@ class Hub:
                 for follower in followers:
                     if (run, _user_of(follower)) not in allowed:
                         follower.close()
-        for followers in self._by_owner.values():
-            for follower in followers:
+        for listeners in self._by_owner.values():
+            for follower in listeners:
                 follower.tell(None)
         everyone = [f for registry in (self._by_run, self._by_owner) for group in registry.values() for f in group]
         if credentials := {follower.credential for follower in everyone if follower.credential}:

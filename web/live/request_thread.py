@@ -7,6 +7,6 @@ from django.db import connections
 async def release_request_thread() -> None:
     """With its database connection. The request gets a new one when it next needs it."""
     context = SyncToAsync.thread_sensitive_context.get(None)
-    if context in SyncToAsync.context_to_thread_executor:
+    if context is not None and context in SyncToAsync.context_to_thread_executor:
         await sync_to_async(connections.close_all)()
         SyncToAsync.context_to_thread_executor.pop(context).shutdown(wait=False)
