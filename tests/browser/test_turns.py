@@ -79,3 +79,5 @@ def test_a_call_is_shown_exactly_approved_and_settled(own_page, model, tmp_path)
     expect_status(page, "Completed")
     expect(page.locator(".calls .badge")).to_have_text(["Done", "Sent, no answer", "Confirmed as done"])
     assert len(lines(tmp_path / "ledger.txt")) == 1
+    # The server is stopped before the browser, and the page would try to reach it.
+    page.goto("about:blank")
