@@ -90,4 +90,3 @@ def test_a_webhook_is_added_and_tested(own_page):
         button(page, "Send a test").click()
         expect(page.locator("[id^=delivery-]")).to_contain_text("Delivered")
         assert [body["type"] for body in receiver.bodies("/hook")] == ["test"]
-        page.screenshot(path="/tmp/webhooks.png", full_page=True)
