@@ -1,6 +1,7 @@
 """Chooses the passages that a goal is shown, best first, and those that answer a model's look-up."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
@@ -12,6 +13,8 @@ from knowledge.search.stored import Search
 FIRST_PASSAGES = 120
 SEARCH_PASSAGES = 8
 WITH_SEQUEL = 4  # The best passages come with the one after them, where a definition or a list often goes on.
+REPEAT_COST = 0.25
+EVEN_RANKS = 3  # Ranks count from here, since the first few differ little.
 MOST_NAMES = 4
 NAME_CANDIDATES = 150
 DEFINITIONS = 3
@@ -24,7 +27,7 @@ def first_reading(search: Search, goal: str) -> list[Passage]:
     found = search.relevant(goal, limit=FIRST_PASSAGES)
     best = _in_turns([found[:WITH_SEQUEL], *_definitions(search, goal, found)])
     sequels = [near for passage in best for near in search.around(passage, 0, 1) if near.section == passage.section]
-    return list(dict.fromkeys([*best, *sequels, *found]))
+    return list(dict.fromkeys([*best, *sequels, *_spread(found)]))
 
 
 def looked_up(search: Search, queries: Sequence[str], around: Sequence[Quote] = ()) -> list[Passage]:
@@ -45,6 +48,16 @@ def within(passages: Iterable[Passage], tokens: int) -> Iterator[Passage]:
             return
         yield passage
         tokens -= estimate_tokens(passage.text)
+
+
+def _spread(passages: Sequence[Passage]) -> list[Passage]:
+    """Each further passage of a source falls back a little, so that one long source does not take all the room."""
+    earlier: Counter[str] = Counter()
+    places = {}
+    for rank, passage in enumerate(passages, EVEN_RANKS):
+        places[passage] = rank * (1 + earlier[passage.source_id] * REPEAT_COST)
+        earlier[passage.source_id] += 1
+    return sorted(places, key=places.__getitem__)
 
 
 def _definitions(search: Search, goal: str, found: list[Passage]) -> Iterator[list[Passage]]:

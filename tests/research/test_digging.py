@@ -101,3 +101,16 @@ def test_the_entry_that_defines_a_name_comes_before_those_that_use_it(local_api)
     sources = Source.objects.filter(batch=batch["id"])
     titles = [passage.source_title for passage in first_reading(Search(sources), "Does `Popen.kill()` stop a child?")]
     assert "subprocess" in titles[:2]
+
+
+def test_one_long_source_does_not_keep_a_weaker_match_from_the_top(local_api):
+    long = "\n\n".join(f"The Nile floods at gauge G{n}. " * 20 for n in range(60))
+    batch = new_batch(
+        local_api, {"Gauges": long, "Atlas": "In summer the Nile floods. The Nile floods the wide plain."}
+    )
+    search = Search(Source.objects.filter(batch=batch["id"]))
+    ranked, read = (
+        [passage.source_title for passage in passages].index("Atlas")
+        for passages in (search.relevant("Nile floods", limit=99), first_reading(search, "Nile floods"))
+    )
+    assert read < 20 < ranked

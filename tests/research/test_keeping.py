@@ -107,6 +107,7 @@ def test_a_colleagues_edit_bears_their_name(api, research, outsider):
     assert outsider.get(research.path)["report"]["citations"][0]["quote"] == "The Rhine carries barges to Rotterdam."
 
 
+@pytest.mark.slow
 def test_every_pair_of_writes_at_once_loses_nothing(api, research):
     """Of two that name one revision, one wins. Any write that is answered with 200 is in the history."""
     chance, path, http = random.Random(1), research.path, api.http
