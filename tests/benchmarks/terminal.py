@@ -1,7 +1,6 @@
-"""The terminal on a large checkout, or one large file's import: `python -m tests.benchmarks.terminal [memory]`."""
+"""The terminal on a large checkout: `python -m tests.benchmarks.terminal`."""
 
 import os
-import random
 import resource
 import shutil
 import socket
@@ -11,21 +10,19 @@ import sys
 import tempfile
 import threading
 import time
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 
 import django
 
-from tests.benchmarks.rig import Rig, status_of
+from tests.benchmarks.rig import Rig, cpu_seconds
 from tests.projects.editing import whole
-from tests.support.databases import REDIS
 from tests.support.deployment import ROOT
 from tests.support.model_server import ModelServer
 from tests.terminal.checkouts import GIT, repository
 
 PROGRAM = [sys.executable, ROOT / "manage.py"]
-TIMES = 5
+TIMES = 3
 
 
 class Meter:
@@ -52,58 +49,47 @@ class Meter:
             target.shutdown(socket.SHUT_WR)
 
 
-def timed(*arguments, **options):
-    """Gives when it started, its seconds, and its CPU seconds."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    done = subprocess.run([*PROGRAM, *arguments], capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stderr
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return start, time.monotonic() - start, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def checkout(folder):
-    _, seconds, cpu = zip(*(timed("--help") for _ in range(TIMES)), strict=True)
-    print(f"--help: median {statistics.median(seconds):.2f} s, CPU {statistics.median(cpu):.2f} s")
+    seconds = []
+    for _ in range(TIMES):
+        start = time.monotonic()
+        subprocess.run([*PROGRAM, "--help"], capture_output=True, check=True)
+        seconds.append(time.monotonic() - start)
+    cpu = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) / TIMES
+    print(f"--help: median {statistics.median(seconds):.2f} s, CPU {cpu:.2f} s")
     root = folder / "checkout"
     shutil.copytree(Path(django.__file__).parent, root / "django", ignore=shutil.ignore_patterns("__pycache__"))
     repository(root, {})
+    print(f"{sum(len(names) for _, _, names in os.walk(root / 'django')):,} files")
     model = ModelServer().start()
-    model.script(lambda request: whole(f"added_{request.number}.py", f"NUMBER = {request.number}\n"))
     with Rig("SQLite", folder).fresh(model.url) as server:
         meter = Meter(server.start().port)
-        variables = server.env | GIT | {"LOOPWRIGHT_URL": meter.url, "LOOPWRIGHT_TOKEN": server.token}
-        print(f"{sum(len(names) for _, _, names in os.walk(root / 'django')):,} files")
-        for number in range(1 + TIMES):
+        for number in range(1, 2 + TIMES):
             with open(root / "django/shortcuts.py", "a") as file:
                 file.write(f"# Edit {number}.\n")
-            meter.bytes = dict.fromkeys(meter.bytes, 0)
-            start, seconds, cpu = timed("change", "Add a constant for redirects", "--yes", cwd=root, env=variables)
-            traffic = ", ".join(f"{name} {size / 1024:,.0f} KB" for name, size in meter.bytes.items())
-            reached = model.requests[number].at - start
-            print(
-                f"change {number + 1}: model after {reached:.2f} s, done in {seconds:.2f} s, CPU {cpu:.2f} s, {traffic}"
-            )
+            print(f"change {number}: {one_change(root, server, meter, model)}")
     model.stop()
 
 
-def memory(folder):
-    archive = folder / "large.zip"
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as packed:
-        packed.writestr("large.bin", random.Random(1).randbytes(195 * 2**20))
-    for database in ["SQLite", "PostgreSQL"] if REDIS else ["SQLite"]:
-        rig = Rig(database, folder)
-        with rig.fresh() as server, open(archive, "rb") as file:
-            api, web = server.start().api(), server.processes[0]
-            idle = status_of(web, "VmHWM")
-            project = api.post("/api/projects", data={"name": "large"}, files={"archive": file})
-            peak = status_of(web, "VmHWM")
-            api.http.get(f"/api/generations/{project['active_generation_id']}/download").raise_for_status()
-            sizes = [kilobytes // 1024 for kilobytes in (idle, peak, status_of(web, "VmHWM"))]
-            print("{}: peak MB idle {}, after the import {}, after its download {}".format(database, *sizes))
-        rig.close()
+def one_change(root, server, meter, model):
+    variables = server.env | GIT | {"LOOPWRIGHT_URL": meter.url, "LOOPWRIGHT_TOKEN": server.token}
+    web, reached, meter.bytes = server.processes[0], [], dict.fromkeys(meter.bytes, 0)
+    start, spent = time.monotonic(), cpu_seconds(web)
+
+    def answer(request):
+        reached.extend([request.at - start, cpu_seconds(process), cpu_seconds(web) - spent])
+        return whole(f"added_{request.number}.py", f"NUMBER = {request.number}\n")
+
+    model.script(answer)
+    command = [*PROGRAM, "change", "Add a constant for redirects", "--yes"]
+    process = subprocess.Popen(command, cwd=root, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    said = process.communicate()[0]
+    assert process.returncode == 0, said
+    traffic = ", ".join(f"{name} {size / 1024:,.0f} KB" for name, size in meter.bytes.items())
+    return "model after {:.2f} s (CPU: command {:.2f} s, server {:.2f} s); ".format(*reached) + traffic
 
 
 if __name__ == "__main__":
     print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
     with tempfile.TemporaryDirectory() as scratch:
-        (memory if sys.argv[1:] == ["memory"] else checkout)(Path(scratch))
+        checkout(Path(scratch))
