@@ -43,7 +43,7 @@ def test_a_session_is_started_stepped_played_and_branched(page, api, model):
     page.get_by_role("link", name="Debate").click()
     expect(page.locator("aside h2").last).to_contain_text("Debate")
     page.get_by_role("link", name="A flow", exact=True).click()
-    expect(page.locator("aside h2")).to_contain_text("A flow")
+    expect(page.locator("aside h2").last).to_contain_text("A flow")
     button(page, "Start paused").click()
     connected(page)
 
