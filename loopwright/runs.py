@@ -214,8 +214,7 @@ class Research(Written):
 
     def ask(self, question: str) -> Self:
         """Once it has been waited for, the answer is the last of `run["answers"]`."""
-        self._connection.send("POST", f"{self._route}/{self.id}/ask", json={"question": question})
-        return self.refresh()
+        return self._after("POST", f"{self._route}/{self.id}/ask", json={"question": question})
 
 
 class Generation(Run):

@@ -1,4 +1,6 @@
+import io
 import json
+import sys
 from typing import NamedTuple
 
 import pytest
@@ -26,6 +28,16 @@ def here(tmp_path, monkeypatch):
     (tmp_path / "shop").mkdir()
     monkeypatch.chdir(tmp_path / "shop")
     return tmp_path / "shop"
+
+
+@pytest.fixture
+def typing(monkeypatch):
+    def keys(text):
+        keyboard = io.StringIO(text)
+        keyboard.isatty = lambda: True
+        monkeypatch.setattr(sys, "stdin", keyboard)
+
+    return keys
 
 
 @pytest.fixture

@@ -124,6 +124,13 @@ def test_yes_approves_neither_a_removal_nor_failing_tests(command, model, shop, 
     assert command("change", "Tidy up", "--yes", "--may-remove", "README.md").out == "Removed README.md\n"
 
 
+def test_the_models_question_is_answered_from_the_keyboard(command, model, shop, typing):
+    model.reply("ASK To how many places?", ROUNDS)
+    typing("\nTwo.\n")
+    assert "To how many places?" in command("change", "Round", "--yes").err
+    assert "The person answers: Two." in model.requests[1].text and (shop / "shop/cart.py").read_text() == ROUNDED
+
+
 def test_after_ctrl_c_watch_picks_the_run_up_and_runs_only_what_was_typed(command, model, shop, tmp_path):
     before, ran = contents(shop), tmp_path / "ran"
     model.reply(ROUNDS)

@@ -1,6 +1,6 @@
 """The other three jobs, and what all commands share."""
 
-import io
+import json
 import subprocess
 import sys
 
@@ -10,7 +10,9 @@ import pytest
 from loopwright.terminal.screen import Screen
 from tests.support import planning
 from tests.support.deployment import ROOT, free_port
+from tests.support.mcp_server import lines
 from tests.support.research import SOURCES, researcher
+from tests.support.tools import CLERK, append, calling, mcp_file
 from tests.terminal.checkouts import write
 
 INTERVIEW = """
@@ -18,16 +20,6 @@ name: Debate
 roles: [{name: host, prompt: You ask.}, {name: guest, human: true}]
 steps: [{speaker: host}, {speaker: guest, instruction: Answer the host.}, {speaker: host}]
 """
-
-
-@pytest.fixture
-def typing(monkeypatch):
-    def keys(text):
-        keyboard = io.StringIO(text)
-        keyboard.isatty = lambda: True
-        monkeypatch.setattr(sys, "stdin", keyboard)
-
-    return keys
 
 
 def test_research_from_files_and_folders_to_a_document(command, model, here, api):
@@ -68,6 +60,19 @@ def test_a_flow_by_name_or_from_a_file_with_a_turn_of_ones_own(command, model, h
     typing("Flour, \\\nand water.\n")
     command("play", "interview.yaml", "Bread", "-o", "talk.md")
     assert "Flour,\nand water." in (here / "talk.md").read_text() and api.all("/api/flows") == flows
+
+
+@pytest.mark.slow
+def test_yes_approves_no_tool(command, deploy, model, here, typing, monkeypatch):
+    server = deploy(LOOPWRIGHT_MCP=mcp_file(here))
+    monkeypatch.setenv("LOOPWRIGHT_URL", server.url)
+    monkeypatch.setenv("LOOPWRIGHT_TOKEN", server.token)
+    write(here, {"clerk.json": json.dumps({"name": "Clerk", "roles": CLERK, "steps": [{"speaker": "a"}]})})
+    model.reply(calling(append("one")), "Done.")
+    done = command("play", "clerk.json", "Books", "--yes", "--json", status=3)
+    assert "books.append" in done.err and lines(here / "ledger.txt") == []
+    typing("y\n")
+    assert "Done." in command("watch", done.json["id"]).out and lines(here / "ledger.txt") == ["one"]
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_applying(tmp_path):
 @pytest.mark.slow
 def test_the_whole_command(tmp_path, command, model, api):
     outcomes = Counter()
-    for seed in range(15):
+    for seed in range(30):
         story = Story(seed, tmp_path / str(seed))
         os.chdir(story.root)
         model.script(lambda request, story=story: story.work_meanwhile() or story.reply())
