@@ -384,7 +384,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/AddedSource'
+                $ref: '#/components/schemas/Source'
           description: ''
         '400':
           $ref: '#/components/responses/BadInput'
@@ -5242,80 +5242,6 @@ components:
       - retry
       - update
       type: string
-    AddedSource:
-      type: object
-      description: The source that was added. Of a zip, the first.
-      properties:
-        id:
-          type: string
-          format: uuid
-          readOnly: true
-        batch_id:
-          type: string
-          format: uuid
-        title:
-          type: string
-          readOnly: true
-        format:
-          type: string
-          readOnly: true
-        url:
-          type:
-          - string
-          - 'null'
-        characters:
-          type: integer
-          readOnly: true
-        pages:
-          type:
-          - integer
-          - 'null'
-          readOnly: true
-        encoding:
-          type:
-          - string
-          - 'null'
-          description: How a text file's bytes were read.
-        warnings:
-          type: array
-          items:
-            type: string
-          description: What could not be read.
-        filename:
-          type:
-          - string
-          - 'null'
-          description: Of the original, if there is one to download.
-        author_name:
-          type:
-          - string
-          - 'null'
-        created_at:
-          type: string
-          format: date-time
-          readOnly: true
-        sources:
-          type: array
-          items:
-            $ref: '#/components/schemas/Source'
-          description: 'Of a zip: every source that it gave.'
-        refused:
-          type: array
-          items:
-            type: string
-          description: 'Of a zip: each file that was left out, and why.'
-      required:
-      - batch_id
-      - characters
-      - created_at
-      - encoding
-      - filename
-      - format
-      - id
-      - pages
-      - title
-      - url
-      - warnings
     AgentModelsRequest:
       type: object
       properties:
@@ -10732,16 +10658,19 @@ components:
           type:
           - string
           - 'null'
+          readOnly: true
           description: How a text file's bytes were read.
         warnings:
           type: array
           items:
             type: string
+          readOnly: true
           description: What could not be read.
         filename:
           type:
           - string
           - 'null'
+          readOnly: true
           description: Of the original, if there is one to download.
         author_name:
           type:
@@ -10751,6 +10680,16 @@ components:
           type: string
           format: date-time
           readOnly: true
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+          description: 'Only when a zip was just added: every source that it gave.'
+        refused:
+          type: array
+          items:
+            type: string
+          description: 'With `sources`: each file that was left out, and why.'
       required:
       - batch_id
       - characters
@@ -10785,35 +10724,25 @@ components:
           - string
           - 'null'
           minLength: 1
-        encoding:
-          type:
-          - string
-          - 'null'
-          minLength: 1
-          description: How a text file's bytes were read.
-        warnings:
-          type: array
-          items:
-            type: string
-            minLength: 1
-          description: What could not be read.
-        filename:
-          type:
-          - string
-          - 'null'
-          minLength: 1
-          description: Of the original, if there is one to download.
         author_name:
           type:
           - string
           - 'null'
           minLength: 1
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+          description: 'Only when a zip was just added: every source that it gave.'
+        refused:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          description: 'With `sources`: each file that was left out, and why.'
       required:
       - batch_id
-      - encoding
-      - filename
       - url
-      - warnings
     SourceText:
       type: object
       properties:
@@ -10846,16 +10775,19 @@ components:
           type:
           - string
           - 'null'
+          readOnly: true
           description: How a text file's bytes were read.
         warnings:
           type: array
           items:
             type: string
+          readOnly: true
           description: What could not be read.
         filename:
           type:
           - string
           - 'null'
+          readOnly: true
           description: Of the original, if there is one to download.
         author_name:
           type:
@@ -10865,6 +10797,16 @@ components:
           type: string
           format: date-time
           readOnly: true
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+          description: 'Only when a zip was just added: every source that it gave.'
+        refused:
+          type: array
+          items:
+            type: string
+          description: 'With `sources`: each file that was left out, and why.'
         page_starts:
           type: array
           items:

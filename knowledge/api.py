@@ -24,7 +24,6 @@ from knowledge.search.embedding import usage_of
 from knowledge.search.readiness import readiness_of
 from knowledge.search.stored import Search
 from knowledge.serializers import (
-    AddedSourceSerializer,
     BatchDetailSerializer,
     BatchSerializer,
     NewSourceSerializer,
@@ -100,10 +99,10 @@ class SourceList(ApiView):
         source: dict[str, Any] = {"batch": batch, "document": document, "title": fields.get("title") or ""}
         return partial(actions.add_source, user=user, **source, prepared=actions.prepare_source(**source))
 
-    @extend_schema(request=NewSourceSerializer, responses={201: AddedSourceSerializer})
+    @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
     def post(self, request: Request, batch_id: UUID) -> Response:
         """Add pasted text, a URL, a file or a zip. Adding the same source again answers with the one that is there."""
-        return Response(AddedSourceSerializer(self.prepared()).data, 201)
+        return Response(SourceSerializer(self.prepared()).data, 201)
 
 
 class SourceDetail(ApiView):

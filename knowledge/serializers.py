@@ -1,5 +1,6 @@
 from typing import Any
 
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from knowledge import limits
@@ -18,14 +19,27 @@ class BatchSerializer(serializers.ModelSerializer):
         read_only_fields = ["created_at"]
 
 
+@extend_schema_field({"type": "array", "items": {"$ref": "#/components/schemas/Source"}})
+class SiblingSources(serializers.Field):
+    def to_representation(self, value: list[Source]) -> Any:
+        # The first of them is the one that holds the list.
+        listing = SourceSerializer()
+        del listing.fields["sources"], listing.fields["refused"]
+        return [listing.to_representation(source) for source in value]
+
+
 class SourceSerializer(serializers.ModelSerializer):
     batch_id = serializers.UUIDField()
     url = OptionalText()
     pages = serializers.SerializerMethodField()
-    encoding = OptionalText(help_text="How a text file's bytes were read.")
-    warnings = serializers.ListField(child=serializers.CharField(), help_text="What could not be read.")
-    filename = OptionalText(help_text="Of the original, if there is one to download.")
+    encoding = OptionalText(read_only=True, help_text="How a text file's bytes were read.")
+    warnings = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="What could not be read.")
+    filename = OptionalText(read_only=True, help_text="Of the original, if there is one to download.")
     author_name = serializers.CharField(source="added_by.username", allow_null=True, default=None)
+    sources = SiblingSources(required=False, help_text="Only when a zip was just added: every source that it gave.")
+    refused = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="With `sources`: each file that was left out, and why."
+    )
 
     class Meta:
         model = Source
@@ -42,6 +56,8 @@ class SourceSerializer(serializers.ModelSerializer):
             "filename",
             "author_name",
             "created_at",
+            "sources",
+            "refused",
         ]
 
     def get_pages(self, source: Source) -> int | None:
@@ -53,18 +69,6 @@ class SourceTextSerializer(SourceSerializer):
 
     class Meta(SourceSerializer.Meta):
         fields = read_only_fields = [*SourceSerializer.Meta.fields, "page_starts", "text"]
-
-
-class AddedSourceSerializer(SourceSerializer):
-    """The source that was added. Of a zip, the first."""
-
-    sources = SourceSerializer(many=True, required=False, help_text="Of a zip: every source that it gave.")
-    refused = serializers.ListField(
-        child=serializers.CharField(), required=False, help_text="Of a zip: each file that was left out, and why."
-    )
-
-    class Meta(SourceSerializer.Meta):
-        fields = read_only_fields = [*SourceSerializer.Meta.fields, "sources", "refused"]
 
 
 class EmbeddingUsageSerializer(serializers.Serializer):

@@ -9,7 +9,7 @@ from collections import deque
 from contextvars import Context
 from typing import Any, NotRequired, TypedDict
 
-from engine.store.line import WEBS, Message, line
+from engine.store.line import WEBS, Signal, line
 from engine.store.previews import Previews
 
 SHORTEST_GAP = 0.01  # Between two messages. A lone ring goes out at once.
@@ -82,7 +82,7 @@ class Doorbell:
         self._previews.add(run, key, text)
         self._send_soon()
 
-    def hear(self, message: Message) -> None:
+    def hear(self, message: Signal) -> None:
         """The listener of a process that drives runs."""
         self._previews.watch(message)
         self._send_soon()

@@ -15,8 +15,8 @@ SEND_SECONDS = 2
 PING_SECONDS = 1
 SILENT_SECONDS = 5
 
-Message = dict[str, Any]
-Listeners = Mapping[str, Callable[[Message], None]]
+Signal = dict[str, Any]
+Listeners = Mapping[str, Callable[[Signal], None]]
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Line:
         self.address: str | None = None
         self._healthy = True
 
-    async def send(self, group: str, message: Message, *, only: str | None = None) -> None:
+    async def send(self, group: str, message: Signal, *, only: str | None = None) -> None:
         """To the whole group, or to the one of them with that address."""
         layer, message = get_channel_layer(), {"type": group, **message}
         try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NotRequired, TypedDict
 
-from engine.store.line import Message
+from engine.store.line import Signal
 
 # A web process says again what it watches three times in this while.
 WATCH_SECONDS = 6
@@ -76,7 +76,7 @@ class Previews:
         if draft.run in self._watchers:
             self.unsent[draft] = None
 
-    def watch(self, message: Message) -> None:
+    def watch(self, message: Signal) -> None:
         """A web process watches these runs. With `rewind`, one of its followers needs their text from the start."""
         address, until = message["address"], time.monotonic() + WATCH_SECONDS
         for run in message["runs"]:

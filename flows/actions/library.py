@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db import transaction
 
 from engine.offered_models import choose_model
-from engine.revisions import lock_row
+from engine.store.revisions import lock_row
 from flows.access import FLOWS
 from flows.actions.needs import check_saved
 from flows.definition import word

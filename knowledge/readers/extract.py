@@ -4,9 +4,10 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePosixPath
+from uuid import UUID
 
 from engine.slow import stop_if_abandoned
 from engine.text.clean import clean
@@ -48,7 +49,7 @@ _LITTER = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$
 
 
 def extract(
-    data: bytes, name: str, *, encoding: str = "", user: Hashable = None, media_type: str = "", charset: str = ""
+    data: bytes, name: str, *, encoding: str = "", user: UUID | None = None, media_type: str = "", charset: str = ""
 ) -> Document:
     """Read a file, or raise Unreadable with its name and the cause. `charset` is a server's label."""
     try:
@@ -83,7 +84,7 @@ def is_archive(data: bytes) -> bool:
 
 
 def extract_archive(
-    data: bytes, name: str, *, encoding: str = "", user: Hashable = None
+    data: bytes, name: str, *, encoding: str = "", user: UUID | None = None
 ) -> Iterator[Document | Unreadable]:
     """Each document of a zip, or why it cannot be read."""
     archive = zipfile.ZipFile(io.BytesIO(data))
@@ -134,7 +135,7 @@ def _unpacked(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: str) -> b
         raise Unreadable(f"Cannot read “{path}”. Its part of the zip is corrupt.") from error
 
 
-def _read_binary(data: bytes, claimed: str, user: Hashable) -> Document | None:
+def _read_binary(data: bytes, claimed: str, user: UUID | None) -> Document | None:
     if not data:
         raise Unreadable("It is empty.")
     if data.startswith(_OFFICE_CONTAINER):
@@ -156,7 +157,7 @@ def _read_binary(data: bytes, claimed: str, user: Hashable) -> Document | None:
     return None
 
 
-def _read_text(data: bytes, claimed: str, encoding: str, charset: str, user: Hashable) -> Document:
+def _read_text(data: bytes, claimed: str, encoding: str, charset: str, user: UUID | None) -> Document:
     is_page = claimed == "html" or _HTML_START.match(data[:4096].decode("latin-1"))
     text, encoding = to_text(data, stated=encoding, declared=charset or (declared_charset(data) if is_page else ""))
     lost = 0 if "\ufffd".encode() in data else text.count("\ufffd")

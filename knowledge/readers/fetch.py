@@ -4,10 +4,11 @@ import asyncio
 import gzip
 import io
 import zlib
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
+from uuid import UUID
 
 from engine.tools.addresses import BadAddress, Resolver, Unreachable, guarded_request, parse_url, resolve_host
 from knowledge import limits
@@ -20,7 +21,9 @@ if TYPE_CHECKING:
 HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Loopwright)", "Accept": "*/*", "Accept-Encoding": "gzip"}
 
 
-def fetch(url: str, *, allow: Sequence[str] = (), resolve: Resolver = resolve_host, user: Hashable = None) -> Document:
+def fetch(
+    url: str, *, allow: Sequence[str] = (), resolve: Resolver = resolve_host, user: UUID | None = None
+) -> Document:
     """Download and read a URL. `allow` lists private hosts, as NAME, NAME:PORT, an address or a network."""
     try:
         # Only a coroutine can be stopped on time when a server drips its answer byte by byte.

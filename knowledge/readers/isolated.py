@@ -7,11 +7,12 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from uuid import UUID
 
 from engine.slow import Turns, stop_if_abandoned
 from knowledge import limits
@@ -27,7 +28,7 @@ def has_ocr() -> bool:
     return importlib.util.find_spec("rapidocr") is not None
 
 
-def read_isolated(reader: str, data: bytes, user: Hashable = None) -> Document:
+def read_isolated(reader: str, data: bytes, user: UUID | None = None) -> Document:
     """`reader` is one of those that `parser` knows."""
     needs_ocr = reader in ("scan", "picture")
     memory = limits.OCR_MEMORY_BYTES if needs_ocr else limits.PARSE_MEMORY_BYTES
@@ -45,7 +46,7 @@ def read_isolated(reader: str, data: bytes, user: Hashable = None) -> Document:
 
 
 @contextmanager
-def _turn(turns: Turns, user: Any) -> Iterator[None]:
+def _turn(turns: Turns, user: UUID | None) -> Iterator[None]:
     ticket = turns.ask(user)
     try:
         while not wait([ticket], timeout=0.2).done:

@@ -1,9 +1,10 @@
 """Finds web pages through a SearXNG server and reads them."""
 
 import re
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from uuid import UUID
 
 from pydantic import BaseModel, ValidationError
 
@@ -34,7 +35,7 @@ class Found:
 
 
 def search_web(
-    server: str, query: str, *, known: Collection[str] = (), allow: Sequence[str] = (), user: Hashable = None
+    server: str, query: str, *, known: Collection[str] = (), allow: Sequence[str] = (), user: UUID | None = None
 ) -> Found:
     """Read the best pages for a query, except `known` URLs. A page that cannot be read gives its search excerpt."""
     hits = {clean(hit.url): hit for hit in _ask(server, query) if hit.url and _is_page(hit.url)}

@@ -12,7 +12,6 @@ from projects.edits.apply import Edit, apply_operations
 from projects.edits.operations import Refused, Request
 from projects.edits.removals import Loss, reminder, unasked_losses
 from projects.edits.reply import CUT_OFF, read_reply
-from projects.edits.weakening import weakenings
 from projects.events import EditsRejected
 from projects.files.diff import patch
 from projects.files.snapshot import Snapshot
@@ -25,6 +24,7 @@ from projects.workflow.dialogue import Dialogue, Lookup, seen_by
 from projects.workflow.progress import NewSetup
 from projects.workflow.prompting import words_of
 from projects.workflow.refusals import for_people, with_a_way_out
+from projects.workflow.weakening import weakenings
 
 MAX_GATE_DIFF = 200_000
 MAX_MESSAGE = 10_000

@@ -17,7 +17,6 @@ from projects.code.syntax import is_checked
 from projects.edits.apply import Edit
 from projects.edits.new_file import text_of_file
 from projects.edits.operations import Refused
-from projects.edits.weakening import is_test
 from projects.files.content import plain_text
 from projects.files.limits import BadFiles
 from projects.files.snapshot import EMPTY, File, Snapshot
@@ -27,6 +26,7 @@ from projects.workflow.change import Change, Proposal
 from projects.workflow.checks import listed
 from projects.workflow.design import README, Design, PlannedFile, tidy
 from projects.workflow.prompting import brief_of
+from projects.workflow.weakening import is_test
 
 # A dependency up to this size is shown whole. A larger one is shown by its signatures.
 SMALL_FILE_TOKENS = 400

@@ -4,6 +4,7 @@ import pytest
 
 from knowledge import limits
 from tests.knowledge.files import pdf
+from tests.projects.client import zipped
 from tests.support.research import Research, add_text, new_batch, researcher
 
 
@@ -104,3 +105,13 @@ def test_urls_and_web_search(deploy, model, site):
     assert sum("q=Nile+delta" in path for _, path in site.requests) == 1
     assert "404" in research.events("warning")[0]["message"]
     assert f"- [1] Nile, {site.url}/nile\n" in api.http.get(f"{research.path}/export.md").text
+
+
+def test_a_zip_answers_with_every_source_that_it_gave_and_what_it_left_out(local_api):
+    batch = new_batch(local_api, {})
+    files = {"nile.txt": "The Nile is long.", "rhine.md": "The Rhine has barges.", "broken.pdf": "%PDF-1.4 cut"}
+    added = upload(local_api, batch, "rivers.zip", zipped(files), expect=201)
+    listed = local_api.all(f"/api/batches/{batch['id']}/sources")
+    assert added["sources"] == listed and len(listed) == 2
+    assert ["broken.pdf" in reason for reason in added["refused"]] == [True]
+    assert "sources" not in upload(local_api, batch, "one.txt", "The Volga is wide.")

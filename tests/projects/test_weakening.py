@@ -1,6 +1,6 @@
 import pytest
 
-from projects.edits.weakening import weakenings
+from projects.workflow.weakening import weakenings
 from tests.projects.editing import snapshot
 
 TEST = "from app import f\n\n\ndef test_f():\n    assert f() == 1\n"

@@ -71,7 +71,7 @@ def test_a_request_waits_for_its_turn_until_its_client_leaves_or_time_is_up(monk
             return "done"
 
     with ExitStack() as held, ThreadPoolExecutor(1) as pool:
-        for _ in range(slow.TURNS_OF_A_USER):
+        for _ in range(slow.turns.TURNS_OF_A_USER):
             held.callback(slow._request_turns.leave, "hog", slow._request_turns.ask("hog"))
         assert Context().run(ask, "other") == "done"
         waiting = pool.submit(ask, "hog", gone := threading.Event())

@@ -71,7 +71,7 @@ def _code_of(error: BaseException) -> int | str | None:
     return getattr(error, "sqlite_errorcode", None) or getattr(error, "sqlstate", None)
 
 
-def _deleted_meanwhile(user: Any) -> Exception:
+def _deleted_meanwhile(user: User) -> Exception:
     if User.objects.filter(id=user.id).exists():
         return Conflict("Something that this request needs was deleted while it ran, so nothing was saved.")
     return exceptions.AuthenticationFailed("This account was deleted.")

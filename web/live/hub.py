@@ -20,7 +20,7 @@ from engine.events import Span, timestamp
 from engine.models import BUSY, Run
 from engine.runtime import threads
 from engine.store.doorbell import Ring
-from engine.store.line import Message
+from engine.store.line import Signal
 from engine.store.previews import Preview
 from web.access import RUNS
 from web.accounts.credentials import Credential, revoked
@@ -74,7 +74,7 @@ class Hub:
     async def serve(self) -> None:
         await asyncio.gather(self._watchlist.serve(), self._check_regularly())
 
-    def hear(self, message: Message) -> None:
+    def hear(self, message: Signal) -> None:
         """The listener of a web process."""
         if "hello" in message:
             self._watchlist.rewind_all()
