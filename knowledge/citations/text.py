@@ -15,15 +15,21 @@ CODE = (
     r"|(?<!`)(?P<ticks>`{1,9})(?!`)[^\n]*?(?<!`)(?P=ticks)(?!`))"
 )
 ADDRESS = r"[ \t]*<?(?:[a-zA-Z]{2,9}://|(?:mailto|javascript|data):|www\.|/)"  # How the target of a link begins.
+COMPARED = r"=? ?[-−–+±~≈$€£¥₹.]{0,2}\d"  # What follows a ">" that means "more than".
 _MARKER = re.compile(rf"{CODE}|\[(?P<marker>\d{{1,9}})\]", re.MULTILINE)
 # What Markdown would swallow: the sign of "> 50%", and the brackets of "handlers[0](event)" and of "[0, 1]: closed".
 _SWALLOWED = re.compile(
-    rf"{CODE}|^[ \t]*(?:[-*+] +)?(?=>=? ?\d)|\](?=\((?!{ADDRESS}|#))|^[ \t]*(?:[-*+] +)?\[[^\]\n]+\](?=:(?!{ADDRESS}))"
-    # Nor is "2*3*4" emphasis, nor the day in "- 3. Oktober" the number of an item.
-    r"|(?<=\d)(?=\*\d)|^[ \t]*[-*+] +\d{1,9}(?=[.)] )",
+    rf"{CODE}|^[ \t]*(?:[-*+] +|\d{{1,9}}[.)] +)?(?=>{COMPARED})"
+    rf"|\](?=\((?!{ADDRESS}|#))|^[ \t]*(?:[-*+] +)?\[[^\]\n]+\](?=:(?!{ADDRESS}))"
+    # Nor are "a*b*c" and "2**10 or 3**4" emphasis.
+    r"|(?<=[A-Za-z\d])(?=\*[A-Za-z\d]|\*\*\d)|(?<=[A-Za-z\d]\*)(?=\*\d)"
+    # Nor do the day in "- 3. Oktober" and the sign in "- - 5 °C" begin an item.
+    r"|^[ \t]*[-*+] +(?:\d{1,9}(?=[.)] )|(?=[-+] \d))",
     re.MULTILINE,
 )
 _DUNDER = re.compile(rf"{CODE}|(?<![\w\\/])__[a-z]\w*__", re.MULTILINE)
+_BAR = re.compile(r"(?<!\\)\|")
+_CODE = re.compile(CODE)
 _NUMBERED = re.compile(r"^[ \t>]*\d{1,9}(?=[.)] )", re.MULTILINE)
 
 
@@ -74,14 +80,44 @@ class Cited:
 def readable(markdown: str) -> str:
     """For showing or exporting: escapes the ordinary text that would be taken for Markdown, and lost."""
     markdown = _DUNDER.sub(lambda found: found["code"] or found[0].replace("_", r"\_"), markdown)
-    return _as_numbered(_SWALLOWED.sub(lambda found: found["code"] or f"{found[0]}\\", markdown))
+    return _whole_rows(_as_numbered(_SWALLOWED.sub(lambda found: found["code"] or f"{found[0]}\\", markdown)))
+
+
+def _whole_rows(markdown: str) -> str:
+    """Markdown drops the cells that a row has beyond its table's head, as with `int | None` or a marker after it."""
+    if "|" not in markdown:
+        return markdown
+    lines, width = _lines(markdown), 0
+    for token in parser().parse(markdown):
+        width = 0 if token.type == "table_open" else width + (token.type == "th_open")
+        if token.type == "tr_open" and token.map and width:
+            lines[token.map[0]] = _narrowed(lines[token.map[0]], width)
+    return "".join(lines)
+
+
+def _narrowed(line: str, width: int) -> str:
+    def partings(row: str) -> list[int]:
+        first, last = len(row) - len(row.lstrip(" \t>")), len(row.rstrip()) - 1
+        return [bar.start() for bar in _BAR.finditer(row) if first < bar.start() < last]
+
+    if len(partings(line)) >= width:
+        line = _CODE.sub(lambda code: _BAR.sub(r"\\|", code[0]), line)
+    for at in reversed(partings(line)[width - 1 :]):
+        # The row's closing bar, if only markers and labels follow it.
+        is_closing = re.fullmatch(r"(?:[\s|]|\[[^\[\]]*\]|\U000f0000\d+\U000f0001)*", line[at + 1 :])
+        line = line[:at].rstrip() + line[at + 1 :] if is_closing else f"{line[:at]}\\{line[at:]}"
+    return line
+
+
+def _lines(markdown: str) -> list[str]:
+    return re.split(r"(?<=\n)|(?<=\r)(?!\n)", markdown)
 
 
 def _as_numbered(markdown: str) -> str:
     """Markdown would number "3. Oktober" and "9. November" 3 and 4. Lines that do not count up are no list."""
     if len(_NUMBERED.findall(markdown)) < 2:
         return markdown
-    lines = re.split(r"(?<=\n)|(?<=\r)(?!\n)", markdown)
+    lines = _lines(markdown)
     for node in SyntaxTreeNode(parser().parse(markdown)).walk():
         numbers = [int(item.info) for item in node.children] if node.type == "ordered_list" else [1]
         if set(numbers) != {1} and numbers != list(range(numbers[0], numbers[0] + len(numbers))):

@@ -82,6 +82,23 @@ def test_a_page_links_markers_and_shows_all_other_text_as_it_is():
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("> $5 million", "&gt; $5 million"),
+        ("1. > −20 °C", "&gt; −20 °C"),
+        ("- - 5 °C", "- 5 °C"),
+        ("a*b*c, x**2 + y**2 and **5** *in all*", "a*b*c, x**2 + y**2 and 5 in all"),
+        ("| A | B |\n|-|-|\n| `int | None` | 2 [1] |", "A/B/int | None/2 [1]"),
+        ("| A | B |\n|-|-|\n| a | 2 | [1] |", "A/B/a/2 [1]"),
+        ("| A | B |\n|-|-|\n| a | 2 | [1] [unsupported]\n| b | 3 | 4 |", "A/B/a/2 [1] [unsupported]/b/3 | 4"),
+    ],
+)
+def test_no_sign_or_cell_is_taken_for_markdown(text, seen):
+    html = cited_html(text, Cited("", {1: SHOWN[4]}).citations)
+    assert re.sub("\n+", "/", re.sub("<[^>]*>", "", html).strip()) == seen
+
+
 def test_citations_that_were_stored_without_a_section_still_open():
     row = {"marker": 1, "source_id": SOURCE, "source_title": "T", "page": 2, "quote": "Q", "start": 0, "end": 1}
     assert Cited.from_citations("Old. [1]", [row]).citations == [row | {"section": None}]
