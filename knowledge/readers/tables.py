@@ -57,6 +57,9 @@ def named_rows(rows: Iterable[Row]) -> Iterator[tuple[str, bool]]:
             if below and _width(below) <= len(first) and not _is_data(first, below) and any(map(is_figure, below)):
                 header = first
                 continue
+        if top is None and not header and len(sample) > 1:
+            yield from ((line, False) for line in _unnamed_rows(sample, rest))
+            continue
         for index, row in enumerate(chain(sample, rest)):
             if index == top:
                 header = row
@@ -65,6 +68,13 @@ def named_rows(rows: Iterable[Row]) -> Iterator[tuple[str, bool]]:
             named = zip(chain(names, repeat("")), row, strict=False)
             line = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
             yield line, bool(names) and any(row[len(names) :])
+
+
+def _unnamed_rows(sample: list[Row], rest: Iterable[Row]) -> Iterator[str]:
+    """With no names, only its place says which column a value is in. So an empty cell keeps its place."""
+    used = {index for row in sample for index, cell in enumerate(row) if cell}
+    for row in chain(sample, rest):
+        yield "; ".join(cell for index, cell in enumerate(row[: _width(row)]) if cell or index in used)
 
 
 def _header_position(sample: list[Row], header: Row) -> int | None:

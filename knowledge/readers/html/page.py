@@ -20,6 +20,7 @@ TERM_LEVEL = 7  # A defined term, such as a function in a manual, is a section b
 _CHARSET = re.compile(
     rb"""<!--.*?-->|<(?:meta[^>]{0,200}charset|\?xml[^>]{0,50}encoding)\s*=\s*["']?([\w:.-]+)""", re.I | re.S
 )
+_NUMBER = re.compile(r"[-−+]?\d+")
 _UNSEEN = {"title", "script", "style", "noscript", "template", "datalist", "rp", "xml", "noembed"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -154,6 +155,12 @@ class _Reader:
                     yield from flush()
                 elif style.get("display") in ("block", "inline-block", "table-cell"):
                     add(" ")
+                elif runs and runs[-1].text[-1:].isdigit() and _NUMBER.match(element.text or ""):
+                    # A number right after a digit, which the page's layout sets apart from it.
+                    if "flex" in self.styles.of(element.getparent()).get("display", ""):
+                        add(" ")
+                    elif self._is_exponent(element):
+                        style |= {"vertical-align": "super"}
                 label += self._number(element) if tag == "li" else ""
                 states.append(_inherit(states[-1], element, style))
                 add(_AROUND[tag][0] if tag in _AROUND else "")
@@ -162,7 +169,14 @@ class _Reader:
                 walk.skip_subtree()
         yield from flush()
 
+    def _is_exponent(self, element: Any) -> bool:
+        before = element.getprevious()
+        is_level = before is None or before.tail or not self.styles.is_lifted(before)
+        return bool(is_level and _NUMBER.fullmatch(element.text.rstrip())) and self.styles.is_lifted(element)
+
     def _is_unseen(self, element: Any, style: dict[str, str]) -> bool:
+        if _is_tex(element):
+            return False
         # KaTeX draws each formula beside its MathML.
         if element.tag in _UNSEEN or element in self.menus or "katex-html" in element.get("class", ""):
             return True
@@ -177,6 +191,8 @@ class _Reader:
         match element.tag:
             case "br":
                 return "\n"
+            case "script":
+                return " ".join((element.text or "").split())
             case "img":
                 return self._image(element)
             case "svg":
@@ -246,7 +262,8 @@ class _Reader:
 
 def _inherit(state: _State, element: Any, style: dict[str, str]) -> _State:
     tag, changes = element.tag, dict[str, Any]()
-    shift = None if tag in _BLOCKS else _SHIFTS.get(style.get("vertical-align", ""))
+    shift = _SHIFTS.get(style.get("vertical-align", "")) or _SHIFTS.get(style.get("font-variant-position", ""))
+    shift = None if tag in _BLOCKS else shift
     struck = Mark.STRUCK if "line-through" in style.get("text-decoration", "") else None
     for mark in dict.fromkeys(filter(None, (struck, _MARKS.get(tag) or shift))):
         if mark is not Mark.STRUCK or mark not in state.marks:
@@ -262,6 +279,13 @@ def _inherit(state: _State, element: Any, style: dict[str, str]) -> _State:
         is_named = "sig" in element.get("class", "").split() and "." in element.get("id")
         changes |= {"level": _term_level(element), "heading": element.get("id") if is_named else ""}
     return replace(state, **changes) if changes else state
+
+
+def _is_tex(element: Any) -> bool:
+    """A formula that MathJax is to draw. In a page that was saved after it ran, the drawing is read instead."""
+    if element.tag != "script" or not element.get("type", "").startswith("math/tex"):
+        return False
+    return not element.get("id", "").startswith("MathJax-Element")
 
 
 def _is_term(term: Any) -> bool:

@@ -4,15 +4,22 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-_KEPT = ("display", "visibility", "vertical-align", "text-decoration", "font-family", "list-style", "white-space")
+_MARKING = ("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom")
+_KEPT = ("display", "visibility", "font-family", "list-style", "white-space", *_MARKING)
 _SELECTOR = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)")
+_NAME = re.compile(r"[.#]?[\w-]+")
+_PATH = re.compile(r"[\w.# >-]+")
+# Tailwind's and Bootstrap's, whose sheets a saved page links to.
+_STRIKING = {".line-through", ".text-decoration-line-through"}
+_UPWARD = re.compile(r"(?:text-)?top|[\d.]*[1-9][\d.]*(?:[a-z]+|%)")
 
 
 class Styles:
-    """Inline styles, and the rules that select by one class or id."""
+    """Inline styles, and the rules that select by one class or id. A rule that marks text may name its ancestors."""
 
     def __init__(self, sheets: Iterable[str]) -> None:
         self._rules: dict[tuple[str, str], dict[str, str]] = {}
+        self._paths: dict[str, list[tuple[list[set[str]], dict[str, str]]]] = {}  # By the last name in the selector.
         self._shown: set[str] = set()  # Classes and ids that any rule, even one that is not followed here, displays.
         for sheet in sheets:
             depth, before = 0, ""
@@ -22,14 +29,24 @@ class Styles:
                 depth, before = (depth + 1, text) if brace == "{" else (max(depth - 1, 0), "")
 
     def of(self, element: Any) -> dict[str, str]:
-        style: dict[str, str] = {}
+        names = _names(element)
+        style = {} if _STRIKING.isdisjoint(names) else {"text-decoration": "line-through"}
         if self._rules:
-            names = [*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id', '')}"]
             for name in names:
                 style |= self._rules.get(("", name), {}) | self._rules.get((element.tag, name), {})
             if is_hidden(style) and self._shown.intersection(names):
                 style |= {"display": "", "visibility": ""}
+        for name in names if self._paths else ():
+            for path, marking in self._paths.get(name, ()):
+                style |= marking if _is_at(element, path) else {}
         return style | _declarations(element.get("style", ""))
+
+    def is_lifted(self, element: Any) -> bool:
+        """Moved up from its line by other means than `super`."""
+        style = self.of(element)
+        is_moved = style.get("top", "").startswith("-") or _UPWARD.fullmatch(style.get("bottom", ""))
+        is_aligned = _UPWARD.fullmatch(style.get("vertical-align", ""))
+        return bool(is_aligned or (is_moved and style.get("position") == "relative"))
 
     def _add(self, selectors: str, style: dict[str, str], *, is_conditional: bool) -> None:
         if style.get("display", "none") != "none" or style.get("visibility") == "visible":
@@ -38,6 +55,28 @@ class Styles:
         for selector in selectors.split(",") if style and not is_conditional else ():
             if found := _SELECTOR.fullmatch(selector.strip()):
                 self._rules.setdefault((found[1] or "", found[2]), {}).update(style)
+            elif (marking := {name: style[name] for name in _MARKING if name in style}) and _PATH.fullmatch(
+                selector := " ".join(selector.split())
+            ):
+                path = [set(_NAME.findall(part)) for part in selector.replace(">", " > ").split()]
+                if (names := _NAME.findall(selector)) and names[-1][0] in ".#":
+                    self._paths.setdefault(names[-1], []).append((path, marking))
+
+
+def _names(element: Any) -> list[str]:
+    return [*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id', '')}"]
+
+
+def _is_at(element: Any, path: list[set[str]]) -> bool:
+    """Each part of the path is the tag, classes and id of one element. An empty part stands for ">"."""
+    *outer, own = path
+    if not own <= {element.tag, *_names(element)}:
+        return False
+    if outer and not outer[-1]:
+        return len(outer) > 1 and (parent := element.getparent()) is not None and _is_at(parent, outer[:-1])
+    # Only the nearest ancestor that fits is tried, so a long path costs no more than the page is deep.
+    fitting = (above for above in element.iterancestors() if outer[-1] <= {above.tag, *_names(above)})
+    return not outer or ((above := next(fitting, None)) is not None and _is_at(above, outer))
 
 
 def is_hidden(style: dict[str, str]) -> bool:

@@ -47,7 +47,9 @@ def shown_number(value: float, code: str) -> str:
         "".join(sign or text for sign, text in part)
         for part in (tokens[: places[0]], tokens[places[0] : places[-1] + 1], tokens[places[-1] + 1 :])
     )
-    before, inner = (before[:-1], f".{inner}") if before.endswith(".") else (before, inner)
+    # As in .00. The full stop of a quoted "Rs." is no decimal point.
+    if places[0] and tokens[places[0] - 1][0] == ".":
+        before, inner = before[:-1], f".{inner}"
     whole, _, fraction = digits.partition(".")
     wanted_whole, _, wanted_fraction = inner.partition(".")
     whole, fraction = whole.zfill(wanted_whole.count("0")), fraction.ljust(wanted_fraction.count("0"), "0")
