@@ -41,7 +41,7 @@ class ProjectForm(ActionForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.initial |= self.instance.checks or {}
+        self.initial.update(self.instance.checks or {})
 
     def apply(self, row: Project) -> Project:
         checks = ChecksSerializer(data=self.cleaned_data if self.cleaned_data["command"] else None, allow_null=True)

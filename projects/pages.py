@@ -76,6 +76,8 @@ def project_page(request: PageRequest, project_id: UUID) -> HttpResponse:
         "turns": turns.turns_of(generations),
         "shown": shown,
         "waiting": waiting.select_related("run").only("run").order_by("-pk")[:TURNS_PER_PAGE],
+        # The next request starts with the model and the budget of the last.
+        "last_run": next((row.run for row in reversed(generations) if row.is_played), None),
         # Tokens carry no run, so one turn streams at a time.
         "streaming": next((row for row in reversed(generations) if row.run.status in BUSY), None),
     }
@@ -120,6 +122,7 @@ def _frame(request: PageRequest, generation: Generation) -> dict[str, Any]:
         "in_project": may(request.user, Verb.VIEW, project),
         "may_edit": may(request.user, Verb.EDIT, project),
         "active": project.active_generation,
+        "last_run": generation.run if generation.is_played else None,
         "unmerged": _unmerged(project, [generation]),
         "run": generation.run,
         "generation": generation,

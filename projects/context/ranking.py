@@ -26,7 +26,9 @@ RECENT_SHARE = 0.3
 # A leading file's own tests come this close behind it. Other tests and documents repeat the words of the code that a
 # request is about, and count for less.
 OWN_TEST_SHARE = 0.7
-ASIDE_SHARE = 0.6
+ASIDE_SHARE = 0.5
+# Most changes fall in the few large source files. This is what the largest gains by that.
+SIZE_SHARE = 0.15
 MAX_TERMS = 200
 # A name that more files than this share, such as __init__.py, points at none of them.
 MAX_NAMESAKES = 5
@@ -46,6 +48,8 @@ _BULK = re.compile(
     r"|(\.lock|[.-]lock\.(json|yaml)|go\.sum|\.min\.(js|css)|\.map|\.snap|_pb2\.py|\.pb\.go|[._]generated\.\w+)$"
     r"|(^|/)(vendor|dist|generated|[^/]+\.(egg|dist)-info)/"
 )
+_EXAMPLE = re.compile(r"(?i)(docs?|examples?|samples?|demos?)/")
+_ADDRESS = re.compile(r"\bhttps?://\S+|<\S+@\S+>")
 _TEST_AFFIX = re.compile(r"^test_?|[._-]?(tests?|spec)$", re.IGNORECASE)
 _PATH = re.compile(r"[A-Za-z0-9_.@\[\]-]*[./\\][A-Za-z0-9_./\\@\[\]-]*[A-Za-z0-9_]")
 _SYMBOL = re.compile(r"`(\w+)|([A-Za-z_]\w*)\(|([A-Za-z0-9]*(?:_|[a-z][A-Z])[A-Za-z0-9_]*)|(?<=[a-z] )([A-Z][a-z]+)")
@@ -55,7 +59,7 @@ def term_weights(request: str, facts: Mapping[str, Facts]) -> dict[str, float]:
     """The request's words, each weighted by how few files have it."""
     searched = [item.terms for item in facts.values() if item.terms]
     weights = {}
-    for term in [term for term in count_terms(request) if term not in _FILLER][:MAX_TERMS]:
+    for term in [term for term in count_terms(_ADDRESS.sub(" ", request)) if term not in _FILLER][:MAX_TERMS]:
         count = sum(term in terms for terms in searched)
         weights[term] = math.log(1 + (len(searched) - count + 0.5) / (count + 0.5))
     return weights
@@ -80,6 +84,11 @@ def is_bulk(path: str) -> bool:
     return bool(_BULK.search(path))
 
 
+def is_aside(path: str) -> bool:
+    """A test, an example or a document."""
+    return is_test(path) or is_prose(path) or bool(_EXAMPLE.match(path))
+
+
 def named_symbols(request: str, facts: Mapping[str, Facts]) -> list[str]:
     """Words written as code, then plain ones that name a definition at the top of some file."""
     spelled = ["".join(groups[:3]) for groups in _SYMBOL.findall(request)]
@@ -100,17 +109,20 @@ def rank(
     lengths = [item.length for item in visible.values() if item.length]
     average = sum(lengths) / len(lengths) if lengths else 1
     scores = {path: 0 if is_bulk(path) else _score(path, item, weights, average) for path, item in visible.items()}
-    for path in visible:
-        if is_test(path) or is_prose(path):
-            scores[path] *= ASIDE_SHARE
+    for path in filter(is_aside, visible):
+        scores[path] *= ASIDE_SHARE
     best = max(scores.values(), default=0) or 1
 
+    sizes = {path: item.tokens for path, item in visible.items() if item.definitions and not is_aside(path)}
+    largest = max(sizes.values(), default=1)
+    for path in [path for path in sizes if scores[path]] or sizes:
+        scores[path] += best * SIZE_SHARE * math.sqrt(sizes[path] / largest)
     for path, share in _definers(request, visible).items():
         scores[path] += best * share
     for path in visible.keys() & set(recent):
         scores[path] += best * RECENT_SHARE
     named = [path for path in named_paths(request, facts) if path in visible]
-    leaders = named or sorted(scores, key=scores.__getitem__, reverse=True)[:LEADERS]
+    leaders = named or sorted(filter(scores.get, scores), key=scores.__getitem__, reverse=True)[:LEADERS]
     for path in _neighbours(leaders, visible, resolver):
         scores[path] += best * NEIGHBOUR_SHARE
     tested = {_subject(path).lower(): best if named else scores[path] for path in leaders[::-1] if not is_test(path)}
@@ -119,6 +131,7 @@ def rank(
             scores[path] += best * NEIGHBOUR_SHARE / (1 + path.count("/")) ** 2
         if is_test(path) and (subject := _TEST_AFFIX.sub("", stem_of(path)).lower()) in tested:
             scores[path] = max(scores[path], tested[subject] * OWN_TEST_SHARE)
+    best = max(scores.values(), default=0) or 1
     shares = {path: math.inf if path in named else -1 if is_bulk(path) else scores[path] / best for path in visible}
     return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
 

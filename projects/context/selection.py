@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from engine.text.tokens import estimate_tokens
 from projects.code.facts import Facts, facts_of, resolver_of
 from projects.code.outline import outline
-from projects.code.words import count_terms
-from projects.context.ranking import is_bulk, named_symbols, rank, term_weights
+from projects.context.passages import Span, chances, joined
+from projects.context.ranking import is_aside, is_bulk, named_symbols, rank, term_weights
 from projects.context.search import find_symbols, list_matches
 from projects.context.tree import file_tree
 from projects.edits.operations import Read
@@ -18,19 +18,24 @@ from projects.files.content import plain_text
 from projects.files.snapshot import Snapshot
 
 TREE_SHARE = 0.08
-OUTLINE_SHARE = 0.10
-PASSAGES_SHARE = 0.12
+OUTLINE_SHARE = 0.06
+# The best-ranked file is shown whole up to this share of the room, and any other up to the second.
+BEST_WHOLE_SHARE = 0.55
+WHOLE_SHARE = 0.3
+# A file's chance of being needed is taken as its share of the best score, to this power.
+STEEPNESS = 3
+# Added to a file's size, so that being tiny is not enough.
+SMALL_FILE_TOKENS = 500
+MOST_LONG_FILES = 8
 MATCHES_SHARE = 0.12
 MOST_SYMBOLS = 6
 # A file that scores under this share of the best one is left for the model to ask for.
-LEAST_SHARE = 0.08
+LEAST_SHARE = 0.04
 # Unlike a whole file, these are stored anew with each prompt.
 MAX_TREE_TOKENS = MAX_OUTLINE_TOKENS = 8_000
 # Far down the ranking, a file that happens to be small is only noise. One is tried for every so many tokens.
 TOKENS_PER_CANDIDATE = 400
 MIN_CANDIDATES = 40
-LEADING_FILES = 4
-PASSAGE_LINES = 40
 FRAME_TOKENS = 16  # The heading and fence around each part, apart from the path.
 
 
@@ -69,7 +74,7 @@ def select_context(
 ) -> Context:
     """What to show for the request in so many tokens. `wanted` comes first, in its own order.
 
-    Only those, the files that the request names and the best-ranked one may take it past `lean` tokens.
+    Only those and the files that the request names may take it past `lean` tokens.
     """
     facts = facts_of(files)
     visible = [path for path, item in facts.items() if not item.hidden]
@@ -95,18 +100,19 @@ def select_context(
     for_matches = min(int(lean * MATCHES_SHARE), estimate_tokens(list_matches(found, sys.maxsize)), max(packer.room, 0))
     packer.room -= for_matches
     for position, path in enumerate(ranked):
-        if shares[path] == math.inf or (position == 0 and shares[path] > 0):
+        is_best = position == 0 and shares[path] > 0 and not is_aside(path)
+        if shares[path] == math.inf or (is_best and facts[path].tokens <= lean * BEST_WHOLE_SHARE):
             packer.add_whole(path)
     # However much those took, there is room for a look at the rest.
     packer.room = min(packer.room, max(packer.room - (tokens - lean), lean // 8))
 
     candidates = max(lean // TOKENS_PER_CANDIDATE, MIN_CANDIDATES)
     least = LEAST_SHARE if any(share >= 1 for share in shares.values()) else 0
-    for position, path in enumerate(path for path in ranked[:candidates] if shares[path] >= least):
-        reserve = min(int(lean * OUTLINE_SHARE), MAX_OUTLINE_TOKENS) if position >= LEADING_FILES else 0
-        if not packer.add_whole(path, reserve) and position < LEADING_FILES:
-            packer.add_passages(path, int(lean * PASSAGES_SHARE / (position + 1)))
-    packer.room = min(packer.room, int(lean * OUTLINE_SHARE), MAX_OUTLINE_TOKENS)
+    for_outlines = min(int(lean * OUTLINE_SHARE), MAX_OUTLINE_TOKENS, max(packer.room, 0))
+    packer.room -= for_outlines
+    likely = {path: min(shares[path], 1) for path in ranked[:candidates] if shares[path] >= least}
+    packer.add_best(likely, packer.room, int(lean * WHOLE_SHARE))
+    packer.room = for_outlines
     for path in ranked[: 2 * candidates]:
         if not is_bulk(path):
             packer.add_outline(path)
@@ -167,7 +173,7 @@ class _Packer:
         self.room -= estimate_tokens(note)
         if read.lines is None:
             self.context.notes.append(note)
-            self.add_passages(path, self.room // 3)
+            self.add_best({path: 1}, self.room // 3, 0)
             self.add_outline(path)
             return
         first, last = max(read.lines[0], 1), min(read.lines[1], len(lines))
@@ -176,29 +182,40 @@ class _Packer:
         if first > last or last < min(read.lines[1], len(lines)):
             self.context.notes.append(note)
 
-    def add_whole(self, path: str, reserve: int = 0) -> bool:
-        if path not in self._whole and _framed(path, self._facts[path].tokens) <= self.room - reserve:
+    def add_whole(self, path: str) -> bool:
+        if path not in self._whole and _framed(path, self._facts[path].tokens) <= self.room:
             self._add(Part(path, "whole", plain_text(self._files.read(path).data) or ""))
             self._whole.add(path)
         return path in self._whole
 
-    def add_passages(self, path: str, tokens: int) -> None:
-        """The stretches of a long file that have most of the request's words."""
-        if path in self.context.paths("lines"):
-            return
-        lines = self._lines(path)
-        passages = [
-            _passage(path, lines, first, min(first + PASSAGE_LINES - 1, len(lines)))
-            for first in range(1, len(lines) + 1, PASSAGE_LINES)
-        ]
-        scores = {part: sum(self._weights.get(t, 0) for t in count_terms(part.text)) for part in passages}
-        chosen = set()
-        for part in sorted(passages, key=scores.__getitem__, reverse=True):
-            if scores[part] and part.tokens <= tokens:
-                tokens -= part.tokens
-                chosen.add(part)
-        for part in filter(chosen.__contains__, passages):
-            self._add(part)
+    def add_best(self, shares: Mapping[str, float], tokens: int, longest_whole: int) -> None:
+        """Short files and passages of long ones, by how likely each is to be needed for its size."""
+        offers: list[tuple[float, int, str, Span | None]] = []
+        lines: dict[str, list[str]] = {}
+        for path, share in shares.items():
+            if path in self._whole or path in self.context.paths("lines"):
+                continue
+            chance, size = share**STEEPNESS, _framed(path, self._facts[path].tokens)
+            if size <= (longest_whole // 3 if is_aside(path) else longest_whole):
+                offers.append((chance / (size + SMALL_FILE_TOKENS), size, path, None))
+            elif len(lines) < MOST_LONG_FILES:
+                lines[path] = self._lines(path)
+                for span, part in chances(lines[path], self._weights).items():
+                    size = _passage(path, lines[path], *span).tokens
+                    offers.append((chance * part / size, size, path, span))
+        chosen: dict[str, list[Span | None]] = {}
+        tokens = min(tokens, self.room)
+        for _, size, path, taken in sorted(offers, key=lambda offer: -offer[0]):
+            if size <= tokens:
+                tokens -= size
+                chosen.setdefault(path, []).append(taken)
+        for path in filter(chosen.__contains__, shares):
+            spans = joined(filter(None, chosen[path]))
+            if not spans or spans == [(1, len(lines[path]))]:
+                self.add_whole(path)
+            else:
+                for span in spans:
+                    self._add(_passage(path, lines[path], *span))
 
     def add_outline(self, path: str) -> None:
         found = self._facts[path].definitions

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from uuid import UUID
 
-from engine.models import Gate, Outcome, StepExecutionLog, StepKind
+from engine.models import Event, Gate, Outcome, StepExecutionLog, StepKind
 from projects.context.output import useful_part
 from projects.display import changes, source
 from projects.models import Generation
 from projects.versions import load_files
-from projects.versions.branches import FINAL_GATES, moved_on
+from projects.versions.branches import FINAL_GATES, MOVED_ON, moved_on
 
 MOST_FILES = 8
 OUTPUT_TOKENS = 2_500
@@ -34,6 +34,7 @@ class Turn:
     gate: Gate | None = None
     exchanges: list[Gate] = field(default_factory=list)  # The model's questions, and decisions that came with words.
     commands: list[Command] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def said(self) -> str:
@@ -88,4 +89,9 @@ def turns_of(generations: Sequence[Generation]) -> list[Turn]:
             turns[log.run_id].commands.append(
                 Command(log.pk, log.title, ran["command"], log.result_type, ran["exit_code"], output)
             )
+    events = Event.objects.filter(run__in=turns, type="warning").order_by("seq")
+    for run_id, data in events.values_list("run", "data"):
+        # Whether a version is a branch is shown as it stands now.
+        if (message := data["message"]) not in turns[run_id].warnings and not message.startswith(MOVED_ON):
+            turns[run_id].warnings.append(message)
     return list(turns.values())

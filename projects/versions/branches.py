@@ -13,6 +13,7 @@ from projects.models import Generation, Origin, Project
 
 # The gates whose approval makes a version.
 FINAL_GATES = ("review", "removal", "checks_failed")
+MOVED_ON = "The project has moved on"
 
 
 def held_by(version: Generation, *, since: int = 1) -> dict[UUID, int]:
@@ -47,7 +48,7 @@ def moved_on(generation: Generation) -> str:
     if active is None or parent is None or active.pk in (parent.pk, generation.pk):
         return ""
     return (
-        f"The project has moved on: this change starts from version {parent.version}, and version {active.version} "
+        f"{MOVED_ON}: this change starts from version {parent.version}, and version {active.version} "
         "is active. As a version it is a branch, and not the active one. Merge it to get a version that holds both."
     )
 

@@ -21,9 +21,10 @@ from projects.versions.branches import followed_by, moved_on
 from projects.workflow.checks import Checker
 from projects.workflow.commands import dependencies_of
 from projects.workflow.dialogue import Dialogue, Lookup, seen_by
+from projects.workflow.history import shorten
 from projects.workflow.progress import NewSetup
 from projects.workflow.prompting import words_of
-from projects.workflow.refusals import for_people, with_a_way_out
+from projects.workflow.refusals import for_people, with_a_guess, with_a_way_out
 from projects.workflow.weakening import weakenings
 
 MAX_GATE_DIFF = 200_000
@@ -45,6 +46,7 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Reminder:
+    reason: str
     text: str
 
 
@@ -162,7 +164,7 @@ class Change(Dialogue):
         elif (losses := unasked_losses("", files, edit)) and not generation.feedback:
             raise Refused(*(f"{loss.message} A repair must keep it." for loss in losses))
         if not progress.reminded and (text := reminder(words_of(generation, progress), edit, losses)):
-            return Reminder(text)
+            return Reminder(text, with_a_guess(text, files, edit, losses))
         proposal = self.propose(parent, whole, losses, weakened)
         if progress.repairing == "static" and len(proposal.draft.review.findings) > len(generation.review_feedback):
             raise Refused("The edits bring in more faults than they repair.")
@@ -184,7 +186,7 @@ class Change(Dialogue):
         generation, draft = self.generation, Draft.of(parent, edit.changes, edit.renames)
         weakened = self.progress.weakened
         weakened = [*weakened, *(loss._asdict() for loss in weakenings if loss._asdict() not in weakened)]
-        question = None
+        question: dict[str, Any] | None = None
         if losses or weakened or self._wants_review or self.checker.command:
             diff = clean(patch(parent, draft.files, edit.renames).decode())
             question = {"losses": [*(loss._asdict() for loss in losses), *weakened]}
@@ -197,7 +199,7 @@ class Change(Dialogue):
         generation, progress, outcome = self.generation, self.progress, result.value
         if isinstance(outcome, Reminder):
             result.log.result_type, progress.reminded = "reminded", True
-            emit(self.run, EditsRejected([outcome.text]))
+            emit(self.run, EditsRejected([outcome.reason]))
             progress.news.append(f"{outcome.text}\n\n{NOT_APPLIED}")
             return
         progress.repairs += bool(progress.repairing)
@@ -230,4 +232,8 @@ class Change(Dialogue):
     def refuse(self, refusal: Refused) -> Repair | None:
         """A repair that is refused uses up its round, and never fails the run: the draft is worth having."""
         emit(self.run, EditsRejected(refusal.reasons))
-        return None if self.progress.repairing else Repair(f"{refusal}\n\n{NOT_APPLIED}", cause=for_people(refusal))
+        if self.progress.repairing:
+            return None
+        # Told only what was wrong, a small model forgets what was asked.
+        again = f"The request is still: {shorten(self.generation.prompt, 100)}"
+        return Repair(f"{refusal}\n\n{NOT_APPLIED}\n{again}", cause=for_people(refusal))

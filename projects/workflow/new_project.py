@@ -26,6 +26,7 @@ from projects.workflow.change import Change, Proposal
 from projects.workflow.checks import listed
 from projects.workflow.design import README, Design, PlannedFile, tidy
 from projects.workflow.prompting import brief_of
+from projects.workflow.refusals import for_people
 from projects.workflow.weakening import is_test
 
 # A dependency up to this size is shown whole. A larger one is shown by its signatures.
@@ -127,7 +128,9 @@ class NewProject:
             else:
                 raise Refused(f"The reply was cut off at the output limit. Write a shorter {path}, and nothing else.")
         except Refused as refusal:
-            raise NeedsRepair(str(refusal)) from None
+            error = NeedsRepair(str(refusal))
+            error.cause = for_people(refusal)
+            raise error from None
         return File(text.encode(), executable=text.startswith("#!"))
 
     def _save_file(self, path: str, result: Result) -> None:

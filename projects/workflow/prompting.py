@@ -35,6 +35,7 @@ ROOMY = 4_000
 LEAN_SHARE, FULL_SHARE = 0.65, 0.85
 MOST_LEAN_TOKENS = 32_000
 COMPACTED_LEAN_SHARE = 0.3
+TINY_FILE_BYTES, TINY_PROJECT_BYTES = 1_000, 3_000
 MOST_HISTORY_TOKENS = MOST_GREP_TOKENS = 4_000
 COMPACTED = "the earlier turns: the prompt was compacted"
 
@@ -100,7 +101,7 @@ class Prompter:
             texts += [text for part in context.parts for text in _laid_out(part)]
             texts += [f"{note}\n" for note in context.notes]
             prompt = replace(prompt, notes=prompt.notes.and_also(context))
-        return prompt.then("user", *texts, self._closing)
+        return prompt.then("user", *texts, self._closing(room))
 
     def _news(self, room: int) -> list[str]:
         greps, news = self.progress.greps, self.progress.news
@@ -111,13 +112,12 @@ class Prompter:
     def _fitted(self, text: str, tokens: int) -> str:
         return useful_part(masked(text, self.files), tokens)
 
-    @property
-    def _closing(self) -> str:
-        goal = (
-            "your answer"
-            if self.generation.source == Origin.ASK
-            else "each changed or new file's path, followed by its fenced block"
-        )
+    def _closing(self, room: int) -> str:
+        goal = "each changed or new file's path, followed by its fenced block"
+        if self.generation.source == Origin.ASK:
+            goal = "your answer"
+        elif self._is_tiny(room):
+            goal = "the path of the file to change, then all of its new text in a fence, and the same for any other"
         left = MAX_LOOKUP_ROUNDS - self.progress.lookups
         if not self.progress.lookups:
             return f"Reply with {goal}."
@@ -126,6 +126,11 @@ class Prompter:
         return (
             f"You can look things up {left} more time{'s' * (left > 1)}. Once you have seen enough, reply with {goal}."
         )
+
+    def _is_tiny(self, room: int) -> bool:
+        """Whole files then cost no more than blocks, which small models often cannot write."""
+        sizes = [entry.size for entry in self.files.entries.values()]
+        return room >= ROOMY and max(sizes, default=0) <= TINY_FILE_BYTES and sum(sizes) <= TINY_PROJECT_BYTES
 
     @property
     def _topic(self) -> str:
@@ -140,6 +145,7 @@ class Prompter:
         drafted = list(generation.file_changes.values_list("path", flat=True)) if generation.parent_id else []
         fault = [] if progress.fault in ("", *progress.news) else [self._fitted(progress.fault, room // 6)]
         values = brief_of(generation) | {
+            "tiny": self._is_tiny(room),
             "roomy": room >= ROOMY,
             "can_run": can_run(generation),
             "command": generation.checks and generation.checks["command"],
@@ -157,7 +163,7 @@ class Prompter:
             "earlier": Flexible(shorten(self._proposal, room // 6), "the earlier reply"),
             "drafted": shorten(", ".join(drafted), room // 20),
             "news": [Shared(text) for text in (*fault, *self._news(room))],
-            "closing": self._closing,
+            "closing": self._closing(room),
         }
         frame = render_prompt(template, values | {"partial": True, "outlines": " ", "matches": " "}, room)
         wanted = [

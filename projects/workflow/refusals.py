@@ -3,7 +3,12 @@
 import re
 from collections.abc import Collection, Sequence
 
+from projects.code.outline import definitions
+from projects.edits.apply import Edit
+from projects.edits.markers import fence_for
 from projects.edits.operations import Operation, Refused, Replace
+from projects.edits.removals import Loss
+from projects.files.content import plain_text
 from projects.files.snapshot import Snapshot
 
 # Small models often cannot copy lines into a SEARCH block, and can write out a file of this size.
@@ -29,3 +34,37 @@ def with_a_way_out(
         "its path alone on a line, then a fence with every line of the file."
     )
     return Refused(*refusal.reasons[:-1], f"{refusal.reasons[-1]}\n\n{advice}")
+
+
+def with_a_guess(reminder: str, files: Snapshot, edit: Edit, losses: Sequence[Loss]) -> str:
+    """Shows each short file with the given definitions put in their places. A small model can copy that."""
+    for path in sorted({loss.path for loss in losses} & edit.rewritten & files.entries.keys()):
+        if (new := edit.changes.get(path)) and files.entries[path].size <= SHORT_FILE_BYTES:
+            old = plain_text(files.read(path).data) or ""
+            if (text := _spliced(path, old, plain_text(new.data) or "")) and text != old:
+                reminder += f"\n\nTo keep them, and your change too, the file would be:\n\n{path}\n{_fenced(text)}"
+    return reminder
+
+
+def _fenced(text: str) -> str:
+    return f"{fence_for(text)}\n{text}{fence_for(text)}"
+
+
+def _spliced(path: str, old: str, new: str) -> str | None:
+    """None if the new text has anything new outside its definitions, or one with no sibling to follow."""
+    lines, given, brought = old.splitlines(), new.splitlines(), definitions(path, new)
+    holders = {item.name.rpartition(".")[0] for item in brought}
+    leaves = [item for item in brought if item.name not in holders]
+    inside = {at for item in leaves for at in range(item.first_line - 1, item.last_line)}
+    if any(line.strip() and line not in lines for at, line in enumerate(given) if at not in inside):
+        return None
+    for item in leaves:
+        holder, body = item.name.rpartition(".")[0], given[item.first_line - 1 : item.last_line]
+        siblings = [other for other in definitions(path, "\n".join(lines)) if other.name.rpartition(".")[0] == holder]
+        if same := next((other for other in siblings if other.name == item.name), None):
+            lines[same.first_line - 1 : same.last_line] = body
+        elif siblings:
+            lines[siblings[-1].last_line : siblings[-1].last_line] = ["", *([] if holder else [""]), *body]
+        else:
+            return None
+    return "".join(f"{line}\n" for line in lines)

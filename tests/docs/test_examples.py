@@ -55,8 +55,9 @@ def test_planning(run_example, model, tmp_path):
 
 
 def test_projects(run_example, model, api):
-    model.reply(change("util.py", "text.lower()", "text.lower().replace(' ', '-')"))
+    model.reply(change("util.py", "text.lower()", "text.lower().replace(' ', '-')"), "Tabs stay.")
     output = run_example("projects.md")
+    assert "Tabs stay." in output
     assert '"version": 2' in output and "+    return text.lower().replace(' ', '-')\n" in output
     assert [project["name"] for project in api.all("/api/projects")] == ["copy", "shop"]
 

@@ -21,7 +21,8 @@ from planning import models as plans
 from planning import serializers as planning
 from projects import serializers as prompts
 from projects.files import limits as projects
-from projects.workflow import design
+from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS, MAX_COMMAND
+from projects.workflow import checks, commands, design, dialogue, history, prompting, sandboxed
 from research import limits as research
 from tests.support.deployment import ROOT
 from web.api import base, idempotency, pagination, parsers, serializers
@@ -101,6 +102,12 @@ def test_limits():
         "Each of `tech_stack`": [prompts.MAX_BRIEF],
         "`include_paths`": [projects.MAX_INCLUDED],
         "Files in a new": [design.MAX_DESIGNED_FILES],
+        "Lookups": [prompting.MAX_LOOKUP_ROUNDS, prompting.MAX_LOOKUPS_AT_ONCE, dialogue.MAX_COMMANDS_AT_ONCE],
+        "Rounds of repair": [checks.MAX_REPAIR_ROUNDS],
+        "A test or setup": [MAX_COMMAND, DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS],
+        "A test's output": [commands.MAX_OUTPUT, commands.MOST_OUTPUT_TOKENS],
+        "Commands in the sandbox": [sandboxed.RUNS_OF_A_USER, sandboxed.RUNS_IN_ALL],
+        "Earlier turns": [history.MOST_TURNS, prompting.MOST_HISTORY_TOKENS],
         "A source": [knowledge.SOURCE_BYTES, knowledge.UNPACKED_BYTES],
         "A source's title": [knowledge.TITLE_CHARACTERS, knowledge.URL_CHARACTERS],
         "Reading a PDF": [knowledge.PARSE_SECONDS, knowledge.PARSE_MEMORY_BYTES],

@@ -1,5 +1,10 @@
 """Branches part and meet, and a long lineage reads as quickly as a short one."""
 
+from importlib import import_module
+from types import SimpleNamespace
+
+import pytest
+from django.apps import apps
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -57,8 +62,11 @@ def test_a_gate_warns_that_the_project_moved_on_and_a_conflict_is_redone(api, mo
     assert (read(api, redone, "a.txt").count(b"LINE 3!"), active_id(api, first)) == (1, redone["id"])
 
 
-def test_reading_a_version_replays_a_bounded_part_of_its_lineage(local_api, monkeypatch):
-    monkeypatch.setattr(store, "MOST_REPLAYED", 4)
+@pytest.mark.parametrize("upgraded", [False, True])
+def test_reading_a_version_replays_a_bounded_part_of_its_lineage(local_api, monkeypatch, upgraded):
+    migration = import_module("projects.migrations.0004_manifests_of_long_lineages")
+    monkeypatch.setattr(store, "MOST_REPLAYED", 1000 if upgraded else 4)
+    monkeypatch.setattr(migration, "MOST_REPLAYED", 4)
     expected = {"kept.txt": "kept\n"}
     made = [(create(local_api, expected), expected)]
     for number in range(22):
@@ -66,6 +74,8 @@ def test_reading_a_version_replays_a_bounded_part_of_its_lineage(local_api, monk
         changes = {f"{number}.txt": f"{number}\n"} | dict.fromkeys(list(before)[1:-2])
         after = {path: text for path, text in (before | changes).items() if text}
         made.append((edit_by_hand(local_api, parent, changes), after))
+    if upgraded:
+        migration.add_manifests(apps, SimpleNamespace(connection=connection))
     for version, expected in made:
         generation = Generation.objects.get(pk=version["id"])
         with CaptureQueriesContext(connection) as queries:

@@ -82,7 +82,8 @@ def test_a_rewrite_that_drops_definitions_is_sent_back_once(api, model):
     model.reply(part, change("a.py", "return 1", "return 11"), part, part, part)
     parent = create(api, files)
     assert read(api, iterate(api, parent, "Make one return 11"), "a.py") == files["a.py"].replace("1", "11").encode()
-    assert "leaves out two" in model.requests[1].messages[-1]["content"]
+    told = model.requests[1].messages[-1]["content"]
+    assert "leaves out two" in told and whole("a.py", files["a.py"].replace("1", "11")) in told
     assert iterate(api, parent, "Make one return 11", "waiting")["gate"]["kind"] == "removal"
     assert iterate(api, parent, "Make one return 11", may_remove=["a.py"])["usage"]["calls"] == 1
 
