@@ -117,7 +117,7 @@ class Prompter:
         if self.generation.source == Origin.ASK:
             goal = "your answer"
         elif self._is_tiny(room):
-            goal = "the path of the file to change, then all of its new text in a fence, and the same for any other"
+            goal = "the path of each file that the request changes or creates, then all of its new text in a fence"
         left = MAX_LOOKUP_ROUNDS - self.progress.lookups
         if not self.progress.lookups:
             return f"Reply with {goal}."
