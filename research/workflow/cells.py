@@ -1,6 +1,6 @@
 """The jobs that write a step's findings and the report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import partial
 
 from engine.events import Warned, emit
@@ -20,6 +20,10 @@ def findings_of(steps: Iterable[ResearchStep]) -> dict[str, Cited]:
     return {f"The findings of step {step.step_id}": step.cited for step in steps if step.artifact}
 
 
+def texts_of(findings: Mapping[str, Cited]) -> list[str]:
+    return [cited.text for cited in findings.values()]
+
+
 class FindingsJob(DiggingJob):
     phase, template = "step", "research/step"
     schemas = replies.Findings, replies.FindingsOrLookUps
@@ -34,7 +38,7 @@ class FindingsJob(DiggingJob):
         return (self.session.dig and self.rounds_left > 0) or not all(step.notes.get("gap") for step in self.needed)
 
     def read(self, reply: replies.Findings, shown: dict[int, Quote]) -> Draft:
-        return replies.read_findings(self.session.question, reply.claims, shown)
+        return replies.read_findings(self.session.question, reply.claims, shown, self.goal, *texts_of(self.findings))
 
     def finish(self, draft: Draft) -> str:
         sheet, step = self.sheet, self.cell
@@ -75,7 +79,7 @@ class ReportJob(Job):
         return Call(
             partial(briefed_prompt, "research/report", context, self.findings, []),
             self.model,
-            parse=lambda result: replies.read_prose(question, result.text, notes_of(result)),
+            parse=lambda result: replies.read_prose(question, result.text, notes_of(result), *texts_of(self.findings)),
         )
 
     def save(self, result: Result) -> None:

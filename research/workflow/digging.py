@@ -19,6 +19,7 @@ from knowledge.search.index import Passage
 from knowledge.search.stored import Search
 from research import limits
 from research.workflow.jobs import Job, notes_of
+from research.workflow.sources import search_of
 from research.writing import reading
 from research.writing.briefing import FIRST_SHARE, briefed_prompt, grown_prompt
 from research.writing.drafts import Draft
@@ -62,7 +63,7 @@ class DiggingJob(Job):
     def prepare(self) -> Call | Work:
         prompt: Any = self._next_prompt
         if not self.progress.look_up:
-            search = Search(self.session.sources.all())
+            search = search_of(self.session)
             passages = reading.first_reading(search, self.goal)
             if not passages and not self.is_worth_a_call():
                 return Work(lambda: None)
@@ -98,7 +99,7 @@ class DiggingJob(Job):
     def _search(self) -> list[Passage]:
         shown, look_up = self.draft().shown, self.progress.look_up
         around = [shown[number] for number in look_up["around"]]
-        found = reading.looked_up(Search(self.session.sources.all()), look_up["queries"], around)
+        found = reading.looked_up(search_of(self.session), look_up["queries"], around)
         seen = set(shown.values())
         return [passage for passage in found if not seen.issuperset(passage.quotes())]
 
@@ -129,7 +130,7 @@ class DiggingJob(Job):
         log, found = self.sheet.run.logs.get(id=look_up["log"]), [Passage(**row) for row in look_up["passages"]]
         if prompt := grown_prompt(sent_prompt(log), log.output, self.draft().shown, found, room, self.rounds_left):
             return prompt
-        search = Search(self.session.sources.all())
+        search = search_of(self.session)
         passages = [*found, *reading.looked_up(search, self.searches), *reading.first_reading(search, self.goal)]
         prompt = self._first_prompt(passages, "", room)
         return replace(prompt, omitted=["the earlier rounds, whose passages are listed anew", *prompt.omitted])

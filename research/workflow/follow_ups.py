@@ -10,7 +10,7 @@ from knowledge.citations import Cited, Quote
 from research.events import FollowUpAnswered
 from research.models import FollowUp
 from research.sheet import Sheet
-from research.workflow.cells import findings_of
+from research.workflow.cells import findings_of, texts_of
 from research.workflow.digging import DiggingJob
 from research.workflow.jobs import Job, notes_of
 from research.writing import replies, reports
@@ -35,7 +35,7 @@ class AnswerJob(DiggingJob):
             self.findings[f"Your answer to “{one_line(earlier.request, 200)}”"] = earlier.cited
 
     def read(self, reply: replies.Answer, shown: dict[int, Quote]) -> Draft:
-        return replies.read_answer(f"{self.goal}\n{self.session.question}", reply, shown)
+        return replies.read_answer(f"{self.goal}\n{self.session.question}", reply, shown, *texts_of(self.findings))
 
     def finish(self, draft: Draft) -> str:
         cited = draft.cited() if draft.marked() else reports.nothing_found(self.goal, self.searches, self.sheet.wording)
@@ -58,7 +58,8 @@ class SuggestionJob(Job):
     def _read(self, result: Result) -> Draft:
         if result.reply and result.reply.cut:
             raise NeedsRepair("Your reply was cut off. Send a shorter one.")
-        draft = replies.read_prose(self.session.question, result.text, notes_of(result))
+        given = self.selection["selected_text"], self.suggestion.request
+        draft = replies.read_prose(self.session.question, result.text, notes_of(result), *given)
         # A selection may be half a sentence, whose marks stand outside it.
         draft.must_cite = False
         return draft

@@ -78,7 +78,8 @@ def mend_prompt(draft: Draft, room: int) -> Prompt:
 
 
 def take_mends(draft: Draft, mends: Sequence[replies.Mend]) -> None:
-    texts = {mend.claim: replies.with_marks(mend.text, mend.evidence, draft.shown) for mend in mends}
+    given = [claim.text for claim in draft.claims]
+    texts = {mend.claim: replies.with_marks(mend.text, mend.evidence, draft.shown, *given) for mend in mends}
     for number, claim in enumerate(draft.to_mend(), 1):
         text = texts.get(number, "")
         if claim.text.startswith("|"):

@@ -10,14 +10,14 @@ from markdown_it import MarkdownIt
 
 from knowledge.citations import labels
 from knowledge.citations.marks import MARK
-from knowledge.citations.text import CODE
+from knowledge.citations.text import CODE, COMPARED
 from knowledge.sentences import sentence_ends
 
 _TAG = rf"{MARK}|{labels.pattern(*labels.KINDS)}"
 _CODE_OR_TAG = re.compile(rf"{CODE}| ?(?:{_TAG})", re.MULTILINE)
 _TAGS = re.compile(rf"(?:[ \t]*(?:{_TAG}))*")
 _CITED_END = re.compile(rf"[.!?。！？][\"”’)*_]*(?:[ \t]*{MARK})+(?=\s|(?<=\])[^\x00-\x7f])")
-_PREFIX = re.compile(r"(?:[ \t]|(?:[-*+]|\d{1,9}[.)]|#{1,6})[ \t]|>(?!=? ?\d))*")
+_PREFIX = re.compile(rf"(?:[ \t]|(?:[-*+]|\d{{1,9}}[.)]|#{{1,6}})[ \t]|>(?!{COMPARED}))*")
 _UNLISTED_ITEM = re.compile(r"(\n[ \t]*\d{1,2}[.)] )")  # Right after a paragraph, only "1." begins a list.
 _ONLY_BOLD = re.compile(r"\*\*[^*.。]+\*\*")
 _CONTEXT_CHARACTERS = 300

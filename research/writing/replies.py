@@ -100,7 +100,7 @@ def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
     return list(steps.values())
 
 
-def read_findings(question: str, findings: Iterable[Finding], shown: dict[int, Quote]) -> Draft:
+def read_findings(question: str, findings: Iterable[Finding], shown: dict[int, Quote], *given: str) -> Draft:
     """A list, in which a claim that was given twice stands once."""
     draft = Draft(question, shown)
     alike: dict[str, list[Finding]] = {}
@@ -109,27 +109,27 @@ def read_findings(question: str, findings: Iterable[Finding], shown: dict[int, Q
             alike.setdefault(re.sub(r"^[-*] (?!\d)", "", " ".join(finding.text.split())), []).append(finding)
     disputed = " " + labels.label(draft.wording.disputed)
     draft.claims = listed(
-        with_marks(text, [number for finding in same for number in finding.evidence], shown)
+        with_marks(text, [number for finding in same for number in finding.evidence], shown, question, *given)
         + disputed * (same[0].sources == "disagree")
         for text, same in alike.items()
     )
     return draft
 
 
-def read_prose(question: str, markdown: str, shown: dict[int, Quote]) -> Draft:
-    return Draft(question, shown, *split(_unlinked(unfence(markdown), shown)))
+def read_prose(question: str, markdown: str, shown: dict[int, Quote], *given: str) -> Draft:
+    return Draft(question, shown, *split(_unlinked(unfence(markdown), shown, question, *given)))
 
 
-def read_answer(question: str, reply: Answer, shown: dict[int, Quote]) -> Draft:
+def read_answer(question: str, reply: Answer, shown: dict[int, Quote], *given: str) -> Draft:
     """`evidence` counts only if the text has no marks of its own."""
     text = reply.answer.strip()
     marks = "" if numbers_in(text) or not text else _marks(reply.evidence, shown)
-    return read_prose(question, text + marks, shown)
+    return read_prose(question, text + marks, shown, *given)
 
 
-def with_marks(text: str, evidence: Iterable[int], shown: Mapping[int, Quote]) -> str:
+def with_marks(text: str, evidence: Iterable[int], shown: Mapping[int, Quote], *given: str) -> str:
     """One claim on one line, followed by the marks that it does not hold already."""
-    text = _unlinked(" ".join(text.split()), shown)
+    text = _unlinked(" ".join(text.split()), shown, *given)
     return text + _marks((number for number in evidence if number not in numbers_in(text)), shown)
 
 
@@ -137,5 +137,6 @@ def _marks(numbers: Iterable[int], shown: Mapping[int, Quote]) -> str:
     return f" {mark(*(number for number in dict.fromkeys(numbers) if number in shown))}".rstrip()
 
 
-def _unlinked(text: str, shown: Mapping[int, Quote]) -> str:
-    return without_invented_links(text, (quote.quote for quote in shown.values())).strip()
+def _unlinked(text: str, shown: Mapping[int, Quote], *given: str) -> str:
+    """`given` is what else the model read, such as the question. An address from there is not invented either."""
+    return without_invented_links(text, [*given, *(quote.quote for quote in shown.values())]).strip()

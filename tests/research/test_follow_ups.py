@@ -1,7 +1,7 @@
 import threading
 
 from tests.support.model_server import Answer, Refusal
-from tests.support.research import assert_exact, number_of, researcher
+from tests.support.research import assert_exact, new_batch, number_of, researcher
 
 
 def selection(research, words, phase_key="phase4"):
@@ -89,3 +89,34 @@ def test_a_goal_is_rewritten_at_the_gate(api, start):
     assert research.get()["gate"]["content"] == research.started["gate"]["content"]
     api.post("/api/research/editor/apply", suggestion, wait=60)
     assert research.get()["gate"]["content"]["steps"][0]["goal"] == "In other words"
+
+
+def test_an_address_that_a_person_gave_is_not_taken_for_an_invented_link(api, start, model):
+    def writer(request):
+        if request.text.startswith("You write a research report"):
+            return "See https://asked.test/a and https://own.test/b https://made-up.test [cite:1]."
+        return researcher(request)
+
+    model.script(writer)
+    research = start(question="Is https://asked.test/a right?")
+    assert research.get()["report"]["content"] == "See https://asked.test/a and [1]."
+    research.edit(1, findings="It is at https://own.test/b [1].")
+    assert research.get()["report"]["content"] == "See https://asked.test/a and https://own.test/b [1]."
+
+    model.reply("Read https://own.test/b https://made-up.test")
+    body = selection(research, "and https://own.test/b") | {"instruction": "Be plain."}
+    assert api.post(f"{research.path}/suggest", body)["replacement_text"] == "Read https://own.test/b"
+
+
+def test_a_colleagues_batch_is_read_only_while_it_is_shared(api, outsider, start, model):
+    batch = new_batch(outsider)
+    terms = {"kind": "batch", "id": batch["id"], "user": api.user.username, "role": "view"}
+    share, research = outsider.post("/api/shares", terms), start(batch=batch)
+    outsider.delete(f"/api/shares/{share['id']}")
+    research.calls()
+    assert "no longer shared" in research.post("ask", question="What does sourdough need?")["error"]
+    research.edit(2, goal="Sourdough")
+    assert "no longer shared" in research.step(2)["error"] and research.calls() == []
+
+    outsider.post("/api/shares", terms)
+    assert api.control(research.started, "retry", wait=60)["status"] == "completed"

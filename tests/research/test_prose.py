@@ -138,6 +138,9 @@ def test_no_invented_link_survives(pieces):
         ("3 October 1990, 3.11.2, 3.11.4", "am 3.10.1990, in 3.11.2", ["3.11.4"]),
         ("3 tries, H2O, utf8, x86_64", "three tries", []),
         ("长6300公里，不是６４００公里", "全长6,300公里", ["６４００"]),
+        ("5 died, 1.5 mg, 7,000 km, 5000, 1.500", "5,000 died, 1,500 mg, 7 km", ["5", "1.5", "7,000"]),
+        ("20 °C, −20 °C, 5–10", "–20 °C on days 5 to 10", ["20"]),
+        ("$5 billion, 2 million, 3 million", "$5 million, 2 Million, 3 Millionen", ["5 billion"]),
         ("$40 or USD45", "$25", ["40", "45"]),
     ],
 )
