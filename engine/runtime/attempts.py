@@ -154,11 +154,11 @@ class Attempt:
         self.usage = self.reply.usage
         if self.reply.tool_calls and (call.must_answer or not self.prompt.tools):
             raise NeedsRepair("No tool can be called now. Answer with what you have.")
-        if call.schema or call.parse:
+        if call.schema is not None or call.parse:
             await self._run(self._check, call, self.reply)
 
     def _check(self, call: Call, reply: Reply) -> None:
-        if call.schema and not reply.tool_calls:
+        if call.schema is not None and not reply.tool_calls:
             if reply.cut:
                 raise NeedsRepair("Your reply was cut off before the JSON ended. Send a shorter one.")
             self.value = parse_reply(reply.text, call.schema)
@@ -173,7 +173,7 @@ class Attempt:
 
 def _fit(call: Call, room: int, pending: PendingStep | None) -> Prompt:
     """The app's prompt, the schema, and for a repair the bad reply and its problem, all within the room."""
-    instruction = f"\n\n{schema_instruction(call.schema)}" if call.schema else ""
+    instruction = "" if call.schema is None else f"\n\n{schema_instruction(call.schema)}"
     bad_reply = problem = ""
     if pending and pending.problem:
         bad_reply, problem = (_shorten(text, room // 6) for text in (pending.bad_reply, pending.problem))

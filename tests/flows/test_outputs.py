@@ -79,3 +79,8 @@ def test_the_bundled_review_ends_in_a_typed_verdict(api, model):
     model.reply("Bad", "Fine", verdict | {"settled": False}, "Still bad", "True", verdict | {"settled": True})
     body = {"flow_id": str(bundled_flow(api.user, "review-with-a-verdict").id), "topic": "A patch", "autoplay": True}
     assert api.post("/api/sessions", body, wait=60)["result"] == verdict | {"settled": True}
+
+
+def test_an_empty_schema_takes_any_json(api, model):
+    model.reply("Words", '{"ok": [1]}')
+    assert play(api, [{"speaker": "a", "output": {}}])["result"] == {"ok": [1]}
