@@ -62,6 +62,9 @@ class BranchSerializer(StartSerializer):
     message_id = serializers.UUIDField()
     content = serializers.CharField(required=False, allow_null=True, max_length=MAX_TEXT, trim_whitespace=False)
     autoplay = serializers.BooleanField(default=False)
+    replace_models = serializers.DictField(
+        child=serializers.CharField(max_length=500), required=False, allow_null=True, help_text="As for `control`."
+    )
 
 
 class LoopDecisionSerializer(serializers.Serializer):

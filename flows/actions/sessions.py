@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import transaction
 
-from engine.actions import allow_one_step, command, lock_run, new_run
+from engine.actions import allow_one_step, change_terms, command, lock_run, new_run
 from engine.budget import Budget
 from engine.errors import BadInput, Conflict
 from engine.events import StepCompleted, Warned, emit
@@ -95,6 +95,7 @@ def branch_session(
     autoplay: bool = False,
     model: str | None = None,
     budget: Budget | None = None,
+    replace_models: dict[str, str] | None = None,
 ) -> Session:
     """A new session that goes on after a message. A rewritten message is judged again by its loop's exit condition."""
     require(user, Verb.EDIT, session)
@@ -111,8 +112,7 @@ def branch_session(
     with new_run(
         user=user, owner=origin.owner, kind=KIND, title=origin.title, model=model, budget=budget, status=status
     ) as run:
-        run.replaced_models = origin.replaced_models
-        check_players(run, [role for role in session.definition["roles"] if role.get("tools")])
+        run.replaced_models = dict(origin.replaced_models)
         branch = Session.objects.create(
             run=run,
             flow=flow,
@@ -122,6 +122,9 @@ def branch_session(
             batch_id=session.batch_id,
         )
         branch.batches.set(session.batches.all())
+        if replace_models:
+            change_terms(run, {}, None, replace_models)
+        check_players(run, [role for role in session.definition["roles"] if role.get("tools")])
         if user.pk != origin.owner_id:
             _carry_shares(origin, run)
         # Copies keep their numbers, which the stored prompts refer to.

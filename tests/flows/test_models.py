@@ -49,3 +49,12 @@ def test_a_cost_budget_needs_the_price_of_each_roles_model(local_api):
         local_api.control(session, "resume", budget={"cost": 1}, expect=400),
     ):
         assert "openai:small has none" in refused["error"]["message"]
+
+
+def test_a_branch_can_replace_a_roles_model_and_its_origin_keeps_it(api, model):
+    session = play(api, looping(1), roles=OWN)
+    body = {"message_id": messages(api, session)[0]["id"], "autoplay": True}
+    swap = {"openai:priced": "openai:small"}
+    branch = api.post(f"/api/sessions/{session['id']}/branch", body | {"replace_models": swap}, wait=60)
+    assert (messages(api, branch)[1]["model"], api.events(branch, "warning")) == ("openai:small", [])
+    assert (branch["replaced_models"], api.run(session)["replaced_models"]) == (swap, {})
