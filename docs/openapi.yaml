@@ -5529,6 +5529,15 @@ components:
         autoplay:
           type: boolean
           description: 'Default: false.'
+        replace_models:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type: string
+            minLength: 1
+            maxLength: 500
+          description: As for `control`.
       required:
       - message_id
     Budget:

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from engine.blobs import sweep_blobs
 from engine.budget import Budget, budget_of, require_price, set_budget
-from engine.errors import BadInput, Conflict
+from engine.errors import BadInput, Conflict, Outdated
 from engine.events import GateDecided, StepCompleted, TermsChanged, Warned, emit
 from engine.models import BUSY, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog, User
 from engine.offered_models import choose_model, find_model
@@ -143,6 +143,7 @@ def control_run(
             run.allowance = None
         elif action == "cancel":
             withdraw_gate(run)
+            _warn_of_unanswered_effects(run)
             move(run, On.CANCEL)
             run.epoch += 1
         elif action == "retry":
@@ -158,6 +159,13 @@ def control_run(
         if (changed := _terms(run)) != terms and (run.status == status or model or budget or replace_models):
             emit(run, changed)
     return run
+
+
+def _warn_of_unanswered_effects(run: Run) -> None:
+    """A cancelled run asks nobody, and may never be retried."""
+    if run.started_effects.exclude(key__in=run.logs.filter(outcome=Outcome.SUCCEEDED).values("key")).exists():
+        doubt = "At the cancel, an approved call had been sent and not answered, so it may have taken effect."
+        emit(run, Warned(f"{doubt} A retry asks what became of it."))
 
 
 def _terms(run: Run) -> TermsChanged:
@@ -194,16 +202,14 @@ def decide_gate(
             gate.decided_by, gate.closed_at = user, timezone.now()
             gate.save()
             emit(run, GateDecided(gate.id, gate.kind, str(gate.decision) or None, feedback, user.get_username()))
-            if feedback.strip() and decision in ask.unused_feedback:
-                emit(
-                    run,
-                    Warned(f"The feedback sent with {decision} is kept, but no model reads it and it changes nothing."),
-                )
+            if feedback.strip() and (not gate.decision or decision in ask.unused_feedback):
+                sent = f"The feedback sent with {gate.decision or 'the answer'}"
+                emit(run, Warned(f"{sent} is kept, but no model reads it and it changes nothing."))
             ask.save(gate)
             move(run, On.ANSWER)
             return run
         take_edit(run)
-    raise Conflict("What this gate showed has changed, so it was withdrawn. Look at the run again.")
+    raise Outdated("What this gate showed has changed, so it was withdrawn. Look at the run again.")
 
 
 @transaction.atomic

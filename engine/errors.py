@@ -26,5 +26,9 @@ class Conflict(Refused):
     code = "conflict"
 
 
+class Outdated(Conflict):
+    """The action found something out of date, and wrote that down. A transaction around it must still commit."""
+
+
 class TooLarge(Refused):
     code = "too_large"

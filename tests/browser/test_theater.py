@@ -147,6 +147,17 @@ def test_a_spent_budget_is_raised_and_a_failure_is_retried_with_another_model(pa
     expect(page.locator("#usage")).to_contain_text("of 9")
 
 
+def test_a_retry_that_picks_no_other_model_leaves_a_role_its_own(page, api, model):
+    model.reply(Refusal(401), "Fine")
+    session = flows.play(api, [{"speaker": "a"}], roles=[{"name": "a", "model": "openai:small"}])
+    watch(page, session)
+    button(page, "Retry with another model…").click()
+    page.get_by_label("Model calls").fill("9")
+    button(page, "Save and retry").click()
+    expect_status(page, "Completed")
+    assert [request.model for request in model.requests] == ["small", "small"]
+
+
 def test_pause_cancel_and_delete(page, api, model):
     hold = threading.Event()
     model.script(lambda request: Answer("Slow", hold=hold, hold_after=1))

@@ -110,8 +110,12 @@ def test_a_retry_after_a_cancel_and_a_branch_send_nothing_unasked(api, model, le
     api.decide(session, "approve", wait=None)
     eventually(ledger)
     api.control(session, "cancel")
+    assert "may have taken effect" in api.events(session, "warning")[0]["message"]
     session = api.control(session, "retry", wait=60)
     assert session["gate"]["kind"] == "tool_unknown"
+    api.control(session, "cancel")
+    assert len(api.events(session, "warning")) == 1
+    session = api.control(session, "retry", wait=60)
     api.decide(session, "finish")
     first, last = (message["id"] for message in messages(api, session))
     path = f"/api/sessions/{session['id']}/branch"

@@ -12,7 +12,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from engine.errors import BadInput, Conflict
+from engine.errors import BadInput, Conflict, Outdated
 from engine.text.clean import clean
 from web.models import IdempotencyKey
 
@@ -31,9 +31,17 @@ class Once:
         row = IdempotencyKey.objects.filter(**self.identity).first()
         return self._replay(row) if row else None
 
-    @transaction.atomic
     def answer(self, handle: Callable[[], Response]) -> Response:
-        """A refused request stores nothing, so it can be corrected and sent with the same key."""
+        """A refused request stores no answer, so it can be corrected and sent with the same key."""
+        with transaction.atomic():
+            try:
+                return self._answer(handle)
+            except Outdated as error:
+                IdempotencyKey.objects.filter(**self.identity).delete()
+                refusal = error
+        raise refusal
+
+    def _answer(self, handle: Callable[[], Response]) -> Response:
         # A twin request blocks on this row until the first one's transaction ends.
         row, created = IdempotencyKey.objects.get_or_create(**self.identity, defaults={"fingerprint": self.fingerprint})
         if not created:

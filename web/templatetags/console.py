@@ -137,7 +137,14 @@ def starter_notice(run: Run | None = None) -> dict[str, Any]:
 def terms(run: Run | None = None, *, expanded: bool = False) -> dict[str, Any]:
     """The model picker and the budget, as the fields `model` and `budget.*`. A run gives their present values."""
     others = [name for name in called_models(run) if name != run.model] if run else []
-    return {"run": run, "others": others, "models": offered_models(), "expanded": expanded, "notice": STARTER_NOTICE}
+    return {
+        "run": run,
+        "is_offered": run and any(model.id == run.model for model in offered_models()),
+        "others": others,
+        "models": offered_models(),
+        "expanded": expanded,
+        "notice": STARTER_NOTICE,
+    }
 
 
 @register.inclusion_tag("web/parts/run_notices.html")
@@ -189,7 +196,7 @@ def gate_form(
 @register.inclusion_tag("web/parts/decisions.html")
 def decisions(run: Run) -> dict[str, Any]:
     """The newest, and each one that came with feedback. A turn in a conversation is shown there instead."""
-    gates = run.gates.exclude(decision="").select_related("decided_by").defer("content", "text", "result")
+    gates = run.gates.exclude(decision="", feedback="").select_related("decided_by").defer("content", "text", "result")
     newest = gates.order_by("-id").values("id")[:MOST_DECISIONS]
     return {"gates": gates.filter(Q(id__in=newest) | ~Q(feedback="")).order_by("-id")}
 

@@ -2,7 +2,7 @@
 // docs/console.md lists the attributes.
 
 import { showConflict } from "./conflicts.js";
-import { forgetDrafts } from "./drafts.js";
+import { forgetDrafts, savedOf } from "./drafts.js";
 import { rescueText } from "./morph.js";
 import { announce, holdRefreshes, refresh, toast } from "./page.js";
 
@@ -14,7 +14,7 @@ export function collect(form, submitter) {
     if (!field.name || field.matches(":disabled") || (field.type === "submit" && field !== submitter)) continue;
     if (field.type === "radio" && !field.checked) continue;
     if ("optional" in field.dataset && !field.value) continue;
-    if ("ifChanged" in field.dataset && field.value === field.defaultValue) continue;
+    if ("ifChanged" in field.dataset && field.value === savedOf(field)) continue;
     const path = field.name.replace(/\[\]$/, "").split(".");
     const last = path.pop();
     const parent = path.reduce((at, key) => (typeof at[key] === "object" ? at[key] : (at[key] = {})), body);
