@@ -19,6 +19,8 @@ def request_at(lines: Sequence[str], at: int) -> tuple[Grep | Question | Run, in
         return None
     emphasis, verb, closed, text = found[1], found[2], found[3], found[4] or ""
     if emphasis not in closed:
+        if verb == "RUN" and text.count(emphasis) % 2 and text.rpartition(emphasis)[2].strip(" ."):
+            return None  # A sentence about a Dockerfile's line.
         text = text.removesuffix(emphasis)
     if verb == "GREP":
         return (Grep(text), 1) if (text := _unwrapped(text, "`\"'")) else None

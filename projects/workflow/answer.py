@@ -2,10 +2,11 @@
 
 from engine.events import Warned, emit
 from engine.workflow import End, Next, Repair, Result
-from projects.edits.operations import Refused
+from projects.edits.operations import Refused, Run
 from projects.edits.reply import lookups_in
 from projects.files.snapshot import Snapshot
 from projects.workflow.dialogue import Dialogue, Lookup
+from projects.workflow.prompting import can_run
 from projects.workflow.refusals import for_people
 
 
@@ -18,7 +19,11 @@ class Answer(Dialogue):
     def parse(self, files: Snapshot, result: Result) -> Lookup | str:
         if not result.text.strip():
             raise Refused("The reply is empty. Answer the question.")
-        return self.lookup_in(lookups_in(result.text, files.entries), result) or result.text.strip()
+        requests = lookups_in(result.text, files.entries)
+        if not (can_run(self.generation) or result.text.lstrip().startswith("RUN")):
+            # It was offered no RUN, so within an answer that is a Dockerfile's word.
+            requests = [request for request in requests if not isinstance(request, Run)]
+        return self.lookup_in(requests, result) or result.text.strip()
 
     def take(self, result: Result) -> None:
         result.log.result_type, self.generation.answer = "answer", result.value

@@ -115,3 +115,10 @@ def test_the_useful_part_of_a_long_output_is_the_failure_and_the_end():
     noise = "".join(f"test_{n} ok\n" for n in range(5000))
     part = useful_part(f"{noise}AssertionError: 1 != 2\n{noise}1 failed\n", 500)
     assert "AssertionError: 1 != 2" in part and part.endswith("1 failed") and len(part) < 2500
+
+
+def test_an_answer_may_quote_a_dockerfile(api, model):
+    answer = "Add this line:\n```\nRUN apt-get install curl\n```\n- **RUN**: runs it at build time."
+    model.reply("RUN cat Dockerfile", answer)
+    assert ask(api, create(api, {"Dockerfile": "FROM debian\n"}), "How do I get curl?")["answer"] == answer
+    assert len(model.requests) == 2

@@ -29,6 +29,7 @@ SCRIPT = "python - <<'EOF'\nimport shop\n\nprint(\"it's\")\nEOF"
         (f"```bash\nRUN {SCRIPT}\n```", [Run(SCRIPT)]),
         ("<think>\nGREP a\n</think>GREP b", [Grep("b")]),
         ("Run the tests.\nAsk me anything.\ngrep -r slug\nRUNNING late\nGREP\nYou can RUN it.", []),
+        ("1. `FROM a` is the base.\n2. `RUN make` builds it.\n3. **RUN ls** lists `a`.", []),
         ("For example:\n```dockerfile\nRUN make\n```\nIn full:\n```\nFROM a\nRUN make\n```", []),
     ],
 )
