@@ -39,14 +39,15 @@ _SILENCER = re.compile(
     r"#\s*(?:noqa|type:\s*ignore|pragma: no cover)|@ts-(?:ignore|nocheck|expect-error)|eslint-disable"
 )
 # A command runs the word after one of these, as in "./check" or "python check.py". "mypy app.py" only looks.
-_RUNNER = re.compile(r"python[\d.]*|node|tsx|(ba|z)?sh|ruby|php|perl|pytest|&&|\|\|?|;")
+_RUNNER = re.compile(r"python[\d.]*|node|tsx|(ba|z)?sh|ruby|php|perl|pytest|unittest|run|&&|\|\|?|;")
+# Of Cucumber, Cypress, tsd, Perl, .NET and Swift.
+_OTHER_TEST = re.compile(r"\.(feature|(cy|test-d)\.\w+)$|(^|/)t/.+\.t$|[\w.]Tests?/")
 _INLINE_TESTS = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
 
 
 def weakenings(before: Snapshot, after: Snapshot, command: str) -> list[Loss]:
     """`before` failed the checks, and `after` is its repair. Empty if they still ask for all that they did."""
-    words = [word for word in re.findall(r"[\w./-]+|&&|\|\|?|;", command) if not word.startswith("-")]
-    scripts = {word.removeprefix("./") for lead, word in pairwise([";", *words]) if _RUNNER.fullmatch(name_of(lead))}
+    scripts = _scripts_of(f"{command}; {_npm_test(before)}")
     found = []
     for path in sorted({*before, *after}):
         if before.entries.get(path) != after.entries.get(path):
@@ -54,6 +55,20 @@ def weakenings(before: Snapshot, after: Snapshot, command: str) -> list[Loss]:
             if how := next(_ways(path, old, new, scripts), None):
                 found.append(Loss(path, "checks", [], f"The repair weakens the checks: it {how}."))
     return found
+
+
+def _scripts_of(command: str) -> set[str]:
+    """How their paths end, as a command may start in any folder."""
+    words = [word for word in re.findall(r"[\w./=-]+|&&|\|\|?|;", command) if word[0] != "-" and "=" not in word]
+    names = [word.removeprefix("./") for lead, word in pairwise([";", *words]) if _RUNNER.fullmatch(name_of(lead))]
+    return {f"/{path}" for name in names for path in (name, f"{name.replace('.', '/')}.py")}
+
+
+def _npm_test(files: Snapshot) -> str:
+    match _settings("package.json", _text(files, "package.json")):
+        case {"scripts": {"test": str(command)}}:
+            return command
+    return ""
 
 
 def _text(files: Snapshot, path: str) -> str | None:
@@ -66,14 +81,14 @@ def _text(files: Snapshot, path: str) -> str | None:
 def _ways(path: str, old: str | None, new: str | None, scripts: set[str]) -> Iterator[str]:
     if _CONFIGURATION.fullmatch(path) or _settings(path, old) != _settings(path, new):
         yield f"changes their configuration in {path}"
-    if is_test(path):
+    if is_test(path) or _OTHER_TEST.search(path):
         if new is None:
             yield f"removes {path}"
         if _has_more(_SKIP, old, new):
             yield f"adds a skip to {path}"
         if old is not None and not _only_adds_tests(path, old, new or ""):
             yield f"edits a test in {path}"
-    elif path in scripts and old is not None:
+    elif f"/{path}".endswith(tuple(scripts)) and old is not None:
         yield f"changes {path}, which the check command runs"
     elif old and _tests_within(path, old) not in _tests_within(path, new or ""):
         yield f"edits a test in {path}"

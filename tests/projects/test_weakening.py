@@ -65,3 +65,24 @@ def test_a_repair_that_asks_for_less(path, text, how):
 )
 def test_an_honest_repair(path, text):
     assert found(path, text) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "command"),
+    [
+        ("api/check.py", "cd api && python check.py"),
+        ("api/check.py", "python -m api.check"),
+        ("check.py", "python -m unittest check"),
+        ("check.py", "uv run check.py"),
+        ("check.py", "CI=1 ./check.py"),
+        ("check.js", "npm test"),
+        ("features/cart.feature", "behave"),
+        ("src/cart.cy.ts", "cypress run"),
+        ("t/cart.t", "prove"),
+        ("Shop.Tests/Helper.cs", "dotnet test"),
+    ],
+)
+def test_other_ways_to_name_and_to_run_tests(path, command):
+    before = {path: "a\n", "recheck.py": "a\n", "package.json": '{"scripts": {"test": "node check.js"}}'}
+    after = before | {path: "b\n", "recheck.py": "b\n"}
+    assert [loss.path for loss in weakenings(snapshot(before), snapshot(after), command)] == [path]
