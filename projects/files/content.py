@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +13,10 @@ from projects.files.limits import MAX_SOURCE_BYTES
 
 # Not str.splitlines, which also breaks at form feeds and Unicode separators.
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
+# As XML and Python state a code page.
+_DECLARED = re.compile(
+    rb"""(?i)(?:<\?xml[^>]*|(?:#.*\n)?#.*)coding[:=] *["']?((?:latin|iso[-_]?8859|koi8|cp12|windows-12)[-\w]*)"""
+)
 
 
 class Line(NamedTuple):
@@ -34,6 +39,10 @@ class Text:
         """None for a binary file, or one too large to treat as source."""
         if len(data) > MAX_SOURCE_BYTES:
             return None
+        if data.isascii() and (declared := _DECLARED.match(data[:500])):
+            # No byte shows yet what new text must be saved as.
+            with suppress(LookupError):
+                return cls(data.decode(), codecs.lookup(declared[1].decode()).name)
         try:
             encoding = decode(data).encoding.removesuffix("-sig")
         except NotText:

@@ -16,7 +16,7 @@ from tests.projects.editing import SHOP, change, edit, edited, raw, snapshot, wh
         ("data.txt", '[{"a": 1}]', "1", "2", "1,"),
         ("events.log", '{"a": 1}\n{"a": 2}', "2", "3", '"'),
         ("App.config", "<a><b>1</b></a>", "1", "&amp;", "&"),
-        ("app_de.ts", '<?xml version="1.0" encoding="latin1"?>\n<TS>1</TS>', ">1<", ">ü<", "><b><"),
+        ("app_de.ts", '<?xml version="1.0" encoding="latin1"?>\n<TS>1</TS>', ">1<", ">u<", "><b><"),
         ("phpunit.xml.dist", "<a>1</a>", "1", "2", "<b>"),
         ("Cargo.lock", '[[package]]\nname = "a"', '"a"', '"b"', "b"),
         ("Pipfile", '[packages]\na = "*"', '"*"', '"1"', "*"),
@@ -148,3 +148,18 @@ def test_only_a_modules_own_getattr_can_give_it_any_name(package, found):
 def test_a_diff_can_take_the_final_newline_away():
     reply = "```diff\n--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-a\n+a\n\\ No newline at end of file\n```\n"
     assert edited({"a.txt": "a\n"}, reply) == {"a.txt": b"a"}
+
+
+@pytest.mark.parametrize(
+    ("path", "start", "line", "encoding"),
+    [
+        ("a.xml", '<?xml version="1.0" encoding="ISO-8859-1"?>', "<a>café</a>", "latin-1"),
+        ("a.xml", "<?xml version='1.0' encoding='ISO-8859-2'?>", "<a>žlutý</a>", "iso8859-2"),
+        ("a.py", "#!/usr/bin/python\n# -*- coding: latin-1 -*-", "a = 'café'", "latin-1"),
+        ("a.py", "open('a', encoding='latin-1')", "a = 'café'", "utf-8"),
+    ],
+)
+def test_a_file_that_is_ascii_so_far_gets_the_encoding_that_it_declares(path, start, line, encoding):
+    old = line.encode("ascii", "ignore").decode()
+    after = edited({path: f"{start}\n{old}\n"}, change(path, old, line))
+    assert after[path] == f"{start}\n{line}\n".encode(encoding)
