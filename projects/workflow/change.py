@@ -21,7 +21,7 @@ from projects.versions.branches import followed_by, moved_on
 from projects.workflow.checks import Checker
 from projects.workflow.commands import dependencies_of
 from projects.workflow.dialogue import Dialogue, Lookup, seen_by
-from projects.workflow.history import shorten
+from projects.workflow.history import not_redone, shorten
 from projects.workflow.progress import NewSetup
 from projects.workflow.prompting import words_of
 from projects.workflow.refusals import for_people, with_a_guess, with_a_way_out
@@ -165,6 +165,7 @@ class Change(Dialogue):
             raise Refused(*(f"{loss.message} A repair must keep it." for loss in losses))
         if not progress.reminded and (text := reminder(words_of(generation, progress), edit, losses)):
             return Reminder(text, with_a_guess(text, files, edit, losses))
+        whole = replace(whole, warnings=(*whole.warnings, *not_redone(generation, parent, after)))
         proposal = self.propose(parent, whole, losses, weakened)
         if progress.repairing == "static" and len(proposal.draft.review.findings) > len(generation.review_feedback):
             raise Refused("The edits bring in more faults than they repair.")

@@ -56,6 +56,21 @@ def redone(generation: Generation, tokens: int) -> str:
     return "\n\n".join(describe(turn, tokens // len(turns)) for turn in turns)
 
 
+def not_redone(generation: Generation, parent: Snapshot, draft: Snapshot) -> list[str]:
+    """A warning if the draft passes over files that the other branch changed: it will count as holding that branch."""
+    if not ((source := generation.merged_from) and generation.parent):
+        return []
+    ids = parted(source, generation.parent)[0], source.pk
+    base, theirs = (load_files(generation.project_id, pk).entries for pk in ids)
+    paths = [
+        path
+        for path in sorted({*base, *theirs})
+        if base.get(path) != theirs.get(path) != parent.entries.get(path) == draft.entries.get(path)
+    ]
+    listed = shorten(", ".join(paths), 200)
+    return [f"Version {source.version} also changes {listed}, which this draft leaves untouched."] if paths else []
+
+
 def describe(turn: Generation, tokens: int) -> str:
     if turn.source == Origin.ASK:
         question = shorten(turn.prompt, tokens // 3)

@@ -44,6 +44,16 @@ def test_a_merge_holds_all_that_both_branches_changed_since_they_parted(local_ap
     merge(api, side, 400, onto=create(api, {"a.txt": ""})["id"])
 
 
+def test_a_redo_names_the_files_that_it_leaves_out(api, model):
+    first = create(api, {"a.txt": TEXT, "b.txt": "b\n"})
+    edit_by_hand(api, first, {"a.txt": with_lines(3), "both.txt": "c\n"})
+    side = {"a.txt": TEXT.replace("line 3", "line 3!"), "b.txt": "mine\n", "both.txt": "c\n"}
+    model.reply(change("a.txt", "LINE 3", "LINE 3!"))
+    redone = api.settle(merge(api, edit_by_hand(api, first, side), redo=True), "completed")
+    (warning,) = api.events(redone, "warning")
+    assert warning["message"] == "Version 3 also changes b.txt, which this draft leaves untouched."
+
+
 def test_a_gate_warns_that_the_project_moved_on_and_a_conflict_is_redone(api, model):
     model.reply(change("a.txt", "line 3", "line 3!"), change("a.txt", "LINE 3", "LINE 3!"))
     first = create(api, {"a.txt": TEXT})
