@@ -19,7 +19,7 @@ class Found(NamedTuple):
 
 def find(documents: Iterable[Document]) -> list[Found]:
     found = []
-    for document in [documents] if isinstance(documents, str) else documents:
+    for document in [documents] if isinstance(documents, str | os.PathLike) else documents:
         if isinstance(document, str) and document.lower().startswith(("http://", "https://")):
             found.append(Found(document, True))
         elif (path := Path(document)).is_dir():

@@ -41,12 +41,19 @@ def try_out(tree: Tree, generation: Generation, command: str, timeout: float) ->
             (copy / path).chmod(0o755 if entry.executable else 0o644)
         _add_the_rest(tree, copy, set(entries))
         # An editable install points at the checkout, whose code is the old one.
-        sources = [str(place) for place in (copy / "src", copy) if any(place.glob("*/__init__.py"))]
+        sources = [str(place) for place in (copy / "src", copy) if _is_imported_from(place, copy)]
         search = os.pathsep.join(filter(None, [*sources, os.environ.get("PYTHONPATH")]))
         environment = os.environ | {"PWD": str(folder)} | ({"PYTHONPATH": search} if search else {})
         environment.pop("LOOPWRIGHT_TOKEN", None)
         result = run(command, folder, environment, timeout)
     return result | {"output": result["output"].replace(f"{copy}{os.sep}", "")}
+
+
+def _is_imported_from(place: Path, root: Path) -> bool:
+    """What can be installed may be lone modules, or packages with no __init__.py."""
+    can_be_installed = (root / "pyproject.toml").exists() or (root / "setup.py").exists()
+    modules = place.glob("*.py") if place == root else place.rglob("*.py")
+    return any(place.glob("*/__init__.py")) or (can_be_installed and any(modules))
 
 
 def _add_the_rest(tree: Tree, copy: Path, present: set[str]) -> None:

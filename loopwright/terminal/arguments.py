@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
+TEST_SECONDS = 300
 COMMANDS = {
     "change": "Change the git checkout or folder that you stand in",
     "ask": "Answer a question about it",
@@ -48,7 +49,7 @@ The server:
 
 def parser_for(command: str) -> ArgumentParser:
     parser = ArgumentParser(f"loopwright {command}", description=f"{COMMANDS[command]}.", epilog=_ENDING)
-    parser.set_defaults(test=None, timeout=300, commit=False, output=None)
+    parser.set_defaults(test=None, timeout=TEST_SECONDS, commit=False, output=None)
     add = parser.add_argument
     if command == "play":
         add("flow", type=_text, metavar="FLOW", help="the name or id of one of your flows, or a YAML file")
@@ -67,7 +68,7 @@ def parser_for(command: str) -> ArgumentParser:
         add("--resume", action="store_true", help="let it go on if it is paused, failed or cancelled")
     if command in ("change", "watch"):
         add("--test", type=_text, metavar="COMMAND", help="run this on each draft in a temporary copy, and repair")
-        add("--timeout", type=_count, metavar="SECONDS", help="stop the test command after this long (default: 300)")
+        add("--timeout", type=_count, metavar="SECONDS", help=f"stop the tests after this (default: {TEST_SECONDS})")
         add("--commit", action="store_true", help="commit the change, and nothing else")
     if command == "change":
         add("--may-remove", action="append", metavar="PATH", help="a file or folder that may go unasked; repeatable")

@@ -15,6 +15,7 @@ from loopwright.checkout.tree import Tree
 from loopwright.client import Client
 from loopwright.errors import ApiError, LoopwrightError, WrongUse
 from loopwright.runs import Generation, Plan, Research, Run, Session, Written
+from loopwright.terminal.arguments import TEST_SECONDS
 from loopwright.terminal.follow import Follower
 from loopwright.terminal.results import check_output, deliver_change, deliver_document
 from loopwright.terminal.screen import Screen
@@ -126,6 +127,7 @@ class Command:
         words = ["loopwright", "watch", run.id]
         words += ["--resume"] if run.status in ("paused", "failed", "cancelled") else []
         words += ["--test", options.test] if options.test else []
+        words += ["--timeout", str(options.timeout)] if options.timeout != TEST_SECONDS else []
         words += ["--commit"] if options.commit else []
         return shlex.join([*words, *(["-o", str(options.output)] if options.output else [])])
 

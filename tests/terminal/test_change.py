@@ -3,6 +3,7 @@
 import os
 import shlex
 import signal
+import sys
 
 import pytest
 
@@ -55,6 +56,16 @@ def test_what_is_sent_and_what_the_tests_see(command, model, shop, api, tmp_path
     assert run["checks"]["output"].startswith("builtpackageoutsidekeymore\n")
     assert "\n.env\n" not in run["checks"]["output"] and api.token not in run["checks"]["output"]
     assert {path: file for path, file in contents(shop).items() if path != "more.txt"} == before
+
+
+@pytest.mark.parametrize(("folder", "module"), [("", "rate"), ("src/", "rate"), ("src/", "acme.rate")])
+def test_an_editable_install_does_not_hide_the_draft(command, model, here, monkeypatch, folder, module):
+    path = f"{folder}{module.replace('.', '/')}.py"
+    write(here, {"pyproject.toml": "", path: "RATE = 1\n"})
+    monkeypatch.setenv("PYTHONPATH", str(here / folder))
+    model.reply(change(path, "1", "2"))
+    test = f"{sys.executable} -BP -c 'import {module}; print({module}.RATE)'"
+    assert command("change", "Two", "--test", test, "--yes", "--json").json["checks"]["output"] == "2\n"
 
 
 def test_an_edit_made_meanwhile_is_merged_and_only_the_change_is_committed(command, model, shop):
@@ -137,11 +148,11 @@ def test_after_ctrl_c_watch_picks_the_run_up_and_runs_only_what_was_typed(comman
     interrupts = f"touch {ran}; kill -{signal.SIGINT} {os.getpid()}; sleep 60"
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        said = command("change", "Round", "--test", interrupts, status=130).err
+        said = command("change", "Round", "--test", interrupts, "--timeout", 900, status=130).err
     finally:
         signal.signal(signal.SIGINT, handler)
     _, _, run_id, *rest = shlex.split(said.partition("To go on: ")[2])
-    assert contents(shop) == before and rest == ["--test", interrupts]
+    assert contents(shop) == before and rest == ["--test", interrupts, "--timeout", "900"]
     ran.unlink()
 
     assert "with --test" in command("watch", run_id, "--yes", status=3).err

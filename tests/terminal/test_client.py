@@ -81,3 +81,9 @@ def test_the_manuals_example(command, model, capsys):
     model.script(planning.team)
     exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/terminal.md").read_text("utf-8"), re.DOTALL)[1])
     assert "# The plan" in capsys.readouterr().out and "Close on Mondays." in planning.asked(model, "planner")[0]
+
+
+def test_one_path_is_one_document(client, here):
+    (here / "a.txt").write_text("The mill ground barley.")
+    (source,) = client.request("GET", f"/api/batches/{client.add_documents(here / 'a.txt')}/sources")["results"]
+    assert "a.txt" in source.values()
