@@ -44,11 +44,13 @@ hypothesis_settings.load_profile("seeded")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     for item in items:
-        # It reaches no database, or spends its time in the real starter model.
-        if "template" not in item.fixturenames or "starter" in item.nodeid:
+        # It reaches no database, or spends its time in the real starter model or in drawing pages.
+        if "template" not in item.fixturenames or "starter" in item.nodeid or "page" in item.fixturenames:
             item.add_marker("once")
         if item.nodeid.startswith("tests/browser/") or "starter" in item.nodeid or "storm" in item.nodeid:
             item.add_marker("slow")
+    # The storms are the longest, and would otherwise be left to one process at the end.
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/crash/"))
     # A test whose file is named on the command line always runs.
     named = {Path(argument.partition("::")[0]).resolve() for argument in config.args}
     if not config.getoption("--all"):
@@ -57,8 +59,14 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if item not in left_out]
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers(config):
+    """Tests spend part of their time waiting."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_addoption(parser):
-    parser.addoption("--all", action="store_true", help="Also storms, browsers and real models.")
+    parser.addoption("--all", action="store_true", help="Also storms, browsers, real models and the long walks.")
     parser.addoption("--storm-kills", type=int, default=10, help="How many processes each storm kills, at least.")
     parser.addoption("--storm-seed", type=int, default=1, help="Picks a storm's faults.")
 

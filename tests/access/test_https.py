@@ -14,6 +14,7 @@ def test_the_deployment_checks_pass(deploy):
     assert done.returncode == 0, done.stderr
 
 
+@pytest.mark.slow
 def test_only_the_health_check_is_served_over_plain_http(deploy):
     server = deploy(LOOPWRIGHT_URL=PUBLIC)
     with httpx.Client(base_url=server.url) as client:

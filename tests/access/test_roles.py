@@ -43,6 +43,7 @@ def expected(route, method, role):
 
 
 @pytest.mark.parametrize("role", ["view", "decide", "edit"])
+@pytest.mark.slow
 def test_a_role_reaches_what_it_may_and_nothing_once_it_is_taken_back(owner, outsider, server, role):
     shares, browser = share_everything(owner, outsider, role), browser_of(server.url, outsider.user)
     before = everything_of(owner)

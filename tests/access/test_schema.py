@@ -33,6 +33,7 @@ def document(api):
 
 
 @pytest.mark.once
+@pytest.mark.slow
 def test_the_committed_schema_is_current_and_made_without_warnings(deploy):
     server = deploy(start=False, DJANGO_SETTINGS_MODULE="config.settings")
     done = server.run("spectacular", "--validate", "--fail-on-warn")
@@ -70,6 +71,7 @@ def test_events_have_exactly_the_fields_that_it_gives(owner, model, document):
 
 
 @pytest.mark.timeout(100 * EXAMPLES)
+@pytest.mark.slow
 def test_generated_requests_meet_no_server_error_and_no_mismatch(owner, document, server):
     schema, rng, succeeded = schemathesis.openapi.from_dict(document), random.Random(0), set()
     operations = [result.ok() for result in schema.get_all_operations()]

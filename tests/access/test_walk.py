@@ -153,6 +153,7 @@ def admin_path(route, owner):
     return route.fill(owner.ids | values | {"content_type_id": ContentType.objects.get_for_model(model).pk})
 
 
+@pytest.mark.slow
 def test_the_admin_is_for_staff_with_permissions(owner, new_api, server):
     user, staff = new_api().user, new_api().user
     staff.is_staff = True

@@ -167,7 +167,11 @@ def test_a_plan_cites_a_dropped_file_and_answers_a_question(page, api, model):
     assert page.get_by_role("link", name="Open page 2 of the PDF").get_attribute("href").endswith("/original#page=2")
     page.keyboard.press("Escape")
     page.get_by_label("Your question").fill("What does the licence cost?")
+    hold = threading.Event()
+    model.script(lambda request: Answer(citing(request), hold=hold, hold_after=1))
     button(page, "Ask").click()
+    expect(page.locator("#answer-1 .stream")).to_contain_text("Plan")
+    hold.set()
     expect(page.locator("#answer-1 .prose .cite")).to_be_visible()
     expect_status(page, "Completed")
 

@@ -37,6 +37,7 @@ def doctor(db, settings, model):
     mcp.disconnect()
 
 
+@pytest.mark.slow
 def test_models(doctor, settings, model):
     settings.MODELS += parse_models(f"openai:scripted-lage?url={model.url}/v1,openai:big?url={model.url}/v1&as=vllm")
     too_long = "max_tokens=16384 cannot be greater than max_model_len=max_total_tokens=8192."

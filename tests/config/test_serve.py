@@ -61,6 +61,7 @@ def test_the_example_plays_on_the_real_starter_model(deploy):
     assert all(contents(api, run)) and "Loop 2/3" in server.output and "writes poorly" in server.output
 
 
+@pytest.mark.slow
 def test_a_second_server_on_the_folder_and_a_port_in_use_each_get_one_line(deploy):
     first, second = deploy(empty=True, **EMBEDDED), deploy(start=False, empty=True, **EMBEDDED)
     assert "Another server is using" in one_line(first.run("serve", "--port", free_port()))
@@ -83,11 +84,13 @@ def test_a_second_server_on_the_folder_and_a_port_in_use_each_get_one_line(deplo
     ],
     ids=lambda value: value[:11],
 )
+@pytest.mark.slow
 def test_a_bad_setting_gets_one_line_that_names_it(deploy, name, value):
     assert name in one_line(deploy(start=False, empty=True, **EMBEDDED | {name: value}).run("serve"))
 
 
 @pytest.mark.real_start
+@pytest.mark.slow
 def test_a_stop_lets_a_call_in_flight_finish_and_the_run_goes_on_after_the_next_start(deploy, model):
     server, hold = deploy(), Event()
     api = server.api()
@@ -107,6 +110,7 @@ def test_a_stop_lets_a_call_in_flight_finish_and_the_run_goes_on_after_the_next_
     assert "Traceback" not in server.output
 
 
+@pytest.mark.slow
 def test_doctor_passes_and_then_says_what_to_fix(deploy):
     server = deploy()
     assert server.run("doctor").returncode == 0, server.run("doctor").stdout

@@ -5,6 +5,7 @@ from contextlib import suppress
 from threading import Event
 
 import httpx
+import pytest
 
 from tests.support.client import eventually
 from tests.support.flows import looping, messages, play, start
@@ -55,6 +56,7 @@ def test_a_call_that_lasts_three_leases_is_made_once(deploy, model):
     assert len(model.requests) == 1
 
 
+@pytest.mark.slow
 def test_a_run_that_keeps_killing_its_process_fails(deploy):
     server = deploy(LOOPWRIGHT_LEASE_SECONDS=1)
     api = server.api()

@@ -26,6 +26,7 @@ def test_a_run_whose_call_is_cut_off_again_and_again_goes_on(embedded, model):
 
 
 @pytest.mark.parametrize("fault", ["exit", "exit in save"])
+@pytest.mark.slow
 def test_a_run_that_keeps_killing_its_process_fails_alone(embedded, model, fault):
     api, server, hold = Person(embedded), embedded.webs[0], Event()
     model.script(by_goal(slow=Answer("Done", hold=hold)))

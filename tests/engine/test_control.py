@@ -138,6 +138,7 @@ def test_an_unknown_cost_is_null_and_cannot_be_a_budget(api):
     assert api.run(session) == session
 
 
+@pytest.mark.slow
 def test_one_users_backlog_does_not_hold_up_another(deploy, model):
     server = deploy(LOOPWRIGHT_CONCURRENCY=3)
     hog, other, hold = server.api(), server.api(server.new_token("other")), Event()

@@ -34,6 +34,7 @@ def test_retries_run_out_with_the_cause(api, model):
     assert (len(model.requests), session["usage"]["calls"]) == (6, 0)
 
 
+@pytest.mark.slow
 def test_a_backoff_holds_no_driver_and_survives_a_restart(deploy, model):
     server = deploy()
     api = server.api()

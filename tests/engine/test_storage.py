@@ -93,6 +93,7 @@ def answered(claim):
     return attempt
 
 
+@pytest.mark.slow
 def test_a_step_makes_the_same_queries_at_step_10_and_step_1000(api):
     claim, counts = claim_here(start(api, looping(501))), {}
     for number in range(1, 1001):

@@ -54,6 +54,7 @@ def writes(kind, row, mark):
 
 
 @pytest.mark.parametrize("kind", BODIES)
+@pytest.mark.slow
 def test_every_pair_of_writes_at_once_ends_as_one_after_the_other_would(api, kind):
     rng = random.Random(1)
 

@@ -36,6 +36,7 @@ def test_one_iteration_needs_no_approval(api, model):
     assert [row["id"] for row in api.all("/api/plan")] == [plan["id"]]
 
 
+@pytest.mark.slow
 def test_four_iterations_survive_a_kill_at_each_wait(deploy, model):
     server = deploy()
     api, seen = server.api(), []

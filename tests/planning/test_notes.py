@@ -5,6 +5,8 @@ import time
 from functools import partial
 from itertools import combinations_with_replacement
 
+import pytest
+
 from knowledge.models import Shard
 from planning.memory.choosing import choose_memory
 from planning.models import Note
@@ -43,6 +45,7 @@ def writes(mark):
     }
 
 
+@pytest.mark.slow
 def test_every_pair_of_writes_at_once_ends_as_one_after_the_other_would(api):
     rng = random.Random(1)
 

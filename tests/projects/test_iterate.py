@@ -147,6 +147,7 @@ def test_a_rewrite_is_not_trusted_when_the_server_read_only_part_of_the_prompt(a
     assert "have not seen all of it" in api.events(run, "edits_rejected")[0]["reasons"][0]
 
 
+@pytest.mark.slow
 def test_a_waiting_draft_and_a_call_in_flight_survive_kill_9(deploy, model):
     server = deploy()
     api = server.api()

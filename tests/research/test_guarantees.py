@@ -51,6 +51,7 @@ def test_a_fault_at_any_write_of_an_edit_leaves_everything_old(api, research):
     assert "On Nile floods" in steps[0]["findings"] and steps[1]["findings"] == "Mine."
 
 
+@pytest.mark.slow
 def test_a_kill_right_after_the_answer_still_ends_in_the_rerun(deploy, model):
     deployment = deploy()
     model.script(researcher)
@@ -113,6 +114,7 @@ def digger(request):
 
 
 @pytest.mark.parametrize(("seed", "verify"), [(seed, seed % 2 == 1) for seed in range(10)])
+@pytest.mark.slow
 def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model, seed, verify):
     chance, script = random.Random(seed), digger if verify else researcher
     # Calls take a moment, so that edits also meet steps in flight.

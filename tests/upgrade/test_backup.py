@@ -24,6 +24,7 @@ def commands(heading):
 
 
 @pytest.mark.parametrize("heading", ["Embedded", "Scaled"])
+@pytest.mark.slow
 def test_a_backup_of_a_live_server_restores_whole_and_its_runs_go_on(heading, model, tmp_path):
     back_up, restore = commands(heading)
     programs, postgres, redis = [Path(sys.executable).parent], "", ""

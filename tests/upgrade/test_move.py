@@ -24,7 +24,7 @@ def test_the_first_releases_data_moves_whole_or_not_at_all_and_its_runs_go_on(mo
             source.execute(f"UPDATE web_user SET first_name = {expression}")
 
     with Postgres() as postgres, Redis() as redis:
-        scaled = Deployment(tmp_path, postgres.url, model.url, REDIS_URL=redis.url)
+        scaled = Deployment(tmp_path, postgres.url, model.url, REDIS_URL=redis.url, LOOPWRIGHT_SLOW_QUERY_SECONDS=600)
         scaled.token = dump["token"]
         with FileLock(tmp_path / "serve.lock"):
             assert "Another server is using" in scaled.run("move_to_postgresql").stderr

@@ -33,6 +33,7 @@ def schema(deployment):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.slow
 def test_a_released_database_migrates_reads_whole_and_finishes_its_runs(release, deploy, template, model):
     dump = dumps.read(dumps.FOLDER / f"{release}-{'postgresql' if POSTGRES else 'sqlite'}.json.gz")
     deployment = deploy(start=False, empty=True)

@@ -93,6 +93,7 @@ def test_streams_and_held_waits_take_no_threads(api, model, server):
     assert all(wait.result() for wait in waits)
 
 
+@pytest.mark.slow
 def test_a_burst_of_a_thousand_events_with_random_reconnects_has_no_gap_or_repeat(api):
     rng, seen = random.Random(0), []
     session = start(api, looping(340), autoplay=True)

@@ -30,6 +30,7 @@ def deliveries(api, webhook):
     return api.all(f"/api/webhooks/{webhook['id']}/deliveries")
 
 
+@pytest.mark.slow
 def test_signed_retried_with_one_id_and_held_up_by_no_slow_receiver_or_kill(deploy, receiver):
     server = deploy(LOOPWRIGHT_FETCH_ALLOW=receiver.host)
     api, hold, statuses = server.api(), Event(), iter([500, 302])

@@ -28,7 +28,8 @@ export function morph(live, fresh) {
 }
 
 function morphChildren(live, fresh) {
-  const keyOf = (node) => `${node.nodeName}#${idOf(node) ?? ""}`;
+  // A kept element must not stand in for an ordinary one, as a stream's would for the finished text that replaces it.
+  const keyOf = (node) => `${node.nodeName}${node.hasAttribute?.("data-keep") ? " kept" : ""}#${idOf(node) ?? ""}`;
   const unpaired = new Map();
   for (const node of live.childNodes) {
     if (isClients(node)) continue;
