@@ -58,6 +58,7 @@ def test_a_list_makes_as_many_queries_for_many_rows_as_for_one(table, monkeypatc
 
 
 @each_model
+@pytest.mark.slow
 def test_lists_searches_filters_and_rows_open_and_keep_text_as_text(table, operator):
     model_admin, request = admin.site.get_model_admin(table), request_by(operator.user)
     listing = model_admin.get_changelist_instance(request)
