@@ -16,7 +16,7 @@ from tests.support.flows import contents, start, straight
 from tests.support.model_server import Answer
 from tests.support.stories import STORIES, answer
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 
 def client(cluster):

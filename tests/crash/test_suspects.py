@@ -11,7 +11,7 @@ from tests.support.client import Api, eventually
 from tests.support.model_server import Answer
 from tests.support.toy import by_goal, start_toy
 
-pytestmark = pytest.mark.once
+pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 
 def test_a_run_whose_call_is_cut_off_again_and_again_goes_on(embedded, model):
@@ -26,7 +26,6 @@ def test_a_run_whose_call_is_cut_off_again_and_again_goes_on(embedded, model):
 
 
 @pytest.mark.parametrize("fault", ["exit", "exit in save"])
-@pytest.mark.slow
 def test_a_run_that_keeps_killing_its_process_fails_alone(embedded, model, fault):
     api, server, hold = Person(embedded), embedded.webs[0], Event()
     model.script(by_goal(slow=Answer("Done", hold=hold)))
