@@ -16,6 +16,8 @@ from engine.slow import Turns, abandoned, in_turn
 
 T = TypeVar("T")
 
+PREPARING_FOR_A_USER = 1
+
 _SQLITE = "sqlite" in settings.DATABASES[DEFAULT_DB_ALIAS]["ENGINE"]
 
 # Whose run this task drives.
@@ -86,7 +88,8 @@ poll = Threads("poll", 1, lasting=True)
 tidy = Threads("tidy", 1)
 # Quick reads for live streams.
 read = Threads("read", 2)
-# The apps' own code: preparing prompts and checking replies.
-work = SharedThreads("work", Turns())
+# The apps' own code: preparing prompts and checking replies. It mostly holds the interpreter, so a second thread would
+# gain its user little, and take time from every other user.
+work = SharedThreads("work", Turns(each=PREPARING_FOR_A_USER))
 # `Work`, which may take minutes.
 slow = SharedThreads("slow", Turns())

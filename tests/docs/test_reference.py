@@ -13,7 +13,7 @@ from django.conf import settings
 from engine import slow
 from engine.events import EVENT_TYPES
 from engine.postgresql import base as postgresql
-from engine.runtime import claims, intake, outcomes
+from engine.runtime import claims, intake, outcomes, threads
 from flows import definition
 from flows.definition import validation, yaml_files
 from knowledge import limits as knowledge
@@ -74,6 +74,7 @@ def test_limits():
         "A webhook": [sender.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
         "Runs that": [settings.CONCURRENCY, intake.OWNERS_SHARE],
         "Steps of one run": [claims.PARALLEL_STEPS],
+        "Prompts being prepared": [threads.PREPARING_FOR_A_USER, slow.turns.TURNS_IN_ALL],
         "Searches, checks": [slow.turns.TURNS_OF_A_USER, slow.turns.TURNS_IN_ALL],
         "Tries": [outcomes.MAX_TRIES, outcomes.MAX_TRIES_WHEN_TOLD_TO_WAIT],
         "Repairs": [outcomes.MAX_REPAIRS],
