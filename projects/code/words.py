@@ -11,11 +11,6 @@ _HAN = re.compile("[\u3040-\u30ff\u3400-\u9fff]")
 _ENDINGS = ("ations", "ation", "ators", "ator", "ating", "ated", "ates", "ate", "ings", "ing", "ers", "ed", "er")
 
 
-def split_words(text: str) -> list[str]:
-    """The words of "getHTTPHeader" or "get_http_header", in lower case."""
-    return [word.lower() for word in _WORD.findall(text)]
-
-
 def singular(word: str) -> str:
     if len(word) > 4 and word.endswith("ies"):
         return word[:-3] + "y"

@@ -2,11 +2,12 @@
 
 import io
 import threading
-import zipfile
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import docx
+
+from tests.projects.client import zipped
 
 
 def pdf(*pages, **options):
@@ -52,13 +53,6 @@ def word(build):
 
 def saved(document):
     document.save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def zipped(members):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
     return file.getvalue()
 
 
