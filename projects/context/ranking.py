@@ -13,8 +13,7 @@ from functools import lru_cache
 from projects.code.facts import Facts
 from projects.code.imports import Resolver
 from projects.code.words import count_terms
-from projects.files.paths import is_prose, name_of, stem_of, suffix_of
-from projects.workflow.weakening import is_test
+from projects.files.paths import is_prose, is_test, name_of, stem_of, suffix_of
 
 K1, B = 1.2, 0.6
 # What a word adds by being in a file's name, its folders or a definition's name. In its text it adds up to K1 + 1.
