@@ -107,6 +107,21 @@ class TermsChanged(RunEvent):
 
 
 @dataclass(frozen=True)
+class QuestionAsked(RunEvent):
+    """By a person, about a plan or about research."""
+
+    type = "question_asked"
+    question: str
+
+
+@dataclass(frozen=True)
+class QuestionAnswered(RunEvent):
+    type = "question_answered"
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True)
 class Warned(RunEvent):
     type = "warning"
     message: str

@@ -82,16 +82,3 @@ class FinalPlan(RunEvent):
     type = "final_plan"
     plan: Artifact
     plan_metadata: dict[str, Any]
-
-
-@dataclass(frozen=True)
-class QuestionAsked(RunEvent):
-    type = "question_asked"
-    question: str
-
-
-@dataclass(frozen=True)
-class QuestionAnswered(RunEvent):
-    type = "question_answered"
-    question: str
-    answer: Artifact

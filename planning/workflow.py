@@ -5,7 +5,7 @@ from django.db.models import Q
 
 from engine.artifacts import add_artifact
 from engine.errors import BadInput
-from engine.events import Warned, emit
+from engine.events import QuestionAnswered, Warned, emit
 from engine.models import Artifact, Decision, Gate, Run, StepKind
 from engine.offered_models import find_model
 from engine.text.tidy import unfence
@@ -318,7 +318,7 @@ class PlanWorkflow(Workflow):
     def _save_answer(self, question: Question, result: Result) -> None:
         question.answer = self._keep(ANSWERER, result, {"question": question.text})
         question.save(update_fields=["answer"])
-        emit(self.run, events.QuestionAnswered(question.text, question.answer))
+        emit(self.run, QuestionAnswered(question.text, question.answer.content))
 
 
 def _citations(text: Cited) -> dict[str, Any]:

@@ -64,14 +64,12 @@ class ReportReady(RunEvent):
 
 
 @dataclass(frozen=True)
-class FollowUpAsked(RunEvent):
-    """A question, or a request for a suggestion."""
-
-    type = "follow_up_asked"
-    follow_up_id: UUID
+class SuggestionAsked(RunEvent):
+    type = "suggestion_asked"
+    suggestion_id: UUID
 
 
 @dataclass(frozen=True)
-class FollowUpAnswered(RunEvent):
-    type = "follow_up_answered"
-    follow_up_id: UUID
+class SuggestionReady(RunEvent):
+    type = "suggestion_ready"
+    suggestion_id: UUID

@@ -4,14 +4,13 @@ from uuid import UUID
 from engine.actions import change_terms, command, decide_gate, new_run, take_edit
 from engine.budget import Budget
 from engine.errors import BadInput, Conflict
-from engine.events import Warned, emit
+from engine.events import QuestionAsked, Warned, emit
 from engine.models import Run, Status
 from engine.offered_models import choose_model
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from knowledge.search.readiness import is_indexed
 from planning.access import PLANS
-from planning.events import QuestionAsked
 from planning.memory.entries import Memory
 from planning.memory.recalling import recall
 from planning.models import KIND, Plan, Question, Stage

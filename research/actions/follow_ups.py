@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from engine.actions import command, take_edit
 from engine.errors import BadInput, Conflict
-from engine.events import emit
+from engine.events import QuestionAsked, emit
 from research import limits
 from research.access import RESEARCH
 from research.actions.changes import drop_stopped_requests, require_approval, require_plan, require_revision
 from research.actions.selections import read_version
-from research.events import FollowUpAsked
+from research.events import SuggestionAsked
 from research.models import FollowUp, ResearchSession
 from research.sheet import Sheet
 from research.sheet.selections import Selection, parse_phase_key
@@ -70,6 +70,7 @@ def _follow_up(session: ResearchSession, user: User, make: Callable[[Sheet], Fol
             raise Conflict(f"This research is {run.status} with steps left, which this would restart. Retry it first.")
         follow_up.session, follow_up.author = sheet.session, user
         follow_up.save()
-        emit(run, FollowUpAsked(follow_up.id))
+        is_question = follow_up.kind == FollowUp.Kind.QUESTION
+        emit(run, QuestionAsked(follow_up.request) if is_question else SuggestionAsked(follow_up.id))
         take_edit(run)
     return follow_up

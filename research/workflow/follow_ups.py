@@ -2,12 +2,12 @@
 
 from functools import partial
 
-from engine.events import emit
+from engine.events import QuestionAnswered, emit
 from engine.llm.errors import NeedsRepair
 from engine.text.tidy import one_line
 from engine.workflow import Call, Result
 from knowledge.citations import Cited, Quote
-from research.events import FollowUpAnswered
+from research.events import SuggestionReady
 from research.models import FollowUp
 from research.sheet import Sheet
 from research.workflow.cells import findings_of, texts_of
@@ -39,6 +39,7 @@ class AnswerJob(DiggingJob):
 
     def finish(self, draft: Draft) -> str:
         cited = draft.cited() if draft.marked() else reports.nothing_found(self.goal, self.searches, self.sheet.wording)
+        emit(self.sheet.run, QuestionAnswered(self.goal, cited.text))
         return _store(self, self.question, draft, cited)
 
 
@@ -69,6 +70,7 @@ class SuggestionJob(Job):
 
     def finish(self, draft: Draft) -> str:
         self.suggestion.document = {}
+        emit(self.sheet.run, SuggestionReady(self.suggestion.id))
         return _store(self, self.suggestion, draft, replacement_of(draft, self.selection["selected_text"]))
 
 
@@ -76,5 +78,4 @@ def _store(job: Job, follow_up: FollowUp, draft: Draft, cited: Cited) -> str:
     follow_up.content, follow_up.is_answered = cited.text, True
     follow_up.notes = job.progress.notes | {"citations": cited.citations, "claims": draft.records(cited)}
     follow_up.save()
-    emit(job.sheet.run, FollowUpAnswered(follow_up.id))
     return cited.text

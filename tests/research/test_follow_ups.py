@@ -31,6 +31,8 @@ def test_a_question_is_answered_with_citations_and_leaves_the_report_alone(api, 
         api.user.username,
     )
     assert_exact(api, shown)
+    (asked,), (answered,) = (api.events(run, f"question_{what}") for what in ("asked", "answered"))
+    assert (asked["question"], answered["answer"]) == (shown["question"], shown["content"])
     assert work_of(run) == work_of(research.started) and run["status"] == "completed"
     api.delete(f"/api/sources/{shown['citations'][0]['source_id']}", expect=409)
 
@@ -64,6 +66,7 @@ def test_a_suggestion_changes_nothing_until_it_is_applied(api, research, model):
     replacement = r" Barges sail as argv\[1\] says. [2] [unsupported: 1 is in none of its quotes]"
     assert (suggestion["status"], suggestion["replacement_text"]) == ("completed", replacement)
     assert work_of(research.get()) == work_of(research.started) and research.get()["suggestions"] == [suggestion]
+    assert [event["suggestion_id"] for event in api.events(research.started, "suggestion_ready")] == [suggestion["id"]]
 
     api.post("/api/research/editor/apply", suggestion)
     applied = research.get()["report"]
