@@ -6593,8 +6593,6 @@ components:
       - $ref: '#/components/schemas/ContextSelectedEvent'
       - $ref: '#/components/schemas/EditsRejectedEvent'
       - $ref: '#/components/schemas/FinalPlanEvent'
-      - $ref: '#/components/schemas/FollowUpAnsweredEvent'
-      - $ref: '#/components/schemas/FollowUpAskedEvent'
       - $ref: '#/components/schemas/GateDecidedEvent'
       - $ref: '#/components/schemas/GateOpenedEvent'
       - $ref: '#/components/schemas/GateWithdrawnEvent'
@@ -6621,6 +6619,8 @@ components:
       - $ref: '#/components/schemas/StepStaleEvent'
       - $ref: '#/components/schemas/StepSupersededEvent'
       - $ref: '#/components/schemas/StepUnchangedEvent'
+      - $ref: '#/components/schemas/SuggestionAskedEvent'
+      - $ref: '#/components/schemas/SuggestionReadyEvent'
       - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
@@ -6636,8 +6636,6 @@ components:
           context_selected: '#/components/schemas/ContextSelectedEvent'
           edits_rejected: '#/components/schemas/EditsRejectedEvent'
           final_plan: '#/components/schemas/FinalPlanEvent'
-          follow_up_answered: '#/components/schemas/FollowUpAnsweredEvent'
-          follow_up_asked: '#/components/schemas/FollowUpAskedEvent'
           gate_decided: '#/components/schemas/GateDecidedEvent'
           gate_opened: '#/components/schemas/GateOpenedEvent'
           gate_withdrawn: '#/components/schemas/GateWithdrawnEvent'
@@ -6664,6 +6662,8 @@ components:
           step_stale: '#/components/schemas/StepStaleEvent'
           step_superseded: '#/components/schemas/StepSupersededEvent'
           step_unchanged: '#/components/schemas/StepUnchangedEvent'
+          suggestion_asked: '#/components/schemas/SuggestionAskedEvent'
+          suggestion_ready: '#/components/schemas/SuggestionReadyEvent'
           terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
@@ -7071,50 +7071,6 @@ components:
       - speaker
       title: FlowStep
       type: object
-    FollowUpAnsweredEvent:
-      type: object
-      properties:
-        type:
-          type: string
-          const: follow_up_answered
-        at:
-          format: date-time
-          type: string
-        seq:
-          type: integer
-        follow_up_id:
-          format: uuid
-          type: string
-        by:
-          type: string
-          description: The user whose command caused it.
-      required:
-      - type
-      - at
-      - seq
-      - follow_up_id
-    FollowUpAskedEvent:
-      type: object
-      properties:
-        type:
-          type: string
-          const: follow_up_asked
-        at:
-          format: date-time
-          type: string
-        seq:
-          type: integer
-        follow_up_id:
-          format: uuid
-          type: string
-        by:
-          type: string
-          description: The user whose command caused it.
-      required:
-      - type
-      - at
-      - seq
-      - follow_up_id
     Gate:
       type: object
       properties:
@@ -11363,8 +11319,6 @@ components:
       - $ref: '#/components/schemas/ContextSelectedEvent'
       - $ref: '#/components/schemas/EditsRejectedEvent'
       - $ref: '#/components/schemas/FinalPlanEvent'
-      - $ref: '#/components/schemas/FollowUpAnsweredEvent'
-      - $ref: '#/components/schemas/FollowUpAskedEvent'
       - $ref: '#/components/schemas/GateDecidedEvent'
       - $ref: '#/components/schemas/GateOpenedEvent'
       - $ref: '#/components/schemas/GateWithdrawnEvent'
@@ -11391,6 +11345,8 @@ components:
       - $ref: '#/components/schemas/StepStaleEvent'
       - $ref: '#/components/schemas/StepSupersededEvent'
       - $ref: '#/components/schemas/StepUnchangedEvent'
+      - $ref: '#/components/schemas/SuggestionAskedEvent'
+      - $ref: '#/components/schemas/SuggestionReadyEvent'
       - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
@@ -11404,8 +11360,6 @@ components:
           context_selected: '#/components/schemas/ContextSelectedEvent'
           edits_rejected: '#/components/schemas/EditsRejectedEvent'
           final_plan: '#/components/schemas/FinalPlanEvent'
-          follow_up_answered: '#/components/schemas/FollowUpAnsweredEvent'
-          follow_up_asked: '#/components/schemas/FollowUpAskedEvent'
           gate_decided: '#/components/schemas/GateDecidedEvent'
           gate_opened: '#/components/schemas/GateOpenedEvent'
           gate_withdrawn: '#/components/schemas/GateWithdrawnEvent'
@@ -11432,6 +11386,8 @@ components:
           step_stale: '#/components/schemas/StepStaleEvent'
           step_superseded: '#/components/schemas/StepSupersededEvent'
           step_unchanged: '#/components/schemas/StepUnchangedEvent'
+          suggestion_asked: '#/components/schemas/SuggestionAskedEvent'
+          suggestion_ready: '#/components/schemas/SuggestionReadyEvent'
           terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
@@ -11497,6 +11453,50 @@ components:
       - session_id
       - status
       - version
+    SuggestionAskedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: suggestion_asked
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        suggestion_id:
+          format: uuid
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - suggestion_id
+    SuggestionReadyEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: suggestion_ready
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        suggestion_id:
+          format: uuid
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - suggestion_id
     TermsChangedEvent:
       type: object
       properties:

@@ -23,12 +23,14 @@ _SWALLOWED = re.compile(
     rf"|\](?=\((?!{ADDRESS}|#))|^[ \t]*(?:[-*+] +)?\[[^\]\n]+\](?=:(?!{ADDRESS}))"
     # Nor are "a*b*c" and "2**10 or 3**4" emphasis.
     r"|(?<=[A-Za-z\d])(?=\*[A-Za-z\d]|\*\*\d)|(?<=[A-Za-z\d]\*)(?=\*\d)"
-    # Nor do the day in "- 3. Oktober" and the sign in "- - 5 °C" begin an item.
-    r"|^[ \t]*[-*+] +(?:\d{1,9}(?=[.)] )|(?=[-+] \d))",
+    # Nor does an item begin with another or with a heading: "- 3. Oktober", "- + adds", "- # of users".
+    r"|^[ \t]*(?:[-*+] +(?:\d{1,9}(?=[.)] )|(?=[-+] [^-+]))|(?:[-*+]|\d{1,9}[.)]) +(?=#+ |\+ ))",
     re.MULTILINE,
 )
 _DUNDER = re.compile(rf"{CODE}|(?<![\w\\/])__[a-z]\w*__", re.MULTILINE)
+_SHARE = re.compile(rf"{CODE}|(?<![\w\\:])\\\\(?=[^\W_]|[.?]\\\w)", re.MULTILINE)  # As in \\server\share.
 _BAR = re.compile(r"(?<!\\)\|")
+_SPECIAL = re.compile(r"[`*\[\]<|~]|\\(?![^\W_])|(?<!\w)_|_(?!\w)|&(?=#?\w+;)|^[#>]|^[-+](?![^ -])|(?<= )#(?=#*$)")
 _CODE = re.compile(CODE)
 _NUMBERED = re.compile(r"^[ \t>]*\d{1,9}(?=[.)] )", re.MULTILINE)
 
@@ -80,6 +82,7 @@ class Cited:
 def readable(markdown: str) -> str:
     """For showing or exporting: escapes the ordinary text that would be taken for Markdown, and lost."""
     markdown = _DUNDER.sub(lambda found: found["code"] or found[0].replace("_", r"\_"), markdown)
+    markdown = _SHARE.sub(lambda found: found["code"] or found[0] * 2, markdown)
     return _whole_rows(_as_numbered(_SWALLOWED.sub(lambda found: found["code"] or f"{found[0]}\\", markdown)))
 
 
@@ -128,4 +131,4 @@ def _as_numbered(markdown: str) -> str:
 
 def escape_markdown(text: str) -> str:
     """Someone's text as one line of Markdown that reads as it was written."""
-    return re.sub(r"[\\`*\[\]<|~]|(?<!\w)_|_(?!\w)|&(?=#?\w+;)", r"\\\g<0>", " ".join(text.split()))
+    return _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))

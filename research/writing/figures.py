@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache
+from typing import NamedTuple
+
+from research.writing.units import Measure, measure_at
 
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _FIGURE = re.compile(
@@ -18,11 +21,25 @@ _NOTATIONS = {
 }
 # As a fraction, it is the same only with its zeros: otherwise 5,000 would be 5.
 _ROUND_THOUSANDS = re.compile(r"(?P<whole>[1-9]\d{0,2})[.,](?P<rest>\d\d0)")
-_SCALED = re.compile(r"(?P<digits>\d[\d.,]*)\s(?P<scale>thousand|million|billion|trillion)\b", re.IGNORECASE)
-_WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_WORDS = dict(
+    zip(f"{_SMALL} seventeen eighteen nineteen {_TENS}".split(), [*range(20), *range(20, 100, 10)], strict=True)
+)
+# Up to ninety-nine. `more` begins a larger number, which is not read.
+_SPELT = re.compile(
+    rf"\b(?P<more>(?:hundred|thousand|million|point)(?: and)? )?"
+    rf"(?P<words>(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)})\b",
+    re.IGNORECASE | re.ASCII,
+)
 _NAME = re.compile(r"\b(?![A-Z]{3}\d)[A-Za-z_]\w*", re.ASCII)  # But USD45 is a sum.
 
 Value = tuple[Decimal | str, str]  # With its power.
+
+
+class Mention(NamedTuple):
+    values: set[Value]
+    measure: Measure
 
 
 def stray_figures(claim: str, quotes: Iterable[str]) -> list[str]:
@@ -37,22 +54,47 @@ def stray_figures(claim: str, quotes: Iterable[str]) -> list[str]:
     in_names = {offset for name in _NAME.finditer(claim) for offset in range(*name.span())}
     figures = (figure for figure in _FIGURE.finditer(claim) if figure.start() not in in_names)
     stray = [figure[0] for figure in figures if not is_known(figure)]
-    return list(dict.fromkeys([*stray, *_rescaled(claim, quotes)]))
+    return list(dict.fromkeys([*stray, *_in_other_units(claim, quotes), *_miscounted(claim, quotes, known)]))
 
 
-def _rescaled(claim: str, quotes: list[str]) -> Iterator[str]:
-    """Such as "5 billion", where the quotes have only "5 million"."""
-    for figure in _SCALED.finditer(claim):
-        same = (found for quote in quotes for found in _SCALED.finditer(quote) if found["digits"] == figure["digits"])
-        if (scales := {found["scale"].lower() for found in same}) and figure["scale"].lower() not in scales:
-            yield figure[0]
+def _in_other_units(claim: str, quotes: list[str]) -> Iterator[str]:
+    """Such as "5 miles", where the quotes have 5 only as "5 km"."""
+    held = [mention for quote in quotes for mention in _mentions(quote)]
+    for mention in _mentions(claim):
+        same = [other.measure for other in held if other.values & mention.values]
+        if same and all(mention.measure.contradicts(measure) for measure in same):
+            yield mention.measure.text
+
+
+def _miscounted(claim: str, quotes: list[str], known: frozenset[Value]) -> Iterator[str]:
+    """A number in words must have a unit, or count what the quotes count: "the two options" is the writer's own sum."""
+    counted = {mention.measure.noun for quote in quotes for mention in _mentions(quote)}
+    for values, measure in _spelt(claim):
+        is_figure = measure.unit or measure.scale or (measure.noun.endswith("s") and measure.noun in counted)
+        if is_figure and values.isdisjoint({*known, (Decimal(1), "")}):
+            yield measure.text
 
 
 @lru_cache(maxsize=2048)
 def _held(quote: str) -> frozenset[Value]:
-    words = set(re.findall(r"[a-z]+", quote.lower()))
-    spelt = ((Decimal(number), "") for number, word in enumerate(_WORDS.split()) if word in words)
-    return frozenset(spelt).union(*(_values(figure) | _parts(figure) for figure in _FIGURE.finditer(quote)))
+    return frozenset[Value]().union(
+        *(mention.values for mention in _mentions(quote)), *map(_parts, _FIGURE.finditer(quote))
+    )
+
+
+@lru_cache(maxsize=2048)
+def _mentions(text: str) -> list[Mention]:
+    return [
+        *(Mention(_values(figure), measure_at(text, *figure.span())) for figure in _FIGURE.finditer(text)),
+        *_spelt(text),
+    ]
+
+
+def _spelt(text: str) -> Iterator[Mention]:
+    for found in _SPELT.finditer(text):
+        if not found["more"]:
+            value = sum(_WORDS[word] for word in re.split("[- ]", found["words"].lower()))
+            yield Mention({(Decimal(value), "")}, measure_at(text, *found.span()))
 
 
 def _values(figure: re.Match[str]) -> set[Value]:

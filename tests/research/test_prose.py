@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledge.citations import Cited, Evidence, Quote
+from knowledge.citations import Cited, Evidence, Quote, escape_markdown
 from knowledge.citations.html import to_html
 from knowledge.wording import wording_for
 from research.writing.claims import split
@@ -63,6 +63,9 @@ def test_prose(written, checked):
         "argv[0] and [0, 1] and argv[1]",
         "> 50% of them",
         "3. Oktober",
+        r"\\server\share and \\.\pipe\x",
+        "# of users",
+        "+ joins lists",
         "handlers[0](event) in __init__ is 12*18*50",
     ],
 )
@@ -72,6 +75,12 @@ def test_ordinary_text_is_stored_and_shown_as_it_was_written(text):
     assert (listed.text, list(listed.quotes)) == (f"- {text} [{marker}]", [marker])
     assert seen(listed) == f"{text} [{marker}]"
     assert stored(f"## Sources\n\n- {text} [cite:4]").text == f"## Sources\n\n{listed.text}"
+
+
+@pytest.mark.parametrize("text", [r"\\server\share\_x", "\\n or C:\\", "# of C #", "+ 1", "- a", "> b", "---"])
+@pytest.mark.parametrize("place", ["", "- ", "# "])
+def test_a_title_or_a_goal_is_shown_as_it_was_written(place, text):
+    assert seen(Cited(place + escape_markdown(text))) == text
 
 
 def test_dates_that_begin_lines_are_not_counted_up_as_a_list():
@@ -140,7 +149,21 @@ def test_no_invented_link_survives(pieces):
         ("长6300公里，不是６４００公里", "全长6,300公里", ["６４００"]),
         ("5 died, 1.5 mg, 7,000 km, 5000, 1.500", "5,000 died, 1,500 mg, 7 km", ["5", "1.5", "7,000"]),
         ("20 °C, −20 °C, 5–10", "–20 °C on days 5 to 10", ["20"]),
-        ("$5 billion, 2 million, 3 million", "$5 million, 2 Million, 3 Millionen", ["5 billion"]),
+        ("$5 billion, 2 million, 3 million", "$5 million, 2 Million, 3 Millionen", ["$5 billion"]),
+        (
+            "5 miles, 20 mg, 3 weeks, €40, 9 °F",
+            "5 km, 20 g, three days, $40, 9°C",
+            ["5 miles", "20 mg", "3 weeks", "€40", "9 °F"],
+        ),
+        ("5 kilometres, a 30-second wait, 40 dollars, 8 percent", "5 km, 30 seconds, $40, 8%", []),
+        ("5 km, 3 days, 7 ms, $2m", "5 to 10 km, 3 Tage, 7 kg in 7 ms, 2 million dollars", []),
+        (
+            "four days, Four tries, twenty-five million",
+            "3 days, three tries, 20 million",
+            ["four days", "Four tries", "twenty-five million"],
+        ),
+        ("thirty seconds, 45 days, the two options, one day", "30 seconds, forty-five days", []),
+        ("two hundred and fifty days", "250 days", []),
         ("$40 or USD45", "$25", ["40", "45"]),
     ],
 )
