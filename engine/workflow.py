@@ -33,6 +33,7 @@ class Call:
     parse: Callable[["Result"], Any] | None = None  # Slow checks of the reply. Its answer becomes `Result.value`.
     must_answer: bool = False  # The prompt's tools stay listed, and none may be called.
     grows: bool = False  # The prompt will be sent again with more at its end, so a provider should cache it.
+    afresh: bool = False  # A repair is told its problem, and not shown the reply, which a model may only repeat.
 
 
 @dataclass(frozen=True)

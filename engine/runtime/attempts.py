@@ -184,7 +184,9 @@ def _fit(call: Call, room: int, pending: PendingStep | None) -> Prompt:
     *earlier, (role, parts) = prompt.turns
     # A tool's result follows a turn that was sent with the schema already.
     turns = [*earlier, (role, parts if role == "tool" or not instruction else [*parts, instruction])]
-    if problem:
+    if problem and call.afresh:
+        turns[-1] = role, [*turns[-1][1], f"\n\nAn earlier reply was of no use. {problem}"]
+    elif problem:
         turns += [("assistant", [bad_reply or "(nothing)"]), ("user", [problem])]
     return replace(prompt, turns=turns, tokens=prompt.tokens + extra)
 
