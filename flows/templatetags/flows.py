@@ -10,11 +10,13 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 
 from flows.workflow.outputs import as_text
+from flows.workflow.toolbox import bars_approval
 from knowledge.citations import Cited, Quote
 from knowledge.templatetags.citations import citation_link
 
 register = template.Library()
 register.filter("as_json", as_text)
+register.simple_tag(bars_approval)
 
 DEEPEST = 6
 # Characters that show as nothing, or turn the text around them. A person must see what they approve.

@@ -11,6 +11,8 @@ from enum import StrEnum
 from functools import partial
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
+
 from engine.actions import record_step
 from engine.events import Warned, emit
 from engine.llm import ToolCall
@@ -23,7 +25,7 @@ from engine.workflow import Ask, Effect, InDoubt, Result, Step, Work, make_key
 from flows.definition import FlowStep
 from flows.workflow.conversations import Said
 from flows.workflow.documents import Documents, search
-from flows.workflow.toolbox import server_for
+from flows.workflow.toolbox import bars_approval, server_for
 from knowledge.citations import unmarked
 
 SEARCH_TOKENS = 5000
@@ -217,6 +219,8 @@ class NextCall:
 
     def _decided(self, gate: Gate) -> None:
         if gate.decision == Decision.APPROVE:
+            if gate.decided_by_id and (reason := bars_approval(gate.decided_by_id, self.target["server"])):
+                raise PermissionDenied(reason)
             return
         status = Status.DID_NOT_HAPPEN if self.doubts else Status.REJECTED
         if gate.decision == Decision.FINISH:

@@ -31,6 +31,13 @@ def servers_for(user_id: UUID) -> dict[str, mcp.McpServer]:
     return {name: server for name, server in settings.MCP_SERVERS.items() if server.allows(groups)}
 
 
+def bars_approval(user_id: UUID, name: str) -> str:
+    """Why this person may not approve a call of that server, if they may not. A share does not lend them its groups."""
+    if name not in settings.MCP_SERVERS or name in servers_for(user_id):
+        return ""
+    return f'Only someone who may use the tool server "{name}" can approve this call. Ask them, or an operator.'
+
+
 async def server_for(user_id: UUID, name: str) -> mcp.McpServer:
     """Asked before each use, since an operator can take a user out of a group at any time."""
     servers = await database_sync_to_async(servers_for, thread_sensitive=False)(user_id)

@@ -15,7 +15,7 @@ REVEALS = {
     "run": (
         "They see all that this run wrote, the quotes that it cites, and its exact prompts. The prompts hold whatever "
         "the model was shown: your notes and earlier plans, passages of your sources, tools' results, and files. "
-        "With decide or edit, they can approve calls of your tools, and steer what the model looks up."
+        "With decide or edit, they can steer what the model looks up, and approve calls of tools that they may use."
     ),
     "project": (
         "They see every version and file of this project, files that hold secrets included, and each change with its "

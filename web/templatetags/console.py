@@ -171,13 +171,15 @@ def gate_form(
     text: str = "",
     text_label: str = "Edit it yourself",
     draft: str | int = "",
+    cannot_approve: str = "",
     **labels: str,
 ) -> dict[str, Any]:
     """`text` is what a person's own edit starts from. `approve="Apply"` and the like rename a decision's button.
 
-    Gates of one page that have the same `draft` share what was typed and not yet sent.
+    Gates of one page that have the same `draft` share what was typed and not yet sent. `cannot_approve` is a
+    reason to show in place of that button.
     """
-    order = ["approve", "adjust", "finish", "reject"]
+    order = [*["approve"] * (not cannot_approve), "adjust", "finish", "reject"]
     buttons = [(name, labels.get(name, name.capitalize())) for name in order if name in gate.decisions]
     adjustable = "adjust" in gate.decisions
     return {
@@ -187,6 +189,7 @@ def gate_form(
         "text_label": text_label,
         "draft": draft,
         "buttons": buttons,
+        "cannot_approve": cannot_approve,
         "replies": gate.takes_text and "approve" not in gate.decisions,
         "adjust": labels.get("adjust", "Adjust"),
         "placeholder": "What should change? Needed to adjust." if adjustable else "Optional",
