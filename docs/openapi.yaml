@@ -219,7 +219,8 @@ paths:
           $ref: '#/components/responses/DiskFull'
     delete:
       operationId: batches_destroy
-      description: Delete a batch with its sources. A 409 while any run uses it.
+      description: Delete a batch with its sources. A 409 while a run uses it, unless
+        that is a colleague's and you force it.
       parameters:
       - in: path
         name: batch_id
@@ -227,6 +228,12 @@ paths:
           type: string
           format: uuid
         required: true
+      - in: query
+        name: force
+        schema:
+          type: boolean
+          default: false
+        description: Even if other people's runs use it. They keep their quotes.
       tags:
       - research
       security:
@@ -4828,8 +4835,15 @@ paths:
           $ref: '#/components/responses/Unavailable'
     delete:
       operationId: sources_destroy
-      description: A 409 while a run cites it.
+      description: A 409 while a run cites it, unless the run is a colleague's and
+        you force it.
       parameters:
+      - in: query
+        name: force
+        schema:
+          type: boolean
+          default: false
+        description: Even if other people's runs use it. They keep their quotes.
       - in: path
         name: source_id
         schema:

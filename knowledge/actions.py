@@ -3,6 +3,8 @@
 A source is read whole, by a slow `read_` function and outside any transaction, before `add_source` writes anything.
 """
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from uuid import UUID
@@ -10,11 +12,12 @@ from uuid import UUID
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, QuerySet, Sum
 
-from engine.actions import lock_run
+from engine.actions import command, lock_run
 from engine.blobs import Packed, pack, store_blobs, sweep_blobs
 from engine.errors import BadInput, Conflict, TooLarge
+from engine.events import Warned, emit
 from engine.models import Run
 from engine.text.clean import clean
 from engine.workflow import digest
@@ -30,6 +33,7 @@ from knowledge.search.kept import forget
 from knowledge.search.shards import NewShard, Text
 from knowledge.uses import USES, runs_reading
 from web.access import Verb, may
+from web.accounts.actions import before_deleting_user
 from web.models import User
 
 MOST_NAMED = 5
@@ -53,16 +57,39 @@ def rename_batch(*, batch: Batch, user: User, name: str) -> None:
 
 
 @transaction.atomic
-def delete_batch(*, batch: Batch, user: User) -> None:
+def delete_batch(*, batch: Batch, user: User, force: bool = False) -> None:
+    """With `force`, other people's runs do not keep it from being deleted."""
     BATCHES.find(user, batch.id, Verb.OWN)
+    if force:
+        _move_colleagues_off(batch, user)
     lock_batch(batch.id)
-    if run := runs_reading(batch).first():
+    if run := runs_reading(batch).filter(owner=user).first():
         raise Conflict(f"{_name(run, user)} uses this batch. Delete that first.")
+    if runs := runs_reading(batch).select_related("owner").order_by("id"):
+        raise _held_by_others(runs, user, "This batch is used by")
     # Without their text, which Django would otherwise load in order to delete it.
     batch.sources.only("id").delete()
     transaction.on_commit(partial(forget, batch.id))
     batch.delete()
     sweep_blobs(batch.owner_id)
+
+
+@before_deleting_user
+def _free_batches(user: User) -> None:
+    for batch in BATCHES.owned_by(user):
+        _move_colleagues_off(batch, None)
+
+
+def _move_colleagues_off(batch: Batch, user: User | None) -> None:
+    """Their runs hold their own copy of each quote. Each colleague gets an empty batch for them to read instead."""
+    empty: dict[UUID, Batch] = {}
+    for held in _locked(runs_reading(batch).exclude(owner=batch.owner_id)):
+        if held.owner_id not in empty:
+            empty[held.owner_id] = create_batch(user=held.owner, name=f"In place of {batch.name}"[:200])
+        with command(held.id, user) as run:
+            USES[run.kind].move(run, batch, empty[run.owner_id])
+            gone = f"{batch.owner.username}'s batch “{batch.name}” was deleted. What was written keeps its quotes."
+            emit(run, Warned(f"{gone} To go on with documents, add them to “{empty[run.owner_id].name}”."))
 
 
 def read_text(text: str) -> Document:
@@ -175,18 +202,20 @@ def add_source(
 
 
 @transaction.atomic
-def delete_source(*, source: Source, user: User) -> None:
+def delete_source(*, source: Source, user: User, force: bool = False) -> None:
+    """With `force`, other people's citations do not keep it from being deleted. Each holds its own quote."""
     SOURCES.find(user, source.id, Verb.OWN)
     # Under each run's lock, so that no step can commit a citation between the check and the deletion.
-    # Runs are locked before the batch, in the order a web search takes them.
-    for run_id in runs_reading(source.batch).order_by("id").values_list("id", flat=True):
-        try:
-            run = lock_run(run_id)
-        except Run.DoesNotExist:
-            continue
-        if (use := USES[run.kind]).cites(run, source):
-            remedy = use.remedy or f"Delete that {use.noun} first."
-            raise Conflict(f"{_name(run, user)} cites “{source.title}”. {remedy}")
+    citing = [run for run in _locked(runs_reading(source.batch)) if USES[run.kind].cites(run, source)]
+    if own := next((run for run in citing if run.owner_id == user.pk), None):
+        use = USES[own.kind]
+        remedy = use.remedy or f"Delete that {use.noun} first."
+        raise Conflict(f"{_name(own, user)} cites “{source.title}”. {remedy}")
+    if citing and not force:
+        raise _held_by_others(citing, user, f"“{source.title}” is cited by")
+    for held in citing:
+        with command(held.id, user) as run:
+            emit(run, Warned(f"The source “{source.title}” was deleted. What was written keeps its quotes."))
     batch = lock_batch(source.batch_id)
     Shard.objects.filter(text_id=source.id).delete()
     source.delete()
@@ -194,10 +223,25 @@ def delete_source(*, source: Source, user: User) -> None:
     sweep_blobs(batch.owner_id)
 
 
+def _locked(runs: QuerySet[Run]) -> Iterator[Run]:
+    """Runs are locked before their batch, in the order that a web search takes them."""
+    for run_id in runs.order_by("id").values_list("id", flat=True):
+        with suppress(Run.DoesNotExist):
+            yield lock_run(run_id)
+
+
 def _name(run: Run, user: User) -> str:
-    """A colleague may have used a shared batch in a run that its owner cannot see."""
     noun = USES[run.kind].noun
-    return f"The {noun} “{run.title}”" if may(user, Verb.VIEW, run) else f"{run.owner.username}'s {noun}"
+    if run.owner_id == user.pk:
+        return f"The {noun} “{run.title}”"
+    return f"{run.owner.username}'s {noun}" + (f" “{run.title}”" if may(user, Verb.VIEW, run) else "")
+
+
+def _held_by_others(runs: Iterable[Run], user: User, lead: str) -> Conflict:
+    names = list(dict.fromkeys(_name(run, user) for run in runs))
+    shown = ", ".join(names[:MOST_NAMED]) + (" and more" if names[MOST_NAMED:] else "")
+    way = "Delete it with force=true, and their work keeps its text and its quotes."
+    return Conflict(f"{lead} {shown}. {way}", code="used_by_others")
 
 
 def lock_batch(batch_id: UUID) -> Batch:

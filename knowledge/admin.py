@@ -28,7 +28,7 @@ class BatchAdmin(DeletesByAction, ReadOnlyAdmin):
         return [Source.objects.filter(batch__in=rows)]
 
     def delete_model(self, request: HttpRequest, obj: Batch) -> None:
-        actions.delete_batch(batch=obj, user=obj.owner)
+        actions.delete_batch(batch=obj, user=obj.owner, force=True)
 
 
 @admin.register(Source)
@@ -39,7 +39,7 @@ class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
     search_fields = ("title", "url", "batch__name")
 
     def delete_model(self, request: HttpRequest, obj: Source) -> None:
-        actions.delete_source(source=obj, user=obj.batch.owner)
+        actions.delete_source(source=obj, user=obj.batch.owner, force=True)
 
 
 @admin.register(SearchIndex)

@@ -26,6 +26,7 @@ from knowledge.search.stored import Search
 from knowledge.serializers import (
     BatchDetailSerializer,
     BatchSerializer,
+    ForceSerializer,
     NewSourceSerializer,
     PassageSerializer,
     SourceSerializer,
@@ -67,9 +68,11 @@ class BatchDetail(ApiView):
             actions.rename_batch(batch=batch, user=request.user, name=name)
         return _show_batch(request, batch_id)
 
+    @extend_schema(parameters=[ForceSerializer])
     def delete(self, request: Request, batch_id: UUID) -> Response:
-        """Delete a batch with its sources. A 409 while any run uses it."""
-        actions.delete_batch(batch=BATCHES.find(request.user, batch_id, Verb.OWN), user=request.user)
+        """Delete a batch with its sources. A 409 while a run uses it, unless that is a colleague's and you force it."""
+        batch = BATCHES.find(request.user, batch_id, Verb.OWN)
+        actions.delete_batch(batch=batch, user=request.user, **self.read_query(ForceSerializer))
         return Response(status=204)
 
 
@@ -111,9 +114,11 @@ class SourceDetail(ApiView):
     def get(self, request: Request, source_id: UUID) -> Response:
         return Response(SourceTextSerializer(SOURCES.find(request.user, source_id, Verb.VIEW)).data)
 
+    @extend_schema(parameters=[ForceSerializer])
     def delete(self, request: Request, source_id: UUID) -> Response:
-        """A 409 while a run cites it."""
-        actions.delete_source(source=SOURCES.find(request.user, source_id, Verb.OWN), user=request.user)
+        """A 409 while a run cites it, unless the run is a colleague's and you force it."""
+        source = SOURCES.find(request.user, source_id, Verb.OWN)
+        actions.delete_source(source=source, user=request.user, **self.read_query(ForceSerializer))
         return Response(status=204)
 
 

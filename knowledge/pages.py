@@ -17,7 +17,7 @@ from knowledge.passages import Section
 from knowledge.search.embedding import usage_of
 from knowledge.search.readiness import readiness_of
 from knowledge.search.stored import Search
-from knowledge.uses import runs_reading
+from knowledge.uses import colleagues_reading, runs_reading
 from web.access import RUNS, Verb
 from web.api.pagination import search_words
 from web.shell import PageRequest, page, paged
@@ -32,7 +32,9 @@ def sources_context(request: PageRequest, batch: Batch | None) -> dict[str, Any]
     """The context of `knowledge/sources.html`."""
     rows = listed_sources(batch).order_by("-id") if batch else Source.objects.none()
     readiness = readiness_of(batch.id) if batch else None
-    return {"batch": batch, "sources": paged(request, rows), "readiness": readiness, "most_bytes": limits.SOURCE_BYTES}
+    colleagues = ", ".join(colleagues_reading(batch)) if batch and batch.owner_id == request.user.pk else ""
+    context = {"batch": batch, "sources": paged(request, rows), "readiness": readiness, "colleagues": colleagues}
+    return context | {"most_bytes": limits.SOURCE_BYTES}
 
 
 @page

@@ -116,6 +116,12 @@ class NewSourceSerializer(serializers.Serializer):
         return attrs
 
 
+class ForceSerializer(serializers.Serializer):
+    force = serializers.BooleanField(
+        default=False, help_text="Even if other people's runs use it. They keep their quotes."
+    )
+
+
 class PassageSerializer(serializers.Serializer):
     source_id = serializers.UUIDField()
     source_title = serializers.CharField()

@@ -15,6 +15,8 @@ class Use:
     reads: Callable[[Batch], Q]  # Selects the runs of this kind that read the batch.
     cites: Callable[[Run, Source], bool]  # Asked under the run's lock.
     remedy: str = ""  # How to free a cited source, if there is a better way than to delete the run.
+    # Inside a command: have the run read the second batch in place of the first, which is about to be deleted.
+    move: Callable[[Run, Batch, Batch], object] = lambda run, old, new: None
 
 
 USES: dict[str, Use] = {}
@@ -27,3 +29,9 @@ def register_use(kind: str, use: Use) -> None:
 def runs_reading(batch: Batch) -> QuerySet[Run]:
     reading = (Q(id__in=Run.objects.filter(use.reads(batch), kind=kind).values("id")) for kind, use in USES.items())
     return Run.objects.filter(Q(*reading, _connector=Q.OR))
+
+
+def colleagues_reading(batch: Batch) -> list[str]:
+    """The usernames of those, besides its owner, who have a run that reads it."""
+    others = runs_reading(batch).exclude(owner=batch.owner_id)
+    return sorted(set(others.values_list("owner__username", flat=True)))

@@ -22,7 +22,7 @@ from planning.memory.lessons import learn
 from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Question, Reason, Stage, cited
 from planning.team import briefing
 from planning.team.agents import ANSWERER, EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
-from planning.team.documents import cites, read_reply
+from planning.team.documents import cites, move, read_reply
 from planning.team.estimate import estimate
 from planning.team.verdicts import verdict_as_markdown
 
@@ -34,7 +34,7 @@ MOVING_FIELDS = (
     *("awaits_search", "interrupted"),
 )
 
-register_use(KIND, Use("plan", lambda batch: Q(plan__batch=batch), cites))
+register_use(KIND, Use("plan", lambda batch: Q(plan__batch=batch), cites, move=move))
 
 
 @register

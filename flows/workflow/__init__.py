@@ -27,7 +27,7 @@ from knowledge.uses import Use, register_use
 
 logger = logging.getLogger(__name__)
 
-register_use(KIND, Use("session", lambda batch: Q(session__batches=batch), documents.cites))
+register_use(KIND, Use("session", lambda batch: Q(session__batches=batch), documents.cites, move=documents.move))
 
 
 @register

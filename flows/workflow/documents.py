@@ -16,7 +16,7 @@ from engine.prompts import Entry, Output, Prompt
 from knowledge.access import BATCHES
 from knowledge.citations import Cited, Evidence, Quote, cite, mark
 from knowledge.citations.marks import numbers_in
-from knowledge.models import Source
+from knowledge.models import Batch, Source
 from knowledge.search.stored import Search
 
 PASSAGES = 12
@@ -133,3 +133,15 @@ def _listed_in(prompt: Prompt | None) -> list[int]:
 def cites(run: Run, source: Source) -> bool:
     said = run.logs.filter(kind=StepKind.MESSAGE, data__has_key="citations").values_list("data", flat=True)
     return any(citation["source_id"] == str(source.id) for data in said if data for citation in data["citations"])
+
+
+def move(run: Run, old: Batch, new: Batch) -> None:
+    session = run.session
+    session.batches.add(new)
+    session.batches.remove(old)
+    if session.batch_id == old.id:
+        session.batch = new
+    for role in session.definition["roles"]:
+        if role.get("batch_id") == str(old.id):
+            role["batch_id"] = str(new.id)
+    session.save(update_fields=["batch", "definition"])

@@ -6,10 +6,11 @@ from itertools import count
 
 from engine.models import Run
 from knowledge.citations import Cited, Quote, cite
-from knowledge.models import Source
+from knowledge.models import Batch, Source
 from knowledge.passages import passages
 from knowledge.search.index import Passage
 from knowledge.search.stored import Search
+from planning.models import Plan
 
 PASSAGES = 16
 ASKED_PASSAGES = 10  # For what the person said. The rest are for the agent's own work.
@@ -56,3 +57,7 @@ def cites(run: Run, source: Source) -> bool:
     """In any version, since each can still be read."""
     lists: Iterable[list[dict[str, str]] | None] = run.artifacts.values_list("data__citations", flat=True)
     return any(row["source_id"] == str(source.id) for citations in lists for row in citations or ())
+
+
+def move(run: Run, old: Batch, new: Batch) -> None:
+    Plan.objects.filter(run=run).update(batch=new)

@@ -4,9 +4,9 @@ from django.db.models import Q
 
 from engine.models import Run
 from engine.workflow import End, Next, Step, Workflow, register
-from knowledge.models import Source
+from knowledge.models import Batch, Source
 from knowledge.uses import Use, register_use
-from research.models import KIND, PHASES, FollowUp
+from research.models import KIND, PHASES, FollowUp, ResearchSession
 from research.sheet import Sheet, Stage
 from research.workflow.cells import FindingsJob, ReportJob
 from research.workflow.follow_ups import AnswerJob, SuggestionJob
@@ -22,8 +22,12 @@ def _cites(run: Run, source: Source) -> bool:
     return any(quote.source_id == str(source.id) for cited in texts for quote in cited.quotes.values())
 
 
+def _move(run: Run, old: Batch, new: Batch) -> None:
+    ResearchSession.objects.filter(run=run).update(batch=new)
+
+
 _REMEDY = "Take the source out of that research first, and rerun any pinned text that cites it."
-register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY))
+register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY, _move))
 
 
 @register

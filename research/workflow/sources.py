@@ -25,6 +25,8 @@ def search_of(session: ResearchSession) -> Search:
     """A colleague's batch closes to the session when the share is taken back."""
     if not BATCHES.visible_to(session.run.owner_id).filter(id=session.batch_id).exists():
         raise GiveUp("This research's batch is no longer shared with its owner. Have it shared again, and retry.")
+    if not (session.web_search or session.sources.exists()):
+        raise GiveUp("This research's sources were deleted. Add others to its batch, and refresh.")
     return Search(session.sources.all())
 
 

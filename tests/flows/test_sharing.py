@@ -10,16 +10,12 @@ from tests.support.flows import flow_of, looping, messages, play, start, straigh
 from tests.support.routes import browser_of
 
 
-def share(owner, kind, thing, colleague, role):
-    return owner.post("/api/shares", {"kind": kind, "id": thing["id"], "user": colleague.user.username, "role": role})
-
-
 def test_each_action_checks_the_role_of_its_user(new_local_api):
     owner, viewer, stranger = (new_local_api() for _ in range(3))
     started = start(owner, straight(1))
     flow, session = Flow.objects.get(id=started["flow_id"]), Session.objects.get(pk=started["id"])
-    share(owner, "flow", {"id": started["flow_id"]}, viewer, "view")
-    share(owner, "run", started, viewer, "decide")
+    owner.share({"id": started["flow_id"]}, viewer, "view", "flow")
+    owner.share(started, viewer, "decide")
     writes = [
         lambda user: actions.save_flow(user=user, flow=flow, data=flow.definition),
         lambda user: actions.change_flow(user=user, flow=flow, changes={}),
@@ -38,7 +34,7 @@ def test_each_action_checks_the_role_of_its_user(new_local_api):
 
 def test_a_colleagues_turn_and_branch_bear_their_name_and_stay_the_owners(api, outsider):
     session = play(api, looping(1), cast={"b": "human"})
-    share(api, "run", session, outsider, "edit")
+    api.share(session, outsider, "edit")
     outsider.decide(session, text="Mine.")
     said = messages(api, session)
     assert [message["author_name"] for message in said] == [None, outsider.user.username]
@@ -51,8 +47,8 @@ def test_a_colleagues_turn_and_branch_bear_their_name_and_stay_the_owners(api, o
 def test_pages_offer_a_viewer_only_what_they_may_do(api, outsider, server):
     session, flow = play(api, straight(1)), api.post("/api/flows", flow_of(straight(1)))
     branch = api.post(f"/api/sessions/{session['id']}/branch", {"message_id": messages(api, session)[0]["id"]})
-    share(api, "run", session, outsider, "view")
-    share(api, "flow", flow, outsider, "view")
+    api.share(session, outsider, "view")
+    api.share(flow, outsider, "view", "flow")
     offers = {
         f"/sessions/{session['id']}": ["/branch", session["flow_id"], branch["id"], "share-button"],
         f"/flows/{flow['id']}": ["Save and start", "share-button"],

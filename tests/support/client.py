@@ -77,6 +77,10 @@ class Api:
             rows, path = rows + page["results"], page["next"]
         return rows
 
+    def share(self, thing, colleague, role="view", kind="run", **options):
+        body = {"kind": kind, "id": thing["id"], "user": colleague.user.username, "role": role}
+        return self.post("/api/shares", body, **options)
+
     # Each of these takes a run as the API shows it.
 
     def run(self, run):

@@ -1,5 +1,7 @@
 """Users, API tokens and one-time sign-in links."""
 
+from collections.abc import Callable
+
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
@@ -10,6 +12,8 @@ from knox.models import AuthToken
 
 from engine.errors import BadInput
 from web.models import TokenName, User
+
+_PARTINGS: list[Callable[[User], None]] = []
 
 
 def ensure_user(username: str, *, admin: bool = False) -> User:
@@ -28,9 +32,17 @@ def ensure_admin() -> User:
     return User.objects.order_by("-is_active", "-is_superuser", "id").first() or ensure_user("admin", admin=True)
 
 
+def before_deleting_user(part: Callable[[User], None]) -> Callable[[User], None]:
+    """For an app whose rows other people's work may point at."""
+    _PARTINGS.append(part)
+    return part
+
+
 @transaction.atomic
 def delete_user(*, user: User) -> None:
     """With all that they own. A driver that holds one of their runs finds it gone, and aborts its calls."""
+    for part in _PARTINGS:
+        part(user)
     # Locked, so that no step commits between the deletion of a run's rows and of the run.
     runs = user.runs.select_for_update().order_by("id").values_list("id")
     list(runs)

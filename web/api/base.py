@@ -75,6 +75,12 @@ class ApiView(GenericAPIView):
             self._warnings[:] = [f"The request has fields that this route does not know, which were ignored: {names}."]
         return form.validated_data
 
+    def read_query(self, serializer: type[Serializer]) -> dict[str, Any]:
+        # As a plain dict, or a boolean that is left out would count as an unticked box.
+        form = serializer(data=self.request.query_params.dict())
+        form.is_valid(raise_exception=True)
+        return form.validated_data
+
     def page(self, rows: Any, serializer: type[Serializer]) -> Response:
         shown = serializer(self.paginate_queryset(rows), many=True, context=self.get_serializer_context())
         return self.get_paginated_response(shown.data)

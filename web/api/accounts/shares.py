@@ -54,9 +54,7 @@ class ShareQuerySerializer(serializers.Serializer):
 class ShareList(ApiView):
     @extend_schema(parameters=[ShareQuerySerializer], responses=ShareSerializer(many=True))
     def get(self, request: Request) -> Response:
-        query = ShareQuerySerializer(data=request.query_params.dict())
-        query.is_valid(raise_exception=True)
-        wanted = query.validated_data
+        wanted = self.read_query(ShareQuerySerializer)
         shares = (sharing.given_to if wanted.pop("received") else sharing.given_by)(request.user)
         return self.page(shares.filter(**wanted), ShareSerializer)
 
