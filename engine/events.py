@@ -127,8 +127,14 @@ class Warned(RunEvent):
     message: str
 
 
-# Each is told, inside their transaction, of a run's new events: their rows, with `seq`, `type`, `at` and `data`.
-observers: list[Callable[[Run, list[dict[str, Any]]], None]] = []
+class Observer(NamedTuple):
+    """Of a run's new events, which it gets as rows with `seq`, `type`, `at` and `data`."""
+
+    wants: Callable[[Run, list[dict[str, Any]]], bool]  # Before they are written, at every step.
+    tell: Callable[[Run, list[dict[str, Any]]], None]  # Inside their transaction.
+
+
+observers: list[Observer] = []
 
 
 def emit(run: Run, event: RunEvent) -> None:

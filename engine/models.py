@@ -130,7 +130,7 @@ class Run(models.Model):
         self.outbox: list[RunEvent] = []
         self.new_logs: list[StepExecutionLog] = []
         self.written: dict[str, Any] = {}
-        self.charges: list[tuple[str, list[Any]]] = []
+        self.charges: list[dict[str, Any]] = []
         self._loaded_at = time.monotonic()
         # Inside a command, the person who gave it. Its events and their edits record them.
         self.actor: User | None = None

@@ -99,6 +99,7 @@ class Step:
     failed: Callable[[str], None] | None = None  # When the engine gives up on the step, with the cause.
     quick: bool = False  # `prepare`, `prompt` and `parse` touch only memory and take no time, so they need no thread.
     kind: StepKind = StepKind.MESSAGE
+    logs_only: bool = False  # `save` only fills the log and emits events, so it may run unlocked and share a commit.
 
 
 @dataclass(frozen=True)

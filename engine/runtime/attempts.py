@@ -48,12 +48,20 @@ class Attempt:
     error: Exception | None = None
     over_budget: bool = False
     aborted: bool = False
+    committed: bool = False
+    _performed: dict[str, Any] | None = None
 
     def __post_init__(self) -> None:
         step = self.step
         self.log = StepExecutionLog(
             kind=step.kind, step_id=step.step_id[:200], key=step.key, title=step.title[:200], labels=dict(step.labels)
         )
+
+    def clean_log(self) -> StepExecutionLog:
+        """As the step left it, without what an earlier try to commit it wrote there."""
+        self._performed = self._performed or vars(self.log).copy()
+        vars(self.log).update(self._performed)
+        return self.log
 
     @property
     def result(self) -> Result:

@@ -17,9 +17,11 @@ from engine.runtime import outcomes
 from engine.runtime.attempts import Attempt
 from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
 from engine.store.clock import clock
-from engine.store.commit import lock, write_run
+from engine.store.commit import write_run, write_runs
 from engine.store.gates import open_gate
+from engine.store.statements import lock
 from engine.store.states import On, move
+from engine.store.stored_prompts import needs_blobs
 from engine.workflow import Ask, End, Next, Step, Workflow, load_workflow
 
 PARALLEL_STEPS = 4
@@ -59,20 +61,21 @@ class Claim:
         self._in_doubt = False
 
     @classmethod
-    def take(cls, run: Run) -> "Claim | None":
-        """Of a locked run that is due, whose lease the caller then extends. None if the run fails instead."""
-        run.epoch += 1
-        if run.status == Status.RUNNING:
-            if run.crashes < SUSPECT_CRASHES:
-                run.crashes += 1
-            logger.warning("Taking over a run whose process stopped: %s.", run.id)
-        if run.crashes >= MAX_CRASHES:
-            cause = f"The process that drove this run stopped {run.crashes} times with no step finished."
-            move(run, On.FAIL, error=f"{cause} Check its log and its memory limit, then retry.")
-        elif run.status == Status.QUEUED:
-            move(run, On.CLAIM)
-        write_run(run)
-        return cls(run) if run.status == Status.RUNNING else None
+    def take(cls, runs: list[Run]) -> "list[Claim]":
+        """Of locked runs that are due, whose leases the caller then extends. A run that fails instead is left out."""
+        for run in runs:
+            run.epoch += 1
+            if run.status == Status.RUNNING:
+                if run.crashes < SUSPECT_CRASHES:
+                    run.crashes += 1
+                logger.warning("Taking over a run whose process stopped: %s.", run.id)
+            if run.crashes >= MAX_CRASHES:
+                cause = f"The process that drove this run stopped {run.crashes} times with no step finished."
+                move(run, On.FAIL, error=f"{cause} Check its log and its memory limit, then retry.")
+            elif run.status == Status.QUEUED:
+                move(run, On.CLAIM)
+        write_runs(runs, locked=True)
+        return [cls(run) for run in runs if run.status == Status.RUNNING]
 
     def own_code(self) -> AbstractAsyncContextManager[None]:
         """For the event loop to hold around any of the workflow's code."""
@@ -108,15 +111,50 @@ class Claim:
 
     def commit(self, attempt: Attempt) -> None:
         """One transaction: step log, the app's rows, events and usage. Safe to call again after an error."""
-        log = attempt.log
         with self._locked():
             # The last try may have committed, and lost only the database's answer.
-            if self._in_doubt and StepExecutionLog.objects.filter(id=log.id).exists():
+            if self._in_doubt and StepExecutionLog.objects.filter(id=attempt.log.id).exists():
                 return
-            outcomes.record(self.run, attempt, self._steps().get(log.key), self._pending, self._blobs)
+            self._record(attempt)
+        self._absorb(attempt.log)
+
+    def _record(self, attempt: Attempt) -> None:
+        outcomes.record(self.run, attempt, self._steps().get(attempt.log.key), self._pending, self._blobs)
+
+    def _absorb(self, log: StepExecutionLog) -> None:
         workflow, self._workflow = self._workflow, None
         if workflow and log.outcome == Outcome.SUCCEEDED and workflow.absorb(log):
             self._next, self._workflow = workflow.next(), workflow
+
+    def may_share(self, attempt: Attempt) -> bool:
+        """Whether the attempt adds nothing but its log, events and usage. It reads only memory."""
+        if not attempt.step.logs_only or attempt.error or attempt.aborted:
+            return False
+        if self._in_doubt or self._workflow is None or self._pending or self.run.crashes >= SUSPECT_CRASHES:
+            return False
+        return not (attempt.prompt and needs_blobs(self.run, attempt.prompt, self._blobs))
+
+    def record_unlocked(self, attempt: Attempt) -> bool:
+        """In memory, for a shared commit. Unless `go_on_from` follows, `commit` starts again from the database."""
+        self._in_doubt = True
+        try:
+            self._record(attempt)
+        except Exception:
+            # It made a query, or has a fault that `commit` will meet again.
+            return False
+        return True
+
+    def go_on_from(self, attempt: Attempt) -> Turn | None:
+        """After its shared commit. None if it takes `advance` to tell what follows."""
+        self._in_doubt, attempt.committed = False, True
+        self._absorb(attempt.log)
+        return self._turn_from_memory((), {})
+
+    def _turn_from_memory(self, flying: Collection[str], held: dict[str, tuple[int, int]]) -> Turn | None:
+        if self._in_doubt or self._workflow is None:
+            return None
+        ready = self._ready(flying, held)
+        return self._turn(ready) if (ready or flying) and not any(step.begin for step in ready) else None
 
     def advance(
         self, flying: Collection[str], held: dict[str, tuple[int, int]], *, check: bool, draining: bool
@@ -126,10 +164,8 @@ class Claim:
         `held` has the steps that the budget refused, each with the stamp at the time. With `check`, look for commands
         even if memory says that there is work.
         """
-        if not (check or draining or self._in_doubt or self._workflow is None):
-            ready = self._ready(flying, held)
-            if (ready or flying) and not any(step.begin for step in ready):
-                return self._turn(ready)
+        if not (check or draining) and (turn := self._turn_from_memory(flying, held)):
+            return turn
         with self._locked():
             ready = [] if draining else self._ready(flying, held)
             if not ready and not flying:

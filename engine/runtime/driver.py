@@ -16,6 +16,7 @@ from engine.runtime import threads
 from engine.runtime.attempts import Attempt
 from engine.runtime.claims import Claim, LeaseLost, Turn
 from engine.runtime.logs import current_run
+from engine.runtime.shared_commits import SharedCommits
 from engine.store.clock import clock
 
 # A finished call is worth keeping through a database restart.
@@ -50,8 +51,9 @@ async def _persist(transaction: Callable[[], T]) -> T:
 
 
 class Driver:
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, shared: SharedCommits) -> None:
         self.claim, self.run_id, self.owner_id = claim, claim.run.id, claim.run.owner_id
+        self._shared = shared
         self.poked = False
         self._draining = False
         self._stirred = asyncio.Event()
@@ -123,6 +125,16 @@ class Driver:
             if not (never_ran or attempt.over_budget):
                 finished.append(attempt)
             check |= never_ran
+        turn = None
+        if len(finished) == 1 and not (check or self._draining or self._flights) and claim.may_share(finished[0]):
+            turn = await self._shared.commit(claim, finished[0])
+        turn = turn or await self._alone(claim, [attempt for attempt in finished if not attempt.committed], check)
+        for key in landed:
+            self._reserved.pop(key, None)
+        return turn
+
+    async def _alone(self, claim: Claim, finished: list[Attempt], check: bool) -> Turn | None:
+        """Commit each under the run's lock, and advance."""
         flying, held, draining = set(self._flights), dict(self._held), self._draining
 
         def in_one_hop() -> Turn | None:
@@ -134,8 +146,7 @@ class Driver:
         while True:
             try:
                 async with claim.own_code():
-                    turn = await _persist(in_one_hop)
-                break
+                    return await _persist(in_one_hop)
             except (LeaseLost, DatabaseAway):
                 raise
             except Exception as error:
@@ -143,9 +154,6 @@ class Driver:
                     raise
                 # The step could not be saved. Record that as its failure, with the reply and its tokens.
                 finished[0].fail(error)
-        for key in landed:
-            self._reserved.pop(key, None)
-        return turn
 
     def _reserve(self, attempt: Attempt, least: Spend, most: Spend) -> bool:
         """A call starts if the budget covers its prompt beside the most that the calls in flight can spend."""

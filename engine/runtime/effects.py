@@ -10,7 +10,7 @@ from django.db import transaction
 from engine.llm.errors import ModelError
 from engine.models import Run, StartedEffect
 from engine.runtime import threads
-from engine.store.commit import lock
+from engine.store.statements import lock
 from engine.text.clean import clean
 from engine.workflow import Effect, InDoubt
 

@@ -61,14 +61,16 @@ def _take(room: int, driven: Collection[UUID], owners: Counter[UUID], *, apart: 
     intake = Intake(more=len(runs) == BATCH)
     if runs:
         set_clock(runs[0].now)
+    chosen: list[Run] = []
     for run in runs:
         if run.id in driven:
             intake.driven.append(run.id)
-        elif len(intake.claims) >= room and owners[run.owner_id] >= OWNERS_SHARE:
+        elif len(chosen) >= room and owners[run.owner_id] >= OWNERS_SHARE:
             intake.more = True
-        elif claim := _take_apart(run) if apart else Claim.take(run):
-            intake.claims.append(claim)
+        else:
+            chosen.append(run)
             owners[run.owner_id] += 1
+    intake.claims = [claim for run in chosen for claim in _take_apart(run)] if apart else Claim.take(chosen)
     extend_leases(taken := [claim.run.id for claim in intake.claims])
     # A lone run was usually woken by its own job, which is done.
     if settings.SCALED and len(taken) > 1:
@@ -79,12 +81,12 @@ def _take(room: int, driven: Collection[UUID], owners: Counter[UUID], *, apart: 
     return intake
 
 
-def _take_apart(run: Run) -> Claim | None:
+def _take_apart(run: Run) -> list[Claim]:
     try:
         with transaction.atomic():
-            return Claim.take(run)
+            return Claim.take([run])
     except (InterfaceError, OperationalError):
         raise
     except Exception:
         logger.exception("Cannot claim the run %s.", run.id)
-        return None
+        return []

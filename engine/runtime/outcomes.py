@@ -37,7 +37,7 @@ def record(
     run: Run, attempt: Attempt, step: Step | None, pending: dict[str, PendingStep], blobs: dict[str, int]
 ) -> None:
     """`step` is the attempt's step as the workflow lists it now, or None if it no longer does."""
-    log, reply, error = attempt.log, attempt.reply, attempt.error
+    log, reply, error = attempt.clean_log(), attempt.reply, attempt.error
     _fill_log(run, attempt, blobs)
     for warning in reply.warnings if reply else ():
         emit(run, Warned(warning))

@@ -18,6 +18,7 @@ from engine.runtime.chores import do_chores
 from engine.runtime.claims import Claim, extend_leases
 from engine.runtime.driver import Driver
 from engine.runtime.intake import OWNERS_SHARE, due, take_due
+from engine.runtime.shared_commits import SharedCommits
 from engine.store import wake
 from engine.store.clock import clock
 
@@ -33,6 +34,7 @@ class Supervisor:
         self._capacity = capacity
         self._drivers: dict[UUID, tuple[Driver, asyncio.Task[None]]] = {}
         self._owners: Counter[UUID] = Counter()
+        self._shared = SharedCommits()
         self._draining = False
         self._backlog = False
         self._woken: set[UUID] = set()
@@ -95,7 +97,7 @@ class Supervisor:
                 self._due.set()
 
     def _drive(self, claim: Claim) -> None:
-        driver = Driver(claim)
+        driver = Driver(claim, self._shared)
         task = self._loop.create_task(driver.drive(), context=Context())
         task.add_done_callback(lambda _: self._forget(driver))
         self._drivers[driver.run_id] = driver, task

@@ -61,10 +61,10 @@ class Doorbell:
             await asyncio.sleep(2)
             self._previews.forget_watchers()
 
-    def ring(self, ring: Ring) -> None:
+    def ring(self, *rings: Ring) -> None:
         """From any thread."""
         if loop := self._loop:
-            self._rings.append(ring)
+            self._rings.extend(rings)
             # Waking the loop costs the committing thread its turn, so do it once per message.
             if not self._called:
                 self._called = True

@@ -25,17 +25,31 @@ from engine.text.clean import clean_json
 
 LONGEST_LITERAL = 160
 
+Turns = list[tuple[str, list[Part]]]
+
+
+def _new_turns(run: Run, prompt: Prompt) -> tuple[list[Any], Turns]:
+    """A pointer to the stored prompt that this one grew from, if any, and the rest."""
+    base = prompt.base
+    if base and base.run_id == run.id and (prompt.turns[: len(base.turns)], prompt.tools) == (base.turns, base.tools):
+        return [["after", [base.number, base.first]]], [*prompt.turns[len(base.turns) :]]
+    return [], [("tools", [tools_as_text(prompt.tools)]), *prompt.turns] if prompt.tools else [*prompt.turns]
+
+
+def _new_texts(turns: Turns, known: dict[str, int]) -> set[str]:
+    texts = [part for _, parts in turns for part in parts if isinstance(part, str)]
+    return {text for text in texts if len(text) > LONGEST_LITERAL and text not in known}
+
+
+def needs_blobs(run: Run, prompt: Prompt, known: dict[str, int]) -> bool:
+    """Whether `store_prompt` would write."""
+    return bool(_new_texts(_new_turns(run, prompt)[1], known))
+
 
 def store_prompt(run: Run, prompt: Prompt, known: dict[str, int]) -> list[Any]:
     """`known` maps the texts that this run already quotes to their blobs, and is brought up to date."""
-    turns: list[tuple[str, list[Part]]]
-    base, head = prompt.base, []
-    if base and base.run_id == run.id and (prompt.turns[: len(base.turns)], prompt.tools) == (base.turns, base.tools):
-        head, turns = [["after", [base.number, base.first]]], [*prompt.turns[len(base.turns) :]]
-    else:
-        turns = [("tools", [tools_as_text(prompt.tools)]), *prompt.turns] if prompt.tools else [*prompt.turns]
-    texts = {part for _, parts in turns for part in parts if isinstance(part, str)}
-    if new := {text: pack(text.encode()) for text in texts if len(text) > LONGEST_LITERAL and text not in known}:
+    head, turns = _new_turns(run, prompt)
+    if new := {text: pack(text.encode()) for text in _new_texts(turns, known)}:
         ids = store_blobs(run.owner_id, new.values())
         links = [PromptBlob(run=run, blob_id=blob_id) for blob_id in ids.values()]
         PromptBlob.objects.bulk_create(links, ignore_conflicts=True)

@@ -4,8 +4,7 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
-from django.db.models import Sum
+from django.db.models import F, Sum
 from django.utils import timezone
 
 from engine.llm.types import Usage
@@ -13,12 +12,9 @@ from engine.models import MonthlyUsage, Run, SpendingCap
 
 _TABLE = MonthlyUsage._meta.db_table
 _SUMS = ("calls", "input_tokens", "output_tokens", "cost")
-# By hand, as the ORM cannot add to a row in an upsert.
-_ADD = (
-    f"INSERT INTO {_TABLE} (owner_id, month, model, subject_id, {', '.join(_SUMS)}) "
-    "VALUES (%s, %s, %s, %s, 1, %s, %s, %s) "
-    "ON CONFLICT (owner_id, month, model, subject_id) DO UPDATE SET "
-    + ", ".join(f"{name} = {_TABLE}.{name} + excluded.{name}" for name in _SUMS)
+# Ends an INSERT. By hand, as the ORM cannot add to a row in an upsert.
+ADDED_UP = "ON CONFLICT (owner_id, month, model, subject_id) DO UPDATE SET " + ", ".join(
+    f"{name} = {_TABLE}.{name} + excluded.{name}" for name in _SUMS
 )
 
 
@@ -26,16 +22,26 @@ def this_month() -> date:
     return timezone.now().date().replace(day=1)
 
 
-def counting(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> tuple[str, list[Any]]:
-    """The statement that counts one call."""
-    key = [owner_id.hex, this_month().isoformat(), model, subject_id.hex]
-    return _ADD, [*key, usage.input_tokens, usage.output_tokens, cost or 0.0]
+def counting(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> dict[str, Any]:
+    """The row that counts one call."""
+    return {
+        "owner_id": owner_id,
+        "month": this_month(),
+        "model": model,
+        "subject_id": subject_id,
+        "calls": 1,
+        "input_tokens": usage.input_tokens,
+        "output_tokens": usage.output_tokens,
+        "cost": cost or 0.0,
+    }
 
 
 def record_usage(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> None:
     """Count a call that belongs to no run, in the transaction that stores what it gave."""
-    with connection.cursor() as cursor:
-        cursor.execute(*counting(owner_id, subject_id, model, usage, cost))
+    row = counting(owner_id, subject_id, model, usage, cost)
+    sums = {name: F(name) + row.pop(name) for name in _SUMS}
+    MonthlyUsage.objects.get_or_create(**row)
+    MonthlyUsage.objects.filter(**row).update(**sums)
 
 
 def spent_this_month(owner_id: UUID) -> float:

@@ -118,7 +118,8 @@ class FlowWorkflow(Workflow):
         prepare = partial(self._prepare_with_tools if role.tools else self._prepare, briefing)
         in_memory = not (briefing.last and briefing.last.prompt is None)
         quick = in_memory and not (role.tools or batch_id or step.output is not None)
-        return [Step(str(step.number), self._key(), prepare, self._save, role.name, self._loops(step), quick=quick)]
+        key, labels, uncited = self._key(), self._loops(step), self.documents is None
+        return [Step(str(step.number), key, prepare, self._save, role.name, labels, quick=quick, logs_only=uncited)]
 
     def _key(self) -> str:
         requests = f".{len(self.turn.exchanges)}" if self.turn.exchanges else ""

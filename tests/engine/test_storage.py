@@ -3,12 +3,12 @@
 import json
 
 import pytest
-from django.db import DatabaseError, OperationalError, connection, transaction
+from django.db import DatabaseError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from engine.llm import Reply, Usage
 from engine.models import Blob, Event, Run, StepExecutionLog
-from engine.runtime.claims import Claim, LeaseLost, extend_leases
+from engine.runtime.claims import LeaseLost, extend_leases
+from tests.support.claims import answered, claim_here
 from tests.support.client import eventually
 from tests.support.flows import contents, looping, messages, play, start, straight
 
@@ -76,21 +76,6 @@ def test_blobs_are_shared_and_swept_with_their_last_user(api):
     assert "long topic " * 99 in api.prompt(second, api.steps(second)[0])[1]["content"]
     api.delete(f"/api/runs/{second['id']}")
     assert not Blob.objects.filter(owner=api.user).exists()
-
-
-def claim_here(session):
-    with transaction.atomic():
-        Run.objects.filter(id=session["id"]).update(status="queued", pause_reason="", allowance=None)
-        extend_leases([session["id"]])
-        return Claim.take(Run.objects.get(id=session["id"]))
-
-
-def answered(claim):
-    [attempt] = claim.advance(set(), {}, check=False, draining=False).start
-    attempt._prepare()
-    attempt.sent, attempt.usage = True, Usage(1, 1)
-    attempt.reply = Reply("text", attempt.usage)
-    return attempt
 
 
 @pytest.mark.slow

@@ -35,7 +35,7 @@ def test_a_full_process_takes_only_each_owners_share_and_no_run_that_it_still_dr
 
 def test_a_run_that_cannot_be_claimed_keeps_no_other_waiting(user):
     broken, *sound = queue(user, 3)
-    events.observers.append(lambda run, rows: 1 / (run.id != broken))
+    events.observers.append(events.Observer(lambda run, rows: run.id == broken, lambda run, rows: 1 / 0))
     try:
         assert taken(take_due(500, [], Counter())) == sound
     finally:

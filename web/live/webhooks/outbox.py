@@ -17,11 +17,14 @@ def topics() -> list[str]:
     return [*sorted(EVENT_TYPES), *(f"{StatusChanged.type}.{status}" for status in Status.values)]
 
 
-def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
+def may_be_wanted(run: Run, rows: list[dict[str, Any]]) -> bool:
     # A step's own events are too many for a query each, so a new webhook may miss those of its first second.
-    is_news = run.actor or any(row["type"] in (StatusChanged.type, GateOpened.type) for row in rows)
-    if not is_news and not any(_topics_of(row) & run.recently(_wanted_topics) for row in rows):
-        return
+    if any(run.actor or row["type"] in (StatusChanged.type, GateOpened.type) for row in rows):
+        return True
+    return any(_topics_of(row) & run.recently(_wanted_topics) for row in rows)
+
+
+def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
     webhooks = _webhooks_for(run)
     wanted = [(webhook, row["seq"]) for webhook in webhooks for row in rows if _topics_of(row) & set(webhook.events)]
     if not wanted:
