@@ -6483,6 +6483,11 @@ components:
           - 'null'
           description: What the zip's unmarked names were read as. Null if it had
             none.
+        guessed_encodings:
+          type: object
+          additionalProperties:
+            type: string
+          description: Of files' contents, by path.
       required:
       - answer
       - author_name
@@ -6494,6 +6499,7 @@ components:
       - error
       - file_count
       - gate
+      - guessed_encodings
       - id
       - intent
       - kind
@@ -7502,6 +7508,11 @@ components:
           minLength: 1
           description: A key to find the project by.
           maxLength: 64
+        text_encoding:
+          type: string
+          description: Of the files that are not Unicode, such as cp1251. If empty,
+            each one's is guessed.
+          maxLength: 40
       required:
       - name
     ImportedProject:
@@ -7528,6 +7539,10 @@ components:
           - $ref: '#/components/schemas/Checks'
           - type: 'null'
           readOnly: true
+        text_encoding:
+          type: string
+          readOnly: true
+          description: Of files that are not Unicode.
         created_at:
           type: string
           format: date-time
@@ -7547,15 +7562,22 @@ components:
           - 'null'
           description: What the zip's unmarked names were read as. Null if it had
             none.
+        guessed_encodings:
+          type: object
+          additionalProperties:
+            type: string
+          description: Of files' contents, by path.
       required:
       - active_generation_id
       - checks
       - created_at
       - encoding
+      - guessed_encodings
       - id
       - name
       - skipped
       - stripped_prefix
+      - text_encoding
       - version_count
     IntentDetectedEvent:
       type: object
@@ -9312,6 +9334,10 @@ components:
           - $ref: '#/components/schemas/Checks'
           - type: 'null'
           readOnly: true
+        text_encoding:
+          type: string
+          readOnly: true
+          description: Of files that are not Unicode.
         created_at:
           type: string
           format: date-time
@@ -9322,6 +9348,7 @@ components:
       - created_at
       - id
       - name
+      - text_encoding
       - version_count
     ProjectChangeRequest:
       type: object
@@ -9339,6 +9366,11 @@ components:
           - $ref: '#/components/schemas/ChecksRequest'
           - type: 'null'
           description: Null for none.
+        text_encoding:
+          type: string
+          description: Of the files that are not Unicode, such as cp1251. If empty,
+            each one's is guessed.
+          maxLength: 40
     PromptMessage:
       type: object
       properties:

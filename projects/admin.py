@@ -10,10 +10,10 @@ from rest_framework.exceptions import ValidationError
 from engine.admin import ActionAdmin, ActionForm, LongListAdmin, ReadOnlyAdmin, block, link, list_link
 from loopwright.secrets import is_secret
 from projects import actions
-from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES
+from projects.files.snapshot import File
 from projects.models import FileChange, Generation, Manifest, Project, Runner
-from projects.serializers import ChecksSerializer
+from projects.serializers import ChecksSerializer, ProjectChangeSerializer
 from web.api.errors import as_bad_input
 
 _LONG = (
@@ -37,7 +37,7 @@ class ProjectForm(ActionForm):
 
     class Meta:
         model = Project
-        fields = ["name"]
+        fields = ["name", "text_encoding"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -47,8 +47,12 @@ class ProjectForm(ActionForm):
         checks = ChecksSerializer(data=self.cleaned_data if self.cleaned_data["command"] else None, allow_null=True)
         if not checks.is_valid() and self.cleaned_data["command"]:
             raise as_bad_input(ValidationError(checks.errors))
-        name = self.cleaned_data["name"]
-        return actions.change_project(user=row.owner, project=row, name=name, checks=checks.validated_data or None)
+        own = ProjectChangeSerializer(data={name: self.cleaned_data[name] for name in ("name", "text_encoding")})
+        if not own.is_valid():
+            raise as_bad_input(ValidationError(own.errors))
+        return actions.change_project(
+            user=row.owner, project=row, checks=checks.validated_data or None, **own.validated_data
+        )
 
 
 @admin.register(Project)
@@ -131,7 +135,8 @@ class FileChangeAdmin(LongListAdmin):
     def text(self, change: FileChange) -> str:
         if change.blob is None:
             return "The file was removed."
-        text = plain_text(change.blob.content) if change.blob.size <= MAX_SOURCE_BYTES else None
+        code_page = change.generation.project.text_encoding
+        text = File(change.blob.content, code_page=code_page).text if change.blob.size <= MAX_SOURCE_BYTES else None
         return (
             "Not shown: binary, too large or secret." if text is None or is_secret(change.path, text) else block(text)
         )

@@ -37,6 +37,7 @@ class Project(models.Model):
     design = models.JSONField(null=True, blank=True, help_text="What it was generated from. Empty for an import.")
     checks = models.JSONField(null=True, blank=True, help_text="How each draft is tested.")
     checkout = models.CharField(max_length=64, blank=True, help_text="Names the folder that the terminal works in.")
+    text_encoding = models.CharField(max_length=40, blank=True, help_text="Of files that are not Unicode.")
     active_generation = models.ForeignKey("Generation", models.SET_NULL, null=True, blank=True, related_name="+")
     version_count = models.PositiveIntegerField(default=0)
     created_at = models.DateTimeField(default=timezone.now)

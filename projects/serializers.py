@@ -5,7 +5,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from engine.models import Run
-from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES
+from projects.files.content import code_page
+from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES, BadFiles
 from projects.models import KIND, MAX_CHECK_SECONDS, MAX_COMMAND, Origin, Project, Runner
 from projects.versions.branches import FINAL_GATES, moved_on
 from projects.workflow.sandboxed import SANDBOX_OFF, sandbox
@@ -64,6 +65,18 @@ class PathsField(BoundedList):
     def __init__(self, **kwargs: Any) -> None:
         child = serializers.CharField(max_length=MAX_PATH_BYTES)
         super().__init__(child=child, required=False, allow_null=True, max_length=MAX_INCLUDED, **kwargs)
+
+
+class CodePageField(serializers.CharField):
+    def __init__(self) -> None:
+        words = "Of the files that are not Unicode, such as cp1251. If empty, each one's is guessed."
+        super().__init__(required=False, allow_blank=True, max_length=40, help_text=words)
+
+    def to_internal_value(self, data: Any) -> str:
+        try:
+            return code_page(super().to_internal_value(data))
+        except BadFiles as error:
+            raise serializers.ValidationError(str(error)) from None
 
 
 class ChecksSerializer(serializers.Serializer):
@@ -131,6 +144,7 @@ class ImportSerializer(FilesOrArchive):
     files = TextsField(required=False)
     checks = ChecksSerializer(required=False, allow_null=True)
     checkout = serializers.CharField(required=False, max_length=64, help_text="A key to find the project by.")
+    text_encoding = CodePageField()
 
 
 class EditSerializer(FilesOrArchive):
@@ -189,13 +203,22 @@ class ProjectSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Project
-        fields = read_only_fields = ["id", "name", "active_generation_id", "version_count", "checks", "created_at"]
+        fields = read_only_fields = [
+            "id",
+            "name",
+            "active_generation_id",
+            "version_count",
+            "checks",
+            "text_encoding",
+            "created_at",
+        ]
 
 
 class ProjectChangeSerializer(serializers.Serializer):
     name = serializers.CharField(required=False, max_length=200)
     active_generation_id = serializers.UUIDField(required=False, help_text="Rolls back or forward to that version.")
     checks = ChecksSerializer(required=False, allow_null=True, help_text="Null for none.")
+    text_encoding = CodePageField()
 
 
 class SkippedSerializer(serializers.Serializer):
@@ -207,11 +230,12 @@ class UploadReportSerializer(serializers.Serializer):
     stripped_prefix = OptionalText(help_text="The wrapping folder that was dropped.")
     skipped = SkippedSerializer(many=True)
     encoding = OptionalText(help_text="What the zip's unmarked names were read as. Null if it had none.")
+    guessed_encodings = serializers.DictField(child=serializers.CharField(), help_text="Of files' contents, by path.")
 
 
 class ImportedProjectSerializer(ProjectSerializer, UploadReportSerializer):
     class Meta(ProjectSerializer.Meta):
-        fields = [*ProjectSerializer.Meta.fields, "stripped_prefix", "skipped", "encoding"]
+        fields = [*ProjectSerializer.Meta.fields, "stripped_prefix", "skipped", "encoding", "guessed_encodings"]
 
 
 RenameSerializer = type(

@@ -22,8 +22,9 @@ def change_project(
     name: str | None = None,
     active: Generation | None = None,
     checks: Checks | EllipsisType | None = ...,
+    text_encoding: str | None = None,
 ) -> Project:
-    """Rename it, set or clear its checks, or roll it back or forward to one of its versions."""
+    """Rename it, set its checks or its text encoding, or roll it back or forward to one of its versions."""
     require(user, Verb.EDIT, project)
     project = lock_project(project.id)
     if active and active.pk != project.active_generation_id:
@@ -33,8 +34,10 @@ def change_project(
         project.active_generation = active
     if checks is not ...:
         project.checks = checks
+    if text_encoding is not None:
+        project.text_encoding = text_encoding
     project.name = name or project.name
-    project.save(update_fields=["name", "active_generation", "checks"])
+    project.save(update_fields=["name", "active_generation", "checks", "text_encoding"])
     return project
 
 

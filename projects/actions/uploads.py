@@ -4,13 +4,14 @@ The files are checked and compressed by a `prepare_` function first, outside any
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO, TypedDict, Unpack
 
 from engine.actions import new_run
 from engine.errors import BadInput
 from engine.models import Status
 from projects.actions.children import add_child, as_parent, refusing
+from projects.code.facts import facts_of
 from projects.edits.matching import rewrite
 from projects.files import limits
 from projects.files.archive import Imported, Skipped, encode_text, read_folder, read_texts, read_zip
@@ -28,6 +29,7 @@ class Upload:
     skipped: list[Skipped] = field(default_factory=list)
     stripped_prefix: str = ""
     encoding: str | None = None
+    guessed_encodings: dict[str, str] = field(default_factory=dict)
 
 
 class Bundle(TypedDict, total=False):
@@ -41,20 +43,24 @@ class Bundle(TypedDict, total=False):
     exact: bool
 
 
-def prepare_import(*, files: Mapping[str, str] | None = None, **bundle: Unpack[Bundle]) -> Upload:
+def prepare_import(
+    *, files: Mapping[str, str] | None = None, text_encoding: str = "", **bundle: Unpack[Bundle]
+) -> Upload:
     if files is None:
         imported = _unpack(bundle, EMPTY)
     else:
         with refusing("files"):
             imported = read_texts(files, exact=bundle.get("exact", False))
-    return _upload(EMPTY, imported.files, imported)
+    return _upload(replace(EMPTY, code_page=text_encoding), imported.files, imported)
 
 
 def import_project(
     *, user: User, name: str, upload: Upload, checks: Checks | None = None, checkout: str = ""
 ) -> Project:
     with new_run(user=user, kind=KIND, title=f"Import {name}", status=Status.COMPLETED) as run:
-        project = Project.objects.create(owner=user, name=name, checks=checks, checkout=checkout)
+        project = Project.objects.create(
+            owner=user, name=name, checks=checks, checkout=checkout, text_encoding=upload.draft.files.code_page
+        )
         generation = Generation.objects.create(run=run, project=project, source=Origin.IMPORT, author=user)
         store_draft(generation, upload.draft)
         make_version(run, generation)
@@ -107,7 +113,10 @@ def _unpack(bundle: Bundle, before: Snapshot) -> Imported:
 
 
 def _upload(before: Snapshot, changes: Changes, imported: Imported) -> Upload:
-    return Upload(Draft.of(before, changes), imported.skipped, imported.stripped_prefix, imported.encoding)
+    draft = Draft.of(before, changes)
+    facts = facts_of(draft.files, first=draft.written)
+    guessed = {path: encoding for path in imported.files if (encoding := facts[path].guessed_encoding)}
+    return Upload(draft, imported.skipped, imported.stripped_prefix, imported.encoding, guessed)
 
 
 def edit_files(*, user: User, parent: Generation, upload: Upload, message: str = "") -> Generation:
@@ -144,7 +153,7 @@ def _check_result(before: Snapshot, changes: Changes, *, ignore_case: bool = Tru
 
 
 def _in_format_of(files: Snapshot, path: str, text: str) -> bytes:
-    old = (Text.of(files.read(path).data) if path in files else None) or Text("")
+    old = (files.read(path).decoded if path in files else None) or Text("")
     lines = rewrite(old.lines, [line.text for line in split_lines(text)])
     try:
         return old.encode(lines, final_newline=text.endswith("\n"))

@@ -15,16 +15,15 @@ from projects.code.outline import Definition, definitions
 from projects.code.problems import Doubt, Problem
 from projects.code.syntax import is_checked, syntax_errors
 from projects.code.words import count_terms
-from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
 from projects.files.paths import suffix_of
-from projects.files.snapshot import Snapshot
+from projects.files.snapshot import File, Snapshot
 
 CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES
 # Found by their paths only. Their words would crowd out the code that a request is about.
 _UNSEARCHED = frozenset({".po", ".pot", ".lock", ".svg", ".map", ".csv", ".tsv", ".sum"})
 
-Key = tuple[str, str, bool]  # Path, content hash, and whether the file was studied closely.
+Key = tuple[str, str, bool, str]  # Path, content hash, whether the file was studied closely, and the code page.
 Hidden = Literal["binary", "too large", "secret"]
 
 
@@ -32,6 +31,7 @@ Hidden = Literal["binary", "too large", "secret"]
 class Facts:
     hidden: Hidden | None = None  # Why no model may see the file.
     tokens: int = 0
+    guessed_encoding: str = ""
     checked: bool = False  # For syntax errors and imports.
     errors: list[Problem] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
@@ -44,18 +44,20 @@ class Facts:
         return sum(self.terms.values())
 
 
-def study(path: str, data: bytes, *, closely: bool = True) -> Facts:
-    if (text := plain_text(data)) is None:
-        return Facts("too large" if len(data) > MAX_SOURCE_BYTES else "binary")
+def study(path: str, file: File, *, closely: bool = True) -> Facts:
+    if (text := file.text) is None:
+        return Facts("too large" if len(file.data) > MAX_SOURCE_BYTES else "binary")
     if is_secret(path, text):
         return Facts("secret")
+    guessed = file.decoded.encoding if file.decoded and file.decoded.guessed else ""
     if not closely:
-        return Facts(tokens=estimate_tokens(text))
+        return Facts(tokens=estimate_tokens(text), guessed_encoding=guessed)
     source = parse(path, text)
     defined = definitions(path, text, source)
     searched = suffix_of(path) not in _UNSEARCHED and not path.endswith((".min.js", ".min.css", "-lock.json"))
     return Facts(
         tokens=estimate_tokens(text),
+        guessed_encoding=guessed,
         checked=is_checked(path),
         errors=[error for error in syntax_errors(path, text, source) if error.doubt is not Doubt.DIALECT][:5],
         definitions=defined,
@@ -101,13 +103,13 @@ def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> dict[str, Facts
     for path in sorted(entries, key=lambda path: (path not in first, not is_checked(path), entries[path].size)):
         if entries[path].size <= MAX_SOURCE_BYTES:
             spent += entries[path].size
-            keys[path] = path, entries[path].sha256, spent <= MAX_STUDIED_BYTES
+            keys[path] = path, entries[path].sha256, spent <= MAX_STUDIED_BYTES, snapshot.code_page
     known = {path: _cache.get(key) for path, key in keys.items()}
     for path, file in snapshot.read_many([path for path, facts in known.items() if facts is None]):
-        known[path] = facts = study(path, file.data, closely=keys[path][2])
+        known[path] = facts = study(path, file, closely=keys[path][2])
         _cache.put(keys[path], facts)
     return {path: known.get(path) or Facts("too large") for path in entries}
 
 
 def resolver_of(snapshot: Snapshot) -> Resolver:
-    return Resolver(snapshot.entries, cache(lambda path: plain_text(snapshot.read(path).data) or ""))
+    return Resolver(snapshot.entries, cache(lambda path: snapshot.read(path).text or ""))

@@ -6,7 +6,6 @@ from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 from loopwright.secrets import has_secret_name
 from projects.code.facts import facts_of
-from projects.files.content import plain_text
 from projects.files.snapshot import Snapshot
 
 LINE_TOKENS = 150
@@ -56,7 +55,7 @@ def masked(text: str, files: Snapshot) -> str:
     """Without the values in the project's secret files, which a test may print."""
     secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
     for path, file in files.read_many(secret):
-        content = plain_text(file.data) or ""
+        content = file.text or ""
         # A source file with a key in it is mostly code, whose words a failure needs.
         values = _VALUE.findall(content) if has_secret_name(path) else _KEY.findall(content)
         for value in sorted(set(values), key=len, reverse=True):

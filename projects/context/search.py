@@ -7,7 +7,6 @@ from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import Facts, facts_of
 from projects.code.words import count_terms
 from projects.context.ranking import is_bulk
-from projects.files.content import plain_text
 from projects.files.snapshot import Snapshot
 
 LONGEST_LINE = 200
@@ -50,7 +49,7 @@ def _listed(path: str, lines: list[str], most: int) -> str:
 def _search(files: Snapshot, paths: Iterable[str], pattern: re.Pattern[str]) -> Matches:
     found: Matches = {}
     for path, file in files.read_many(paths):
-        if not pattern.search(text := plain_text(file.data) or ""):
+        if not pattern.search(text := file.text or ""):
             continue
         for number, line in enumerate(text.split("\n"), 1):
             if match := pattern.search(line):

@@ -14,7 +14,6 @@ from projects.context.ranking import is_aside, is_bulk, named_symbols, rank, ter
 from projects.context.search import find_symbols, list_matches
 from projects.context.tree import file_tree
 from projects.edits.operations import Read
-from projects.files.content import plain_text
 from projects.files.snapshot import Snapshot
 
 TREE_SHARE = 0.08
@@ -83,7 +82,7 @@ def select_context(
     lean = tokens if lean is None else min(lean, tokens)
     tree = file_tree(facts, visible, sys.maxsize)
     if estimate_tokens(tree) + sum(_framed(path, facts[path].tokens) for path in visible) <= lean:
-        parts = [Part(path, "whole", plain_text(file.data) or "") for path, file in files.read_many(visible)]
+        parts = [Part(path, "whole", file.text or "") for path, file in files.read_many(visible)]
         return Context(tree, len(files), True, parts, notes)
 
     weights = term_weights(request, facts)
@@ -184,7 +183,7 @@ class _Packer:
 
     def add_whole(self, path: str) -> bool:
         if path not in self._whole and _framed(path, self._facts[path].tokens) <= self.room:
-            self._add(Part(path, "whole", plain_text(self._files.read(path).data) or ""))
+            self._add(Part(path, "whole", self._files.read(path).text or ""))
             self._whole.add(path)
         return path in self._whole
 
@@ -226,7 +225,7 @@ class _Packer:
                 return
 
     def _lines(self, path: str) -> list[str]:
-        return (plain_text(self._files.read(path).data) or "").removesuffix("\n").split("\n")
+        return (self._files.read(path).text or "").removesuffix("\n").split("\n")
 
     def _add(self, part: Part) -> bool:
         if fits := part.tokens <= self.room:

@@ -30,7 +30,7 @@ _RELATIVE_LINK = re.compile(r'<a href="(?![a-zA-Z][\w+.-]*:|//|#)([^"]+)"')
 
 def read(files: Snapshot, path: str) -> Text | None:
     """None for a binary file, and for a large one, which is not loaded."""
-    return Text.of(files.read(path).data) if files.entries[path].size <= MAX_SOURCE_BYTES else None
+    return files.read(path).decoded if files.entries[path].size <= MAX_SOURCE_BYTES else None
 
 
 def is_editable(text: Text | None) -> bool:

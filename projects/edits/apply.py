@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import pairwise
 
@@ -15,7 +15,7 @@ from projects.edits.makefiles import with_recipe_tabs
 from projects.edits.markers import FENCE, HALF_MARKER, REPLACE, SEARCH, fence_for
 from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Write
 from projects.edits.placeholders import find_placeholder
-from projects.files.content import Line, Text, plain_text, split_lines
+from projects.files.content import Line, Text, split_lines
 from projects.files.limits import BadFiles, check_sizes
 from projects.files.paths import check_fit, clean_path, is_prose, name_of
 from projects.files.snapshot import File, Snapshot
@@ -108,8 +108,8 @@ class _Draft:
 
     def _fault(self, path: str, file: File) -> str | None:
         origin = self.origins.get(path, path)
-        before = plain_text(self._files.read(origin).data) if origin in self._files else None
-        if (after := plain_text(file.data)) is None:
+        before = self._files.read(origin).text if origin in self._files else None
+        if (after := file.text) is None:
             return f"The new text of {path} is not text, or is too large." if path in self._edited else None
         if is_secret(origin, before or "") and origin in self._files:
             return None
@@ -139,7 +139,7 @@ class _Draft:
         if path in self._rooted or not text.strip():
             return None
         for known, file in self._files.read_many(namesakes[:20]):
-            old = plain_text(file.data) or ""
+            old = file.text or ""
             if not is_secret(known, old) and _is_much_alike(path, old, text):
                 return (
                     f"There is no file {path}. Did you mean {known}? Give its whole path. "
@@ -170,7 +170,7 @@ class _Draft:
         return f"There is no file {path}." + (f" Did you mean {' or '.join(similar[:3])}?" if similar else "")
 
     def _text(self, path: str, file: File) -> Text:
-        if (text := Text.of(file.data)) is None:
+        if (text := file.decoded) is None:
             raise Refused(f"{path} is binary or too large, and cannot be edited.")
         if path not in self._edited and is_secret(self.origins.get(path, path), text.plain):
             raise Refused(f"{path} holds secrets. It cannot be shown or edited: leave it as it is.")
@@ -181,7 +181,7 @@ class _Draft:
             return
         if self._get(target):
             raise Refused(f"{path} cannot be renamed to {target}, which already exists.")
-        text = plain_text(file.data) or ""
+        text = file.text or ""
         if is_secret(path, text) and not is_secret(target, text):
             raise Refused(f"{path} holds secrets, and under the name {target} it would no longer be kept private.")
         self.changes[path], self.changes[target] = None, file
@@ -235,10 +235,14 @@ class _Draft:
         old = {line.text for line in text.lines}
         tabbed = with_recipe_tabs(path, [line.text for line in lines], old)
         lines = [Line(new, line.end) for new, line in zip(tabbed, lines, strict=True)]
-        if not text.encoding.startswith("utf") and any(not line.isascii() for line in set(tabbed) - old):
-            self.warnings.append(
-                f"{path} is not UTF-8. It reads as {text.encoding}, and its new text is saved as that."
-            )
+        if any(not line.isascii() for line in set(tabbed) - old):
+            if text.guessed:
+                self.warnings.append(
+                    f"{path} is not UTF-8. It seems to be {text.encoding}, and its new text is saved as that. "
+                    "If that is wrong, set the project's text encoding."
+                )
+            elif file.code_page and text.encoding == "utf-8" and file.data.isascii():
+                self.warnings.append(f"{path} was ASCII, so its new text is saved as UTF-8, not {file.code_page}.")
         try:
             data = text.encode(lines, final_newline=text.ends_with_newline if final_newline is None else final_newline)
         except UnicodeEncodeError as error:
@@ -246,7 +250,7 @@ class _Draft:
                 f"{path} is saved as {text.encoding}, which has no {error.object[error.start]!r}. "
                 "Use an escape or another character."
             ) from None
-        self.changes[path] = File(data, file.executable)
+        self.changes[path] = replace(file, data=data)
         self._edited.add(path)
 
 

@@ -8,7 +8,6 @@ from projects.code.outline import Definition, definitions
 from projects.context.intent import Intent, detect_intent
 from projects.edits.apply import Edit
 from projects.edits.orders import to_move, to_remove
-from projects.files.content import plain_text
 from projects.files.paths import suffix_of
 from projects.files.snapshot import Snapshot
 
@@ -46,9 +45,9 @@ class _Outline:
 def unasked_losses(request: str, files: Snapshot, edit: Edit, may_remove: Collection[str] = ()) -> list[Loss]:
     """Empty if the edit can become a version without a person's word. `may_remove` has files and folders."""
     unwanted, moving = to_remove(request, files.entries), to_move(request, files.entries)
-    old = {path: plain_text(file.data) for path, file in files.read_many(p for p in edit.changes if p in files)}
+    old = {path: file.text for path, file in files.read_many(p for p in edit.changes if p in files)}
     before = {path: _Outline(path, text or "") for path, text in old.items()}
-    after = {path: _Outline(path, plain_text(file.data) or "") for path, file in edit.changes.items() if file}
+    after = {path: _Outline(path, file.text or "") for path, file in edit.changes.items() if file}
     sources = {new: source for source, new in edit.renames.items()}
     arrivals = [
         (item.short_name, outline.body(item))

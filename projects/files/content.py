@@ -2,21 +2,26 @@
 
 import codecs
 import re
+import string
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from engine.text.clean import clean
 from engine.text.decoding import NotText, decode
-from projects.files.limits import MAX_SOURCE_BYTES
+from projects.files.limits import MAX_SOURCE_BYTES, BadFiles
 
 # Not str.splitlines, which also breaks at form feeds and Unicode separators.
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
-# As XML and Python state a code page.
+# As XML, HTML, CSS, Python and Ruby state a code page.
 _DECLARED = re.compile(
-    rb"""(?i)(?:<\?xml[^>]*|(?:#.*\n)?#.*)coding[:=] *["']?((?:latin|iso[-_]?8859|koi8|cp12|windows-12)[-\w]*)"""
+    rb"""(?i)(?:(?:<\?xml[^>]*|(?:#.*\n)?#.*)coding[:=]|(?s:\s*<.*?)<meta\s[^>]*charset=|@charset) *["']?([-\w]+)"""
 )
+_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_ASCII = string.printable.encode()
+_NO_CODE_PAGE = re.compile("utf|ascii|iso2022|idna|charmap|.*escape")
 
 
 class Line(NamedTuple):
@@ -28,39 +33,44 @@ def split_lines(text: str) -> list[Line]:
     return [Line(*found) for found in _LINE.findall(text) if found != ("", "")]
 
 
+def code_page(name: str) -> str:
+    """Python's name for an encoding that a person gives, or BadFiles."""
+    with suppress(LookupError, ValueError):
+        if _ASCII.decode().encode(codec := codecs.lookup(name).name) == _ASCII and not _NO_CODE_PAGE.match(codec):
+            return codec
+    raise BadFiles(f"{name!r} is no code page. Give one such as cp1251 or shift_jis. UTF-8 and UTF-16 need no name.")
+
+
 @dataclass(frozen=True)
 class Text:
     raw: str  # With its own line ends, and any undecodable byte as a surrogate.
     encoding: str = "utf-8"
     mark: bytes = b""
+    guessed: bool = False
+    # Some encodings spell a character in two ways. These lines have the way that Python would not write.
+    spellings: Mapping[str, bytes] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, data: bytes) -> "Text | None":
-        """None for a binary file, or one too large to treat as source."""
+    def of(cls, data: bytes, named: str = "") -> "Text | None":
+        """None for a binary file, or one too large to treat as source. `named` is the project's code page."""
         if len(data) > MAX_SOURCE_BYTES:
             return None
-        if data.isascii() and (declared := _DECLARED.match(data[:500])):
-            # No byte shows yet what new text must be saved as.
-            with suppress(LookupError):
-                return cls(data.decode(), codecs.lookup(declared[1].decode()).name)
         try:
-            encoding = decode(data).encoding.removesuffix("-sig")
-        except NotText:
+            encoding = (stated := _stated(data, named)) or decode(data).encoding.removesuffix("-sig")
+            if encoding in ("utf-16", "utf-32"):
+                # These codecs write this machine's byte order, and the file must keep its own.
+                encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
+            mark = "\ufeff".encode(encoding, "ignore")
+            mark = mark if data.startswith(mark) else b""
+            raw = codecs.decode(data[len(mark) :], encoding, "surrogateescape")
+        except (NotText, UnicodeDecodeError):
             return None
-        if encoding in ("utf-16", "utf-32"):
-            # These codecs write this machine's byte order, and the file must keep its own.
-            encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
-        mark = "\ufeff".encode(encoding, "ignore")
-        mark = mark if data.startswith(mark) else b""
-        body = data[len(mark) :]
-        try:
-            raw = codecs.decode(body, encoding, "surrogateescape")
-        except UnicodeDecodeError:
-            return None
-        if raw.encode(encoding, "surrogateescape") != body:
-            # Some encodings spell a character in two ways. Read as UTF-8 with escapes, every byte survives.
-            return cls(body.decode("utf-8", "surrogateescape"), "utf-8", mark)
-        return cls(raw, encoding, mark)
+        text = cls(raw, encoding, mark, guessed=not stated and not encoding.startswith("utf"))
+        if mark + raw.encode(encoding, "surrogateescape") == data:
+            return text
+        spellings = zip((line.text for line in text.lines), data[len(mark) :].splitlines(), strict=False)
+        text = replace(text, spellings=dict(spellings))
+        return text if text.encode(text.lines, final_newline=text.ends_with_newline) == data else None
 
     @property
     def plain(self) -> str:
@@ -82,9 +92,29 @@ class Text:
         parts = [part for line in lines for part in (line.text, line.end or usual)]
         if parts and not final_newline:
             parts.pop()
-        return self.mark + "".join(parts).encode(self.encoding, "surrogateescape")
+        encoded = (self.spellings.get(part) or part.encode(self.encoding, "surrogateescape") for part in parts)
+        return self.mark + b"".join(encoded)
 
 
-def plain_text(data: bytes) -> str | None:
-    text = Text.of(data)
-    return text.plain if text else None
+def _stated(data: bytes, named: str) -> str | None:
+    """The code page that the file declares, or else the project's, if it fits and the file is not Unicode."""
+    declared = _DECLARED.match(data[:500])
+    if not (declared or named) or b"\0" in data or data.startswith(_MARKS):
+        return None
+    own = declared[1].decode() if declared else ""
+    if not data.isascii() and _fits(data, "utf-8"):
+        return None
+    # While a file is ASCII, only its own word says what new text must be saved as.
+    for name in [own] if data.isascii() else [own, named]:
+        with suppress(BadFiles):
+            if _fits(data, codec := code_page(name)):
+                return codec
+    return None
+
+
+def _fits(data: bytes, encoding: str) -> bool:
+    try:
+        data.decode(encoding)
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeVar
 from merge3 import Merge3
 
 from engine.text.diff import align
-from projects.files.content import Text
 from projects.files.limits import BadFiles
 from projects.files.paths import check_fit
 from projects.files.snapshot import File, Snapshot, compare
@@ -101,7 +100,7 @@ def _merge_file(base: File | None, ours: File | None, theirs: File | None) -> Fi
     if len({base.data, ours.data, theirs.data}) < 3:
         return File(_pick(base.data, ours.data, theirs.data), executable)
     # In UTF-16, as in a binary file, the byte of a line end can be half of something else.
-    if any(b"\0" in file.data or Text.of(file.data) is None for file in (base, ours, theirs)):
+    if any(b"\0" in file.data or file.decoded is None for file in (base, ours, theirs)):
         raise _Conflict
     if (data := merge_lines(base.data, ours.data, theirs.data)) is None:
         raise _Conflict

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from projects.files.content import Text
 from projects.files.limits import MEGABYTE
 
 BATCH_BYTES = 16 * MEGABYTE
@@ -22,6 +23,16 @@ class Entry(NamedTuple):
 class File:
     data: bytes
     executable: bool = False
+    code_page: str = field(default="", compare=False)  # Its project's, if a person has named one.
+
+    @cached_property
+    def decoded(self) -> Text | None:
+        return Text.of(self.data, self.code_page)
+
+    @property
+    def text(self) -> str | None:
+        """As a model, a parser or a reader sees it. None if it is binary or too large."""
+        return self.decoded.plain if self.decoded else None
 
     @cached_property
     def entry(self) -> Entry:
@@ -36,6 +47,7 @@ Loader = Callable[[Collection[str]], Mapping[str, bytes]]  # Contents by sha256.
 class Snapshot:
     entries: Mapping[str, Entry]
     load: Loader
+    code_page: str = ""
 
     @classmethod
     def of(cls, files: Mapping[str, File]) -> "Snapshot":
@@ -57,7 +69,7 @@ class Snapshot:
         for batch in self._batches(paths):
             contents = self.load({entry.sha256 for entry in batch.values()})
             for path, entry in batch.items():
-                yield path, File(contents[entry.sha256], entry.executable)
+                yield path, File(contents[entry.sha256], entry.executable, self.code_page)
 
     def changed(self, changes: Changes) -> "Snapshot":
         written = {path: file for path, file in changes.items() if file is not None}
@@ -69,7 +81,7 @@ class Snapshot:
             stored = [sha256 for sha256 in hashes if sha256 not in held]
             return {**(self.load(stored) if stored else {}), **{h: held[h] for h in hashes if h in held}}
 
-        return Snapshot(dict(sorted(entries.items())), load)
+        return Snapshot(dict(sorted(entries.items())), load, self.code_page)
 
     def effective(self, changes: Changes) -> dict[str, File | None]:
         """The changes that change something."""

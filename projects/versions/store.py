@@ -105,7 +105,8 @@ def load_files(project_id: UUID, generation_id: UUID, *, only: Collection[str] |
             raise Conflict("These files were deleted or replaced while they were being read.")
         return {sha256: contents[blob_ids[sha256]] for sha256 in hashes}
 
-    return Snapshot(entries, load)
+    code_page = Project.objects.filter(pk=project_id).values_list("text_encoding", flat=True).first()
+    return Snapshot(entries, load, code_page or "")
 
 
 @dataclass(frozen=True)

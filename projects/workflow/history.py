@@ -11,7 +11,6 @@ from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import study
 from projects.context.ranking import is_bulk
 from projects.edits.markers import fence_for
-from projects.files.content import plain_text
 from projects.files.diff import patch
 from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.snapshot import File, Snapshot
@@ -110,8 +109,8 @@ def _diff(turn: Generation, paths: list[str]) -> str:
         files = load_files(turn.project_id, generation_id, only=paths)
         hidden |= {path for path, entry in files.entries.items() if entry.size > MAX_SOURCE_BYTES or is_bulk(path)}
         read = dict(files.read_many(path for path in files if path not in hidden))
-        hidden |= {path for path, file in read.items() if study(path, file.data, closely=False).hidden}
-        sides.append({path: File((plain_text(file.data) or "").encode()) for path, file in read.items()})
+        hidden |= {path for path, file in read.items() if study(path, file, closely=False).hidden}
+        sides.append({path: File((file.text or "").encode()) for path, file in read.items()})
     # A file keeps its secrets under another name.
     hidden |= {path for move in turn.renames.items() if hidden.intersection(move) for path in move}
     before, after = (Snapshot.of({path: side[path] for path in side.keys() - hidden}) for side in sides)

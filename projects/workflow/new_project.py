@@ -17,7 +17,6 @@ from projects.code.syntax import is_checked
 from projects.edits.apply import Edit
 from projects.edits.new_file import text_of_file
 from projects.edits.operations import Refused
-from projects.files.content import plain_text
 from projects.files.limits import BadFiles
 from projects.files.snapshot import EMPTY, File, Snapshot
 from projects.models import Generation
@@ -167,9 +166,9 @@ def _for_readme(planned: list[PlannedFile]) -> list[str]:
 
 def _interface(path: str, file: File, *, whole: bool) -> str:
     """What another file needs to know to use this one."""
-    facts = study(path, file.data)
+    facts = study(path, file)
     if facts.hidden:
         return f"{path} ({facts.hidden}: not shown)"
     if facts.definitions and facts.tokens > SMALL_FILE_TOKENS and not whole:
         return f"{path} (signatures only)\n{outline(facts.definitions)}"
-    return f"{path}\n{plain_text(file.data)}"
+    return f"{path}\n{file.text}"

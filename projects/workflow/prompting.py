@@ -19,7 +19,6 @@ from projects.context.search import grep
 from projects.context.selection import Context, Part, read_files, select_context
 from projects.edits.markers import fence_for
 from projects.edits.operations import Read
-from projects.files.content import plain_text
 from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.snapshot import Snapshot
 from projects.models import Generation, Origin, Runner
@@ -215,8 +214,8 @@ class Prompter:
         present = [path for path in CONVENTIONS if path in self.files]
         reads = []
         for path, file in self.files.read_many(p for p in present if self.files.entries[p].size <= MAX_SOURCE_BYTES):
-            if not study(path, file.data, closely=False).hidden:
-                text, share = plain_text(file.data) or "", tokens // len(present)
+            if not study(path, file, closely=False).hidden:
+                text, share = file.text or "", tokens // len(present)
                 fits = estimate_tokens(text) <= share
                 reads.append(Read(path, None if fits else (1, max(clip(text, share).count("\n"), 1))))
         return reads

@@ -8,7 +8,6 @@ from projects.edits.apply import Edit
 from projects.edits.markers import fence_for
 from projects.edits.operations import Operation, Refused, Replace
 from projects.edits.removals import Loss
-from projects.files.content import plain_text
 from projects.files.snapshot import Snapshot
 
 # Small models often cannot copy lines into a SEARCH block, and can write out a file of this size.
@@ -40,8 +39,8 @@ def with_a_guess(reminder: str, files: Snapshot, edit: Edit, losses: Sequence[Lo
     """Shows each short file with the given definitions put in their places. A small model can copy that."""
     for path in sorted({loss.path for loss in losses} & edit.rewritten & files.entries.keys()):
         if (new := edit.changes.get(path)) and files.entries[path].size <= SHORT_FILE_BYTES:
-            old = plain_text(files.read(path).data) or ""
-            if (text := _spliced(path, old, plain_text(new.data) or "")) and text != old:
+            old = files.read(path).text or ""
+            if (text := _spliced(path, old, new.text or "")) and text != old:
                 reminder += f"\n\nTo keep them, and your change too, the file would be:\n\n{path}\n{_fenced(text)}"
     return reminder
 

@@ -9,7 +9,6 @@ from typing import Any
 
 from projects.code.outline import definitions
 from projects.edits.removals import Loss
-from projects.files.content import plain_text
 from projects.files.paths import is_test, name_of, suffix_of
 from projects.files.snapshot import Snapshot
 
@@ -74,7 +73,7 @@ def _npm_test(files: Snapshot) -> str:
 def _text(files: Snapshot, path: str) -> str | None:
     if path not in files:
         return None
-    text = plain_text(files.read(path).data)
+    text = files.read(path).text
     return files.entries[path].sha256 if text is None else text
 
 
