@@ -57,12 +57,13 @@ def _take(room: int, driven: Collection[UUID], owners: Counter[UUID], *, apart: 
     else:
         waiting = free.exclude(owner_id__in=served).order_by("status_at")
     set_clock = clock.setting()
-    runs = list(waiting[:BATCH])
-    intake = Intake(more=len(runs) == BATCH)
+    # One more than is taken tells whether another claim would be in vain.
+    runs = list(waiting[: BATCH + 1])
+    intake = Intake(more=len(runs) > BATCH)
     if runs:
         set_clock(runs[0].now)
     chosen: list[Run] = []
-    for run in runs:
+    for run in runs[:BATCH]:
         if run.id in driven:
             intake.driven.append(run.id)
         elif len(chosen) >= room and owners[run.owner_id] >= OWNERS_SHARE:

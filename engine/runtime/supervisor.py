@@ -37,6 +37,7 @@ class Supervisor:
         self._shared = SharedCommits()
         self._draining = False
         self._backlog = False
+        self._gathering: asyncio.TimerHandle | None = None
         self._woken: set[UUID] = set()
         self._due = asyncio.Event()
 
@@ -124,9 +125,14 @@ class Supervisor:
         if driver.poked:
             # The wake-up came as the driver let go.
             self.wake(driver.run_id, driver.owner_id)
+        if self._backlog and not self._gathering:
+            self._gathering = self._loop.call_later(GATHER_SECONDS, self._gathered)
+
+    def _gathered(self) -> None:
+        self._gathering = None
+        # A claim may have taken the rest in the meantime.
         if self._backlog:
-            self._backlog = False
-            self._loop.call_later(GATHER_SECONDS, self._due.set)
+            self._due.set()
 
     async def _watch(self, alone: bool) -> None:
         healthy = True

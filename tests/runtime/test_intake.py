@@ -41,3 +41,9 @@ def test_a_run_that_cannot_be_claimed_keeps_no_other_waiting(user):
     finally:
         events.observers.pop()
     assert (Run.objects.get(id=broken).status, Run.objects.get(id=sound[0]).last_seq) == ("queued", 1)
+
+
+def test_a_backlog_of_just_one_batch_asks_for_no_second_claim(user):
+    backlog = queue(user, BATCH)
+    intake = take_due(500, [], Counter())
+    assert (taken(intake), intake.more) == (backlog, False)

@@ -36,7 +36,9 @@ class Patience:
         self._heard = self._now()
         if advanced:
             self._advanced = self._heard
-        self.timeout.reschedule(min(self._limits()))
+        # A little further than need be: moving the timer costs as much as reading a chunk.
+        if (limit := min(self._limits())) > (self.timeout.when() or 0):
+            self.timeout.reschedule(limit + self.stall / 100)
 
     def drain(self) -> None:
         """Reading to the end keeps the connection for the next call, but a server may never end."""
