@@ -37,6 +37,7 @@ class Supervisor:
         self._shared = SharedCommits()
         self._draining = False
         self._backlog = False
+        self._taking = False  # A claim is under way, and will itself say whether more is waiting.
         self._gathering: asyncio.TimerHandle | None = None
         self._woken: set[UUID] = set()
         self._due = asyncio.Event()
@@ -79,13 +80,15 @@ class Supervisor:
         while await self._due.wait() and not self._draining:
             self._due.clear()
             self._woken.clear()
-            room = self._capacity - len(self._drivers)
+            room, self._taking = self._capacity - len(self._drivers), True
             try:
                 intake = await threads.write(take_due, room, set(self._drivers), self._owners.copy())
             except Exception as error:
                 # The next sweep asks again.
                 logger.warning("Cannot claim runs: %s", error, exc_info=not isinstance(error, DatabaseError))
                 continue
+            finally:
+                self._taking = False
             for claim in intake.claims:
                 self._drive(claim)
             for run_id in intake.driven:
@@ -130,8 +133,7 @@ class Supervisor:
 
     def _gathered(self) -> None:
         self._gathering = None
-        # A claim may have taken the rest in the meantime.
-        if self._backlog:
+        if self._backlog and not self._taking:
             self._due.set()
 
     async def _watch(self, alone: bool) -> None:
@@ -142,7 +144,7 @@ class Supervisor:
                     await threads.poll(_expire_leases)
                     alone = False
                 await self._poll()
-                if await threads.poll(Run.objects.filter(due()).exists):
+                if not self._taking and await threads.poll(Run.objects.filter(due()).exists) and not self._taking:
                     self._due.set()
                 healthy = True
             except Exception as error:
