@@ -1,6 +1,5 @@
 from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -18,7 +17,6 @@ from engine.slow import slow_work
 from engine.text.tidy import one_line
 from knowledge import actions, limits
 from knowledge.access import BATCHES, SOURCES, batches_of, listed_sources
-from knowledge.models import Source
 from knowledge.readers.extract import is_archive
 from knowledge.search.embedding import usage_of
 from knowledge.search.readiness import readiness_of
@@ -85,27 +83,28 @@ class SourceList(ApiView):
     def get(self, request: Request, batch_id: UUID) -> Response:
         return self.page(listed_sources(BATCHES.find(request.user, batch_id, Verb.VIEW)), SourceSerializer)
 
-    def prepare(self, request: Request, **kwargs: Any) -> Callable[[], Source]:
+    def prepare(self, request: Request, **kwargs: Any) -> Callable[[], dict[str, Any]]:
         user, batch = request.user, BATCHES.find(request.user, kwargs["batch_id"], Verb.EDIT)
         fields = self.read(NewSourceSerializer)
         if "file" in fields:
             (data, name), encoding = actions.read_upload(fields["file"]), fields.get("encoding") or ""
             if is_archive(data):
                 sources, refused = actions.add_archive(batch=batch, user=user, data=data, name=name, encoding=encoding)
-                vars(sources[0]).update(sources=sources, refused=refused)
-                return lambda: sources[0]
+                shown = SourceSerializer(sources, many=True).data
+                return lambda: {**shown[0], "sources": shown, "refused": refused}
             document = actions.read_file(data, name, user=user, encoding=encoding)
         elif "url" in fields:
             document = actions.read_url(fields["url"], user=user)
         else:
             document = actions.read_text(fields["text"])
         source: dict[str, Any] = {"batch": batch, "document": document, "title": fields.get("title") or ""}
-        return partial(actions.add_source, user=user, **source, prepared=actions.prepare_source(**source))
+        prepared = actions.prepare_source(**source)
+        return lambda: SourceSerializer(actions.add_source(user=user, **source, prepared=prepared)).data
 
     @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
     def post(self, request: Request, batch_id: UUID) -> Response:
         """Add pasted text, a URL, a file or a zip. Adding the same source again answers with the one that is there."""
-        return Response(SourceSerializer(self.prepared()).data, 201)
+        return Response(self.prepared(), 201)
 
 
 class SourceDetail(ApiView):

@@ -20,12 +20,8 @@ class BatchSerializer(serializers.ModelSerializer):
 
 
 @extend_schema_field({"type": "array", "items": {"$ref": "#/components/schemas/Source"}})
-class SiblingSources(serializers.Field):
-    def to_representation(self, value: list[Source]) -> Any:
-        # The first of them is the one that holds the list.
-        listing = SourceSerializer()
-        del listing.fields["sources"], listing.fields["refused"]
-        return [listing.to_representation(source) for source in value]
+class SourcesField(serializers.ListField):
+    """For the schema, since a serializer cannot name itself."""
 
 
 class SourceSerializer(serializers.ModelSerializer):
@@ -36,7 +32,8 @@ class SourceSerializer(serializers.ModelSerializer):
     warnings = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="What could not be read.")
     filename = OptionalText(read_only=True, help_text="Of the original, if there is one to download.")
     author_name = serializers.CharField(source="added_by.username", allow_null=True, default=None)
-    sources = SiblingSources(required=False, help_text="Only when a zip was just added: every source that it gave.")
+    # No row has these two: the view adds them. They are here as that route was released as answering with a Source.
+    sources = SourcesField(required=False, help_text="Only when a zip was just added: every source that it gave.")
     refused = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="With `sources`: each file that was left out, and why."
     )
