@@ -11890,7 +11890,7 @@ components:
           schema:
             $ref: '#/components/schemas/Error'
     Forbidden:
-      description: Your share's role is too small, or a request with the sign-in cookie
+      description: Your share or groups do not allow this, or a request with the cookie
         lacks its CSRF token.
       content:
         application/json:

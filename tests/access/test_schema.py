@@ -20,7 +20,8 @@ from schemathesis.specs.openapi.checks import (
 from tests.support import flows, planning
 from tests.support.deployment import ROOT
 from tests.support.model_server import Answer
-from tests.support.routes import routes
+from tests.support.receiver import receiving
+from tests.support.routes import GROUP, routes
 
 COMMITTED = ROOT / "docs" / "openapi.yaml"
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -104,3 +105,40 @@ def test_generated_requests_meet_no_server_error_and_no_mismatch(owner, document
 
             send()
     assert len(succeeded) > 0.7 * len(operations), {operation.label for operation in operations} - succeeded
+
+
+def answer_as_described(document, api, label, values, body=None):
+    method, path = label.split()
+    answer = api.http.request(method, path.format(**values), json=body)
+    described = document["paths"][path][method.lower()]["responses"].get(str(answer.status_code))
+    assert answer.is_success and described, (label, answer.text)
+    shape = described["content"][answer.headers["Content-Type"].partition(";")[0]]["schema"]
+    content = answer.json() if "application/json" in described["content"] else answer.text
+    Draft202012Validator(shape | {"components": document["components"]}).validate(content)
+    return content
+
+
+def test_answers_that_generated_requests_seldom_get_are_as_described(owner, document):
+    api, ids = owner.api, owner.ids
+    api.user.is_staff = True
+    api.user.save()
+    first = api.get(f"/api/generations/{ids['generation_id']}")["parent_generation_id"]
+    branch = api.post(f"/api/generations/{first}/files", {"files": {"b.py": "b = 1\n"}})
+    report = api.get(f"/api/research/{ids['research_id']}/documents/phase4")["content"]
+    selection = {"phase_key": "phase4", "selected_range": {"start": 0, "end": 8}, "selected_text": report[:8]}
+    for label, body in {
+        "GET /metrics": None,
+        "POST /api/shares": {"kind": "batch", "id": ids["batch_id"], "group": GROUP, "role": "view"},
+        "POST /api/generations/{generation_id}/merge": {"onto": branch["id"]},
+        "POST /api/research/{session_id}/suggest": selection | {"instruction": "Be plain."},
+        "POST /api/batches/{batch_id}/sources": {"text": "The Amazon is wide."},
+    }.items():
+        answer_as_described(document, api, label, owner.values(label), body)
+
+
+def test_a_new_webhook_is_as_described(local_api, settings):
+    document = local_api.get("/api/schema", headers={"Accept": "application/json"})
+    with receiving() as receiver:
+        settings.FETCH_ALLOW = [receiver.host]
+        body = {"url": receiver.url, "events": ["status.failed"]}
+        assert answer_as_described(document, local_api, "POST /api/webhooks", {}, body)["secret"]

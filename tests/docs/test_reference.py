@@ -8,6 +8,7 @@ import sys
 from importlib import import_module
 
 import pytest
+import yaml
 from django.conf import settings
 
 from engine import slow
@@ -26,12 +27,15 @@ from projects.workflow import checks, commands, design, dialogue, history, promp
 from research import limits as research
 from tests.support.deployment import ROOT
 from web.api import base, idempotency, pagination, parsers, serializers
+from web.api.accounts.webhooks import WebhookSerializer
 from web.api.event_schemas import LIVE_EVENTS, fields_of
 from web.live.webhooks import actions as webhooks
 from web.live.webhooks import bodies, sender
+from web.models import Webhook
 
 pytestmark = pytest.mark.once
 
+LIMITS, SHORT_FIELDS = (ROOT / "docs" / "limits.md").read_text("utf-8").split("## Short fields")
 UNITS = {"KB": 2**10, "MB": 2**20, "minutes": 60, "days": 24 * 3600}
 
 
@@ -70,7 +74,7 @@ def test_limits():
         "A client": [stalled, unsent],
         "Slow requests": [slow.turns.TURNS_OF_A_USER, slow.turns.TURNS_IN_ALL, slow.TURN_WAIT_SECONDS],
         "A query": [postgresql.QUERY_SECONDS, postgresql.LOCK_SECONDS],
-        "Webhooks": [webhooks.MAX_WEBHOOKS],
+        "Webhooks": [webhooks.MAX_WEBHOOKS, WebhookSerializer().fields["events"].max_length, Webhook.LONGEST_URL],
         "A webhook": [sender.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
         "Runs that": [settings.CONCURRENCY, intake.OWNERS_SHARE],
         "Steps of one run": [claims.PARALLEL_STEPS],
@@ -79,18 +83,21 @@ def test_limits():
         "Tries": [outcomes.MAX_TRIES, outcomes.MAX_TRIES_WHEN_TOLD_TO_WAIT],
         "Repairs": [outcomes.MAX_REPAIRS],
         "Crashes": [claims.MAX_CRASHES],
-        "Feedback": [serializers.MAX_FEEDBACK],
-        "A topic": [serializers.MAX_TEXT],
+        "`feedback`": [serializers.MAX_FEEDBACK],
+        "A `topic`": [serializers.MAX_TEXT],
         "A flow": [definition.MAX_ROLES, definition.MAX_STEPS],
         "A flow as YAML": [yaml_files.MAX_BYTES],
         "Steps played": [validation.MAX_PLAYED_STEPS],
-        "A role's prompt": [definition.MAX_PROMPT],
-        "A role's tools": [definition.MAX_TOOLS, definition.MAX_TOOL_CALLS],
+        "A role's `prompt`": [definition.MAX_PROMPT],
+        "A role's `tools`": [definition.MAX_TOOLS, definition.MAX_TOOL_CALLS],
         "Output schemas": [validation.MAX_SCHEMAS, validation.MAX_SCHEMA],
-        "Scheduled iterations": [plans.MAX_ITERATIONS],
-        "A plan's goal": [planning.MAX_GOAL],
+        "`max_iterations`": [
+            plans.MAX_ITERATIONS,
+            planning.NewPlanSerializer().fields["checkpoint_interval"].max_value,
+        ],
+        "A plan's `goal`": [planning.MAX_GOAL],
         "A note": [planning.MAX_NOTE],
-        "Selected": [planning.MAX_SELECTED],
+        "`selected_notes`": [planning.MAX_SELECTED],
         "A project": [projects.MAX_FILES, projects.MAX_PROJECT_BYTES],
         "A file": [projects.MAX_FILE_BYTES],
         "A zip": [projects.MAX_ARCHIVE_ENTRIES],
@@ -99,34 +106,62 @@ def test_limits():
         "A path": [projects.MAX_PATH_BYTES, projects.MAX_NAME_BYTES],
         "A file that a model": [projects.MAX_SOURCE_BYTES],
         "Text that is reviewed": [projects.MAX_STUDIED_BYTES],
-        "A prompt": [prompts.MAX_PROMPT],
+        "A `prompt`": [prompts.MAX_PROMPT],
         "Each of `tech_stack`": [prompts.MAX_BRIEF],
         "`include_paths`": [projects.MAX_INCLUDED],
         "Files in a new": [design.MAX_DESIGNED_FILES],
         "Lookups": [prompting.MAX_LOOKUP_ROUNDS, prompting.MAX_LOOKUPS_AT_ONCE, dialogue.MAX_COMMANDS_AT_ONCE],
         "Rounds of repair": [checks.MAX_REPAIR_ROUNDS],
-        "A test or setup": [MAX_COMMAND, DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS],
+        "A test `command`": [MAX_COMMAND, DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS],
         "A test's output": [commands.MAX_OUTPUT, commands.MOST_OUTPUT_TOKENS],
         "Commands in the sandbox": [sandboxed.RUNS_OF_A_USER, sandboxed.RUNS_IN_ALL],
         "Earlier turns": [history.MOST_TURNS, prompting.MOST_HISTORY_TOKENS],
         "A source": [knowledge.SOURCE_BYTES, knowledge.UNPACKED_BYTES],
-        "A source's title": [knowledge.TITLE_CHARACTERS, knowledge.URL_CHARACTERS],
+        "A source's `title`": [knowledge.TITLE_CHARACTERS, knowledge.URL_CHARACTERS],
         "Reading a PDF": [knowledge.PARSE_SECONDS, knowledge.PARSE_MEMORY_BYTES],
         "Reading a scan": [knowledge.OCR_SECONDS, knowledge.OCR_MEMORY_BYTES],
         "Fetching": [knowledge.FETCH_SECONDS, knowledge.FETCH_REDIRECTS],
         "A batch": [knowledge.BATCH_SOURCES, knowledge.BATCH_CHARACTERS],
-        "A research plan": [research.PLAN_STEPS, research.STEP_ID],
-        "A question": [research.QUESTION_CHARACTERS],
-        "A step's goal": [research.GOAL_CHARACTERS],
-        "Findings": [research.WRITTEN_CHARACTERS],
+        "A search": [knowledge.QUERY_CHARACTERS],
+        "A research `plan`": [research.PLAN_STEPS, research.STEP_ID],
+        "A `question`": [research.QUESTION_CHARACTERS],
+        "A step's `goal`": [research.GOAL_CHARACTERS],
+        "`findings`": [research.WRITTEN_CHARACTERS],
         "Passages in a step's": [research.READING_TOKENS],
         "Look-ups of a step": [research.LOOK_UP_ROUNDS, research.SEARCHES_PER_ROUND],
         "Claims in one": [research.CLAIMS_PER_CHECK],
         "Follow-up questions in one research": [research.QUESTIONS],
     }
-    table = rows((ROOT / "docs" / "limits.md").read_text("utf-8"))
-    for (what, limit), (start, values) in zip(table, expected.items(), strict=True):
+    for (what, limit), (start, values) in zip(rows(LIMITS), expected.items(), strict=True):
         assert what.startswith(start) and figures(limit) == values, what
+
+
+def bounds(shape, components, field=None):
+    """Each upper bound in a part of the schema, with the name of its field."""
+    for key, inner in enumerate(shape) if isinstance(shape, list) else shape.items():
+        if key == "$ref":
+            yield from bounds(components[inner.rpartition("/")[2]], components, field)
+        elif key == "properties":
+            for name, part in inner.items():
+                yield from bounds(part, components, field if field == "models" else name)
+        elif key in ("maxLength", "maxItems", "maximum"):
+            yield field, inner
+        elif isinstance(inner, dict | list):
+            yield from bounds(inner, components, field)
+
+
+def test_every_bound_on_a_field_of_a_request_is_listed():
+    def listed(text):
+        return {(name, n) for row in rows(text) for name in re.findall(r"`(\w+)`", str(row)) for n in figures(row[1])}
+
+    schema = yaml.load(
+        (ROOT / "docs" / "openapi.yaml").read_text("utf-8"), getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    )
+    bodies = [operation.get("requestBody", {}) for item in schema["paths"].values() for operation in item.values()]
+    # The largest only keep a number within its column.
+    held = {(field, most) for field, most in bounds(bodies, schema["components"]["schemas"]) if 0 < most < 10**9}
+    assert held - listed(LIMITS) - listed(SHORT_FIELDS) == set()
+    assert listed(SHORT_FIELDS) - held == set()
 
 
 def test_every_event_is_listed_with_its_fields():

@@ -20,7 +20,7 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 ERRORS = {
     400: ("BadInput", "The request is not valid. `fields` names each field at fault."),
     401: ("NotAuthenticated", "The token is missing, wrong or revoked."),
-    403: ("Forbidden", "Your share's role is too small, or a request with the sign-in cookie lacks its CSRF token."),
+    403: ("Forbidden", "Your share or groups do not allow this, or a request with the cookie lacks its CSRF token."),
     404: ("NotFound", "An id names something that does not exist, or is another user's."),
     409: ("Conflict", "The state does not allow this, the revision is stale, or the Idempotency-Key is in use."),
     413: ("TooLarge", "The request is past a limit."),
