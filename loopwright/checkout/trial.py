@@ -40,13 +40,19 @@ def try_out(tree: Tree, generation: Generation, command: str, timeout: float) ->
             (copy / path).write_bytes(fetch(tree, generation, path, entry).data)
             (copy / path).chmod(0o755 if entry.executable else 0o644)
         _add_the_rest(tree, copy, set(entries))
-        # An editable install points at the checkout, whose code is the old one.
-        sources = [str(place) for place in (copy / "src", copy) if _is_imported_from(place, copy)]
-        search = os.pathsep.join(filter(None, [*sources, os.environ.get("PYTHONPATH")]))
-        environment = os.environ | {"PWD": str(folder)} | ({"PYTHONPATH": search} if search else {})
+        environment = os.environ | {"PWD": str(folder)} | _python_settings(tree.root, copy)
         environment.pop("LOOPWRIGHT_TOKEN", None)
         result = run(command, folder, environment, timeout)
     return result | {"output": result["output"].replace(f"{copy}{os.sep}", "")}
+
+
+def _python_settings(root: Path, copy: Path) -> dict[str, str]:
+    """Under these the draft's code is imported, and not the checkout's or an installed copy of it."""
+    startup = Path(tempfile.mkdtemp(dir=copy.parent))
+    shutil.copy(Path(__file__).with_name("redirect.py"), startup / "sitecustomize.py")
+    sources = [str(place) for place in (copy / "src", copy) if _is_imported_from(place, copy)]
+    search = os.pathsep.join(filter(None, [str(startup), *sources, os.environ.get("PYTHONPATH")]))
+    return {"PYTHONPATH": search, "LOOPWRIGHT_CHECKOUT": str(root), "LOOPWRIGHT_COPY": str(copy)}
 
 
 def _is_imported_from(place: Path, root: Path) -> bool:
@@ -67,7 +73,8 @@ def _add_the_rest(tree: Tree, copy: Path, present: set[str]) -> None:
         for source in _walk(tree.root / start):
             path = source.relative_to(tree.root).as_posix()
             target = copy / path
-            if os.path.lexists(target) or (has_secret_name(path) and start not in tracked):
+            is_package = "node_modules" in path.split("/")
+            if os.path.lexists(target) or (has_secret_name(path) and start not in tracked and not is_package):
                 continue
             with suppress(OSError):
                 if target.parent.resolve() != target.parent:
@@ -77,7 +84,7 @@ def _add_the_rest(tree: Tree, copy: Path, present: set[str]) -> None:
                     leads_to = source.resolve()
                     inside = leads_to.is_relative_to(tree.root)
                     target.symlink_to(copy / leads_to.relative_to(tree.root) if inside else leads_to)
-                elif source.is_dir():
+                elif source.is_dir() or is_package:
                     target.symlink_to(source)
                 elif source.is_file() and (start in unsent or (size := source.stat().st_size) <= MAX_FILE_BYTES):
                     if start not in unsent and (room := room - size) < 0:
@@ -86,11 +93,16 @@ def _add_the_rest(tree: Tree, copy: Path, present: set[str]) -> None:
 
 
 def _walk(place: Path) -> Iterator[Path]:
-    """Files and links. A folder of installed packages comes as one."""
+    """Files and links. A virtual environment comes as one, and so does each package in node_modules."""
     if place.name in (*CACHES, ".git") or place.match(SAVED_PATCH.format("*")):
         return
     with suppress(OSError):
-        if place.is_symlink() or not place.is_dir() or place.name in PACKAGES or (place / "pyvenv.cfg").exists():
+        if place.name == "node_modules" and place.is_dir() and not place.is_symlink():
+            # One by one, as a workspace's package is a link into the checkout, and must lead into the copy.
+            for inner in place.iterdir():
+                is_group = inner.name.startswith(("@", ".bin")) and inner.is_dir() and not inner.is_symlink()
+                yield from inner.iterdir() if is_group else [inner]
+        elif place.is_symlink() or not place.is_dir() or place.name in PACKAGES or (place / "pyvenv.cfg").exists():
             yield place
         else:
             for inner in sorted(place.iterdir()):

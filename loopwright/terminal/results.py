@@ -60,19 +60,20 @@ def deliver_change(
         screen.result(f"{verb} {write.path}{', merged with your own edits' if write.merged else ''}")
     if not written:
         screen.result("The files have this change already.")
-    fine, made = _commit(screen, tree, changes, version["prompt"]) if options.commit else (True, None)
+    fine, made = _commit(screen, tree, changes, version) if options.commit else (True, None)
     return fine, {"applied": True, "conflict": None, "patch": None, "commit": made}
 
 
-def _commit(screen: Screen, tree: Tree, changes: list[Change], request: str) -> tuple[bool, str | None]:
-    first = request.strip().splitlines()[0]
+def _commit(screen: Screen, tree: Tree, changes: list[Change], version: Generation) -> tuple[bool, str | None]:
+    request = version["prompt"].strip()
+    first = request.splitlines()[0]
     subject = first if len(first) <= MAX_SUBJECT else f"{first[: MAX_SUBJECT - 1].rsplit(' ', 1)[0]}…"
     try:
-        made = commit(
-            tree, changes, f"{subject}\n" if subject == request.strip() else f"{subject}\n\n{request.strip()}\n"
-        )
+        made = commit(tree, changes, f"{subject}\n" if subject == request else f"{subject}\n\n{request}\n")
     except (Conflict, GitFailed) as error:
         screen.say(f"The change is applied, but not committed: {str(error).rstrip('.')}.", "red")
+        if isinstance(error, GitFailed):
+            screen.say(f"When that is put right: loopwright watch {version.id} --commit")
         return False, None
     screen.result(f"Committed {made[:10]} {subject}" if made else "It is committed already.")
     return True, made

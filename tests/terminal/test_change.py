@@ -4,13 +4,14 @@ import os
 import shlex
 import signal
 import sys
+import venv
 
 import pytest
 
 from loopwright.checkout import trial
 from tests.projects.client import files
 from tests.projects.editing import change, whole
-from tests.terminal.checkouts import BREAKS, CHECK, REPAIRS, ROUNDED, ROUNDS, SHOP, contents, git, write
+from tests.terminal.checkouts import BREAKS, CHECK, REPAIRS, ROUNDED, ROUNDS, SHOP, contents, git, repository, write
 
 
 def meanwhile(model, root, edits, reply):
@@ -68,6 +69,51 @@ def test_an_editable_install_does_not_hide_the_draft(command, model, here, monke
     assert command("change", "Two", "--test", test, "--yes", "--json").json["checks"]["output"] == "2\n"
 
 
+FINDER = """
+import sys
+from importlib.util import spec_from_file_location
+
+class Finder:
+    @classmethod
+    def find_spec(cls, name, path=None, target=None):
+        return spec_from_file_location(name, {!r}) if name == "billing" else None
+
+sys.meta_path.append(Finder)
+"""
+
+
+def test_in_a_monorepo_the_tests_import_the_draft_of_each_installed_package(command, model, here, monkeypatch):
+    paths = ["libs/core/src/core/rate.py", "libs/billing/code/__init__.py", "libs/late/late.py"]
+    repository(here, dict.fromkeys(paths, "RATE = 1\n") | {"app/a.txt": ""})
+    venv.create(here / ".venv", symlinks=True)
+    # The two ways of an editable install: a folder on the path, and a finder.
+    installed = {"core.pth": str(here / "libs/core/src"), "billing.pth": "import finder"}
+    installed |= {"finder.py": FINDER.format(str(here / paths[1]))}
+    write(next(here.glob(".venv/lib/*/site-packages")), installed)
+    monkeypatch.setenv("PYTHONPATH", str(write(here.parent / "own", {"sitecustomize.py": "print('Mine.')"})))
+    model.reply("".join(change(path, "1", "2") for path in paths))
+    monkeypatch.chdir("app")
+    code = f"import sys; sys.path.append({str(here / 'libs/late')!r}); import core.rate, billing, late; "
+    test = shlex.join([str(here / ".venv/bin/python"), "-Bc", code + "print(core.rate.RATE, billing.RATE, late.RATE)"])
+
+    output = command("change", "Two", "--test", test, "--yes", "--json").json["checks"]["output"]
+
+    assert output == "Mine.\n2 2 2\n"
+
+
+def test_a_workspaces_links_lead_to_the_draft(command, model, here):
+    repository(here, {"packages/core/rate.js": "rate = 1\n"})
+    write(here, {"node_modules/credentials/index.js": "theirs\n"})
+    links = {"core": "../packages/core", "@acme/core": "../../packages/core", ".bin/rate": "../core/rate.js"}
+    for name, target in links.items():
+        (here / "node_modules" / name).parent.mkdir(exist_ok=True)
+        (here / "node_modules" / name).symlink_to(target)
+    model.reply(change("packages/core/rate.js", "1", "2"))
+    test = "cd node_modules && cat core/rate.js @acme/core/rate.js .bin/rate credentials/index.js"
+    output = command("change", "Two", "--test", test, "--yes", "--json").json["checks"]["output"]
+    assert output == "rate = 2\n" * 3 + "theirs\n"
+
+
 def test_an_edit_made_meanwhile_is_merged_and_only_the_change_is_committed(command, model, shop):
     write(shop, {"README.md": "Staged\n", "shop/cart.py": SHOP["shop/cart.py"].replace("0.2", "0.3")})
     git(shop, "add", "--all")
@@ -92,6 +138,15 @@ def test_a_change_that_builds_on_uncommitted_work_is_applied_and_not_committed(c
     model.reply(change("new.py", "a = 1", "a = 2"))
     assert "not committed" in command("change", "Two", "--yes", "--commit", status=1).err
     assert (git(shop, "status", "--short"), (shop / "new.py").read_text()) == ("?? new.py\n", "a = 2\n")
+
+
+def test_a_commit_that_git_refuses_can_be_made_later(command, model, shop, monkeypatch):
+    model.reply(ROUNDS)
+    with monkeypatch.context() as nameless:
+        nameless.setenv("GIT_AUTHOR_NAME", "")
+        said = command("change", "Round", "--yes", "--commit", status=1).err
+    command(*said.partition("put right: loopwright ")[2].splitlines()[0].split())
+    assert (git(shop, "show", "HEAD:shop/cart.py"), git(shop, "status", "--short")) == (ROUNDED, "")
 
 
 def test_on_a_conflict_nothing_is_applied_and_the_patch_is_saved(command, model, shop):
