@@ -2,12 +2,14 @@ import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from urllib.parse import urlsplit
+from zipfile import ZipFile
 
 import pytest
 
 from loopwright import ApiError, Client, Plan
-from tests.support import planning
+from tests.support import planning, stories
 from tests.support.deployment import ROOT
 from tests.support.model_server import Answer
 from tests.support.research import SOURCES, researcher
@@ -21,6 +23,10 @@ def test_a_plan_and_its_gates(client, model):
     proposal = run.gate
     run = proposal.approve(feedback="Close on Mondays.").wait().gate.finish().wait()
     assert run.status == "completed" and run.content in run.export().decode()
+    run = run.ask("Why Mondays?").wait()
+    assert [(said["question"], said["content"]) for said in run["answers"]] == [
+        ("Why Mondays?", f"Answer {len(model.requests)}.")
+    ]
     assert run.refine("Shorter.").cancel().status == "cancelled"
     with pytest.raises(ApiError, match="already decided") as refusal:
         proposal.reject()
@@ -35,6 +41,15 @@ def test_a_project(client, model):
     assert rounded.ask("What now?").wait().answer == "It rounds."
     merged = first.edit({"README.md": None}).merge()
     assert "README.md" not in merged.files() and merged.read("a b#?%.md") == b"odd"
+
+
+def test_a_new_project(client, model):
+    model.script(stories.answer)
+    first = client.generate("A notes app", name="Notes", budget={"calls": 20}).wait()
+    assert (first.status, first.version, first["budget"]["calls"]) == ("completed", 1, 20)
+    assert first.files().keys() == {"README.md", "app.py", "store.py", "words.py"}
+    assert ZipFile(BytesIO(first.download())).read("app.py") == first.read("app.py")
+    assert "A notes app" in model.requests[0].text
 
 
 def test_research(client, model, here):
