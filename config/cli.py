@@ -22,4 +22,7 @@ def main() -> None:
         settings.INSTALLED_APPS  # noqa: B018  (Django would report a bad setting as an unknown command.)
     except ImproperlyConfigured as error:
         sys.exit(str(error))
-    execute_from_command_line(sys.argv)
+    if sys.argv[1:] in (["--version"], ["version"]):  # Django would give its own.
+        print(settings.SPECTACULAR_SETTINGS["VERSION"])
+    else:
+        execute_from_command_line(sys.argv)

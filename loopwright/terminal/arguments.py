@@ -40,7 +40,8 @@ The server:
   serve            Serve the API, the console and the admin
   worker           Drive runs in a scaled deployment
   token            Print a new API token
-  doctor           Check the database, the workers and each model
+  doctor           Check the database, workers, models, tool servers and sandbox
+  version          Print the version
   createsuperuser, changepassword, and the others in `loopwright help --commands`
 
 `loopwright COMMAND --help` tells more.

@@ -3,13 +3,14 @@ import re
 import socket
 import stat
 import time
+import tomllib
 from threading import Event
 
 import httpx
 import pytest
 
 from tests.support.client import eventually
-from tests.support.deployment import free_port
+from tests.support.deployment import ROOT, free_port
 from tests.support.flows import contents, start, straight
 from tests.support.model_server import Answer
 
@@ -40,6 +41,12 @@ def test_token_prints_a_working_token_alone(server):
     assert re.fullmatch(r"\w{64}\n", done.stdout)
     assert server.api(done.stdout.strip()).get("/api/runs")["results"] == []
     assert "cannot be a username" in one_line(server.run("token", "a b"))
+
+
+@pytest.mark.once
+def test_the_version_is_loopwrights_own(server):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    assert server.run("--version").stdout == f"{version}\n"
 
 
 def test_the_example_streams_loops_to_the_terminal_and_keeps_serving(deploy, model):
