@@ -3,7 +3,8 @@ ENV PYTHONUNBUFFERED=1 LOOPWRIGHT_HOME=/data HF_HOME=/data/models
 COPY requirements.txt /source/
 RUN pip install --no-cache-dir -r /source/requirements.txt
 COPY . /source
-RUN pip install --no-cache-dir --no-deps /source \
+ARG EXTRAS=
+RUN pip install --no-cache-dir -c /source/requirements.txt "/source${EXTRAS:+[$EXTRAS]}" \
     && rm -rf /source \
     && useradd --create-home loopwright \
     && install -d -m 700 -o loopwright /data

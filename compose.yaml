@@ -1,6 +1,9 @@
 # The scaled deployment on one machine. Put POSTGRES_PASSWORD, LOOPWRIGHT_MODELS and your provider's key in .env.
 x-loopwright: &loopwright
-  build: .
+  build:
+    context: .
+    args: {EXTRAS: "${EXTRAS:-}"}
+  init: true # Reaps what tool servers and parsers leave behind.
   restart: unless-stopped
   env_file: .env
   environment:
