@@ -84,8 +84,8 @@ class Command:
 
     def research(self) -> int:
         options = self._checked(Research)
-        fields: dict[str, Any] = {"verify": True} if options.verify else {}
-        return self._see_through(self.client.research(options.text, options.documents, model=options.model, **fields))
+        fields = {"model": options.model, "verify": options.verify, "dig": True}
+        return self._see_through(self.client.research(options.text, options.documents, **fields))
 
     def plan(self) -> int:
         options = self._checked(Plan)

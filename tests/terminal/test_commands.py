@@ -32,6 +32,8 @@ def test_research_from_files_and_folders_to_a_document(command, model, here, api
     assert "1. Nile length" in done.err and "Left out more/a.bin" in done.err
     assert "On Nile length" in "".join(paragraph.text for paragraph in docx.Document("report.docx").paragraphs)
     assert [batch["source_count"] for batch in api.all("/api/batches")] == [2]
+    (run,) = api.all("/api/runs")
+    assert (api.run(run)["dig"], api.run(run)["verify"]) == (True, False)
     assert "a.bin" in command("research", "Why?", "nile.txt", "more/a.bin", status=2).err
     assert len(api.all("/api/batches")) == 1
 
