@@ -14,6 +14,10 @@ def main() -> None:
         sys.exit(terminal.main(sys.argv[1:]))
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
+    from config.memory import collect_rarely
+
+    collect_rarely()
+
     from django.conf import settings
     from django.core.exceptions import ImproperlyConfigured
     from django.core.management import execute_from_command_line

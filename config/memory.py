@@ -7,8 +7,6 @@ import threading
 import time
 from pathlib import Path
 
-from django.db import connection
-
 GROWTH_BYTES = 48 * 2**20
 SETTLE_SECONDS = 3
 # Where the system does not say how much memory a process holds.
@@ -17,15 +15,22 @@ BLIND_SECONDS = 20
 _STATM = Path("/proc/self/statm")
 
 
-def settle_memory() -> None:
-    """Call after start-up. With the default thresholds, garbage collection dominates under hundreds of streams."""
-    gc.freeze()
+def collect_rarely() -> None:
+    """With the default thresholds, garbage collection slows the imports, and dominates under hundreds of streams."""
     gc.set_threshold(20_000, 20, 50)
+
+
+def settle_memory() -> None:
+    """Call after start-up."""
+    gc.freeze()
+    collect_rarely()
     threading.Thread(target=_collect_after_growth if _STATM.exists() else _collect_regularly, daemon=True).start()
 
 
 def _collect_after_growth() -> None:
     """The collector counts objects, not bytes, so a few huge ones in a reference cycle would never set it off."""
+    from django.db import connection  # Not above: `collect_rarely` comes before Django's imports.
+
     floor = _resident()
     while True:
         time.sleep(0.25)
