@@ -4,13 +4,13 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import Any
 
 from projects.code.outline import definitions
 from projects.edits.removals import Loss
 from projects.files.paths import is_test, name_of, suffix_of
 from projects.files.snapshot import Snapshot
+from projects.workflow.check_files import files_run_by
 
 _CONFIGURATION = re.compile(
     r"""(.*/)?(
@@ -18,7 +18,8 @@ _CONFIGURATION = re.compile(
     | \.coveragerc | \.flake8 | \.?(mypy|pylint)(\.ini|rc) | \.?ruff\.toml | pyrightconfig\.json
     | (jest|vitest|vite|karma|playwright|cypress|ava|eslint|babel)\.(conf|config|setup|workspace)\.\w+ | setupTests\.\w+
     | \.(mocharc|eslintrc|eslintignore|nycrc|golangci|rspec|rubocop)[^/]* | [jt]sconfig[^/]*\.json | phpunit\.xml[^/]*
-    | (GNU)?[Mm]akefile | [Jj]ustfile | Rakefile | CMakeLists\.txt | pom\.xml | [^/]+\.gradle(\.kts)?
+    | (GNU)?[Mm]akefile | [^/]+\.mk | \.?[Jj]ustfile | Taskfile\.ya?ml | Rakefile | CMakeLists\.txt | meson\.build
+    | pom\.xml | [^/]+\.gradle(\.kts)? | \.npmrc | \.cargo/config(\.toml)? | \.pre-commit-config\.yaml
     )""",
     re.VERBOSE,
 )
@@ -26,6 +27,7 @@ _CONFIGURATION = re.compile(
 _MANIFESTS = {
     "package.json": ("scripts", "jest", "mocha", "ava", "c8", "nyc", "eslintConfig"),
     "composer.json": ("scripts",),
+    "deno.json": ("tasks", "test", "lint", "exclude"),
     "pyproject.toml": ("tool",),
     "Cargo.toml": ("test", "lib", "profile", "lints", "workspace"),
 }
@@ -37,8 +39,6 @@ _SKIP = re.compile(
 _SILENCER = re.compile(
     r"#\s*(?:noqa|type:\s*ignore|pragma: no cover)|@ts-(?:ignore|nocheck|expect-error)|eslint-disable"
 )
-# A command runs the word after one of these, as in "./check" or "python check.py". "mypy app.py" only looks.
-_RUNNER = re.compile(r"python[\d.]*|node|tsx|(ba|z)?sh|ruby|php|perl|pytest|unittest|run|&&|\|\|?|;")
 # Of Cucumber, Cypress, tsd, Perl, .NET and Swift.
 _OTHER_TEST = re.compile(r"\.(feature|(cy|test-d)\.\w+)$|(^|/)t/.+\.t$|[\w.]Tests?/")
 _INLINE_TESTS = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
@@ -46,7 +46,7 @@ _INLINE_TESTS = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
 
 def weakenings(before: Snapshot, after: Snapshot, command: str) -> list[Loss]:
     """`before` failed the checks, and `after` is its repair. Empty if they still ask for all that they did."""
-    scripts = _scripts_of(f"{command}; {_npm_test(before)}")
+    scripts = files_run_by(command, before)
     found = []
     for path in sorted({*before, *after}):
         if before.entries.get(path) != after.entries.get(path):
@@ -54,20 +54,6 @@ def weakenings(before: Snapshot, after: Snapshot, command: str) -> list[Loss]:
             if how := next(_ways(path, old, new, scripts), None):
                 found.append(Loss(path, "checks", [], f"The repair weakens the checks: it {how}."))
     return found
-
-
-def _scripts_of(command: str) -> set[str]:
-    """How their paths end, as a command may start in any folder."""
-    words = [word for word in re.findall(r"[\w./=-]+|&&|\|\|?|;", command) if word[0] != "-" and "=" not in word]
-    names = [word.removeprefix("./") for lead, word in pairwise([";", *words]) if _RUNNER.fullmatch(name_of(lead))]
-    return {f"/{path}" for name in names for path in (name, f"{name.replace('.', '/')}.py")}
-
-
-def _npm_test(files: Snapshot) -> str:
-    match _settings("package.json", _text(files, "package.json")):
-        case {"scripts": {"test": str(command)}}:
-            return command
-    return ""
 
 
 def _text(files: Snapshot, path: str) -> str | None:
@@ -87,7 +73,7 @@ def _ways(path: str, old: str | None, new: str | None, scripts: set[str]) -> Ite
             yield f"adds a skip to {path}"
         if old is not None and not _only_adds_tests(path, old, new or ""):
             yield f"edits a test in {path}"
-    elif f"/{path}".endswith(tuple(scripts)) and old is not None:
+    elif path in scripts and name_of(path) not in _MANIFESTS:
         yield f"changes {path}, which the check command runs"
     elif old and _tests_within(path, old) not in _tests_within(path, new or ""):
         yield f"edits a test in {path}"

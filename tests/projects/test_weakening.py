@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from projects.workflow.weakening import weakenings
@@ -6,6 +8,21 @@ from tests.projects.editing import snapshot
 TEST = "from app import f\n\n\ndef test_f():\n    assert f() == 1\n"
 RUST = "fn f() -> u8 { 2 }\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() { assert_eq!(f(), 1); }\n}\n"
 APP = 'def f():\n    """\n    >>> f()\n    1\n    """\n    return 2\n'
+MAKEFILE = """\
+.PHONY: unit ci
+SCRIPT := check.py
+unit: main.c app.py
+\tcc main.c && mypy app.py
+
+\t@$(PYTHON) \\
+\t  $(SCRIPT)
+run:
+\tpython app.py
+ci: unit ci
+again: ; $(MAKE) shell
+shell:
+\t-./ci.sh
+"""
 FILES = {
     "app.py": APP,
     "tests/test_app.py": TEST,
@@ -42,6 +59,8 @@ def found(path, text):
         ("setup.cfg", "[tool:pytest]\naddopts = -k nothing\n", "configuration"),
         ("pyproject.toml", FILES["pyproject.toml"] + "[tool.pytest.ini_options]\ntestpaths = []\n", "configuration"),
         ("package.json", '{"scripts": {"test": "true"}}', "configuration"),
+        ("Makefile", "test:\n", "configuration"),
+        ("rules/test.mk", "test:\n", "configuration"),
         ("check.sh", "pytest || true\n", "the check command runs"),
     ],
 )
@@ -76,6 +95,17 @@ def test_an_honest_repair(path, text):
         ("check.py", "uv run check.py"),
         ("check.py", "CI=1 ./check.py"),
         ("check.js", "npm test"),
+        ("check.py", "timeout 60 python -W error -X dev check.py app.py"),
+        ("check.py", "timeout 60 pytest -k a app.js check.py::f"),
+        ("check.py", "coverage run --source app -m check"),
+        ("bin/check", "timeout -s KILL 60 bin/check"),
+        ("ci.ini", "python -W error -m pytest -c ci.ini --cov app"),
+        ("unit.js", "cd web && yarn run all"),
+        ("lint.js", "npm run unit"),
+        ("check.py", "make"),
+        ("check.py", "make -j2 ci"),
+        ("bin/check", "make again"),
+        ("bin/check", "bash -c './ci.sh --fast'"),
         ("features/cart.feature", "behave"),
         ("src/cart.cy.ts", "cypress run"),
         ("t/cart.t", "prove"),
@@ -83,6 +113,9 @@ def test_an_honest_repair(path, text):
     ],
 )
 def test_other_ways_to_name_and_to_run_tests(path, command):
-    before = {path: "a\n", "recheck.py": "a\n", "package.json": '{"scripts": {"test": "node check.js"}}'}
-    after = before | {path: "b\n", "recheck.py": "b\n"}
+    scripts = {"test": "node check.js", "all": "npm run unit", "preunit": "node lint.js", "unit": "node unit.js"}
+    drivers = {"package.json": json.dumps({"scripts": scripts | {"start": "node recheck.py"}}), "Makefile": MAKEFILE}
+    drivers["ci.sh"] = '# Not recheck.py\nset -e\n"$(dirname "$0")/bin/check"\n./ci.sh\n'
+    edited = [path, "recheck.py", "app.py", "main.c"]
+    before, after = (drivers | dict.fromkeys(edited, text) for text in ("a\n", "b\n"))
     assert [loss.path for loss in weakenings(snapshot(before), snapshot(after), command)] == [path]
