@@ -25,7 +25,8 @@ _CHINESE_THINGS = (
 _NOT_PLAIN = re.compile(
     r"(?i)[\n\r?!;:？！；：，。]|\. |(?<!\S)(?:not?|never|if|unless|but|except)(?![\w./-])|n['’]t\b"
 )
-_SPARES = re.compile(r"(?i)\b(?:keep|leav|spar|preserv|retain|sav|restor)")
+_SPARES = re.compile(r"(?i)\b(?:keep|leav|spar|preserv|retain|sav|restor|undo|revert|back\b)")
+_THE_SAME = r"it|them|that|this|both|file|module"
 _AND = re.compile(r"(,? and |, )", re.IGNORECASE)
 
 _TESTS = re.compile(r"(?i)(?:all (?:of )?(?:the )?|the )(?:tests|test files)")
@@ -86,10 +87,18 @@ def _with_sequel(text: str, paths: Collection[str]) -> Named:
         words = things[count].split()
         # In "a.py and b.py imports", the last word is about both.
         goes_on = any(_thing(" ".join(words[:length]), paths) for length in (1, 2, 3))
-        spares = len(named.files) > count and _SPARES.search("".join(parts[2 * count :]))
-        if goes_on or spares or "and" not in joints[count - 1].lower():
+        if goes_on or _may_spare("".join(parts[2 * count :]), named, count) or "and" not in joints[count - 1].lower():
             return Named()
     return named
+
+
+def _may_spare(sequel: str, named: Named, count: int) -> bool:
+    """It does something more to "it", or speaks of keeping and may mean the very thing, or one file of a folder."""
+    if re.fullmatch(r"(?i)(\w+ly |then )*\w+ (it|them|that|this)", sequel):
+        return True
+    names = [*map(stem_of, named.files), *(name.rpartition(".")[2] for name, _ in named.definitions)]
+    the_same = "|".join([_THE_SAME, *map(re.escape, names)])
+    return bool(_SPARES.search(sequel) and (len(named.files) > count or re.search(rf"(?i)\b({the_same})\b", sequel)))
 
 
 def _all_of(things: list[str], paths: Collection[str]) -> Named | None:
@@ -129,7 +138,7 @@ def _folder(name: str, paths: Collection[str]) -> Named | None:
 
 def _the_one(name: str, paths: Collection[str]) -> str | None:
     """The path itself, or the only one that ends with it. README also names README.md."""
-    if (name := name.removeprefix("./")) in paths:
+    if (name := name.replace("\\", "/").removeprefix("./")) in paths:
         return name
     found = [path for path in paths if path.endswith(f"/{name}")]
     if not found and name.isupper():
