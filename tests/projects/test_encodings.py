@@ -33,6 +33,23 @@ def test_the_named_encoding_is_what_the_model_reads_and_what_new_text_is_saved_i
     assert read(api, run, "a.sh") == "# їх\nz = 'є'\n".encode("koi8-u")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "old", "new"),
+    [
+        ("cp1251", "Нет данных", "Привет"),
+        ("koi8-r", "Ошибка чтения", "Привет"),
+        ("cp1250", "Użytkownik", "Łódź"),
+        ("cp1252", "Überprüfung läuft", "à"),
+        ("cp932", "保存しました", "東京"),
+        ("gbk", "保存成功", "你好"),
+    ],
+)
+def test_a_few_words_among_much_code_decide_the_encoding(encoding, old, new):
+    text = f"# {old}\n" + "".join(f"def f{n}(a):\n    return a + {n}\n" for n in range(30)) + "z = 1\n"
+    made = edit({"a.py": text.encode(encoding)}, change("a.py", "z = 1", f"z = '{new}'"))
+    assert made.changes["a.py"].data == text.replace("z = 1", f"z = '{new}'").encode(encoding)
+
+
 def test_a_character_with_two_spellings_keeps_its_own():
     before = "# 担当者の名前をここに書いてください: ".encode("cp932") + b"\xfb\xfc\x8b\xb4\r\nz = 1\r\n"
     made = edit({"a.sh": before}, change("a.sh", "z = 1", "z = '東京'"))
