@@ -13,7 +13,7 @@ from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
 from projects.code.outline import Definition, definitions
 from projects.code.problems import Doubt, Problem
-from projects.code.syntax import is_checked, syntax_errors
+from projects.code.syntax import is_checked, is_fixture, syntax_errors
 from projects.code.words import count_terms
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
 from projects.files.paths import suffix_of
@@ -59,7 +59,9 @@ def study(path: str, file: File, *, closely: bool = True) -> Facts:
         tokens=estimate_tokens(text),
         guessed_encoding=guessed,
         checked=is_checked(path),
-        errors=[error for error in syntax_errors(path, text, source) if error.doubt is not Doubt.DIALECT][:5],
+        errors=[]
+        if is_fixture(path)
+        else [error for error in syntax_errors(path, text, source) if error.doubt in (None, Doubt.PARSER)][:5],
         definitions=defined,
         imports=imports(source) if source else [],
         terms=count_terms(text) if searched else {},

@@ -25,7 +25,9 @@ _QUERIES = {
 _SCRIPT_SUFFIXES = (".ts", ".tsx", ".js", ".jsx", ".mjs", ".cjs", ".mts", ".cts", ".d.ts", ".json", ".vue", ".svelte")
 _PYTHON_SUFFIXES = (".py", ".pyi", ".pyx", ".so", ".pyd")
 # With one of these, a package can have names that its text does not show.
-_ANY_NAME = r"import \*|globals\(\)|sys\.modules|(?m:^(?:def )?__getattr__\b|^\s+def __getattr__\(\s*\w+[^,)]*\))"
+_ANY_NAME = (
+    r"import \*|globals\(\)|sys\.modules|(?m:^(?:def |from .*)?__getattr__\b|^\s+def __getattr__\(\s*\w+[^,)]*\))"
+)
 # What a build makes is not in the project, and that is no fault.
 _BUILT = re.compile(r"(^|/)(node_modules|dist|build|\.next|_*generated_*|\$types|\+types)(/|$)|_pb2|\b_version$")
 

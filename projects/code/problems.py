@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 class Doubt(Enum):
     DIALECT = "That is right only if what reads the file takes this dialect, or fills in its template first."
+    TEMPLATE = "It does not parse without its template tags either, so check what it becomes when they are filled in."
+    FIXTURE = "That is right only if a test needs a broken file."
     PARSER = "It may be newer syntax than the server's parser knows."
+    UNPARSED = "The server has no parser for this language, and only counts brackets."
 
 
 class Problem(NamedTuple):

@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 
-from projects.code.grammars import Parsed
+from projects.code.grammars import Parsed, text_of
 from projects.code.problems import Doubt, Problem
 
 # The compiler reports a file's bad escapes and the like as warnings under this name. They are not the server's.
@@ -13,9 +13,9 @@ warnings.filterwarnings("ignore", module=_UNIT)
 
 _PARAMETERS = r"\[(?:[^\[\]]|\[(?:[^\[\]]|\[(?:[^\[\]]|\[[^\[\]]*+\])*+\])*+\])++\]"
 _OLDER_SPELLINGS = (
-    (rf"(?m)^([ \t]*)type +(\w+) *({_PARAMETERS})? *=", lambda m: f"{m[1]}{m[2]} {_breaks(m[3] or '')}="),
+    (rf"(?m)(^[ \t]*|[:;] *)type +(\w+) *({_PARAMETERS})? *=", lambda m: f"{m[1]}{m[2]} {_breaks(m[3] or '')}="),
     (rf"\b((?:def|class) +\w+) *({_PARAMETERS})(?= *[(:])", lambda m: f"{m[1]} {_breaks(m[2])}"),
-    (r"(?m)^([ \t]*except\*? +)([\w.]+(?:, *[\w.]+)+) *:", r"\1(\2):"),
+    (r"(?m)^([ \t]*except\*? +)(?![^:\n]* as )([^:\n,]++,[^:\n]++):", r"\1(\2):"),
     (r"(?m)^([ \t]*)lazy +(?=import |from )", r"\1"),
 )
 
@@ -25,8 +25,9 @@ def python_error(text: str, source: Parsed) -> Problem | None:
     if not _compiled(text):
         return None
     data, parts, end = text.encode(), [], 0
-    for string in source.find("(string (interpolation)) @found"):
-        if string.start_byte >= end and not string.has_error:
+    for string in source.find("(string) @found"):
+        prefix = text_of(string.child(0)).lower()
+        if string.start_byte >= end and not string.has_error and ("f" in prefix or "t" in prefix):
             lines = data.count(b"\n", string.start_byte, string.end_byte)
             parts += [data[end : string.start_byte], b' """' + b"\n" * lines + b'""" ']
             end = string.end_byte

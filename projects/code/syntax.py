@@ -5,11 +5,13 @@ from collections import Counter
 
 from tree_sitter import Node
 
+from projects.code.brackets import unpaired_bracket
 from projects.code.formats import format_held, format_of, problem_in
 from projects.code.grammars import Parsed, language_of, line_of, parse, text_of
 from projects.code.problems import Doubt, Problem
 from projects.code.python import python_error
-from projects.files.paths import suffix_of
+from projects.code.templates import IN_CODE, template_doubt
+from projects.files.paths import is_test, suffix_of
 
 _RESPELLINGS = (
     ("&", "|"),  # Bare, in JSX text or an attribute. Wherever & is an operator, | is one too.
@@ -21,22 +23,38 @@ _RESPELLINGS = (
     (r"\babstract override\b", "abstract"),
     (r"""(?<=\s)(?:class|for|in)(?==["{])""", "name"),  # As JSX attributes.
 )
-# What each language has gained since its grammar. Java's grammar is years behind, so most of its errors are in doubt.
+# What each language has gained since its grammar. Java's is years behind, so there a likely place is enough.
 _NEWER = {
     "javascript": r"\bimport[ .](defer|source)\b|\baccessor \w",
+    "java": r"\b(case|instanceof|import module|value (class|record))\b|\b(this|super) *\(|\.\.\.|\\\{",
     "go": r"\bnew\(|^func \([^()]*\) \w+\[",
     "rust": r"\bsafe (fn|static)\b|\bgen (move )?\{|\bconst (trait|impl)\b|\bimpl const\b",
 }
-_INTERPRETER = re.compile(r"#!.*\b(python|node)[\d.]*\s")
+_INTERPRETER = re.compile(r"#!.*\b(python|uv run|node)[\d.]*\s")
+_PYTHON_TOO = re.compile(r"(^|/)(SConstruct|SConscript|wscript|Tiltfile|BUILD|WORKSPACE)$|\.(wsgi|bzl|bazel|star|gyp)$")
 
 
 def is_checked(path: str) -> bool:
     return language_of(path) is not None or format_of(path) is not None
 
 
+def is_fixture(path: str) -> bool:
+    """Data for tests, which may be broken on purpose."""
+    if format_of(path) and (is_test(path) or re.search(r"(^|/)_*fixtures?_*/", path)):
+        return True
+    return bool(re.search(r"(^|/)(test[_-]?data|tests?/data)/", path))
+
+
 def syntax_errors(path: str, text: str, source: Parsed | None = None) -> list[Problem]:
     if check := format_of(path):
         return [problem] if (problem := problem_in(path, text, check)) else []
+    found = _errors_in_code(path, text, source)
+    if found and IN_CODE.search(text) and (doubt := template_doubt(text, lambda it: not _errors_in_code(path, it))):
+        return [found[0]._replace(doubt=doubt)]
+    return found
+
+
+def _errors_in_code(path: str, text: str, source: Parsed | None = None) -> list[Problem]:
     if not (source := source or parse(path, text)):
         return []
     if source.language == "python":
@@ -48,7 +66,8 @@ def syntax_errors(path: str, text: str, source: Parsed | None = None) -> list[Pr
 
     def may_be_newer(error: Node) -> bool:
         if source.language == "java":
-            return not slip
+            around = "\n".join(lines[max(line_of(error) - 5, 0) : error.end_point[0] + 2])
+            return not slip and bool(re.search(_NEWER["java"], around))
         line = lines[min(line_of(error), len(lines)) - 1]
         return bool(re.search(_NEWER[source.family], line)) or (source.family == "javascript" and "@flow" in text[:500])
 
@@ -66,13 +85,19 @@ def syntax_errors(path: str, text: str, source: Parsed | None = None) -> list[Pr
 
 def new_syntax_error(path: str, before: str | None, after: str) -> Problem | None:
     """An error that a change brought in. A file that was broken before may stay as broken as it was."""
-    if not suffix_of(path) and (script := _INTERPRETER.match(after)):
-        path += ".py" if script[1] == "python" else ".js"
+    script = _INTERPRETER.match(after)
+    if not is_checked(path) and (script or _PYTHON_TOO.search(path)):
+        as_code = path + (".js" if script and script[1] == "node" else ".py")
+        if (script and not suffix_of(path)) or (before and not syntax_errors(as_code, before)):
+            path = as_code
     if before and (not is_checked(path) or before.startswith("<?xml")) and (check := format_held(path, before)):
         return problem_in(path, after, check)
     if not (found := syntax_errors(path, after)):
-        return None
-    if before is None or not (known := syntax_errors(path, before)):
+        return unpaired_bracket(path, before or "", after)
+    known = [] if before is None else syntax_errors(path, before)
+    if is_fixture(path) and (before is None or not all(problem.doubt for problem in known)):
+        return found[0]._replace(doubt=found[0].doubt or Doubt.FIXTURE)
+    if before is None or not known:
         return _surest(found)
     lines, old_lines = after.split("\n"), set(before.split("\n"))
 
@@ -81,6 +106,8 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
 
     if all(problem.doubt for problem in known) and not (surest := _surest(found)).doubt:
         return surest
+    if found[0].doubt is Doubt.TEMPLATE:
+        return found[0] if known[0].doubt is Doubt.DIALECT else None
     if language_of(path) not in (None, "python"):
         return _surest(list(filter(on_new_line, found)) or found) if len(found) > len(known) else None
     # The other checkers stop at the first error. The recovering parser sees past it.

@@ -134,8 +134,12 @@ class _Draft:
         return None
 
     def _misplaced(self, path: str, text: str) -> str | None:
-        """A model may leave out the folders of a file that it means to change."""
-        namesakes = [known for known in self._files if known.endswith(f"/{path}") and known not in self.changes]
+        """A model may leave out the folders of a file that it means to change, or put one more before them."""
+        namesakes = [known for known in self._files if known.endswith(f"/{path}")]
+        top, _, rest = path.partition("/")
+        if "/" in rest and rest in self._files and not any(known.startswith(f"{top}/") for known in self._files):
+            namesakes.append(rest)
+        namesakes = [known for known in namesakes if known not in self.changes]
         if path in self._rooted or not text.strip():
             return None
         for known, file in self._files.read_many(namesakes[:20]):
@@ -312,8 +316,11 @@ def _stray_marker(path: str, old: list[str], new: list[str]) -> str | None:
 
 
 def _is_much_alike(path: str, old: str, new: str) -> bool:
-    """Half of the new text's definitions are in the old, or half of the shorter text's lines are in both."""
-    was, now = ({item.name for item in definitions(path, text) if not item.is_value} for text in (old, new))
+    """Half of the new text's definitions are in the old, half of the shorter text's lines are in both, or only
+    numbers and signs differ."""
+    if re.findall(r"[^\W\d]+", old) == re.findall(r"[^\W\d]+", new) != []:
+        return True
+    was, now = ({item.name for item in definitions(path, text) if item.name[:2] != "__"} for text in (old, new))
     old_lines, new_lines = (
         {line.strip() for line in text.split("\n") if re.search(r"\w", line)} for text in (old, new)
     )

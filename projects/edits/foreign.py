@@ -102,7 +102,7 @@ def patch_operations(lines: list[str], path: str | None, known: Collection[str])
         elif line.startswith(("new file mode", "deleted file mode")):
             patch.start(*((None, patch.path) if line.startswith("new") else (patch.path, None)))
         elif line.startswith("rename from "):
-            patch.start(line.removeprefix("rename from ").strip('"'), patch.path)
+            patch.start(_unquoted(line.removeprefix("rename from ")), patch.path)
         elif line.startswith("@@"):
             patch.end_hunk()
         elif not _GIT_HEADER.match(line):
@@ -157,8 +157,18 @@ def _side(lines: list[str], without: str) -> Iterator[str]:
             yield line[1:] if line[:1] in "+- " else line
 
 
+def _unquoted(path: str) -> str:
+    """Git quotes a name that is not ASCII, with its bytes in octal."""
+    if not path.startswith('"'):
+        return path
+    data = re.sub(
+        rb"\\([0-3][0-7]{2})", lambda byte: bytes([int(byte[1], 8)]), path.strip('"').encode(errors="replace")
+    )
+    return data.decode(errors="replace")
+
+
 def _header_path(text: str, known: Collection[str]) -> str | None:
-    path = text.partition("\t")[0].strip().strip('"')
+    path = _unquoted(text.partition("\t")[0].strip())
     if path == "/dev/null":
         return None
     return path[2:] if path.startswith(("a/", "b/")) and (path not in known or path[2:] in known) else path

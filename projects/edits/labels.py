@@ -9,7 +9,7 @@ from projects.files.paths import folders_of, name_of, suffix_of
 
 MAX_LABEL = 1_200
 
-_LEAD = re.compile(r"^(?:\s*(?:#{1,6}|[-*+>•]|\d+[.)]|//|--|={2,}|-{3})\s+)*")
+_LEAD = re.compile(r"^(?:\s*(?:#{1,6}|[-*+>•\U0001f4c1-\U0001f4dd]|\d+[.)]|//|--|={2,}|-{3})\s+)*")
 _CAPTION = re.compile(
     r"(?i)^(?:(?:new|updated?|modified|modify|create|add|edit|the|in|for)\s+)?"
     r"(?:(?:file\s*(?:name|path)?|path|文件(?:名|路径)?)\s*\d*\s*[:：]|file\s)\s*"
@@ -25,7 +25,7 @@ _COMMON_FILE = re.compile(
     r"(?![A-Z][a-z]+\.js$).+\.(py|[mc]?[jt]sx?|go|java|rs|rb|php|cs|kt|c|h|cpp|sh|sql|json|ya?ml|toml|ini|cfg|xml|html"
     r"|s?css|vue|md|rst|txt)"
 )
-_PATH_LIKE = re.compile(r"(?!\w+://)(?:[A-Za-z]:)?[\w.\-/\\@+~$\[\]()%]*[\w\])]")
+_PATH_LIKE = re.compile(r"(?!\w+://)(?:[A-Za-z]:)?(?:[\w.\-/\\@+~$\[\]()%]|\{\{[\w.]+\}\})*[\w\])]")
 _COMMAND = re.compile(r"(?i)(DELETE|REMOVE|RENAME|MOVE|READ)(?:\s+FILE)?[*`]*:?[*`]*\s+(.+)")
 _ARROW = re.compile(r"\s*(?:-+>|=>|→)\s*|\s+(?i:to)\s+")
 _LINE_RANGE = re.compile(r"(?i)(?::|\s+lines?\s+|\s+|#)L?(\d{1,7})\s*[-–]\s*L?(\d{1,7})$")
@@ -136,7 +136,7 @@ def gives_file(sentence: str) -> bool:
 
 def _bare(text: str) -> str:
     """Without Markdown emphasis, quotes and a closing colon."""
-    text = text.strip().lstrip("*`\"'").rstrip("*`\"':： ").replace("\\_", "_")
+    text = text.strip().lstrip("*`\"'“").rstrip("*`\"'”:： ").replace("\\_", "_")
     link = re.fullmatch(r"\[`?([^\]`]+)`?\]\([^()]*\)", text)
     wrapped = re.fullmatch(r"(__?)(.+\.[A-Za-z]+)\1|\[([^\[\]]+\.[A-Za-z]+)\]", text)
     return link[1] if link else wrapped[2] or wrapped[3] if wrapped else text

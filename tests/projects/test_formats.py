@@ -21,6 +21,20 @@ from tests.projects.editing import SHOP, change, edit, edited, raw, snapshot, wh
         ("Cargo.lock", '[[package]]\nname = "a"', '"a"', '"b"', "b"),
         ("Pipfile", '[packages]\na = "*"', '"*"', '"1"', "*"),
         ("pubspec.lock", "packages:\n  a: 1\n  b: 2", "a: 1", "a: 3", "a: [1"),
+        (".babelrc", '// a\n{"a": 1, "b": 2,}', "1,", "3,", "1"),
+        ("bun.lock", '{"a": 1, "b": 2,}', "1,", "3,", "1"),
+        (".clang-tidy", "Checks: a\nB: c", ": a", ": b", ": [a"),
+        ("app.yml.in", "a: 1\nb: 2", "a: 1", "a: 3", "a: [1"),
+        ("pom.xml", "<a>\n${b}\n<c/>\n</a>", "<c/>", "<d/>", "<d>"),
+        ("setup.cfg", "[a]\nb = 1", "b = 1", "b =\n  1", "b =\nc"),
+        ("tox.ini", "[a]\nb = 1", "b = 1", "b = %(", "b = 1\nb = 2"),
+        ("app.service", "[Unit]\nAfter=a", "[Unit]", "[Service]", "[Unit"),
+        (".gitmodules", '[submodule "a"]\n\tpath = a', '"a"]', '"b"]', '"b"'),
+        ("SConstruct", "a = f(1)", "(1)", "(2)", "(1"),
+        ("run.cgi", "#!/usr/bin/env -S uv run --script\na = f(1)", "(1)", "(2)", "(1"),
+        ("tests/fixtures/a.json", '{"a": 1, "b": 2}', "1,", "3,", "1"),
+        ("A.java", "class A { void f() { g(1, 2); } }", "1,", "3,", "1"),
+        ("a.py", "if a: type A = int\nb = t'c'\nd = 1", "d = 1", "d = 2", "return 1"),
         ("play.yml", 'a: "{{ b }}"\nc:\n  d: 1', "d: 1", "d: 2", "d: [1"),
         ("a.py", "type A = int\ndef f[T: list[int]](a: T):\n    return a", "return a", "return 1", "break"),
         ("a.py", "x = f'{d['k']}'\nif x:\n    y = 1", "y = 1", "y = t'{x}'", "return 1"),
@@ -44,6 +58,8 @@ def test_what_parsed_before_must_parse_after(path, before, search, sound, broken
         ("a.json5", '{"a": 1}', "{a: 1}"),
         ("notes.txt", "1", "1 and more"),
         ("a.py", "import a", "lazy import a"),
+        ("a.py", "a = 1", "try: a\nexcept b.C, d[0]: pass"),
+        ("a.c", "int a;", "int a = ')'; /* { */"),
     ],
 )
 def test_what_parsed_by_chance_need_not(path, before, after):
@@ -59,6 +75,16 @@ def test_what_parsed_by_chance_need_not(path, before, after):
         ("a.json", '{"a": 1}', '{"a": {{ b }}}', False),
         ("a.toml", "a = 1", "a = <%= b %>", False),
         ("biome.json", '{"a": 1}', '{\n/* b */\n"a": 1,\n}', False),
+        ("t/a.yaml", "a: 1", 'a: {{ "b" }}-c', False),
+        ("a.yml", "a: 1", "{% if a %}- b{% endif %}\n- c", False),
+        ("application.yml", "a: 1", "a: @project.version@", False),
+        ("a.json", '{"a": 1}', '{"a": ${PORT}}', False),
+        ("t/a.py", "a = 1", "{% if b %}\nimport {{ c }}\n{% endif %}", False),
+        ("a.toml", "a = 1", 'a = {\n  b = "\\e}", # c\n  d = 07:32,\n}', True),
+        ("my.cnf", "[a]\nb = 1", "[a]\nskip-networking", False),
+        ("default.nix", "{}", "{ a = 1; }", False),
+        ("a.css", "a { b: c }", "a { b: c", False),
+        ("A.cs", "class A {}", 'class A { void B() { C("}"); }', False),
         (".prettierrc", '{"a": 1}', "a: 1", False),
         ("a.py", "a = []", "a = [*b for b in c]", True),
         ("A.java", "class A {}", "import module java.base;\nclass A {}", True),
@@ -83,6 +109,25 @@ def test_a_doubtful_file_is_not_warned_of_again_and_cannot_be_broken():
         edit(files, change("turbo.json", "1,", "1"))
 
 
+def test_a_template_that_stops_parsing_without_its_tags_is_warned_of():
+    files = {"t/a.yaml": "{{- if .a }}\nb: [1]\n{{- end }}\n"}
+    assert edit(files, change("t/a.yaml", "[1]", "[2]")).warnings == ()
+    assert "without its template tags" in edit(files, change("t/a.yaml", "[1]", "[2")).warnings[0]
+
+
+@pytest.mark.parametrize("path", ["tests/bad.json", "src/__fixtures__/bad.yaml", "lint/testdata/bad.go"])
+def test_new_data_for_a_test_may_be_broken_on_purpose(path):
+    assert "a test needs a broken file" in edit({}, whole(path, '{"a":\n')).warnings[0]
+    assert edited({path: '{"a":\n'}, change(path, ":", "")) == {path: b'{"a"\n'}
+    assert review(snapshot({path: '{"a":\n'})).findings == []
+
+
+@pytest.mark.parametrize("path", ["package.json", "tests/test_a.py", "tests/fixtures/users.py"])
+def test_no_other_new_file_may(path):
+    with pytest.raises(Refused, match="syntax error"):
+        edit({}, whole(path, '{"a":\n'))
+
+
 def test_xml_entities_are_not_expanded():
     levels = "".join(f'<!ENTITY a{n + 1} "{f"&a{n};" * 9}">' for n in range(30))
     assert review(snapshot({"a.xml": f'<!DOCTYPE a [<!ENTITY a0 "x">{levels}]><a>&a30;</a>'})).findings == []
@@ -104,10 +149,18 @@ ifeq ($(OS),Linux)
 endif
 %.o: %.c
 >cc -c $<
+
+ifdef CI
+  $(info on CI)
+endif
+$(SOURCES:.c=.d): $(shell ls --color=no)
+>if true; then
+>  echo nested
+>fi
 """
 
 
-@pytest.mark.parametrize("path", ["Makefile", "src/GNUmakefile", "rules.mk"])
+@pytest.mark.parametrize("path", ["Makefile", "src/GNUmakefile", "rules.mk", "debian/rules"])
 def test_only_the_recipes_of_a_makefile_get_tabs(path):
     reply, tabbed = whole(path, MAKEFILE.replace(">", "    ")), MAKEFILE.replace(">", "\t")
     assert edited({}, reply) == edited({path: "all:\n"}, reply) == {path: raw(tabbed)}
@@ -128,6 +181,13 @@ def test_a_file_given_without_its_folder_is_not_made_anew():
     text = SHOP["shop/util.py"].replace("lower", "upper")
     with pytest.raises(Refused, match=r"Did you mean shop/util\.py"):
         edit(SHOP, whole("util.py", text))
+    for files, path, new in [
+        (SHOP, "project/shop/util.py", text),
+        ({"app/limits.py": "MOST = 9\n"}, "limits.py", "MOST = None\n"),
+        ({"app/ports.yml": "web: 80\n"}, "ports.yml", "web: 81\n"),
+    ]:
+        with pytest.raises(Refused, match="Did you mean"):
+            edit(files, whole(path, new))
     assert "util.py" in edited(SHOP, whole("./util.py", text))
     assert "util.py" in edited(SHOP, whole("util.py", text) + "DELETE shop/util.py")
     assert "shop/util.py, which has the same name" in edit(SHOP, whole("util.py", "OTHER = 1\n")).warnings[0]
@@ -139,10 +199,17 @@ def test_a_file_given_without_its_folder_is_not_made_anew():
         ("class A:\n    def __getattr__(self, name): ...\n", 1),
         ("gone_by = 1\n", 1),
         ("def __getattr__(name): ...\n", 0),
+        ("from lazy import __getattr__\n", 0),
     ],
 )
 def test_only_a_modules_own_getattr_can_give_it_any_name(package, found):
     assert len(review(snapshot({"app/__init__.py": package, "x.py": "from app import gone\n"})).findings) == found
+
+
+@pytest.mark.parametrize("head", ["“é.txt”", "📄 é.txt", '--- "a/\\303\\251.txt"\n+++ "b/\\303\\251.txt"'])
+def test_other_ways_to_write_a_path(head):
+    reply = f"{head}\n@@\n-a\n+b\n" if "---" in head else whole(head, "b\n")
+    assert edited({"é.txt": "a\n"}, reply) == {"é.txt": b"b\n"}
 
 
 def test_a_diff_can_take_the_final_newline_away():
