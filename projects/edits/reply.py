@@ -10,7 +10,7 @@ from projects.code.syntax import is_checked
 from projects.edits import foreign
 from projects.edits.labels import Label, Labels, gives_file
 from projects.edits.markers import DIVIDER, FENCE, HALF_MARKER, REPLACE, SEARCH, fence_end
-from projects.edits.operations import Delete, Hunk, Operation, Refused, Replace, Request, Write
+from projects.edits.operations import Delete, Hunk, Operation, Question, Refused, Replace, Request, Run, Write
 from projects.edits.requests import request_at
 from projects.files.paths import is_prose, suffix_of
 
@@ -60,16 +60,19 @@ def parse_reply(text: str, known: Collection[str], *, expected: str | None = Non
 def lookups_in(text: str, known: Collection[str]) -> list[Request]:
     """The requests in a reply that is not meant to edit. Its code samples are only samples, so none is refused."""
     labels, found = Labels(known), []
-    lines, at = split_reasoning(text).answer.replace("\r\n", "\n").split("\n"), 0
+    lines, at = split_reasoning(text).answer.replace("\r\n", "\n").strip().split("\n"), 0
     while at < len(lines):
         length = 1
         with suppress(Refused):
             if fence := FENCE.fullmatch(lines[at]):
                 closing = (n for n in range(at + 1, len(lines)) if lines[n].strip().startswith(fence[2]))
                 length = next(closing, len(lines)) + 1 - at
-                found += _only_commands(lines[at + 1 : at + length - 1], fence[3], labels)
+                inside = _only_commands(lines[at + 1 : at + length - 1], fence[3], labels)
+                found += [one for one in inside if length >= len(lines) or not isinstance(one, Run | Question)]
             elif command := _command_at(lines, at, labels):
-                found.append(command[0])
+                # Below a sentence, a RUN that is indented or in a list is quoted from a Dockerfile.
+                if found or at == 0 or lines[at].startswith("RUN") or not isinstance(command[0], Run):
+                    found.append(command[0])
                 length = command[1]
         at += length
     return [operation for operation in dict.fromkeys(found) if isinstance(operation, Request)]

@@ -10,6 +10,7 @@ from projects.edits.operations import Grep, Question, Run
 MAX_COMMAND_LINES = 200
 
 _REQUEST = re.compile(r"\s*(?:(?:[-*+]|\d+[.)])\s+)?(`|\*\*|)(GREP|ASK|RUN)(:?\1:?|:?)(?:\s+(.*))?")
+_QUESTION_MARK = re.compile(r"\?(?!\w)|[\uff1f\u061f]")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*(["']?)([A-Za-z_]\w*)\1""")
 
 
@@ -25,8 +26,13 @@ def request_at(lines: Sequence[str], at: int) -> tuple[Grep | Question | Run, in
     if verb == "GREP":
         return (Grep(text), 1) if (text := _unwrapped(text, "`\"'")) else None
     following = lines[at + 1 : at + 1 + MAX_COMMAND_LINES]
-    text, more = _question(text, following) if verb == "ASK" else _command(_unwrapped(text, "`"), following)
-    return ((Question if verb == "ASK" else Run)(text), 1 + more) if text else None
+    if verb == "RUN":
+        text, more = _command(_unwrapped(text, "`"), following)
+        return (Run(text), 1 + more) if text else None
+    text, more = _question(text, following)
+    # ASK is also a price, a constant and a kind of query.
+    is_alone = not "".join([*lines[:at], *lines[at + 1 + more :]]).strip()
+    return (Question(text), 1 + more) if text[:1] not in "={" and (is_alone or _QUESTION_MARK.search(text)) else None
 
 
 def _unwrapped(text: str, marks: str) -> str:

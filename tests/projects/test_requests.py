@@ -29,6 +29,9 @@ SCRIPT = "python - <<'EOF'\nimport shop\n\nprint(\"it's\")\nEOF"
         (f"```bash\nRUN {SCRIPT}\n```", [Run(SCRIPT)]),
         ("<think>\nGREP a\n</think>GREP b", [Grep("b")]),
         ("Run the tests.\nAsk me anything.\ngrep -r slug\nRUNNING late\nGREP\nYou can RUN it.", []),
+        ("ASK Name the file.", [Question("Name the file.")]),
+        ("There are two prices.\nASK is the seller's.\n\n- **ASK**: the lowest offer.", []),
+        ("Set:\n```\nASK = 3\n```\nOr query:\n\nASK { ?s ?p ?o }", []),
         ("1. `FROM a` is the base.\n2. `RUN make` builds it.\n3. **RUN ls** lists `a`.", []),
         ("For example:\n```dockerfile\nRUN make\n```\nIn full:\n```\nFROM a\nRUN make\n```", []),
     ],
@@ -40,6 +43,18 @@ def test_requests(reply, requests):
 def test_the_words_inside_a_file_are_its_text():
     text = "RUN make\nASK me\nGREP it\n"
     assert edited({}, whole("Dockerfile", text)) == {"Dockerfile": text.encode()}
+
+
+@pytest.mark.parametrize("sample", ["```\nRUN make\n```", "    RUN make", "- `RUN make`", "```\nASK Go on?\n```"])
+def test_what_an_answer_quotes_is_no_request(sample):
+    assert lookups_in(f"Add this:\n\n{sample}\n", SHOP) == [] != lookups_in(f"\n{sample}\n", SHOP)
+
+
+def test_a_remark_that_starts_with_ask_holds_up_no_edit():
+    assert read_reply(f"ASK prices are rounded now.\n{EDIT}", SHOP) == (
+        read_reply(EDIT, SHOP).operations,
+        "ASK prices are rounded now.",
+    )
 
 
 def test_an_answer_with_samples_is_never_refused():
