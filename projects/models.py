@@ -108,8 +108,8 @@ class Generation(models.Model):
 
     @property
     def is_played(self) -> bool:
-        """The other kinds are complete from the start, and call no model."""
-        return self.source in (Origin.GENERATE, Origin.ITERATE, Origin.ASK)
+        """The others are complete from the start, and take no step."""
+        return self.source in (Origin.GENERATE, Origin.ITERATE, Origin.ASK) or bool(self.checks)
 
     @property
     def renames(self) -> dict[str, str]:

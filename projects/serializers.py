@@ -195,6 +195,7 @@ class MergeSerializer(StartSerializer):
     onto = serializers.UUIDField(required=False, allow_null=True, help_text="A version. The active one by default.")
     redo = serializers.BooleanField(default=False, help_text="If lines conflict, a model makes the change again.")
     review = serializers.BooleanField(default=False, help_text="What a model makes again waits at a gate.")
+    checks = ChecksSerializer(required=False, allow_null=True, help_text="The project's by default. Null for none.")
 
 
 class ProjectSerializer(serializers.ModelSerializer):

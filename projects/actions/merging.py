@@ -1,6 +1,7 @@
 """Bringing one version's changes to another. `prepare_merge` does the slow part, outside any transaction."""
 
 from dataclasses import dataclass
+from types import EllipsisType
 
 from engine.actions import new_run
 from engine.budget import Budget
@@ -9,10 +10,11 @@ from engine.models import Status
 from projects.actions.children import add_child, as_parent, refusing
 from projects.actions.requests import iterate_project
 from projects.files.limits import check_sizes
-from projects.files.merge import merge
-from projects.models import KIND, Generation, Origin
-from projects.versions import Draft, files_of, load_files, make_version, store_draft
-from projects.versions.branches import followed_by, parted
+from projects.models import KIND, Checks, Generation, Origin
+from projects.versions import Draft, make_version, store_draft
+from projects.workflow.history import touched
+from projects.workflow.progress import Progress
+from projects.workflow.start import Start
 from web.models import User
 
 MOST_NAMED = 20
@@ -34,8 +36,8 @@ class MergeConflict(Conflict):
 class Merge:
     version: Generation
     onto: Generation
-    brought: list[Generation]
-    draft: Draft | None  # None: the lines conflict, and a model is to make the change again.
+    changes: list[Generation]  # Those that it brings in or, if some conflict, those.
+    draft: Draft | None  # None: a model is to make the conflicting changes again.
 
 
 def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: bool = False) -> Merge:
@@ -44,52 +46,52 @@ def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: 
     onto = onto or version.project.active_generation
     if onto is None or onto.project_id != version.project_id or onto.version is None:
         raise BadInput("That generation is not a version of this project.", field="onto")
-    held = Conflict(f"Version {onto.version} already holds the changes of version {version.version}.")
-    base, brought = parted(version, onto)
-    if not brought:
-        raise held
-    files = files_of(onto)
-    merged = merge(load_files(onto.project_id, base), files, files_of(version), _renames(brought))
-    if merged.conflicts and redo:
-        return Merge(version, onto, brought, None)
-    if merged.conflicts:
-        raise MergeConflict(version, onto, list(merged.conflicts))
-    draft = Draft.of(files, merged.changes, merged.renames)
-    if not draft.written:
-        raise held
+    start = Start.of_merge(version, onto)
+    changes, renames, conflicts = start.merged
+    if conflicts and not redo:
+        raise MergeConflict(version, onto, list(conflicts))
+    if not (changes or conflicts):
+        raise Conflict(f"Version {onto.version} already holds the changes of version {version.version}.")
     with refusing("onto"):
-        check_sizes({path: entry.size for path, entry in draft.files.entries.items()})
-    return Merge(version, onto, brought, draft)
-
-
-def _renames(versions: list[Generation]) -> dict[str, str]:
-    moves: dict[str, str] = {}
-    for version in versions:
-        moves = followed_by(moves, version.renames)
-    return moves
+        check_sizes({path: entry.size for path, entry in start.files.entries.items()})
+    if conflicts:
+        conflicting = [change for change in start.brought if conflicts.keys() & touched(change)]
+        return Merge(version, onto, conflicting or start.brought, None)
+    return Merge(version, onto, start.brought, Draft.of(start.parent, changes, renames))
 
 
 def merge_version(
-    *, user: User, prepared: Merge, review: bool = False, model: str | None = None, budget: Budget | None = None
+    *,
+    user: User,
+    prepared: Merge,
+    review: bool = False,
+    checks: Checks | EllipsisType | None = ...,
+    model: str | None = None,
+    budget: Budget | None = None,
 ) -> Generation:
-    """A child of `onto`: a version at once, or a change that a model has yet to make."""
-    version, onto = prepared.version, prepared.onto
-    requests = dict.fromkeys(change.prompt or change.run.title for change in prepared.brought)
-    prompt = "\n\nThen: ".join(requests)
+    """A child of `onto`. With no conflict and no checks, it is a version at once."""
+    version, onto, changes = prepared.version, prepared.onto, prepared.changes
+    checks = onto.project.checks if checks is ... else checks
+    prompt = "\n\nThen: ".join(dict.fromkeys(change.prompt or change.run.title for change in changes))
     if prepared.draft is None:
         return iterate_project(
             user=user,
             parent=onto,
             modification_prompt=prompt,
-            review=review or any(change.review for change in prepared.brought),
-            may_remove=[path for change in prepared.brought for path in change.may_remove],
+            review=review or any(change.review for change in changes),
+            may_remove=[path for change in changes for path in change.may_remove],
+            checks=checks,
             redoing=version,
             model=model,
             budget=budget,
         )
-    title = f"Merge version {version.version}: {version.run.title}"
-    with new_run(user=user, owner=version.run.owner, kind=KIND, title=title, status=Status.COMPLETED) as run:
-        generation = add_child(user, run, onto, {}, source=Origin.MERGE, prompt=prompt, merged_from=version)
-        store_draft(generation, prepared.draft)
-        make_version(run, generation)
+    owner, title = version.run.owner, f"Merge version {version.version}: {version.run.title}"
+    status = Status.QUEUED if checks else Status.COMPLETED
+    with new_run(user=user, owner=owner, kind=KIND, title=title, status=status, model=model, budget=budget) as run:
+        # Nobody asked for a model, so none repairs it unless a person does.
+        fields = {"prompt": prompt, "checks": checks, "progress": Progress(settled=True).model_dump()}
+        generation = add_child(user, run, onto, {}, source=Origin.MERGE, merged_from=version, **fields)
+        if not checks:
+            store_draft(generation, prepared.draft)
+            make_version(run, generation)
     return generation

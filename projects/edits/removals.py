@@ -25,7 +25,7 @@ _LANDMARKS = {
 
 class Loss(NamedTuple):
     path: str
-    kind: Literal["file", "definitions", "size", "checks"]
+    kind: Literal["file", "definitions", "size", "checks", "merge"]
     names: list[str]
     message: str
 
@@ -116,7 +116,7 @@ def reminder(request: str, edit: Edit, losses: list[Loss]) -> str | None:
     ]
     advice = (
         "The request does not mention them. Give the whole file with all that it has now, or SEARCH/REPLACE blocks "
-        "for only the lines that change. If they really must go, send the same edits again."
+        "for only the lines that change. Leave them out only if the request needs them gone."
     )
     return " ".join([*sentences, advice]) if sentences else None
 

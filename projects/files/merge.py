@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from merge3 import Merge3
 
@@ -15,9 +15,10 @@ T = TypeVar("T")
 
 
 class Merged(NamedTuple):
-    changes: dict[str, File | None]  # Against `onto`. Of no use if there are conflicts.
+    changes: dict[str, File | None]  # Against `onto`: all that merges, even in a file with a conflict.
     renames: dict[str, str]
-    conflicts: list[str]
+    # By path in the result: the file without and with the part of their change that was not made.
+    conflicts: dict[str, tuple[File | None, File | None]]
 
 
 class _Conflict(Exception):
@@ -27,35 +28,41 @@ class _Conflict(Exception):
 def merge(base: Snapshot, onto: Snapshot, theirs: Snapshot, renames: Mapping[str, str] | None = None) -> Merged:
     """Make in `onto` the changes that lead from `base` to `theirs`. `renames` are those among them that are known."""
     brought, moved_here = compare(base, theirs, renames), compare(base, onto).renamed
-    merged = Merged({}, {}, [])
+    merged = Merged({}, {}, {})
     for path in [*brought.removed, *brought.renamed, *brought.modified, *brought.added]:
         here, there = moved_here.get(path, path), brought.renamed.get(path, path)
+        old, new = _read(base, path), _read(theirs, there)
         try:
             target = _pick(path, here, there)
-            file = _merge_file(_read(base, path), _read(onto, here), _read(theirs, there))
+            without, file, full = _merge_file(old, _read(onto, here), new)
             if (file is None and here != path) or (there != path and here not in onto):
                 raise _Conflict  # One side moved it, and the other removed it.
             if (target != here and target in onto) or merged.changes.get(target):
                 raise _Conflict
         except _Conflict:
-            merged.conflicts.append(here)
+            merged.conflicts[here] = old, new
             continue
+        if without != full:
+            merged.conflicts[target] = without, full
         if target != here:
             merged.changes[here], merged.renames[here] = None, target
         merged.changes[target] = file
     changes = onto.effective(merged.changes)
     kept = [path for path in onto if changes.get(path, True)]
-    clashes = _clashes([path for path in changes if path not in onto], kept)
-    return Merged(changes, merged.renames, sorted({*merged.conflicts, *clashes}))
+    for path in _clashes([path for path in changes if path not in onto], kept):
+        merged.conflicts[path] = None, changes.pop(path)
+        for source in [source for source, target in merged.renames.items() if target == path]:
+            del merged.renames[source], changes[source]
+    return Merged(changes, merged.renames, dict(sorted(merged.conflicts.items())))
 
 
-def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """None if both sides changed the same lines, or lines that touch, in different ways."""
+def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
+    """The merged text three times. Where both sides changed the same lines, or lines that touch, in different ways,
+    the first has the base's lines, the second ours and the third theirs.
+    """
     lines = [io.BytesIO(data).readlines() for data in (base, ours, theirs)]
-    groups = list(Merge3(*lines, sequence_matcher=_Matcher).merge_groups())  # type: ignore[misc, arg-type]
-    if any(group[0] == "conflict" for group in groups):
-        return None
-    return b"".join(line for group in groups for line in group[1])
+    groups: list[Any] = list(Merge3(*lines, sequence_matcher=_Matcher).merge_groups())  # type: ignore[misc, arg-type]
+    return [b"".join(b"".join(group[side if group[0] == "conflict" else 1]) for group in groups) for side in (1, 2, 3)]
 
 
 class _Matcher:
@@ -93,18 +100,17 @@ def _pick(base: T, ours: T, theirs: T) -> T:
     return theirs if ours == base else ours
 
 
-def _merge_file(base: File | None, ours: File | None, theirs: File | None) -> File | None:
+def _merge_file(base: File | None, ours: File | None, theirs: File | None) -> Sequence[File | None]:
+    """Three times, as `merge_lines` gives it."""
     if not (base and ours and theirs):
-        return _pick(base, ours, theirs)
+        return [_pick(base, ours, theirs)] * 3
     executable = _pick(base.executable, ours.executable, theirs.executable)
     if len({base.data, ours.data, theirs.data}) < 3:
-        return File(_pick(base.data, ours.data, theirs.data), executable)
+        return [File(_pick(base.data, ours.data, theirs.data), executable)] * 3
     # In UTF-16, as in a binary file, the byte of a line end can be half of something else.
     if any(b"\0" in file.data or file.decoded is None for file in (base, ours, theirs)):
         raise _Conflict
-    if (data := merge_lines(base.data, ours.data, theirs.data)) is None:
-        raise _Conflict
-    return File(data, executable)
+    return [File(data, executable) for data in merge_lines(base.data, ours.data, theirs.data)]
 
 
 def _clashes(new: list[str], kept: list[str]) -> list[str]:

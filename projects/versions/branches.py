@@ -9,7 +9,7 @@ from django.db import transaction
 from engine.actions import command
 from engine.events import Warned, emit
 from engine.models import Run, Status, User
-from projects.models import Generation, Origin, Project
+from projects.models import Generation, Project
 
 # The gates whose approval makes a version.
 FINAL_GATES = ("review", "removal", "checks_failed")
@@ -55,7 +55,7 @@ def moved_on(generation: Generation) -> str:
 
 def warn_of_move(project: Project, user: User | None) -> None:
     """Call it just before the active version changes. The changes that wait on the old one hear after the commit."""
-    waiting = Generation.objects.filter(project=project, parent=project.active_generation_id, source=Origin.ITERATE)
+    waiting = Generation.objects.filter(project=project, parent=project.active_generation_id)
     waiting = waiting.filter(run__status=Status.WAITING, run__gates__closed_at=None, run__gates__kind__in=FINAL_GATES)
     for run_id in waiting.values_list("pk", flat=True):
         # A run's lock is never taken under its project's.

@@ -1,13 +1,14 @@
 """Edits by a model, from the first reply to a version: drafts, their repairs, and the word of a person."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from engine.events import Warned, emit
-from engine.models import Decision, Gate, Run
+from engine.models import Decision, Gate, Run, StepKind
 from engine.text.clean import clean
-from engine.workflow import Ask, End, Next, Repair, Result, digest
+from engine.workflow import Ask, End, Next, Repair, Result, Step, Work, digest, make_key
 from projects.edits.apply import Edit, apply_operations
 from projects.edits.operations import Refused, Request
 from projects.edits.removals import Loss, reminder, unasked_losses
@@ -15,13 +16,13 @@ from projects.edits.reply import CUT_OFF, read_reply
 from projects.events import EditsRejected
 from projects.files.diff import patch
 from projects.files.snapshot import Snapshot
-from projects.models import Generation
-from projects.versions import Draft, discard_draft, make_version, parent_files, store_draft
+from projects.models import Generation, Origin
+from projects.versions import Draft, discard_draft, make_version, store_draft
 from projects.versions.branches import followed_by, moved_on
 from projects.workflow.checks import Checker
 from projects.workflow.commands import dependencies_of
 from projects.workflow.dialogue import Dialogue, Lookup, seen_by
-from projects.workflow.history import not_redone, shorten
+from projects.workflow.history import shorten
 from projects.workflow.progress import NewSetup
 from projects.workflow.prompting import words_of
 from projects.workflow.refusals import for_people, with_a_guess, with_a_way_out
@@ -37,7 +38,7 @@ class Proposal:
     """A draft, with all that takes time to work out about it."""
 
     draft: Draft
-    edit: Edit  # Against the parent.
+    edit: Edit  # Of the files that it started from.
     question: dict[str, Any] | None
     new_setup: NewSetup | None
     weakened: list[dict[str, Any]] = field(default_factory=list)
@@ -58,6 +59,8 @@ class NothingToRepair:
 class Change(Dialogue):
     """A new project comes here once its files are written, as a draft with no parent."""
 
+    goal = "the edits"
+
     def __init__(self, run: Run, generation: Generation) -> None:
         super().__init__(run, generation)
         self.checker = Checker(self)
@@ -68,11 +71,18 @@ class Change(Dialogue):
 
     def next_turn(self) -> Next:
         generation = self.generation
+        if generation.changes is None and generation.source == Origin.MERGE and not generation.feedback:
+            work = Work(lambda: self.propose(Edit({})))
+            return [Step("merge", make_key("merge"), lambda: work, self._save_merge, "Merge", kind=StepKind.CHECK)]
         if generation.changes is None:
             return self.call("edit", "Edit the project")
         if self.progress.repairing:
             return self.call("repair", "Repair")
         return self.checker.next() or self._last_word() or End(save=partial(make_version, self.run, generation))
+
+    def _save_merge(self, result: Result) -> None:
+        self.keep(result.value)
+        self.save()
 
     def _last_word(self) -> Ask | None:
         generation, question = self.generation, self.generation.question
@@ -135,6 +145,9 @@ class Change(Dialogue):
             return lookup
         if not operations and self.progress.repairing == "tests":
             return NothingToRepair(said)
+        if not operations and said and self.generation.changes is None and self.start.merged.changes:
+            # Both branches may have done the same in other words. What merges is still worth having.
+            return self._judged(files, Edit({}), said)
         seen = self._seen_whole(result)
         try:
             edit = apply_operations(files, operations, seen_whole=seen)
@@ -149,47 +162,47 @@ class Change(Dialogue):
         seen, changes = set(seen_by(result).whole), self.generation.changes
         seen |= {new for old, new in self.progress.renames.items() if old in seen}
         # It wrote these itself, in this very prompt unless that was compacted, and then they were shown first.
-        return seen | set(changes["added"] if changes and self.generation.parent_id else ())
+        written = set(changes["added"] if changes and self.generation.parent_id else ())
+        return seen | (written - self.start.merged.changes.keys())
 
     def _judged(self, files: Snapshot, edit: Edit, said: str) -> Proposal | Reminder:
         generation, progress = self.generation, self.progress
-        parent, after = parent_files(generation), files.changed(edit.changes)
+        start, after = self.start.files, files.changed(edit.changes)
         weakened = weakenings(files, after, self.checker.command) if progress.repairing else []
         if progress.repairing == "static":
             # No test has failed yet, so the model may mend those that it wrote itself.
-            weakened = [loss for loss in weakened if loss.path in parent]
-        whole = edit if generation.changes is None else self._over_all(parent, after, edit)
+            weakened = [loss for loss in weakened if loss.path in start]
+        whole = edit if generation.changes is None else self._over_all(start, after, edit)
         if generation.parent_id:
-            losses = unasked_losses(generation.prompt, parent, whole, generation.may_remove)
+            losses = unasked_losses(generation.prompt, start, whole, generation.may_remove)
         elif (losses := unasked_losses("", files, edit)) and not generation.feedback:
             raise Refused(*(f"{loss.message} A repair must keep it." for loss in losses))
         if not progress.reminded and (text := reminder(words_of(generation, progress), edit, losses)):
             return Reminder(text, with_a_guess(text, files, edit, losses))
-        whole = replace(whole, warnings=(*whole.warnings, *not_redone(generation, parent, after)))
-        proposal = self.propose(parent, whole, losses, weakened)
+        proposal = self.propose(whole, [*losses, *self.start.left_out(whole)], weakened)
         if progress.repairing == "static" and len(proposal.draft.review.findings) > len(generation.review_feedback):
             raise Refused("The edits bring in more faults than they repair.")
         return replace(proposal, said=said)
 
-    def _over_all(self, parent: Snapshot, after: Snapshot, repair: Edit) -> Edit:
-        """The draft with a repair, as one edit of the parent."""
-        differing = [path for path, entry in after.entries.items() if parent.entries.get(path) != entry]
-        changes = dict.fromkeys(path for path in parent if path not in after) | dict(after.read_many(differing))
-        if not changes:
-            raise Refused("The edits undo the whole change. Keep the change, and repair it.")
+    def _over_all(self, start: Snapshot, after: Snapshot, repair: Edit) -> Edit:
+        """The draft with a repair, as one edit of the files that it started from."""
+        differing = [path for path, entry in after.entries.items() if start.entries.get(path) != entry]
+        changes = dict.fromkeys(path for path in start if path not in after) | dict(after.read_many(differing))
         origins = {new: old for old, new in self.progress.renames.items()}
         moves = followed_by(self.progress.renames, repair.renames)
-        renames = {old: new for old, new in moves.items() if old in parent and old != new and new in after}
+        renames = {old: new for old, new in moves.items() if old in start and old != new and new in after}
         rewritten = {*self.progress.rewritten, *(origins.get(path, path) for path in repair.rewritten)}
         return replace(repair, changes=changes, renames=renames, rewritten=frozenset(rewritten))
 
-    def propose(self, parent: Snapshot, edit: Edit, losses: list[Loss], weakenings: list[Loss]) -> Proposal:
-        generation, draft = self.generation, Draft.of(parent, edit.changes, edit.renames)
+    def propose(self, edit: Edit, losses: Sequence[Loss] = (), weakenings: Sequence[Loss] = ()) -> Proposal:
+        generation, parent, draft = self.generation, self.start.parent, self.start.draft(edit)
+        if not draft.written:
+            raise Refused("The edits undo the whole change. Keep the change, and repair it.")
         weakened = self.progress.weakened
         weakened = [*weakened, *(loss._asdict() for loss in weakenings if loss._asdict() not in weakened)]
         question: dict[str, Any] | None = None
         if losses or weakened or self._wants_review or self.checker.command:
-            diff = clean(patch(parent, draft.files, edit.renames).decode())
+            diff = clean(patch(parent, draft.files, draft.comparison.renamed).decode())
             question = {"losses": [*(loss._asdict() for loss in losses), *weakened]}
             question |= {"diff_truncated": len(diff) > MAX_GATE_DIFF, "diff": diff[:MAX_GATE_DIFF]}
         old, new = dependencies_of(generation, parent), dependencies_of(generation, draft.files)

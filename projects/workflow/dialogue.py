@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from engine.events import emit
@@ -16,10 +16,11 @@ from projects.edits.operations import Grep, Question, Read, Refused, Request
 from projects.events import ContextSelected
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
-from projects.versions import load_files, parent_files
+from projects.versions import load_files
 from projects.workflow.commands import MOST_OUTPUT_TOKENS, in_sandbox, log_run
 from projects.workflow.progress import Progress
 from projects.workflow.prompting import MAX_LOOKUP_ROUNDS, MAX_LOOKUPS_AT_ONCE, Prompter, Seen, can_run
+from projects.workflow.start import Start
 
 # By how often the step's replies were refused. A model that is sent back at the same temperature repeats itself.
 TEMPERATURES = (0.1, 0.5, 0.8)
@@ -35,6 +36,8 @@ class Lookup:
 
 
 class Dialogue:
+    goal: str  # What the model is to give in the end.
+
     def __init__(self, run: Run, generation: Generation) -> None:
         self.run, self.generation = run, generation
         self.progress = Progress(**generation.progress)
@@ -68,12 +71,15 @@ class Dialogue:
         self.generation.progress = self.progress.model_dump(mode="json")
         self.generation.save()
 
+    @cached_property
+    def start(self) -> Start:
+        """Slow, so never read under the run's lock."""
+        return Start.of(self.generation)
+
     def files(self) -> Snapshot:
         """As the model is to see them: the draft's, if there is one."""
         generation = self.generation
-        return (
-            parent_files(generation) if generation.changes is None else load_files(generation.project_id, generation.pk)
-        )
+        return self.start.files if generation.changes is None else load_files(generation.project_id, generation.pk)
 
     def call(self, step_id: str, title: str) -> list[Step]:
         key = make_key(f"{step_id}-{self.generation.rounds + 1}")
@@ -98,17 +104,19 @@ class Dialogue:
             raise Refused("No command can be run for this project. Work from its files.")
         raise Refused(f"The reply only asks to see more, and there is no more to show. Now give {self.goal}.")
 
-    goal = "the edits"
-
     def _prepare_call(self, key: str) -> Call:
-        files = self.files()
-        refusals = self.run.pending_steps.filter(key=key).exclude(problem="").values_list("repairs", flat=True).first()
-        counted = [Outcome.SUCCEEDED, Outcome.INVALID] if refusals else [Outcome.SUCCEEDED]
-        last = self.run.logs.filter(step_id__in=CALLS, outcome__in=counted).order_by("number").last()
-        temperature = TEMPERATURES[min(refusals or 0, len(TEMPERATURES) - 1)]
-        parse = partial(_or_refusal, partial(self.parse, files))
+        files, logs = self.files(), self.run.logs.filter(step_id__in=CALLS).order_by("-number")
+        count = self.run.pending_steps.filter(key=key).exclude(problem="").values_list("repairs", flat=True).first()
+        refused = list(logs.filter(key=key, outcome=Outcome.INVALID)[: count or 0])
+        last = refused[0] if refused else logs.filter(outcome=Outcome.SUCCEEDED).first()
+        # A model that has repeated itself would go on doing so, for as long as it sees its replies.
+        afresh = any(log.output == refused[0].output for log in refused[1:])
         return Call(
-            Prompter(self.generation, self.progress, files, last), temperature=temperature, parse=parse, grows=True
+            Prompter(self.generation, self.progress, files, self.start.merged, refused[-1] if afresh else last),
+            temperature=TEMPERATURES[min(len(refused), len(TEMPERATURES) - 1)],
+            parse=partial(_or_refusal, partial(self.parse, files)),
+            grows=True,
+            afresh=afresh,
         )
 
     def _save_call(self, result: Result) -> Repair | None:

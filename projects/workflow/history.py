@@ -1,5 +1,6 @@
 """What led up to a request: the recent changes of its lineage, and the questions that were asked along it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,10 +14,10 @@ from projects.context.ranking import is_bulk
 from projects.edits.markers import fence_for
 from projects.files.diff import patch
 from projects.files.limits import MAX_SOURCE_BYTES
+from projects.files.merge import Merged
 from projects.files.snapshot import File, Snapshot
 from projects.models import Generation, Origin
 from projects.versions import lineage, load_files
-from projects.versions.branches import parted
 
 MOST_TURNS = 10
 MOST_FILES_OF_A_DIFF = 12
@@ -44,30 +45,16 @@ def past_of(generation: Generation, tokens: int) -> Past:
         told.append(describe(turn, share))
         tokens -= estimate_tokens(told[-1])
     last = next((turn for turn in turns if turn.source == Origin.ITERATE), None)
-    return Past("\n\n".join(reversed(told)), tuple(_touched(last)[:MOST_FILES_OF_A_DIFF]) if last else ())
+    return Past("\n\n".join(reversed(told)), tuple(touched(last)[:MOST_FILES_OF_A_DIFF]) if last else ())
 
 
-def redone(generation: Generation, tokens: int) -> str:
-    """The changes that it is to make again, as they were made on their own branch."""
-    if not (generation.merged_from and generation.parent):
+def unmade(merged: Merged, tokens: int) -> str:
+    """The part of another branch's changes that does not merge, as it was made there."""
+    if not merged.conflicts:
         return ""
-    turns = parted(generation.merged_from, generation.parent)[1][-MOST_TURNS:]
-    return "\n\n".join(describe(turn, tokens // len(turns)) for turn in turns)
-
-
-def not_redone(generation: Generation, parent: Snapshot, draft: Snapshot) -> list[str]:
-    """A warning if the draft passes over files that the other branch changed: it will count as holding that branch."""
-    if not ((source := generation.merged_from) and generation.parent):
-        return []
-    ids = parted(source, generation.parent)[0], source.pk
-    base, theirs = (load_files(generation.project_id, pk).entries for pk in ids)
-    paths = [
-        path
-        for path in sorted({*base, *theirs})
-        if base.get(path) != theirs.get(path) != parent.entries.get(path) == draft.entries.get(path)
-    ]
-    listed = shorten(", ".join(paths), 200)
-    return [f"Version {source.version} also changes {listed}, which this draft leaves untouched."] if paths else []
+    sides = [Snapshot.of({path: file for path, pair in merged.conflicts.items() if (file := pair[n])}) for n in (0, 1)]
+    diff = shorten(_diff(sides, {}), tokens * 7 // 8)
+    return f"{shorten(', '.join(merged.conflicts), tokens // 8)}\n{fenced(diff, 'diff') if diff else ''}"
 
 
 def describe(turn: Generation, tokens: int) -> str:
@@ -83,36 +70,40 @@ def describe(turn: Generation, tokens: int) -> str:
     words = "\n".join(shorten(line, max(tokens // (2 * len(said)), 20)) for line in said)
     if turn.parent_id is None:
         return words
-    paths = _touched(turn)
+    paths = touched(turn)
     words += f"\nIt changed {shorten(', '.join(paths), tokens // 8)}"
     left = tokens - estimate_tokens(words) - 10
-    diff = shorten(_diff(turn, paths[:MOST_FILES_OF_A_DIFF]), left) if left > LEAST_TOKENS else ""
-    return f"{words}\n{fence_for(diff)}diff\n{diff.rstrip()}\n{fence_for(diff)}" if diff else words
+    shown = [path for path in paths[:MOST_FILES_OF_A_DIFF] if not is_bulk(path)]
+    sides = (load_files(turn.project_id, pk, only=shown) for pk in (turn.parent_id, turn.pk))
+    diff = shorten(_diff(sides, turn.renames), left) if left > LEAST_TOKENS else ""
+    return f"{words}\n{fenced(diff, 'diff')}" if diff else words
+
+
+def fenced(text: str, language: str = "") -> str:
+    return f"{fence_for(text)}{language}\n{text.rstrip()}\n{fence_for(text)}"
 
 
 def shorten(text: str, tokens: int) -> str:
     return text if estimate_tokens(text) <= tokens else f"{clip(text, tokens - 2)}[…]"
 
 
-def _touched(turn: Generation) -> list[str]:
+def touched(turn: Generation) -> list[str]:
     changes = turn.changes or {}
     paths = [*changes["modified"], *changes["added"], *changes["removed"], *turn.renames, *turn.renames.values()]
     return sorted(paths, key=is_bulk)
 
 
-def _diff(turn: Generation, paths: list[str]) -> str:
+def _diff(snapshots: Iterable[Snapshot], renames: dict[str, str]) -> str:
     """Of the files that a model may see, both before and after."""
-    assert turn.parent_id
     sides: list[dict[str, File]] = []
     hidden = set()
-    for generation_id in (turn.parent_id, turn.pk):
-        files = load_files(turn.project_id, generation_id, only=paths)
-        hidden |= {path for path, entry in files.entries.items() if entry.size > MAX_SOURCE_BYTES or is_bulk(path)}
+    for files in snapshots:
+        hidden |= {path for path, entry in files.entries.items() if entry.size > MAX_SOURCE_BYTES}
         read = dict(files.read_many(path for path in files if path not in hidden))
         hidden |= {path for path, file in read.items() if study(path, file, closely=False).hidden}
         sides.append({path: File((file.text or "").encode()) for path, file in read.items()})
     # A file keeps its secrets under another name.
-    hidden |= {path for move in turn.renames.items() if hidden.intersection(move) for path in move}
+    hidden |= {path for move in renames.items() if hidden.intersection(move) for path in move}
     before, after = (Snapshot.of({path: side[path] for path in side.keys() - hidden}) for side in sides)
-    lines = clean(patch(before, after, turn.renames).decode()).splitlines(keepends=True)
+    lines = clean(patch(before, after, renames).decode()).splitlines(keepends=True)
     return "".join(line for line in lines if not line.startswith(("diff --git ", "index ")))

@@ -18,7 +18,8 @@ from projects.edits.apply import Edit
 from projects.edits.new_file import text_of_file
 from projects.edits.operations import Refused
 from projects.files.limits import BadFiles
-from projects.files.snapshot import EMPTY, File, Snapshot
+from projects.files.paths import is_test
+from projects.files.snapshot import File, Snapshot
 from projects.models import Generation
 from projects.versions import load_files, lock_project, store_files
 from projects.workflow.change import Change, Proposal
@@ -26,7 +27,6 @@ from projects.workflow.checks import listed
 from projects.workflow.design import README, Design, PlannedFile, tidy
 from projects.workflow.prompting import brief_of
 from projects.workflow.refusals import for_people
-from projects.workflow.weakening import is_test
 
 # A dependency up to this size is shown whole. A larger one is shown by its signatures.
 SMALL_FILE_TOKENS = 400
@@ -139,7 +139,7 @@ class NewProject:
 
     def _check(self) -> Proposal:
         files = self._files()
-        return Change(self.run, self.generation).propose(EMPTY, Edit(dict(files.read_many(files))), [], [])
+        return Change(self.run, self.generation).propose(Edit(dict(files.read_many(files))))
 
     def _save_check(self, result: Result) -> None:
         change = Change(self.run, self.generation)

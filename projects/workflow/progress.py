@@ -35,7 +35,7 @@ class Progress(BaseModel):
     reminded: bool = False  # Of definitions that a rewrite drops.
     afresh: bool = False  # The prompt so far shows a draft that was thrown away.
 
-    # The draft against the parent, over all its repairs.
+    # The draft against the files that it started from, over all its repairs.
     renames: dict[str, str] = {}
     rewritten: list[str] = []
     weakened: list[dict[str, Any]] = []  # As the gate lists losses.
@@ -43,7 +43,7 @@ class Progress(BaseModel):
     repairing: Literal["", "static", "tests"] = ""
     fault: str = ""  # What the model is to repair, in words for it.
     repairs: int = 0
-    settled: bool = False  # No more repairs: the model saw nothing to repair.
+    settled: bool = False  # No more repairs: the model saw nothing to repair, or this is a clean merge.
     runs: int = 0  # Of any command, for step keys.
     draft_ran: Ran | None = None
     parent_ran: Ran | None = None

@@ -13,16 +13,18 @@ from engine.models import Outcome, StepExecutionLog
 from engine.prompts import Flexible, Output, Prompt, Shared, render_prompt
 from engine.store.stored_prompts import sent_prompt
 from engine.text.tokens import clip, estimate_tokens
-from projects.code.facts import study
+from projects.code.facts import facts_of, study
 from projects.context.output import masked, useful_part
+from projects.context.ranking import named_paths, named_symbols
 from projects.context.search import grep
 from projects.context.selection import Context, Part, read_files, select_context
 from projects.edits.markers import fence_for
 from projects.edits.operations import Read
 from projects.files.limits import MAX_SOURCE_BYTES
+from projects.files.merge import Merged
 from projects.files.snapshot import Snapshot
 from projects.models import Generation, Origin, Runner
-from projects.workflow.history import past_of, redone, shorten
+from projects.workflow.history import past_of, shorten, unmade
 from projects.workflow.progress import Progress
 
 MAX_LOOKUP_ROUNDS = 10
@@ -75,12 +77,16 @@ class Prompter:
     generation: Generation
     progress: Progress
     files: Snapshot  # As they are now: the draft's, if there is one.
+    merged: Merged
     last: StepExecutionLog | None  # The last call that counts: one that succeeded, or the one being repaired.
 
     def __call__(self, room: int) -> Prompt:
         last = self.last
         # A call with no data was made by a release that did not grow its prompts.
         if last is None or last.data is None or (self.progress.afresh and last.outcome == Outcome.SUCCEEDED):
+            return self._opening(room)
+        # A small model copies its own reply sooner than the one that it is offered.
+        if last.result_type == "reminded" and self._is_tiny(room):
             return self._opening(room)
         prompt = replace(sent_prompt(last), notes=Seen(**last.data), omitted=[])
         # After a refusal, the engine adds the reply and what is wrong with it.
@@ -156,7 +162,8 @@ class Prompter:
             "is_new": generation.source == Origin.GENERATE,
             "intent": generation.intent,
             "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
-            "redone": Shared(redone(generation, room // 4)),
+            "is_merge": generation.merged_from_id is not None,
+            "unmade": Shared(unmade(self.merged, room // 4)),
             "answers": progress.answers,
             "feedback": generation.feedback,
             "earlier": Flexible(shorten(self._proposal, room // 6), "the earlier reply"),
@@ -168,6 +175,7 @@ class Prompter:
         wanted = [
             *conventions,
             *(Read(path, lines and tuple(lines)) for reads in reversed(generation.reads) for path, lines in reads),
+            *(Read(path) for path in self.merged.conflicts if path in files),
             *(Read(path) for path in self._faulty(drafted)),
             *map(Read, generation.include_paths),
         ]
@@ -180,6 +188,11 @@ class Prompter:
         tokens, lean = max(most - frame.tokens, least) - 20, max(lean - frame.tokens, least // 2)
         context = select_context(files, self._topic, tokens, wanted, lean=lean, recent=past.paths)
 
+        if values["tiny"]:
+            # A small model edits the file that it read last, unless it is told where to look.
+            named = _named(generation.prompt, files)
+            context.parts.sort(key=lambda part: part.path in named)
+            values["places"] = [f"{name} is in {path}." for path, names in named.items() for name in names]
         values |= {
             "tree": Shared(context.tree),
             "parts": [_shown(part) for part in context.parts if part.kind != "outline"],
@@ -219,6 +232,14 @@ class Prompter:
                 fits = estimate_tokens(text) <= share
                 reads.append(Read(path, None if fits else (1, max(clip(text, share).count("\n"), 1))))
         return reads
+
+
+def _named(request: str, files: Snapshot) -> dict[str, list[str]]:
+    """The files that the request names, and those that define a name in it, each with those names."""
+    facts = facts_of(files)
+    symbols, paths = named_symbols(request, facts), named_paths(request, facts)
+    defined = {path: [d.name for d in file.definitions if d.short_name in symbols] for path, file in facts.items()}
+    return {path: names for path, names in defined.items() if names or path in paths}
 
 
 def _shown(part: Part) -> list[str | Shared]:

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 
 from projects.code.outline import definitions
 from projects.edits.apply import Edit
-from projects.edits.markers import fence_for
 from projects.edits.operations import Operation, Refused, Replace
 from projects.edits.removals import Loss
 from projects.files.snapshot import Snapshot
+from projects.workflow.history import fenced
 
 # Small models often cannot copy lines into a SEARCH block, and can write out a file of this size.
 SHORT_FILE_BYTES = 3_000
@@ -41,12 +41,8 @@ def with_a_guess(reminder: str, files: Snapshot, edit: Edit, losses: Sequence[Lo
         if (new := edit.changes.get(path)) and files.entries[path].size <= SHORT_FILE_BYTES:
             old = files.read(path).text or ""
             if (text := _spliced(path, old, new.text or "")) and text != old:
-                reminder += f"\n\nTo keep them, and your change too, the file would be:\n\n{path}\n{_fenced(text)}"
+                reminder += f"\n\nTo keep them, and your change too, the file would be:\n\n{path}\n{fenced(text)}"
     return reminder
-
-
-def _fenced(text: str) -> str:
-    return f"{fence_for(text)}\n{text}{fence_for(text)}"
 
 
 def _spliced(path: str, old: str, new: str) -> str | None:

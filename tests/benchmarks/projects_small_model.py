@@ -53,7 +53,77 @@ CHANGES = [
     (GREETER, "Make greet end with an exclamation mark", "greet('Al') == 'Hello, Al!'"),
     (GREETER, 'Give the name parameter of greet the default "World"', "greet().startswith('Hello, World')"),
 ]
+BANK = {
+    "account.py": (
+        "class Account:\n    def __init__(self, owner):\n        self.owner = owner\n        self.balance = 0\n\n"
+        "    def deposit(self, amount):\n        self.balance += amount\n\n"
+        "    def withdraw(self, amount):\n        self.balance += amount\n"
+    ),
+    "fees.py": (
+        "MONTHLY = 5\n\n\ndef yearly():\n    return MONTHLY * 12\n\n\n"
+        "def interest(balance):\n    return balance * 0.02\n"
+    ),
+}
+WEATHER = {
+    "convert.py": (
+        "def to_fahrenheit(celsius):\n    return celsius * 9 / 5\n\n\n"
+        "def to_kelvin(celsius):\n    return celsius + 273.15\n"
+    ),
+    "report.py": (
+        'def label(degrees):\n    return str(degrees) + " degrees"\n\n\n'
+        "def is_freezing(celsius):\n    return celsius < 0\n"
+    ),
+    "settings.json": '{\n  "city": "Oslo",\n  "days": 3\n}\n',
+}
+LIBRARY = {
+    "books.py": (
+        'def titles(books):\n    return [book["title"] for book in books]\n\n\ndef first(books):\n    return books[0]\n'
+    ),
+    "people.py": (
+        'def full_name(given, family):\n    return given + " " + family\n\n\ndef is_adult(age):\n    return age >= 21\n'
+    ),
+}
+# No prompt or rule was worded with these in view. Once one is, write a new dozen.
+HELD_OUT = [
+    (BANK, "Fix withdraw: it adds to the balance", "after(10, 4).balance == 6"),
+    (BANK, "Raise the monthly fee to 7", "yearly() == 84"),
+    (BANK, "Add a method is_empty to Account that says whether the balance is 0", "Account('Al').is_empty() is True"),
+    (BANK, "Make interest return 0 for a negative balance", "interest(-100) == 0"),
+    (WEATHER, "Fix to_fahrenheit: it forgets to add 32", "to_fahrenheit(100) == 212"),
+    (WEATHER, "Make is_freezing true at 0 too", "is_freezing(0)"),
+    (WEATHER, "Set days in settings.json to 7", "settings() == {'city': 'Oslo', 'days': 7}"),
+    (WEATHER, "Add a function from_kelvin(kelvin) to convert.py that returns Celsius", "from_kelvin(273.15) == 0"),
+    (LIBRARY, "Make titles return them sorted", "titles([{'title': 'B'}, {'title': 'A'}]) == ['A', 'B']"),
+    (LIBRARY, "Make first return None when there are no books", "first([]) is None"),
+    (LIBRARY, "Lower the age in is_adult to 18", "is_adult(18)"),
+    (LIBRARY, "Create a new file fines.py with a function fine(days) that returns twice the days", "fine_for(3) == 6"),
+]
 STILL = {
+    "account.py": """
+from account import *
+from fees import *
+def after(paid, taken):
+    account = Account("Al")
+    account.deposit(paid)
+    account.withdraw(taken)
+    return account
+assert after(5, 0).balance == 5 and after(5, 0).owner == "Al" and yearly() == MONTHLY * 12 and interest(100) == 2
+""",
+    "convert.py": """
+import json
+from convert import *
+from report import *
+settings = lambda: json.load(open("settings.json"))
+assert to_fahrenheit(5) - to_fahrenheit(0) == 9 and to_kelvin(0) == 273.15 and label(3) == "3 degrees"
+assert is_freezing(-1) and not is_freezing(1) and settings()["city"] == "Oslo"
+""",
+    "books.py": """
+from books import *
+from people import *
+fine_for = lambda days: __import__("fines").fine(days)
+assert titles([{"title": "A"}]) == ["A"] and first([1, 2]) == 1 and full_name("A", "B") == "A B"
+assert is_adult(21) and not is_adult(17)
+""",
     "cart.py": """
 from cart import *
 from text import *
@@ -105,7 +175,9 @@ def main():
     parser.add_argument("url")
     parser.add_argument("--at-once", type=int, default=1)
     parser.add_argument("--only", type=int, nargs="+", default=range(len(CHANGES)), help="Numbers from 0.")
+    parser.add_argument("--held-out", action="store_true", help="The second dozen.")
     options = parser.parse_args()
+    changes = HELD_OUT if options.held_out else CHANGES
     with tempfile.TemporaryDirectory() as home:
         variables = {"LOOPWRIGHT_MODELS": "openai:small?context=8192&max_output=400", "LOOPWRIGHT_MODEL_TIMEOUT": 900}
         server = Deployment(home, "", options.url, **variables)
@@ -113,7 +185,7 @@ def main():
         api, sandbox = server.start().api(), Sandbox.configured("bubblewrap", Path(home))
         try:
             with ThreadPoolExecutor(options.at_once) as pool:
-                results = list(pool.map(lambda number: play(api, sandbox, *CHANGES[number]), options.only))
+                results = list(pool.map(lambda number: play(api, sandbox, *changes[number]), options.only))
         finally:
             server.kill()
     right, lost, calls = map(sum, zip(*results, strict=True))

@@ -10,8 +10,8 @@ from django.test.utils import CaptureQueriesContext
 
 from projects.models import Generation
 from projects.versions import files_of, store
-from tests.projects.client import active_id, create, edit_by_hand, encoded, files, iterate, read
-from tests.projects.editing import change, contents
+from tests.projects.client import active_id, create, edit_by_hand, encoded, files, iterate, read, report
+from tests.projects.editing import change, contents, whole
 
 TEXT = "".join(f"line {number}\n" for number in range(20))
 
@@ -44,14 +44,62 @@ def test_a_merge_holds_all_that_both_branches_changed_since_they_parted(local_ap
     merge(api, side, 400, onto=create(api, {"a.txt": ""})["id"])
 
 
-def test_a_redo_names_the_files_that_it_leaves_out(api, model):
-    first = create(api, {"a.txt": TEXT, "b.txt": "b\n"})
-    edit_by_hand(api, first, {"a.txt": with_lines(3), "both.txt": "c\n"})
-    side = {"a.txt": TEXT.replace("line 3", "line 3!"), "b.txt": "mine\n", "both.txt": "c\n"}
-    model.reply(change("a.txt", "LINE 3", "LINE 3!"))
-    redone = api.settle(merge(api, edit_by_hand(api, first, side), redo=True), "completed")
-    (warning,) = api.events(redone, "warning")
-    assert warning["message"] == "Version 3 also changes b.txt, which this draft leaves untouched."
+def conflicting(api):
+    """A branch of two changes by hand. Only its line 3 conflicts with the active version."""
+    first = create(api, {"a.txt": TEXT, "b.txt": "b\n", "old.py": "def old():\n    pass\n"})
+    edit_by_hand(api, first, {"a.txt": with_lines(3)})
+    side = edit_by_hand(api, first, {"b.txt": "mine\n", "old.py": None, "key.bin": "\0"}, message="Tidy up")
+    return edit_by_hand(api, side, {"a.txt": with_lines(15).replace("line 3", "line 3!")}, message="Add a bang")
+
+
+BANG = change("a.txt", "LINE 3", "LINE 3!")
+CLEAN = {"a.txt": with_lines(3, 15), "b.txt": "mine\n", "key.bin": "\0"}
+BOTH = CLEAN | {"a.txt": with_lines(3, 15).replace("LINE 3", "LINE 3!")}
+
+
+def test_a_redo_gives_the_model_only_the_conflict_and_keeps_all_that_merges(api, model):
+    model.reply(change("a.txt", "LINE 3", "LINE 3?"), BANG)
+    run = api.settle(merge(api, conflicting(api), redo=True, review=True), "waiting")
+    asked = model.requests[0].text.partition("Request: ")[2]
+    assert asked.startswith("Add a bang\n") and "-line 3\n+line 3!" in asked
+    assert not any(text in asked for text in ("Tidy up", "b.txt", "LINE 15"))
+    assert run["gate"]["kind"] == "review" and "+mine" in run["gate"]["content"]["diff"]
+    run = api.decide(api.decide(run, "adjust", feedback="A bang."), "approve")
+    assert files(api, run) == encoded(BOTH) and active_id(api, run) == run["id"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "lost", "result"),
+    [
+        ("Line 3 is loud enough already.", "conflicting change to a.txt is left out", CLEAN),
+        (BANG + change("b.txt", "mine", "b"), "undoes a change to b.txt", BOTH | {"b.txt": "b\n"}),
+        (whole("a.txt", BOTH["a.txt"].replace("LINE 15", "line 15")), "undoes a change to a.txt", None),
+    ],
+    ids=["nothing", "file", "lines"],
+)
+def test_a_redo_that_lacks_a_part_of_the_branch_waits(api, model, reply, lost, result):
+    model.reply(reply)
+    run = api.settle(merge(api, conflicting(api), redo=True), "waiting")
+    (loss,) = run["gate"]["content"]["losses"]
+    assert loss["kind"] == "merge" and lost in loss["message"]
+    assert result is None or files(api, api.decide(run, "approve")) == encoded(result)
+
+
+def test_a_merge_is_tested_and_repaired_only_when_a_person_asks(api, model):
+    first = create(api, {"a.txt": TEXT})
+    main, side, other = (edit_by_hand(api, first, {"a.txt": with_lines(number)}) for number in (1, 10, 15))
+    api.patch(f"/api/projects/{first['project_id']}", {"checks": {"command": "make", "runner": "client"}})
+    run = report(api, report(api, api.settle(merge(api, side), "waiting"), 1, "Too loud"), 0)
+    assert (run["gate"]["kind"], active_id(api, run), model.requests) == ("checks_failed", main["id"], [])
+
+    model.reply(change("a.txt", "line 5", "LINE 5"))
+    run = report(api, api.decide(run, "adjust", feedback="Mend it."), 0)
+    assert "Too loud" in model.requests[0].text and run["checks"]["status"] == "passed"
+    run = api.decide(run, "approve")
+    assert (run["origin"], read(api, run, "a.txt")) == ("merge", with_lines(1, 5, 10).encode())
+    assert merge(api, main, onto=other["id"], checks=None)["status"] == "completed"
+    run = report(api, api.settle(merge(api, other), "waiting"), 0)
+    assert (active_id(api, run), read(api, run, "a.txt")) == (run["id"], with_lines(1, 5, 10, 15).encode())
 
 
 def test_a_gate_warns_that_the_project_moved_on_and_a_conflict_is_redone(api, model):

@@ -88,6 +88,23 @@ def test_a_rewrite_that_drops_definitions_is_sent_back_once(api, model):
     assert iterate(api, parent, "Make one return 11", may_remove=["a.py"])["usage"]["calls"] == 1
 
 
+def test_a_model_that_repeats_a_refused_reply_is_no_longer_shown_it(api, model):
+    wrong = change("README.md", "Market", "Store")
+    model.reply(wrong, wrong, STORE)
+    run = iterate(api, create(api, SHOP), "Call it a store")
+    first, second, third = (request.messages for request in model.requests)
+    assert (second[-2]["content"], len(third)) == (wrong, len(first)) and "Market" not in first[-1]["content"]
+    assert third[-1]["content"].startswith(first[-1]["content"]) and second[-1]["content"] in third[-1]["content"]
+    assert api.prompt(run, api.steps(run)[-1]) == third
+
+
+def test_in_a_tiny_project_the_file_that_the_request_is_about_comes_last(api, model):
+    model.reply(whole("c.txt", "c\n"))
+    iterate(api, create(api, {"a.py": "class Queue:\n    pass\n", "b.py": "size = 1\n"}), "Describe Queue")
+    text = model.requests[0].text
+    assert text.index("size = 1") < text.index("class Queue") < text.index("Queue is in a.py.")
+
+
 def test_feedback_with_approve_is_kept_and_warned_about(api, model):
     model.reply(STORE)
     run = api.decide(iterate(api, create(api, SHOP), "Rename it", "waiting", review=True), "approve", feedback="Bold.")

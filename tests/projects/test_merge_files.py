@@ -13,6 +13,11 @@ from tests.projects.editing import contents, raw, snapshot
 pytestmark = pytest.mark.once
 
 
+def by_us(*sides):
+    without, merged, full = merge_lines(*sides)
+    return merged if without == full else None
+
+
 def by_git(folder, base, ours, theirs):
     for name, data in {"base": base, "ours": ours, "theirs": theirs}.items():
         (folder / name).write_bytes(data)
@@ -43,7 +48,7 @@ def test_with_distinct_lines_it_gives_what_git_gives(tmp_path):
     rng, clean = random.Random(1), Counter()
     for _ in range(400):
         sides = three_sides(rng, lambda: b"line %d%b" % (rng.getrandbits(40), rng.choice([b"\n", b"\r\n"])))
-        merged = merge_lines(*sides)
+        merged = by_us(*sides)
         assert merged == by_git(tmp_path, *sides), sides
         clean[merged is not None] += 1
     assert min(clean[True], clean[False]) > 100
@@ -54,7 +59,7 @@ def test_with_repeated_lines_it_loses_nothing_and_seldom_differs_from_git(tmp_pa
     rng, differing = random.Random(2), 0
     for _ in range(400):
         sides = three_sides(rng, lambda: rng.choice([b"\n", b"}\n", *[b"line %d\n" % rng.getrandbits(40)] * 5]))
-        merged, expected = merge_lines(*sides), by_git(tmp_path, *sides)
+        merged, expected = by_us(*sides), by_git(tmp_path, *sides)
         differing += merged != expected
         if merged is not None:
             base, ours, theirs, result = ({*data.split()} - {b"}"} for data in (*sides, merged))
@@ -93,13 +98,20 @@ FIRST, LAST, BOTH = "1\ntwo\nthree\n", "one\ntwo\n3\n", "1\ntwo\n3\n"
 def test_files_meet(onto, theirs, result):
     merged = merge(snapshot({"a": TEXT}), snapshot(onto), snapshot(theirs))
     if isinstance(result, list):
-        assert merged.conflicts == result
+        assert list(merged.conflicts) == result
     else:
-        assert merged.conflicts == []
+        assert list(merged.conflicts) == []
         assert contents(snapshot(onto).changed(merged.changes)) == {path: raw(text) for path, text in result.items()}
 
 
 def test_a_mode_and_a_known_rename_merge_beside_the_lines():
     onto = Snapshot.of({"a": File(raw(FIRST), executable=True)})
     merged = merge(snapshot({"a": TEXT}), onto, snapshot({"b": LAST}), {"a": "b"})
-    assert merged == ({"a": None, "b": File(raw(BOTH), executable=True)}, {"a": "b"}, [])
+    assert merged == ({"a": None, "b": File(raw(BOTH), executable=True)}, {"a": "b"}, {})
+
+
+def test_all_that_merges_is_made_beside_a_conflict():
+    base, onto = snapshot({"a": TEXT, "b": "b"}), snapshot({"a": FIRST, "b": "b", "c/d": "d"})
+    merged = merge(base, onto, snapshot({"a": "uno\ntwo\n3\n", "c": "b"}))
+    assert merged.changes == {"a": File(raw(BOTH))}
+    assert merged.conflicts == {"a": (File(raw(LAST)), File(b"uno\ntwo\n3\n")), "c": (None, File(b"b"))}
