@@ -68,9 +68,17 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit, may_remove: Collec
         if sum(name.endswith(f".{given}") and place in (None, path) for path, name in defined) == 1
     ]
 
+    def arrives_whole(outline: _Outline, item: Definition) -> bool:
+        """Itself, or within its class: a method that names its class changes when that is renamed."""
+        body, holder = outline.body(item), outline.definitions.get(item.name.rpartition(".")[0])
+        if (item.short_name, body) in arrivals or body in renamed:
+            return True
+        if holder and holder.first_line <= item.first_line <= holder.last_line:
+            return arrives_whole(outline, holder)
+        return False
+
     def is_accounted_for(path: str, item: Definition) -> bool:
-        body = before[path].body(item)
-        if unwanted.has_definition(path, item.name) or (item.short_name, body) in arrivals or body in renamed:
+        if unwanted.has_definition(path, item.name) or arrives_whole(before[path], item):
             return True
         # What is to move may change on the way, but it must arrive, and what it holds must keep its name.
         is_named = any(given.rpartition(".")[2] == item.short_name for given, _ in moving.definitions)

@@ -243,3 +243,11 @@ def test_losing_over_half_of_any_file():
 )
 def test_intent(request_text, intent):
     assert detect_intent(request_text) == intent
+
+
+def test_the_methods_of_a_renamed_class_follow_it():
+    old = "class Key(tuple):\n    def plus(self):\n        return Key(self)\n\n    def size(self):\n        return 1\n"
+    new, request = old.replace("Key", "Tag"), "Key is a poor name. Call it Tag everywhere."
+    assert losses({"a.py": old}, request, whole("a.py", new)) == []
+    (loss,) = losses({"a.py": old}, request, whole("a.py", new.partition("\n\n")[0] + "\n"))
+    assert "Key.size" in loss.names
