@@ -14,11 +14,13 @@ README = "README.md"
 MAX_DESIGNED_FILES = 200
 _BINARY = frozenset({".png", ".jpg", ".jpeg", ".gif", ".ico", ".webp", ".pdf", ".woff", ".woff2", ".jar", ".db"})
 # This keeps a weak model that is held to a grammar from naming a file with a sentence. It is not checked: `tidy`
-# judges the paths, and takes any that is safe.
-_USUAL_PATH = (
-    r"^([.@]?[\w\[(][\w.\[\]()-]{0,29}/){0,10}"
-    r"([\w\[+$][\w.\[\]+-]{0,49}\.[a-z][a-z0-9]{0,9}|\.[a-z][\w.-]{1,29}|[A-Z][A-Za-z]{1,12}file|[A-Z]{4,12})$"
+# judges the paths, and takes any that is safe. llama.cpp's grammars have no \w.
+_FOLDER = r"[.@]?[A-Za-z0-9_$\[(][A-Za-z0-9_.\[\]()-]{0,29}/"
+_FILE = (
+    r"[A-Za-z0-9_$\[+][A-Za-z0-9_.\[\]+-]{0,49}[.][A-Za-z][A-Za-z0-9]{0,13}|[.][A-Za-z][A-Za-z0-9_.-]{1,29}"
+    r"|[A-Za-z]{2,13}file|[A-Z][A-Z-]{3,15}|gradlew|mvnw"
 )
+_USUAL_PATH = f"^({_FOLDER}){{0,10}}({_FILE}|{_FOLDER}[A-Za-z0-9_-]{{1,30}})$"
 _MARKS_A_PACKAGE = re.compile(r"\W*$|.*\b(empty|marker|(marks?|makes?) .{0,40}\bpackage)\b|package init\w*\W*$", re.I)
 
 

@@ -149,11 +149,10 @@ class NewProject:
 
 
 def _describe(design: Design) -> str:
-    entities = [f"- {entity.name}: {', '.join(entity.fields)}" for entity in design.entities]
-    files = [f"- {file.path}: {file.purpose}" for file in design.files]
-    return "\n".join(
-        [design.summary, "", "Files:", *files, *(["", "Entities:", *entities] if entities else [])]
-    ).strip()
+    files = "".join(f"\n- {file.path}: {file.purpose}" for file in design.files)
+    entities = "".join(f"\n- {entity.name}({', '.join(entity.fields)})" for entity in design.entities)
+    tests = design.test_command and f"Test command: {design.test_command}"
+    return "\n\n".join(filter(None, [design.summary, f"Files:{files}", entities and f"Entities:{entities}", tests]))
 
 
 def _for_readme(planned: list[PlannedFile]) -> list[str]:

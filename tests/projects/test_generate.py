@@ -5,6 +5,7 @@ import pytest
 
 from projects.edits.new_file import text_of_file
 from projects.edits.operations import Refused
+from projects.workflow.design import Design
 from tests.projects.client import active_id, encoded, files, iterate, versions
 from tests.projects.editing import change, whole
 from tests.support.model_server import Answer, Refusal
@@ -156,3 +157,12 @@ def test_the_file_in_a_reply(path, reply, text):
 def test_a_reply_that_is_not_the_file(reply):
     with pytest.raises(Refused):
         text_of_file(reply, "a.py")
+
+
+def test_the_designs_grammar_takes_usual_paths_and_no_sentence():
+    pattern = Design.model_json_schema()["$defs"]["PlannedFile"]["properties"]["path"]["pattern"]
+    paths = """.eslintrc.json __tests__/a.test.js .github/workflows/ci.yml app/(shop)/[id]/page.tsx routes/$id/+page.ts
+        Dockerfile justfile gradlew bin/run .husky/pre-commit LICENSE-MIT analysis.R .Rprofile a.webmanifest"""
+    assert [path for path in paths.split() if not re.fullmatch(pattern, path)] == []
+    assert not any(re.fullmatch(pattern, path) for path in ("The main file.py", "main", "../a.py", "/a.py", "src/"))
+    assert set(re.findall(r"\\(.)", pattern)) <= {"[", "]"}, "llama.cpp refuses other escapes in a class."
