@@ -7948,6 +7948,11 @@ components:
         review:
           type: boolean
           description: 'What a model makes again waits at a gate. Default: false.'
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/ChecksRequest'
+          - type: 'null'
+          description: The project's by default. Null for none.
     Message:
       type: object
       properties:

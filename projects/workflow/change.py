@@ -145,10 +145,12 @@ class Change(Dialogue):
             return lookup
         if not operations and self.progress.repairing == "tests":
             return NothingToRepair(said)
-        if not operations and said and self.generation.changes is None and self.start.merged.changes:
-            # Both branches may have done the same in other words. What merges is still worth having.
-            return self._judged(files, Edit({}), said)
         seen = self._seen_whole(result)
+        if self.generation.changes is None and self.start.merged.changes and (operations or said):
+            operations = [operation for operation in operations if not self.start.holds(operation, seen)]
+            if not operations:
+                # Both branches may have done the same in other words. What merges is still worth having.
+                return self._judged(files, Edit({}), said)
         try:
             edit = apply_operations(files, operations, seen_whole=seen)
         except Refused as refusal:

@@ -148,7 +148,7 @@ class Dialogue:
         commands = [run.command for run in requests if isinstance(run, operations.Run)]
         progress.commands = commands[:MAX_COMMANDS_AT_ONCE]
         if len(lookup.requests) > MAX_LOOKUPS_AT_ONCE or len(commands) > MAX_COMMANDS_AT_ONCE:
-            limits = f"{MAX_LOOKUPS_AT_ONCE} lines, and {MAX_COMMANDS_AT_ONCE} commands,"
+            limits = f"{MAX_LOOKUPS_AT_ONCE} requests, and {MAX_COMMANDS_AT_ONCE} commands,"
             progress.news.append(f"Only the first {limits} of a reply are answered.")
         if progress.reads:
             self.generation.reads.append(progress.reads)

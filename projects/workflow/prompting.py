@@ -4,6 +4,7 @@ When that no longer fits, the work is told anew from the generation's own rows, 
 """
 
 import json
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -38,7 +39,10 @@ MOST_LEAN_TOKENS = 32_000
 COMPACTED_LEAN_SHARE = 0.3
 TINY_FILE_BYTES, TINY_PROJECT_BYTES = 1_000, 3_000
 MOST_HISTORY_TOKENS = MOST_GREP_TOKENS = 4_000
+MOST_PLACES, LINES_AROUND = 3, 15  # Of those that a failure names.
 COMPACTED = "the earlier turns: the prompt was compacted"
+# As in `File "/work/a.py", line 8`, `a.js:8:2` and `A.cs(8,2)`.
+_PLACE = re.compile(r"""(?<![\w./\\@-])([\w./\\@-]+)(?:", line |:|\()(\d{1,7})""")
 
 
 class Seen(BaseModel):
@@ -48,6 +52,7 @@ class Seen(BaseModel):
     excerpted: list[str] = []
     outlined: list[str] = []
     file_count: int = 0
+    partial: bool = False  # Its first turn left files out, and so told the model of READ and GREP.
 
     def and_also(self, context: Context) -> "Seen":
         whole = dict.fromkeys([*self.whole, *context.paths("whole")])
@@ -55,7 +60,7 @@ class Seen(BaseModel):
             [path for path in dict.fromkeys([*known, *context.paths(kind)]) if path not in whole]
             for known, kind in ((self.excerpted, "lines"), (self.outlined, "outline"))
         )
-        return Seen(whole=list(whole), excerpted=excerpted, outlined=outlined, file_count=context.file_count)
+        return self.model_copy(update={"whole": list(whole), "excerpted": excerpted, "outlined": outlined})
 
 
 def brief_of(generation: Generation) -> dict[str, Any]:
@@ -101,12 +106,15 @@ class Prompter:
 
     def _grown(self, prompt: Prompt, room: int) -> Prompt:
         texts = [f"{text}\n\n" for text in self._news(room)]
-        if reads := [Read(*read) for read in self.progress.reads]:
+        reads = [Read(*read) for read in self.progress.reads]
+        if self.progress.fault in self.progress.news:
+            reads += self._places(prompt.notes.whole)
+        if reads:
             context = read_files(self.files, self._topic, int(room * FULL_SHARE), reads)
             texts += [text for part in context.parts for text in _laid_out(part)]
             texts += [f"{note}\n" for note in context.notes]
             prompt = replace(prompt, notes=prompt.notes.and_also(context))
-        return prompt.then("user", *texts, self._closing(room))
+        return prompt.then("user", *texts, self._closing(room, prompt.notes.partial))
 
     def _news(self, room: int) -> list[str]:
         greps, news = self.progress.greps, self.progress.news
@@ -115,9 +123,21 @@ class Prompter:
         return [*(self._fitted(text, room // 3 // len(news)) for text in news), *found]
 
     def _fitted(self, text: str, tokens: int) -> str:
-        return useful_part(masked(text, self.files), tokens)
+        # Only what a command printed is masked: a model would copy a mask from its own code or a person's words.
+        is_printed = text == self.progress.fault or text.startswith("RUN ")
+        return useful_part(masked(text, self.files) if is_printed else text, tokens)
 
-    def _closing(self, room: int) -> str:
+    def _places(self, known: list[str]) -> list[Read]:
+        """The lines that the failure names, in files that the model does not know."""
+        places: dict[str, int] = {}
+        for name, line in _PLACE.findall(self.progress.fault):
+            parts = name.replace("\\", "/").split("/")
+            endings = ("/".join(parts[at:]) for at in range(len(parts)))
+            if (path := next((ending for ending in endings if ending in self.files), None)) and path not in known:
+                places.setdefault(path, int(line))
+        return [Read(path, (at - LINES_AROUND, at + LINES_AROUND)) for path, at in places.items()][:MOST_PLACES]
+
+    def _closing(self, room: int, partial: bool) -> str:
         goal = "each changed or new file's path, followed by its fenced block"
         if self.generation.source == Origin.ASK:
             goal = "your answer"
@@ -125,7 +145,7 @@ class Prompter:
             goal = "the path of each file that the request changes or creates, then all of its new text in a fence"
         left = MAX_LOOKUP_ROUNDS - self.progress.lookups
         if not self.progress.lookups:
-            return f"Reply with {goal}."
+            return f"Reply with {goal}.{' Or first READ or GREP what you need.' * partial}"
         if not left:
             return f"You can look up nothing more. Reply with {goal}."
         return (
@@ -169,7 +189,7 @@ class Prompter:
             "earlier": Flexible(shorten(self._proposal, room // 6), "the earlier reply"),
             "drafted": shorten(", ".join(drafted), room // 20),
             "news": [Shared(text) for text in (*fault, *self._news(room))],
-            "closing": self._closing(room),
+            "closing": self._closing(room, True),
         }
         frame = render_prompt(template, values | {"partial": True, "outlines": " ", "matches": " "}, room)
         wanted = [
@@ -177,6 +197,7 @@ class Prompter:
             *(Read(path, lines and tuple(lines)) for reads in reversed(generation.reads) for path, lines in reads),
             *(Read(path) for path in self.merged.conflicts if path in files),
             *(Read(path) for path in self._faulty(drafted)),
+            *self._places(drafted),
             *map(Read, generation.include_paths),
         ]
         most, lean = room, room
@@ -200,8 +221,10 @@ class Prompter:
             "matches": Shared(context.matches),
             "notes": context.notes,
             "partial": not context.complete,
+            "closing": self._closing(room, not context.complete),
         }
-        prompt = render_prompt(template, values, room, notes=(seen := Seen().and_also(context)))
+        seen = Seen(file_count=context.file_count, partial=not context.complete).and_also(context)
+        prompt = render_prompt(template, values, room, notes=seen)
         if context.complete:
             return prompt
         left_out = f"{len(files) - len(seen.whole):,} of {len(files):,} files"

@@ -1,9 +1,11 @@
 """The files that a change starts from: its parent's, with all that merges cleanly from a version that it brings in."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
-from projects.edits.apply import Edit
+from projects.edits.apply import Edit, apply_operations
+from projects.edits.operations import Operation, Refused, Request
 from projects.edits.removals import Loss
 from projects.files.merge import Merged, merge
 from projects.files.snapshot import Snapshot
@@ -37,6 +39,17 @@ class Start:
     def draft(self, edit: Edit) -> Draft:
         """The merge and an edit of its result, as one change of the parent."""
         return Draft.of(self.parent, self.merged.changes | edit.changes, followed_by(self.merged.renames, edit.renames))
+
+    def holds(self, operation: Operation, seen_whole: Collection[str]) -> bool:
+        """Whether the merge has made this edit already. A model that is given the request again may give all of it."""
+        if not self.merged.changes or isinstance(operation, Request):
+            return False
+        try:
+            edit = apply_operations(self.parent, [operation], seen_whole=seen_whole)
+        except Refused:
+            return False
+        again = merge(self.parent, self.files, self.parent.changed(edit.changes), edit.renames)
+        return not (again.changes or again.conflicts)
 
     def left_out(self, edit: Edit) -> list[Loss]:
         """What the edit lacks of the other branch. As a version it counts as holding all of it."""

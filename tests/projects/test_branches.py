@@ -68,6 +68,11 @@ def test_a_redo_gives_the_model_only_the_conflict_and_keeps_all_that_merges(api,
     assert files(api, run) == encoded(BOTH) and active_id(api, run) == run["id"]
 
 
+def test_a_redo_may_give_again_what_has_merged(api, model):
+    model.reply(f"DELETE old.py\n{change('b.txt', 'b', 'mine')}{change('a.txt', 'line 15', 'LINE 15')}{BANG}")
+    assert files(api, api.settle(merge(api, conflicting(api), redo=True), "completed")) == encoded(BOTH)
+
+
 @pytest.mark.parametrize(
     ("reply", "lost", "result"),
     [

@@ -42,7 +42,7 @@ def test_a_long_history_keeps_to_its_budget(api, model):
 
 def test_the_model_asks_and_a_person_answers_or_stops_it(api, model):
     model.reply("ASK Store or Market?", STORE, "ASK Which?")
-    run = iterate(api, create(api, SHOP), "Rename it", "waiting")
+    run = iterate(api, create(api, SHOP | {".env": "PLACE=first.\n"}), "Rename it", "waiting")
     assert (run["gate"]["kind"], run["gate"]["content"]) == ("question", {"question": "Store or Market?"})
     run = api.decide(run, text="The first.")
     assert run["version"] == 2 and "The first." in model.requests[1].messages[-1]["content"]
@@ -65,6 +65,17 @@ def test_three_reads_and_a_repair_only_add_to_the_prompt(api, model):
     assert len(sizes) == 6 and sum(sizes[:-1]) / sum(sizes[1:]) >= 0.85
     calls = [step for step in api.steps(run) if step["kind"] == "message"]
     assert [api.prompt(run, step) for step in calls] == [request.messages for request in model.requests]
+
+
+def test_a_repair_is_shown_the_lines_that_the_failure_names(api, model):
+    model.reply(FEE, "They are no part of it.")
+    run = iterate(api, create(api, LARGE), "Double overdue_fee", "waiting", checks={"command": "t", "runner": "client"})
+    output = 'File "/tmp/x/huge.py", line 2\nat C:\\x\\jobs\\group3\\job80.py:238:1\nbilling/invoice.py:5: /lib/os.py:1'
+    report(api, report(api, run, 1, output), 0)
+    told = model.requests[1].messages[-1]["content"]
+    shown = [line for line in told.split("\n") if "(only lines" in line]
+    assert shown == ["huge.py (only lines 1-17)", "jobs/group3/job80.py (only lines 223-240)"]
+    assert all(request.text.rstrip().endswith("READ or GREP what you need.") for request in model.requests)
 
 
 def test_a_full_prompt_is_compacted_and_keeps_what_was_last_read(api, model):
