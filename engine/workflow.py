@@ -2,7 +2,8 @@
 
 A step's `prepare`, a call's `prompt` and `parse`, and `Work.do` run in threads with no transaction: they may read the
 database and take their time, and must write nothing. Every other hook runs under the run's lock, inside the transaction
-that records it: it writes the app's rows, emits events on `workflow.run`, and must be quick.
+that records it: it writes the app's rows, emits events on `workflow.run`, and must be quick. (A `logs_only` step's
+`save` may run just before that transaction, and again inside one.)
 
 From any hook of a step, `TryAgain` backs off and `GiveUp` fails the step. From `parse`, `NeedsRepair` sends the reply
 back to the model.
