@@ -58,8 +58,8 @@ def test_the_scaled_deployment_loses_nothing(calm_endings, scaled, postgres, red
         cluster = scaled(2, 2, through=to_database.url, REDIS_URL=to_redis.url, LOOPWRIGHT_LEASE_SECONDS=4)
         storm = Storm(cluster, model, pytestconfig.option.storm_seed, postgres, redis)
         kills = pytestconfig.option.storm_kills
-        # These ten kills come up to four times for each of the other faults, which take far longer.
-        faults = ([storm.kill_worker] * 4 + [storm.kill_web] * 2 + [storm.kill_all]) * min(4, math.ceil(kills / 10))
+        # These ten kills come up to ten times for each of the other faults, which take far longer.
+        faults = ([storm.kill_worker] * 4 + [storm.kill_web] * 2 + [storm.kill_all]) * min(10, math.ceil(kills / 10))
         faults += [storm.freeze_worker, storm.freeze_web, storm.drain_worker]
         faults += [storm.restart_postgres, storm.crash_postgres, storm.empty_redis]
         faults += [storm.silence(to_database), storm.silence(to_redis)]

@@ -12,6 +12,7 @@ FORKS.set_forkserver_preload(
         *("django.contrib.admin", "django.test", "django.db.migrations.executor", "django.contrib.postgres.fields"),
         *("twisted.web.http", "twisted.internet.endpoints", "autobahn.websocket.protocol", "markdown_it", "yaml"),
         *("httpx", "websockets.sync.client", "pytest", "filelock", "regex", "numpy", "jsonschema", "mcp"),
+        *("requests", "aiohttp", "chardet", "twisted.protocols.tls", "autobahn.wamp", "pydantic.main"),
     ]
 )
 

@@ -4,7 +4,7 @@ from threading import Event
 
 from tests.support.model_server import Answer
 from tests.support.stories import answer
-from tests.upgrade.dumps import show
+from tests.upgrade.contents import show
 
 
 def as_before(now, before):
@@ -14,6 +14,12 @@ def as_before(now, before):
     if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
         return list(map(as_before, now, before))
     return now
+
+
+def answer_to(gate):
+    if gate["kind"] == "check":
+        return {"result": {"exit_code": 0, "output": "1 passed"}}
+    return {"decision": "approve"} if "approve" in gate["decisions"] else {"text": "Still here."}
 
 
 def assert_whole_and_finish(deployment, model, shown):
@@ -32,7 +38,7 @@ def assert_whole_and_finish(deployment, model, shown):
         if action := {"paused": "resume", "failed": "retry"}.get(run["status"]):
             api.control(run, action)
         while (run := api.settle(run))["status"] == "waiting":
-            api.decide(run, "approve") if run["gate"]["decisions"] else api.decide(run, text="Still here.")
+            api.decide(run, **answer_to(run["gate"]))
         assert run["status"] == "completed", run["error"]
         for part in ("steps", "events"):
             path = f"/api/runs/{run['id']}/{part}"

@@ -12,14 +12,13 @@ import tempfile
 import tomllib
 from contextlib import closing
 from pathlib import Path
-from threading import Event
 
 import psycopg
 
-from tests.support import flows, stories
 from tests.support.deployment import ROOT, Deployment
-from tests.support.model_server import Answer, ModelServer, Refusal
+from tests.support.model_server import ModelServer
 from tests.support.services import Postgres, Redis, program
+from tests.upgrade.contents import fill, offers, show_everything
 
 FOLDER = Path(__file__).parent / "releases"
 SQLITE_FILE = "loopwright.sqlite3"
@@ -40,59 +39,6 @@ def load(dump, deployment):
     deployment.token = dump["token"]
 
 
-def show(api, path):
-    """What a path gives: every row of a list, a JSON object, or a file's text."""
-    if "/files/" in path:
-        return api.http.get(path).raise_for_status().text
-    body = api.get(path)
-    return api.all(path) if "results" in body else body
-
-
-def show_everything(api):
-    shown = {}
-
-    def visit(path):
-        shown[path] = show(api, path)
-        return shown[path]
-
-    for run in visit("/api/runs"):
-        path = f"/api/runs/{run['id']}"
-        for part in ("", "/events", "/artifacts", *(f"/steps/{step['id']}" for step in visit(f"{path}/steps"))):
-            visit(path + part)
-        if run["kind"] == "flow":
-            visit(f"/api/flows/{shown[path]['flow_id']}")
-            visit(f"/api/sessions/{run['id']}/messages")
-        elif run["kind"] == "generation":
-            for file in visit(f"/api/generations/{run['id']}/files"):
-                visit(f"/api/generations/{run['id']}/files/{file['path']}")
-    for project in visit("/api/projects"):
-        visit(f"/api/projects/{project['id']}/versions")
-    for batch in visit("/api/batches"):
-        for source in visit(f"/api/batches/{batch['id']}/sources"):
-            visit(f"/api/sources/{source['id']}")
-    visit("/api/notes")
-    return shown
-
-
-def fill(api, model):
-    """Each kind of run, ended and at a gate; and a paused run, a failed one, and one whose call is in flight."""
-    model.script(stories.answer)
-    ended = {story: story(api) for story in stories.STORIES}
-    api.post("/api/notes", {"title": "Rent", "content": "Under 2,000 € a month."})
-    api.post("/api/projects", {"name": "Imported", "files": {"ünï.txt": "one\r\ntwo\r\n"}})
-    api.decide(api.settle(stories.start_plan(api), "waiting"), "approve")
-    change = stories.start_change(api, ended[stories.project][-1])
-    for run in [stories.start_flow(api), stories.start_plan(api), stories.start_research(api), change]:
-        api.settle(run, "waiting")
-    flows.step(api, flows.start(api, flows.looping(2)))
-    model.reply("Before the failure.", Refusal(400, "Not today."))
-    api.settle(flows.play(api, flows.looping(2)), "failed")
-    calls = len(model.requests)
-    model.reply("Before the crash.", Answer("Never finished.", hold=Event()))
-    flows.start(api, flows.looping(2), autoplay=True)
-    model.wait_for(calls + 2)
-
-
 def _sql(deployment):
     if not deployment.database_url:
         with closing(sqlite3.connect(deployment.home / SQLITE_FILE)) as connection:
@@ -107,12 +53,11 @@ def make(path, database_url="", redis_url=""):
     model = ModelServer().start()
     with tempfile.TemporaryDirectory() as home:
         variables = {"REDIS_URL": redis_url, "DJANGO_SETTINGS_MODULE": "config.settings"}
-        deployment = Deployment(home, database_url, model.url, **variables)
+        deployment = Deployment(home, database_url, model.url, **variables, **offers(Path(home)))
         try:
             deployment.token = deployment.new_token("tester")
-            api = deployment.start().api()
-            fill(api, model)
-            shown = show_everything(api)
+            fill(deployment.start(), model)
+            shown = show_everything(deployment.api())
         finally:
             deployment.kill()
             model.stop()

@@ -13,7 +13,7 @@ from tests.support.databases import create_database, new_database_url
 from tests.support.deployment import ROOT, Deployment
 from tests.support.services import Postgres, Redis, program
 from tests.upgrade.checks import assert_whole_and_finish
-from tests.upgrade.dumps import fill, show_everything
+from tests.upgrade.contents import fill, offers, show_everything
 
 pytestmark = [pytest.mark.once, pytest.mark.timeout(600)]
 
@@ -30,7 +30,7 @@ def test_a_backup_of_a_live_server_restores_whole_and_its_runs_go_on(heading, mo
     programs, postgres, redis = [Path(sys.executable).parent], "", ""
 
     def deployment(name):
-        made = Deployment(tmp_path / name, new_database_url(postgres), model.url, REDIS_URL=redis)
+        made = Deployment(tmp_path / name, new_database_url(postgres), model.url, REDIS_URL=redis, **offers(tmp_path))
         create_database(made.database_url)
         stack.callback(made.kill)
         return made
@@ -45,7 +45,7 @@ def test_a_backup_of_a_live_server_restores_whole_and_its_runs_go_on(heading, mo
             programs.append(Path(program("pg_dump")).parent)
         live, restored = deployment("live"), deployment("restored")
         live.token = restored.token = live.new_token("tester")
-        fill(live.start().api(), model)
+        fill(live.start(), model)
         run(back_up, live)
         shown = show_everything(live.api())
         live.kill()

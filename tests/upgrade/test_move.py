@@ -11,12 +11,14 @@ from tests.support.deployment import Deployment
 from tests.support.services import Postgres, Redis
 from tests.upgrade import dumps
 from tests.upgrade.checks import assert_whole_and_finish
+from tests.upgrade.contents import offers
 
 pytestmark = [pytest.mark.once, pytest.mark.slow]
 
 
-def test_the_first_releases_data_moves_whole_or_not_at_all_and_its_runs_go_on(model, tmp_path):
-    dump = dumps.read(dumps.FOLDER / "1.0.0-sqlite.json.gz")
+@pytest.mark.parametrize("path", sorted(dumps.FOLDER.glob("*-sqlite.json.gz")), ids=lambda path: path.name)
+def test_a_releases_data_moves_whole_or_not_at_all_and_its_runs_go_on(path, model, tmp_path):
+    dump = dumps.read(path)
     dumps.load(dump, Deployment(tmp_path, "", model.url))
 
     def rename(expression):
@@ -24,7 +26,8 @@ def test_the_first_releases_data_moves_whole_or_not_at_all_and_its_runs_go_on(mo
             source.execute(f"UPDATE web_user SET first_name = {expression}")
 
     with Postgres() as postgres, Redis() as redis:
-        scaled = Deployment(tmp_path, postgres.url, model.url, REDIS_URL=redis.url, LOOPWRIGHT_SLOW_QUERY_SECONDS=600)
+        variables = {"REDIS_URL": redis.url, "LOOPWRIGHT_SLOW_QUERY_SECONDS": 600} | offers(tmp_path)
+        scaled = Deployment(tmp_path, postgres.url, model.url, **variables)
         scaled.token = dump["token"]
         with FileLock(tmp_path / "serve.lock"):
             assert "Another server is using" in scaled.run("move_to_postgresql").stderr

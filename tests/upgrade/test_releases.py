@@ -9,6 +9,7 @@ import pytest
 from tests.support.databases import POSTGRES
 from tests.upgrade import dumps
 from tests.upgrade.checks import assert_whole_and_finish
+from tests.upgrade.contents import offers
 
 RELEASES = sorted({path.name.partition("-")[0] for path in dumps.FOLDER.iterdir()})
 
@@ -34,9 +35,9 @@ def schema(deployment):
 
 @pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.slow
-def test_a_released_database_migrates_reads_whole_and_finishes_its_runs(release, deploy, template, model):
+def test_a_released_database_migrates_reads_whole_and_finishes_its_runs(release, deploy, template, model, tmp_path):
     dump = dumps.read(dumps.FOLDER / f"{release}-{'postgresql' if POSTGRES else 'sqlite'}.json.gz")
-    deployment = deploy(start=False, empty=True)
+    deployment = deploy(start=False, empty=True, **offers(tmp_path))
     dumps.load(dump, deployment)
     migrated = deployment.run("migrate")
     assert migrated.returncode == 0, migrated.stderr
