@@ -23,6 +23,7 @@ parser.add_argument("names", nargs="*", metavar="NAME", help=f"Of {', '.join(MEA
 parser.add_argument("--peers", help="The Python of an environment that has the peers: see peers.py.")
 parser.add_argument("--only", choices=["SQLite", "PostgreSQL"])
 parser.add_argument("--rounds", type=int, default=5, help="How often a step's cost is measured (default: 5).")
+parser.add_argument("--load-rounds", type=int, default=3, help="The same for throughput, burst and live (default: 3).")
 parser.add_argument("--loads", nargs="*", choices=[load.__name__ for load in neighbours.LOADS], help="Default: all.")
 options = parser.parse_args()
 

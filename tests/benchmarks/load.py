@@ -11,7 +11,7 @@ from statistics import median, quantiles
 import psycopg
 from websockets.asyncio.client import connect
 
-from tests.benchmarks.rig import cpu_seconds, model_process, status_of
+from tests.benchmarks.rig import cpu_seconds, in_rounds, model_process, spread, status_of
 from tests.support.client import eventually
 from tests.support.deployment import ROOT
 from tests.support.flows import ROLES, flow_of, looping, play, straight
@@ -52,7 +52,8 @@ def connections_of(server):
         return connection.execute(query).fetchone()[0]
 
 
-def throughput(rig, options):
+@in_rounds
+def throughput(rig):
     steps = 8
     with model_process(CALL_SECONDS, CHUNKS) as model_url, rig.fresh(model_url) as server:
         server.spawn("serve", "--port", server.port)
@@ -71,16 +72,16 @@ def throughput(rig, options):
         seconds, web_cpu = time.monotonic() - started, cpu_seconds(server.processes[0]) - web_cpu
         cpu = cpu_seconds(driver) - cpu
         assert sum(run["usage"]["calls"] for run in api.all("/api/runs?status=completed")) == RUNS * steps + 1
-        megabytes = status_of(driver, "VmHWM") * 1024 / 1e6
-        yield (
-            f"{steps * CALL_SECONDS / seconds:.0%} of the ideal rate, {megabytes:.0f} MB at the peak, "
-            f"{cpu / seconds:.0%} of a core" + (f", {connections} connections" * server.scaled)
-        )
+        yield "share of the ideal rate", steps * CALL_SECONDS / seconds, ".1%"
+        yield "MB at the peak", status_of(driver, "VmHWM") * 1024 / 1e6, ".0f"
+        yield "share of a core", cpu / seconds, ".0%"
         if server.scaled:
-            yield f"the web process: {web_cpu / seconds:.1%} of a core, with this benchmark's own polling"
+            yield "the worker's connections", connections, ".0f"
+            yield "the web process's share of a core, with this benchmark's own polling", web_cpu / seconds, ".1%"
 
 
-def burst(rig, options):
+@in_rounds
+def burst(rig):
     if rig.name != "PostgreSQL":
         return
     with model_process(1, 1) as model_url, rig.fresh(model_url) as server:
@@ -95,8 +96,8 @@ def burst(rig, options):
             time.sleep(1)
         batches = [int(count) for count in re.findall(r"Claimed (\d+) runs", server.output)]
         assert sum(batches) == len(api.all("/api/runs?status=completed")) == 2000
-        empty, claims = batches.count(0), len(batches)
-        yield f"{claims - empty} claims took 2,000 runs, and {empty} found none: {empty / claims:.1%} wasted"
+        yield "claims", len(batches), ".0f"
+        yield "those that found no run", batches.count(0) / len(batches), ".1%"
 
 
 def idle(rig, options):
@@ -141,16 +142,16 @@ async def _watch(api, sessions):
     return delays
 
 
-def live(rig, options):
-    for chunks in (1, CHUNKS):
-        with model_process(CALL_SECONDS, chunks) as model_url, rig.fresh(model_url) as server:
-            api = server.start().api()
-            play(api, straight(1))
-            create_sessions(server, flow_of(looping(2)), RUNS, autoplay=False)
-            delays = asyncio.run(_watch(api, api.all("/api/runs?status=paused")))
-            assert len(delays) == RUNS * 4
-            p50, p99 = median(delays) * 1000, quantiles(delays, n=100)[98] * 1000
-            yield f"p50 {p50:.0f} ms, p99 {p99:.0f} ms, with {chunks} token chunks a call"
+@in_rounds
+def live(rig):
+    with model_process(CALL_SECONDS, CHUNKS) as model_url, rig.fresh(model_url) as server:
+        api = server.start().api()
+        play(api, straight(1))
+        create_sessions(server, flow_of(looping(2)), RUNS, autoplay=False)
+        delays = asyncio.run(_watch(api, api.all("/api/runs?status=paused")))
+        assert len(delays) == RUNS * 4
+        yield "p50, ms", median(delays) * 1000, ".0f"
+        yield "p99, ms", quantiles(delays, n=100)[98] * 1000, ".0f"
 
 
 def decision(rig, options):
@@ -164,7 +165,7 @@ def decision(rig, options):
             session = api.decide(session, text="Go on.")
             delays.append(model.requests[-1].at - sent)
     model.stop()
-    yield f"p50 {median(delays) * 1000:.0f} ms, from sending the decision"
+    yield f"{spread([delay * 1000 for delay in delays], '.0f')} ms, from sending the decision"
 
 
 def start_up(rig, options):
@@ -176,4 +177,4 @@ def start_up(rig, options):
                 server.spawn("serve", "--port", server.port)
                 eventually(server.answers)
                 seconds.append(time.monotonic() - started)
-        yield f"{median(seconds):.2f} s" + (" on the first start, which makes the tables" if empty else "")
+        yield f"{spread(seconds, '.2f')} s" + (" on the first start, which makes the tables" if empty else "")

@@ -5,8 +5,11 @@ import os
 import re
 import subprocess
 import sys
+from collections import defaultdict
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
+from statistics import median
 
 from tests.support.databases import create_database, drop_database, new_database_url
 from tests.support.deployment import ROOT, Deployment
@@ -65,3 +68,21 @@ def status_of(process, field):
 def cpu_seconds(process):
     fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def spread(values, form):
+    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
+
+
+def in_rounds(measure):
+    """Makes a benchmark of a function that yields (name, value, format) for one round."""
+
+    @wraps(measure)
+    def repeated(rig, options):
+        figures = defaultdict(list)
+        for _ in range(options.load_rounds):
+            for name, value, form in measure(rig):
+                figures[name, form].append(value)
+        return [f"{name}: {spread(values, form)}" for (name, form), values in figures.items()]
+
+    return repeated

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
+from tests.benchmarks.rig import spread
 from tests.support.deployment import ROOT
 
 
@@ -15,10 +16,10 @@ def _last_json(command, **options):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def ours(rig, steps, scope, runs=1, **variables):
+def ours(rig, steps, scope, runs=1):
     with rig.fresh() as deployment:
         command = [sys.executable, "-m", "tests.benchmarks.one_loop", steps, json.dumps(scope), runs]
-        return _last_json(command, env=deployment.env | {"PYTHONPATH": str(ROOT), **variables}, cwd=deployment.home)
+        return _last_json(command, env=deployment.env | {"PYTHONPATH": str(ROOT)}, cwd=deployment.home)
 
 
 def peer(rig, python, engine, steps, runs):
@@ -36,10 +37,6 @@ def in_turns(rig, options, engines, steps, runs):
             result = peer(rig, options.peers, engine, steps, runs)
             results.setdefault(f"{engine} {result['version']}", []).append(result)
     return results
-
-
-def spread(values, form):
-    return f"{median(values):{form}} ({min(values):{form}} to {max(values):{form}})"
 
 
 def compared(results):
@@ -66,10 +63,6 @@ def many_runs(rig, options):
         yield f"{name}: {spread(rates, '.0f')} steps a second over 100 runs, with {cpu:.2f} ms of its own CPU each"
     if options.peers:
         yield f"{1 / compared(results):.2f}× the rate of the faster peer"
-    if rig.name == "PostgreSQL":
-        unsafe = {"PGOPTIONS": "-c synchronous_commit=off"}
-        rates = [1000 / ours(rig, 30, {"last": 10}, 100, **unsafe)["ms"] for _ in range(options.rounds)]
-        yield f"ours with no wait for a flush, the most that sharing flushes could give: {spread(rates, '.0f')}"
 
 
 def storage(rig, options):
