@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: Loopwright
-  version: 1.0.0
+  version: 1.1.0
   description: Long LLM work that a person steers. The schema `Event` describes the
     frames of the websockets.
 paths:
