@@ -6,17 +6,15 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.core.paginator import Page, Paginator
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from engine.errors import Refused
 from engine.models import BUSY, Status
 from engine.text.clean import clean_json
 from web.access import runs_of
-from web.api.errors import error_body, status_of
+from web.api.errors import error_body, refusal_of
 from web.api.pagination import search_words
 from web.api.parsers import load_json, read_text
 from web.models import User
@@ -56,13 +54,10 @@ def page_action(view: Callable[..., dict[str, Any]]) -> Callable[..., HttpRespon
             return JsonResponse(error_body("not_authenticated", "Sign in first."), status=401)
         try:
             return JsonResponse(view(request, _body(request), **kwargs))
-        except Refused as error:
-            body = error_body(error.code, error.message, getattr(error, "fields", None))
-            return JsonResponse(body, status=status_of(error))
-        except PermissionDenied as error:
-            return JsonResponse(error_body("permission_denied", str(error)), status=403)
-        except (Http404, ObjectDoesNotExist):
-            return JsonResponse(error_body("not_found", "It does not exist, or it is not yours."), status=404)
+        except Exception as error:
+            if not (refusal := refusal_of(error)):
+                raise
+            return JsonResponse(refusal[0], status=refusal[1])
 
     return answer
 

@@ -70,10 +70,6 @@ class ModelSpec:
             return None
         return (usage.input_tokens * price[0] + usage.output_tokens * price[1]) / 1e6
 
-    def with_context(self, context: int) -> "ModelSpec":
-        """The same model in a smaller context, with its output limit shrunk to match."""
-        return replace(self, context=context, max_output=min(self.max_output, context // 4))
-
     @cached_property
     def _listing(self) -> Listing | None:
         record = self.record

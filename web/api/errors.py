@@ -97,9 +97,18 @@ def as_bad_input(error: exceptions.ValidationError) -> BadInput:
     return BadInput(" ".join(f"{path}: {problem}" if path else problem for path, problem in problems), fields=fields)
 
 
-def status_of(error: Refused) -> int:
-    statuses = {Conflict: 409, TooLarge: 413, Busy: 503}
-    return next((status for kind, status in statuses.items() if isinstance(error, kind)), 400)
+def refusal_of(error: Exception) -> tuple[dict[str, Any], int] | None:
+    """The body and the status for an error by which an action, or a check of access, refuses."""
+    if isinstance(error, Refused):
+        statuses = {Conflict: 409, TooLarge: 413, Busy: 503}
+        status = next((status for kind, status in statuses.items() if isinstance(error, kind)), 400)
+        return error_body(error.code, error.message, getattr(error, "fields", None)), status
+    if isinstance(error, PermissionDenied):
+        return error_body("permission_denied", str(error)), 403
+    # A row can be deleted between the access check and the action's lock.
+    if isinstance(error, Http404 | ObjectDoesNotExist):
+        return error_body("not_found", "It does not exist, or it is not yours."), 404
+    return None
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -116,13 +125,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     elif isinstance(error, IntegrityError) and _code_of(error) in (sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY, "23503"):
         error = _deleted_meanwhile(request.user)
 
-    if isinstance(error, Refused):
-        return Response(error_body(error.code, error.message, getattr(error, "fields", None)), status_of(error))
-    if isinstance(error, PermissionDenied):
-        return Response(error_body("permission_denied", str(error)), 403)
-    # A row can be deleted between the access check and the action's lock.
-    if isinstance(error, Http404 | ObjectDoesNotExist):
-        return Response(error_body("not_found", "It does not exist, or it is not yours."), 404)
+    if refusal := refusal_of(error):
+        return Response(*refusal)
     if isinstance(error, exceptions.APIException):
         headers = {"WWW-Authenticate": "Bearer"} if error.status_code == 401 else None
         return Response(error_body(error.default_code, str(error.detail)), error.status_code, headers=headers)

@@ -64,8 +64,8 @@ def test_a_bad_entry_gets_one_clear_line(text, says):
 
 @pytest.mark.parametrize("text", ["", "openai:gpt-5", "anthropic:a", "gemini:a", "ollama:a", "openai:a?context=256"])
 def test_most_of_the_context_is_left_to_the_prompt(text):
-    for model in (one(text), one(text).with_context(256)):
-        assert 0 < model.max_output <= model.context / 4
+    model = one(text)
+    assert 0 < model.max_output <= model.context / 4
 
 
 def test_ollama_takes_its_context_from_ollamas_own_variable(monkeypatch):
