@@ -98,14 +98,14 @@ class Segment:
         return entries >> 8, entries & 255, counts
 
 
-def scores(query: str, segments: Sequence[Segment], wanted: np.ndarray) -> np.ndarray:
-    """The score of each text of the segments, as if only the `wanted` ones were there.
+def scores(query: str, segments: Sequence[Segment], wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's score, as if only the `wanted` ones were there, and the share of the query's words that it has.
 
-    It is 0 unless the text has a word of the query other than "the", "of" and their like.
+    Both are 0 unless the text has a word of the query other than "the", "of" and their like.
     """
     count, (grams, scored, terms) = int(wanted.sum()), _parse(query)
     if not count or not len(grams):
-        return np.zeros(len(wanted))
+        return np.zeros(len(wanted)), np.zeros(len(wanted))
     masks = np.split(wanted, np.cumsum([len(segment.lengths) for segment in segments[:-1]], dtype=int))
     parts = list(zip(segments, masks, strict=True))
     usual = max(sum(int(segment.lengths[mask].sum()) for segment, mask in parts) / count, 1)
@@ -117,14 +117,15 @@ def scores(query: str, segments: Sequence[Segment], wanted: np.ndarray) -> np.nd
         texts, times, counts = segment.holders(grams, mask)
         damping = K1 * (1 - B + B * segment.lengths / usual)
         total = np.bincount(texts, np.repeat(rarity, counts) * times / (times + damping[texts]), len(mask))
-        edges, has_word = [0, *np.cumsum(counts).tolist()], np.zeros(len(mask), bool)
+        edges, words = [0, *np.cumsum(counts).tolist()], np.zeros(len(mask))
         for term in terms:
             held = [texts[edges[at] : edges[at + 1]] for at in term if edges[at] < edges[at + 1]]
             if len(held) >= WORD_SHARE * len(term):
-                has_word |= np.bincount(np.concatenate(held), None, len(mask)) >= WORD_SHARE * len(term)
-        return total * has_word
+                words += np.bincount(np.concatenate(held), None, len(mask)) >= WORD_SHARE * len(term)
+        return np.stack([total * (words > 0), words / max(len(terms), 1)])
 
-    return np.concatenate([score(segment, mask) for segment, mask in parts])
+    total, shares = np.concatenate([score(segment, mask) for segment, mask in parts], axis=1)
+    return total, shares
 
 
 @lru_cache(maxsize=64)
@@ -146,7 +147,7 @@ class Index:
 
     def search(self, query: str, limit: int) -> list[tuple[int, float]]:
         """Position and score of the best texts, best first; ties keep their order."""
-        found = scores(query, [self._segment], np.ones(len(self._segment.lengths), bool))
+        found, _ = scores(query, [self._segment], np.ones(len(self._segment.lengths), bool))
         matches = np.flatnonzero(found)
         best = matches[np.argsort(-found[matches], kind="stable")[: max(limit, 0)]]
         return [(int(position), float(found[position])) for position in best]

@@ -1,4 +1,4 @@
-"""Ranks the passages of some shards by words and by meaning, and fuses the two by rank."""
+"""Ranks the passages of some shards by words and by meaning, and weighs the two together."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,9 +19,8 @@ from knowledge.search.embedding import charge, require_funds
 from knowledge.search.index import RELEVANT_SHARE
 from knowledge.search.shards import Piece, unpack
 
-RANK_DAMPING = 60  # The usual constant of reciprocal rank fusion.
-# A cosine below this is no match, so that a search can still find nothing.
-LEAST_SIMILARITY = 0.25
+# Cosines. The first is a match on its own. Unrelated texts reach the second too, so it counts only beside words.
+CLEAR_SIMILARITY, FAINT_SIMILARITY = 0.25, 0.13
 SIMILAR_SHARE = 0.7  # Of the best cosine, for a passage to be worth a place in a prompt.
 QUERY_SECONDS = 10
 
@@ -57,29 +56,18 @@ class Ranker:
         shard_ids = np.concatenate([block.shards for block in blocks])
         places = np.concatenate([block.places for block in blocks])
         wanted = np.isin(shard_ids, [shard.id for shard in self._shards])
-
-        def best_first(values: np.ndarray) -> np.ndarray:
-            found = np.flatnonzero(values > 0)
-            return found[np.lexsort((places[found], shard_ids[found], -values[found]))]
-
-        def by_rank(values: np.ndarray) -> np.ndarray:
-            order, shares = best_first(values), np.zeros(len(values))
-            shares[order] = 1 / (RANK_DAMPING + 1 + np.arange(len(order)))
-            return shares
-
-        total = scores(query, [block.words for block in blocks], wanted)
-        relevant = total >= max(total.max(initial=0) * RELEVANT_SHARE, 1e-9)
+        total, shares = scores(query, [block.words for block in blocks], wanted)
+        total /= total.max(initial=0) or 1
+        relevant = total >= RELEVANT_SHARE
         if embedding and (vector := self._vector(embedding)) is not None:
             cosines = np.concatenate([block.similarities(vector, self._embedded) for block in blocks])
-            similar = np.where(wanted & (cosines >= LEAST_SIMILARITY), cosines, 0)
-            relevant |= similar >= max(similar.max(initial=0) * SIMILAR_SHARE, LEAST_SIMILARITY)
-            # A passage with no vector, as yet or in this language, must not lose for that: its words count twice.
-            by_words = by_rank(total)
-            total = by_words + np.where(np.isnan(cosines), by_words, by_rank(similar))
+            total, relevant = _with_meaning(total, shares, np.where(wanted, cosines, np.nan))
+        found = np.flatnonzero(total > 0)
+        best_first = found[np.lexsort((places[found], shard_ids[found], -total[found]))]
         text_of = {shard.id: shard.text_id for shard in self._shards}
         return [
             Hit(text_of[int(shard_ids[at])], int(shard_ids[at]), int(places[at]), float(total[at]), bool(relevant[at]))
-            for at in best_first(total)[: max(limit, 0)]
+            for at in best_first[: max(limit, 0)]
         ]
 
     def relevant(self, queries: Iterable[str], limit: int) -> list[Hit]:
@@ -110,6 +98,25 @@ class Ranker:
             return None
         charge(self._shards[0].index_id, embedded)
         return embedded.vectors[0] if embedded.vectors[0].any() else None
+
+
+def _with_meaning(words: np.ndarray, shares: np.ndarray, cosines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each passage's score, and whether it is relevant. `words` is 1 for the best by words."""
+    has_vector, cosines = ~np.isnan(cosines), np.nan_to_num(cosines).clip(0)
+    best, least = float(cosines.max(initial=0)), CLEAR_SIMILARITY
+    relevant = words >= RELEVANT_SHARE
+    if best < FAINT_SIMILARITY:
+        # Nothing is on the query's subject, so a passage that shares a word with it does so by chance.
+        relevant &= ~has_vector | (shares >= 0.5)
+    elif words.any():
+        # A question in other words than its answer is near nothing, and what is nearest is still the best guess.
+        least = min(least, SIMILAR_SHARE * best)
+    relevant |= cosines >= max(least, SIMILAR_SHARE * best)
+    # A passage with no vector, as yet or in this language, must not lose for that: its words stand in.
+    meaning = np.where(has_vector, cosines / max(best, FAINT_SIMILARITY), words)
+    # Words count as much as meaning if a passage has all of them, as for a name, and little if none has many.
+    total = meaning + words * shares.max(initial=0) ** 2
+    return total * ((words > 0) | (cosines >= least)), relevant
 
 
 def read(hits: Sequence[Hit]) -> list[tuple[Hit, Piece]]:

@@ -1,6 +1,7 @@
 """Quality, speed and memory of search, through the API of a real server on SQLite. Linux only.
 
 python -m tests.benchmarks.search --cranfield cranfield.json --xquad xquad.en.json xquad.zh.json --html FOLDER --notes
+python -m tests.benchmarks.search --python FOLDER
 """
 
 import argparse
@@ -29,6 +30,14 @@ owner, notes = User.objects.get(username="benchmark"), []
 for title, content in json.load(open("notes.json")):
     notes.append(Note(owner=owner, title=title, content=content))
 Note.objects.bulk_create(notes)
+"""
+# What research would show for each goal.
+EVIDENCE = """
+import json
+from knowledge.search.stored import Search
+batch_id, goals = json.load(open("goals.json"))
+search = Search(Source.objects.filter(batch_id=batch_id))
+print(json.dumps({goal: [passage.section for passage in search.relevant(goal)] for goal in goals}))
 """
 
 
@@ -75,6 +84,28 @@ def recall(api, path):
         for query, source_id, start, end in questions
     )
     print(f"{path.name}: recall at 5 is {hits / len(questions):.3f} ({hits:,} of {len(questions):,})")
+
+
+def paraphrases(server, folder):
+    """Questions in other words than three pages of Python's manual, and unrelated ones. They are model-labelled."""
+    api = server.api()
+    batch = api.post("/api/batches", {"name": "Python"})
+    for name in ("asyncio-task.html", "multiprocessing.html", "signal.html"):
+        api.post(f"/api/batches/{batch['id']}/sources", files={"file": (name, (folder / name).read_bytes())})
+    prepared(api, batch)
+
+    def place(sections, wanted):
+        endings = tuple(f".{name}" for name in wanted)
+        return next((rank for rank, section in enumerate(sections, 1) if f".{section}".endswith(endings)), None)
+
+    for name, part in json.loads(Path(__file__).with_name("paraphrases.json").read_bytes()).items():
+        asked, unrelated = part["paraphrases"], part["unrelated"]
+        (server.home / "goals.json").write_text(json.dumps([batch["id"], [*asked, *unrelated]]))
+        shown = json.loads(server.run("shell", "-c", EVIDENCE).stdout.splitlines()[-1])
+        ranks = [place([row["section"] for row in search(api, batch, query, 10)], asked[query]) for query in asked]
+        print(f"{name}: {sum(map(bool, ranks))} of {len(asked)} answers are in the first 10 results, at {ranks}")
+        print(f"  {sum(bool(place(shown[query], asked[query])) for query in asked)} are in a prompt's 12 passages")
+        print(f"  {sum(bool(shown[query]) for query in unrelated)} of {len(unrelated)} unrelated queries get evidence")
 
 
 def timed(server, call):
@@ -160,6 +191,7 @@ def main():
     parser = argparse.ArgumentParser(description="Quality, speed and memory of search.")
     parser.add_argument("--cranfield", type=Path, help='{"documents": {number: text}, "queries": [{text, relevant}]}')
     parser.add_argument("--xquad", type=Path, nargs="*", default=[], help="XQuAD files, in any language")
+    parser.add_argument("--python", type=Path, help="the library folder of Python 3.11's manual in HTML")
     parser.add_argument("--html", type=Path, help="a folder of HTML pages, such as the PostgreSQL manual")
     parser.add_argument("--large", type=int, default=60_000_000, help="characters of that folder's text, for memory")
     parser.add_argument("--notes", action="store_true", help="time a plan's start among 5,000 notes")
@@ -176,6 +208,8 @@ def main():
                 ndcg(api, options.cranfield)
             for path in options.xquad:
                 recall(api, path)
+            if options.python:
+                paraphrases(server, options.python)
             if options.html:
                 manual, queries = speed(server, options.html)
                 if options.large:

@@ -12,6 +12,7 @@ from engine.text.search import Index, Segment, pack, scores
 from knowledge.models import SearchIndex, Shard, Source
 from knowledge.search import embedding, kept
 from knowledge.search.embedders import probe
+from knowledge.search.stored import Search
 from tests.knowledge.embedder import serving_embedder
 from tests.knowledge.files import pdf
 from tests.support import planning
@@ -63,7 +64,7 @@ def test_any_subset_of_any_segments_scores_as_an_index_of_its_own_would():
         one, two = sorted(rng.choices(range(len(texts) + 1), k=2))
         segments = [Segment([pack(texts[:one]), pack(texts[one:two])]), Segment([pack(texts[two:])])]
         wanted, query = np.array([rng.random() < 0.7 for _ in texts]), " ".join(rng.choices(words, k=2))
-        found = scores(query, segments, wanted)
+        found, _ = scores(query, segments, wanted)
         alone = Index([text for text, is_wanted in zip(texts, wanted, strict=True) if is_wanted]).search(query, 99)
         assert not found[~wanted].any()
         assert {at: score for at, score in enumerate(found[wanted]) if score} == pytest.approx(dict(alone))
@@ -107,6 +108,25 @@ def test_meaning_finds_other_words_and_a_new_source_alone_is_embedded_and_charge
     assert embedder.calls[-1] == ["Gears\nA stuck gear."]
     assert set(shards) < set(Shard.objects.values_list("id", "vectors"))
     assert titles(local_api, batch, "frozen") == ["Jobs", "Gears"]
+
+
+@pytest.mark.parametrize(
+    ("cosines", "evidence"),
+    [
+        ({"Jobs": 0.19, "Packing": 0.1, "Ovens": 0.02}, ["Jobs", "Packing"]),
+        ({"Jobs": 0.09, "Packing": 0.08, "Ovens": 0.02}, []),
+    ],
+    ids=["a paraphrase", "another subject"],
+)
+def test_a_faint_meaning_beats_a_word_shared_by_chance(local_api, embedder, monkeypatch, cosines, evidence):
+    def vector_of(text):
+        cosine = cosines.get(text.partition("\n")[0], 1)
+        return [cosine, (1 - cosine**2) ** 0.5]
+
+    monkeypatch.setattr("tests.knowledge.embedder.vector_of", vector_of)
+    embed(batch := new_batch(local_api, TEXTS))
+    found = Search(Source.objects.filter(batch_id=batch["id"])).relevant("Can Windows ditch a wedged errand?")
+    assert [passage.source_title for passage in found] == evidence
 
 
 def test_another_model_embeds_anew_and_never_meets_the_old_vectors(local_api, embedder, settings):
@@ -211,5 +231,8 @@ def test_the_built_in_model_finds_by_meaning_and_leaves_other_languages_to_words
     }
     batch = new_batch(api, texts)
     eventually(lambda: state(api, batch)["indexed"], timeout=200)
-    assert set(titles(api, batch, "How do I get rid of a frozen background chore?")) - {"Packing"} == {"Jobs"}
+    for question in ("How can I put an end to a stuck helper?", "How do I pull the plug on a runaway job?"):
+        assert titles(api, batch, question) == ["Jobs"]
+    # The model takes "frozen" to be as near to freeze_support() as to a task that hangs.
+    assert set(titles(api, batch, "How do I get rid of a frozen background chore?")) == {"Jobs", "Packing"}
     assert (titles(api, batch, "哪条河流最长"), titles(api, batch, "Who painted Guernica?")) == (["江"], [])
