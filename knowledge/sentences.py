@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 
 import sentencex
@@ -11,12 +10,19 @@ Span = tuple[int, int]
 
 SENTENCE_CHARACTERS = 500
 # A source's language is not known, and may change within it. A full stop ends a sentence if it does in each of these.
-LANGUAGES = ("en", "de")
+LANGUAGES = ("en", "de", "fr", "pt", "pl", "ru")
+# These shorten words to "ago." and "best.", so each has a say only near one of its commonest words.
+_LANGUAGE_OF = {
+    word: language
+    for language, words in {"es": "el la los las y", "it": "il di che è della", "nl": "de het een van"}.items()
+    for word in words.split()
+}
+_TELLING = re.compile(rf"(?<![\w-])(?:{'|'.join(_LANGUAGE_OF)})(?= )", re.IGNORECASE)
 
 _CLOSERS = r"""["'”’»)」』）*_]*"""
 _END = re.compile(
     rf"[.!?…؟।]{_CLOSERS}(?:\[\d+\]|[⁰¹²³⁴-⁹])*(?=\s)|[。！？]+{_CLOSERS}"
-    r"|\n(?=[ \t]*(?:[-*] |[•#|>]|\d+[.)] )|[^\n|]{0,300} \|)|\n[ \t\r]*\n"
+    r"|\n(?=[ \t]*(?:[-*] |[•#|>]|\d+[.)] )|[^\n|]{0,300}(?: \||\S {3,}\d| … \d))|\n[ \t\r]*\n"
 )
 _NEXT_WORD = re.compile(r"\s*(\S{1,20})")
 _LAST_WORD = re.compile(r"\w[\w.]*$")
@@ -35,22 +41,28 @@ def sentences(text: str) -> list[Span]:
 
 def sentence_ends(text: str) -> Iterator[int]:
     for end in _END.finditer(text):
-        if end[0][0] in ".!?…" and (following := _NEXT_WORD.match(text, end.end())):
-            if following[1][0].islower():
-                continue
-            if end[0] == ".":
-                near = max(end.start() - 16, 0)
-                word = _LAST_WORD.search(text, near, end.start())
-                if _NO_END.search(text, near, end.end()) or (word and not _stops(word[0], following[1])):
-                    continue
-        yield end.end()
+        following = _NEXT_WORD.match(text, end.end()) if end[0][0] in ".!?…" else None
+        if not following or not _goes_on(text, end, following[1]):
+            yield end.end()
 
 
-@lru_cache(maxsize=4096)
-def _stops(word: str, following: str) -> bool:
+def _goes_on(text: str, end: re.Match[str], following: str) -> bool:
+    # A row of dots has no end within it, and one that leads to a figure has none at all.
+    is_dots = end[0] == "…" or text.endswith((".", ". "), 0, end.start())
+    if following[0].islower() or following == "." or (is_dots and following[0].isdigit()):
+        return True
+    return end[0] == "." and _shortens(text, end.start(), following)
+
+
+def _shortens(text: str, stop: int, following: str) -> bool:
+    if _NO_END.search(text, near := max(stop - 16, 0), stop + 1):
+        return True
+    if not (word := _LAST_WORD.search(text, near, stop)):
+        return False
+    others = {_LANGUAGE_OF.get(found.lower(), "en") for found in _TELLING.findall(text, max(stop - 80, 0), stop + 80)}
     following = following.rstrip(".,;:") if following[0].isalnum() else "Then"
-    sample = f"It is {word}. {following} too".encode(errors="replace").decode()
-    return all(len(sentencex.segment(language, sample)) > 1 for language in LANGUAGES)
+    sample = f"It is {word[0]}. {following} too".encode(errors="replace").decode()
+    return any(len(sentencex.segment(language, sample)) == 1 for language in (*LANGUAGES, *others))
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[Span]:
