@@ -21,8 +21,8 @@ def put(text, x, y, size=10, font="F1"):
     return f"BT /{font} {size} Tf {x} {y} Td <{text.encode('cp1252').hex()}> Tj ET\n"
 
 
-def drawn_pdf(*pages, encrypted=False, annotations="", catalog=""):
-    """A PDF with one content stream per page. Its first page is object 4."""
+def drawn_pdf(*pages, encrypted=False, annotations="", catalog="", more=()):
+    """A PDF with one content stream per page. Its first page is object 4, and `more` objects follow the last."""
     kids = " ".join(f"{4 + 2 * index} 0 R" for index in range(len(pages)))
     objects = [
         f"<</Type/Catalog/Pages 2 0 R{catalog}>>",
@@ -32,12 +32,12 @@ def drawn_pdf(*pages, encrypted=False, annotations="", catalog=""):
     ]
     for index, stream in enumerate(pages):
         objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Annots[{annotations}]"
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/StructParents {index}/Annots[{annotations}]"
             f"/Resources<</Font 3 0 R>>/Contents {5 + 2 * index} 0 R>>",
             f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
         ]
     body, table = "%PDF-1.4\n", "0000000000 65535 f \n"
-    for number, content in enumerate(objects, 1):
+    for number, content in enumerate(objects := [*objects, *more], 1):
         table += f"{len(body):010} 00000 n \n"
         body += f"{number} 0 obj\n{content}\nendobj\n"
     lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'ab' * 32}>/U<{'cd' * 32}>>>/ID[<01><01>]" if encrypted else ""

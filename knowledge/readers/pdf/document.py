@@ -15,6 +15,7 @@ from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import lines_of
 from knowledge.readers.pdf.margins import Page, drop_running_lines
 from knowledge.readers.pdf.paragraphs import page_blocks
+from knowledge.readers.pdf.tags import places_on
 from knowledge.readers.pdf.words import PageText, unstrike
 
 if TYPE_CHECKING:
@@ -74,7 +75,8 @@ def _read_page(page: Any, form: Any, omitted: Omissions) -> tuple[Page, list[str
     drawn, added, frame = drawn_on(page), annotations_on(page, form), Box(*page.get_bbox())
     omitted["comment"] += added.comments
     strikes = drawn.rules[:1000] + added.strikes
-    text = PageText(page, drawn, strikes)
+    # The value of a form's field is in no cell's tag.
+    text = PageText(page, drawn, strikes, {} if added.entries else places_on(page))
     unstrike(words := text.words(), strikes)
     lines = lines_of(words, drawn, added.entries)
     is_pictured = sum(image.area for image in drawn.images) > SCAN_SHARE * frame.area

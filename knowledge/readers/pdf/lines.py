@@ -12,15 +12,16 @@ from typing import NamedTuple
 from knowledge.readers.layout.equations import fraction
 from knowledge.readers.layout.runs import Mark, Run, joined, marks_of
 from knowledge.readers.pdf.annotations import Entry
+from knowledge.readers.pdf.columns import CELL_GAP, is_justified, mark_cells
 from knowledge.readers.pdf.direction import in_reading_order
 from knowledge.readers.pdf.drawn import Box, Drawn
 from knowledge.readers.pdf.rows import LINE_SHIFT, SCRIPT_GAP, has_right_to_left, rows_of
+from knowledge.readers.pdf.tags import Place, Table
 from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
 
-# Each is a share of the font's size.
-CELL_GAP = 0.9
-NUMBER_GAP = 0.55
+NUMBER_GAP = 0.55  # Of the font's size.
 
+_LEADER = re.compile(r" ?(?:\.{6,}|(?:\. ){5,}\.) ?")  # The dots that lead to a price or a page's number.
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # TeX draws an accent, and then the letter under it.
 _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c", "˚": "\u030a"}
@@ -32,6 +33,7 @@ class Piece(NamedTuple):
     left: float
     right: float
     baseline: float
+    place: Place | None = None
 
 
 @dataclass(slots=True)
@@ -49,6 +51,12 @@ class Line:
         return " ".join(piece.text for piece in self.pieces)
 
     @property
+    def table(self) -> Table | None:
+        """The tagged table that all of it is in."""
+        tables = {piece.place and piece.place.table for piece in self.pieces}
+        return tables.pop() if len(tables) == 1 else None
+
+    @property
     def left(self) -> float:
         return self.pieces[0].left
 
@@ -59,6 +67,8 @@ class Line:
 
 def lines_of(words: list[Word], drawn: Drawn, entries: Sequence[Entry] = ()) -> list[Line]:
     rows = rows_of(_with_fractions(words, drawn.rules))
+    prose = {id(row) for index, row in enumerate(rows) if is_justified(rows, index)}
+    mark_cells([row for row in rows if id(row) not in prose and not has_right_to_left(row)])
     for entry in entries:
         _enter(rows, entry)
     letters = "".join(word.text for word in words)
@@ -69,7 +79,7 @@ def lines_of(words: list[Word], drawn: Drawn, entries: Sequence[Entry] = ()) -> 
             return _line(in_reading_order(row, is_page_leftward=is_leftward))
         height = row[0].baseline + row[0].size / 4
         borders = [box.left for box in drawn.uprights[:2000] if box.bottom < height < box.top and not row[0].turn]
-        return _line(row, borders)
+        return _line(row, borders, is_prose=id(row) in prose)
 
     return list(map(line, rows))
 
@@ -124,7 +134,7 @@ def _enter(rows: list[list[Word]], entry: Entry) -> None:
         rows.insert(nearest + 1, [Word(text, box.left, box.right, box.top - size, size)])
 
 
-def _line(row: list[Word], borders: Sequence[float] = ()) -> Line:
+def _line(row: list[Word], borders: Sequence[float] = (), *, is_prose: bool = False) -> Line:
     _mark_scripts(row)
     weights: Counter[tuple[float, float]] = Counter()
     for word in row:
@@ -133,20 +143,22 @@ def _line(row: list[Word], borders: Sequence[float] = ()) -> Line:
     longest = max(row, key=lambda word: len(word.text))
     pitch = (longest.right - longest.left) / len(longest.text) if all(word.is_code for word in row) else 0
     pieces, runs, first, last, right = [], list[Run](), row[0], row[0], row[0].left
+    has_cells = not pitch and not is_prose
     for word in row:
         gap = word.left - right
         are_numbers = last.text[-1].isdigit() and word.text[0].isdigit() and not word.is_code
-        is_wide = not pitch and gap > (NUMBER_GAP if are_numbers else CELL_GAP) * size
+        is_wide = word.opens_cell or (has_cells and gap > (NUMBER_GAP if are_numbers else CELL_GAP) * size)
         is_ruled = gap > 0.2 * size and any(right - 1 < border < word.left for border in borders)
-        if runs and (is_wide or is_ruled or word.right < last.left - 3 * size):
-            pieces.append(Piece(_text(runs), first.left, right, first.baseline))
+        if runs and (is_wide or is_ruled or word.place != last.place or word.right < last.left - 3 * size):
+            pieces.append(Piece(_text(runs), first.left, right, first.baseline, first.place))
             runs, first, right = [], word, word.left
         elif runs and _is_space(last, word, gap):
             shared = word.marks if word.marks == last.marks else ()
             runs.append(Run(" " * (min(max(round(gap / pitch), 1), 80) if pitch else 1), shared))
         runs.append(Run(word.text, word.marks))
         last, right = word, max(right, word.right)
-    return Line([*pieces, Piece(_text(runs), first.left, right, first.baseline)], baseline, size, row[0].turn, pitch)
+    pieces.append(Piece(_text(runs), first.left, right, first.baseline, first.place))
+    return Line(pieces, baseline, size, row[0].turn, pitch)
 
 
 def _is_space(last: Word, word: Word, gap: float) -> bool:
@@ -192,7 +204,7 @@ def _script(base: Word, word: Word, gap: float = 0) -> bool:
 
 
 def _text(runs: list[Run]) -> str:
-    text = joined(runs).strip()
+    text = _LEADER.sub(" … ", joined(runs)).strip()
     return text if text.isascii() else _ACCENTED.sub(_composed, text.translate(_LIGATURES))
 
 

@@ -8,9 +8,10 @@ from statistics import median_low
 
 from knowledge.readers.layout.blocks import Block
 from knowledge.readers.layout.grids import table
+from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
-from knowledge.readers.pdf.tables import LABEL, cells_of, in_tables
+from knowledge.readers.pdf.tables import cells_of, in_tables, tagged_cells
 from knowledge.sentences import SENTENCE_CHARACTERS, sentence_ends
 
 _FINISHED = re.compile(r"""[.!?:…。！？؟।]["'”’»)\]⁰¹²³⁴-⁹]*$""")
@@ -62,6 +63,16 @@ def _paragraphs(lines: list[Line], joiner: Joiner) -> Iterator[_Paragraph]:
     steps = [round((a.baseline - b.baseline) / a.size, 1) for a, b in pairwise(lines)]
     steps = sorted(step for step in steps if 0.9 < step < 2.6)
     leading = steps[len(steps) // 4] if len(steps) > 3 else 1.5
+    for tagged, group in groupby(lines, key=lambda line: line.table):
+        run = list(group)
+        if tagged:
+            blocks = table(tagged_cells(tagged, run, joiner))
+            yield from (_Paragraph(block.text, run, is_prose=False) for block in blocks)
+        else:
+            yield from _untagged(run, joiner, leading)
+
+
+def _untagged(lines: list[Line], joiner: Joiner, leading: float) -> Iterator[_Paragraph]:
     for is_table, group in groupby(zip(lines, in_tables(lines), strict=True), key=lambda pair: pair[1]):
         run = [line for line, _ in group]
         if is_table:

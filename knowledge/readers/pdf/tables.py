@@ -1,19 +1,17 @@
 """Finds a page's tables by the gaps that their rows share, and puts each cell under its own column."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from statistics import median_low
 
 from knowledge.readers.layout.blocks import one_line
 from knowledge.readers.layout.grids import Cell, is_figure
+from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
+from knowledge.readers.pdf.tags import Table
 
 REACH = 8  # A table goes on over this many lines with no gap in them, which are its wrapped cells.
-
-# What stands before an item of a list.
-LABEL = re.compile(r"[^\w\s]|\(?\w{1,3}[.)]|\[\w+\]|\d+(?:\.\d+)+\.?")
 
 Gap = tuple[float, float]
 
@@ -28,7 +26,11 @@ def in_tables(lines: list[Line]) -> list[bool]:
         if line.level or not is_near or index - last > REACH or (not own and _is_text(before, line, known)):
             known = []
         if own:
-            if any(min(b, d) - max(a, c) > line.size / 4 for a, b in own for c, d in known):
+            is_led = before is not None and index - last > 1 and before.text.endswith(":")
+            goes_on = not is_led or _lines_up(line, lines[max(last - REACH, 0) : last + 1])
+            if goes_on and any(
+                min(b, d) - max(a, c) > min(line.size / 4, (b - a) / 2, (d - c) / 2) for a, b in own for c, d in known
+            ):
                 inside[last : index + 1] = [True] * (index + 1 - last)
             else:
                 known = []
@@ -39,28 +41,92 @@ def in_tables(lines: list[Line]) -> list[bool]:
             inside[index] = True
     # The first cells of a table may be wrapped too.
     for index in reversed(range(len(lines) - 1)):
-        if inside[index + 1] and not lines[index].level and len(lines[index].pieces) == 1:
+        line = lines[index]
+        if inside[index + 1] and not line.level and len(line.pieces) == 1 and not line.text.endswith(":"):
             following = lines[index + 1 : index + 3]
-            inside[index] |= _is_beside(lines[index], following[0]) or _wraps(lines[index].pieces[0], *following)
+            inside[index] |= _is_beside(line, following[0]) or _wraps(line.pieces[0], *following)
     return inside
 
 
 def cells_of(lines: list[Line], joiner: Joiner) -> Iterator[list[Cell]]:
-    """The fullest rows say where the columns are."""
-    rows = list(_rows(lines, joiner))
-    count = max(map(len, rows))
-    columns = [
-        (median_low(piece.left for piece in column), median_low(piece.right for piece in column))
-        for column in zip(*(row for row in rows if len(row) == count), strict=True)
-    ]
-    for row in rows:
-        shares = ([min(right, piece.right) - max(left, piece.left) for left, right in columns] for piece in row)
+    return _in_columns(list(_rows(lines, joiner)))
+
+
+def tagged_cells(tagged: Table, lines: list[Line], joiner: Joiner) -> Iterable[list[Cell]]:
+    filled: list[dict[int, Piece]] = [{} for _ in tagged.rows]
+    for piece in (piece for line in lines for piece in line.pieces):
+        if place := piece.place:
+            above = filled[place.row].get(place.cell)
+            filled[place.row][place.cell] = _wrapped(above, piece, joiner) if above else piece
+    if not tagged.adds_up or not any(0 in row for row in filled):
+        return _in_columns([[row[index] for index in sorted(row)] for row in filled if row])
+    return (
+        [cell._replace(text=own[index].text) if index in own else cell for index, cell in enumerate(row)]
+        for row, own in zip(tagged.rows, filled, strict=True)
+    )
+
+
+def _in_columns(rows: list[list[Piece]]) -> Iterator[list[Cell]]:
+    count = len(columns := _columns(rows))
+    for number, row in enumerate(rows):
+        shares = [[min(right, piece.right) - max(left, piece.left) for left, right in columns] for piece in row]
         places = [shared.index(max(shared)) for shared in shares]
         if len(row) == count or places == [0] or any(a >= b for a, b in pairwise(places)):
             yield [Cell(piece.text) for piece in row]
-        else:
-            placed = dict(zip(places, row, strict=True))
-            yield [Cell(placed[index].text if index in placed else "") for index in range(count)]
+            continue
+        placed = dict(zip(places, row, strict=True))
+        # A name that stands over two columns is the name of both.
+        for piece, shared in zip(row, shares, strict=True) if not number and len(row) > 1 and _groups(rows) else ():
+            first, second = sorted(range(count), key=shared.__getitem__)[:-3:-1]
+            if abs(first - second) == 1 and _is_over_both(piece, columns[first], columns[second]):
+                placed.setdefault(second, piece)
+        yield [Cell(placed[index].text if index in placed else "") for index in range(count)]
+
+
+def _groups(rows: list[list[Piece]]) -> bool:
+    """Whether the first row may group the names in the second, above some figures."""
+    has_figures = [any(is_figure(piece.text) for piece in row) for row in rows]
+    return len(rows[1]) > len(rows[0]) and not any(has_figures[:2]) and any(has_figures)
+
+
+def _is_over_both(piece: Piece, own: Gap, other: Gap) -> bool:
+    if min(abs(piece.left - own[0]), abs(piece.right - own[1])) < 1:
+        return False
+    return 2 * abs(piece.left + piece.right - min(*own, *other) - max(*own, *other)) < abs(
+        piece.left + piece.right - sum(own)
+    )
+
+
+def _wrapped(above: Piece, piece: Piece, joiner: Joiner) -> Piece:
+    text = one_line([joiner.join(above.text, piece.text)])
+    return Piece(text, min(above.left, piece.left), max(above.right, piece.right), piece.baseline)
+
+
+def _columns(rows: list[list[Piece]]) -> list[Gap]:
+    """The fullest rows say where they are. If each of those has an empty cell, another row shows it."""
+    count = max(map(len, rows))
+    fullest = [row for row in rows if len(row) == count]
+    usual = [
+        (median_low(piece.left for piece in column), median_low(piece.right for piece in column))
+        for column in zip(*fullest, strict=True)
+    ]
+    columns = [(piece.left, piece.right) for piece in fullest[0]]
+    # A name or a dash may be centred beside its column's figures, which are always under one another.
+    is_data = any(is_figure(piece.text) for piece in fullest[0]) and all(
+        piece.text.strip("-–—") for piece in fullest[0]
+    )
+    for row in rows:
+        under = [[at for at, (a, b) in enumerate(columns) if a < piece.right and piece.left < b] for piece in row]
+        for index, piece in enumerate(row):
+            at = sum(right <= piece.left for _, right in columns)
+            # Its neighbours fill the columns on both sides, so it is in neither.
+            is_between = (not at or (index and at - 1 in under[index - 1])) and (
+                at == len(columns) or (index + 1 < len(row) and at in under[index + 1])
+            )
+            if not under[index] and len(row) > 1 and (is_between or (is_data and is_figure(piece.text))):
+                columns.insert(at, (piece.left, piece.right))
+                break
+    return columns if len(columns) > count else usual
 
 
 def _gaps(before: Line | None, line: Line) -> list[Gap]:
@@ -69,6 +135,14 @@ def _gaps(before: Line | None, line: Line) -> list[Gap]:
     if line.level or (is_item and not line.pieces[1].text[:1].isdigit()):
         return []
     return [(before.right, line.left), *gaps] if before and _is_beside(before, line) else gaps
+
+
+def _lines_up(line: Line, above: list[Line]) -> bool:
+    """Whether most of its cells line up with one above, so that it begins no new table."""
+    edges = [(piece.left, piece.right) for other in above for piece in other.pieces[1:]]
+    offsets = ([(piece.left - a, piece.right - b) for a, b in edges] for piece in line.pieces[1:])
+    fitting = sum(any(min(abs(a), abs(b), abs(a + b)) < line.size / 20 for a, b in own) for own in offsets)
+    return 2 * fitting > len(line.pieces) - 1
 
 
 def _is_beside(before: Line, line: Line) -> bool:
@@ -100,8 +174,7 @@ def _rows(lines: list[Line], joiner: Joiner) -> Iterator[list[Piece]]:
     for line in lines:
         first, *rest = line.pieces
         if row and _wraps(row[-1], line):
-            text = one_line([joiner.join(row[-1].text, first.text)])
-            row[-1] = Piece(text, min(row[-1].left, first.left), max(row[-1].right, first.right), first.baseline)
+            row[-1] = _wrapped(row[-1], first, joiner)
             row += rest
         elif not row or (first.left > row[-1].right and first.baseline > row[-1].baseline - line.size / 2):
             row += line.pieces

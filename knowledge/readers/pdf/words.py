@@ -5,13 +5,14 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw
 
 from knowledge.readers.layout.runs import Mark, stored_symbols
 from knowledge.readers.pdf.drawn import Box, Drawn
+from knowledge.readers.pdf.tags import Place
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 UNKNOWN = "\ufffd"
@@ -34,6 +35,9 @@ class Word:
     is_spaced: bool = True  # A space or a line end comes before it.
     is_code: bool = False
     marks: tuple[Mark, ...] = ()
+    is_drawn_apart: bool = False  # From the word before it, with no space between them.
+    opens_cell: bool = False
+    place: Place | None = None  # In a tagged table.
 
 
 class _Pen(NamedTuple):
@@ -44,10 +48,12 @@ class _Pen(NamedTuple):
     is_code: bool
     is_unpainted: bool
     is_white: bool
+    place: Place | None
 
 
 class PageText:
-    def __init__(self, page: Any, drawn: Drawn, strikes: list[Box]) -> None:
+    def __init__(self, page: Any, drawn: Drawn, strikes: list[Box], places: dict[int, Place]) -> None:
+        self._places = places
         self._page, self._drawn, self._strikes = page.get_textpage(), drawn, strikes
         self._raw, self._frame = self._page.raw, Box(*page.get_bbox())
         self._rect, self._pens = raw.FS_RECTF(), dict[bytes, _Pen]()
@@ -58,19 +64,21 @@ class PageText:
         # PDFium puts a 2 for a hyphen at the end of a line, and leaves that line end out.
         text = "".join(chr(code) if code <= 0x10FFFF else UNKNOWN for code in codes)
         placed = [
-            (start, end, self._pen(start), start == found.start())
+            (start, end, box, pen, start == found.start())
             for found in _WORD.finditer(text)
-            for start, end in self._parts(text, *found.span())
+            for part in self._parts(text, *found.span())
+            for start, end, box, pen in self._close_set(*part)
         ]
         words: list[Word] = []
-        for start, end, pen, is_spaced in placed:
-            box = self._box(start, end)
+        for start, end, box, pen, is_spaced in placed:
             if self._is_hidden(pen, box):
                 self.has_hidden = True
                 continue
             word = self._word(text[start:end], box, pen, is_spaced)
             if is_spaced and words and self._touches(words[-1], word, start):
                 word.is_spaced = False
+            elif is_spaced and words and raw.FPDFText_IsGenerated(self._raw, start - 1) == 1:
+                word.is_drawn_apart = self._owner(start) != self._owner(start - 2)
             words.append(word)
             if self._strikes and not pen.turn:
                 words[-1:] = self._struck(word, text, start, end, pen)
@@ -89,6 +97,15 @@ class PageText:
         for _, group in groupby(range(start, end), key):
             indexes = list(group)
             yield indexes[0], indexes[-1] + 1
+
+    def _close_set(self, start: int, end: int) -> list[tuple[int, int, Box, _Pen]]:
+        """Acrobat draws the digits of neighbouring cells as one word, with its letters spaced far apart."""
+        pen, box = self._pen(start), self._box(start, end)
+        if pen.turn or box.right - box.left < pen.size * (1.3 * (end - start) - 0.8):
+            return [(start, end, box, pen)]
+        boxes = [self._box(index, index + 1) for index in range(start, end)]
+        cuts = [at for at, (a, b) in enumerate(pairwise(boxes), start + 1) if b.left - a.right > 0.8 * pen.size]
+        return [(first, last, self._box(first, last), pen) for first, last in pairwise([start, *cuts, end])]
 
     def _touches(self, before: Word, word: Word, start: int) -> bool:
         """PDFium makes up a space or a line end between some glyphs that touch, such as the kerned ones of 11."""
@@ -114,7 +131,7 @@ class PageText:
             raw.FPDFText_GetMatrix(self._raw, index, matrix)
             raw.FPDFText_GetFontInfo(self._raw, index, name, len(name), None)
             has_colour = raw.FPDFText_GetFillColor(self._raw, index, *colour)
-            mode = raw.FPDFTextObj_GetTextRenderMode(raw.FPDFText_GetTextObject(self._raw, index))
+            mode = raw.FPDFTextObj_GetTextRenderMode(item := raw.FPDFText_GetTextObject(self._raw, index))
             is_filled = has_colour and mode == raw.FPDF_TEXTRENDERMODE_FILL
             turn, font = round(math.degrees(math.atan2(matrix.b, matrix.a))), name.value.decode("latin-1")
             size = abs(raw.FPDFText_GetFontSize(self._raw, index)) * math.hypot(matrix.c, matrix.d)
@@ -130,6 +147,7 @@ class PageText:
                 is_code=bool(_FIXED_WIDTH.search(font)),
                 is_unpainted=mode == raw.FPDF_TEXTRENDERMODE_INVISIBLE or (is_filled and not colour[3].value),
                 is_white=is_filled and min(part.value for part in colour) > 250,
+                place=self._places.get(raw.FPDFPageObj_GetMarkedContentID(item)),
             )
             self.has_unknown |= raw.FPDFText_HasUnicodeMapError(self._raw, index) == 1
         return self._pens[owner]
@@ -160,7 +178,7 @@ class PageText:
         if pen.turn:
             along = [_turned(x, y, pen.turn)[0] for x in (left, right) for y in (box.bottom, box.top)]
             left, right = min(along), max(along)
-        return Word(text, left, right, pen.baseline, pen.size, pen.turn, is_spaced, pen.is_code)
+        return Word(text, left, right, pen.baseline, pen.size, pen.turn, is_spaced, pen.is_code, place=pen.place)
 
     def _struck(self, word: Word, text: str, start: int, end: int, pen: _Pen) -> list[Word]:
         """The word in parts, with those that a line runs through marked. `unstrike` takes back the lines of a grid."""

@@ -64,6 +64,56 @@ def test_symbols_fractions_and_lines_that_strike_nothing():
     assert text.replace("µ", "μ") == "Give 2 1/2 μg\n\nThen 40.\n\n75"
 
 
+def cells(rows, lefts):
+    placed = (
+        (text, x, 700 - 14 * n) for n, row in enumerate(rows) for text, x in zip(row.split("|"), lefts, strict=True)
+    )
+    return "".join(put(*cell) for cell in placed if cell[0])
+
+
+@pytest.mark.parametrize(
+    ("rows", "lefts"),
+    [
+        (["Site|Crop|Yield", "North Farm|Winter wheat|1 200", "Oslo||7", "Mill|Red beans|45.5"], (40, 94, 156)),
+        (["2021|120|340", "2022|125|350", "2023||360", "2024|135|370"], (40, 66, 86.5)),
+        (["Aspirin|75 mg|oral", "Heparin|50 mg|skin", "Codeine|10 mg|vein"], (40, 82, 115)),
+        (["North|1||4", "South||3|5", "East|2|6|"], (40, 100, 160, 220)),
+    ],
+)
+def test_a_table_with_no_ruling_has_each_value_in_its_column(rows, lefts):
+    assert read(drawn_pdf(cells(rows, lefts))).text.split("\n") == [row.replace("|", " | ").strip() for row in rows]
+
+
+def test_a_name_over_two_columns_is_the_name_of_both():
+    page = (
+        put("2023", 116, 714) + put("2024", 196, 714) + cells(["Site|In|Out|In|Out", "A|1|2|3|4"], range(60, 240, 40))
+    )
+    assert read(drawn_pdf(page)).text.split("\n")[0] == "| 2023 | 2023 | 2024 | 2024"
+
+
+def test_digits_that_one_word_spreads_over_columns_stay_apart():
+    page = cells(["Site|In|Out", "North||"], (40, 100, 140)) + f"q 34.4 Tc {put('12', 100, 686)} Q"
+    assert read(drawn_pdf(page)).text == "Site | In | Out\nNorth | 1 | 2"
+
+
+def test_a_tagged_table_has_its_merged_and_wrapped_cells():
+    texts = [("Site", 40, 700), ("Rain", 70, 700), ("Old", 40, 686), ("Mill", 40, 674), ("12", 70, 686), ("7", 70, 660)]
+    page = "".join(f"/P<</MCID {mark}>>BDC {put(*text)} EMC " for mark, text in enumerate(texts))
+    cell = "<</S/TD/P {} 0 R/Pg 4 0 R/K[{}]/A<</O/Table/RowSpan {}>>>>".format
+    objects = [
+        "<</Type/StructTreeRoot/K 7 0 R/ParentTree<</Nums[0[11 0 R 12 0 R 13 0 R 13 0 R 14 0 R 15 0 R]]>>>>",
+        "<</S/Table/P 6 0 R/K[8 0 R 9 0 R 10 0 R]>>",
+        *(f"<</S/TR/P 7 0 R/K[{cells}]>>" for cells in ("11 0 R 12 0 R", "13 0 R 14 0 R", "15 0 R")),
+        *(cell(*fields) for fields in [(8, 0, 1), (8, 1, 1), (9, "2 3", 2), (9, 4, 1), (10, 5, 1)]),
+    ]
+    tagged = drawn_pdf(page, catalog="/MarkInfo<</Marked true>>/StructTreeRoot 6 0 R", more=objects)
+    assert read(tagged).text == "Site | Rain\nOld Mill | 12\nOld Mill | 7"
+
+
+def test_leaders_are_squeezed():
+    assert read(pdf(f"Rivers {'. ' * 30}12\nTea{'.' * 40}4.50")).text == "Rivers … 12\nTea … 4.50"
+
+
 def test_code_keeps_its_lines():
     lines = [("def f(x):", 40), ("if x:", 64), ("return  1", 88)]
     page = "".join(put(text, x, 700 - 12 * n, font="F2") for n, (text, x) in enumerate(lines))
