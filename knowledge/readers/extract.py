@@ -14,13 +14,13 @@ from engine.text.clean import clean
 from engine.text.decoding import NotText
 from engine.text.zip_names import names_in
 from knowledge import limits
+from knowledge.readers.delimited import read_csv
 from knowledge.readers.document import Document, Unreadable
 from knowledge.readers.html.page import declared_charset, read_html
 from knowledge.readers.isolated import has_ocr, read_isolated
 from knowledge.readers.layout.blocks import check_length
 from knowledge.readers.office.package import ENCRYPTED, check_unpacked
 from knowledge.readers.subtitles import has_cues, read_subtitles
-from knowledge.readers.tables import read_csv
 from knowledge.readers.text import headings, to_text
 
 # Starting a process costs more than reading an ordinary page does.

@@ -1,13 +1,13 @@
 """Reads the text of a web page, without its menus, scripts and hidden parts."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from knowledge.readers.document import Document, Unreadable
 from knowledge.readers.html.menus import find_menus
-from knowledge.readers.html.styles import Styles, is_hidden
+from knowledge.readers.html.styles import Styles, is_hidden, offset
 from knowledge.readers.layout.blocks import Block, Omissions, assemble, image, one_line
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import Cell, table
@@ -27,6 +27,15 @@ _BLOCKS = {
     *("p", "div", "section", "article", "header", "footer", "main", "aside", "blockquote", "pre", "figure", "nav"),
     *("figcaption", "li", "dt", "dd", "ul", "ol", "dl", "table", "tr", "td", "th", "caption", "hr", "address"),
     *("details", "summary", "form", "fieldset", "legend", "center", "body", *_HEADINGS),
+}
+_TABLE_ROLES = {
+    "table": "table",
+    "grid": "table",
+    "row": "tr",
+    "cell": "td",
+    "gridcell": "td",
+    "columnheader": "th",
+    "rowheader": "th",
 }
 _MARKS = {"sup": Mark.RAISED, "sub": Mark.LOWERED, **dict.fromkeys(("del", "s", "strike"), Mark.STRUCK)}
 _SHIFTS = {"super": Mark.RAISED, "sub": Mark.LOWERED}
@@ -71,20 +80,28 @@ def parse(markup: str) -> Any:
         raise Unreadable("It holds no text.") from error
     if any(problem.level_name == "FATAL" for problem in parser.error_log):
         raise Unreadable("Its markup is corrupt, or nested too deeply.")
+    for element in page.xpath("//div[@role] | //span[@role]"):
+        element.tag = _TABLE_ROLES.get(element.get("role"), element.tag)
     return page
 
 
 def page_blocks(page: Any, omitted: Omissions, sheets: Iterable[str] = ()) -> list[Block]:
     styles = Styles([*sheets, *(style.text or "" for style in page.iter("style") if style.get("media") != "print")])
+
+    def without(menus: Mapping[Any, str]) -> tuple[list[Block], Omissions]:
+        reader = _Reader(styles, menus)
+        return list(reader.blocks(page, _State())), reader.omitted
+
     try:
-        blocks = list(_Reader(styles, find_menus(page), omitted).blocks(page, _State()))
+        blocks, left_out = without(find_menus(page))
         # A page of nothing but links is an index, and they are its content.
         if not any(block.text and not block.level for block in blocks):
-            blocks = list(_Reader(styles, find_menus(page, by_links=False), Omissions()).blocks(page, _State()))
+            blocks, left_out = without(find_menus(page, by_links=False))
         if not blocks:
-            blocks = list(_Reader(styles, (), Omissions()).blocks(page, _State()))
+            blocks, left_out = without({})
     except RecursionError as error:
         raise Unreadable("Its markup is corrupt, or nested too deeply.") from error
+    omitted.update(left_out)
     return blocks
 
 
@@ -100,15 +117,15 @@ class _State:
 
 
 class _Reader:
-    def __init__(self, styles: Styles, menus: Collection[Any], omitted: Omissions) -> None:
-        self.styles, self.menus, self.omitted = styles, menus, omitted
+    def __init__(self, styles: Styles, menus: Mapping[Any, str]) -> None:
+        self.styles, self.menus, self.omitted = styles, menus, Omissions()
         self.counts: dict[Any, int] = {}  # The number of the last item of each list.
 
     def blocks(self, root: Any, outer: _State) -> Iterator[Block]:
         import lxml.etree
 
         runs: list[Run] = []
-        states, skipped, label = [outer], None, ""
+        states, skipped, label, boxes = [outer], None, "", set[Any]()
 
         def add(text: str | None) -> None:
             if text:
@@ -131,7 +148,7 @@ class _Reader:
             tag = element.tag
             if event == "end":
                 if element is not skipped:
-                    add(_AROUND[tag][1] if tag in _AROUND else "")
+                    add(_AROUND[tag][1] if tag in _AROUND else " " * (element in boxes))
                     if tag in _BLOCKS or element is root:
                         yield from flush()
                     if tag == "dl" and (first := element.find("dt")) is not None and _is_term(first):
@@ -142,6 +159,8 @@ class _Reader:
                 continue
             style = self.styles.of(element)
             if self._is_unseen(element, style):
+                if noun := self.menus.get(element):
+                    self.omitted[noun] += 1
                 skipped = element
             elif (text := self._as_text(element)) is not None:
                 runs.append(Run(text, states[-1].marks))
@@ -155,9 +174,10 @@ class _Reader:
                     yield from flush()
                 elif style.get("display") in ("block", "inline-block", "table-cell"):
                     add(" ")
+                    boxes.add(element)
                 elif runs and runs[-1].text[-1:].isdigit() and _NUMBER.match(element.text or ""):
                     # A number right after a digit, which the page's layout sets apart from it.
-                    if "flex" in self.styles.of(element.getparent()).get("display", ""):
+                    if self.styles.of(element.getparent()).get("display", "").endswith(("flex", "grid")):
                         add(" ")
                     elif self._is_exponent(element):
                         style |= {"vertical-align": "super"}
@@ -179,6 +199,8 @@ class _Reader:
             return False
         # KaTeX draws each formula beside its MathML.
         if element.tag in _UNSEEN or element in self.menus or "katex-html" in element.get("class", ""):
+            return True
+        if (element.tag == "dialog" and element.get("open") is None) or (_has_no_size(style) and not len(element)):
             return True
         if not is_hidden(style) and element.get("hidden") in (None, "until-found"):
             return False
@@ -246,7 +268,8 @@ class _Reader:
             group, style = row.getparent(), self.styles.of(row)
             if self._is_unseen(row, style) or self._is_unseen(group, self.styles.of(group)):
                 continue
-            cells = [cell for cell in row.iterchildren("td", "th") if self.styles.of(cell).get("display") != "none"]
+            shown = (cell for cell in row.iterchildren("td", "th") if cell.get("hidden") is None)
+            cells = [cell for cell in shown if self.styles.of(cell).get("display") != "none"]
             if header_rows == len(rows) and (group.tag == "thead" or all(cell.tag == "th" for cell in cells)):
                 header_rows += 1
             rows.append([self._cell(cell, _inherit(state, row, style)) for cell in cells])
@@ -262,8 +285,8 @@ class _Reader:
 
 def _inherit(state: _State, element: Any, style: dict[str, str]) -> _State:
     tag, changes = element.tag, dict[str, Any]()
-    shift = _SHIFTS.get(style.get("vertical-align", "")) or _SHIFTS.get(style.get("font-variant-position", ""))
-    shift = None if tag in _BLOCKS else shift
+    ways = (style.get("vertical-align"), style.get("font-variant-position"), offset(style))
+    shift = None if tag in _BLOCKS else next((_SHIFTS[way] for way in ways if way in _SHIFTS), None)
     struck = Mark.STRUCK if "line-through" in style.get("text-decoration", "") else None
     for mark in dict.fromkeys(filter(None, (struck, _MARKS.get(tag) or shift))):
         if mark is not Mark.STRUCK or mark not in state.marks:
@@ -279,6 +302,10 @@ def _inherit(state: _State, element: Any, style: dict[str, str]) -> _State:
         is_named = "sig" in element.get("class", "").split() and "." in element.get("id")
         changes |= {"level": _term_level(element), "heading": element.get("id") if is_named else ""}
     return replace(state, **changes) if changes else state
+
+
+def _has_no_size(style: dict[str, str]) -> bool:
+    return style.get("font-size", "").rstrip("pxtrem%") == "0"
 
 
 def _is_tex(element: Any) -> bool:

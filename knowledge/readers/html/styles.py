@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-_MARKING = ("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom")
+_MARKING = ("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom", "font-size")
 _KEPT = ("display", "visibility", "font-family", "list-style", "white-space", *_MARKING)
 _SELECTOR = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)")
 _NAME = re.compile(r"[.#]?[\w-]+")
 _PATH = re.compile(r"[\w.# >-]+")
 # Tailwind's and Bootstrap's, whose sheets a saved page links to.
 _STRIKING = {".line-through", ".text-decoration-line-through"}
+_MARKS = re.compile("line-through|super|sub")
+_SMALL = re.compile(r"0?\.[5-8]\d*em|[5-8]\d(?:\.\d+)?%|smaller")
+_IN_EMS = re.compile(r"(-?)0?\.\d*[1-9]\d*em")
 _UPWARD = re.compile(r"(?:text-)?top|[\d.]*[1-9][\d.]*(?:[a-z]+|%)")
 
 
@@ -36,7 +39,7 @@ class Styles:
                 style |= self._rules.get(("", name), {}) | self._rules.get((element.tag, name), {})
             if is_hidden(style) and self._shown.intersection(names):
                 style |= {"display": "", "visibility": ""}
-        for name in names if self._paths else ():
+        for name in (element.tag, *names) if self._paths else ():
             for path, marking in self._paths.get(name, ()):
                 style |= marking if _is_at(element, path) else {}
         return style | _declarations(element.get("style", ""))
@@ -59,7 +62,8 @@ class Styles:
                 selector := " ".join(selector.split())
             ):
                 path = [set(_NAME.findall(part)) for part in selector.replace(">", " > ").split()]
-                if (names := _NAME.findall(selector)) and names[-1][0] in ".#":
+                # Sheets have many rules for a bare tag, and few of them matter.
+                if (names := _NAME.findall(selector)) and (names[-1][0] in ".#" or _MARKS.search(str(marking))):
                     self._paths.setdefault(names[-1], []).append((path, marking))
 
 
@@ -77,6 +81,14 @@ def _is_at(element: Any, path: list[set[str]]) -> bool:
     # Only the nearest ancestor that fits is tried, so a long path costs no more than the page is deep.
     fitting = (above for above in element.iterancestors() if outer[-1] <= {above.tag, *_names(above)})
     return not outer or ((above := next(fitting, None)) is not None and _is_at(above, outer))
+
+
+def offset(style: dict[str, str]) -> str:
+    """“super” or “sub” for small type that is moved off its line, as LibreOffice writes them in an EPUB."""
+    if style.get("position") != "relative" or not _SMALL.fullmatch(style.get("font-size", "")):
+        return ""
+    moved = _IN_EMS.fullmatch(style.get("top", ""))
+    return "" if not moved else "super" if moved[1] else "sub"
 
 
 def is_hidden(style: dict[str, str]) -> bool:

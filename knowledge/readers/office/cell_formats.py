@@ -3,6 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from itertools import groupby
 
 # Quoted text, an escaped character, a currency, then what shows nothing: a colour or condition, padding and fill.
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(General|[eE][-+]|.)', re.IGNORECASE)
@@ -34,7 +35,10 @@ def shown_number(value: float, code: str) -> str:
     if is_date_format(code) and 0 <= value < 2_958_466:
         return shown(from_excel(value), code)
     tokens = [(found[4] or "", found[1] or found[2] or found[3] or "") for found in _TOKEN.finditer(code)]
-    tokens = tokens[: next((index for index, (sign, _) in enumerate(tokens) if sign == ";"), None)]
+    tokens, *others = [list(part) for ends, part in groupby(tokens, lambda token: token[0] == ";") if not ends] or [[]]
+    # The format of negative numbers may have a word of its own in place of the sign, as in 5 CR and 5 DR.
+    has_own_word = value < 0 and bool(others) and _letters(others[0]) not in ("", _letters(tokens))
+    tokens = others[0] if has_own_word else tokens
     signs = "".join(sign for sign, _ in tokens)
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}").scaleb(2 * signs.count("%"))
     digits = f"{abs(number):f}" if abs(number.adjusted()) < 20 else f"{abs(number):E}"
@@ -43,6 +47,7 @@ def shown_number(value: float, code: str) -> str:
     # A comma after the digits divides by a thousand, so the unit beside it is not that of the value.
     if not places or "[<" in code or "[>" in code or re.search(r"[0#],+(?![0#,])|[eE][-+]|/[?\d]", signs):
         return minus + digits + "%" * ("%" in signs)
+    minus = "" if has_own_word else minus
     before, inner, after = (
         "".join(sign or text for sign, text in part)
         for part in (tokens[: places[0]], tokens[places[0] : places[-1] + 1], tokens[places[-1] + 1 :])
@@ -56,3 +61,7 @@ def shown_number(value: float, code: str) -> str:
     if not fraction and re.fullmatch(r"0[0 )-]*", inner) and len(whole) == inner.count("0"):
         whole = inner.replace("0", "{}").format(*whole)
     return f"{minus}{before.lstrip()}{whole}{'.' * bool(fraction)}{fraction}{after}".strip()
+
+
+def _letters(tokens: list[tuple[str, str]]) -> str:
+    return "".join(character for _, text in tokens for character in text if character.isalpha())

@@ -12,10 +12,10 @@ from typing import Any
 from knowledge.readers.document import Document
 from knowledge.readers.layout.blocks import Block, Omissions, assemble, one_line
 from knowledge.readers.layout.grids import is_figure
+from knowledge.readers.layout.records import Doubts, named_rows
 from knowledge.readers.layout.runs import Run, in_font, joined, marks_of
 from knowledge.readers.office.cell_formats import shown
 from knowledge.readers.office.package import Package
-from knowledge.readers.tables import named_rows
 
 _UNCALCULATED = re.compile(rb'<c\b(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
 
@@ -38,14 +38,15 @@ def read_xlsx(package: Package) -> Document:
         book = openpyxl.load_workbook(plain, data_only=True, rich_text=True, keep_links=False)
     omitted["hidden sheet"] += sum(sheet.sheet_state != "visible" for sheet in book.worksheets)
     sheets = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-    document = assemble((block for sheet in sheets for block in _sheet(sheet, omitted)), "xlsx")
-    notes = omitted.warnings()
+    notes: list[str] = []
+    document = assemble((block for sheet in sheets for block in _sheet(sheet, omitted, notes)), "xlsx")
+    notes += omitted.warnings()
     if uncalculated:
         notes.append(f"No result is saved for {uncalculated:,} of its formulas. Open it in a spreadsheet, and save it.")
     return replace(document, warnings=notes)
 
 
-def _sheet(sheet: Any, omitted: Omissions) -> Iterator[Block]:
+def _sheet(sheet: Any, omitted: Omissions, notes: list[str]) -> Iterator[Block]:
     grid: Grid = defaultdict(dict)
     # The public way to walk a sheet creates every empty cell, and one far-off cell makes that billions.
     for (row, column), cell in sheet._cells.items():
@@ -67,8 +68,10 @@ def _sheet(sheet: Any, omitted: Omissions) -> Iterator[Block]:
 
     if columns:
         yield Block(sheet.title, 1)
+        doubts = Doubts()
         for part in _side_by_side(grid, columns, used):
-            yield from (Block(line) for line, _ in named_rows(rows(part)))
+            yield from map(Block, named_rows(rows(part), doubts))
+        notes += (f"{sheet.title}: {warning}" for warning in doubts.warnings())
 
 
 def _side_by_side(grid: Grid, columns: list[int], used: set[int]) -> Iterator[list[int]]:

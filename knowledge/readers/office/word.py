@@ -1,5 +1,6 @@
 """Reads DOCX, with tracked changes accepted. Whatever is not known to be unseen is walked, so that no text is lost."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -19,6 +20,7 @@ SHIFT_HALF_POINTS = 4
 SHIFTED_CHARACTERS = 6
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_SYMBOL_FIELD = re.compile(r'\s*SYMBOL (?P<code>0x[\dA-Fa-f]{2,4}|\d{2,5})\b(?:.*\\f "(?P<font>[^"]*)")?')
 _UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom"}
 
 
@@ -104,6 +106,11 @@ class _Reader:
             case "ddList":
                 entries, chosen = element.findall(f"{W}listEntry"), integer(value(element, "result"), 0)
                 return "".join(entry.get(f"{W}val", "") for entry in entries[chosen : chosen + 1])
+            case "instrText" | "fldSimple":
+                # A field that Word draws a symbol for, and stores no result of.
+                if found := _SYMBOL_FIELD.match(element.get(f"{W}instr") or element.text or ""):
+                    code = int(found["code"], 16 if "x" in found["code"] else 10)
+                    return in_font(chr(code), found["font"] or "")
             case "commentReference":
                 self.omitted["comment"] += 1
         return None

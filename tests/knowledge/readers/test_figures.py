@@ -33,7 +33,8 @@ def test_csv(delimiter):
         report, chance = samples.report(seed), random.Random(seed)
         table = samples.as_csv(report, delimiter, chance.choice(["\n", "\r\n", "\r", "\r\r\n", "\n\n"]))
         data = table.encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))
-        assert read(data, "report.csv").text.split("\n\n") == report.expected_records(), seed
+        document = read(data, "report.csv")
+        assert (document.text.split("\n\n"), document.warnings) == (report.expected_records(), []), seed
 
 
 @pytest.mark.parametrize("format", ["srt", "vtt"])

@@ -24,6 +24,14 @@ def test_docx_has_sections_and_numbers_and_no_hidden_or_running_text():
     assert headings(document) == [(1, "Rent", "Rent"), (2, "Terms", "Terms")]
 
 
+def test_a_symbol_field_is_its_symbol():
+    def build(document):
+        field = f'<w:r {nsdecls("w")}><w:instrText>SYMBOL 109 \\f "Symbol" \\s 10</w:instrText><w:t>g</w:t></w:r>'
+        document.add_paragraph("50 ")._p.append(parse_xml(field))
+
+    assert read(word(build)).text == "50 μg"
+
+
 def test_a_docx_equation_keeps_its_structure():
     run = "<m:r><m:t>{}</m:t></m:r>".format
     half = f"<m:f><m:num>{run(1)}</m:num><m:den>{run('n+2')}</m:den></m:f>"
@@ -43,6 +51,8 @@ def test_a_docx_equation_keeps_its_structure():
         (12, "[$€-407]0.00", "€12.00"),
         (1234.5, '"Rs."#,##0.00', "Rs.1234.50"),
         (12, "[$kr.-406]#,##0", "kr.12"),
+        (-5, '0" CR";0" DR"', "5 DR"),
+        (-5, '0" kg";(0" kg")', "-5 kg"),
         (0.5, ".00", "0.50"),
         (1500000, '0.0,,"M"', "1500000"),
         (1.5e-9, "0.00E+00", "0.0000000015"),

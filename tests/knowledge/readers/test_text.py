@@ -17,12 +17,22 @@ from tests.knowledge.readers.reading import headings, read
         ("<style>.price .old{text-decoration:line-through}</style><p class=price><b class=old>40</b>25", "~~40~~25"),
         ("<style>.price>.old{text-decoration:line-through}</style><p class=price><i><b class=old>40</b></i>", "40"),
         ("<style>p > b.a.up{vertical-align:super}</style><p>10<b class='up a'>6</b> <b class=up>7</b>", "10⁶ 7"),
+        ("<style>.was b{text-decoration:line-through}</style><p><i class=was><b>40</b></i><b>25</b>", "~~40~~25"),
+        ("<p><b style='display:inline-block'>40</b>25<p style='display:grid'><b>4</b><b>2</b>", "40 25\n\n4 2"),
+        ("<p>A<b style='font-size:0'>1</b><dialog>2</dialog>", "A"),
+        ("<table><tr><th>A<th>B<tr><td>1<td hidden>2<td>3</table>", "A | B\n1 | 3"),
+        ("<div role=table><div role=row><span role=cell>1</span><span role=cell>2</span></div></div>", "1 | 2"),
         ("<p><span class=line-through>40</span><span>25</span>", "~~40~~25"),
         ("<p style='display:flex'><span>40</span><span>25</span><span>%</span>", "40 25%"),
         ("<p><span>10</span><span style='position:relative;top:-3.0pt'>6</span> cells", "10⁶ cells"),
         ("<p>10<span style='vertical-align:top'>-6</span> of <span style='vertical-align:top'>7</span>", "10⁻⁶ of 7"),
         ("<p>10<span style='vertical-align:.4em'>6</span>, 1<span style='vertical-align:0px'>6</span>", "10⁶, 16"),
         ("<p><b style='vertical-align:top'>10</b><b style='vertical-align:top'>6</b>", "106"),
+        (
+            "<style>i,.a,.b{position:relative;font-size:.8em}.a{top:-.33em}.b{top:0.08em}</style>"
+            "<p>5 m<b class=a>2</b> of H<b class=b>2</b>O <b style='position:relative;top:1px'>7</b>",
+            "5 m² of H₂O 7",
+        ),
         ("<p>10<span style='font-variant-position:super'>6</span>", "10⁶"),
         ("<p>It is <script type='math/tex'>E=10^6</script><script>run()</script> here.", "It is E=10^6 here."),
         ("<ol start=3 type=a><li>Pay<li value=7>Leave</ol>", "c. Pay\n\ng. Leave"),
@@ -40,6 +50,23 @@ from tests.knowledge.readers.reading import headings, read
 )
 def test_html(page, text):
     assert read(page, "page.html").text == text
+
+
+LINKS = "<ul><li><a href=a>Nile</a><li><a href=b>Rhine</a><li><a href=c>Po</a></ul>"
+
+
+@pytest.mark.parametrize(
+    ("page", "text", "warnings"),
+    [
+        ("<p>Tea: 4.<footer>Prices exclude 19% tax.</footer>", "Tea: 4.", ["1 footer was not read."]),
+        (f"<p>Rivers.</p>{LINKS}<p>End.</p>{LINKS}", "Rivers.\n\nEnd.", ["2 link lists were not read."]),
+        (f"<nav>{LINKS}</nav><p>Rivers.</p><div class=menu>{LINKS}</div><footer>{LINKS}</footer>", "Rivers.", []),
+        (f"<p>Rivers.</p><h2>Surveyed</h2>{LINKS}", "Rivers.\n\nSurveyed\n\nNile\n\nRhine\n\nPo", []),
+    ],
+)
+def test_what_is_left_out_and_may_be_no_menu_is_a_warning(page, text, warnings):
+    document = read(page, "page.html")
+    assert (document.text, document.warnings) == (text, warnings)
 
 
 def test_a_long_table_repeats_its_header_in_each_part():
@@ -93,6 +120,18 @@ def test_bytes_that_were_lost_are_a_warning():
             ['Part: "Long pipe; Size: 12', 'Part: Bolt; Size: 3"', "Part: Nut; Size: 4"],
         ),
         ('Part,Size\n"Pipe,12\nNut,4\n', ['Part: "Pipe; Size: 12', "Part: Nut; Size: 4"]),
+        (
+            'Part,Size\n"Pipe,12\nNut,4\nBolt,3"\n',
+            ['Part: "Pipe; Size: 12', "Part: Nut; Size: 4", 'Part: Bolt; Size: 3"'],
+        ),
+        ('Day;Site;mm\n1;";3\n2;";4\n', ['Day: 1; Site: "; mm: 3', 'Day: 2; Site: "; mm: 4']),
+        ('No,Note,mm\n1,"wet, cold\ndry, hot",3\n', ["No: 1; Note: wet, cold dry, hot; mm: 3"]),
+        ("Site,Temp, in C,Rain\nA,12,5\n", ["Site: A; Temp, in C: 12; Rain: 5"]),
+        (",2023,,2024,\nSite,In,Out,In,Out\nA,1,2,,4\n", ["Site: A; 2023 In: 1; 2023 Out: 2; 2024 Out: 4"]),
+        ("Site, Temp, Rain\nA,12,5\n", ["Site: A; Temp: 12; Rain: 5"]),
+        ("Ada,Chair\nBo,Clerk\nCy,Chair\n", ["Ada; Chair", "Bo; Clerk", "Cy; Chair"]),
+        ("Ada,ada@example.org\nBo,bo@example.com\n", ["Ada; ada@example.org", "Bo; bo@example.com"]),
+        ("2024-01-05,Opened\n2024-11-20,Closed\n", ["2024-01-05; Opened", "2024-11-20; Closed"]),
         ('Part,Note\nNut,"two\nlines"\n', ["Part: Nut; Note: two lines"]),
         ("Preis\n1.234,50 €\n7,25 €\n", ["Preis: 1.234,50 €", "Preis: 7,25 €"]),
         ("Size,10,20,30\nA,1,,3\nB,,5,\n", ["Size; 10; 20; 30", "A; 1; ; 3", "B; ; 5"]),
@@ -108,8 +147,19 @@ def test_csv(table, records):
     assert read(table, "a.csv").text.split("\n\n") == records
 
 
-def test_a_row_longer_than_its_header_is_a_warning():
-    assert "record 2" in read("Site,mm\nA,1\nB,2,5\nC,3\n", "a.csv").warnings[0]
+@pytest.mark.parametrize(
+    ("table", "first", "warning"),
+    [
+        ("Site,mm\nA,1\nB,2,5\nC,3\n", "Site: A; mm: 1", "more cells than column names in record 2"),
+        ("Ada,Chair\nBo,Clerk\n", "Ada: Bo; Chair: Clerk", "“Ada; Chair” was taken for the names of columns"),
+        ("Temp, in C\n12,5\n-3,25\n", "Temp, in C: 12,5", "“Temp, in C” was read as one column"),
+        ('No,Part,mm\n1,"Pipe,12\n2,Bolt",3\n', "No: 1; Part: Pipe,12; 2,Bolt; mm: 3", "join several lines in row 2"),
+    ],
+)
+def test_a_table_that_can_be_read_in_two_ways_has_a_warning(table, first, warning):
+    document = read(table, "a.csv")
+    [given] = document.warnings
+    assert document.text.split("\n\n")[0] == first and warning in given
 
 
 def test_a_repeated_cue_was_said_again():

@@ -1,0 +1,114 @@
+"""Reads CSV and TSV: finds the delimiter, and tells a quoted cell from stray quotes."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice, pairwise
+
+from knowledge import limits
+from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.layout.blocks import listed, one_line
+from knowledge.readers.layout.records import SAMPLE_ROWS, Doubts, Row, named_rows
+
+_DELIMITERS = "\t;,|"  # On a tie the earlier wins: commas also occur in numbers.
+_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n', re.IGNORECASE)
+_AMOUNT = re.compile(r"[^\d,]{0,4}\d[\d. \xa0\u202f']*(?:,\d+|(?:,\d{3})+(?:\.\d+)?)[^\d,]{0,6}")
+_NAMES_COMMA = re.compile(",(?! )")
+_PARTING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
+
+
+def read_csv(text: str) -> Document:
+    hint, doubts, spanning = _EXCEL_HINT.match(text), Doubts(), list[int]()
+    delimiter, warnings = (hint[1], []) if hint else _delimiter(text[:200_000])
+    rows = _rows(text, delimiter, hint.end() if hint else 0, spanning)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    if delimiter == "," and (header := _header_with_commas(text[:200_000], sample)):
+        sample[0] = header
+    # Some exports put an empty line after every row.
+    is_spaced = not any(any(row) and any(below) for row, below in pairwise(sample))
+    lines = named_rows((row for row in chain(sample, rows) if not is_spaced or any(row)), doubts)
+    parts, size = [], 0
+    # In batches, since a million short strings take several times the memory of their text.
+    while batch := list(islice(lines, 1000)):
+        parts.append("\n\n".join(batch))
+        # Long column names, repeated on every row, can multiply a file's size.
+        if (size := size + len(parts[-1])) > limits.SOURCE_CHARACTERS:
+            raise Unreadable(f"With its column names on each row it is over {limits.SOURCE_CHARACTERS:,} characters.")
+    if spanning:
+        warnings.append(f"Quotes join several lines in {listed('row', spanning)}. If they are stray, remove them.")
+    return Document("\n\n".join(parts), "csv", warnings=warnings + doubts.warnings())
+
+
+def _delimiter(sample: str) -> tuple[str, list[str]]:
+    """With a warning, if it is in doubt."""
+
+    def regularity(delimiter: str) -> int:
+        """How many of the first rows share one width of two or more columns."""
+        rows = islice(filter(any, _rows(sample, delimiter, 0, [])), SAMPLE_ROWS)
+        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+
+    if (best := max(_DELIMITERS, key=regularity)) != ",":
+        return best, []
+    # Where semicolons part the columns, a spreadsheet leaves the commas of a single column unquoted.
+    first, *rest = [line for line in sample.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS] if line.strip()]
+    are_amounts = all(_AMOUNT.fullmatch(line) for line in rest if "," in line)
+    if "," not in first:
+        return "\t" if are_amounts or not any(map(_PARTING_COMMA.search, rest)) else ",", []
+    if are_amounts and _AMOUNT.fullmatch(first):
+        return "\t", []
+    if are_amounts and rest and not _NAMES_COMMA.search(first) and not any(map(_PARTING_COMMA.search, rest)):
+        return "\t", [f"“{first[:80]}” was read as one column. If it is more, take out the space after the comma."]
+    return ",", []
+
+
+def _header_with_commas(start: str, rows: list[Row]) -> Row:
+    """As in `Site,Temp, in C`, above rows of two cells with no space after a comma. Empty for any other."""
+    first, *rest = start.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    names = [" ".join(name.split()) for name in _NAMES_COMMA.split(first)]
+    fits = {len(row) for row in rows[1:] if any(row)} == {len(names)} and len(names) < len(rows[0])
+    return names if fits and '"' not in first and not any(", " in line for line in rest) else ()
+
+
+def _rows(text: str, delimiter: str, position: int, spanning: list[int]) -> Iterator[Row]:
+    """Unlike the csv module, this takes a quote that opens no whole cell as text, and does not read on past it.
+
+    `spanning` gets the number of each row whose lines would also do as rows of their own.
+    """
+    parting = re.escape(delimiter)
+    field = re.compile(rf' *"((?:[^"]++|"")*+)" *({parting}|\n|\Z)|([^{parting}\n]*)({parting}|\n|\Z)')
+
+    def quoted_row(start: int, limit: int) -> tuple[list[str], int]:
+        row, ending = [], delimiter
+        while ending == delimiter and (found := field.match(text, start, limit)):
+            row.append(found[3] if found[1] is None else found[1].replace('""', '"'))
+            ending, start = found[2] or found[4], found.end()
+        return row, start
+
+    width = number = 0
+    while position < len(text):
+        number += 1
+        end = text.find("\n", position) + 1 or len(text)
+        if '"' not in (line := text[position:end]):
+            row = [" ".join(cell.split()) for cell in line.split(delimiter)]
+        else:
+            row, after = quoted_row(position, len(text))
+            if after > end and _holds_rows(text[position:after], row, delimiter, width):
+                # Inches or a ditto mark: two stray quotes, with rows between them.
+                if delimiter == "\t" or len(row) != width or any(cell.startswith(delimiter) for cell in row):
+                    row, after = quoted_row(position, end)
+                else:
+                    spanning.append(number)
+            row, end = [one_line([cell]) if "\n" in cell else " ".join(cell.split()) for cell in row], after
+        position, width = end, len(row) if any(row) else width
+        yield row
+
+
+def _holds_rows(written: str, row: Row, delimiter: str, width: int) -> bool:
+    """Whether a row of several lines has delimiters in its quotes, as rows like the one before it would."""
+    quoted = "".join(cell for cell in row if "\n" in cell)
+    if delimiter not in quoted or delimiter == "\t":
+        return delimiter in quoted
+    lines = [line for line in written.split("\n") if line]
+    fitting = sum(line.count(delimiter) + 1 == width for line in lines)
+    is_prose = quoted.count(delimiter) == quoted.count(f"{delimiter} ")
+    return width > 1 and not is_prose and '"' not in quoted and 2 * fitting > len(lines)
