@@ -214,7 +214,7 @@ async def _watch(process: asyncio.subprocess.Process, timeout: float) -> None:
             raise _Stopped("time", f"it timed out after {timeout:g} s")
         _check_crowd(_count_tasks(process.pid))
         with suppress(TimeoutError):
-            await asyncio.wait_for(process.wait(), 0.2)
+            await asyncio.wait_for(process.wait(), 0.05)
 
 
 def _check_crowd(count: int) -> None:
