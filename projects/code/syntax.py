@@ -95,6 +95,8 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
     if not (found := syntax_errors(path, after)):
         return unpaired_bracket(path, before or "", after)
     known = [] if before is None else syntax_errors(path, before)
+    if before and known and format_of(path) and (check := format_held(path, before)):
+        return problem_in(path, after, check)  # Its name is wrong, as for JSON Lines in a .json.
     if is_fixture(path) and (before is None or not all(problem.doubt for problem in known)):
         return found[0]._replace(doubt=found[0].doubt or Doubt.FIXTURE)
     if before is None or not known:

@@ -15,6 +15,7 @@ from tests.projects.editing import SHOP, change, edit, edited, raw, snapshot, wh
         ("flake.lock", '{"a": 1, "b": 2}', "1,", "3,", "1, // c\n"),
         ("data.txt", '[{"a": 1}]', "1", "2", "1,"),
         ("events.log", '{"a": 1}\n{"a": 2}', "2", "3", '"'),
+        ("events.json", '{"a": 1}\n{"a": 2}', "2", "3", '"'),
         ("App.config", "<a><b>1</b></a>", "1", "&amp;", "&"),
         ("app_de.ts", '<?xml version="1.0" encoding="latin1"?>\n<TS>1</TS>', ">1<", ">u<", "><b><"),
         ("phpunit.xml.dist", "<a>1</a>", "1", "2", "<b>"),
