@@ -1,10 +1,11 @@
 """What a person can do to findings and to the report alike: write them, restore a version, have them written again."""
 
 from functools import partial
+from typing import Unpack
 
 from engine.events import emit
 from research import limits
-from research.actions.changes import Edited, change_session, checked, require_approval
+from research.actions.changes import Edited, Options, change_session, checked, require_approval
 from research.events import ReportReady
 from research.models import Cell, ResearchSession, ResearchStep
 from research.sheet import Sheet
@@ -13,16 +14,10 @@ from web.models import User
 
 
 def edit_report(
-    *,
-    session: ResearchSession,
-    user: User,
-    revision: int | None,
-    content: str,
-    version: int | None = None,
-    dry_run: bool = False,
+    *, session: ResearchSession, user: User, content: str, version: int | None = None, **options: Unpack[Options]
 ) -> Edited:
     change = partial(apply_report_edit, content=content, version=version)
-    return change_session(session, user, change, revision=revision, dry_run=dry_run)
+    return change_session(session, user, change, **options)
 
 
 def apply_report_edit(sheet: Sheet, content: str, version: int | None = None) -> Edited:
@@ -31,14 +26,7 @@ def apply_report_edit(sheet: Sheet, content: str, version: int | None = None) ->
 
 
 def restore_version(
-    *,
-    session: ResearchSession,
-    user: User,
-    step_id: int | None,
-    version: int,
-    revision: int | None = None,
-    regenerate_report: bool = True,
-    dry_run: bool = False,
+    *, session: ResearchSession, user: User, step_id: int | None, version: int, **options: Unpack[Options]
 ) -> Edited:
     """An earlier version of a step's findings, or with no step of the report, becomes the newest. It is pinned."""
 
@@ -47,14 +35,10 @@ def restore_version(
         write_cell(sheet, cell, sheet.at(cell, version)[0].text, version, "version")
         return _edited(cell, written=True)
 
-    return change_session(
-        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
-    )
+    return change_session(session, user, change, **options)
 
 
-def rerun(
-    *, session: ResearchSession, user: User, step_id: int | None, regenerate_report: bool = True, dry_run: bool = False
-) -> Edited:
+def rerun(*, session: ResearchSession, user: User, step_id: int | None, **options: Unpack[Options]) -> Edited:
     """Replaces a step's findings, or with no step the report. Pinned text stays pinned until the new text lands."""
 
     def change(sheet: Sheet) -> Edited:
@@ -65,7 +49,7 @@ def rerun(
         sheet.recalculate()
         return _edited(cell, written=False)
 
-    return change_session(session, user, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
+    return change_session(session, user, change, is_edit=False, **options)
 
 
 def write_cell(sheet: Sheet, cell: Cell, text: str, version: int | None, field: str) -> None:

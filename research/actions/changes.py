@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypedDict
 from uuid import UUID
 
 from django.db import transaction
@@ -21,6 +22,14 @@ from web.access import Verb
 from web.models import User
 
 CHECKING_CALLS = 3  # The check, the mending, and the check of what was mended.
+
+
+class Options(TypedDict, total=False):
+    """What every change takes, and passes on to `change_session`."""
+
+    revision: int | None
+    regenerate_report: bool
+    dry_run: bool
 
 
 @dataclass(kw_only=True)

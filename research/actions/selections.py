@@ -1,9 +1,11 @@
 """The texts that an editor shows, and edits of a range in them."""
 
+from typing import Unpack
+
 from engine.errors import BadInput, Conflict
 from knowledge.citations import Cited
 from research.actions.cells import apply_report_edit
-from research.actions.changes import Edited, change_session
+from research.actions.changes import Edited, Options, change_session
 from research.actions.steps import StepEdit, apply_step_edits
 from research.models import ResearchSession
 from research.sheet import Sheet
@@ -35,10 +37,8 @@ def apply_selection(
     target: Target,
     selection: Selection,
     step_id: int | None = None,
-    revision: int | None = None,
     version: int | None = None,
-    regenerate_report: bool = True,
-    dry_run: bool = False,
+    **options: Unpack[Options],
 ) -> Edited:
     """Replace a range of a document. With `step_id`, the edit must be one of that step."""
 
@@ -61,6 +61,4 @@ def apply_selection(
             raise BadInput(f"The edit is not within step {step_id}.", field="step_id")
         return apply_step_edits(sheet, edits)
 
-    return change_session(
-        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
-    )
+    return change_session(session, user, change, **options)

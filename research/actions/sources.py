@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
+from typing import Unpack
 from uuid import UUID
 
 from django.core.exceptions import PermissionDenied
@@ -19,7 +20,7 @@ from knowledge.search.readiness import is_indexed
 from knowledge.search.stored import Search
 from research import limits
 from research.access import RESEARCH
-from research.actions.changes import Edited, change_session
+from research.actions.changes import Edited, Options, change_session
 from research.models import Cell, ResearchSession
 from research.sheet import Sheet
 from research.writing import reading
@@ -65,23 +66,13 @@ def find_arrivals(*, session: ResearchSession, user: User, source_id: UUID | Non
     return Arrivals(ids, {queries: read(*queries) for queries in searched})
 
 
-def take_in_sources(
-    *, session: ResearchSession, user: User, arrivals: Arrivals, regenerate_report: bool = True, dry_run: bool = False
-) -> Edited:
+def take_in_sources(*, session: ResearchSession, user: User, arrivals: Arrivals, **options: Unpack[Options]) -> Edited:
     """Each step that would now read one of them runs again. One that arrived since waits for the next time."""
     change = partial(_take_in, arrivals=arrivals)
-    return change_session(session, user, change, regenerate_report=regenerate_report, dry_run=dry_run, is_edit=False)
+    return change_session(session, user, change, is_edit=False, **options)
 
 
-def take_out_source(
-    *,
-    session: ResearchSession,
-    user: User,
-    source_id: UUID,
-    revision: int | None = None,
-    regenerate_report: bool = True,
-    dry_run: bool = False,
-) -> Edited:
+def take_out_source(*, session: ResearchSession, user: User, source_id: UUID, **options: Unpack[Options]) -> Edited:
     """It stays in the batch, and what read it runs again without it."""
 
     def change(sheet: Sheet) -> Edited:
@@ -96,9 +87,7 @@ def take_out_source(
         own.taken_out.add(source)
         return _outdate(sheet, [cell for cell in sheet.cells if cell.has_read(str(source_id))])
 
-    return change_session(
-        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
-    )
+    return change_session(session, user, change, **options)
 
 
 def _take_in(sheet: Sheet, arrivals: Arrivals) -> Edited:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Unpack
 
 from engine.errors import BadInput, Conflict
 from research import limits
 from research.actions.cells import write_cell
-from research.actions.changes import Edited, change_session, checked, require_plan
+from research.actions.changes import Edited, Options, change_session, checked, require_plan
 from research.models import ResearchSession, ResearchStep
 from research.sheet import Sheet
 from web.models import User
@@ -25,18 +26,10 @@ class StepEdit:
 
 
 def edit_steps(
-    *,
-    session: ResearchSession,
-    user: User,
-    revision: int | None,
-    edits: Sequence[StepEdit],
-    regenerate_report: bool = True,
-    dry_run: bool = False,
+    *, session: ResearchSession, user: User, edits: Sequence[StepEdit], **options: Unpack[Options]
 ) -> Edited:
     change = partial(apply_step_edits, edits=edits)
-    return change_session(
-        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
-    )
+    return change_session(session, user, change, **options)
 
 
 def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
@@ -69,9 +62,7 @@ def add_step(
     goal: str,
     depends_on: Sequence[int] | None = None,
     step_id: int | None = None,
-    revision: int | None = None,
-    regenerate_report: bool = True,
-    dry_run: bool = False,
+    **options: Unpack[Options],
 ) -> Edited:
     def change(sheet: Sheet) -> Edited:
         require_plan(sheet)
@@ -82,20 +73,10 @@ def add_step(
         _replan(sheet, step, StepEdit(new_id, goal, depends_on))
         return Edited(step_id=new_id, new_goal=step.goal)
 
-    return change_session(
-        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
-    )
+    return change_session(session, user, change, **options)
 
 
-def delete_step(
-    *,
-    session: ResearchSession,
-    user: User,
-    step_id: int,
-    revision: int | None = None,
-    regenerate_report: bool = True,
-    dry_run: bool = False,
-) -> Edited:
+def delete_step(*, session: ResearchSession, user: User, step_id: int, **options: Unpack[Options]) -> Edited:
     def change(sheet: Sheet) -> Edited:
         step = sheet.step(step_id)
         require_plan(sheet)
@@ -107,9 +88,7 @@ def delete_step(
         sheet.recalculate()
         return Edited(step_id=step_id, old_goal=step.goal)
 
-    return change_session(
-        session, user, change, revision=revision, regenerate_report=regenerate_report, dry_run=dry_run
-    )
+    return change_session(session, user, change, **options)
 
 
 def _replan(sheet: Sheet, step: ResearchStep, edit: StepEdit) -> bool:

@@ -1,4 +1,4 @@
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from uuid import UUID
 
@@ -6,6 +6,7 @@ from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 
 from engine.errors import BadInput, Conflict
 from engine.models import Run
@@ -41,15 +42,22 @@ def _edit_schema(request: Any, *parameters: Any, **options: Any) -> Any:
 class EditView(ApiView):
     """Answers with what an edit reruns. With `?wait`, also with how that went."""
 
-    def edited(self, session: ResearchSession, edited: Edited) -> Response:
-        data = EditedSerializer(edited).data
-        return Response(data) if edited.dry_run else self.run_response(session.run, data=data)
+    def change(self, action: Callable[..., Edited], body: type[Serializer], **more: Any) -> Response:
+        session = RESEARCH.find(self.request.user, self.kwargs["session_id"], Verb.EDIT)
+        return self.edited(session, action, **self.read(body), **more)
 
-    def options_of_delete(self) -> dict[str, Any]:
+    def remove(self, action: Callable[..., Edited], **more: Any) -> Response:
+        """A DELETE has its options in the query or in a JSON body."""
+        session = RESEARCH.find(self.request.user, self.kwargs["session_id"], Verb.EDIT)
         body = self.request.data if isinstance(self.request.data, Mapping) else {}
         form = ChangeSerializer(data={**self.request.query_params.dict(), **dict(body.items())})
         form.is_valid(raise_exception=True)
-        return form.validated_data
+        return self.edited(session, action, **form.validated_data, **more)
+
+    def edited(self, session: ResearchSession, action: Callable[..., Edited], **fields: Any) -> Response:
+        edited = action(session=session, user=self.request.user, **fields)
+        data = EditedSerializer(edited).data
+        return Response(data) if edited.dry_run else self.run_response(session.run, data=data)
 
     def handle_exception(self, exc: Exception) -> Response:
         return super().handle_exception(NotFound(str(exc)) if isinstance(exc, NoSuchStep) else exc)
@@ -65,17 +73,14 @@ class StepList(EditView):
     @_edit_schema(NewStepSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
         """Add a step."""
-        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(
-            session, actions.add_step(session=session, user=request.user, **self.read(NewStepSerializer))
-        )
+        return self.change(actions.add_step, NewStepSerializer)
 
     @_edit_schema(EditStepsSerializer, operation_id="research_steps_edit_several")
     def patch(self, request: Request, session_id: UUID) -> Response:
         """Edit several steps at once: all of them, or none."""
         session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepsSerializer)
         edits = [StepEdit(**step) for step in fields.pop("steps")]
-        return self.edited(session, actions.edit_steps(session=session, user=request.user, edits=edits, **fields))
+        return self.edited(session, actions.edit_steps, edits=edits, **fields)
 
 
 class StepDetail(EditView):
@@ -84,65 +89,47 @@ class StepDetail(EditView):
         """Edit a step. It and the steps that depend on it run again."""
         session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepSerializer)
         edit = StepEdit(step_id, *(fields.pop(name, None) for name in ("goal", "depends_on", "findings", "version")))
-        return self.edited(session, actions.edit_steps(session=session, user=request.user, edits=[edit], **fields))
+        return self.edited(session, actions.edit_steps, edits=[edit], **fields)
 
     @_edit_schema(None, ChangeSerializer)
     def delete(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Drop a step that no other depends on. Its options go in the query or in a JSON body."""
-        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(
-            session,
-            actions.delete_step(session=session, user=request.user, step_id=step_id, **self.options_of_delete()),
-        )
+        return self.remove(actions.delete_step, step_id=step_id)
 
 
 class StepRerun(EditView):
     @_edit_schema(RerunSerializer)
     def post(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Replace the step's findings, even if they are pinned."""
-        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(
-            session,
-            actions.rerun(session=session, user=request.user, step_id=step_id, **self.read(RerunSerializer)),
-        )
+        return self.change(actions.rerun, RerunSerializer, step_id=step_id)
 
 
 class ReportDetail(EditView):
     @_edit_schema(EditReportSerializer)
     def patch(self, request: Request, session_id: UUID) -> Response:
         """Replace the report with a person's own text, which is pinned."""
-        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(
-            session, actions.edit_report(session=session, user=request.user, **self.read(EditReportSerializer))
-        )
+        return self.change(actions.edit_report, EditReportSerializer)
 
 
 class ReportRerun(EditView):
     @_edit_schema(DryRunSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
         """Replace the report, even if it is pinned."""
-        session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        return self.edited(
-            session, actions.rerun(session=session, user=request.user, step_id=None, **self.read(DryRunSerializer))
-        )
+        return self.change(actions.rerun, DryRunSerializer, step_id=None)
 
 
 class StepRestore(EditView):
     @_edit_schema(RestoreFindingsSerializer)
     def post(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Make an earlier version of the findings the newest, which is pinned."""
-        session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(RestoreFindingsSerializer)
-        return self.edited(
-            session, actions.restore_version(session=session, user=request.user, step_id=step_id, **fields)
-        )
+        return self.change(actions.restore_version, RestoreFindingsSerializer, step_id=step_id)
 
 
 class ReportRestore(EditView):
     @_edit_schema(RestoreReportSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
         """Make an earlier version of the report the newest, which is pinned."""
-        session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(RestoreReportSerializer)
-        return self.edited(session, actions.restore_version(session=session, user=request.user, step_id=None, **fields))
+        return self.change(actions.restore_version, RestoreReportSerializer, step_id=None)
 
 
 class TakingIn(EditView):
@@ -152,9 +139,7 @@ class TakingIn(EditView):
 
     def take_in(self) -> Response:
         (session, arrivals), fields = self.prepared, self.read(RerunSerializer)
-        return self.edited(
-            session, actions.take_in_sources(session=session, user=self.request.user, arrivals=arrivals, **fields)
-        )
+        return self.edited(session, actions.take_in_sources, arrivals=arrivals, **fields)
 
 
 class Refresh(TakingIn):
@@ -173,10 +158,7 @@ class SessionSource(TakingIn):
     @_edit_schema(None, ChangeSerializer)
     def delete(self, request: Request, session_id: UUID, source_id: UUID) -> Response:
         """Take a source out of this research, and rerun what read it. It stays in the batch."""
-        session, options = RESEARCH.find(request.user, session_id, Verb.EDIT), self.options_of_delete()
-        return self.edited(
-            session, actions.take_out_source(session=session, user=request.user, source_id=source_id, **options)
-        )
+        return self.remove(actions.take_out_source, source_id=source_id)
 
 
 class EditorApply(EditView):
@@ -191,10 +173,7 @@ class EditorApply(EditView):
             name: fields.get(name) for name in ("step_id", "revision", "version", "regenerate_report", "dry_run")
         }
         target = parse_phase_key(fields["phase_key"])
-        return self.edited(
-            session,
-            actions.apply_selection(session=session, user=request.user, target=target, selection=selection, **options),
-        )
+        return self.edited(session, actions.apply_selection, target=target, selection=selection, **options)
 
 
 def _find_session(user: User, session_id: UUID | None, batch_id: Any) -> ResearchSession:

@@ -1,7 +1,6 @@
 """No write to a flow or a role undoes another."""
 
 import random
-import time
 from functools import partial
 from itertools import combinations_with_replacement
 
@@ -10,7 +9,7 @@ import pytest
 from flows.definition.yaml_files import dump_yaml
 from flows.models import Flow, Role
 from tests.support.admin import Operator, address, text_of
-from tests.support.client import at_once
+from tests.support.client import at_once, race
 from tests.support.flows import flow_of, messages, play, straight
 
 BODIES = {"flows": flow_of(straight(1)), "roles": {"name": "A role"}}
@@ -58,14 +57,10 @@ def writes(kind, row, mark):
 def test_every_pair_of_writes_at_once_ends_as_one_after_the_other_would(api, kind):
     rng = random.Random(1)
 
-    def send(delay, method, path, body):
-        time.sleep(delay)
-        return api.http.request(method, path, json=body)
-
     for pair in 2 * list(combinations_with_replacement(writes(kind, {"id": ""}, ""), 2)):
         row = api.post(f"/api/{kind}", BODIES[kind])
         sent = [writes(kind, row, mark)[name] for name, mark in zip(pair, ("One", "Two"), strict=True)]
-        answers = at_once(*(partial(send, rng.uniform(0, 0.003), *write[:3]) for write in sent))
+        answers = race(api, rng, *(write[:3] for write in sent))
         statuses = [answer.status_code for answer in answers]
         after = api.http.get(f"/api/{kind}/{row['id']}")
         if "delete" in pair:

@@ -1,8 +1,6 @@
 """No write to a note undoes another, and a note is indexed once."""
 
 import random
-import time
-from functools import partial
 from itertools import combinations_with_replacement
 
 import pytest
@@ -11,7 +9,7 @@ from knowledge.models import Shard
 from planning.memory.choosing import choose_memory
 from planning.models import Note
 from tests.support.admin import Operator, address, text_of
-from tests.support.client import at_once
+from tests.support.client import race
 from tests.support.planning import start
 
 
@@ -49,14 +47,10 @@ def writes(mark):
 def test_every_pair_of_writes_at_once_ends_as_one_after_the_other_would(api):
     rng = random.Random(1)
 
-    def send(delay, path, method, body):
-        time.sleep(delay)
-        return api.http.request(method, path, json=body)
-
     for pair in combinations_with_replacement(writes(""), 2):
         note = api.post("/api/notes", {"title": "Zero", "content": "Zero"})
         path, sent = f"/api/notes/{note['id']}", [writes("One")[pair[0]], writes("Two")[pair[1]]]
-        answers = at_once(*(partial(send, rng.uniform(0, 0.003), path, *write) for write in sent))
+        answers = race(api, rng, *((method, path, body) for method, body in sent))
         statuses, after = [answer.status_code for answer in answers], api.http.get(path)
         assert Shard.objects.filter(text_id=note["id"]).count() == ("delete" not in pair), pair
         if "delete" in pair:

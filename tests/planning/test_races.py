@@ -1,13 +1,11 @@
 """Every pair of writes on a plan, at once."""
 
 import random
-import time
-from functools import partial
 from itertools import combinations_with_replacement
 
 import pytest
 
-from tests.support.client import at_once
+from tests.support.client import race
 from tests.support.planning import at_checkpoint, start
 
 
@@ -29,13 +27,9 @@ def writes(plan, mark):
 def test_each_write_is_refused_or_kept(api, begin, names):
     rng = random.Random(1)
 
-    def send(delay, method, path, body):
-        time.sleep(delay)
-        return api.http.request(method, path, json=body).status_code
-
     for pair in combinations_with_replacement(names, 2):
         plan, sent = begin(api, search_memory=False), list(zip(pair, ("One", "Two"), strict=True))
-        statuses = at_once(*(partial(send, rng.uniform(0, 0.005), *writes(plan, mark)[name]) for name, mark in sent))
+        statuses = [answer.status_code for answer in race(api, rng, *(writes(plan, mark)[name] for name, mark in sent))]
         assert min(statuses) < 300 and set(statuses) <= {200, 204, 404, 409}, (pair, statuses)
         if "delete" in pair:
             api.get(f"/api/plan/{plan['id']}", expect=404)

@@ -4,18 +4,12 @@ import pytest
 
 from tests.support.client import at_once, eventually
 from tests.support.model_server import Answer, Refusal
-from tests.support.research import add_text, asked, assert_exact, researcher
+from tests.support.research import add_text, asked, assert_exact, hold_calls, researcher
 
 
 def rerun_events(research):
     types = ("step_stale", "step_unchanged", "step_rerun_started", "step_rerun_completed", "step_rerun_failed")
     return [(event["type"], event["step_id"]) for event in research.events(*types)]
-
-
-def hold_calls(model):
-    hold = threading.Event()
-    model.script(lambda request: Answer(researcher(request), hold=hold))
-    return hold
 
 
 def test_an_edit_reruns_the_step_its_dependents_and_the_report(api, research):

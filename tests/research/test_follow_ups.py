@@ -1,7 +1,5 @@
-import threading
-
-from tests.support.model_server import Answer, Refusal
-from tests.support.research import assert_exact, new_batch, number_of, researcher
+from tests.support.model_server import Refusal
+from tests.support.research import assert_exact, hold_calls, new_batch, number_of, researcher
 
 
 def selection(research, words, phase_key="phase4"):
@@ -50,7 +48,7 @@ def test_a_failed_question_is_retried_or_left_behind(api, research, model):
 
 
 def test_a_question_restarts_no_stopped_step(api, research, model):
-    model.script(lambda request: Answer(researcher(request), hold=threading.Event()))
+    hold_calls(model)
     research.edit(1, goal="Nile floods", wait=0)
     api.control(research.started, "cancel")
     assert "Retry it first" in research.post("ask", question="Why?", expect=409)["error"]["message"]

@@ -2,13 +2,12 @@
 
 import itertools
 import random
-import threading
 
 import pytest
 
 from tests.support.client import at_once
-from tests.support.model_server import Answer, Refusal
-from tests.support.research import assert_exact, researcher
+from tests.support.model_server import Refusal
+from tests.support.research import assert_exact, hold_calls, researcher
 
 MINE = "Barges matter. [2]"
 
@@ -19,15 +18,11 @@ def write_report(research, content=MINE):
     )
 
 
-def stall(model):
-    model.script(lambda request: Answer(researcher(request), hold=threading.Event()))
-
-
 @pytest.mark.parametrize("route", ["report/rerun", "steps/2/rerun"])
 def test_pinned_text_outlives_a_rerun_that_is_cancelled(api, research, model, route):
     research.edit(2, findings="Mine.")
     write_report(research)
-    stall(model)
+    hold_calls(model)
     research.post(route, wait=0)
     run = api.control(research.started, "cancel")
     assert [(cell["pinned"], cell["stale"]) for cell in (run["steps"][1], run["report"])] == [(True, False)] * 2
@@ -49,7 +44,7 @@ def test_after_a_failed_rerun_nothing_says_that_the_steps_changed_and_a_retry_go
 
 
 def test_saving_the_report_restarts_no_cancelled_run(api, research, model):
-    stall(model)
+    hold_calls(model)
     research.edit(1, goal="Nile floods", wait=0)
     api.control(research.started, "cancel")
     answer = write_report(research)

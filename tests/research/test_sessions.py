@@ -1,5 +1,4 @@
 import re
-import threading
 
 import pytest
 
@@ -8,7 +7,7 @@ from knowledge.search.index import Corpus, SourceText
 from research.writing.briefing import briefed_prompt
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
-from tests.support.research import PLAN, asked, assert_exact, new_batch, researcher
+from tests.support.research import PLAN, asked, assert_exact, hold_calls, new_batch, researcher
 
 ONE_STEP = [{"step_id": 1, "goal": "Nile length", "depends_on": None}]
 
@@ -26,8 +25,7 @@ def test_a_report_with_exact_citations(api, research):
 
 
 def test_independent_steps_run_together_and_a_dependent_sees_their_findings(start, model):
-    hold = threading.Event()
-    model.script(lambda request: Answer(researcher(request), hold=hold))
+    hold = hold_calls(model)
     research = start(wait=0)
     assert sorted(map(asked, model.wait_for(2))) == ["Nile length", "Rhine barges"]
     assert [step["status"] for step in research.get()["steps"]] == ["running", "running", "pending"]
@@ -140,8 +138,7 @@ def test_one_failed_step_fails_the_run_and_retry_goes_on_from_it(api, start, mod
 
 
 def test_a_source_deleted_during_a_call_is_not_cited(api, start, model):
-    hold = threading.Event()
-    model.script(lambda request: Answer(researcher(request), hold=hold))
+    hold = hold_calls(model)
     research = start(plan=ONE_STEP, wait=0)
     eventually(lambda: model.requests)
     nile = api.all(f"/api/batches/{research.batch['id']}/sources")[0]

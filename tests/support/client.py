@@ -3,6 +3,7 @@
 import json
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Barrier
 
 import httpx
@@ -28,6 +29,16 @@ def at_once(*calls):
 
     with ThreadPoolExecutor(len(calls)) as pool:
         return list(pool.map(together, calls))
+
+
+def race(api, rng, *requests):
+    """Send each (method, path, body) within a few milliseconds of the others, and return the responses."""
+
+    def send(delay, method, path, body):
+        time.sleep(delay)
+        return api.http.request(method, path, json=body)
+
+    return at_once(*(partial(send, rng.uniform(0, 0.004), *request) for request in requests))
 
 
 def of_type(events, *types):

@@ -1,7 +1,10 @@
 """A scripted researcher, and a session as a test drives it."""
 
 import re
+import threading
 import zlib
+
+from tests.support.model_server import Answer
 
 SOURCES = {
     "Nile": "The Nile is 6,650 km long. The Nile floods every summer. Its delta feeds Egypt.",
@@ -113,3 +116,10 @@ def assert_exact(api, cell):
     for citation in cell["citations"]:
         text = api.get(f"/api/sources/{citation['source_id']}")["text"]
         assert text[citation["start"] : citation["end"]] == citation["quote"]
+
+
+def hold_calls(model):
+    """The model answers nothing until the event is set."""
+    hold = threading.Event()
+    model.script(lambda request: Answer(researcher(request), hold=hold))
+    return hold
