@@ -17,8 +17,8 @@ steps:
   - order: 1
     speaker: Reader
     instruction: >-
-      The topic is the text to check, or says which part of the documents is. List its claims, the weightiest first and
-      at most twelve, each as one sentence that stands on its own.
+      The text to check is the topic itself, unless the topic names a part of the documents to check. List that text's
+      claims, the weightiest first and at most twelve, each as one sentence that stands on its own. Judge none yet.
   - order: 2
     speaker: Checker
     instruction: >-

@@ -51,6 +51,7 @@ class FlowWorkflow(Workflow):
             last = row[0]
         batches = {batch_id for role in flow.roles if (batch_id := self._batch_of(role))}
         self.documents = documents.Documents(run) if batches else None
+        self._titles = {batch_id: documents.titles(run.owner_id, batch_id) for batch_id in batches}
         self._unready = {batch_id for batch_id in batches if not is_indexed(batch_id)}
         if batches or any(role.tools for role in flow.roles):
             for log in run.logs.filter(outcome=Outcome.SUCCEEDED, number__gt=last).order_by("number"):
@@ -156,6 +157,7 @@ class FlowWorkflow(Workflow):
             "speaker": role.name,
             "persona": Shared(role.prompt),
             "how_to_cite": Shared(HOW_TO_CITE if known else ""),
+            "titles": Shared(self._titles.get(self._batch_of(role), "")),
             "target": step.target,
             "instruction": Shared(step.task),
             "accept_flag": self._wants_accept_flag(step),

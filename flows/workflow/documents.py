@@ -13,15 +13,19 @@ from uuid import UUID
 from engine.llm import GiveUp
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
 from engine.prompts import Entry, Output, Prompt
+from engine.text.tidy import one_line
 from knowledge.access import BATCHES
-from knowledge.citations import Cited, Evidence, Quote, cite, mark
+from knowledge.citations import Cited, Evidence, Quote, cite, mark, unmarked
 from knowledge.citations.marks import numbers_in
 from knowledge.models import Batch, Source
+from knowledge.search.short_sources import short_sources
 from knowledge.search.stored import Search
 
 PASSAGES = 12
 LONGEST_QUERY = 1000
 MOST_RECITED = 40
+MOST_TITLES = 10
+TITLE_CHARACTERS = 60
 _LISTED = re.compile(r"^\[cite:(\d+)\] ", re.MULTILINE)
 
 
@@ -32,14 +36,23 @@ class Found:
 
 
 def search(owner_id: UUID, batch_id: str, queries: Sequence[str], *, or_opening: bool = False) -> Found:
-    """Slow work. With `or_opening`, a batch that is short, or that matches nothing, is read from its start."""
+    """Slow work. `or_opening` adds the short sources, and the start of a batch that is short or matches nothing."""
     if not BATCHES.visible_to(owner_id).filter(id=batch_id).exists():
         raise GiveUp("This session's documents are no longer shared with its owner. Have them shared again, and retry.")
-    index = Search(Source.objects.filter(batch_id=batch_id))
+    sources = Source.objects.filter(batch_id=batch_id)
+    index = Search(sources)
     passages = index.relevant(*(query[:LONGEST_QUERY] for query in queries), limit=PASSAGES)
-    if or_opening and (not passages or index.count() <= PASSAGES):
-        passages = list(dict.fromkeys([*passages, *index.first(PASSAGES)]))
+    if or_opening:
+        opening = index.first(PASSAGES) if not passages or index.count() <= PASSAGES else []
+        passages = list(dict.fromkeys([*passages, *short_sources(sources), *opening]))
     return Found([passage.quotes() for passage in passages], index.notice)
+
+
+def titles(owner_id: UUID, batch_id: str) -> str:
+    """Of a batch with few sources, so that a role knows what is not there to be found."""
+    sources = Source.objects.filter(batch__in=BATCHES.visible_to(owner_id).filter(id=batch_id).values("id"))
+    found = sources.order_by("id").values_list("title", flat=True)[: MOST_TITLES + 1]
+    return unmarked("; ".join(one_line(title, TITLE_CHARACTERS) for title in found)) * (len(found) <= MOST_TITLES)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Protocol
 
 from engine.text.tokens import estimate_tokens
@@ -15,7 +16,7 @@ HOW_TO_CITE = (
 GAP = "[…]"
 _LINE_TOKENS = 5  # For a mark and a line end.
 _GAP_TOKENS = 3
-_ADJACENT = 4  # Sentences this many characters apart have only space between them.
+_ADJACENT = 4  # Passages this many characters apart have only space between them.
 
 
 class Quotable(Protocol):
@@ -72,8 +73,9 @@ class Evidence:
 
     def _list(self, passages: Iterable[Sequence[Quote]], count: int, room: int, noun: str) -> Listing:
         places: dict[tuple[str, str], list[Quote]] = {}
-        whole = 0
+        whole, neighbours = 0, set[tuple[Quote, Quote]]()
         for quotes in passages:
+            neighbours.update(pairwise(quotes))
             room -= _GAP_TOKENS
             for quote in (quote for quote in quotes if quote not in self._listed):
                 place = (quote.source_id, heading_of(quote))
@@ -86,18 +88,18 @@ class Evidence:
             if room < 0:
                 break
             whole += 1
-        text = "\n\n".join(self._under(heading, quotes) for (_, heading), quotes in places.items())
+        text = "\n\n".join(self._under(heading, quotes, neighbours) for (_, heading), quotes in places.items())
         omitted = [f"the last {count - whole} of {count} {noun}, in whole or part"] if whole < count else []
         return Listing(text, estimate_tokens(text), omitted)
 
-    def _under(self, heading: str, quotes: list[Quote]) -> str:
+    def _under(self, heading: str, quotes: list[Quote], neighbours: set[tuple[Quote, Quote]]) -> str:
         """The sentences from one place, in the source's order."""
-        lines, end = [heading], None
+        lines, last = [heading], None
         for quote in sorted(quotes, key=lambda quote: quote.start):
-            if end is not None and quote.start - end > _ADJACENT:
+            if last and quote.start - last.end > _ADJACENT and (last, quote) not in neighbours:
                 lines.append(GAP)
             lines.append(f"{mark(self.number(quote))} {_one_line(quote.quote)}")
-            end = quote.end
+            last = quote
         return "\n".join(lines)
 
 

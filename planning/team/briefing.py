@@ -10,6 +10,7 @@ from engine.text.tokens import estimate_tokens
 from engine.workflow import Call
 from knowledge.citations import HOW_TO_CITE, Cited, Evidence, Quote, unmarked
 from knowledge.search.index import Passage
+from knowledge.search.short_sources import short_sources
 from knowledge.search.stored import Search
 from planning.access import sources_of
 from planning.excerpts import SEPARATOR, fit_together
@@ -20,7 +21,7 @@ from planning.team.documents import find_passages, queries_in
 from planning.team.verdicts import list_issues
 
 INSTRUCTION_TOKENS = 560  # Set aside for a template's own words.
-CITING_TOKENS = 120  # And for those about documents.
+CITING_TOKENS = 140  # And for those about documents.
 MEMORY_TOKENS = 6000
 DOCUMENT_TOKENS = 8000
 PROPOSAL_WORDS = 300
@@ -88,8 +89,9 @@ def call(agent: Agent, plan: Plan, iteration: Iteration | None = None, question:
 
     passages, warning = [], ""
     if plan.batch_id:
-        search = Search(sources_of(plan))
-        passages = find_passages(search, asked, task)
+        sources = sources_of(plan)
+        search = Search(sources)
+        passages = find_passages(search, short_sources(sources), asked, task)
         warning = search.notice if passages else NO_DOCUMENTS
     said = [_LEAD_INS[item.kind] + item.text for item in feedback]
     brief = _Brief(agent, plan, texts, said, [*asked, *task], passages, warning)
@@ -125,7 +127,6 @@ def _prompt(brief: _Brief, room: int) -> Prompt:
         "documents": Shared(documents),
         "how_to_cite": HOW_TO_CITE if has_documents else "",
         "feedback": [Shared(safe(text)) for text in reversed(feedback) if text],
-        "max_iterations": plan.max_iterations,
         "today": f"{timezone.localdate():%A %Y-%m-%d}",
         "words": min(words, PROPOSAL_WORDS) if agent is PROPOSER else words,
     }

@@ -12,8 +12,9 @@ from knowledge.search.index import Passage
 from knowledge.search.stored import Search
 from planning.models import Plan
 
-PASSAGES = 16
+PASSAGES = 24
 ASKED_PASSAGES = 10  # For what the person said. The rest are for the agent's own work.
+LEADING_PASSAGES = 3  # Of those, before the short sources, which could fill a small context.
 QUERY_CHARACTERS = 1_000
 
 
@@ -26,14 +27,15 @@ def queries_in(text: str, most: int) -> list[str]:
     return [text[start:end] for start, end in chosen]
 
 
-def find_passages(search: Search, asked: Sequence[str], task: Sequence[str]) -> list[Passage]:
-    """Best first. A few pages are shown whole, since a brief need not share a word with the goal."""
-    for_person = search.relevant(*asked, limit=PASSAGES)
+def find_passages(search: Search, short: Sequence[Passage], asked: Sequence[str], task: Sequence[str]) -> list[Passage]:
+    """Best first. The short sources are shown whole, and so is a batch of a few pages."""
+    for_person = search.relevant(*asked, limit=ASKED_PASSAGES)
     for_task = search.relevant(*task, limit=PASSAGES)
-    found = [*for_person[:ASKED_PASSAGES], *for_task, *for_person]
+    found = [*for_person, *for_task]
     if not found or search.count() <= PASSAGES:
         found += search.first(PASSAGES)
-    return list(dict.fromkeys(found))[:PASSAGES]
+    found = list(dict.fromkeys(found))[:PASSAGES]
+    return list(dict.fromkeys([*found[:LEADING_PASSAGES], *short, *found]))
 
 
 def read_reply(text: str, shown: Mapping[int, Quote], earlier: Cited) -> Cited:

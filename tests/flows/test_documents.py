@@ -50,6 +50,15 @@ def test_a_question_at_the_end_of_a_long_topic_is_searched_for(api, model):
     assert "Rotterdam" in model.requests[0].text
 
 
+def test_a_role_is_told_a_few_titles_and_shown_a_brief_whole(api, model):
+    log = "\n\n".join([*(text * 10 for text in FILLER.values()), RIVERS["Rhine"]])
+    for sources in ({"Log": log, "Brief": "Maria signs every cheque."}, RIVERS):
+        play(api, [{"speaker": "a"}], topic="Where do barges go?", batch_id=new_batch(api, sources)["id"])
+    few, many = model.requests
+    assert all(words in few.text for words in ("Your documents: Log; Brief\n", "Maria signs", "Rotterdam"))
+    assert "Your documents" not in many.text and "fog" not in many.text
+
+
 def test_a_role_may_have_no_documents_or_its_own(api, model):
     own, shared = (
         new_batch(api, {"Secret": "Our floor price is 40."}),

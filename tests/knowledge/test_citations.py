@@ -61,6 +61,12 @@ def test_sentences_stand_under_their_source_in_its_order_with_gaps_marked():
     assert later.cite("Wet [cite:4].").citations[0]["section"] == "Summer"
 
 
+def test_indentation_is_no_gap_and_a_sentence_left_out_is_one():
+    first, second, third = (Quote("id", "Title", None, f"Part {n}.", 30 * n, 30 * n + 7) for n in range(3))
+    assert "[…]" not in Evidence().show([passage(first, second, third)], 1000).text
+    assert "Part 0.\n[…]\n" in Evidence({1: second}).show([passage(first, second, third)], 1000).text
+
+
 @pytest.mark.parametrize("room", [0, 20, 300, 5000, 100_000])
 def test_only_sentences_that_fit_can_be_cited(room):
     quotes = [Quote(f"s{n % 7}", "Nile", n // 9, f"Rose {n}. 河涨了。", 40 * n, 40 * n + 20) for n in range(1200)]

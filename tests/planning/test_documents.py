@@ -87,6 +87,12 @@ def test_a_few_pages_are_shown_whole_and_fit_a_small_context(api, model):
     assert any("passages" in lost for lost in api.steps(plan)[0]["omitted"])
 
 
+def test_a_brief_beside_a_long_manual_is_shown_whole(api, model):
+    manual = "\n\n".join([*map(filler, range(40)), LICENCE])
+    start(api, batch_id=new_batch(api, {"Manual": manual, "Brief": "Maria signs every cheque."})["id"])
+    assert [LICENCE in r.text and "Maria signs every cheque." in r.text for r in model.requests] == [True] * 4
+
+
 def test_a_colleagues_batch_is_read_only_while_it_is_shared(api, outsider, model):
     batch = new_batch(outsider, {"Rules": LICENCE})
     start(api, batch_id=batch["id"], expect=404)
