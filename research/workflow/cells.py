@@ -26,7 +26,7 @@ def texts_of(findings: Mapping[str, Cited]) -> list[str]:
 
 class FindingsJob(DiggingJob):
     phase, template = "step", "research/step"
-    schemas = replies.Findings, replies.FindingsOrLookUps
+    schemas = replies.Findings, replies.FindingsAndGaps, replies.FindingsOrLookUps
 
     def __init__(self, sheet: Sheet, step: ResearchStep) -> None:
         super().__init__(sheet, step, str(step.step_id), f"Step {step.step_id}")
@@ -38,7 +38,7 @@ class FindingsJob(DiggingJob):
         return (self.session.dig and self.rounds_left > 0) or not all(step.notes.get("gap") for step in self.needed)
 
     def read(self, reply: replies.Findings, shown: dict[int, Quote]) -> Draft:
-        return replies.read_findings(self.session.question, reply.claims, shown, self.goal, *texts_of(self.findings))
+        return replies.read_findings(self.session.question, reply, shown, self.goal, *texts_of(self.findings))
 
     def finish(self, draft: Draft) -> str:
         sheet, step = self.sheet, self.cell

@@ -32,7 +32,8 @@ SAMPLE_TITLES = 20
 
 class DiggingJob(Job):
     template: ClassVar[str]
-    schemas: ClassVar[tuple[type[BaseModel], type[BaseModel]]]  # Without look-ups, and with them.
+    # For a model that is given no look-ups, for one that has used them up, and for one that has some left.
+    schemas: ClassVar[tuple[type[BaseModel], type[BaseModel], type[BaseModel]]]
     goal: str
     findings: Mapping[str, Cited]
 
@@ -68,7 +69,10 @@ class DiggingJob(Job):
             if not passages and not self.is_worth_a_call():
                 return Work(lambda: None)
             prompt = partial(self._first_prompt, passages, "" if passages else self._sample(search))
-        return Call(prompt, self.model, schema=self.schemas[self.rounds_left > 0])
+        plain, last, looking = self.schemas
+        return Call(
+            prompt, self.model, schema=looking if self.rounds_left else last if self.progress.look_up else plain
+        )
 
     def save(self, result: Result) -> None:
         if result.value is None:

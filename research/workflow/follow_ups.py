@@ -22,7 +22,7 @@ REMEMBERED_ANSWERS = 5
 
 class AnswerJob(DiggingJob):
     phase, template = "report", "research/answer"
-    schemas = replies.Answer, replies.AnswerOrLookUps
+    schemas = replies.Answer, replies.Answer, replies.AnswerOrLookUps
 
     def __init__(self, sheet: Sheet, question: FollowUp) -> None:
         super().__init__(sheet, question, "answer", "Answer a question")

@@ -36,10 +36,11 @@ def _prepare(sheet: Sheet) -> Call:
     search = search_of(session)
     passages = search.relevant(session.question, limit=EXCERPTS) or search.first(EXCERPTS)
     titles = session.sources.order_by("id").values_list("title", flat=True)[:200]
+    excerpts = (f"Source: {passage.source_title}\n{passage.text}" for passage in passages)
     context = {
         "question": session.question,
         "sources": Flexible("\n".join(f"- {title}" for title in titles), "the source titles"),
-        "excerpts": Flexible("\n\n".join(passage.text for passage in passages), "the excerpts"),
+        "excerpts": Flexible("\n\n".join(excerpts), "the excerpts"),
         "plan": Flexible(json.dumps(sheet.outline, ensure_ascii=False), "the last plan"),
         "feedback": Flexible("\n".join(f"- {text}" for text in session.feedback), "the feedback", keep="end"),
     }

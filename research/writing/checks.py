@@ -7,12 +7,12 @@ from typing import Any
 from engine.llm.errors import NeedsRepair
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.text.tidy import one_line
-from engine.text.tokens import estimate_tokens
+from engine.text.tokens import clip, estimate_tokens
 from knowledge.citations import Evidence, unmarked
 from knowledge.citations.evidence import heading_of
 from research import limits
 from research.writing import replies
-from research.writing.claims import Claim, plain
+from research.writing.claims import Claim, plain, tags_in, without_marks
 from research.writing.drafts import UNSUPPORTED, Draft
 from research.writing.links import without_invented_links
 
@@ -23,18 +23,22 @@ NEIGHBOURS = 3
 
 
 def check_prompt(draft: Draft, room: int) -> Prompt:
-    """As many of the unchecked claims as fit, each with its quotes and nothing else. `notes` is how many."""
+    """As many of the unchecked claims as fit, each with only its own quotes. `notes` is how many."""
 
     def describe(number: int, claim: Claim) -> str:
         text = claim.mended or claim.text
-        lines = [f"Claim {number}: {' '.join(plain(text).split())}"]
-        lines += [f"It follows: {claim.context}"] * bool(claim.context)
+        lines = [f"Claim {number}: {' '.join(without_marks(text).split())}"]
+        lines += [f"Text before it: {claim.context}"] * bool(claim.context)
         lines += [f"- {heading_of(quote)}: “{' '.join(quote.quote.split())}”" for quote in draft.quotes_of(text)]
         return "\n".join(lines)
 
-    left = room - render_prompt("research/check", {"claims": ""}, room).tokens
-    blocks = _fitting(draft.unchecked(), describe, left)
-    return render_prompt("research/check", {"claims": _joined(blocks)}, room, notes=len(blocks))
+    claims = draft.unchecked()
+    # Advice is judged by what the person said of their case.
+    advises = any(tag["judgement"] for claim in claims for tag in tags_in(claim.mended or claim.text))
+    context = {"wording": draft.wording, "question": clip(unmarked(draft.question), room // 8) if advises else ""}
+    left = room - render_prompt("research/check", context | {"claims": ""}, room).tokens
+    blocks = _fitting(claims, describe, left)
+    return render_prompt("research/check", context | {"claims": _joined(blocks)}, room, notes=len(blocks))
 
 
 def read_verdicts(judged: Sequence[replies.Judged], count: int) -> dict[int, replies.Judged]:

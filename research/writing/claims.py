@@ -27,7 +27,7 @@ _CONTEXT_CHARACTERS = 300
 class Claim:
     before: str  # What stands between it and the claim before: space, a bullet, a heading, code.
     text: str  # With its marks, and any labels that the writer gave it.
-    context: str = ""  # What it needs to be understood: its table's head, or the words before it.
+    context: str = ""  # What it needs to be understood: its table's head, or the claim or heading before it.
     support: str = ""  # The check's verdict, once there is one.
     reason: str = ""
     mended: str = ""  # A new text that waits for its check.
@@ -36,6 +36,11 @@ class Claim:
 def plain(text: str) -> str:
     """Without marks and labels."""
     return _CODE_OR_TAG.sub(lambda found: found["code"] or "", text).strip()
+
+
+def without_marks(text: str) -> str:
+    """With its writer's labels, which say what kind of claim it is."""
+    return _CODE_OR_TAG.sub(lambda found: found[0] if found["code"] or found["judgement"] or found["gap"] else "", text)
 
 
 def tags_in(text: str) -> list[re.Match[str]]:
@@ -51,8 +56,9 @@ def split(markdown: str) -> tuple[list[Claim], str]:
     """Each sentence and table row, and what follows the last."""
     claims, position = [], 0
     for start, end, head in _spans(markdown):
-        earlier = markdown[max(start - _CONTEXT_CHARACTERS, 0) : start]
-        claims.append(Claim(markdown[position:start], markdown[start:end], " ".join(plain(head or earlier).split())))
+        before = markdown[position:start]
+        earlier = head or (claims[-1].text if claims and "\n#" not in before else "") + before
+        claims.append(Claim(before, markdown[start:end], " ".join(plain(earlier).split())[-_CONTEXT_CHARACTERS:]))
         position = end
     return claims, markdown[position:]
 

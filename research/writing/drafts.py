@@ -12,7 +12,8 @@ from knowledge.wording import Wording, wording_for
 from research.writing.claims import Claim, plain, split, tags_in
 from research.writing.figures import stray_figures
 
-SUPPORTED, PARTIAL, UNSUPPORTED = SUPPORTS = ("supported", "partial", "unsupported")
+SUPPORTED, UNSUPPORTED = "supported", "unsupported"
+SUPPORTS = (SUPPORTED, "partial", UNSUPPORTED)
 KINDS = ("fact", "judgement", "gap", "disputed")
 CITES_NOTHING = "It cites no sentence of the sources."
 
@@ -56,13 +57,17 @@ class Draft:
     def fault(self, text: str) -> Verdict:
         """What can be said against a claim without a model."""
         quotes, kind = self.quotes_of(text), _kind(text)
+        given = [self.question] if kind in ("judgement", "gap") else []
+        is_gap_row = kind == "gap" and text.startswith("|")
+        if is_gap_row:
+            text = _without_gaps(text)
+            kind = _kind(text)
         if kind == "gap" and not quotes:
             return Verdict()
-        given = []
         if kind in ("judgement", "gap"):
             # It weighs the findings against the question, so it may draw on any of them.
-            quotes, given = [*quotes, *self._all_cited], [self.question]
-        if not quotes:
+            quotes = [*quotes, *self._all_cited]
+        if not quotes and not is_gap_row:
             return Verdict(UNSUPPORTED, CITES_NOTHING) if self.must_cite else Verdict()
         if stray := stray_figures(plain(text), [*given, *(part for quote in quotes for part in _parts(quote))]):
             return Verdict(UNSUPPORTED, self.wording.figure.format("; ".join(stray)))
@@ -121,6 +126,15 @@ def written_claims(question: str, cited: Cited, earlier: Sequence[dict[str, Any]
 
 def _kind(text: str) -> str:
     return next((kind for kind in KINDS[1:] for tag in tags_in(text) if tag[kind]), KINDS[0])
+
+
+def _without_gaps(row: str) -> str:
+    """In a row, a gap's label speaks only for the words since the last bar, mark or label."""
+    kept, at = "", 0
+    for tag in tags_in(row):
+        words, at = row[at : tag.start()], tag.end()
+        kept += words[: words.rfind("|") + 1] if tag["gap"] else words + tag[0]
+    return kept + row[at:]
 
 
 def _own_doubt(text: str) -> Verdict:

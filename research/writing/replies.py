@@ -17,6 +17,7 @@ from research.writing.links import without_invented_links
 
 MOST_STEPS = 8
 MOST_CLAIMS = 20
+MOST_GAPS = 4
 
 
 def _guide(**hints: Any) -> Any:
@@ -47,6 +48,10 @@ class Findings(BaseModel):
     claims: Annotated[list[Finding], _guide(maxItems=MOST_CLAIMS)]
 
 
+class FindingsAndGaps(Findings):
+    gaps: Annotated[list[str], _guide(maxItems=MOST_GAPS)] = []
+
+
 class Answer(BaseModel):
     answer: str
     evidence: list[Number] = []
@@ -57,7 +62,7 @@ class LookUps(BaseModel):
     around: Annotated[list[Number], _guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
 
 
-class FindingsOrLookUps(Findings, LookUps):
+class FindingsOrLookUps(FindingsAndGaps, LookUps):
     claims: Annotated[list[Finding], _guide(maxItems=MOST_CLAIMS)] = []
 
 
@@ -100,19 +105,23 @@ def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
     return list(steps.values())
 
 
-def read_findings(question: str, findings: Iterable[Finding], shown: dict[int, Quote], *given: str) -> Draft:
-    """A list, in which a claim that was given twice stands once."""
+def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *given: str) -> Draft:
+    """A list, in which a claim that was given twice stands once. Gaps count only beside a claim."""
     draft = Draft(question, shown)
     alike: dict[str, list[Finding]] = {}
-    for finding in findings:
+    for finding in reply.claims:
         if re.search(r"\w", plain(finding.text)):
             alike.setdefault(re.sub(r"^[-*] (?!\d)", "", " ".join(finding.text.split())), []).append(finding)
     disputed = " " + labels.label(draft.wording.disputed)
-    draft.claims = listed(
+    texts = [
         with_marks(text, [number for finding in same for number in finding.evidence], shown, question, *given)
         + disputed * (same[0].sources == "disagree")
         for text, same in alike.items()
-    )
+    ]
+    if texts and isinstance(reply, FindingsAndGaps):
+        gaps = dict.fromkeys(plain(with_marks(gap, [], shown, question, *given)) for gap in reply.gaps[:MOST_GAPS])
+        texts += [f"{gap} {labels.label(draft.wording.gap)}" for gap in gaps if gap]
+    draft.claims = listed(texts)
     return draft
 
 

@@ -68,6 +68,16 @@ def test_a_check_sees_each_claim_with_only_its_quotes(start, model):
     )
 
 
+def test_advice_is_checked_with_the_question_and_the_sentence_before_it(start, model):
+    report = "# Rivers\n\nIt is long. [cite:1] So take a boat. [cite:1] [judgement]\n\n## Age\n\nIt is old. [cite:1]"
+    model.script(lambda request: report if asked(request) == "report" else researcher(request))
+    start(plan=LENGTH, verify=True, question="Can we walk it in a week?")
+    of_findings, of_report = (request.text for request in model.requests if asked(request) == "check")
+    assert "in a week" not in of_findings and "The question: Can we walk it in a week?" in of_report
+    assert "So take a boat. [judgement]\nText before it: It is long.\n" in of_report
+    assert "It is old.\nText before it: ## Age\n" in of_report
+
+
 def test_a_claim_is_mended_once_and_keeps_its_words_if_that_fails_too(api, start, model):
     model.script(lambda request: liar(request, [("6,750", "6,650"), ("never floods", "never overflows")], [TRUE]))
     research = start(plan=LENGTH, verify=True)

@@ -10,7 +10,7 @@ from knowledge.citations.html import to_html
 from knowledge.wording import wording_for
 from research.writing.claims import split
 from research.writing.figures import stray_figures
-from research.writing.replies import Finding, read_findings, read_prose
+from research.writing.replies import Finding, Findings, FindingsAndGaps, read_findings, read_prose
 
 SENTENCE = "From 12 to 18 days, 1932 AC 562, 0 or 1, 50%, 3 October, at https://a.test/x"
 SHOWN = {n: Quote("id", "Title", None, SENTENCE, n, n + 1) for n in (4, 5, 6)}
@@ -71,7 +71,7 @@ def test_prose(written, checked):
 )
 def test_ordinary_text_is_stored_and_shown_as_it_was_written(text):
     marker = 2 if "[1]" in text else 1
-    listed = read_findings("Why?", [Finding(text=text, evidence=[4])], SHOWN).cited()
+    listed = read_findings("Why?", Findings(claims=[Finding(text=text, evidence=[4])]), SHOWN).cited()
     assert (listed.text, list(listed.quotes)) == (f"- {text} [{marker}]", [marker])
     assert seen(listed) == f"{text} [{marker}]"
     assert stored(f"## Sources\n\n- {text} [cite:4]").text == f"## Sources\n\n{listed.text}"
@@ -96,9 +96,36 @@ def test_claims():
         ("It is long.", [5]),
         ("", [4]),
     ]
-    cited = read_findings("Why?", [Finding(text=text, evidence=evidence) for text, evidence in claims], SHOWN).cited()
+    reply = Findings(claims=[Finding(text=text, evidence=evidence) for text, evidence in claims])
+    cited = read_findings("Why?", reply, SHOWN).cited()
     assert cited.text == "- It is long. [1][2]\n- It is old [3].\n- It is wet. [unsupported]"
     assert cited.quotes == {1: SHOWN[6], 2: SHOWN[5], 3: SHOWN[4]}
+
+
+def test_a_step_names_what_it_left_open_only_beside_a_claim():
+    gaps = ["Its depth in 2024 is not given. [gap in the sources]", "Nor its\nwidth [cite:5] (https://b.test).", " "]
+    reply = FindingsAndGaps(claims=[Finding(text="It is long.", evidence=[4])], gaps=gaps)
+    assert read_findings("Why?", reply, SHOWN).cited().text.splitlines() == [
+        "- It is long. [1]",
+        "- Its depth in 2024 is not given. [gap in the sources]",
+        "- Nor its width. [gap in the sources]",
+    ]
+    assert read_findings("Why?", FindingsAndGaps(claims=[], gaps=gaps), SHOWN).claims == []
+
+
+@pytest.mark.parametrize(
+    ("cells", "stray"),
+    [
+        ("19 days [cite:4] | Not said", ["19"]),
+        ("12 days | Not said", ["12"]),
+        ("Nile | 19 days [cite:4]; none for 2024", ["19"]),
+        ("12 days [cite:4] | Not for 2024", []),
+        ("Nile | Not said", []),
+    ],
+)
+def test_a_gap_in_a_row_excuses_no_figure_beside_it(cells, stray):
+    text = stored(f"Long, 12 days [cite:5].\n\n| A | B |\n|---|---|\n| {cells} [gap in the sources] |").text
+    assert re.findall(r"\[unsupported(?:: (\d+))?", text) == stray
 
 
 PIECES = [

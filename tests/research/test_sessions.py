@@ -160,9 +160,9 @@ def test_only_numbers_that_fit_the_prompt_can_be_cited(room):
 
 
 def test_a_small_context_gets_whole_claims_and_a_warning(start, model):
-    claims = [{"text": f"The Nile rose at gauge G{n} that year.", "evidence": [1]} for n in range(300)]
+    claims = [{"text": f"The Nile rose at gauge G{n} that year.", "evidence": [1]} for n in range(150)]
     model.reply({"claims": claims})
     research = start(plan=ONE_STEP, model="openai:small")
     shown = re.findall(r"^- .*", model.requests[-1].messages[1]["content"], re.MULTILINE)
-    assert 0 < len(shown) < 300 and all(line.endswith("that year. [cite:1]") for line in shown)
+    assert 0 < len(shown) < 150 and all(line.endswith("that year. [cite:1]") for line in shown)
     assert "did not fit" in research.events("warning")[0]["message"]
