@@ -54,7 +54,8 @@ def has_marks(text: str) -> bool:
 
 def split(markdown: str) -> tuple[list[Claim], str]:
     """Each sentence and table row, and what follows the last."""
-    claims, position = [], 0
+    claims: list[Claim] = []
+    position = 0
     for start, end, head in _spans(markdown):
         before = markdown[position:start]
         earlier = head or (claims[-1].text if claims and "\n#" not in before else "") + before
