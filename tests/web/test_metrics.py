@@ -20,7 +20,7 @@ def scrape(api):
 
 
 def test_staff_see_what_every_user_ran_and_spent_even_after_it_is_deleted(api, outsider, model):
-    outsider.get("/metrics", expect=403)
+    assert "Staff status" in outsider.get("/metrics", expect=403)["error"]["message"]
     before = scrape(api)
     model.reply(Refusal(503), Answer("Slow", delay=0.3, usage=(100, 7)))
     run = play(outsider, straight(1), model="openai:priced")

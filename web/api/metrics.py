@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from django.db.models import Case, Count, DurationField, ExpressionWrapper, F, Max, Sum, When
 from django.db.models.functions import Coalesce, Now
@@ -31,6 +31,9 @@ QUANTILES = (0.5, 0.9, 0.99, 1)
 
 class Metrics(ApiView):
     permission_classes = [IsAdminUser]
+
+    def permission_denied(self, request: Any, message: str | None = None, code: str | None = None) -> NoReturn:
+        super().permission_denied(request, "The metrics are for staff. Tick this user's Staff status in the admin.")
 
     @extend_schema(operation_id="metrics", tags=["runs"], responses={(200, "text/plain"): {"type": "string"}})
     def get(self, request: Request) -> HttpResponse:
