@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import islice, pairwise
 from statistics import mode
 from typing import NamedTuple
 from unicodedata import category
@@ -14,6 +15,7 @@ CELL_GAP = 0.9
 LOOSE_GAP = 0.45
 IN_LINE = 0.03
 NEAR = 6.5
+NAME_WIDTH = 10
 
 OTHER_ROWS = 2  # That must agree.
 # What stands before an item of a list.
@@ -38,8 +40,18 @@ class _Stretch(NamedTuple):
         offsets = (left, right, (left + right) / 2) if self.has_digit and other.has_digit else (left,)
         return min(map(abs, offsets)) < IN_LINE * self.first.size
 
-    def shares_gap(self, other: "_Stretch") -> bool:
-        return max(self.before.right, other.before.right) < min(self.first.left, other.first.left)
+    @property
+    def gap(self) -> float:
+        return (self.first.left - self.before.right) / self.first.size
+
+    @property
+    def is_cell(self) -> bool:
+        return self.first.opens_cell or self.gap > CELL_GAP
+
+    def names(self, cell: "_Stretch") -> bool:
+        """A name may be centred above its column, and then shares only a part of it, and of the gap before it."""
+        shares_gap = max(self.before.right, cell.before.right) < min(self.first.left, cell.first.left)
+        return shares_gap and max(self.first.left, cell.first.left) < min(self.right, cell.right)
 
 
 def mark_cells(rows: list[list[Word]]) -> None:
@@ -47,17 +59,25 @@ def mark_cells(rows: list[list[Word]]) -> None:
     space = _space(rows)
     loose = sorted(filter(None, (_stretches(row, space) for row in rows)), key=_baseline)
     for row in loose:
-        near = _near(row, loose)
-        for own in row:
-            own.first.opens_cell = sum(any(map(own.lines_up, other)) for other in near) >= OTHER_ROWS
-    # A name may be centred above its column, and then shares only the gap before it.
-    named: list[_Stretch] = []
-    for row in loose:
-        below = (other for other in _near(row, loose) if _baseline(other) < _baseline(row))
-        unmatched = [cell for other in below for cell in _opened(other) if not any(map(cell.shares_gap, _opened(row)))]
-        named += [own for own in row if sum(map(own.shares_gap, unmatched)) >= OTHER_ROWS]
-    for own in named:
+        near = _near(row, loose, -NEAR, NEAR)
+        for own in filter(lambda stretch: not stretch.is_cell, row):
+            own.first.opens_cell = _agree(any(map(own.lines_up, other)) for other in near)
+    for own in [own for row in loose for own in row if not own.is_cell and _is_name(own, row, loose)]:
         own.first.opens_cell = True
+
+
+def _is_name(own: _Stretch, row: list[_Stretch], rows: list[list[_Stretch]]) -> bool:
+    """A short text in a row of cells, that stands as far apart as one of them, or else above a column."""
+    cells = [stretch for stretch in row if stretch.is_cell]
+    if not cells or own.right - own.first.left > NAME_WIDTH * own.first.size:
+        return False
+    below = (cell for other in _near(row, rows, -3 * NEAR, 0) for cell in other if cell.is_cell)
+    is_as_far = own.first.is_drawn_apart and any(abs(cell.gap - own.gap) < IN_LINE for cell in cells)
+    return is_as_far or _agree(map(own.names, below))
+
+
+def _agree(votes: Iterable[bool]) -> bool:
+    return sum(islice(filter(None, votes), OTHER_ROWS)) == OTHER_ROWS
 
 
 def _space(rows: list[list[Word]]) -> float:
@@ -67,14 +87,9 @@ def _space(rows: list[list[Word]]) -> float:
     return mode([round((b.left - a.right) / b.size, 2) for a, b in spaced] or [0])
 
 
-def _opened(row: list[_Stretch]) -> list[_Stretch]:
-    return [stretch for stretch in row if stretch.first.opens_cell]
-
-
-def _near(row: list[_Stretch], rows: list[list[_Stretch]]) -> list[list[_Stretch]]:
-    reach = NEAR * row[0].first.size
-    low, high = (bisect_left(rows, _baseline(row) + offset, key=_baseline) for offset in (-reach, reach))
-    return [other for other in rows[low : min(high, low + 20)] if other is not row]
+def _near(row: list[_Stretch], rows: list[list[_Stretch]], below: float, above: float) -> list[list[_Stretch]]:
+    low, high = (bisect_left(rows, _baseline(row) + end * row[0].first.size, key=_baseline) for end in (below, above))
+    return [other for other in rows[max(low, high - 20) : high] if other is not row]
 
 
 def _baseline(row: list[_Stretch]) -> float:

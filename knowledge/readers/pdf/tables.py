@@ -110,11 +110,18 @@ def _columns(rows: list[list[Piece]]) -> list[Gap]:
         (median_low(piece.left for piece in column), median_low(piece.right for piece in column))
         for column in zip(*fullest, strict=True)
     ]
-    columns = [(piece.left, piece.right) for piece in fullest[0]]
-    # A name or a dash may be centred beside its column's figures, which are always under one another.
-    is_data = any(is_figure(piece.text) for piece in fullest[0]) and all(
-        piece.text.strip("-–—") for piece in fullest[0]
-    )
+    data = [row for row in fullest if _is_data(row)]
+    return max(usual, *(_with_missing(row, rows) for row in (fullest[0], *data[:1])), key=len)
+
+
+def _is_data(row: list[Piece]) -> bool:
+    """A name or a dash may be centred beside its column's figures, which are always under one another."""
+    return any(is_figure(piece.text) for piece in row) and all(piece.text.strip("-–—") for piece in row)
+
+
+def _with_missing(known: list[Piece], rows: list[list[Piece]]) -> list[Gap]:
+    """The columns of one row, and those that it has no cell in."""
+    columns, is_data = [(piece.left, piece.right) for piece in known], _is_data(known)
     for row in rows:
         under = [[at for at, (a, b) in enumerate(columns) if a < piece.right and piece.left < b] for piece in row]
         for index, piece in enumerate(row):
@@ -126,7 +133,7 @@ def _columns(rows: list[list[Piece]]) -> list[Gap]:
             if not under[index] and len(row) > 1 and (is_between or (is_data and is_figure(piece.text))):
                 columns.insert(at, (piece.left, piece.right))
                 break
-    return columns if len(columns) > count else usual
+    return columns
 
 
 def _gaps(before: Line | None, line: Line) -> list[Gap]:

@@ -77,6 +77,7 @@ def cells(rows, lefts):
         (["Site|Crop|Yield", "North Farm|Winter wheat|1 200", "Oslo||7", "Mill|Red beans|45.5"], (40, 94, 156)),
         (["2021|120|340", "2022|125|350", "2023||360", "2024|135|370"], (40, 66, 86.5)),
         (["Aspirin|75 mg|oral", "Heparin|50 mg|skin", "Codeine|10 mg|vein"], (40, 82, 115)),
+        (["What|Debit|Credit|Sum", "Tea|7||93", "Pay||30|123", "Bus|3||120", "Tip||5|125"], (40, 100, 127, 180)),
         (["North|1||4", "South||3|5", "East|2|6|"], (40, 100, 160, 220)),
     ],
 )
