@@ -20,9 +20,9 @@ _PARTING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
 def read_csv(text: str) -> Document:
     hint, doubts, spanning = _EXCEL_HINT.match(text), Doubts(), list[int]()
     delimiter, warnings = (hint[1], []) if hint else _delimiter(text[:200_000])
-    rows = _rows(text, delimiter, hint.end() if hint else 0, spanning)
+    rows = _rows(text, delimiter, start := hint.end() if hint else 0, spanning)
     sample = list(islice(rows, SAMPLE_ROWS))
-    if delimiter == "," and (header := _header_with_commas(text[:200_000], sample)):
+    if delimiter == "," and (header := _header_with_commas(text[start:200_000], sample)):
         sample[0] = header
     # Some exports put an empty line after every row.
     is_spaced = not any(any(row) and any(below) for row, below in pairwise(sample))

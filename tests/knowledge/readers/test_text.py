@@ -128,6 +128,7 @@ def test_bytes_that_were_lost_are_a_warning():
         ('No,Note,mm\n1,"wet, cold\ndry, hot",3\n', ["No: 1; Note: wet, cold dry, hot; mm: 3"]),
         ("Site,Temp, in C,Rain\nA,12,5\n", ["Site: A; Temp, in C: 12; Rain: 5"]),
         (",2023,,2024,\nSite,In,Out,In,Out\nA,1,2,,4\n", ["Site: A; 2023 In: 1; 2023 Out: 2; 2024 Out: 4"]),
+        ("sep=,\nSite,Temp, in C\nA,12\n", ["Site: A; Temp, in C: 12"]),
         ("Site, Temp, Rain\nA,12,5\n", ["Site: A; Temp: 12; Rain: 5"]),
         ("Ada,Chair\nBo,Clerk\nCy,Chair\n", ["Ada; Chair", "Bo; Clerk", "Cy; Chair"]),
         ("Ada,ada@example.org\nBo,bo@example.com\n", ["Ada; ada@example.org", "Bo; bo@example.com"]),
