@@ -127,11 +127,20 @@ class Driver:
             check |= never_ran
         turn = None
         if len(finished) == 1 and not (check or self._draining or self._flights) and claim.may_share(finished[0]):
-            turn = await self._shared.commit(claim, finished[0])
+            turn = await self._with_others(claim, finished[0])
         turn = turn or await self._alone(claim, [attempt for attempt in finished if not attempt.committed], check)
         for key in landed:
             self._reserved.pop(key, None)
         return turn
+
+    async def _with_others(self, claim: Claim, attempt: Attempt) -> Turn | None:
+        try:
+            return await self._shared.commit(claim, attempt)
+        except asyncio.CancelledError:
+            # The process is stopping, and the reply is paid for.
+            if not attempt.committed:
+                await threads.write(claim.commit, attempt)
+            raise
 
     async def _alone(self, claim: Claim, finished: list[Attempt], check: bool) -> Turn | None:
         """Commit each under the run's lock, and advance."""

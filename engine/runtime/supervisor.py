@@ -133,7 +133,9 @@ class Supervisor:
 
     def _gathered(self) -> None:
         self._gathering = None
-        if self._backlog and not self._taking:
+        if self._taking:
+            self._gathering = self._loop.call_later(GATHER_SECONDS, self._gathered)
+        elif self._backlog:
             self._due.set()
 
     async def _watch(self, alone: bool) -> None:

@@ -30,8 +30,13 @@ class Changes:
     charges: list[Row]
 
 
-def _text(value: UUID | date) -> str:
-    return value.hex if isinstance(value, UUID) else value.isoformat()
+def _hex(value: UUID | str) -> str:
+    return (value if isinstance(value, UUID) else UUID(value)).hex
+
+
+def _float_in_json(value: float) -> str:
+    """As text, since JSON has no infinity."""
+    return repr(float(value))
 
 
 def _sqlite_time(moment: datetime) -> str:
@@ -52,11 +57,22 @@ class _Columns:
     @staticmethod
     def _adapter(field: Any, sqlite: bool) -> Callable[[Any], Any] | None:
         field = field.target_field if field.is_relation else field
-        if sqlite and isinstance(field, models.DateTimeField):
-            return _sqlite_time
-        if isinstance(field, models.UUIDField | models.DateField):
-            return _text
-        return _as_json if sqlite and isinstance(field, models.JSONField) else None
+        match field:
+            case models.UUIDField():
+                return _hex
+            case models.DateTimeField():
+                return _sqlite_time if sqlite else datetime.isoformat
+            case models.DateField():
+                return date.isoformat
+            case models.JSONField():
+                return _as_json if sqlite else None
+            case models.FloatField():
+                return float if sqlite else _float_in_json
+            case models.BooleanField():
+                return bool
+            case models.IntegerField():
+                return int
+        return str
 
     def of(self, row: Row) -> Row:
         values = {name: row[name] for name in self.names}

@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import F, Sum
 from django.utils import timezone
 
@@ -36,6 +37,7 @@ def counting(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: f
     }
 
 
+@transaction.atomic
 def record_usage(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: float | None) -> None:
     """Count a call that belongs to no run, in the transaction that stores what it gave."""
     row = counting(owner_id, subject_id, model, usage, cost)

@@ -1,5 +1,6 @@
 """Steps of several runs share a commit, and whatever keeps one out of it loses and doubles nothing."""
 
+import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Event
@@ -8,9 +9,11 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
+from django.utils.translation import gettext_lazy
 
 from engine import events
-from engine.models import MonthlyUsage, Run
+from engine.llm import Usage
+from engine.models import MonthlyUsage, Run, StepExecutionLog
 from engine.runtime.claims import LeaseLost
 from engine.runtime.shared_commits import commit_together
 from engine.store.statements import lock
@@ -145,3 +148,15 @@ def test_an_observer_is_told_in_the_steps_own_transaction(api, sessions, batch):
     assert [len(contents(api, session)) for session in sessions] == [2, 2, 2]
     finish_alone(batch)
     assert_each_played_three(api, sessions)
+
+
+@pytest.mark.parametrize("commit", [commit_together, finish_alone])
+def test_values_are_stored_as_their_columns_types(batch, commit):
+    claim, attempt = batch[0]
+    log_id = attempt.log.id
+    attempt.usage, claim.run.budget_cost, claim.run.priced_cost = Usage(12.0, 1), math.inf, 0.1 + 0.2
+    vars(attempt.log).update(id=str(log_id), title=gettext_lazy("Lazy"))
+    commit(batch[:1])
+    log, run = StepExecutionLog.objects.get(id=log_id), Run.objects.get(id=claim.run.id)
+    assert (log.title, log.input_tokens) == ("Lazy", 12)
+    assert (run.budget_cost, run.priced_cost, run.input_tokens) == (math.inf, 0.1 + 0.2, 14)
