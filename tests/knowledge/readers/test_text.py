@@ -99,6 +99,12 @@ def test_a_label_means_what_it_does_to_a_browser(label, codec, text):
     assert read(text.encode(codec), encoding=label).text == text
 
 
+@pytest.mark.parametrize(("codec", "city"), [("cp1251", "Новосибирск"), ("cp1253", "Θεσσαλονίκη"), ("cp1252", "Köln")])
+def test_a_few_names_among_english_rows_decide_the_encoding(codec, city):
+    rows = "".join(f"{n},{'London' if n % 10 else city},delivered on time\n" for n in range(300))
+    assert read(f"id,city,status\n{rows}".encode(codec), "a.csv").text.count(f"city: {city};") == 30
+
+
 def test_a_stated_encoding_is_checked():
     assert read("Süd".encode("cp437"), encoding="cp437").encoding == "cp437"
     with pytest.raises(Unreadable, match="Line 2 is not valid utf-8"):
