@@ -22,6 +22,8 @@ def manage(arguments, env, log, prepare=None):
     multiprocessing.set_start_method(None, force=True)
     os.environ.clear()
     os.environ.update(env)
+    # Or, where the tests began with PYTHONDONTWRITEBYTECODE, each start would compile the server's modules.
+    sys.dont_write_bytecode = False
     with open(log, "ab") as file:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
