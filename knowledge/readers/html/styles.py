@@ -7,8 +7,8 @@ from typing import Any
 _MARKING = ("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom", "font-size")
 _KEPT = ("display", "visibility", "font-family", "list-style", "white-space", *_MARKING)
 _SELECTOR = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)")
-_NAME = re.compile(r"[.#]?[\w-]+")
-_PATH = re.compile(r"[\w.# >-]+")
+_NAME = re.compile(r"[.#]?[\w-]+|\[[\w=-]+\]")
+_PATH = re.compile(r"[\w.# >\[=\]-]+")
 # Tailwind's and Bootstrap's, whose sheets a saved page links to.
 _STRIKING = {".line-through", ".text-decoration-line-through"}
 _MARKS = re.compile("line-through|super|sub")
@@ -18,7 +18,7 @@ _UPWARD = re.compile(r"(?:text-)?top|[\d.]*[1-9][\d.]*(?:[a-z]+|%)")
 
 
 class Styles:
-    """Inline styles, and the rules that select by one class or id. A rule that marks text may name its ancestors."""
+    """Inline styles, and rules for one class or id. One that marks text may name ancestors and attributes."""
 
     def __init__(self, sheets: Iterable[str]) -> None:
         self._rules: dict[tuple[str, str], dict[str, str]] = {}
@@ -59,7 +59,7 @@ class Styles:
             if found := _SELECTOR.fullmatch(selector.strip()):
                 self._rules.setdefault((found[1] or "", found[2]), {}).update(style)
             elif (marking := {name: style[name] for name in _MARKING if name in style}) and _PATH.fullmatch(
-                selector := " ".join(selector.split())
+                selector := " ".join(re.sub("[\"']", "", selector).split())
             ):
                 path = [set(_NAME.findall(part)) for part in selector.replace(">", " > ").split()]
                 # Sheets have many rules for a bare tag, and few of them matter.
@@ -68,7 +68,8 @@ class Styles:
 
 
 def _names(element: Any) -> list[str]:
-    return [*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id', '')}"]
+    attributes = [form for name, value in element.items() for form in (f"[{name}]", f"[{name}={value}]")]
+    return [*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id', '')}", *attributes]
 
 
 def _is_at(element: Any, path: list[set[str]]) -> bool:

@@ -18,6 +18,8 @@ from tests.knowledge.readers.reading import headings, read
         ("<style>.price>.old{text-decoration:line-through}</style><p class=price><i><b class=old>40</b></i>", "40"),
         ("<style>p > b.a.up{vertical-align:super}</style><p>10<b class='up a'>6</b> <b class=up>7</b>", "10⁶ 7"),
         ("<style>.was b{text-decoration:line-through}</style><p><i class=was><b>40</b></i><b>25</b>", "~~40~~25"),
+        ("<style>[data-price='old']{text-decoration:line-through}</style><b data-price=old>40</b>25", "~~40~~25"),
+        ("<style>p b[up]{vertical-align:super}</style><p>10<b up>6</b> <b down>7</b>", "10⁶ 7"),
         ("<p><b style='display:inline-block'>40</b>25<p style='display:grid'><b>4</b><b>2</b>", "40 25\n\n4 2"),
         ("<p>A<b style='font-size:0'>1</b><dialog>2</dialog>", "A"),
         ("<table><tr><th>A<th>B<tr><td>1<td hidden>2<td>3</table>", "A | B\n1 | 3"),
