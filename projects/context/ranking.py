@@ -1,5 +1,8 @@
 """Orders a project's files by how likely a request is to be about them.
 
+Each sign adds to the logarithm of a file's chance. The weights are rounded from a fit to real commits, and lean further
+toward tests, documents and imported files than the fit does: a model needs to read more than it changes.
+
 The text score is BM25 over each file's own word counts. `engine.text.search` indexes a fixed list of texts, which
 would mean a new index for every version; these counts are shared by all versions that have the file.
 """
@@ -8,7 +11,9 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
+from heapq import nlargest
 
 from projects.code.facts import Facts
 from projects.code.imports import Resolver
@@ -17,17 +22,25 @@ from projects.files.paths import is_prose, is_test, name_of, stem_of, suffix_of
 
 K1, B = 1.2, 0.6
 # What a word adds by being in a file's name, its folders or a definition's name. In its text it adds up to K1 + 1.
-NAME_WEIGHT, FOLDER_WEIGHT, DEFINED_WEIGHT = 1.5, 0.7, 0.7
-NEIGHBOUR_SHARE = 0.1
-LEADERS = 3
+NAME_WEIGHT, FOLDER_WEIGHT, DEFINED_WEIGHT = 1.8, 1.3, 0.6
+# For the best match of the request's first line, and for the root of the best score of all its words.
+HEADLINE, WORDS = 2.7, 0.55
+# A file's name can match far better than any text does, which must not hide what the other lines mention.
+MOST_HEADLINES = 2
+# Added to the best score before others are divided by it, so that the best of weak matches stays weak.
+WEAK_SCORE = 2
+# For a symbol that the request names.
+DEFINES, MENTIONS = 1.5, 0.8
+# Most changes fall in large files of code that import much. The last two are for the logarithms.
+CODE, SIZE, IMPORTS = 1.0, 0.2, 0.3
+# These repeat the words of the code that a request is about.
+TEST, EXAMPLE, PROSE = -2.6, -1.5, -0.8
+KEY_FILE = 0.7
 # "Now do the same for…" is likely about what the last change touched.
-RECENT_SHARE = 0.3
-# A leading file's own tests come this close behind it. Other tests and documents repeat the words of the code that a
-# request is about, and count for less.
-OWN_TEST_SHARE = 0.7
-ASIDE_SHARE = 0.5
-# Most changes fall in the few large source files. This is what the largest gains by that.
-SIZE_SHARE = 0.15
+RECENT = 2.0
+LEADERS = 3
+# A leading file's own tests come at most this far behind it, and its neighbours by import this far behind the best.
+OWN_TEST_LAG, NEIGHBOUR_LAG = 2.0, 4.5
 MAX_TERMS = 200
 # A name that more files than this share, such as __init__.py, points at none of them.
 MAX_NAMESAKES = 5
@@ -54,14 +67,31 @@ _PATH = re.compile(r"[A-Za-z0-9_.@\[\]-]*[./\\][A-Za-z0-9_./\\@\[\]-]*[A-Za-z0-9
 _SYMBOL = re.compile(r"`(\w+)|([A-Za-z_]\w*)\(|([A-Za-z0-9]*(?:_|[a-z][A-Z])[A-Za-z0-9_]*)|(?<=[a-z] )([A-Z][a-z]+)")
 
 
-def term_weights(request: str, facts: Mapping[str, Facts]) -> dict[str, float]:
-    """The request's words, each weighted by how few files have it."""
-    searched = [item.terms for item in facts.values() if item.terms]
-    weights = {}
-    for term in [term for term in count_terms(_ADDRESS.sub(" ", request)) if term not in _FILLER][:MAX_TERMS]:
-        count = sum(term in terms for terms in searched)
-        weights[term] = math.log(1 + (len(searched) - count + 0.5) / (count + 0.5))
-    return weights
+@dataclass(frozen=True)
+class Query:
+    weights: dict[str, float]  # The request's words, each by how few files have it.
+    headline: dict[str, float]  # Those of its first line, which says what the rest is about.
+    names: frozenset[str]  # Its words as they are written.
+    symbols: list[str]  # Those written as code.
+
+    @classmethod
+    def of(cls, request: str, facts: Mapping[str, Facts]) -> "Query":
+        text = _ADDRESS.sub(" ", request).strip()
+        searched = [item.terms for item in facts.values() if item.terms]
+        weights = {}
+        for term in [term for term in count_terms(text) if term not in _FILLER][:MAX_TERMS]:
+            count = sum(term in terms for terms in searched)
+            weights[term] = math.log(1 + (len(searched) - count + 0.5) / (count + 0.5))
+        headline = {term: weights[term] for term in count_terms(text.partition("\n")[0]) if term in weights}
+        return cls(weights, headline, frozenset(re.findall(r"\w+", text)), _spelled(text)[:MAX_TERMS])
+
+    def touches(self, path: str, facts: Facts) -> bool:
+        """Whether the file's text or path has any of the words."""
+        return any(term in terms for terms in (facts.terms, *_path_terms(path)) for term in self.weights)
+
+
+def _spelled(request: str) -> list[str]:
+    return list(dict.fromkeys(word for groups in _SYMBOL.findall(request) if len(word := "".join(groups[:3])) > 2))
 
 
 def named_paths(request: str, paths: Collection[str]) -> list[str]:
@@ -83,56 +113,63 @@ def is_bulk(path: str) -> bool:
     return bool(_BULK.search(path))
 
 
-def is_aside(path: str) -> bool:
-    """A test, an example or a document."""
-    return is_test(path) or is_prose(path) or bool(_EXAMPLE.match(path))
-
-
 def named_symbols(request: str, facts: Mapping[str, Facts]) -> list[str]:
     """Words written as code, then plain ones that name a definition at the top of some file."""
-    spelled = ["".join(groups[:3]) for groups in _SYMBOL.findall(request)]
     defined = {item.name for path, file in facts.items() if not is_test(path) for item in file.definitions}
     plain = [word for word in re.findall(r"\w{4,}", request) if word in defined]
-    return [word for word in dict.fromkeys([*spelled, *plain]) if len(word) > 2]
+    return list(dict.fromkeys([*_spelled(request), *plain]))
 
 
 def rank(
     request: str,
-    weights: Mapping[str, float],
+    query: Query,
     facts: Mapping[str, Facts],
     resolver: Resolver,
-    recent: Collection[str] = (),
+    mentioning: Collection[str],
+    recent: Collection[str],
 ) -> dict[str, float]:
-    """Every file that a model may see, best first, with its share of the best score. A named file's is infinite."""
+    """Every file that a model may see, best first, with its share of the best chance. A named file's is infinite."""
     visible = {path: item for path, item in facts.items() if not item.hidden}
-    lengths = [item.length for item in visible.values() if item.length]
-    average = sum(lengths) / len(lengths) if lengths else 1
-    scores = {path: 0 if is_bulk(path) else _score(path, item, weights, average) for path, item in visible.items()}
-    for path in filter(is_aside, visible):
-        scores[path] *= ASIDE_SHARE
-    best = max(scores.values(), default=0) or 1
-
-    sizes = {path: item.tokens for path, item in visible.items() if item.definitions and not is_aside(path)}
-    largest = max(sizes.values(), default=1)
-    for path in [path for path in sizes if scores[path]] or sizes:
-        scores[path] += best * SIZE_SHARE * math.sqrt(sizes[path] / largest)
-    for path, share in _definers(request, visible).items():
-        scores[path] += best * share
-    for path in visible.keys() & set(recent):
-        scores[path] += best * RECENT_SHARE
     named = [path for path in named_paths(request, facts) if path in visible]
-    leaders = named or sorted(filter(scores.get, scores), key=scores.__getitem__, reverse=True)[:LEADERS]
-    for path in _neighbours(leaders, visible, resolver):
-        scores[path] += best * NEIGHBOUR_SHARE
-    tested = {_subject(path).lower(): best if named else scores[path] for path in leaders[::-1] if not is_test(path)}
-    for path in visible:
-        if _KEY_FILE.fullmatch(name_of(path)):
-            scores[path] += best * NEIGHBOUR_SHARE / (1 + path.count("/")) ** 2
-        if is_test(path) and (subject := _TEST_AFFIX.sub("", stem_of(path)).lower()) in tested:
-            scores[path] = max(scores[path], tested[subject] * OWN_TEST_SHARE)
-    best = max(scores.values(), default=0) or 1
-    shares = {path: math.inf if path in named else -1 if is_bulk(path) else scores[path] / best for path in visible}
-    return dict(sorted(shares.items(), key=lambda item: (-item[1], item[0])))
+    ranked = {path: item for path, item in visible.items() if not is_bulk(path)}
+    words, best = _matches(ranked, query.weights)
+    headline, best_headline = (words, best) if query.headline == query.weights else _matches(ranked, query.headline)
+    definers = _definers(request, ranked)
+    scores = {
+        path: _prior(path, item)
+        + WORDS * words[path] / math.sqrt(best)
+        + HEADLINE * min(headline[path] / best_headline, MOST_HEADLINES)
+        + DEFINES * min(definers.get(path, 0), 1)
+        + MENTIONS * (path in mentioning)
+        + RECENT * (path in recent)
+        for path, item in ranked.items()
+    }
+    top = max(scores.values(), default=0)
+    leaders = named or [path for path in nlargest(LEADERS, scores, key=scores.__getitem__) if words[path]]
+    tested = {_subject(path).lower(): top if named else scores[path] for path in leaders[::-1] if not is_test(path)}
+    for path in _neighbours(leaders, visible, resolver) & scores.keys():
+        scores[path] = max(scores[path], top - NEIGHBOUR_LAG)
+    for path in filter(is_test, ranked):
+        if (subject := _TEST_AFFIX.sub("", stem_of(path)).lower()) in tested:
+            scores[path] = max(scores[path], tested[subject] - OWN_TEST_LAG)
+    shares = dict.fromkeys(visible, 0.0) | {path: math.exp(score - top) for path, score in scores.items()}
+    return dict(sorted((shares | dict.fromkeys(named, math.inf)).items(), key=lambda item: (-item[1], item[0])))
+
+
+def _prior(path: str, facts: Facts) -> float:
+    """Whatever the request."""
+    return (
+        CODE * bool(facts.definitions)
+        + SIZE * math.log(facts.tokens + 100)
+        + IMPORTS * math.log(len(facts.imports) + 1)
+        + _prior_of_path(path)
+    )
+
+
+@lru_cache(maxsize=100_000)
+def _prior_of_path(path: str) -> float:
+    key = KEY_FILE / (1 + path.count("/")) ** 2 if _KEY_FILE.fullmatch(name_of(path)) else 0
+    return key + TEST * is_test(path) + EXAMPLE * bool(_EXAMPLE.match(path)) + PROSE * is_prose(path)
 
 
 def _subject(path: str) -> str:
@@ -141,20 +178,26 @@ def _subject(path: str) -> str:
     return folders[-1] if folders and stem_of(path) in ("__init__", "index", "mod") else stem_of(path)
 
 
-def _score(path: str, facts: Facts, weights: Mapping[str, float], average: float) -> float:
-    name, folders = _path_terms(path)
-    damping = K1 * (1 - B + B * facts.length / average)
-    score = 0.0
-    for term, weight in weights.items():
-        count = facts.terms.get(term, 0)
-        # File names often run words together: createsuperuser.py.
-        in_name = term in name or (len(term) > 3 and any(term in word for word in name))
-        score += weight * (
-            count * (K1 + 1) / (count + damping)
-            + (NAME_WEIGHT if in_name else FOLDER_WEIGHT if term in folders else 0)
-            + (DEFINED_WEIGHT if term in facts.defined_terms else 0)
-        )
-    return score if facts.terms else score / 4
+def _matches(facts: Mapping[str, Facts], weights: Mapping[str, float]) -> tuple[dict[str, float], float]:
+    """Each file's score for the words, and what to measure it by: the best score of any file's text alone."""
+    lengths = [item.length for item in facts.values() if item.length]
+    average = sum(lengths) / len(lengths) if lengths else 1
+    scores, best = {}, 0.0
+    for path, file in facts.items():
+        name, folders = _path_terms(path)
+        damping = K1 * (1 - B + B * file.length / average)
+        text = labels = 0.0
+        for term, weight in weights.items():
+            count = file.terms.get(term, 0)
+            text += weight * count * (K1 + 1) / (count + damping)
+            # File names often run words together: createsuperuser.py.
+            in_name = term in name or (len(term) > 3 and any(term in word for word in name))
+            labels += weight * (
+                (NAME_WEIGHT if in_name else FOLDER_WEIGHT if term in folders else 0)
+                + (DEFINED_WEIGHT if term in file.defined_terms else 0)
+            )
+        scores[path], best = text + labels if file.terms else labels / 4, max(best, text)
+    return scores, best + WEAK_SCORE
 
 
 @lru_cache(maxsize=100_000)

@@ -10,26 +10,25 @@ from engine.text.tokens import estimate_tokens
 from projects.code.facts import Facts, facts_of, resolver_of
 from projects.code.outline import outline
 from projects.context.passages import Span, chances, joined
-from projects.context.ranking import is_aside, is_bulk, named_symbols, rank, term_weights
+from projects.context.ranking import Query, is_bulk, named_symbols, rank
 from projects.context.search import find_symbols, list_matches
 from projects.context.tree import file_tree
 from projects.edits.operations import Read
 from projects.files.snapshot import Snapshot
 
-TREE_SHARE = 0.08
-OUTLINE_SHARE = 0.06
-# The best-ranked file is shown whole up to this share of the room, and any other up to the second.
-BEST_WHOLE_SHARE = 0.55
-WHOLE_SHARE = 0.3
-# A file's chance of being needed is taken as its share of the best score, to this power.
-STEEPNESS = 3
+# Shares of the room. The tree is folded only if it is longer than the first, and then to the second.
+WHOLE_TREE_SHARE, TREE_SHARE = 0.1, 0.06
+OUTLINE_SHARE = 0.04
+MATCHES_SHARE = 0.1
+# A file is shown whole or not at all up to this share of the room. A longer one is offered passage by passage.
+WHOLE_SHARE = 0.25
 # Added to a file's size, so that being tiny is not enough.
-SMALL_FILE_TOKENS = 500
-MOST_LONG_FILES = 8
-MATCHES_SHARE = 0.12
+SMALL_FILE_TOKENS = 100
+MOST_LONG_FILES = 16
 MOST_SYMBOLS = 6
-# A file that scores under this share of the best one is left for the model to ask for.
-LEAST_SHARE = 0.04
+# A file with under this share of the best one's chance is left for the model to ask for. The second is for a file that
+# has none of the request's words.
+LEAST_SHARE, LEAST_UNMATCHED_SHARE = 0.001, 0.01
 # Unlike a whole file, these are stored anew with each prompt.
 MAX_TREE_TOKENS = MAX_OUTLINE_TOKENS = 8_000
 # Far down the ranking, a file that happens to be small is only noise. One is tried for every so many tokens.
@@ -85,38 +84,41 @@ def select_context(
         parts = [Part(path, "whole", file.text or "") for path, file in files.read_many(visible)]
         return Context(tree, len(files), True, parts, notes)
 
-    weights = term_weights(request, facts)
-    shares = rank(request, weights, facts, resolver_of(files), recent)
+    query = Query.of(request, facts)
+    found = find_symbols(files, facts, named_symbols(request, facts)[:MOST_SYMBOLS])
+    shares = rank(request, query, facts, resolver_of(files), found, recent)
     ranked = list(shares)
-    # The whole tree is worth more room than its share if that is all it takes.
-    if estimate_tokens(tree) > min(lean // 6, MAX_TREE_TOKENS):
+    if estimate_tokens(tree) > min(lean * WHOLE_TREE_SHARE, MAX_TREE_TOKENS):
         tree = file_tree(facts, ranked, min(int(lean * TREE_SHARE), MAX_TREE_TOKENS))
     context = Context(tree, len(files), False, notes=notes)
-    packer = _Packer(files, facts, weights, context, tokens - estimate_tokens(tree))
+    packer = _Packer(files, facts, query, context, tokens - estimate_tokens(tree))
     for read in wanted:
         packer.add_wanted(read)
-    found = find_symbols(files, {path: facts[path] for path in ranked}, named_symbols(request, facts)[:MOST_SYMBOLS])
     for_matches = min(int(lean * MATCHES_SHARE), estimate_tokens(list_matches(found, sys.maxsize)), max(packer.room, 0))
     packer.room -= for_matches
-    for position, path in enumerate(ranked):
-        is_best = position == 0 and shares[path] > 0 and not is_aside(path)
-        if shares[path] == math.inf or (is_best and facts[path].tokens <= lean * BEST_WHOLE_SHARE):
+    for path in ranked:
+        if shares[path] == math.inf:
             packer.add_whole(path)
     # However much those took, there is room for a look at the rest.
     packer.room = min(packer.room, max(packer.room - (tokens - lean), lean // 8))
 
     candidates = max(lean // TOKENS_PER_CANDIDATE, MIN_CANDIDATES)
-    least = LEAST_SHARE if any(share >= 1 for share in shares.values()) else 0
     for_outlines = min(int(lean * OUTLINE_SHARE), MAX_OUTLINE_TOKENS, max(packer.room, 0))
     packer.room -= for_outlines
-    likely = {path: min(shares[path], 1) for path in ranked[:candidates] if shares[path] >= least}
+    likely = {
+        path: min(shares[path], 1)
+        for path in ranked[:candidates]
+        if shares[path] >= (LEAST_SHARE if query.touches(path, facts[path]) else LEAST_UNMATCHED_SHARE)
+    }
     packer.add_best(likely, packer.room, int(lean * WHOLE_SHARE))
     packer.room = for_outlines
     for path in ranked[: 2 * candidates]:
         if not is_bulk(path):
             packer.add_outline(path)
     whole = set(context.paths("whole"))
-    context.matches = list_matches({path: lines for path, lines in found.items() if path not in whole}, for_matches)
+    context.matches = list_matches(
+        {path: found[path] for path in ranked if path in found and path not in whole}, for_matches
+    )
     return context
 
 
@@ -124,7 +126,7 @@ def read_files(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read
     """Just what is wanted. Of a file too long for so many tokens, the passages that suit the request."""
     facts = facts_of(files)
     context = Context("", len(files), False, notes=_notes_on(wanted, facts))
-    packer = _Packer(files, facts, term_weights(request, facts), context, tokens)
+    packer = _Packer(files, facts, Query.of(request, facts), context, tokens)
     for read in wanted:
         packer.add_wanted(read)
     return context
@@ -148,12 +150,10 @@ def _unavailable(path: str, facts: Mapping[str, Facts]) -> str | None:
 
 
 class _Packer:
-    def __init__(
-        self, files: Snapshot, facts: Mapping[str, Facts], weights: Mapping[str, float], context: Context, room: int
-    ) -> None:
+    def __init__(self, files: Snapshot, facts: Mapping[str, Facts], query: Query, context: Context, room: int) -> None:
         self._files = files
         self._facts = facts
-        self._weights = weights
+        self._query = query
         self.room = room
         self._whole: set[str] = set()
         self.context = context
@@ -194,22 +194,25 @@ class _Packer:
         for path, share in shares.items():
             if path in self._whole or path in self.context.paths("lines"):
                 continue
-            chance, size = share**STEEPNESS, _framed(path, self._facts[path].tokens)
-            if size <= (longest_whole // 3 if is_aside(path) else longest_whole):
-                offers.append((chance / (size + SMALL_FILE_TOKENS), size, path, None))
+            size = _framed(path, self._facts[path].tokens)
+            if size <= longest_whole:
+                offers.append((share / (size + SMALL_FILE_TOKENS), size, path, None))
             elif len(lines) < MOST_LONG_FILES:
                 lines[path] = self._lines(path)
-                for span, part in chances(lines[path], self._weights).items():
+                for span, part in chances(lines[path], self._facts[path].definitions, self._query).items():
                     size = _passage(path, lines[path], *span).tokens
-                    offers.append((chance * part / size, size, path, span))
-        chosen: dict[str, list[Span | None]] = {}
+                    offers.append((share * part / size, size, path, span))
+        chosen: dict[str, list[Span]] = {}  # With no span for a short file.
         tokens = min(tokens, self.room)
         for _, size, path, taken in sorted(offers, key=lambda offer: -offer[0]):
-            if size <= tokens:
-                tokens -= size
-                chosen.setdefault(path, []).append(taken)
+            # Passages that touch share one frame.
+            spans = chosen.get(path, [])
+            touching = sum(taken[0] == last + 1 or taken[1] == first - 1 for first, last in spans) if taken else 0
+            if (cost := size - touching * _framed(path, 0)) <= tokens:
+                tokens -= cost
+                chosen[path] = [*spans, taken] if taken else []
         for path in filter(chosen.__contains__, shares):
-            spans = joined(filter(None, chosen[path]))
+            spans = joined(chosen[path])
             if not spans or spans == [(1, len(lines[path]))]:
                 self.add_whole(path)
             else:

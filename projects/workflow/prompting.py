@@ -34,7 +34,7 @@ CONVENTIONS = ("AGENTS.md", "CONVENTIONS.md")
 # With less room than this, the instructions keep to what a model cannot do without, and none is kept for growth.
 ROOMY = 4_000
 # Shares of the room: what a first prompt fills by ranking, and what files that were asked for may take it to.
-LEAN_SHARE, FULL_SHARE = 0.65, 0.85
+LEAN_SHARE, FULL_SHARE = 0.75, 0.85
 MOST_LEAN_TOKENS = 32_000
 COMPACTED_LEAN_SHARE = 0.3
 TINY_FILE_BYTES, TINY_PROJECT_BYTES = 1_000, 3_000

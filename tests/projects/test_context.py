@@ -39,6 +39,19 @@ def test_files_are_ranked_by_path_symbol_and_text(request_text, first):
     assert select_context(snapshot(LARGE), request_text, 6000).paths("whole")[0] == first
 
 
+def test_the_first_line_of_a_request_outweighs_the_rest():
+    project = snapshot(LARGE | {"shop/basket.py": "def total(): ...\n", "shop/coupon.py": "def total(): ...\n"})
+    for first, second in (("basket", "coupon"), ("coupon", "basket")):
+        context = select_context(project, f"Round the {first}\n\nAs is done for a {second}.", 6000)
+        assert context.paths("whole")[:2] == [f"shop/{first}.py", f"shop/{second}.py"]
+
+
+def test_a_named_function_is_shown_to_its_end_though_its_body_has_no_word_of_the_request():
+    body = "def settle():\n" + "".join(f"    step({n})\n" for n in range(150))
+    project = snapshot({"long.py": "".join(map(filler, range(5))) + body + "".join(map(filler, range(5, 10)))})
+    assert any(body in part.text for part in select_context(project, "Make settle faster", 1500).parts)
+
+
 def test_import_neighbours_come_along():
     assert set(select_context(snapshot(LARGE), "Change overdue_fee", 6000).paths("whole")[:3]) == {
         "billing/invoice.py",
@@ -88,7 +101,7 @@ def test_a_model_that_only_reads_is_stopped(api, model):
     error = iterate(api, create(api, LARGE), "Double the fee", "failed")["error"]
     assert error.endswith("only asks to see more, and there is no more to show.")
     assert "Now give the edits" in model.requests[-1].messages[-1]["content"]
-    assert "You can look things up 10 times" in model.requests[0].text
+    assert "You can send 10 such replies" in model.requests[0].text
     assert len(model.requests) == 14
 
 
