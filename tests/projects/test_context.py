@@ -101,7 +101,7 @@ def test_a_model_that_only_reads_is_stopped(api, model):
     error = iterate(api, create(api, LARGE), "Double the fee", "failed")["error"]
     assert error.endswith("only asks to see more, and there is no more to show.")
     assert "Now give the edits" in model.requests[-1].messages[-1]["content"]
-    assert "You can send 10 such replies" in model.requests[0].text
+    assert "You can look things up 10 times" in model.requests[0].text
     assert len(model.requests) == 14
 
 
