@@ -20,9 +20,9 @@ from hypothesis import settings as hypothesis_settings
 
 from tests.knowledge.files import serving
 from tests.support.client import Api
-from tests.support.databases import create_database, drop_database, new_database_url
 from tests.support.deployment import ROOT, Deployment, settings_for
 from tests.support.model_server import ModelServer
+from tests.support.servers.databases import create_database, drop_database, new_database_url
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="loopwright-tests-"))
 SHARED_DATABASE = new_database_url()

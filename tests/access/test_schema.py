@@ -20,8 +20,8 @@ from schemathesis.specs.openapi.checks import (
 from tests.support import flows, planning
 from tests.support.deployment import ROOT
 from tests.support.model_server import Answer
-from tests.support.receiver import receiving
 from tests.support.routes import GROUP, routes
+from tests.support.servers.receiver import receiving
 
 COMMITTED = ROOT / "docs" / "openapi.yaml"
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]

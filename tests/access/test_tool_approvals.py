@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.support.client import Api
-from tests.support.mcp_server import entry, lines
+from tests.support.servers.mcp_server import entry, lines
 from tests.support.tools import append, calling, clerk, mcp_file, statuses
 
 PEOPLE = """

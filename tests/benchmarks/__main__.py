@@ -8,7 +8,7 @@ import traceback
 
 from tests.benchmarks import load, neighbours, steps
 from tests.benchmarks.rig import Rig
-from tests.support.databases import REDIS
+from tests.support.servers.databases import REDIS
 
 MEASURES = {
     measure.__name__: measure

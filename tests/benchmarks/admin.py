@@ -18,8 +18,8 @@ from uuid import UUID
 import django
 import httpx
 
-from tests.support.databases import create_database, drop_database, new_database_url
 from tests.support.deployment import Deployment, free_port, settings_for
+from tests.support.servers.databases import create_database, drop_database, new_database_url
 
 PAGE_TARGET_MS, COUNT_TARGET_MS = 500, 5
 STEPS_PER_RUN, OUTPUT_CHARACTERS, REPEATS = 100, 1000, 5

@@ -11,8 +11,8 @@ from functools import wraps
 from pathlib import Path
 from statistics import median
 
-from tests.support.databases import create_database, drop_database, new_database_url
 from tests.support.deployment import ROOT, Deployment
+from tests.support.servers.databases import create_database, drop_database, new_database_url
 
 NO_MODEL = "http://127.0.0.1:1"
 

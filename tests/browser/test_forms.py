@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from tests.browser.pages import REFUSED, allow, button, expect_status
 from tests.support import flows
-from tests.support.receiver import receiving
+from tests.support.servers.receiver import receiving
 from web.accounts.actions import sign_in_path
 
 

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from flows.actions import bundled_flow
 from tests.browser.pages import HOSTILE, REFUSED, allow, button, expect_fits, expect_inert, expect_status
 from tests.support.flows import messages
-from tests.support.mcp_server import lines
+from tests.support.servers.mcp_server import lines
 from tests.support.tools import append, calling, clerk, mcp_file
 
 

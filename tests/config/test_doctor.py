@@ -13,8 +13,8 @@ from engine.llm import parse_models
 from engine.tools import mcp
 from projects.workflow.sandboxed import sandbox
 from tests.support.deployment import ROOT
-from tests.support.mcp_server import entry
 from tests.support.model_server import Refusal
+from tests.support.servers.mcp_server import entry
 
 pytestmark = pytest.mark.once
 

@@ -8,9 +8,9 @@ from tests.crash.cluster import Cluster
 from tests.crash.disk import SmallDisk
 from tests.crash.people import Person
 from tests.crash.stories import STEADY, answer
-from tests.support.databases import create_database, new_database_url
 from tests.support.deployment import Deployment
-from tests.support.services import Postgres, Redis
+from tests.support.servers.databases import create_database, new_database_url
+from tests.support.servers.services import Postgres, Redis
 
 
 @pytest.fixture(scope="package")

@@ -9,7 +9,7 @@ from tests.projects import client as projects
 from tests.projects.editing import whole
 from tests.support import flows, research, stories, tools
 from tests.support.client import eventually
-from tests.support.mcp_server import lines
+from tests.support.servers.mcp_server import lines
 
 CHECKS = {"command": "sleep 0.2; grep mended state.txt", "runner": "sandbox"}
 CLERK = [{"name": "a", "prompt": "You keep the books.", "tools": ["books", "search"]}]

@@ -15,7 +15,7 @@ import pytest
 from tests.crash.people import PATIENCE, Person
 from tests.support.client import at_once, eventually
 from tests.support.flows import contents, start
-from tests.support.mcp_server import HttpServer, lines
+from tests.support.servers.mcp_server import HttpServer, lines
 from tests.support.tools import calling, mcp_file, tool_calls
 
 pytestmark = [pytest.mark.once, pytest.mark.timeout(0)]

@@ -11,8 +11,8 @@ from tests.projects import client as projects
 from tests.support.client import eventually, of_type
 from tests.support.flows import contents, play, start, straight
 from tests.support.model_server import Answer
-from tests.support.proxy import Proxy
-from tests.support.services import PgBouncer
+from tests.support.servers.proxy import Proxy
+from tests.support.servers.services import PgBouncer
 
 pytestmark = [pytest.mark.once, pytest.mark.slow]
 

@@ -9,8 +9,8 @@ import pytest
 from tests.crash.people import PATIENCE, Person
 from tests.crash.storm import Storm
 from tests.support.client import eventually, of_type
-from tests.support.proxy import Proxy
-from tests.support.receiver import receiving
+from tests.support.servers.proxy import Proxy
+from tests.support.servers.receiver import receiving
 
 # Each wait has a limit of its own, and a long storm has none.
 pytestmark = [pytest.mark.once, pytest.mark.timeout(0)]

@@ -8,10 +8,10 @@ from django.contrib.auth.models import Group
 
 from engine.tools import mcp
 from tests.support.client import at_once, eventually
-from tests.support.databases import drop_database, new_database_url
 from tests.support.deployment import MODELS, Deployment
 from tests.support.flows import contents, flow_of, looping, messages, start, step
-from tests.support.mcp_server import TOOLS, entry, lines
+from tests.support.servers.databases import drop_database, new_database_url
+from tests.support.servers.mcp_server import TOOLS, entry, lines
 from tests.support.tools import CLERK, append, calling, clerk, mcp_file, statuses, tool_calls
 
 

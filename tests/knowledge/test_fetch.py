@@ -15,7 +15,7 @@ from knowledge.readers.document import Unreadable
 from knowledge.readers.fetch import fetch
 from knowledge.readers.searxng import search_web
 from tests.knowledge.files import pdf, serving
-from tests.support.tls import self_signed
+from tests.support.servers.tls import self_signed
 
 
 def get(site, path, *, scheme="http", host="docs.test", allow=("docs.test",)):

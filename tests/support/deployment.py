@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 
 from tests.support.client import Api, eventually
-from tests.support.databases import REDIS, create_database
 from tests.support.forks import Forked
+from tests.support.servers.databases import REDIS, create_database
 
 ROOT = Path(__file__).parents[2]
 

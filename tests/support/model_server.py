@@ -12,8 +12,8 @@ import traceback
 from collections import deque
 from dataclasses import dataclass, field
 
-from tests.support.model_rules import Rules
-from tests.support.model_wires import wire_for
+from tests.support.servers.model_rules import Rules
+from tests.support.servers.model_wires import wire_for
 
 SERVED = ("scripted", "scripted-large")  # What it lists. It answers to any name.
 

@@ -3,8 +3,8 @@
 import json
 
 from tests.support.flows import start
-from tests.support.mcp_server import entry
 from tests.support.model_server import Answer
+from tests.support.servers.mcp_server import entry
 
 CLERK = [{"name": "a", "prompt": "You are A.", "tools": ["books"]}, {"name": "b", "prompt": "You are B."}]
 

@@ -10,8 +10,8 @@ import pytest
 from loopwright.terminal.screen import Screen
 from tests.support import planning
 from tests.support.deployment import ROOT, free_port
-from tests.support.mcp_server import lines
 from tests.support.research import SOURCES, researcher
+from tests.support.servers.mcp_server import lines
 from tests.support.tools import CLERK, append, calling, mcp_file
 from tests.terminal.checkouts import write
 

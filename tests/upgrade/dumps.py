@@ -17,7 +17,7 @@ import psycopg
 
 from tests.support.deployment import ROOT, Deployment
 from tests.support.model_server import ModelServer
-from tests.support.services import Postgres, Redis, program
+from tests.support.servers.services import Postgres, Redis, program
 from tests.upgrade.contents import fill, offers, show_everything
 
 FOLDER = Path(__file__).parent / "releases"

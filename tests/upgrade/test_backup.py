@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.databases import create_database, new_database_url
 from tests.support.deployment import ROOT, Deployment
-from tests.support.services import Postgres, Redis, program
+from tests.support.servers.databases import create_database, new_database_url
+from tests.support.servers.services import Postgres, Redis, program
 from tests.upgrade.checks import assert_whole_and_finish
 from tests.upgrade.contents import fill, offers, show_everything
 

@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from tests.projects import client as projects
 from tests.support.deployment import Deployment
-from tests.support.services import Postgres, Redis
+from tests.support.servers.services import Postgres, Redis
 from tests.upgrade import dumps
 from tests.upgrade.checks import assert_whole_and_finish
 from tests.upgrade.contents import offers

@@ -6,7 +6,7 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from tests.support.databases import POSTGRES
+from tests.support.servers.databases import POSTGRES
 from tests.upgrade import dumps
 from tests.upgrade.checks import assert_whole_and_finish
 from tests.upgrade.contents import offers

@@ -5,7 +5,7 @@ import pytest
 from tests.knowledge.embedder import serving_embedder
 from tests.support import planning, stories
 from tests.support.client import eventually
-from tests.support.databases import POSTGRES
+from tests.support.servers.databases import POSTGRES
 from tests.upgrade import dumps
 from tests.upgrade.checks import as_before
 

@@ -9,7 +9,7 @@ from engine.actions import control_run
 from engine.models import Run
 from tests.support import flows
 from tests.support.client import eventually
-from tests.support.receiver import receiving
+from tests.support.servers.receiver import receiving
 from web.models import Delivery
 
 HUMAN = [{"name": "b", "human": True}]

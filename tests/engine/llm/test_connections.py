@@ -12,8 +12,8 @@ import pytest
 from engine import llm
 from engine.llm.hosted import clients
 from tests.support.model_server import Answer
-from tests.support.model_wires import ChatWire
-from tests.support.tls import self_signed
+from tests.support.servers.model_wires import ChatWire
+from tests.support.servers.tls import self_signed
 
 BASIC = f"Basic {b64encode(b'user:secret').decode()}"
 HEAD = b"HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ntransfer-encoding: chunked\r\n\r\n"

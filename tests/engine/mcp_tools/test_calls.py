@@ -10,7 +10,7 @@ import time
 import pytest
 
 from engine.tools import mcp
-from tests.support.mcp_server import TOOLS, HttpServer, entry, lines
+from tests.support.servers.mcp_server import TOOLS, HttpServer, entry, lines
 
 pytestmark = pytest.mark.once
 

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support.services import program
+from tests.support.servers.services import program
 
 FILESYSTEM = "@modelcontextprotocol/server-filesystem@2026.8.31"
 

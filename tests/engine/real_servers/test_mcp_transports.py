@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from engine.tools import mcp
-from tests.support.services import Redis, Service
+from tests.support.servers.services import Redis, Service
 
 pytestmark = pytest.mark.slow
 

@@ -3,7 +3,7 @@
 import pytest
 
 from engine import llm
-from tests.support.real_models import CONTEXT, LlamaServer, Ollama, convert
+from tests.support.servers.real_models import CONTEXT, LlamaServer, Ollama, convert
 
 pytestmark = pytest.mark.slow
 

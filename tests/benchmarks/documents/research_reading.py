@@ -1,6 +1,6 @@
 """How often a step's first prompt holds the passage that defines what its goal is about.
 
-python -m tests.benchmarks.research_reading /usr/share/doc/python3.11/html
+python -m tests.benchmarks.documents.research_reading /usr/share/doc/python3.11/html
 
 The whole Python 3.11 manual is one batch, on a real server, and the scripted model has a context of 32,000 tokens.
 `research_goals.json` gives each goal with its page and some words of the definition, which the prompt must hold.
@@ -18,7 +18,7 @@ from html import unescape
 from pathlib import Path
 
 from engine.text.tokens import estimate_tokens
-from tests.benchmarks.search import prepared
+from tests.benchmarks.documents.search import prepared
 from tests.support.deployment import Deployment
 from tests.support.model_server import ModelServer
 from tests.support.research import Research, asked

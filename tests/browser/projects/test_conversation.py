@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.pages import OUTAGE, REFUSED, allow, button, connected, expect_fits
-from tests.browser.test_projects import ask, link
+from tests.browser.projects.test_projects import ask, link
 from tests.projects import client
 from tests.projects.prices import BREAKING, FAILURE, PRICES, REQUEST, SLOW_TESTS, is_testing, repairing
 from tests.support.client import eventually

@@ -1,6 +1,6 @@
 """Whether a fact deep in a real PDF reaches a plan's and a flow's prompts and is cited, with the built-in embedder.
 
-python -m tests.benchmarks.last_page FILE.pdf "QUESTION" "WORDS OF THE ANSWER"
+python -m tests.benchmarks.documents.last_page FILE.pdf "QUESTION" "WORDS OF THE ANSWER"
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Replays real commits through a server: the message is the request, and the change is the model's reply.
 
-`python -m tests.benchmarks.projects_replay CLONE…`. The model has a context of 32,000 tokens.
+`python -m tests.benchmarks.projects.replay CLONE…`. The model has a context of 32,000 tokens.
 """
 
 import argparse
@@ -8,7 +8,7 @@ import statistics
 import tempfile
 
 from engine.text.tokens import estimate_tokens
-from tests.benchmarks.commits import Repository
+from tests.benchmarks.projects.commits import Repository
 from tests.projects.client import files, iterate, upload, zipped
 from tests.support.deployment import Deployment
 from tests.support.model_server import ModelServer

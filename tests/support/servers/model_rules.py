@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 
-from tests.support.model_wires import AnthropicWire, ChatWire, GeminiWire, OllamaWire, ResponsesWire, wire_for
+from tests.support.servers.model_wires import AnthropicWire, ChatWire, GeminiWire, OllamaWire, ResponsesWire, wire_for
 
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 

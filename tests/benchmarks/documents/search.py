@@ -1,7 +1,8 @@
 """Quality, speed and memory of search, through the API of a real server on SQLite. Linux only.
 
-python -m tests.benchmarks.search --cranfield cranfield.json --xquad xquad.en.json xquad.zh.json --html FOLDER --notes
-python -m tests.benchmarks.search --python FOLDER
+python -m tests.benchmarks.documents.search --cranfield cranfield.json --xquad xquad.en.json xquad.zh.json
+python -m tests.benchmarks.documents.search --html FOLDER --notes
+python -m tests.benchmarks.documents.search --python FOLDER
 """
 
 import argparse

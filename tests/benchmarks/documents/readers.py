@@ -1,6 +1,6 @@
 """What the readers keep of real files, beside other programs, and a server's memory for a large CSV. Linux only.
 
-python -m tests.benchmarks.readers [--pandoc PROGRAM] [--csv] [FOLDER…]
+python -m tests.benchmarks.documents.readers [--pandoc PROGRAM] [--csv] [FOLDER…]
 """
 
 import argparse

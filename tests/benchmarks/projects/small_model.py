@@ -1,6 +1,6 @@
 """A dozen easy changes by a real model, judged by running them.
 
-`python -m tests.benchmarks.projects_small_model URL`, where URL is that of an OpenAI-style server such as llama-server.
+`python -m tests.benchmarks.projects.small_model URL`, where URL is that of an OpenAI-style server such as llama-server.
 The model never sees the judge, and no test command is set. Each change's files are run in the sandbox.
 """
 

@@ -1,4 +1,4 @@
-"""Generates and iterates a one-file project on the real starter model: `python -m tests.benchmarks.projects_starter`.
+"""Generates and iterates a one-file project on the real starter model: `python -m tests.benchmarks.projects.starter`.
 
 That model writes poorly, so any outcome will do but one: a file lost, or changed though the reply does not name it.
 """

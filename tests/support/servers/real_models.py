@@ -12,7 +12,7 @@ import httpx
 import numpy as np
 from huggingface_hub import snapshot_download
 
-from tests.support.services import Service, program
+from tests.support.servers.services import Service, program
 
 # SmolLM2's own template has no tools. llama.cpp works out from this one how a call is written.
 JINJA_TEMPLATE = """\

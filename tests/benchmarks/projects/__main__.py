@@ -16,7 +16,7 @@ import django
 
 from projects.code.facts import facts_of
 from projects.context.selection import select_context
-from tests.benchmarks.projects_requests import HELD_OUT, TUNING
+from tests.benchmarks.projects.requests import HELD_OUT, TUNING
 from tests.projects.client import create, files, iterate, upload, zipped
 from tests.projects.editing import change, snapshot, whole
 from tests.support.deployment import Deployment
