@@ -21,8 +21,10 @@ def decode(data: bytes, *, among: list[str] | None = None) -> Decoded:
     import chardet
 
     era = chardet.EncodingEra.ALL if among else chardet.EncodingEra.MODERN_WEB
+    # Among English words, figures or keywords, a few Russian lines pass for French.
+    telling = [] if b"\0" in data else [line for line in data.splitlines(keepends=True) if not line.isascii()]
     name = chardet.detect(
-        data,
+        b"".join(telling) or data,
         max_bytes=len(data) + 1,
         encoding_era=era,
         include_encodings=among,

@@ -40,11 +40,7 @@ def to_text(data: bytes, *, stated: str = "", declared: str = "") -> Decoded:
     label = webencodings.lookup(declared)
     if label and _still_holds(label.name, data):
         return Decoded(data.decode(codec := _codec(label.name), "replace"), codec)
-    if (whole := decode(data)).encoding.startswith("utf"):
-        return whole
-    # Among rows of figures and English words, a few Russian names pass for French.
-    codec = decode(b"\n".join(line for line in data.splitlines() if not line.isascii())).encoding
-    return Decoded(data.decode(codec, "replace"), codec)
+    return decode(data)
 
 
 def headings(text: str, *, is_markdown: bool) -> list[Section]:

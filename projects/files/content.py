@@ -56,7 +56,7 @@ class Text:
         if len(data) > MAX_SOURCE_BYTES:
             return None
         try:
-            encoding = (stated := _stated(data, named)) or decode(_telling(data)).encoding.removesuffix("-sig")
+            encoding = (stated := _stated(data, named)) or decode(data).encoding.removesuffix("-sig")
             if encoding in ("utf-16", "utf-32"):
                 # These codecs write this machine's byte order, and the file must keep its own.
                 encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
@@ -110,13 +110,6 @@ def _stated(data: bytes, named: str) -> str | None:
             if _fits(data, codec := code_page(name)):
                 return codec
     return None
-
-
-def _telling(data: bytes) -> bytes:
-    """The lines that are not ASCII. Among the keywords of a program, a Russian comment passes for Czech."""
-    if b"\0" in data or data.startswith(_MARKS) or _fits(data, "utf-8"):
-        return data
-    return b"\n".join(line for line in data.splitlines() if not line.isascii())
 
 
 def _fits(data: bytes, encoding: str) -> bool:
