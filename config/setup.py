@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.management import CommandError, call_command
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
@@ -53,7 +54,10 @@ def prepare_database() -> None:
             if pending_migrations():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except DatabaseError as error:
-        raise CommandError(f"Cannot migrate the database: {str(error).splitlines()[0]}.") from None
+        # Django wraps a refusal to make its first table.
+        cause = str(error.__context__ if isinstance(error, MigrationSchemaMissing) else error).splitlines()[0]
+        remedy = " The role in DATABASE_URL must own the database." if "permission denied" in cause else ""
+        raise CommandError(f"Cannot migrate the database: {cause}.{remedy}") from None
 
 
 @contextmanager
@@ -75,15 +79,13 @@ def _one_at_a_time() -> Iterator[None]:
         connection.close()
 
 
-def lock_data_folder() -> FileLock:
+def lock_data_folder(remedy: str = "Stop it, or give this one its own LOOPWRIGHT_HOME.") -> FileLock:
     """Held for the life of an embedded server. The system drops it when the process dies, however it dies."""
     lock = FileLock(settings.HOME / "serve.lock", timeout=1)
     try:
         lock.acquire()
     except Timeout:
-        raise CommandError(
-            f"Another server is using {settings.HOME}. Stop it, or give this one its own LOOPWRIGHT_HOME."
-        ) from None
+        raise CommandError(f"Another server is using {settings.HOME}. {remedy}") from None
     return lock
 
 

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+import psycopg
 import pytest
 from filelock import FileLock
 
@@ -45,3 +46,14 @@ def test_a_releases_data_moves_whole_or_not_at_all_and_its_runs_go_on(path, mode
         finally:
             scaled.kill()
             print(scaled.output)
+
+
+def test_a_database_that_is_not_ours_or_not_utf8_is_refused_with_what_to_do(model, tmp_path):
+    (tmp_path / dumps.SQLITE_FILE).touch()
+    with Postgres() as postgres, psycopg.connect(postgres.url, autocommit=True) as admin:
+        admin.execute("CREATE ROLE guest LOGIN")
+        admin.execute("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+        for name, cause in (("postgres", "must own the database"), ("latin", "encoding is LATIN1")):
+            url = f"postgresql://guest@127.0.0.1:{admin.info.port}/{name}"
+            refused = Deployment(tmp_path, url, model.url).run("move_to_postgresql")
+            assert refused.returncode and cause in refused.stderr, refused.stderr

@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models.functions import Cast
 
 from config.environment import SQLITE_FILE
-from config.setup import NO_DEADLINES, lock_data_folder, prepare_database
+from config.setup import NO_DEADLINES, lock_data_folder, prepare_database, reach_database
 from web.models import User
 
 SOURCE = "sqlite"
@@ -31,9 +31,11 @@ class Command(BaseCommand):
         if not file.exists():
             raise CommandError(f"There is no {file}. Set LOOPWRIGHT_HOME to the data folder that is to move.")
         # Held to the end, so that no server writes a step which the copy would miss.
-        self.folder_lock = lock_data_folder()
+        self.folder_lock = lock_data_folder("Stop it first.")
         source = {DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": str(file)}}
         connections.settings[SOURCE] = connections.configure_settings(source)[DEFAULT_DB_ALIAS]
+        reach_database()
+        _refuse_unless_utf8()
         prepare_database()
         try:
             _refuse_if_used()
@@ -69,6 +71,13 @@ class Command(BaseCommand):
                 cursor.execute(statement)
             cursor.execute(f"ANALYZE {listed}")
         return rows
+
+
+def _refuse_unless_utf8() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW server_encoding")
+        if (encoding := cursor.fetchone()[0]) != "UTF8":
+            raise CommandError(f"The database's encoding is {encoding}. Give DATABASE_URL one with ENCODING 'UTF8'.")
 
 
 def _refuse_if_used() -> None:
