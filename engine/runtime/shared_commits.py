@@ -5,6 +5,7 @@ It is only a short cut. A step that it does not commit, for whatever reason, is 
 
 import asyncio
 import logging
+from collections.abc import Iterator
 from contextvars import Context
 from typing import Any
 
@@ -14,6 +15,7 @@ from django.db import connection
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
 from engine.runtime.claims import Claim, Turn
+from engine.runtime.logs import current_run
 from engine.store.commit import write_runs
 
 MOST_AT_ONCE = 50
@@ -58,8 +60,17 @@ def _refuse(*_: Any) -> None:
     raise RuntimeError("This step needs the run's lock.")
 
 
+def _logging_each(batch: list[tuple[Claim, Attempt]]) -> Iterator[tuple[Claim, Attempt]]:
+    """What is logged during a run's turn carries its id. Afterwards, only a lone run's does."""
+    for claim, attempt in batch:
+        current_run.set(str(claim.run.id))
+        yield claim, attempt
+    if len(batch) > 1:
+        current_run.set("")
+
+
 def commit_together(batch: list[tuple[Claim, Attempt]]) -> list[Turn | None]:
     with connection.execute_wrapper(_refuse):
-        recorded = [claim.run for claim, attempt in batch if claim.record_unlocked(attempt)]
+        recorded = [claim.run for claim, attempt in _logging_each(batch) if claim.record_unlocked(attempt)]
     written = {run.id for run in write_runs(recorded, locked=False)}
-    return [claim.go_on_from(attempt) if claim.run.id in written else None for claim, attempt in batch]
+    return [claim.go_on_from(attempt) if claim.run.id in written else None for claim, attempt in _logging_each(batch)]

@@ -82,7 +82,7 @@ class _Columns:
         return values
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Insert:
     part: str  # Of `Changes`.
     table: str
@@ -155,16 +155,18 @@ def _save_on_postgresql(cursor: Any, batch: list[Changes], locked: bool) -> list
     if not (names := tuple(sorted({name for changes in batch for name in changes.columns}))):
         return []
     columns = _run_columns(("id", "epoch", "commands", *names), False)
-    tables = [[columns.of(vars(changes.run)) for changes in batch]]
+    tables, inserts = [[columns.of(vars(changes.run)) for changes in batch]], []
     for insert in _inserts(False):
-        tables.append([insert.columns.of(row) for changes in batch for row in getattr(changes, insert.part)])
-    cursor.execute(_statement(names, locked), list(map(_as_json, tables)))
+        if rows := [insert.columns.of(row) for changes in batch for row in getattr(changes, insert.part)]:
+            tables.append(rows)
+            inserts.append(insert)
+    cursor.execute(_statement(names, tuple(inserts), locked), list(map(_as_json, tables)))
     saved = {run_id for (run_id,) in cursor.fetchall()}
     return [changes for changes in batch if changes.run.id in saved]
 
 
 @lru_cache(maxsize=256)
-def _statement(names: tuple[str, ...], locked: bool) -> str:
+def _statement(names: tuple[str, ...], inserts: tuple[_Insert, ...], locked: bool) -> str:
     def among(rows: str) -> str:
         # As an array, since the planner takes any JSON for 100 rows, and would scan the table for them.
         return f"= ANY(ARRAY(SELECT id FROM {rows}))"
@@ -176,7 +178,7 @@ def _statement(names: tuple[str, ...], locked: bool) -> str:
             f"WHERE run.id {among('given')} FOR NO KEY UPDATE OF run SKIP LOCKED"
         )
     steps = [f"given AS (SELECT * FROM json_populate_recordset(NULL::{RUNS}, %s))", f"held AS ({held})"]
-    for insert in _inserts(False):
+    for insert in inserts:
         listed, rows = insert.columns.listed, f"json_populate_recordset(NULL::{insert.table}, %s)"
         steps.append(
             f"{insert.part} AS (INSERT INTO {insert.table} ({listed}) SELECT {listed} FROM {rows} "
