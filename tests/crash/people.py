@@ -83,13 +83,14 @@ class Watcher(threading.Thread):
 
 
 class Person(Api):
-    def __init__(self, cluster):
+    def __init__(self, cluster, *, retries=False):
         super().__init__(cluster.urls[0], cluster.token)
+        self.retries = retries
         self.urls, self.over = cluster.urls, cluster.over
         self.folder = cluster.folder
         self.transport = Persistent(self.urls, self.over)
         self.http = httpx.Client(base_url=self.url, headers=self.headers, transport=self.transport)
-        self.watchers, self.decided, self.plays, self.deleted = {}, {}, [], 0
+        self.watchers, self.decided, self.plays, self.deleted, self.retried = {}, {}, [], 0, 0
 
     def follow(self, run):
         self.watchers[run["id"]] = Watcher(self, run)
@@ -104,7 +105,16 @@ class Person(Api):
         return answer
 
     def settle(self, run, status=None):
-        eventually(lambda: Api.settle(self, run, wait=3)["status"] not in ("queued", "running"), timeout=PATIENCE)
+        def has_settled():
+            now = Api.settle(self, run, wait=3)
+            # Kills that keep meeting one run's own code make it look like their cause. Its error says to retry.
+            if self.retries and now["status"] == "failed" and "times with no step finished" in now["error"]:
+                self.control(run, "retry")
+                self.retried += 1
+                return False
+            return now["status"] not in ("queued", "running")
+
+        eventually(has_settled, timeout=PATIENCE)
         return super().settle(run, status, wait=0)
 
     def play(self, story):

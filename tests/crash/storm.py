@@ -31,7 +31,7 @@ class Storm:
     def __init__(self, cluster, model, seed, postgres=None, redis=None):
         self.cluster, self.model, self.postgres, self.redis = cluster, model, postgres, redis
         self.random, self.faults, self.kills = random.Random(seed), Counter(), 0
-        self.people = [Person(cluster) for _ in ALL]
+        self.people = [Person(cluster, retries=True) for _ in ALL]
         self._calm = threading.Event()
         self._healing = {}
         self._began = time.monotonic()
@@ -180,6 +180,7 @@ class Storm:
             **self.faults,
             "runs": len(watchers),
             "runs deleted at work": sum(person.deleted for person in self.people),
+            "runs retried after six deaths": sum(person.retried for person in self.people),
             "plays": {story.__name__: len(person.plays) for person, story in zip(self.people, ALL, strict=True)},
             "takeovers": self.cluster.output.count("Taking over a run"),
             "model calls": len(self.model.requests),
