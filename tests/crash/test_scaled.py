@@ -54,7 +54,8 @@ def test_a_frozen_worker_that_wakes_cannot_commit(scaled, model, frozen_in):
     cluster, stale, fresh = scaled(LOOPWRIGHT_LEASE_SECONDS=4), Event(), Event()
     api, sleeper = client(cluster), cluster.workers[0]
     model.reply(Answer("Stale", hold=stale), Answer("Fresh", hold=fresh), "Next")
-    session = start(api, straight(2), autoplay=True)
+    # A long topic is stored as a blob, so the step is committed under the lock.
+    session = start(api, straight(2), topic="Tea " * 100, autoplay=True)
     model.wait_for(1, timeout=60)
     with database(cluster) as connection, connection.transaction():
         if frozen_in == "commit":
@@ -79,6 +80,27 @@ def test_a_frozen_worker_that_wakes_cannot_commit(scaled, model, frozen_in):
     model.wait_for(4)
 
 
+def test_a_shared_commit_that_a_frozen_worker_had_sent_stands_once(scaled, model):
+    cluster, first, second = scaled(LOOPWRIGHT_LEASE_SECONDS=4), Event(), Event()
+    api, sleeper = client(cluster), cluster.workers[0]
+    model.reply(Answer("First", hold=first), Answer("Second", hold=second), "Stale")
+    session = start(api, straight(2), autoplay=True)
+    model.wait_for(1, timeout=60)
+    with database(cluster) as connection, connection.transaction():
+        connection.execute("LOCK engine_stepexecutionlog IN SHARE MODE")
+        first.set()
+        wait_until_blocked(cluster)
+        sleeper.signal(signal.SIGSTOP)
+    cluster.add_worker()
+    model.wait_for(2, timeout=60)
+
+    sleeper.signal(signal.SIGCONT)
+    eventually(lambda: "Let go of a run" in sleeper.log.read_text())
+    second.set()
+    assert api.settle(session, "completed")["usage"]["calls"] == 2
+    assert contents(api, session) == ["First", "Second"]
+
+
 def test_a_database_crash_in_the_middle_of_a_takeover_ends_each_run_once(scaled, postgres, model):
     cluster = scaled(LOOPWRIGHT_LEASE_SECONDS=4)
     api = client(cluster)
@@ -93,7 +115,8 @@ def test_a_database_crash_in_the_middle_of_a_takeover_ends_each_run_once(scaled,
     cluster.add_worker(), cluster.add_worker()
     cluster.workers.pop(0)
     cluster.ready()
-    wait_until_blocked(cluster, 2)
+    # One worker may claim all five in a batch.
+    wait_until_blocked(cluster)
     postgres.stop()
     connection.close()
     postgres.start()
