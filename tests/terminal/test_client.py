@@ -90,6 +90,8 @@ def test_a_request_whose_answer_is_lost_has_one_effect(api, model):
         run = Client(f"http://127.0.0.1:{listener.getsockname()[1]}", api.token, patience=20).plan("Open a bakery")
         relayed.result()
     assert [row["id"] for row in api.all("/api/runs")] == [run.id]
+    # Or a call of its could reach the model during the next test.
+    api.settle({"id": run.id})
 
 
 def test_the_manuals_example(command, model, capsys):
