@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from django.db import InterfaceError, OperationalError
 
 from engine.budget import Spend
+from engine.errors import Conflict
 from engine.llm import ModelSpec, complete, parse_reply, schema_instruction
 from engine.llm.errors import GiveUp, ModelError, NeedsRepair
 from engine.llm.types import Reply, Request, Usage
@@ -97,6 +98,9 @@ class Attempt:
             self.usage = self.usage or error.usage
         elif isinstance(error, InterfaceError | OperationalError):
             logger.warning("Step %s will be tried again after a database error: %s", self.step.step_id, error)
+        elif isinstance(error, Conflict):
+            # As when the run was deleted, or taken over and moved on, while this was reading.
+            logger.warning("Step %s met a change: %s", self.step.step_id, error)
         elif not isinstance(error, NeedsRepair):
             logger.error("Step %s failed.", self.step.step_id, exc_info=error)
 
