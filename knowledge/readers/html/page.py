@@ -27,7 +27,15 @@ _BLOCKS = {
     *("p", "div", "section", "article", "header", "footer", "main", "aside", "blockquote", "pre", "figure", "nav"),
     *("figcaption", "li", "dt", "dd", "ul", "ol", "dl", "table", "tr", "td", "th", "caption", "hr", "address"),
     *("details", "summary", "form", "fieldset", "legend", "center", "body", *_HEADINGS),
+    *("hgroup", "dialog", "search", "menu", "xmp", "listing"),
 }
+_BOXES = {
+    *("block", "inline-block", "flex", "inline-flex", "grid", "inline-grid", "list-item"),
+    *("table", "inline-table", "table-row", "table-cell"),
+}
+_KEEPING_LINES = ("pre", "pre-wrap", "pre-line", "break-spaces")
+# What Pygments, Rouge and Hugo call the number before a line of code.
+_LINE_NUMBERS = {"linenos", "lineno", "ln"}
 _TABLE_ROLES = {
     "table": "table",
     "grid": "table",
@@ -172,7 +180,7 @@ class _Reader:
             else:
                 if tag in _BLOCKS:
                     yield from flush()
-                elif style.get("display") in ("block", "inline-block", "table-cell"):
+                elif style.get("display") in _BOXES or _floats_beside_a_number(element, style, runs):
                     add(" ")
                     boxes.add(element)
                 elif runs and runs[-1].text[-1:].isdigit() and _NUMBER.match(element.text or ""):
@@ -199,6 +207,8 @@ class _Reader:
             return False
         # KaTeX draws each formula beside its MathML.
         if element.tag in _UNSEEN or element in self.menus or "katex-html" in element.get("class", ""):
+            return True
+        if _is_line_number(element):
             return True
         if (element.tag == "dialog" and element.get("open") is None) or (_has_no_size(style) and not len(element)):
             return True
@@ -272,7 +282,8 @@ class _Reader:
             cells = [cell for cell in shown if self.styles.of(cell).get("display") != "none"]
             if header_rows == len(rows) and (group.tag == "thead" or all(cell.tag == "th" for cell in cells)):
                 header_rows += 1
-            rows.append([self._cell(cell, _inherit(state, row, style)) for cell in cells])
+            outer = state if group is element else _inherit(state, group, self.styles.of(group))
+            rows.append([self._cell(cell, _inherit(outer, row, style)) for cell in cells])
         yield from table(rows, header_rows if header_rows < len(rows) else 0)
 
     def _cell(self, cell: Any, state: _State) -> Cell:
@@ -293,7 +304,7 @@ def _inherit(state: _State, element: Any, style: dict[str, str]) -> _State:
             changes["marks"] = (*changes.get("marks", state.marks), mark)
     if font := style.get("font-family") or element.get("face"):
         changes["font"] = font.partition(",")[0]
-    if tag in ("pre", "textarea") or style.get("white-space") == "pre":
+    if tag in ("pre", "textarea", "xmp", "listing") or style.get("white-space") in _KEEPING_LINES:
         changes["keeps_spaces"] = True
     if tag in _HEADINGS:
         changes["level"] = _HEADINGS[tag]
@@ -302,6 +313,19 @@ def _inherit(state: _State, element: Any, style: dict[str, str]) -> _State:
         is_named = "sig" in element.get("class", "").split() and "." in element.get("id")
         changes |= {"level": _term_level(element), "heading": element.get("id") if is_named else ""}
     return replace(state, **changes) if changes else state
+
+
+def _floats_beside_a_number(element: Any, style: dict[str, str], runs: list[Run]) -> bool:
+    """A floated letter is a drop capital, and part of its word."""
+    if style.get("float") not in ("left", "right"):
+        return False
+    return element.text_content()[-1:].isdigit() or bool(runs and runs[-1].text[-1:].isdigit())
+
+
+def _is_line_number(element: Any) -> bool:
+    if element.tag != "span" or _LINE_NUMBERS.isdisjoint(element.get("class", "").split()):
+        return False
+    return element.text_content().strip().isdigit() and next(element.iterancestors("pre", "code"), None) is not None
 
 
 def _has_no_size(style: dict[str, str]) -> bool:

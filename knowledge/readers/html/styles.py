@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 _MARKING = ("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom", "font-size")
-_KEPT = ("display", "visibility", "font-family", "list-style", "white-space", *_MARKING)
+_KEPT = ("display", "visibility", "font-family", "list-style", "white-space", "float", *_MARKING)
 _SELECTOR = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)")
 _NAME = re.compile(r"[.#]?[\w-]+|\[[\w=-]+\]")
 _PATH = re.compile(r"[\w.# >\[=\]-]+")
 # Tailwind's and Bootstrap's, whose sheets a saved page links to.
 _STRIKING = {".line-through", ".text-decoration-line-through"}
+_ON_ANY_SCREEN = re.compile(r"\s*@(?:media\s+(?:only\s+)?(?:screen|all)|layer\b[\w\s.-]*)\s*")
 _MARKS = re.compile("line-through|super|sub")
 _SMALL = re.compile(r"0?\.[5-8]\d*em|[5-8]\d(?:\.\d+)?%|smaller")
 _IN_EMS = re.compile(r"(-?)0?\.\d*[1-9]\d*em")
@@ -25,11 +26,16 @@ class Styles:
         self._paths: dict[str, list[tuple[list[set[str]], dict[str, str]]]] = {}  # By the last name in the selector.
         self._shown: set[str] = set()  # Classes and ids that any rule, even one that is not followed here, displays.
         for sheet in sheets:
-            depth, before = 0, ""
+            # For each open brace, whether what stands inside it holds only under some condition.
+            conditional, before = [False], ""
             for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", re.sub(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->", "", sheet)):
                 if brace == "}" and before:
-                    self._add(before.rpartition(";")[2], _declarations(text), is_conditional=depth > 1)
-                depth, before = (depth + 1, text) if brace == "{" else (max(depth - 1, 0), "")
+                    self._add(before, _declarations(text), is_conditional=conditional[-2])
+                before = text.rpartition(";")[2] if brace == "{" else ""
+                if brace == "{":
+                    conditional.append(conditional[-1] or not _ON_ANY_SCREEN.fullmatch(before))
+                elif len(conditional) > 1:
+                    conditional.pop()
 
     def of(self, element: Any) -> dict[str, str]:
         names = _names(element)

@@ -7,6 +7,8 @@ from typing import Any
 from knowledge.readers.layout.runs import Mark, marked
 
 _UNSEEN = str.maketrans("", "", "\u2061\u2062\u2063\u2064\u200b")
+# The invisible times, comma and plus, which are all that parts two numbers.
+_SIGNS = {"\u2062": "×", "\u2063": ",", "\u2064": "+"}
 
 
 def local_name(element: Any) -> str:
@@ -17,6 +19,7 @@ def equation(element: Any) -> str:
     text = _mathml(element) if local_name(element) == "math" else _office(element)
     # Editors store an italic x as a character of its own, which no search would find.
     text = re.sub("[\U0001d400-\U0001d7ffℎ]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
+    text = re.sub(r"(?<=\d)[\u2062-\u2064](?=\d)", lambda found: _SIGNS[found[0]], text)
     # A fraction keeps its distance from a digit that stands before the equation.
     return " " * bool(re.match(r" [\d.,]+/", text)) + " ".join(text.translate(_UNSEEN).split())
 
@@ -93,6 +96,8 @@ def _office(element: Any) -> str:
             return setting("begChr", "(") + setting("sepChr", "|").join(items) + setting("endChr", ")")
         case "acc" | "bar":
             return _grouped(base) + setting("chr", "\u0302" if name == "acc" else "\u0305")
+        case "r" if _is_struck(element):
+            return marked("".join(text for _, text in parts), Mark.STRUCK)
         case "fName":
             return " " + "".join(text for _, text in parts) + " "
         case "m" | "eqArr" | "oMathPara":
@@ -100,6 +105,11 @@ def _office(element: Any) -> str:
         case "mr":
             return ", ".join(items)
     return "".join(text for _, text in parts)
+
+
+def _is_struck(run: Any) -> bool:
+    strikes = (*run.findall("{*}rPr/{*}strike"), *run.findall("{*}rPr/{*}dstrike"))
+    return any(next(iter(strike.attrib.values()), "1") not in ("0", "false", "off") for strike in strikes)
 
 
 def _scripts(base: str, below: str = "", above: str = "") -> str:

@@ -94,6 +94,10 @@ def _header_position(sample: list[Row], header: Row) -> int | None:
     # Titles and notes above the header fill few cells. A header often leaves its first one empty.
     filled = [1 + sum(map(bool, row[1:])) for row in sample]
     top = next(index for index, count in enumerate(filled) if count > max(filled) / 2)
+    # Comments may have as many commas as the names under them. Without such names, the last comment is the header.
+    after = next((index for index, row in enumerate(sample) if not row[0].startswith("# ")), 0)
+    if after > top and _is_wide_header(sample[after]) and _stands_out(sample[after], sample[after + 1 :]):
+        top = after
     if len(sample) <= top + 1 or _is_data(sample[top], sample[top + 1]):
         return None
     if not _stands_out(sample[top], below := sample[top + 1 :]) and _is_like(sample[top], below):

@@ -18,6 +18,7 @@ from knowledge.readers.office.cell_formats import shown
 from knowledge.readers.office.package import Package
 
 _UNCALCULATED = re.compile(rb'<c\b(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
+_CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # How Excel stores a carriage return and its like.
 
 Grid = dict[int, dict[int, str]]
 
@@ -104,7 +105,7 @@ def _run(text: str, font: Any) -> Run:
 
     shift = {"superscript": 1, "subscript": -1}.get(font.vertAlign, 0)
     name = (font.rFont if isinstance(font, InlineFont) else font.name) or ""
-    return Run(in_font(text.replace("_x000D_", ""), name), marks_of(shift, struck=bool(font.strike)))
+    return Run(in_font(_CONTROL.sub("\n", text), name), marks_of(shift, struck=bool(font.strike)))
 
 
 def _spread_merged(sheet: Any, grid: Grid) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from knowledge.readers.document import Document
@@ -21,6 +22,9 @@ SHIFTED_CHARACTERS = 6
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SYMBOL_FIELD = re.compile(r'\s*SYMBOL (?P<code>0x[\dA-Fa-f]{2,4}|\d{2,5})\b(?:.*\\f "(?P<font>[^"]*)")?')
+_EQUATION_FIELD = re.compile(r"\s*EQ(?:\s|\\|$)", re.IGNORECASE)
+# With any of these, white text may show.
+_BACKINGS = {"shd", "highlight", "outline", "shadow", "emboss", "imprint", "textOutline", "textFill", "glow"}
 _UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom"}
 
 
@@ -57,6 +61,20 @@ class _Reader:
                 case _:
                     yield from self.blocks(child, part)
 
+    @cached_property
+    def _is_blank_paper(self) -> bool:
+        """No page has a colour, and no shape or picture floats where it could be behind the text."""
+        margins = (name for kind, name in self.package.links(self.main).values() if kind.endswith(("header", "footer")))
+        parts = (self.package.read(name) for name in (self.main, *margins) if name in self.package)
+        return not any(re.search(rb"<(?:\w+:)?(?:background|anchor|pict)\b", part) for part in parts)
+
+    def _is_white_on_white(self, text: Any, style: Settings) -> bool:
+        """A table's own style may shade its cells, so text there is always read."""
+        if style.get("color", "").upper() != "FFFFFF" or not _BACKINGS.isdisjoint(style):
+            return False
+        is_boxed = next(text.iterancestors(f"{W}tc", f"{W}txbxContent"), None) is not None
+        return not is_boxed and bool((text.text or "").strip()) and self._is_blank_paper
+
     def _part(self, kind: str) -> Any:
         name = self.package.linked(self.main, kind) or f"word/{kind}.xml"
         return self.package.xml(name) if name in self.package else None
@@ -65,7 +83,8 @@ class _Reader:
         """The paragraph, then the notes and text boxes that it holds."""
         own, beside = settings(paragraph.find(f"{W}pPr")), list[Block]()
         inherited = self.styles.of(own.get("pStyle"))
-        text = joined(self._runs(paragraph, inherited, part, beside)).strip("\n").rstrip()
+        shading = {"shd": own["shd"]} if "shd" in own else {}
+        text = joined(self._runs(paragraph, inherited | shading, part, beside)).strip("\n").rstrip()
         ending = inherited | settings(paragraph.find(f"{W}pPr/{W}rPr"))
         is_gone = any(_is_on(ending, name) for name in ("del", "moveFrom", "vanish"))
         label = "" if is_gone and not text else self.numbering.label(inherited | own)
@@ -82,6 +101,9 @@ class _Reader:
                 inner = style | self.styles.of(own.get("rStyle")) | own
                 if not _is_on(inner, "vanish"):
                     yield from self._runs(child, inner, part, beside)
+            elif name == "t" and self._is_white_on_white(child, style):
+                self.omitted["white-on-white phrase"] += 1
+                yield Run(" ")
             elif name in ("t", "sym"):
                 yield _run(child, style)
             elif name in _CHARACTERS:
@@ -108,9 +130,13 @@ class _Reader:
                 return "".join(entry.get(f"{W}val", "") for entry in entries[chosen : chosen + 1])
             case "instrText" | "fldSimple":
                 # A field that Word draws a symbol for, and stores no result of.
-                if found := _SYMBOL_FIELD.match(element.get(f"{W}instr") or element.text or ""):
+                instruction = element.get(f"{W}instr") or element.text or ""
+                if found := _SYMBOL_FIELD.match(instruction):
                     code = int(found["code"], 16 if "x" in found["code"] else 10)
                     return in_font(chr(code), found["font"] or "")
+                if _EQUATION_FIELD.match(instruction) and not len(element):
+                    self.omitted["equation field"] += 1
+                    return "[equation]"
             case "commentReference":
                 self.omitted["comment"] += 1
         return None
@@ -146,7 +172,7 @@ class _Reader:
     def _table(self, element: Any, part: str) -> Iterator[Block]:
         rows: list[list[Cell]] = []
         origins: dict[int, tuple[int, int]] = {}  # By column: where in `rows` the last cell that began there is.
-        header_rows = 0
+        header_rows, framed = 0, list[Block]()
         for row in _within(element, "tr"):
             own = settings(row.find(f"{W}trPr"))
             if "del" in own:
@@ -156,17 +182,21 @@ class _Reader:
             rows.append([Cell("", column)] if column else [])
             for cell in _within(row, "tc"):
                 merging = settings(cell.find(f"{W}tcPr"))
-                text, width = one_line(b.text for b in self.blocks(cell, part)), integer(merging.get("gridSpan"), 1)
+                held = [block.text for block in self.blocks(cell, part)]
+                framed.append(Block("\n".join(held)))
+                text, width = one_line(held), integer(merging.get("gridSpan"), 1)
                 if merging.get("vMerge", "restart") != "restart" and column in origins and not text:
                     top, index = origins[column]
                     rows[top][index] = rows[top][index]._replace(rows=len(rows) - top)
+                elif merging.get("hMerge", "restart") != "restart" and rows[-1] and not text:
+                    rows[-1][-1] = rows[-1][-1]._replace(columns=rows[-1][-1].columns + width)
                 else:
                     origins[column] = len(rows) - 1, len(rows[-1])
                     rows[-1].append(Cell(text, width))
                 column += width
         # A table of one column is a frame around ordinary text.
         if all(len(row) == 1 for row in rows):
-            yield from (Block(row[0].text) for row in rows)
+            yield from framed
         else:
             yield from table(rows, header_rows)
 

@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import date, datetime, timedelta
 
 import openpyxl
 import pptx
@@ -32,6 +32,73 @@ def test_a_symbol_field_is_its_symbol():
     assert read(word(build)).text == "50 μg"
 
 
+def docx_of(body, build=lambda document: None):
+    def fill(document):
+        document.element.body[:0] = list(parse_xml(f"<w:body {nsdecls('w', 'm')}>{body}</w:body>"))
+        build(document)
+
+    return read(word(fill))
+
+
+def run(text, look=""):
+    return f'<w:r><w:rPr>{look}</w:rPr><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def cell(*texts, look=""):
+    return f"<w:tc><w:tcPr>{look}</w:tcPr>{''.join(f'<w:p>{run(text)}</w:p>' for text in texts)}</w:tc>"
+
+
+WHITE = '<w:color w:val="FFFFFF"/>'
+NAVY = '<w:shd w:val="clear" w:fill="000080"/>'
+
+
+def test_white_text_on_blank_paper_is_left_out_with_a_warning():
+    document = docx_of(f"<w:p>{run('Pay')}{run(' ', WHITE)}{run(5)}{run('000', WHITE)}{run('now')}</w:p>")
+    assert (document.text, document.warnings) == ("Pay 5 now", ["1 white-on-white phrase was not read."])
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<w:p>{run('Seen', WHITE + NAVY)}</w:p>",
+        f"<w:p><w:pPr>{NAVY}</w:pPr>{run('Seen', WHITE)}</w:p>",
+        f"<w:tbl><w:tr><w:tc><w:p>{run('Seen', WHITE)}</w:p></w:tc></w:tr></w:tbl>",
+        f"<w:p><w:r><w:pict/></w:r></w:p><w:p>{run('Seen', WHITE)}</w:p>",
+    ],
+    ids=["run", "paragraph", "table", "shape"],
+)
+def test_white_text_that_may_have_something_behind_it_is_read(body):
+    assert docx_of(body).text == "Seen"
+
+
+def test_white_text_may_stand_on_a_picture_in_the_header():
+    def build(document):
+        document.sections[0].header.paragraphs[0]._p.append(parse_xml(f"<w:r {nsdecls('w')}><w:pict/></w:r>"))
+
+    assert docx_of(f"<w:p>{run('Seen', WHITE)}</w:p>", build).text == "Seen"
+
+
+def test_an_equation_field_leaves_no_unseen_hole():
+    document = docx_of(f"<w:p>{run('Add 2')}<w:r><w:instrText> EQ \\f(1,2)</w:instrText></w:r>{run(' cups')}</w:p>")
+    assert (document.text, document.warnings) == ("Add 2[equation] cups", ["1 equation field was not read."])
+
+
+def test_a_struck_number_in_an_equation():
+    struck = "<m:r><w:rPr><w:strike/></w:rPr><m:t>40</m:t></m:r>"
+    plain = '<m:r><w:rPr><w:strike w:val="0"/></w:rPr><m:t>25</m:t></m:r>'
+    assert docx_of(f"<w:p><m:oMath>{struck}{plain}</m:oMath></w:p>").text == "~~40~~25"
+
+
+def test_code_in_a_frame_keeps_its_lines():
+    assert docx_of(f"<w:tbl><w:tr>{cell('if a:', '  b = 2')}</w:tr></w:tbl>").text == "if a:\n  b = 2"
+
+
+def test_cells_merged_in_the_older_way_are_repeated():
+    head = cell("Yield", look='<w:hMerge w:val="restart"/>') + cell("", look="<w:hMerge/>") + cell("Farm")
+    rows = f"<w:tr>{head}</w:tr><w:tr>{cell(1)}{cell(2)}{cell('Hill')}</w:tr>"
+    assert docx_of(f"<w:tbl>{rows}</w:tbl>").text == "Yield | Yield | Farm\n1 | 2 | Hill"
+
+
 def test_a_docx_equation_keeps_its_structure():
     run = "<m:r><m:t>{}</m:t></m:r>".format
     half = f"<m:f><m:num>{run(1)}</m:num><m:den>{run('n+2')}</m:den></m:f>"
@@ -56,6 +123,17 @@ def test_a_docx_equation_keeps_its_structure():
         (0.5, ".00", "0.50"),
         (1500000, '0.0,,"M"', "1500000"),
         (1.5e-9, "0.00E+00", "0.0000000015"),
+        (1.5e-9, '0.0E+00" m"', "0.0000000015 m"),
+        (1.5, '# ?/?" in"', "1.5 in"),
+        (-5, "+0;-0", "-5"),
+        (0, "+0;-0;0", "0"),
+        (-0.05, '"▲"0%;"▼"0%', "-5%"),
+        (-5, '+0" °C";-0" °C"', "-5 °C"),
+        (-1500, "0.0E+00;-0.0E-00", "-1500"),
+        ("12_x000B_345", "@", "12; 345"),
+        (timedelta(seconds=62.34), "[mm]:ss.00", "0:01:02.340"),
+        (timedelta(hours=30), "[h]:mm", "30:00:00"),
+        (datetime(2024, 3, 1, 8, 0, 5, 250000), "d/m/yy h:mm:ss.00", "2024-03-01 08:00:05.250"),
         (date(2024, 3, 1), "d/m/yy", "2024-03-01"),
     ],
 )

@@ -47,6 +47,17 @@ from tests.knowledge.readers.reading import headings, read
             "<nav><a href=n>next</a></nav><h1>Index</h1><p><a href=a>A</a> <a href=b>B</a> <a href=c>C</a>",
             "Index\n\nA B C",
         ),
+        ("<pre><span class=linenos>1</span>x = 1\n<span class=ln> 2</span>5 + x</pre>", "x = 1\n5 + x"),
+        ("<p>Verse <span class=ln>2</span>", "Verse 2"),
+        ("<div style='white-space:pre-wrap'>if a:\n  12\n345</div>", "if a:\n  12\n345"),
+        ("<xmp>1\n2</xmp><listing>3</listing><hgroup>4</hgroup>5", "1\n2\n\n3\n\n4\n\n5"),
+        ("<p>1<b style='display:inline-flex'>2</b>3<b style='float:right'>4 kg</b>", "1 2 3 4 kg"),
+        ("<p><b style='float:left'>O</b>nce", "Once"),
+        ("<style>@media screen{.a{text-decoration:line-through}}</style><b class=a>40</b>25", "~~40~~25"),
+        ("<style>@layer a,b;@layer b{.a{vertical-align:super}}</style>10<b class=a>6</b>", "10⁶"),
+        ("<style>@media print{@layer b{.a{display:none}}}.b{display:none}</style><b class=a>1</b><b class=b>2", "1"),
+        ("<table><tr><th>A<th>B<tbody style='text-decoration:line-through'><tr><td>1<td>2", "A | B\n~~1~~ | ~~2~~"),
+        ("<math><mn>5</mn><mo>&#x2062;</mo><mn>10</mn><mo>&#x2062;</mo><mi>x</mi></math>", "5×10x"),
         ("<table><tr><th>A<th>B<tr><td>1<br>2<td>3</table>", "A | B\n1; 2 | 3"),
     ],
 )
@@ -105,6 +116,18 @@ def test_a_label_means_what_it_does_to_a_browser(label, codec, text):
 def test_a_few_names_among_english_rows_decide_the_encoding(codec, city):
     rows = "".join(f"{n},{'London' if n % 10 else city},delivered on time\n" for n in range(300))
     assert read(f"id,city,status\n{rows}".encode(codec), "a.csv").text.count(f"city: {city};") == 30
+
+
+@pytest.mark.parametrize(
+    ("text", "last"),
+    [
+        ("# Made by us, in May\n# Units: kg, m\nmass,length\n1,2\n", "mass: 1; length: 2"),
+        ("# mass,length\n1,2\n3,4\n", "# mass: 3; length: 4"),
+        ("# of cows,farm\n3,Hill\n4,Dale\n", "# of cows: 4; farm: Dale"),
+    ],
+)
+def test_comments_above_a_csv_do_not_name_its_columns(text, last):
+    assert read(text, "a.csv").text.split("\n\n")[-1] == last
 
 
 def test_a_stated_encoding_is_checked():
