@@ -1,6 +1,7 @@
 """The server's sandbox, and each user's turns at it."""
 
 import asyncio
+import re
 from collections.abc import Mapping
 from functools import cache
 from uuid import UUID
@@ -14,6 +15,13 @@ from projects.files.snapshot import File
 SANDBOX_OFF = "This server has no sandbox. Use the client runner, or ask its operator to set LOOPWRIGHT_SANDBOX."
 RUNS_OF_A_USER = 2
 RUNS_IN_ALL = 6
+
+# What Python, Java, shells and the C library say when the kernel refuses them another thread or process.
+_REFUSED = re.compile(
+    r"can't start new thread|unable to create (new )?native thread|Cannot fork"
+    r"|(fork|pthread_create)\b.{0,20}Resource temporarily unavailable"
+)
+_LIKELY_CAUSE = "It seems to have started too many processes and threads for the sandbox, or for its memory."
 
 _turns = Turns(RUNS_OF_A_USER, RUNS_IN_ALL)
 
@@ -32,6 +40,13 @@ async def run_sandboxed(
     ticket = _turns.ask(owner_id)
     try:
         await asyncio.wrap_future(ticket)
-        return await box.run(command, files, timeout=timeout, setup=setup)
+        return _with_cause(await box.run(command, files, timeout=timeout, setup=setup))
     finally:
         _turns.leave(owner_id, ticket)
+
+
+def _with_cause(outcome: Outcome) -> Outcome:
+    """A crowd can gather, meet the kernel's limit and end between two of the sandbox's counts."""
+    if outcome.exit_code and _REFUSED.search(outcome.output[-2000:]):
+        return outcome._replace(output=f"{outcome.output.rstrip()}\n{_LIKELY_CAUSE}")
+    return outcome

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects.client import active_id, ask, create, files, iterate, read, report
+from tests.projects.client import active_id, ask, create, edit_by_hand, files, iterate, read, report
 from tests.projects.editing import change, whole
 from tests.projects.prices import (
     BREAKING,
@@ -14,6 +14,7 @@ from tests.projects.prices import (
     is_testing,
     repairing,
 )
+from tests.projects.test_branches import merge
 from tests.projects.test_generate import DESIGN, generate, script
 from tests.support.client import eventually
 
@@ -143,3 +144,27 @@ def test_the_sandbox_repairs_through_kill_9_and_lets_the_model_run_commands(depl
     assert "15.0" in model.requests[3].messages[-1]["content"] and "hunter2" not in model.requests[3].text
     assert iterate(api, run, "Raise the rate")["changes"]["modified"] == ["prices.py"]
     assert "prices.py" in model.requests[5].messages[-1]["content"]
+
+
+@pytest.mark.slow
+def test_the_sandbox_tests_a_merge_and_names_the_cause_of_a_crowd(deploy, model):
+    api = deploy(LOOPWRIGHT_SANDBOX="bubblewrap").api()
+    first = create(api, PRICES)
+    main = edit_by_hand(api, first, {"shop.py": "import prices\n"})
+    harmless = edit_by_hand(api, first, {"notes.txt": "a\n"})
+    clashing = edit_by_hand(api, first, {"prices.py": "def gross(net):\n    return net + net * 0.2\n"})
+    checks = {"command": "python3 -c 'import shop' && python3 -m unittest", "runner": "sandbox"}
+
+    run = api.settle(merge(api, clashing, checks=checks), "waiting")
+    assert (run["gate"]["kind"], run["checks"]["failed_before"]) == ("checks_failed", False)
+    assert FAILURE in run["checks"]["output"] and active_id(api, run) == main["id"]
+
+    # A small allowance makes the kernel refuse a thread long before the sandbox would count a crowd.
+    crowd = "import threading as t, time\nfor _ in range(900): t.Thread(target=time.sleep, args=[9], daemon=1).start()"
+    crowded = checks | {"command": f"prlimit --nproc=30 python3 -c '{crowd}'"}
+    run = api.settle(merge(api, harmless, checks=crowded), "waiting")
+    assert "too many processes and threads" in run["checks"]["output"].split("\n")[-1]
+
+    run = api.settle(merge(api, harmless, checks=checks), "completed")
+    assert (run["checks"]["status"], active_id(api, run), model.requests) == ("passed", run["id"], [])
+    assert files(api, run).keys() == {*PRICES, "shop.py", "notes.txt"}
