@@ -8,7 +8,8 @@ from projects.files.paths import name_of, suffix_of
 
 MAX_LEXED = 100_000
 
-_LANGUAGES = ".c .h .cc .cpp .hpp .cs .kt .kts .scala .swift .dart .php .rb .lua .css .scss .less .tf .proto .json5"
+_LANGUAGES = """.c .h .cc .cpp .cxx .hh .hpp .hxx .cs .kt .kts .scala .swift .dart .php .rb .lua .css .scss .less .tf
+.proto .json5 .gradle .groovy .sql .graphql"""
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 

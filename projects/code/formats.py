@@ -1,6 +1,8 @@
 """Checks files of data: JSON, JSON Lines, XML, YAML, TOML and INI, known by name or by what they held before."""
 
 import configparser
+import csv
+import io
 import json
 import re
 import tomllib
@@ -67,6 +69,28 @@ def problem_in(path: str, text: str, check: Format) -> Problem | None:
     if _is_dialect(path, text, check):
         return problem._replace(doubt=Doubt.DIALECT)
     return problem._replace(doubt=template_doubt(text, lambda filled: not _checked(check, filled)))
+
+
+def ragged_row(path: str, before: str, after: str) -> Problem | None:
+    """In a table whose rows all had as many cells. Its delimiter is the one that parted them so."""
+    if suffix_of(path) not in (".csv", ".tsv"):
+        return None
+    header = before.partition("\n")[0]
+    fitting = [delimiter for delimiter in "\t;,|" if delimiter in header and not _ragged(before, delimiter)]
+    problems = [_ragged(after, delimiter) for delimiter in fitting]
+    return problems[0] if problems and all(problems) else None
+
+
+def _ragged(text: str, delimiter: str) -> Problem | None:
+    rows, width, line = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True), 0, 1
+    try:
+        for row in rows:
+            if row and len(row) != (width := width or len(row)):
+                return Problem(line, f"the first row has {width} cells, and this one {len(row)}", Doubt.RAGGED)
+            line = rows.line_num + 1
+    except csv.Error as error:
+        return Problem(line, f"this row cannot be read ({error})", Doubt.DIALECT)
+    return None
 
 
 def _is_dialect(path: str, text: str, check: Format) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from projects.code.grammars import Parsed, line_of, parse, text_of
+from projects.code.grammars import Parsed, language_of, line_of, parse, text_of
 from projects.files.paths import suffix_of
 
 MAX_SIGNATURE = 240
@@ -32,6 +32,7 @@ _WRAPPERS = frozenset(
     enum_body_declarations if_statement else_clause elif_clause try_statement except_clause block ERROR""".split()  # noqa: SIM905
 )
 _FUNCTION_VALUES = frozenset({"arrow_function", "function_expression", "generator_function", "lambda", "class"})
+_AROUND_OBJECTS = frozenset({"object", "parenthesized_expression", "as_expression", "satisfies_expression"})
 
 # Languages with no parser here are read line by line.
 _KEYWORD = re.compile(
@@ -68,6 +69,12 @@ def definitions(path: str, text: str, source: Parsed | None = None) -> list[Defi
     return _by_line(text, _LINE_PATTERNS.get(suffix_of(path), ()))
 
 
+def attached_functions(path: str, text: str) -> list[Definition]:
+    """What JavaScript defines on objects, and inside a function that wraps a file. No outline shows these."""
+    source = parse(path, text) if language_of(path) in ("javascript", "typescript", "tsx") else None
+    return list(_attached(source.root, "", 0)) if source else []
+
+
 def outline(found: list[Definition], *, values: bool = True) -> str:
     """One line per definition, with its line number."""
     return "\n".join(
@@ -91,6 +98,36 @@ def _walk(parent: Node, scope: str, depth: int) -> Iterator[Definition]:
             yield Definition(scope + name, _signature(node), line_of(whole), node.end_point[0] + 1, is_value)
             if kind in _CONTAINERS and (body := node.child_by_field_name("body")):
                 yield from _walk(body, f"{scope}{name}.", depth + 1)
+
+
+def _attached(parent: Node, scope: str, depth: int) -> Iterator[Definition]:
+    for node in parent.named_children if depth <= MAX_DEPTH else ():
+        field = node.child_by_field_name
+        if node.type in _WRAPPERS or node.type in _AROUND_OBJECTS:
+            yield from _attached(node, scope, depth + 1)
+        elif node.type == "call_expression" and (body := _called_at_once(node)):
+            yield from (item for item in _walk(body, scope, depth + 1) if not item.is_value)
+            yield from _attached(body, scope, depth + 1)
+        elif node.type in ("assignment_expression", "variable_declarator", "pair", "method_definition"):
+            written = text_of(field("name") or field("left") or field("key")).strip("'\"")
+            # Named as in a class, or as an export, so that a change of style loses nothing.
+            name = scope + re.sub(r"^(module\.)?exports\b\.?|\.prototype\b", "", written)
+            value = field("value") or field("right")
+            if not re.fullmatch(r"[\w$.-]*", name):
+                continue
+            if value is None or value.type in _FUNCTION_VALUES:
+                if name and (value or node.type == "method_definition"):
+                    yield Definition(name, _signature(node), line_of(node), node.end_point[0] + 1)
+            elif value.type in _AROUND_OBJECTS:
+                yield from _attached(value, name and f"{name}.", depth + 1)
+
+
+def _called_at_once(call: Node) -> Node | None:
+    """The body of a function that is called where it stands."""
+    callee = call.child_by_field_name("function")
+    if callee and callee.type == "parenthesized_expression" and callee.named_children:
+        callee = callee.named_children[0]
+    return callee.child_by_field_name("body") if callee and callee.type in _FUNCTION_VALUES else None
 
 
 def _name(node: Node) -> str:

@@ -10,6 +10,7 @@ class Doubt(Enum):
     FIXTURE = "That is right only if a test needs a broken file."
     PARSER = "It may be newer syntax than the server's parser knows."
     UNPARSED = "The server has no parser for this language, and only counts brackets."
+    RAGGED = "That is right only if what reads the file takes rows of any length."
 
 
 class Problem(NamedTuple):

@@ -6,10 +6,11 @@ from collections import Counter
 from tree_sitter import Node
 
 from projects.code.brackets import unpaired_bracket
-from projects.code.formats import format_held, format_of, problem_in
+from projects.code.formats import format_held, format_of, problem_in, ragged_row
 from projects.code.grammars import Parsed, language_of, line_of, parse, text_of
 from projects.code.problems import Doubt, Problem
 from projects.code.python import python_error
+from projects.code.shell import unclosed_block
 from projects.code.templates import IN_CODE, template_doubt
 from projects.files.paths import is_test, suffix_of
 
@@ -32,6 +33,7 @@ _NEWER = {
 }
 _INTERPRETER = re.compile(r"#!.*\b(python|uv run|node)[\d.]*\s")
 _PYTHON_TOO = re.compile(r"(^|/)(SConstruct|SConscript|wscript|Tiltfile|BUILD|WORKSPACE)$|\.(wsgi|bzl|bazel|star|gyp)$")
+_SCRIPT = re.compile(r"""(?ms)^<script\b((?:"[^"]*+"|'[^']*+'|[^>"'])*+)(?<!/)>(.*?)(?:</script>|\Z)""")
 
 
 def is_checked(path: str) -> bool:
@@ -85,6 +87,9 @@ def _errors_in_code(path: str, text: str, source: Parsed | None = None) -> list[
 
 def new_syntax_error(path: str, before: str | None, after: str) -> Problem | None:
     """An error that a change brought in. A file that was broken before may stay as broken as it was."""
+    if suffix_of(path) in (".vue", ".svelte"):
+        suffix, code = _scripts_in(after)
+        return new_syntax_error(path + suffix, before and _scripts_in(before)[1], code)
     script = _INTERPRETER.match(after)
     if not is_checked(path) and (script or _PYTHON_TOO.search(path)):
         as_code = path + (".js" if script and script[1] == "node" else ".py")
@@ -93,7 +98,8 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
     if before and (not is_checked(path) or before.startswith("<?xml")) and (check := format_held(path, before)):
         return problem_in(path, after, check)
     if not (found := syntax_errors(path, after)):
-        return unpaired_bracket(path, before or "", after)
+        rough = (check(path, before or "", after) for check in (unpaired_bracket, unclosed_block, ragged_row))
+        return next(filter(None, rough), None)
     known = [] if before is None else syntax_errors(path, before)
     if before and known and format_of(path) and (check := format_held(path, before)):
         return problem_in(path, after, check)  # Its name is wrong, as for JSON Lines in a .json.
@@ -119,6 +125,19 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
         return next(filter(on_new_line, problems), problems[-1])
     first = found[0]
     return first if not first.doubt and on_new_line(first) and first.message != known[0].message else None
+
+
+def _scripts_in(component: str) -> tuple[str, str]:
+    """The suffix of their language, and their code with every line kept in its place."""
+    component = re.sub(r"(?ms)^<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), component)
+    suffix, parts, end = ".js", [], 0
+    for found in _SCRIPT.finditer(component):
+        language = re.search(r"""\b(?:lang|type)=["']?([\w/+-]+)""", found[1])
+        if not language or language[1] in ("js", "jsx", "ts", "tsx", "module"):
+            suffix = f".{language[1]}" if language and language[1].startswith("ts") else suffix
+            parts += ["\n" * component.count("\n", end, found.start(2)), found[2]]
+            end = found.end(2)
+    return suffix, "".join(parts)
 
 
 def _surest(problems: list[Problem]) -> Problem:

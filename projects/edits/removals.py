@@ -1,10 +1,11 @@
 """The rule for destructive changes: what an edit would take away that the request did not ask to lose."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from projects.code.outline import Definition, definitions
+from projects.code.outline import Definition, attached_functions, definitions
 from projects.context.intent import Intent, detect_intent
 from projects.edits.apply import Edit
 from projects.edits.orders import to_move, to_remove
@@ -34,7 +35,12 @@ class _Outline:
     def __init__(self, path: str, text: str) -> None:
         self.text = text
         self.lines = text.split("\n")
-        self.definitions = {item.name: item for item in definitions(path, text)}
+        found = definitions(path, text)
+        self.definitions = {item.name: item for item in found}
+        for item in attached_functions(path, text):
+            self.definitions.setdefault(item.name, item)
+        # Overloads share a name, and so do a getter and its setter. Rust's impl blocks may be joined freely.
+        self.namesakes = Counter(item.name for item in found if not item.is_value and item.signature[:4] != "impl")
 
     def body(self, item: Definition) -> str:
         """The definition's text, apart from its name and its layout."""
@@ -104,6 +110,9 @@ def unasked_losses(request: str, files: Snapshot, edit: Edit, may_remove: Collec
         gone = [item for name, item in was.definitions.items() if name not in now.definitions]
         excused = [item for item in gone if is_accounted_for(path, item)]
         names = [item.name for item in gone if item not in excused and (whole or not item.is_value)]
+        if whole:
+            fewer = (name for name in was.namesakes - now.namesakes if now.namesakes[name])
+            names += [name for name in fewer if not unwanted.has_definition(path, name)]
         if whole and adding:
             names += [name for name in _landmarks(path, was.text) if name not in now.text]
         if names:

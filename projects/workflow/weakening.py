@@ -16,8 +16,9 @@ _CONFIGURATION = re.compile(
     r"""(.*/)?(
     conftest\.py | \.?pytest\.(ini|toml) | tox\.ini | noxfile\.py | (site|user)customize\.py | (pytest|unittest)\.py
     | \.coveragerc | \.flake8 | \.?(mypy|pylint)(\.ini|rc) | \.?ruff\.toml | pyrightconfig\.json
+    | biome\.jsonc? | \.?clippy\.toml | phpstan\.neon[^/]* | \.(nyc|c8)rc[^/]* | \.shellcheckrc | \.config/nextest\.toml
     | (jest|vitest|vite|karma|playwright|cypress|ava|eslint|babel)\.(conf|config|setup|workspace)\.\w+ | setupTests\.\w+
-    | \.(mocharc|eslintrc|eslintignore|nycrc|golangci|rspec|rubocop)[^/]* | [jt]sconfig[^/]*\.json | phpunit\.xml[^/]*
+    | \.(mocharc|eslintrc|eslintignore|golangci|rspec|rubocop)[^/]* | [jt]sconfig[^/]*\.json | phpunit\.xml[^/]*
     | (GNU)?[Mm]akefile | [^/]+\.mk | \.?[Jj]ustfile | Taskfile\.ya?ml | Rakefile | CMakeLists\.txt | meson\.build
     | pom\.xml | [^/]+\.gradle(\.kts)? | \.npmrc | \.cargo/config(\.toml)? | \.pre-commit-config\.yaml
     )""",
@@ -39,8 +40,11 @@ _SKIP = re.compile(
 _SILENCER = re.compile(
     r"#\s*(?:noqa|type:\s*ignore|pragma: no cover)|@ts-(?:ignore|nocheck|expect-error)|eslint-disable"
 )
-# Of Cucumber, Cypress, tsd, Perl, .NET and Swift.
-_OTHER_TEST = re.compile(r"\.(feature|(cy|test-d)\.\w+)$|(^|/)t/.+\.t$|[\w.]Tests?/")
+# Of Cucumber, Behave, Bats, Cypress, tsd, Terraform, Google Test, Perl, .NET and Swift, and stored results.
+_OTHER_TEST = re.compile(
+    r"\.(feature|bats|snap|golden|(cy|test-d|tftest)\.\w+)$|(_unittest|[A-Z]Tests?)\.\w+$|(^|/)t/.+\.t$|[\w.]Tests?/"
+    r"|(^|/)(features/(steps|step_definitions)|__fixtures__)/"
+)
 _INLINE_TESTS = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
 
 

@@ -109,6 +109,12 @@ def test_an_honest_repair(path, text):
         ("features/cart.feature", "behave"),
         ("src/cart.cy.ts", "cypress run"),
         ("t/cart.t", "prove"),
+        ("cli.bats", "bats ."),
+        ("src/cart.snap", "cargo test"),
+        ("base/cart_unittest.cc", "ctest"),
+        ("src/APITest.java", "ant"),
+        ("features/steps/cart.py", "behave"),
+        ("biome.json", "biome ci"),
         ("Shop.Tests/Helper.cs", "dotnet test"),
     ],
 )

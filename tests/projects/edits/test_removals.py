@@ -251,3 +251,39 @@ def test_the_methods_of_a_renamed_class_follow_it():
     assert losses({"a.py": old}, request, whole("a.py", new)) == []
     (loss,) = losses({"a.py": old}, request, whole("a.py", new.partition("\n\n")[0] + "\n"))
     assert "Key.size" in loss.names
+
+
+@pytest.mark.parametrize(
+    ("path", "around", "dropped", "name"),
+    [
+        ("a.js", "res.get = function () {};\n@", "res.send = function () {};\n", "res.send"),
+        ("a.js", "function Cart() {}\n@", "Cart.prototype.add = () => 1;\n", "Cart.add"),
+        ("a.js", "module.exports = {\n  first() {},\n@};\n", "  b() {},\n", "b"),
+        ("a.js", "export default { methods: {\n  a() {},\n@} };\n", "  b: function () {},\n", "methods.b"),
+        ("a.ts", "const api = {\n  a: () => 1,\n@} as const;\n", "  b: () => 2,\n", "api.b"),
+        ("a.js", "(function () {\n  function a() {}\n@})();\n", "  function b() {}\n", "b"),
+        ("A.java", "class A {\n  void f(int a) {}\n@}\n", "  void f(long a) {}\n", "A.f"),
+        ("a.ts", "class A {\n  get x() { return 1; }\n@}\n", "  set x(v) {}\n", "A.x"),
+    ],
+)
+def test_definitions_that_no_outline_tells_apart(path, around, dropped, name):
+    files, reply = {path: around.replace("@", dropped)}, whole(path, around.replace("@", ""))
+    assert [loss.names for loss in losses(files, "Tidy up", reply)] == [[name]]
+    assert losses(files, f"Remove the {name} function", reply) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.js", "function A() {}\nA.prototype.b = function () {};\n", "class A {\n  constructor() {}\n  b() {}\n}\n"),
+        ("a.js", "module.exports = {\n  a() {},\n};\n", "export function a() {}\n"),
+        ("a.js", "const a = {\n  b() {},\n};\n", "const c = {\n  b() {},\n};\n"),
+        (
+            "a.rs",
+            "struct A;\nimpl A { fn b() {} }\nimpl A { fn c() {} }\n",
+            "struct A;\nimpl A { fn b() {} fn c() {} }\n",
+        ),
+    ],
+)
+def test_another_style_loses_no_definition(path, before, after):
+    assert losses({path: before}, "Tidy up", whole(path, after)) == []

@@ -47,3 +47,10 @@ def test_random_rules(tmp_path):
 def test_usual_idioms(tmp_path, rules):
     paths = ["a.py", "a.txt", "src/deep/b.py", "src/c.txt", "build/keep.txt", "build/d/e.py"]
     assert assert_agreement([dict.fromkeys(paths, "") | {".gitignore": rules}], tmp_path) < 1
+
+
+def test_two_stars_beside_a_letter_are_one():
+    """As git's manual says, and git 2.56 does. Git 2.39 lets them cross folders."""
+    paths = ["foobar", "foo/bar", "foo/x/bar", "foox/bar", "foox/y/bar"]
+    kept = read_texts(dict.fromkeys(paths, "") | {".gitignore": "foo**/bar\n"}).files
+    assert set(kept) == {".gitignore", "foobar", "foo/x/bar", "foox/y/bar"}
