@@ -33,7 +33,7 @@ _NEWER = {
 }
 _INTERPRETER = re.compile(r"#!.*\b(python|uv run|node)[\d.]*\s")
 _PYTHON_TOO = re.compile(r"(^|/)(SConstruct|SConscript|wscript|Tiltfile|BUILD|WORKSPACE)$|\.(wsgi|bzl|bazel|star|gyp)$")
-_SCRIPT = re.compile(r"""(?ms)^<script\b((?:"[^"]*+"|'[^']*+'|[^>"'])*+)(?<!/)>(.*?)(?:</script>|\Z)""")
+_SCRIPT = re.compile(r"""(?ms)^<script\b((?:"[^"]*+"|'[^']*+'|[^<>"']){0,200}+)(?<!/)>(.*?)(?:</script>|\Z)""")
 
 
 def is_checked(path: str) -> bool:
