@@ -54,6 +54,9 @@ def find_menus(page: Any, *, by_links: bool = True) -> dict[Any, str]:
 
 def _says_so(element: Any) -> bool:
     is_marked = element.tag == "nav" or element.get("role") in _MENU_ROLES
+    # The number of a printed page, which a book may set in the middle of a sentence.
+    if "pagebreak" in element.get("epub:type", "").split() and len(element.text_content().split()) < 3:
+        return True
     return is_marked or not _MENU_CLASSES.isdisjoint(element.get("class", "").split())
 
 

@@ -79,6 +79,8 @@ def _chart(chart: Any) -> Iterator[Block]:
     for series in chart.iter("{*}ser"):
         name = " ".join(value.text or "" for value in series.findall("{*}tx//{*}v"))
         labels, values = _points(series, "cat", "xVal"), _points(series, "val", "yVal")
+        for index, size in _points(series, "bubbleSize").items():
+            values[index] = f"{values.get(index, '')} (size {size})".lstrip()
         points = "; ".join(f"{labels.get(index, index + 1)}: {value}" for index, value in values.items())
         lines += [f"{name} — {points}" if name else points] if points else []
     if lines:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from html import escape
 from typing import Any
 
 from knowledge.readers.document import Document, Unreadable
@@ -13,6 +14,8 @@ from knowledge.readers.text import to_text
 
 # In XHTML any element may close itself, and an HTML parser would take what follows as its content.
 _SELF_CLOSED = re.compile(r"<(?!(?:br|hr|img|meta|link|col|input)\b)([\w:]+)((?:\s[^<>]*)?)/>")
+# An HTML parser would take such text for a comment, except in a style or a script.
+_CDATA = re.compile(r"(?s)<(style|script)\b[^<>]*(?<!/)>.*?(?:</\1>|\Z)|<!\[CDATA\[(.*?)(?:\]\]>|\Z)")
 
 
 def read_epub(package: Package) -> Document:
@@ -34,6 +37,7 @@ def _chapters(package: Package, main: str, book: Any, omitted: Omissions) -> Ite
         if part not in package or "html" not in item.get("media-type", "html"):
             omitted["chapter"] += 1
         elif "nav" not in item.get("properties", "").split() and (markup := _text(package, part)).strip():
+            markup = _CDATA.sub(lambda found: found[0] if found[1] else escape(found[2]), markup)
             page = parse(_SELF_CLOSED.sub(r"<\1\2></\1>", markup))
             sheets = (beside(part, link) for link in page.xpath("//link[@rel='stylesheet']/@href"))
             yield from page_blocks(page, omitted, [_text(package, sheet) for sheet in sheets if sheet in package])

@@ -45,6 +45,9 @@ class _Reader:
         for child, name, own in self._seen(element):
             if name in ("p", "h"):
                 yield from self._paragraph(child, own)
+            elif name == "table" and all(map(_is_one_cell, _rows(child))):
+                # A table of one column is a frame around ordinary text.
+                yield from (Block("\n".join(block.text for block in self.blocks(row))) for row in _rows(child))
             elif name == "table":
                 rows = [cells for row in _rows(child) for cells in self._row(row)]
                 yield from table(rows, len(child.findall("{*}table-header-rows/{*}table-row")))
@@ -121,6 +124,8 @@ class _Reader:
                 mark = f"[{child.findtext('{*}note-citation')}]"
                 held.append(Block(f"{mark} " + "\n".join(block.text for block in self.blocks(child))))
                 yield Run(mark)
+            elif name == "ruby-text":
+                yield Run(f"({joined(self._runs(child, style, held))})")
             elif name == "annotation":
                 self.omitted["comment"] += 1
             elif name == "frame":
@@ -159,6 +164,10 @@ def _own(element: Any) -> Settings:
 def _rows(element: Any) -> Iterator[Any]:
     for child in element:
         yield from [child] if local_name(child) == "table-row" else _rows(child)
+
+
+def _is_one_cell(row: Any) -> bool:
+    return len(row) == 1 and not {"number-rows-repeated", "number-columns-repeated"} & {*_own(row), *_own(row[0])}
 
 
 def _level(element: Any) -> tuple[int, Level]:

@@ -5,6 +5,8 @@ import pptx
 import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls
+from pptx.chart.data import BubbleChartData
+from pptx.enum.chart import XL_CHART_TYPE
 
 from knowledge.readers.extract import extract
 from tests.knowledge.files import epub, odt, saved, word
@@ -191,3 +193,23 @@ def test_epub_follows_its_spine():
     document = read(epub("<h1>One</h1><p>Café<script/> first.</p>", "<h1>Two</h1><p>Second.</p>"))
     assert (document.title, document.text) == ("A book", "One\n\nCafé first.\n\nTwo\n\nSecond.")
     assert [heading for _, heading, _ in document.sections] == ["One", "Two"]
+
+
+def test_epub_drops_page_numbers_and_keeps_character_data():
+    style = "<style><![CDATA[ p {} p>b.old {text-decoration: line-through} ]]></style>"
+    text = '<p>It cost <span epub:type="pagebreak">12</span><b class="old">40</b></p><pre><![CDATA[a < 2 > b]]></pre>'
+    assert read(epub(style + text)).text == "It cost ~~40~~\n\na < 2 > b"
+
+
+def test_odt_keeps_a_reading_aid_apart_and_framed_code_in_its_lines():
+    ruby = "<text:ruby><text:ruby-base>東</text:ruby-base><text:ruby-text>ひがし</text:ruby-text></text:ruby>"
+    code = '<table:table-cell><text:p>if a:</text:p><text:p><text:s text:c="2"/>b</text:p></table:table-cell>'
+    body = f"<text:p>{ruby}</text:p><table:table><table:table-row>{code}</table:table-row></table:table>"
+    assert read(odt(body)).text == "東(ひがし)\n\nif a:\n  b"
+
+
+def test_a_bubble_keeps_its_size():
+    slides, data = pptx.Presentation(), BubbleChartData()
+    data.add_series("Farms").add_data_point(1, 2, 77)
+    slides.slides.add_slide(slides.slide_layouts[6]).shapes.add_chart(XL_CHART_TYPE.BUBBLE, 0, 0, 9, 9, data)
+    assert read(saved(slides)).text == "[chart]\n\nFarms — 1: 2 (size 77)"
