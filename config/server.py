@@ -5,7 +5,7 @@ import io
 import json
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from http import HTTPStatus
 from typing import IO, Any
@@ -17,6 +17,7 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from twisted.internet import defer, reactor
 
+from config.background import in_background
 from engine.runtime import threads
 from web.accounts.credentials import identify
 from web.api.errors import UNAVAILABLE, error_body, outage_of
@@ -120,7 +121,7 @@ class WebServer(Server):
         application: Any,
         host: str,
         port: int,
-        started: Callable[[int], Awaitable[None]],
+        started: Callable[[int], Coroutine[Any, Any, None]],
         stopping: Callable[[], Awaitable[None]],
     ) -> None:
         # Python chooses the temporary folder once, by writing to it. Later it might be full.
@@ -152,7 +153,7 @@ class WebServer(Server):
             return protocol
 
         self.http_factory.buildProtocol = build_bounded
-        self._main = asyncio.ensure_future(self._started(self.listening_addresses[0][1]), loop=twisted_loop)
+        self._main = in_background(self._started(self.listening_addresses[0][1]), twisted_loop)
         reactor.addSystemEventTrigger("before", "shutdown", self._stop_gracefully)  # type: ignore[arg-type]
 
     def _stop_gracefully(self) -> defer.Deferred[None]:

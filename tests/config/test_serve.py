@@ -117,6 +117,29 @@ def test_a_stop_lets_a_call_in_flight_finish_and_the_run_goes_on_after_the_next_
     assert "Traceback" not in server.output
 
 
+BREAK_TASKS = """
+from engine.store.doorbell import Doorbell
+from engine.store.line import Line
+
+async def fail(self):
+    raise RuntimeError(f"A fault in the {type(self).__name__}")
+
+Doorbell._forget_watchers = Line._ping = fail
+"""
+
+
+def test_a_background_task_that_dies_is_logged_at_once_by_each_process(deploy, tmp_path):
+    (tmp_path / "faults.py").write_text(BREAK_TASKS)
+    server = deploy(LOOPWRIGHT_PROVIDERS=tmp_path / "faults.py")
+    processes = list(server.processes)
+    for name in ("Doorbell", "Line"):
+        logged = rf'"ERROR".*"{name}\.serve failed.*RuntimeError: A fault in the {name}'
+        eventually(lambda logged=logged: len(re.findall(logged, server.output)) == len(processes))
+    server.stop()
+    assert [process.poll() for process in processes] == [0] * len(processes)
+    assert server.output.count('"ERROR"') == 2 * len(processes)
+
+
 @pytest.mark.slow
 def test_doctor_passes_and_then_says_what_to_fix(deploy):
     server = deploy()

@@ -8,6 +8,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.urls import get_resolver
 
+from config.background import in_background
 from config.memory import settle_memory
 from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, warm_up
 from engine.llm import STARTER_NOTICE, close_clients
@@ -57,7 +58,7 @@ class Command(BaseCommand):
 
     async def started(self, port: int) -> None:
         listeners = {WEBS: hub.hear} | ({DRIVERS: doorbell.hear} if self.supervisor else {})
-        self.tasks = [asyncio.create_task(work) for work in (doorbell.serve(), hub.serve(), line.serve(listeners))]
+        self.tasks = [in_background(work) for work in (doorbell.serve(), hub.serve(), line.serve(listeners))]
         if self.supervisor:
             self.supervisor.start(alone=True)
         address = settings.PUBLIC_URL or f"http://{self.hostname}:{port}"
@@ -73,7 +74,7 @@ class Command(BaseCommand):
         if self.example:
             from config.example import play_example
 
-            self.tasks.append(asyncio.create_task(play_example(self.user, address)))
+            self.tasks.append(in_background(play_example(self.user, address)))
 
     async def stopping(self) -> None:
         exit_within(DRAIN_SECONDS + LAST_SECONDS)

@@ -2,7 +2,6 @@ import asyncio
 import logging
 import signal
 from argparse import ArgumentParser
-from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -10,6 +9,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.urls import reverse
 
+from config.background import in_background
 from config.memory import settle_memory
 from config.setup import LAST_SECONDS, exit_within, prepare_database, warm_up
 from engine.runtime.supervisor import Supervisor
@@ -53,8 +53,8 @@ class Command(BaseCommand):
         stop, supervisor = asyncio.Event(), Supervisor(concurrency)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        ringing = asyncio.gather(doorbell.serve(), line.serve({DRIVERS: doorbell.hear}))
-        relaying = asyncio.create_task(relay_jobs(supervisor.wake))
+        ringing = [in_background(doorbell.serve()), in_background(line.serve({DRIVERS: doorbell.hear}))]
+        relaying = in_background(relay_jobs(supervisor.wake))
         supervisor.start(alone=False)
         settle_memory()
         warm_up()
@@ -65,6 +65,6 @@ class Command(BaseCommand):
         relaying.cancel()
         await supervisor.drain(DRAIN_SECONDS)
         await asyncio.wait([relaying], timeout=2)
-        ringing.cancel()
-        with suppress(asyncio.CancelledError):
-            await ringing
+        for task in ringing:
+            task.cancel()
+        await asyncio.wait(ringing)
