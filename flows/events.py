@@ -1,23 +1,14 @@
 from dataclasses import dataclass
 
 from engine.events import RunEvent
+from flows.loops import LoopDecision
 
 
 @dataclass(frozen=True)
-class LoopDecided(RunEvent):
-    next_step_order: int
-    executed_loops: int
-    max_loops: int
-    max_loops_reached: bool
-    loop_mode: str
-    exit_condition_met: bool
-
-
-@dataclass(frozen=True)
-class LoopContinued(LoopDecided):
+class LoopContinued(LoopDecision, RunEvent):
     type = "loop_continue"
 
 
 @dataclass(frozen=True)
-class LoopBroken(LoopDecided):
+class LoopBroken(LoopDecision, RunEvent):
     type = "loop_break"

@@ -3,7 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal
 
 from engine.llm import last_json_object
 from flows.definition import ExitCondition, FlowStep, LogicConfig
@@ -72,8 +72,9 @@ def _field_equals(message: str, path: list[str], wanted: Any) -> bool:
     return bool(value == wanted) and isinstance(value, bool) == isinstance(wanted, bool)
 
 
-class LoopDecision(TypedDict):
-    """`flow_logic_applied` in the API."""
+@dataclass(frozen=True)
+class LoopDecision:
+    """`flow_logic_applied` in the API, and the fields of a loop's events."""
 
     next_step_order: int
     executed_loops: int
@@ -112,7 +113,7 @@ class Position:
 
     def count_pass(self, move: Move) -> None:
         if move.loop:
-            self.passes[move.order] = move.loop["executed_loops"] if move.repeats else 0
+            self.passes[move.order] = move.loop.executed_loops if move.repeats else 0
 
 
 class Route:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from engine.ids import new_id
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
-from flows.loops import Move
+from flows.loops import LoopDecision, Move
 from knowledge.citations import Cited
 from knowledge.models import Batch
 
@@ -147,7 +147,7 @@ class Message(StepExecutionLog):
             "current_round": move.current_round,
             "executed_steps_count": self.labels["turn"],
             "is_finished": move.next_order is None,
-            "flow_logic_applied": move.loop or {},
+            "flow_logic_applied": self.labels.get("loop") or {},
         }
 
 
@@ -159,8 +159,9 @@ class ToolCall(StepExecutionLog):
 
 
 def move_labels(move: Move) -> dict[str, Any]:
-    return {"next": move.next_order, "round": move.current_round} | ({"loop": move.loop} if move.loop else {})
+    return {"next": move.next_order, "round": move.current_round} | ({"loop": vars(move.loop)} if move.loop else {})
 
 
 def move_of(step_id: str, labels: dict[str, Any]) -> Move:
-    return Move(int(step_id), labels["next"], labels["round"], labels.get("loop"))
+    loop = labels.get("loop")
+    return Move(int(step_id), labels["next"], labels["round"], LoopDecision(**loop) if loop else None)

@@ -9,7 +9,15 @@ from flows.models import KIND, REVISION_HELP, Flow, Role
 from flows.transcript.calls import tool_logs
 from flows.workflow.tool_calls import Status
 from knowledge.citations.serializers import CitationSerializer
-from web.api.serializers import MAX_TEXT, GateSerializer, OptionalText, RunSerializer, StartSerializer, shows
+from web.api.serializers import (
+    MAX_TEXT,
+    GateSerializer,
+    OptionalText,
+    RunSerializer,
+    StartSerializer,
+    replace_models_field,
+    shows,
+)
 
 
 @extend_schema_field(FlowRole)  # type: ignore[arg-type]
@@ -62,9 +70,7 @@ class BranchSerializer(StartSerializer):
     message_id = serializers.UUIDField()
     content = serializers.CharField(required=False, allow_null=True, max_length=MAX_TEXT, trim_whitespace=False)
     autoplay = serializers.BooleanField(default=False)
-    replace_models = serializers.DictField(
-        child=serializers.CharField(max_length=500), required=False, allow_null=True, help_text="As for `control`."
-    )
+    replace_models = replace_models_field()
 
 
 class LoopDecisionSerializer(serializers.Serializer):

@@ -19,8 +19,8 @@ from knowledge.search.readiness import readiness_of
 from knowledge.search.stored import Search
 from knowledge.uses import colleagues_reading, runs_reading
 from web.access import RUNS, Verb
-from web.api.pagination import search_words
-from web.shell import PageRequest, page, paged
+from web.api.pagination import searched
+from web.shell import PageRequest, number_in, page, paged
 
 # A source can hold millions of characters. A page shows this many, or this many on each side of a quote.
 PART_CHARACTERS = 20_000
@@ -40,8 +40,7 @@ def sources_context(request: PageRequest, batch: Batch | None) -> dict[str, Any]
 @page
 def batches(request: PageRequest) -> HttpResponse:
     rows = batches_of(request.user).prefetch_related("owner").order_by("-id")
-    for word in search_words(request):
-        rows = rows.filter(name__icontains=word)
+    rows = searched(rows, request, "name")
     return render(request, "knowledge/batches.html", {"batches": paged(request, rows)})
 
 
@@ -58,16 +57,11 @@ def batch_page(request: PageRequest, batch_id: UUID) -> HttpResponse:
     return render(request, "knowledge/batch.html", context | sources_context(request, batch))
 
 
-def _offset(request: PageRequest, name: str, most: int) -> int:
-    text = request.GET.get(name, "")
-    return min(int(text), most) if text.isdecimal() and len(text) < 12 else 0
-
-
 @page
 def source_page(request: PageRequest, source_id: UUID, template: str = "knowledge/source.html") -> HttpResponse:
     """The text around the quote from `?start=` to `?end=`, or else the part that begins at `?at=`."""
     source = SOURCES.find(request.user, source_id, Verb.VIEW)
-    start, end, first = (_offset(request, name, source.characters) for name in ("start", "end", "at"))
+    start, end, first = (min(number_in(request, name) or 0, source.characters) for name in ("start", "end", "at"))
     if start < end:
         end = min(end, start + PART_CHARACTERS)
         first, last = max(0, start - AROUND_QUOTE), end + AROUND_QUOTE
@@ -92,5 +86,5 @@ urlpatterns = [
     path("batches", batches, name="batches"),
     path("batches/<uuid:batch_id>", batch_page, name="batch"),
     path("sources/<uuid:source_id>", source_page, name="source"),
-    path("sources/<uuid:source_id>/quote", source_page, {"template": "knowledge/quote.html"}, name="source-quote"),
+    path("sources/<uuid:source_id>/quote", source_page, {"template": "knowledge/quote.html"}),
 ]

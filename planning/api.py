@@ -149,17 +149,14 @@ class NoteDetail(ApiView):
     def delete(self, request: Request, note_id: UUID) -> Response:
         """Plans that draw on it stop sending it from their next step."""
         note = NOTES.find(request.user, note_id, Verb.OWN)
-        actions.delete_note(note=note, user=request.user, **self._revision_in_query())
+        actions.delete_note(note=note, user=request.user, **self.read_query(NoteRevisionSerializer))
         return Response(status=204)
 
     def _change(self, note: Note, fields: dict[str, Any]) -> Response:
-        note = actions.change_note(note=note, user=self.request.user, **self._revision_in_query() | fields)
+        note = actions.change_note(
+            note=note, user=self.request.user, **self.read_query(NoteRevisionSerializer) | fields
+        )
         return Response(NoteSerializer(note).data)
-
-    def _revision_in_query(self) -> dict[str, Any]:
-        form = NoteRevisionSerializer(data=self.request.query_params.dict())
-        form.is_valid(raise_exception=True)
-        return form.validated_data
 
 
 urlpatterns = [

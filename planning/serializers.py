@@ -14,9 +14,12 @@ from web.api.serializers import (
     MAX_FEEDBACK,
     AnswerSerializer,
     BoundedList,
+    ClosedSerializer,
     OptionalText,
     RunSerializer,
     StartSerializer,
+    model_field,
+    replace_models_field,
     shows,
 )
 
@@ -31,16 +34,11 @@ def _selection(what: str) -> BoundedList:
     )
 
 
-class AgentModelsSerializer(serializers.Serializer):
-    def get_fields(self) -> dict[str, Any]:
-        options: dict[str, Any] = {"required": False, "allow_null": True, "allow_blank": True, "max_length": 500}
-        return {name: serializers.CharField(**options) for name in NAMES}
+class AgentModelsSerializer(ClosedSerializer):
+    advice = f"The agents are {', '.join(NAMES)}."
 
-    def to_internal_value(self, data: Any) -> Any:
-        # A misspelt agent that was ignored would send its prompts to another model.
-        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
-            raise serializers.ValidationError({unknown[0]: [f"The agents are {', '.join(NAMES)}."]})
-        return super().to_internal_value(data)
+    def get_fields(self) -> dict[str, Any]:
+        return {name: model_field() for name in NAMES}
 
 
 class NewPlanSerializer(StartSerializer):
@@ -68,9 +66,7 @@ class CheckpointDecisionSerializer(AnswerSerializer):
 
 class RefineSerializer(StartSerializer):
     feedback = serializers.CharField(max_length=MAX_FEEDBACK)
-    replace_models = serializers.DictField(
-        child=serializers.CharField(max_length=500), required=False, allow_null=True, help_text="As for `control`."
-    )
+    replace_models = replace_models_field()
 
 
 class PlanQuestionSerializer(serializers.Serializer):

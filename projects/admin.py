@@ -1,4 +1,3 @@
-import json
 from typing import Any
 
 from django import forms
@@ -69,7 +68,7 @@ class ProjectAdmin(ActionAdmin):
 
     @admin.display(description="Design")
     def design_shown(self, project: Project) -> str:
-        return block(json.dumps(project.design, indent=2, ensure_ascii=False)) if project.design else "-"
+        return block(project.design)
 
     def generations(self, project: Project) -> str:
         return list_link(Generation, "Versions and drafts", project=project.pk)

@@ -23,9 +23,9 @@ from projects.versions import describe_merge, files_of, load_files, parent_files
 from projects.versions.branches import held_by
 from projects.workflow.sandboxed import sandbox
 from web.access import Verb, may
-from web.api.pagination import search_words
+from web.api.pagination import search_words, searched
 from web.kinds import Kind, register_kind
-from web.shell import PageRequest, page, page_action, paged
+from web.shell import PageRequest, number_in, page, page_action, paged
 
 CHANGES_PER_PAGE = 25
 FILES_PER_PAGE = 200
@@ -52,8 +52,7 @@ register_kind(
 @page
 def projects(request: PageRequest) -> HttpResponse:
     rows = PROJECTS.visible_to(request.user).select_related("active_generation").order_by("-id")
-    for word in search_words(request):
-        rows = rows.filter(name__icontains=word)
+    rows = searched(rows, request, "name")
     rows = rows.only("name", "version_count", "created_at", "active_generation__file_count")
     return render(request, "projects/projects.html", {"projects": paged(request, rows)})
 
@@ -139,10 +138,8 @@ def _files(generation: Generation) -> Snapshot:
 
 def _compared(request: PageRequest, generation: Generation) -> tuple[int | None, list[changes.Change]]:
     """The version that `?against=` names, if any, and what differs from it or else from the parent."""
-    asked = request.GET.get("against", "") if may(request.user, Verb.VIEW, generation.project) else ""
-    other = (
-        generation.project.versions.filter(version=int(asked)).first() if asked.isdecimal() and len(asked) < 9 else None
-    )
+    asked = number_in(request, "against") if may(request.user, Verb.VIEW, generation.project) else None
+    other = generation.project.versions.filter(version=asked).first() if asked else None
     before = files_of(other) if other else parent_files(generation)
     return other.version if other else None, changes.between(before, _files(generation), generation.renames)
 
@@ -199,9 +196,8 @@ def files_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
 
 def _lines(request: PageRequest, lines: list[Any]) -> "Page[Any]":
     """The page that is asked for, or else the one that has `?line=`."""
-    line = request.GET.get("line", "")
-    holding = (int(line) - 1) // LINES_PER_PAGE + 1 if line.isdecimal() and len(line) < 10 else 1
-    return Paginator(lines, LINES_PER_PAGE).get_page(request.GET.get("page") or max(holding, 1))
+    holding = ((number_in(request, "line") or 1) - 1) // LINES_PER_PAGE + 1
+    return Paginator(lines, LINES_PER_PAGE).get_page(request.GET.get("page") or holding)
 
 
 @page

@@ -34,7 +34,6 @@ class UserAdmin(DeletesByAction, auth_admin.UserAdmin):
     def usage(self, user: User) -> str:
         return list_link(MonthlyUsage, "Usage", owner=user.pk)
 
-    @admin.display(description="runs")
     def runs(self, user: User) -> str:
         return list_link(Run, "Runs", owner=user.pk)
 

@@ -15,7 +15,7 @@ from engine.models import BUSY, Status
 from engine.text.clean import clean_json
 from web.access import runs_of
 from web.api.errors import error_body, refusal_of
-from web.api.pagination import search_words
+from web.api.pagination import searched
 from web.api.parsers import load_json, read_text
 from web.models import User
 
@@ -66,6 +66,12 @@ def _body(request: HttpRequest) -> dict[str, Any]:
     return clean_json(load_json(read_text(request, settings.DATA_UPLOAD_MAX_MEMORY_SIZE) or "{}"))
 
 
+def number_in(request: HttpRequest, name: str) -> int | None:
+    """A whole number in the query. A page takes anything else as not given."""
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else None
+
+
 def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> "Page[Any]":
     """The page that `?page=` asks for. Show its links with `{% pager %}`."""
     return Paginator(rows, size).get_page(request.GET.get("page"))
@@ -78,7 +84,6 @@ def run_list(request: PageRequest, kind: str | None = None) -> dict[str, Any]:
         runs = runs.filter(kind=shown)
     if statuses := STATUS_FILTERS.get(request.GET.get("status", "")):
         runs = runs.filter(status__in=statuses)
-    for word in search_words(request):
-        runs = runs.filter(title__icontains=word)
+    runs = searched(runs, request, "title")
     filtered = any(request.GET.get(name) for name in ("q", "kind", "status"))
     return {"runs": paged(request, runs), "only_kind": kind, "filtered": filtered, "status_filters": STATUS_FILTERS}

@@ -78,7 +78,6 @@ class StepLogAdmin(LongListAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet:
         return super().get_queryset(request).annotate(start=Substr("output", 1, 200))
 
-    @admin.display(description="step")
     def step(self, log: StepExecutionLog) -> str:
         return excerpt(log, 40)
 

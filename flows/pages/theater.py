@@ -21,7 +21,7 @@ from flows.transcript.calls import ShownCall, calls_by_turn
 from knowledge.access import BATCHES
 from web.access import Verb, may
 from web.models import User
-from web.shell import PageRequest, page, paged
+from web.shell import PageRequest, number_in, page, paged
 
 TURNS = 50
 # A page that is watching keeps its first turn in place as more arrive, up to so many.
@@ -45,8 +45,8 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
     if "page" in request.GET:
         context["history"] = shown = paged(request, messages, TURNS)
     else:
-        since = request.GET.get("since", "")
-        skipped = int(since) if since.isdecimal() and len(since) < 9 else played - TURNS
+        since = number_in(request, "since")
+        skipped = played - TURNS if since is None else since
         skipped = min(max(skipped, played - MOST_WATCHED, 0), played)
         shown = messages[skipped:]
         context |= {"skipped": skipped, "earlier_page": (skipped - 1) // TURNS + 1}
@@ -130,6 +130,6 @@ def branch_form(request: PageRequest, session_id: UUID, message_id: UUID) -> Htt
 
 urlpatterns = [
     path("sessions/<uuid:session_id>", theater, name="session"),
-    path("sessions/<uuid:session_id>/turns/<uuid:message_id>", turn_details, name="turn-details"),
-    path("sessions/<uuid:session_id>/turns/<uuid:message_id>/branch", branch_form, name="branch-form"),
+    path("sessions/<uuid:session_id>/turns/<uuid:message_id>", turn_details),
+    path("sessions/<uuid:session_id>/turns/<uuid:message_id>/branch", branch_form),
 ]

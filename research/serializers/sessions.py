@@ -10,26 +10,18 @@ from research.models import KIND, PHASES, Cell, FollowUp
 from research.serializers.fields import CELL_STATUSES, PROGRESS, ClaimSerializer, PlannedStepSerializer, step_ids
 from research.serializers.follow_ups import ResearchAnswerSerializer, SuggestionSerializer
 from research.sheet import Sheet, Stage
-from web.api.serializers import BoundedList, RunSerializer, StartSerializer, shows
+from web.api.serializers import BoundedList, ClosedSerializer, RunSerializer, StartSerializer, model_field, shows
 
 SHOWN_SUGGESTIONS = 10
 
 
-def _model(meaning: str) -> serializers.CharField:
-    return serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=500, help_text=meaning)
+class PhaseModelsSerializer(ClosedSerializer):
+    advice = f"The phases are {', '.join(PHASES)}."
 
-
-class PhaseModelsSerializer(serializers.Serializer):
-    plan = _model("Proposes the plan.")
-    step = _model("Reads the sources and writes findings.")
-    verify = _model("Checks claims.")
-    report = _model("Writes the report, answers and suggestions.")
-
-    def to_internal_value(self, data: Any) -> Any:
-        # A misspelt phase that was ignored would send its text to another model.
-        if isinstance(data, dict) and (unknown := sorted(data.keys() - PHASES)):
-            raise serializers.ValidationError({unknown[0]: [f"The phases are {', '.join(PHASES)}."]})
-        return super().to_internal_value(data)
+    plan = model_field(help_text="Proposes the plan.")
+    step = model_field(help_text="Reads the sources and writes findings.")
+    verify = model_field(help_text="Checks claims.")
+    report = model_field(help_text="Writes the report, answers and suggestions.")
 
 
 class NewResearchSerializer(StartSerializer):

@@ -185,7 +185,7 @@ def test_any_accepted_flow_ends_and_counts_like_the_reference():
         position = route.start()
         for expected in reference(steps):
             move = route.move(position, reply_for(position.played + 1))
-            assert (move.order, move.loop and move.loop["executed_loops"], move.current_round) == expected, steps
+            assert (move.order, move.loop and move.loop.executed_loops, move.current_round) == expected, steps
             position.apply(move)
         assert position.order is None
     assert 1000 < accepted < 3000

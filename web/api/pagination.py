@@ -1,6 +1,7 @@
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
+from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
@@ -8,6 +9,8 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from engine.errors import BadInput
+
+M = TypeVar("M", bound=Model)
 
 DEFAULT_LIMIT = 100
 MAX_LIMIT = 1000
@@ -62,3 +65,8 @@ class Pages(BasePagination):
 
 def search_words(request: HttpRequest) -> list[str]:
     return request.GET.get("q", "")[:200].split()
+
+
+def searched(rows: QuerySet[M], request: HttpRequest, field: str) -> QuerySet[M]:
+    """Those whose field holds each word of `?q=`."""
+    return rows.filter(*(Q(**{f"{field}__icontains": word}) for word in search_words(request)))

@@ -13,7 +13,7 @@ from engine.models import Status
 from engine.offered_models import offered_models
 from web.access import GATES, RUNS, Verb, runs_of, waiting_for
 from web.api.base import WAIT, ApiView, Request
-from web.api.pagination import search_words
+from web.api.pagination import searched
 from web.api.serializers import (
     AnswerSerializer,
     ArtifactSerializer,
@@ -46,8 +46,7 @@ class RunList(ApiView):
             if status not in Status.values:
                 raise BadInput(f"status must be one of: {', '.join(Status.values)}.", field="status")
             runs = runs.filter(status=status)
-        for word in search_words(request):
-            runs = runs.filter(title__icontains=word)
+        runs = searched(runs, request, "title")
         return self.page(runs, RunSerializer)
 
 

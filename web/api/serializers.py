@@ -41,16 +41,31 @@ class BoundedList(serializers.ListField):
         return super().to_internal_value(data)
 
 
-class BudgetSerializer(serializers.Serializer):
+class ClosedSerializer(serializers.Serializer):
+    # Refuses an unknown field: ignored, a misspelt limit would be no limit, and a misspelt agent get another model.
+    advice: str
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
+            raise serializers.ValidationError({unknown[0]: [self.advice]})
+        return super().to_internal_value(data)
+
+
+def model_field(**kwargs: Any) -> serializers.CharField:
+    return serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=500, **kwargs)
+
+
+def replace_models_field(help_text: str = "As for `control`.") -> serializers.DictField:
+    child = serializers.CharField(max_length=500)
+    return serializers.DictField(child=child, required=False, allow_null=True, help_text=help_text)
+
+
+class BudgetSerializer(ClosedSerializer):
+    advice = "A budget takes calls, tokens and cost."
+
     calls = serializers.IntegerField(min_value=0, max_value=10**12, required=False, allow_null=True)
     tokens = serializers.IntegerField(min_value=0, max_value=10**15, required=False, allow_null=True)
     cost = serializers.FloatField(min_value=0, max_value=10**9, required=False, allow_null=True, help_text="Dollars.")
-
-    def to_internal_value(self, data: Any) -> Any:
-        # A misspelt limit that was ignored would be no limit.
-        if isinstance(data, dict) and (unknown := sorted(data.keys() - self.fields.keys())):
-            raise serializers.ValidationError({unknown[0]: ["A budget takes calls, tokens and cost."]})
-        return super().to_internal_value(data)
 
     def validate_cost(self, cost: float | None) -> float | None:
         if cost is not None and math.isnan(cost):
@@ -60,18 +75,13 @@ class BudgetSerializer(serializers.Serializer):
 
 class StartSerializer(serializers.Serializer):
     # What every request that starts a run takes. Pass both on to `engine.actions.new_run`.
-    model = serializers.CharField(required=False, allow_null=True, allow_blank=True, max_length=500)
+    model = model_field()
     budget = BudgetSerializer(required=False, allow_null=True)
 
 
 class ControlSerializer(StartSerializer):
     action = serializers.ChoiceField(["pause", "resume", "cancel", "retry", "update"])
-    replace_models = serializers.DictField(
-        child=serializers.CharField(max_length=500),
-        required=False,
-        allow_null=True,
-        help_text="From a model that the run calls to the one to call instead.",
-    )
+    replace_models = replace_models_field("From a model that the run calls to the one to call instead.")
 
 
 class AnswerSerializer(serializers.Serializer):

@@ -13,7 +13,7 @@ def error_page(status: int, title: str, message: str) -> HttpResponse:
     return HttpResponse(render_to_string("web/error.html", context), status=status)
 
 
-def _answer(request: HttpRequest, status: int, code: str, title: str, message: str) -> HttpResponse:
+def error_answer(request: HttpRequest, status: int, code: str, title: str, message: str) -> HttpResponse:
     if is_api(request.path) or request.headers.get("Accept") == "application/json":
         return JsonResponse(error_body(code, message), status=status)
     return error_page(status, title, message)
@@ -21,11 +21,11 @@ def _answer(request: HttpRequest, status: int, code: str, title: str, message: s
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     message = "The request is malformed, or its host name is not this server's (see LOOPWRIGHT_URL)."
-    return _answer(request, 400, "invalid", "Bad request", message)
+    return error_answer(request, 400, "invalid", "Bad request", message)
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _answer(request, 403, "permission_denied", "Not allowed", "Your account may not do this.")
+    return error_answer(request, 403, "permission_denied", "Not allowed", "Your account may not do this.")
 
 
 def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -33,12 +33,14 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
         "The form has expired, or came from another site. Go back, reload the page and send it again. "
         "Behind a proxy, LOOPWRIGHT_URL must be the address in the browser."
     )
-    return _answer(request, 403, "permission_denied", "The form was not accepted", message)
+    return error_answer(request, 403, "permission_denied", "The form was not accepted", message)
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _answer(request, 404, "not_found", "Not found", "Nothing is at this address.")
+    return error_answer(request, 404, "not_found", "Not found", "Nothing is at this address.")
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return _answer(request, 500, "server_error", "Server error", "The server failed to answer. Its log has the cause.")
+    return error_answer(
+        request, 500, "server_error", "Server error", "The server failed to answer. Its log has the cause."
+    )

@@ -184,7 +184,7 @@ def gate_form(
     adjustable = "adjust" in gate.decisions
     return {
         "gate": gate,
-        "allowed": "request" not in context or may(context["request"].user, Verb.DECIDE, gate.run),
+        "allowed": may(context["request"].user, Verb.DECIDE, gate.run),
         "text": text,
         "text_label": text_label,
         "draft": draft,

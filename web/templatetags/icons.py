@@ -1,9 +1,6 @@
 """Line icons on a 16 by 16 grid."""
 
-from django import template
 from django.utils.html import format_html
-
-register = template.Library()
 
 _RING = "M8 1.75a6.25 6.25 0 1 0 0 12.5a6.25 6.25 0 0 0 0-12.5"
 PATHS = {
@@ -36,6 +33,5 @@ PATHS = {
 }
 
 
-@register.simple_tag
 def icon(name: str) -> str:
     return format_html('<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{}"/></svg>', PATHS[name])

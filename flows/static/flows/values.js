@@ -1,11 +1,7 @@
 // Makes form fields for a JSON Schema. An editor is `{element, read}`, and `read` gives undefined while it is left empty.
+import { make } from "../web/js/elements.js";
 
 const DEEPEST = 8;
-const make = (tag, properties = {}, ...children) => {
-  const element = Object.assign(document.createElement(tag), properties);
-  element.append(...children.filter(Boolean));
-  return element;
-};
 const hint = (schema) => schema.description && make("small", { className: "hint" }, schema.description);
 const inWords = (value) => (typeof value === "boolean" ? (value ? "Yes" : "No") : typeof value === "string" ? value : JSON.stringify(value));
 const labelled = (label, schema, input) => make("label", { className: "field" }, label, input, hint(schema));

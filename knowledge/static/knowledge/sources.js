@@ -1,5 +1,6 @@
 // Adding sources: one request at a time, and a batch to hold them if there is none yet.
 
+import { make } from "../web/js/elements.js";
 import { clearErrors, request, showError } from "../web/js/forms.js";
 import { refresh, swap } from "../web/js/page.js";
 
@@ -41,7 +42,7 @@ function inTurn(work) {
   return done;
 }
 
-const line = (className, textContent) => Object.assign(document.createElement("p"), { className, textContent });
+const line = (className, text) => make("p", { className }, text);
 
 async function upload(file, folder, status) {
   try {

@@ -2,8 +2,9 @@
 
 import { showConflict } from "../web/js/conflicts.js";
 import { baseOf, fieldsOf, keepDraft, savedOf } from "../web/js/drafts.js";
+import { make } from "../web/js/elements.js";
 import { clearErrors, request, showError } from "../web/js/forms.js";
-import { refresh } from "../web/js/page.js";
+import { refreshRevision } from "../web/js/page.js";
 
 const preview = document.getElementById("preview");
 const part = (name) => preview.querySelector(`[data-part=${name}]`);
@@ -11,13 +12,9 @@ const rewrite = part("report").querySelector("input");
 const confirmed = new WeakMap(); // By form: the fields that its confirmation adds.
 
 function row(title, text, badge, tone) {
-  const make = (tag, className, textContent = "") =>
-    Object.assign(document.createElement(tag), { className, textContent });
-  const names = make("span", "grow");
-  names.append(make("span", "title", title), make("span", "meta clip", text));
-  const item = make("li", "item");
-  item.append(names, make("span", `badge ${tone}`, badge));
-  return item;
+  const span = (className, ...children) => make("span", { className }, ...children);
+  const names = span("grow", span("title", title), span("meta clip", text));
+  return make("li", { className: "item" }, names, span(`badge ${tone}`, badge));
 }
 
 // Gives whether the person agreed.
@@ -62,9 +59,7 @@ function ask(form, outcome, optional) {
 async function catchUp(form, submitter) {
   const { revision } = form.elements;
   const began = revision.value;
-  form.dataset.refused = "";
-  await refresh();
-  delete form.dataset.refused;
+  await refreshRevision(form);
   if (!form.isConnected) return;
   const base = baseOf(form);
   const moved = ([name, field]) => field.type !== "hidden" && savedOf(field) !== (base[name] ?? false);
@@ -102,10 +97,7 @@ document.addEventListener("form:sending", async (event) => {
   } catch (error) {
     if (error.code === "stale_revision" && form.querySelector("textarea")) return void catchUp(form, submitter);
     showError(form, error);
-    if (error.status === 409) {
-      form.dataset.refused = "";
-      refresh();
-    }
+    if (error.status === 409) refreshRevision(form);
     return;
   } finally {
     form.removeAttribute("aria-busy");

@@ -1,6 +1,7 @@
 // The flow editor: what its rows show, its draft, and saving.
 
 import { conflictNotice } from "../../web/js/conflicts.js";
+import { stored } from "../../web/js/drafts.js";
 import { clearErrors, request, showError } from "../../web/js/forms.js";
 import { toast } from "../../web/js/page.js";
 import { parsed, partsOf, roleValues, toFlow, toSnapshot } from "./flow.js";
@@ -15,15 +16,6 @@ const DRAFT = ["flow", document.body.dataset.user, location.pathname].join(" ");
 let began = JSON.parse(byId("saved").textContent); // The flow that this edit began from, and its revision.
 let checks = 0;
 let timer;
-
-// Storage may be full or switched off, and a draft is only a convenience.
-function stored(use) {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return null;
-  }
-}
 
 function update() {
   for (const list of [roles, steps]) {

@@ -1,7 +1,8 @@
 // A step's output schema, as a list of fields. The schema's own text is what is saved, and either can be edited.
 
+import { fromTemplate } from "../../web/js/elements.js";
 import { parsed } from "./flow.js";
-import { byId, field } from "./rows.js";
+import { field } from "./rows.js";
 
 const STARTING = { type: "object", properties: { answer: { type: "string" } }, required: ["answer"], additionalProperties: false };
 const KINDS = {
@@ -22,7 +23,7 @@ function kindOf(schema) {
 }
 
 function addField(list, name, schema, required) {
-  const line = byId("output-field").content.firstElementChild.cloneNode(true);
+  const line = fromTemplate("output-field");
   const [naming, kind, choices, needed] = line.querySelectorAll("input, select");
   [naming.value, kind.value, needed.checked] = [name, kindOf(schema), required];
   if (kind.value === "enum") choices.value = schema.enum.join(", ");

@@ -1,5 +1,6 @@
 // The editor's rows. Steps point at the keys of other rows, so renaming and reordering break nothing.
 // Fields are named by their path in the flow, which puts the server's errors beside them.
+import { fromTemplate } from "../../web/js/elements.js";
 
 export const byId = (id) => document.getElementById(id);
 export const [form, roles, steps] = ["editor", "roles", "steps"].map(byId);
@@ -36,7 +37,7 @@ export function fill(row, values) {
 }
 
 export function addRow(list, { key = newKey(), values = {} } = {}) {
-  const row = byId(`${list.id}-row`).content.firstElementChild.cloneNode(true);
+  const row = fromTemplate(`${list.id}-row`);
   row.dataset.key = key;
   for (const input of row.querySelectorAll("[name]")) input.dataset.path = input.name;
   return fill(list.appendChild(row), values);

@@ -1,7 +1,8 @@
 // A role's tools, as boxes to tick. The role's hidden field `tools` holds them as JSON.
 
+import { fromTemplate } from "../../web/js/elements.js";
 import { request } from "../../web/js/forms.js";
-import { byId, field } from "./rows.js";
+import { field } from "./rows.js";
 
 let catalogue = null;
 
@@ -29,7 +30,7 @@ export function showTools(row) {
   if (list.shows === catalogue) return;
   list.shows = catalogue;
   const boxes = choices(chosen).map(([name, note, server]) => {
-    const label = byId("tool-choice").content.firstElementChild.cloneNode(true);
+    const label = fromTemplate("tool-choice");
     label.classList.toggle("inner", Boolean(server));
     Object.assign(label.querySelector("input"), { value: name, checked: chosen.includes(name) });
     [label.querySelector("code").textContent, label.querySelector("small").textContent] = [name, note];

@@ -1,15 +1,14 @@
 // A save that met someone else's: shows both texts, and keeps the old revision until the person has chosen.
 
 import { baseOf, currentOf, fieldsOf, forgetDrafts, keepDraft, savedOf, setValue } from "./drafts.js";
-import { refresh } from "./page.js";
-
-const clone = (id) => document.getElementById(id).content.firstElementChild.cloneNode(true);
+import { fromTemplate, placeAboveButtons } from "./elements.js";
+import { refreshRevision } from "./page.js";
 
 // `rows` are `{label, theirs, mine}`. Gives the notice, for the caller to place.
 export function conflictNotice(rows, { keepMine, useTheirs }) {
-  const notice = clone("conflict");
+  const notice = fromTemplate("conflict");
   for (const { label, theirs, mine } of rows) {
-    const row = clone("conflict-row");
+    const row = fromTemplate("conflict-row");
     for (const name of row.querySelectorAll("[data-label]")) name.textContent = label;
     const [left, right] = row.querySelectorAll("pre");
     [left.textContent, right.textContent] = [theirs, mine];
@@ -28,9 +27,7 @@ const inWords = (value) => (typeof value === "boolean" ? (value ? "Yes" : "No") 
 export async function showConflict(form, submitter) {
   const hidden = () => [...fieldsOf(form)].filter(([, field]) => field.type === "hidden");
   const began = new Map(hidden().map(([name, field]) => [name, field.value]));
-  form.dataset.refused = "";
-  await refresh();
-  delete form.dataset.refused;
+  await refreshRevision(form);
   if (!form.isConnected) return;
   const fresh = hidden().map(([, field]) => [field, field.value]);
   for (const [name, field] of hidden()) field.value = began.get(name) ?? field.value;
@@ -53,8 +50,6 @@ export async function showConflict(form, submitter) {
     },
     useTheirs: () => form.reset(),
   });
-  const actions = [...form.querySelectorAll(".actions")].at(-1);
-  if (actions) actions.before(notice);
-  else form.append(notice);
+  placeAboveButtons(form, notice);
   notice.scrollIntoView({ block: "nearest" });
 }

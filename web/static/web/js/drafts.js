@@ -1,6 +1,7 @@
 // An unsent form survives a reload of its tab, whole or not at all: a text restored without the hidden revision that it
 // began from would be saved over, or cite, something that its writer never saw.
 
+import { openFoldsAround } from "./elements.js";
 import { rescue } from "./morph.js";
 
 const FORMS = "form[data-send]:not([data-keep], [data-no-draft], :has([type=password]))";
@@ -39,7 +40,7 @@ function keyOf(form) {
 }
 
 // Storage may be full or switched off, and a draft is only a convenience.
-function stored(use) {
+export function stored(use) {
   try {
     return use(sessionStorage);
   } catch {
@@ -89,8 +90,7 @@ function restore(form) {
     const field = fields.get(name);
     if (currentOf(field) === value) continue;
     setValue(field, value);
-    if (value === draft.base[name]) continue;
-    for (let at = field; (at = at.parentElement.closest("details")); ) at.open = true;
+    if (value !== draft.base[name]) openFoldsAround(field);
   }
   form.dispatchEvent(new CustomEvent("form:restored", { bubbles: true }));
 }

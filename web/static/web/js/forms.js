@@ -3,12 +3,13 @@
 
 import { showConflict } from "./conflicts.js";
 import { forgetDrafts, savedOf } from "./drafts.js";
+import { make, openFoldsAround, placeAboveButtons } from "./elements.js";
 import { rescueText } from "./morph.js";
-import { announce, holdRefreshes, refresh, toast } from "./page.js";
+import { announce, holdRefreshes, refresh, refreshRevision, toast } from "./page.js";
 
 const unanswered = new WeakMap(); // By form: the request that may have had its effect, and its Idempotency-Key.
 
-export function collect(form, submitter) {
+function collect(form, submitter) {
   const body = {};
   for (const field of form.elements) {
     if (!field.name || field.matches(":disabled") || (field.type === "submit" && field !== submitter)) continue;
@@ -65,7 +66,7 @@ export function clearErrors(form) {
 
 export function showError(form, error, { focus = true } = {}) {
   const note = (text) => {
-    const element = Object.assign(document.createElement("p"), { className: "error", textContent: text });
+    const element = make("p", { className: "error" }, text);
     element.dataset.client = "";
     element.setAttribute("role", "alert");
     return element;
@@ -84,15 +85,13 @@ export function showError(form, error, { focus = true } = {}) {
     }
     field.setAttribute("aria-invalid", "true");
     (field.closest("[data-errors], .field") ?? field.parentElement).append(note(messages.join(" ")));
-    for (let at = field; (at = at.parentElement.closest("details")); ) at.open = true;
+    openFoldsAround(field);
   }
   if (focus) form.querySelector("[aria-invalid]")?.focus();
   if (!unplaced) return;
   // A form that is only a button has no room for a sentence.
   if (!fields.length || !form.isConnected) return toast(error.message);
-  const actions = [...form.querySelectorAll(".actions")].at(-1);
-  if (actions) actions.before(note(error.message));
-  else form.append(note(error.message));
+  placeAboveButtons(form, note(error.message));
 }
 
 // crypto.randomUUID exists only on https and localhost.
@@ -138,10 +137,7 @@ async function submit(form, submitter) {
       return;
     }
     showError(form, error);
-    if (error.status === 409) {
-      form.dataset.refused = "";
-      refresh();
-    }
+    if (error.status === 409) refreshRevision(form);
   } finally {
     form.removeAttribute("aria-busy");
     release?.();
@@ -150,7 +146,6 @@ async function submit(form, submitter) {
 
 function settle(form) {
   delete form.dataset.edited;
-  delete form.dataset.refused;
   forgetDrafts(form);
 }
 

@@ -2,6 +2,7 @@
 //
 // Children are paired by id, or else by tag in order. `data-keep` marks an element whose content is the browser's,
 // and `data-client` one that the browser added.
+import { fromTemplate } from "./elements.js";
 
 const OWN_ATTRIBUTES = new Set(["open", "aria-busy", "aria-invalid", "data-edited", "data-refused"]);
 
@@ -70,7 +71,7 @@ export function rescueText(form) {
 
 export function rescue(text) {
   if (!text.trim()) return;
-  const note = document.getElementById("rescued").content.firstElementChild.cloneNode(true);
+  const note = fromTemplate("rescued");
   note.querySelector("textarea").value = text;
   document.getElementById("toasts").append(note);
 }

@@ -1,5 +1,6 @@
 // Renders the page again from the server. Everything that changes a page goes through `refresh`.
 
+import { make } from "./elements.js";
 import { morph } from "./morph.js";
 
 const REST_MS = 120;
@@ -13,7 +14,7 @@ export function announce(name, detail, target = document) {
 }
 
 export function toast(message) {
-  const note = Object.assign(document.createElement("div"), { className: "toast", textContent: message });
+  const note = make("div", { className: "toast" }, message);
   document.getElementById("toasts").append(note);
   setTimeout(() => note.remove(), 6000);
 }
@@ -48,6 +49,13 @@ export function refresh() {
     queued = null;
     return refresh();
   }));
+}
+
+// After a refusal: the one refresh that also renews the hidden fields of a form that is being edited.
+export async function refreshRevision(form) {
+  form.dataset.refused = "";
+  await refresh();
+  delete form.dataset.refused;
 }
 
 // Lets a refresh in flight end, and keeps later ones waiting. Gives the function that lets them go.
