@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.pages import REFUSED, allow, button, expect_status
@@ -90,3 +91,39 @@ def test_a_webhook_is_added_and_tested(own_page):
         button(page, "Send a test").click()
         expect(page.locator("[id^=delivery-]")).to_contain_text("Delivered")
         assert [body["type"] for body in receiver.bodies("/hook")] == ["test"]
+
+
+@pytest.mark.parametrize("kind", ["note", "role", "flow"])
+def test_what_changed_since_the_page_showed_it_is_not_deleted_unseen(page, api, kind):
+    allow(page, REFUSED)
+    fields, changed, opener = {
+        "note": ({"content": "Old"}, "content", ".fold > summary"),
+        "role": ({"name": "Old"}, "name", "summary"),
+        "flow": (flows.flow_of(flows.straight(1)), "name", "summary"),
+    }[kind]
+    made = api.post(f"/api/{kind}s", fields)
+    address, row = f"/api/{kind}s/{made['id']}", page.locator(f"#{kind}-{made['id']}")
+    page.goto(f"/notes/{made['id']}" if kind == "note" else f"/{kind}s")
+    row.locator(opener).click()
+    api.patch(address, {changed: "Newer words"})
+
+    button(row, "Delete").click()
+    expect(row).to_contain_text("Newer words")
+    expect(page.locator(".error, #toasts .toast:visible")).to_contain_text("is at revision 2")
+    assert api.get(address)[changed] == "Newer words"
+    button(row, "Delete").click()
+    expect(row).to_have_count(0)
+    api.get(address, expect=404)
+
+
+def test_save_mine_after_a_refused_deletion_saves_and_does_not_delete(page, api):
+    allow(page, REFUSED)
+    note = api.post("/api/notes", {"content": "Old"})
+    page.goto(f"/notes/{note['id']}")
+    page.get_by_text("Edit", exact=True).click()
+    page.locator("#notes").get_by_label("Text").fill("Mine")
+    api.patch(f"/api/notes/{note['id']}", {"content": "Theirs"})
+    button(page, "Delete").click()
+    expect(page.locator(".conflict pre")).to_have_text(["Theirs", "Mine"])
+    button(page, "Save mine").click()
+    expect(page.locator("#notes .prose")).to_have_text("Mine")

@@ -101,6 +101,7 @@ async function submit(form, submitter) {
   const option = (name) => submitter?.dataset[name] ?? form.dataset[name];
   if (form.hasAttribute("aria-busy") || (option("confirm") && !confirm(option("confirm")))) return;
   const method = option("send") || "POST";
+  const deletes = method === "DELETE";
   const url = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   const multipart = form.getAttribute("enctype") === "multipart/form-data";
   const detail = { body: multipart ? new FormData(form, submitter) : collect(form, submitter), submitter };
@@ -112,9 +113,9 @@ async function submit(form, submitter) {
   clearErrors(form);
   form.setAttribute("aria-busy", "true");
   // A page that deletes its own subject would find itself gone, and say so, before it left.
-  const release = method === "DELETE" && option("then") ? await holdRefreshes() : null;
+  const release = deletes && option("then") ? await holdRefreshes() : null;
   try {
-    const answer = await request(method, url, method === "DELETE" ? null : detail.body, unanswered.get(form).key);
+    const answer = await request(method, url, deletes ? null : detail.body, unanswered.get(form).key);
     unanswered.delete(form);
     if (!announce("form:answered", { answer, submitter }, form)) return;
     if (option("result")) document.getElementById(option("result")).innerHTML = answer.html;
@@ -131,9 +132,12 @@ async function submit(form, submitter) {
     if (option("done")) toast(option("done"));
     refresh();
   } catch (error) {
+    release?.(); // Showing a conflict waits for a refresh.
+    // A deletion has no text of its own to compare, and "Save mine" must not repeat it.
+    const hasText = deletes ? "edited" in form.dataset : form.querySelector("textarea, input:not([type=hidden])");
     if (!form.isConnected) rescueText(form);
-    else if (error.code === "stale_revision" && form.querySelector("textarea, input:not([type=hidden])")) {
-      if (announce("form:stale", { error, submitter }, form)) await showConflict(form, submitter);
+    else if (error.code === "stale_revision" && hasText) {
+      if (announce("form:stale", { error, submitter }, form)) await showConflict(form, deletes ? null : submitter);
       return;
     }
     showError(form, error);
