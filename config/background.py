@@ -13,7 +13,8 @@ def in_background(work: Coroutine[Any, Any, None], loop: asyncio.AbstractEventLo
 
     def report(task: asyncio.Task[None]) -> None:
         if not task.cancelled() and (error := task.exception()):
-            logger.error("%s failed, and will not run again until a restart.", work.__qualname__, exc_info=error)
+            name = getattr(work, "__qualname__", work)
+            logger.error("%s failed, and will not run again until a restart.", name, exc_info=error)
 
     task = asyncio.ensure_future(work, loop=loop)
     task.add_done_callback(report)

@@ -203,6 +203,7 @@ def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, researc
 def test_an_edit_from_another_tab_is_not_overwritten_unseen(page, research):
     allow(page, REFUSED)
     page.locator("#step-1").get_by_text("Edit goal").click()
+    expect(page.locator("#goal-1 textarea")).to_be_focused()
     page.keyboard.type("Mine: ")
     research.edit(1, goal="Nile theirs")
     expect(page.locator("#node-1")).to_contain_text("Nile theirs")
