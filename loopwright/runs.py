@@ -185,7 +185,7 @@ class Session(Written):
 
 
 class Plan(Written):
-    _route = "/api/plan"
+    _route, formats = "/api/plan", ("md", "html", "docx")
 
     @property
     def content(self) -> str | None:

@@ -74,7 +74,8 @@ def parser_for(command: str) -> ArgumentParser:
     if command == "change":
         add("--may-remove", action="append", metavar="PATH", help="a file or folder that may go unasked; repeatable")
     if command not in ("change", "inbox"):
-        kinds = {"research": ".md, .html or .docx", "play": ".md or .json", "watch": "as its command would"}
+        kinds = {"play": ".md or .json", "watch": "as its command would"}
+        kinds |= dict.fromkeys(("plan", "research"), ".md, .html or .docx")
         add("-o", "--output", type=Path, metavar="FILE", help=f"save the result: {kinds.get(command, '.md')}")
     add("--model", help="one of the server's models (default: its first)")
     add("--json", action="store_true", help="print the result as JSON, and ask nothing")

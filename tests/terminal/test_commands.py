@@ -54,6 +54,14 @@ def test_a_plan_waits_in_the_inbox_and_is_steered_from_the_keyboard(command, mod
     assert "rejected" in command("plan", "Open another", "--iterations", "2", status=1).err
 
 
+def test_a_plan_is_saved_in_each_format_of_the_server(command, model, here):
+    model.script(planning.team)
+    run = command("plan", "Open a bakery", "--iterations", "1", "--yes", "--json", "-o", "plan.docx").json
+    assert "The plan" in "".join(paragraph.text for paragraph in docx.Document("plan.docx").paragraphs)
+    command("watch", run["id"], "-o", "plan.html")
+    assert "The plan</h" in (here / "plan.html").read_text()
+
+
 def test_a_flow_by_name_or_from_a_file_with_a_turn_of_ones_own(command, model, here, typing, api):
     assert "Reply 1" in command("play", "design-review", "A cache").out
     flows = api.all("/api/flows")
