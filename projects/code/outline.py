@@ -57,6 +57,7 @@ class Definition(NamedTuple):
     first_line: int
     last_line: int
     is_value: bool = False  # A variable, constant or field.
+    written: str = ""  # What names it in the text, if not its short name.
 
     @property
     def short_name(self) -> str:

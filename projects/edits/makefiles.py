@@ -1,7 +1,7 @@
-"""Make needs a tab before each line of a recipe, and models often write spaces."""
+"""A Makefile's rules. Make needs a tab before each line of a recipe, and models often write spaces."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from projects.edits.indents import indent_of
 
@@ -12,9 +12,27 @@ _CONDITION = re.compile(r" *(ifn?eq|ifn?def|else|endif)\b(?! *[;\\])")
 _DIRECTIVE = re.compile(r" *((export +|override +)?[\w.-]+( *[:+?!]=| += )|-?include )")
 
 
+def is_makefile(path: str) -> bool:
+    return bool(_NAME.search(path))
+
+
+def rules_in(text: str) -> Iterator[tuple[list[str], int, int]]:
+    """The targets of each rule, with its first and last line."""
+    lines, in_define = text.split("\n"), False
+    for index, line in enumerate(lines):
+        in_define = line.startswith("define ") or (in_define and not line.startswith("endef"))
+        if in_define or (index and lines[index - 1].endswith("\\")) or _CONDITION.match(line):
+            continue
+        if _RULE.match(plain := _REFERENCE.sub("$", line)):
+            last = index + 1
+            while last < len(lines) and (lines[last].startswith("\t") or lines[last - 1].endswith("\\")):
+                last += 1
+            yield plain.partition(":")[0].split(), index + 1, last
+
+
 def with_recipe_tabs(path: str, lines: list[str], old: Collection[str] = ()) -> list[str]:
     """The `old` lines are the file's own, and stay as they are."""
-    if not _NAME.search(path) or any(".RECIPEPREFIX" in line for line in lines):
+    if not is_makefile(path) or any(".RECIPEPREFIX" in line for line in lines):
         return lines
     result: list[str] = []
     in_rule, margin = False, ""

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from projects.code.outline import Definition, attached_functions, definitions
 from projects.context.intent import Intent, detect_intent
 from projects.edits.apply import Edit
+from projects.edits.entries import entries
 from projects.edits.orders import to_move, to_remove
 from projects.files.paths import suffix_of
 from projects.files.snapshot import Snapshot
@@ -35,7 +36,7 @@ class _Outline:
     def __init__(self, path: str, text: str) -> None:
         self.text = text
         self.lines = text.split("\n")
-        found = definitions(path, text)
+        found = [*entries(path, text), *definitions(path, text)]
         self.definitions = {item.name: item for item in found}
         for item in attached_functions(path, text):
             self.definitions.setdefault(item.name, item)
@@ -45,7 +46,8 @@ class _Outline:
     def body(self, item: Definition) -> str:
         """The definition's text, apart from its name and its layout."""
         text = "\n".join(self.lines[item.first_line - 1 : item.last_line])
-        return "".join(re.sub(rf"\b{re.escape(item.short_name)}\b", "", text).split())
+        name = rf"(?<!\w){re.escape(item.written)}(?!\w)" if item.written else rf"\b{re.escape(item.short_name)}\b"
+        return "".join(re.sub(name, "", text).split())
 
 
 def unasked_losses(request: str, files: Snapshot, edit: Edit, may_remove: Collection[str] = ()) -> list[Loss]:

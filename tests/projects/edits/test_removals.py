@@ -287,3 +287,46 @@ def test_definitions_that_no_outline_tells_apart(path, around, dropped, name):
 )
 def test_another_style_loses_no_definition(path, before, after):
     assert losses({path: before}, "Tidy up", whole(path, after)) == []
+
+
+TABLE = "CREATE TABLE users (id int, name text, mail text, city text);\n"
+BUILD = "build: main.c util.c\n\tcc -o app main.c util.c\n"
+ROUTE = 'app.get("/", (req, res) => res.send("Welcome to the shop"));\n'
+TEST = 'test("adds", () => { expect(add(1, 2)).toBe(3); });\n'
+
+
+@pytest.mark.parametrize(
+    ("path", "kept", "dropped", "name"),
+    [
+        ("a.sql", TABLE, 'create table if not exists shop."Orders" (\n  id int\n);\n', "orders"),
+        ("a.sql", TABLE, "CREATE UNIQUE INDEX by_mail ON users (mail);\n", "by_mail"),
+        ("Makefile", BUILD, "clean:\n\trm app\n", "clean"),
+        ("a.js", ROUTE, 'app.post("/", auth, save);\n', 'POST "/"'),
+        ("a.ts", ROUTE, "userRouter.get('/a.json', () => 1);\n", 'GET "/a.json"'),
+        ("a.test.js", TEST, 'describe("a", () => { it("is 0", () => {}); });\n', 'test "is 0"'),
+        ("a.test.tsx", TEST, 'test("adds", () => {});\n', 'test "adds"'),
+    ],
+)
+def test_tables_targets_routes_and_tests_are_definitions(path, kept, dropped, name):
+    files, reply = {path: kept + dropped}, whole(path, kept)
+    found = losses(files, "Tidy up", reply)
+    assert [loss.names for loss in found] == [[name]]
+    assert name in reminder("Tidy up", edit(files, reply), found)
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after"),
+    [
+        ("a.sql", TABLE, TABLE.replace("TABLE users", 'TABLE IF NOT EXISTS public."users"')),
+        ("a.sql", TABLE, TABLE.replace("users", "people")),
+        ("a.sql", TABLE + "-- CREATE TABLE old (id int);\n", TABLE),
+        ("Makefile", BUILD, BUILD.replace("build", "all")),
+        ("Makefile", BUILD + "A := b:c\n.PHONY: build\nbuild: x\n", BUILD),
+        ("a.js", ROUTE, ROUTE.replace('"/"', '"/home"')),
+        ("a.js", ROUTE + 'axios.get("/x", options);\n', ROUTE),
+        ("a.test.js", TEST, TEST.replace("adds", "adds two numbers")),
+        ("a.test.js", TEST, TEST.replace('test("adds"', "it('adds'").replace("1, 2", "2, 1")),
+    ],
+)
+def test_a_table_target_route_or_test_may_be_renamed_or_restyled(path, before, after):
+    assert losses({path: before}, "Tidy up", whole(path, after)) == []
