@@ -7,7 +7,7 @@ from typing import Any
 
 from knowledge.readers.document import Document, Unreadable
 from knowledge.readers.html.menus import find_menus
-from knowledge.readers.html.styles import Styles, is_hidden, offset
+from knowledge.readers.html.styles import Styles, is_hidden, is_transparent, offset
 from knowledge.readers.layout.blocks import Block, Omissions, assemble, image, one_line
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import Cell, table
@@ -20,6 +20,7 @@ TERM_LEVEL = 7  # A defined term, such as a function in a manual, is a section b
 _CHARSET = re.compile(
     rb"""<!--.*?-->|<(?:meta[^>]{0,200}charset|\?xml[^>]{0,50}encoding)\s*=\s*["']?([\w:.-]+)""", re.I | re.S
 )
+_MAY_FADE_IN = "Transparent text was read, since the page may fade it in. A visitor may never see it."
 _NUMBER = re.compile(r"[-−+]?\d+")
 _UNSEEN = {"title", "script", "style", "noscript", "template", "datalist", "rp", "xml", "noembed"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
@@ -94,7 +95,8 @@ def parse(markup: str) -> Any:
 
 
 def page_blocks(page: Any, omitted: Omissions, sheets: Iterable[str] = ()) -> list[Block]:
-    styles = Styles([*sheets, *(style.text or "" for style in page.iter("style") if style.get("media") != "print")])
+    own = (style.text or "" for style in page.iter("style") if style.get("media") != "print")
+    styles = Styles([*sheets, *own], page)
 
     def without(menus: Mapping[Any, str]) -> tuple[list[Block], Omissions]:
         reader = _Reader(styles, menus)
@@ -169,6 +171,10 @@ class _Reader:
             if self._is_unseen(element, style):
                 if noun := self.menus.get(element):
                     self.omitted[noun] += 1
+                elif tag == "noscript":
+                    self.omitted["<noscript> passage"] += _has_text(element)
+                skipped = element
+            elif self._stays_transparent(element, style):
                 skipped = element
             elif (text := self._as_text(element)) is not None:
                 runs.append(Run(text, states[-1].marks))
@@ -217,6 +223,14 @@ class _Reader:
         # Some pages hide themselves until their scripts have run, and some hide the MathML of a pictured formula.
         is_formula = len(element) == 1 and element[0].tag == "math"
         return element.tag not in ("html", "body", "main") and element.get("role") != "tabpanel" and not is_formula
+
+    def _stays_transparent(self, element: Any, style: dict[str, str]) -> bool:
+        """Many pages fade their content in, so either answer comes with a warning."""
+        if not is_transparent(style) or element.tag in ("html", "body", "main") or not _has_text(element):
+            return False
+        may_show = self.styles.may_fade_in(element)
+        self.omitted[_MAY_FADE_IN if may_show else "transparent passage"] += 1
+        return not may_show
 
     def _as_text(self, element: Any) -> str | None:
         """What stands for an element whose content is not read as text."""
@@ -278,6 +292,8 @@ class _Reader:
             group, style = row.getparent(), self.styles.of(row)
             if self._is_unseen(row, style) or self._is_unseen(group, self.styles.of(group)):
                 continue
+            if self._stays_transparent(row, style):
+                continue
             shown = (cell for cell in row.iterchildren("td", "th") if cell.get("hidden") is None)
             cells = [cell for cell in shown if self.styles.of(cell).get("display") != "none"]
             if header_rows == len(rows) and (group.tag == "thead" or all(cell.tag == "th" for cell in cells)):
@@ -326,6 +342,10 @@ def _is_line_number(element: Any) -> bool:
     if element.tag != "span" or _LINE_NUMBERS.isdisjoint(element.get("class", "").split()):
         return False
     return element.text_content().strip().isdigit() and next(element.iterancestors("pre", "code"), None) is not None
+
+
+def _has_text(element: Any) -> bool:
+    return any(text.strip() for text in element.xpath(".//text()[not(parent::style or parent::script)]"))
 
 
 def _has_no_size(style: dict[str, str]) -> bool:

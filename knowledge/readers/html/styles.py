@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 _MARKING = ("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom", "font-size")
-_KEPT = ("display", "visibility", "font-family", "list-style", "white-space", "float", *_MARKING)
+_FADING = ("opacity", "animation", "animation-name")
+_KEPT = ("display", "visibility", "font-family", "list-style", "white-space", "float", *_FADING, *_MARKING)
 _SELECTOR = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)")
 _NAME = re.compile(r"[.#]?[\w-]+|\[[\w=-]+\]")
 _PATH = re.compile(r"[\w.# >\[=\]-]+")
@@ -19,9 +21,13 @@ _UPWARD = re.compile(r"(?:text-)?top|[\d.]*[1-9][\d.]*(?:[a-z]+|%)")
 
 
 class Styles:
-    """Inline styles, and rules for one class or id. One that marks text may name ancestors and attributes."""
+    """Inline styles, and rules for one class or id. One that marks or hides text may name ancestors and attributes."""
 
-    def __init__(self, sheets: Iterable[str]) -> None:
+    def __init__(self, sheets: Iterable[str], page: Any) -> None:
+        self._page = page
+        self._hiding: dict[str, list[tuple[list[set[str]], dict[str, str]]]] = {}  # As `_paths`.
+        self._toggled: set[str] = set()  # Like `_shown`, with tags, but for rules that are one plain class or tag.
+        self._fading: set[str] = set()  # Classes, ids and tags that any rule makes opaque or animates.
         self._rules: dict[tuple[str, str], dict[str, str]] = {}
         self._paths: dict[str, list[tuple[list[set[str]], dict[str, str]]]] = {}  # By the last name in the selector.
         self._shown: set[str] = set()  # Classes and ids that any rule, even one that is not followed here, displays.
@@ -48,7 +54,25 @@ class Styles:
         for name in (element.tag, *names) if self._paths else ():
             for path, marking in self._paths.get(name, ()):
                 style |= marking if _is_at(element, path) else {}
+        for name in (element.tag, *names) if self._hiding else ():
+            for path, hiding in self._hiding.get(name, ()):
+                if _is_at(element, path):
+                    is_shown = self._toggled & {element.tag, *names} or self._shown & ({*names} - path[-1])
+                    style |= {key: value for key, value in hiding.items() if key == "opacity" or not is_shown}
         return style | _declarations(element.get("style", ""))
+
+    def may_fade_in(self, element: Any) -> bool:
+        """Whether anything could make a transparent element show: a script, a linked sheet, or a rule."""
+        is_named = not self._fading.isdisjoint((element.tag, *_names(element)))
+        return self._is_dynamic or is_named or "animation" in element.get("style", "")
+
+    @cached_property
+    def _is_dynamic(self) -> bool:
+        return bool(self._page.xpath("//script[not(contains(@type, 'json'))] | //link[contains(@rel, 'stylesheet')]"))
+
+    @cached_property
+    def _present(self) -> set[str]:
+        return {name for element in self._page.iter() for name in (element.tag, *_names(element))}
 
     def is_lifted(self, element: Any) -> bool:
         """Moved up from its line by other means than `super`."""
@@ -61,16 +85,41 @@ class Styles:
         if style.get("display", "none") != "none" or style.get("visibility") == "visible":
             self._shown.update(re.findall(r"[.#][\w:/-]+", selectors.replace("\\", "")))
             self._shown.update(re.findall(r"[.#][\w-]+", selectors))
+            for selector in selectors.split(","):
+                if is_conditional or not re.fullmatch(r"\.?[\w-]+", selector.strip()):
+                    self._toggled.update(_subject(selector))
+        if ("opacity" in style and not is_transparent(style)) or {"animation", "animation-name"} & style.keys():
+            self._fading.update(name for selector in selectors.split(",") for name in _subject(selector))
         for selector in selectors.split(",") if style and not is_conditional else ():
-            if found := _SELECTOR.fullmatch(selector.strip()):
+            self._add_hiding(selector := " ".join(re.sub("[\"']", "", selector).split()), style)
+            if found := _SELECTOR.fullmatch(selector):
                 self._rules.setdefault((found[1] or "", found[2]), {}).update(style)
-            elif (marking := {name: style[name] for name in _MARKING if name in style}) and _PATH.fullmatch(
-                selector := " ".join(re.sub("[\"']", "", selector).split())
-            ):
-                path = [set(_NAME.findall(part)) for part in selector.replace(">", " > ").split()]
+            elif (marking := {name: style[name] for name in _MARKING if name in style}) and _PATH.fullmatch(selector):
+                names = _NAME.findall(selector)
                 # Sheets have many rules for a bare tag, and few of them matter.
-                if (names := _NAME.findall(selector)) and (names[-1][0] in ".#" or _MARKS.search(str(marking))):
-                    self._paths.setdefault(names[-1], []).append((path, marking))
+                if names and (names[-1][0] in ".#" or _MARKS.search(str(marking))):
+                    self._paths.setdefault(names[-1], []).append((_path(selector), marking))
+
+    def _add_hiding(self, selector: str, style: dict[str, str]) -> None:
+        hiding = {name: value for name, value in style.items() if is_hidden({name: value})}
+        hiding |= {"opacity": "0"} if is_transparent(style) else {}
+        if hiding and _PATH.fullmatch(selector) and re.search("[.#]", selector):
+            names = _NAME.findall(selector)
+            # Most rules of a site's sheet are for other pages, and each one that is kept costs time.
+            if len(names) > 1 and self._present.issuperset(names):
+                self._hiding.setdefault(names[-1], []).append((_path(selector), hiding))
+
+
+def _path(selector: str) -> list[set[str]]:
+    return [set(_NAME.findall(part)) for part in selector.replace(">", " > ").split()]
+
+
+def _subject(selector: str) -> list[str]:
+    """The classes, ids and attributes of what a rule applies to, or else its tag."""
+    last = re.split(r"[\s>+~]", re.sub(r"\([^()]*\)", "", selector).strip())[-1]
+    plain = re.sub(r"(?<!\\):+[\w-]+|[\"']", "", last)
+    names = re.findall(r"[.#][\w:/-]+|\[[\w=-]+\]", plain.replace("\\", ""))
+    return names or _NAME.findall(plain)[:1]
 
 
 def _names(element: Any) -> list[str]:
@@ -100,6 +149,10 @@ def offset(style: dict[str, str]) -> str:
 
 def is_hidden(style: dict[str, str]) -> bool:
     return style.get("display") == "none" or style.get("visibility") == "hidden"
+
+
+def is_transparent(style: dict[str, str]) -> bool:
+    return bool(re.fullmatch(r"0*\.?0+%?", style.get("opacity", "")))
 
 
 def _declarations(text: str) -> dict[str, str]:

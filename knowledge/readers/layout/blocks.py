@@ -24,14 +24,13 @@ class Block(NamedTuple):
 
 
 class Omissions(Counter[str]):
-    """Counts what a reader meets and does not read, by a noun such as “image”."""
+    """Counts what a reader meets and does not read, by a noun such as “image”. A whole sentence is its own warning."""
 
     def warnings(self) -> list[str]:
-        return [
-            f"1 {noun} was not read." if count == 1 else f"{count:,} {noun}s were not read."
-            for noun, count in self.items()
-            if count
-        ]
+        def unread(noun: str, count: int) -> str:
+            return f"1 {noun} was not read." if count == 1 else f"{count:,} {noun}s were not read."
+
+        return [key if key.endswith(".") else unread(key, count) for key, count in self.items() if count]
 
 
 def assemble(blocks: Iterable[Block], format: str) -> Document:

@@ -30,7 +30,7 @@ _UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom"}
 
 def read_docx(package: Package) -> Document:
     reader = _Reader(package)
-    document = assemble(reader.blocks(package.xml(reader.main), reader.main), "docx")
+    document = assemble(reader.blocks(reader.body, reader.main), "docx")
     return replace(document, warnings=reader.omitted.warnings())
 
 
@@ -46,6 +46,8 @@ class _Reader:
             for note in notes
         }
         self.note_counts = {"footnote": 0, "endnote": 0}
+        self.body = package.xml(self.main)
+        self.instructions = {text for root in (self.body, *self.notes.values()) for text in _in_instructions(root)}
 
     def blocks(self, element: Any, part: str) -> Iterator[Block]:
         for child in _seen(element):
@@ -95,6 +97,8 @@ class _Reader:
 
     def _runs(self, element: Any, style: Settings, part: str, beside: list[Block]) -> Iterator[Run]:
         for child in _seen(element):
+            if child in self.instructions:
+                continue
             name = local_name(child)
             if name == "r":
                 own = settings(child.find(f"{W}rPr"))
@@ -214,6 +218,24 @@ def _run(element: Any, style: Settings) -> Run:
     if not shift and abs(moved) >= least and len(text) <= SHIFTED_CHARACTERS:
         shift = moved
     return Run(text, marks_of(shift, struck=_is_on(style, "strike") or _is_on(style, "dstrike")))
+
+
+def _in_instructions(root: Any) -> Iterator[Any]:
+    """Text between a field's start and its result, such as a nested field's result. Word shows only the outer one."""
+    fields: list[list[Any] | None] = []  # For each open field, the text so far, or None once its result has begun.
+    for element in root.iter(*(W + name for name in ("fldChar", "t", "sym", *_CHARACTERS))):
+        kind = element.get(f"{W}fldCharType")
+        if kind and next(element.iterancestors(f"{W}del", f"{W}moveFrom"), None) is not None:
+            continue
+        if kind == "begin":
+            fields.append([])
+        elif kind == "separate" and fields:
+            yield from fields[-1] or ()
+            fields[-1] = None
+        elif kind == "end" and fields:
+            fields.pop()
+        elif (held := next((texts for texts in reversed(fields) if texts is not None), None)) is not None:
+            held.append(element)
 
 
 def _is_on(style: Settings, name: str) -> bool:

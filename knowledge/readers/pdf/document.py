@@ -12,6 +12,7 @@ from knowledge.readers.pdf.annotations import annotations_on
 from knowledge.readers.pdf.drawn import Box, drawn_on
 from knowledge.readers.pdf.headings import mark_headings
 from knowledge.readers.pdf.hyphens import Joiner
+from knowledge.readers.pdf.lettering import closed_up, drawn_once
 from knowledge.readers.pdf.lines import lines_of
 from knowledge.readers.pdf.margins import Page, drop_running_lines
 from knowledge.readers.pdf.paragraphs import page_blocks
@@ -32,6 +33,7 @@ _WARNINGS = {
     "blank": "No text was found on {}.",
     "ocr": "OCR read {}, and may have misread figures: it takes 10⁶ for 106. Check those that matter in the original.",
     "unknown": "A font does not say which characters it draws, so some may be missing or wrong on {}.",
+    "spaced": "Evenly spaced digits on {} were read apart, as in 1 2 3. They may be one number.",
     "hidden": "Hidden text was left out of {}.",
     "image": "Images were not read on {}.",
 }
@@ -77,14 +79,15 @@ def _read_page(page: Any, form: Any, omitted: Omissions) -> tuple[Page, list[str
     strikes = drawn.rules[:1000] + added.strikes
     # The value of a form's field is in no cell's tag.
     text = PageText(page, drawn, strikes, {} if added.entries else places_on(page))
-    unstrike(words := text.words(), strikes)
+    words, has_spaced_digits = closed_up(drawn_once(text.words()))
+    unstrike(words, strikes)
     lines = lines_of(words, drawn, added.entries)
     is_pictured = sum(image.area for image in drawn.images) > SCAN_SHARE * frame.area
     if lines:
         is_scan = is_pictured and sum(len(line.text) for line in lines) < STAMP_CHARACTERS
     else:
         is_scan = bool(drawn.images) or len(drawn.shapes) > OUTLINED_SHAPES
-    found = {"scan": is_scan, "unknown": text.has_unknown, "hidden": text.has_hidden}
+    found = {"scan": is_scan, "unknown": text.has_unknown, "hidden": text.has_hidden, "spaced": has_spaced_digits}
     found |= {"blank": not lines and not is_scan, "image": bool(drawn.images) and not is_scan}
     return Page(lines, frame.bottom, frame.top), [note for note, holds in found.items() if holds]
 

@@ -165,6 +165,10 @@ def _is_space(last: Word, word: Word, gap: float) -> bool:
     """PDFium sees a line end beside many an exponent, and no space between words that were drawn apart."""
     if word.is_spaced and abs(word.baseline - last.baseline) < 0.1 * word.size:
         return True
+    # The small cents of a price are not more digits of its euros.
+    is_resized = min(word.size, last.size) < 0.8 * max(word.size, last.size)
+    if is_resized and word.marks == last.marks and last.text[-1].isdigit() and word.text[0].isdigit():
+        return True
     is_drawn_over = gap < -word.size and not word.marks
     return is_drawn_over or gap > (0.14 if word.is_spaced else 0.22) * max(word.size, last.size)
 

@@ -15,6 +15,11 @@ UNNUMBERED_PAGES = 60  # The most by which a page's number differs from its plac
 
 _NUMBER = re.compile(r"\d{1,6}")
 _ROMAN = re.compile(r"(?<![^ ])(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})(?![^ ])")
+_LABELLED = re.compile(r"([^\W\d_]+)[.:]? ?#?$")
+_PAGE_WORDS = frozenset(
+    """page p pp pg sheet slide seite s blatt página pagina pág pag blz strona strana str sida side sivu oldal sayfa
+    halaman trang страница стр с сторінка σελίδα 第 页 頁 ページ 페이지 עמוד صفحة""".split()  # noqa: SIM905
+)
 
 
 @dataclass
@@ -33,6 +38,7 @@ class _Edge:
     numbers: list[int]
     is_in_margin: bool
     is_apart: bool  # A gap, or its smaller type, sets it off from the text.
+    named: list[int]  # Numbers that a word before them gives to something other than the page.
 
 
 def drop_running_lines(pages: list[Page], body_size: float) -> None:
@@ -66,6 +72,7 @@ def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
     level = [line for line in page.lines if line.turn in (0, turn[0][0])]
     level = [line for line in level if not line.turn] or level
     margin = MARGIN * (page.top - page.bottom)
+    middle = (min((line.left for line in level), default=0) + max((line.right for line in level), default=0)) / 2
     for sign, side in ((1, page.bottom), (-1, page.top)):
         lines = sorted(level, key=lambda line: sign * line.baseline)
         heights = sorted({round(sign * line.baseline) for line in lines})[: EDGE_LINES + 1]
@@ -80,7 +87,19 @@ def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
                 is_apart = is_apart or line.size < 0.9 * body_size
                 text = _ROMAN.sub("0", line.text)
                 numbers = [int(number) for number in _NUMBER.findall(text)]
-                yield _Edge(line, index, sign * place, _NUMBER.sub("0", text), numbers, place < margin, is_apart)
+                shape, named = _NUMBER.sub("0", text), _named_numbers(line, middle) if sign < 0 else []
+                yield _Edge(line, index, sign * place, shape, numbers, place < margin, is_apart, named)
+
+
+def _named_numbers(line: Line, middle: float) -> list[int]:
+    """“Batch 3” may count up with the pages. At the right, a word and a number are an author and a page."""
+    return [
+        int(number[0])
+        for piece in line.pieces
+        for number in _NUMBER.finditer(piece.text[:200])
+        if piece.left <= middle and (label := _LABELLED.search(piece.text[: number.start()]))
+        if label[1].lower() not in _PAGE_WORDS
+    ]
 
 
 def _is_table_row(line: Line, inner: Line | None) -> bool:
@@ -100,6 +119,8 @@ def _repeats(edge: _Edge, other: _Edge) -> bool:
     changed = [(a, b) for a, b in zip(edge.numbers, other.numbers, strict=True) if a != b]
     if not changed:
         return edge.is_in_margin or (len(edge.line.pieces) == 1 and not edge.line.text.endswith("."))
+    if any(a in edge.named and b in other.named for a, b in changed):
+        return False
     is_page = edge.is_in_margin or edge.shape == "0" or abs(changed[0][0] - edge.page) <= UNNUMBERED_PAGES
     return is_page and all(a - b == edge.page - other.page for a, b in changed) and not edge.shape.endswith(".")
 

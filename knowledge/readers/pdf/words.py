@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 from typing import Any, NamedTuple
 
 import pypdfium2.raw as raw
@@ -36,6 +36,7 @@ class Word:
     is_code: bool = False
     marks: tuple[Mark, ...] = ()
     is_drawn_apart: bool = False  # From the word before it, with no space between them.
+    follows_space: bool = False  # One that the file holds, and PDFium did not make up. Known only for a lone glyph.
     opens_cell: bool = False
     place: Place | None = None  # In a tagged table.
 
@@ -79,6 +80,9 @@ class PageText:
                 word.is_spaced = False
             elif is_spaced and words and raw.FPDFText_IsGenerated(self._raw, start - 1) == 1:
                 word.is_drawn_apart = self._owner(start) != self._owner(start - 2)
+            if end - start == 1:
+                before = takewhile(lambda index: text[index] in " \xa0", range(start - 1, -1, -1))
+                word.follows_space = any(raw.FPDFText_IsGenerated(self._raw, index) == 0 for index in before)
             words.append(word)
             if self._strikes and not pen.turn:
                 words[-1:] = self._struck(word, text, start, end, pen)

@@ -213,3 +213,20 @@ def test_a_bubble_keeps_its_size():
     data.add_series("Farms").add_data_point(1, 2, 77)
     slides.slides.add_slide(slides.slide_layouts[6]).shapes.add_chart(XL_CHART_TYPE.BUBBLE, 0, 0, 9, 9, data)
     assert read(saved(slides)).text == "[chart]\n\nFarms — 1: 2 (size 77)"
+
+
+def test_a_field_inside_an_instruction_is_not_shown():
+    begin, separate, end = (f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>' for kind in ("begin", "separate", "end"))
+
+    def field(instruction, result):
+        return f"{begin}<w:r><w:instrText> IF </w:instrText></w:r>{instruction}{separate}{result}{end}"
+
+    inner = field("", run("12"))
+    bodies = [
+        field(inner, run("50")),
+        field(f'<w:fldSimple w:instr="REF a">{run("12")}</w:fldSimple></w:p><w:p>{field(inner, run("7"))}', run("60")),
+        field("", run("See ") + inner),
+        begin + run("Never closed"),
+    ]
+    text = docx_of("".join(f"<w:p>{body}</w:p>" for body in bodies)).text
+    assert text.split("\n\n") == ["50", "60", "See 12", "Never closed"]

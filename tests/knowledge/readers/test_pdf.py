@@ -174,3 +174,59 @@ def test_ocr_reads_a_scan_and_says_so(format, rotation):
     document = extract(scan(format, rotation), "scan")
     assert document.text == f"The rent is 1,250 euros.\n\n{FILLER}"
     assert [warning.partition(",")[0] for warning in document.warnings] == ["OCR read page 1"]
+
+
+@pytest.mark.parametrize(
+    ("top", "x", "stays"),
+    [
+        ("Batch {}", 40, True),
+        ("Invoice No. 100{}", 40, True),
+        ("Lot #{} of 5", 200, True),
+        ("Page {} of 5", 40, False),
+        ("Dunen, Seite {}", 40, False),
+        ("Dune survey - {}", 40, False),
+        ("Smith {}", 500, False),
+        ("Survey 2024", 40, False),
+    ],
+)
+def test_a_title_that_counts_up_with_the_pages_is_no_header(top, x, stays):
+    pages = [put(top.format(n), x, 760) + put(FILLER, 40, 600) for n in range(1, 6)]
+    expected = [line for n in range(1, 6) for line in [top.format(n)] * stays + [FILLER]]
+    assert read(drawn_pdf(*pages)).text.split("\n\n") == expected
+
+
+def lettered(text, gap):
+    return f"BT /F1 10 Tf 40 700 Td [{f' -{gap} '.join(f'({glyph})' for glyph in text)}] TJ ET"
+
+
+@pytest.mark.parametrize("gap", [200, 300, 500])
+def test_widely_spaced_letters_are_closed_up_where_wider_gaps_part_the_words(gap):
+    document = read(drawn_pdf(lettered("Total 1,234 units", gap)))
+    assert (document.text.replace(" | ", " "), document.warnings) == ("Total 1,234 units", [])
+
+
+@pytest.mark.parametrize("text", ["abcd 1234", "123 456", "Total123"])
+def test_spaced_glyphs_that_are_not_clearly_words_stay_apart(text):
+    document = read(drawn_pdf(lettered(text, 300)))
+    assert document.text.replace("|", "").split() == list(text.replace(" ", ""))
+    assert len(document.warnings) == 1
+
+
+def test_spaced_digits_that_may_be_one_number_are_a_warning():
+    document = read(drawn_pdf(lettered("1234", 300), put("1 2 3 4", 40, 600)))
+    assert document.text.split() == list("12341234")
+    assert document.warnings == ["Evenly spaced digits on page 1 were read apart, as in 1 2 3. They may be one number."]
+
+
+@pytest.mark.parametrize("shift", [0, 0.6])
+def test_text_that_is_drawn_twice_is_read_once(shift):
+    rows = [f"Row {n} has 11 11" for n in range(8)]
+    fill, outline = ("".join(put(row, 40 + by, 700 - by - 12 * n) for n, row in enumerate(rows)) for by in (0, shift))
+    assert read(drawn_pdf(f"{fill} q 1 Tr {outline} Q")).text.split("\n") == rows
+
+
+@pytest.mark.parametrize(
+    ("size", "rise", "text"), [(12, 0, "19 99"), (8, 12, "19 99"), (12, 10, "19⁹⁹"), (24, 0, "1999")]
+)
+def test_small_digits_are_no_part_of_the_large_number_beside_them(size, rise, text):
+    assert read(drawn_pdf(put("19", 40, 700, 24) + put("99", 66.7, 700 + rise, size))).text == text

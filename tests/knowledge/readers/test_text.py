@@ -202,3 +202,54 @@ def test_a_repeated_cue_was_said_again():
 def test_markdown_has_sections_but_not_in_its_code():
     document = read("# Rivers\n\n```\n# a comment\n```\n\nNile\n----\nIt is long.", "a.md")
     assert headings(document) == [(1, "Rivers", "# Rivers"), (2, "Nile", "Nile")]
+
+
+def styled(rules, body):
+    return read(f"<!doctype html><style>{rules}</style><p>Open.</p>{body}", "a.html")
+
+
+@pytest.mark.parametrize(
+    ("rules", "is_read"),
+    [
+        ("div.b {display: none}", False),
+        (".b {display: flex} div.b {display: none}", False),
+        (".a .b {display: none}", False),
+        (".b.c {visibility: hidden}", False),
+        ("#top > div {display: none}", False),
+        (".c .b {display: none}", True),
+        ("p.b {display: none}", True),
+        (".a .b {display: none} .a.open .b {display: block}", True),
+        (".a div {display: none} .a:hover > div {display: block}", True),
+        (".a .b {display: none} .c {display: block !important}", True),
+        (".a .b {display: none} @media (min-width: 40em) {.b {display: block}}", True),
+        ("@media print {.a .b {display: none}}", True),
+    ],
+)
+def test_a_compound_selector_hides_what_no_other_rule_may_show(rules, is_read):
+    document = styled(rules, '<section class="a" id="top"><div class="b c">Rent 40.</div></section>')
+    assert document.text == "Open." + "\n\nRent 40." * is_read
+
+
+@pytest.mark.parametrize(
+    ("rules", "inline", "more", "is_read"),
+    [
+        ("", "opacity: 0", "", False),
+        (".b {opacity: 0.0}", "", "", False),
+        ("body .b {opacity: 0}", "", "", False),
+        ("", "opacity: 0", "<script src='a.js'></script>", True),
+        (".b {opacity: 0}", "", "<link rel='stylesheet' href='a.css'>", True),
+        (".b {opacity: 0; animation: appear 1s forwards}", "", "", True),
+        (".b {opacity: 0} .b:hover {opacity: 1}", "", "", True),
+    ],
+)
+def test_transparent_text_is_read_only_if_it_may_fade_in(rules, inline, more, is_read):
+    document = styled(rules, f'<p class="b" style="{inline}">Rent 40.</p><p style="opacity: 0.5">Pale.</p>{more}')
+    assert document.text == "Open." + "\n\nRent 40." * is_read + "\n\nPale."
+    (warning,) = document.warnings
+    assert warning.startswith("Transparent text was read" if is_read else "1 transparent passage was not read.")
+
+
+def test_text_in_noscript_is_a_warning():
+    silent = "<noscript><img src='a.gif'><style>p {color: red}</style></noscript>"
+    document = styled("", f"<noscript><p>Rent 40.</p></noscript>{silent}")
+    assert (document.text, document.warnings) == ("Open.", ["1 <noscript> passage was not read."])
