@@ -2,7 +2,7 @@
 
 A template is `APP/prompts/NAME.txt`: the system message, then `{{ USER }}`, then the user's turn. Put the stable part
 first, so that providers' prefix caches hit. Nothing is escaped, and a line that holds only tags leaves no blank line.
-Wrap long values in `Shared`, `Flexible` or `History`, and print them with no filter.
+Wrap long values in `Shared`, `Flexible` or `History`, and only test them or print them, with no filter.
 """
 
 import json
@@ -11,7 +11,7 @@ import secrets
 from collections.abc import Sequence
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 from uuid import UUID
@@ -31,6 +31,7 @@ _printed: ContextVar[list["Reference"]] = ContextVar("printed")
 _TAGS_ALONE = re.compile(r"^[ \t]*((?:\{%(?:(?!%\}).)*%\}|\{#(?:(?!#\}).)*#\})+)[ \t]*\n", re.MULTILINE)
 _TOKENS_PER_MESSAGE = 8
 _GAP = "[…]"
+_LONGEST_KEPT = 200
 
 
 @dataclass(frozen=True)
@@ -256,8 +257,40 @@ def _template(name: str) -> Template:
     return Engine(dirs=[str(folder)], autoescape=False, loaders=loaders).get_template(f"{stem}.txt")
 
 
+@dataclass(frozen=True)
+class _Slot(Reference):
+    """All that a template can tell of a reference."""
+
+    key: str
+    filled: bool
+
+    def __bool__(self) -> bool:
+        return self.filled
+
+
 def _render(name: str, context: dict[str, Any]) -> list[list[str | Reference]]:
-    """The system message and the user's turn, each as text and references in turn."""
+    """The system message and the user's turn, each as text and references in turn.
+
+    A loop renders the same template for every step, and as a rule only the references' contents differ.
+    """
+    shape: list[tuple[str, Any]] = []
+    for key, value in context.items():
+        if isinstance(value, Reference):
+            shape.append((key, _Slot(key, bool(value))))
+        elif value is None or type(value) is bool or (type(value) is str and len(value) <= _LONGEST_KEPT):
+            shape.append((key, value))
+        else:
+            return _render_afresh(name, context)
+    turns = _render_shape(name, tuple(shape))
+    return [[context[piece.key] if isinstance(piece, _Slot) else piece for piece in turn] for turn in turns]
+
+
+@lru_cache(maxsize=512)
+def _render_shape(name: str, shape: tuple[tuple[str, Any], ...]) -> list[list[str | Reference]]:
+    return _render_afresh(name, dict(shape))
+
+
+def _render_afresh(name: str, context: dict[str, Any]) -> list[list[str | Reference]]:
     printed: list[Reference] = []
     token = _printed.set(printed)
     try:

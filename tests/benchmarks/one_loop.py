@@ -11,6 +11,7 @@ import sys
 import time
 
 import django
+from channels.layers import get_channel_layer
 
 from engine.llm import Reply, Usage, register_provider
 from tests.benchmarks.replies import make_replies
@@ -64,6 +65,7 @@ def main(steps, scope, count):
     flow = save_flow(user=user, data=flow_of(looping(steps // 2, context_scope=scope)))
     before = stored_bytes()
     runs = [start_session(user=user, flow=flow, topic="Tea", autoplay=True).run for _ in range(count)]
+    get_channel_layer()  # Imports its backend, as a worker does when it starts.
     settle_memory()
     seconds, cpu = asyncio.run(drive(count, all_asked))
     for run in runs:
