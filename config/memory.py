@@ -8,11 +8,14 @@ import time
 from pathlib import Path
 
 GROWTH_BYTES = 48 * 2**20
+# What an open connection may hold besides. That memory is in use, and a collection would only stall all the streams.
+CONNECTION_BYTES = 160 * 2**10
 SETTLE_SECONDS = 3
 # Where the system does not say how much memory a process holds.
 BLIND_SECONDS = 20
 
 _STATM = Path("/proc/self/statm")
+_OPEN_FILES = Path("/proc/self/fd")  # Its size is their number since Linux 6.2, and 0 before.
 
 
 def collect_rarely() -> None:
@@ -35,7 +38,7 @@ def _collect_after_growth() -> None:
     while True:
         time.sleep(0.25)
         floor = min(floor, resident := _resident())
-        if resident - floor < GROWTH_BYTES:
+        if resident - floor < GROWTH_BYTES + CONNECTION_BYTES * _OPEN_FILES.stat().st_size:
             continue
         # Again for as long as it moves: the work that made it grow may not have ended yet.
         while abs(resident - floor) >= GROWTH_BYTES / 4:
