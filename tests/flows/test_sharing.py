@@ -52,7 +52,7 @@ def test_pages_offer_a_viewer_only_what_they_may_do(api, outsider, server):
     offers = {
         f"/sessions/{session['id']}": ["/branch", session["flow_id"], branch["id"], "share-button"],
         f"/flows/{flow['id']}": ["Save and start", "share-button"],
-        "/flows": [f'action="/api/flows/{flow["id"]}"'],
+        "/flows": [f'action="/api/flows/{flow["id"]}?revision={flow["revision"]}"'],
     }
     for user, offered in ((api.user, True), (outsider.user, False)):
         for path, texts in offers.items():
