@@ -1,7 +1,7 @@
 """One piece of work of each kind, steered through the API from start to end.
 
-`answer` depends on the prompt alone and changes with all of it. So a story ends the same way each time it is played,
-unless a step, a decision or an edit was lost or repeated. Each story gives the runs that it made.
+`answer` depends on the prompt alone and changes with all of it but the date. So a story ends the same way each time it
+is played, unless a step, a decision or an edit was lost or repeated. Each story gives the runs that it made.
 """
 
 import re
@@ -29,7 +29,9 @@ INTERVIEW = [
 
 
 def answer(request):
-    text, mark = request.text, zlib.crc32(request.text.encode())
+    # A plan's prompts hold the date, which a long storm may see change.
+    text = re.sub(r"Today is \w+ \d{4}-\d\d-\d\d\.", "", request.text)
+    mark = zlib.crc32(text.encode())
     if text.startswith("You are A."):
         return f"Turn {mark}."
     if text.startswith("You design"):
