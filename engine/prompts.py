@@ -2,7 +2,7 @@
 
 A template is `APP/prompts/NAME.txt`: the system message, then `{{ USER }}`, then the user's turn. Put the stable part
 first, so that providers' prefix caches hit. Nothing is escaped, and a line that holds only tags leaves no blank line.
-Wrap long values in `Shared`, `Flexible` or `History`, and only test them or print them, with no filter.
+Wrap long values in `Shared`, `Flexible` or `History`, and print them with no filter.
 """
 
 import json
@@ -257,15 +257,22 @@ def _template(name: str) -> Template:
     return Engine(dirs=[str(folder)], autoescape=False, loaders=loaders).get_template(f"{stem}.txt")
 
 
+class _LooksInside(BaseException):
+    """The template reads an attribute of a reference. Not an Exception, which `{% if %}` would take for false."""
+
+
 @dataclass(frozen=True)
 class _Slot(Reference):
-    """All that a template can tell of a reference."""
+    """Stands for a reference that a template only tests or prints."""
 
     key: str
     filled: bool
 
     def __bool__(self) -> bool:
         return self.filled
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(name) if name.startswith("_") else _LooksInside
 
 
 def _render(name: str, context: dict[str, Any]) -> list[list[str | Reference]]:
@@ -281,7 +288,10 @@ def _render(name: str, context: dict[str, Any]) -> list[list[str | Reference]]:
             shape.append((key, value))
         else:
             return _render_afresh(name, context)
-    turns = _render_shape(name, tuple(shape))
+    try:
+        turns = _render_shape(name, tuple(shape))
+    except _LooksInside:
+        return _render_afresh(name, context)
     return [[context[piece.key] if isinstance(piece, _Slot) else piece for piece in turn] for turn in turns]
 
 

@@ -20,3 +20,11 @@ def test_a_template_rendered_again_is_fitted_to_its_own_room():
     notes = Flexible("word " * 200, "the notes")
     assert asked(goal="Tea", notes=notes) == f"Part A: Tea\nNotes: {notes.text}"
     assert asked(100, goal="Tea", notes=notes).endswith("[…]")
+
+
+def test_a_template_may_read_a_references_attributes():
+    def shown(notes):
+        return render_prompt("toy/inside", {"notes": notes}, 1000).messages()[-1].content
+
+    assert shown(Flexible("Hot", "my notes")) == "my notes: Hot"
+    assert shown(Flexible("Cold", "the log", keep="end")) == "The end of the log: Cold"
