@@ -41,7 +41,7 @@ TINY_FILE_BYTES, TINY_PROJECT_BYTES = 1_000, 3_000
 MOST_HISTORY_TOKENS = MOST_GREP_TOKENS = 4_000
 MOST_PLACES, LINES_AROUND = 3, 15  # Of those that a failure names.
 COMPACTED = "the earlier turns: the prompt was compacted"
-# As in `File "/work/a.py", line 8`, `a.js:8:2` and `A.cs(8,2)`.
+# As in `File "src/a.py", line 8`, `a.js:8:2` and `A.cs(8,2)`.
 _PLACE = re.compile(r"""(?<![\w./\\@-])([\w./\\@-]+)(?:", line |:|\()(\d{1,7})""")
 
 
