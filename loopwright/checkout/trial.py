@@ -1,4 +1,4 @@
-"""Runs the person's test command on a generation's files, in a temporary copy of the checkout."""
+"""Runs the person's test command on a draft, in a temporary copy of the checkout."""
 
 import os
 import shutil
@@ -6,15 +6,13 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, TypedDict
 
-from loopwright.checkout.changes import fetch
 from loopwright.checkout.sync import MAX_FILE_BYTES, sendable
-from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, Tree, Unsafe, is_fit
-from loopwright.runs import Generation
+from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, File, Tree, Unsafe, is_fit
 from loopwright.secrets import has_secret_name
 
 HEAD_BYTES, TAIL_BYTES = 16_000, 48_000
@@ -26,20 +24,20 @@ class Result(TypedDict):
     output: str
 
 
-def try_out(tree: Tree, generation: Generation, command: str, timeout: float) -> Result:
+def try_out(tree: Tree, files: Mapping[str, File], command: str, timeout: float) -> Result:
+    """`files` are all the sendable files of the draft."""
     with tempfile.TemporaryDirectory(prefix="loopwright-", ignore_cleanup_errors=True) as scratch:
         copy = Path(scratch).resolve() / (tree.root.name or "project")
         folder = copy / Path.cwd().resolve().relative_to(tree.root)
         folder.mkdir(parents=True)
         # First, so that none of them is written through one of the links that follow.
-        entries = generation.files()
-        for path, entry in entries.items():
+        for path, file in files.items():
             if not is_fit(path):
                 raise Unsafe(f"The server lists the file {path!r}, which is no path inside the checkout.")
             (copy / path).parent.mkdir(parents=True, exist_ok=True)
-            (copy / path).write_bytes(fetch(tree, generation, path, entry).data)
-            (copy / path).chmod(0o755 if entry.executable else 0o644)
-        _add_the_rest(tree, copy, set(entries))
+            (copy / path).write_bytes(file.data)
+            (copy / path).chmod(0o755 if file.executable else 0o644)
+        _add_the_rest(tree, copy, set(files))
         environment = os.environ | {"PWD": str(folder)} | _python_settings(tree.root, copy)
         environment.pop("LOOPWRIGHT_TOKEN", None)
         result = run(command, folder, environment, timeout)

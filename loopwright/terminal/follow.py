@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 from typing import Any
 
+from loopwright.checkout.changes import fetch
 from loopwright.checkout.tree import Tree
 from loopwright.checkout.trial import try_out
 from loopwright.client import Client
@@ -87,7 +88,8 @@ class Follower:
             return False
         generation = self.client.generation(gate.content["generation_id"])
         with self.screen.busy(f"Running {command}"):
-            result = try_out(self.tree, generation, command, self.options.timeout)
+            files = {path: fetch(self.tree, generation, path, entry) for path, entry in generation.files().items()}
+            result = try_out(self.tree, files, command, self.options.timeout)
         return self._send(gate, decision=None, result=result)
 
     def _send(self, gate: Gate[Any], **answer: Any) -> bool:
