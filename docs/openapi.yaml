@@ -6448,6 +6448,11 @@ components:
           type:
           - string
           - 'null'
+        git_branch:
+          type:
+          - string
+          - 'null'
+          description: Of the checkout in which it was asked for.
         merged_from_generation_id:
           type:
           - string
@@ -6499,6 +6504,7 @@ components:
       - error
       - file_count
       - gate
+      - git_branch
       - guessed_encodings
       - id
       - intent
@@ -7403,6 +7409,11 @@ components:
           type:
           - string
           - 'null'
+        git_branch:
+          type:
+          - string
+          - 'null'
+          description: Of the checkout in which it was asked for.
         merged_from_generation_id:
           type:
           - string
@@ -7433,6 +7444,7 @@ components:
       - error
       - file_count
       - gate
+      - git_branch
       - id
       - intent
       - kind
@@ -7675,6 +7687,10 @@ components:
           - $ref: '#/components/schemas/ChecksRequest'
           - type: 'null'
           description: The project's by default. Null for none.
+        git_branch:
+          type: string
+          description: The terminal commits it to no other branch.
+          maxLength: 1000
       required:
       - modification_prompt
       - parent_generation_id

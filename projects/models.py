@@ -81,6 +81,7 @@ class Generation(models.Model):
     include_paths = models.JSONField(default=list, blank=True)
     may_remove = models.JSONField(default=list, blank=True, help_text="Files and folders that may be lost unasked.")
     checks = models.JSONField(null=True, blank=True, help_text="How its drafts are tested.")
+    git_branch = models.CharField(max_length=1000, blank=True, help_text="Of the checkout in which it was asked for.")
 
     rounds = models.PositiveIntegerField(default=0, help_text="Replies to a request for edits that were acted on.")
     reads = models.JSONField(default=list, blank=True, help_text="What the model asked to see, in each round.")

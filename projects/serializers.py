@@ -183,6 +183,9 @@ class IterateSerializer(BriefSerializer):
     include_paths = PathsField(help_text="Files or folders to show the model first.")
     may_remove = PathsField(help_text="Files or folders that may be removed, or lose code, with no removal gate.")
     checks = ChecksSerializer(required=False, allow_null=True, help_text="The project's by default. Null for none.")
+    git_branch = serializers.CharField(
+        required=False, allow_blank=True, max_length=1000, help_text="The terminal commits it to no other branch."
+    )
 
 
 class AskSerializer(StartSerializer):
@@ -284,6 +287,7 @@ class GenerationSerializer(RunSerializer):
     review_feedback = ReviewFindingSerializer(source="generation.review_feedback", many=True)
     quality_score = serializers.FloatField(source="generation.quality_score", allow_null=True)
     author_name = serializers.CharField(source="generation.author.username", allow_null=True)
+    git_branch = OptionalText(source="generation.git_branch", help_text="Of the checkout in which it was asked for.")
     merged_from_generation_id = serializers.UUIDField(source="generation.merged_from_id", allow_null=True)
     message = OptionalText(source="generation.message", help_text="What the model said beside its edits.")
     answer = OptionalText(source="generation.answer", help_text="To a question, in Markdown.")

@@ -51,6 +51,7 @@ def iterate_project(
     include_paths: Sequence[str] | None = None,
     may_remove: Sequence[str] | None = None,
     checks: Checks | EllipsisType | None = ...,
+    git_branch: str = "",
     redoing: Generation | None = None,
     model: str | None = None,
     budget: Budget | None = None,
@@ -69,6 +70,7 @@ def iterate_project(
         "include_paths": _files_at(parent, include_paths),
         "may_remove": _cleaned(may_remove, "may_remove"),
         "checks": parent.project.checks if checks is ... else checks,
+        "git_branch": git_branch,
         "merged_from": redoing,
     }
     owner = parent.run.owner
