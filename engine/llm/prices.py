@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import product
 from typing import Any
 
 from engine.llm.types import Usage
@@ -42,9 +43,12 @@ def find_listing(maker: str, name: str, url: str) -> Listing | None:
     """A known host (OpenRouter, Groq…) has its own prices; a proxy has the maker's."""
     from genai_prices.data_snapshot import get_snapshot
 
-    for provider_id, api_url in ([(None, url)] if url else []) + [(maker, None)]:
+    places = ([(None, url)] if url else []) + [(maker, None)]
+    # The list leaves out some Mythos models. Anthropic prices each as the Fable of its number.
+    names = dict.fromkeys([name, name.replace("claude-mythos-", "claude-fable-")])
+    for (provider_id, api_url), listed in product(places, names):
         try:
-            return Listing(get_snapshot().find_provider_model(name, None, provider_id, api_url)[1])
+            return Listing(get_snapshot().find_provider_model(listed, None, provider_id, api_url)[1])
         except LookupError:
             continue
     return None

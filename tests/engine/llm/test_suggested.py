@@ -36,6 +36,16 @@ def test_the_price_list_has_it_under_its_own_name(provider):
     assert min(model.price) > 0 and model.context <= entry.context_window
 
 
+@pytest.mark.parametrize("provider", ["openai", "anthropic"])
+def test_every_model_that_an_sdk_lists_has_a_price(provider):
+    from anthropic.types import Model
+    from openai.types import ChatModel
+
+    names = typing.get_args(ChatModel if provider == "openai" else typing.get_args(Model)[0])
+    models = llm.parse_models(",".join(f"{provider}:{name}" for name in names))
+    assert len(models) > 10 and [model.name for model in models if not min(model.price or [0])] == []
+
+
 def test_the_manual_names_no_other_hosted_model():
     pages = "".join(page.read_text("utf-8") for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
     named = re.findall(
