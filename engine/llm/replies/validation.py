@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any
 
 from engine.llm.errors import GiveUp
@@ -117,10 +118,16 @@ def _validator(schema: Json) -> Any:
         if isinstance(value, str) and not regex.search(expression, value, timeout=seconds_left(), concurrent=True):
             yield ValidationError(f"{value!r} does not match {expression!r}")
 
+    def multiple_of(validator: Any, step: float, value: Any, node: Json) -> Iterator[ValidationError]:
+        # In decimal, as both were written: in binary, 19.99 is no multiple of 0.01.
+        if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+            yield ValidationError(f"{value!r} is not a multiple of {step!r}")
+
     def reference(*arguments: Any) -> Iterator[ValidationError]:
         seconds_left()
         yield from draft.VALIDATORS["$ref"](*arguments)
 
     # With $schema, a reference to the top would switch back to the stock validator. An empty registry fetches nothing.
     plain = {key: value for key, value in schema.items() if key != "$schema"}
-    return validators.extend(draft, {"pattern": pattern, "$ref": reference})(plain, registry=Registry())
+    keywords = {"pattern": pattern, "multipleOf": multiple_of, "$ref": reference}
+    return validators.extend(draft, keywords)(plain, registry=Registry())

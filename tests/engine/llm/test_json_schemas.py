@@ -90,6 +90,21 @@ def test_an_unusual_schema_can_be_asked_for(schema):
     assert (held := wire_schema(schema, 0)) is None or held.schema["type"] == "object"
 
 
+@pytest.mark.parametrize(
+    ("value", "step", "fits"),
+    [
+        *((value, 0.01, True) for value in (19.99, 0.07, -4.35, 20, 1e300, "text", True)),
+        (0.3, 0.1, True),
+        (3e-07, 1e-07, True),
+        (19.995, 0.01, False),
+        (0.30000000000000004, 0.1, False),
+        (10**30 + 1, 2.0, False),
+    ],
+)
+def test_a_multiple_is_reckoned_in_decimal(value, step, fits):
+    assert llm.value_problems(value, {"multipleOf": step}) == [f"the value: {value} is not a multiple of {step}"][fits:]
+
+
 def test_an_optional_key_stays_optional_on_the_wire():
     held = wire_schema(VERDICT, 0)
     assert (held.schema["required"], held.strict) == (["ready"], False)
