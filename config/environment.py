@@ -28,20 +28,23 @@ _LINE = re.compile(
 )
 
 SQLITE_FILE = "loopwright.sqlite3"
+# Any project that calls a Loopwright server may have these in its own .env.
+_CLIENT_SETTINGS = {"LOOPWRIGHT_URL", "LOOPWRIGHT_TOKEN"}
 
 
-def load_dotenv(path: Path) -> None:
-    """Variables that are already set win."""
+def load_dotenv(path: Path) -> dict[str, str]:
+    """Variables that are already set win. Gives all that the file has."""
     if not path.is_file():
         if (notepads := path.with_name(f"{path.name}.txt")).is_file():
             raise ImproperlyConfigured(f"Rename {notepads} to {path.name}, or its settings are not read.")
-        return
+        return {}
     try:
         variables = parse_dotenv(path.read_bytes())
     except (OSError, ValueError) as error:
         raise ImproperlyConfigured(f"Cannot read {path}: {error}") from None
     for name, value in variables.items():
         os.environ.setdefault(name, value)
+    return variables
 
 
 def parse_dotenv(data: bytes) -> dict[str, str]:
@@ -139,7 +142,7 @@ def mcp_servers(path: str) -> dict[str, McpServer]:
         raise ImproperlyConfigured(str(error)) from None
 
 
-def database(folder: Path) -> dict[str, Any]:
+def database(folder: Path, dotenv: Path, in_dotenv: dict[str, str]) -> dict[str, Any]:
     address = text("DATABASE_URL")
     if not address:
         # Some builds overwrite deleted data, which takes as much free space as it frees. The file is cut short instead.
@@ -161,4 +164,8 @@ def database(folder: Path) -> dict[str, Any]:
         **config.get("OPTIONS", {}),
         "pool": {"min_size": 2, "max_size": 14, "timeout": 20, "max_idle": 60} | reconnecting,
     }
+    if address == in_dotenv.get("DATABASE_URL", "").strip():
+        # For `engine.ownership`: an empty database does not say whose it is, so the file that names it has to.
+        sets_up_a_server = any(name.startswith("LOOPWRIGHT_") for name in in_dotenv.keys() - _CLIENT_SETTINGS)
+        config |= {"NAMED_IN": dotenv, "MAY_BE_ANOTHERS": not sets_up_a_server and dotenv.parent != folder}
     return {**config, "ENGINE": "engine.postgresql"}

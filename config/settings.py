@@ -7,7 +7,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from config import environment
 
-environment.load_dotenv(Path.cwd() / ".env")
+_dotenv = Path.cwd() / ".env"
+_in_dotenv = environment.load_dotenv(_dotenv)
 
 # Loopwright
 
@@ -97,7 +98,7 @@ TEMPLATES = [
     }
 ]
 
-DATABASES = {"default": environment.database(HOME)}
+DATABASES = {"default": environment.database(HOME, _dotenv, _in_dotenv)}
 
 _redis = {"address": REDIS_URL, "socket_connect_timeout": 2, "socket_timeout": 2}
 CHANNEL_LAYERS: dict[str, Any] = {

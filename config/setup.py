@@ -15,6 +15,9 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
+from config.environment import SQLITE_FILE
+from config.retired import retire_if_copied
+
 MIGRATION_LOCK = 0x6C6F6F70
 NO_DEADLINES = "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0"
 # After its drain, a stopping process has this long to hand its runs back and close its connections.
@@ -53,6 +56,8 @@ def prepare_database() -> None:
                 space.make_shrinkable()
             if pending_migrations():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            if connection.vendor == "postgresql":
+                retire_if_copied(settings.HOME / SQLITE_FILE)
     except DatabaseError as error:
         # Django wraps a refusal to make its first table.
         cause = str(error.__context__ if isinstance(error, MigrationSchemaMissing) else error).splitlines()[0]

@@ -14,11 +14,20 @@ from django.db.backends.postgresql import base
 from django.db.backends.utils import CursorWrapper
 from django.db.utils import DatabaseErrorWrapper
 
+from engine.ownership import OwnDatabaseOnly
 from engine.postgresql.connections import WatchedConnection
 
 LOCK_SECONDS = 60
 QUERY_SECONDS = 600
 FULL_SECONDS = 10
+
+# Tables and views, but not the system's or an extension's. One outside the search path has its schema in its name.
+_TABLES = """
+    SELECT c.oid::regclass::text FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.relkind IN ('r', 'p', 'v', 'm', 'f') AND n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'
+      AND (%(every_schema)s OR n.nspname = current_schema())
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e')
+"""
 
 
 class Errors(DatabaseErrorWrapper):
@@ -42,7 +51,7 @@ class SparingCursor(CursorWrapper):
         self.db.give_back()
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseWrapper(OwnDatabaseOnly, base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if pool := self.settings_dict["OPTIONS"].get("pool"):
@@ -119,8 +128,15 @@ class DatabaseWrapper(base.DatabaseWrapper):
             cursor.format = psycopg.pq.Format(binary)
             return self._prepare_cursor(cursor)  # type: ignore[attr-defined]
 
+    def existing_tables(self, conn_params: dict[str, Any]) -> list[str]:
+        # An address that names a schema asks for that schema alone.
+        scope = {"every_schema": "search_path" not in conn_params.get("options", "")}
+        with psycopg.connect(**conn_params) as database:
+            return [name for (name,) in database.execute(_TABLES, scope)]
+
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         """A live one. The pool's own check sleeps longer after each dead one, and a restart leaves it full of them."""
+        self.require_ours(conn_params)
         pool: Any = self.pool
         for _ in range(pool.max_size if pool else 0):
             connection = super().get_new_connection(conn_params)

@@ -3,16 +3,18 @@
 SQLite makes a blocked writer sleep and poll, so a busy thread can keep the database from the others for seconds.
 """
 
+import sqlite3
 import threading
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from functools import lru_cache
 from typing import Any
 
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from engine.ownership import OwnDatabaseOnly
 from engine.sqlite.space import Space, may_spend_reserve
 
 WAIT_SECONDS = 60
@@ -62,12 +64,21 @@ class Cursor(base.SQLiteCursorWrapper):
         return super().convert_query(query, param_names=param_names)
 
 
-class DatabaseWrapper(base.DatabaseWrapper):
+class DatabaseWrapper(OwnDatabaseOnly, base.DatabaseWrapper):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self._writing = self._owes_reserve = False
         self.space = Space(self.settings_dict["NAME"])
         self.execute_wrappers.append(self._queue_lone_writes)
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        self.require_ours(conn_params)
+        return super().get_new_connection(conn_params)
+
+    def existing_tables(self, conn_params: dict[str, Any]) -> list[str]:
+        # Django's own connection begins by changing the file's journal mode.
+        with closing(sqlite3.connect(**conn_params)) as database:
+            return [name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
 
     def create_cursor(self, name: Any = None) -> Any:
         return self.connection.cursor(factory=Cursor)

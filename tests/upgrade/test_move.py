@@ -9,6 +9,7 @@ from filelock import FileLock
 
 from tests.projects import client as projects
 from tests.support.deployment import Deployment
+from tests.support.servers.databases import create_database, new_database_url
 from tests.support.servers.services import Postgres, Redis
 from tests.upgrade import dumps
 from tests.upgrade.checks import assert_whole_and_finish
@@ -39,10 +40,20 @@ def test_a_releases_data_moves_whole_or_not_at_all_and_its_runs_go_on(path, mode
         moved = scaled.run("move_to_postgresql")
         assert (moved.returncode, moved.stderr) == (0, "")
         assert "already has users" in scaled.run("move_to_postgresql").stderr
+        left_behind = Deployment(tmp_path, "", model.url)
+        for command in (["serve", "--port", 0], ["inbox"]):
+            assert "was moved to PostgreSQL" in left_behind.run(*command).stderr
+        elsewhere = Deployment(tmp_path, new_database_url(postgres.url), model.url)
+        create_database(elsewhere.database_url)
+        assert "was already moved" in elsewhere.run("move_to_postgresql").stderr
+        # An earlier release's move left no mark. The first start on PostgreSQL makes it.
+        with closing(sqlite3.connect(tmp_path / dumps.SQLITE_FILE)) as source:
+            source.execute("DROP TABLE loopwright_moved")
         try:
             assert_whole_and_finish(scaled, model, dump["shown"])
             # New rows take ids after the old ones.
             assert projects.files(scaled.api(), projects.create(scaled.api(), {"a.txt": "New"})) == {"a.txt": b"New"}
+            assert "was moved to PostgreSQL" in left_behind.run("token").stderr
         finally:
             scaled.kill()
             print(scaled.output)

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -14,7 +15,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.models.functions import Cast
 
 from config.environment import SQLITE_FILE
+from config.retired import moved_to, retire
 from config.setup import NO_DEADLINES, lock_data_folder, prepare_database, reach_database
+from engine.ownership import MOVED, OURS
 from web.models import User
 
 SOURCE = "sqlite"
@@ -36,20 +39,22 @@ class Command(BaseCommand):
         connections.settings[SOURCE] = connections.configure_settings(source)[DEFAULT_DB_ALIAS]
         reach_database()
         _refuse_unless_utf8()
+        _refuse_if_moved_elsewhere(file)
         prepare_database()
         try:
             _refuse_if_used()
             _upgrade_source()
-            rows = self.copy_all()
+            rows = self.copy_all(file)
         except (DatabaseError, psycopg.Error) as error:
             raise CommandError(f"Nothing was moved. {str(error)[:1000]}") from None
         self.stdout.write(
             f"Moved {rows:,} rows. Start the server with this DATABASE_URL, and its runs go on.\n"
-            f"{file} is no longer used. Do not serve it too: its runs would be played twice."
+            f"{file} stays as a backup, which Loopwright refuses to serve.\n"
+            f"For the terminal to start a server on the new database, put DATABASE_URL in {settings.HOME / '.env'}."
         )
 
     @transaction.atomic
-    def copy_all(self) -> int:
+    def copy_all(self, file: Path) -> int:
         # The job queue holds only hints, and SQLite has none.
         wanted = [
             model
@@ -57,7 +62,8 @@ class Command(BaseCommand):
             if model._meta.managed and not model._meta.proxy
         ]
         tables = [model._meta.db_table for model in wanted]
-        if unknown := set(connections[SOURCE].introspection.table_names()) - {*tables, "django_migrations"}:
+        known = {*tables, "django_migrations", OURS, MOVED}
+        if unknown := set(connections[SOURCE].introspection.table_names()) - known:
             self.stderr.write(f"Left out, as they are not Loopwright's: {', '.join(sorted(unknown))}.")
         with connection.cursor() as cursor:
             cursor.execute(NO_DEADLINES)
@@ -70,6 +76,9 @@ class Command(BaseCommand):
             for statement in connection.ops.sequence_reset_sql(no_style(), wanted):
                 cursor.execute(statement)
             cursor.execute(f"ANALYZE {listed}")
+        connection.check_constraints()
+        # Before the commit, so that there are never two databases to serve. After a kill between, move again.
+        retire(file)
         return rows
 
 
@@ -78,6 +87,11 @@ def _refuse_unless_utf8() -> None:
         cursor.execute("SHOW server_encoding")
         if (encoding := cursor.fetchone()[0]) != "UTF8":
             raise CommandError(f"The database's encoding is {encoding}. Give DATABASE_URL one with ENCODING 'UTF8'.")
+
+
+def _refuse_if_moved_elsewhere(file: Path) -> None:
+    if (name := moved_to(file)) and name != connection.settings_dict["NAME"]:
+        raise CommandError(f'{file} was already moved, to the database "{name}". To move that one, use pg_dump.')
 
 
 def _refuse_if_used() -> None:
