@@ -9,7 +9,7 @@ from engine.errors import BadInput
 from engine.llm.specs import ModelSpec
 from engine.llm.types import Usage
 from engine.models import Run
-from engine.store.usage import counting, left_of_cap
+from engine.store.usage import counting
 
 
 class Budget(TypedDict, total=False):
@@ -40,11 +40,8 @@ class Spend:
 
 
 def remaining(run: Run) -> Spend | None:
-    """None if the run has no budget, and its owner no cap."""
-    dollars = run.budget_cost
-    if (capped := left_of_cap(run)) is not None:
-        dollars = min(run.priced_cost + capped, math.inf if dollars is None else dollars)
-    limits = (run.budget_calls, run.budget_tokens, dollars)
+    """None if the run has no budget."""
+    limits = (run.budget_calls, run.budget_tokens, run.budget_cost)
     if limits == (None, None, None):
         return None
     used = (run.calls, run.input_tokens + run.output_tokens, run.priced_cost)

@@ -378,13 +378,31 @@ class MonthlyUsage(models.Model):
 
 
 class SpendingCap(models.Model):
-    """A user's runs pause when their next priced call would take the month's spend past this."""
+    """No call is made for a user that could take the month's spend past this."""
 
     owner = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="cap")
     dollars = models.FloatField("dollars a month", validators=[MinValueValidator(0)])
 
     def __str__(self) -> str:
         return f"${self.dollars:,.2f} a month"
+
+
+class Reservation(models.Model):
+    """The most that a call in flight can cost, held against its owner's cap. Like usage, it outlives its run."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    month = models.DateField(help_text="Its first day, in UTC.")
+    model = models.CharField(max_length=500)
+    subject_id = models.UUIDField(help_text="The run, or the batch that is embedded.")
+    input_tokens = models.PositiveBigIntegerField()
+    input_cost = models.FloatField(help_text="The dollars that are counted if the call's process dies.")
+    output_tokens = models.PositiveBigIntegerField(help_text="The longest reply that it pays for.")
+    dollars = models.FloatField()
+    until = models.DateTimeField(null=True, blank=True, help_text="Empty: it ran out, and its prompt was counted.")
+
+    def __str__(self) -> str:
+        return f"${self.dollars:,.4f} for {self.model}"
 
 
 class PromptBlob(models.Model):

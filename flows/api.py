@@ -214,7 +214,7 @@ class NextStep(ApiView):
         gate = run.open_gate
         if not (message or gate or run.status in BUSY):
             if run.pause_reason == PauseReason.BUDGET:
-                raise Conflict("This session's budget is spent. Raise it to go on.", code="budget_spent")
+                raise Conflict(run.error or "This session's budget is spent. Raise it to go on.", code="budget_spent")
             raise Conflict(run.error or f"The session was {run.status} before the step ended.", code="step_failed")
         played = {"message": message, "execution_info": message and message.execution_info, "gate": gate}
         return Response(PlayedStepSerializer(played).data, 200 if message or gate else 202)

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from engine.admin.base import ReadOnlyAdmin
 from engine.admin.history import MODEL_FILTER
-from engine.models import MonthlyUsage, SpendingCap
+from engine.models import MonthlyUsage, Reservation, SpendingCap
 from engine.store.usage import spent_this_month
 
 MOST_TOTALS = 500
@@ -44,3 +44,9 @@ class SpendingCapAdmin(ReadOnlyAdmin):
     @admin.display(description="spent this month")
     def spent(self, cap: SpendingCap) -> str:
         return f"${spent_this_month(cap.owner_id):,.4f}"
+
+
+@admin.register(Reservation)
+class ReservationAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "owner", "until", "subject_id")
+    search_fields = ("owner__username", "model")

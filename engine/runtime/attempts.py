@@ -1,22 +1,21 @@
-"""One try of one step: prepare it, reserve budget, call the model, check the reply. Nothing is written here."""
+"""One try of one step: prepare it, reserve its cost, call the model, check the reply. Its driver records it."""
 
 import asyncio
 import inspect
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError
 
-from engine.budget import Spend
 from engine.errors import Conflict
 from engine.llm import ModelSpec, complete, parse_reply, schema_instruction
 from engine.llm.errors import GiveUp, ModelError, NeedsRepair
 from engine.llm.types import Reply, Request, Usage
-from engine.models import PendingStep, Run, StepExecutionLog
+from engine.models import PendingStep, Reservation, Run, StepExecutionLog
 from engine.offered_models import find_model, not_offered
 from engine.prompts import Prompt
 from engine.runtime import threads
@@ -47,7 +46,9 @@ class Attempt:
     usage: Usage | None = None
     value: Any = None
     error: Exception | None = None
+    reservation: Reservation | None = None
     over_budget: bool = False
+    cut_by_cap: bool = False
     aborted: bool = False
     committed: bool = False
     _performed: dict[str, Any] | None = None
@@ -70,7 +71,7 @@ class Attempt:
 
     async def perform(
         self,
-        reserve: Callable[["Attempt", Spend, Spend], bool],
+        reserve: Callable[["Attempt"], Awaitable[bool]],
         own_code: Callable[[], AbstractAsyncContextManager[None]],
     ) -> None:
         """Never raises: the driver commits whatever became of it."""
@@ -133,13 +134,12 @@ class Attempt:
         self.prompt = _fit(task, room, self.pending)
         return task
 
-    async def _call(self, call: Call, reserve: Callable[["Attempt", Spend, Spend], bool]) -> None:
+    async def _call(self, call: Call, reserve: Callable[["Attempt"], Awaitable[bool]]) -> None:
         assert self.model and self.prompt
-        least = Spend.on_call(self.model, Usage(self.prompt.tokens, 1))
-        most = Spend.on_call(self.model, Usage(self.prompt.tokens, self.max_tokens))
-        if not reserve(self, least, most):
+        if not await reserve(self):
             self.over_budget = True
             return
+        limit = self.reservation.output_tokens if self.reservation else self.max_tokens
         self._announce()
         run_id, streamed = str(self.run.id), []
 
@@ -149,7 +149,7 @@ class Attempt:
 
         request = Request(
             self.prompt.messages(),
-            self.max_tokens,
+            limit,
             call.temperature,
             call.schema,
             str(self.run.owner_id),
@@ -163,7 +163,15 @@ class Attempt:
         except asyncio.CancelledError:
             self.usage = Usage(self.prompt.tokens, estimate_tokens("".join(streamed)), estimated=True)
             raise
+        except GiveUp as error:
+            # Reasoning can use up a short limit before the answer begins.
+            used_up = error.usage is not None and error.usage.output_tokens >= limit * 0.9
+            self.cut_by_cap = used_up and limit < self.max_tokens
+            raise
         self.usage = self.reply.usage
+        self.cut_by_cap = self.reply.cut and limit < self.max_tokens
+        if self.cut_by_cap:
+            return
         if self.reply.tool_calls and (call.must_answer or not self.prompt.tools):
             raise NeedsRepair("No tool can be called now. Answer with what you have.")
         if call.schema is not None or call.parse:

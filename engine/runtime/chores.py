@@ -8,6 +8,7 @@ from django.db import Error as DatabaseError
 from django.db import connection
 
 from engine.runtime.threads import Threads
+from engine.store.caps import count_lost_calls
 from engine.workflow import CHORES, Chore
 
 REST_SECONDS = 1
@@ -19,7 +20,7 @@ async def do_chores() -> None:
     """Until cancelled."""
     database: Any = connection
     own = [database.tend_space] if database.vendor == "sqlite" else []
-    await asyncio.gather(*map(_repeat, [*CHORES, *own]))
+    await asyncio.gather(*map(_repeat, [*CHORES, count_lost_calls, *own]))
 
 
 async def _repeat(chore: Chore) -> None:

@@ -16,6 +16,7 @@ from engine.models import Outcome, PauseReason, PendingStep, Run, Status, StepEx
 from engine.runtime import outcomes
 from engine.runtime.attempts import Attempt
 from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
+from engine.store import caps
 from engine.store.clock import clock
 from engine.store.commit import write_run, write_runs
 from engine.store.gates import open_gate
@@ -34,6 +35,14 @@ class LeaseLost(Exception):
 
 
 @dataclass(frozen=True)
+class Hold:
+    """A step that the budget or the cap refused."""
+
+    stamp: tuple[int, int]  # The turn's.
+    cause: str = ""  # The cap's.
+
+
+@dataclass(frozen=True)
 class Turn:
     """What the driver should do now."""
 
@@ -41,6 +50,7 @@ class Turn:
     listed: Collection[str]  # Calls in flight with other keys are superseded.
     retry_at: datetime | None
     budget: Spend | None
+    capped: bool  # The run's owner has a spending cap.
     stamp: tuple[int, int]  # Changes whenever the budget's answer might.
 
 
@@ -114,8 +124,12 @@ class Claim:
         with self._locked():
             # The last try may have committed, and lost only the database's answer.
             if self._in_doubt and StepExecutionLog.objects.filter(id=attempt.log.id).exists():
+                attempt.committed = True
                 return
             self._record(attempt)
+            if attempt.reservation:
+                caps.release(attempt.reservation)
+        attempt.committed = True
         self._absorb(attempt.log)
 
     def _record(self, attempt: Attempt) -> None:
@@ -128,7 +142,7 @@ class Claim:
 
     def may_share(self, attempt: Attempt) -> bool:
         """Whether the attempt adds nothing but its log, events and usage. It reads only memory."""
-        if not attempt.step.logs_only or attempt.error or attempt.aborted:
+        if not attempt.step.logs_only or attempt.error or attempt.aborted or attempt.reservation:
             return False
         if self._in_doubt or self._workflow is None or self._pending or self.run.crashes >= SUSPECT_CRASHES:
             return False
@@ -150,19 +164,16 @@ class Claim:
         self._absorb(attempt.log)
         return self._turn_from_memory((), {})
 
-    def _turn_from_memory(self, flying: Collection[str], held: dict[str, tuple[int, int]]) -> Turn | None:
+    def _turn_from_memory(self, flying: Collection[str], held: dict[str, Hold]) -> Turn | None:
         if self._in_doubt or self._workflow is None:
             return None
         ready = self._ready(flying, held)
         return self._turn(ready) if (ready or flying) and not any(step.begin for step in ready) else None
 
-    def advance(
-        self, flying: Collection[str], held: dict[str, tuple[int, int]], *, check: bool, draining: bool
-    ) -> Turn | None:
+    def advance(self, flying: Collection[str], held: dict[str, Hold], *, check: bool, draining: bool) -> Turn | None:
         """The steps to start, or None once the run is released.
 
-        `held` has the steps that the budget refused, each with the stamp at the time. With `check`, look for commands
-        even if memory says that there is work.
+        With `check`, look for commands even if memory says that there is work.
         """
         if not (check or draining) and (turn := self._turn_from_memory(flying, held)):
             return turn
@@ -176,6 +187,12 @@ class Claim:
                     step.begin()
             return self._turn(ready)
 
+    def count_unrecorded(self, attempt: Attempt) -> None:
+        """A call that the run will never record, as after a cancel or a deletion, is paid for all the same."""
+        # A commit may have lost only the database's answer.
+        if attempt.model and not StepExecutionLog.objects.filter(id=attempt.log.id).exists():
+            caps.settle(self.run.owner_id, self.run.id, attempt.model, attempt.usage, attempt.reservation)
+
     def release(self, error: Exception | None = None) -> None:
         """Give the run back without asking its workflow: for another process to take, or failed."""
         with self._locked(load=False):
@@ -188,15 +205,18 @@ class Claim:
     def _stamp(self) -> tuple[int, int]:
         return self.run.commands, self.run.last_log
 
-    def _ready(self, flying: Collection[str], held: dict[str, tuple[int, int]]) -> list[Step]:
+    def _ready(self, flying: Collection[str], held: dict[str, Hold]) -> list[Step]:
         steps, now, allowance = self._steps(), clock.now(), self.run.allowance
         slots = PARALLEL_STEPS if allowance is None else min(PARALLEL_STEPS, allowance)
         ready = [
             step
             for key, step in steps.items()
-            if key not in flying and held.get(key) != self._stamp and self._may_try(key, now)
+            if key not in flying and not self._is_held(held.get(key)) and self._may_try(key, now)
         ]
         return ready[: max(0, slots - sum(key in steps for key in flying))]
+
+    def _is_held(self, hold: Hold | None) -> bool:
+        return hold is not None and hold.stamp == self._stamp
 
     def _may_try(self, key: str, now: datetime) -> bool:
         row = self._pending.get(key)
@@ -211,9 +231,10 @@ class Claim:
         seq = run.last_seq + len(run.outbox)
         start = [Attempt(run, step, self._pending.get(step.key), self._rooms, seq) for step in ready]
         retry_at = min((at for at in self._next_tries() if at > now), default=None)
-        return Turn(start, self._steps().keys(), retry_at, remaining(run), self._stamp)
+        capped = run.owner_id in run.recently(caps.caps)
+        return Turn(start, self._steps().keys(), retry_at, remaining(run), capped, self._stamp)
 
-    def _release(self, held: dict[str, tuple[int, int]], draining: bool) -> None:
+    def _release(self, held: dict[str, Hold], draining: bool) -> None:
         """Nothing is in flight and nothing can start: say why."""
         run, following, steps = self.run, self._next, self._steps()
         if stale := self._pending.keys() - steps.keys():
@@ -235,7 +256,7 @@ class Claim:
             move(run, On.FAIL, error="\n".join(causes))
         elif run.allowance == 0:
             move(run, On.HALT, pause_reason=PauseReason.PERSON)
-        elif any(held.get(key) == self._stamp for key in steps):
-            move(run, On.HALT, pause_reason=PauseReason.BUDGET)
+        elif causes_held := [held[key].cause for key in steps if self._is_held(held.get(key))]:
+            move(run, On.HALT, pause_reason=PauseReason.BUDGET, error=next(filter(None, causes_held), ""))
         else:
             move(run, On.RELEASE, wake_at=None if draining else min(self._next_tries()))

@@ -12,16 +12,21 @@ from django.db import InterfaceError, OperationalError
 
 from engine.budget import Spend
 from engine.llm.errors import ModelError
+from engine.llm.types import Usage
+from engine.models import Reservation
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
-from engine.runtime.claims import Claim, LeaseLost, Turn
+from engine.runtime.cap_line import reserve_in_turn
+from engine.runtime.claims import Claim, Hold, LeaseLost, Turn
 from engine.runtime.logs import current_run
 from engine.runtime.shared_commits import SharedCommits
+from engine.store.caps import OverCap
 from engine.store.clock import clock
 
 # A finished call is worth keeping through a database restart.
 OUTAGE_SECONDS = 600
 TRIES_AFTER_OTHER_ERRORS = 4
+SHORTEST_REPLY = 16  # Tokens. OpenAI takes no lower limit.
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -59,7 +64,14 @@ class Driver:
         self._stirred = asyncio.Event()
         self._flights: dict[str, tuple[Attempt, asyncio.Task[None]]] = {}
         self._reserved: dict[str, Spend] = {}
-        self._held: dict[str, tuple[int, int]] = {}
+        self._held: dict[str, Hold] = {}
+        self._in_line: set[str] = set()  # The calls that wait for the cap.
+        self._too_short: dict[str, int] = {}  # The limit at which the cap cut a step's reply.
+        self._calls: list[Attempt] = []  # Those that were let through, until they are committed.
+
+    @property
+    def reservations(self) -> list[Reservation]:
+        return [attempt.reservation for attempt in self._calls if attempt.reservation]
 
     def poke(self) -> None:
         """The run's row may have changed."""
@@ -83,6 +95,18 @@ class Driver:
         finally:
             for _, task in self._flights.values():
                 task.cancel()
+            await self._count_unrecorded()
+
+    async def _count_unrecorded(self) -> None:
+        if calling := [task for attempt, task in self._flights.values() if attempt.model]:
+            # An aborted call says what it had used.
+            await asyncio.wait(calling)
+        for attempt in self._calls:
+            if not attempt.committed and (attempt.usage or attempt.reservation):
+                try:
+                    await threads.write(self.claim.count_unrecorded, attempt)
+                except DatabaseError as error:
+                    logger.warning("Cannot count an aborted call: %s", error)
 
     async def _drive_or_fail(self, claim: Claim) -> None:
         try:
@@ -98,8 +122,8 @@ class Driver:
     async def _drive(self, claim: Claim) -> None:
         while turn := await self._commit_and_advance(claim):
             self._turn = turn
-            for key, (_, task) in self._flights.items():
-                if key not in turn.listed:
+            for key, (attempt, task) in self._flights.items():
+                if key not in turn.listed or (key in self._in_line and self._is_overtaken(attempt)):
                     task.cancel()
             for attempt in turn.start:
                 task = asyncio.create_task(attempt.perform(self._reserve, claim.own_code))
@@ -124,6 +148,8 @@ class Driver:
             never_ran = task.cancelled() or (attempt.aborted and not attempt.sent)
             if not (never_ran or attempt.over_budget):
                 finished.append(attempt)
+            if attempt.cut_by_cap and attempt.reservation:
+                self._too_short[key] = attempt.reservation.output_tokens
             check |= never_ran
         turn = None
         if len(finished) == 1 and not (check or self._draining or self._flights) and claim.may_share(finished[0]):
@@ -131,6 +157,7 @@ class Driver:
         turn = turn or await self._alone(claim, [attempt for attempt in finished if not attempt.committed], check)
         for key in landed:
             self._reserved.pop(key, None)
+        self._calls = [attempt for attempt in self._calls if not attempt.committed]
         return turn
 
     async def _with_others(self, claim: Claim, attempt: Attempt) -> Turn | None:
@@ -164,11 +191,32 @@ class Driver:
                 # The step could not be saved. Record that as its failure, with the reply and its tokens.
                 finished[0].fail(error)
 
-    def _reserve(self, attempt: Attempt, least: Spend, most: Spend) -> bool:
-        """A call starts if the budget covers its prompt beside the most that the calls in flight can spend."""
-        budget = self._turn.budget
-        if budget and not budget.covers([least, *self._reserved.values()]):
-            self._held[attempt.step.key] = self._turn.stamp
+    def _is_overtaken(self, attempt: Attempt) -> bool:
+        """Such a call must not wait for the cap: it would be sent long after a pause, or to a model since replaced."""
+        commands, _ = self._turn.stamp
+        return self._draining or attempt.run.commands != commands
+
+    async def _reserve(self, attempt: Attempt) -> bool:
+        """A call starts if the budget covers its prompt beside the most that the run's other calls can spend, and the
+        owner's cap covers all of it."""
+        assert attempt.model and attempt.prompt
+        turn, key, model, prompt = self._turn, attempt.step.key, attempt.model, attempt.prompt.tokens
+        if turn.budget and not turn.budget.covers([Spend.on_call(model, Usage(prompt, 1)), *self._reserved.values()]):
+            self._held[key] = Hold(turn.stamp)
             return False
-        self._reserved[attempt.step.key] = most
+        self._reserved[key] = Spend.on_call(model, Usage(prompt, attempt.max_tokens))
+        if turn.capped and model.price != (0, 0):
+            if self._is_overtaken(attempt):
+                return False
+            shortest = min(max(SHORTEST_REPLY, self._too_short.get(key, 0) + 1), attempt.max_tokens)
+            self._in_line.add(key)
+            try:
+                reply = range(shortest, attempt.max_tokens + 1)
+                attempt.reservation = await reserve_in_turn(attempt.run, model, prompt, reply)
+            except OverCap as refusal:
+                self._held[key] = Hold(turn.stamp, str(refusal))
+                return False
+            finally:
+                self._in_line.remove(key)
+        self._calls.append(attempt)
         return True

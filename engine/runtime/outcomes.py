@@ -42,7 +42,7 @@ def record(
     for warning in reply.warnings if reply else ():
         emit(run, Warned(warning))
 
-    if step is None or attempt.aborted:
+    if step is None or attempt.aborted or attempt.cut_by_cap:
         log.outcome = Outcome.SUPERSEDED
         emit(run, StepSuperseded(log.step_id, log.key))
     else:

@@ -12,14 +12,14 @@ from django.db import Error as DatabaseError
 from django.db import transaction
 from django.db.models.functions import Now
 
-from engine.models import Run, Status
+from engine.models import Reservation, Run, Status
 from engine.runtime import threads
 from engine.runtime.chores import do_chores
 from engine.runtime.claims import Claim, extend_leases
 from engine.runtime.driver import Driver
 from engine.runtime.intake import OWNERS_SHARE, due, take_due
 from engine.runtime.shared_commits import SharedCommits
-from engine.store import wake
+from engine.store import caps, wake
 from engine.store.clock import clock
 
 POLL_SECONDS = 1
@@ -159,6 +159,8 @@ class Supervisor:
         claims = {run_id: driver.claim for run_id, (driver, _) in self._drivers.items()}
         if not claims:
             return
+        if reservations := [row.id for driver, _ in self._drivers.values() for row in driver.reservations]:
+            await threads.poll(caps.renew, reservations)
         commands = await threads.poll(_renew, {run_id: claim.epoch for run_id, claim in claims.items()})
         for run_id, claim in claims.items():
             if commands.get(run_id) != claim.run.commands and (entry := self._drivers.get(run_id)):
@@ -166,7 +168,9 @@ class Supervisor:
 
 
 def _expire_leases() -> None:
-    Run.objects.filter(status=Status.RUNNING).update(lease_until=Now() - timedelta(seconds=1))
+    past = Now() - timedelta(seconds=1)
+    Run.objects.filter(status=Status.RUNNING).update(lease_until=past)
+    Reservation.objects.exclude(until=None).update(until=past)
 
 
 def _renew(epochs: dict[UUID, int]) -> dict[UUID, int]:

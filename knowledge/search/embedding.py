@@ -3,6 +3,7 @@
 import logging
 from datetime import timedelta
 from functools import cache
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.conf import settings
@@ -10,15 +11,19 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from engine.llm.errors import GiveUp, ModelError, TryAgain
-from engine.models import MonthlyUsage, SpendingCap
+from engine.llm.errors import ModelError, TryAgain
+from engine.models import MonthlyUsage
 from engine.slow import in_turn
-from engine.store.usage import record_usage, spent_this_month
+from engine.store.caps import CapReserved
 from engine.workflow import register_chore
 from knowledge.models import SearchIndex, Shard
-from knowledge.search.embedders import Embedded, embed, embedder_name, is_local
+from knowledge.search.bills import open_bill
+from knowledge.search.embedders import embed, embedder_name
 from knowledge.search.shards import unpack
 from knowledge.search.turns import Rota
+
+if TYPE_CHECKING:
+    import numpy as np
 
 PIECE_PASSAGES = 100  # Or one shard, which may hold more.
 CLAIM_SECONDS = 60  # After these another process may take the piece. If both finish, it was only paid for twice.
@@ -45,12 +50,6 @@ def unembedded(index_id: UUID) -> QuerySet[Shard]:
     return Shard.objects.filter(index_id=index_id, by_meaning=True).exclude(embedder=embedder_name())
 
 
-def charge(index_id: UUID, embedded: Embedded) -> None:
-    if embedded.calls and (owner_id := _owner_of(index_id)):
-        for usage, cost in embedded.calls:
-            record_usage(owner_id, index_id, embedder_name(), usage, cost)
-
-
 def usage_of(owner_id: UUID, index_id: UUID) -> dict[str, float | None]:
     rows = list(MonthlyUsage.objects.filter(owner_id=owner_id, subject_id=index_id))
     return {
@@ -58,16 +57,6 @@ def usage_of(owner_id: UUID, index_id: UUID) -> dict[str, float | None]:
         "input_tokens": sum(row.input_tokens for row in rows),
         "cost": round(sum(row.cost for row in rows), 8) if all(row.cost for row in rows) else None,
     }
-
-
-def _owner_of(index_id: UUID) -> UUID | None:
-    return SearchIndex.objects.filter(id=index_id).values_list("owner_id", flat=True).first()
-
-
-def require_funds(index_id: UUID) -> None:
-    cap = None if is_local() else SpendingCap.objects.filter(owner_id=_owner_of(index_id)).first()
-    if cap and spent_this_month(cap.owner_id) >= cap.dollars:
-        raise GiveUp("This month's spending cap is used up. Ask an administrator to raise it.")
 
 
 @cache
@@ -88,8 +77,10 @@ def _embed_piece(index_id: UUID, name: str) -> None:
     shards = {pk: unpack(data) for pk, data in rows}
     texts = [piece.searched for pieces in shards.values() for piece in pieces]
     try:
-        require_funds(index_id)
-        embedded = embed(texts) if texts else None
+        vectors = _vectors(index_id, texts) if texts else None
+    except CapReserved:
+        SearchIndex.objects.filter(id=index_id).update(due_at=Now() + timedelta(seconds=1))
+        return None
     except ModelError as error:
         return _fail(index_id, error)
 
@@ -98,17 +89,35 @@ def _embed_piece(index_id: UUID, name: str) -> None:
         index = SearchIndex.objects.filter(id=index_id)
         if not index.select_for_update(no_key=True).first():
             return None
-        if embedded:
-            charge(index_id, embedded)
-            # A byte for each number. Only a vector's direction counts, so each is scaled to fill the range.
-            largest = abs(embedded.vectors).max(axis=1, keepdims=True).clip(min=1e-12)
-            vectors = (embedded.vectors / largest * 127).round().astype("int8")
+        if vectors is not None:
             for shard_id, pieces in shards.items():
                 Shard.objects.filter(id=shard_id).update(embedder=name, vectors=vectors[: len(pieces)].tobytes())
                 vectors = vectors[len(pieces) :]
         embedded_by = "" if unembedded(index_id).exists() else name
         index.update(embedded_by=embedded_by, due_at=Now(), failures=0, error="", needs_operator=False)
     return None
+
+
+def _vectors(index_id: UUID, texts: list[str]) -> "np.ndarray":
+    """A byte for each number. Only a vector's direction counts, so each is scaled to fill the range."""
+    import numpy as np
+
+    from engine.llm.embeddings import CALL_SECONDS, TEXTS_PER_CALL
+
+    parts = []
+    for start in range(0, len(texts), TEXTS_PER_CALL):
+        some, usage = texts[start : start + TEXTS_PER_CALL], None
+        # Once a call is paid for, the rest of its piece is worth waiting for.
+        bill = open_bill(index_id, some, seconds=CALL_SECONDS + 10, wait=CLAIM_SECONDS / 2 if parts else 0)
+        try:
+            embedded = embed(some)
+            usage = embedded.usage
+        finally:
+            if bill:
+                bill.settle(usage)
+        parts.append(embedded.vectors)
+    vectors = np.concatenate(parts)
+    return (vectors / abs(vectors).max(axis=1, keepdims=True).clip(min=1e-12) * 127).round().astype("int8")
 
 
 def _fail(index_id: UUID, error: ModelError) -> None:

@@ -1,8 +1,9 @@
 """Ranks the passages of some shards by words and by meaning, and weighs the two together."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, zip_longest
 from typing import NamedTuple
 from uuid import UUID
@@ -11,11 +12,12 @@ import numpy as np
 from django.db.models import QuerySet
 
 from engine.llm.errors import ModelError
+from engine.store.caps import CapReserved
 from engine.text.search import scores
 from knowledge.models import Shard
+from knowledge.search.bills import open_bill
 from knowledge.search.blocks import Listed, blocks_of
 from knowledge.search.embedders import Embedded, embed, embedder_name
-from knowledge.search.embedding import charge, require_funds
 from knowledge.search.index import RELEVANT_SHARE
 from knowledge.search.shards import Piece, unpack
 
@@ -48,7 +50,10 @@ class Ranker:
     def rank(self, query: str, limit: int) -> list[Hit]:
         if not self._shards or not query.strip():
             return []
-        embedding = self._ask(query)
+        with self._asking(query) as embedding:
+            return self._rank(query, limit, embedding)
+
+    def _rank(self, query: str, limit: int, embedding: Future[Embedded] | None) -> list[Hit]:
         by_index = defaultdict(list)
         for shard in self._shards:
             by_index[shard.index_id].append(shard)
@@ -78,25 +83,35 @@ class Ranker:
             turns.setdefault((hit.shard_id, hit.place), hit)
         return list(turns.values())[:limit]
 
-    def _ask(self, query: str) -> Future[Embedded] | None:
-        if not self._embedded:
-            return None
+    @contextmanager
+    def _asking(self, query: str) -> Iterator[Future[Embedded] | None]:
+        """The query is embedded while the block ranks by words."""
+        bill = None
         try:
-            require_funds(self._shards[0].index_id)
-        except ModelError as error:
+            if self._embedded:
+                bill = open_bill(self._shards[0].index_id, [query], seconds=QUERY_SECONDS * 3, wait=QUERY_SECONDS)
+        except (ModelError, CapReserved) as error:
             self._embedded, self.fault = {}, str(error)
-            return None
-        return _queries.submit(embed, [query])
+        if not self._embedded:
+            yield None
+            return
+        embedding = _queries.submit(embed, [query])
+        try:
+            yield embedding
+        finally:
+            was_sent = not embedding.cancel()
+            if bill and was_sent and not embedding.done():
+                bill.settle(bill.estimate)
+            elif bill:
+                bill.settle(embedding.result().usage if was_sent and not embedding.exception() else None)
 
     def _vector(self, embedding: Future[Embedded]) -> np.ndarray | None:
         try:
             embedded = embedding.result(QUERY_SECONDS)
         except (ModelError, TimeoutError) as error:
-            embedding.cancel()
             # Nor is it asked again for this search's other queries.
             self._embedded, self.fault = {}, str(error) or f"{embedder_name()} took over {QUERY_SECONDS} seconds."
             return None
-        charge(self._shards[0].index_id, embedded)
         return embedded.vectors[0] if embedded.vectors[0].any() else None
 
 

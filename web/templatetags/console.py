@@ -13,7 +13,6 @@ from django.utils.safestring import mark_safe
 from engine.llm import STARTER_NOTICE, GiveUp
 from engine.models import BUSY, Gate, PauseReason, Run, Status
 from engine.offered_models import find_model, offered_models
-from engine.store.usage import caps, spent_this_month
 from engine.workflow import models_of
 from web import markdown
 from web.access import Verb, may
@@ -153,11 +152,8 @@ def run_notices(run: Run, warnings_after: int = 0) -> dict[str, Any]:
     retrying = run.pending_steps.exclude(next_try_at=None).exclude(last_error="").defer("bad_reply")
     warned = run.events.filter(type="warning", seq__gt=warnings_after)
     warnings = warned.order_by("-seq").values_list("data", flat=True)[:20]
-    cap = caps().get(run.owner_id) if run.pause_reason == PauseReason.BUDGET else None
     return {
         "run": run,
-        "cap": cap,
-        "spent": None if cap is None else spent_this_month(run.owner_id),
         "retrying": retrying[:3] if run.status in BUSY else [],
         "warnings": list(dict.fromkeys(warning["message"] for warning in warnings))[:3],
     }

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from django.conf import settings
 
 from engine.llm.errors import GiveUp, ModelError
+from engine.llm.specs import ModelSpec, parse_models
 from engine.llm.types import Usage
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ TEXT_CHARACTERS = 3_000  # More than a passage holds. A query may be longer than
 @dataclass(frozen=True)
 class Embedded:
     vectors: "np.ndarray"  # Each of length 1, or 0 for a text that the model cannot read.
-    calls: Sequence[tuple[Usage, float | None]] = ()  # To a provider, each with its cost.
+    usage: Usage | None = None  # At a provider.
 
 
 def embedder_name() -> str:
@@ -33,21 +34,40 @@ def is_local() -> bool:
     return embedder_name().lower().startswith("local:")
 
 
-def embed(texts: Sequence[str]) -> Embedded:
-    """Slow. Raises TryAgain for a fault that may pass, and GiveUp for one that an operator must mend."""
+def _model_name() -> str:
     name = embedder_name()
     if not (model := name.partition(":")[2].strip()):
         raise GiveUp(
             f"{VARIABLE} has {name!r}. Set it to local:HUB_ID_OR_FOLDER, openai:NAME, gemini:NAME, ollama:NAME or off."
         )
+    return model
+
+
+def hosted_model() -> ModelSpec:
+    """Raises GiveUp if the setting is wrong."""
+    _model_name()
+    try:
+        model, *others = parse_models(settings.EMBEDDINGS, variable=VARIABLE)
+    except ValueError as error:
+        raise GiveUp(str(error)) from None
+    if others:
+        raise GiveUp(f"{VARIABLE} takes one model.")
+    return model
+
+
+def embed(texts: Sequence[str]) -> Embedded:
+    """Slow. A provider gets one call, for which a user needs a `Bill`.
+
+    Raises TryAgain for a fault that may pass, and GiveUp for one that an operator must mend.
+    """
     texts = [text[:TEXT_CHARACTERS] for text in texts]
     if is_local():
         from knowledge.search.embedders.local import embed_locally
 
-        return Embedded(embed_locally(model, texts, english_only=name == BUILT_IN))
+        return Embedded(embed_locally(_model_name(), texts, english_only=embedder_name() == BUILT_IN))
     from knowledge.search.embedders.hosted import embed_at_provider
 
-    return embed_at_provider(settings.EMBEDDINGS, texts)
+    return embed_at_provider(hosted_model(), texts)
 
 
 def unit(vectors: "np.ndarray") -> "np.ndarray":
