@@ -7,7 +7,7 @@ import secrets
 import httpx
 from django.contrib.auth.models import Group, Permission
 
-from engine.models import SpendingCap, StartedEffect
+from engine.models import Reservation, SpendingCap, StartedEffect
 from projects.models import Manifest
 from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
@@ -83,7 +83,6 @@ def fill_every_table(api, model):
         "/api/shares",
         {"kind": "run", "id": flows.start(api, flows.straight(1))["id"], "group": group.name, "role": "view"},
     )
-    SpendingCap.objects.create(owner=api.user, dollars=100)
     webhook = Webhook.objects.create(owner=api.user, url="unsent://hooks/<script>", events=[], secret="whsec_")
     webhook.deliveries.create(event="status", body=HOSTILE, status="failed", tries=[{"error": HOSTILE}])
     model.script(lambda request: f"{HOSTILE}\nTurn {request.number}.")
@@ -103,3 +102,7 @@ def fill_every_table(api, model):
     model.script(lambda request: Refusal(400, HOSTILE))
     projects.iterate(api, first, HOSTILE, status="failed")
     model.reset()
+    # Last, since the scripted model has no price.
+    SpendingCap.objects.create(owner=api.user, dollars=100)
+    lost = {"input_tokens": 1, "input_cost": 0, "output_tokens": 1, "dollars": 1, "month": "2020-01-01"}
+    Reservation.objects.create(owner=api.user, model=HOSTILE[:500], subject_id=api.user.id, **lost)
