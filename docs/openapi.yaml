@@ -11716,7 +11716,13 @@ components:
           - string
           - 'null'
           description: Why its tools are not listed.
+        left_out:
+          type: array
+          items:
+            type: string
+          description: Each tool that cannot be used, and why.
       required:
+      - left_out
       - name
       - problem
     Try:

@@ -162,6 +162,7 @@ class ToolSerializer(serializers.Serializer):
 class ToolServerSerializer(serializers.Serializer):
     name = serializers.CharField()
     problem = OptionalText(help_text="Why its tools are not listed.")
+    left_out = serializers.ListField(child=serializers.CharField(), help_text="Each tool that cannot be used, and why.")
 
 
 class ToolListSerializer(serializers.Serializer):

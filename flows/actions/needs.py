@@ -76,7 +76,7 @@ def check_tool_names(user: User, roles: Roles) -> None:
         for entry, name in entries.items():
             is_its_own = toolbox.server_name(entry) == offer.server.name
             if is_its_own and not offer.problem and not toolbox.named_by(entry, offer.tools):
-                raise BadInput(f"Role {name}: {toolbox.missing(entry, offer.tools)}", field="flow_id")
+                raise BadInput(f"Role {name}: {toolbox.missing(entry, offer)}", field="flow_id")
 
 
 def lock_batches(user: User, batch_id: UUID | None, roles: Roles) -> list[Batch]:

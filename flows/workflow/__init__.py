@@ -43,6 +43,7 @@ class FlowWorkflow(Workflow):
         self._threads: dict[Any, Said] = {}
         self._sent: Prompt | None = None  # From a step's `save` to its `absorb`.
         self._warnings: set[str] = set()
+        self._tool_warnings: list[str] = []  # From a step's `prepare` to its `save`.
         self._by_a_person = ""
 
         last = 0
@@ -185,6 +186,7 @@ class FlowWorkflow(Workflow):
         step, turn = briefing.step, self.turn
         role = self.roles[step.speaker]
         toolbox = await Toolbox.open(self.run.owner_id, role.tools)
+        self._tool_warnings = toolbox.warnings
 
         def prompt(room: int) -> Prompt:
             if not turn.exchanges:
@@ -211,6 +213,8 @@ class FlowWorkflow(Workflow):
                 f"The topic is too long for {log.model}, so {step.speaker} saw only its start. "
                 "Use a model with a larger context, or give the text as a document."
             )
+        for warning in self._tool_warnings:
+            self._warn_once(warning)
         if log.kind == StepKind.TOOL_REQUEST:
             log.data = (log.data or {}) | {"targets": result.value}
             log.labels = {"turn": self.position.played + 1}

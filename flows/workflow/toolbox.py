@@ -58,8 +58,13 @@ def catalogue(user_id: UUID) -> dict[str, Any]:
     offers = survey(user_id, servers_for(user_id).values())
     tools = [asdict(SEARCH) | {"server": None, "read_only": True}]
     for tool in (tool for offer in offers for tool in offer.tools):
-        tools.append(asdict(tool.declaration) | {"server": tool.server, "read_only": tool.read_only})
-    return {"results": tools, "servers": [{"name": offer.server.name, "problem": offer.problem} for offer in offers]}
+        listed = {"name": tool.full_name, "description": tool.description, "parameters": tool.parameters}
+        tools.append(listed | {"server": tool.server, "read_only": tool.read_only})
+    servers = [
+        {"name": offer.server.name, "problem": offer.problem, "left_out": [tool.problem for tool in offer.left_out]}
+        for offer in offers
+    ]
+    return {"results": tools, "servers": servers}
 
 
 def server_name(entry: str) -> str:
@@ -77,28 +82,35 @@ def named_by(entry: str, tools: Iterable[mcp.McpTool]) -> list[mcp.McpTool]:
     return [tool for tool in tools if entry in (tool.server, tool.full_name)]
 
 
-def missing(entry: str, tools: Iterable[mcp.McpTool]) -> str:
-    names = ", ".join(tool.name for tool in tools)[:500] or "none"
-    return f'The server "{server_name(entry)}" has no tool for "{entry}". It has {names}.'
+def left_out(entry: str, offer: mcp.Offer) -> list[str]:
+    return [tool.problem for tool in offer.left_out if entry in (tool.server, tool.full_name)]
+
+
+def missing(entry: str, offer: mcp.Offer) -> str:
+    names = ", ".join(tool.name for tool in offer.tools)[:500] or "none"
+    why = " ".join(left_out(entry, offer))[:500]
+    return why or f'The server "{server_name(entry)}" has no tool for "{entry}". It has {names}.'
 
 
 class Toolbox:
     """What a role is offered in one model call."""
 
-    def __init__(self, searches: bool, tools: Iterable[mcp.McpTool]) -> None:
+    def __init__(self, searches: bool, tools: Iterable[mcp.McpTool], warnings: list[str]) -> None:
         self._searches, self._tools = searches, {tool.full_name: tool for tool in tools}
+        self.warnings = warnings  # Of the tools that the role names and is not offered.
 
     @classmethod
     async def open(cls, user_id: UUID, entries: list[str]) -> "Toolbox":
-        listed: dict[str, list[mcp.McpTool]] = {}
-        offered = []
+        offers: dict[str, mcp.Offer] = {}
+        offered, warnings = [], []
         for entry in (entry for entry in entries if entry != SEARCH.name):
-            if (name := server_name(entry)) not in listed:
-                listed[name] = await mcp.list_tools(await server_for(user_id, name))
-            if not (tools := named_by(entry, listed[name])):
-                raise GiveUp(missing(entry, listed[name]))
+            if (name := server_name(entry)) not in offers:
+                offers[name] = await mcp.list_tools(await server_for(user_id, name))
+            if not (tools := named_by(entry, offers[name].tools)):
+                raise GiveUp(missing(entry, offers[name]))
             offered += tools
-        return cls(SEARCH.name in entries, offered)
+            warnings += left_out(entry, offers[name])
+        return cls(SEARCH.name in entries, offered, warnings)
 
     @property
     def declarations(self) -> tuple[Tool, ...]:

@@ -60,9 +60,13 @@ def test_tool_servers(doctor, settings, tmp_path):
     }
     (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": servers}))
     settings.MCP_SERVERS = mcp.read_servers(str(tmp_path / "mcp.json"))
+    (tmp_path / "tools.json").write_text(json.dumps({"odd": {"inputSchema": "none"}}))
     found = doctor()
     good, typo, closed, dead = (found[f"Tool server {name}"] for name in servers)
-    assert good == "ok   Tool server good: works. Read-only: read. Only with approval: append, echo, raw, process."
+    assert good == (
+        "ok   Tool server good: works. Read-only: read. Only with approval: append, echo, raw, process. "
+        "The tool good.odd is left out: its inputSchema does not describe an object."
+    )
     assert "raed, but its tools are append, read" in typo and "no group opps" in closed
     assert dead.endswith("Its log ends: Set TRACKER_KEY")
     assert all(line.startswith("FAIL") for line in (typo, closed, dead))

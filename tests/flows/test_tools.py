@@ -203,6 +203,21 @@ def test_a_start_is_refused_by_name(api):
     assert 'no tool for "books.apend". It has append' in refusal(["books.apend"])
 
 
+@pytest.mark.parametrize("name", ["openai:scripted", "anthropic:scripted"])
+def test_odd_tools_are_used_or_left_out_with_a_word(api, books, model, name):
+    forms = [{"properties": {key: {"type": "string"}}, "required": [key]} for key in ("id", "email")]
+    odd = {"find": {"inputSchema": {"oneOf": forms}, "annotations": {"readOnlyHint": True}}, "now": {"inputSchema": {}}}
+    odd["dig"] = TOOLS["read"] | {"execution": {"taskSupport": "required"}}
+    (books.folder / "tools.json").write_text(json.dumps(odd))
+    model.reply(calling(("books.find", {"id": "7", "email": "a"}), ("books.find", {"id": "7"})), "Found.")
+    session = clerk(api, model=name)
+    assert (statuses(api, session), contents(api, session), model.refused) == (["not_run", "done"], ["Found."], [])
+    [warning] = [event["message"] for event in api.events(session, "warning")]
+    assert warning.startswith("The tool books.dig is left out: it runs only as an MCP task")
+    assert api.get("/api/tools")["servers"][0]["left_out"] == [warning]
+    assert warning in clerk(api, roles=[{"name": "a", "tools": ["books.dig"]}], expect=400)["error"]["message"]
+
+
 def test_a_server_is_only_for_its_groups(local_api, settings, tmp_path):
     settings.MCP_SERVERS = mcp.read_servers(mcp_file(tmp_path, books=entry(tmp_path, groups=["clerks"])))
     flow = flow_of(looping(1), CLERK)

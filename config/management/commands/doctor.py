@@ -112,16 +112,17 @@ def _tool_server(offer: mcp.Offer, groups: set[str] | None) -> Finding:
     if offer.problem:
         log = f" Its log ends:\n{textwrap.indent(offer.detail, ' ' * 7)}" if offer.detail else ""
         return name, False, f"{offer.problem} Check its entry in {settings.MCP_FILE}.{log}"
-    names = [tool.name for tool in offer.tools]
-    if not names:
-        return name, False, "it answers, and has no tools."
+    left_out = "".join(f" {tool.problem}" for tool in offer.left_out)
+    if not offer.tools:
+        return name, False, f"it answers, and has no tools.{left_out}"
+    names = [tool.name for tool in offer.tools] + [tool.name for tool in offer.left_out]
     if not isinstance(server.read_only, str) and (unknown := [tool for tool in server.read_only if tool not in names]):
         return name, False, f"read_only has {', '.join(unknown)}, but its tools are {', '.join(names)}."
     if groups is not None and (unknown := [group for group in server.groups or () if group not in groups]):
         return name, False, f"there is no group {', '.join(unknown)}. Add it in the admin, or correct groups."
     free = ", ".join(tool.name for tool in offer.tools if tool.read_only) or "none"
     asking = ", ".join(tool.name for tool in offer.tools if not tool.read_only) or "none"
-    return name, True, f"works. Read-only: {free}. Only with approval: {asking}."
+    return name, True, f"works. Read-only: {free}. Only with approval: {asking}.{left_out}"
 
 
 def _sandbox() -> Finding:

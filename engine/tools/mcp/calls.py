@@ -1,29 +1,20 @@
-"""Listing and calling tools, from any thread or loop. Nothing here sends a call twice."""
+"""Listing and calling tools, from any thread or loop. Nothing here makes a call twice."""
 
 import asyncio
 import concurrent.futures
 import logging
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
 
 from engine.llm.types import Json
 from engine.tools.mcp.connections import Connection, ready, release, submit
 from engine.tools.mcp.errors import ServerDown, ToolChanged
 from engine.tools.mcp.servers import McpServer
-from engine.tools.mcp.tools import MAX_RESULT_CHARACTERS, McpTool, ToolResult
+from engine.tools.mcp.tools import MAX_RESULT_CHARACTERS, Offer, ToolResult
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Offer:
-    server: McpServer
-    tools: tuple[McpTool, ...] = ()
-    problem: str = ""
-    detail: str = ""  # For the operator alone.
-
-
-async def list_tools(server: McpServer) -> list[McpTool]:
+async def list_tools(server: McpServer) -> Offer:
     """The tools that it has now, or ServerDown."""
     return await asyncio.wrap_future(submit(_list(server)))
 
@@ -48,9 +39,9 @@ async def call_tool(
 
     Without `sending`, only a read-only tool is called. A tool's own failure is a result.
     """
-    connection, tools = await _hold(server)
+    connection, offer = await _hold(server)
     try:
-        tool = next((tool for tool in tools if tool.name == name), None)
+        tool = next((tool for tool in offer.tools if tool.name == name), None)
         if tool is None:
             raise ToolChanged(f"The tool server {server.name} no longer has the tool {name}, so it was not called.")
         if fingerprint not in (None, tool.fingerprint):
@@ -64,7 +55,7 @@ async def call_tool(
         release(connection)
 
 
-async def _hold(server: McpServer) -> tuple[Connection, list[McpTool]]:
+async def _hold(server: McpServer) -> tuple[Connection, Offer]:
     future = submit(_ready(server))
     try:
         return await asyncio.shield(asyncio.wrap_future(future))
@@ -73,7 +64,7 @@ async def _hold(server: McpServer) -> tuple[Connection, list[McpTool]]:
         raise
 
 
-async def _ready(server: McpServer) -> tuple[Connection, list[McpTool]]:
+async def _ready(server: McpServer) -> tuple[Connection, Offer]:
     try:
         return await ready(server)
     except ServerDown as error:
@@ -81,16 +72,16 @@ async def _ready(server: McpServer) -> tuple[Connection, list[McpTool]]:
         raise
 
 
-async def _list(server: McpServer) -> list[McpTool]:
-    connection, tools = await _ready(server)
+async def _list(server: McpServer) -> Offer:
+    connection, offer = await _ready(server)
     connection.release()
-    return tools
+    return offer
 
 
-def _offer(server: McpServer, future: concurrent.futures.Future[list[McpTool]]) -> Offer:
+def _offer(server: McpServer, future: concurrent.futures.Future[Offer]) -> Offer:
     if not future.done():
         return Offer(server, problem=f"The tool server {server.name} has not answered yet. Try again shortly.")
     try:
-        return Offer(server, tuple(future.result()))
+        return future.result()
     except ServerDown as error:
         return Offer(server, problem=str(error), detail=error.detail)

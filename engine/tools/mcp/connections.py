@@ -3,7 +3,7 @@
 import asyncio
 import atexit
 import threading
-from collections.abc import Coroutine
+from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, suppress
 from contextvars import Context
@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 from engine.llm.types import Json
 from engine.tools.mcp.errors import NoAnswer, ServerDown
 from engine.tools.mcp.servers import McpServer
-from engine.tools.mcp.tools import McpTool, ToolResult, bounded, read_result, read_tool
+from engine.tools.mcp.tools import LeftOut, McpTool, Offer, ToolResult, bounded, read_result, read_tool
 
 MAX_PAGES = 100
 CLOSE_SECONDS = 8.0
+FIRST_PAUSE, LONGEST_PAUSE = 0.05, 1.0
 
 T = TypeVar("T")
 
@@ -72,33 +73,51 @@ class Connection:
         if not self._users:
             self._unwanted.set()
 
-    async def tools(self) -> list[McpTool]:
+    async def offer(self) -> Offer:
         await self._settled.wait()
         if self.client is None:
             raise self.fault or ConnectionError()
         if self.client.server_capabilities.tools is None:
-            return []
-        tools: dict[str, McpTool] = {}
-        cursor = None
+            return Offer(self.server)
         async with asyncio.timeout(self.server.start_timeout):
-            for _ in range(MAX_PAGES):
-                page = await self.client.list_tools(cursor=cursor)
-                tools |= {listed.name: read_tool(self.server, listed) for listed in page.tools}
-                if not (cursor := page.next_cursor):
-                    return list(tools.values())
+            listed = {tool.name: tool async for tool in self._listed()}.values()
+        tools = tuple(tool for tool in listed if isinstance(tool, McpTool))
+        return Offer(self.server, tools, tuple(tool for tool in listed if isinstance(tool, LeftOut)))
+
+    async def _listed(self) -> AsyncIterator[McpTool | LeftOut]:
+        cursor = None
+        for _ in range(MAX_PAGES):
+            page = await self.client.list_tools(cursor=cursor)
+            accepted = {tool.name for tool in page.tools}
+            for entry in page.meta["entries"]:
+                yield read_tool(self.server, entry, accepted)
+            if not (cursor := page.next_cursor):
+                return
         raise ValueError("The list of tools does not end.")
 
     async def call(self, tool: McpTool, arguments: Json, limit: int) -> ToolResult:
         from engine.tools.mcp.transports import is_an_answer
 
+        state, pause = None, FIRST_PAUSE
         try:
             async with asyncio.timeout(self.server.timeout):
-                # The client's own `call_tool` sends a call again in some cases.
-                result = await self.client.session.call_tool(tool.name, arguments, allow_input_required=True)
+                while True:
+                    # The client's own `call_tool` also sends a call again where the server has not asked for that.
+                    result = await self.client.session.call_tool(
+                        tool.name, arguments, request_state=state, allow_input_required=True
+                    )
+                    if hasattr(result, "content") or result.input_requests:
+                        break
+                    # The server is not done, and goes on with this same call when it gets its state back.
+                    state = result.request_state
+                    await asyncio.sleep(pause)
+                    pause = min(pause * 2, LONGEST_PAUSE)
         except Exception as error:
             if is_an_answer(error, harmless=tool.read_only):
                 return bounded(str(error), limit, is_error=True)
             why = self._why(error, self.server.timeout)
+            if state is not None and isinstance(error, TimeoutError):
+                why = f"it was not done after {self.server.timeout:g} s"
             raise NoAnswer(f"The call to {tool.full_name} was sent and not answered: {why}.") from None
         if not hasattr(result, "content"):
             return ToolResult("The tool asked for more input, which cannot be given here.", is_error=True)
@@ -113,7 +132,7 @@ class Connection:
         return f"it was silent for {seconds:g} s" if isinstance(error, TimeoutError) else self.transport.why(error)
 
 
-async def ready(server: McpServer) -> tuple[Connection, list[McpTool]]:
+async def ready(server: McpServer) -> tuple[Connection, Offer]:
     """A connection that has just answered, with the tools that it has now. The caller must release it."""
     kept = _current.get(server.name)
     if kept and kept.server != server:
@@ -122,7 +141,7 @@ async def ready(server: McpServer) -> tuple[Connection, list[McpTool]]:
     was_open = connection.client is not None
     connection.hold()
     try:
-        return connection, await connection.tools()
+        return connection, await connection.offer()
     except asyncio.CancelledError:
         connection.release()
         raise

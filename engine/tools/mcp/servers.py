@@ -77,7 +77,7 @@ def read_servers(path: str) -> dict[str, McpServer]:
         return {}
     file = Path(path).expanduser().absolute()
     try:
-        document = json.loads(file.read_bytes(), object_pairs_hook=_without_repeats)
+        document = json.loads(_plain_json(file.read_bytes()), object_pairs_hook=_without_repeats)
         entries = document.get("mcpServers") if isinstance(document, dict) else None
         if not isinstance(entries, dict):
             raise ValueError('it must hold an object "mcpServers"')
@@ -90,6 +90,18 @@ def read_servers(path: str) -> dict[str, McpServer]:
     except ValueError as error:
         problem = str(error)
     raise ValueError(f"LOOPWRIGHT_MCP names {file}, but {problem}.")
+
+
+def _plain_json(data: bytes) -> str:
+    """Comments and trailing commas become spaces, so that an error keeps its line and column.
+
+    A JSON5 parser would take them too, but it reads a path's lone backslashes without a word, and drops them.
+    """
+    text = data.decode(json.detect_encoding(data))
+    for extra in (r"//[^\r\n]*|/\*.*?\*/", r",(?=\s*[\]}])"):
+        pattern = rf'("(?:[^"\\]|\\.)*")|{extra}'
+        text = re.sub(pattern, lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text, flags=re.DOTALL)
+    return text
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

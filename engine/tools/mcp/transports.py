@@ -6,7 +6,7 @@ import socket
 import ssl
 import threading
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack
 from typing import Any, TextIO
 
@@ -16,7 +16,9 @@ from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import ConnectionClosedError
 from mcp_types import CONNECTION_CLOSED, INTERNAL_ERROR, INVALID_REQUEST, PARSE_ERROR, REQUEST_TIMEOUT, Implementation
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from engine.llm.types import Json
 from engine.tools.mcp.servers import McpServer
 
 MAX_ANSWER_BYTES = 32 * 2**20
@@ -60,6 +62,7 @@ class Transport:
             await self._streams(stack),
             client_info=Implementation(name="Loopwright", version="1"),
             cache=None,
+            middleware=[_keep_entries],
             # A result that misses its own output schema still tells what happened.
             validate_tool_results=False,
         )
@@ -131,6 +134,23 @@ class Transport:
         if (said and said.code != CONNECTION_CLOSED) or isinstance(causes[-1], ValueError):
             return "what it sent is not MCP"
         return "its process ended" if self.server.command else "the connection broke"
+
+
+async def _keep_entries(message: Any, send: Callable[[Any], Awaitable[Json]]) -> Json:
+    """The SDK refuses a whole list of tools for one flaw in one of them.
+
+    So it is shown only what it needs to make calls, and the entries as they came go past it in `_meta`.
+    """
+    answer = await send(message)
+    if message.method != "tools/list" or not isinstance(entries := answer.get("tools"), list):
+        return answer
+    mirrors_headers = message.context.protocol_version in MODERN_PROTOCOL_VERSIONS
+    shown = []
+    for entry in entries:
+        if isinstance(entry, dict) and isinstance(entry.get("name"), str):
+            schema = entry["inputSchema"] if mirrors_headers and isinstance(entry.get("inputSchema"), dict) else {}
+            shown.append({"name": entry["name"], "inputSchema": schema | {"type": "object", "$schema": None}})
+    return answer | {"tools": shown, "_meta": {"entries": entries}}
 
 
 def is_an_answer(error: BaseException, *, harmless: bool) -> bool:

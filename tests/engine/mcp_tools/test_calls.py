@@ -51,7 +51,7 @@ def ends(pid):
 
 
 async def test_every_page_of_tools_is_listed_and_each_can_be_called(server, tmp_path):
-    tools = await mcp.list_tools(server)
+    tools = (await mcp.list_tools(server)).tools
     assert [tool.full_name for tool in tools] == [f"books.{name}" for name in TOOLS]
     assert [tool.name for tool in tools if not tool.read_only] == ["append"]
     assert tools[0].argument_problems({"line": 7}) == ["line: 7 is not of type 'string'"]
@@ -68,7 +68,7 @@ async def test_every_page_of_tools_is_listed_and_each_can_be_called(server, tmp_
 @pytest.mark.parametrize(("read_only", "free"), [([], []), (["read", "append"], ["append", "read"])])
 async def test_a_servers_own_hints_count_only_if_the_operator_says_so(set_up, tmp_path, read_only, free):
     server = set_up(entry(tmp_path, read_only=read_only))
-    assert [tool.name for tool in await mcp.list_tools(server) if tool.read_only] == free
+    assert [tool.name for tool in (await mcp.list_tools(server)).tools if tool.read_only] == free
     with pytest.raises(mcp.ToolChanged, match="without approval"):
         await mcp.call_tool(server, "echo", {"text": "a"})
     assert not lines(tmp_path / "calls.txt")
@@ -96,6 +96,68 @@ async def test_a_result_is_bounded_text(server):
     assert await result_of(error={"code": -32602, "message": "Bad path"}) == mcp.ToolResult("Bad path", is_error=True)
     with pytest.raises(mcp.NoAnswer, match="not MCP"):
         await result_of(result={"content": 7})
+
+
+@pytest.mark.parametrize(
+    ("texts", "structured", "shown"),
+    [
+        (["Found 1 order."], {"orders": [{"id": "é7"}]}, 'Found 1 order.\n{"orders": [{"id": "é7"}]}'),
+        ([""], {"n": 1}, '{"n": 1}'),
+        ([], {}, "{}"),
+        (['{"n": 1}'], {"n": 1, "more": 2}, '{"n": 1}\n{"n": 1, "more": 2}'),
+        (['{"n": 1}'], {"n": True}, '{"n": 1}\n{"n": true}'),
+        (["7"], {"overdue": 7}, '7\n{"overdue": 7}'),
+        (["Found.", '{ "b":2, "a":1 }'], {"a": 1, "b": 2}, 'Found.\n{ "b":2, "a":1 }'),
+        (["Dear Ann"], {"content": "Dear Ann"}, "Dear Ann"),
+        (["1", "2"], {"result": [1, 2]}, "1\n2"),
+    ],
+)
+async def test_structured_content_is_shown_unless_the_text_holds_it(set_up, http, texts, structured, shown):
+    result = {"content": [{"type": "text", "text": text} for text in texts], "structuredContent": structured}
+    assert (
+        await mcp.call_tool(set_up({"url": http.url, "read_only": ["raw"]}), "raw", {"result": result})
+    ).text == shown
+
+
+@pytest.mark.parametrize("modern", [False, True])
+async def test_a_flawed_tool_costs_at_most_itself(server, tmp_path, modern):
+    if modern:
+        (tmp_path / "modern").touch()
+    flawed = {
+        "empty": {"inputSchema": {}},
+        "bare": {"description": 7},
+        "nulls": {"inputSchema": {"type": "object", "properties": [], "required": None, "$schema": 1}},
+        "trimmings": {"inputSchema": {}, "outputSchema": {"type": "list"}, "icons": 1, "annotations": "read-only"},
+        "may_wait": {"inputSchema": {}, "execution": {"taskSupport": "optional"}},
+    }
+    unusable = {
+        "task": {"inputSchema": {"type": "object"}, "execution": {"taskSupport": "required"}},
+        "word": {"inputSchema": {"type": "string"}},
+        "nameless": {"name": ["a"]},
+        "header": {"inputSchema": {"properties": {"a": {"type": "string", "x-mcp-header": "not a token"}}}},
+    }
+    (tmp_path / "tools.json").write_text(json.dumps(flawed | unusable))
+    offer = await mcp.list_tools(server)
+    assert [tool.name for tool in offer.tools] == [*TOOLS, *flawed, *([] if modern else ["header"])]
+    assert [tool.problem for tool in offer.left_out] == [
+        "The tool books.task is left out: it runs only as an MCP task, which Loopwright does not start.",
+        "The tool books.word is left out: its inputSchema does not describe an object.",
+        "The tool books.? is left out: it has no name.",
+        *(["The tool books.header is left out: its x-mcp-header annotations are not valid."] if modern else []),
+    ]
+    assert not any(tool.read_only for tool in offer.tools if tool.name in flawed)
+    assert (await mcp.call_tool(server, "empty", {"a": 1}, sending=Start())).text == '{"a": 1}'
+
+
+async def test_a_server_that_is_not_done_gets_its_state_back_until_it_is(server, tmp_path):
+    (tmp_path / "modern").touch()
+    start = Start()
+    assert (await mcp.call_tool(server, "append", {"line": "a", "legs": 3}, sending=start)).text == "Added a"
+    assert (start.count, lines(tmp_path / "ledger.txt")) == (1, ["a"])
+    asking = {"resultType": "input_required", "requestState": "1", "inputRequests": {"a": {"method": "roots/list"}}}
+    assert "asked for more input" in (await mcp.call_tool(server, "raw", {"result": asking})).text
+    with pytest.raises(mcp.NoAnswer, match="it was not done after 1 s"):
+        await mcp.call_tool(server.model_copy(update={"timeout": 1}), "echo", {"text": "a", "legs": 10**6})
 
 
 async def test_a_call_that_dies_midway_is_in_doubt_and_is_not_sent_again(server, tmp_path):
@@ -149,7 +211,7 @@ async def test_a_silent_server_is_sent_nothing_and_is_used_again_when_it_answers
     [(None, "no longer has"), (TOOLS["append"] | {"inputSchema": {"type": "object"}}, "has changed")],
 )
 async def test_an_approval_does_not_hold_for_a_changed_tool(server, tmp_path, change, says):
-    [append, *_], start = await mcp.list_tools(server), Start()
+    [append, *_], start = (await mcp.list_tools(server)).tools, Start()
     (tmp_path / "tools.json").write_text(json.dumps({"append": change}))
     with pytest.raises(mcp.ToolChanged, match=says):
         await mcp.call_tool(server, "append", {"line": "a"}, fingerprint=append.fingerprint, sending=start)
@@ -157,7 +219,7 @@ async def test_an_approval_does_not_hold_for_a_changed_tool(server, tmp_path, ch
 
 
 async def test_an_approval_holds_across_a_new_key_but_not_for_another_server_of_the_same_name(set_up, tmp_path, http):
-    [append, *_] = await mcp.list_tools(set_up(entry(tmp_path)))
+    [append, *_] = (await mcp.list_tools(set_up(entry(tmp_path)))).tools
     approved = {"fingerprint": append.fingerprint, "sending": Start()}
     await mcp.call_tool(set_up(entry(tmp_path, env={"KEY": "new"})), "append", {"line": "a"}, **approved)
     with pytest.raises(mcp.ToolChanged):

@@ -23,6 +23,17 @@ def test_a_file_from_another_client_is_read(tmp_path, monkeypatch, encoding):
     assert (tracker.url, tracker.headers) == ("http://127.0.0.1:1/mcp", {"Key": "a$b"})
 
 
+def test_comments_and_trailing_commas_are_read_and_strings_stay_as_they_are(tmp_path):
+    (tmp_path / "mcp.json").write_text(r"""// Ann's "servers"
+        {"mcpServers": {
+          /* "old": {"command": "x"},
+             is gone */
+          "files": {"command": "x", "args": ["http://a/*b*/", "C:\\", "\" // c", ",]", /* last */ ],}, // 5" disks
+        },}""")
+    [files] = mcp.read_servers(str(tmp_path / "mcp.json")).values()
+    assert files.args == ("http://a/*b*/", "C:\\", '" // c', ",]")
+
+
 @pytest.mark.parametrize(
     ("more", "allowed"), [({}, [True] * 3), ({"groups": ["ops"]}, [False, False, True]), ({"groups": []}, [False] * 3)]
 )
@@ -56,7 +67,13 @@ def test_a_wrong_entry_is_named_without_its_secrets(set_up, name, entry, says):
 
 @pytest.mark.parametrize(
     ("text", "says"),
-    [(None, "cannot be read"), ("{,}", "not JSON .*line 1"), ("[]", "mcpServers"), ('{"a": 1, "a": 2}', "'a' twice")],
+    [
+        (None, "cannot be read"),
+        ("/* a\n */ {a}", "not JSON .*line 2 column 6"),
+        (r'["C:\Users"]', "Invalid .escape"),
+        ("[]", "mcpServers"),
+        ('{"a": 1, "a": 2}', "'a' twice"),
+    ],
 )
 def test_a_wrong_file_is_named(tmp_path, text, says):
     if text:

@@ -25,10 +25,12 @@ class SdkServer(Service):
 async def test_calls_work_before_and_after_the_server_is_killed(transport, path):
     with SdkServer(transport) as real:
         url = f"http://127.0.0.1:{real.port}/{path}"
-        server = mcp.McpServer(name="sums", type=transport, url=url, read_only=("divide",))
-        [tool] = await mcp.list_tools(server)
+        server = mcp.McpServer(name="sums", type=transport, url=url, read_only=("divide", "count"))
+        tool, _ = (await mcp.list_tools(server)).tools
         assert await mcp.call_tool(server, "divide", {"a": 7, "b": 2}) == mcp.ToolResult("3.5")
         assert (await mcp.call_tool(server, "divide", {"a": 7, "b": 0})).is_error
+        if transport == "streamable-http":
+            assert (await mcp.call_tool(server, "count", {"region": "north"})).text == "north"
         real.stop()
         with pytest.raises(mcp.ServerDown, match="nothing answers at its address"):
             await mcp.call_tool(server, "divide", {"a": 1, "b": 1})

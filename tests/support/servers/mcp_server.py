@@ -1,8 +1,9 @@
-"""An MCP server for tests, with the standard library alone, so that it starts at once. It speaks the 2025 protocol.
+"""An MCP server for tests, with the standard library alone, so that it starts at once.
 
 `python mcp_server.py FOLDER` serves on stdio, and `HttpServer(folder)` over HTTP. In the folder:
 - `ledger.txt` gains a line for each call of `append`, and `calls.txt` one for each call of any tool.
 - `tools.json`, if a test writes one, replaces or (with null) removes entries of TOOLS.
+- `modern`, if it exists at the start, makes it speak the 2026 protocol.
 - `silent`, while it exists, stops all answers.
 """
 
@@ -44,7 +45,10 @@ class Died(Exception):
     pass
 
 
-def call(folder, name, arguments):
+def call(folder, name, arguments, state):
+    """With `legs`, the answer comes after that many requests, each of which must bring the last one's state."""
+    if (leg := int(state or 0) + 1) < arguments.get("legs", 0):
+        return {"result": {"resultType": "input_required", "requestState": str(leg)}}
     for file, line in [("calls.txt", name), *([("ledger.txt", arguments["line"])] if name == "append" else [])]:
         with (folder / file).open("a") as written:
             written.write(f"{line}\n")
@@ -58,7 +62,7 @@ def call(folder, name, arguments):
         "read": lambda: "\n".join(lines(folder / "ledger.txt")),
         "echo": lambda: arguments["text"] * arguments.get("times", 1),
         "process": lambda: json.dumps({"pid": os.getpid(), "env": dict(os.environ)}),
-    }[name]()
+    }.get(name, lambda: json.dumps(arguments))()
     return {"result": {"content": [{"type": "text", "text": text}]}}
 
 
@@ -68,17 +72,23 @@ def answer(folder, message):
     while (folder / "silent").exists():
         time.sleep(0.02)
     method, params = message["method"], message.get("params") or {}
-    if method == "initialize":
+    is_modern = (folder / "modern").exists()
+    if method == "server/discover" and is_modern:
+        body = {"result": {"supportedVersions": ["2026-07-28"], "capabilities": {"tools": {}}}}
+    elif method == "initialize":
         about = {"name": "ledger", "version": "1"}
-        body = {"result": {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": about}}
+        body = {"result": {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, "serverInfo": about}}
     elif method == "tools/list":
         changes = json.loads("".join(lines(folder / "tools.json")) or "{}")
         tools = [{"name": name, **listed} for name, listed in (TOOLS | changes).items() if listed]
         body = {"result": {"tools": tools[3:]} if params.get("cursor") else {"tools": tools[:3], "nextCursor": "more"}}
     elif method == "tools/call":
-        body = call(folder, params["name"], params.get("arguments") or {})
+        body = call(folder, params["name"], params.get("arguments") or {}, params.get("requestState"))
     else:
         body = {"error": {"code": -32601, "message": "Method not found"}}
+    if is_modern and "result" in body:
+        cached = {} if method == "tools/call" else {"ttlMs": 0, "cacheScope": "private"}
+        body["result"] = {"resultType": "complete"} | cached | body["result"]
     return json.dumps({"jsonrpc": "2.0", "id": message["id"], **body})
 
 

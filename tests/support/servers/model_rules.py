@@ -3,6 +3,9 @@
 import hashlib
 import json
 import re
+from functools import cache
+
+from jsonschema import Draft202012Validator, FormatChecker
 
 from tests.support.servers.model_wires import AnthropicWire, ChatWire, GeminiWire, OllamaWire, ResponsesWire, wire_for
 
@@ -22,6 +25,46 @@ def calls_and_results(part):
         calls = [part.get("call_id") or part["id"]]
     answered = part.get("tool_call_id") or part.get("tool_use_id")
     return calls, part["call_id"] if part.get("type") == "function_call_output" else answered
+
+
+def schemas(request):
+    tools = [tool.get("function", tool) for tool in request.body.get("tools", ())]
+    return [tool.get("parameters") or tool.get("input_schema") or {} for tool in tools]
+
+
+def objects_in(value):
+    if isinstance(value, dict):
+        yield value
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from objects_in(part)
+
+
+@cache
+def is_a_schema(text):
+    checker = Draft202012Validator(Draft202012Validator.META_SCHEMA, format_checker=FormatChecker(["regex"]))
+    return checker.is_valid(json.loads(text))
+
+
+def openai_schemas(request):
+    """These, and Anthropic's below, are from the errors that users have reported."""
+    for schema in schemas(request):
+        if schema.get("type") != "object" or schema.keys() & {"oneOf", "anyOf", "allOf", "enum", "const", "not"}:
+            yield "Invalid schema: it must have type 'object' and not 'oneOf'/'anyOf'/'allOf'/'enum'/'not' at the top."
+        if any(node.get("type") == "array" and "items" not in node for node in objects_in(schema)):
+            yield "Invalid schema for function: array schema missing items."
+        if not is_a_schema(json.dumps(schema)):
+            yield "Invalid schema for function: it is not valid under any of the given schemas."
+
+
+def anthropic_schemas(request):
+    for schema in schemas(request):
+        if schema.keys() & {"oneOf", "anyOf", "allOf"}:
+            yield "input_schema does not support oneOf, allOf, or anyOf at the top level"
+        if not all(re.fullmatch(r"[a-zA-Z0-9_.-]{1,64}", name) for name in schema.get("properties", ())):
+            yield "input_schema.properties: Property keys should match pattern '^[a-zA-Z0-9_.-]{1,64}$'"
+        if not is_a_schema(json.dumps(schema)):
+            yield "input_schema: JSON schema is invalid. It must match JSON Schema draft 2020-12"
 
 
 class Rules:
@@ -62,6 +105,7 @@ class Rules:
             yield f"Each tool call must be followed by its result, and {min(waiting)} is not."
 
     def chat(self, request):
+        yield from openai_schemas(request)
         if re.match(r"gpt-(5\.[4-9]|[6-9])", request.model) and request.body.get("reasoning_effort") != "none":
             yield "Function tools with reasoning_effort are not supported here. Please use /v1/responses instead."
         for message in request.messages:
@@ -83,6 +127,7 @@ class Rules:
                 yield "Corrupted thought signature."
 
     def anthropic(self, request):
+        yield from anthropic_schemas(request)
         for index, message in enumerate(request.messages):
             blocks = message["content"] if isinstance(message["content"], list) else []
             ids = [block["id"] for block in blocks if block["type"] == "tool_use"]
@@ -98,6 +143,7 @@ class Rules:
                 yield "Invalid `signature` in `thinking` block: the messages before it have changed."
 
     def responses(self, request):
+        yield from openai_schemas(request)
         items = request.messages
         for index, item in enumerate(items):
             if (

@@ -17,7 +17,7 @@ export async function loadTools(show, tries = 3) {
 function choices(chosen) {
   const note = (tool) => `${tool.read_only ? "" : "Asks first. "}${tool.description.slice(0, 160)}`;
   const toolsOf = (server) => (catalogue?.results ?? []).filter((tool) => tool.server === server).map((tool) => [tool.name, note(tool), server]);
-  const ofServer = ({ name, problem }) => [[name, problem ?? "All its tools, now and later."], ...toolsOf(name)];
+  const ofServer = ({ name, problem, left_out }) => [[name, problem ?? ["All its tools, now and later.", ...left_out].join(" ")], ...toolsOf(name)];
   const listed = [...toolsOf(null), ...(catalogue?.servers ?? []).flatMap(ofServer)];
   const others = chosen.filter((name) => !listed.some(([other]) => other === name));
   return [...listed, ...others.map((name) => [name, catalogue ? "Not on offer now." : ""])];
