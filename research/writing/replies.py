@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from engine.llm.errors import NeedsRepair
 from engine.text.tidy import unfence
 from knowledge.citations import Quote, labels, mark
-from knowledge.citations.marks import numbers_in
+from knowledge.citations.marks import numbers_in, without_bounds
 from research import limits
 from research.writing.claims import listed, plain, split
 from research.writing.drafts import Draft
@@ -148,4 +148,5 @@ def _marks(numbers: Iterable[int], shown: Mapping[int, Quote]) -> str:
 
 def _unlinked(text: str, shown: Mapping[int, Quote], *given: str) -> str:
     """`given` is what else the model read, such as the question. An address from there is not invented either."""
+    text = without_bounds(text)
     return without_invented_links(text, [*given, *(quote.quote for quote in shown.values())]).strip()

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.text.tokens import estimate_tokens
-from knowledge.citations import Cited, Evidence, Quote, cite, with_references
+from knowledge.citations import Cited, Evidence, Quote, cite, unmarked, with_references
 from knowledge.templatetags.citations import cited_html, reference_list
 
 SOURCE = "00000000-0000-0000-0000-000000000001"
@@ -32,6 +32,33 @@ def passage(*quotes):
 )
 def test_marks_become_markers(written, stored, quotes):
     assert cite(written, SHOWN) == Cited(stored, {marker: SHOWN[n] for marker, n in quotes.items()})
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("[cite 4, 5]", "[Cite4][cite_5]", "[ cite : #4 and #5 ]", "[^cite:4][^cite-5]", "[citation:4][cite=5]"),
+        *(r"\[cite:4\]\[cite\_5\]", r"\\[cite: 4, 5\\]", "[cite: 4, cite 5,]", "[cite:4, p. 6][cite:5; pages 6-7]"),
+        *("【cite:4†L6】［cite：４—５］", "\ue200cite\ue2024\ue2025\ue201", "[cite:4][cite_start][cite:5]"),
+    ],
+)
+def test_each_way_to_write_a_mark_cites_and_none_does_from_a_source(form):
+    assert cite(f"Long {form}.", SHOWN) == Cited("Long [1][2].", {1: SHOWN[4], 2: SHOWN[5]})
+    assert cite(f"Long {form}.", {}) == Cited("Long.")
+    assert not cite(unmarked(form), SHOWN).quotes
+
+
+@pytest.mark.parametrize(
+    ("written", "stored"),
+    [
+        ("[cite_start]Long. [cite_start]Old [cite: 4][cite_start]. Wet [cite_end].", "Long. Old [1]. Wet."),
+        ("* [cite\\_start]**Long**\n[cite_start] - Old.\\[cite_end\\] Wet", "* **Long**\n- Old. Wet"),
+        (r"In C:\data\[cite:4] and `a[cite_start]`", r"In C:\data\[1] and `a[cite_start]`"),
+        *((text, text) for text in ("[cited 2020]", "[citation needed]", "[Citations: 4]", "[cite the 4 laws]")),
+    ],
+)
+def test_a_mark_that_cites_nothing_goes_and_other_brackets_stay(written, stored):
+    assert cite(written, SHOWN).text == stored
 
 
 PIECES = [*"[]()1a|<>:\n ", "[1]", "[2]", "[4]", "[0, 1]", "argv[0]", "> 50%", "3. Oktober", "[^1]", "【1】", ". "]

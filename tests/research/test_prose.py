@@ -30,6 +30,7 @@ def seen(cited):
     [
         ("Long [cite:5]. Old. [cite:4][cite:5] Wet.", "Long [1]. Old. [2][1] Wet. [unsupported]"),
         ("Long.[cite:4] asyncio is old.", "Long.[1] asyncio is old. [unsupported]"),
+        ("[cite_start]# Nile\n[cite_start]Long.\\[cite:4\\] [cite_start]Old [cite 5].", "# Nile\nLong.[1] Old [2]."),
         ("It is long [cite:99].", "It is long. [unsupported]"),
         ("长江很长【cite：4】。它很老。[cite:5]它很宽。", "长江很长[1]。它很老。[2]它很宽。 [unsupported]"),
         ("It is\nwrapped [cite:4].", "It is\nwrapped [1]."),
