@@ -25,13 +25,15 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
     """
     if request.tools and not model.calls_tools:
         raise GiveUp(f"{model.id} cannot call tools. Pick another model.")
-    stream = AnswerStream(on_text, in_reasoning=_lone_closing_tags.get(model.id, 0) >= 2)
+    stream = AnswerStream(on_text, model.reasoning_tags, in_reasoning=_lone_closing_tags.get(model.id, 0) >= 2)
     try:
         reply = await model.record.complete(model, request, stream.feed)
     except ModelError as error:
         error.args = (clean(str(error)),)
         raise
-    parts = split_reasoning(_storable(reply.text), opened=model.opens_think and not reply.reasoning)
+    parts = split_reasoning(
+        _storable(reply.text), model.reasoning_tags, opened=model.opens_think and not reply.reasoning
+    )
     _lone_closing_tags[model.id] = _lone_closing_tags.get(model.id, 0) + 1 if parts.closed_only else 0
     reasoning = _storable(reply.reasoning) + parts.reasoning
     if parts.answer and not parts.answer.isspace():

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from engine.llm.errors import GiveUp
 from engine.llm.registry import Service
-from engine.llm.specs import ModelSpec, web_address
+from engine.llm.specs import WORKSPACE_ID, ModelSpec, web_address
 
 DEFAULT_TIMEOUT = 300.0  # A reasoning model can think for minutes before its first byte.
 DEFAULT_DEADLINE = 3600.0
@@ -23,6 +23,8 @@ class Endpoint:
     key_variable: str
     is_vendor: bool  # The provider's own service, not a server that speaks its protocol.
     is_usual: bool  # The provider's variables chose it, not the model's own `url=`.
+    workspace: str = ""
+    workspace_variable: str = ""
 
     @property
     def address(self) -> str:
@@ -72,7 +74,19 @@ def find_endpoint(model: ModelSpec) -> Endpoint:
         raise GiveUp(f"{model.id} needs a key. Set {key_variable}, or set {url_variable} to a server of your own.")
     if not (key.isascii() and key.isprintable()):
         raise GiveUp(f"{key_variable} holds a character that no key has. Copy the key again.")
-    return Endpoint(service, url, key, url_variable, key_variable, is_vendor, is_usual=not model.url)
+    return Endpoint(
+        service, url, key, url_variable, key_variable, is_vendor, not model.url, *_workspace(model, service)
+    )
+
+
+def _workspace(model: ModelSpec, service: Service) -> tuple[str, str]:
+    """Its id, and where that is set. The usual one goes with the usual key alone: another may be bound to its own."""
+    if model.workspace or model.url or model.key_variable not in ("", *service.key_variables):
+        return model.workspace, "its workspace= in LOOPWRIGHT_MODELS"
+    workspace = _variable(service.workspace_variable)
+    if workspace and not WORKSPACE_ID.fullmatch(workspace):
+        raise GiveUp(f"{service.workspace_variable} must be a workspace's id, such as wrkspc_01AbC.")
+    return workspace, service.workspace_variable
 
 
 def stall_timeout() -> float:

@@ -34,6 +34,8 @@ class Service:
     vendor_api: str = ""  # The default there, if it is another.
     vendor_limit_name: str = "max_tokens"  # In chat completions.
     sdk: str = ""  # The SDK whose own variables, such as an organisation or extra headers, are meant for this provider.
+    workspace_header: str = ""  # For a key that can act in several workspaces, it says in which.
+    workspace_variable: str = ""
     unsigned_call: Json | None = None  # Added to a tool call that this model did not write.
     cuts_prompts: bool = False  # Its servers may drop what does not fit, without a word.
     embeds: bool = True  # It serves OpenAI's /embeddings.

@@ -13,6 +13,7 @@ from engine.llm.types import Usage
 
 STARTER = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 MIN_CONTEXT = 256
+WORKSPACE_ID = re.compile(r"[A-Za-z0-9_-]+")
 
 _OPTIONS = ("context", "max_output", "price", "as", "tools", "opens_think")
 _SERVICE_OPTIONS = ("url", "key", "api", "effort")
@@ -20,6 +21,7 @@ _SERVICE_OPTIONS = ("url", "key", "api", "effort")
 _OPENS_THINK = re.compile(r"deepseek-r1|qwq|thinking|qwen3\.[5-9]", re.IGNORECASE)
 # Google advises against any other temperature from Gemini 3 on: a low one makes it loop.
 _OWN_TEMPERATURE = re.compile(r"gemini-([3-9]|\d\d|[a-z-]+-latest)", re.IGNORECASE)
+_GPT_VERSION = re.compile(r"gpt-(\d)(?!\d)(?:\.(\d+))?", re.IGNORECASE)  # Azure's gpt-35 is 3.5.
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class ModelSpec:
     api: str = ""
     effort: str = ""
     opens_think: bool = False
+    workspace: str = ""
 
     @cached_property
     def id(self) -> str:
@@ -52,6 +55,17 @@ class ModelSpec:
     @property
     def takes_temperature(self) -> bool:
         return not _OWN_TEMPERATURE.search(self.name)
+
+    @cached_property
+    def gpt_version(self) -> tuple[int, int]:
+        """(0, 0) for a model of another family."""
+        found = _GPT_VERSION.search(self.name)
+        return (int(found[1]), int(found[2] or 0)) if found else (0, 0)
+
+    @property
+    def reasoning_tags(self) -> tuple[str, ...]:
+        """Google serves Gemma's reasoning in the text, in a tag that other models may be asked to write."""
+        return ("think", "thought") if "gemma" in self.name.lower() else ("think",)
 
     @property
     def price(self) -> tuple[float, float] | None:
@@ -110,7 +124,10 @@ def _parse_entry(entry: str) -> ModelSpec:
         raise ValueError("a name has no spaces; put commas between models")
     if re.search(r"&\w+=", name):
         raise ValueError("a ? must come before its first option")
-    options = _read_options(query, _OPTIONS + _SERVICE_OPTIONS if record.service else _OPTIONS)
+    known: tuple[str, ...] = _OPTIONS + _SERVICE_OPTIONS if record.service else _OPTIONS
+    if record.service and record.service.workspace_header:
+        known += ("workspace",)
+    options = _read_options(query, known)
 
     limits = record.limits(name)
     context = _tokens(options, "context", MIN_CONTEXT) or limits.context
@@ -154,8 +171,13 @@ def _with_service(model: ModelSpec, service: Service, options: dict[str, str]) -
             raise ValueError("url must be a web address, such as http://127.0.0.1:8080/v1") from None
     if "key" in options and not re.fullmatch(r"[A-Z_][A-Z0-9_]*", options["key"]):
         raise ValueError("key must be the name of the variable that holds the key, in capitals, such as key=MY_KEY")
+    workspace = options.get("workspace", "")
+    if "workspace" in options and not WORKSPACE_ID.fullmatch(workspace):
+        raise ValueError("workspace must be a workspace's id, such as wrkspc_01AbC")
     api, effort = _choice(options, "api", service.apis), _choice(options, "effort", service.efforts)
-    return replace(model, url=url or "", key_variable=options.get("key", ""), api=api, effort=effort)
+    return replace(
+        model, url=url or "", key_variable=options.get("key", ""), api=api, effort=effort, workspace=workspace
+    )
 
 
 def _choice(options: dict[str, str], option: str, choices: tuple[str, ...]) -> str:

@@ -48,6 +48,13 @@ def test_fixing_a_bug_changes_that_file_alone(api, model):
     assert (run["intent"], run["changes"]["modified"]) == ("modify", [path])
 
 
+def test_a_models_commentary_is_no_part_of_its_edit(deploy, model):
+    api = deploy(LOOPWRIGHT_MODELS="openai:gpt-6.2-sol?api=responses").api()
+    model.reply(Answer(change("app.py", "1.25", "1"), commentary="I'll round the totals."))
+    run = iterate(api, create(api, {"app.py": "total = 1.25\n"}), "Round the totals")
+    assert (files(api, run), run["usage"]["calls"]) == (encoded({"app.py": "total = 1\n"}), 1)
+
+
 def test_removing_the_tests_leaves_twelve(api, model):
     model.reply("".join(f"DELETE {path}\n" for path in BLOG if path.startswith("tests/")))
     run = iterate(api, create(api, BLOG), "Remove all test files")

@@ -16,6 +16,7 @@ from tests.support.servers.model_rules import Rules
 from tests.support.servers.model_wires import wire_for
 
 SERVED = ("scripted", "scripted-large")  # What it lists. It answers to any name.
+IDENTITY_KEY, WORKSPACE = "sk-ant-identity-linked", "wrkspc_01Scripted"  # Anthropic takes this key only for that.
 
 
 @dataclass
@@ -32,6 +33,7 @@ class Answer:
     cached: int = 0  # How many of the input tokens came from the prefix cache.
     reasoning: str = ""
     reasoning_field: str = "reasoning_content"
+    commentary: str = ""  # Said before the text: in that phase by Responses, and before the reasoning by Anthropic.
     refusal: str = ""
     error: dict | None = None  # Sent inside the stream, after the text, in place of a finish reason.
     drop: bool = False  # Close the socket after the text.
@@ -103,6 +105,15 @@ class Recorded:
         kinds = ("tool", "tool_result", "function_call_output")
         results = [part for part in self.parts if part.get("role", part.get("type")) in kinds]
         return [part.get("content", part.get("output")) for part in results]
+
+
+def workspace_refusal(request):
+    named = request.headers.get("anthropic-workspace-id")
+    if named not in (None, WORKSPACE):
+        return Refusal(404, f"Workspace `{named}` not found.")
+    if not named and any(IDENTITY_KEY in value for value in request.headers.values()):
+        return Refusal(400, "anthropic-workspace-id is required when authenticating with an identity-linked API key")
+    return None
 
 
 class Connection(asyncio.Protocol):
@@ -259,6 +270,8 @@ class ModelServer:
                 self.requests.append(request)
             self._arrived.notify_all()
             try:
+                if refusal := workspace_refusal(request):
+                    return refusal
                 if request.route.endswith("/models"):
                     return Refusal(200, {"data": [{"id": name} for name in SERVED]})
                 if not wire_for(request):

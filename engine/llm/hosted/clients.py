@@ -73,6 +73,8 @@ def _build(endpoint: Endpoint, sdk: str) -> Any:
         headers = {line.partition(":")[0].strip(): module.Omit() for line in extra.splitlines() if ":" in line}
         own = {"Authorization": "Bearer none"} | endpoint.headers
         headers |= {name: value for name, value in own.items() if headers or name != "Authorization"}
+        if endpoint.workspace:
+            headers[endpoint.service.workspace_header] = endpoint.workspace
         client = getattr(module, _CLIENT_CLASSES[sdk])(
             http_client=http,
             # Without a key of ours, an SDK would refuse to start or send another provider's key from the environment.

@@ -28,7 +28,8 @@ _CONTEXT_SIZE = re.compile(
     r"|\d+(?: tokens)? > |limit of |\(tpm\): limit )(\d[\d,]{2,})"
 )
 _QUOTA = re.compile(
-    r"insufficient_quota|credit balance|insufficient (credits|balance|funds)|billing_(error|hard_limit|not_active)"
+    r"insufficient_quota|credit[ _]balance|insufficient (credits|balance|funds)|billing_(error|hard_limit|not_active)"
+    r"|credits (are )?depleted|spend(ing)? cap|usage_limit_exceeded"
     r"|specified (api |workspace api )?usage limits|spend(ing)?[ _]limit|\"quotaid\": ?\"[^\"]*perday"
 )
 _BAD_KEY = re.compile(
@@ -38,7 +39,20 @@ _NO_MODEL = re.compile(
     r"model_not_found|(unknown|invalid|not a valid|no such) model|model\b.{0,100}(not found|does not exist)"
 )
 _NO_TOOLS = re.compile(r"does not support tools|support tool use|enable-auto-tool-choice|requires --jinja")
-_FILTERED = re.compile(r"content[ _](filter|policy|management)|usage polic|flagged|prohibited_content")
+_FILTERED = re.compile(
+    r"content[ _](filter|policy|management)|usage polic|flagged|prohibited_content"
+    r"|(bio|cyber)_policy|policy_violation|safety reasons"
+)
+_WORKSPACE = re.compile(r"workspace-id|workspace\b.{0,100}not found")
+# An error inside a stream has no status of its own. Its code, or else its type, stands for one.
+_STATUS_OF_CODE = {
+    429: re.compile(r"rate_limit.*|too_many_requests|slow_down"),
+    403: re.compile(r"permission_error"),
+    400: re.compile(r"invalid_(prompt|request_error)|data_residency_mismatch|.*(_policy|image).*"),
+}
+# As OpenAI ("try again in 1m2.5s"), Azure ("retry after 26 seconds") and Gemini ("retry in 37.1s") word it.
+_SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|millisecond|second|sec|s|minute|min|m|hour|h)s?(?![a-z]) ?"
+_DELAY_IN_WORDS = re.compile(rf"(?:try again|retry) (?:in|after) ((?:{_SPAN})+)")
 
 
 class ServerFault(Exception):
@@ -49,8 +63,9 @@ class ServerFault(Exception):
         self.headers = headers or {}
         self.message = _find_message(body)
         self.words = (body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)).lower()[:20_000]
-        error = body.get("error") if isinstance(body, dict) else None
-        if status == 200 and isinstance(error, dict):
+        self.is_in_stream = status == 200
+        error = body.get("error", body) if isinstance(body, dict) else None
+        if self.is_in_stream and isinstance(error, dict):
             self.status = _status_in_stream(error)
 
     @property
@@ -65,7 +80,7 @@ class ServerFault(Exception):
 def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelError:
     status, words = fault.status, fault.words
     quote = " ".join(endpoint.redact(fault.message).split())[:MAX_QUOTE]
-    said = f"The server said{'' if status == 200 else f' ({status})'}: {quote or 'nothing more'}"
+    said = f"The server said{'' if fault.is_in_stream else f' ({status})'}: {quote or 'nothing more'}"
     wait = _wait(fault)
 
     if fault.is_overflow:
@@ -84,6 +99,11 @@ def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelE
     if status in (408, 409, 425, 429) or status >= 500:
         state = "is rate limited" if status == 429 else "is unavailable"
         return TryAgain(f"{model.id} {state}. {said}", after=wait)
+    if endpoint.service.workspace_header and _WORKSPACE.search(words):
+        return GiveUp(
+            f"The key for {model.id} needs a workspace that it may use. Set {endpoint.workspace_variable} to the id of "
+            f"one, from Settings, Workspaces in the provider's console. {said}"
+        )
     if status != 401 and _FILTERED.search(words):
         return GiveUp(f"A content filter blocked the request to {model.id}. Reword it, or pick another model. {said}")
     if status in (401, 403) or _BAD_KEY.search(words):
@@ -109,10 +129,10 @@ def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelE
 
 
 def _status_in_stream(error: dict[str, Any]) -> int:
-    code = error.get("code")
-    if isinstance(code, int) and 400 <= code < 600:
-        return code
-    return 200
+    code = str(error.get("code") or error.get("type"))
+    if re.fullmatch(r"[45]\d\d", code):
+        return int(code)
+    return next((status for status, codes in _STATUS_OF_CODE.items() if codes.fullmatch(code[:100])), 200)
 
 
 def _find_message(body: Any) -> str:
@@ -129,7 +149,7 @@ def _find_message(body: Any) -> str:
 
 
 def _wait(fault: ServerFault) -> float | None:
-    """Seconds from `retry-after-ms`, `Retry-After` (seconds or a date) or Gemini's `retryDelay`."""
+    """Seconds from `retry-after-ms`, `Retry-After` (seconds or a date), Gemini's `retryDelay` or the message."""
     delay = re.search(r"retrydelay\W+([\d.]+)s", fault.words)
     after = fault.headers.get("retry-after", "")
     for value, unit in ((fault.headers.get("retry-after-ms", ""), 0.001), (after, 1), (delay[1] if delay else "", 1)):
@@ -142,6 +162,17 @@ def _wait(fault: ServerFault) -> float | None:
     try:
         moment = parsedate_to_datetime(after)
     except ValueError:
-        return None
+        return _wait_in_words(fault.words)
     seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
     return min(max(seconds, 0), MAX_WAIT)
+
+
+def _wait_in_words(words: str) -> float | None:
+    """In whole seconds, or a run of "try again in 20ms" would use up the tries at once."""
+    if not (delay := _DELAY_IN_WORDS.search(words)):
+        return None
+    seconds = sum(
+        float(number) * (0.001 if unit in ("ms", "millisecond") else {"s": 1, "m": 60, "h": 3600}[unit[0]])
+        for number, unit in re.findall(_SPAN, delay[1])
+    )
+    return min(max(math.ceil(seconds), 1), MAX_WAIT)

@@ -35,6 +35,7 @@ class ChatCompletions(Exchange):
             _OTHER_LIMIT_NAME[limit_name] if Change.OTHER_LIMIT_NAME in self.changes else limit_name: self.max_tokens,
             "stream": True,
             **self.sampling(),
+            **self.no_cache_write(),
         }
         if Change.NO_STREAM_OPTIONS not in self.changes:
             body["stream_options"] = {"include_usage": True}

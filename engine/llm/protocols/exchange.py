@@ -16,6 +16,7 @@ from engine.text.clean import clean
 
 # A server that compiles a grammar (llama.cpp, Ollama) unrolls each bound, and refuses a long one.
 LONGEST_GRAMMAR_BOUND = 1000
+BETWEEN_PASSAGES = "\n\n"
 _CHARACTERS_PER_CALL = 40  # So that calls with no arguments also count as output.
 
 
@@ -28,6 +29,7 @@ class Change(Flag):
     NO_CACHE_CONTROL = auto()
     NO_ENCRYPTED_REASONING = auto()
     NO_VERBATIM = auto()
+    NO_PHASE = auto()
     OTHER_LIMIT_NAME = auto()
     ALWAYS_REASONING_CONTENT = auto()
     ALTERNATING_ROLES = auto()
@@ -58,6 +60,7 @@ class Exchange(ABC):
         self.changes = quirks.changes
         self.max_tokens = min(request.max_tokens, quirks.max_tokens or request.max_tokens)
         self.text: list[str] = []
+        self._gap = ""  # Goes before the next text.
         self.reasoning: list[str] = []
         self.refusal: list[str] = []
         self.calls: list[Draft] = []
@@ -113,6 +116,18 @@ class Exchange(ABC):
         wanted = self.request.temperature is not None and Change.NO_TEMPERATURE not in self.changes
         return {"temperature": self.request.temperature} if wanted and self.model.takes_temperature else {}
 
+    @property
+    def will_be_resent(self) -> bool:
+        """Writing to a cache costs extra, so only such a prompt is written there."""
+        request = self.request
+        return request.grows or bool(request.tools) or sum(turn.role != "system" for turn in request.messages) > 1
+
+    def no_cache_write(self) -> Json:
+        """From GPT-5.6 on, each prompt is written, unless it is to mark its own breakpoints and marks none."""
+        if self.model.gpt_version < (5, 6) or self.will_be_resent or Change.NO_CACHE_CONTROL in self.changes:
+            return {}
+        return {"prompt_cache_options": {"mode": "explicit"}}
+
     def schema(self, *, grammar: bool = True) -> WireSchema | None:
         """None while tools may be called, since most servers would then allow the JSON and no call."""
         request = self.request
@@ -122,9 +137,14 @@ class Exchange(ABC):
 
     def say(self, text: str | None) -> None:
         if text:
-            self.written += len(_text(text))
+            text, self._gap = self._gap + _text(text), ""
+            self.written += len(text)
             self.text.append(text)
             self.on_text(text)
+
+    def start_passage(self) -> None:
+        """What is said next is no continuation of the last line."""
+        self._gap = BETWEEN_PASSAGES if self.text else ""
 
     def think(self, text: Any) -> None:
         if text:

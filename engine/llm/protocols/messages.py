@@ -48,8 +48,7 @@ class AnthropicMessages(Exchange):
         body: Json = {"model": self.model.name, "messages": messages, "max_tokens": self.max_tokens, "stream": True}
         if any(system):
             body["system"] = "\n\n".join(system)
-        # Writing to the cache costs extra, so only a prompt that will be sent again asks for it.
-        if (request.grows or request.tools or len(messages) > 1) and Change.NO_CACHE_CONTROL not in self.changes:
+        if self.will_be_resent and Change.NO_CACHE_CONTROL not in self.changes:
             body["cache_control"] = {"type": "ephemeral"}
         if self.model.effort:
             body["output_config"] = {"effort": self.model.effort}
@@ -83,6 +82,8 @@ class AnthropicMessages(Exchange):
 
     def _start(self, index: Any, start: Json) -> _Block:
         block = self._blocks[index] = _Block({"type": "text"} | start)
+        if block.start["type"] != "text":  # Text blocks side by side are parts of one sentence.
+            self.start_passage()
         if start.get("type") == "tool_use":
             block.draft = self.start_call(start.get("id"), start["name"])
             self.add_arguments(block.draft, start.get("input") or None)

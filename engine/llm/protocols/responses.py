@@ -1,10 +1,12 @@
 """OpenAI's Responses API, with nothing stored on the server."""
 
 import json
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from engine.llm.protocols.exchange import Change, Exchange, result_text
+from engine.llm.errors import TryAgain
+from engine.llm.protocols.exchange import BETWEEN_PASSAGES, Change, Exchange, result_text
 from engine.llm.protocols.tool_calls import Draft, declaration
 from engine.llm.types import ChatMessage, Json
 
@@ -20,6 +22,7 @@ _INCOMPLETE = {
 class Responses(Exchange):
     api = "responses"
     path = "/responses"
+    _in_answer = True  # The message that is arriving is not commentary.
 
     @cached_property
     def _items(self) -> list[Json]:
@@ -27,13 +30,17 @@ class Responses(Exchange):
         return []
 
     def body(self) -> Json:
+        items = [item for message, turn in self.history() for item in turn or self._items_of(message)]
+        if Change.NO_PHASE in self.changes:
+            items = [{key: value for key, value in item.items() if key != "phase"} for item in items]
         body: Json = {
             "model": self.model.name,
-            "input": [item for message, turn in self.history() for item in turn or _items_of(message)],
+            "input": items,
             "max_output_tokens": max(self.max_tokens, LEAST_OUTPUT),
             "stream": True,
             "store": False,
             **self.sampling(),
+            **self.no_cache_write(),
         }
         if self.model.effort:
             body["reasoning"] = {"effort": self.model.effort}
@@ -49,10 +56,31 @@ class Responses(Exchange):
                 body["tool_choice"] = "none"
         return body
 
+    def _items_of(self, message: ChatMessage) -> list[Json]:
+        if message.role == "tool":
+            return [{"type": "function_call_output", "call_id": message.tool_call_id, "output": result_text(message)}]
+        items: list[Json] = [
+            {"type": "function_call", "call_id": call.id, "name": call.name}
+            | {"arguments": json.dumps(call.arguments, ensure_ascii=False, sort_keys=True)}
+            for call in message.tool_calls
+        ]
+        said = {"role": message.role, "content": message.content}
+        if message.role == "assistant":
+            said["type"] = "message"  # llama.cpp needs it.
+            if self.model.gpt_version >= (5, 3):  # Shown turns with no phase, these may stop at their commentary.
+                said["phase"] = "commentary" if items else "final_answer"
+        return items if items and not message.content else [said, *items]
+
     def read(self, event: Json) -> None:
         match event.get("type"):
-            case "response.output_text.delta":
+            case "response.output_text.delta" if self._in_answer:
                 self.say(event["delta"])
+            case "response.output_item.added" if event["item"]["type"] == "message":
+                self._in_answer = _is_answer(event["item"])
+                if self._in_answer:
+                    self.start_passage()
+            case "response.output_text.delta":
+                self.reasoned += len(event["delta"])
             case "response.reasoning_text.delta" | "response.reasoning_summary_text.delta":
                 self.think(event["delta"])
             case "response.function_call_arguments.delta":
@@ -76,10 +104,13 @@ class Responses(Exchange):
         if not self._items:
             for item in response.get("output") or ():
                 self._take_item(item)
-        if not self.text and not self.refusal:
-            for part in (part for item in self._items if item["type"] == "message" for part in item["content"]):
-                self.say(part.get("text"))
-                self.refusal += [str(part["refusal"])] if part.get("refusal") else []
+        # A message that was cut off may never be announced as done.
+        items = max(self._items, response.get("output") or [], key=len)
+        messages = [item for item in items if item["type"] == "message"]
+        if not self.refusal:
+            self.refusal = [str(part["refusal"]) for item in messages for part in _parts(item) if part.get("refusal")]
+        commentary = _text_of(item for item in messages if not _is_answer(item))
+        self._settle_text(_text_of(filter(_is_answer, messages)), commentary)
         reason: Any = (response.get("incomplete_details") or {}).get("reason")
         whole = response.get("status", "completed") == "completed"
         self.finish, self.ended = "stop" if whole else _INCOMPLETE.get(reason, "error"), True
@@ -92,6 +123,20 @@ class Responses(Exchange):
         # llama.cpp calls a reply complete although the output limit ended it.
         if whole and not self.endpoint.is_vendor and self.output_tokens == max(self.max_tokens, LEAST_OUTPUT):
             self.finish = "length"
+        if self.finish == "stop" and commentary and not (self.text or self.refusal):
+            raise TryAgain(f"{self.model.id} said what it would do, and stopped before its answer.")
+
+    def _settle_text(self, answer: str, commentary: str) -> None:
+        """The finished messages count, since a phase may show only in those. Commentary is kept with the reasoning."""
+        if not answer and not commentary:
+            return  # The server sent pieces alone.
+        if self.calls and not answer:  # Beside calls, it is all that the turn says.
+            answer, commentary = commentary, ""
+        if not self.text:
+            self.say(answer)
+        self.text = [answer] if answer else []
+        if commentary:
+            self.think(BETWEEN_PASSAGES + commentary if self.reasoning else commentary)
 
     def turn(self) -> list[Json]:
         drafts = iter(self.calls)
@@ -107,15 +152,15 @@ def _settled(item: Json, draft: Draft) -> Json:
     return item | {"call_id": draft.id, "arguments": draft.arguments}
 
 
-def _items_of(message: ChatMessage) -> list[Json]:
-    if message.role == "tool":
-        return [{"type": "function_call_output", "call_id": message.tool_call_id, "output": result_text(message)}]
-    items: list[Json] = [
-        {"type": "function_call", "call_id": call.id, "name": call.name}
-        | {"arguments": json.dumps(call.arguments, ensure_ascii=False, sort_keys=True)}
-        for call in message.tool_calls
-    ]
-    said = {"role": message.role, "content": message.content}
-    if message.role == "assistant":
-        said["type"] = "message"  # llama.cpp needs it.
-    return items if items and not message.content else [said, *items]
+def _is_answer(message: Json) -> bool:
+    """As in OpenAI's SDK, a phase that is not known is no answer either."""
+    return (message.get("phase") or "final_answer") == "final_answer"
+
+
+def _parts(message: Json) -> list[Json]:
+    return message.get("content") or []
+
+
+def _text_of(messages: Iterable[Json]) -> str:
+    texts = ("".join(part.get("text") or "" for part in _parts(message)) for message in messages)
+    return BETWEEN_PASSAGES.join(filter(None, texts))

@@ -14,6 +14,8 @@ RECORD = ProviderRecord(
         apis=("messages",),
         efforts=("low", "medium", "high", "xhigh", "max"),
         sdk="anthropic",
+        workspace_header="anthropic-workspace-id",
+        workspace_variable="ANTHROPIC_WORKSPACE_ID",
         embeds=False,
     ),
     calls_tools=True,

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from engine.llm.types import OnText
 from engine.text.clean import clean
 
-OPEN, CLOSE = "<think>", "</think>"
-_CLOSE = re.compile(r"(?<!`)</think>|</think>(?!`)")
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,})(.*)$", re.MULTILINE)
 
 
@@ -18,15 +16,22 @@ class Parts:
     closed_only: bool = False
 
 
-def split_reasoning(text: str, *, opened: bool = False) -> Parts:
+def _opening(text: str, tags: tuple[str, ...]) -> str:
+    """The name of the tag that the text starts with, if any."""
+    return next((tag for tag in tags if text.lstrip().startswith(f"<{tag}>")), "")
+
+
+def _closing(tag: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!`)</{tag}>|</{tag}>(?!`)")
+
+
+def split_reasoning(text: str, tags: tuple[str, ...] = ("think",), *, opened: bool = False) -> Parts:
     """Reasoning comes first or not at all, so a later pair of tags belongs to the answer.
 
     So does a lone closing tag, unless the model's prompt is known to have `opened` the reasoning.
     """
-    if "think>" not in text:
-        return Parts(text)
-    if text.lstrip().startswith(OPEN):
-        reasoning, *answer = _CLOSE.split(text.lstrip().removeprefix(OPEN), maxsplit=1)
+    if name := _opening(text, tags):
+        reasoning, *answer = _closing(name).split(text.lstrip().removeprefix(f"<{name}>"), maxsplit=1)
         return Parts("".join(answer).lstrip(), reasoning.strip())
     if not opened:
         return Parts(text)
@@ -34,7 +39,7 @@ def split_reasoning(text: str, *, opened: bool = False) -> Parts:
         before, after = text[: tag.start()], text[tag.end() :]
         if _is_quoted(before, after):
             continue
-        if tag[0] == OPEN:
+        if tag[0] == "<think>":
             break
         return Parts(after.lstrip(), before.strip(), closed_only=True)
     return Parts(text)
@@ -60,9 +65,10 @@ def _is_quoted(before: str, after: str) -> bool:
 class AnswerStream:
     """Passes on the answer's chunks, and holds back leading reasoning however its tags are split."""
 
-    def __init__(self, on_text: OnText, *, in_reasoning: bool) -> None:
+    def __init__(self, on_text: OnText, tags: tuple[str, ...], *, in_reasoning: bool) -> None:
         self._on_text = on_text
-        self._in_reasoning = in_reasoning
+        self._tags = tags
+        self._open_tag = "think" if in_reasoning else ""
         self._past_reasoning = False
         self._answering = False
         self._held = ""
@@ -72,19 +78,20 @@ class AnswerStream:
             self._on_text(clean(text))
             return
         self._held += text
-        if not self._in_reasoning and not self._past_reasoning:
+        if not self._open_tag and not self._past_reasoning:
             start = self._held.lstrip()
-            if OPEN.startswith(start):
+            if any(f"<{tag}>".startswith(start) for tag in self._tags):
                 return
-            self._in_reasoning = start.startswith(OPEN)
-        if self._in_reasoning:
+            self._open_tag = _opening(start, self._tags)
+        if self._open_tag:
+            width = len(f"</{self._open_tag}>")
             # Whether a tag is in backticks shows only with one character on each side.
-            tag = _CLOSE.search(self._held, max(len(self._held) - len(text) - len(CLOSE), 0))
+            tag = _closing(self._open_tag).search(self._held, max(len(self._held) - len(text) - width, 0))
             if not tag or tag.end() == len(self._held):
-                self._held = self._held[-len(CLOSE) - 1 :]
+                self._held = self._held[-width - 1 :]
                 return
             self._held = self._held[tag.end() :]
-            self._in_reasoning, self._past_reasoning = False, True
+            self._open_tag, self._past_reasoning = "", True
         if self._past_reasoning:
             self._held = self._held.lstrip()
         if self._held:

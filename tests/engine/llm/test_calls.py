@@ -114,6 +114,23 @@ async def test_only_a_prompt_that_will_be_sent_again_asks_anthropic_to_cache(ser
     assert ["cache_control" in sent.body for sent in server.requests] == [False, True, True]
 
 
+@pytest.mark.parametrize("api", ["chat", "responses"])
+async def test_only_a_prompt_that_will_be_sent_again_pays_openai_for_a_cache_write(server, caller, api):
+    server.script(lambda request: Answer("Hi", usage=(100_000, 1)))
+    ask = caller("openai", f"api={api}", name="gpt-6.2-sol")
+    [listed] = llm.parse_models("openai:gpt-6.2-sol")
+    once, again = await ask(), await ask(grows=True)
+    assert (once.usage.cache_write_tokens, again.usage.cache_write_tokens) == (0, 100_000)
+    assert listed.cost(again.usage) / listed.cost(once.usage) == pytest.approx(1.25, abs=0.001)
+
+    for name in ("gpt-5.6-luna", "openai/gpt-5.10", "gpt-5.5", "gpt-35-turbo", "gpt-oss-120b"):
+        await caller("openai", f"api={api}", name=name)()
+    server.reply(Refusal(400, "Unknown parameter: 'prompt_cache_options'."))
+    await ask()
+    opted_out = ["prompt_cache_options" in sent.body for sent in server.requests[2:]]
+    assert opted_out == [True, True, False, False, False, True, False]
+
+
 async def test_a_registered_provider_serves_its_models(monkeypatch):
     async def echo(model, request, on_text):
         return llm.Reply(f"<think>hm</think>{model.name}\x00", llm.Usage(1, 1))

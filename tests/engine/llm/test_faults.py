@@ -1,7 +1,9 @@
 """What servers do wrong, and what each fault is classified as."""
 
+import json
 import threading
 import traceback
+import typing
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 
@@ -16,6 +18,11 @@ SSE = {"content-type": "text/event-stream"}
 
 def error(message, **fields):
     return {"error": {"message": message, **fields}}
+
+
+def rate_limit(delay):
+    message = f"Rate limit reached on tokens per min (TPM): Limit 30000, Used 29000. Please try again in {delay}."
+    return {"type": "tokens", "code": "rate_limit_exceeded", "message": message}
 
 
 def gemini_limit(quota):
@@ -115,6 +122,13 @@ async def test_no_usable_text_is_a_failure_that_names_it(server, ask, answer, na
         (Refusal(429, headers={"Retry-After": "nan"}), None),
         (Refusal(429, headers={"Retry-After": "-5"}), None),
         (Refusal(402, "Insufficient credits while requests are in flight", {"Retry-After": "3"}), 3),
+        (Answer(error=rate_limit("2.512s")), 3),
+        (Answer(error=rate_limit("20ms")), 1),
+        (Answer(error=rate_limit("1h2m30.5s")), 3751),
+        (Answer(error=rate_limit("a while")), None),
+        (Refusal(429, {"error": rate_limit("9s")}, {"Retry-After": "7"}), 7),
+        (Refusal(429, "You have exceeded the token rate limit. Please retry after 26 seconds."), 26),
+        (Refusal(429, [error("You exceeded your current quota. Please retry in 37.1s.")]), 38),
         (Refusal(500), None),
         (Refusal(408), None),
     ],
@@ -125,6 +139,22 @@ async def test_a_busy_server_says_how_long_to_wait(server, ask, refusal, after):
         await ask()
     assert caught.value.after == after
     assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize("flat", [False, True], ids=["response.failed", "error"])
+async def test_each_code_that_openais_sdk_lists_for_a_stream_is_passing_or_lasting(server, caller, flat):
+    from openai.types.responses import ResponseError
+
+    ask, passing = caller("openai", "api=responses"), {}
+    for code in typing.get_args(ResponseError.model_fields["code"].annotation):
+        fault = rate_limit("12s") if code == "rate_limit_exceeded" else {"code": code, "message": "No."}
+        event = f"data: {json.dumps(fault | {'type': 'error'})}\n\n".encode()
+        server.reply(Refusal(200, event, SSE) if flat else Answer(error=fault))
+        with pytest.raises((llm.TryAgain, llm.GiveUp)) as caught:
+            await ask()
+        if caught.type is llm.TryAgain:
+            passing[code] = caught.value.after
+    assert passing == {"server_error": None, "rate_limit_exceeded": 12, "vector_store_timeout": None}
 
 
 async def test_retry_after_may_be_a_date(server, openai):
@@ -148,6 +178,12 @@ async def test_retry_after_may_be_a_date(server, openai):
         (Refusal(429, error("Pay up", code="insufficient_quota"), {"Retry-After": 1}), "quota.*_API_KEY"),
         (Refusal(429, gemini_limit("GenerateRequestsPerDayPerProject")), "quota"),
         (Refusal(400, "Your credit balance is too low to access the API."), "quota"),
+        (Refusal(429, [error("Your prepayment credits are depleted.", code=429)]), "quota"),
+        (Refusal(429, [error("Your project has exceeded its monthly spending cap.", code=429)]), "quota"),
+        (Refusal(429, error("No more.", code="credit_balance_exhausted")), "quota"),
+        (Refusal(429, error("No more.", code="organization_usage_limit_exceeded")), "quota"),
+        (Answer(error={"code": "invalid_prompt", "message": "We limit this for safety reasons."}), "content filter"),
+        (Answer(error={"type": "invalid_request_error", "message": "No such field"}), "rejected.*said: No such field"),
         (Refusal(402), "quota"),
         (Refusal(400, error("The prompt was blocked", code="content_filter")), "content filter"),
         (Refusal(400, "library/gemma does not support tools"), "cannot call tools"),

@@ -12,6 +12,16 @@ async def test_think_tags_are_found_however_they_are_split(server, openai, size)
     assert "".join(openai.streamed) == reply.text
 
 
+@pytest.mark.parametrize("tag", ["thought", "think"])
+async def test_gemmas_own_tag_is_reasoning_for_gemma_alone(server, caller, tag):
+    text = f"<{tag}>2 + 2</{tag}>Four."
+    server.script(lambda request: Answer(text, chunks=len(text)))
+    gemma = caller("gemini", name="gemma-4-31b-it")
+    reply = await gemma()
+    assert (reply.text, reply.reasoning, "".join(gemma.streamed)) == ("Four.", "2 + 2", "Four.")
+    assert (await caller("gemini")()).text == (text if tag == "thought" else "Four.")
+
+
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
 async def test_a_reasoning_field_is_kept_apart(server, each_protocol, field):
     ask = each_protocol

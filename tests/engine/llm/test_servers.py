@@ -7,7 +7,7 @@ import pytest
 from engine import llm
 from tests.engine.llm.conftest import KEY
 from tests.engine.llm.test_parameters import Task
-from tests.support.model_server import Answer, ModelServer, Refusal
+from tests.support.model_server import IDENTITY_KEY, WORKSPACE, Answer, ModelServer, Refusal
 
 
 async def test_each_protocol_streams_a_reply(server, each_protocol):
@@ -112,6 +112,28 @@ async def test_a_model_with_its_own_server_gets_its_own_key_or_none(server, monk
     assert [(sent.model, sent.path[:6]) for sent in own.requests] == [("m", "/Path/")] * 2 and len(server.requests) == 1
     assert not any("secret" in str(sent.headers) for sent in own.requests)
     assert own.requests[1].headers["authorization"] == "Bearer another-key"
+
+
+async def test_a_key_that_needs_a_workspace_says_where_to_set_it(server, caller, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", IDENTITY_KEY)
+    ask = caller("anthropic")
+    for wrong in ("", "wrkspc_01Other", "Café team"):
+        monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", wrong)
+        assert "ANTHROPIC_WORKSPACE_ID" in await llm.check(ask.model)
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", f" {WORKSPACE}\n")
+    server.reply("Hi")
+    assert (await ask()).text == "Hi"
+
+
+async def test_the_usual_workspace_goes_only_with_the_usual_key_and_address(server, caller, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_WORKSPACE_ID", "wrkspc_01Usual")
+    monkeypatch.setenv("OTHER_KEY", IDENTITY_KEY)
+    with pytest.raises(llm.GiveUp, match="its workspace= in LOOPWRIGHT_MODELS"):
+        await caller("anthropic", "key=OTHER_KEY")()
+    await caller("anthropic", f"key=OTHER_KEY&workspace={WORKSPACE}")()
+    await caller("anthropic", f"url={server.url}")()
+    await caller("openai")()
+    assert [sent.headers.get("anthropic-workspace-id") for sent in server.requests] == [None, WORKSPACE, None, None]
 
 
 async def test_a_missing_key_of_ones_own_is_named(server, caller):

@@ -53,6 +53,8 @@ def test_a_list_is_read_forgivingly():
         ("anthropic:a?api=responses", "api must be messages"),
         ("anthropic:a?effort=minimal", "effort must be low or"),
         ("local:a?url=http://box", "'url' is not an option"),
+        ("openai:a?workspace=w", "'workspace' is not an option"),
+        ("anthropic:a?workspace=My team", "workspace must be"),
         ("local:a?tools=yes", "tools must be no"),
     ],
 )

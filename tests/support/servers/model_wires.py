@@ -1,6 +1,7 @@
 """How the scripted server writes an answer in each protocol. A turn with tool calls is signed, as real ones are."""
 
 import json
+import re
 import secrets
 
 
@@ -37,6 +38,14 @@ class Wire:
         self.signature = secrets.token_urlsafe(24) if self.calls else ""
         self.signed = None  # What must come back with the calls, once `opening` has run.
 
+    @property
+    def cache_details(self):
+        """From GPT-5.6 on, a prompt of 1,024 tokens is written to the cache unless it opts out."""
+        opts_out = self.request.body.get("prompt_cache_options", {}).get("mode") == "explicit"
+        writes = re.match(r"gpt-(5\.[6-9]|[6-9])", self.request.model) and self.input_tokens >= 1024 and not opts_out
+        cached = self.answer.cached
+        return {"cached_tokens": cached, "cache_write_tokens": self.input_tokens - cached if writes else 0}
+
     def named(self, kind, **data):
         return f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n"
 
@@ -51,7 +60,7 @@ class ChatWire(Wire):
                 "prompt_tokens": self.input_tokens,
                 "completion_tokens": written,
                 "total_tokens": self.input_tokens + written,
-                "prompt_tokens_details": {"cached_tokens": self.answer.cached},
+                "prompt_tokens_details": self.cache_details,
             }
         return f"data: {json.dumps(data)}\n\n"
 
@@ -127,6 +136,9 @@ class AnthropicWire(Wire):
             fresh = self.input_tokens - cached
             message["usage"] = {"input_tokens": fresh, "cache_read_input_tokens": cached, "output_tokens": 1}
         events = self.named("message_start", message=message) + self.KEEP_ALIVE
+        if self.answer.commentary:
+            events += self.start(type="text", text="") + self.delta(type="text_delta", text=self.answer.commentary)
+            events += self.stop()
         if self.answer.reasoning or self.calls:
             events += self.start(type="thinking", thinking="", signature="")
             events += "".join(
@@ -173,7 +185,19 @@ class ResponsesWire(Wire):
             events += self.done(self.signed)
         if self.answer.refusal:
             events += self.named("response.refusal.delta", delta=self.answer.refusal)
+        if said := self.answer.commentary:
+            events += self.named("response.output_item.added", item=self.message("commentary"))
+            events += self.piece(said, 0) + self.done(self.message("commentary", said))
+        if self.answer.pieces():
+            events += self.named("response.output_item.added", item=self.message())
         return events
+
+    def message(self, phase=None, text=None):
+        if not phase and (self.answer.commentary or re.match(r"gpt-(5\.[3-9]|[6-9])", self.request.model)):
+            phase = "commentary" if self.calls else "final_answer"
+        content = [{"type": "output_text", "text": text, "annotations": []}] if text else []
+        item = {"type": "message", "id": f"msg_{len(self.output)}", "role": "assistant", "content": content}
+        return item | ({"phase": phase} if phase else {})
 
     def done(self, item):
         self.output.append(item)
@@ -187,8 +211,7 @@ class ResponsesWire(Wire):
         if answer.error:
             return self.named("response.failed", response={"status": "failed", "error": answer.error, "output": []})
         if text := "".join(answer.pieces()):
-            content = [{"type": "output_text", "text": text, "annotations": []}]
-            events += self.done({"type": "message", "id": "msg_1", "role": "assistant", "content": content})
+            events += self.done(self.message(text=text))
         for call_id, name, arguments in self.calls:
             events += "".join(self.named("response.function_call_arguments.delta", delta=h) for h in halves(arguments))
             call = {"type": "function_call", "id": f"fc_{call_id}", "call_id": call_id, "name": name}
@@ -200,9 +223,8 @@ class ResponsesWire(Wire):
             reason = "max_output_tokens" if answer.finish == "length" else answer.finish
             response |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
         if answer.usage:
-            details = {"cached_tokens": answer.cached, "cache_write_tokens": 0}
             counts = {"input_tokens": self.input_tokens, "output_tokens": written}
-            response["usage"] = counts | {"input_tokens_details": details}
+            response["usage"] = counts | {"input_tokens_details": self.cache_details}
         return events + self.named(f"response.{response['status']}", response=response)
 
 
