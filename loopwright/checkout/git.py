@@ -10,16 +10,20 @@ class GitFailed(LoopwrightError):
     pass
 
 
-def git(folder: Path, *arguments: str, given: bytes = b"", index: Path | None = None) -> bytes:
+def git(
+    folder: Path, *arguments: str, given: bytes = b"", index: Path | None = None, may_find_nothing: bool = False
+) -> bytes:
     """No hook runs: a model may just have edited it."""
     command = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", *arguments]
     environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
-    environment |= {"GIT_INDEX_FILE": str(index)} if index else {}
+    if index:
+        environment["GIT_INDEX_FILE"] = str(index)
+        command[1:1] = ["-c", "core.splitIndex=false", "-c", "index.sparse=false", "-c", "core.ignoreStat=false"]
     try:
         done = subprocess.run(command, cwd=folder, env=environment, input=given, capture_output=True)
     except FileNotFoundError:
         raise GitFailed("This needs git, which is not installed.") from None
-    if done.returncode:
+    if done.returncode and not (may_find_nothing and done.returncode == 1):
         raise GitFailed(done.stderr.decode(errors="replace").strip())
     return done.stdout
 
@@ -30,6 +34,16 @@ def git_says(folder: Path, *arguments: str) -> str | None:
         return os.fsdecode(git(folder, *arguments)).removesuffix("\n")
     except GitFailed:
         return None
+
+
+def branch_of(root: Path) -> str:
+    """The branch's name, or the commit if HEAD is detached."""
+    name = git_says(root, "symbolic-ref", "--quiet", "HEAD") or git_says(root, "rev-parse", "HEAD") or ""
+    return os.fsencode(name.removeprefix("refs/heads/")).decode(errors="replace")
+
+
+def git_dir(root: Path) -> Path:
+    return Path(os.fsdecode(git(root, "rev-parse", "--absolute-git-dir")).removesuffix("\n"))
 
 
 def names(output: bytes) -> list[str]:

@@ -50,7 +50,7 @@ The server:
 
 def parser_for(command: str) -> ArgumentParser:
     parser = ArgumentParser(f"loopwright {command}", description=f"{COMMANDS[command]}.", epilog=_ENDING)
-    parser.set_defaults(test=None, timeout=TEST_SECONDS, commit=False, output=None)
+    parser.set_defaults(test=None, timeout=TEST_SECONDS, commit=False, output=None, may_remove=None)
     add = parser.add_argument
     if command == "play":
         add("flow", type=_text, metavar="FLOW", help="the name or id of one of your flows, or a YAML file")

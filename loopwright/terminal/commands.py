@@ -4,12 +4,14 @@ import re
 import shlex
 import signal
 from argparse import Namespace
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from loopwright import documents
+from loopwright.checkout.apply import finish
+from loopwright.checkout.git import branch_of
 from loopwright.checkout.sync import Synced, project_of, sync
 from loopwright.checkout.tree import Tree
 from loopwright.client import Client
@@ -17,7 +19,7 @@ from loopwright.errors import ApiError, LoopwrightError, WrongUse
 from loopwright.runs import Generation, Plan, Research, Run, Session, Written
 from loopwright.terminal.arguments import TEST_SECONDS
 from loopwright.terminal.follow import Follower
-from loopwright.terminal.results import check_output, deliver_change, deliver_document
+from loopwright.terminal.results import check_output, deliver_change, deliver_document, left_branch
 from loopwright.terminal.screen import Screen
 
 DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
@@ -34,11 +36,14 @@ def carry_out(name: str, options: Namespace) -> int:
                 stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         command = Command(screen, options, stack)
         try:
+            command.finish_killed_change()
             return getattr(command, name)()
         except BrokenPipeError:
+            command.pause()
             return FAILED
         except KeyboardInterrupt:
-            screen.say("\nInterrupted.")
+            paused = command.pause()  # Before any word: the terminal may be gone.
+            screen.say("\nInterrupted. The run pauses after the calls in flight." if paused else "\nInterrupted.")
             code, message, status = "interrupted", "Interrupted.", INTERRUPTED
         except (LoopwrightError, OSError) as error:
             screen.say(str(error), "red")
@@ -55,6 +60,7 @@ class Command:
     def __init__(self, screen: Screen, options: Namespace, stack: ExitStack) -> None:
         self.screen, self.options, self._stack = screen, options, stack
         self.run: Run | None = None
+        self._paused = False
 
     @cached_property
     def client(self) -> Client:
@@ -66,20 +72,48 @@ class Command:
             self.screen.warn(models[0]["notice"])
         return client
 
+    def finish_killed_change(self) -> None:
+        try:
+            tree = Tree.around(Path.cwd())
+        except LoopwrightError:  # The commands that need a checkout say why there is none.
+            return
+        if not (finished := finish(tree)):
+            return
+        self.screen.warn(f"Finished writing a change to {finished.count:,} files, which a killed command had begun.")
+        if finished.stuck:
+            self.screen.warn(
+                f"Left as they are, since they changed again or cannot be written: {_some(finished.stuck)}."
+            )
+            self.screen.warn(f"{finished.kept} holds each file as it was before and after the change.")
+
+    def pause(self) -> bool:
+        """A run that nobody follows any more should not go on spending. A second Ctrl-C gives this up."""
+        if self.run:
+            with suppress(LoopwrightError, KeyboardInterrupt):
+                self.client.connection.patience = 0
+                self.run = self.run.refresh()
+                if self.run.is_busy:
+                    self.run, self._paused = self.run.pause(), True
+        return self._paused
+
     def change(self) -> int:
         options, tree = self.options, self._tree()
         may_remove = [_from_root(tree, path) for path in options.may_remove or ()]
+        branch = branch_of(tree.root) if tree.is_git else ""
         synced = self._sync(tree)
         if options.test:
             checks: Any = {"command": options.test, "runner": "client"}
         else:
             checks = synced.checks if synced.checks and synced.checks["runner"] == "sandbox" else None
         fields = {"may_remove": may_remove, "checks": checks, "model": options.model}
+        fields["git_branch"] = branch
         return self._see_through(synced.version.change(options.text, review=True, **fields), tree)
 
     def ask(self) -> int:
-        check_output(self.options.output, ("md",), [])
-        version = self._sync(self._tree()).version
+        tree = self._tree()
+        if self.options.output:
+            check_output(self.options.output, ("md",), (tree.root / path for path in tree.tracked()))
+        version = self._sync(tree).version
         return self._see_through(version.ask(self.options.text, model=self.options.model))
 
     def research(self) -> int:
@@ -110,14 +144,16 @@ class Command:
         if not (found := re.search(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", options.run)):
             raise WrongUse(f"{options.run} is not a run's id. `loopwright inbox` lists those that wait for you.")
         run, tree = self.client.run(found[0].lower()), None
-        check_output(options.output, run.formats if isinstance(run, Written) else ("md",), [])
-        if isinstance(run, Generation) and run["origin"] == "iterate":
+        check_output(options.output, run.formats if isinstance(run, Written) else ("md",))
+        if isinstance(run, Generation) and run["origin"] in ("iterate", "merge"):
             project = project_of(self.client, here := self._tree())
             tree = here if project and project["id"] == run.project_id else None
         if (options.test or options.commit) and not tree:
             raise WrongUse("--test and --commit are for a change that was started in the checkout that you stand in.")
         if options.resume and run.status in ("paused", "failed", "cancelled"):
             run = (run.resume if run.status == "paused" else run.retry)(model=options.model)
+        elif options.resume and run.status in ("running", "waiting"):  # It may be about to pause.
+            run = run.resume(model=options.model)
         elif options.model:
             run = run.update(model=options.model)
         return self._see_through(run, tree)
@@ -125,16 +161,17 @@ class Command:
     def way_back(self, run: Run) -> str:
         options = self.options
         words = ["loopwright", "watch", run.id]
-        words += ["--resume"] if run.status in ("paused", "failed", "cancelled") else []
+        words += ["--resume"] if self._paused or run.status in ("paused", "failed", "cancelled") else []
         words += ["--test", options.test] if options.test else []
         words += ["--timeout", str(options.timeout)] if options.timeout != TEST_SECONDS else []
         words += ["--commit"] if options.commit else []
         return shlex.join([*words, *(["-o", str(options.output)] if options.output else [])])
 
     def _checked(self, kind: type[Written]) -> Namespace:
-        check_output(self.options.output, kind.formats, self.options.documents)
-        documents.find(self.options.documents)
-        return self.options
+        options = self.options
+        sources = [found.place for found in documents.find(options.documents) if isinstance(found.place, Path)]
+        check_output(options.output, kind.formats, [*sources, *([Path(options.flow)] if "flow" in options else [])])
+        return options
 
     def _tree(self) -> Tree:
         tree = Tree.around(Path.cwd())
@@ -148,8 +185,7 @@ class Command:
             synced = sync(client, tree)
         self.screen.note(f"{tree.root.name}: {synced.version['file_count']:,} files, {synced.sent:,} sent.")
         if held := [f"{path} ({why})" for path, why in synced.held_back.items()]:
-            more = f" and {len(held) - MAX_NAMED:,} more" if len(held) > MAX_NAMED else ""
-            self.screen.note(f"Not sent: {', '.join(held[:MAX_NAMED])}{more}.")
+            self.screen.note(f"Not sent: {_some(held)}.")
         return synced
 
     def _see_through(self, run: Run, tree: Tree | None = None) -> int:
@@ -178,6 +214,10 @@ class Command:
             if not follower.showed_diff and run["origin"] != "import":
                 self.screen.diff(run.diff().decode(errors="replace"))
             if follower.tree and run.parent_id:
+                if self.options.commit and (why := left_branch(follower.tree, run)):
+                    self.screen.say(f"Nothing was applied: {why}. Go back there, or leave out --commit.", "red")
+                    self.screen.say(f"To go on: {self.way_back(run)}")
+                    return False, {"applied": False, "conflict": why, "patch": None, "commit": None}
                 parent = self.client.generation(run.parent_id)
                 return deliver_change(self.screen, follower.tree, parent, run, self.options)
             self.screen.result(f"It is version {run.version} of its project. No file here was changed.")
@@ -185,6 +225,11 @@ class Command:
         elif isinstance(run, Written | Generation) and not (follower.shows_messages and not run.data.get("batch_id")):
             return True, deliver_document(self.screen, run, self.options.output)
         return True, {}
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
+    return ", ".join(names[:MAX_NAMED]) + more
 
 
 def _from_root(tree: Tree, path: str) -> str:

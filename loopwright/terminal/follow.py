@@ -1,12 +1,15 @@
 """Follows a run to its end, or to a question that nobody here can answer."""
 
+import re
 from argparse import Namespace
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from loopwright.checkout.changes import fetch
 from loopwright.checkout.tree import Tree
 from loopwright.checkout.trial import try_out
+from loopwright.checkout.unsaved import unsaved
 from loopwright.client import Client
 from loopwright.errors import ApiError
 from loopwright.runs import Event, Gate, Run
@@ -70,7 +73,10 @@ class Follower:
             return self._test(gate)
         gates.show(self.screen, gate)
         self.showed_diff = self.showed_diff or "diff" in gate.content
-        if self.options.yes and gate.kind in gates.PLAIN:
+        at_risk = self._at_risk(gate)
+        for path in at_risk:
+            self.screen.say(f"This removes {path}, and git has no copy of it as it is.", "red")
+        if self.options.yes and gate.kind in gates.PLAIN and not at_risk:
             return self._send(gate, decision="approve")
         while self.screen.can_ask and (answer := gates.ask(self.screen, gate)):
             try:
@@ -80,6 +86,18 @@ class Follower:
                     raise
                 self.screen.warn(error.message)
         return False
+
+    def _at_risk(self, gate: Gate[Any]) -> list[str]:
+        """Whoever orders a folder away may not know of all that lies in it."""
+        if not (self.tree and "changes" in gate.content):
+            return []
+        root, allowed = self.tree.root, [Path(path).resolve() for path in self.options.may_remove or ()]
+        return [
+            path
+            for path in unsaved(self.tree, gate.content["changes"]["removed"])
+            if not any((root / path).is_relative_to(place) for place in allowed)
+            and not re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-]|\.\w)", gate.run["prompt"] or "")
+        ]
 
     def _test(self, gate: Gate[Any]) -> bool:
         """The gate names a command too. That one is never run."""

@@ -78,6 +78,7 @@ def _show_change(screen: Screen, gate: Gate[Any]) -> None:
 
 def ask(screen: Screen, gate: Gate[Any]) -> dict[str, Any] | None:
     """The fields of the answer. None leaves the gate open."""
+    screen.forget_typing()
     with suppress(EOFError):
         if "approve" not in gate.decisions and gate.takes_text:
             return _words(screen, gate)

@@ -62,6 +62,19 @@ class Screen:
         if self.as_json:
             print(json.dumps(value, indent=2), flush=True)
 
+    def forget_typing(self) -> None:
+        """What was typed before a question appeared is no answer to it."""
+        if sys.platform == "win32":
+            import msvcrt
+
+            while msvcrt.kbhit():
+                msvcrt.getwch()
+        else:
+            import termios
+
+            with suppress(OSError, termios.error):
+                termios.tcflush(sys.stdin, termios.TCIFLUSH)
+
     def ask(self, prompt: str) -> str:
         """Raises EOFError on Ctrl-D."""
         self._side.print(Text(visible(prompt), "bold"), end=" ", soft_wrap=True)

@@ -8,7 +8,8 @@ from collections import Counter
 
 import pytest
 
-from loopwright.checkout.changes import Change, Conflict, apply
+from loopwright.checkout.apply import apply
+from loopwright.checkout.changes import Change, Conflict
 from loopwright.checkout.tree import File, Tree
 from tests.projects.editing import whole
 from tests.terminal.checkouts import contents, write

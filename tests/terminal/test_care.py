@@ -1,0 +1,82 @@
+"""What a command must not do on a slip of the person's."""
+
+import os
+import pty
+import shlex
+import signal
+import sys
+import threading
+
+import pytest
+
+from loopwright.terminal.screen import Screen
+from tests.support.client import eventually
+from tests.support.model_server import Answer
+from tests.terminal.checkouts import ROUNDED, ROUNDS, contents, git, write
+
+
+def test_keys_typed_before_the_diff_is_shown_do_not_answer_it(command, model, shop, monkeypatch):
+    keyboard, terminal = pty.openpty()
+    model.script(lambda request: os.write(keyboard, b"y\ny") and ROUNDS)
+    ask, before = Screen.ask, contents(shop)
+    monkeypatch.setattr(Screen, "ask", lambda screen, prompt: os.write(keyboard, b"n\n") and ask(screen, prompt))
+    with open(terminal) as typed, open(keyboard):
+        monkeypatch.setattr(sys, "stdin", typed)
+        assert "The run is rejected" in command("change", "Round", status=1).err
+    assert contents(shop) == before
+
+
+def test_ctrl_c_pauses_the_run_and_the_way_back_resumes_it(command, model, shop, client):
+    hold = threading.Event()
+    model.reply(Answer("READ README.md", hold=hold), ROUNDS)
+    interrupter = threading.Thread(target=lambda: model.wait_for(1) and os.kill(os.getpid(), signal.SIGINT))
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        interrupter.start()
+        said = command("change", "Round", status=130).err
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        hold.set()
+    way_back = shlex.split(said.partition("To go on: loopwright")[2])
+    eventually(lambda: not client.run(way_back[1]).is_busy)
+    assert (client.run(way_back[1]).status, len(model.requests)) == ("paused", 1)
+    command(*way_back, "--yes")
+    assert (shop / "shop/cart.py").read_text() == ROUNDED
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["research", "Why?", "docs", "-o", "docs/brief.md"],
+        ["plan", "Go", ".", "-o", "docs/../docs/brief.md"],
+        ["plan", "Go", "docs", "-o", "link.md"],
+        ["ask", "Why?", "-o", "README.md"],
+    ],
+)
+def test_the_result_is_not_saved_over_a_source(command, shop, words):
+    write(shop, {"docs/brief.md": "The brief.\n"})
+    (shop / "link.md").hardlink_to(shop / "docs/brief.md")
+    assert "is one of the sources" in command(*words, status=2).err
+
+
+@pytest.mark.parametrize(
+    ("mine", "words", "status"),
+    [
+        ({}, ["Remove the old folder"], 0),
+        ({"old/notes.txt": "Mine.\n"}, ["Remove the old folder"], 3),
+        ({"old/a.txt": "Edited.\n"}, ["Remove the old folder"], 3),
+        ({"old/notes.txt": "Mine.\n"}, ["Remove the old folder", "--may-remove", "old"], 0),
+        ({"old/notes.txt": "Mine.\n"}, ["Remove old/a.txt and old/notes.txt."], 0),
+    ],
+)
+def test_yes_removes_nothing_that_git_lacks_unless_it_is_named(command, model, shop, mine, words, status):
+    write(shop, {"old/a.txt": "A\n"})
+    git(shop, "add", "--all")
+    git(shop, "commit", "--quiet", "--message=Old")
+    before = contents(write(shop, mine))
+    model.script(lambda request: "".join(f"DELETE {path}\n" for path in {"old/a.txt", *mine}))
+    said = command("change", *words, "--yes", status=status).err
+    if status:
+        assert f"This removes {next(iter(mine))}, and git has no copy" in said and contents(shop) == before
+    else:
+        assert not (shop / "old").exists()
