@@ -252,6 +252,19 @@ class StartedEffect(models.Model):
         return self.key
 
 
+class DatabaseCopy(models.Model):
+    """A stretch of time in which the database is known not to have been restored: see `engine.store.copies`."""
+
+    mark = models.CharField(max_length=300, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "database copies"
+
+    def __str__(self) -> str:
+        return f"The database since {self.created_at:%Y-%m-%d %H:%M}"
+
+
 class Gate(models.Model):
     """A question to a person. It is decided or withdrawn once."""
 
@@ -268,6 +281,9 @@ class Gate(models.Model):
     closed_at = models.DateTimeField(null=True, blank=True)
     withdrawn = models.BooleanField(default=False)
     decided_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    decided_in = models.ForeignKey(
+        DatabaseCopy, models.PROTECT, null=True, blank=True, related_name="+", db_index=False
+    )
     decision = models.CharField(max_length=12, choices=Decision, blank=True)
     feedback = models.TextField(blank=True)
     text = models.TextField(blank=True)

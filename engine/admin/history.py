@@ -15,6 +15,7 @@ from engine.events import EVENT_TYPES, read_events
 from engine.models import (
     Artifact,
     Blob,
+    DatabaseCopy,
     Event,
     Gate,
     Outcome,
@@ -211,3 +212,9 @@ class PromptBlobAdmin(LongListAdmin):
 class StartedEffectAdmin(ReadOnlyAdmin):
     list_display = ("key", "run", "created_at")
     search_fields = ("key", "run__title")
+
+
+@admin.register(DatabaseCopy)
+class DatabaseCopyAdmin(ReadOnlyAdmin):
+    list_display = ("mark", "created_at")
+    search_fields = ("mark",)

@@ -7,7 +7,7 @@ import secrets
 import httpx
 from django.contrib.auth.models import Group, Permission
 
-from engine.models import Reservation, SpendingCap, StartedEffect
+from engine.models import DatabaseCopy, Reservation, SpendingCap, StartedEffect
 from projects.models import Manifest
 from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
@@ -89,6 +89,7 @@ def fill_every_table(api, model):
     flows.play(api, flows.looping(2), topic=HOSTILE * 3)
     model.reply(calling(("search", {"query": HOSTILE})))
     clerk(api, roles=[{"name": "a", "tools": ["search"]}], batch_id=research.new_batch(api, {HOSTILE: HOSTILE})["id"])
+    DatabaseCopy.objects.create(mark=f"{api.user.id} {HOSTILE}"[:300])
     StartedEffect.objects.create(run_id=failed_run(api, model, HOSTILE)["id"], key=HOSTILE[:300])
 
     model.script(planning.team)
