@@ -19,6 +19,8 @@ from typing import Literal
 import numpy as np
 import regex
 
+from engine.text.stop_words import STOP_WORDS
+
 PACK_TEXTS = 200  # Under 256, so that a text's number in its pack takes one byte.
 K1, B = 1.2, 0.75
 GRAM = 4
@@ -32,7 +34,6 @@ _IS_CJK = regex.compile(f"[{_CJK}]").match
 _IS_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]").match
 # Accents, Hebrew and Arabic vowel marks, soft hyphens and joiners: people search without them.
 _OPTIONAL_MARKS = regex.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u00ad\u200c\u200d]")
-_STOP_LISTS = ("EN_PLUS", "GERMAN", "FRENCH", "SPANISH", "PORTUGUESE", "ITALIAN", "DUTCH", "RUSSIAN", "TURKISH")
 _CJK_FILLER = regex.compile("什么|什麼|哪些|如何|怎么|怎样|为何|多少|[的了是吗呢のはをがにと]")
 _NOT_LATIN = regex.compile(r"[\p{L}--[a-zA-Z]]", regex.VERSION1)
 _HEADER = struct.Struct("<II")
@@ -212,6 +213,4 @@ def _word_terms(word: str) -> Iterator[list[str]]:
 
 @cache
 def _stop_lists() -> list[frozenset[str]]:
-    from bm25s import stopwords
-
-    return [frozenset(_words(" ".join(getattr(stopwords, f"STOPWORDS_{name}")))) for name in _STOP_LISTS]
+    return [frozenset(_words(words)) for words in STOP_WORDS.values()]
