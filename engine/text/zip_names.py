@@ -4,7 +4,7 @@ import struct
 import zipfile
 import zlib
 
-from engine.text.decoding import NotText, decode
+from engine.text.decoding import NotText, codec_of, decode
 
 _MARKED_UTF8, _UNICODE_PATH = 0x800, 0x7075
 _CODE_PAGES = "utf-8 cp437 cp850 cp852 cp857 cp866 cp737 cp775 cp862 cp874 cp932 cp949 gb18030 big5"
@@ -14,18 +14,14 @@ def names_in(infos: list[zipfile.ZipInfo], encoding: str | None = None) -> tuple
     """With the encoding that unmarked names were read in, or None if no name left any doubt."""
     names = [_stated_name(info) for info in infos]
     if not (unmarked := b"\n".join(name for name in names if isinstance(name, bytes))):
-        encoding = None
-    elif not encoding:
-        try:
-            encoding = decode(unmarked, among=_CODE_PAGES.split()).encoding
-        except NotText:
-            raise NotText("The archive's names are in an unknown encoding. Name it, as in cp866.") from None
+        return list(map(str, names)), None
+    stated = codec_of(encoding) if encoding else ""
     try:
-        return [name if isinstance(name, str) else name.decode(encoding or "") for name in names], encoding
-    except LookupError:
-        raise NotText(f"There is no encoding {encoding!r}. Give a name such as cp866, cp852 or shift_jis.") from None
-    except UnicodeError:
-        raise NotText(f"The archive's names are not in {encoding}. Name their encoding, as in cp866.") from None
+        codec = stated or decode(unmarked, among=_CODE_PAGES.split()).encoding
+        return [name if isinstance(name, str) else name.decode(codec) for name in names], encoding or codec
+    except (NotText, UnicodeError):
+        problem = f"are not in {encoding}" if encoding else "are in an unknown encoding"
+        raise NotText(f"The archive's names {problem}. Name their encoding, such as cp866 or shift_jis.") from None
 
 
 def _stated_name(info: zipfile.ZipInfo) -> str | bytes:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from engine.text.clean import clean
-from engine.text.decoding import NotText, decode
+from engine.text.decoding import Guessed, NotText, decode
 from projects.files.limits import MAX_SOURCE_BYTES, BadFiles
 
 # Not str.splitlines, which also breaks at form feeds and Unicode separators.
@@ -19,7 +19,6 @@ _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _DECLARED = re.compile(
     rb"""(?i)(?:(?:<\?xml[^>]*|(?:#.*\n)?#.*)coding[:=]|(?s:\s*<.*?)<meta\s[^>]*charset=|@charset) *["']?([-\w]+)"""
 )
-_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ASCII = string.printable.encode()
 _NO_CODE_PAGE = re.compile("utf|ascii|iso2022|idna|charmap|.*escape")
 
@@ -56,7 +55,8 @@ class Text:
         if len(data) > MAX_SOURCE_BYTES:
             return None
         try:
-            encoding = (stated := _stated(data, named)) or decode(data).encoding.removesuffix("-sig")
+            decoded = decode(data, declared=_declared(data, named))
+            encoding = decoded.encoding.removesuffix("-sig")
             if encoding in ("utf-16", "utf-32"):
                 # These codecs write this machine's byte order, and the file must keep its own.
                 encoding += "-le" if data.startswith(codecs.BOM_LE) else "-be"
@@ -65,7 +65,7 @@ class Text:
             raw = codecs.decode(data[len(mark) :], encoding, "surrogateescape")
         except (NotText, UnicodeDecodeError):
             return None
-        text = cls(raw, encoding, mark, guessed=not stated and not encoding.startswith("utf"))
+        text = cls(raw, encoding, mark, guessed=isinstance(decoded, Guessed))
         if mark + raw.encode(encoding, "surrogateescape") == data:
             return text
         spellings = zip((line.text for line in text.lines), data[len(mark) :].splitlines(), strict=False)
@@ -96,25 +96,12 @@ class Text:
         return self.mark + b"".join(encoded)
 
 
-def _stated(data: bytes, named: str) -> str | None:
-    """The code page that the file declares, or else the project's, if it fits and the file is not Unicode."""
-    declared = _DECLARED.match(data[:500])
-    if not (declared or named) or b"\0" in data or data.startswith(_MARKS):
-        return None
-    own = declared[1].decode() if declared else ""
-    if not data.isascii() and _fits(data, "utf-8"):
-        return None
+def _declared(data: bytes, named: str) -> str:
+    """The code page that the file declares, or else the project's, if it can hold these bytes."""
+    own = found[1].decode() if (found := _DECLARED.match(data[:500])) else ""
     # While a file is ASCII, only its own word says what new text must be saved as.
-    for name in [own] if data.isascii() else [own, named]:
-        with suppress(BadFiles):
-            if _fits(data, codec := code_page(name)):
-                return codec
-    return None
-
-
-def _fits(data: bytes, encoding: str) -> bool:
-    try:
-        data.decode(encoding)
-    except UnicodeDecodeError:
-        return False
-    return True
+    for name in filter(None, [own] if data.isascii() else [own, named]):
+        with suppress(BadFiles, UnicodeDecodeError):
+            data.decode(codec := code_page(name))
+            return codec
+    return ""

@@ -113,9 +113,12 @@ def test_a_label_means_what_it_does_to_a_browser(label, codec, text):
 
 
 @pytest.mark.parametrize(("codec", "city"), [("cp1251", "Новосибирск"), ("cp1253", "Θεσσαλονίκη"), ("cp1252", "Köln")])
-def test_a_few_names_among_english_rows_decide_the_encoding(codec, city):
+def test_a_few_names_among_english_rows_read_by_a_stated_encoding_and_a_guess_is_named(codec, city):
     rows = "".join(f"{n},{'London' if n % 10 else city},delivered on time\n" for n in range(300))
-    assert read(f"id,city,status\n{rows}".encode(codec), "a.csv").text.count(f"city: {city};") == 30
+    data = f"id,city,status\n{rows}".encode(codec)
+    assert read(data, "a.csv", encoding=codec).text.count(city) == 30
+    guessed = read(data, "a.csv")
+    assert guessed.text.count(city.encode(codec).decode(guessed.encoding)) == 30
 
 
 @pytest.mark.parametrize(

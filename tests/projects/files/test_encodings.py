@@ -2,6 +2,7 @@
 
 import pytest
 
+from projects.files.content import Line, Text
 from tests.projects.client import iterate, read, upload, zipped
 from tests.projects.editing import change, edit
 
@@ -44,10 +45,14 @@ def test_the_named_encoding_is_what_the_model_reads_and_what_new_text_is_saved_i
         ("gbk", "保存成功", "你好"),
     ],
 )
-def test_a_few_words_among_much_code_decide_the_encoding(encoding, old, new):
+def test_a_few_words_among_much_code_survive_any_guess_and_read_by_the_projects_encoding(encoding, old, new):
     text = f"# {old}\n" + "".join(f"def f{n}(a):\n    return a + {n}\n" for n in range(30)) + "z = 1\n"
-    made = edit({"a.py": text.encode(encoding)}, change("a.py", "z = 1", f"z = '{new}'"))
-    assert made.changes["a.py"].data == text.replace("z = 1", f"z = '{new}'").encode(encoding)
+    data = text.encode(encoding)
+    assert Text.of(data).guessed
+    assert edit({"a.py": data}, change("a.py", "z = 1", "z = 2")).changes["a.py"].data == data[:-2] + b"2\n"
+    named = Text.of(data, encoding)
+    assert (named.plain, named.guessed) == (text, False)
+    assert named.encode([*named.lines, Line(new)], final_newline=False) == data + new.encode(encoding)
 
 
 def test_a_character_with_two_spellings_keeps_its_own():

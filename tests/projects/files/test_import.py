@@ -106,7 +106,11 @@ def test_a_unicode_path_field_holds_unless_the_entry_was_renamed():
 
 def test_the_encoding_of_names_can_be_given():
     assert list(read_zip(unmarked("да.txt".encode("koi8-r")), encoding="koi8-r").files) == ["да.txt"]
-    for encoding, cause in [("utf-8", "are not in utf-8"), ("hex", "no encoding 'hex'"), ("x", "no encoding 'x'")]:
+    for encoding, cause in [
+        ("utf-8", "are not in utf-8"),
+        ("hex", "“hex” is not a known"),
+        ("x", "“x” is not a known"),
+    ]:
         with pytest.raises(limits.BadFiles, match=cause):
             read_zip(unmarked(b"\xc4\xc1.txt"), encoding=encoding)
 
