@@ -4,13 +4,12 @@ import json
 import math
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 from engine.llm.endpoints import Endpoint
 from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain, UnknownModel
 from engine.llm.specs import ModelSpec
+from engine.retry_after import retry_after
 
 MAX_QUOTE = 400
 MAX_WAIT = 24 * 3600.0
@@ -151,20 +150,11 @@ def _find_message(body: Any) -> str:
 def _wait(fault: ServerFault) -> float | None:
     """Seconds from `retry-after-ms`, `Retry-After` (seconds or a date), Gemini's `retryDelay` or the message."""
     delay = re.search(r"retrydelay\W+([\d.]+)s", fault.words)
-    after = fault.headers.get("retry-after", "")
-    for value, unit in ((fault.headers.get("retry-after-ms", ""), 0.001), (after, 1), (delay[1] if delay else "", 1)):
-        try:
-            seconds = float(value) * unit
-        except ValueError:
-            continue
-        if 0 <= seconds < math.inf:
-            return min(seconds, MAX_WAIT)
-    try:
-        moment = parsedate_to_datetime(after)
-    except ValueError:
-        return _wait_in_words(fault.words)
-    seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
-    return min(max(seconds, 0), MAX_WAIT)
+    stated = [fault.headers.get("retry-after-ms", ""), fault.headers.get("retry-after", ""), delay[1] if delay else ""]
+    for value, unit in zip(stated, (0.001, 1, 1), strict=True):
+        if (seconds := retry_after(value)) is not None:
+            return min(seconds * unit, MAX_WAIT)
+    return _wait_in_words(fault.words)
 
 
 def _wait_in_words(words: str) -> float | None:
