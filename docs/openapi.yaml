@@ -4144,7 +4144,8 @@ paths:
   /api/runs/{run_id}/steps/{log_id}:
     get:
       operationId: runs_steps_retrieve
-      description: One step, with the exact messages that were sent.
+      description: One step, with the exact messages that were sent, if the run is
+        yours or its share has `prompts`.
       parameters:
       - in: path
         name: log_id
@@ -4643,7 +4644,7 @@ paths:
     post:
       operationId: shares_create
       description: Share something of yours. Sharing it again with the same user or
-        group changes the role.
+        group replaces `role` and `prompts`.
       parameters:
       - in: header
         name: Idempotency-Key
@@ -8343,6 +8344,10 @@ components:
           - const: view
           - const: decide
           - const: edit
+        prompts:
+          type: boolean
+          description: 'Of a run or a project: also show exact prompts, and the memory
+            that a run drew on. Default: false.'
         kind:
           type: string
           anyOf:
@@ -8487,6 +8492,9 @@ components:
           anyOf:
           - const: json
           - const: slack
+        enabled:
+          type: boolean
+          description: A receiver that answers 410 turns it off.
         created_at:
           type: string
           format: date-time
@@ -8958,6 +8966,9 @@ components:
           anyOf:
           - const: json
           - const: slack
+        enabled:
+          type: boolean
+          description: A receiver that answers 410 turns it off.
     PhaseModels:
       type: object
       properties:
@@ -10553,6 +10564,7 @@ components:
         flow:
           type: object
           additionalProperties: {}
+          readOnly: true
         messages:
           type: array
           items:
@@ -10597,6 +10609,10 @@ components:
           - const: view
           - const: decide
           - const: edit
+        prompts:
+          type: boolean
+          description: 'Of a run or a project: also show exact prompts, and the memory
+            that a run drew on. Default: false.'
         id:
           type: string
           format: uuid
@@ -10645,6 +10661,10 @@ components:
           - const: view
           - const: decide
           - const: edit
+        prompts:
+          type: boolean
+          description: 'Of a run or a project: also show exact prompts, and the memory
+            that a run drew on. Default: false.'
       required:
       - role
     Skipped:
@@ -11184,6 +11204,11 @@ components:
           items:
             $ref: '#/components/schemas/PromptMessage'
           readOnly: true
+        prompt_hidden:
+          type: boolean
+          readOnly: true
+          description: Your share lacks `prompts`, so `prompt`, `reasoning` and `omitted`
+            are empty.
       required:
       - cached_tokens
       - cost
@@ -11205,6 +11230,7 @@ components:
       - output
       - output_tokens
       - prompt
+      - prompt_hidden
       - reasoning
       - result_type
       - step_id
@@ -11863,6 +11889,9 @@ components:
           anyOf:
           - const: json
           - const: slack
+        enabled:
+          type: boolean
+          description: A receiver that answers 410 turns it off.
         created_at:
           type: string
           format: date-time
@@ -11891,6 +11920,9 @@ components:
           anyOf:
           - const: json
           - const: slack
+        enabled:
+          type: boolean
+          description: A receiver that answers 410 turns it off.
       required:
       - events
       - url

@@ -124,7 +124,7 @@ def record_step(run: Run, log: StepExecutionLog) -> None:
 def control_run(
     *,
     run: Run,
-    user: User,
+    user: User | None,
     action: Control,
     budget: Budget | None = None,
     model: str | None = None,

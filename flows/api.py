@@ -241,7 +241,8 @@ class JsonExport(ApiView):
     @extend_schema(responses=SessionExportSerializer)
     def get(self, request: Request, session_id: UUID) -> HttpResponse:
         run = SESSIONS.find(request.user, session_id, Verb.VIEW).run
-        content = JSONRenderer().render(SessionExportSerializer(run).data, "application/json; indent=2")
+        exported = SessionExportSerializer(run, context=self.get_serializer_context()).data
+        content = JSONRenderer().render(exported, "application/json; indent=2")
         return download(content, "application/json", title=run.title, extension="json")
 
 

@@ -80,6 +80,9 @@ class Session(models.Model):
     definition = OrderedJSONField(help_text="The flow as it was when the session started, with its cast.")
     topic = models.TextField()
     origin = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="branches")
+    shared_as = models.ManyToManyField(
+        Run, blank=True, related_name="+", help_text="Of a colleague's branch: the sessions whose shares open it."
+    )
     batch = models.ForeignKey(Batch, models.SET_NULL, null=True, blank=True, related_name="+")
     batches = models.ManyToManyField(Batch, blank=True, related_name="+", help_text="That one, and its roles' own.")
 

@@ -4,6 +4,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from engine.models import Run
+from flows.access import definition_for
 from flows.definition import MAX_PROMPT, FlowRole, FlowStep
 from flows.models import KIND, REVISION_HELP, Flow, Role
 from flows.transcript.calls import tool_logs
@@ -15,6 +16,7 @@ from web.api.serializers import (
     OptionalText,
     RunSerializer,
     StartSerializer,
+    reader_of,
     replace_models_field,
     shows,
 )
@@ -172,9 +174,13 @@ class ToolListSerializer(serializers.Serializer):
 
 
 class SessionExportSerializer(SessionSerializer):
-    flow = serializers.DictField(source="session.definition")
+    flow = serializers.SerializerMethodField()
     messages = MessageSerializer(source="session.messages", many=True)
     tool_calls = serializers.SerializerMethodField()
+
+    @extend_schema_field(serializers.DictField())
+    def get_flow(self, run: Run) -> dict[str, Any]:
+        return definition_for(reader_of(self), run.session)
 
     @extend_schema_field(ToolCallSerializer(many=True))
     def get_tool_calls(self, run: Run) -> Any:

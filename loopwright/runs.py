@@ -6,8 +6,10 @@ from typing import Any, Generic, Literal, NamedTuple, Self, TypedDict, TypeVar
 from urllib.parse import quote
 
 from loopwright.connection import Connection
+from loopwright.errors import WrongUse
 
 Status = Literal["queued", "running", "waiting", "paused", "completed", "rejected", "cancelled", "failed"]
+Role = Literal["view", "decide", "edit"]
 Event = dict[str, Any]  # `type`, with `seq` if it is stored, and the type's own fields.
 R = TypeVar("R", bound="Run")
 
@@ -119,6 +121,20 @@ class Run:
 
     def delete(self) -> None:
         self._connection.send("DELETE", f"/api/runs/{self.id}")
+
+    def share(
+        self, user: str | None = None, role: Role = "view", *, group: str | None = None, prompts: bool = False
+    ) -> dict[str, Any]:
+        """With a user or a group. `prompts` also shows them the exact prompts, and the memory that it drew on."""
+        body = given(kind="run", id=self.id, user=user, group=group, role=role, prompts=prompts)
+        return self._connection.json("POST", "/api/shares", json=body)
+
+    def unshare(self, user: str | None = None, *, group: str | None = None) -> None:
+        for share in list(self._connection.rows("/api/shares", kind="run", id=self.id)):
+            if (share["user"], share["group"]) == (user, group):
+                self._connection.send("DELETE", f"/api/shares/{share['id']}")
+                return
+        raise WrongUse(f'This run has no share with "{user or group}".')
 
     def _control(self, action: str, **fields: Any) -> Self:
         return self._after("POST", f"/api/runs/{self.id}/control", json=given(action=action, **fields))

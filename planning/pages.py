@@ -69,7 +69,7 @@ def plan_page(request: PageRequest, plan_id: UUID) -> HttpResponse:
         "history": [(*entry, requests.get(entry[0].position)) for entry in progress.history(plan)],
         "facts": metadata,
         "trend": progress.trend(metadata["scores"]),
-        "memory": listed(plan),
+        "memory": listed(request.user.pk, plan),
         "lessons": notes_of(request.user).filter(plan=plan).order_by("created_at"),
         "batch": plan.batch_id and BATCHES.visible_to(request.user).filter(id=plan.batch_id).first(),
         "answers": facts.answers(plan),

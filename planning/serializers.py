@@ -19,9 +19,11 @@ from web.api.serializers import (
     RunSerializer,
     StartSerializer,
     model_field,
+    reader_of,
     replace_models_field,
     shows,
 )
+from web.prompts import content_for
 
 MAX_GOAL = 200_000
 MAX_NOTE = 200_000
@@ -195,7 +197,8 @@ class PlanSerializer(RunSerializer):
 
     @extend_schema_field(ProposalSerializer(allow_null=True))
     def get_proposal(self, run: Run) -> dict[str, Any] | None:
-        return gates.proposal_content(run.plan.proposal) if run.plan.proposal else None
+        proposal = run.plan.proposal
+        return content_for(reader_of(self), run, gates.proposal_content(proposal)) if proposal else None
 
     @extend_schema_field(CheckpointSerializer(many=True))
     def get_checkpoints(self, run: Run) -> Any:
@@ -204,7 +207,7 @@ class PlanSerializer(RunSerializer):
 
     @extend_schema_field(MemoryEntrySerializer(many=True))
     def get_memory(self, run: Run) -> list[dict[str, Any]]:
-        return listed(run.plan)
+        return listed(reader_of(self), run.plan)
 
     @extend_schema_field(PlanMetadataSerializer)
     def get_plan_metadata(self, run: Run) -> dict[str, Any]:

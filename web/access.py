@@ -46,14 +46,14 @@ class Access(Generic[M]):
         load: Callable[[QuerySet[M]], QuerySet[M]] = lambda rows: rows,
     ) -> None:
         self.model, self._parent, self._load = model, parent, load
-        self._shared_by = {shared_as: "pk"} if shared_as else {}
+        self._shared_by = [(shared_as, "pk")] if shared_as else []
         _BY_MODEL[model] = self
         if shared_as:
             SHAREABLE[shared_as] = self
 
     def open_with(self, kind: str, path: str) -> None:
-        """A share of another kind opens these rows too. `path` leads from a row to the shared thing's id."""
-        self._shared_by[kind] = path
+        """A share of another thing opens these rows too. `path` leads from a row to the shared thing's id."""
+        self._shared_by.append((kind, path))
 
     def visible_to(self, user: User | UUID) -> QuerySet[M]:
         return self.open_to(user, Verb.VIEW)
@@ -61,9 +61,19 @@ class Access(Generic[M]):
     def owned_by(self, user: User | UUID) -> QuerySet[M]:
         return self.open_to(user, Verb.OWN)
 
-    def open_to(self, user: User | UUID, verb: Verb) -> QuerySet[M]:
-        """The rows that the user may do this with. Short of OWN, it reads their shares at once."""
-        return self.model._default_manager.filter(self._allows(user, verb))
+    def open_to(self, user: User | UUID, verb: Verb, *, prompts: bool = False) -> QuerySet[M]:
+        """The rows that the user may do this with. Short of OWN, it reads their shares at once.
+
+        With `prompts`, only the shares that show prompts count.
+        """
+        shares = None if verb == Verb.OWN else _allowing(shared_with(user), verb, prompts)
+        return self.model._default_manager.filter(self._allows(user, shares))
+
+    def shares_of(self, pk: UUID) -> QuerySet[Share]:
+        """Every share that opens this row: its own, and those of other things."""
+        row = self.model._default_manager.filter(pk=pk)
+        ways = [Q(kind=kind, target_id__in=row.values(path)) for kind, path in self._shared_by]
+        return Share.objects.filter(Q(*ways, _connector=Q.OR)) if ways else Share.objects.none()
 
     def find(self, user: User | UUID, pk: UUID | str, verb: Verb) -> M:
         """Raises Http404 if the user may not see the row, and PermissionDenied if they may only do less."""
@@ -72,24 +82,34 @@ class Access(Generic[M]):
             for row in self._load(self.open_to(user, asked)).filter(pk=pk):
                 return row
         if verb > Verb.VIEW and self.visible_to(user).filter(pk=pk).exists():
-            raise PermissionDenied(REFUSALS[verb])
+            dormant = shared_with(user).filter(owner__is_active=False)
+            is_dormant = self.model._default_manager.filter(self._allows(user, dormant), pk=pk).exists()
+            raise PermissionDenied(OWNER_DEACTIVATED if is_dormant else REFUSALS[verb])
         raise Http404
 
-    def _allows(self, user: User | UUID, verb: Verb, prefix: str = "") -> Q:
+    def _allows(self, user: User | UUID, shares: QuerySet[Share] | None, prefix: str = "") -> Q:
         if self._parent:
             name, access = self._parent
-            return access._allows(user, verb, f"{prefix}{name}__")
+            return access._allows(user, shares, f"{prefix}{name}__")
         allowed = Q(**{f"{prefix}owner": user})
-        if verb == Verb.OWN or not self._shared_by:
+        if shares is None or not self._shared_by:
             return allowed
         # Read first: as a subquery, shares would keep every list from using its index on the owner.
-        roles = [role for role in Share.Role.values if Verb[role.upper()] >= verb]
-        shares = shared_with(user).filter(kind__in=self._shared_by, role__in=roles)
-        for kind in set(shares.values_list("kind", flat=True)):
-            ids = shares.filter(kind=kind).values("target_id")
-            rows = self.model._default_manager.filter(**{f"{self._shared_by[kind]}__in": ids})
-            allowed |= Q(**{f"{prefix}pk__in": rows.values("pk")})
+        kinds = set(shares.values_list("kind", flat=True).distinct())
+        for kind, path in self._shared_by:
+            if kind in kinds:
+                ids = shares.filter(kind=kind).values("target_id")
+                rows = self.model._default_manager.filter(**{f"{path}__in": ids})
+                allowed |= Q(**{f"{prefix}pk__in": rows.values("pk")})
         return allowed
+
+
+def _allowing(shares: QuerySet[Share], verb: Verb, prompts: bool) -> QuerySet[Share]:
+    if verb > Verb.VIEW:
+        # Spend and storage are the owner's, so what a deactivated user shared can only be read.
+        roles = [role for role in Share.Role.values if Verb[role.upper()] >= verb]
+        shares = shares.filter(role__in=roles, owner__is_active=True)
+    return shares.filter(prompts=True) if prompts else shares
 
 
 def shared_with(user: User | UUID) -> QuerySet[Share]:
@@ -109,6 +129,7 @@ REFUSALS = {
     Verb.EDIT: "This was not shared with you to edit. Ask its owner to let you.",
     Verb.OWN: "Only its owner may do this.",
 }
+OWNER_DEACTIVATED = "Its owner's account is deactivated, so it can only be read."
 
 
 def require(user: User, verb: Verb, thing: Model) -> None:

@@ -114,8 +114,8 @@ class IdempotencyKeyAdmin(LongListAdmin):
 
 @admin.register(Share)
 class ShareAdmin(DeletesByAction, ReadOnlyAdmin):
-    list_display = ("__str__", "owner", "user", "group", "role", "created_at")
-    list_filter = ("role", choice_filter("kind", lambda: sorted(SHAREABLE)))
+    list_display = ("__str__", "owner", "user", "group", "role", "prompts", "created_at")
+    list_filter = ("role", "prompts", choice_filter("kind", lambda: sorted(SHAREABLE)))
     search_fields = ("owner__username", "user__username", "group__name")
 
     def id_fields(self) -> list[str]:
@@ -129,8 +129,8 @@ class ShareAdmin(DeletesByAction, ReadOnlyAdmin):
 class WebhookAdmin(DeletesByAction, ReadOnlyAdmin):
     """Shows neither the secret nor the address past its host."""
 
-    list_display = ("host", "owner", "events", "format", "created_at")
-    fields = (*list_display, "sent")
+    list_display = ("host", "owner", "events", "format", "enabled", "created_at")
+    fields = (*list_display, "quiet_until", "sent")
     search_fields = ("owner__username",)
 
     @admin.display(description="deliveries")

@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models.signals import post_save
 
 
 class WebConfig(AppConfig):
@@ -7,7 +8,10 @@ class WebConfig(AppConfig):
     def ready(self) -> None:
         from engine.events import Observer, observers
         from engine.workflow import register_chore
+        from web.accounts import lapses
         from web.live.webhooks import outbox, sender
 
         observers.append(Observer(outbox.may_be_wanted, outbox.queue_deliveries))
         register_chore(sender.send_webhooks)
+        register_chore(lapses.pause_lapsed_runs)
+        post_save.connect(lapses.on_user_saved, self.get_model("User"))

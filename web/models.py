@@ -61,6 +61,9 @@ class Share(models.Model):
     user = models.ForeignKey(User, models.CASCADE, null=True, blank=True, related_name="+")
     group = models.ForeignKey(Group, models.CASCADE, null=True, blank=True, related_name="+")
     role = models.CharField(max_length=8, choices=Role)
+    prompts = models.BooleanField(
+        default=False, help_text="Also shows exact prompts, and the memory that a run drew on."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -93,6 +96,8 @@ class Webhook(models.Model):
     format = models.CharField(max_length=8, choices=Format, default=Format.JSON)
     origin = models.CharField(max_length=300, help_text="The address of this server, as its maker reached it.")
     secret = models.CharField(max_length=100)
+    enabled = models.BooleanField(default=True, help_text="A receiver that answers 410 turns it off.")
+    quiet_until = models.DateTimeField(null=True, blank=True, help_text="During a try, when that counts as lost.")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -117,10 +122,11 @@ class Delivery(models.Model):
     webhook = models.ForeignKey(Webhook, models.CASCADE, related_name="deliveries", db_constraint=False)
     event = models.CharField(max_length=40)
     run_id = models.UUIDField(null=True, blank=True)
+    through_share = models.BooleanField(default=False, help_text="The run is someone else's.")
     body = models.TextField()
     status = models.CharField(max_length=12, choices=Status, default=Status.PENDING)
     tries = models.JSONField(default=list, blank=True)
-    next_try_at = models.DateTimeField(null=True, blank=True, help_text="During a try, when it counts as lost.")
+    next_try_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:

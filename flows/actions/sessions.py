@@ -20,7 +20,7 @@ from flows.models import KIND, Flow, Role, Session
 from flows.workflow import FlowWorkflow
 from flows.workflow.toolbox import SEARCH
 from web.access import Verb, require
-from web.models import Share, User
+from web.models import User
 
 
 @transaction.atomic
@@ -126,7 +126,8 @@ def branch_session(
             change_terms(run, {}, None, replace_models)
         check_players(run, [role for role in session.definition["roles"] if role.get("tools")])
         if user.pk != origin.owner_id:
-            _carry_shares(origin, run)
+            # It is the owner's, so its maker reaches it as they reached its origin, and for as long.
+            branch.shared_as.set([origin.id, *session.shared_as.values_list("id", flat=True)])
         # Copies keep their numbers, which the stored prompts refer to.
         logs = list(kept.order_by("number"))
         for log in logs:
@@ -143,9 +144,3 @@ def branch_session(
             # Nothing is left to step through, so let it end.
             allow_one_step(run)
     return branch
-
-
-def _carry_shares(origin: Run, run: Run) -> None:
-    """A colleague's branch is the owner's, so it must be shared as its origin is, or its maker could not open it."""
-    shares = Share.objects.filter(kind="run", target_id=origin.id).values("owner_id", "user_id", "group_id", "role")
-    Share.objects.bulk_create([Share(kind="run", target_id=run.id, **share) for share in shares])

@@ -10,8 +10,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
 from engine.models import Outcome, StepKind
-from engine.store.stored_prompts import read_prompt
-from flows.access import SESSIONS
+from flows.access import SESSIONS, definition_for
 from flows.definition import FlowDefinition
 from flows.loops import Route
 from flows.models import Flow, Message, Session, move_of
@@ -21,6 +20,7 @@ from flows.transcript.calls import ShownCall, calls_by_turn
 from knowledge.access import BATCHES
 from web.access import Verb, may
 from web.models import User
+from web.prompts import step_for
 from web.shell import PageRequest, number_in, page, paged
 
 TURNS = 50
@@ -32,7 +32,7 @@ ACCEPT_FLAG = re.compile(r'(`{0,3})(?:(?<=```)json)?\s*\{\s*"accept"\s*:\s*(?P<a
 @page
 def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
     session = SESSIONS.find(request.user, session_id, Verb.VIEW)
-    flow = FlowDefinition.model_validate(session.definition)
+    flow = FlowDefinition.model_validate(definition_for(request.user.pk, session))
     route, hues = Route(flow.steps), diagram.hues(flow)
     # Only what the run's row already counts, so that the page is of one moment and its socket brings the rest.
     messages = session.messages.filter(number__lte=session.run.last_log).defer("prompt", "reasoning")
@@ -117,7 +117,7 @@ def _coming(session: Session, route: Route, last: Message | None, hues: dict[str
 @page
 def turn_details(request: PageRequest, session_id: UUID, message_id: UUID) -> HttpResponse:
     message = get_object_or_404(SESSIONS.find(request.user, session_id, Verb.VIEW).messages, id=message_id)
-    return render(request, "flows/turn_details.html", {"log": message, "prompt": read_prompt(message)})
+    return render(request, "flows/turn_details.html", step_for(request.user.pk, message))
 
 
 @page

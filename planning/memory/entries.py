@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from planning.access import PLANS, notes_of
 from planning.models import Note, Plan
+from web.prompts import sees_prompts
 
 
 class Memory(TypedDict):
@@ -33,8 +34,13 @@ def plans_in(owner_id: UUID, entries: Sequence[Memory]) -> QuerySet[Plan]:
     return PLANS.owned_by(owner_id).filter(pk__in=[entry["id"] for entry in entries if entry["type"] == "plan"])
 
 
-def listed(plan: Plan) -> list[dict[str, Any]]:
-    """The plan's entries, each saying whether it has been `deleted`."""
-    rows = notes_in(plan.run.owner_id, plan.memory), plans_in(plan.run.owner_id, plan.memory)
+def memory_for(user_id: UUID | None, plan: Plan) -> list[Memory]:
+    return plan.memory if plan.memory and sees_prompts(user_id, plan.run) else []
+
+
+def listed(user_id: UUID | None, plan: Plan) -> list[dict[str, Any]]:
+    """The entries that the user may know of, each saying whether it has been `deleted`."""
+    entries = memory_for(user_id, plan)
+    rows = notes_in(plan.run.owner_id, entries), plans_in(plan.run.owner_id, entries)
     present = {str(pk) for some in rows for pk in some.values_list("pk", flat=True)}
-    return [entry | {"deleted": entry["id"] not in present} for entry in plan.memory]
+    return [{**entry, "deleted": entry["id"] not in present} for entry in entries]

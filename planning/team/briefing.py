@@ -14,6 +14,7 @@ from knowledge.search.short_sources import short_sources
 from knowledge.search.stored import Search
 from planning.access import sources_of
 from planning.excerpts import SEPARATOR, fit_together
+from planning.memory.entries import Memory, memory_for
 from planning.memory.recalling import Recalled, recall
 from planning.models import Feedback, Iteration, Plan, Question, cited
 from planning.team.agents import PROPOSER, Agent
@@ -52,6 +53,7 @@ class Shown:
 class _Brief:
     agent: Agent
     plan: Plan
+    memory: list[Memory]
     texts: dict[str, Cited]
     feedback: list[str]  # Newest first.
     queries: list[str]
@@ -94,7 +96,9 @@ def call(agent: Agent, plan: Plan, iteration: Iteration | None = None, question:
         passages = find_passages(search, short_sources(sources), asked, task)
         warning = search.notice if passages else NO_DOCUMENTS
     said = [_LEAD_INS[item.kind] + item.text for item in feedback]
-    brief = _Brief(agent, plan, texts, said, [*asked, *task], passages, warning)
+    # Or a colleague could read the owner's notes by asking what they say.
+    memory = memory_for(question.asked_by_id, plan) if question else plan.memory
+    brief = _Brief(agent, plan, memory, texts, said, [*asked, *task], passages, warning)
     return Call(partial(_prompt, brief), model=agent.own_model(plan), schema=agent.schema)
 
 
@@ -109,7 +113,7 @@ def _prompt(brief: _Brief, room: int) -> Prompt:
     has_documents = bool(brief.passages) or any(text.quotes for text in brief.texts.values())
     texts = {name: evidence.marked(text) if has_documents else text.text for name, text in brief.texts.items()}
     safe = unmarked if has_documents else str
-    memory = recall(plan.run.owner_id, plan.memory, memory_budget(room), brief.queries)
+    memory = recall(plan.run.owner_id, brief.memory, memory_budget(room), brief.queries)
 
     spare = room - INSTRUCTION_TOKENS - CITING_TOKENS * has_documents
     taken = _tokens(*memory.excerpts, *texts.values())

@@ -75,6 +75,11 @@ def test_a_run_is_shared_decided_by_a_colleague_and_taken_back(page, visit, serv
     button(theirs, "Send").click()
     expect_status(page, "Completed")
     page.locator("#share-button").click()
+    assert not api.all("/api/shares")[0]["prompts"]
+    button(page, "Show prompts").click()
+    expect(page.locator("#share-list")).to_contain_text("Hide prompts")
+    assert api.all("/api/shares")[0]["prompts"]
+    page.locator("#share-button").click()
     button(page, "Take back").click()
     expect(page.locator("#share-list")).to_have_count(0)
     theirs.reload()

@@ -30,7 +30,7 @@ from web.api import base, idempotency, pagination, parsers, serializers
 from web.api.accounts.webhooks import WebhookSerializer
 from web.api.event_schemas import LIVE_EVENTS, fields_of
 from web.live.webhooks import actions as webhooks
-from web.live.webhooks import bodies, sender
+from web.live.webhooks import bodies, pacing, sender
 from web.models import Webhook
 
 pytestmark = pytest.mark.once
@@ -75,7 +75,7 @@ def test_limits():
         "Slow requests": [slow.turns.TURNS_OF_A_USER, slow.turns.TURNS_IN_ALL, slow.TURN_WAIT_SECONDS],
         "A query": [postgresql.QUERY_SECONDS, postgresql.LOCK_SECONDS],
         "Webhooks": [webhooks.MAX_WEBHOOKS, WebhookSerializer().fields["events"].max_length, Webhook.LONGEST_URL],
-        "A webhook": [sender.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
+        "A webhook": [pacing.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
         "Runs that": [settings.CONCURRENCY, intake.OWNERS_SHARE],
         "Steps of one run": [claims.PARALLEL_STEPS],
         "Prompts being prepared": [threads.PREPARING_FOR_A_USER, slow.turns.TURNS_IN_ALL],

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from loopwright import ApiError, Client, Plan
+from loopwright import ApiError, Client, LoopwrightError, Plan
 from tests.support import planning, stories
 from tests.support.deployment import ROOT
 from tests.support.model_server import Answer
@@ -31,6 +31,18 @@ def test_a_plan_and_its_gates(client, model):
     with pytest.raises(ApiError, match="already decided") as refusal:
         proposal.reject()
     assert (refusal.value.status, refusal.value.code) == (409, "conflict")
+
+
+def test_a_run_is_shared_and_taken_back(client, model, outsider):
+    model.script(planning.team)
+    run, name = client.plan("Open a bakery").wait(), outsider.user.username
+    for terms in ({}, {"prompts": True}):
+        assert run.share(name, **terms)["role"] == "view"
+        assert bool(outsider.prompt(run.data, run.steps()[0])) == bool(terms)
+    run.unshare(name)
+    assert outsider.all("/api/runs") == []
+    with pytest.raises(LoopwrightError, match="no share with"):
+        run.unshare(name)
 
 
 def test_a_project(client, model):

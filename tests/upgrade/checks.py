@@ -8,8 +8,9 @@ from tests.upgrade.contents import show
 
 
 def as_before(now, before):
-    """`now`, less the fields that have been added since."""
+    """`now`, less the fields that have been added since. A share's `reveals` is today's wording, and is not stored."""
     if isinstance(now, dict) and isinstance(before, dict):
+        now = now | {name: before[name] for name in before.keys() & {"reveals"}}
         return {name: as_before(now[name], before[name]) for name in before if name in now}
     if isinstance(now, list) and isinstance(before, list) and len(now) == len(before):
         return list(map(as_before, now, before))

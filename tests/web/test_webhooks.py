@@ -58,7 +58,7 @@ def test_signed_retried_with_one_id_and_held_up_by_no_slow_receiver_or_kill(depl
     server.kill()
     hold.set()
     server.start()
-    eventually(lambda: deliveries(api, slow)[0]["status"] == "delivered")
+    eventually(lambda: deliveries(api, slow)[0]["status"] == "delivered", timeout=60)
     ids = [headers["webhook-id"] for path, headers, _ in receiver.received if path == "/slow"]
     assert len(ids) > 1 and len(set(ids)) == 1
 

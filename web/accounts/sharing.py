@@ -8,27 +8,45 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 
 from engine.errors import BadInput
 from web.access import SHAREABLE, SHARES, shared_with
+from web.accounts.lapses import pause_soon
 from web.models import Share, User
 
 # Said to the owner before they share.
 REVEALS = {
     "run": (
-        "They see all that this run wrote, the quotes that it cites, and its exact prompts. The prompts hold whatever "
-        "the model was shown: your notes and earlier plans, passages of your sources, tools' results, and files. "
-        "With decide or edit, they can steer what the model looks up, and approve calls of tools that they may use."
+        "They see all that this run wrote, the quotes that it cites, and its tools' results. "
+        "With decide or edit, they can steer what the model looks up and writes, and approve calls of tools that they "
+        "may use."
     ),
     "project": (
         "They see every version and file of this project, files that hold secrets included, and each change with its "
-        "prompts and test output. With edit, they can set the command that tests it."
+        "request and test output. With edit, they can set the command that tests it."
     ),
     "batch": "They see the whole text and the original file of every source in this batch, now and later.",
     "flow": "They see this flow with its roles' prompts, and can play their own sessions with it. Yours stay private.",
 }
+# Of the kinds that hold runs.
+PROMPTS_REVEAL = {
+    "run": (
+        "The exact prompts hold whatever the model was shown: your notes and earlier plans, roles' prompts, passages "
+        "of your sources, and files."
+    ),
+    "project": "The exact prompts of each change hold whatever the model was shown.",
+}
+
+
+def reveals(share: Share) -> str:
+    if share.kind not in PROMPTS_REVEAL:
+        return REVEALS[share.kind]
+    prompts = f"They see its prompts too. {PROMPTS_REVEAL[share.kind]}"
+    return f"{REVEALS[share.kind]} {prompts if share.prompts else 'They see no exact prompts, notes or memory.'}"
 
 
 @transaction.atomic
-def share(*, user: User, kind: str, thing: Model, role: str, username: str = "", group: str = "") -> Share:
-    """Sharing again with the same user or group changes the role."""
+def share(
+    *, user: User, kind: str, thing: Model, role: str, prompts: bool = False, username: str = "", group: str = ""
+) -> Share:
+    """Sharing again with the same user or group replaces the role and `prompts`."""
     party: dict[str, Any]
     if group:
         party = {"group": Group.objects.filter(name=group).first()}
@@ -39,20 +57,24 @@ def share(*, user: User, kind: str, thing: Model, role: str, username: str = "",
         raise BadInput(f'There is no {field} named "{group or username}".', field=field)
     if found == user:
         raise BadInput("It is yours already.", field=field)
+    pause_soon()
     return Share.objects.update_or_create(
-        kind=kind, target_id=thing.pk, **party, defaults={"owner": user, "role": role}
+        kind=kind, target_id=thing.pk, **party, defaults={"owner": user, "role": role, "prompts": prompts}
     )[0]
 
 
-def change_role(*, share: Share, role: str) -> Share:
-    Share.objects.filter(id=share.id).update(role=role)
-    share.refresh_from_db(fields=["role"])
+def change_share(*, share: Share, **terms: Any) -> Share:
+    """Its `role`, its `prompts`, or both."""
+    Share.objects.filter(id=share.id).update(**terms)
+    share.refresh_from_db(fields=["role", "prompts"])
+    pause_soon()
     return share
 
 
 def take_back(*, share: Share) -> None:
     """Streams that it opened close within seconds."""
     share.delete()
+    pause_soon()
 
 
 def given_by(user: User) -> QuerySet[Share]:

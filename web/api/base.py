@@ -87,13 +87,13 @@ class ApiView(GenericAPIView):
 
     def run_response(self, run: Run, status: int = 200, *, data: Any = None) -> Response:
         """An answer that `?wait` can hold: the run with its kind's own fields, or `data`."""
-        response = Response(show_run(run) if data is None else data, status)
+        response = Response(show_run(run, self.request) if data is None else data, status)
         response.run_id = run.id  # type: ignore[attr-defined]
         return response
 
     def after_wait(self, run: Run, answer: Response) -> Response:
         """The answer to give once the wait is over. Override it along with `run_response(data=…)`."""
-        return Response(show_run(run), answer.status_code)
+        return Response(show_run(run, self.request), answer.status_code)
 
     def prepare(self, request: Request, **kwargs: Any) -> Any:
         """Slow work for a POST, such as parsing a file. `post` finds its answer in `self.prepared`.

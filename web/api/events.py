@@ -19,6 +19,7 @@ from web.api.event_schemas import reference
 from web.api.pagination import LIMIT, limit_of, next_url, page_schema, whole_number
 from web.live.hub import hub
 from web.live.request_thread import release_request_thread
+from web.prompts import event_for
 
 KEEP_ALIVE_SECONDS = 15
 NUMBER = {"type": "integer", "minimum": 0}
@@ -57,7 +58,8 @@ class EventList(ApiView):
         limit = limit_of(request)
         events = read_events(run.id, after, limit + 1)
         following = next_url(request, "after", events[limit - 1]["seq"]) if len(events) > limit else None
-        return Response({"results": events[:limit], "next": following})
+        shown = [event_for(request.user.pk, run, event) for event in events[:limit]]
+        return Response({"results": shown, "next": following})
 
 
 async def _stream(run_id: UUID, after: int, credential: Credential) -> AsyncIterator[str]:

@@ -92,9 +92,9 @@ class StepList(ApiView):
 class StepDetail(ApiView):
     @extend_schema(responses=StepLogDetailSerializer)
     def get(self, request: Request, run_id: UUID, log_id: UUID) -> Response:
-        """One step, with the exact messages that were sent."""
+        """One step, with the exact messages that were sent, if the run is yours or its share has `prompts`."""
         log = get_object_or_404(RUNS.find(request.user, run_id, Verb.VIEW).logs, id=log_id)
-        return Response(StepLogDetailSerializer(log).data)
+        return Response(StepLogDetailSerializer(log, context=self.get_serializer_context()).data)
 
 
 class ArtifactList(ApiView):

@@ -1,6 +1,7 @@
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
+from uuid import UUID
 
 from drf_spectacular.drainage import set_override
 from drf_spectacular.utils import extend_schema_field
@@ -9,9 +10,16 @@ from rest_framework import serializers
 from engine.budget import budget_of
 from engine.models import Artifact, Decision, Gate, PauseReason, Run, Status, StepExecutionLog, StepKind
 from engine.store.stored_prompts import read_prompt
+from web.prompts import content_for, sees_prompts, without_prompt
 
 MAX_TEXT = 1_000_000
 MAX_FEEDBACK = 20_000
+
+
+def reader_of(serializer: serializers.Field) -> UUID | None:
+    """Who is shown the answer. Without a request in its context, a serializer shows no prompt and no memory."""
+    request = serializer.context.get("request")
+    return request.user.pk if request else None
 
 
 class OptionalText(serializers.CharField):
@@ -113,6 +121,10 @@ class GateSerializer(serializers.ModelSerializer):
         model = Gate
         fields = read_only_fields = ["id", "kind", "content", "decisions", "takes_text", "takes_result", "opened_at"]
 
+    def to_representation(self, gate: Gate) -> dict[str, Any]:
+        shown = super().to_representation(gate)
+        return shown | {"content": content_for(reader_of(self), gate.run, shown["content"])}
+
 
 class GateRecordSerializer(GateSerializer):
     decision = OptionalText()
@@ -160,8 +172,8 @@ def shows(kind: str) -> Callable[[S], S]:
     return register
 
 
-def show_run(run: Run) -> dict[str, Any]:
-    return _BY_KIND.get(run.kind, RunSerializer)(run).data
+def show_run(run: Run, request: Any = None) -> dict[str, Any]:
+    return _BY_KIND.get(run.kind, RunSerializer)(run, context={"request": request}).data
 
 
 class StepLogSerializer(serializers.ModelSerializer):
@@ -180,6 +192,13 @@ class StepLogSerializer(serializers.ModelSerializer):
             *("kind", "data", "cached_tokens", "loop_iteration", "result_type", "labels", "created_at"),
         ]
 
+    def to_representation(self, log: StepExecutionLog) -> dict[str, Any]:
+        # Asked once for a whole list.
+        sees = self.context.setdefault("sees_prompts", {})
+        if log.run_id not in sees:
+            sees[log.run_id] = sees_prompts(reader_of(self), log.run)
+        return super().to_representation(log if sees[log.run_id] else without_prompt(log))
+
 
 class PromptMessageSerializer(serializers.Serializer):
     role = serializers.ChoiceField(["system", "user", "assistant", "tool"])
@@ -190,9 +209,15 @@ class PromptMessageSerializer(serializers.Serializer):
 
 class StepLogDetailSerializer(StepLogSerializer):
     prompt = serializers.SerializerMethodField()
+    prompt_hidden = serializers.SerializerMethodField(
+        help_text="Your share lacks `prompts`, so `prompt`, `reasoning` and `omitted` are empty."
+    )
 
     class Meta(StepLogSerializer.Meta):
-        fields = read_only_fields = [*StepLogSerializer.Meta.fields, "reasoning", "prompt"]
+        fields = read_only_fields = [*StepLogSerializer.Meta.fields, "reasoning", "prompt", "prompt_hidden"]
+
+    def get_prompt_hidden(self, log: StepExecutionLog) -> bool:
+        return not self.context["sees_prompts"][log.run_id]
 
     @extend_schema_field(PromptMessageSerializer(many=True))
     def get_prompt(self, log: StepExecutionLog) -> list[dict[str, Any]]:
@@ -210,6 +235,10 @@ class ArtifactSerializer(serializers.ModelSerializer):
     class Meta:
         model = Artifact
         fields = read_only_fields = ["id", "name", "version", "author", "author_name", "content", "data", "created_at"]
+
+    def to_representation(self, artifact: Artifact) -> dict[str, Any]:
+        shown = super().to_representation(artifact)
+        return shown | {"data": content_for(reader_of(self), artifact.run, shown["data"])}
 
 
 class ModelSpecSerializer(serializers.Serializer):

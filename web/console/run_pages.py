@@ -5,9 +5,9 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from engine.store.stored_prompts import read_prompt
 from web.access import RUNS, Verb, waiting_for
 from web.kinds import run_path
+from web.prompts import step_for
 from web.shell import PageRequest, page, paged, run_list
 
 MOST_WAITING = 20
@@ -35,4 +35,4 @@ def steps(request: PageRequest, run_id: UUID) -> HttpResponse:
 @page
 def step(request: PageRequest, run_id: UUID, log_id: UUID) -> HttpResponse:
     log = get_object_or_404(RUNS.find(request.user, run_id, Verb.VIEW).logs, id=log_id)
-    return render(request, "web/parts/step.html", {"log": log, "prompt": read_prompt(log)})
+    return render(request, "web/parts/step.html", step_for(request.user.pk, log))

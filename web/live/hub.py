@@ -26,6 +26,7 @@ from web.access import RUNS
 from web.accounts.credentials import Credential, revoked
 from web.live.event_reader import EventReader
 from web.live.previews import Event, Tokens, Watchlist
+from web.prompts import event_for, names_memory
 
 CHECK_SECONDS = 2
 # What the check finds waits this long, so that it does not overtake the last tokens of a step that has just ended.
@@ -105,7 +106,7 @@ class Hub:
                             break
                         for event in events:
                             tokens.note(event)
-                            yield event
+                            yield await _as_shown(event, run_id, _user_of(follower))
                         after = events[-1]["seq"]
                     if "try_id" in ring:
                         for event in tokens.events(cast(Preview, ring)):
@@ -241,6 +242,14 @@ async def _current(run_ids: list[str]) -> list[Ring]:
     with suppress(DatabaseError):
         return await threads.read(_positions, run_ids)
     return []
+
+
+async def _as_shown(event: Event, run_id: UUID, user_id: UUID | None) -> Event:
+    if not names_memory(event.get("content")):
+        return event
+    with suppress(DatabaseError):
+        return await threads.read(event_for, user_id, run_id, event)
+    return event_for(None, run_id, event)
 
 
 async def _is_busy(run_id: UUID) -> bool:

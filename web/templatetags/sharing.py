@@ -7,7 +7,7 @@ from django.contrib.auth.models import Group
 from django.db.models import Model
 
 from web import access
-from web.accounts.sharing import REVEALS, given_by
+from web.accounts.sharing import PROMPTS_REVEAL, REVEALS
 
 register = template.Library()
 
@@ -25,10 +25,12 @@ def sharing(context: Any, kind: str, thing: Any) -> dict[str, Any]:
     if thing.owner_id != user.pk:
         role = next((verb for verb in (access.Verb.EDIT, access.Verb.DECIDE) if access.may(user, verb, thing)), None)
         return {"owner": thing.owner, "role": (role or access.Verb.VIEW).name.lower()}
+    shares = access.SHAREABLE[kind].shares_of(thing.pk).select_related("user", "group")
     return {
         "kind": kind,
         "thing": thing,
         "reveals": REVEALS[kind],
-        "shares": given_by(user).filter(kind=kind, target_id=thing.pk).order_by("id"),
+        "prompts_reveal": PROMPTS_REVEAL.get(kind),
+        "shares": shares.order_by("id"),
         "groups": Group.objects.order_by("name").values_list("name", flat=True),
     }

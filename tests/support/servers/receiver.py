@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -10,7 +11,10 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
         self.server.received.append((self.path, dict(self.headers), body))
+        self.server.times.append(time.monotonic())
         self.send_response(self.server.answer(self.path))
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
         self.send_header("Content-Length", "0")
         self.end_headers()
 
@@ -19,11 +23,12 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Receiver(ThreadingHTTPServer):
-    """`answer(path)` gives the status, and may take its time."""
+    """`answer(path)` gives the status, and may take its time. `headers` go with every answer."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.received, self.answer = [], lambda path: 204
+        self.times, self.headers = [], {}
         self.host = f"127.0.0.1:{self.server_port}"
         self.url = f"http://{self.host}"
 

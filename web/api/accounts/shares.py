@@ -17,6 +17,9 @@ KINDS = list(sharing.REVEALS)
 
 class ShareRoleSerializer(serializers.Serializer):
     role = OneOf(Share.Role.values)
+    prompts = serializers.BooleanField(
+        default=False, help_text="Of a run or a project: also show exact prompts, and the memory that a run drew on."
+    )
 
 
 class NewShareSerializer(ShareRoleSerializer):
@@ -42,7 +45,7 @@ class ShareSerializer(ShareRoleSerializer):
     created_at = serializers.DateTimeField()
 
     def get_reveals(self, share: Share) -> str:
-        return sharing.REVEALS[share.kind]
+        return sharing.reveals(share)
 
 
 class ShareQuerySerializer(serializers.Serializer):
@@ -60,11 +63,12 @@ class ShareList(ApiView):
 
     @extend_schema(request=NewShareSerializer, responses={201: ShareSerializer})
     def post(self, request: Request) -> Response:
-        """Share something of yours. Sharing it again with the same user or group changes the role."""
+        """Share something of yours. Sharing it again with the same user or group replaces `role` and `prompts`."""
         fields = self.read(NewShareSerializer)
         thing = SHAREABLE[fields["kind"]].find(request.user, fields["id"], Verb.OWN)
         party = {"username": fields.get("user") or "", "group": fields.get("group") or ""}
-        share = sharing.share(user=request.user, kind=fields["kind"], thing=thing, role=fields["role"], **party)
+        terms = {name: fields[name] for name in ("kind", "role", "prompts")}
+        share = sharing.share(user=request.user, thing=thing, **terms, **party)
         return Response(ShareSerializer(share).data, 201)
 
 
@@ -76,7 +80,8 @@ class ShareDetail(ApiView):
     @extend_schema(request=ShareRoleSerializer, responses=ShareSerializer)
     def patch(self, request: Request, share_id: UUID) -> Response:
         share = SHARES.find(request.user, share_id, Verb.OWN)
-        return Response(ShareSerializer(sharing.change_role(share=share, **self.read(ShareRoleSerializer))).data)
+        terms = self.read(ShareRoleSerializer, partial=True)
+        return Response(ShareSerializer(sharing.change_share(share=share, **terms)).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, share_id: UUID) -> Response:

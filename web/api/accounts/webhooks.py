@@ -25,6 +25,7 @@ class WebhookSerializer(serializers.Serializer):
         help_text="Types of stored events, or one status, such as `status.failed`.",
     )
     format = OneOf(Webhook.Format.values, required=False)
+    enabled = serializers.BooleanField(required=False, help_text="A receiver that answers 410 turns it off.")
     created_at = serializers.DateTimeField(read_only=True)
 
     def validate_events(self, events: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from engine.errors import BadInput, TooLarge
+from engine.errors import BadInput, Conflict, TooLarge
 from engine.events import timestamp
 from engine.tools.addresses import BadAddress, Unreachable, checked_addresses
 from web.access import WEBHOOKS
@@ -39,6 +39,9 @@ def add_webhook(*, user: User, origin: str, **fields: Any) -> Webhook:
 
 
 def change_webhook(*, webhook: Webhook, **fields: Any) -> Webhook:
+    if fields.get("url", webhook.url) != webhook.url:
+        # What the last receiver asked for does not bind a new one.
+        fields = {"enabled": True, "quiet_until": None} | fields
     if fields:
         Webhook.objects.filter(id=webhook.id).update(**fields)
     webhook.refresh_from_db()
@@ -50,5 +53,7 @@ def delete_webhook(*, webhook: Webhook) -> None:
 
 
 def send_test(*, webhook: Webhook) -> Delivery:
+    if not webhook.enabled:
+        raise Conflict("This webhook is turned off. Turn it on, and then send a test.")
     body = trial_body(webhook, timestamp(timezone.now()))
     return webhook.deliveries.create(event=TEST, body=body, next_try_at=timezone.now())

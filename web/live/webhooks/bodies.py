@@ -8,7 +8,8 @@ from django.conf import settings
 from django.urls import reverse
 
 from engine.models import Run
-from web.models import Webhook
+from web.models import Delivery, Webhook
+from web.prompts import event_for
 
 LONGEST_FIELD = 10_000  # Characters of an event's field, as JSON. The API has the rest.
 TEST = "test"
@@ -30,6 +31,14 @@ def event_body(webhook: Webhook, run: Run, event: dict[str, Any], gate_id: str |
         "gate_id": gate_id,
     }
     return json.dumps(body)
+
+
+def body_now(delivery: Delivery) -> str:
+    """Its share may have lost `prompts` since it was written."""
+    body = json.loads(delivery.body)
+    if not (delivery.through_share and delivery.run_id and "event" in body):
+        return delivery.body
+    return json.dumps(body | {"event": event_for(delivery.webhook.owner_id, delivery.run_id, body["event"])})
 
 
 def trial_body(webhook: Webhook, at: str) -> str:

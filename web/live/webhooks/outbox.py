@@ -9,7 +9,8 @@ from engine.events import EVENT_TYPES, GateOpened, Span, StatusChanged, read_spa
 from engine.models import Run, Status
 from web.access import RUNS
 from web.live.webhooks.bodies import event_body
-from web.models import Delivery, Share, Webhook
+from web.models import Delivery, Webhook
+from web.prompts import event_for
 
 
 def topics() -> list[str]:
@@ -37,7 +38,8 @@ def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
             webhook=webhook,
             event=events[seq]["type"],
             run_id=run.id,
-            body=event_body(webhook, run, events[seq], gate_id),
+            through_share=webhook.owner_id != run.owner_id,
+            body=event_body(webhook, run, event_for(webhook.owner_id, run, events[seq]), gate_id),
             next_try_at=Now(),
         )
         for webhook, seq in wanted
@@ -57,9 +59,6 @@ def _webhooks_for(run: Run) -> list[Webhook]:
     """Those of the run's owner, and of each user who may see it."""
     if not Webhook.objects.exists():
         return []
-    shares = Share.objects.filter(owner_id=run.owner_id)
+    shares = RUNS.shares_of(run.id)
     colleagues = Q(owner__in=shares.values("user")) | Q(owner__in=shares.values("group__user"))
-    webhooks = list(Webhook.objects.filter(Q(owner_id=run.owner_id) | colleagues, owner__is_active=True))
-    others = {webhook.owner_id for webhook in webhooks} - {run.owner_id}
-    outsiders = {user_id for user_id in others if not RUNS.visible_to(user_id).filter(id=run.id).exists()}
-    return [webhook for webhook in webhooks if webhook.owner_id not in outsiders]
+    return list(Webhook.objects.filter(Q(owner_id=run.owner_id) | colleagues, enabled=True, owner__is_active=True))

@@ -5,43 +5,62 @@ import logging
 import threading
 import time
 from datetime import timedelta
+from http import HTTPStatus
 from uuid import UUID
 
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection, transaction
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from engine.events import timestamp
+from engine.retry_after import retry_after
 from engine.tools.addresses import BadAddress, Unreachable, guarded_request
-from web.models import Delivery
+from web.access import RUNS
+from web.live.webhooks.bodies import body_now
+from web.live.webhooks.pacing import SLACK_SECONDS, Answer, quiet_for, retry_in
+from web.models import Delivery, Webhook
 
-ANSWER_SECONDS = 10
-MAX_TRIES = 10
+ANSWER_SECONDS = 20  # Standard Webhooks asks for 15 to 30.
 KEPT_FOR = timedelta(days=30)
-GONE = 410
 
 logger = logging.getLogger(__name__)
 _sending: set[UUID] = set()
 
 
 def send_webhooks() -> bool:
-    due = Delivery.objects.filter(next_try_at__lte=Now()).exclude(webhook_id__in=list(_sending))
-    # Through the webhook's own row, which leaves out those of one that was deleted as they were written.
-    for webhook_id in set(due.filter(webhook__url__gt="").values_list("webhook_id", flat=True).distinct()):
+    for webhook_id in set(_free().filter(id__in=_due().values("webhook_id")).values_list("id", flat=True)) - _sending:
         _sending.add(webhook_id)
         threading.Thread(target=_send_all, args=[webhook_id], name="webhook", daemon=True).start()
     return False
 
 
+def _due() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(next_try_at__lte=Now())
+
+
+def _free() -> QuerySet[Webhook]:
+    return Webhook.objects.filter(Q(quiet_until=None) | Q(quiet_until__lte=Now()))
+
+
 def _send_all(webhook_id: UUID) -> None:
     try:
         while delivery := _claim(webhook_id):
+            if objection := _objection(delivery):
+                _record(delivery, Answer(error=f"Not sent: {objection}", final=True), 0)
+                _keep_quiet(delivery.webhook, 0)
+                continue
+            body = body_now(delivery).encode()
             connection.close()
             started = time.monotonic()
-            status, error, final = asyncio.run(_send(delivery))
-            _record(delivery, status, error, final, round((time.monotonic() - started) * 1000))
+            answer = asyncio.run(_send(delivery, body))
+            _record(delivery, answer, round((time.monotonic() - started) * 1000))
+            quiet = quiet_for(delivery.webhook, answer, len(delivery.tries))
+            _keep_quiet(delivery.webhook, quiet)
+            # A longer wait is left to the chore.
+            time.sleep(min(quiet, SLACK_SECONDS))
         Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
     except DatabaseError as error:
         logger.warning("A webhook waits for the database: %s", error)
@@ -52,18 +71,40 @@ def _send_all(webhook_id: UUID) -> None:
 
 @transaction.atomic
 def _claim(webhook_id: UUID) -> Delivery | None:
-    """If this process dies, the delivery is due again soon after its try would have ended."""
-    due = Delivery.objects.filter(webhook_id=webhook_id, next_try_at__lte=Now()).select_related("webhook")
-    if delivery := due.select_for_update(of=["self"], skip_locked=True).order_by("id").first():
-        Delivery.objects.filter(id=delivery.id).update(next_try_at=Now() + timedelta(seconds=ANSWER_SECONDS + 5))
+    """One try at a time, over all processes. If this one dies, the webhook is free soon after the deadline."""
+    webhook = _free().select_for_update(no_key=True, skip_locked=True).filter(id=webhook_id).first()
+    delivery = _due().filter(webhook_id=webhook_id).order_by("id").first() if webhook else None
+    if webhook and delivery:
+        delivery.webhook = webhook
+        _keep_quiet(webhook, ANSWER_SECONDS + 5)
     return delivery
 
 
-async def _send(delivery: Delivery) -> tuple[int | None, str | None, bool]:
-    """The answer's status, what went wrong, and whether another try would be in vain."""
+def _keep_quiet(webhook: Webhook, seconds: float) -> None:
+    _at_same_address(webhook).update(quiet_until=Now() + timedelta(seconds=seconds) if seconds else None)
+
+
+def _at_same_address(webhook: Webhook) -> QuerySet[Webhook]:
+    """What one receiver answered says nothing of another that has taken its place since."""
+    return Webhook.objects.filter(id=webhook.id, url=webhook.url)
+
+
+def _objection(delivery: Delivery) -> str | None:
+    """A delivery may have waited for days, so who may hear of it is asked again at each try."""
+    webhook = delivery.webhook
+    if not webhook.enabled:
+        return "the webhook is turned off."
+    if not webhook.owner.is_active:
+        return "your account was deactivated."
+    if delivery.through_share and not RUNS.visible_to(webhook.owner).filter(id=delivery.run_id).exists():
+        return "the run is no longer shared with you."
+    return None
+
+
+async def _send(delivery: Delivery, body: bytes) -> Answer:
     from standardwebhooks import Webhook as Signer
 
-    webhook, now, body = delivery.webhook, timezone.now(), delivery.body.encode()
+    webhook, now = delivery.webhook, timezone.now()
     headers = {
         "Content-Type": "application/json",
         "User-Agent": "Loopwright",
@@ -73,25 +114,26 @@ async def _send(delivery: Delivery) -> tuple[int | None, str | None, bool]:
     }
     request = guarded_request("POST", webhook.url, headers=headers, content=body, allow=settings.FETCH_ALLOW)
     try:
-        async with asyncio.timeout(ANSWER_SECONDS), request as answer:
-            status = answer.status_code
+        async with asyncio.timeout(ANSWER_SECONDS), request as response:
+            status, wait = response.status_code, response.headers.get("Retry-After", "")
     except TimeoutError:
-        return None, f"No answer came within {ANSWER_SECONDS} seconds.", False
+        return Answer(error=f"No answer came within {ANSWER_SECONDS} seconds.")
     except (BadAddress, Unreachable) as error:
-        return None, str(error), isinstance(error, BadAddress)
-    return status, None if 200 <= status < 300 else f"The receiver answered {status}.", status == GONE
+        return Answer(error=str(error), final=isinstance(error, BadAddress))
+    if 200 <= status < 300:
+        return Answer(status)
+    return Answer(status, f"The receiver answered {status}.", retry_after(wait))
 
 
 @transaction.atomic
-def _record(delivery: Delivery, status: int | None, error: str | None, final: bool, duration_ms: int) -> None:
-    row = Delivery.objects.select_for_update().filter(id=delivery.id, status=Delivery.Status.PENDING).first()
-    if row is None:
-        return
-    row.tries.append(
-        {"at": timestamp(timezone.now()), "status_code": status, "error": error, "duration_ms": duration_ms}
-    )
-    if error and not final and len(row.tries) < MAX_TRIES:
-        row.next_try_at = Now() + timedelta(seconds=settings.RETRY_SECONDS * 4 ** (len(row.tries) - 1))
+def _record(delivery: Delivery, answer: Answer, duration_ms: int) -> None:
+    at = timestamp(timezone.now())
+    delivery.tries.append({"at": at, "status_code": answer.status, "error": answer.error, "duration_ms": duration_ms})
+    row = Delivery.objects.filter(id=delivery.id, status=Delivery.Status.PENDING)
+    if (seconds := retry_in(delivery.webhook, answer, len(delivery.tries))) is not None:
+        row.update(tries=delivery.tries, next_try_at=Now() + timedelta(seconds=seconds))
     else:
-        row.status, row.next_try_at = Delivery.Status.FAILED if error else Delivery.Status.DELIVERED, None
-    row.save(update_fields=["tries", "status", "next_try_at"])
+        status = Delivery.Status.FAILED if answer.error else Delivery.Status.DELIVERED
+        row.update(tries=delivery.tries, next_try_at=None, status=status)
+    if answer.status == HTTPStatus.GONE:
+        _at_same_address(delivery.webhook).update(enabled=False)
