@@ -954,6 +954,64 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}/checkout:
+    post:
+      operationId: generations_checkout_create
+      description: Take in a checkout's files. Changes that were made elsewhere, and
+        that the checkout lacks, are kept.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SyncRequest'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/SyncRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Synced'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations/{generation_id}/diff:
     get:
       operationId: generations_diff_retrieve
@@ -6247,6 +6305,9 @@ components:
           type: boolean
           description: 'The zip holds only new and changed files. Default: false.'
         remove:
+          type: array
+          items:
+            type: string
           description: 'With `overlay`: a JSON list of the paths that are gone.'
     EditStepRequest:
       type: object
@@ -7521,6 +7582,12 @@ components:
           minLength: 1
           description: A key to find the project by.
           maxLength: 64
+        untracked:
+          type: array
+          items:
+            type: string
+          description: A JSON list of the files that git does not track. No model
+            is shown their text unasked.
         text_encoding:
           type: string
           description: Of the files that are not Unicode, such as cp1251. If empty,
@@ -7662,6 +7729,10 @@ components:
         review:
           type: boolean
           description: 'Wait at a gate that shows the diff. Default: false.'
+        from_checkout:
+          type: boolean
+          description: 'You apply it to the project''s checkout, whose files then
+            say whether it stays. Default: false.'
         include_paths:
           type:
           - array
@@ -7914,6 +7985,25 @@ components:
       - iteration
       - round
       type: string
+    MadeElsewhere:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        version:
+          type: integer
+        title:
+          type: string
+        paths:
+          type: array
+          items:
+            type: string
+      required:
+      - id
+      - paths
+      - title
+      - version
     MemoryEntry:
       type: object
       properties:
@@ -11590,6 +11680,52 @@ components:
       - at
       - seq
       - suggestion_id
+    SyncRequest:
+      type: object
+      properties:
+        archive:
+          type: string
+          format: binary
+          description: A zip of the files that differ from this version's. It may
+            be empty.
+        remove:
+          type: array
+          items:
+            type: string
+          description: A JSON list of this version's files that the checkout lacks.
+        exact:
+          type: boolean
+          description: 'Leave what is `lacking` out, until the next sync. Default:
+            false.'
+        untracked:
+          type: array
+          items:
+            type: string
+          description: A JSON list of the files that git does not track. No model
+            is shown their text unasked.
+      required:
+      - archive
+    Synced:
+      type: object
+      properties:
+        generation:
+          allOf:
+          - $ref: '#/components/schemas/Generation'
+          description: A new version, or the same one if no file differs.
+        lacking:
+          type: array
+          items:
+            $ref: '#/components/schemas/MadeElsewhere'
+          description: Changes that it keeps, and the checkout does not have.
+        overruled:
+          type: array
+          items:
+            $ref: '#/components/schemas/MadeElsewhere'
+          description: Changes to lines that the checkout changed too.
+      required:
+      - generation
+      - lacking
+      - overruled
     TermsChangedEvent:
       type: object
       properties:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from platformdirs import user_data_path
 
+from loopwright.data_folder import data_folder
 from loopwright.errors import Unreachable
 
 ADDRESS_FILE, ADDRESS_LOCK, TOKEN_FILE, LOG_FILE = "address.json", "address.lock", "terminal_token", "terminal.log"
@@ -43,7 +43,7 @@ def announce(home: Path, url: str) -> FileLock | None:
 class LocalServer:
     def __init__(self, tell: Callable[[str], None]) -> None:
         given = os.environ.get("LOOPWRIGHT_HOME", "").strip()
-        self.home = Path(given or user_data_path("loopwright", appauthor=False)).expanduser().resolve()
+        self.home = data_folder()
         self.temporary = True
         self._tell, self._folder = tell, self.home
         self._processes: list[subprocess.Popen[bytes]] = []

@@ -24,6 +24,7 @@ _LONG = (
     "answer",
     "check_result",
     "review_feedback",
+    "untracked",
     "project__design",
 )
 

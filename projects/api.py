@@ -14,7 +14,7 @@ from engine.errors import BadInput
 from engine.models import Run
 from engine.text.clean import clean
 from projects import actions
-from projects.access import GENERATIONS, PROJECTS, access_files, access_parent
+from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent
 from projects.files.archive import write_zip
 from projects.files.diff import patch
 from projects.files.limits import MAX_JSON_BYTES
@@ -33,9 +33,11 @@ from projects.serializers import (
     NewGenerationSerializer,
     ProjectChangeSerializer,
     ProjectSerializer,
+    SyncedSerializer,
+    SyncSerializer,
     UploadReportSerializer,
 )
-from projects.versions import files_of, parent_files
+from projects.versions import files_of
 from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
 from web.api.pagination import limit_of, next_url
@@ -68,7 +70,7 @@ class ProjectList(UploadView):
 
     def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
         fields = self.read(ImportSerializer)
-        own = {name: fields.pop(name) for name in ("name", "checks", "checkout") if name in fields}
+        own = {name: fields.pop(name) for name in ("name", "checks", "checkout", "untracked") if name in fields}
         return own | {"upload": actions.prepare_import(**fields)}
 
     @extend_schema(request=ImportSerializer, responses={201: ImportedProjectSerializer})
@@ -182,6 +184,26 @@ class FileList(UploadView):
         return Response(show_run(generation.run) | UploadReportSerializer(upload).data, 201)
 
 
+class Checkout(UploadView):
+    def prepare(self, request: Request, **kwargs: Any) -> actions.Sync:
+        parent = access_parent(request.user, kwargs["generation_id"])
+        return actions.prepare_sync(parent=parent, **self.read(SyncSerializer))
+
+    @extend_schema(request=SyncSerializer, responses=SyncedSerializer)
+    def post(self, request: Request, generation_id: UUID) -> Response:
+        """Take in a checkout's files. Changes that were made elsewhere, and that the checkout lacks, are kept."""
+        generation, combined = actions.sync_checkout(user=request.user, prepared=self.prepared), self.prepared.combined
+        lacking, overruled = _listed(combined.lacking), _listed(combined.overruled)
+        return Response({"generation": show_run(generation.run), "lacking": lacking, "overruled": overruled})
+
+
+def _listed(paths_of: dict[Generation, list[str]]) -> list[dict[str, Any]]:
+    return [
+        {"id": change.pk, "version": change.version, "title": change.run.title, "paths": paths}
+        for change, paths in paths_of.items()
+    ]
+
+
 class FileContent(ApiView):
     @extend_schema(operation_id="generations_file_content", responses={(200, "application/octet-stream"): BYTES})
     def get(self, request: Request, generation_id: UUID, file_path: str) -> HttpResponse:
@@ -213,9 +235,9 @@ class Diff(ApiView):
         if against := request.query_params.get("against"):
             access_files(request.user, generation_id)
             before = files_of(access_files(request.user, _as_id(against)))
+            content = patch(before, files_of(generation), generation.renames)
         else:
-            before = parent_files(generation)
-        content = patch(before, files_of(generation), generation.renames)
+            content = access_change(request.user, generation, files_of(generation)).patch()
         return download(content, "text/x-diff; charset=utf-8", title=_title(generation), extension="patch")
 
 
@@ -240,6 +262,7 @@ urlpatterns = [
     path("api/generations/ask", Question.as_view()),
     path("api/generations/<uuid:generation_id>", GenerationDetail.as_view()),
     path("api/generations/<uuid:generation_id>/merge", Merge.as_view()),
+    path("api/generations/<uuid:generation_id>/checkout", Checkout.as_view()),
     path("api/generations/<uuid:generation_id>/files", FileList.as_view()),
     path("api/generations/<uuid:generation_id>/files/<path:file_path>", FileContent.as_view(), name="generation-file"),
     path("api/generations/<uuid:generation_id>/download", Download.as_view(), name="generation-download"),

@@ -83,6 +83,11 @@ class Generation(models.Model):
     checks = models.JSONField(null=True, blank=True, help_text="How its drafts are tested.")
     git_branch = models.CharField(max_length=1000, blank=True, help_text="Of the checkout in which it was asked for.")
 
+    from_checkout = models.BooleanField(default=False, help_text="The terminal sent it, or asked for it.")
+    # These two are what the checkout last said of these files. Unlike the rest, they can change in a version.
+    untracked = models.JSONField(null=True, blank=True, help_text="Files whose text no model is shown unasked.")
+    lacking = models.JSONField(null=True, blank=True, help_text="Versions in it whose changes the checkout lacks.")
+
     rounds = models.PositiveIntegerField(default=0, help_text="Replies to a request for edits that were acted on.")
     reads = models.JSONField(default=list, blank=True, help_text="What the model asked to see, in each round.")
     feedback = models.JSONField(default=list, blank=True, help_text="What was said of earlier drafts.")

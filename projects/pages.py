@@ -13,14 +13,15 @@ from engine.errors import BadInput
 from engine.models import BUSY, Status
 from engine.workflow import digest
 from projects import actions
-from projects.access import GENERATIONS, PROJECTS, access_files, access_parent
+from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent
 from projects.display import changes, source, tree, turns
 from projects.files.limits import MAX_SOURCE_BYTES, BadFiles
 from projects.files.paths import clean_path
 from projects.files.snapshot import EMPTY, Snapshot
 from projects.models import KIND, Generation, Origin, Project
-from projects.versions import describe_merge, files_of, load_files, parent_files
+from projects.versions import describe_merge, files_of, load_files
 from projects.versions.branches import held_by
+from projects.versions.shown import Shown
 from projects.workflow.sandboxed import sandbox
 from web.access import Verb, may
 from web.api.pagination import search_words, searched
@@ -31,7 +32,7 @@ CHANGES_PER_PAGE = 25
 FILES_PER_PAGE = 200
 LINES_PER_PAGE = 5000
 TURNS_PER_PAGE = 10
-_OF_A_PARENT = ("parent__changes", "parent__review_feedback", "parent__check_result")
+_OF_A_PARENT = ("parent__changes", "parent__review_feedback", "parent__check_result", "parent__untracked")
 
 register_kind(
     Kind(
@@ -136,24 +137,27 @@ def _files(generation: Generation) -> Snapshot:
     return load_files(generation.project_id, generation.pk) if _has_files(generation) else EMPTY
 
 
-def _compared(request: PageRequest, generation: Generation) -> tuple[int | None, list[changes.Change]]:
+def _compared(request: PageRequest, generation: Generation) -> tuple[int | None, Shown]:
     """The version that `?against=` names, if any, and what differs from it or else from the parent."""
     asked = number_in(request, "against") if may(request.user, Verb.VIEW, generation.project) else None
     other = generation.project.versions.filter(version=asked).first() if asked else None
-    before = files_of(other) if other else parent_files(generation)
-    return other.version if other else None, changes.between(before, _files(generation), generation.renames)
+    if other:
+        return other.version, Shown(files_of(other), _files(generation), generation.renames)
+    return None, access_change(request.user, generation, _files(generation))
 
 
 @page
 def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     generation = GENERATIONS.find(request.user, generation_id, Verb.VIEW)
     context = _frame(request, generation) | {"turn": turns.turns_of([generation])[0]}
-    if generation.changes is not None:
-        against, changed = _compared(request, generation)
+    if generation.changes is not None and (context["in_project"] or generation.source != Origin.IMPORT):
+        against, shown = _compared(request, generation)
+        changed = changes.between(shown.before, shown.after, shown.renames)
         others = generation.project.versions.exclude(pk=generation.pk).exclude(pk=generation.parent_id)
         context |= {
             "against": against,
             "changed": paged(request, changed, CHANGES_PER_PAGE),
+            "left_out": shown.left_out,
             "others": others.reverse().values_list("pk", "version") if context["in_project"] else (),
             "merge": describe_merge(generation.changes, generation.file_count or 0),
         }
@@ -166,7 +170,8 @@ def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
 @page
 def change_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
     """One file's diff, for those too long to come with the page."""
-    _, changed = _compared(request, GENERATIONS.find(request.user, generation_id, Verb.VIEW))
+    _, shown = _compared(request, GENERATIONS.find(request.user, generation_id, Verb.VIEW))
+    changed = changes.between(shown.before, shown.after, shown.renames)
     change = next((change for change in changed if change.path == request.GET.get("path")), None)
     return render(request, "projects/change.html", {"change": change})
 

@@ -14,6 +14,7 @@ from web.api.serializers import BoundedList, OptionalText, RunSerializer, StartS
 
 MAX_PROMPT = 100_000
 MAX_BRIEF = 20_000
+UNTRACKED = "A JSON list of the files that git does not track. No model is shown their text unasked."
 
 
 @extend_schema_field(
@@ -65,6 +66,17 @@ class PathsField(BoundedList):
     def __init__(self, **kwargs: Any) -> None:
         child = serializers.CharField(max_length=MAX_PATH_BYTES)
         super().__init__(child=child, required=False, allow_null=True, max_length=MAX_INCLUDED, **kwargs)
+
+
+@extend_schema_field({"type": "array", "items": {"type": "string"}})
+class PathListField(serializers.JSONField):
+    """In a multipart body, it is written as JSON."""
+
+    def to_internal_value(self, data: Any) -> list[str]:
+        paths = super().to_internal_value(data)
+        if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
+            raise serializers.ValidationError("Give a JSON list of paths.")
+        return paths
 
 
 class CodePageField(serializers.CharField):
@@ -144,6 +156,7 @@ class ImportSerializer(FilesOrArchive):
     files = TextsField(required=False)
     checks = ChecksSerializer(required=False, allow_null=True)
     checkout = serializers.CharField(required=False, max_length=64, help_text="A key to find the project by.")
+    untracked = PathListField(required=False, help_text=UNTRACKED)
     text_encoding = CodePageField()
 
 
@@ -151,17 +164,19 @@ class EditSerializer(FilesOrArchive):
     files = ChangedTextsField(required=False, help_text="Null removes a file. Files that are not named stay.")
     message = serializers.CharField(default="", allow_blank=True, max_length=2000, help_text="The version's title.")
     overlay = serializers.BooleanField(default=False, help_text="The zip holds only new and changed files.")
-    remove = serializers.JSONField(required=False, help_text="With `overlay`: a JSON list of the paths that are gone.")
-
-    def validate_remove(self, paths: Any) -> list[str]:
-        if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
-            raise serializers.ValidationError("Give a JSON list of paths.")
-        return paths
+    remove = PathListField(required=False, help_text="With `overlay`: a JSON list of the paths that are gone.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("remove") and ("files" in attrs or not attrs["overlay"]):
             raise serializers.ValidationError({"remove": "It goes with overlay and an archive. In files, give null."})
         return attrs if attrs.get("remove") else super().validate(attrs)
+
+
+class SyncSerializer(serializers.Serializer):
+    archive = serializers.FileField(help_text="A zip of the files that differ from this version's. It may be empty.")
+    remove = PathListField(required=False, help_text="A JSON list of this version's files that the checkout lacks.")
+    exact = serializers.BooleanField(default=False, help_text="Leave what is `lacking` out, until the next sync.")
+    untracked = PathListField(required=False, help_text=UNTRACKED)
 
 
 class BriefSerializer(StartSerializer):
@@ -180,6 +195,9 @@ class IterateSerializer(BriefSerializer):
     parent_generation_id = serializers.UUIDField()
     modification_prompt = serializers.CharField(max_length=MAX_PROMPT)
     review = serializers.BooleanField(default=False, help_text="Wait at a gate that shows the diff.")
+    from_checkout = serializers.BooleanField(
+        default=False, help_text="You apply it to the project's checkout, whose files then say whether it stays."
+    )
     include_paths = PathsField(help_text="Files or folders to show the model first.")
     may_remove = PathsField(help_text="Files or folders that may be removed, or lose code, with no removal gate.")
     checks = ChecksSerializer(required=False, allow_null=True, help_text="The project's by default. Null for none.")
@@ -304,6 +322,19 @@ class GenerationSerializer(RunSerializer):
 
 class EditedGenerationSerializer(GenerationSerializer, UploadReportSerializer):
     pass
+
+
+class MadeElsewhereSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    version = serializers.IntegerField()
+    title = serializers.CharField()
+    paths = serializers.ListField(child=serializers.CharField())
+
+
+class SyncedSerializer(serializers.Serializer):
+    generation = GenerationSerializer(help_text="A new version, or the same one if no file differs.")
+    lacking = MadeElsewhereSerializer(many=True, help_text="Changes that it keeps, and the checkout does not have.")
+    overruled = MadeElsewhereSerializer(many=True, help_text="Changes to lines that the checkout changed too.")
 
 
 class FileSerializer(serializers.Serializer):

@@ -22,6 +22,7 @@ from knowledge.readers.layout.blocks import check_length
 from knowledge.readers.office.package import ENCRYPTED, check_unpacked
 from knowledge.readers.subtitles import has_cues, read_subtitles
 from knowledge.readers.text import headings, to_text
+from loopwright.secrets import is_secret, scannable
 
 # Starting a process costs more than reading an ordinary page does.
 ISOLATE_HTML_CHARACTERS = 500_000
@@ -100,7 +101,10 @@ def extract_archive(
     for path, member in members:
         stop_if_abandoned()
         try:
-            yield extract(_unpacked(archive, member, path), path, encoding=encoding, user=user)
+            content = _unpacked(archive, member, path)
+            if is_secret(path, scannable(content)):
+                raise Unreadable(f"Left out “{path}”. It looks like a secret.")
+            yield extract(content, path, encoding=encoding, user=user)
         except Unreadable as error:
             yield error
 

@@ -42,6 +42,32 @@ def is_fit(path: str) -> bool:
     return not _UNFIT.search(path) and not any(_NO_NAME.fullmatch(name) for name in path.split("/"))
 
 
+def git_without_repository(folder: Path, *arguments: str, given: bytes = b"") -> bytes:
+    """As if the folder were a checkout in which nothing is tracked."""
+    with tempfile.TemporaryDirectory() as empty:
+        git(Path(empty), "init", "--quiet", "--template=")
+        return git(folder, f"--git-dir={empty}/.git", "--work-tree=.", *arguments, given=given)
+
+
+def has_home(folder: Path) -> bool:
+    """It is the person's home folder, or one above it."""
+    return Path.home().resolve().is_relative_to(folder) or folder == folder.parent
+
+
+def _holds(root: Path, folder: Path) -> bool:
+    """A repository may merely lie above a folder, as one of dotfiles does.
+
+    A new folder is a part of it if git tracks something in the top folder that leads there.
+    """
+    if has_home(root) or not folder.is_relative_to(root):
+        return False
+    if folder == root:
+        return True
+    if git_says(folder, "check-ignore", "--quiet", ".") is not None:
+        return False
+    return bool(git(root, "--literal-pathspecs", "ls-files", "--", folder.relative_to(root).parts[0]))
+
+
 @dataclass(frozen=True)
 class Tree:
     root: Path
@@ -49,7 +75,7 @@ class Tree:
 
     @classmethod
     def around(cls, folder: Path) -> "Tree":
-        """The git checkout that the folder is in, or else the folder itself."""
+        """The git checkout that the folder is a part of, or else the folder itself."""
         folder = folder.resolve()
         try:
             root = Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel")).removesuffix("\n"))
@@ -57,8 +83,8 @@ class Tree:
             if "not a git repository" not in str(error):
                 raise WrongUse(str(error)) from None
             return cls(folder, False)
-        is_ignored = root != folder and git_says(folder, "check-ignore", "--quiet", ".") is not None
-        return cls(folder, False) if is_ignored else cls(root.resolve(), True)
+        root = root.resolve()
+        return cls(root, True) if _holds(root, folder) else cls(folder, False)
 
     @property
     def key(self) -> str:
@@ -71,11 +97,7 @@ class Tree:
         """What `git add` would take, or else what it would not, where a whole folder ends with a slash."""
         listing = ["ls-files", "-z", "--others", "--exclude-standard", *_NEVER_NEW]
         listing += ["--ignored", "--directory"] if ignored else []
-        if self.is_git:
-            return names(git(self.root, *listing))
-        with tempfile.TemporaryDirectory() as empty:
-            git(Path(empty), "init", "--quiet", "--template=")
-            return names(git(self.root, f"--git-dir={empty}/.git", "--work-tree=.", *listing))
+        return names(git(self.root, *listing) if self.is_git else git_without_repository(self.root, *listing))
 
     def place(self, path: str) -> Path:
         """Raises Unsafe for a path that leads out, into .git or another repository, or through a link."""

@@ -106,7 +106,7 @@ class Command:
         else:
             checks = synced.checks if synced.checks and synced.checks["runner"] == "sandbox" else None
         fields = {"may_remove": may_remove, "checks": checks, "model": options.model}
-        fields["git_branch"] = branch
+        fields |= {"git_branch": branch, "from_checkout": True}
         return self._see_through(synced.version.change(options.text, review=True, **fields), tree)
 
     def ask(self) -> int:
@@ -145,7 +145,7 @@ class Command:
             raise WrongUse(f"{options.run} is not a run's id. `loopwright inbox` lists those that wait for you.")
         run, tree = self.client.run(found[0].lower()), None
         check_output(options.output, run.formats if isinstance(run, Written) else ("md",))
-        if isinstance(run, Generation) and run["origin"] in ("iterate", "merge"):
+        if isinstance(run, Generation) and run["origin"] in ("iterate", "merge", "edit"):
             project = project_of(self.client, here := self._tree())
             tree = here if project and project["id"] == run.project_id else None
         if (options.test or options.commit) and not tree:
@@ -186,6 +186,16 @@ class Command:
         self.screen.note(f"{tree.root.name}: {synced.version['file_count']:,} files, {synced.sent:,} sent.")
         if held := [f"{path} ({why})" for path, why in synced.held_back.items()]:
             self.screen.note(f"Not sent: {_some(held)}.")
+        for change in synced.lacking:
+            self.screen.warn(
+                f"Version {change['version']} was made elsewhere, and your files lack its change to "
+                f"{_some(change['paths'])}. The model sees it. To take it: loopwright watch {change['id']}"
+            )
+        for change in synced.overruled:
+            self.screen.warn(
+                f"You and version {change['version']} changed the same lines of {_some(change['paths'])}. "
+                f"Yours are used. That version keeps its own: loopwright watch {change['id']}"
+            )
         return synced
 
     def _see_through(self, run: Run, tree: Tree | None = None) -> int:

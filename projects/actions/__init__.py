@@ -1,5 +1,6 @@
 """Every write that a person asks for."""
 
+from projects.actions.checkouts import Sync, prepare_sync, sync_checkout
 from projects.actions.merging import Merge, merge_version, prepare_merge
 from projects.actions.projects import change_project, delete_project
 from projects.actions.requests import ask_about, generate_project, iterate_project
@@ -7,6 +8,7 @@ from projects.actions.uploads import Upload, edit_files, import_project, prepare
 
 __all__ = [
     "Merge",
+    "Sync",
     "Upload",
     "ask_about",
     "change_project",
@@ -19,4 +21,6 @@ __all__ = [
     "prepare_edit",
     "prepare_import",
     "prepare_merge",
+    "prepare_sync",
+    "sync_checkout",
 ]

@@ -82,6 +82,7 @@ def merge_version(
             may_remove=[path for change in changes for path in change.may_remove],
             checks=checks,
             git_branch=version.git_branch,
+            from_checkout=version.from_checkout,
             redoing=version,
             model=model,
             budget=budget,
@@ -91,7 +92,7 @@ def merge_version(
     with new_run(user=user, owner=owner, kind=KIND, title=title, status=status, model=model, budget=budget) as run:
         # Nobody asked for a model, so none repairs it unless a person does.
         fields = {"prompt": prompt, "checks": checks, "progress": Progress(settled=True).model_dump()}
-        fields |= {"git_branch": version.git_branch}
+        fields |= {"git_branch": version.git_branch, "from_checkout": version.from_checkout}
         generation = add_child(user, run, onto, {}, source=Origin.MERGE, merged_from=version, **fields)
         if not checks:
             store_draft(generation, prepared.draft)

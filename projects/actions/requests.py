@@ -52,6 +52,7 @@ def iterate_project(
     may_remove: Sequence[str] | None = None,
     checks: Checks | EllipsisType | None = ...,
     git_branch: str = "",
+    from_checkout: bool = False,
     redoing: Generation | None = None,
     model: str | None = None,
     budget: Budget | None = None,
@@ -71,6 +72,7 @@ def iterate_project(
         "may_remove": _cleaned(may_remove, "may_remove"),
         "checks": parent.project.checks if checks is ... else checks,
         "git_branch": git_branch,
+        "from_checkout": from_checkout,
         "merged_from": redoing,
     }
     owner = parent.run.owner

@@ -20,6 +20,7 @@ from projects.files.paths import check_fit, clean_path
 from projects.files.snapshot import EMPTY, Changes, File, Snapshot
 from projects.models import KIND, Checks, Generation, Origin, Project
 from projects.versions import Draft, files_of, make_version, store_draft
+from projects.versions.untracked import private_among
 from web.models import User
 
 
@@ -55,13 +56,22 @@ def prepare_import(
 
 
 def import_project(
-    *, user: User, name: str, upload: Upload, checks: Checks | None = None, checkout: str = ""
+    *,
+    user: User,
+    name: str,
+    upload: Upload,
+    checks: Checks | None = None,
+    checkout: str = "",
+    untracked: Sequence[str] | None = None,
 ) -> Project:
     with new_run(user=user, kind=KIND, title=f"Import {name}", status=Status.COMPLETED) as run:
         project = Project.objects.create(
             owner=user, name=name, checks=checks, checkout=checkout, text_encoding=upload.draft.files.code_page
         )
         generation = Generation.objects.create(run=run, project=project, source=Origin.IMPORT, author=user)
+        if untracked is not None:
+            generation.from_checkout, generation.lacking = True, []
+            generation.untracked = private_among(untracked, upload.draft.files, project.id)
         store_draft(generation, upload.draft)
         make_version(run, generation)
     return generation.project
@@ -88,18 +98,22 @@ def prepare_edit(
             _check_result(before, changes)
         upload = Upload(Draft.of(before, changes))
     elif overlay:
-        imported = _unpack(bundle | Bundle(keep_root=True), before)
-        with refusing("remove"):
-            changes = _changes_by_hand(before, dict.fromkeys(remove), False) | imported.files
-        with refusing("archive"):
-            _check_result(before, changes, ignore_case=False)
-        upload = _upload(before, changes, imported)
+        upload = _upload(before, *overlaid(before, bundle, remove))
     else:
         imported = _unpack(bundle, before)
         upload = _upload(before, dict.fromkeys(before) | imported.files, imported)
     if not upload.draft.written:
         raise BadInput(f"These files are the same as those of version {parent.version}, so no version was made.")
     return upload
+
+
+def overlaid(before: Snapshot, bundle: Bundle, remove: Sequence[str]) -> tuple[Changes, Imported]:
+    imported = _unpack(bundle | Bundle(keep_root=True), before)
+    with refusing("remove"):
+        changes = _changes_by_hand(before, dict.fromkeys(remove), False) | imported.files
+    with refusing("archive"):
+        _check_result(before, changes, ignore_case=False)
+    return changes, imported
 
 
 def _unpack(bundle: Bundle, before: Snapshot) -> Imported:

@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from typing import Literal
 
 from engine.text.tokens import estimate_tokens
-from loopwright.secrets import is_secret
+from loopwright.secrets import is_secret, passwords_in
 from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
 from projects.code.outline import Definition, definitions
@@ -24,7 +24,7 @@ CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES
 _UNSEARCHED = frozenset({".po", ".pot", ".lock", ".svg", ".map", ".csv", ".tsv", ".sum"})
 
 Key = tuple[str, str, bool, str]  # Path, content hash, whether the file was studied closely, and the code page.
-Hidden = Literal["binary", "too large", "secret"]
+Hidden = Literal["binary", "too large", "secret", "untracked"]
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Facts:
     hidden: Hidden | None = None  # Why no model may see the file.
     tokens: int = 0
     guessed_encoding: str = ""
+    passwords: frozenset[str] = frozenset()  # In its URLs.
     checked: bool = False  # For syntax errors and imports.
     errors: list[Problem] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
@@ -51,13 +52,14 @@ def study(path: str, file: File, *, closely: bool = True) -> Facts:
         return Facts("secret")
     guessed = file.decoded.encoding if file.decoded and file.decoded.guessed else ""
     if not closely:
-        return Facts(tokens=estimate_tokens(text), guessed_encoding=guessed)
+        return Facts(tokens=estimate_tokens(text), guessed_encoding=guessed, passwords=passwords_in(text))
     source = parse(path, text)
     defined = definitions(path, text, source)
     searched = suffix_of(path) not in _UNSEARCHED and not path.endswith((".min.js", ".min.css", "-lock.json"))
     return Facts(
         tokens=estimate_tokens(text),
         guessed_encoding=guessed,
+        passwords=passwords_in(text),
         checked=is_checked(path),
         errors=[]
         if is_fixture(path)
@@ -110,6 +112,7 @@ def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> dict[str, Facts
     for path, file in snapshot.read_many([path for path, facts in known.items() if facts is None]):
         known[path] = facts = study(path, file, closely=keys[path][2])
         _cache.put(keys[path], facts)
+    known |= dict.fromkeys(snapshot.withheld, Facts("untracked"))
     return {path: known.get(path) or Facts("too large") for path in entries}
 
 

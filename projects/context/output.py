@@ -1,11 +1,13 @@
 """The part of a command's output that is worth a model's reading."""
 
 import re
+from collections.abc import Sequence
 
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
-from loopwright.secrets import has_secret_name
+from loopwright.secrets import MASK, has_secret_name
 from projects.code.facts import facts_of
+from projects.context.veil import passwords_of
 from projects.files.snapshot import Snapshot
 
 LINE_TOKENS = 150
@@ -15,6 +17,7 @@ _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FAILURE = re.compile(r"FAIL|Traceback|Error\b|ERROR|\berror\b|panic|^E  |^not ok|[✗✕●]|\bfailing\b|[Aa]ssert")
 # What follows a line's first = or :, or else the whole line.
 _VALUE = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
+_WORD = re.compile("[a-z]{1,10}")
 _KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
 
 
@@ -51,13 +54,19 @@ def useful_part(output: str, tokens: int) -> str:
     return "\n".join(("[…]\n" if at and at - 1 not in kept else "") + lines[at] for at in sorted(kept))
 
 
-def masked(text: str, files: Snapshot) -> str:
-    """Without the values in the project's secret files, which a test may print."""
+def secrets_of(files: Snapshot) -> list[str]:
+    """What a test may print of the project's secret files, and of the passwords in its URLs. The longest first."""
     secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
+    # A password such as "postgres" is also a word that a failure needs.
+    values = {password for password in passwords_of(files) if len(password) >= 6 and not _WORD.fullmatch(password)}
     for path, file in files.read_many(secret):
         content = file.text or ""
         # A source file with a key in it is mostly code, whose words a failure needs.
-        values = _VALUE.findall(content) if has_secret_name(path) else _KEY.findall(content)
-        for value in sorted(set(values), key=len, reverse=True):
-            text = text.replace(value, "[secret]")
+        values.update(_VALUE.findall(content) if has_secret_name(path) else _KEY.findall(content))
+    return sorted(values, key=len, reverse=True)
+
+
+def masked(text: str, secrets: Sequence[str]) -> str:
+    for value in secrets:
+        text = text.replace(value, MASK)
     return text

@@ -11,6 +11,7 @@ from projects.files.snapshot import Snapshot
 
 LONGEST_LINE = 200
 MOST_LINES_OF_A_FILE = 500
+MOST_UNREAD = 20
 
 Matches = dict[str, list[str]]  # By path, each line as it is listed.
 
@@ -18,8 +19,13 @@ Matches = dict[str, list[str]]  # By path, each line as it is listed.
 def grep(files: Snapshot, text: str, tokens: int) -> str:
     """The lines that hold the text, in any letter case unless it has a capital."""
     paths = sorted((path for path, facts in facts_of(files).items() if not facts.hidden), key=is_bulk)
-    found = _search(files, paths, re.compile(re.escape(text), re.IGNORECASE if text.islower() else 0))
-    return list_matches(found, tokens) or "No line has this text. GREP takes plain text, not a pattern."
+    pattern = re.compile(re.escape(text), re.IGNORECASE if text.islower() else 0)
+    listed = list_matches(_search(files, paths, pattern), tokens)
+    # A change that missed these would break them.
+    if unread := list(_search(files, sorted(files.withheld), pattern)):
+        more = f" and {len(unread) - MOST_UNREAD:,} more" if len(unread) > MOST_UNREAD else ""
+        listed += f"It is in untracked files, which only READ shows: {', '.join(unread[:MOST_UNREAD])}{more}\n"
+    return listed or "No line has this text. GREP takes plain text, not a pattern."
 
 
 def find_symbols(files: Snapshot, facts: Mapping[str, Facts], symbols: Sequence[str]) -> Matches:

@@ -82,7 +82,7 @@ def select_context(
     tree = file_tree(facts, visible, sys.maxsize)
     if estimate_tokens(tree) + sum(_framed(path, facts[path].tokens) for path in visible) <= lean:
         parts = [Part(path, "whole", file.text or "") for path, file in files.read_many(visible)]
-        return Context(tree, len(files), True, parts, notes)
+        return Context(tree, len(files), not files.withheld, parts, notes)
 
     query = Query.of(request, facts)
     found = find_symbols(files, facts, named_symbols(request, facts)[:MOST_SYMBOLS])
@@ -141,6 +141,8 @@ def _framed(path: str, tokens: int) -> int:
 
 
 def _unavailable(path: str, facts: Mapping[str, Facts]) -> str | None:
+    if path in facts and facts[path].hidden == "untracked":
+        return f"{path} is untracked, so it is shown only if you READ it."
     if path in facts:
         return f"{path} cannot be shown: {facts[path].hidden}." if facts[path].hidden else None
     if inside := [known for known in facts if known.startswith(f"{path.rstrip('/')}/")]:

@@ -10,7 +10,7 @@ from projects.files.paths import folders_of
 
 def file_tree(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) -> str:
     """One path per line. If that is too long, the best-ranked files' folders stay open and the rest are counted."""
-    lines = {path: f"{path} ({item.hidden}: not shown)" if item.hidden else path for path, item in facts.items()}
+    lines = {path: _line(path, item) for path, item in facts.items()}
     if estimate_tokens(whole := "\n".join(lines.values())) <= tokens:
         return whole
 
@@ -38,3 +38,9 @@ def file_tree(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) ->
             break
         listed.append(path)
     return "\n".join([*sorted(listed), f"(and {len(facts) - len(listed)} more files)"])
+
+
+def _line(path: str, facts: Facts) -> str:
+    if facts.hidden == "untracked":
+        return f"{path} (untracked: READ it only if the request needs it)"
+    return f"{path} ({facts.hidden}: not shown)" if facts.hidden else path

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import pairwise
@@ -37,6 +38,10 @@ class Edit:
 
 def apply_operations(files: Snapshot, operations: Sequence[Operation], *, seen_whole: Collection[str]) -> Edit:
     """The changes that the operations make, or Refused with every reason."""
+    if files.withheld:
+        # An edit that holds is made. A refusal would quote the file, so the one below is given in its place.
+        with suppress(Refused):
+            return apply_operations(replace(files, withheld=frozenset()), operations, seen_whole=seen_whole)
     draft = _Draft(files, seen_whole)
     reasons: list[str] = []
     for group in _grouped(operations):
@@ -178,6 +183,8 @@ class _Draft:
             raise Refused(f"{path} is binary or too large, and cannot be edited.")
         if path not in self._edited and is_secret(self.origins.get(path, path), text.plain):
             raise Refused(f"{path} holds secrets. It cannot be shown or edited: leave it as it is.")
+        if path not in self._edited and (origin := self.origins.get(path, path)) in self._files.withheld:
+            raise Refused(f"{origin} is untracked, and you have not seen it. Reply with READ {origin} first.")
         return text
 
     def _rename(self, path: str, target: str) -> None:

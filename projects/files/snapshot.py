@@ -48,6 +48,7 @@ class Snapshot:
     entries: Mapping[str, Entry]
     load: Loader
     code_page: str = ""
+    withheld: frozenset[str] = frozenset()  # Files of which a model is to see only the path.
 
     @classmethod
     def of(cls, files: Mapping[str, File]) -> "Snapshot":
@@ -81,7 +82,7 @@ class Snapshot:
             stored = [sha256 for sha256 in hashes if sha256 not in held]
             return {**(self.load(stored) if stored else {}), **{h: held[h] for h in hashes if h in held}}
 
-        return Snapshot(dict(sorted(entries.items())), load, self.code_page)
+        return Snapshot(dict(sorted(entries.items())), load, self.code_page, self.withheld)
 
     def effective(self, changes: Changes) -> dict[str, File | None]:
         """The changes that change something."""

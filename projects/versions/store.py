@@ -17,6 +17,7 @@ from projects.events import VersionCreated
 from projects.files.snapshot import EMPTY, Changes, Comparison, Entry, Snapshot, compare
 from projects.models import FileChange, Generation, Manifest, Project
 from projects.versions.branches import moved_on, warn_of_move
+from projects.versions.untracked import handed_down
 
 # A version this far from the last manifest gets one of its own.
 MOST_REPLAYED = 50
@@ -147,6 +148,8 @@ def store_draft(generation: Generation, draft: Draft) -> None:
     comparison = draft.comparison
     generation.changes = vars(comparison) | {"renamed": [{"from": a, "to": b} for a, b in comparison.renamed.items()]}
     generation.file_count = len(draft.files)
+    if generation.lacking is None:  # Otherwise the checkout has just said which they are.
+        generation.untracked = handed_down(generation)
     generation.review_feedback = [finding._asdict() for finding in draft.review.findings]
     generation.quality_score = draft.review.score
     generation.save()

@@ -9,20 +9,22 @@ from engine.events import Warned, emit
 from engine.models import Decision, Gate, Run, StepKind
 from engine.text.clean import clean
 from engine.workflow import Ask, End, Next, Repair, Result, Step, Work, digest, make_key
+from projects.context.veil import with_masks, without_masks
 from projects.edits.apply import Edit, apply_operations
 from projects.edits.operations import Refused, Request
 from projects.edits.removals import Loss, reminder, unasked_losses
 from projects.edits.reply import CUT_OFF, read_reply
 from projects.events import EditsRejected
-from projects.files.diff import patch
 from projects.files.snapshot import Snapshot
 from projects.models import Generation, Origin
 from projects.versions import Draft, discard_draft, make_version, store_draft
 from projects.versions.branches import followed_by, moved_on
+from projects.versions.shown import without_secrets
 from projects.workflow.checks import Checker
 from projects.workflow.commands import dependencies_of
 from projects.workflow.dialogue import Dialogue, Lookup, seen_by
 from projects.workflow.history import shorten
+from projects.workflow.privacy import refuse_masks
 from projects.workflow.progress import NewSetup
 from projects.workflow.prompting import words_of
 from projects.workflow.refusals import for_people, with_a_guess, with_a_way_out
@@ -138,8 +140,9 @@ class Change(Dialogue):
         assert result.reply
         if result.reply.cut:
             raise Refused(CUT_OFF)
-        operations, said = read_reply(result.text, files.entries)
-        said = clean(said)[:MAX_MESSAGE]
+        reply = without_masks(result.text, files, words_of(self.generation, self.progress))
+        operations, said = read_reply(reply, files.entries)
+        said = with_masks(clean(said))[:MAX_MESSAGE]
         requests = [operation for operation in operations if isinstance(operation, Request)]
         if lookup := self.lookup_in(requests, result, with_edits=len(requests) < len(operations)):
             return lookup
@@ -152,9 +155,10 @@ class Change(Dialogue):
                 # Both branches may have done the same in other words. What merges is still worth having.
                 return self._judged(files, Edit({}), said)
         try:
-            edit = apply_operations(files, operations, seen_whole=seen)
+            edit = apply_operations(replace(files, withheld=self.withheld(files)), operations, seen_whole=seen)
         except Refused as refusal:
             raise with_a_way_out(refusal, files, operations, seen) from None
+        refuse_masks(reply, files, edit)
         return self._judged(files, edit, said)
 
     def _seen_whole(self, result: Result) -> set[str]:
@@ -204,7 +208,7 @@ class Change(Dialogue):
         weakened = [*weakened, *(loss._asdict() for loss in weakenings if loss._asdict() not in weakened)]
         question: dict[str, Any] | None = None
         if losses or weakened or self._wants_review or self.checker.command:
-            diff = clean(patch(parent, draft.files, draft.comparison.renamed).decode())
+            diff = clean(without_secrets(generation, parent, draft.files, draft.comparison.renamed).patch().decode())
             question = {"losses": [*(loss._asdict() for loss in losses), *weakened]}
             question |= {"diff_truncated": len(diff) > MAX_GATE_DIFF, "diff": diff[:MAX_GATE_DIFF]}
         old, new = dependencies_of(generation, parent), dependencies_of(generation, draft.files)

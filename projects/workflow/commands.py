@@ -7,7 +7,7 @@ from engine.llm.errors import GiveUp
 from engine.models import StepExecutionLog
 from engine.tools.sandbox import Setup, Unavailable, setup_paths
 from engine.workflow import Work, digest
-from projects.context.output import readable
+from projects.context.output import masked, readable, secrets_of
 from projects.files.snapshot import Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Generation
 from projects.versions import parent_files
@@ -62,12 +62,14 @@ def in_sandbox(generation: Generation, progress: Progress, command: str, files: 
             install, dict(accepted.read_many(setup_paths(accepted.entries, install))), str(generation.run.owner_id)
         )
     owner_id, timeout = generation.run.owner_id, generation.checks.get("timeout", DEFAULT_CHECK_SECONDS)
+    # Whoever sees the run sees what its commands print.
+    secrets = secrets_of(files)
 
     async def run() -> Ran:
         try:
             outcome = await run_sandboxed(owner_id, command, contents, timeout, setup)
         except Unavailable as error:
             raise GiveUp(str(error)) from None
-        return ran_of(outcome.exit_code, outcome.output)
+        return ran_of(outcome.exit_code, masked(outcome.output, secrets))
 
     return Work(run)

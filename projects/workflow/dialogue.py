@@ -10,7 +10,8 @@ from engine.models import Decision, Gate, Outcome, Run, StepKind
 from engine.text.tidy import one_line
 from engine.workflow import Ask, Call, End, Next, Repair, Result, Step, Work, digest, make_key
 from projects.code.facts import facts_of
-from projects.context.output import useful_part
+from projects.context.output import secrets_of, useful_part
+from projects.context.veil import veiled, with_masks
 from projects.edits import operations
 from projects.edits.operations import Grep, Question, Read, Refused, Request
 from projects.events import ContextSelected
@@ -18,8 +19,9 @@ from projects.files.snapshot import Snapshot
 from projects.models import Generation
 from projects.versions import load_files
 from projects.workflow.commands import MOST_OUTPUT_TOKENS, in_sandbox, log_run
+from projects.workflow.privacy import withheld_from
 from projects.workflow.progress import Progress
-from projects.workflow.prompting import MAX_LOOKUP_ROUNDS, MAX_LOOKUPS_AT_ONCE, Prompter, Seen, can_run
+from projects.workflow.prompting import MAX_LOOKUP_ROUNDS, MAX_LOOKUPS_AT_ONCE, Prompter, Seen, can_run, words_of
 from projects.workflow.start import Start
 
 # By how often the step's replies were refused. A model that is sent back at the same temperature repeats itself.
@@ -77,9 +79,13 @@ class Dialogue:
         return Start.of(self.generation)
 
     def files(self) -> Snapshot:
-        """As the model is to see them: the draft's, if there is one."""
+        """As they are now: the draft's, if there is one."""
         generation = self.generation
         return self.start.files if generation.changes is None else load_files(generation.project_id, generation.pk)
+
+    def withheld(self, files: Snapshot) -> frozenset[str]:
+        words = words_of(self.generation, self.progress)
+        return frozenset(withheld_from(self.generation, words, files, self.start.merged.renames))
 
     def call(self, step_id: str, title: str) -> list[Step]:
         key = make_key(f"{step_id}-{self.generation.rounds + 1}")
@@ -111,8 +117,9 @@ class Dialogue:
         last = refused[0] if refused else logs.filter(outcome=Outcome.SUCCEEDED).first()
         # A model that has repeated itself would go on doing so, for as long as it sees its replies.
         afresh = any(log.output == refused[0].output for log in refused[1:])
+        shown, last = veiled(files, self.withheld(files)), refused[-1] if afresh else last
         return Call(
-            Prompter(self.generation, self.progress, files, self.start.merged, refused[-1] if afresh else last),
+            Prompter(self.generation, self.progress, shown, secrets_of(files), self.start.merged, last),
             temperature=TEMPERATURES[min(len(refused), len(TEMPERATURES) - 1)],
             parse=partial(_or_refusal, partial(self.parse, files)),
             grows=True,
@@ -189,4 +196,4 @@ def _or_refusal(parse: Callable[[Result], Any], result: Result) -> Any:
     try:
         return parse(result)
     except Refused as refusal:
-        return refusal
+        return Refused(*map(with_masks, refusal.reasons))

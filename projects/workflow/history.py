@@ -1,6 +1,6 @@
 """What led up to a request: the recent changes of its lineage, and the questions that were asked along it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,6 +11,7 @@ from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import study
 from projects.context.ranking import is_bulk
+from projects.context.veil import with_masks
 from projects.edits.markers import fence_for
 from projects.files.diff import patch
 from projects.files.limits import MAX_SOURCE_BYTES
@@ -30,34 +31,35 @@ class Past:
     paths: tuple[str, ...] = ()  # What the last change touched.
 
 
-def past_of(generation: Generation, tokens: int) -> Past:
+def past_of(generation: Generation, files: Snapshot, tokens: int) -> Past:
     """Oldest first. Each turn may take half of what the newer ones leave, so the newest is the fullest."""
     if generation.parent_id is None:
         return Past()
     versions = [ancestor.id for ancestor in islice(lineage(generation.project_id, generation.parent_id), MOST_TURNS)]
     asked = Q(source=Origin.ASK, parent__in=versions, run__status=Status.COMPLETED)
     earlier = Generation.objects.filter(Q(pk__in=versions) | asked).exclude(source=Origin.IMPORT)
-    turns = list(earlier.select_related("run").order_by("-run__created_at")[:MOST_TURNS])
+    turns = list(earlier.select_related("run", "parent").order_by("-run__created_at")[:MOST_TURNS])
     told = []
     for turn in turns:
         if (share := tokens if turn is turns[-1] else tokens * 3 // 5) < LEAST_TOKENS:
             break
-        told.append(describe(turn, share))
+        told.append(with_masks(describe(turn, files, share)))
         tokens -= estimate_tokens(told[-1])
     last = next((turn for turn in turns if turn.source == Origin.ITERATE), None)
     return Past("\n\n".join(reversed(told)), tuple(touched(last)[:MOST_FILES_OF_A_DIFF]) if last else ())
 
 
-def unmade(merged: Merged, tokens: int) -> str:
+def unmade(merged: Merged, withheld: Collection[str], tokens: int) -> str:
     """The part of another branch's changes that does not merge, as it was made there."""
     if not merged.conflicts:
         return ""
-    sides = [Snapshot.of({path: file for path, pair in merged.conflicts.items() if (file := pair[n])}) for n in (0, 1)]
+    pairs = {path: pair for path, pair in merged.conflicts.items() if path not in withheld}
+    sides = [Snapshot.of({path: file for path, pair in pairs.items() if (file := pair[n])}) for n in (0, 1)]
     diff = shorten(_diff(sides, {}), tokens * 7 // 8)
     return f"{shorten(', '.join(merged.conflicts), tokens // 8)}\n{fenced(diff, 'diff') if diff else ''}"
 
 
-def describe(turn: Generation, tokens: int) -> str:
+def describe(turn: Generation, files: Snapshot, tokens: int) -> str:
     if turn.source == Origin.ASK:
         question = shorten(turn.prompt, tokens // 3)
         return f"Question: {question}\nYour answer: {shorten(turn.answer, tokens - estimate_tokens(question) - 10)}"
@@ -73,10 +75,21 @@ def describe(turn: Generation, tokens: int) -> str:
     paths = touched(turn)
     words += f"\nIt changed {shorten(', '.join(paths), tokens // 8)}"
     left = tokens - estimate_tokens(words) - 10
-    shown = [path for path in paths[:MOST_FILES_OF_A_DIFF] if not is_bulk(path)]
+    shown = [path for path in paths[:MOST_FILES_OF_A_DIFF] if not is_bulk(path) and _may_show(turn, path, files)]
     sides = (load_files(turn.project_id, pk, only=shown) for pk in (turn.parent_id, turn.pk))
     diff = shorten(_diff(sides, turn.renames), left) if left > LEAST_TOKENS else ""
     return f"{words}\n{fenced(diff, 'diff')}" if diff else words
+
+
+def _may_show(turn: Generation, path: str, files: Snapshot) -> bool:
+    """Whether a model may see how this turn changed the file. `files` are the veiled ones of now."""
+    before = turn.parent.untracked if turn.parent else None
+    if path in files.withheld or path in (before or ()) or path in (turn.untracked or ()):
+        return False
+    if turn.from_checkout and turn.source == Origin.EDIT:
+        # A file that is gone may be held back now. With no list, nobody knows which files were untracked.
+        return path in files and before is not None
+    return True
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -101,7 +114,7 @@ def _diff(snapshots: Iterable[Snapshot], renames: dict[str, str]) -> str:
         hidden |= {path for path, entry in files.entries.items() if entry.size > MAX_SOURCE_BYTES}
         read = dict(files.read_many(path for path in files if path not in hidden))
         hidden |= {path for path, file in read.items() if study(path, file, closely=False).hidden}
-        sides.append({path: File((file.text or "").encode()) for path, file in read.items()})
+        sides.append({path: File(with_masks(file.text or "").encode()) for path, file in read.items()})
     # A file keeps its secrets under another name.
     hidden |= {path for move in renames.items() if hidden.intersection(move) for path in move}
     before, after = (Snapshot.of({path: side[path] for path in side.keys() - hidden}) for side in sides)

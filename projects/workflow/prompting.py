@@ -19,6 +19,7 @@ from projects.context.output import masked, useful_part
 from projects.context.ranking import named_paths, named_symbols
 from projects.context.search import grep
 from projects.context.selection import Context, Part, read_files, select_context
+from projects.context.veil import with_masks
 from projects.edits.markers import fence_for
 from projects.edits.operations import Read
 from projects.files.limits import MAX_SOURCE_BYTES
@@ -26,11 +27,11 @@ from projects.files.merge import Merged
 from projects.files.snapshot import Snapshot
 from projects.models import Generation, Origin, Runner
 from projects.workflow.history import past_of, shorten, unmade
+from projects.workflow.privacy import CONVENTIONS
 from projects.workflow.progress import Progress
 
 MAX_LOOKUP_ROUNDS = 10
 MAX_LOOKUPS_AT_ONCE = 20
-CONVENTIONS = ("AGENTS.md", "CONVENTIONS.md")
 # With less room than this, the instructions keep to what a model cannot do without, and none is kept for growth.
 ROOMY = 4_000
 # Shares of the room: what a first prompt fills by ranking, and what files that were asked for may take it to.
@@ -81,7 +82,8 @@ def words_of(generation: Generation, progress: Progress) -> str:
 class Prompter:
     generation: Generation
     progress: Progress
-    files: Snapshot  # As they are now: the draft's, if there is one.
+    files: Snapshot  # Veiled, and as they are now: the draft's, if there is one.
+    secrets: list[str]
     merged: Merged
     last: StepExecutionLog | None  # The last call that counts: one that succeeded, or the one being repaired.
 
@@ -123,9 +125,9 @@ class Prompter:
         return [*(self._fitted(text, room // 3 // len(news)) for text in news), *found]
 
     def _fitted(self, text: str, tokens: int) -> str:
-        # Only what a command printed is masked: a model would copy a mask from its own code or a person's words.
+        # Only what a command printed loses its secrets: a model would copy that mask from code or a person's words.
         is_printed = text == self.progress.fault or text.startswith("RUN ")
-        return useful_part(masked(text, self.files) if is_printed else text, tokens)
+        return useful_part(with_masks(masked(text, self.secrets) if is_printed else text), tokens)
 
     def _places(self, known: list[str]) -> list[Read]:
         """The lines that the failure names, in files that the model does not know."""
@@ -165,7 +167,7 @@ class Prompter:
     def _opening(self, room: int, *, compacted: bool = False) -> Prompt:
         generation, progress, files = self.generation, self.progress, self.files
         template = "projects/ask" if generation.source == Origin.ASK else "projects/edit"
-        past = past_of(generation, min(room // 8, MOST_HISTORY_TOKENS))
+        past = past_of(generation, files, min(room // 8, MOST_HISTORY_TOKENS))
         conventions = self._conventions(room // 6)
         drafted = list(generation.file_changes.values_list("path", flat=True)) if generation.parent_id else []
         fault = [] if progress.fault in ("", *progress.news) else [self._fitted(progress.fault, room // 6)]
@@ -183,7 +185,7 @@ class Prompter:
             "intent": generation.intent,
             "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
             "is_merge": generation.merged_from_id is not None,
-            "unmade": Shared(unmade(self.merged, room // 4)),
+            "unmade": Shared(unmade(self.merged, files.withheld, room // 4)),
             "answers": progress.answers,
             "feedback": generation.feedback,
             "earlier": Flexible(shorten(self._proposal, room // 6), "the earlier reply"),

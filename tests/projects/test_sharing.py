@@ -1,9 +1,11 @@
 """What a colleague may see and do in a project, and in one of its runs."""
 
 from engine.models import Run
-from tests.projects.client import create, edit_by_hand, iterate
+from tests.projects.client import create, edit_by_hand, fetch, iterate
 from tests.projects.editing import SHOP, change
 from tests.support.routes import browser_of
+
+PRIVATE = {".env": "KEY=hunter2\n", "deploy_key": f"-----BEGIN PRIVATE KEY-----\n{'hunter' * 10}\n"}
 
 
 def share(api, colleague, kind, thing, role):
@@ -44,3 +46,32 @@ def test_a_share_of_one_run_shows_its_change_and_no_other_file(api, outsider, se
     for address in (base, f"{base}?against=3", f"{base}/change?against=3&path=.env"):
         page = browser.get(address)
         assert page.status_code == 200 and "hunter" not in page.text and first["project_id"] not in page.text
+
+
+def all_that_is_shown(colleague, server, run):
+    browser, base = browser_of(server.url, colleague.user).http, f"/generations/{run['id']}"
+    pages = [base, f"/api{base}", f"/api{base}/diff", f"/api/runs/{run['id']}/steps", "/api/runs", "/"]
+    pages += [f"{base}/change?path={path}" for path in (*PRIVATE, "README.md")]
+    return "\n".join(browser.get(page).text for page in pages) + str(colleague.events(run))
+
+
+def test_a_share_of_an_import_shows_no_file(api, outsider, server):
+    first = create(api, PRIVATE | {"README.md": "hunter's notes\n"})
+    share(api, outsider, "run", first["id"], "view")
+    outsider.get(f"/api/generations/{first['id']}/diff", expect=403)
+    shown = all_that_is_shown(outsider, server, first)
+    assert "This import holds the whole project" in shown and "hunter" not in shown
+
+
+def test_a_share_of_a_change_shows_no_secret_that_it_adds_changes_or_removes(api, outsider, server, model):
+    first = create(api, SHOP)
+    added = edit_by_hand(api, first, PRIVATE | {"README.md": "Store\n"})
+    changed = edit_by_hand(api, added, {".env": "KEY=hunter3\n", "deploy_key": "Gone.\n", "README.md": "Mart\n"})
+    model.reply("DELETE .env\nDELETE deploy_key\n" + change("README.md", "Store", "Mart"))
+    removed = iterate(api, added, "Tidy up", "waiting", review=True)
+    for run in (added, changed, removed):
+        share(api, outsider, "run", run["id"], "view")
+        shown = all_that_is_shown(outsider, server, run)
+        assert "Store" in shown and "may hold secrets: .env" in shown and "hunter" not in shown
+        assert b"hunter" in fetch(api, run, "diff")
+    assert "may hold secrets: .env (removed)" in removed["gate"]["content"]["diff"]

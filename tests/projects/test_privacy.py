@@ -1,0 +1,127 @@
+"""What no model is shown unasked: the text of untracked files, and passwords in URLs."""
+
+import re
+
+import pytest
+
+from loopwright.secrets import replace_passwords
+from projects.context.veil import named_among
+from tests.projects.client import ask, create, edit_by_hand, iterate, read, report
+from tests.projects.editing import change, whole
+
+SETTINGS = (
+    'URL = "postgres://app:Tr0ub4dor@db/shop"\nCACHE = "redis://:c4che-pw@db/0"\n\n\ndef url():\n    return URL\n'
+)
+
+
+def sent(model):
+    return "\n".join(request.text for request in model.requests)
+
+
+def masks(request):
+    return re.findall(r"MASKED_\w+", request.text)
+
+
+def with_untracked(api, tracked, untracked):
+    project = api.post("/api/projects", {"name": "shop", "files": tracked | untracked, "untracked": list(untracked)})
+    return api.get(f"/api/generations/{project['active_generation_id']}")
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgres://app:<pw>@db/shop",
+        "redis://:<p%40ss>@db:6379/0",
+        "mysql+pymysql://me@example.com:<p@ss!>@db/x?to=a@b",
+        "amqp://a:<ab/c+d=>@[::1]/",
+        "https://a:<$ecret1>@h, https://b:<pässword>@h",
+        r'"https:\/\/a:<pw>@h"',
+        "jdbc:postgresql://db/x?user=a&password=<pw>&ssl=true",
+        "jdbc:sqlserver://db;user=a;Password=<pw>;",
+        "${URL:-postgres://a:<pw>@db}",
+        "postgres://a:${PASSWORD}@db postgres://a:{password}@db postgres://a:%s@db postgres://a:$DB_PW@db",
+        "http://localhost:8080/@vite https://a.example/b:c@d git@host:a/b.git ssh://git@host:22/a",
+        '"https://h?password=" + given',
+    ],
+)
+def test_the_password_of_a_url_is_found(url):
+    assert replace_passwords(re.sub("[<>]", "", url), lambda password: f"<{password}>") == url
+
+
+@pytest.mark.parametrize(
+    ("words", "named"),
+    [
+        ("Why is dump.sql so large?", {"dump.sql"}),
+        ("See ./dump.sql, and database.yml.", {"dump.sql", "config/database.yml"}),
+        ("看看dump.sql的内容", {"dump.sql"}),
+        ("Fix my notes.txt and the Procfile", {"my notes.txt", "Procfile"}),
+        ("Change app.py, and the dump of the database", set()),
+        ("Change old/app.py and `diary`", {"old/app.py", "diary"}),
+        ("Add a diary page, new_dump.sql, dump.sql.gz and test/database.yml", set()),
+    ],
+)
+def test_which_untracked_files_a_request_names(words, named):
+    untracked = ["dump.sql", "config/database.yml", "my notes.txt", "Procfile", "old/app.py", "diary"]
+    assert named_among(untracked, words, ["app.py"]) == named
+
+
+def test_an_edit_keeps_the_passwords_that_the_model_never_saw(api, model):
+    first = create(api, {"settings.py": SETTINGS})
+    model.reply(change("settings.py", "URL = nothing", "URL = 1"), "GREP postgres")
+    model.script(lambda request: change("settings.py", *(f"://app:{masks(request)[0]}@{db}/" for db in ("db", "db2"))))
+    second = iterate(api, first, "Move the shop to db2")
+    assert read(api, second, "settings.py").decode() == SETTINGS.replace("db/shop", "db2/shop")
+
+    def rewrite(request):
+        shown = re.search(r"(?s)settings.py\n```\n(.*?)```", request.text)[1]
+        return whole("settings.py", f"DEBUG = False\n{shown}")
+
+    model.script(rewrite)
+    third = iterate(api, second, "Add DEBUG")
+    assert read(api, third, "settings.py") == b"DEBUG = False\n" + read(api, second, "settings.py")
+    assert "+URL = " in model.requests[-1].text and not re.search("Tr0ub4dor|c4che-pw", sent(model))
+
+
+@pytest.mark.parametrize("line", ['PW = "{}"', 'B = "a://b:MASKED_00000000@c"', 'B = "a://b:[secret]@c"'])
+def test_no_mask_is_written(api, model, line):
+    first = create(api, {"settings.py": SETTINGS})
+    lines = iter([line, "PW = 1"])
+    model.script(lambda request: whole("more.py", next(lines).format(masks(request)[0]) + "\n"))
+    assert read(api, iterate(api, first, "Add more"), "more.py") == b"PW = 1\n"
+    assert "only stands for a password" in model.requests[1].text
+
+
+def test_a_failure_and_a_past_change_show_no_password(api, model):
+    first = edit_by_hand(api, create(api, {"settings.py": SETTINGS}), {"settings.py": SETTINGS.replace("c4che", "n3w")})
+    model.reply(whole("a.py", "A = 1\n"), "That is old.")
+    run = iterate(api, first, "Add a", "waiting", checks={"command": "test", "runner": "client"})
+    for _ in range(2):
+        run = report(api, run, 1, "Refused: Tr0ub4dor, at mysql://root:0ther@db")
+    assert "Refused: [secret], at mysql://root:MASKED_" in model.requests[1].text
+    assert "-CACHE" in sent(model) and not re.search("Tr0ub4dor|c4che|n3w|0ther", sent(model))
+
+
+@pytest.mark.parametrize("others", [0, 60])
+def test_an_untracked_file_is_shown_only_if_it_is_named_or_read(api, model, others):
+    tracked = {f"m{n}.py": f"def f{n}():\n" + f"    print('filler {n}')\n" * 300 for n in range(others)}
+    untracked = {"local.py": "def find_customer():\n    return 'Ada'\n\n\ndef ada_only(): ...\n", "dump.sql": "Grace\n"}
+    first = with_untracked(api, tracked | {"a.py": "A = 1\n"}, untracked)
+
+    model.reply("GREP return", "Nobody.")
+    ask(api, first, "Which customer does find_customer() give?")
+    assert "local.py (untracked" in sent(model) and "only READ shows: local.py" in sent(model)
+
+    model.reply(change("local.py", "nothing", "something"), change("a.py", "A = 1", "A = 2"), "That is old.")
+    run = iterate(api, first, "Raise A", "waiting", checks={"command": "test", "runner": "client"})
+    report(api, report(api, run, 1, 'File "local.py", line 2'), 1)
+    assert "Reply with READ local.py first" in sent(model) and not re.search("Ada|ada_only|Grace", sent(model))
+
+    model.reply("READ local.py", change("local.py", "'Ada'", "'Ida'") + "\nRENAME dump.sql -> old/dump.sql")
+    second = iterate(api, first, "Rename the customer")
+    assert "'Ada'" in model.requests[-1].text and second["changes"]["renamed"]
+
+    model.reply("Fine.", "Fine.")
+    ask(api, second, "And now?")
+    assert not re.search("Ada|Ida|Grace", model.requests[-1].text)
+    ask(api, second, "What is in dump.sql?")
+    assert "Grace" in model.requests[-1].text and "Ida" not in model.requests[-1].text
