@@ -11,7 +11,7 @@ from uuid import UUID
 
 from engine.slow import stop_if_abandoned
 from engine.text.clean import clean
-from engine.text.decoding import NotText
+from engine.text.decoding import Guessed, NotText
 from engine.text.zip_names import names_in
 from knowledge import limits
 from knowledge.readers.delimited import read_csv
@@ -163,7 +163,8 @@ def _read_binary(data: bytes, claimed: str, user: UUID | None) -> Document | Non
 
 def _read_text(data: bytes, claimed: str, encoding: str, charset: str, user: UUID | None) -> Document:
     is_page = claimed == "html" or _HTML_START.match(data[:4096].decode("latin-1"))
-    text, encoding = to_text(data, stated=encoding, declared=charset or (declared_charset(data) if is_page else ""))
+    decoded = to_text(data, stated=encoding, declared=charset or (declared_charset(data) if is_page else ""))
+    text, encoding = decoded
     lost = 0 if "\ufffd".encode() in data else text.count("\ufffd")
     text = clean(text)
     if "\r" in text:
@@ -178,4 +179,7 @@ def _read_text(data: bytes, claimed: str, encoding: str, charset: str, user: UUI
     else:
         document = Document(text, claimed, sections=headings(text, is_markdown=claimed == "markdown"))
     warning = f"{lost:,} of its characters could not be read as {encoding}, and stand as “\ufffd”."
-    return replace(document, encoding=encoding, warnings=[warning] * bool(lost) + document.warnings)
+    warnings = [warning] if lost else []
+    if isinstance(decoded, Guessed):
+        warnings.append(f"It was read as {encoding}, by a guess. If letters look wrong, add it with its encoding.")
+    return replace(document, encoding=encoding, warnings=warnings + document.warnings)

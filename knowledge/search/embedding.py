@@ -104,7 +104,7 @@ def _vectors(index_id: UUID, texts: list[str]) -> "np.ndarray":
 
     from engine.llm.embeddings import CALL_SECONDS, TEXTS_PER_CALL
 
-    parts = []
+    parts: list[np.ndarray] = []
     for start in range(0, len(texts), TEXTS_PER_CALL):
         some, usage = texts[start : start + TEXTS_PER_CALL], None
         # Once a call is paid for, the rest of its piece is worth waiting for.

@@ -116,9 +116,9 @@ def test_a_label_means_what_it_does_to_a_browser(label, codec, text):
 def test_a_few_names_among_english_rows_read_by_a_stated_encoding_and_a_guess_is_named(codec, city):
     rows = "".join(f"{n},{'London' if n % 10 else city},delivered on time\n" for n in range(300))
     data = f"id,city,status\n{rows}".encode(codec)
-    assert read(data, "a.csv", encoding=codec).text.count(city) == 30
-    guessed = read(data, "a.csv")
-    assert guessed.text.count(city.encode(codec).decode(guessed.encoding)) == 30
+    stated, guessed = read(data, "a.csv", encoding=codec), read(data, "a.csv")
+    assert stated.text.count(city) == 30
+    assert guessed.warnings[1:] == stated.warnings and f"as {guessed.encoding}, by a guess" in guessed.warnings[0]
 
 
 @pytest.mark.parametrize(
