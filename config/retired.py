@@ -8,6 +8,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from engine.ownership import MOVED
+from engine.store.copies import renew_file_mark
 from web.models import User
 
 
@@ -20,6 +21,8 @@ def retire(file: Path) -> None:
             old.execute(f"INSERT INTO {MOVED} VALUES (?)", [connection.settings_dict["NAME"]])
     except sqlite3.Error as error:
         raise CommandError(f"Cannot mark {file} as moved: {error}. Let this command write to it.") from None
+    # Should someone take the mark out again, the file is a backup like any other.
+    renew_file_mark(file)
 
 
 def moved_to(file: Path) -> str | None:

@@ -17,6 +17,7 @@ from engine.models import BUSY, Gate, Outcome, PauseReason, Run, Status, StepExe
 from engine.offered_models import choose_model, find_model
 from engine.runtime.logs import current_run
 from engine.store.commit import append_log, write_run
+from engine.store.copies import this_copy
 from engine.store.gates import check_answer, still_asks, withdraw_gate
 from engine.store.states import On, begin, move
 from engine.text.tidy import one_line
@@ -200,6 +201,7 @@ def decide_gate(
             gate.decision = decision if gate.decisions else ""
             gate.feedback, gate.text, gate.result = feedback, text, result
             gate.decided_by, gate.closed_at = user, timezone.now()
+            gate.decided_in = this_copy()
             gate.save()
             emit(run, GateDecided(gate.id, gate.kind, str(gate.decision) or None, feedback, user.get_username()))
             if feedback.strip() and (not gate.decision or decision in ask.unused_feedback):

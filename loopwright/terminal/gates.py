@@ -22,7 +22,7 @@ _HEADINGS = {
     "research_plan": "The proposed steps",
     "turn": "Your turn",
     "tool": "A tool that is not read-only would be called",
-    "tool_unknown": "This call was sent and never answered. Approve sends it again; finish says that it happened",
+    "tool_unknown": "This call may have taken effect. Approve sends it again; finish says that it happened",
 }
 _KEYS = {"approve": "y", "adjust": "a", "finish": "f", "reject": "n"}
 

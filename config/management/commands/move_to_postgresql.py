@@ -17,7 +17,9 @@ from django.db.models.functions import Cast
 from config.environment import SQLITE_FILE
 from config.retired import moved_to, retire
 from config.setup import NO_DEADLINES, lock_data_folder, prepare_database, reach_database
+from engine.models import DatabaseCopy
 from engine.ownership import MOVED, OURS
+from engine.store.copies import current_mark, file_mark
 from web.models import User
 
 SOURCE = "sqlite"
@@ -76,6 +78,8 @@ class Command(BaseCommand):
             for statement in connection.ops.sequence_reset_sql(no_style(), wanted):
                 cursor.execute(statement)
             cursor.execute(f"ANALYZE {listed}")
+        # It is no copy, as the original will not go on. So approvals that are not used yet still hold.
+        DatabaseCopy.objects.filter(mark=file_mark(file)).update(mark=current_mark())
         connection.check_constraints()
         # Before the commit, so that there are never two databases to serve. After a kill between, move again.
         retire(file)
