@@ -16,6 +16,7 @@ from daphne.http_protocol import WebRequest
 from django.conf import settings
 from django.db import Error as DatabaseError
 from twisted.internet import defer, reactor
+from twisted.web.http import HTTPChannel
 
 from config.background import in_background
 from engine.runtime import threads
@@ -23,6 +24,8 @@ from web.accounts.credentials import identify
 from web.api.errors import UNAVAILABLE, error_body, outage_of
 
 MAX_ANONYMOUS_BYTES = 2**20
+# The longest search is 120,000 bytes in an address, and the Referer may repeat it.
+MAX_HEAD_BYTES = 2**18
 MAX_FRAME_BYTES = 2**16
 MAX_UNSENT_BYTES = 2**20
 STALLED_SECONDS = 30
@@ -106,11 +109,38 @@ class BoundedRequest(WebRequest):
         with suppress(OSError):
             self.content.close()
         self.content = io.BytesIO()
-        body = json.dumps(error_body(code, message))
-        headers = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close"
-        self.transport.write(f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{headers}\r\n\r\n{body}".encode())
-        # Most clients read only once they have sent everything, so discard the rest for a while before hanging up.
-        twisted_loop.call_later(LINGER_SECONDS, self.transport.abortConnection)
+        _answer_and_hang_up(self.transport, status, code, message)
+
+
+class BoundedChannel(HTTPChannel):
+    """Twisted takes 16 KB of address and headers, and hangs up on more without saying why."""
+
+    MAX_LENGTH = totalHeadersSize = MAX_HEAD_BYTES
+    _refused = False
+
+    def dataReceived(self, data: bytes) -> None:
+        if not self._refused:
+            super().dataReceived(data)
+
+    def lineReceived(self, line: bytes) -> None:
+        if self._receivedHeaderSize + len(line) > MAX_HEAD_BYTES:
+            self.lineLengthExceeded(line)
+        elif not self._refused:
+            super().lineReceived(line)
+
+    def lineLengthExceeded(self, line: bytes) -> None:
+        if not self._refused:
+            self._refused = True
+            message = f"A request's address and headers can be at most {MAX_HEAD_BYTES // 2**10} KB."
+            _answer_and_hang_up(self.transport, 413, "too_large", message)
+
+
+def _answer_and_hang_up(transport: Any, status: int, code: str, message: str) -> None:
+    body = json.dumps(error_body(code, message))
+    headers = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\nConnection: close"
+    transport.write(f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{headers}\r\n\r\n{body}".encode())
+    # Most clients read only once they have sent everything, so discard the rest for a while before hanging up.
+    twisted_loop.call_later(LINGER_SECONDS, transport.abortConnection)
 
 
 class WebServer(Server):
@@ -145,6 +175,7 @@ class WebServer(Server):
         self.stop()
 
     def _ready(self) -> None:
+        self.http_factory.protocol = BoundedChannel
         build = self.http_factory.buildProtocol
 
         def build_bounded(address: Any) -> Any:

@@ -1,17 +1,20 @@
 """Past a limit, the refusal costs the server little. Each app tests the limits on its own files."""
 
+import http.client
 import json
 import re
 import socket
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 from websockets.exceptions import ConnectionClosed
 
 from tests.support.client import Api
 from tests.support.flows import flow_of
-from tests.support.routes import browser_of
+from tests.support.research import new_batch
+from tests.support.routes import browser_of, sign_in
 
 pytestmark = pytest.mark.once
 
@@ -132,3 +135,32 @@ def test_a_huge_websocket_message_closes_the_socket(server, api, frames):
         watcher.connection.send("x" * 40 * MB if frames == 1 else ["x" * 60_000] * frames)
         watcher.next()
     api.get("/api/runs")
+
+
+def get(server, path, headers):
+    """httpx refuses an address of over 64 KB."""
+    connection = http.client.HTTPConnection("127.0.0.1", server.port, timeout=60)
+    connection.request("GET", path, headers=headers)
+    with connection.getresponse() as answer:
+        return answer.status, answer.read().decode(errors="replace")
+
+
+@pytest.mark.parametrize("character", ["河", "𠮷"])
+def test_the_longest_search_fits_in_an_address(server, api, character):
+    batch, query = new_batch(api, {"Nile": f"The Nile is a long {character}."}), quote(f"Nile {character * 9995}")
+    path = f"/batches/{batch['id']}"
+    status, text = get(server, f"/api{path}/search?q={query}", api.headers)
+    assert status == 200 and "The Nile" in text
+    headers = {"Cookie": sign_in(api.user), "Referer": f"{server.url}{path}?q={query}"}
+    status, text = get(server, f"{path}?q={query}", headers)
+    assert status == 200 and "is a long" in text
+    status, text = get(server, f"/api{path}/search?q={query}a", api.headers)
+    assert status == 400 and "10,000 characters" in text
+
+
+@pytest.mark.parametrize(
+    ("query", "headers"), [("a" * MB, {}), ("", {f"X-{n}": "a" * 9000 for n in range(40)})], ids=["address", "headers"]
+)
+def test_a_longer_address_or_headers_get_an_answer(server, query, headers):
+    status, text = get(server, f"/api/runs?q={query}", headers)
+    assert status == 413 and "256 KB" in json.loads(text)["error"]["message"]
