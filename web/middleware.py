@@ -6,7 +6,7 @@ from asgiref.sync import sync_to_async
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.utils.decorators import async_only_middleware
 
-from engine.slow import abandoned
+from engine.slow import abandoned, asker
 from engine.sqlite.space import may_spend_reserve
 from engine.text.clean import clean
 from web.live.hub import hub
@@ -51,6 +51,8 @@ def notice_hang_up(get_response: Handler) -> Handler:
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         token = abandoned.set(gone := threading.Event())
+        # Not yet: a token is checked in the view.
+        asking = asker.set(lambda: request.user.pk)
         try:
             return await get_response(request)
         except CancelledError:
@@ -58,6 +60,7 @@ def notice_hang_up(get_response: Handler) -> Handler:
             raise
         finally:
             abandoned.reset(token)
+            asker.reset(asking)
 
     return middleware
 

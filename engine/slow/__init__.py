@@ -27,6 +27,8 @@ _USUAL_SWITCH_SECONDS = sys.getswitchinterval()
 
 # Set once the request's client has hung up, or the step was cancelled.
 abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+# Gives the id of the user whose request this is, for code that has no request at hand, such as a template's filter.
+asker: ContextVar[Callable[[], UUID | None]] = ContextVar("asker", default=lambda: None)
 _has_turn: ContextVar[bool] = ContextVar("has_turn", default=False)
 _computing: set[object] = set()
 _computing_lock = threading.Lock()
@@ -72,15 +74,24 @@ def slow_work(user_id: UUID) -> Iterator[None]:
 def in_turn() -> Iterator[None]:
     """What makes a block slow work, for a caller that sees to the turn itself."""
     database: Any = connections[DEFAULT_DB_ALIAS]
-    token, mark = _has_turn.set(True), object()
+    token = _has_turn.set(True)
+    try:
+        with computing(), database.sparingly(), database.execute_wrapper(_unless_abandoned):
+            yield
+    finally:
+        _has_turn.reset(token)
+
+
+@contextmanager
+def computing() -> Iterator[None]:
+    """While the block runs, a thread that asks for the interpreter gets it at once."""
+    mark = object()
     with _computing_lock:
         _computing.add(mark)
         sys.setswitchinterval(SWITCH_SECONDS)
     try:
-        with database.sparingly(), database.execute_wrapper(_unless_abandoned):
-            yield
+        yield
     finally:
-        _has_turn.reset(token)
         with _computing_lock:
             _computing.remove(mark)
             if not _computing:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from engine.slow import computing
 from knowledge.citations import labels
 from knowledge.citations.text import Cited, readable
 from web import markdown
@@ -25,4 +26,6 @@ def to_html(cited: Cited, marker_html: Callable[[int], str], render: Callable[[s
         return f'<span class="verdict {kind}">{found[0]}</span>' if kind else found[0]
 
     text = Cited(cited.text.replace(_OPEN, ""), cited.quotes).replace_markers(lambda n: f"{_OPEN}{n}{_CLOSE}")
-    return _TAG_OR_MARK.sub(replace, render(readable(text)))
+    html = render(readable(text))
+    with computing():
+        return _TAG_OR_MARK.sub(replace, html)

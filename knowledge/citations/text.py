@@ -7,6 +7,7 @@ from typing import Any
 
 from markdown_it.tree import SyntaxTreeNode
 
+from web.formatting import formatted
 from web.markdown import parser
 
 # Patterns that pass over code begin with this, and need re.MULTILINE.
@@ -81,6 +82,11 @@ class Cited:
 
 def readable(markdown: str) -> str:
     """For showing or exporting: escapes the ordinary text that would be taken for Markdown, and lost."""
+    return formatted(make_readable, markdown) or markdown
+
+
+def make_readable(markdown: str) -> str:
+    """`readable`, for what already runs by way of `web.formatting`."""
     markdown = _DUNDER.sub(lambda found: found["code"] or found[0].replace("_", r"\_"), markdown)
     markdown = _SHARE.sub(lambda found: found["code"] or found[0] * 2, markdown)
     return _whole_rows(_as_numbered(_SWALLOWED.sub(lambda found: found["code"] or f"{found[0]}\\", markdown)))
@@ -91,7 +97,7 @@ def _whole_rows(markdown: str) -> str:
     if "|" not in markdown:
         return markdown
     lines, width = _lines(markdown), 0
-    for token in parser().parse(markdown):
+    for token in parser("inline").parse(markdown):
         width = 0 if token.type == "table_open" else width + (token.type == "th_open")
         if token.type == "tr_open" and token.map and width:
             lines[token.map[0]] = _narrowed(lines[token.map[0]], width)
@@ -121,7 +127,7 @@ def _as_numbered(markdown: str) -> str:
     if len(_NUMBERED.findall(markdown)) < 2:
         return markdown
     lines = _lines(markdown)
-    for node in SyntaxTreeNode(parser().parse(markdown)).walk():
+    for node in SyntaxTreeNode(parser("inline").parse(markdown)).walk():
         numbers = [int(item.info) for item in node.children] if node.type == "ordered_list" else [1]
         if set(numbers) != {1} and numbers != list(range(numbers[0], numbers[0] + len(numbers))):
             for line in (item.map[0] for item in node.children if item.map):

@@ -5,6 +5,7 @@ import json
 import sys
 from typing import Any
 
+from engine.confined import limit_this_process
 from knowledge.readers.document import Document, NeedsOcr, Unreadable
 
 OCR_SHARE = 0.85  # Of the time allowed. The rest is for finishing the page in hand and the document.
@@ -31,14 +32,7 @@ def read(reader: str, data: bytes, seconds: float, *, can_ocr: bool) -> Document
 
 
 def _main(reader: str, memory: str, seconds: str, ocr: str) -> None:
-    # Windows has no such limits and macOS refuses the one on memory. The parent's timeout holds everywhere.
-    with contextlib.suppress(ImportError, ValueError, OSError):
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        # Ends a parser whose server was killed. OCR computes on two threads.
-        resource.setrlimit(resource.RLIMIT_CPU, (2 * int(float(seconds)) + 5,) * 2)
-        resource.setrlimit(resource.RLIMIT_AS, (int(memory),) * 2)
+    limit_this_process(int(memory), float(seconds))
     answer: dict[str, Any]
     try:
         with contextlib.redirect_stdout(sys.stderr):

@@ -7,8 +7,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 from rich.text import Text
+
+HEAVIEST_FORMATTED = 30_000  # Up to two seconds of laying out tables.
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _DIFF_STYLES = (("diff --git", "bold"), ("@@", "cyan"), ("+", "green"), ("-", "red"))
@@ -16,6 +18,22 @@ _DIFF_STYLES = (("diff --git", "bold"), ("@@", "cyan"), ("+", "green"), ("-", "r
 
 def visible(text: str) -> str:
     return _CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def _formatted(text: str) -> RenderableType | None:
+    """None if the text is better shown as it was written."""
+    from markdown_it import MarkdownIt
+    from rich.markdown import Markdown
+
+    from loopwright.markdown import in_proportion, weight
+
+    if weight(text) > HEAVIEST_FORMATTED:
+        return None
+    shown, parser = Markdown("", hyperlinks=False), MarkdownIt().enable(["strikethrough", "table"]).use(in_proportion)
+    # Markdown can spell a control character as an entity, and HTML in it would be left out.
+    shown.parsed = parser.parse(re.sub(r"&(?=#)", "&\u200b", visible(text)))
+    has_html = any("html" in inner.type for token in shown.parsed for inner in [token, *(token.children or ())])
+    return None if has_html else shown
 
 
 class Screen:
@@ -45,13 +63,8 @@ class Screen:
 
     def markdown(self, text: str, *, result: bool = False) -> None:
         console = self._out if result else self._side
-        if console.is_terminal:
-            from rich.markdown import Markdown
-
-            # Markdown can spell a control character as an entity, and HTML in it would be left out.
-            shown = Markdown(re.sub(r"&(?=#)", "&\u200b", visible(text)), hyperlinks=False)
-            if not any("html" in inner.type for token in shown.parsed for inner in [token, *(token.children or ())]):
-                return console.print(shown)
+        if console.is_terminal and (shown := _formatted(text)):
+            return console.print(shown)
         return print(visible(text).rstrip("\n"), file=console.file, flush=True)
 
     def result(self, text: str) -> None:

@@ -3,15 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import accumulate, pairwise
-
-from markdown_it import MarkdownIt
 
 from knowledge.citations import labels
 from knowledge.citations.marks import MARK
 from knowledge.citations.text import CODE, COMPARED
 from knowledge.sentences import sentence_ends
+from web.markdown import parser
 
 _TAG = rf"{MARK}|{labels.pattern(*labels.KINDS)}"
 _CODE_OR_TAG = re.compile(rf"{CODE}| ?(?:{_TAG})", re.MULTILINE)
@@ -69,16 +67,11 @@ def listed(texts: Iterable[str]) -> list[Claim]:
     return [Claim("\n- " if number else "- ", text) for number, text in enumerate(texts)]
 
 
-@cache
-def _blocks() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "reference", "code"])
-
-
 def _spans(text: str) -> Iterator[tuple[int, int, str]]:
     """Where each claim lies, with its table's head."""
     offsets = [0, *accumulate(len(line) for line in re.split(r"(?<=\n)|(?<=\r)(?!\n)", text))]
     head = ""
-    for token in _blocks().parse(text):
+    for token in parser("inline", "reference", "code").parse(text):
         if token.type == "table_open":
             head = ""
         if token.type not in ("paragraph_open", "heading_open", "tr_open") or not token.map:

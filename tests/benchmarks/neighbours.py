@@ -19,6 +19,7 @@ from tests.support.stories import answer
 
 SECONDS = 6
 MB = 2**20
+SIGN_IN = "from web.accounts import actions; print(actions.sign_in_path(actions.ensure_user('hog')))"
 
 
 @contextmanager
@@ -123,7 +124,22 @@ def large_table(hog):
     return repeating(upload)
 
 
-LOADS = [slow_site, large_batch, event_streams, long_line, imports, large_file, large_table]
+@contextmanager
+def table_views(hog):
+    """three views at once of a 560 KB Markdown table"""
+    rows = "".join("|" + "".join(f" v{row * column % 9973:04} |" for column in range(8)) + "\n" for row in range(8500))
+
+    def view():
+        session = flows.start(hog, flows.straight(1), cast={"b": "human"}, autoplay=True, wait=60)
+        # A text that was seen before would not be parsed again.
+        hog.post(f"/api/gates/{session['gate']['id']}", {"text": f"|{session['id']}{'|a' * 7}|\n{'|-' * 8}|\n{rows}"})
+        assert "<td>v0007</td>" in hog.http.get(f"/sessions/{session['id']}").text
+
+    with repeating(view, view, view):
+        yield
+
+
+LOADS = [slow_site, large_batch, event_streams, long_line, imports, large_file, large_table, table_views]
 
 
 def probe(api):
@@ -147,6 +163,7 @@ def neighbours(rig, options):
     with model_process(0, 1, size=50 * MB) as long_lines, rig.fresh(model.url) as server:
         server.env |= {"ANTHROPIC_BASE_URL": long_lines, "LOOPWRIGHT_FETCH_ALLOW": "127.0.0.1"}
         hog, other = server.api(server.new_token("hog")), server.start().api()
+        hog.http.get(server.run("shell", "--no-imports", "-c", SIGN_IN).stdout.strip())
         planning.start(other)  # Loads the provider's SDK.
         idle = list(map(median, probe(other)))
         yield f"idle: a request {idle[0] * 1000:.0f} ms, a plan {idle[1] * 1000:.0f} ms"

@@ -1,7 +1,6 @@
 """The parts that console pages share."""
 
 from datetime import datetime
-from functools import lru_cache
 from typing import Any
 
 from django import template
@@ -25,15 +24,11 @@ register.simple_tag(icon)
 register.filter(run_path)
 
 MOST_DECISIONS = 10
-LONGEST_CACHED = 20_000
-# A live page is rendered again after each event, mostly with the same texts.
-_cached_markdown = lru_cache(maxsize=512)(markdown.render)
 
 
 @register.filter(name="markdown")
 def as_markdown(text: str | None) -> str:
-    text = str(text or "")
-    html = _cached_markdown(text) if len(text) <= LONGEST_CACHED else markdown.render(text)
+    html = markdown.render(str(text or ""))
     return format_html('<div class="prose" dir="auto">{}</div>', mark_safe(html))
 
 

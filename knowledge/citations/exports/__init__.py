@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 from django.template.loader import render_to_string
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from engine.errors import TooLarge
 from knowledge.citations.html import to_html
 from knowledge.citations.references import references, with_references
 from knowledge.citations.text import Cited, escape_markdown
 from knowledge.wording import ENGLISH, Wording
+from web.formatting import FILE_SECONDS, MEMORY_BYTES, formatted_file
 
 DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
@@ -41,7 +44,11 @@ class Export:
     def docx(self) -> bytes:
         from knowledge.citations.exports.word import to_docx
 
-        return to_docx(self.title, self._whole(), self.wording, self.urls)
+        file = formatted_file(partial(to_docx, self.title, self._whole(), self.wording, dict(self.urls)))
+        if file is None:
+            limits = f"{FILE_SECONDS} seconds and {MEMORY_BYTES // 2**20} MB of memory"
+            raise TooLarge(f"This text cannot be made a Word file within {limits}. Export it as HTML or Markdown.")
+        return file
 
     def _whole(self) -> Cited:
         title, _, text = self.cited.text.partition("\n")

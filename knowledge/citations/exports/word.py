@@ -16,7 +16,7 @@ from markdown_it.tree import SyntaxTreeNode
 from knowledge.citations import labels
 from knowledge.citations.exports.footnotes import NOT_XML, Footnotes, add_field, element
 from knowledge.citations.references import place_of, references
-from knowledge.citations.text import Cited, readable
+from knowledge.citations.text import Cited, make_readable
 from knowledge.wording import Wording
 from web.markdown import parser
 
@@ -32,7 +32,7 @@ def to_docx(title: str, cited: Cited, wording: Wording, urls: Mapping[str, str])
     document = _new_document(title, wording)
     writer = _Writer(document, cited, wording)
     text = Cited(NOT_XML.sub("", cited.text).replace(_OPEN, ""), cited.quotes)
-    markdown = readable(text.replace_markers(lambda marker: f"{_OPEN}{marker}{_CLOSE}"))
+    markdown = make_readable(text.replace_markers(lambda marker: f"{_OPEN}{marker}{_CLOSE}"))
     for node in SyntaxTreeNode(parser().parse(markdown)).children:
         writer.add_block(node)
     writer.add_references(urls)
@@ -116,12 +116,14 @@ class _Writer:
         sides = ("top", "left", "bottom", "right", "insideH", "insideV")
         borders = element("tblBorders", *(element(side, val="single", sz=4, color="C9CAD3") for side in sides))
         table._tbl.tblPr.insert_element_before(borders, "w:shd", "w:tblLayout", "w:tblCellMar", "w:tblLook")
+        # By its id: looking a style up takes longer than all else that is done for a cell.
+        style = self.document.styles["Table Text"].style_id
         for row in rows:
             added, is_head = table.add_row(), row is rows[0]
             added._tr.get_or_add_trPr().extend(map(element, ["cantSplit", *["tblHeader"] * is_head]))
             for cell, content in zip(added.cells, row.children, strict=False):
                 paragraph = cell.paragraphs[0]
-                paragraph.style, paragraph.alignment = "Table Text", _ALIGNMENTS.get(content.attrs.get("style"))
+                paragraph._p.style, paragraph.alignment = style, _ALIGNMENTS.get(content.attrs.get("style"))
                 self._fill(paragraph, content)
                 if is_head:
                     paragraph.paragraph_format.keep_with_next = True
@@ -157,7 +159,7 @@ class _Writer:
             elif child.token:
                 self._add_text(paragraph, "\n" if child.type.endswith("break") else child.content, within)
             if child.type == "link":
-                self._link(paragraph, child.attrs["href"], paragraph.runs[known:])
+                self._link(paragraph, child.attrs.get("href", ""), paragraph.runs[known:])
 
     def _add_text(self, paragraph: Any, text: str, within: tuple[str, ...]) -> None:
         position = 0
