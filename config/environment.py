@@ -13,6 +13,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
+from engine import optional
 from engine.llm import ModelSpec, load_providers, parse_models
 from engine.text.decoding import decode
 from engine.tools.mcp import McpServer, read_servers
@@ -157,6 +158,10 @@ def database(folder: Path, dotenv: Path, in_dotenv: dict[str, str]) -> dict[str,
         raise ImproperlyConfigured(
             "DATABASE_URL must look like postgresql://user:password@host/name. Leave it unset for SQLite."
         ) from None
+    try:
+        import psycopg  # noqa: F401
+    except ImportError:
+        raise ImproperlyConfigured(f"DATABASE_URL cannot be used: {optional.lacking('psycopg-binary')}") from None
     # Start over every 2 s. Left alone, the pool backs off for minutes, and an outage lasts up to twice as long.
     reconnecting = {"reconnect_timeout": 2, "reconnect_failed": lambda pool: pool.check()}
     config["OPTIONS"] = {

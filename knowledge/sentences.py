@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-import sentencex
+try:
+    import sentencex
+except ModuleNotFoundError:  # It is optional.
+    sentencex = None  # type: ignore[assignment]
 
 Span = tuple[int, int]
 
@@ -57,7 +60,7 @@ def _goes_on(text: str, end: re.Match[str], following: str) -> bool:
 def _shortens(text: str, stop: int, following: str) -> bool:
     if _NO_END.search(text, near := max(stop - 16, 0), stop + 1):
         return True
-    if not (word := _LAST_WORD.search(text, near, stop)):
+    if sentencex is None or not (word := _LAST_WORD.search(text, near, stop)):
         return False
     others = {_LANGUAGE_OF.get(found.lower(), "en") for found in _TELLING.findall(text, max(stop - 80, 0), stop + 80)}
     following = following.rstrip(".,;:") if following[0].isalnum() else "Then"

@@ -13,6 +13,7 @@ from django.db import connection
 from django.db.models.functions import Now
 
 from config.setup import lock_data_folder, pending_migrations, reach_database
+from engine import optional
 from engine.llm import STARTER_NOTICE, ModelSpec, check
 from engine.offered_models import offered_models
 from engine.tools import mcp
@@ -37,6 +38,8 @@ class Command(BaseCommand):
             raise CommandError(f"{failures} check{'s' * (failures > 1)} failed.")
 
     def findings(self) -> Iterator[Finding]:
+        if notices := optional.notices():
+            yield "Packages", True, f"\n{' ' * 7}".join(notices)
         yield (database := _database())
         yield asyncio.run(_channel_layer())
         if not settings.SCALED:

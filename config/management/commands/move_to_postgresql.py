@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import psycopg
 from django.apps import apps
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError
@@ -33,6 +32,8 @@ class Command(BaseCommand):
         file = settings.HOME / SQLITE_FILE
         if connection.vendor != "postgresql":
             raise CommandError("Set DATABASE_URL to the PostgreSQL database that is to take the data.")
+        import psycopg  # It loads only where PostgreSQL's client library is.
+
         if not file.exists():
             raise CommandError(f"There is no {file}. Set LOOPWRIGHT_HOME to the data folder that is to move.")
         # Held to the end, so that no server writes a step which the copy would miss.

@@ -11,6 +11,7 @@ from django.urls import get_resolver
 from config.background import in_background
 from config.memory import settle_memory
 from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, warm_up
+from engine import optional
 from engine.llm import STARTER_NOTICE, close_clients
 from engine.offered_models import offered_models
 from engine.runtime.supervisor import Supervisor
@@ -66,8 +67,9 @@ class Command(BaseCommand):
         lines = [f"Loopwright is serving at {address}", f"Data folder: {settings.HOME}"]
         if self.user.is_superuser and not self.user.has_usable_password():
             lines.append(f"Sign in as {self.user} with this one-time link: {address}{sign_in_path(self.user)}")
-        if offered_models()[0].is_starter:
+        if offered_models()[0].is_starter and optional.is_installed("mistralrs"):
             lines.append(STARTER_NOTICE)
+        lines += optional.notices()
         self.stdout.write("\n".join(lines))
         self.stdout.flush()
         warm_up()

@@ -45,14 +45,21 @@ class Command(BaseCommand):
         connection.close()
         # A webhook names its run's page. Importing every view is too slow for the transaction that first asks.
         reverse("home")
-        asyncio.run(self.work(concurrency))
+        # psycopg cannot use the loop that Windows has by default. Elsewhere this is the default.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(self.work(concurrency))
 
     async def work(self, concurrency: int) -> None:
         from engine.runtime.jobs import relay_jobs
 
-        stop, supervisor = asyncio.Event(), Supervisor(concurrency)
+        loop, stop, supervisor = asyncio.get_running_loop(), asyncio.Event(), Supervisor(concurrency)
+
+        def ask_to_stop(*_: Any) -> None:
+            if not stop.is_set():
+                loop.call_soon_threadsafe(stop.set)
+
         for number in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+            signal.signal(number, ask_to_stop)  # Windows has no `loop.add_signal_handler`.
         ringing = [in_background(doorbell.serve()), in_background(line.serve({DRIVERS: doorbell.hear}))]
         relaying = in_background(relay_jobs(supervisor.wake))
         supervisor.start(alone=False)

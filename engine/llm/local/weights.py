@@ -1,11 +1,10 @@
 """Finds a local model's files: in a folder, in the Hugging Face cache, or by download."""
 
-import importlib.util
 import json
-import platform
 from contextlib import nullcontext
 from pathlib import Path
 
+from engine import optional
 from engine.llm.errors import GiveUp
 from engine.llm.specs import ModelSpec
 
@@ -16,12 +15,8 @@ _OTHER_MODEL = "set LOOPWRIGHT_MODELS to another model"
 
 def download(model: ModelSpec, progress: bool = False) -> Path:
     """Return the folder of a `local:` model, fetching it first unless it is all there. Blocks."""
-    if importlib.util.find_spec("mistralrs") is None:
-        raise GiveUp(
-            f"{model.id} needs the mistralrs package, which is not installed on this {platform.system()} "
-            f"{platform.machine()} (it has no build for Intel Macs, musl or Windows on Arm): {_OTHER_MODEL}, "
-            "such as ollama:NAME or openai:NAME."
-        )
+    if not optional.is_installed("mistralrs"):
+        raise GiveUp(optional.lacking("mistralrs"))
     folder = Path(model.name).expanduser()
     if not folder.is_dir():
         if folder.is_absolute() or model.name.startswith((".", "~")):

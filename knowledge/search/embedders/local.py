@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from engine import optional
 from engine.llm.errors import GiveUp
 from engine.text.search import may_be_english
 from knowledge.search.embedders import unit
@@ -21,6 +22,8 @@ _loading = threading.Lock()
 
 
 def embed_locally(name: str, texts: Sequence[str], *, english_only: bool) -> np.ndarray:
+    if not optional.is_installed("onnxruntime"):
+        raise GiveUp(optional.lacking("onnxruntime"))
     try:
         with _loading:
             if name not in _models:
