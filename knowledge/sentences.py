@@ -7,7 +7,7 @@ from itertools import pairwise
 try:
     import sentencex
 except ModuleNotFoundError:  # It is optional.
-    sentencex = None  # type: ignore[assignment]
+    sentencex = None
 
 Span = tuple[int, int]
 
