@@ -1,9 +1,10 @@
 import threading
 from asyncio import CancelledError
 from collections.abc import Awaitable, Callable
+from urllib.parse import parse_qsl
 
 from asgiref.sync import sync_to_async
-from django.http import HttpRequest, HttpResponseBase, QueryDict
+from django.http import HttpRequest, HttpResponseBadRequest, HttpResponseBase, QueryDict
 from django.utils.decorators import async_only_middleware
 
 from engine.slow import abandoned, asker
@@ -11,6 +12,9 @@ from engine.sqlite.space import may_spend_reserve
 from engine.text.clean import clean
 from web.live.hub import hub
 from web.live.request_thread import release_request_thread
+
+# The admin makes a condition of each word, and SQLite nests at most 1,000.
+ADMIN_SEARCH_CHARACTERS = 1000
 
 Handler = Callable[[HttpRequest], Awaitable[HttpResponseBase]]
 
@@ -21,7 +25,7 @@ def is_api(path: str) -> bool:
 
 @async_only_middleware
 def tidy_request(get_response: Handler) -> Handler:
-    """Makes the API's trailing slashes optional, and keeps NUL in an address from reaching a query."""
+    """Makes the API's trailing slashes optional, and keeps from the database what it would refuse in an address."""
 
     async def middleware(request: HttpRequest) -> HttpResponseBase:
         request.path_info = clean(request.path_info)
@@ -29,9 +33,17 @@ def tidy_request(get_response: Handler) -> Handler:
             request.path_info = request.path_info.removesuffix("/")
         if "%00" in (query := request.META.get("QUERY_STRING", "")):
             request.GET = QueryDict(query.replace("%00", "%EF%BF%BD"))
+        if request.path_info.startswith("/admin/") and _longest_search(query) > ADMIN_SEARCH_CHARACTERS:
+            message = f"A search in the admin can be at most {ADMIN_SEARCH_CHARACTERS:,} characters."
+            return HttpResponseBadRequest(message, content_type="text/plain")
         return await get_response(request)
 
     return middleware
+
+
+def _longest_search(query: str) -> int:
+    """A list searches for `q`, and a field that completes itself for `term`."""
+    return max((len(value) for name, value in parse_qsl(query) if name in ("q", "term")), default=0)
 
 
 @async_only_middleware

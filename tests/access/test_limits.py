@@ -15,6 +15,7 @@ from tests.support.client import Api
 from tests.support.flows import flow_of
 from tests.support.research import new_batch
 from tests.support.routes import browser_of, sign_in
+from web.models import User
 
 pytestmark = pytest.mark.once
 
@@ -164,3 +165,12 @@ def test_the_longest_search_fits_in_an_address(server, api, character):
 def test_a_longer_address_or_headers_get_an_answer(server, query, headers):
     status, text = get(server, f"/api/runs?q={query}", headers)
     assert status == 413 and "256 KB" in json.loads(text)["error"]["message"]
+
+
+def test_the_admin_takes_its_longest_search_and_names_the_limit(server, api):
+    User.objects.filter(id=api.user.id).update(is_staff=True, is_superuser=True)
+    words, browser = " ".join(map(chr, range(0x4E00, 0x4E00 + 500))), browser_of(server.url, api.user)
+    for path in ("/admin/web/user/", "/admin/engine/stepexecutionlog/"):
+        assert browser.http.get(path, params={"q": words}).status_code == 200
+        refused = browser.http.get(path, params={"q": words * 3})
+        assert refused.status_code == 400 and "1,000 characters" in refused.text
