@@ -11,7 +11,7 @@ LONGEST_RANGE = 20
 # A backslash belongs to the first bracket only if the last has one too. In a JSON string each is doubled.
 _OPENING = r"(?:\\{1,2}(?=\[[^\[\]\n]{1,200}\\\]))?[\[【［\ue200][ ^]?"
 _CLOSING = r" ?\\{0,2}[\]】］\ue201]"
-_WORD = r"(?:cite ?(?:\\?_|[-:：=\ue202])?|citation ?[:：]) ?#?"
+_WORD = r"(?:cite(?: ?(?:\\?_|[-:：=\ue202]))?|citation ?[:：]) ?#?"
 _JOINT = r"(?: ?[-–—~,;，；、&\ue202] ?|,? and | )"
 _PLACE = r"(?:†[^\[\]【】\n]{0,40}|[,;] ?(?:pp?\.|pages?) ?\d{1,9}(?:[-–]\d{1,9})?|[,;])"
 MARK = rf"{_OPENING}(?i:{_WORD}(?P<numbers>\d{{1,9}}(?:{_JOINT}(?:{_WORD}|#)?\d{{1,9}})*){_PLACE}?){_CLOSING}"

@@ -61,6 +61,13 @@ def test_a_mark_that_cites_nothing_goes_and_other_brackets_stay(written, stored)
     assert cite(written, SHOWN).text == stored
 
 
+@pytest.mark.parametrize("more", [", cite 4", " cite : #4", " , 4", " and 4", "-cite-4"])
+def test_a_long_mark_that_never_closes_stays_as_it_is(more):
+    """A pattern that can read one item in two ways would never end."""
+    written = "[cite 4" + more * 200
+    assert cite(written, SHOWN) == Cited(written)
+
+
 PIECES = [*"[]()1a|<>:\n ", "[1]", "[2]", "[4]", "[0, 1]", "argv[0]", "> 50%", "3. Oktober", "[^1]", "【1】", ". "]
 PIECES += ["[cite:4]", "[cite:5]", "`x[1]`", "\n## Sources\n", "https://b.test", "- "]
 
