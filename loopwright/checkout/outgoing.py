@@ -18,15 +18,13 @@ SECRET, SERVER_DATA = "a secret", "Loopwright's own data"
 OPEN_FILTERS = ("lfs", "annex", "fat", "nbstripout")
 
 
-def sendable(tree: Tree, path: str, known: FileEntry | None = None) -> File | str | None:
-    """The file, or why it stays on this machine. None if it is gone. For many files, `sendables` is quicker."""
-    return next(sendables(tree, [path], {path: known} if known else {}))[1]
-
-
 def sendables(
     tree: Tree, paths: Sequence[str], known: Mapping[str, FileEntry]
 ) -> Iterator[tuple[str, File | str | None]]:
-    """Each path with its `sendable`. What the server is `known` to have is not searched for secrets again."""
+    """Each path with its file, or why that stays on this machine, or None if it is gone.
+
+    What the server is `known` to have is not searched for secrets again.
+    """
     outgoing = _Outgoing(tree, paths)
     for path in paths:
         file = outgoing.read(path)

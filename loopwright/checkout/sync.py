@@ -8,14 +8,12 @@ import zipfile
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from loopwright.checkout.outgoing import MAX_FILE_BYTES, sendable, sendables
+from loopwright.checkout.outgoing import sendables
 from loopwright.checkout.tree import Tree, has_home
 from loopwright.client import Client
 from loopwright.data_folder import is_data_folder
 from loopwright.errors import WrongUse
 from loopwright.runs import FileEntry, Generation
-
-__all__ = ["MAX_FILE_BYTES", "Synced", "catch_up", "project_of", "sendable", "sync"]
 
 MAX_FILES = 50_000
 

@@ -51,6 +51,7 @@ The server:
 def parser_for(command: str) -> ArgumentParser:
     parser = ArgumentParser(f"loopwright {command}", description=f"{COMMANDS[command]}.", epilog=_ENDING)
     parser.set_defaults(test=None, timeout=TEST_SECONDS, commit=False, output=None, may_remove=None)
+    parser.set_defaults(env=[], read=[], network=False, no_sandbox=False)
     add = parser.add_argument
     if command == "play":
         add("flow", type=_text, metavar="FLOW", help="the name or id of one of your flows, or a YAML file")
@@ -68,8 +69,12 @@ def parser_for(command: str) -> ArgumentParser:
         add("run", metavar="RUN", help="its id, or the address of its page")
         add("--resume", action="store_true", help="let it go on if it is paused, failed or cancelled")
     if command in ("change", "watch"):
-        add("--test", type=_text, metavar="COMMAND", help="run this on each draft in a temporary copy, and repair")
+        add("--test", type=_text, metavar="COMMAND", help="run this on each draft in a sandbox, and repair")
         add("--timeout", type=_count, metavar="SECONDS", help=f"stop the tests after this (default: {TEST_SECONDS})")
+        add("--env", action="append", metavar="NAME", help="give the tests this variable, masked in their output")
+        add("--read", action="append", type=Path, metavar="PATH", help="let the tests read this file or folder")
+        add("--network", action="store_true", help="give the tests the network, this machine's services included")
+        add("--no-sandbox", action="store_true", help="run the tests with all the rights of your account")
         add("--commit", action="store_true", help="commit the change, and nothing else")
     if command == "change":
         add("--may-remove", action="append", metavar="PATH", help="a file or folder that may go unasked; repeatable")

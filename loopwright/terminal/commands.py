@@ -4,7 +4,7 @@ import re
 import shlex
 import signal
 from argparse import Namespace
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from loopwright.terminal.arguments import TEST_SECONDS
 from loopwright.terminal.follow import Follower
 from loopwright.terminal.results import check_output, deliver_change, deliver_document, left_branch
 from loopwright.terminal.screen import Screen
+from loopwright.terminal.trials import Trials, allowing
 
 DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
 FIRST_PATIENCE = 5  # A server that has never answered is more likely misspelt than restarting.
@@ -61,6 +62,7 @@ class Command:
         self.screen, self.options, self._stack = screen, options, stack
         self.run: Run | None = None
         self._paused = False
+        self._trials: Trials | None = None
 
     @cached_property
     def client(self) -> Client:
@@ -100,6 +102,7 @@ class Command:
         options, tree = self.options, self._tree()
         may_remove = [_from_root(tree, path) for path in options.may_remove or ()]
         branch = branch_of(tree.root) if tree.is_git else ""
+        self._prepare_tests(tree)
         synced = self._sync(tree)
         if options.test:
             checks: Any = {"command": options.test, "runner": "client"}
@@ -150,6 +153,7 @@ class Command:
             tree = here if project and project["id"] == run.project_id else None
         if (options.test or options.commit) and not tree:
             raise WrongUse("--test and --commit are for a change that was started in the checkout that you stand in.")
+        self._prepare_tests(tree)
         if options.resume and run.status in ("paused", "failed", "cancelled"):
             run = (run.resume if run.status == "paused" else run.retry)(model=options.model)
         elif options.resume and run.status in ("running", "waiting"):  # It may be about to pause.
@@ -163,6 +167,7 @@ class Command:
         words = ["loopwright", "watch", run.id]
         words += ["--resume"] if self._paused or run.status in ("paused", "failed", "cancelled") else []
         words += ["--test", options.test] if options.test else []
+        words += allowing(options)
         words += ["--timeout", str(options.timeout)] if options.timeout != TEST_SECONDS else []
         words += ["--commit"] if options.commit else []
         return shlex.join([*words, *(["-o", str(options.output)] if options.output else [])])
@@ -178,6 +183,13 @@ class Command:
         if self.options.commit and not tree.is_git:
             raise WrongUse(f"--commit needs a git checkout, and {tree.root} is none.")
         return tree
+
+    def _prepare_tests(self, tree: Tree | None) -> None:
+        """Before anything is sent or spent, as they may turn out not to be allowed."""
+        if self.options.test and tree:
+            self._trials = self._stack.enter_context(closing(Trials(self.screen, self.options, tree)))
+        elif given := allowing(self.options):
+            raise WrongUse(f"{given[0]} is for the command that you give with --test.")
 
     def _sync(self, tree: Tree) -> Synced:
         client = self.client
@@ -201,7 +213,7 @@ class Command:
     def _see_through(self, run: Run, tree: Tree | None = None) -> int:
         screen, self.run = self.screen, run
         screen.note(f"Run {run.id}" if self.client.connection.is_temporary else run.url)
-        follower = Follower(self.client, screen, self.options, tree)
+        follower = Follower(self.client, screen, self.options, tree, self._trials)
         self.run = run = follower.follow(run)
         more: dict[str, Any] = {}
         if run.status == "completed":

@@ -8,21 +8,24 @@ from typing import Any
 
 from loopwright.checkout.changes import fetch
 from loopwright.checkout.tree import Tree
-from loopwright.checkout.trial import try_out
 from loopwright.checkout.unsaved import unsaved
 from loopwright.client import Client
 from loopwright.errors import ApiError
 from loopwright.runs import Event, Gate, Run
 from loopwright.terminal import gates
 from loopwright.terminal.screen import Screen
+from loopwright.terminal.trials import Trials
 
 PREVIEW_CHARACTERS = 60
 
 
 class Follower:
-    def __init__(self, client: Client, screen: Screen, options: Namespace, tree: Tree | None) -> None:
+    def __init__(
+        self, client: Client, screen: Screen, options: Namespace, tree: Tree | None, trials: Trials | None
+    ) -> None:
         """`tree` is the checkout that the run is about, if this is it."""
         self.client, self.screen, self.options, self.tree = client, screen, options, tree
+        self.trials = trials
         self.shows_messages = False
         self.showed_diff = False
         self._writing: dict[str, tuple[str, str]] = {}  # Each step in flight: its title, and its latest words.
@@ -101,13 +104,13 @@ class Follower:
 
     def _test(self, gate: Gate[Any]) -> bool:
         """The gate names a command too. That one is never run."""
-        if not (command := self.options.test) or not self.tree:
+        if not (self.trials and self.tree):
             self.screen.warn("The run waits for its tests. In its checkout, give `watch` their command with --test.")
             return False
         generation = self.client.generation(gate.content["generation_id"])
-        with self.screen.busy(f"Running {command}"):
+        with self.screen.busy(f"Running {self.options.test}"):
             files = {path: fetch(self.tree, generation, path, entry) for path, entry in generation.files().items()}
-            result = try_out(self.tree, files, command, self.options.timeout)
+            result = self.trials.run(files)
         return self._send(gate, decision=None, result=result)
 
     def _send(self, gate: Gate[Any], **answer: Any) -> bool:

@@ -7,15 +7,14 @@ import shutil
 import socket
 import subprocess
 import tempfile
-import time
 from pathlib import Path
-from uuid import uuid4
 
 import pytest
 
 import engine
 from engine.tools.sandbox import Outcome, Sandbox, Setup, Unavailable, setup_paths
 from projects.files.snapshot import File
+from tests.support.sleeper import sleeper
 
 pytestmark = pytest.mark.once
 
@@ -34,8 +33,8 @@ def place():
     """A folder that any user can read, with a copy of the sandbox's code, as the checkout may be private."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        for package in ("tools/sandbox", "text"):
-            shutil.copytree(Path(engine.__file__).parent / package, folder / "engine" / package)
+        for package in ("engine/tools/sandbox", "loopwright"):
+            shutil.copytree(Path(engine.__file__).parents[1] / package, folder / package)
         for path in ("shown/data/db", "shown/tool.txt", "shown/.env", "other/notes.txt"):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(f"text of {path}\n")
@@ -64,24 +63,6 @@ def run(request, place):
 @pytest.fixture
 def sandbox(tmp_path):
     return Sandbox.configured("bubblewrap", tmp_path)
-
-
-@pytest.fixture
-def sleeper():
-    """A command that lasts, and a way to wait until it is, or is not, among this machine's processes."""
-    seconds = f"600.{uuid4().int % 10**9}"
-
-    def is_running():
-        listed = subprocess.run(["ps", "-eo", "args"], capture_output=True, text=True).stdout
-        return f"sleep {seconds}" in listed.split("\n")
-
-    def until(running):
-        deadline = time.monotonic() + 30
-        while is_running() != running:
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
-
-    return f"setsid sleep {seconds} & wait", until
 
 
 async def test_a_command_runs_on_a_copy_of_the_files(sandbox):
@@ -155,8 +136,8 @@ async def test_long_output_keeps_its_start_and_its_end(sandbox):
     assert "bytes left out]" in outcome.output and outcome.exit_code == 0
 
 
-async def test_no_process_outlives_the_command_or_its_cancelling(sandbox, sleeper):
-    command, until = sleeper
+async def test_no_process_outlives_the_command_or_its_cancelling(sandbox):
+    command, until = sleeper()
     assert await sandbox.run(command.removesuffix("wait"), {}, timeout=60) == (0, "", None)
     until(running=False)
     task = asyncio.create_task(sandbox.run(command, {}, timeout=60))
@@ -166,8 +147,8 @@ async def test_no_process_outlives_the_command_or_its_cancelling(sandbox, sleepe
     until(running=False)
 
 
-def test_no_process_outlives_a_killed_server(place, sleeper):
-    command, until = sleeper
+def test_no_process_outlives_a_killed_server(place):
+    command, until = sleeper()
     with serve(place, None, command) as server:
         until(running=True)
         server.kill()
@@ -207,7 +188,7 @@ def test_the_files_that_setup_sees():
 
 
 async def test_it_refuses_when_it_cannot_isolate(sandbox, place, tmp_path, monkeypatch):
-    assert "mount= folder must exist" in await Sandbox.configured(f"bubblewrap mount={place}/none", tmp_path).probe()
+    assert "folder must exist" in await Sandbox.configured(f"bubblewrap mount={place}/none", tmp_path).probe()
     with pytest.raises(Unavailable, match="Raise disk="):
         await Sandbox.configured("bubblewrap disk=1", tmp_path).run("true", {"a": File(bytes(3_000_000))}, timeout=60)
 

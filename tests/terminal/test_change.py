@@ -3,15 +3,12 @@
 import os
 import shlex
 import signal
-import sys
-import venv
 
 import pytest
 
-from loopwright.checkout import trial
 from tests.projects.client import files
 from tests.projects.editing import change, whole
-from tests.terminal.checkouts import BREAKS, CHECK, REPAIRS, ROUNDED, ROUNDS, SHOP, contents, git, repository, write
+from tests.terminal.checkouts import BREAKS, CHECK, REPAIRS, ROUNDED, ROUNDS, SHOP, contents, git, write
 
 
 def meanwhile(model, root, edits, reply):
@@ -49,69 +46,14 @@ def test_what_is_sent_and_what_the_tests_see(command, model, shop, api, tmp_path
     (shop / "link").symlink_to(tmp_path / "outside")
     before = contents(shop)
     model.reply(whole("more.txt", "more\n"))
-    test = "cat a.log node_modules/a/b.js link/a.txt tests/fixture.key more.txt; ls -A; rm -r shop a.log; env"
+    test = "cat a.log node_modules/a/b.js tests/fixture.key more.txt link/a.txt; ls -A; rm -r shop a.log; env"
 
     run = command("change", "Add more", "--test", test, "--yes", "--json").json
 
     assert files(api, run).keys() == {*SHOP, "forced.log", "new.txt", "more.txt"}
-    assert run["checks"]["output"].startswith("builtpackageoutsidekeymore\n")
+    assert run["checks"]["output"].startswith("builtpackagekeymore\ncat: link/a.txt: No such")
     assert "\n.env\n" not in run["checks"]["output"] and api.token not in run["checks"]["output"]
     assert {path: file for path, file in contents(shop).items() if path != "more.txt"} == before
-
-
-@pytest.mark.parametrize(("folder", "module"), [("", "rate"), ("src/", "rate"), ("src/", "acme.rate")])
-def test_an_editable_install_does_not_hide_the_draft(command, model, here, monkeypatch, folder, module):
-    path = f"{folder}{module.replace('.', '/')}.py"
-    write(here, {"pyproject.toml": "", path: "RATE = 1\n"})
-    monkeypatch.setenv("PYTHONPATH", str(here / folder))
-    model.reply(change(path, "1", "2"))
-    test = f"{sys.executable} -BP -c 'import {module}; print({module}.RATE)'"
-    assert command("change", "Two", "--test", test, "--yes", "--json").json["checks"]["output"] == "2\n"
-
-
-FINDER = """
-import sys
-from importlib.util import spec_from_file_location
-
-class Finder:
-    @classmethod
-    def find_spec(cls, name, path=None, target=None):
-        return spec_from_file_location(name, {!r}) if name == "billing" else None
-
-sys.meta_path.append(Finder)
-"""
-
-
-def test_in_a_monorepo_the_tests_import_the_draft_of_each_installed_package(command, model, here, monkeypatch):
-    paths = ["libs/core/src/core/rate.py", "libs/billing/code/__init__.py", "libs/late/late.py"]
-    repository(here, dict.fromkeys(paths, "RATE = 1\n") | {"app/a.txt": ""})
-    venv.create(here / ".venv", symlinks=True)
-    # The two ways of an editable install: a folder on the path, and a finder.
-    installed = {"core.pth": str(here / "libs/core/src"), "billing.pth": "import finder"}
-    installed |= {"finder.py": FINDER.format(str(here / paths[1]))}
-    write(next(here.glob(".venv/lib/*/site-packages")), installed)
-    monkeypatch.setenv("PYTHONPATH", str(write(here.parent / "own", {"sitecustomize.py": "print('Mine.')"})))
-    model.reply("".join(change(path, "1", "2") for path in paths))
-    monkeypatch.chdir("app")
-    code = f"import sys; sys.path.append({str(here / 'libs/late')!r}); import core.rate, billing, late; "
-    test = shlex.join([str(here / ".venv/bin/python"), "-Bc", code + "print(core.rate.RATE, billing.RATE, late.RATE)"])
-
-    output = command("change", "Two", "--test", test, "--yes", "--json").json["checks"]["output"]
-
-    assert output == "Mine.\n2 2 2\n"
-
-
-def test_a_workspaces_links_lead_to_the_draft(command, model, here):
-    repository(here, {"packages/core/rate.js": "rate = 1\n"})
-    write(here, {"node_modules/credentials/index.js": "theirs\n"})
-    links = {"core": "../packages/core", "@acme/core": "../../packages/core", ".bin/rate": "../core/rate.js"}
-    for name, target in links.items():
-        (here / "node_modules" / name).parent.mkdir(exist_ok=True)
-        (here / "node_modules" / name).symlink_to(target)
-    model.reply(change("packages/core/rate.js", "1", "2"))
-    test = "cd node_modules && cat core/rate.js @acme/core/rate.js .bin/rate credentials/index.js"
-    output = command("change", "Two", "--test", test, "--yes", "--json").json["checks"]["output"]
-    assert output == "rate = 2\n" * 3 + "theirs\n"
 
 
 def test_an_edit_made_meanwhile_is_merged_and_only_the_change_is_committed(command, model, shop):
@@ -203,11 +145,11 @@ def test_after_ctrl_c_watch_picks_the_run_up_and_runs_only_what_was_typed(comman
     interrupts = f"touch {ran}; kill -{signal.SIGINT} {os.getpid()}; sleep 60"
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     try:
-        said = command("change", "Round", "--test", interrupts, "--timeout", 900, status=130).err
+        said = command("change", "Round", "--test", interrupts, "--no-sandbox", "--timeout", 900, status=130).err
     finally:
         signal.signal(signal.SIGINT, handler)
     _, _, run_id, *rest = shlex.split(said.partition("To go on: ")[2])
-    assert contents(shop) == before and rest == ["--test", interrupts, "--timeout", "900"]
+    assert contents(shop) == before and rest == ["--test", interrupts, "--no-sandbox", "--timeout", "900"]
     ran.unlink()
 
     assert "with --test" in command("watch", run_id, "--yes", status=3).err
@@ -234,10 +176,3 @@ def test_a_plain_folder(command, model, here, api, start):
     run = command("change", "Add a script", "--yes", "--json").json
     assert files(api, run).keys() == {*start, "bin/run"} - {"a.log", ".venv/a"}
     assert contents(here).keys() == {*start, "bin/run"} and os.access("bin/run", os.X_OK)
-
-
-def test_a_test_command_that_never_ends_is_stopped_with_all_that_it_started(here):
-    result = trial.run("(sleep 0.6; touch late) & echo first; yes", here, dict(os.environ), 0.3)
-    assert result["exit_code"] is None and len(result["output"]) < 65_000
-    assert result["output"].startswith("first") and result["output"].endswith("[Stopped after 0.3 seconds.]")
-    assert trial.run("sleep 0.5; ls", here, dict(os.environ), 30) == {"exit_code": 0, "output": ""}

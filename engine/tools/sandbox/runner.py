@@ -1,30 +1,37 @@
-"""The sandbox as the operator configured it."""
+"""The server's walls, as the operator configured them."""
 
 import shlex
 import tarfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from uuid import uuid4
 
-from engine.tools.sandbox.process import Outcome, Unavailable, execute
 from engine.tools.sandbox.setup import Content, Setup, mark_used
-from engine.tools.sandbox.walls import MEGABYTE, Walls
+from loopwright.workspace.probe import probe
+from loopwright.workspace.process import Outcome, Unavailable, run_confined
+from loopwright.workspace.view import View, system_folders
+from loopwright.workspace.walls import MEGABYTE, OWN, Limits, Walls
 
 SETUP_SECONDS = 900
+WORK, HOME = OWN / "work", OWN / "home"
 
+_SYSTEM_PATH = "/usr/local/bin:/usr/local/go/bin:/usr/bin:/bin"
 _USAGE = "Set it to bubblewrap, then any of setup=network, mount=/FOLDER, disk=MEGABYTES and memory=MEGABYTES."
 _NO_NETWORK = " It has no network unless the operator adds setup=network to LOOPWRIGHT_SANDBOX."
 
 
-@dataclass(frozen=True)
+@dataclass
 class Sandbox:
     cache: Path
-    walls: Walls
+    hidden: list[Path]
+    mounts: list[Path] = field(default_factory=list)
+    limits: Limits = field(default_factory=Limits)
     network: bool = False  # For `setup` alone.
+    _has_held: bool = False
 
     @classmethod
     def configured(cls, setting: str, data_folder: Path, hidden: Iterable[Path | str] = ()) -> "Sandbox | None":
@@ -34,42 +41,62 @@ class Sandbox:
         kind, *options = shlex.split(setting)
         if kind != "bubblewrap":
             raise ValueError(f"LOOPWRIGHT_SANDBOX names no sandbox: {kind!r}. {_USAGE}")
-        walls, network = Walls(hidden=[data_folder, Path(".env"), *map(Path, filter(None, hidden))]), False
+        box = cls(data_folder / "sandbox", [data_folder, Path(".env"), *map(Path, filter(None, hidden))])
         for option in options:
             match option.partition("="):
                 case "setup", _, "network":
-                    network = True
+                    box.network = True
                 case "mount", _, folder if folder.startswith("/") and folder.strip("/"):
-                    walls = replace(walls, mounts=[*walls.mounts, Path(folder)])
+                    box.mounts.append(Path(folder))
                 case "disk", _, size if size.isdecimal() and int(size):
-                    walls = replace(walls, disk=int(size) * MEGABYTE)
+                    box.limits = replace(box.limits, disk=int(size) * MEGABYTE)
                 case "memory", _, size if size.isdecimal() and int(size):
-                    walls = replace(walls, memory=int(size) * MEGABYTE)
+                    box.limits = replace(box.limits, memory=int(size) * MEGABYTE)
                 case _:
                     raise ValueError(f"LOOPWRIGHT_SANDBOX has an unknown option: {option!r}. {_USAGE}")
-        return cls(data_folder / "sandbox", walls, network)
+        return box
 
     async def probe(self) -> str | None:
         """Why no command can be run here, and what to do. None if all is well."""
         try:
-            outcome = await self.run("true", {}, timeout=30)
+            await probe(self._walls())
+            await run_confined(self._walls(), "true", archive=_archive({}), timeout=30)
         except Unavailable as error:
             return str(error)
-        return None if outcome.exit_code == 0 else f"The sandbox cannot run a command: {outcome.output}"
+        return None
 
     async def run(
         self, command: str, files: Mapping[str, Content], *, timeout: float, setup: Setup | None = None
     ) -> Outcome:
         """Cancelling it ends every process that the command started. Raises Unavailable."""
+        if not self._has_held:
+            await probe(self._walls())
+            self._has_held = True
         if setup is None:
-            return await execute(self.walls, command, _archive(files), timeout=timeout)
-        result = setup.place_in(self.cache, repr((self.walls.mounts, self.network)))
+            return await run_confined(self._walls(), command, archive=_archive(files), timeout=timeout)
+        result = setup.place_in(self.cache, repr((self.mounts, self.network)))
         if not result.exists() and (failure := await self._set_up(setup, result)):
             return failure
         with result.open("rb") as installed:
             mark_used(result)
             archive = chain(iter(partial(installed.read, MEGABYTE), b""), _archive(files))
-            return await execute(self.walls, command, archive, timeout=timeout)
+            return await run_confined(self._walls(), command, archive=archive, timeout=timeout)
+
+    def _walls(self, *, network: bool = False) -> Walls:
+        tools = [WORK / ".venv/bin", WORK / "node_modules/.bin", HOME / ".local/bin"]
+        path = ":".join([*map(str, tools), *(str(mount / "bin") for mount in self.mounts), _SYSTEM_PATH])
+        variables = {
+            "PATH": path,
+            "HOME": str(HOME),
+            "USER": "sandbox",
+            "LANG": "C.UTF-8",
+            "CI": "true",
+            "NO_COLOR": "1",
+        }
+        disk = self.limits.disk
+        empty = {Path("/tmp"): disk // 4, Path("/dev/shm"): disk // 8, OWN: disk}
+        view = View(shown=[*system_folders(network=network), *self.mounts], hidden=self.hidden, empty=empty)
+        return Walls(view, WORK, variables, network, self.limits)
 
     async def _set_up(self, setup: Setup, result: Path) -> Outcome | None:
         self.cache.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -77,10 +104,8 @@ class Sandbox:
         unfinished = result.with_name(f"{uuid4().hex}.part")
         try:
             with unfinished.open("wb") as keep:
-                archive = _archive(setup.files)
-                outcome = await execute(
-                    self.walls, setup.command, archive, timeout=SETUP_SECONDS, network=self.network, keep=keep
-                )
+                walls, archive = self._walls(network=self.network), _archive(setup.files)
+                outcome = await run_confined(walls, setup.command, archive=archive, timeout=SETUP_SECONDS, keep=keep)
             if outcome.exit_code == 0:
                 unfinished.replace(result)
                 return None

@@ -1,0 +1,163 @@
+"""A copy of the checkout with a draft's files, and with what tests need and the server never had."""
+
+import os
+import re
+import shutil
+import stat
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from loopwright.checkout.git import git, names
+from loopwright.checkout.outgoing import MAX_FILE_BYTES, filters_of, sendables
+from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, File, Tree, Unsafe, is_fit
+from loopwright.data_folder import is_data_folder
+from loopwright.workspace.private import is_private, values_in
+
+MAX_IGNORED_BYTES = 200 * 2**20
+
+_OF_TESTS = re.compile(r"(?i)(^|[/._-])(tests?|testing|testdata|specs?|fixtures?|mocks?)([/._-]|$)")
+
+
+class Copy:
+    def __init__(self, tree: Tree, folder: Path, allowed: Collection[Path], *, confined: bool) -> None:
+        """A confined command finds `folder` at the checkout's own path. `allowed` is copied whatever it holds."""
+        self.tree, self.folder, self._allowed, self._confined = tree, folder, allowed, confined
+        self.packages: list[Path] = []  # The checkout's environments and packages, which are too large to copy.
+        self.links: list[Path] = []  # The others of its links that lead outside.
+        self.withheld: list[str] = []
+        self.secrets: set[str] = set()  # The values in the private files that it has.
+        self._room = MAX_IGNORED_BYTES
+        self._is_server_data = cache(is_data_folder)
+
+    def fill(self, files: Mapping[str, File]) -> None:
+        # First, so that none of them is written through one of the links that follow.
+        self._write(files)
+        tree = self.tree
+        absent = [path for path in [*tree.tracked(), *tree.untracked()] if path not in files]
+        # What could have been sent, and is not in the draft, has been removed by it.
+        unsent = [path for path, why in sendables(tree, absent, {}) if isinstance(why, str)]
+        ignored = sorted(tree.untracked(ignored=True), key=lambda path: path.endswith("/"))
+        rest = {path: False for start in ignored for path in self._walk(start.removesuffix("/"))}
+        rest |= {path: True for start in unsent for path in self._walk(start.removesuffix("/"))}
+        filtered, fixtures = filters_of(tree.root, list(rest)), self._fixtures(unsent)
+        for path, is_kept in rest.items():
+            with suppress(OSError):
+                self._add(path, is_kept=is_kept, is_filtered=path in filtered, is_fixture=path in fixtures)
+
+    def make_way(self, path: str) -> Path | None:
+        """The place for something that the draft does not have, if that is free and not behind a link."""
+        target = self.folder / path
+        if os.path.lexists(target) or target.parent.resolve() != target.parent:
+            return None
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
+
+    def _write(self, files: Mapping[str, File]) -> None:
+        if unfit := [path for path in files if not is_fit(path)]:
+            raise Unsafe(f"The server lists the file {unfit[0]!r}, which is no path inside the checkout.")
+        for folder in {path.rpartition("/")[0] for path in files}:
+            (self.folder / folder).mkdir(parents=True, exist_ok=True)
+        for path, file in files.items():
+            place = os.path.join(self.folder, path)
+            with open(place, "wb") as target:
+                target.write(file.data)
+            os.chmod(place, 0o755 if file.executable else 0o644)
+
+    def _walk(self, path: str) -> Iterator[str]:
+        """Files and links. An environment or a folder of packages comes as one."""
+        place = self.tree.root / path
+        if place.name in (*CACHES, ".git") or place.match(SAVED_PATCH.format("*")):
+            return
+        if any(self._is_server_data(self.tree.root / folder) for folder in (path, *Path(path).parents)):
+            return
+        with suppress(OSError):
+            if (
+                place.is_symlink()
+                or not place.is_dir()
+                or (self._has_packages(place) and not (self.folder / path).exists())
+            ):
+                yield path
+            elif not (place / "CACHEDIR.TAG").exists() or self._is_allowed(place):
+                for name in sorted(os.listdir(place)):
+                    yield from self._walk(f"{path}/{name}")
+
+    def _has_packages(self, folder: Path) -> bool:
+        # Through a link, Composer's vendor would lead back to the checkout's own code.
+        has_name = folder.name in PACKAGES or (self._confined and folder.name == "vendor")
+        return has_name or (folder / "pyvenv.cfg").exists() or (folder / "conda-meta").exists()
+
+    def _is_allowed(self, place: Path) -> bool:
+        return any(place.is_relative_to(allowed) for allowed in self._allowed)
+
+    def _fixtures(self, unsent: list[str]) -> set[str]:
+        """A secret that git has among the tests is the tests' own."""
+        paths = [
+            path for path in unsent if _OF_TESTS.search(path) and is_fit(path) and (self.tree.root / path).is_file()
+        ]
+        if not (paths and self.tree.is_git):
+            return set()
+        rows = [row.split("\t", 1) for row in names(git(self.tree.root, "ls-files", "-z", "--stage"))]
+        stored = {path: fields.split()[1] for fields, path in rows}
+        listing = os.fsencode("".join(f"./{path}\n" for path in paths))
+        found = git(self.tree.root, "hash-object", "--stdin-paths", given=listing).decode().split()
+        return {path for path, blob in zip(paths, found, strict=True) if stored.get(path) == blob}
+
+    def _add(self, path: str, *, is_kept: bool, is_filtered: bool, is_fixture: bool) -> None:
+        """`is_kept`: git does not ignore it."""
+        source = self.tree.root / path
+        if not (target := self.make_way(path)):
+            return
+        if source.is_symlink():
+            self._link(source, target)
+            if source.exists() and not source.resolve().is_relative_to(self.tree.root):
+                is_installed = source.name == "node_modules" or (source / "pyvenv.cfg").exists()
+                (self.packages if is_installed else self.links).append(source)
+        elif source.is_dir():
+            self.packages.append(source)
+            self._stand_in(source, target)
+        elif source.is_file():
+            size, is_allowed = source.stat().st_size, self._is_allowed(source)
+            if not (is_kept or is_allowed) and size > min(MAX_FILE_BYTES, self._room):
+                self.withheld.append(path)
+                return
+            if is_filtered or is_private(source, path):
+                if not is_allowed and (is_filtered or not is_fixture):
+                    self.withheld.append(path)
+                    return
+                self.secrets |= values_in(source, path)
+            self._room -= 0 if is_kept else size
+            shutil.copy2(source, target)
+
+    def _link(self, source: Path, target: Path) -> None:
+        if self._confined:
+            target.symlink_to(os.readlink(source))
+        elif (end := Path(os.path.realpath(source))).is_relative_to(self.tree.root):
+            target.symlink_to(self.folder / end.relative_to(self.tree.root))
+        else:
+            target.symlink_to(end)
+
+    def _stand_in(self, source: Path, target: Path) -> None:
+        if self._confined:
+            target.mkdir()
+        elif source.name == "node_modules" or (
+            source.parent.name == "node_modules" and source.name.startswith(("@", ".bin"))
+        ):
+            # One by one, as a workspace's package is a link into the checkout, and must lead into the copy.
+            target.mkdir()
+            for inner in source.iterdir():
+                (self._link if inner.is_symlink() else self._stand_in)(inner, target / inner.name)
+        else:
+            target.symlink_to(source)
+
+
+def remove(folder: Path) -> None:
+    """Whatever modes a command left in it, and never through a link."""
+    for above, inner, _ in os.walk(folder):
+        for name in inner:
+            with suppress(OSError):
+                mode = os.lstat(place := os.path.join(above, name)).st_mode
+                if stat.S_ISDIR(mode) and mode & 0o700 != 0o700:
+                    os.chmod(place, 0o700)
+    shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,53 @@
+"""Which of a person's files a command is not shown."""
+
+import re
+from functools import lru_cache
+from pathlib import Path
+
+from loopwright.checkout.outgoing import MAX_FILE_BYTES
+from loopwright.secrets import has_secret_name, is_secret, passwords_in, scannable
+
+MAX_SETTINGS_BYTES = 64 * 1024
+
+_NAME = r"(?:passw(?:or)?d|_pass|secret|(?:secret|api|access)_?key|token)"
+_SETTING = re.compile(
+    rf"""
+    {_NAME} ["']? [ \t]* (?:=>?|:) [ \t]* ["'] ([^\s"'$<{{%][^\n"']{{3,}}) ["']
+    | {_NAME} (?:=|:[ \t]+|[ \t]=[ \t]) ([^\s"'$<{{%(\[][^\s(]{{2,}}[^\s(,;)\]]) [ \t\r]* $
+    | <password> ([^<$]+) </password>
+    """,
+    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+)
+_ASSIGNED = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
+_KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
+
+
+def is_private(place: Path, name: str) -> bool:
+    """Stricter than `is_secret`: local settings are kept out of git just because they hold a password."""
+    if has_secret_name(name):
+        return True
+    try:
+        status = place.stat()
+        return place.is_file() and _has_secret(place, status.st_ctime_ns, status.st_size)
+    except OSError:
+        return True
+
+
+@lru_cache(maxsize=2**16)
+def _has_secret(place: Path, changed: int, size: int) -> bool:
+    text = _text_of(place)
+    return is_secret("", text) or (size <= MAX_SETTINGS_BYTES and bool(_SETTING.search(text) or passwords_in(text)))
+
+
+def values_in(place: Path, name: str) -> set[str]:
+    """What to mask of a private file that a command is shown all the same."""
+    with open(place, encoding="utf-8", errors="replace") as file:
+        text = file.read(MAX_SETTINGS_BYTES)
+    # A source file with a key in it is mostly code, whose words a failure needs.
+    values = (_ASSIGNED if has_secret_name(name) else _KEY).findall(text)
+    return {*values, *passwords_in(text), *("".join(groups) for groups in _SETTING.findall(text))}
+
+
+def _text_of(place: Path) -> str:
+    with open(place, "rb") as file:
+        return scannable(file.read(MAX_FILE_BYTES))

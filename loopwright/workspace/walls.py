@@ -1,0 +1,82 @@
+"""What an isolated command can see and use, as bubblewrap's arguments."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopwright.workspace.view import View
+
+MEGABYTE = 1024 * 1024
+MAX_PROCESSES = 512  # Threads count too.
+OWN = Path("/sandbox")  # The view must have an empty folder here.
+
+# Only bubblewrap 0.11 and later can mount an overlay, so an outer bubblewrap gives `mount` the right to. A layer
+# that the kernel refuses stays read-only. Without `volatile`, unmounting would flush the whole disk. Root owns the
+# machine's devices, and could change their modes.
+_MOUNT_LAYERS = """
+[ ! -O /dev/null ] || /bin/mount -cino remount,bind,ro /dev || exit
+for layer in *; do
+    [ -d "$layer" ] || continue
+    /bin/mount -cint overlay -o "lowerdir=$layer/top,upperdir=$layer/new,workdir=$layer/work,userxattr,volatile" \
+        overlay "$PWD/$layer/top" 2>/dev/null &
+done
+wait
+exec "$@"
+"""
+
+
+@dataclass(frozen=True)
+class Limits:
+    """For a machine that several people share. The command is not the server's user, if that is root."""
+
+    disk: int = 2048 * MEGABYTE  # For the files and the home folder. It is held in memory.
+    memory: int = 4096 * MEGABYTE  # For each process.
+
+
+@dataclass(frozen=True)
+class Walls:
+    view: View
+    folder: Path  # Where the command starts.
+    variables: Mapping[str, str]  # All that it has. HOME and USER are needed.
+    network: bool = False
+    limits: Limits | None = None
+    scratch: Path | None = None  # Takes what is written to the view's layers. With none, they are read-only.
+
+    def arguments(self, bwrap: str) -> list[str]:
+        """Up to the command itself, which follows. They are good for one command."""
+        outer, layers = self._layers(bwrap)
+        arguments = [
+            *outer,
+            *(bwrap, "--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL"),
+            # The command's shell is process 1, so no process in the sandbox is outside the limits below.
+            *("--die-with-parent", "--new-session", "--as-pid-1"),
+            *("--uid", "1000", "--gid", "1000", "--hostname", "sandbox"),
+            *("--proc", "/proc", "--dev", "/dev"),
+            *self.view.arguments(layers),
+        ]
+        for name in ("passwd", "group", "hosts"):
+            arguments += ["--symlink", str(OWN / name), f"/etc/{name}"]
+        if self.network:
+            arguments += ["--share-net", "--ro-bind-try", "/etc/hosts", str(OWN / "outer-hosts")]
+        arguments += ["--dir", self.variables["HOME"], "--dir", str(self.folder), "--chdir", str(self.folder)]
+        # Root needs no capability to write the kernel's settings in /proc. The others would be memory without a bound.
+        arguments += ["--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/", "--"]
+        if self.limits:
+            # Inside, where --nproc counts the sandbox's processes alone. Node cannot start under --as.
+            arguments += ["/usr/bin/prlimit", f"--nproc={MAX_PROCESSES}", f"--data={self.limits.memory}", "--core=0"]
+            arguments += ["--", "nice", "-n", "10"]
+        return arguments
+
+    def _layers(self, bwrap: str) -> tuple[list[str], dict[Path, Path]]:
+        if not self.scratch:
+            return [], {}
+        folder, layers = Path(tempfile.mkdtemp(dir=self.scratch)), {}
+        outer = [bwrap, "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--die-with-parent"]
+        outer += ["--dev-bind", "/", "/", "--chdir", str(folder)]
+        for number, place in enumerate(self.view.layer_places):
+            for name in ("top", "new", "work"):
+                (folder / str(number) / name).mkdir(parents=True)
+            layers[place] = folder / str(number) / "top"
+            outer += ["--ro-bind", str(place), str(layers[place])]
+        return [*outer, "--", "/bin/sh", "-c", _MOUNT_LAYERS, "sh"], layers

@@ -1,0 +1,43 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from loopwright.checkout.outgoing import sendables
+from loopwright.checkout.tree import File, Tree
+from loopwright.workspace.checkout import Allowed, Workspace
+from loopwright.workspace.toolchains import VARIABLES
+from tests.terminal.checkouts import GIT
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    folder = tmp_path / "home"
+    (folder / "code/shop").mkdir(parents=True)
+    for name, value in (GIT | {"HOME": str(folder), "PATH": "/usr/local/bin:/usr/bin:/bin"}).items():
+        monkeypatch.setenv(name, value)
+    for name in (*VARIABLES, "XDG_CACHE_HOME", "XDG_DATA_HOME", "PYTHONPATH"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.chdir(folder / "code/shop")
+    return folder
+
+
+@pytest.fixture
+def shop(home):
+    return home / "code/shop"
+
+
+@pytest.fixture
+def run(shop):
+    """Runs a command on the checkout's files with `edits` made, where None removes a file."""
+    with ExitStack() as stack:
+
+        def run(command, edits=(), timeout=60, **allowed):
+            tree = Tree.around(shop)
+            files = dict(sendables(tree, [*tree.tracked(), *tree.untracked()], {}))
+            files |= {path: text and File(text.encode()) for path, text in dict(edits).items()}
+            workspace = stack.enter_context(closing(Workspace(tree, Allowed(**allowed), command)))
+            return workspace.run(
+                {path: file for path, file in files.items() if isinstance(file, File)}, command, timeout
+            )
+
+        yield run
