@@ -94,7 +94,8 @@ def _arguments(node: Any, whole: Json, followed: tuple[str, ...]) -> tuple[Json,
     always = [(node.get("properties", {}), node.get("required", []))]
     always += [_arguments(part, whole, followed) for part in node.get("allOf", ())]
     if "$ref" in node and node["$ref"] not in followed:
-        always.append(_arguments(_target(node["$ref"], whole), whole, (*followed, node["$ref"])))
+        target = _rebuilt(_target(node["$ref"], whole), _valid_today)
+        always.append(_arguments(target, whole, (*followed, node["$ref"])))
     choices = [node.get("anyOf"), node.get("oneOf"), "if" in node and [node.get("then"), node.get("else")]]
     always += [_either([_arguments(part, whole, followed) for part in parts]) for parts in choices if parts]
     arguments: Json = {}
@@ -130,7 +131,8 @@ def _with_its_references(declared: Json, whole: Json) -> Json:
 
     built: Json = _rebuilt(declared, repoint)
     for number, reference in enumerate(moved):  # It grows as the copies are read.
-        built.setdefault("$defs", {})[f"moved-{number}"] = _rebuilt(_target(reference, whole), repoint)
+        copy = _rebuilt(_target(reference, whole), _valid_today)
+        built.setdefault("$defs", {})[f"moved-{number}"] = _rebuilt(copy, repoint)
     return built
 
 
@@ -144,4 +146,4 @@ def _target(reference: str, whole: Json) -> Any:
         found = Registry().resolver_with_root(DRAFT202012.create_resource(whole)).lookup(reference).contents
     except (Unresolvable, AttributeError, TypeError, ValueError):
         return None
-    return _rebuilt(found, _valid_today) if isinstance(found, dict | bool) else None
+    return found if isinstance(found, dict | bool) else None
