@@ -127,7 +127,7 @@ def branch_session(
         check_players(run, [role for role in session.definition["roles"] if role.get("tools")])
         if user.pk != origin.owner_id:
             # It is the owner's, so its maker reaches it as they reached its origin, and for as long.
-            branch.shared_as.set([origin.id, *session.shared_as.values_list("id", flat=True)])
+            branch.shared_as.set([origin, *session.shared_as.all()])
         # Copies keep their numbers, which the stored prompts refer to.
         logs = list(kept.order_by("number"))
         for log in logs:

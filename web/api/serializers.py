@@ -1,5 +1,6 @@
 import math
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -192,12 +193,13 @@ class StepLogSerializer(serializers.ModelSerializer):
             *("kind", "data", "cached_tokens", "loop_iteration", "result_type", "labels", "created_at"),
         ]
 
-    def to_representation(self, log: StepExecutionLog) -> dict[str, Any]:
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
         # Asked once for a whole list.
-        sees = self.context.setdefault("sees_prompts", {})
-        if log.run_id not in sees:
-            sees[log.run_id] = sees_prompts(reader_of(self), log.run)
-        return super().to_representation(log if sees[log.run_id] else without_prompt(log))
+        self._sees_prompts = cache(lambda run: sees_prompts(reader_of(self), run))
+
+    def to_representation(self, log: StepExecutionLog) -> dict[str, Any]:
+        return super().to_representation(log if self._sees_prompts(log.run) else without_prompt(log))
 
 
 class PromptMessageSerializer(serializers.Serializer):
@@ -217,7 +219,7 @@ class StepLogDetailSerializer(StepLogSerializer):
         fields = read_only_fields = [*StepLogSerializer.Meta.fields, "reasoning", "prompt", "prompt_hidden"]
 
     def get_prompt_hidden(self, log: StepExecutionLog) -> bool:
-        return not self.context["sees_prompts"][log.run_id]
+        return not self._sees_prompts(log.run)
 
     @extend_schema_field(PromptMessageSerializer(many=True))
     def get_prompt(self, log: StepExecutionLog) -> list[dict[str, Any]]:

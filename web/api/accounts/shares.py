@@ -66,9 +66,9 @@ class ShareList(ApiView):
         """Share something of yours. Sharing it again with the same user or group replaces `role` and `prompts`."""
         fields = self.read(NewShareSerializer)
         thing = SHAREABLE[fields["kind"]].find(request.user, fields["id"], Verb.OWN)
-        party = {"username": fields.get("user") or "", "group": fields.get("group") or ""}
         terms = {name: fields[name] for name in ("kind", "role", "prompts")}
-        share = sharing.share(user=request.user, thing=thing, **terms, **party)
+        terms |= {"username": fields.get("user") or "", "group": fields.get("group") or ""}
+        share = sharing.share(user=request.user, thing=thing, **terms)
         return Response(ShareSerializer(share).data, 201)
 
 

@@ -96,7 +96,8 @@ def _objection(delivery: Delivery) -> str | None:
         return "the webhook is turned off."
     if not webhook.owner.is_active:
         return "your account was deactivated."
-    if delivery.through_share and not RUNS.visible_to(webhook.owner).filter(id=delivery.run_id).exists():
+    shared_run = delivery.run_id if delivery.through_share else None
+    if shared_run and not RUNS.visible_to(webhook.owner).filter(id=shared_run).exists():
         return "the run is no longer shared with you."
     return None
 
