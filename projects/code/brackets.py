@@ -1,4 +1,4 @@
-"""For languages with no parser here: whether the brackets outside strings and comments still pair up."""
+"""For languages that no parser here can judge: whether the brackets outside strings and comments pair up."""
 
 from pygments.lexers import find_lexer_class_for_filename
 from pygments.token import Comment, Literal
@@ -8,7 +8,7 @@ from projects.files.paths import name_of, suffix_of
 
 MAX_LEXED = 100_000
 
-_LANGUAGES = """.c .h .cc .cpp .cxx .hh .hpp .hxx .cs .kt .kts .scala .swift .dart .php .rb .lua .css .scss .less .tf
+_LANGUAGES = """.c .h .cc .cpp .cxx .hh .hpp .hxx .kt .kts .scala .swift .dart .lua .css .scss .less .tf
 .proto .json5 .gradle .groovy .sql .graphql"""
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 

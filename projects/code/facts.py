@@ -9,9 +9,10 @@ from typing import Literal
 
 from engine.text.tokens import estimate_tokens
 from loopwright.secrets import is_secret, passwords_in
+from projects.code.definition import Definition
 from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
-from projects.code.outline import Definition, definitions
+from projects.code.outline import definitions
 from projects.code.problems import Doubt, Problem
 from projects.code.syntax import is_checked, is_fixture, syntax_errors
 from projects.code.words import count_terms

@@ -7,6 +7,7 @@ import json
 import re
 import tomllib
 from collections.abc import Callable
+from typing import Any
 from xml.parsers import expat
 
 import yaml
@@ -71,6 +72,16 @@ def problem_in(path: str, text: str, check: Format) -> Problem | None:
     return problem._replace(doubt=template_doubt(text, lambda filled: not _checked(check, filled)))
 
 
+def kind_of(check: Format | None) -> str:
+    kinds = {_json: "json", _json_with_comments: "json", _toml: "toml", _yaml: "yaml", _xml: "xml"}
+    return kinds.get(check, "") if check else ""
+
+
+def json_value(text: str) -> Any:
+    """Comments and trailing commas pass."""
+    return json.loads(_as_plain_json(text), parse_int=str)
+
+
 def ragged_row(path: str, before: str, after: str) -> Problem | None:
     """In a table whose rows all had as many cells. Its delimiter is the one that parted them so."""
     if suffix_of(path) not in (".csv", ".tsv"):
@@ -130,7 +141,11 @@ def _json_lines(text: str) -> Problem | None:
 
 
 def _json_with_comments(text: str) -> Problem | None:
-    return _json(re.sub(_JSON_STRING + r"|,(?=\s*[}\]])", _keep_strings, _without_comments(text)))
+    return _json(_as_plain_json(text))
+
+
+def _as_plain_json(text: str) -> str:
+    return re.sub(_JSON_STRING + r"|,(?=\s*[}\]])", _keep_strings, _without_comments(text))
 
 
 def _without_comments(text: str) -> str:

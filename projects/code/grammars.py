@@ -1,12 +1,17 @@
-"""The languages that have a parser, by file suffix."""
+"""The languages that have a parser, by file suffix. Some platforms have no wheels, so a parser is imported on use."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
-from tree_sitter import Language, Node, Parser, Query, QueryCursor
+from projects.files.paths import name_of, suffix_of
 
-from projects.files.paths import suffix_of
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node, Query
 
 _SUFFIXES = {
     "python": ".py .pyi .pyw",
@@ -16,7 +21,17 @@ _SUFFIXES = {
     "go": ".go",
     "java": ".java",
     "rust": ".rs",
+    "c": ".c",
+    "cpp": ".h .cc .cpp .cxx .c++ .hh .hpp .hxx .h++ .inl .ipp .tpp .ino .cu .cuh",
+    "c_sharp": ".cs",
+    "ruby": ".rb .rake .gemspec .ru",
+    "php": ".php .phtml",
 }
+# Their grammars cannot expand macros, so an error says nothing about the code.
+C_FAMILY = ("c", "cpp")
+# Their grammars stumble over some valid code, and Ruby's and PHP's read many a sentence as code.
+ROUGHLY_PARSED = (*C_FAMILY, "c_sharp", "ruby", "php")
+_NAMES = dict.fromkeys(("Rakefile", "Gemfile", "Vagrantfile"), "ruby")
 _LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 
 
@@ -24,8 +39,11 @@ class Parsed:
     """One parsed file. The parser recovers from errors, so a broken file still has a tree."""
 
     def __init__(self, language: str, text: str) -> None:
+        from tree_sitter import Parser
+
         self.language = language
-        self.root = Parser(_grammar(language)).parse(text.encode()).root_node
+        self.data = text.encode()
+        self.root = Parser(_grammar(language)).parse(self.data).root_node
 
     @property
     def family(self) -> str:
@@ -33,6 +51,8 @@ class Parsed:
 
     def find(self, pattern: str) -> list[Node]:
         """The nodes that a tree-sitter query captures, in the order of the text."""
+        from tree_sitter import QueryCursor
+
         captures = QueryCursor(_query(self.language, pattern)).captures(self.root)
         return sorted((node for nodes in captures.values() for node in nodes), key=lambda node: node.start_byte)
 
@@ -51,7 +71,13 @@ class Parsed:
 
 
 def language_of(path: str) -> str | None:
-    return _LANGUAGES.get(suffix_of(path))
+    """None if its parser is not installed, too."""
+    language = written_in(path)
+    return language if language and _is_installed(language) else None
+
+
+def written_in(path: str) -> str | None:
+    return _LANGUAGES.get(suffix_of(path)) or _NAMES.get(name_of(path))
 
 
 def parse(path: str, text: str) -> Parsed | None:
@@ -68,13 +94,26 @@ def line_of(node: Node) -> int:
     return node.start_point[0] + 1
 
 
+def _package_of(language: str) -> str:
+    return f"tree_sitter_{'typescript' if language == 'tsx' else language}"
+
+
+@cache
+def _is_installed(language: str) -> bool:
+    return bool(find_spec("tree_sitter") and find_spec(_package_of(language)))
+
+
 @cache
 def _grammar(language: str) -> Language:
-    if language in ("typescript", "tsx"):
-        return Language(getattr(import_module("tree_sitter_typescript"), f"language_{language}")())
-    return Language(import_module(f"tree_sitter_{language}").language())
+    from tree_sitter import Language
+
+    package = import_module(_package_of(language))
+    has_several = language in ("typescript", "tsx", "php")
+    return Language(getattr(package, f"language_{language}" if has_several else "language")())
 
 
 @cache
 def _query(language: str, pattern: str) -> Query:
+    from tree_sitter import Query
+
     return Query(_grammar(language), pattern)

@@ -1,16 +1,19 @@
 """What a file imports, and which of the project's files that is."""
 
+from __future__ import annotations
+
 import posixpath
 import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
-from typing import NamedTuple
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING, NamedTuple
 
 from projects.code.grammars import Parsed, language_of, line_of, text_of
 from projects.files.paths import folders_of, name_of, stem_of, suffix_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _QUERIES = {
     "python": "[(import_statement) (import_from_statement)] @found",
@@ -46,7 +49,7 @@ class Resolved(NamedTuple):
 
 def imports(source: Parsed) -> list[Import]:
     found = []
-    for node in source.find(_QUERIES[source.family]):
+    for node in source.find(_QUERIES[source.family]) if source.family in _QUERIES else ():
         for module, names in _modules(source.family, node):
             found.append(Import(module, line_of(node), names, _is_tried(node)))
     return found

@@ -9,7 +9,8 @@ class Doubt(Enum):
     TEMPLATE = "It does not parse without its template tags either, so check what it becomes when they are filled in."
     FIXTURE = "That is right only if a test needs a broken file."
     PARSER = "It may be newer syntax than the server's parser knows."
-    UNPARSED = "The server has no parser for this language, and only counts brackets."
+    ROUGH = "The server's parser for this language does not know all of it."
+    UNPARSED = "In this language the server only counts brackets."
     RAGGED = "That is right only if what reads the file takes rows of any length."
 
 

@@ -1,18 +1,24 @@
-"""Finds syntax errors in Python, JavaScript, TypeScript, Go, Java and Rust, and in files of data."""
+"""Finds syntax errors in Python, JavaScript, TypeScript, Go, Java, Rust, C#, Ruby and PHP, and in files of data."""
+
+from __future__ import annotations
 
 import re
 from collections import Counter
-
-from tree_sitter import Node
+from typing import TYPE_CHECKING
 
 from projects.code.brackets import unpaired_bracket
 from projects.code.formats import format_held, format_of, problem_in, ragged_row
-from projects.code.grammars import Parsed, language_of, line_of, parse, text_of
+from projects.code.grammars import C_FAMILY, ROUGHLY_PARSED, Parsed, language_of, line_of, parse, text_of
 from projects.code.problems import Doubt, Problem
 from projects.code.python import python_error
 from projects.code.shell import unclosed_block
 from projects.code.templates import IN_CODE, template_doubt
 from projects.files.paths import is_test, suffix_of
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+MAX_MENDED = 200_000
 
 _RESPELLINGS = (
     ("&", "|"),  # Bare, in JSX text or an attribute. Wherever & is an operator, | is one too.
@@ -37,7 +43,7 @@ _SCRIPT = re.compile(r"""(?ms)^<script\b((?:"[^"]*+"|'[^']*+'|[^<>"']){0,200}+)(
 
 
 def is_checked(path: str) -> bool:
-    return language_of(path) is not None or format_of(path) is not None
+    return language_of(path) not in (None, *C_FAMILY) or format_of(path) is not None
 
 
 def is_fixture(path: str) -> bool:
@@ -57,12 +63,15 @@ def syntax_errors(path: str, text: str, source: Parsed | None = None) -> list[Pr
 
 
 def _errors_in_code(path: str, text: str, source: Parsed | None = None) -> list[Problem]:
-    if not (source := source or parse(path, text)):
+    if not is_checked(path) or not (source := source or parse(path, text)):
         return []
     if source.language == "python":
         return [problem] if (problem := python_error(text, source)) else []
     if not source.root.has_error:
         return []
+    if source.language in ROUGHLY_PARSED:
+        doubt = None if len(text) <= MAX_MENDED and _is_a_slip(source, text) else Doubt.ROUGH
+        return [_problem(node, doubt) for node in source.errors()]
     source = _parse_leniently(path, text) or source
     errors, lines = list(source.errors()), text.split("\n")
 
@@ -75,21 +84,34 @@ def _errors_in_code(path: str, text: str, source: Parsed | None = None) -> list[
 
     balanced = _is_balanced(source.root)
     slip = source.language == "java" and bool(errors) and _lacks_a_semicolon(lines, errors)
-    return [
-        Problem(
-            line_of(node),
-            f"missing {node.type}" if node.is_missing else f"cannot parse {text_of(node)[:40]!r}",
-            Doubt.PARSER if balanced and may_be_newer(node) else None,
-        )
-        for node in errors
-    ]
+    return [_problem(node, Doubt.PARSER if balanced and may_be_newer(node) else None) for node in errors]
+
+
+def _problem(error: Node, doubt: Doubt | None) -> Problem:
+    message = f"missing {error.type}" if error.is_missing else f"cannot parse {text_of(error)[:40]!r}"
+    return Problem(line_of(error), message, doubt)
+
+
+def _is_a_slip(source: Parsed, text: str) -> bool:
+    """Whether one closing mark, put in or taken out where a line ends, is all that the file needs to parse.
+
+    Syntax that the grammar does not know is not mended so.
+    """
+    if source.language == "c_sharp" and re.search(r"(?m)^\s*#\s*if\b", text):
+        return False  # Each branch may open the same bracket.
+    lines, first = text.split("\n"), next(source.errors())
+    marks = ("\nend", ")", "]", "}") if source.language == "ruby" else (";", "\n}", ");")
+    places = {line_of(first) - 1, line_of(first), first.end_point[0] + 1, len(lines)}
+    mended = ["\n".join(lines[:place]) + mark + "\n" + "\n".join(lines[place:]) for place in places for mark in marks]
+    mended.append(text.rstrip().removesuffix("}"))
+    return any(not Parsed(source.language, attempt).root.has_error for attempt in mended)
 
 
 def new_syntax_error(path: str, before: str | None, after: str) -> Problem | None:
     """An error that a change brought in. A file that was broken before may stay as broken as it was."""
     if suffix_of(path) in (".vue", ".svelte"):
-        suffix, code = _scripts_in(after)
-        return new_syntax_error(path + suffix, before and _scripts_in(before)[1], code)
+        suffix, code = scripts_in(after)
+        return new_syntax_error(path + suffix, before and scripts_in(before)[1], code)
     script = _INTERPRETER.match(after)
     if not is_checked(path) and (script or _PYTHON_TOO.search(path)):
         as_code = path + (".js" if script and script[1] == "node" else ".py")
@@ -127,7 +149,7 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
     return first if not first.doubt and on_new_line(first) and first.message != known[0].message else None
 
 
-def _scripts_in(component: str) -> tuple[str, str]:
+def scripts_in(component: str) -> tuple[str, str]:
     """The suffix of their language, and their code with every line kept in its place."""
     component = re.sub(r"(?ms)^<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), component)
     suffix, parts, end = ".js", [], 0

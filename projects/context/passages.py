@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from projects.code.outline import Definition
+from projects.code.definition import Definition
 from projects.code.words import count_terms
 from projects.context.ranking import WEAK_SCORE, Query
 

@@ -1,11 +1,15 @@
-"""What a file holds by name although no outline shows it: SQL tables, make targets, JavaScript routes and tests."""
+"""What a file holds by name although no outline shows it: tables, targets, routes, tests, sections and style rules."""
 
 import re
 from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
 
-from projects.code.grammars import language_of, line_of, parse, text_of
-from projects.code.outline import Definition
+from markdown_it import MarkdownIt
+
+from projects.code.grammars import Parsed, line_of, text_of
 from projects.edits.makefiles import is_makefile, rules_in
+from projects.edits.settings import ITEM, Key
 from projects.files.paths import suffix_of
 
 _SQL_ASIDE = re.compile(r"--.*|/\*(?s:.*?)(?:\*/|\Z)|'[^'\n]*'")
@@ -14,41 +18,134 @@ _CREATE = re.compile(
     r"(?:table|view|index|function|procedure|trigger|type|sequence)\s+(?:concurrently\s+)?+(?:if\s+not\s+exists\s+)?+"
     r'(?!on\s)(?:[\w"`\[\]]+\.)*+(?:["`\[]([^"`\]\n]+)|(\w+))(?:(?!\bcreate\s)[^;])*+'
 )
+_CONSTRAINTS = ("primary", "foreign", "unique", "check", "constraint", "key", "index")
 _CALLS = "(call_expression arguments: (arguments . [(string) (template_string)] (_))) @call"
 _TEST = re.compile(r"[xf]?(?:test|it)(?:\.(?:only|skip|concurrent|serial|failing))*|(?:test|it)\.each\b.*", re.DOTALL)
-# A client's `axios.get("/x", options)` has the same form, so the receiver must be named as a server is.
-_ROUTE = re.compile(
-    r"(?is)[\w$.]*(?:app|router|routes?|server|fastify)(?:\s*\..*)?\s*\.(get|post|put|patch|delete|head|options|all)"
-)
+_VERBS = "get|post|put|patch|delete|head|options|all"
+_ROUTE = re.compile(rf"(?s).*\.({_VERBS})")
+_SERVER = re.compile(r"(?i)[\w$.]*(?:app|router|routes?|server|fastify)\b")
+_RUBY_CALLS = "(call !receiver arguments: (argument_list . [(string) (simple_symbol) (pair)])) @call"
+_PHP_CALLS = "(_ arguments: (arguments . (argument [(string) (encapsed_string)]) (argument))) @call"
+_CSS_ASIDE = re.compile(r"/\*(?s:.*?)(?:\*/|\Z)|(?<![:\w(])//.*|#\{[^{}\n]*\}")
 
 
-def entries(path: str, text: str) -> list[Definition]:
+class Kind(Enum):
+    FUNCTION = auto()  # Also a route, a test or a target.
+    TYPE = auto()  # Also a table.
+    VALUE = auto()  # A constant, a variable or a field.
+    DATA = auto()  # A key of a file of data, a section or a style rule.
+
+
+class Part(NamedTuple):
+    key: Key
+    kind: Kind
+    lines: range = range(0)  # Counted from 0. Empty where the parser does not say.
+
+    @property
+    def is_code(self) -> bool:
+        return self.kind in (Kind.FUNCTION, Kind.TYPE)
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.key).replace(f".{ITEM}", ITEM)
+
+
+def entries(path: str, text: str, source: Parsed | None) -> Iterator[Part]:
     if suffix_of(path) == ".sql":
-        return list(_created(text))
-    if is_makefile(path):
-        found = (Definition(name, "", first, last) for names, first, last in rules_in(text) for name in names)
+        yield from _created(text)
+    elif suffix_of(path) in (".md", ".markdown", ".mdx", ".rst"):
+        yield from _sections(text)
+    elif suffix_of(path) in (".css", ".scss", ".less"):
+        yield from _style_rules(text)
+    elif is_makefile(path):
         # Several rules may add to one target.
-        return list({item.name: item for item in found if re.fullmatch(r"\w[\w./-]*", item.name)}.values())
-    return list(_registered(path, text)) if language_of(path) in ("javascript", "typescript", "tsx") else []
+        targets = {name: range(first - 1, last) for names, first, last in rules_in(text) for name in names}
+        yield from (Part((name,), Kind.FUNCTION, at) for name, at in targets.items() if name[0].isalnum())
+    elif source and source.family in _REGISTERED:
+        for kind, label, lines in _REGISTERED[source.family](source):
+            # A change of quotes may add or drop a backslash.
+            yield Part((f'{kind} "{label}"'.replace("\\", ""),), Kind.FUNCTION, lines)
 
 
-def _created(text: str) -> Iterator[Definition]:
+def _created(text: str) -> Iterator[Part]:
     code = _SQL_ASIDE.sub(lambda found: "\n" * found[0].count("\n") or " ", text)
-    line, place = 1, 0
+    line, place = 0, 0
     for found in _CREATE.finditer(code):
         line, place, name = line + code.count("\n", place, found.start()), found.start(), found[1] or found[2]
-        yield Definition(name.lower(), "", line, line + found[0].rstrip().count("\n"), written=name)
+        lines = range(line, line + found[0].rstrip().count("\n") + 1)
+        yield Part((name.lower(),), Kind.TYPE, lines)
+        if re.match(r"(?i)create[\w\s]*?\stable\s[^(]*\(", found[0]) and not re.search(r"(?i)\bselect\b", found[0]):
+            yield from (Part((name.lower(), column), Kind.VALUE, lines) for column in _columns(found[0]))
 
 
-def _registered(path: str, text: str) -> Iterator[Definition]:
-    for call in source.find(_CALLS) if (source := parse(path, text)) else ():
+def _columns(table: str) -> Iterator[str]:
+    depth = 0
+    for mark, word in re.findall(r'([(),])(?:\s*+["`\[]?(\w+))?', table):
+        depth += (mark == "(") - (mark == ")")
+        if depth == 1 and mark != ")" and word and word.lower() not in _CONSTRAINTS:
+            yield word.lower()
+
+
+def _sections(text: str) -> list[Part]:
+    tokens = MarkdownIt().disable("inline").parse(text)
+    headings = [
+        (token.tag, token.map[0], tokens[place + 1].content)
+        for place, token in enumerate(tokens)
+        if token.type == "heading_open" and token.map and not token.level
+    ]
+    if headings and headings[0][0] == "h1":
+        del headings[0]  # The document's own title.
+    sections: list[Part] = []
+    opened: list[tuple[str, int, str]] = []
+    for heading in [*headings, ("", text.count("\n") + 1, "")]:
+        while opened and opened[-1][0] >= heading[0]:
+            key = tuple(title for _, _, title in opened)
+            sections.append(Part(key, Kind.DATA, range(opened.pop()[1], heading[1])))
+        opened.append(heading)
+    return sorted(sections, key=lambda section: section.lines.start)
+
+
+def _style_rules(text: str) -> Iterator[Part]:
+    for head, mark in re.findall(r"([^{};]*+)([{};]|\Z)", _CSS_ASIDE.sub("", text)):
+        for selector in head.split(",") if mark == "{" else ():
+            yield Part((re.sub(r" ?([>+~:]) ?", r"\1", " ".join(selector.split())),), Kind.DATA)
+
+
+def _in_javascript(source: Parsed) -> Iterator[tuple[str, str, range]]:
+    for call in source.find(_CALLS):
         callee, arguments = text_of(call.child_by_field_name("function")), call.named_children[-1].named_children
-        label, kind = text_of(arguments[0])[1:-1], ""
+        label, lines = text_of(arguments[0])[1:-1], range(line_of(arguments[0]) - 1, call.end_point[0] + 1)
+        # A client's `axios.get("/x", options)` has the same form, but no function.
+        serves = "function" in arguments[-1].type or (arguments[-1].type != "object" and _SERVER.match(callee))
         if _TEST.fullmatch(callee):
-            kind = "test"
-        elif label.startswith("/") and arguments[-1].type != "object" and (route := _ROUTE.fullmatch(callee)):
-            kind = route[1].upper()
-        if kind:
-            # A change of quotes may add or drop a backslash.
-            name = f'{kind} "{label}"'.replace("\\", "")
-            yield Definition(name, "", line_of(arguments[0]), call.end_point[0] + 1, written=label)
+            yield "test", label, lines
+        elif label.startswith("/") and serves and (route := _ROUTE.fullmatch(callee)):
+            yield route[1].upper(), label, lines
+
+
+def _in_ruby(source: Parsed) -> Iterator[tuple[str, str, range]]:
+    for call in source.find(_RUBY_CALLS):
+        method, arguments = text_of(call.child_by_field_name("method")), call.child_by_field_name("arguments")
+        first = arguments.named_children[0] if arguments else call
+        label = text_of(first.child_by_field_name("key") or first).strip("'\":")
+        lines, has_block = range(line_of(call) - 1, call.end_point[0] + 1), call.child_by_field_name("block")
+        if has_block and re.fullmatch("x?it|test|specify|scenario", method):
+            yield "test", label, lines
+        elif method in ("task", "gem", "resources", "resource"):
+            yield method, label, lines
+        elif re.fullmatch(_VERBS, method) and (has_block or re.search(r"\bto:|=> *[\"']\w+#", text_of(arguments))):
+            yield method.upper(), label, lines
+
+
+def _in_php(source: Parsed) -> Iterator[tuple[str, str, range]]:
+    for call in source.find(_PHP_CALLS):
+        head = (call.text or b"")[:100].decode(errors="ignore").partition("(")[0]
+        label = text_of(call.named_children[-1].named_children[0])[1:-1]
+        lines = range(line_of(call) - 1, call.end_point[0] + 1)
+        if route := re.fullmatch(rf"(?:Route::|\$(?:app|router|group)->)({_VERBS}|resource)", head):
+            yield route[1].upper(), label, lines
+        elif head in ("it", "test", "define") and call.type == "function_call_expression":
+            yield "constant" if head == "define" else "test", label, lines
+
+
+_REGISTERED = {"javascript": _in_javascript, "ruby": _in_ruby, "php": _in_php}

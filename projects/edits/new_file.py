@@ -2,7 +2,7 @@
 
 import re
 
-from projects.code.grammars import language_of
+from projects.code.grammars import ROUGHLY_PARSED, language_of
 from projects.code.syntax import syntax_errors
 from projects.edits.labels import Labels
 from projects.edits.makefiles import with_recipe_tabs
@@ -43,7 +43,7 @@ def _fenced(reply: str, path: str) -> str:
         if isinstance(operation, Replace) and not operation.readings[-1].search:
             return "".join(f"{line}\n" for line in operation.readings[-1].replace)
     # Bare code is taken only where a parser can tell it from a sentence.
-    is_code = (language_of(path) or path.endswith(".json")) and re.search("[=({]", reply)
+    is_code = (language_of(path) not in (None, *ROUGHLY_PARSED) or path.endswith(".json")) and re.search("[=({]", reply)
     if is_code and not syntax_errors(path, reply):
         return reply.strip("\n") + "\n"
     raise Refused(f"The reply has no fenced block for {path}. Give the whole file inside one fence.")

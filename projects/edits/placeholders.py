@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from engine.text.diff import align
-from projects.code.grammars import line_of, parse
+from projects.code.grammars import ROUGHLY_PARSED, Parsed, line_of, parse
 from projects.files.paths import is_prose, suffix_of
 
 _ELLIPSIS = r"(?:\.{3,}|…+)"
@@ -118,6 +118,8 @@ def _stray_ellipses(path: str, lines: Sequence[str]) -> set[int]:
     source = parse(path, "\n".join(lines))
     if source is None:
         return bare if suffix_of(path) not in (".html", ".htm", ".vue", ".svelte") else set()
+    if source.language in ROUGHLY_PARSED:
+        return {number for number in bare if not _has_a_meaning(source, number, lines[number])}
     if source.language != "python":
         return set()  # Outside a string or a comment, it is a syntax error.
     return {
@@ -129,3 +131,10 @@ def _stray_ellipses(path: str, lines: Sequence[str]) -> set[int]:
             for other in node.parent.named_children
         )
     }
+
+
+def _has_a_meaning(source: Parsed, number: int, line: str) -> bool:
+    """In a string or a comment, or as the last of a function's parameters."""
+    place = number, len(line) - len(line.lstrip())
+    node = source.root.named_descendant_for_point_range(place, (number, place[1] + 1))
+    return bool(node and re.search("comment|string|heredoc|nowdoc|parameter|^text$", node.type))

@@ -1,128 +1,45 @@
-"""The rule for destructive changes: what an edit would take away that the request did not ask to lose."""
+"""The rule for destructive changes: a person is asked about all that an edit takes away, unless it was allowed.
+
+Only `may_remove` and a plain order allow a loss. What the request seems to be about plays no part.
+"""
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from projects.code.outline import Definition, attached_functions, definitions
-from projects.context.intent import Intent, detect_intent
+from engine.text.diff import align
+from projects.code.grammars import C_FAMILY, language_of
 from projects.edits.apply import Edit
-from projects.edits.entries import entries
-from projects.edits.orders import to_move, to_remove
-from projects.files.paths import suffix_of
+from projects.edits.entries import Kind, Part
+from projects.edits.orders import Name, Order, order_in
+from projects.edits.parts import Contents
+from projects.edits.settings import Key
 from projects.files.snapshot import Snapshot
 
-# A SEARCH block quotes what it drops, so on its own it counts as gutting a file only past this many lines.
+# Dropping this many lines of a function, or in a SEARCH block, which quotes them, is an ordinary edit.
 FEW_LINES = 3
 
-_LANDMARKS = {
-    ".json": r'"([^"\\\n]{1,100})"\s*:',
-    ".md": r"^#{2,6} +(.{0,99}\S)",
-    ".css": r"^([^\s{}/][^{}\n]{0,99}?) *\{",
-    **dict.fromkeys((".yaml", ".yml"), r"^[ -]*+([\w.-]{1,100}):"),
-    **dict.fromkeys((".toml", ".ini", ".cfg"), r"^([\w.-]{1,100}) *="),
-}
+_IMPORT_OR_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--|;|(?:import|from|use|using|require\w*)\b|.*\brequire\()")
 
 
 class Loss(NamedTuple):
+    """All who see the run see it. So it quotes no text, and names nothing in a deleted file, which may be private."""
+
     path: str
     kind: Literal["file", "definitions", "size", "checks", "merge"]
     names: list[str]
     message: str
 
 
-class _Outline:
-    def __init__(self, path: str, text: str) -> None:
-        self.text = text
-        self.lines = text.split("\n")
-        found = [*entries(path, text), *definitions(path, text)]
-        self.definitions = {item.name: item for item in found}
-        for item in attached_functions(path, text):
-            self.definitions.setdefault(item.name, item)
-        # Overloads share a name, and so do a getter and its setter. Rust's impl blocks may be joined freely.
-        self.namesakes = Counter(item.name for item in found if not item.is_value and item.signature[:4] != "impl")
-
-    def body(self, item: Definition) -> str:
-        """The definition's text, apart from its name and its layout."""
-        text = "\n".join(self.lines[item.first_line - 1 : item.last_line])
-        name = rf"(?<!\w){re.escape(item.written)}(?!\w)" if item.written else rf"\b{re.escape(item.short_name)}\b"
-        return "".join(re.sub(name, "", text).split())
-
-
 def unasked_losses(request: str, files: Snapshot, edit: Edit, may_remove: Collection[str] = ()) -> list[Loss]:
     """Empty if the edit can become a version without a person's word. `may_remove` has files and folders."""
-    unwanted, moving = to_remove(request, files.entries), to_move(request, files.entries)
-    old = {path: file.text for path, file in files.read_many(p for p in edit.changes if p in files)}
-    before = {path: _Outline(path, text or "") for path, text in old.items()}
-    after = {path: _Outline(path, file.text or "") for path, file in edit.changes.items() if file}
-    sources = {new: source for source, new in edit.renames.items()}
-    arrivals = [
-        (item.short_name, outline.body(item))
-        for path, outline in after.items()
-        for name, item in outline.definitions.items()
-        if (source := sources.get(path, path)) not in before or name not in before[source].definitions
-    ]
-    old_names = {item.short_name for outline in before.values() for item in outline.definitions.values()}
-    # Under a request to add, a look-alike with a new name has overwritten the old one, not renamed it.
-    adding = detect_intent(request) is Intent.ADD
-    renamed = set() if adding else {body for name, body in arrivals if name not in old_names}
+    return _Comparison(files, edit).losses(order_in(request, files.entries), may_remove)
 
-    # A name that fits two definitions, as a method of two classes does, says of neither that it should go.
-    defined = [(path, f".{name}") for path, outline in before.items() for name in outline.definitions]
-    unwanted.definitions = [
-        (given, place)
-        for given, place in unwanted.definitions
-        if sum(name.endswith(f".{given}") and place in (None, path) for path, name in defined) == 1
-    ]
 
-    def arrives_whole(outline: _Outline, item: Definition) -> bool:
-        """Itself, or within its class: a method that names its class changes when that is renamed."""
-        body, holder = outline.body(item), outline.definitions.get(item.name.rpartition(".")[0])
-        if (item.short_name, body) in arrivals or body in renamed:
-            return True
-        if holder and holder.first_line <= item.first_line <= holder.last_line:
-            return arrives_whole(outline, holder)
-        return False
-
-    def is_accounted_for(path: str, item: Definition) -> bool:
-        if unwanted.has_definition(path, item.name) or arrives_whole(before[path], item):
-            return True
-        # What is to move may change on the way, but it must arrive, and what it holds must keep its name.
-        is_named = any(given.rpartition(".")[2] == item.short_name for given, _ in moving.definitions)
-        return moving.has_definition(path, item.name) and any(
-            name == item.short_name or (is_named and name not in old_names and _mentions(request, name))
-            for name, _ in arrivals
-        )
-
-    # A model may move a file by deleting it and writing it out again.
-    moved = {now.text for path, now in after.items() if path not in files and now.text.strip()}
-
-    losses = []
-    for path, was in before.items():
-        now = after.get(edit.renames.get(path, path))
-        allowed = path in unwanted.files or any(f"{path}/".startswith(f"{root.rstrip('/')}/") for root in may_remove)
-        if allowed or (now is None and was.text in moved and path in moving.files):
-            continue
-        # Another file renamed into its place does not save it.
-        if now is None or (path in sources and path not in edit.renames):
-            losses.append(Loss(path, "file", list(was.definitions), f"{path} would be deleted."))
-            continue
-        whole = path in edit.rewritten
-        gone = [item for name, item in was.definitions.items() if name not in now.definitions]
-        excused = [item for item in gone if is_accounted_for(path, item)]
-        names = [item.name for item in gone if item not in excused and (whole or not item.is_value)]
-        if whole:
-            fewer = (name for name in was.namesakes - now.namesakes if now.namesakes[name])
-            names += [name for name in fewer if not unwanted.has_definition(path, name)]
-        if whole and adding:
-            names += [name for name in _landmarks(path, was.text) if name not in now.text]
-        if names:
-            losses.append(Loss(path, "definitions", names, f"{path} would lose {_listed(names)}."))
-        elif _is_gutted(was, now, excused, whole):
-            sizes = f"from {len(was.text):,} characters to {len(now.text):,}"
-            losses.append(Loss(path, "size", [], f"{path} would lose over half its size, {sizes}."))
-    return losses
+def dropped_code(files: Snapshot, edit: Edit) -> list[Loss]:
+    """For a repair of files that the model has just written. It may rework their names, values and keys."""
+    return _Comparison(files, edit, only_code=True).losses(Order(), ())
 
 
 def reminder(request: str, edit: Edit, losses: list[Loss]) -> str | None:
@@ -140,23 +57,152 @@ def reminder(request: str, edit: Edit, losses: list[Loss]) -> str | None:
     return " ".join([*sentences, advice]) if sentences else None
 
 
+class _Comparison:
+    def __init__(self, files: Snapshot, edit: Edit, *, only_code: bool = False) -> None:
+        self._files, self._edit, self._only_code = files, edit, only_code
+        old = files.read_many(path for path in edit.changes if path in files)
+        self._before = {path: Contents(path, file.text or "") for path, file in old}
+        self._after = {path: Contents(path, file.text or "") for path, file in edit.changes.items() if file}
+        self._sources = {new: source for source, new in edit.renames.items()}
+        self._new_lines = {line.strip() for now in self._after.values() for line in now.lines}
+        # What is new in its file. Each can be one part that has left another place.
+        self._arrivals: Counter[Hashable] = Counter()
+        self._new_names: set[str] = set()
+        for path, now in self._after.items():
+            was = self._before.get(self._sources.get(path, path))
+            if was and was.is_parsed_data != now.is_parsed_data:
+                (was if was.is_parsed_data else now).read_by_line()
+            for _, parts in now.beyond(was):
+                self._arrivals.update(filter(None, (self._identity(now, part) for part in parts)))
+                self._new_names.add(parts[0].key[-1])
+
+    def losses(self, order: Order, may_remove: Collection[str]) -> list[Loss]:
+        places = [self._places_of(name) for name in order.names]
+        if not all(places):
+            order, places = Order(), []  # Those words were no name, so the request was no plain order.
+        # A model may move a file by deleting it and writing it out again.
+        copies = {now.text for path, now in self._after.items() if path not in self._files and now.text.strip()}
+        losses = []
+        for path, was in self._before.items():
+            now = self._after.get(self._edit.renames.get(path, path))
+            if any(f"{path}/".startswith(f"{root.rstrip('/')}/") for root in may_remove):
+                continue
+            if path in order.files and (not order.target or (now is None and was.text in copies)):
+                continue
+            # Another file renamed into its place does not save it.
+            if now is None or (path in self._sources and path not in self._edit.renames):
+                losses.append(Loss(path, "file", [], f"{path} would be deleted."))
+                continue
+            if now.text == was.text:
+                continue  # Under another suffix it would be read another way.
+            ordered = [key for found in places for place, key in found if place == path]
+            if loss := self._loss_in(was, now, ordered, order.target):
+                losses.append(loss)
+        return losses
+
+    def _places_of(self, name: Name) -> list[tuple[str, Key]]:
+        """Where the thing is that the name fits. One that fits two, as a method of two classes does, names neither."""
+        fits = {
+            (path, key)
+            for path, was in self._before.items()
+            if name.path in (None, path)
+            for key, parts in was.by_key.items()
+            if f".{parts[0].name}".endswith(f".{name.text}") and not (name.is_data and parts[0].is_code)
+        }
+        # A constructor has the name of its class, and a C function stands in its header too.
+        places = {(path, key[:-1] if key[-2:-1] == key[-1:] else key) for path, key in fits}
+        things = {("" if language_of(path) in C_FAMILY else path, key) for path, key in places}
+        if len(things) != 1:
+            return []
+        ((path, key),) = things
+        if path := name.path or path:
+            return [(path, key)]
+        return [(other, key) for other in self._before if language_of(other) in C_FAMILY]
+
+    def _loss_in(self, was: Contents, now: Contents, ordered: list[Key], target: str) -> Loss | None:
+        lost, excused = [], []
+        for count, parts in was.beyond(now):
+            allowed = [part for part in parts if self._is_ordered(part, ordered, target) or self._has_moved(was, part)]
+            excused += allowed
+            if len(allowed) < count and (parts[0].is_code or not self._only_code):
+                lost.append(parts[0])
+        path, whole = was.path, was.path in self._edit.rewritten
+        if names := _names(lost):
+            return Loss(path, "definitions", names, f"{path} would lose {_listed(names)}.")
+        if any(not part.lines for part in excused):
+            return None  # Every other key is there, and which lines this one had is not known.
+        numbers = _lines_of(excused)
+        if _is_gutted([line for number, line in enumerate(was.lines) if number not in numbers], now, whole):
+            sizes = f"from {len(was.text):,} characters to {len(now.text):,}"
+            return Loss(path, "size", [], f"{path} would lose over half its size, {sizes}.")
+        if whole and not self._only_code and (dropped := list(self._dropped_lines(was, now, numbers))):
+            numbered = _listed([str(number + 1) for number in dropped])
+            return Loss(path, "size", [], f"{path} would lose {'lines' if dropped[1:] else 'line'} {numbered}.")
+        return None
+
+    def _is_ordered(self, part: Part, ordered: list[Key], target: str) -> bool:
+        """Naming a class names what is in it. What is to move may change on the way, but it must arrive."""
+        if not (holder := next((key for key in ordered if part.key[: len(key)] == key), None)):
+            return False
+        name = part.key[-1]
+        renamed = name.replace(holder[-1], target.rpartition(".")[2]) if name.lstrip("~") == holder[-1] else name
+        return not target or name in self._new_names or renamed in self._new_names
+
+    def _has_moved(self, was: Contents, part: Part) -> bool:
+        identity = self._identity(was, part)
+        if self._arrivals[identity] <= 0:
+            return False
+        self._arrivals[identity] -= 1
+        return True
+
+    def _identity(self, contents: Contents, part: Part) -> Hashable | None:
+        """What a part must keep to be the same one in another place. A look-alike under a new name is another part.
+
+        A setting has none: that a new section or file has the same key and value does not stand in for it.
+        """
+        if not part.lines:
+            return None
+        if self._only_code:
+            return contents.body(part).replace(part.key[-1], "")
+        return part.key if part.kind is Kind.VALUE else part.key[-1], contents.body(part)
+
+    def _dropped_lines(self, was: Contents, now: Contents, excused: set[int]) -> Iterator[int]:
+        """A rewrite does not quote what it leaves out, so the model may not have noticed."""
+        in_functions = _lines_of(part for part in was.parts if part.kind is Kind.FUNCTION)
+        # A new function or section does not take the place of the lines that stood there.
+        added = _lines_of(part for part in now.parts if part.kind is not Kind.VALUE and part.key not in was.by_key)
+        old, new = [line.strip() for line in was.lines], [line.strip() for line in now.lines]
+        for same, left, came in align(old, new):
+            gone = [n for n in left if not same and n not in excused and old[n] not in self._new_lines]
+            gone = [n for n in gone if re.search(r"\w", old[n])]
+            written = [new[n] for n in came if new[n] and n not in added]
+            if was.is_code or was.is_parsed_data:
+                minor = all(n in in_functions or _IMPORT_OR_COMMENT.match(old[n]) for n in gone)
+                yield from () if written or (minor and len(gone) <= FEW_LINES) else gone
+            elif len(gone) > len(written) and sum(len(old[n]) for n in gone) > 2 * sum(map(len, written)):
+                yield from gone
+
+
+def _lines_of(parts: Iterable[Part]) -> set[int]:
+    return {number for lines in {part.lines for part in parts} for number in lines}
+
+
+def _names(parts: list[Part]) -> list[str]:
+    """A function is always named. Anything else is left out when what holds it is named."""
+    keys = {part.key for part in parts}
+    shown = [part for part in parts if part.is_code or part.key[:-1] not in keys]
+    return list(dict.fromkeys(part.name for part in sorted(shown, key=lambda part: part.lines.start)))
+
+
 def _mentions(request: str, name: str) -> bool:
     return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", request, re.ASCII))
 
 
 def _listed(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+    return ", ".join(name[:100] for name in names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
 
 
-def _landmarks(path: str, text: str) -> list[str]:
-    """What a file with no definitions is made of. Other requests may well reword these, but one to add never does."""
-    pattern = _LANDMARKS.get(suffix_of(path))
-    return list(dict.fromkeys(re.findall(pattern, text, re.MULTILINE))) if pattern else []
-
-
-def _is_gutted(was: _Outline, now: _Outline, excused: list[Definition], whole: bool) -> bool:
-    numbers = {number for item in excused for number in range(item.first_line - 1, item.last_line)}
-    rest = [line for number, line in enumerate(was.lines) if number not in numbers]
+def _is_gutted(rest: list[str], now: Contents, whole: bool) -> bool:
     if not whole and now.text.strip() and len(rest) - len(now.lines) <= FEW_LINES:
         return False
     return len(now.text.strip()) * 2 < len("\n".join(rest).strip())

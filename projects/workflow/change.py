@@ -12,7 +12,7 @@ from engine.workflow import Ask, End, Next, Repair, Result, Step, Work, digest, 
 from projects.context.veil import with_masks, without_masks
 from projects.edits.apply import Edit, apply_operations
 from projects.edits.operations import Refused, Request
-from projects.edits.removals import Loss, reminder, unasked_losses
+from projects.edits.removals import Loss, dropped_code, reminder, unasked_losses
 from projects.edits.reply import CUT_OFF, read_reply
 from projects.events import EditsRejected
 from projects.files.snapshot import Snapshot
@@ -181,7 +181,7 @@ class Change(Dialogue):
         whole = edit if generation.changes is None else self._over_all(start, after, edit)
         if generation.parent_id:
             losses = unasked_losses(generation.prompt, start, whole, generation.may_remove)
-        elif (losses := unasked_losses("", files, edit)) and not generation.feedback:
+        elif (losses := dropped_code(files, edit)) and not generation.feedback:
             raise Refused(*(f"{loss.message} A repair must keep it." for loss in losses))
         if not progress.reminded and (text := reminder(words_of(generation, progress), edit, losses)):
             return Reminder(text, with_a_guess(text, files, edit, losses))

@@ -1,4 +1,4 @@
-"""The project's files that a check command runs or is set up by, followed through make, npm and shell scripts."""
+"""The project's files that a check command runs or is set up by, followed through make, npm and scripts."""
 
 import json
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
+from projects.code.grammars import parse, text_of
 from projects.files.paths import name_of, suffix_of
 from projects.files.snapshot import Snapshot
 
@@ -21,6 +22,11 @@ _LOOKS = re.compile(
 )
 _MAKEFILE = re.compile(r"(?i)(^|/)((GNU)?makefile|\.?justfile)$|\.mk$")
 _RULE = re.compile(r"(?m)^([^\s#=:][^#=:\n]*+)::?+(?!=)(.*)((?:\n(?:[ \t#].*|(?:ifn?eq|ifn?def|else|endif)\b.*|$))*+)")
+_STARTS = re.compile(
+    r"(?:[\w.]+\.)?(?:run|run_path|run_module|call|check_call|check_output|getoutput|[Pp]open|system|fork|spawn\w*|exec\w*)"
+    r"|\$"
+)
+_CALLS = {"python": "(call) @found", "javascript": "(call_expression) @found"}
 _VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *[:?+]?= *(.*)")
 
 
@@ -45,6 +51,7 @@ def files_run_by(command: str, files: Snapshot) -> set[str]:
             scripts = [path for path in scripts if name_of(path) == name_of(scripts[0])]
         found |= {*scripts, *(path for path in named if suffix_of(path) in _SETTINGS)}
         called = [files.read(path).text or "" for path in scripts if suffix_of(path) in _SHELL]
+        called += [started for path in scripts for started in _started_by(path, files.read(path).text or "")]
         for script in (*called, *_recipes(words, files), *_package_scripts(words, files, by_name)):
             pending += _simple_commands(script)
     return found
@@ -64,6 +71,15 @@ def _names(words: tuple[str, ...]) -> Iterator[str]:
 
 def _ends(path: str, name: str) -> bool:
     return f"/{path}".endswith(f"/{name}")
+
+
+def _started_by(path: str, text: str) -> Iterator[str]:
+    """The words of each command that a Python or JavaScript script starts, as far as its calls spell them out."""
+    source = parse(path, text)
+    for call in source.find(_CALLS[source.family]) if source and source.family in _CALLS else ():
+        if _STARTS.fullmatch(text_of(call.child_by_field_name("function"))):
+            strings = re.findall(r"""(["'`])(.*?)\1""", text_of(call.child_by_field_name("arguments")))
+            yield " ".join(string for _, string in strings)
 
 
 def _recipes(words: tuple[str, ...], files: Snapshot) -> Iterator[str]:

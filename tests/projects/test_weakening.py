@@ -125,3 +125,16 @@ def test_other_ways_to_name_and_to_run_tests(path, command):
     edited = [path, "recheck.py", "app.py", "main.c"]
     before, after = (drivers | dict.fromkeys(edited, text) for text in ("a\n", "b\n"))
     assert [loss.path for loss in weakenings(snapshot(before), snapshot(after), command)] == [path]
+
+
+@pytest.mark.parametrize(
+    ("driver", "text", "path"),
+    [
+        ("ci.py", 'subprocess.run([sys.executable, "tools/verify.py", "app.py"], check=True)', "tools/verify.py"),
+        ("ci.py", 'os.system("sh verify.sh")\nprint("app.py")', "verify.sh"),
+        ("ci.js", "execSync(`node verify.js`); log('app.py');", "verify.js"),
+    ],
+)
+def test_what_a_script_starts_is_a_part_of_the_checks(driver, text, path):
+    before, after = ({driver: text, path: body, "app.py": body} for body in ("a\n", "b\n"))
+    assert [loss.path for loss in weakenings(snapshot(before), snapshot(after), f"./{driver}")] == [path]

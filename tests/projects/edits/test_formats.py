@@ -41,6 +41,10 @@ from tests.projects.editing import SHOP, change, edit, edited, raw, snapshot, wh
         ("a.py", "x = f'{d['k']}'\nif x:\n    y = 1", "y = 1", "y = t'{x}'", "return 1"),
         ("a.py", "try:\n    a()\nexcept A, B:\n    b()", "b()", "c()", "print b"),
         ("a.py", "class A[\n    T = int,\n]:\n    f'{a}'\n    b = 1", "b = 1", "b = 2", "b = = 1"),
+        ("A.cs", "class A {\n  void B() {\n    C();\n  }\n}", "C();", "D();", "C()"),
+        ("A.cs", "class A {\n  void B() {\n    C();\n  }\n}", "C();", "if (a) { C(); }", "if (a) { C();"),
+        ("a.rb", "def a\n  b\nend", "  b", "  b if c", "  if c\n    b"),
+        ("a.php", "<?php\n$a = 1;\n$b = 2;", "1;", "3;", "1"),
         ("a.py", "type A = int", "int", "list[int]", "lambda a, a: 1"),
     ],
 )
@@ -61,6 +65,8 @@ def test_what_parsed_before_must_parse_after(path, before, search, sound, broken
         ("a.py", "import a", "lazy import a"),
         ("a.py", "a = 1", "try: a\nexcept b.C, d[0]: pass"),
         ("a.c", "int a;", "int a = ')'; /* { */"),
+        ("a.c", "int a;", "API(int) WINAPI f(int a,\n  ...\n) PRINTF(1, 2) { each(a, int) g(); }"),
+        ("a.h", "int a;", "BEGIN_NAMESPACE\nclass EXPORT A { Q_OBJECT\n signals: void b() LOCKS(c); };"),
     ],
 )
 def test_what_parsed_by_chance_need_not(path, before, after):
@@ -85,7 +91,8 @@ def test_what_parsed_by_chance_need_not(path, before, after):
         ("my.cnf", "[a]\nb = 1", "[a]\nskip-networking", False),
         ("default.nix", "{}", "{ a = 1; }", False),
         ("a.css", "a { b: c }", "a { b: c", False),
-        ("A.cs", "class A {}", 'class A { void B() { C("}"); }', False),
+        ("a.c", "int a;", 'void b() { c("}");', False),
+        ("a.rb", "a = 1", "a = { :$: => 1, :b => 2 } +* 3", False),
         (".prettierrc", '{"a": 1}', "a: 1", False),
         ("a.py", "a = []", "a = [*b for b in c]", True),
         ("A.java", "class A {}", "import module java.base;\nclass A {}", True),

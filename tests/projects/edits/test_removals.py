@@ -3,7 +3,7 @@
 import pytest
 
 from projects.context.intent import detect_intent
-from projects.edits.orders import to_remove
+from projects.edits.orders import order_in
 from projects.edits.removals import reminder
 from tests.projects.editing import SHOP, change, edit, losses, whole
 
@@ -37,9 +37,12 @@ TESTS = "test_cart conftest spec"
         ("remove `shop/util.py`, please!\n", "util"),
         ("Delete the file util.py", "util"),
         ("Delete util.py, cart.py and README.md", "util cart readme"),
-        ("Remove util.py and the unused imports", "util"),
-        ("Remove util.py and update cart.py", "util"),
-        ("Remove util.py and keep the rest", "util"),
+        ("Remove util.py and the unused imports", ""),
+        ("Remove util.py and update cart.py", ""),
+        ("Remove util.py and keep the rest", ""),
+        ("Delete util.py and wait for my OK", ""),
+        ("Delete util.py, and ask me first", ""),
+        ("删除 util.py 和等我确认", ""),
         ("删除所有测试文件", TESTS),
         ("删除 docs 目录。", "guide"),
         ("请把util.py删掉", "util"),
@@ -57,7 +60,7 @@ TESTS = "test_cart conftest spec"
         ("Delete cart.py and actually keep it", ""),
         ("Delete cart.py and then put it back", ""),
         ("Delete util.py and cart.py and keep the cart", ""),
-        ("Delete util.py and fix what imports it", "util"),
+        ("Delete util.py and fix what imports it", ""),
         ("Delete util.py and scratch that", ""),
         ("Delete shop\\util.py", "util"),
         ("Delete util.py?", ""),
@@ -96,7 +99,7 @@ TESTS = "test_cart conftest spec"
     ],
 )
 def test_which_files_a_request_names_for_removal(request_text, named):
-    assert to_remove(request_text, PATHS.values()).files == {PATHS[name] for name in named.split()}
+    assert order_in(request_text, PATHS.values()).files == {PATHS[name] for name in named.split()}
 
 
 @pytest.mark.parametrize(
@@ -106,7 +109,9 @@ def test_which_files_a_request_names_for_removal(request_text, named):
         ("Delete Cart.clear() from shop/cart.py", WITHOUT_CLEAR, []),
         ("删除 cart.py 中的 clear 方法", WITHOUT_CLEAR, []),
         ("删除 util.py 中的 clear 方法", WITHOUT_CLEAR, ["Cart.clear"]),
-        ("Remove the clear method and its calls", WITHOUT_CLEAR, []),
+        ("Remove the clear method and its calls", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove the clear method and check in README.md", WITHOUT_CLEAR, ["Cart.clear"]),
+        ("Remove the clear setting", WITHOUT_CLEAR, ["Cart.clear"]),
         ("Remove the clear method and then restore clear", WITHOUT_CLEAR, ["Cart.clear"]),
         ("Remove the clear method? No, fix it", WITHOUT_CLEAR, ["Cart.clear"]),
         ("Rename clear to reset", CART.replace("clear(self):", "reset(self):\n        pass"), []),
@@ -114,7 +119,11 @@ def test_which_files_a_request_names_for_removal(request_text, named):
         ("Remove the Cart class", CART[: CART.index("\n\nclass")], []),
         ("Rename clear to reset", CART.replace("clear", "reset"), []),
         ("Rename Cart to Basket", CART.replace("class Cart", "class Basket"), []),
-        ("Use clearer names", CART.replace("def total", "def gross"), []),
+        ("Use clearer names", CART.replace("def total", "def gross"), ["Cart.total"]),
+        ("We need a reset method, like clear", CART.replace("clear", "reset"), ["Cart.clear"]),
+        ("Rename clear to reset and wait for my OK", CART.replace("clear", "reset"), ["Cart.clear"]),
+        ("Rename clear to empty", CART.replace("clear", "reset"), ["Cart.clear"]),
+        ("Rename the clear method to reset in cart.py", CART.replace("clear", "reset"), []),
         ("Fix the total", WITHOUT_CLEAR, ["Cart.clear"]),
         ("Fix the clear method", WITHOUT_CLEAR, ["Cart.clear"]),
         ("Remove the add method", WITHOUT_CLEAR, ["Cart.clear"]),
@@ -195,28 +204,13 @@ def test_definitions_in_other_languages(path, kept, dropped, name):
     assert [loss.names for loss in losses({path: kept + dropped}, "Tidy up", whole(path, kept))] == [[name]]
 
 
-@pytest.mark.parametrize(
-    ("path", "before", "after", "name"),
-    [
-        ("a.json", '{"name": "a", "scripts": {}}', '{"name": "a", "version": "1.0"}', "scripts"),
-        ("a.yml", "services:\n  web: {}\n  db: {}", "services:\n  web: {}\n  cache: {}", "db"),
-        ("a.md", "# A\n\n## Install\n\ntext", "# A\n\n## Testing\n\ntext", "Install"),
-    ],
-)
-def test_a_request_to_add_loses_no_key_or_section(path, before, after, name):
-    assert [loss.names for loss in losses({path: before}, "Add more", whole(path, after + "\n"))] == [[name]]
-    assert losses({path: before}, "Rewrite it", whole(path, after + "\n")) == []
-
-
 def test_losing_over_half_of_any_file():
-    files = {"style.css": "".join(f".c{n} {{ top: 0 }}\n" for n in range(20))}
-    reply = whole("style.css", ".new { top: 1px }\n")
+    files = {"rows.txt": "".join(f".c{n} {{ top: 0 }}\n" for n in range(20))}
+    reply = whole("rows.txt", ".new { top: 1px }\n")
     assert [loss.kind for loss in losses(files, "Restyle it", reply)] == ["size"]
     assert [loss.kind for loss in losses(files, "Remove the c3 rule", reply)] == ["size"]
-    assert [loss.kind for loss in losses(files, "Remove the c3 rule from style.css", whole("style.css", ""))] == [
-        "size"
-    ]
-    assert losses(files, "Remove the unused rules", reply, may_remove=["style.css"]) == []
+    assert [loss.kind for loss in losses(files, "Remove the c3 rule from rows.txt", whole("rows.txt", ""))] == ["size"]
+    assert losses(files, "Remove the unused rules", reply, may_remove=["rows.txt"]) == []
 
 
 @pytest.mark.parametrize(
@@ -247,7 +241,7 @@ def test_intent(request_text, intent):
 
 def test_the_methods_of_a_renamed_class_follow_it():
     old = "class Key(tuple):\n    def plus(self):\n        return Key(self)\n\n    def size(self):\n        return 1\n"
-    new, request = old.replace("Key", "Tag"), "Key is a poor name. Call it Tag everywhere."
+    new, request = old.replace("Key", "Tag"), "Rename Key to Tag everywhere."
     assert losses({"a.py": old}, request, whole("a.py", new)) == []
     (loss,) = losses({"a.py": old}, request, whole("a.py", new.partition("\n\n")[0] + "\n"))
     assert "Key.size" in loss.names
@@ -277,7 +271,6 @@ def test_definitions_that_no_outline_tells_apart(path, around, dropped, name):
     [
         ("a.js", "function A() {}\nA.prototype.b = function () {};\n", "class A {\n  constructor() {}\n  b() {}\n}\n"),
         ("a.js", "module.exports = {\n  a() {},\n};\n", "export function a() {}\n"),
-        ("a.js", "const a = {\n  b() {},\n};\n", "const c = {\n  b() {},\n};\n"),
         (
             "a.rs",
             "struct A;\nimpl A { fn b() {} }\nimpl A { fn c() {} }\n",
@@ -318,15 +311,11 @@ def test_tables_targets_routes_and_tests_are_definitions(path, kept, dropped, na
     ("path", "before", "after"),
     [
         ("a.sql", TABLE, TABLE.replace("TABLE users", 'TABLE IF NOT EXISTS public."users"')),
-        ("a.sql", TABLE, TABLE.replace("users", "people")),
         ("a.sql", TABLE + "-- CREATE TABLE old (id int);\n", TABLE),
-        ("Makefile", BUILD, BUILD.replace("build", "all")),
-        ("Makefile", BUILD + "A := b:c\n.PHONY: build\nbuild: x\n", BUILD),
-        ("a.js", ROUTE, ROUTE.replace('"/"', '"/home"')),
-        ("a.js", ROUTE + 'axios.get("/x", options);\n', ROUTE),
-        ("a.test.js", TEST, TEST.replace("adds", "adds two numbers")),
+        ("Makefile", BUILD + "build: x\n", BUILD.replace("util.c\n", "util.c x\n", 1)),
+        ("a.js", ROUTE + 'axios.get("/x", options);\n', ROUTE + 'axios.get("/y", options);\n'),
         ("a.test.js", TEST, TEST.replace('test("adds"', "it('adds'").replace("1, 2", "2, 1")),
     ],
 )
-def test_a_table_target_route_or_test_may_be_renamed_or_restyled(path, before, after):
+def test_a_table_target_route_or_test_may_be_restyled(path, before, after):
     assert losses({path: before}, "Tidy up", whole(path, after)) == []
