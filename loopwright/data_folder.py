@@ -16,6 +16,8 @@ def data_folder() -> Path:
 
 def is_data_folder(folder: Path) -> bool:
     """`folder` is a resolved path."""
-    if folder == data_folder():
-        return True
-    return any(all(os.path.lexists(folder / name) for name in names) for names in _MARKS)
+    return folder == data_folder() or has_server_files(folder)
+
+
+def has_server_files(folder: str | Path) -> bool:
+    return any(all(os.path.lexists(f"{folder}/{name}") for name in names) for names in _MARKS)

@@ -72,7 +72,7 @@ class PathsField(BoundedList):
 class PathListField(serializers.JSONField):
     """In a multipart body, it is written as JSON."""
 
-    def to_internal_value(self, data: Any) -> list[str]:
+    def to_internal_value(self, data: Any) -> Any:
         paths = super().to_internal_value(data)
         if not isinstance(paths, list) or not all(isinstance(path, str) for path in paths):
             raise serializers.ValidationError("Give a JSON list of paths.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from loopwright.checkout.git import git, git_says, names
 from loopwright.checkout.tree import File, Tree, Unsafe, git_without_repository
-from loopwright.data_folder import is_data_folder
+from loopwright.data_folder import data_folder, has_server_files
 from loopwright.runs import FileEntry
 from loopwright.secrets import has_secret_name, is_secret, scannable
 
@@ -50,6 +50,7 @@ def _is_in_repository(folder: Path) -> bool:
 class _Outgoing:
     def __init__(self, tree: Tree, paths: Sequence[str]) -> None:
         self._tree, self._paths = tree, paths
+        self._own_data = str(data_folder())
         self._is_server_data = cache(self._is_in_data_folder)
 
     def read(self, path: str) -> File | str | None:
@@ -71,7 +72,8 @@ class _Outgoing:
         return self._as_indexed(path, file) if file and path in self._flagged else file
 
     def _is_in_data_folder(self, folder: str) -> bool:
-        if is_data_folder(self._tree.root / folder):
+        place = os.path.normpath(os.path.join(self._tree.root, folder))
+        if place == self._own_data or has_server_files(place):
             return True
         return bool(folder) and self._is_server_data(folder.rpartition("/")[0])
 

@@ -36,7 +36,8 @@ def combine(version: Generation, before: Snapshot, checkout: Snapshot) -> Combin
     files, made, unmade = checkout, {}, {}
     for change in made_elsewhere(version):
         assert change.parent_id
-        old, new = (load_files(change.project_id, pk) for pk in (change.parent_id, change.pk))
+        paths = set(change.file_changes.values_list("path", flat=True))
+        old, new = (load_files(change.project_id, pk, only=paths) for pk in (change.parent_id, change.pk))
         merged = merge(old, files, new, change.renames)
         files, made[change], unmade[change] = (
             files.changed(merged.changes),

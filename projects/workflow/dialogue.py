@@ -11,7 +11,7 @@ from engine.text.tidy import one_line
 from engine.workflow import Ask, Call, End, Next, Repair, Result, Step, Work, digest, make_key
 from projects.code.facts import facts_of
 from projects.context.output import secrets_of, useful_part
-from projects.context.veil import veiled, with_masks
+from projects.context.veil import named_among, veiled, with_masks
 from projects.edits import operations
 from projects.edits.operations import Grep, Question, Read, Refused, Request
 from projects.events import ContextSelected
@@ -170,12 +170,11 @@ class Dialogue:
         self.save()
 
     def _prepare_command(self) -> Work:
-        files = self.files()
+        files, command = self.files(), self.progress.commands[0]
         # The model reads what its command prints.
         secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
-        return in_sandbox(
-            self.generation, self.progress, self.progress.commands[0], files.changed(dict.fromkeys(secret))
-        )
+        unread = self.withheld(files) - named_among(self.withheld(files), command, ())
+        return in_sandbox(self.generation, self.progress, command, files.changed(dict.fromkeys([*secret, *unread])))
 
     def _save_command(self, result: Result) -> None:
         progress, ran = self.progress, result.value

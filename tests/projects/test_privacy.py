@@ -125,3 +125,14 @@ def test_an_untracked_file_is_shown_only_if_it_is_named_or_read(api, model, othe
     assert not re.search("Ada|Ida|Grace", model.requests[-1].text)
     ask(api, second, "What is in dump.sql?")
     assert "Grace" in model.requests[-1].text and "Ida" not in model.requests[-1].text
+
+
+@pytest.mark.slow
+def test_the_sandbox_prints_no_unread_file_and_stores_no_secret(deploy, model):
+    api = deploy(LOOPWRIGHT_SANDBOX="bubblewrap").api()
+    first = with_untracked(api, {"settings.py": SETTINGS, ".env": "KEY=hunter2\n"}, {"dump.sql": "Grace\n"})
+    checks = {"command": "cat .env dump.sql", "runner": "sandbox"}
+    model.reply("RUN grep -r . .", "RUN cat dump.sql", whole("a.py", "A = 1\n"))
+    run = iterate(api, first, "Add a", checks=checks)
+    assert "./settings.py:URL" in model.requests[1].text and not re.search("Grace|Tr0ub4dor", model.requests[1].text)
+    assert "Grace" in model.requests[2].text and run["checks"]["output"] == "KEY=[secret]\nGrace\n"
