@@ -3823,6 +3823,12 @@ paths:
           minimum: 1
           description: At most 1,000 are returned.
       - in: query
+        name: parent
+        schema:
+          type: string
+          format: uuid
+        description: That run's children, which are otherwise left out.
+      - in: query
         name: q
         schema:
           type: string
@@ -4154,6 +4160,69 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/runs/{run_id}/messages:
+    post:
+      operationId: runs_messages_create
+      description: A word to a run that has not ended. Every later prompt has it.
+        It is listed as a `steer` step.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is neither
+          queued nor running.
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RemarkRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/runs/{run_id}/steps:
     get:
       operationId: runs_steps_list
@@ -5973,6 +6042,62 @@ components:
       required:
       - command
       - runner
+    ChildChangedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: child_changed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        child_id:
+          format: uuid
+          type: string
+        kind:
+          type: string
+        status:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - child_id
+      - kind
+      - status
+    ChildStartedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: child_started
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        child_id:
+          format: uuid
+          type: string
+        kind:
+          type: string
+        title:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - child_id
+      - kind
+      - title
     Citation:
       type: object
       description: One of `Cited.citations`.
@@ -6409,7 +6534,7 @@ components:
           type:
           - string
           - 'null'
-          description: person or budget
+          description: person or budget or stuck
         error:
           type:
           - string
@@ -6418,6 +6543,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Gate'
           - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
         model:
           type: string
         replaced_models:
@@ -6577,6 +6708,7 @@ components:
       - model
       - origin
       - parent_generation_id
+      - parent_id
       - pause_reason
       - project_id
       - prompt
@@ -6678,6 +6810,8 @@ components:
       - $ref: '#/components/schemas/CheckpointAdjustedEvent'
       - $ref: '#/components/schemas/CheckpointApprovedEvent'
       - $ref: '#/components/schemas/CheckpointRejectedEvent'
+      - $ref: '#/components/schemas/ChildChangedEvent'
+      - $ref: '#/components/schemas/ChildStartedEvent'
       - $ref: '#/components/schemas/ContextSelectedEvent'
       - $ref: '#/components/schemas/EditsRejectedEvent'
       - $ref: '#/components/schemas/FinalPlanEvent'
@@ -6721,6 +6855,8 @@ components:
           checkpoint_adjusted: '#/components/schemas/CheckpointAdjustedEvent'
           checkpoint_approved: '#/components/schemas/CheckpointApprovedEvent'
           checkpoint_rejected: '#/components/schemas/CheckpointRejectedEvent'
+          child_changed: '#/components/schemas/ChildChangedEvent'
+          child_started: '#/components/schemas/ChildStartedEvent'
           context_selected: '#/components/schemas/ContextSelectedEvent'
           edits_rejected: '#/components/schemas/EditsRejectedEvent'
           final_plan: '#/components/schemas/FinalPlanEvent'
@@ -7166,6 +7302,11 @@ components:
           type: string
           format: uuid
           readOnly: true
+        run_id:
+          type: string
+          format: uuid
+          description: The run that asks, which may be a child of the one that shows
+            it.
         kind:
           type: string
           readOnly: true
@@ -7192,6 +7333,7 @@ components:
       - id
       - kind
       - opened_at
+      - run_id
       - takes_result
       - takes_text
     GateDecidedEvent:
@@ -7273,6 +7415,11 @@ components:
           type: string
           format: uuid
           readOnly: true
+        run_id:
+          type: string
+          format: uuid
+          description: The run that asks, which may be a child of the one that shows
+            it.
         kind:
           type: string
           readOnly: true
@@ -7328,6 +7475,7 @@ components:
       - kind
       - opened_at
       - result
+      - run_id
       - takes_result
       - takes_text
       - text
@@ -7370,7 +7518,7 @@ components:
           type:
           - string
           - 'null'
-          description: person or budget
+          description: person or budget or stuck
         error:
           type:
           - string
@@ -7379,6 +7527,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Gate'
           - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
         model:
           type: string
         replaced_models:
@@ -7516,6 +7670,7 @@ components:
       - model
       - origin
       - parent_generation_id
+      - parent_id
       - pause_reason
       - project_id
       - prompt
@@ -9129,7 +9284,7 @@ components:
           type:
           - string
           - 'null'
-          description: person or budget
+          description: person or budget or stuck
         error:
           type:
           - string
@@ -9138,6 +9293,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Gate'
           - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
         model:
           type: string
         replaced_models:
@@ -9234,6 +9395,7 @@ components:
       - memory
       - model
       - models
+      - parent_id
       - pause_reason
       - plan_content
       - plan_metadata
@@ -9759,6 +9921,19 @@ components:
       required:
       - author_name
       - feedback
+    RemarkRequest:
+      type: object
+      properties:
+        text:
+          type: string
+          minLength: 1
+          maxLength: 20000
+        interrupt:
+          type: boolean
+          description: 'Abort a model call in flight, and make it again. Default:
+            false.'
+      required:
+      - text
     Rename:
       type: object
       properties:
@@ -9876,7 +10051,7 @@ components:
           type:
           - string
           - 'null'
-          description: person or budget
+          description: person or budget or stuck
         error:
           type:
           - string
@@ -9885,6 +10060,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Gate'
           - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
         model:
           type: string
         replaced_models:
@@ -9973,6 +10154,7 @@ components:
       - last_seq
       - model
       - models
+      - parent_id
       - pause_reason
       - question
       - removed_sources
@@ -10315,7 +10497,7 @@ components:
           type:
           - string
           - 'null'
-          description: person or budget
+          description: person or budget or stuck
         error:
           type:
           - string
@@ -10324,6 +10506,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Gate'
           - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
         model:
           type: string
         replaced_models:
@@ -10350,6 +10538,7 @@ components:
       - kind
       - last_seq
       - model
+      - parent_id
       - pause_reason
       - replaced_models
       - status
@@ -10494,7 +10683,7 @@ components:
           type:
           - string
           - 'null'
-          description: person or budget
+          description: person or budget or stuck
         error:
           type:
           - string
@@ -10503,6 +10692,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Gate'
           - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
         model:
           type: string
         replaced_models:
@@ -10569,6 +10764,7 @@ components:
       - model
       - next_step_order
       - origin_id
+      - parent_id
       - pause_reason
       - replaced_models
       - result
@@ -10592,7 +10788,7 @@ components:
           type:
           - string
           - 'null'
-          description: person or budget
+          description: person or budget or stuck
         error:
           type:
           - string
@@ -10601,6 +10797,12 @@ components:
           oneOf:
           - $ref: '#/components/schemas/Gate'
           - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
         model:
           type: string
         replaced_models:
@@ -10682,6 +10884,7 @@ components:
       - model
       - next_step_order
       - origin_id
+      - parent_id
       - pause_reason
       - replaced_models
       - result
@@ -11152,7 +11355,8 @@ components:
           - 'null'
         kind:
           type: string
-          description: message, tool_request, tool_call, check, search
+          description: message, tool_request, tool_call, check, search, steer, note,
+            compaction, reply
         data:
           readOnly: true
           description: What the step gave that is not text.
@@ -11262,7 +11466,8 @@ components:
           - 'null'
         kind:
           type: string
-          description: message, tool_request, tool_call, check, search
+          description: message, tool_request, tool_call, check, search, steer, note,
+            compaction, reply
         data:
           readOnly: true
           description: What the step gave that is not text.
@@ -11499,6 +11704,8 @@ components:
       - $ref: '#/components/schemas/CheckpointAdjustedEvent'
       - $ref: '#/components/schemas/CheckpointApprovedEvent'
       - $ref: '#/components/schemas/CheckpointRejectedEvent'
+      - $ref: '#/components/schemas/ChildChangedEvent'
+      - $ref: '#/components/schemas/ChildStartedEvent'
       - $ref: '#/components/schemas/ContextSelectedEvent'
       - $ref: '#/components/schemas/EditsRejectedEvent'
       - $ref: '#/components/schemas/FinalPlanEvent'
@@ -11540,6 +11747,8 @@ components:
           checkpoint_adjusted: '#/components/schemas/CheckpointAdjustedEvent'
           checkpoint_approved: '#/components/schemas/CheckpointApprovedEvent'
           checkpoint_rejected: '#/components/schemas/CheckpointRejectedEvent'
+          child_changed: '#/components/schemas/ChildChangedEvent'
+          child_started: '#/components/schemas/ChildStartedEvent'
           context_selected: '#/components/schemas/ContextSelectedEvent'
           edits_rejected: '#/components/schemas/EditsRejectedEvent'
           final_plan: '#/components/schemas/FinalPlanEvent'

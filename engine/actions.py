@@ -12,18 +12,21 @@ from django.utils import timezone
 from engine.blobs import sweep_blobs
 from engine.budget import Budget, budget_of, require_price, set_budget
 from engine.errors import BadInput, Conflict, Outdated
-from engine.events import GateDecided, StepCompleted, TermsChanged, Warned, emit
-from engine.models import BUSY, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog, User
+from engine.events import ChildStarted, GateDecided, StepCompleted, TermsChanged, Warned, emit
+from engine.models import BUSY, ENDED, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog, User
 from engine.offered_models import choose_model, find_model
 from engine.runtime.logs import current_run
+from engine.steering import Remark, remarks_to, room_for
 from engine.store.commit import append_log, write_run
 from engine.store.copies import this_copy
 from engine.store.gates import check_answer, still_asks, withdraw_gate
 from engine.store.states import On, begin, move
 from engine.text.tidy import one_line
-from engine.workflow import WORKFLOWS, Ask, load_workflow, models_of
+from engine.workflow import WORKFLOWS, Ask, Child, load_workflow, models_of
 
 Control = Literal["pause", "resume", "cancel", "retry", "update"]
+
+MAX_DEPTH = 3  # Of children below a run.
 
 _warnings: ContextVar[list[str]] = ContextVar("warnings")
 
@@ -54,6 +57,7 @@ def new_run(
     budget: Budget | None = None,
     status: Status = Status.QUEUED,
     owner: User | None = None,
+    **family: Any,
 ) -> Iterator[Run]:
     """Create a run. The block adds the app's own rows and events, in the same transaction.
 
@@ -67,6 +71,7 @@ def new_run(
         title=one_line(title, 200),
         model=spec.id,
         cost_known=spec.price is not None,
+        **family,
     )
     set_budget(run, budget or {})
     require_price(run, spec)
@@ -86,6 +91,37 @@ def new_run(
         else:
             _require_prices(run)
         write_run(run)
+
+
+def start_child(parent: Run, key: str, child: Child, *, awaited: bool = False) -> Run:
+    """Under the parent's lock. One that is not `awaited` works on the side, and never moves its parent's status.
+
+    An awaited child is told all that people have said to its parent.
+    """
+    if earlier := parent.children.filter(parent_key=key).first():
+        # Its step was superseded, and is listed again.
+        Run.objects.filter(id=earlier.id).update(awaited=awaited)
+        steer_child(earlier, "retry")
+        return earlier
+    if _depth(parent) >= MAX_DEPTH:
+        raise Conflict(f"Runs may start each other only {MAX_DEPTH} deep.")
+    status = Status.PAUSED if awaited and parent.allowance == 0 else Status.QUEUED
+    family: dict[str, Any] = {"parent": parent, "parent_key": key, "root": parent.payer, "awaited": awaited}
+    family["told"] = {"status": Status.RUNNING.value}
+    terms: dict[str, Any] = {"kind": child.kind, "title": child.title, "model": parent.model_for(child.model)}
+    with new_run(user=parent.actor or parent.owner, owner=parent.owner, status=status, **terms, **family) as run:
+        run.actor = parent.actor
+        for remark in remarks_to(parent) if awaited else ():
+            _add_remark(run, remark.author, remark.text)
+        run.heard = run.said
+        WORKFLOWS[child.kind].start(run, child.inputs)
+    parent.has_children = True
+    emit(parent, ChildStarted(run.id, run.kind, run.title))
+    return run
+
+
+def _depth(run: Run) -> int:
+    return _depth(run.parent) + 1 if run.parent else 0
 
 
 def lock_run(run_id: UUID) -> Run:
@@ -112,14 +148,51 @@ def take_edit(run: Run) -> None:
     elif run.status not in (*BUSY, Status.PAUSED):
         _start_afresh(run)
         run.allowance = None
+        _pass_down(run, "retry")
     move(run, On.EDIT)
 
 
 def record_step(run: Run, log: StepExecutionLog) -> None:
-    """Inside a command: log a step that a person did."""
+    """Under the run's lock: log a step that was never listed, such as one that a person did."""
     log.outcome = Outcome.SUCCEEDED
     append_log(run, log)
     emit(run, StepCompleted(log))
+
+
+def send_message(*, run: Run, user: User, text: str, interrupt: bool = False) -> Run:
+    """A person's word, which every later prompt of the run and of the children that it waits for will hold."""
+    with command(run.id, user) as run:
+        if run.status in ENDED:
+            raise Conflict(f"This run is {run.status}, so it takes no more messages.")
+        _require_room(run, Remark(0, user.get_username(), text))
+        _say(run, user, text, interrupt)
+    return run
+
+
+def _require_room(run: Run, new: Remark) -> None:
+    specs = filter(None, map(find_model, models_of(run)))
+    if (model := min(specs, key=lambda spec: spec.context - spec.max_output, default=None)) is None:
+        return
+    if room_for([*remarks_to(run), new]) > (most := (model.context - model.max_output) // 4):
+        message = f"Every prompt holds all of a run's messages, and {model.id} has room for {most:,} tokens of them."
+        raise BadInput(f"{message} Say it more briefly, or change to a model with a larger context.", field="text")
+
+
+def _say(run: Run, user: User, text: str, interrupt: bool) -> None:
+    was_heard = not run.has_unheard
+    _add_remark(run, user.get_username(), text, interrupt)
+    for child_id in run.children.filter(awaited=True).exclude(status__in=ENDED).values_list("id", flat=True):
+        with command(child_id, user) as child:
+            if child.status not in ENDED:
+                _say(child, user, text, interrupt)
+                run.heard = run.said if was_heard else run.heard
+    if run.status in BUSY:
+        move(run, On.EDIT)
+
+
+def _add_remark(run: Run, author: str, text: str, interrupt: bool = False) -> None:
+    run.said = run.last_log + 1
+    record_step(run, Remark(run.said, author, text, interrupt).as_log())
 
 
 def control_run(
@@ -136,30 +209,65 @@ def control_run(
         status, terms = run.status, _terms(run)
         if action == "retry" and model:
             replace_models = dict.fromkeys(_failing_models(run), model) | dict(replace_models or {})
-        if action == "pause":
-            move(run, On.PAUSE, pause_reason=PauseReason.PERSON)
-            run.allowance = 0
-        elif action == "resume":
-            move(run, On.RESUME)
-            run.allowance = None
-        elif action == "cancel":
-            withdraw_gate(run)
-            _warn_of_unanswered_effects(run)
-            move(run, On.CANCEL)
-            run.epoch += 1
-        elif action == "retry":
-            move(run, On.RETRY)
-            _start_afresh(run)
-            # A single step that failed is retried as a single step.
-            run.allowance = run.allowance or None
-        elif status in BUSY:
-            # Its driver may be holding a step back for the old budget, or sleeping out the old model's backoff.
-            move(run, On.EDIT)
+        if run.awaited and action in ("pause", "resume", "retry"):
+            raise Conflict(f"This is a part of the run {run.parent_id}. {action.capitalize()} that one.")
+        _act(run, action)
+        if action == "update" and budget:
+            # A child on the side has no other way to learn that there is more to spend.
+            for child in run.children.filter(awaited=False, pause_reason=PauseReason.BUDGET):
+                steer_child(child, "resume", user)
         if model or budget or replace_models:
             change_terms(run, budget or {}, model, replace_models)
         if (changed := _terms(run)) != terms and (run.status == status or model or budget or replace_models):
             emit(run, changed)
     return run
+
+
+def _act(run: Run, action: Control) -> None:
+    if action == "pause":
+        move(run, On.PAUSE, pause_reason=PauseReason.PERSON)
+        run.allowance = 0
+    elif action == "resume":
+        move(run, On.RESUME)
+        run.allowance = None
+    elif action == "cancel":
+        withdraw_gate(run)
+        _warn_of_unanswered_effects(run)
+        move(run, On.CANCEL)
+        run.epoch += 1
+    elif action == "retry":
+        move(run, On.RETRY)
+        _start_afresh(run)
+        # A single step that failed is retried as a single step.
+        run.allowance = run.allowance or None
+    elif run.status in BUSY:
+        # Its driver may be holding a step back for the old budget, or sleeping out the old model's backoff.
+        move(run, On.EDIT)
+    if action != "update":
+        _pass_down(run, action)
+
+
+# The children that each action reaches. One that failed is a result, and is not tried again.
+_REACHES: dict[Control, tuple[Status, ...]] = {
+    "pause": (*BUSY, Status.WAITING),
+    "resume": (*BUSY, Status.WAITING, Status.PAUSED),
+    "cancel": (*BUSY, Status.WAITING, Status.PAUSED),
+    "retry": (Status.CANCELLED,),
+}
+
+
+def _pass_down(run: Run, action: Control) -> None:
+    if run.has_children:
+        children = run.children.filter(status__in=_REACHES[action])
+        for child in children.filter(awaited=True) if action == "retry" else children:
+            steer_child(child, action, run.actor)
+
+
+def steer_child(child: Run, action: Control, user: User | None = None) -> None:
+    """Under its parent's lock. It does nothing to a child that has gone past the action's reach."""
+    with command(child.id, user) as child:
+        if child.status in _REACHES[action]:
+            _act(child, action)
 
 
 def _warn_of_unanswered_effects(run: Run) -> None:
@@ -184,6 +292,7 @@ def allow_one_step(run: Run) -> None:
     """Inside a command: let a paused run take one step."""
     move(run, On.STEP)
     run.allowance = 1
+    _pass_down(run, "resume")
 
 
 def decide_gate(
@@ -218,8 +327,11 @@ def decide_gate(
 def delete_run(*, run: Run) -> None:
     """A driver that holds the run finds it gone, and aborts its calls."""
     run = lock_run(run.id)
-    if workflow := WORKFLOWS.get(run.kind):
-        workflow.before_delete(run)
+    if run.parent_id:
+        raise Conflict(f"This is a part of the run {run.parent_id}, and is deleted with it.")
+    for each in (run, *run.descendants.all()):
+        if workflow := WORKFLOWS.get(each.kind):
+            workflow.before_delete(each)
     run.delete()
     sweep_blobs(run.owner_id)
 
@@ -231,6 +343,8 @@ def _start_afresh(run: Run) -> None:
 
 def change_terms(run: Run, budget: Budget, model: str | None, replace_models: Mapping[str, str] | None = None) -> None:
     """Inside a command. `replace_models` maps models that the run calls now to those that it is to call instead."""
+    if budget and run.root_id:
+        raise BadInput(f"This run spends from the budget of the run {run.root_id}. Change that one.", field="budget")
     set_budget(run, budget)
     before = run.model, dict(run.replaced_models)
     if replace_models:
@@ -258,6 +372,6 @@ def _replace_models(run: Run, replacements: Mapping[str, str]) -> None:
 
 
 def _require_prices(run: Run) -> None:
-    if run.budget_cost is not None:
+    if run.payer.budget_cost is not None:
         for spec in filter(None, map(find_model, models_of(run))):
             require_price(run, spec)

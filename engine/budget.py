@@ -59,7 +59,7 @@ def budget_of(run: Run) -> dict[str, float | None]:
 
 
 def require_price(run: Run, model: ModelSpec) -> None:
-    if run.budget_cost is not None and model.price is None:
+    if model.price is None and run.payer.budget_cost is not None:
         raise BadInput(
             f"A cost budget needs a price, and {model.id} has none. "
             "Limit calls or tokens instead, or add ?price=IN/OUT to the model in LOOPWRIGHT_MODELS.",
@@ -76,3 +76,4 @@ def charge(run: Run, usage: Usage, cost: float | None, model: str) -> None:
     run.usage_estimated |= usage.estimated
     run.priced_cost += cost or 0
     run.cost_known &= cost is not None
+    run.note_news()

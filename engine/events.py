@@ -107,6 +107,22 @@ class TermsChanged(RunEvent):
 
 
 @dataclass(frozen=True)
+class ChildStarted(RunEvent):
+    type = "child_started"
+    child_id: UUID
+    kind: str
+    title: str
+
+
+@dataclass(frozen=True)
+class ChildChanged(RunEvent):
+    type = "child_changed"
+    child_id: UUID
+    kind: str
+    status: str
+
+
+@dataclass(frozen=True)
 class QuestionAsked(RunEvent):
     """By a person, about a plan or about research."""
 

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from engine.ids import new_id
@@ -37,11 +37,14 @@ class Status(models.TextChoices):
 
 
 BUSY = (Status.QUEUED, Status.RUNNING)
+ENDED = (Status.COMPLETED, Status.REJECTED, Status.CANCELLED, Status.FAILED)
+HAS_NEWS = Q(news__gt=F("news_told"))
 
 
 class PauseReason(models.TextChoices):
     PERSON = "person"
     BUDGET = "budget"
+    STUCK = "stuck"  # The model keeps repeating itself.
 
 
 class Outcome(models.TextChoices):
@@ -57,6 +60,10 @@ class StepKind(models.TextChoices):
     TOOL_CALL = "tool_call"
     CHECK = "check"
     SEARCH = "search"
+    STEER = "steer"  # A person's word to the run.
+    NOTE = "note"  # What the work itself told a model between two replies.
+    COMPACTION = "compaction"
+    REPLY = "reply"  # A model's answer to a person's word that came after the work's last prompt.
 
 
 class ResultType(models.TextChoices):
@@ -82,6 +89,19 @@ class Run(models.Model):
     model = models.CharField(max_length=500)
     replaced_models = models.JSONField(default=dict, blank=True, help_text="What plays in place of a step's own model.")
 
+    parent = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="children", db_index=False)
+    parent_key = models.CharField(max_length=300, blank=True, help_text="What its parent knows it by.")
+    root = models.ForeignKey(
+        "self", models.CASCADE, null=True, blank=True, related_name="descendants", help_text="Whose budget it has."
+    )
+    has_children = models.BooleanField(default=False)
+    parked = models.BooleanField(default=False, help_text="It waits for its children, and no process holds it.")
+    news = models.PositiveBigIntegerField(default=0, help_text="Rises whenever its parent has something to learn.")
+    # The parent writes these three, under its own lock.
+    awaited = models.BooleanField(default=False, help_text="A step of its parent's waits for its result.")
+    news_told = models.PositiveBigIntegerField(default=0)
+    told = models.JSONField(default=dict, blank=True, help_text="Its status and usage, as its parent last took them.")
+
     status = models.CharField(max_length=12, choices=Status)
     pause_reason = models.CharField(max_length=12, choices=PauseReason, blank=True)
     error = models.TextField(blank=True)
@@ -100,6 +120,8 @@ class Run(models.Model):
 
     last_seq = models.PositiveBigIntegerField(default=0, help_text="The number of the last event.")
     last_log = models.PositiveBigIntegerField(default=0, help_text="The number of the last step log.")
+    said = models.PositiveBigIntegerField(default=0, help_text="The step log of the last word from a person.")
+    heard = models.PositiveBigIntegerField(default=0, help_text="That of the last one that a model has acted on.")
     commands = models.PositiveBigIntegerField(default=0, help_text="Rises with each write that is not the driver's.")
     epoch = models.PositiveBigIntegerField(default=0, help_text="Rises with each claim and cancel.")
     lease_until = models.DateTimeField(null=True, blank=True)
@@ -114,8 +136,12 @@ class Run(models.Model):
             models.Index(fields=["owner", "id"], name="run_by_owner"),
             models.Index(fields=["owner", "status_at"], name="run_by_change"),
             models.Index(fields=["status", "wake_at"], name="run_by_status"),
+            models.Index(fields=["parent"], condition=Q(awaited=True), name="run_awaited"),
+            models.Index(fields=["parent"], condition=HAS_NEWS, name="run_with_news"),
+            models.Index(fields=["root"], condition=HAS_NEWS, name="run_with_news_by_root"),
         ]
         constraints = [
+            models.UniqueConstraint(fields=["parent", "parent_key"], name="child_starts_once"),
             models.CheckConstraint(condition=Q(status__in=Status.values), name="run_status_known"),
             models.CheckConstraint(
                 condition=Q(status="paused", pause_reason__in=PauseReason.values)
@@ -131,6 +157,7 @@ class Run(models.Model):
         self.new_logs: list[StepExecutionLog] = []
         self.written: dict[str, Any] = {}
         self.charges: list[dict[str, Any]] = []
+        self.has_fresh_news = False
         self._loaded_at = time.monotonic()
         # Inside a command, the person who gave it. Its events and their edits record them.
         self.actor: User | None = None
@@ -147,6 +174,21 @@ class Run(models.Model):
             _answers[ask] = now, answer
         return cast(T, answer)
 
+    def note_news(self) -> None:
+        """Its usage has grown, or it has stopped or set out again. See `engine.store.news`."""
+        if self.parent_id:
+            self.news, self.has_fresh_news = self.news + 1, True
+
+    @property
+    def has_unheard(self) -> bool:
+        """A person has said something that no model has acted on."""
+        return self.said > self.heard
+
+    @property
+    def payer(self) -> "Run":
+        """The run whose budget counts."""
+        return self.root or self
+
     def model_for(self, own: str = "") -> str:
         """The model that plays a step which names this one, or none."""
         return self.replaced_models.get(own, own) or self.model
@@ -162,6 +204,14 @@ class Run(models.Model):
             return None
         gates = getattr(self, "open_gates", None)
         return next(iter(self.gates.filter(closed_at=None) if gates is None else gates), None)
+
+    @property
+    def awaited_gate(self) -> "Gate | None":
+        """Its own open gate, or else that of the first child that it waits for."""
+        if self.status != Status.WAITING or not self.parked:
+            return self.open_gate
+        waiting = self.children.filter(awaited=True, status=Status.WAITING).order_by("id")
+        return next(filter(None, (child.awaited_gate for child in waiting)), None)
 
 
 class StepExecutionLog(models.Model):
@@ -419,6 +469,23 @@ class Reservation(models.Model):
 
     def __str__(self) -> str:
         return f"${self.dollars:,.4f} for {self.model}"
+
+
+class Earmark(models.Model):
+    """The prompt of a call in flight, set aside from a budget that several runs share."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    root = models.ForeignKey(Run, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=300)
+    epoch = models.PositiveBigIntegerField(help_text="It counts only as long as the claim that made it.")
+    tokens = models.PositiveBigIntegerField()
+    cost = models.FloatField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "key"], name="earmark_unique")]
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class PromptBlob(models.Model):

@@ -93,12 +93,20 @@ class Prompt:
     omitted: list[str] = field(default_factory=list)  # For the step log, in words.
     notes: Any = None  # Whatever the step's `parse` and `save` need to know about what was shown.
     tools: tuple[Tool, ...] = ()
+    room: int = 0  # A conversation notes here what it might have taken,
+    compacted_from: int = 0  # and what it would have taken had it not been written anew.
     base: Sent | None = field(default=None, compare=False, repr=False)  # What it has grown from.
 
     def then(self, role: Role, *texts: Part) -> "Prompt":
         """The same prompt with one more turn at its end. Each long text is stored once, however often it is sent."""
         parts = [clean(text) if isinstance(text, str) else text for text in texts]
         return replace(self, turns=[*self.turns, (role, parts)], tokens=self.tokens + tokens_of(parts))
+
+    def and_then(self, *texts: Part) -> "Prompt":
+        """The same prompt with more from the user. Some chat templates refuse two turns of theirs in a row."""
+        *earlier, (role, parts) = self.turns
+        grown = self.then("user", *texts)
+        return replace(grown, turns=[*earlier, (role, [*parts, *grown.turns[-1][1]])]) if role == "user" else grown
 
     def offering(self, tools: tuple[Tool, ...]) -> "Prompt":
         """The same prompt, with tools that the model may call."""

@@ -14,10 +14,12 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
+from uuid import UUID
 
+from engine.errors import Refused
 from engine.llm.errors import GiveUp
 from engine.llm.types import Reply, Schema
-from engine.models import Decision, Gate, Run, StepExecutionLog, StepKind
+from engine.models import Decision, Gate, PauseReason, Run, Status, StepExecutionLog, StepKind
 from engine.prompts import Prompt
 
 
@@ -35,6 +37,7 @@ class Call:
     must_answer: bool = False  # The prompt's tools stay listed, and none may be called.
     grows: bool = False  # The prompt will be sent again with more at its end, so a provider should cache it.
     afresh: bool = False  # A repair is told its problem, and not shown the reply, which a model may only repeat.
+    only_judges: bool = False  # It is shown a person's words like any call, but cannot act on them.
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,32 @@ class InDoubt:
 
 
 @dataclass(frozen=True)
+class Child:
+    """Another run, started once for this key. When it has ended, in whatever way, `Result.value` is `Ended`.
+
+    Meanwhile its step stays listed and holds no task, and a child whose step is not listed is cancelled. Every listed
+    child works at once, so list a few at a time.
+    """
+
+    kind: str
+    title: str
+    inputs: dict[str, Any]  # For its workflow's `start`.
+    model: str = ""  # The parent's unless given.
+
+
+@dataclass(frozen=True)
+class Ended:
+    run_id: UUID | None  # None: it could not be started.
+    status: Status
+    text: str = ""  # With `data`, its workflow's `result`, if it completed.
+    data: Any = None
+    error: str = ""
+
+
+Task = Call | Work | Effect | Child
+
+
+@dataclass(frozen=True)
 class Result:
     # Written after `save`, which may set its `output`, `data`, `kind`, `result_type`, `loop_iteration` and `labels`.
     log: StepExecutionLog
@@ -92,7 +121,7 @@ class Step:
     step_id: str
     key: str  # Which occurrence, plus a hash of its inputs: see `make_key`. A key succeeds once per run.
     # A coroutine function runs on the event loop, to wait for a server. It cannot read the database.
-    prepare: Callable[[], Call | Work | Effect | Awaitable[Call]]
+    prepare: Callable[[], Task | Awaitable[Call]]
     save: Callable[[Result], Repair | None]
     title: str = ""
     labels: dict[str, Any] = field(default_factory=dict)  # For `step_started` and the step log.
@@ -127,7 +156,16 @@ class End:
     save: Callable[[], None] | None = None  # Once per ending.
 
 
-Next = list[Step] | Ask | End
+@dataclass(frozen=True)
+class Pause:
+    """Stop until a person resumes the run. `save` must leave something else to come next."""
+
+    reason: PauseReason
+    cause: str
+    save: Callable[[], None]
+
+
+Next = list[Step] | Ask | End | Pause
 
 
 class Workflow:
@@ -140,7 +178,10 @@ class Workflow:
         self.run = run
 
     def next(self) -> Next:
-        """Pure. Lists every step that could run now, those in flight too; a call that is not listed is superseded."""
+        """Pure. Lists every step that could run now, those in flight too; a call that is not listed is superseded.
+
+        While `run.has_unheard`, make one more call rather than end. Otherwise the engine does, and logs the reply.
+        """
         raise NotImplementedError
 
     def models(self) -> list[str]:
@@ -150,6 +191,15 @@ class Workflow:
     def absorb(self, log: StepExecutionLog) -> bool:
         """Take a committed step into memory and say so. Otherwise the workflow is loaded again from its rows."""
         return False
+
+    @classmethod
+    def start(cls, run: Run, inputs: dict[str, Any]) -> None:
+        """Add the app's rows to a new child run, in its parent's commit. It may raise Refused."""
+        raise Refused(f"A {cls.kind} run cannot be started by another run.")
+
+    def result(self) -> tuple[str, Any]:
+        """Of a completed child, for its parent: text that a model can read, and a JSON value or None."""
+        raise NotImplementedError
 
     @classmethod
     def before_delete(cls, run: Run) -> None:

@@ -9,6 +9,7 @@ from engine.admin import ActionAdmin, ReadOnlyAdmin, excerpt, list_link
 from engine.admin.display import EMPTY, block, legible, link, links
 from engine.admin.history import MODEL_FILTER, LoopFilter, StepLogAdmin
 from engine.admin.revised import RevisedForm
+from engine.conversation.calls import GATE_KINDS
 from engine.models import Outcome, StepKind
 from flows.actions import delete_flow, delete_role, save_flow, save_role
 from flows.definition import MAX_PROMPT
@@ -16,7 +17,6 @@ from flows.definition.yaml_files import MAX_BYTES, dump_yaml, load_yaml
 from flows.models import KIND, TOOL_CALLS, Flow, Library, Message, Role, Session, ToolCall
 from flows.transcript.calls import STATUSES
 from flows.workflow.outputs import as_text
-from flows.workflow.tool_calls import GATE_KINDS
 
 
 class FlowForm(RevisedForm):

@@ -3,12 +3,12 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from engine.conversation import CallStatus
 from engine.models import Run
 from flows.access import definition_for
 from flows.definition import MAX_PROMPT, FlowRole, FlowStep
 from flows.models import KIND, REVISION_HELP, Flow, Role
 from flows.transcript.calls import tool_logs
-from flows.workflow.tool_calls import Status
 from knowledge.citations.serializers import CitationSerializer
 from web.api.serializers import (
     MAX_TEXT,
@@ -148,7 +148,7 @@ class ToolCallSerializer(serializers.Serializer):
     server = serializers.CharField(source="data.server", allow_null=True)
     tool = serializers.CharField(source="data.tool")
     arguments = serializers.DictField(source="data.arguments")
-    status = serializers.CharField(source="labels.status", help_text=", ".join(Status))
+    status = serializers.CharField(source="labels.status", help_text=", ".join(CallStatus))
     result = serializers.CharField(source="output", help_text="What the model was told.")
     created_at = serializers.DateTimeField()
 

@@ -54,6 +54,8 @@ class Access(Generic[M]):
     def open_with(self, kind: str, path: str) -> None:
         """A share of another thing opens these rows too. `path` leads from a row to the shared thing's id."""
         self._shared_by.append((kind, path))
+        if self.model is Run:  # Whatever opens a run opens all below it.
+            self._shared_by.append((kind, f"root__{path}"))
 
     def visible_to(self, user: User | UUID) -> QuerySet[M]:
         return self.open_to(user, Verb.VIEW)
@@ -137,26 +139,28 @@ def require(user: User, verb: Verb, thing: Model) -> None:
     _BY_MODEL[type(thing)].find(user, thing.pk, verb)
 
 
-RUNS = Access(Run, shared_as="run")
+RUNS = Access(Run)
+RUNS.open_with("run", "pk")
+SHAREABLE["run"] = RUNS
 GATES = Access(Gate, parent=("run", RUNS))
 SHARES = Access(Share, load=lambda shares: shares.select_related("owner", "user", "group"))
 WEBHOOKS = Access(Webhook)
 
 
-def runs_of(user: User) -> QuerySet[Run]:
-    """For lists: each run's open gate comes in one more query."""
-    return _with_gates(RUNS.visible_to(user))
+def runs_of(user: User, parent: Run | None = None) -> QuerySet[Run]:
+    """For lists, which leave children out unless they are of a `parent`. The open gates come in one more query."""
+    return _with_gates(RUNS.visible_to(user).filter(parent=parent))
 
 
 def access_run(user: User | UUID, run_id: UUID | str, verb: Verb = Verb.OWN) -> Run:
     return RUNS.find(user, run_id, verb)
 
 
-def waiting_for(user: User) -> QuerySet[Run]:
-    """The runs that this user can let go on: at a gate, or out of budget."""
+def waiting_for(user: User, parent: Run | None = None) -> QuerySet[Run]:
+    """The runs that this user can let go on: at a gate, out of budget, or stuck."""
     asking = RUNS.open_to(user, Verb.DECIDE).filter(status=Status.WAITING)
-    spent = RUNS.open_to(user, Verb.EDIT).filter(pause_reason=PauseReason.BUDGET)
-    return _with_gates(asking | spent)
+    spent = RUNS.open_to(user, Verb.EDIT).filter(pause_reason__in=(PauseReason.BUDGET, PauseReason.STUCK))
+    return _with_gates((asking | spent).filter(parent=parent))
 
 
 def _with_gates(runs: QuerySet[Run]) -> QuerySet[Run]:

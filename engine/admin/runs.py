@@ -18,7 +18,7 @@ from engine.admin.base import DeletesByAction, ReadOnlyAdmin, choice_filter
 from engine.admin.display import EMPTY, address, badge, excerpt, link, links, list_link
 from engine.admin.history import MODEL_FILTER
 from engine.budget import Budget, budget_of
-from engine.models import Artifact, Event, Gate, PendingStep, Run, Status, StepExecutionLog, User
+from engine.models import Artifact, Event, Gate, PauseReason, PendingStep, Run, Status, StepExecutionLog, User
 from engine.offered_models import offered_models
 from engine.store.states import On, allows
 from engine.workflow import WORKFLOWS
@@ -67,12 +67,14 @@ class RunAdmin(DeletesByAction, ReadOnlyAdmin):
     actions = [*map(_list_action, CONTROLS), "delete_selected"]
     list_display = ("name", "state", "kind", "owner", "model", "calls", "dollars", "status_at")
     list_filter = ("status", choice_filter("kind", lambda: sorted(WORKFLOWS)), MODEL_FILTER, "created_at")
+    list_filter += (("parent", admin.EmptyFieldListFilter),)
     search_fields = ("title", "owner__username", "error")
     search_help_text = "Words in the title, the owner's name or the error. Or the id of a run or a user."
     fieldsets = (
         (None, {"fields": ("state", "error", "history", "waits_at", "work", "owner", "model", "usage", "budget")}),
+        ("Family", {"fields": ("parent", "awaited", "its_children")}),
         ("Record", {"fields": ("id", "kind", "workflow_version", "created_at", "status_at")}),
-        ("Driver", {"fields": ("allowance", "wake_at", "lease_until", "crashes", "epoch", "commands")}),
+        ("Driver", {"fields": ("allowance", "wake_at", "lease_until", "parked", "crashes", "epoch", "commands")}),
     )
 
     @admin.display(description="title", ordering="title")
@@ -82,7 +84,8 @@ class RunAdmin(DeletesByAction, ReadOnlyAdmin):
     @admin.display(description="status", ordering="status")
     def state(self, run: Run) -> str:
         if run.status == Status.PAUSED:
-            return badge(run.status, f"paused by {run.pause_reason}")
+            is_stuck = run.pause_reason == PauseReason.STUCK
+            return badge(run.status, f"paused: {run.pause_reason}" if is_stuck else f"paused by {run.pause_reason}")
         pausing = run.allowance == 0 and allows(run, On.PAUSE)
         return badge(run.status, f"{run.status}, then pauses" if pausing else "")
 
@@ -93,6 +96,10 @@ class RunAdmin(DeletesByAction, ReadOnlyAdmin):
     def usage(self, run: Run) -> str:
         tokens = f"{run.input_tokens:,} tokens in, {run.output_tokens:,} out{' (estimated)' * run.usage_estimated}"
         return f"{run.calls:,} calls · {tokens} · {self.dollars(run) if run.cost_known else 'cost unknown'}"
+
+    @admin.display(description="children")
+    def its_children(self, run: Run) -> str:
+        return list_link(Run, "The runs that it started", parent=run.pk) if run.has_children else EMPTY
 
     def budget(self, run: Run) -> str:
         limits = {"{:,} calls": run.budget_calls, "{:,} tokens": run.budget_tokens, "${:,}": run.budget_cost}

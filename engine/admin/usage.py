@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 
 from engine.admin.base import ReadOnlyAdmin
 from engine.admin.history import MODEL_FILTER
-from engine.models import MonthlyUsage, Reservation, SpendingCap
+from engine.models import Earmark, MonthlyUsage, Reservation, SpendingCap
 from engine.store.usage import spent_this_month
 
 MOST_TOTALS = 500
@@ -50,3 +50,9 @@ class SpendingCapAdmin(ReadOnlyAdmin):
 class ReservationAdmin(ReadOnlyAdmin):
     list_display = ("__str__", "owner", "until", "subject_id")
     search_fields = ("owner__username", "model")
+
+
+@admin.register(Earmark)
+class EarmarkAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "run", "root", "tokens", "cost")
+    search_fields = ("run__title", "root__title")

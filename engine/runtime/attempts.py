@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -15,15 +15,16 @@ from engine.errors import Conflict
 from engine.llm import ModelSpec, complete, parse_reply, schema_instruction
 from engine.llm.errors import GiveUp, ModelError, NeedsRepair
 from engine.llm.types import Reply, Request, Usage
-from engine.models import PendingStep, Reservation, Run, StepExecutionLog
+from engine.models import PendingStep, Reservation, Run, Status, StepExecutionLog
 from engine.offered_models import find_model, not_offered
 from engine.prompts import Prompt
 from engine.runtime import threads
 from engine.runtime.effects import Overtaken, perform_effect
+from engine.steering import Remark, room_for, with_remarks
 from engine.store.doorbell import doorbell
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
-from engine.workflow import Call, Effect, Result, Step, Work
+from engine.workflow import Call, Child, Effect, Ended, Result, Step, Task, Work, load_workflow
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -36,18 +37,23 @@ class Attempt:
     pending: PendingStep | None
     rooms: dict[str, int]  # Prompt sizes, by model, that this claim has learned from overflows.
     seq: int  # The last event that was committed before it began.
+    remarks: Sequence[Remark] = ()  # All that people had said by then.
+    ended: Run | None = None  # The step's child, once it has.
 
     log: StepExecutionLog = field(init=False)
     model: ModelSpec | None = None
     prompt: Prompt | None = None
     max_tokens: int = 0
+    only_judges: bool = False
+    to_start: Child | None = None
     sent: bool = False
     reply: Reply | None = None
     usage: Usage | None = None
     value: Any = None
     error: Exception | None = None
     reservation: Reservation | None = None
-    over_budget: bool = False
+    earmarked: bool = False
+    held_back: bool = False
     cut_by_cap: bool = False
     aborted: bool = False
     committed: bool = False
@@ -64,6 +70,11 @@ class Attempt:
         self._performed = self._performed or vars(self.log).copy()
         vars(self.log).update(self._performed)
         return self.log
+
+    @property
+    def said(self) -> int:
+        """As `Run.said`, when it began."""
+        return self.remarks[-1].number if self.remarks else 0
 
     @property
     def result(self) -> Result:
@@ -85,8 +96,12 @@ class Attempt:
             elif isinstance(task, Effect):
                 self._announce()
                 self.value = await perform_effect(task, self.run, self.step.key, self._mark_sent)
-            else:
+            elif not isinstance(task, Child):
                 await self._call(task, reserve)
+            elif self.ended:
+                self.value = await threads.work(_ending_of, self.ended)
+            else:
+                self.to_start = task
         except (asyncio.CancelledError, Overtaken):
             self.aborted = True
         except Exception as error:
@@ -119,7 +134,7 @@ class Attempt:
     def _mark_sent(self) -> None:
         self.sent = True
 
-    def _prepare(self, task: Any = None) -> Call | Work | Effect:
+    def _prepare(self, task: Any = None) -> Task:
         task = task or self.step.prepare()
         if not isinstance(task, Call):
             return task
@@ -131,13 +146,13 @@ class Attempt:
         if smaller := (self.pending and self.pending.room) or self.rooms.get(model.id):
             room = min(room, smaller)
             self.max_tokens = min(self.max_tokens, max(room // 2, 256))
-        self.prompt = _fit(task, room, self.pending)
+        self.prompt, self.only_judges = _fit(task, room, self.pending, self.remarks), task.only_judges
         return task
 
     async def _call(self, call: Call, reserve: Callable[["Attempt"], Awaitable[bool]]) -> None:
         assert self.model and self.prompt
         if not await reserve(self):
-            self.over_budget = True
+            self.held_back = True
             return
         limit = self.reservation.output_tokens if self.reservation else self.max_tokens
         self._announce()
@@ -191,14 +206,21 @@ class Attempt:
         doorbell.announce(str(self.run.id), self.seq, event | {"labels": step.labels})
 
 
-def _fit(call: Call, room: int, pending: PendingStep | None) -> Prompt:
-    """The app's prompt, the schema, and for a repair the bad reply and its problem, all within the room."""
+def _ending_of(child: Run) -> Ended:
+    status = Status(child.told["status"])
+    if status != Status.COMPLETED:
+        return Ended(child.id, status, error=child.error)
+    return Ended(child.id, status, *load_workflow(child).result())
+
+
+def _fit(call: Call, room: int, pending: PendingStep | None, remarks: Sequence[Remark]) -> Prompt:
+    """The app's prompt, people's words, the schema, and for a repair the bad reply and its problem, in the room."""
     instruction = "" if call.schema is None else f"\n\n{schema_instruction(call.schema)}"
     bad_reply = problem = ""
     if pending and pending.problem:
         bad_reply, problem = (_shorten(text, room // 6) for text in (pending.bad_reply, pending.problem))
     extra = sum(estimate_tokens(text) + 8 for text in (instruction, bad_reply, problem) if text)
-    prompt = call.prompt(room - extra)
+    prompt = with_remarks(call.prompt(room - extra - room_for(remarks)), remarks)
     if not extra:
         return prompt
     *earlier, (role, parts) = prompt.turns

@@ -9,6 +9,7 @@ from django.db import connection
 
 from engine.runtime.threads import Threads
 from engine.store.caps import count_lost_calls
+from engine.store.news import tell_parents
 from engine.workflow import CHORES, Chore
 
 REST_SECONDS = 1
@@ -20,7 +21,7 @@ async def do_chores() -> None:
     """Until cancelled."""
     database: Any = connection
     own = [database.tend_space] if database.vendor == "sqlite" else []
-    await asyncio.gather(*map(_repeat, [*CHORES, count_lost_calls, *own]))
+    await asyncio.gather(*map(_repeat, [*CHORES, count_lost_calls, tell_parents, *own]))
 
 
 async def _repeat(chore: Chore) -> None:

@@ -12,18 +12,21 @@ from django.db import transaction
 from django.db.models.functions import Now
 
 from engine.budget import Spend, remaining
+from engine.conversation.last_word import last_word
 from engine.models import Outcome, PauseReason, PendingStep, Run, Status, StepExecutionLog
 from engine.runtime import outcomes
 from engine.runtime.attempts import Attempt
+from engine.runtime.children import Children
 from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
-from engine.store import caps
+from engine.steering import Remark, remarks_to
+from engine.store import caps, family_budget
 from engine.store.clock import clock
 from engine.store.commit import write_run, write_runs
 from engine.store.gates import open_gate
 from engine.store.statements import lock
 from engine.store.states import On, move
 from engine.store.stored_prompts import needs_blobs
-from engine.workflow import Ask, End, Next, Step, Workflow, load_workflow
+from engine.workflow import Ask, End, Next, Pause, Step, Workflow, load_workflow
 
 PARALLEL_STEPS = 4
 
@@ -52,6 +55,8 @@ class Turn:
     budget: Spend | None
     capped: bool  # The run's owner has a spending cap.
     stamp: tuple[int, int]  # Changes whenever the budget's answer might.
+    said: int  # As `Run.said`.
+    interrupted: int  # Calls whose prompts lack the person's word with this number are aborted.
 
 
 def extend_leases(run_ids: Collection[UUID]) -> None:
@@ -59,12 +64,15 @@ def extend_leases(run_ids: Collection[UUID]) -> None:
 
 
 class Claim:
+    _children: Children  # Loaded with the workflow.
+
     def __init__(self, run: Run) -> None:
         self.run, self.epoch = run, run.epoch
         self._crashes = run.crashes
         self._workflow: Workflow | None = None
         self._next: Next = []
         self._pending: dict[str, PendingStep] = {}
+        self._remarks: list[Remark] = []
         self._blobs: dict[str, int] = {}
         self._rooms: dict[str, int] = {}
         # A transaction failed, so memory may be ahead of the database, or behind it.
@@ -75,7 +83,8 @@ class Claim:
         """Of locked runs that are due, whose leases the caller then extends. A run that fails instead is left out."""
         for run in runs:
             run.epoch += 1
-            if run.status == Status.RUNNING:
+            was_parked, run.parked = run.parked, False
+            if run.status == Status.RUNNING and not was_parked:
                 if run.crashes < SUSPECT_CRASHES:
                     run.crashes += 1
                 logger.warning("Taking over a run whose process stopped: %s.", run.id)
@@ -112,9 +121,17 @@ class Claim:
             raise
 
     def _load(self) -> None:
+        self._children, self._remarks = Children(self.run), remarks_to(self.run)
         self._workflow = load_workflow(self.run)
-        self._next = self._workflow.next()
+        self._next = self._following(self._workflow)
+        self._children.supersede(self._steps().keys())
         self._pending = {row.key: row for row in PendingStep.objects.filter(run=self.run)}
+
+    def _following(self, workflow: Workflow) -> Next:
+        following = workflow.next()
+        if isinstance(following, End) and not following.rejected and self.run.has_unheard:
+            return [last_word(self.run)]
+        return following
 
     def _steps(self) -> dict[str, Step]:
         return {step.key: step for step in self._next} if isinstance(self._next, list) else {}
@@ -129,20 +146,34 @@ class Claim:
             self._record(attempt)
             if attempt.reservation:
                 caps.release(attempt.reservation)
+            if attempt.earmarked:
+                family_budget.release(self.run, attempt.step.key)
         attempt.committed = True
         self._absorb(attempt.log)
 
     def _record(self, attempt: Attempt) -> None:
-        outcomes.record(self.run, attempt, self._steps().get(attempt.log.key), self._pending, self._blobs)
+        key, step = attempt.step.key, self._steps().get(attempt.step.key)
+        if attempt.to_start and attempt.error is None:
+            # Its step has no log until the child has ended.
+            attempt.value = step and self._children.start(self.run, key, attempt.to_start)
+            if not attempt.value:
+                return
+        outcomes.record(self.run, attempt, step, self._pending, self._blobs)
+        if attempt.log.outcome == Outcome.SUCCEEDED:
+            self._children.collect(key)
 
     def _absorb(self, log: StepExecutionLog) -> None:
         workflow, self._workflow = self._workflow, None
         if workflow and log.outcome == Outcome.SUCCEEDED and workflow.absorb(log):
-            self._next, self._workflow = workflow.next(), workflow
+            self._next = self._following(workflow)
+            if self._children.are_among(self._steps().keys()):
+                self._workflow = workflow
 
     def may_share(self, attempt: Attempt) -> bool:
         """Whether the attempt adds nothing but its log, events and usage. It reads only memory."""
         if not attempt.step.logs_only or attempt.error or attempt.aborted or attempt.reservation:
+            return False
+        if self.run.parent_id or self.run.has_children or attempt.to_start:
             return False
         if self._in_doubt or self._workflow is None or self._pending or self.run.crashes >= SUSPECT_CRASHES:
             return False
@@ -212,6 +243,7 @@ class Claim:
             step
             for key, step in steps.items()
             if key not in flying and not self._is_held(held.get(key)) and self._may_try(key, now)
+            if not self._children.is_out(key)
         ]
         return ready[: max(0, slots - sum(key in steps for key in flying))]
 
@@ -226,13 +258,20 @@ class Claim:
         steps = self._steps()
         return [row.next_try_at for key, row in self._pending.items() if key in steps and row.next_try_at]
 
+    def _later_tries(self) -> list[datetime]:
+        return [at for at in self._next_tries() if at > clock.now()]
+
     def _turn(self, ready: list[Step]) -> Turn:
-        run, now = self.run, clock.now()
+        run, remarks = self.run, self._remarks
         seq = run.last_seq + len(run.outbox)
-        start = [Attempt(run, step, self._pending.get(step.key), self._rooms, seq) for step in ready]
-        retry_at = min((at for at in self._next_tries() if at > now), default=None)
+        start = [
+            Attempt(run, step, self._pending.get(step.key), self._rooms, seq, remarks, self._children.ended(step.key))
+            for step in ready
+        ]
+        retry_at = min(self._later_tries(), default=None)
         capped = run.owner_id in run.recently(caps.caps)
-        return Turn(start, self._steps().keys(), retry_at, remaining(run), capped, self._stamp)
+        interrupted = max((remark.number for remark in remarks if remark.interrupts), default=0)
+        return Turn(start, self._steps().keys(), retry_at, remaining(run), capped, self._stamp, run.said, interrupted)
 
     def _release(self, held: dict[str, Hold], draining: bool) -> None:
         """Nothing is in flight and nothing can start: say why."""
@@ -240,23 +279,41 @@ class Claim:
         if stale := self._pending.keys() - steps.keys():
             PendingStep.objects.filter(run=run, key__in=stale).delete()
         given_up = [row for key, row in self._pending.items() if key in steps and row.next_try_at is None]
-        run.crashes = 0
+        run.crashes, children = 0, self._children
+        if run.parent_id or run.has_children:
+            family_budget.release(run)
         if isinstance(following, Ask):
             open_gate(run, following)
-            run.allowance = run.allowance and run.allowance - following.is_step
+            if run.allowance and following.is_step:
+                run.allowance -= 1
             move(run, On.ASK)
         elif isinstance(following, End):
             if following.save:
                 following.save()
             move(run, On.REJECT if following.rejected else On.COMPLETE)
+        elif isinstance(following, Pause):
+            following.save()
+            move(run, On.HALT, pause_reason=following.reason, error=following.cause)
         elif not steps:
             raise RuntimeError(f"The {run.kind} workflow lists no step, and neither asks nor ends.")
         elif len(given_up) == len(steps):
             causes = (f"{steps[row.key].title or row.step_id}: {row.last_error}" for row in given_up)
             move(run, On.FAIL, error="\n".join(causes))
+        elif draining and children:
+            move(run, On.RELEASE)
+        elif children.are_working:
+            run.parked = True
+            move(run, On.PARK, wake_at=min(self._later_tries(), default=None))
         elif run.allowance == 0:
             move(run, On.HALT, pause_reason=PauseReason.PERSON)
         elif causes_held := [held[key].cause for key in steps if self._is_held(held.get(key))]:
             move(run, On.HALT, pause_reason=PauseReason.BUDGET, error=next(filter(None, causes_held), ""))
-        else:
+        elif draining or self._next_tries():
             move(run, On.RELEASE, wake_at=None if draining else min(self._next_tries()))
+        elif children.any_is(Status.WAITING):
+            run.parked = True
+            move(run, On.ASK)
+        elif child := children.held_up:
+            move(run, On.HALT, pause_reason=child.pause_reason, error=child.error)
+        else:
+            move(run, On.RELEASE)  # A child has moved since it last told.

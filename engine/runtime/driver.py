@@ -20,6 +20,7 @@ from engine.runtime.cap_line import reserve_in_turn
 from engine.runtime.claims import Claim, Hold, LeaseLost, Turn
 from engine.runtime.logs import current_run
 from engine.runtime.shared_commits import SharedCommits
+from engine.store import family_budget
 from engine.store.caps import OverCap
 from engine.store.clock import clock
 
@@ -123,7 +124,8 @@ class Driver:
         while turn := await self._commit_and_advance(claim):
             self._turn = turn
             for key, (attempt, task) in self._flights.items():
-                if key not in turn.listed or (key in self._in_line and self._is_overtaken(attempt)):
+                interrupted = attempt.model is not None and attempt.said < turn.interrupted
+                if key not in turn.listed or interrupted or (key in self._in_line and self._is_overtaken(attempt)):
                     task.cancel()
             for attempt in turn.start:
                 task = asyncio.create_task(attempt.perform(self._reserve, claim.own_code))
@@ -146,7 +148,7 @@ class Driver:
             attempt, task = self._flights.pop(key)
             # A task that is cancelled before it starts never runs its own handler.
             never_ran = task.cancelled() or (attempt.aborted and not attempt.sent)
-            if not (never_ran or attempt.over_budget):
+            if not (never_ran or attempt.held_back):
                 finished.append(attempt)
             if attempt.cut_by_cap and attempt.reservation:
                 self._too_short[key] = attempt.reservation.output_tokens
@@ -201,10 +203,19 @@ class Driver:
         owner's cap covers all of it."""
         assert attempt.model and attempt.prompt
         turn, key, model, prompt = self._turn, attempt.step.key, attempt.model, attempt.prompt.tokens
-        if turn.budget and not turn.budget.covers([Spend.on_call(model, Usage(prompt, 1)), *self._reserved.values()]):
+        if attempt.said < turn.said:  # A person spoke while its prompt was being made, so it is made again.
+            return False
+        least, others = Spend.on_call(model, Usage(prompt, 1)), list(self._reserved.values())
+        if turn.budget and not turn.budget.covers([least, *others]):
             self._held[key] = Hold(turn.stamp)
             return False
         self._reserved[key] = Spend.on_call(model, Usage(prompt, attempt.max_tokens))
+        if attempt.run.parent_id or attempt.run.has_children:
+            attempt.earmarked = True
+            if not await _persist(partial(family_budget.earmark, attempt.run, key, least, others)):
+                del self._reserved[key]
+                self._held[key] = Hold(turn.stamp)
+                return False
         if turn.capped and model.price != (0, 0):
             if self._is_overtaken(attempt):
                 return False

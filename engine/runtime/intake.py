@@ -33,7 +33,8 @@ class Intake:
 def due() -> Q:
     """Runs that need a driver, by the database's clock."""
     awake = Q(wake_at=None) | Q(wake_at__lte=Now())
-    return (Q(status=Status.QUEUED) & awake) | Q(status=Status.RUNNING, lease_until__lt=Now())
+    unheld = Q(status=Status.QUEUED) | Q(status=Status.RUNNING, parked=True)
+    return (unheld & awake) | Q(status=Status.RUNNING, parked=False, lease_until__lt=Now())
 
 
 def take_due(room: int, driven: Collection[UUID], owners: Counter[UUID]) -> Intake:

@@ -53,9 +53,11 @@ def record(
         if error is None:
             log.outcome = Outcome.SUCCEEDED
             run.outbox.insert(position, StepCompleted(log))
+            if reply and not attempt.only_judges:
+                run.heard = max(run.heard, attempt.said)
             # A person's single step takes in the searches and tool calls that lead up to its message.
-            if log.kind == StepKind.MESSAGE:
-                run.allowance = run.allowance and run.allowance - 1
+            if log.kind == StepKind.MESSAGE and run.allowance:
+                run.allowance -= 1
             if earlier := pending.pop(step.key, None):
                 earlier.delete()
         else:

@@ -13,7 +13,8 @@ from engine.store.doorbell import Ring, doorbell
 from engine.store.statements import Changes, save
 
 # The lease is written by the database's clock, and the rest never change.
-_NOT_WRITTEN = {"id", "owner", "kind", "workflow_version", "created_at", "lease_until"}
+_NOT_WRITTEN = {"id", "owner", "kind", "workflow_version", "created_at", "lease_until", "parent", "parent_key", "root"}
+_NOT_WRITTEN |= {"awaited", "news_told", "told"}  # The parent's to write.
 _WRITTEN = [field.attname for field in Run._meta.concrete_fields if field.name not in _NOT_WRITTEN]
 _NO_POINTERS = dict.fromkeys(POINTERS.values())
 
@@ -69,7 +70,8 @@ def _ring(changes: Changes) -> Ring:
     run = changes.run
     ring: Ring = {"run": str(run.id), "seq": run.last_seq}
     if moves := [row for row in changes.events if row["type"] == StatusChanged.type]:
-        about = {"run_id": ring["run"], "kind": run.kind, "title": run.title}
+        about: dict[str, Any] = {"run_id": ring["run"], "kind": run.kind, "title": run.title}
+        about["parent_id"] = run.parent_id and str(run.parent_id)
         ring["owner"] = str(run.owner_id)
         ring["statuses"] = [
             {"seq": row["seq"], "type": row["type"], "at": timestamp(row["at"])} | row["data"] | about for row in moves

@@ -1,11 +1,11 @@
 """The state machine of a run. `move` is the only writer of `status`."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from enum import Enum
 
 from engine.errors import Conflict
 from engine.events import StatusChanged, emit
-from engine.models import Run, Status
+from engine.models import BUSY, Run, Status
 from engine.store.clock import clock
 from engine.store.wake import wake
 
@@ -20,6 +20,8 @@ class On(Enum):
     REJECT = "rejected"
     HALT = "halted"
     FAIL = "failed"
+    PARK = "left to its children"
+    HEAR = "told of its children"
     PAUSE = "paused"
     RESUME = "resumed"
     STEP = "stepped"
@@ -32,6 +34,9 @@ class On(Enum):
 QUEUED, RUNNING, WAITING, PAUSED = Status.QUEUED, Status.RUNNING, Status.WAITING, Status.PAUSED
 COMPLETED, REJECTED, CANCELLED, FAILED = Status.COMPLETED, Status.REJECTED, Status.CANCELLED, Status.FAILED
 
+# A parked run is looked at after so long even if no child has stirred.
+LONGEST_PARKED = timedelta(hours=1)
+
 TRANSITIONS: dict[On, dict[str, Status]] = {
     # By the driver.
     On.CLAIM: {QUEUED: RUNNING},
@@ -41,6 +46,9 @@ TRANSITIONS: dict[On, dict[str, Status]] = {
     On.REJECT: {RUNNING: REJECTED},
     On.HALT: {RUNNING: PAUSED},
     On.FAIL: {RUNNING: FAILED},
+    On.PARK: {RUNNING: RUNNING},
+    # By a child's news.
+    On.HEAR: {QUEUED: QUEUED, RUNNING: RUNNING, WAITING: RUNNING},
     # By a person.
     On.PAUSE: {QUEUED: PAUSED, RUNNING: RUNNING, WAITING: WAITING},
     On.RESUME: {PAUSED: QUEUED, RUNNING: RUNNING, WAITING: WAITING},
@@ -65,7 +73,9 @@ def move(run: Run, on: On, *, pause_reason: str = "", error: str = "", wake_at: 
     run.wake_at = wake_at
     if status != run.status:
         _enter(run, status, pause_reason if status == PAUSED else "", error)
-    if status == QUEUED or (on is not On.CLAIM and status == RUNNING):
+    if on is On.PARK and wake_at is None:
+        run.wake_at = clock.now() + LONGEST_PARKED
+    elif status == QUEUED or (on is not On.CLAIM and status == RUNNING):
         wake(run)
 
 
@@ -77,5 +87,7 @@ def begin(run: Run, status: Status, *, pause_reason: str = "") -> None:
 
 
 def _enter(run: Run, status: Status, pause_reason: str, error: str) -> None:
+    if not (run.status in BUSY and status in BUSY):
+        run.note_news()
     run.status, run.pause_reason, run.error, run.status_at = status, pause_reason, error, clock.now()
     emit(run, StatusChanged(status=str(status), pause_reason=str(pause_reason) or None, error=error or None))

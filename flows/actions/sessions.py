@@ -10,7 +10,7 @@ from engine.budget import Budget
 from engine.errors import BadInput, Conflict
 from engine.events import StepCompleted, Warned, emit
 from engine.ids import new_id
-from engine.models import BUSY, Outcome, PromptBlob, Run, Status, StepExecutionLog
+from engine.models import BUSY, Outcome, PromptBlob, Run, Status, StepExecutionLog, StepKind
 from engine.offered_models import find_model
 from flows.access import ROLES
 from flows.actions.library import lock
@@ -134,6 +134,7 @@ def branch_session(
             log.id, log.run, run.last_log = new_id(), run, log.number
             emit(run, StepCompleted(log))
         StepExecutionLog.objects.bulk_create(logs, batch_size=500)
+        run.said = run.heard = max((log.number for log in logs if log.kind == StepKind.STEER), default=0)
         blob_ids = origin.prompt_blobs.values_list("blob_id", flat=True)
         PromptBlob.objects.bulk_create([PromptBlob(run=run, blob_id=blob_id) for blob_id in blob_ids], batch_size=500)
         workflow = FlowWorkflow(run)

@@ -7,19 +7,20 @@ from typing import Any
 from django.db.models import QuerySet
 from django.db.models.functions import Length, Substr
 
+from engine.conversation import CallStatus
+from engine.conversation.calls import GATE_KINDS
 from engine.models import Decision, Run, StepExecutionLog
 from flows.models import TOOL_CALLS
-from flows.workflow.tool_calls import GATE_KINDS, Status
 
 LONGEST_SHOWN = 2000
 STATUSES = {
-    Status.DONE: ("Done", "good"),
-    Status.FAILED: ("Failed", "bad"),
-    Status.NOT_RUN: ("Not run", "warn"),
-    Status.REJECTED: ("Rejected", "warn"),
-    Status.UNKNOWN: ("Sent, no answer", "warn"),
-    Status.HAPPENED: ("Confirmed as done", "good"),
-    Status.DID_NOT_HAPPEN: ("Confirmed as not done", "warn"),
+    CallStatus.DONE: ("Done", "good"),
+    CallStatus.FAILED: ("Failed", "bad"),
+    CallStatus.NOT_RUN: ("Not run", "warn"),
+    CallStatus.REJECTED: ("Rejected", "warn"),
+    CallStatus.UNKNOWN: ("Sent, no answer", "warn"),
+    CallStatus.HAPPENED: ("Confirmed as done", "good"),
+    CallStatus.DID_NOT_HAPPEN: ("Confirmed as not done", "warn"),
 }
 
 

@@ -2,12 +2,14 @@
 
 import json
 import logging
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 from django.db.models import Q
 
 from engine.actions import record_step
+from engine.conversation import Conversation, Said, Sequel, Tool, ToolSet
 from engine.events import Warned, emit
 from engine.models import Gate, Outcome, ResultType, Run, StepExecutionLog, StepKind
 from engine.prompts import Entry, Prompt, Shared
@@ -17,9 +19,9 @@ from flows.events import LoopBroken, LoopContinued
 from flows.loops import Route
 from flows.models import KIND, Session, move_labels, move_of
 from flows.workflow import documents, outputs
-from flows.workflow.conversations import TOPIC, Briefing, Said, thread_of
-from flows.workflow.tool_calls import NextCall, Turn
-from flows.workflow.toolbox import SEARCH, Toolbox
+from flows.workflow.briefing import TOPIC, Briefing, thread_of
+from flows.workflow.toolbox import SEARCH
+from flows.workflow.tools import SearchTool, ServerTools
 from flows.workflow.transcript import Transcript
 from knowledge.citations import HOW_TO_CITE, unmarked
 from knowledge.search.readiness import is_indexed, wait_until_indexed
@@ -39,11 +41,12 @@ class FlowWorkflow(Workflow):
         self.session = session = Session.objects.get(run=run)
         flow = FlowDefinition.model_validate(session.definition)
         self.roles, self.route = {role.name: role for role in flow.roles}, Route(flow.steps)
-        self.position, self.transcript, self.turn = self.route.start(), Transcript(flow.steps), Turn()
+        self.position, self.transcript = self.route.start(), Transcript(flow.steps)
         self._threads: dict[Any, Said] = {}
-        self._sent: Prompt | None = None  # From a step's `save` to its `absorb`.
+        # Of the turn that is being played: the search that its speaker was given unasked, and their calls.
+        self._passages: dict[str, Any] | None = None
+        self._turn: Conversation | None = None
         self._warnings: set[str] = set()
-        self._tool_warnings: list[str] = []  # From a step's `prepare` to its `save`.
         self._by_a_person = ""
 
         last = 0
@@ -55,26 +58,31 @@ class FlowWorkflow(Workflow):
         self._titles = {batch_id: documents.titles(run.owner_id, batch_id) for batch_id in batches}
         self._unready = {batch_id for batch_id in batches if not is_indexed(batch_id)}
         if batches or any(role.tools for role in flow.roles):
-            for log in run.logs.filter(outcome=Outcome.SUCCEEDED, number__gt=last).order_by("number"):
-                self.turn.take(log)
-        if self.turn.awaits_results:
-            self.turn.load_approvals(run, self.position.played + 1)
+            logs = list(run.logs.filter(outcome=Outcome.SUCCEEDED, number__gt=last).order_by("number"))
+            for log in logs:
+                self._note_passages(log)
+            if any(log.kind == StepKind.TOOL_REQUEST for log in logs):
+                self._turn = self._conversation(logs)
 
     def models(self) -> list[str]:
         speakers = (self.roles[step.speaker] for step in self.route.steps.values())
         return list(dict.fromkeys(role.model or "" for role in speakers if not role.human))
 
     def absorb(self, log: StepExecutionLog) -> bool:
-        sent, self._sent = self._sent, None
-        if log.kind != StepKind.MESSAGE:
-            if self.documents and log.kind == StepKind.SEARCH:
-                self.documents.take(log.data or {})
-            self.turn.take(log, sent)
-            return True
-        if thread := self._remember(log.number, log.step_id, log.title, log.output, log.labels, log.model):
-            self._threads[thread] = Said.of(log, sent)
-        self.turn = Turn()
+        turn = self._turn if self._turn and self._turn.absorb(log) else None
+        if self.documents and log.kind == StepKind.SEARCH:
+            self.documents.take(log.data or {})
+            self._note_passages(log)
+        if log.kind == StepKind.MESSAGE:
+            thread = self._remember(log.number, log.step_id, log.title, log.output, log.labels, log.model)
+            if thread and turn:
+                self._threads[thread] = turn.so_far.exchanges[-1].said
+            self._passages = self._turn = None
         return True
+
+    def _note_passages(self, log: StepExecutionLog) -> None:
+        if log.step_id.endswith(".search") and "passages" in (log.data or {}):
+            self._passages = log.data
 
     def _remember(
         self, number: int, step_id: str, speaker: str, content: str, labels: dict[str, Any], model: str
@@ -108,24 +116,41 @@ class FlowWorkflow(Workflow):
             return self._ask(step)
         batch_id = self._batch_of(role)
         # Never inside a turn, where it would take the place of a call that is approved or on its way.
-        if self.documents and batch_id in self._unready - self.documents.searched and not self.turn.exchanges:
+        if self.documents and batch_id in self._unready - self.documents.searched and not self._turn:
             wait = Work(partial(wait_until_indexed, batch_id))
             return self._search(make_key("index", batch_id), "Waiting for the documents' index", wait, self._save_wait)
-        if batch_id and role.documents and self.turn.passages is None:
+        if batch_id and role.documents and self._passages is None:
             find = Work(partial(documents.search, self.run.owner_id, batch_id, self._queries(step), or_opening=True))
             return self._search(make_key(str(number), "search"), f"Documents for {role.name}", find, self._save_search)
-        if self.turn.awaits_results:
-            return NextCall(self.run, step, number, self.turn, role.max_tool_calls, self.documents, batch_id).next()
-        briefing = self._briefing(step, role)
-        prepare = partial(self._prepare_with_tools if role.tools else self._prepare, briefing)
-        in_memory = not (briefing.last and briefing.last.prompt is None)
-        quick = in_memory and not (role.tools or batch_id or step.output is not None)
-        key, labels, uncited = self._key(), self._loops(step), self.documents is None
-        return [Step(str(step.number), key, prepare, self._save, role.name, labels, quick=quick, logs_only=uncited)]
+        self._turn = self._turn or self._conversation()
+        return self._turn.next()
 
-    def _key(self) -> str:
-        requests = f".{len(self.turn.exchanges)}" if self.turn.exchanges else ""
-        return make_key(f"{self.position.played + 1}{requests}", self.position.order)
+    def _conversation(self, logs: Sequence[StepExecutionLog] = ()) -> Conversation:
+        step, number = self._step, self.position.played + 1
+        role = self.roles[step.speaker]
+        briefing, batch_id, said = self._briefing(step, role), self._batch_of(role), self._threads.get(thread_of(step))
+        tools: list[Tool | ToolSet] = [SearchTool(self.documents, batch_id)] if SEARCH.name in role.tools else []
+        if entries := [entry for entry in role.tools if entry != SEARCH.name]:
+            tools.append(ServerTools(self.run.owner_id, entries, cites=self.documents is not None))
+        return Conversation(
+            self.run,
+            str(number),
+            opening=lambda: Call(briefing.opening, role.model or "", schema=step.output, grows=briefing.grows),
+            finish=self._save,
+            tools=tools,
+            limit=role.max_tool_calls,
+            follows=said and Sequel(said, partial(briefing.since, said.number)),
+            noted=partial(self._note_reply, tools),
+            step_id=str(step.number),
+            title=role.name,
+            labels=self._loops(step),
+            inputs=[step.number],
+            quick=not (batch_id or step.output is not None),
+            logs_only=self.documents is None,
+            call_labels={"turn": number, "speaker": role.name},
+            about={"speaker": role.name, "step_order": step.number},
+            logs=logs,
+        )
 
     def _loops(self, step: FlowStep) -> dict[str, Any]:
         return self.route.loop_labels(self.position, step.number)
@@ -153,7 +178,7 @@ class FlowWorkflow(Workflow):
         self._warn_once(result.value.notice)
 
     def _briefing(self, step: FlowStep, role: FlowRole) -> Briefing:
-        entries, thread, found, known = self.transcript.shown(step), thread_of(step), self.turn.passages, self.documents
+        entries, found, known = self.transcript.shown(step), self._passages, self.documents
         context = {
             "speaker": role.name,
             "persona": Shared(role.prompt),
@@ -162,65 +187,35 @@ class FlowWorkflow(Workflow):
             "target": step.target,
             "instruction": Shared(step.task),
             "accept_flag": self._wants_accept_flag(step),
+            "has_tools": bool(role.tools),
         }
         return Briefing(
-            self.run.id,
             step,
             context,
             unmarked(self.session.topic) if known else self.session.topic,
             entries,
             partial(known.sentences, found, entries) if known and found else lambda earlier, room: ("", []),
-            self._threads.get(thread),
-            grows=bool(thread) and self.route.may_speak_again(self.position),
+            grows=bool(thread_of(step)) and self.route.may_speak_again(self.position),
         )
 
     def _wants_accept_flag(self, step: FlowStep) -> bool:
         return self.route.configs[step.number].wants_accept_flag and step.output is None
 
-    def _prepare(self, briefing: Briefing) -> Call:
-        step = briefing.step
-        model = self.roles[step.speaker].model or ""
-        return Call(partial(briefing.prompt, ()), model, schema=step.output, grows=briefing.grows)
-
-    async def _prepare_with_tools(self, briefing: Briefing) -> Call:
-        step, turn = briefing.step, self.turn
-        role = self.roles[step.speaker]
-        toolbox = await Toolbox.open(self.run.owner_id, role.tools)
-        self._tool_warnings = toolbox.warnings
-
-        def prompt(room: int) -> Prompt:
-            if not turn.exchanges:
-                return briefing.prompt(toolbox.declarations, room)
-            last = turn.exchanges[-1]
-            grown = last.answered(last.said.sent(self.run.id))
-            if grown.tokens <= room and grown.tools == toolbox.declarations:
-                return grown
-            afresh = briefing.afresh(toolbox.declarations, room, turn.in_words())
-            afresh.omitted.append("the model's own turns around this turn's tool calls")
-            return afresh
-
-        def parse(result: Result) -> Any:
-            calls = result.reply.tool_calls if result.reply else ()
-            return [toolbox.target(call) for call in calls] if calls else result.value
-
-        must_answer = turn.calls_made >= role.max_tool_calls
-        return Call(prompt, role.model or "", schema=step.output, parse=parse, must_answer=must_answer, grows=True)
-
-    def _save(self, result: Result) -> None:
-        log, step, self._sent = result.log, self._step, result.prompt
+    def _note_reply(self, tools: Sequence[Tool | ToolSet], result: Result) -> None:
+        log = result.log
         if result.prompt and result.prompt.cuts(TOPIC):
             self._warn_once(
-                f"The topic is too long for {log.model}, so {step.speaker} saw only its start. "
+                f"The topic is too long for {log.model}, so {log.title} saw only its start. "
                 "Use a model with a larger context, or give the text as a document."
             )
-        for warning in self._tool_warnings:
+        for warning in (warning for each in tools if isinstance(each, ServerTools) for warning in each.warnings):
             self._warn_once(warning)
         if log.kind == StepKind.TOOL_REQUEST:
-            log.data = (log.data or {}) | {"targets": result.value}
             log.labels = {"turn": self.position.played + 1}
-            return
-        self._finish(log, result.value, result.prompt)
-        self._announce(log)
+
+    def _save(self, result: Result) -> None:
+        self._finish(result.log, result.value, result.prompt)
+        self._announce(result.log)
 
     def _warn_once(self, message: str) -> None:
         if message and message not in self._warnings:
@@ -245,7 +240,8 @@ class FlowWorkflow(Workflow):
     def add_message(self, content: str, field: str) -> None:
         """Play the next step with a person's text, which came in this field of their request. Inside a command."""
         step = self._step
-        log = StepExecutionLog(step_id=str(step.number), key=self._key(), title=step.speaker, output=content)
+        key = make_key(f"{self.position.played + 1}.by-hand", step.number)
+        log = StepExecutionLog(step_id=str(step.number), key=key, title=step.speaker, output=content)
         self._finish(log, None if step.output is None else outputs.read_value(content, step.output, field), None)
         if self.run.actor:
             log.labels["author"] = self.run.actor.get_username()

@@ -9,7 +9,7 @@ from channels.db import database_sync_to_async
 from django.conf import settings
 from django.contrib.auth.models import Group
 
-from engine.llm import GiveUp, Tool, ToolCall, value_problems
+from engine.llm import GiveUp, Tool
 from engine.slow import slow_work
 from engine.tools import mcp
 
@@ -90,43 +90,3 @@ def missing(entry: str, offer: mcp.Offer) -> str:
     names = ", ".join(tool.name for tool in offer.tools)[:500] or "none"
     why = " ".join(left_out(entry, offer))[:500]
     return why or f'The server "{server_name(entry)}" has no tool for "{entry}". It has {names}.'
-
-
-class Toolbox:
-    """What a role is offered in one model call."""
-
-    def __init__(self, searches: bool, tools: Iterable[mcp.McpTool], warnings: list[str]) -> None:
-        self._searches, self._tools = searches, {tool.full_name: tool for tool in tools}
-        self.warnings = warnings  # Of the tools that the role names and is not offered.
-
-    @classmethod
-    async def open(cls, user_id: UUID, entries: list[str]) -> "Toolbox":
-        offers: dict[str, mcp.Offer] = {}
-        offered, warnings = [], []
-        for entry in (entry for entry in entries if entry != SEARCH.name):
-            if (name := server_name(entry)) not in offers:
-                offers[name] = await mcp.list_tools(await server_for(user_id, name))
-            if not (tools := named_by(entry, offers[name].tools)):
-                raise GiveUp(missing(entry, offers[name]))
-            offered += tools
-            warnings += left_out(entry, offers[name])
-        return cls(SEARCH.name in entries, offered, warnings)
-
-    @property
-    def declarations(self) -> tuple[Tool, ...]:
-        """Sorted, as a server may list its tools in any order, and they are the start of what providers cache."""
-        return (*[SEARCH] * self._searches, *(self._tools[name].declaration for name in sorted(self._tools)))
-
-    def target(self, call: ToolCall) -> dict[str, Any]:
-        """Binds a call to the tool as it is now. A call with a `problem` is never run."""
-        target: dict[str, Any] = {"server": None, "tool": call.name}
-        if tool := self._tools.get(call.name):
-            target = {"server": tool.server, "tool": tool.name}
-            target |= {"fingerprint": tool.fingerprint, "read_only": tool.read_only}
-        elif not (self._searches and call.name == SEARCH.name):
-            names = ", ".join(declared.name for declared in self.declarations)
-            return target | {"problem": f"There is no such tool. You have {names}."}
-        if call.problem:
-            return target | {"problem": call.problem}
-        problems = tool.argument_problems(call.arguments) if tool else value_problems(call.arguments, SEARCH.parameters)
-        return target | ({"problem": f"Its arguments do not fit: {'; '.join(problems[:8])}"} if problems else {})

@@ -7,7 +7,7 @@ import secrets
 import httpx
 from django.contrib.auth.models import Group, Permission
 
-from engine.models import DatabaseCopy, Reservation, SpendingCap, StartedEffect
+from engine.models import DatabaseCopy, Earmark, Reservation, SpendingCap, StartedEffect
 from projects.models import Manifest
 from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
@@ -103,6 +103,8 @@ def fill_every_table(api, model):
     model.script(lambda request: Refusal(400, HOSTILE))
     projects.iterate(api, first, HOSTILE, status="failed")
     model.reset()
+    run = api.user.runs.first()
+    Earmark.objects.create(run=run, root=run, key=HOSTILE[:300], epoch=0, tokens=1, cost=0)
     # Last, since the scripted model has no price.
     SpendingCap.objects.create(owner=api.user, dollars=100)
     lost = {"input_tokens": 1, "input_cost": 0, "output_tokens": 1, "dollars": 1, "month": "2020-01-01"}

@@ -106,6 +106,9 @@ class Api:
     def control(self, run, action, *, expect=None, wait=None, **fields):
         return self.post(f"/api/runs/{run['id']}/control", {"action": action, **fields}, expect=expect, wait=wait)
 
+    def say(self, run, text, *, expect=201, **fields):
+        return self.post(f"/api/runs/{run['id']}/messages", {"text": text, **fields}, expect=expect)
+
     def decide(self, run, decision=None, *, expect=None, wait=60, **fields):
         """Answer the gate that the run showed."""
         body = {"decision": decision, **fields} if decision else fields

@@ -9,6 +9,18 @@ def start_toy(api, parts, *, wait=None, expect=201, **fields):
     return api.post("/api/toy", {"parts": parts, **fields}, wait=wait, expect=expect)
 
 
+def errand(api, goal="work", *, wait=60, **fields):
+    return api.post("/api/toy/errand", {"goal": goal, **fields}, wait=wait, expect=201)
+
+
+def fan(api, count, *, wait=60, **fields):
+    return api.post("/api/toy/fan", {"count": count, **fields}, wait=wait, expect=201)
+
+
+def children(api, run):
+    return api.all(f"/api/runs?parent={run['id']}")[::-1]
+
+
 def edit_toy(api, run, **parts):
     return api.post(f"/api/toy/{run['id']}/edit", parts)
 

@@ -2,17 +2,21 @@ from django.urls import path
 
 from engine.actions import command, new_run, take_edit
 from engine.artifacts import add_artifact
+from tests.toy.errand import Errand, Fan
+from tests.toy.workflow import ToyWorkflow
 from web.access import access_run
 from web.api.base import ApiView
 from web.api.serializers import StartSerializer
+
+KINDS = {workflow.kind: workflow for workflow in (ToyWorkflow, Errand, Fan)}
 
 
 class Start(ApiView):
     schema = None
 
-    def post(self, request):
-        with new_run(user=request.user, kind="toy", title="A toy", **self.read(StartSerializer)) as run:
-            add_artifact(run, "spec", "", data=request.data, by_person=True)
+    def post(self, request, kind="toy"):
+        with new_run(user=request.user, kind=kind, title=f"A {kind}", **self.read(StartSerializer)) as run:
+            KINDS[kind].start(run, request.data)
         return self.run_response(run, 201)
 
 
@@ -27,4 +31,8 @@ class Edit(ApiView):
         return self.run_response(run)
 
 
-urlpatterns = [path("api/toy", Start.as_view()), path("api/toy/<uuid:run_id>/edit", Edit.as_view())]
+urlpatterns = [
+    path("api/toy", Start.as_view()),
+    path("api/toy/<uuid:run_id>/edit", Edit.as_view()),
+    path("api/toy/<kind>", Start.as_view()),
+]

@@ -12,6 +12,7 @@ from engine.artifacts import add_artifact
 from engine.models import Decision
 from engine.prompts import Flexible, render_prompt
 from engine.workflow import Ask, Call, End, Repair, Step, Work, Workflow, make_key, register
+from tests.toy import errand  # noqa: F401
 
 
 class Score(BaseModel):
@@ -28,6 +29,13 @@ class ToyWorkflow(Workflow):
         self.spec = self.latest["spec"].data
         self.gates = list(run.gates.filter(withdrawn=False).exclude(closed_at=None).order_by("id"))
         self.feedbacks = [gate.feedback for gate in self.gates if gate.decision == Decision.ADJUST]
+
+    @classmethod
+    def start(cls, run, inputs):
+        add_artifact(run, "spec", "", data=inputs)
+
+    def result(self):
+        return " ".join(self.latest[name].content for name in self.spec["parts"]), None
 
     def key(self, name):
         return make_key(name, self.spec["parts"][name], self.feedbacks)

@@ -62,7 +62,9 @@ def _runs() -> Iterator["Metric"]:
     counts |= {(kind, status): n for kind, status, n in Run.objects.values_list("kind", "status").annotate(Count("id"))}
     yield _family("gauge", "runs", "Runs.", ["kind", "status"], counts)
 
-    since = Case(When(status=Status.RUNNING, then=F("lease_until")), default=Coalesce("wake_at", "status_at"))
+    since = Case(
+        When(status=Status.RUNNING, parked=False, then=F("lease_until")), default=Coalesce("wake_at", "status_at")
+    )
     wait = ExpressionWrapper(Now() - since, DurationField())
     queue = Run.objects.filter(due()).aggregate(length=Count("id"), age=Max(wait))
     age = max(0, queue["age"].total_seconds()) if queue["age"] else 0

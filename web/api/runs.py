@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.response import Response
 
-from engine.actions import control_run, decide_gate, delete_run
+from engine.actions import control_run, decide_gate, delete_run, send_message
 from engine.errors import BadInput
 from engine.llm import STARTER_NOTICE
 from engine.models import Status
@@ -20,6 +20,7 @@ from web.api.serializers import (
     ControlSerializer,
     GateRecordSerializer,
     ModelSpecSerializer,
+    RemarkSerializer,
     RunSerializer,
     StepLogDetailSerializer,
     StepLogSerializer,
@@ -33,13 +34,15 @@ class RunList(ApiView):
             OpenApiParameter("status", enum=Status.values),
             OpenApiParameter("inbox", enum=["true"], description="Only those that wait for something that you may do."),
             OpenApiParameter("q", description="Words that the title holds."),
+            OpenApiParameter("parent", UUID, description="That run's children, which are otherwise left out."),
         ],
         responses=RunSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """The user's runs and those shared with them, newest first."""
         query = request.query_params
-        runs = (waiting_for if query.get("inbox") == "true" else runs_of)(request.user)
+        parent = RUNS.find(request.user, _parent_id(query["parent"]), Verb.VIEW) if query.get("parent") else None
+        runs = (waiting_for if query.get("inbox") == "true" else runs_of)(request.user, parent)
         if kind := query.get("kind"):
             runs = runs.filter(kind=kind)
         if status := query.get("status"):
@@ -48,6 +51,13 @@ class RunList(ApiView):
             runs = runs.filter(status=status)
         runs = searched(runs, request, "title")
         return self.page(runs, RunSerializer)
+
+
+def _parent_id(text: str) -> UUID:
+    try:
+        return UUID(text)
+    except ValueError:
+        raise BadInput("parent must be a run's id.", field="parent") from None
 
 
 class RunDetail(ApiView):
@@ -68,6 +78,14 @@ class RunControl(ApiView):
         """Pause, resume, cancel or retry, optionally with a new budget or model. `update` changes only those."""
         run = RUNS.find(request.user, run_id, Verb.EDIT)
         return self.run_response(control_run(run=run, user=request.user, **self.read(ControlSerializer)))
+
+
+class RunMessages(ApiView):
+    @extend_schema(parameters=[WAIT], request=RemarkSerializer, responses={201: RunSerializer})
+    def post(self, request: Request, run_id: UUID) -> Response:
+        """A word to a run that has not ended. Every later prompt has it. It is listed as a `steer` step."""
+        run = RUNS.find(request.user, run_id, Verb.EDIT)
+        return self.run_response(send_message(run=run, user=request.user, **self.read(RemarkSerializer)), 201)
 
 
 class GateAnswer(ApiView):

@@ -93,6 +93,11 @@ class ControlSerializer(StartSerializer):
     replace_models = replace_models_field("From a model that the run calls to the one to call instead.")
 
 
+class RemarkSerializer(serializers.Serializer):
+    text = serializers.CharField(max_length=MAX_FEEDBACK)
+    interrupt = serializers.BooleanField(default=False, help_text="Abort a model call in flight, and make it again.")
+
+
 class AnswerSerializer(serializers.Serializer):
     decision = serializers.ChoiceField(Decision.values, required=False, allow_blank=True, allow_null=True)
     feedback = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=MAX_FEEDBACK)
@@ -115,12 +120,15 @@ class UsageSerializer(serializers.Serializer):
 
 
 class GateSerializer(serializers.ModelSerializer):
+    run_id = serializers.UUIDField(help_text="The run that asks, which may be a child of the one that shows it.")
     content = serializers.DictField()
     decisions = serializers.ListField(child=serializers.ChoiceField(Decision.values))
 
     class Meta:
         model = Gate
-        fields = read_only_fields = ["id", "kind", "content", "decisions", "takes_text", "takes_result", "opened_at"]
+        fields = read_only_fields = [
+            *("id", "run_id", "kind", "content", "decisions", "takes_text", "takes_result", "opened_at"),
+        ]
 
     def to_representation(self, gate: Gate) -> dict[str, Any]:
         shown = super().to_representation(gate)
@@ -146,7 +154,8 @@ class RunSerializer(serializers.Serializer):
     status = serializers.ChoiceField(Status.values)
     pause_reason = OptionalText(help_text=" or ".join(PauseReason.values))
     error = OptionalText()
-    gate = GateSerializer(source="open_gate", allow_null=True)
+    gate = GateSerializer(source="awaited_gate", allow_null=True)
+    parent_id = serializers.UUIDField(allow_null=True, help_text="The run that started it.")
     model = serializers.CharField()
     replaced_models = serializers.DictField(child=serializers.CharField())
     usage = UsageSerializer(source="*")

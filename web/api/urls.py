@@ -12,6 +12,7 @@ urlpatterns = [
     path("api/runs", runs.RunList.as_view()),
     path("api/runs/<uuid:run_id>", runs.RunDetail.as_view()),
     path("api/runs/<uuid:run_id>/control", runs.RunControl.as_view()),
+    path("api/runs/<uuid:run_id>/messages", runs.RunMessages.as_view()),
     path("api/runs/<uuid:run_id>/steps", runs.StepList.as_view()),
     path("api/runs/<uuid:run_id>/steps/<uuid:log_id>", runs.StepDetail.as_view()),
     path("api/runs/<uuid:run_id>/artifacts", runs.ArtifactList.as_view()),

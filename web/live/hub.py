@@ -230,6 +230,7 @@ def _changed_since(owner_id: UUID, since: datetime) -> list[Event]:
     return [
         {"seq": run.last_seq, "type": "status", "at": timestamp(run.status_at), "status": run.status}
         | {"pause_reason": run.pause_reason or None, "error": run.error or None}
+        | {"parent_id": run.parent_id and str(run.parent_id)}
         | {"run_id": str(run.id), "kind": run.kind, "title": run.title}
         for run in RUNS.visible_to(owner_id).filter(status_at__gte=since).order_by("status_at")
     ]

@@ -1,0 +1,108 @@
+"""The calls of one reply, made one at a time in the order that the model gave them.
+
+All that decides what happens next is in committed rows: the model's request with each call's target, a log for each
+try, and the gates. So a key names a call by its place alone, and means the same call after any restart.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from engine.actions import record_step
+from engine.conversation.long_results import MOST_RESULT_TOKENS, result_room
+from engine.conversation.thread import Exchange
+from engine.conversation.tools import CallStatus, Told, Tool, Use
+from engine.models import Decision, Gate, Run, StepExecutionLog, StepKind
+from engine.text.clean import clean
+from engine.workflow import Ask, Child, Effect, InDoubt, Result, Step, Work, make_key
+
+GATE_KINDS = ("tool", "tool_unknown")
+_DECIDED = {
+    CallStatus.REJECTED: "A person rejected this call, so it was not made.",
+    CallStatus.HAPPENED: (
+        "The tool's answer was lost. A person checked: the call did take effect. Do not make it again."
+    ),
+    CallStatus.DID_NOT_HAPPEN: (
+        "The tool's answer was lost. A person checked: the call had no effect, and was not resent."
+    ),
+}
+
+
+def approved_in(run: Run, thread: str) -> set[str]:
+    """The keys that a person has let be sent."""
+    gates = run.gates.filter(kind__in=GATE_KINDS, decision=Decision.APPROVE, content__key__startswith=f"{thread}.")
+    return set(gates.values_list("content__key", flat=True))
+
+
+@dataclass
+class NextCall:
+    """The first call of an exchange that has no result."""
+
+    run: Run
+    exchange: Exchange
+    place: str  # The thread's name and the exchange's number.
+    step_id: str
+    labels: dict[str, Any]
+    about: dict[str, Any]  # For its gates.
+
+    def __post_init__(self) -> None:
+        exchange, index = self.exchange, len(self.exchange.results)
+        self.call, self.target, self.doubts = exchange.calls[index], exchange.data["targets"][index], exchange.doubts
+        self.key = make_key(f"{self.place}.{index + 1}.{len(self.doubts) + 1}", "tool")
+        self.title = clean(self.call["name"])[:200]
+        room = result_room(exchange.data["room"]) if "room" in exchange.data else MOST_RESULT_TOKENS
+        self.use = Use(self.run, self.call["arguments"], self.target, room, bool(self.doubts), self._answer)
+
+    def by(self, tool: Tool, approved: Collection[str]) -> list[Step] | Ask:
+        task = tool.start(self.use)
+        if isinstance(task, Ask):
+            return task
+        if isinstance(task, Effect) and self.key not in approved:
+            return self._ask(tool)
+
+        def save(result: Result) -> None:
+            lost = isinstance(result.value, InDoubt)
+            told = Told(result.value.cause, CallStatus.UNKNOWN) if lost else tool.told(self.use, result.value)
+            self._fill(result.log, told)
+
+        return self._as_step(task, save, tool.kind)
+
+    def refused(self, problem: str) -> list[Step]:
+        async def nothing() -> None:
+            return None
+
+        told = Told(f"This call was not made. {problem}", CallStatus.NOT_RUN)
+        return self._as_step(Work(nothing), lambda result: self._fill(result.log, told), StepKind.TOOL_CALL)
+
+    def _as_step(self, task: Work | Effect | Child, save: Any, kind: StepKind) -> list[Step]:
+        return [Step(self.step_id, self.key, lambda: task, save, self.title, self.labels, quick=True, kind=kind)]
+
+    def _fill(self, log: StepExecutionLog, told: Told) -> None:
+        log.output, log.data = clean(told.text) or "(nothing)", self._shown | told.data
+        log.labels = self.labels | {"status": told.status.value}
+
+    def _answer(self, told: Told) -> None:
+        log = StepExecutionLog(kind=StepKind.TOOL_CALL, step_id=self.step_id, key=self.key, title=self.title)
+        self._fill(log, told)
+        record_step(self.run, log)
+
+    @property
+    def _shown(self) -> dict[str, Any]:
+        return {"server": self.target["server"], "tool": self.target["tool"], "arguments": self.call["arguments"]}
+
+    def _ask(self, tool: Tool) -> Ask:
+        def decided(gate: Gate) -> None:
+            if gate.decision == Decision.APPROVE:
+                return tool.check_approval(self.use, gate)
+            status = CallStatus.DID_NOT_HAPPEN if self.doubts else CallStatus.REJECTED
+            if gate.decision == Decision.FINISH:
+                status = CallStatus.HAPPENED
+            feedback = f" They said: {gate.feedback}" if gate.feedback.strip() else ""
+            return self._answer(Told(_DECIDED[status] + feedback, status))
+
+        content = self._shown | self.about | {"key": self.key}
+        kind, decisions = "tool", [Decision.APPROVE, Decision.REJECT]
+        if self.doubts:
+            kind, decisions = "tool_unknown", [Decision.APPROVE, Decision.FINISH, Decision.REJECT]
+            content |= {"cause": self.doubts[-1], "times_sent": len(self.doubts)}
+        return Ask(kind, content, decided, tuple(decisions), unused_feedback=(Decision.APPROVE,), is_step=False)
