@@ -73,8 +73,7 @@ def problem_in(path: str, text: str, check: Format) -> Problem | None:
 
 
 def kind_of(check: Format | None) -> str:
-    kinds = {_json: "json", _json_with_comments: "json", _toml: "toml", _yaml: "yaml", _xml: "xml"}
-    return kinds.get(check, "") if check else ""
+    return _KINDS.get(check, "")
 
 
 def json_value(text: str) -> Any:
@@ -221,6 +220,13 @@ def _ini(text: str) -> Problem | None:
     return None
 
 
+_KINDS: dict[Format | None, str] = {
+    _json: "json",
+    _json_with_comments: "json",
+    _toml: "toml",
+    _yaml: "yaml",
+    _xml: "xml",
+}
 _BY_SUFFIX: dict[str, Format] = {
     **dict.fromkeys((".json", ".ipynb", ".geojson", ".webmanifest"), _json),
     **dict.fromkeys((".jsonl", ".ndjson"), _json_lines),

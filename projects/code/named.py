@@ -83,6 +83,8 @@ def _names(node: Node, language: str) -> list[str]:
     kind, field = node.type, node.child_by_field_name
     if language == "ruby" and kind == "call":
         return _defined_by_call(node)
+    if kind == "parameter" and node.parent and node.parent.parent and node.parent.parent.type == "record_declaration":
+        return [text_of(field("name"))]
     if kind == "property_identifier" and node.parent and node.parent.type == "enum_body":
         return [text_of(node)]
     if not (kind in TYPES or kind in FUNCTIONS or kind in VALUES or kind in _MEMBERS):

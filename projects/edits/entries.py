@@ -26,6 +26,7 @@ _ROUTE = re.compile(rf"(?s).*\.({_VERBS})")
 _SERVER = re.compile(r"(?i)[\w$.]*(?:app|router|routes?|server|fastify)\b")
 _RUBY_CALLS = "(call !receiver arguments: (argument_list . [(string) (simple_symbol) (pair)])) @call"
 _PHP_CALLS = "(_ arguments: (arguments . (argument [(string) (encapsed_string)]) (argument))) @call"
+_C_SHARP_CALLS = "(invocation_expression arguments: (argument_list . (argument (string_literal)) (argument))) @call"
 _CSS_ASIDE = re.compile(r"/\*(?s:.*?)(?:\*/|\Z)|(?<![:\w(])//.*|#\{[^{}\n]*\}")
 
 
@@ -148,4 +149,11 @@ def _in_php(source: Parsed) -> Iterator[tuple[str, str, range]]:
             yield "constant" if head == "define" else "test", label, lines
 
 
-_REGISTERED = {"javascript": _in_javascript, "ruby": _in_ruby, "php": _in_php}
+def _in_c_sharp(source: Parsed) -> Iterator[tuple[str, str, range]]:
+    for call in source.find(_C_SHARP_CALLS):
+        callee, label = call.named_children[0], text_of(call.named_children[-1].named_children[0]).strip('"')
+        if route := re.fullmatch(f"(?i)Map({_VERBS})", text_of(callee.child_by_field_name("name"))):
+            yield route[1].upper(), label, range(line_of(call) - 1, call.end_point[0] + 1)
+
+
+_REGISTERED = {"c_sharp": _in_c_sharp, "javascript": _in_javascript, "ruby": _in_ruby, "php": _in_php}

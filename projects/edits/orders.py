@@ -34,7 +34,9 @@ _FOLDER = re.compile(
 _FILE = re.compile(r"(?i)(?:the )?(?:(\S+) (?:file|module)|(?:file|module) (\S+))")
 _DATA = "key|setting|field|section|rule"
 _KIND = f"method|function|class|constant|helper|{_DATA}"
-_DEFINITION = re.compile(rf"(?i)(?:the )?(?:({_KIND}) )??([\w.$:#-]+)(\(\))?(?: ({_KIND}))?(?: (?:from|in) (\S+))?")
+_DEFINITION = re.compile(
+    rf"(?i)(?:the )?(?:({_KIND}) )??([\w.$:#-]+[?!]?)(\(\))?(?: ({_KIND}))?(?: (?:from|in) (\S+))?"
+)
 
 
 class Name(NamedTuple):

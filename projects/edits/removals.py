@@ -20,6 +20,7 @@ from projects.files.snapshot import Snapshot
 # Dropping this many lines of a function, or in a SEARCH block, which quotes them, is an ordinary edit.
 FEW_LINES = 3
 
+_CONFLICT_MARKS = ("<<<<<<<", "|||||||", ">>>>>>>")
 _IMPORT_OR_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--|;|(?:import|from|use|using|require\w*)\b|.*\brequire\()")
 
 
@@ -107,7 +108,8 @@ class _Comparison:
             for path, was in self._before.items()
             if name.path in (None, path)
             for key, parts in was.by_key.items()
-            if f".{parts[0].name}".endswith(f".{name.text}") and not (name.is_data and parts[0].is_code)
+            if f".{parts[0].name}".replace(".$", ".").endswith(f".{name.text.removeprefix('$')}")
+            and not (name.is_data and parts[0].is_code)
         }
         # A constructor has the name of its class, and a C function stands in its header too.
         places = {(path, key[:-1] if key[-2:-1] == key[-1:] else key) for path, key in fits}
@@ -135,7 +137,11 @@ class _Comparison:
         if _is_gutted([line for number, line in enumerate(was.lines) if number not in numbers], now, whole):
             sizes = f"from {len(was.text):,} characters to {len(now.text):,}"
             return Loss(path, "size", [], f"{path} would lose over half its size, {sizes}.")
-        if whole and not self._only_code and (dropped := list(self._dropped_lines(was, now, numbers))):
+        if (
+            whole
+            and not self._only_code
+            and (dropped := list(self._dropped_lines(was, now, _lines_about(was, excused))))
+        ):
             numbered = _listed([str(number + 1) for number in dropped])
             return Loss(path, "size", [], f"{path} would lose {'lines' if dropped[1:] else 'line'} {numbered}.")
         return None
@@ -174,7 +180,7 @@ class _Comparison:
         old, new = [line.strip() for line in was.lines], [line.strip() for line in now.lines]
         for same, left, came in align(old, new):
             gone = [n for n in left if not same and n not in excused and old[n] not in self._new_lines]
-            gone = [n for n in gone if re.search(r"\w", old[n])]
+            gone = [n for n in gone if re.search(r"\w", old[n]) and not old[n].startswith(_CONFLICT_MARKS)]
             written = [new[n] for n in came if new[n] and n not in added]
             if was.is_code or was.is_parsed_data:
                 minor = all(n in in_functions or _IMPORT_OR_COMMENT.match(old[n]) for n in gone)
@@ -185,6 +191,17 @@ class _Comparison:
 
 def _lines_of(parts: Iterable[Part]) -> set[int]:
     return {number for lines in {part.lines for part in parts} for number in lines}
+
+
+def _lines_about(contents: Contents, parts: list[Part]) -> set[int]:
+    """Their own lines, the comments and attributes just above them, and the lines that name them."""
+    numbers, others = _lines_of(parts), {part.lines.stop - 1 for part in contents.parts}
+    for number in {part.lines.start - 1 for part in parts}:
+        while number >= 0 and number not in numbers and number not in others and contents.lines[number].strip():
+            numbers.add(number)
+            number -= 1
+    names = {part.key[-1] for part in parts}
+    return numbers | {n for n, line in enumerate(contents.lines) if names and names & set(re.findall(r"\w+", line))}
 
 
 def _names(parts: list[Part]) -> list[str]:

@@ -68,6 +68,8 @@ def replies(path, around, old, new):
         ("A.cs", "namespace N;\nclass A {\n§\n}", "  int B => 1;", "  int C => 1;", "A.B"),
         ("A.cs", "class A {\n§\n}", "  (int, T) B<T>() => c;", "  (int, T) D<T>() => c;", "A.B"),
         ("A.cs", "class A {\n#if X\n  int B;\n#else\n§\n#endif\n}", "  void C() {}", "  void D() {}", "A.C"),
+        ("A.cs", "record A(\n§\n);", "  int B", "  int C", "A.B"),
+        ("A.cs", "§", 'app.MapGet("/a", () => 1);', 'app.MapGet("/b", () => 1);', 'GET "/a"'),
         ("a.rb", "class A\n  def b; end\nend\nclass C\n§\nend", "  def b() = 1", "  def d() = 1", "C.b"),
         ("a.rb", "class A\n  class << self\n§\n  end\nend", "private def +(a) = 1", "def b(a) = 1", "A.+"),
         ("a.rb", "class A\n§\nend", "  attr_reader :b, :c", "  attr_reader :b, :d", "A.c"),
@@ -137,6 +139,15 @@ CART = {"cart.h": "class Cart {\n  Cart();\n  int size();\n};\n", "cart.cc": "Ca
         ("Remove the retries key", {"a.json": '{"retries": {"a": 3}, "b": 1}\n'}, '"retries": {"a": 3}, ', ""),
         ("Rename retries to tries", {"a.yml": "retries:\n  a: 3\n"}, "retries", "tries"),
         ("Remove the Old section from a.md", {"a.md": "## A\n## Old\nb\n### C\nd\n"}, "## Old\nb\n### C\nd\n", ""),
+        ("Remove the b? method", {"a.rb": "class Account\n  def b?; end\nend\n"}, "  def b?; end\n", ""),
+        ("Remove the b field", {"a.php": "<?php class Account { public $b; }\n"}, "public $b;", ""),
+        ("Remove the f method", {"a.ts": "class Account {\n  @Get()\n  f() {}\n}\n"}, "  @Get()\n  f() {}\n", ""),
+        (
+            "Remove the a function",
+            {"a.js": "let first = 1;\nfunction a() {}\n\na();\n"},
+            "function a() {}\n\na();\n",
+            "",
+        ),
         ("Rename Cart to Basket", CART, "Cart", "Basket"),
         ("Rename Cart::size to count", CART, "size", "count"),
     ],
@@ -200,3 +211,10 @@ reply = change("a.py", "def a():", "def c():") + change("b.c", "int b(void) {", 
 print(*(name for loss in losses(files, "Tidy up", reply) for name in loss.names))
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["a", "b"]
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.toml", "a.txt"])
+def test_a_conflict_may_be_resolved_by_keeping_both_sides(path):
+    left, right = "first = 'the left side'\n", "second = 'the right side'\n"
+    files = {path: f"<<<<<<< HEAD\n{left}=======\n{right}>>>>>>> topic\n"}
+    assert lost(files, "Resolve the conflict", whole(path, left + right)) == []
