@@ -1,5 +1,6 @@
 from collections.abc import Mapping
 from typing import Any
+from uuid import UUID
 
 from django.conf import settings
 
@@ -8,10 +9,13 @@ from engine.artifacts import add_artifact
 from engine.budget import Budget
 from engine.errors import BadInput
 from engine.events import emit
+from engine.models import Run
 from engine.offered_models import choose_model
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from knowledge.models import Batch
+from research import limits
+from research.actions.changes import checked
 from research.events import PlanReady
 from research.models import KIND, Report, ResearchSession
 from research.sheet import Sheet, Stage
@@ -42,10 +46,7 @@ def start_research(
     outline = _outline(plan or [])
     chosen = {phase: choose_model(name, field=f"models.{phase}").id for phase, name in (models or {}).items() if name}
     with new_run(user=user, kind=KIND, title=question, model=model, budget=budget) as run:
-        sources = list(lock_batch(batch.id).sources.only("id", "batch"))
-        if not sources and not web_search:
-            raise BadInput("This batch has no sources. Add some first.", field="batch_id")
-        session = ResearchSession.objects.create(
+        session = ResearchSession(
             run=run,
             batch=batch,
             question=question,
@@ -57,14 +58,30 @@ def start_research(
             phase_models=chosen,
             stage=Stage.APPROVED if outline else Stage.PROPOSING,
         )
-        session.sources.add(*sources)
-        Report.objects.create(session=session)
+        _begin(session)
         if outline:
             sheet = Sheet(session)
             sheet.replace_steps(outline)
             add_artifact(run, "plan", sheet.plan_text.content, data={"steps": sheet.outline}, by_person=True)
             emit(run, PlanReady(sheet.outline))
     return session
+
+
+def start_as_child(run: Run, question: str, batch_id: UUID | str) -> None:
+    """It plans and runs with no gate. Another run's model may have worded the question, so it digs."""
+    checked(question, "question", limits.QUESTION_CHARACTERS)
+    if not (batch := BATCHES.visible_to(run.owner_id).filter(pk=batch_id).first()):
+        raise BadInput("The batch was deleted, or is no longer shared with this run's owner.", field="batch_id")
+    _begin(ResearchSession(run=run, batch=batch, question=question, auto_approve=True, dig=True))
+
+
+def _begin(session: ResearchSession) -> None:
+    sources = list(lock_batch(session.batch_id).sources.only("id", "batch"))
+    if not sources and not session.web_search:
+        raise BadInput("This batch has no sources. Add some first.", field="batch_id")
+    session.save(force_insert=True)
+    session.sources.add(*sources)
+    Report.objects.create(session=session)
 
 
 def _outline(plan: list[dict[str, Any]]) -> list[dict[str, Any]]:

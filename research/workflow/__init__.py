@@ -1,11 +1,15 @@
 """What a session does next: index the sources, propose a plan, run the steps that are due, write the report."""
 
+from typing import Any
+
 from django.db.models import Q
 
 from engine.models import Run
 from engine.workflow import End, Next, Step, Workflow, register
 from knowledge.models import Batch, Source
 from knowledge.uses import Use, register_use
+from research.actions.sessions import start_as_child
+from research.export import export_of
 from research.models import KIND, PHASES, FollowUp, ResearchSession
 from research.sheet import Sheet, Stage
 from research.workflow.cells import FindingsJob, ReportJob
@@ -38,6 +42,15 @@ class ResearchWorkflow(Workflow):
         super().__init__(run)
         self.sheet = Sheet.load(run)
         self.session = self.sheet.session
+
+    @classmethod
+    def start(cls, run: Run, inputs: dict[str, Any]) -> None:
+        start_as_child(run, inputs["question"], inputs["batch_id"])
+
+    def result(self) -> tuple[str, Any]:
+        """The report with its references. The data is for a parent that cites: the bare text, and its quotes."""
+        cited = self.sheet.report.cited
+        return export_of(self.sheet).markdown(), {"content": cited.text, "citations": cited.citations}
 
     def models(self) -> list[str]:
         phases = [phase for phase in PHASES if phase != "verify" or self.session.verify]
