@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 
 from django.db import connection
@@ -16,11 +16,14 @@ from loopwright.markdown import weight
 
 # A text of this weight takes about as long, at worst, as it does to start a process.
 HEAVY = 10_000
+LIGHT = 1000
 SECONDS, FILE_SECONDS = 60, 300
 MEMORY_BYTES = 768 * 2**20
 KEPT_BYTES = 32 * 2**20
 
-_turns = Turns(each=1, in_all=4)
+_texts, _files = Turns(each=1, in_all=4), Turns(each=1, in_all=2)
+# Threads would be no quicker together, and each one more makes other requests wait longer. A light text need not queue.
+_in_this_process = threading.Lock()
 # A live page is rendered again after each event, mostly with the same texts. The least recently used go first.
 _kept: OrderedDict[tuple[object, bytes], str | None] = OrderedDict()
 _kept_bytes = 0
@@ -30,18 +33,15 @@ _lock = threading.Lock()
 def formatted(function: Callable[[str], str], text: str) -> str | None:
     """`function(text)`, or None if that passes the limits. It is a module's own function, and reads only the text."""
     key = function, hashlib.sha256(text.encode(errors="surrogatepass")).digest()
-    try:
+    with suppress(KeyError):
         return _recall(key)
-    except KeyError:
-        pass
-    if weight(text) < HEAVY:
-        with computing():
-            return _keep(key, function(text))
-    with _turn():
-        try:
+    size = weight(text)
+    with _turn(_texts) if size >= HEAVY else _in_this_process if size >= LIGHT else nullcontext():
+        with suppress(KeyError):
             return _recall(key)  # The request before it in the line may have been for the same page.
-        except KeyError:
-            pass
+        if size < HEAVY:
+            with computing():
+                return _keep(key, function(text))
         try:
             answer = call_apart(partial(function, text), MEMORY_BYTES, SECONDS)
         except OSError:  # As on a full disk, when people must still be able to read.
@@ -51,18 +51,18 @@ def formatted(function: Callable[[str], str], text: str) -> str | None:
 
 def formatted_file(make: Callable[[], bytes]) -> bytes | None:
     """None if it passes the limits."""
-    with _turn():
+    with _turn(_files):
         return call_apart(make, MEMORY_BYTES, FILE_SECONDS)
 
 
 @contextmanager
-def _turn() -> Iterator[None]:
+def _turn(turns: Turns) -> Iterator[None]:
     # A transaction must not wait: others may be waiting for it.
     if connection.in_atomic_block:
         yield
         return
     user = asker.get()()
-    with in_turn(), turn_at(_turns, user):
+    with in_turn(), turn_at(turns, user):
         yield
 
 
