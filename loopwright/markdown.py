@@ -8,7 +8,7 @@ from markdown_it.rules_core import StateCore
 
 _MAY_BE_MARKUP = f"{string.punctuation}\r\n"
 _TOKENS_OF_A_CELL = 3
-_SPARE_CELLS = 1000
+SPARE_CELLS = 1000
 _DEEPEST_EMPHASIS = 20
 _ADDRESS_CHARACTERS_PER_CHARACTER = 10
 
@@ -24,7 +24,7 @@ def in_proportion(parser: MarkdownIt) -> None:
 def _end_padded_table(state: StateBlock, line: int, _end: int, silent: bool) -> bool:
     """Short rows are filled up to the head's width. Once cells outnumber characters, the other rows stay text."""
     cells = len(state.tokens) // _TOKENS_OF_A_CELL
-    return silent and state.parentType == "table" and cells > state.bMarks[line] + _SPARE_CELLS
+    return silent and state.parentType == "table" and cells > state.bMarks[line] + SPARE_CELLS
 
 
 def _unlink_repeats(state: StateCore) -> None:

@@ -19,9 +19,10 @@ HEAVY = 10_000
 LIGHT = 1000
 SECONDS, FILE_SECONDS = 60, 300
 MEMORY_BYTES = 768 * 2**20
+TEXTS_AT_ONCE, FILES_AT_ONCE = 4, 2
 KEPT_BYTES = 32 * 2**20
 
-_texts, _files = Turns(each=1, in_all=4), Turns(each=1, in_all=2)
+_texts, _files = Turns(each=1, in_all=TEXTS_AT_ONCE), Turns(each=1, in_all=FILES_AT_ONCE)
 # Threads would be no quicker together, and each one more makes other requests wait longer. A light text need not queue.
 _in_this_process = threading.Lock()
 # A live page is rendered again after each event, mostly with the same texts. The least recently used go first.

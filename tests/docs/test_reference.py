@@ -18,6 +18,8 @@ from engine.runtime import claims, intake, outcomes, threads
 from flows import definition
 from flows.definition import validation, yaml_files
 from knowledge import limits as knowledge
+from loopwright import markdown
+from loopwright.terminal import screen
 from planning import models as plans
 from planning import serializers as planning
 from projects import serializers as prompts
@@ -26,6 +28,7 @@ from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS, MAX_COMMAN
 from projects.workflow import checks, commands, design, dialogue, history, prompting, sandboxed
 from research import limits as research
 from tests.support.deployment import ROOT
+from web import formatting, middleware
 from web.api import base, idempotency, pagination, parsers, serializers
 from web.api.accounts.webhooks import WebhookSerializer
 from web.api.event_schemas import LIVE_EVENTS, fields_of
@@ -58,15 +61,17 @@ def of_the_server(*names):
 
 
 def test_limits():
-    anonymous, frame, stalled, unsent = of_the_server(
-        "MAX_ANONYMOUS_BYTES", "MAX_FRAME_BYTES", "STALLED_SECONDS", "MAX_UNSENT_BYTES"
+    head, anonymous, frame, stalled, unsent = of_the_server(
+        "MAX_HEAD_BYTES", "MAX_ANONYMOUS_BYTES", "MAX_FRAME_BYTES", "STALLED_SECONDS", "MAX_UNSENT_BYTES"
     )
     expected = {
+        "An address": [head],
         "Any body": [settings.MAX_REQUEST_BYTES],
         "A body without": [anonymous],
         "A JSON body": [base.ApiView.max_body],
         "JSON or YAML": [parsers.MAX_VALUES, parsers.MAX_DEPTH],
         "A page": [pagination.MAX_LIMIT],
+        "A search of a list": [pagination.SEARCH_CHARACTERS, middleware.ADMIN_SEARCH_CHARACTERS],
         "`wait`": [base.MAX_WAIT],
         "An `Idempotency-Key`": [idempotency.MAX_KEY, idempotency.KEPT_FOR.total_seconds()],
         "Failed sign-ins": [settings.AXES_FAILURE_LIMIT, settings.AXES_COOLOFF_TIME.total_seconds()],
@@ -76,6 +81,12 @@ def test_limits():
         "A query": [postgresql.QUERY_SECONDS, postgresql.LOCK_SECONDS],
         "Webhooks": [webhooks.MAX_WEBHOOKS, WebhookSerializer().fields["events"].max_length, Webhook.LONGEST_URL],
         "A webhook": [pacing.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
+        "Table cells": [markdown.SPARE_CELLS],
+        "Addresses that": [],
+        "Formatting a long": [formatting.SECONDS, formatting.MEMORY_BYTES],
+        "Making a Word": [formatting.FILE_SECONDS],
+        "Such processes": [formatting.TEXTS_AT_ONCE, formatting.FILES_AT_ONCE],
+        "Formatting in the terminal": [screen.HEAVIEST_FORMATTED],
         "Runs that": [settings.CONCURRENCY, intake.OWNERS_SHARE],
         "Steps of one run": [claims.PARALLEL_STEPS],
         "Prompts being prepared": [threads.PREPARING_FOR_A_USER, slow.turns.TURNS_IN_ALL],

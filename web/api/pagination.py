@@ -13,6 +13,7 @@ from engine.errors import BadInput
 M = TypeVar("M", bound=Model)
 
 DEFAULT_LIMIT = 100
+SEARCH_CHARACTERS = 200
 MAX_LIMIT = 1000
 LIMIT = {"type": "integer", "minimum": 1, "description": f"At most {MAX_LIMIT:,} are returned."}
 
@@ -64,7 +65,7 @@ class Pages(BasePagination):
 
 
 def search_words(request: HttpRequest) -> list[str]:
-    return request.GET.get("q", "")[:200].split()
+    return request.GET.get("q", "")[:SEARCH_CHARACTERS].split()
 
 
 def searched(rows: QuerySet[M], request: HttpRequest, field: str) -> QuerySet[M]:
