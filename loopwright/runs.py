@@ -274,8 +274,9 @@ class Generation(Run):
         """Your own changes as a child version. None removes a file."""
         return self._after("POST", f"/api/generations/{self.id}/files", json={"files": files, "message": message})
 
-    def merge(self, *, onto: "Generation | None" = None, redo: bool = False) -> "Generation":
-        return self._after("POST", f"/api/generations/{self.id}/merge", json=given(onto=onto and onto.id, redo=redo))
+    def merge(self, *, onto: "Generation | None" = None, redo: bool = False, **fields: Any) -> "Generation":
+        body = given(onto=onto and onto.id, redo=redo) | fields
+        return self._after("POST", f"/api/generations/{self.id}/merge", json=body)
 
 
 KINDS: dict[str, type[Run]] = {"flow": Session, "plan": Plan, "research": Research, "generation": Generation}

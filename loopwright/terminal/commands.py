@@ -11,6 +11,7 @@ from typing import Any
 
 from loopwright import documents
 from loopwright.checkout.apply import finish
+from loopwright.checkout.changes import Conflict
 from loopwright.checkout.git import branch_of
 from loopwright.checkout.sync import Synced, project_of, sync
 from loopwright.checkout.tree import Tree
@@ -18,14 +19,16 @@ from loopwright.client import Client
 from loopwright.errors import ApiError, LoopwrightError, WrongUse
 from loopwright.runs import Generation, Plan, Research, Run, Session, Written
 from loopwright.terminal.arguments import TEST_SECONDS
+from loopwright.terminal.delivery import deliver_change, left_branch, not_applied, retest
 from loopwright.terminal.follow import Follower
-from loopwright.terminal.results import check_output, deliver_change, deliver_document, left_branch
+from loopwright.terminal.results import check_output, deliver_document
 from loopwright.terminal.screen import Screen
 from loopwright.terminal.trials import Trials, allowing
 
 DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
 FIRST_PATIENCE = 5  # A server that has never answered is more likely misspelt than restarting.
 MAX_NAMED = 8
+MAX_RETESTS = 3
 
 
 def carry_out(name: str, options: Namespace) -> int:
@@ -214,24 +217,42 @@ class Command:
         screen, self.run = self.screen, run
         screen.note(f"Run {run.id}" if self.client.connection.is_temporary else run.url)
         follower = Follower(self.client, screen, self.options, tree, self._trials)
-        self.run = run = follower.follow(run)
-        more: dict[str, Any] = {}
-        if run.status == "completed":
-            fine, more = self._deliver(run, follower)
-            status = DONE if fine else FAILED
-        else:
-            status = WAITING if run.status in ("waiting", "paused") else FAILED
-            cause = run.error or ("Its budget is spent." if run["pause_reason"] == "budget" else "")
-            screen.say(f"The run is {run.status}. {cause}".strip().replace("is failed", "failed"), "bold")
-            if run.status != "rejected":
-                screen.say(f"To go on: {self.way_back(run)}")
-        usage = run.usage
-        cost = f", ${usage['cost']:.2f}" if usage["cost"] else ""
-        screen.note(f"Model calls: {usage['calls']}, {usage['input_tokens'] + usage['output_tokens']:,} tokens{cost}.")
-        screen.data(run.data | more)
+        runs = [follower.follow(run)]
+        try:
+            while again := self._retest(runs, tree):
+                self.run = again
+                runs.append(follower.follow(again))
+            status, more = self._deliver(runs[-1], follower) if runs[-1].status == "completed" else self._stop(runs[-1])
+        except Conflict as conflict:
+            assert tree and isinstance(runs[-1], Generation)
+            status, more = FAILED, not_applied(screen, tree, runs[-1], str(conflict))
+        usages = [run.usage for run in runs]
+        calls, dollars = sum(usage["calls"] for usage in usages), sum(usage["cost"] or 0 for usage in usages)
+        tokens = sum(usage["input_tokens"] + usage["output_tokens"] for usage in usages)
+        screen.note(f"Model calls: {calls}, {tokens:,} tokens{f', ${dollars:.2f}' if dollars else ''}.")
+        screen.data(runs[-1].data | more)
         return status
 
-    def _deliver(self, run: Run, follower: Follower) -> tuple[bool, dict[str, Any]]:
+    def _retest(self, runs: list[Run], tree: Tree | None) -> Run | None:
+        self.run = run = runs[-1]
+        if not (tree and isinstance(run, Generation) and run.status == "completed"):
+            return None
+        if self.options.commit and left_branch(tree, run):
+            return None
+        if again := retest(self.client, tree, run, self.options.test):
+            if len(runs) > MAX_RETESTS:
+                raise Conflict(f"your files changed during each of {len(runs)} runs of the tests")
+            self.screen.warn("Your files are not those that the tests ran on, so the change is tested again.")
+        return again
+
+    def _stop(self, run: Run) -> tuple[int, dict[str, Any]]:
+        cause = run.error or ("Its budget is spent." if run["pause_reason"] == "budget" else "")
+        self.screen.say(f"The run is {run.status}. {cause}".strip().replace("is failed", "failed"), "bold")
+        if run.status != "rejected":
+            self.screen.say(f"To go on: {self.way_back(run)}")
+        return WAITING if run.status in ("waiting", "paused") else FAILED, {}
+
+    def _deliver(self, run: Run, follower: Follower) -> tuple[int, dict[str, Any]]:
         if isinstance(run, Generation) and run["origin"] != "ask":
             if not follower.showed_diff and run["origin"] != "import":
                 self.screen.diff(run.diff().decode(errors="replace"))
@@ -239,14 +260,15 @@ class Command:
                 if self.options.commit and (why := left_branch(follower.tree, run)):
                     self.screen.say(f"Nothing was applied: {why}. Go back there, or leave out --commit.", "red")
                     self.screen.say(f"To go on: {self.way_back(run)}")
-                    return False, {"applied": False, "conflict": why, "patch": None, "commit": None}
+                    return FAILED, {"applied": False, "conflict": why, "patch": None, "commit": None}
                 parent = self.client.generation(run.parent_id)
-                return deliver_change(self.screen, follower.tree, parent, run, self.options)
+                fine, more = deliver_change(self.screen, follower.tree, parent, run, self.options)
+                return DONE if fine else FAILED, more
             self.screen.result(f"It is version {run.version} of its project. No file here was changed.")
         # A transcript that was shown as it came is shown again only for the quotes that it cites.
         elif isinstance(run, Written | Generation) and not (follower.shows_messages and not run.data.get("batch_id")):
-            return True, deliver_document(self.screen, run, self.options.output)
-        return True, {}
+            return DONE, deliver_document(self.screen, run, self.options.output)
+        return DONE, {}
 
 
 def _some(names: list[str]) -> str:

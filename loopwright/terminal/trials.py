@@ -54,6 +54,7 @@ class Trials:
         return Workspace(tree, Allowed(options.env, options.read, options.network, options.no_sandbox), options.test)
 
     def _agrees(self) -> bool:
+        self._screen.forget_typing()
         with suppress(EOFError):
             return self._screen.ask("Run the tests without a sandbox? [y] yes, [n] no:").lower() in ("y", "yes")
         return False

@@ -12,7 +12,7 @@ import pytest
 from loopwright.terminal.screen import Screen
 from tests.support.client import eventually
 from tests.support.model_server import Answer
-from tests.terminal.checkouts import ROUNDED, ROUNDS, contents, git, write
+from tests.terminal.checkouts import CHECK, ROUNDED, ROUNDS, contents, git, write
 
 
 def test_keys_typed_before_the_diff_is_shown_do_not_answer_it(command, model, shop, monkeypatch):
@@ -80,3 +80,41 @@ def test_yes_removes_nothing_that_git_lacks_unless_it_is_named(command, model, s
         assert f"This removes {next(iter(mine))}, and git has no copy" in said and contents(shop) == before
     else:
         assert not (shop / "old").exists()
+
+
+def committing(root, files):
+    """The person commits while the model writes."""
+
+    def script(request):
+        write(root, files)
+        git(root, "add", "--all")
+        git(root, "commit", "--quiet", "--message=Meanwhile")
+        return ROUNDS
+
+    return script
+
+
+def test_a_test_that_is_committed_meanwhile_is_run_before_anything_is_applied(command, model, shop):
+    model.script(committing(shop, {"check.py": "from shop.cart import total\n\nassert total([0.125]) == 0.125\n"}))
+    done = command("change", "Round", "--yes", "--commit", "--test", CHECK, status=3)
+    assert "tested again" in done.err and "The tests still fail" in done.err
+    assert (git(shop, "log", "-1", "--format=%s"), git(shop, "status", "--short")) == ("Meanwhile\n", "")
+
+
+def test_a_change_that_passes_again_is_committed_and_the_conversation_goes_on(command, model, shop):
+    model.script(committing(shop, {"README.md": "Mine.\n"}))
+    assert "tested again" in command("change", "Round", "--yes", "--commit", "--test", CHECK).err
+    assert git(shop, "show", "--name-only", "--format=%s") == "Round\n\nshop/cart.py\n"
+    model.reply("It rounds.")
+    done = command("ask", "What did you do?")
+    assert "Round" in model.requests[-1].text and "lack" not in done.err
+
+
+def test_a_later_command_does_not_call_tested_what_has_changed_since(command, model, shop, client):
+    model.reply(ROUNDS)
+    run = command("change", "Round", "--test", CHECK, "--json", status=3).json
+    client.run(run["id"]).gate.approve().wait()
+    before = contents(write(shop, {"README.md": "Mine.\n"}))
+    assert "with --test" in command("watch", run["id"], status=3).err and contents(shop) == before
+    command("watch", run["id"], "--test", CHECK)
+    assert (shop / "shop/cart.py").read_text() == ROUNDED
