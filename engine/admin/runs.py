@@ -66,8 +66,13 @@ def _list_action(action: Control) -> Any:
 class RunAdmin(DeletesByAction, ReadOnlyAdmin):
     actions = [*map(_list_action, CONTROLS), "delete_selected"]
     list_display = ("name", "state", "kind", "owner", "model", "calls", "dollars", "status_at")
-    list_filter = ("status", choice_filter("kind", lambda: sorted(WORKFLOWS)), MODEL_FILTER, "created_at")
-    list_filter += (("parent", admin.EmptyFieldListFilter),)
+    list_filter = (
+        "status",
+        choice_filter("kind", lambda: sorted(WORKFLOWS)),
+        MODEL_FILTER,
+        "created_at",
+        ("parent", admin.EmptyFieldListFilter),
+    )
     search_fields = ("title", "owner__username", "error")
     search_help_text = "Words in the title, the owner's name or the error. Or the id of a run or a user."
     fieldsets = (

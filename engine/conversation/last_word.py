@@ -18,8 +18,10 @@ def last_word(run: Run) -> Step:
             ending = f"\n\nIt ended with:\n{clip(last.output, room // 2)}" if last else ""
             return Prompt([("system", [ROLE])], tokens_of([ROLE])).then("user", f"The work: {run.title}{ending}")
 
-        follows = last and Sequel(Said.of(last), lambda prompt, room: prompt.then("user", "The work is finished."))
-        return Call(Prompter(run, Thread(), opening, (), follows))
+        def finished(prompt: Prompt, room: int) -> Prompt:
+            return prompt.then("user", "The work is finished, and can no longer be changed here.")
+
+        return Call(Prompter(run, Thread(), opening, (), Sequel(Said.of(last), finished) if last else None))
 
     key = make_key(f"reply.{run.said}")
     return Step("reply", key, prepare, lambda result: None, "Reply to your message", kind=StepKind.REPLY)

@@ -19,7 +19,7 @@ DRAFT = ".loopwright-writing"
 
 
 class Finished(NamedTuple):
-    count: int  # Of the change's files.
+    files: int
     stuck: list[str]  # Changed again since, or not writable, and left as they are.
     kept: Path | None  # The journal, if any are stuck.
 
@@ -102,7 +102,7 @@ def _finish(tree: Tree, journal: Journal) -> Finished | None:
             f"A command was killed while it wrote a change on {branch}. Go back there to have it finished, or move "
             f"{journal.place} away. That holds each file as it was before and after the change."
         )
-    stuck = []
+    stuck: list[str] = []
     for write in writes:
         try:
             place = tree.place(write.path)

@@ -84,7 +84,7 @@ class Command:
             return
         if not (finished := finish(tree)):
             return
-        self.screen.warn(f"Finished writing a change to {finished.count:,} files, which a killed command had begun.")
+        self.screen.warn(f"Finished writing a change to {finished.files:,} files, which a killed command had begun.")
         if finished.stuck:
             self.screen.warn(
                 f"Left as they are, since they changed again or cannot be written: {_some(finished.stuck)}."
