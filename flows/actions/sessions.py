@@ -18,7 +18,7 @@ from flows.actions.needs import check_players, lock_batches, played_by_models
 from flows.definition import word
 from flows.models import KIND, Flow, Role, Session
 from flows.workflow import FlowWorkflow
-from flows.workflow.toolbox import SEARCH
+from knowledge.reading import SEARCH
 from web.access import Verb, require
 from web.models import User
 
@@ -140,7 +140,7 @@ def branch_session(
         workflow = FlowWorkflow(run)
         if content is not None:
             cited = message.cited.rewritten(content)
-            workflow.add_message(workflow.documents.marked(cited) if workflow.documents else content, "content")
+            workflow.add_message(workflow.reading.marked(cited) if workflow.reading else content, "content")
         if workflow.position.order is None and not autoplay:
             # Nothing is left to step through, so let it end.
             allow_one_step(run)

@@ -20,11 +20,12 @@ from flows.loops import Route
 from flows.models import KIND, Session, move_labels, move_of
 from flows.workflow import documents, outputs
 from flows.workflow.briefing import TOPIC, Briefing, thread_of
-from flows.workflow.toolbox import SEARCH
-from flows.workflow.tools import SearchTool, ServerTools
+from flows.workflow.tools import ServerTools
 from flows.workflow.transcript import Transcript
 from knowledge.citations import HOW_TO_CITE, unmarked
-from knowledge.search.readiness import is_indexed, wait_until_indexed
+from knowledge.reading import SEARCH, Reading, SearchTool, Shelf
+from knowledge.reading.choosing import QUERY_CHARACTERS
+from knowledge.search.readiness import is_indexed
 from knowledge.uses import Use, register_use
 
 logger = logging.getLogger(__name__)
@@ -54,8 +55,8 @@ class FlowWorkflow(Workflow):
             self._remember(*row)
             last = row[0]
         batches = {batch_id for role in flow.roles if (batch_id := self._batch_of(role))}
-        self.documents = documents.Documents(run) if batches else None
-        self._titles = {batch_id: documents.titles(run.owner_id, batch_id) for batch_id in batches}
+        self.reading = Reading(run) if batches else None
+        self._titles = {batch_id: Shelf(run.owner_id, batch_id).titles() for batch_id in batches}
         self._unready = {batch_id for batch_id in batches if not is_indexed(batch_id)}
         if batches or any(role.tools for role in flow.roles):
             logs = list(run.logs.filter(outcome=Outcome.SUCCEEDED, number__gt=last).order_by("number"))
@@ -70,8 +71,8 @@ class FlowWorkflow(Workflow):
 
     def absorb(self, log: StepExecutionLog) -> bool:
         turn = self._turn if self._turn and self._turn.absorb(log) else None
-        if self.documents and log.kind == StepKind.SEARCH:
-            self.documents.take(log.data or {})
+        if self.reading:
+            self.reading.absorb(log)
             self._note_passages(log)
         if log.kind == StepKind.MESSAGE:
             thread = self._remember(log.number, log.step_id, log.title, log.output, log.labels, log.model)
@@ -116,11 +117,11 @@ class FlowWorkflow(Workflow):
             return self._ask(step)
         batch_id = self._batch_of(role)
         # Never inside a turn, where it would take the place of a call that is approved or on its way.
-        if self.documents and batch_id in self._unready - self.documents.searched and not self._turn:
-            wait = Work(partial(wait_until_indexed, batch_id))
+        if self.reading and batch_id in self._unready - self.reading.searched and not self._turn:
+            wait = Shelf(self.run.owner_id, batch_id).wait()
             return self._search(make_key("index", batch_id), "Waiting for the documents' index", wait, self._save_wait)
         if batch_id and role.documents and self._passages is None:
-            find = Work(partial(documents.search, self.run.owner_id, batch_id, self._queries(step), or_opening=True))
+            find = Work(partial(Shelf(self.run.owner_id, batch_id).for_task, self._queries(step), documents.PASSAGES))
             return self._search(make_key(str(number), "search"), f"Documents for {role.name}", find, self._save_search)
         self._turn = self._turn or self._conversation()
         return self._turn.next()
@@ -129,9 +130,10 @@ class FlowWorkflow(Workflow):
         step, number = self._step, self.position.played + 1
         role = self.roles[step.speaker]
         briefing, batch_id, said = self._briefing(step, role), self._batch_of(role), self._threads.get(thread_of(step))
-        tools: list[Tool | ToolSet] = [SearchTool(self.documents, batch_id)] if SEARCH.name in role.tools else []
+        shelf = Shelf(self.run.owner_id, batch_id) if batch_id else None
+        tools: list[Tool | ToolSet] = [SearchTool(self.reading, shelf)] if SEARCH.name in role.tools else []
         if entries := [entry for entry in role.tools if entry != SEARCH.name]:
-            tools.append(ServerTools(self.run.owner_id, entries, cites=self.documents is not None))
+            tools.append(ServerTools(self.run.owner_id, entries, cites=self.reading is not None))
         return Conversation(
             self.run,
             str(number),
@@ -146,7 +148,7 @@ class FlowWorkflow(Workflow):
             labels=self._loops(step),
             inputs=[step.number],
             quick=not (batch_id or step.output is not None),
-            logs_only=self.documents is None,
+            logs_only=self.reading is None,
             call_labels={"turn": number, "speaker": role.name},
             about={"speaker": role.name, "step_order": step.number},
             logs=logs,
@@ -159,7 +161,7 @@ class FlowWorkflow(Workflow):
         shown = self.transcript.shown(step)
         said = [self._by_a_person, shown[-1].text] if shown else []
         # A question often follows the background that it is about.
-        topic = [self.session.topic[: documents.LONGEST_QUERY], self.session.topic[-documents.LONGEST_QUERY :]]
+        topic = [self.session.topic[:QUERY_CHARACTERS], self.session.topic[-QUERY_CHARACTERS:]]
         return list(dict.fromkeys(filter(None, [*topic, *said, step.instruction])))
 
     def _search(self, key: str, title: str, work: Work, save: Any) -> list[Step]:
@@ -172,13 +174,13 @@ class FlowWorkflow(Workflow):
         self._warn_once(result.value)
 
     def _save_search(self, result: Result) -> None:
-        assert self.documents
-        _, result.log.data = self.documents.record(self._batch_of(self.roles[self._step.speaker]), result.value, 0)
+        assert self.reading
+        result.log.data = self.reading.keep(result.value)
         result.log.output = f"Passages found: {len(result.value.passages)}."
         self._warn_once(result.value.notice)
 
     def _briefing(self, step: FlowStep, role: FlowRole) -> Briefing:
-        entries, found, known = self.transcript.shown(step), self._passages, self.documents
+        entries, found, known = self.transcript.shown(step), self._passages, self.reading
         context = {
             "speaker": role.name,
             "persona": Shared(role.prompt),
@@ -194,7 +196,7 @@ class FlowWorkflow(Workflow):
             context,
             unmarked(self.session.topic) if known else self.session.topic,
             entries,
-            partial(known.sentences, found, entries) if known and found else lambda earlier, room: ("", []),
+            partial(documents.sentences, known, found, entries) if known and found else None,
             grows=bool(thread_of(step)) and self.route.may_speak_again(self.position),
         )
 
@@ -203,6 +205,8 @@ class FlowWorkflow(Workflow):
 
     def _note_reply(self, tools: Sequence[Tool | ToolSet], result: Result) -> None:
         log = result.log
+        if self.reading:
+            self.reading.note(result)
         if result.prompt and result.prompt.cuts(TOPIC):
             self._warn_once(
                 f"The topic is too long for {log.model}, so {log.title} saw only its start. "
@@ -254,10 +258,10 @@ class FlowWorkflow(Workflow):
         step = self._step
         if step.output is not None:
             outputs.keep_value(log, value)
-        if self.documents:
+        if self.reading:
             if step.output is not None:
                 log.output = outputs.as_text(value)
-            self.documents.cite(log, prompt)
+            documents.cite(self.reading, log, prompt)
             if log.data and step.output is not None:
                 log.data["value"] = json.loads(log.data.get("content", log.output))
         move, loops = self.route.move(self.position, log.output), self._loops(step)

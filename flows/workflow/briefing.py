@@ -9,14 +9,15 @@ from typing import Any
 from engine.prompts import Entry, Flexible, History, Prompt, Shared, render_prompt
 from flows.definition import FlowStep
 from flows.workflow.transcript import Speakers, speakers_of
+from knowledge.citations import Evidence, Listing
 
 TOPIC = "the topic"
 # Past so many turns a prompt is written afresh as one. Sending costs time by the turn, however short each is.
 MOST_TURNS = 120
 _ANY_ROOM = 10**9
 
-# The documents' sentences to add to a prompt (None for a new one) within so many tokens, and what that leaves out.
-Sentences = Callable[[Prompt | None, int], tuple[str, list[str]]]
+# The documents' sentences to add to a prompt (None for a new one) within so many tokens, and that prompt's `notes`.
+Sentences = Callable[[Prompt | None, int], tuple[Listing, Evidence]]
 
 
 def thread_of(step: FlowStep) -> tuple[str, Speakers] | None:
@@ -33,19 +34,19 @@ class Briefing:
     context: dict[str, Any]
     topic: str
     entries: list[Entry]
-    sentences: Sentences
+    sentences: Sentences | None
     grows: bool
 
     def opening(self, room: int) -> Prompt:
         """One turn that holds everything."""
-        sentences, omitted = self.sentences(None, room // 3)
+        listing, evidence = self._listing(None, room // 3)
         context = self.context | {
             "topic": Flexible(self.topic, TOPIC),
             "history": History(self.entries, speakers_of(self.step), self.grows),
-            "sentences": Shared(sentences),
+            "sentences": Shared(listing.text),
         }
-        prompt = render_prompt("flows/turn", context, room)
-        prompt.omitted.extend(omitted)
+        prompt = render_prompt("flows/turn", context, room, notes=evidence)
+        prompt.omitted.extend(listing.omitted)
         return prompt
 
     def since(self, number: int, earlier: Prompt, room: int) -> Prompt | None:
@@ -53,8 +54,11 @@ class Briefing:
         if len(earlier.turns) > MOST_TURNS:
             return None
         since = self.entries[bisect_right(self.entries, number, key=attrgetter("number")) :]
-        sentences, omitted = self.sentences(earlier, room // 3)
-        context = self.context | {"history": History(since, speakers_of(self.step)), "sentences": Shared(sentences)}
+        listing, evidence = self._listing(earlier, room // 3)
+        context = self.context | {"history": History(since, speakers_of(self.step)), "sentences": Shared(listing.text)}
         _, (_, parts) = render_prompt("flows/next_turn", context, _ANY_ROOM).turns
-        omitted = list(dict.fromkeys([*History(self.entries).recount(earlier.omitted), *omitted]))
-        return replace(earlier.then("user", *parts), omitted=omitted)
+        omitted = list(dict.fromkeys([*History(self.entries).recount(earlier.omitted), *listing.omitted]))
+        return replace(earlier.then("user", *parts), omitted=omitted, notes=evidence)
+
+    def _listing(self, earlier: Prompt | None, room: int) -> tuple[Listing, Evidence | None]:
+        return self.sentences(earlier, room) if self.sentences else (Listing("", 0, []), None)

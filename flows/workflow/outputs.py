@@ -38,6 +38,6 @@ def keep_value(log: StepExecutionLog, value: Any) -> None:
         whole = json.loads(log.output) == value
     except (ValueError, RecursionError):
         whole = False
-    log.data = {"value": value} | ({} if whole else {"reply": log.output})
+    log.data = (log.data or {}) | {"value": value} | ({} if whole else {"reply": log.output})
     if not whole:
         log.output = as_text(value)

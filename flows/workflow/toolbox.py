@@ -9,19 +9,10 @@ from channels.db import database_sync_to_async
 from django.conf import settings
 from django.contrib.auth.models import Group
 
-from engine.llm import GiveUp, Tool
+from engine.llm import GiveUp
 from engine.slow import slow_work
 from engine.tools import mcp
-
-SEARCH = Tool(
-    "search",
-    "Search the session's documents, by words and by meaning. It gives numbered sentences that you can cite.",
-    {
-        "type": "object",
-        "properties": {"query": {"type": "string", "minLength": 1, "description": "What to find, in a few words."}},
-        "required": ["query"],
-    },
-)
+from knowledge.reading import SEARCH
 
 
 def servers_for(user_id: UUID) -> dict[str, mcp.McpServer]:

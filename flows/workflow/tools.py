@@ -1,4 +1,4 @@
-"""The tools that a role may be given: the search of its documents, and those of tool servers."""
+"""The tools of tool servers that a role may be given."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,33 +11,11 @@ from engine.conversation import CallStatus, Told, Tool, ToolSet, Use
 from engine.conversation.tools import Target, misfit
 from engine.events import Warned, emit
 from engine.llm import GiveUp, ToolCall
-from engine.models import Gate, StepKind
+from engine.models import Gate
 from engine.tools import mcp
 from engine.workflow import Effect, Work
 from flows.workflow import toolbox
-from flows.workflow.documents import Documents, Found, search
 from knowledge.citations import unmarked
-
-SEARCH_TOKENS = 5000
-
-
-@dataclass
-class SearchTool(Tool):
-    documents: Documents | None
-    batch_id: str | None
-
-    declaration, kind = toolbox.SEARCH, StepKind.SEARCH
-
-    def target(self, call: ToolCall) -> Target:
-        return super().target(call) | ({} if self.batch_id else {"problem": "This session has no documents to search."})
-
-    def start(self, use: Use) -> Work:
-        return Work(partial(search, use.run.owner_id, self.batch_id or "", [use.arguments["query"]]))
-
-    def told(self, use: Use, value: Found) -> Told:
-        assert self.documents and self.batch_id
-        text, data = self.documents.record(self.batch_id, value, min(SEARCH_TOKENS, use.room))
-        return Told(text or "Nothing matches. Try other words.", data=data)
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Fits numbered sentences into a prompt, and remembers exactly which numbers were shown."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Protocol
@@ -16,7 +16,7 @@ HOW_TO_CITE = (
 GAP = "[…]"
 _LINE_TOKENS = 5  # For a mark and a line end.
 _GAP_TOKENS = 3
-_ADJACENT = 4  # Passages this many characters apart have only space between them.
+ADJACENT = 4  # Passages this many characters apart have only space between them.
 
 
 class Quotable(Protocol):
@@ -33,13 +33,20 @@ class Listing:
 class Evidence:
     """The sentences of one prompt. Give it the `quotes` of an earlier one to go on where that left off.
 
-    Without `listed`, those keep their numbers and can be shown again.
+    `listed` says which of those it holds in words already. The others keep their numbers and can be shown again.
     """
 
-    def __init__(self, shown: Mapping[int, Quote] | None = None, *, listed: bool = True) -> None:
+    def __init__(self, shown: Mapping[int, Quote] | None = None, *, listed: bool | Collection[int] = True) -> None:
         self.quotes = dict(shown or {})
         self._numbers = {quote: number for number, quote in self.quotes.items()}
-        self._listed = set(self._numbers if listed else ())
+        self._listed = set(
+            self._numbers if listed is True else (self.quotes[n] for n in listed or () if n in self.quotes)
+        )
+        self._cited: dict[Quote, None] = {}  # By the texts that it has marked, in order.
+
+    @property
+    def listed(self) -> set[int]:
+        return {self._numbers[quote] for quote in self._listed}
 
     @classmethod
     def from_citations(cls, citations: Iterable[Mapping[str, Any]]) -> "Evidence":
@@ -61,6 +68,7 @@ class Evidence:
 
     def marked(self, cited: Cited) -> str:
         """Stored text as a model should see it, with marks in this numbering. It may then cite those again."""
+        self._cited |= dict.fromkeys(cited.quotes.values())
         safe = Cited(unmarked(cited.text), cited.quotes)
         return safe.replace_markers(lambda marker: mark(self.number(cited.quotes[marker])))
 
@@ -70,6 +78,15 @@ class Evidence:
 
     def show_quotes(self, quotes: Sequence[Quote], room: int) -> Listing:
         return self._list(([quote] for quote in quotes), len(quotes), room, "cited sentences")
+
+    def show_all(self, passages: Sequence[Quotable], room: int, cited: Sequence[Quote] = ()) -> Listing:
+        """The passages, and in up to a third of the room the sentences that are `cited` or that marked texts cite."""
+        behind = [quote for quote in dict.fromkeys([*cited, *self._cited]) if quote not in self._listed]
+        reserved = min(room // 3, Evidence().show_quotes(behind, room // 3).tokens * 3 // 2)
+        found = self.show(passages, room - reserved)
+        others = self.show_quotes(behind, room - found.tokens)
+        text = "\n\n".join(filter(None, [found.text, others.text]))
+        return Listing(text, found.tokens + others.tokens, [*found.omitted, *others.omitted])
 
     def _list(self, passages: Iterable[Sequence[Quote]], count: int, room: int, noun: str) -> Listing:
         places: dict[tuple[str, str], list[Quote]] = {}
@@ -96,7 +113,7 @@ class Evidence:
         """The sentences from one place, in the source's order."""
         lines, last = [heading], None
         for quote in sorted(quotes, key=lambda quote: quote.start):
-            if last and quote.start - last.end > _ADJACENT and (last, quote) not in neighbours:
+            if last and quote.start - last.end > ADJACENT and (last, quote) not in neighbours:
                 lines.append(GAP)
             lines.append(f"{mark(self.number(quote))} {_one_line(quote.quote)}")
             last = quote

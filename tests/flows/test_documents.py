@@ -2,7 +2,9 @@
 
 import re
 
+from engine.models import StepExecutionLog
 from flows.actions import bundled_flow
+from knowledge.models import Source
 from tests.support.flows import ROLES, flow_of, looping, messages, play, start
 from tests.support.research import new_batch
 from tests.support.tools import calling
@@ -105,3 +107,19 @@ def test_the_bundled_fact_check_searches_and_cites_in_its_result(api, model):
     session = api.post("/api/sessions", body | {"topic": "Barges go to Hamburg.", "autoplay": True}, wait=60)
     assert session["result"]["claims"][0]["evidence"] == "To Rotterdam [1].", session["error"]
     assert messages(api, session)[-1]["citations"][0]["quote"] == RIVERS["Rhine"] and model.refused == []
+
+
+def test_each_call_records_the_stretches_that_it_was_first_to_be_shown(api, model):
+    def script(request):
+        return calling(("search", {"query": "Nile barges"})) if len(model.requests) == 1 else {"done": True}
+
+    model.script(script)
+    roles = [ROLES[0] | {"tools": ["search"]}]
+    steps = [{"speaker": "a", "output": {"type": "object"}}] * 2
+    session = play(api, steps, roles=roles, topic="How long is the Nile?", batch_id=new_batch(api, RIVERS)["id"])
+    ids = {title: str(pk) for title, pk in Source.objects.values_list("title", "id")}
+    calls = StepExecutionLog.objects.filter(run_id=session["id"]).exclude(model="").order_by("number")
+    nile, rhine = ({ids[title]: [[0, len(RIVERS[title])]]} for title in ("Nile", "Rhine"))
+    assert [call.data.get("read") for call in calls] == [nile, rhine, None]
+    assert [model.requests[-1].text.count(RIVERS[title]) for title in ("Nile", "Rhine")] == [1, 1]
+    assert f"Found, and listed earlier: {mark_of(model.requests[0], 'Nile')}" in model.requests[1].text

@@ -1,0 +1,7 @@
+"""How a job shows documents: a `Shelf` finds passages, and a `Reading` numbers, records and cites them."""
+
+from knowledge.reading.reading import Reading
+from knowledge.reading.shelf import Found, Shelf
+from knowledge.reading.tools import SEARCH, SearchTool
+
+__all__ = ["SEARCH", "Found", "Reading", "SearchTool", "Shelf"]

@@ -1,0 +1,172 @@
+"""The sentences that a model has been shown, each under one number. All of it is kept in step logs' `data`:
+
+sentences   those that the step was the first to number, as citations
+listed      runs of numbers, [first, last]: the sentences whose words a call's prompt or a tool's result holds
+read        of a call, {source id: [[start, end], …]}: the text that its prompt adds to the one that it grew from
+passages    of a search: the numbers of what it found, passage by passage, with the `batch_id`
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Q
+
+from engine.conversation import Told
+from engine.models import Outcome, Run, StepExecutionLog, StepKind
+from engine.prompts import Output, Prompt
+from engine.workflow import Result
+from knowledge.citations import Cited, Evidence, Quote, cite, mark
+from knowledge.citations.evidence import ADJACENT
+from knowledge.citations.marks import numbers_in
+from knowledge.models import Source
+from knowledge.reading.shelf import Found, Sentences
+
+MOST_POINTED_TO = 20
+
+
+class Reading:
+    """Make one when the workflow is loaded. Only `absorb` changes it.
+
+    With a `thread`, the numbers are that conversation's own, so that several can read at once. Without, they are the
+    whole run's, and come from its searches alone: a mark then means the same in every prompt.
+    """
+
+    def __init__(self, run: Run, thread: str = "", logs: Iterable[StepExecutionLog] | None = None) -> None:
+        self.run = run
+        self.quotes: dict[int, Quote] = {}
+        self.batches: dict[int, str] = {}  # Where a search found each.
+        self.searched: set[str] = set()  # The ids of batches.
+        self._own = (f"{thread}.", f"{thread}:") if thread else ("",)
+        self._results: dict[int, set[int]] = {}  # What each search's result lists, by the number of its log.
+        self._in_view: set[int] = set()  # Listed by the last call's prompt, or by a result since.
+        if logs is None:
+            own = Q(kind__in=(StepKind.SEARCH, StepKind.TOOL_REQUEST))
+            if thread:
+                own = Q(key__startswith=self._own[0]) | Q(key__startswith=self._own[1])
+            found = run.logs.filter(own, outcome=Outcome.SUCCEEDED).order_by("number")
+            logs = found.only("run", "number", "key", "kind", "model", "data")
+        for log in logs:
+            self.absorb(log)
+
+    def absorb(self, log: StepExecutionLog) -> None:
+        """For `Workflow.absorb`."""
+        if not log.key.startswith(self._own):
+            return
+        data = log.data or {}
+        new, listed = Cited.from_citations("", data.get("sentences", ())).quotes, _numbers(data.get("listed", ()))
+        self.quotes.update(new)
+        if log.model:
+            self._in_view = listed
+        elif "batch_id" in data:
+            self.searched.add(data["batch_id"])
+            self.batches |= dict.fromkeys(new, data["batch_id"])
+            self._results[log.number] = listed
+            self._in_view = self._in_view | listed
+
+    def evidence(self, earlier: Prompt | None = None) -> Evidence:
+        """To list sentences in a new prompt, or in one that grows from `earlier`. Make it that prompt's `notes`."""
+        return Evidence(self.quotes, listed=self._listed_in(earlier) if earlier else ())
+
+    def keep(self, found: Found) -> dict[str, Any]:
+        """The `data` of a search's log, from which `passages` gives what it found."""
+        evidence = Evidence(self.quotes)
+        passages = [[evidence.number(quote) for quote in passage.quotes()] for passage in found.passages]
+        return {"batch_id": found.batch_id, "passages": passages, "sentences": self._new_in(evidence)}
+
+    def passages(self, data: dict[str, Any]) -> list[Sentences]:
+        return [Sentences([self.quotes[number] for number in numbers]) for numbers in data["passages"]]
+
+    def told(self, found: Found, room: int) -> Told:
+        """What a tool found, in so many tokens. A sentence that the model has before it is only pointed to."""
+        evidence = Evidence(self.quotes, listed=self._in_view)
+        seen = {self.quotes[number]: number for number in self._in_view if number in self.quotes}
+        again = dict.fromkeys(seen[quote] for passage in found.passages for quote in passage.quotes() if quote in seen)
+        pointer = f"Found, and listed earlier: {mark(*list(again)[:MOST_POINTED_TO])}" if again else ""
+        listing = evidence.show(found.passages, room - len(pointer) // 2)
+        text = "\n\n".join(filter(None, [listing.text, pointer])) or "Nothing matches. Try other words."
+        listed = _runs(evidence.listed - self._in_view)
+        return Told(text, data={"batch_id": found.batch_id, "sentences": self._new_in(evidence), "listed": listed})
+
+    def note(self, result: Result, *, is_last: bool = False) -> None:
+        """Record what a call was shown, for every reply. After a thread's last one, its numbers need no keeping."""
+        prompt = result.prompt
+        assert prompt
+        evidence, before = self._evidence_of(prompt), self._listed_before(prompt)
+        listed = before | evidence.listed | self._in_results(prompt)
+        quotes = self.quotes | evidence.quotes
+        record = {
+            "sentences": [] if is_last else self._new_in(evidence),
+            "listed": [] if is_last else _runs(listed),
+            "read": _stretches(quotes[number] for number in listed - before if number in quotes),
+        }
+        if record := {name: value for name, value in record.items() if value}:
+            result.log.data = (result.log.data or {}) | record
+
+    def shown(self, prompt: Prompt | None) -> dict[int, Quote]:
+        """What a reply to this prompt may cite. With no prompt, what a person may."""
+        if prompt is None:
+            return self.quotes
+        quotes = self.quotes | self._evidence_of(prompt).quotes
+        given = (message.content for message in prompt.messages() if message.role in ("user", "tool"))
+        return {number: quotes[number] for number in numbers_in("\n".join(given)) if number in quotes}
+
+    def cite(self, text: str, prompt: Prompt | None) -> Cited:
+        """Under the run's lock, which keeps a source from being deleted. One that went during the call is not cited."""
+        asked = numbers_in(text)
+        shown = self.shown(prompt) if asked else {}
+        quotes = {number: shown[number] for number in asked if number in shown}
+        sources = Source.objects.filter(id__in={quote.source_id for quote in quotes.values()})
+        kept = set(map(str, sources.values_list("id", flat=True)))
+        return cite(text, {number: quote for number, quote in quotes.items() if quote.source_id in kept})
+
+    def marked(self, cited: Cited) -> str:
+        """Text as people read it, with this reading's marks in place of its markers."""
+        numbers = {quote: number for number, quote in self.quotes.items()} if cited.quotes else {}
+        return cited.replace_markers(lambda marker: mark(numbers[cited.quotes[marker]]))
+
+    def _new_in(self, evidence: Evidence) -> list[dict[str, Any]]:
+        new = {number: quote for number, quote in evidence.quotes.items() if number not in self.quotes}
+        return Cited("", new).citations
+
+    def _evidence_of(self, prompt: Prompt) -> Evidence:
+        return prompt.notes if isinstance(prompt.notes, Evidence) else Evidence()
+
+    def _listed_in(self, prompt: Prompt) -> set[int]:
+        return self._listed_before(prompt) | self._evidence_of(prompt).listed | self._in_results(prompt)
+
+    def _listed_before(self, prompt: Prompt) -> set[int]:
+        """By the prompt that this one grew from."""
+        if not (prompt.base and self.quotes):
+            return set()
+        earlier = StepExecutionLog.objects.filter(run_id=self.run.id, number=prompt.base.number)
+        return _numbers(earlier.values_list("data__listed", flat=True).first() or ())
+
+    def _in_results(self, prompt: Prompt) -> set[int]:
+        """A result that is shown only in part is no `Output`, and does not count."""
+        held = (part.number for _, parts in prompt.turns for part in parts if isinstance(part, Output))
+        return {number for log in held for number in self._results.get(log, ())}
+
+
+def _joined(spans: Iterable[tuple[int, int]], gap: int) -> list[list[int]]:
+    joined: list[list[int]] = []
+    for start, end in sorted(spans):
+        if joined and start - joined[-1][1] <= gap:
+            joined[-1][1] = max(joined[-1][1], end)
+        else:
+            joined.append([start, end])
+    return joined
+
+
+def _runs(numbers: Iterable[int]) -> list[list[int]]:
+    return _joined(((number, number) for number in numbers), 1)
+
+
+def _numbers(runs: Iterable[list[int]]) -> set[int]:
+    return {number for first, last in runs for number in range(first, last + 1)}
+
+
+def _stretches(quotes: Iterable[Quote]) -> dict[str, list[list[int]]]:
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for quote in quotes:
+        spans.setdefault(quote.source_id, []).append((quote.start, quote.end))
+    return {source_id: _joined(each, ADJACENT) for source_id, each in spans.items()}

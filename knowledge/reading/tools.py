@@ -1,0 +1,44 @@
+"""What a model may call to read more."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from engine import llm
+from engine.conversation import Told, Tool, Use
+from engine.conversation.tools import Target
+from engine.models import StepKind
+from engine.workflow import Work
+from knowledge.reading.reading import Reading
+from knowledge.reading.shelf import Found, Shelf
+
+PASSAGES = 12
+RESULT_TOKENS = 5000
+
+SEARCH = llm.Tool(
+    "search",
+    "Search the session's documents, by words and by meaning. It gives numbered sentences that you can cite.",
+    {
+        "type": "object",
+        "properties": {"query": {"type": "string", "minLength": 1, "description": "What to find, in a few words."}},
+        "required": ["query"],
+    },
+)
+
+
+@dataclass
+class SearchTool(Tool):
+    reading: Reading | None
+    shelf: Shelf | None  # Without one, the model is told that there is nothing to search.
+
+    declaration, kind = SEARCH, StepKind.SEARCH
+
+    def target(self, call: llm.ToolCall) -> Target:
+        return super().target(call) | ({} if self.shelf else {"problem": "There are no documents to search."})
+
+    def start(self, use: Use) -> Work:
+        assert self.shelf
+        return Work(partial(self.shelf.look_up, [use.arguments["query"]], each=PASSAGES))
+
+    def told(self, use: Use, value: Found) -> Told:
+        assert self.reading
+        return self.reading.told(value, min(RESULT_TOKENS, use.room))
