@@ -102,6 +102,7 @@ class Result:
     value: Any = None
     reply: Reply | None = None
     prompt: Prompt | None = None
+    said: int = 0  # `Run.said` when the step began. Its prompt holds people's words up to that one, and none after.
 
     @property
     def text(self) -> str:

@@ -78,7 +78,7 @@ class Attempt:
 
     @property
     def result(self) -> Result:
-        return Result(self.log, self.value, self.reply, self.prompt)
+        return Result(self.log, self.value, self.reply, self.prompt, self.said)
 
     async def perform(
         self,
