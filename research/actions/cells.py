@@ -4,12 +4,12 @@ from functools import partial
 from typing import Unpack
 
 from engine.events import emit
+from knowledge.claims.drafts import written_claims
 from research import limits
 from research.actions.changes import Edited, Options, change_session, checked, require_approval
 from research.events import ReportReady
 from research.models import Cell, ResearchSession, ResearchStep
 from research.sheet import Sheet
-from research.writing.drafts import written_claims
 from web.models import User
 
 

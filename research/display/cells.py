@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from knowledge.citations import labels
+from knowledge.claims.drafts import SUPPORTED
 from research.models import Cell, FollowUp, Task
 from research.sheet import Sheet, State
 from research.sheet.graph import order
-from research.writing.drafts import SUPPORTED
 
 _LABELS = {"pending": "To do", "stale": "Stale", "running": "Running", "completed": "Done", "failed": "Failed"}
 _STAGES = {

@@ -3,8 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from research import limits
-from research.writing.drafts import KINDS, SUPPORTS
-from web.api.serializers import BoundedList, OneOf
+from web.api.serializers import BoundedList
 
 CELL_STATUSES = ["pending", "stale", "running", "completed", "failed"]
 PROGRESS = ["queued", "running", "completed", "failed"]
@@ -31,11 +30,3 @@ class PlannedStepSerializer(serializers.Serializer):
     step_id = step_id_field()
     goal = serializers.CharField(max_length=limits.GOAL_CHARACTERS)
     depends_on = step_ids(required=False, allow_null=True)
-
-
-class ClaimSerializer(serializers.Serializer):
-    text = serializers.CharField(help_text="A sentence or a table row, without its markers and labels.")
-    markers = serializers.ListField(child=serializers.IntegerField(), help_text="Those of its citations.")
-    kind = OneOf(KINDS)
-    support = serializers.CharField(allow_null=True, help_text=f"{', '.join(SUPPORTS)}, or null if it was not judged.")
-    reason = serializers.CharField(allow_null=True)

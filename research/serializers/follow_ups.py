@@ -3,10 +3,11 @@ from typing import Any
 from rest_framework import serializers
 
 from knowledge.citations.serializers import CitedAnswerSerializer
+from knowledge.claims.serializers import ClaimSerializer
 from research import limits
 from research.models import FollowUp
 from research.serializers.edits import RangeSerializer
-from research.serializers.fields import PROGRESS, ClaimSerializer, written
+from research.serializers.fields import PROGRESS, written
 from web.api.serializers import OneOf
 
 

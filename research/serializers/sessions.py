@@ -5,9 +5,10 @@ from rest_framework import serializers
 
 from engine.models import Run
 from knowledge.citations.serializers import CitationSerializer
+from knowledge.claims.serializers import ClaimSerializer
 from research import limits
 from research.models import KIND, PHASES, Cell, FollowUp
-from research.serializers.fields import CELL_STATUSES, PROGRESS, ClaimSerializer, PlannedStepSerializer, step_ids
+from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, step_ids
 from research.serializers.follow_ups import ResearchAnswerSerializer, SuggestionSerializer
 from research.sheet import Sheet, Stage
 from web.api.serializers import BoundedList, ClosedSerializer, RunSerializer, StartSerializer, model_field, shows

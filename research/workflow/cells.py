@@ -6,6 +6,8 @@ from functools import partial
 from engine.events import Warned, emit
 from engine.workflow import Call, Result, Work
 from knowledge.citations import Cited, Quote, unmarked
+from knowledge.claims.drafts import Draft
+from knowledge.claims.replies import read_prose
 from research.events import ReportReady, StepRerunCompleted, StepRerunFailed, StepRerunStarted
 from research.models import ResearchStep
 from research.sheet import Sheet, is_rerun
@@ -13,7 +15,6 @@ from research.workflow.digging import DiggingJob
 from research.workflow.jobs import Job, notes_of
 from research.writing import replies, reports
 from research.writing.briefing import CUT_FINDINGS, briefed_prompt
-from research.writing.drafts import Draft
 
 
 def findings_of(steps: Iterable[ResearchStep]) -> dict[str, Cited]:
@@ -79,7 +80,7 @@ class ReportJob(Job):
         return Call(
             partial(briefed_prompt, "research/report", context, self.findings, []),
             self.model,
-            parse=lambda result: replies.read_prose(question, result.text, notes_of(result), *texts_of(self.findings)),
+            parse=lambda result: read_prose(question, result.text, notes_of(result), *texts_of(self.findings)),
         )
 
     def save(self, result: Result) -> None:

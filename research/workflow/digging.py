@@ -15,6 +15,7 @@ from engine.text.tidy import one_line
 from engine.workflow import Call, Result, Step, Work
 from knowledge.citations import Cited, Quote, unmarked
 from knowledge.citations.evidence import heading_of
+from knowledge.claims.drafts import Draft
 from knowledge.search.index import Passage
 from knowledge.search.stored import Search
 from research import limits
@@ -22,7 +23,6 @@ from research.workflow.jobs import Job, notes_of
 from research.workflow.sources import search_of
 from research.writing import reading
 from research.writing.briefing import FIRST_SHARE, briefed_prompt, grown_prompt
-from research.writing.drafts import Draft
 from research.writing.replies import LookUps
 
 LEAST_ROOM_TO_DIG = 4_000

@@ -7,6 +7,8 @@ from engine.llm.errors import NeedsRepair
 from engine.text.tidy import one_line
 from engine.workflow import Call, Result
 from knowledge.citations import Cited, Quote
+from knowledge.claims.drafts import Draft
+from knowledge.claims.replies import read_prose
 from research.events import SuggestionReady
 from research.models import FollowUp
 from research.sheet import Sheet
@@ -14,7 +16,6 @@ from research.workflow.cells import findings_of, texts_of
 from research.workflow.digging import DiggingJob
 from research.workflow.jobs import Job, notes_of
 from research.writing import replies, reports
-from research.writing.drafts import Draft
 from research.writing.suggestions import replacement_of, suggestion_prompt
 
 REMEMBERED_ANSWERS = 5
@@ -60,7 +61,7 @@ class SuggestionJob(Job):
         if result.reply and result.reply.cut:
             raise NeedsRepair("Your reply was cut off. Send a shorter one.")
         given = self.selection["selected_text"], self.suggestion.request
-        draft = replies.read_prose(self.session.question, result.text, notes_of(result), *given)
+        draft = read_prose(self.session.question, result.text, notes_of(result), *given)
         # A selection may be half a sentence, whose marks stand outside it.
         draft.must_cite = False
         return draft

@@ -2,16 +2,15 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, ClassVar
 
 from engine.models import StepKind
 from engine.workflow import Call, Result, Step, Work
 from knowledge.citations import Quote
+from knowledge.claims import checks
+from knowledge.claims.drafts import Draft
 from research.models import Task
 from research.sheet import Sheet
-from research.writing import checks, replies
-from research.writing.drafts import Draft
 
 
 @dataclass
@@ -84,8 +83,8 @@ class Job:
     def go_on(self, draft: Draft, result: Result) -> None:
         """To the next stage that the draft needs."""
         draft.shown = self.citable(draft.shown.items())
-        if self.session.verify and (draft.unchecked() or draft.to_mend()):
-            self.keep("check" if draft.unchecked() else "mend", draft)
+        if self.session.verify and (stage := checks.stage_due(draft)):
+            self.keep(stage, draft)
         else:
             self.task.progress = {}
             text = self.finish(draft)
@@ -111,12 +110,7 @@ class Job:
         self.task.save(update_fields=["attempt", "error"])
 
     def _prepare_check(self) -> Call:
-        return Call(
-            partial(checks.check_prompt, self.draft()),
-            self.session.phase_models.get("verify", ""),
-            schema=replies.Verdicts,
-            parse=lambda result: checks.read_verdicts(result.value.verdicts, notes_of(result)),
-        )
+        return checks.check_call(self.draft(), self.session.phase_models.get("verify", ""))
 
     def _save_check(self, result: Result) -> None:
         draft = self.draft()
@@ -124,11 +118,11 @@ class Job:
         self.go_on(draft, result)
 
     def _prepare_mend(self) -> Call:
-        return Call(partial(checks.mend_prompt, self.draft()), self.model, schema=replies.Mends)
+        return checks.mend_call(self.draft(), self.model)
 
     def _save_mend(self, result: Result) -> None:
         draft = self.draft()
-        checks.take_mends(draft, result.value.mends)
+        checks.take_mends(draft, result.value)
         self.go_on(draft, result)
 
 

@@ -1,55 +1,45 @@
 """The JSON that a model is asked for, and how it becomes a plan or a draft."""
 
 import re
-from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from engine.llm.errors import NeedsRepair
-from engine.text.tidy import unfence
-from knowledge.citations import Quote, labels, mark
-from knowledge.citations.marks import numbers_in, without_bounds
+from knowledge.citations import Quote, labels
+from knowledge.citations.marks import numbers_in
+from knowledge.claims.drafts import Draft
+from knowledge.claims.replies import Number, guide, marks_of, read_prose, with_marks
+from knowledge.claims.splitting import listed, plain
 from research import limits
-from research.writing.claims import listed, plain, split
-from research.writing.drafts import Draft
-from research.writing.links import without_invented_links
 
 MOST_STEPS = 8
 MOST_CLAIMS = 20
 MOST_GAPS = 4
 
 
-def _guide(**hints: Any) -> Any:
-    """These steer a model and stop one that rambles. A reply that oversteps a bound is still worth using."""
-    return Field(json_schema_extra=hints)
-
-
-Number = Annotated[int, _guide(minimum=1)]
-
-
 class ProposedStep(BaseModel):
-    goal: Annotated[str, _guide(minLength=10, maxLength=400)]
+    goal: Annotated[str, guide(minLength=10, maxLength=400)]
     step_id: int
-    depends_on: Annotated[list[int], _guide(maxItems=MOST_STEPS)]
+    depends_on: Annotated[list[int], guide(maxItems=MOST_STEPS)]
 
 
 class Proposal(BaseModel):
-    steps: Annotated[list[ProposedStep], _guide(minItems=1, maxItems=MOST_STEPS)]
+    steps: Annotated[list[ProposedStep], guide(minItems=1, maxItems=MOST_STEPS)]
 
 
 class Finding(BaseModel):
-    text: Annotated[str, _guide(minLength=10, maxLength=800)]
-    evidence: Annotated[list[Number], _guide(minItems=1, maxItems=5)]
+    text: Annotated[str, guide(minLength=10, maxLength=800)]
+    evidence: Annotated[list[Number], guide(minItems=1, maxItems=5)]
     sources: Literal["agree", "disagree"] = "agree"
 
 
 class Findings(BaseModel):
-    claims: Annotated[list[Finding], _guide(maxItems=MOST_CLAIMS)]
+    claims: Annotated[list[Finding], guide(maxItems=MOST_CLAIMS)]
 
 
 class FindingsAndGaps(Findings):
-    gaps: Annotated[list[str], _guide(maxItems=MOST_GAPS)] = []
+    gaps: Annotated[list[str], guide(maxItems=MOST_GAPS)] = []
 
 
 class Answer(BaseModel):
@@ -58,37 +48,16 @@ class Answer(BaseModel):
 
 
 class LookUps(BaseModel):
-    searches: Annotated[list[str], _guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
-    around: Annotated[list[Number], _guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
+    searches: Annotated[list[str], guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
+    around: Annotated[list[Number], guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
 
 
 class FindingsOrLookUps(FindingsAndGaps, LookUps):
-    claims: Annotated[list[Finding], _guide(maxItems=MOST_CLAIMS)] = []
+    claims: Annotated[list[Finding], guide(maxItems=MOST_CLAIMS)] = []
 
 
 class AnswerOrLookUps(Answer, LookUps):
     answer: str = ""
-
-
-class Judged(BaseModel):
-    claim: Number
-    # Before the verdict, so that the model has compared the two by the time it gives one.
-    reason: Annotated[str, _guide(maxLength=300)]
-    support: Literal["supported", "partial", "unsupported"]
-
-
-class Verdicts(BaseModel):
-    verdicts: Annotated[list[Judged], _guide(minItems=1)]
-
-
-class Mend(BaseModel):
-    claim: Number
-    text: str
-    evidence: list[Number] = []
-
-
-class Mends(BaseModel):
-    mends: list[Mend]
 
 
 def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
@@ -125,28 +94,8 @@ def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *give
     return draft
 
 
-def read_prose(question: str, markdown: str, shown: dict[int, Quote], *given: str) -> Draft:
-    return Draft(question, shown, *split(_unlinked(unfence(markdown), shown, question, *given)))
-
-
 def read_answer(question: str, reply: Answer, shown: dict[int, Quote], *given: str) -> Draft:
     """`evidence` counts only if the text has no marks of its own."""
     text = reply.answer.strip()
-    marks = "" if numbers_in(text) or not text else _marks(reply.evidence, shown)
+    marks = "" if numbers_in(text) or not text else marks_of(reply.evidence, shown)
     return read_prose(question, text + marks, shown, *given)
-
-
-def with_marks(text: str, evidence: Iterable[int], shown: Mapping[int, Quote], *given: str) -> str:
-    """One claim on one line, followed by the marks that it does not hold already."""
-    text = _unlinked(" ".join(text.split()), shown, *given)
-    return text + _marks((number for number in evidence if number not in numbers_in(text)), shown)
-
-
-def _marks(numbers: Iterable[int], shown: Mapping[int, Quote]) -> str:
-    return f" {mark(*(number for number in dict.fromkeys(numbers) if number in shown))}".rstrip()
-
-
-def _unlinked(text: str, shown: Mapping[int, Quote], *given: str) -> str:
-    """`given` is what else the model read, such as the question. An address from there is not invented either."""
-    text = without_bounds(text)
-    return without_invented_links(text, [*given, *(quote.quote for quote in shown.values())]).strip()

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from knowledge.citations import Cited, Evidence, Quote, escape_markdown, labels
 from knowledge.citations.marks import numbers_in
+from knowledge.claims.drafts import Draft
+from knowledge.claims.splitting import listed, plain, tags_in
 from knowledge.wording import Wording
-from research.writing.claims import listed, plain, tags_in
-from research.writing.drafts import Draft
 
 
 def nothing_found(goal: str, searches: Sequence[str], wording: Wording) -> Cited:

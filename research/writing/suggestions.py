@@ -6,7 +6,7 @@ from dataclasses import replace
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from knowledge.citations import Cited, Evidence, mark, unmarked
 from knowledge.citations.text import CODE
-from research.writing.drafts import Draft
+from knowledge.claims.drafts import Draft
 
 AROUND_CHARACTERS = 3_000
 _NUMBER_IN_BRACKETS = re.compile(rf"{CODE}|\[(?P<number>\d{{1,9}})\]", re.MULTILINE)

@@ -18,6 +18,7 @@ from engine.runtime import claims, intake, outcomes, threads
 from flows import definition
 from flows.definition import validation, yaml_files
 from knowledge import limits as knowledge
+from knowledge.claims.checks import CLAIMS_PER_CHECK
 from loopwright import markdown
 from loopwright.terminal import screen
 from planning import models as plans
@@ -140,7 +141,7 @@ def test_limits():
         "`findings`": [research.WRITTEN_CHARACTERS],
         "Passages in a step's": [research.READING_TOKENS],
         "Look-ups of a step": [research.LOOK_UP_ROUNDS, research.SEARCHES_PER_ROUND],
-        "Claims in one": [research.CLAIMS_PER_CHECK],
+        "Claims in one": [CLAIMS_PER_CHECK],
         "Follow-up questions in one research": [research.QUESTIONS],
     }
     for (what, limit), (start, values) in zip(rows(LIMITS), expected.items(), strict=True):

@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from knowledge.citations import Cited, Evidence, Quote, escape_markdown
 from knowledge.citations.html import to_html
+from knowledge.claims.figures import stray_figures
+from knowledge.claims.replies import read_prose
+from knowledge.claims.splitting import split
 from knowledge.wording import wording_for
-from research.writing.claims import split
-from research.writing.figures import stray_figures
-from research.writing.replies import Finding, Findings, FindingsAndGaps, read_findings, read_prose
+from research.writing.replies import Finding, Findings, FindingsAndGaps, read_findings
 
 SENTENCE = "From 12 to 18 days, 1932 AC 562, 0 or 1, 50%, 3 October, at https://a.test/x"
 SHOWN = {n: Quote("id", "Title", None, SENTENCE, n, n + 1) for n in (4, 5, 6)}

@@ -8,8 +8,8 @@ import pytest
 
 from knowledge.citations import Cited
 from knowledge.citations.exports import Export
+from knowledge.claims.splitting import split
 from loopwright.markdown import weight
-from research.writing.claims import split
 from web import formatting, markdown
 
 

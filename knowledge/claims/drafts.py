@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from knowledge.citations import Cited, Evidence, Quote, cite, labels
 from knowledge.citations.marks import numbers_in
+from knowledge.claims.figures import stray_figures
+from knowledge.claims.splitting import Claim, plain, split, tags_in
 from knowledge.wording import Wording, wording_for
-from research.writing.claims import Claim, plain, split, tags_in
-from research.writing.figures import stray_figures
 
 SUPPORTED, UNSUPPORTED = "supported", "unsupported"
 SUPPORTS = (SUPPORTED, "partial", UNSUPPORTED)

@@ -2,24 +2,47 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from engine.llm.errors import NeedsRepair
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.text.tidy import one_line
 from engine.text.tokens import clip, estimate_tokens
+from engine.workflow import Call, Result
 from knowledge.citations import Evidence, unmarked
 from knowledge.citations.evidence import heading_of
-from research import limits
-from research.writing import replies
-from research.writing.claims import Claim, plain, tags_in, without_marks
-from research.writing.drafts import UNSUPPORTED, Draft
-from research.writing.links import without_invented_links
+from knowledge.claims import replies
+from knowledge.claims.drafts import UNSUPPORTED, Draft
+from knowledge.claims.links import without_invented_links
+from knowledge.claims.splitting import Claim, plain, tags_in, without_marks
 
+CLAIMS_PER_CHECK = 40
 ROOM_PER_VERDICT = 150  # A model with little room to read has little room to answer.
 REASON_CHARACTERS = 300
 MEND_TOKENS = 6_000
 NEIGHBOURS = 3
+
+
+def stage_due(draft: Draft) -> str:
+    """What the draft needs next: "check", "mend", or nothing."""
+    return "check" if draft.unchecked() else "mend" if draft.to_mend() else ""
+
+
+def check_call(draft: Draft, model: str) -> Call:
+    """Its value is for `take_verdicts`."""
+
+    def parse(result: Result) -> dict[int, replies.Judged]:
+        assert result.prompt
+        return read_verdicts(result.value.verdicts, result.prompt.notes)
+
+    return Call(partial(check_prompt, draft), model, schema=replies.Verdicts, parse=parse, only_judges=True)
+
+
+def mend_call(draft: Draft, model: str) -> Call:
+    """Its value is for `take_mends`."""
+    prompt = partial(mend_prompt, draft)
+    return Call(prompt, model, schema=replies.Mends, parse=lambda result: result.value.mends, only_judges=True)
 
 
 def check_prompt(draft: Draft, room: int) -> Prompt:
@@ -36,9 +59,9 @@ def check_prompt(draft: Draft, room: int) -> Prompt:
     # Advice is judged by what the person said of their case.
     advises = any(tag["judgement"] for claim in claims for tag in tags_in(claim.mended or claim.text))
     context = {"wording": draft.wording, "question": clip(unmarked(draft.question), room // 8) if advises else ""}
-    left = room - render_prompt("research/check", context | {"claims": ""}, room).tokens
+    left = room - render_prompt("knowledge/check", context | {"claims": ""}, room).tokens
     blocks = _fitting(claims, describe, left)
-    return render_prompt("research/check", context | {"claims": _joined(blocks)}, room, notes=len(blocks))
+    return render_prompt("knowledge/check", context | {"claims": _joined(blocks)}, room, notes=len(blocks))
 
 
 def read_verdicts(judged: Sequence[replies.Judged], count: int) -> dict[int, replies.Judged]:
@@ -68,7 +91,7 @@ def mend_prompt(draft: Draft, room: int) -> Prompt:
 
     failed = draft.to_mend()
     context: dict[str, Any] = {"claims": "", "evidence": ""}
-    left = room - render_prompt("research/mend", context, room).tokens
+    left = room - render_prompt("knowledge/mend", context, room).tokens
     blocks = _fitting(failed, describe, left // 2)
     context["claims"] = _joined(blocks)
     evidence = Evidence(draft.shown, listed=False)
@@ -76,7 +99,7 @@ def mend_prompt(draft: Draft, room: int) -> Prompt:
     near = [number + step for step in range(-NEIGHBOURS, NEIGHBOURS + 1) for number in cited]
     quotes = [draft.shown[number] for number in dict.fromkeys([*cited, *near, *draft.shown]) if number in draft.shown]
     listing = evidence.show_quotes(quotes, min(left // 2, MEND_TOKENS))
-    prompt = render_prompt("research/mend", context | {"evidence": Shared(listing.text)}, room)
+    prompt = render_prompt("knowledge/mend", context | {"evidence": Shared(listing.text)}, room)
     unmended = [f"{len(failed) - len(blocks)} of the {len(failed)} failed claims"] * (len(blocks) < len(failed))
     return replace(prompt, omitted=[*prompt.omitted, *unmended, *listing.omitted])
 
@@ -98,7 +121,7 @@ def take_mends(draft: Draft, mends: Sequence[replies.Mend]) -> None:
 def _fitting(claims: Sequence[Claim], describe: Callable[[int, Claim], str], room: int) -> list[str]:
     """At least one."""
     blocks: list[str] = []
-    for claim in claims[: min(limits.CLAIMS_PER_CHECK, max(room // ROOM_PER_VERDICT, 1))]:
+    for claim in claims[: min(CLAIMS_PER_CHECK, max(room // ROOM_PER_VERDICT, 1))]:
         block = describe(len(blocks) + 1, claim)
         room -= estimate_tokens(block) + 1
         if room < 0 and blocks:
