@@ -50,10 +50,11 @@ class NextCall:
         self.call, self.target, self.doubts = exchange.calls[index], exchange.data["targets"][index], exchange.doubts
         self.key = make_key(f"{self.place}.{index + 1}.{len(self.doubts) + 1}", "tool")
         self.title = clean(self.call["name"])[:200]
-        room = result_room(exchange.data["room"]) if "room" in exchange.data else MOST_RESULT_TOKENS
-        self.use = Use(self.run, self.call["arguments"], self.target, room, bool(self.doubts), self._answer)
+        room, arguments = exchange.data.get("room", 3 * MOST_RESULT_TOKENS), self.call["arguments"]
+        self.use = Use(self.run, arguments, self.target, result_room(room), room, bool(self.doubts), self._answer)
 
     def by(self, tool: Tool, approved: Collection[str]) -> list[Step] | Ask:
+        self.title = clean(tool.title(self.use.arguments))[:200] or self.title
         task = tool.start(self.use)
         if isinstance(task, Ask):
             return task
@@ -78,8 +79,12 @@ class NextCall:
         return [Step(self.step_id, self.key, lambda: task, save, self.title, self.labels, quick=True, kind=kind)]
 
     def _fill(self, log: StepExecutionLog, told: Told) -> None:
-        log.output, log.data = clean(told.text) or "(nothing)", self._shown | told.data
-        log.labels = self.labels | {"status": told.status.value}
+        log.output, log.data = clean(told.text), self._shown | told.data
+        if told.parts:
+            log.data["parts"] = list(map(clean, told.parts))
+        elif not log.output:
+            log.output = "(nothing)"
+        log.labels, log.result_type = self.labels | {"status": told.status.value}, told.result_type
 
     def _answer(self, told: Told) -> None:
         log = StepExecutionLog(kind=StepKind.TOOL_CALL, step_id=self.step_id, key=self.key, title=self.title)

@@ -13,7 +13,7 @@ from engine.budget import remaining
 from engine.conversation.calls import NextCall, approved_in
 from engine.conversation.long_results import More
 from engine.conversation.prompts import Prompter, Render, Sequel
-from engine.conversation.thread import PAUSED, Exchange, Thread
+from engine.conversation.thread import PAUSED, Exchange, Said, Thread
 from engine.conversation.tools import Target, Tool, ToolSet
 from engine.models import Outcome, PauseReason, Run, StepExecutionLog, StepKind
 from engine.prompts import Prompt
@@ -51,6 +51,9 @@ class Conversation:
     noted: Callable[[Result], Repair | None] | None = None  # Saves first, and for every reply.
     closing: Callable[[Prompt, int], Prompt] | None = None  # The last touch to each prompt after the first.
     retell: Render | None = None  # Tells the whole work anew when the prompt is full, in place of a list of the calls.
+    # If given, a reply that is sent back stays in the prompt, and these go by how many were. At one temperature, a
+    # small model repeats itself.
+    temperatures: Sequence[float] = ()
 
     # A reply's step. Its id, title, labels and hooks are kept, and its key is a hash of the inputs.
     step_id: str = ""
@@ -96,14 +99,19 @@ class Conversation:
         if self.limit is None and (pause := self._pause()):
             return pause
         replies = len(self.so_far.exchanges)
-        key = make_key(f"{self.thread}.{replies}" if replies else self.thread, *self.inputs)
         asks_first = any(isinstance(each, ToolSet) for each in self.tools)
         prepare = self._prepare_after_asking if asks_first else partial(self._prepare, self.tools)
         # Otherwise the earlier prompt has to be read.
         in_memory = not replies and (self.follows is None or self.follows.said.prompt is not None)
         hooks: dict[str, Any] = {"begin": self.begin, "failed": self.failed, "logs_only": self.logs_only}
-        quick = self.quick and in_memory and not self.tools
-        return [Step(self.step_id, key, prepare, self._save, self.title, self.labels, quick=quick, **hooks)]
+        quick = self.quick and in_memory and not (self.tools or self.temperatures)
+        return [Step(self.step_id, self._key, prepare, self._save, self.title, self.labels, quick=quick, **hooks)]
+
+    @property
+    def _key(self) -> str:
+        """Of the next reply."""
+        replies = len(self.so_far.exchanges)
+        return make_key(f"{self.thread}.{replies}" if replies else self.thread, *self.inputs)
 
     def absorb(self, log: StepExecutionLog) -> bool:
         """For `Workflow.absorb`. False if the log is not this conversation's."""
@@ -161,11 +169,24 @@ class Conversation:
         prompter = Prompter(
             self.run, self.so_far, call.prompt, declared, self.follows, self.closing, self.retell, self.limit is None
         )
+        if self.temperatures:
+            refused = self._refused()
+            # A model that has repeated itself would go on doing so, for as long as it sees its replies.
+            afresh = any(said.output == refused[0].output for said in refused[1:])
+            call = replace(call, temperature=self.temperatures[min(len(refused), len(self.temperatures) - 1)])
+            if refused:
+                call, prompter = replace(call, afresh=afresh), replace(prompter, refused=refused[-1 if afresh else 0])
         if not tools:
             return replace(call, prompt=prompter)
         must_answer = bool(declared) and self.limit is not None and self.so_far.calls_made >= self.limit
         parse = partial(self._parse, call, {tool.declaration.name: tool for tool in (More(self.so_far), *tools)})
         return replace(call, prompt=prompter, parse=parse, must_answer=must_answer, grows=True)
+
+    def _refused(self) -> list[Said]:
+        """The tries of the next reply that were sent back since any retry, newest first."""
+        pending = self.run.pending_steps.filter(key=self._key).exclude(problem="").first()
+        logs = self.run.logs.filter(key=self._key, outcome=Outcome.INVALID).order_by("-number")
+        return [Said(*row) for row in logs.values_list("number", "output")[: pending.repairs]] if pending else []
 
     def _parse(self, opening: Call, tools: dict[str, Tool], result: Result) -> _Read:
         assert result.reply
@@ -184,12 +205,13 @@ class Conversation:
             log.kind, log.data = StepKind.TOOL_REQUEST, calls | {"targets": read.targets, "room": prompt.room}
         self._is_saving = True
         try:
-            if repair := (self.noted and self.noted(result)) or (None if read.calls else self.finish(result)):
-                return repair
+            repair = (self.noted and self.noted(result)) or (None if read.calls else self.finish(result))
         finally:
             self._is_saving = False
         if isinstance(prompt.notes, dict):
             log.data = (log.data or {}) | {"shown": prompt.notes}
+        if repair:
+            return repair
         self._unabsorbed = prompt, self._log_compaction(prompt) if prompt.compacted_from else None
         return None
 

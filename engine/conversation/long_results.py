@@ -1,7 +1,7 @@
 """A result is stored whole. One that is too long is shown a part at a time."""
 
 from engine import llm
-from engine.conversation.thread import Thread
+from engine.conversation.thread import Thread, fitted_parts
 from engine.conversation.tools import CallStatus, Told, Tool, Use
 from engine.models import StepExecutionLog
 from engine.prompts import Output, Part
@@ -16,10 +16,14 @@ def result_room(room: int) -> int:
     return min(room // 3, MOST_RESULT_TOKENS)
 
 
-def shown(log: StepExecutionLog, tokens: int, *, offers_more: bool) -> Part:
-    if estimate_tokens(log.output) <= tokens:
-        return Output(log.number, log.output)
-    return _part(log, 0, tokens, offers_more)
+def is_long(log: StepExecutionLog, tokens: int) -> bool:
+    return not fitted_parts(log) and estimate_tokens(log.output) > tokens
+
+
+def shown(log: StepExecutionLog, tokens: int, *, offers_more: bool) -> list[Part]:
+    if is_long(log, tokens):
+        return [_part(log, 0, tokens, offers_more)]
+    return [*fitted_parts(log)] or [Output(log.number, log.output)]
 
 
 def _part(log: StepExecutionLog, start: int, tokens: int, offers_more: bool) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from engine import llm
-from engine.conversation.long_results import More, result_room, shown
+from engine.conversation.long_results import More, is_long, result_room, shown
 from engine.conversation.thread import Exchange, Said, Thread
 from engine.conversation.tools import CallStatus
 from engine.models import Run, StepExecutionLog
@@ -43,14 +43,17 @@ class Prompter:
     closing: Callable[[Prompt, int], Prompt] | None = None
     retell: Render | None = None
     minds_repeats: bool = False
+    refused: Said | None = None  # A reply that was sent back. Its prompt is sent again, and the engine adds the rest.
 
     def __call__(self, room: int) -> Prompt:
+        if self.refused and (again := self.refused.sent(self.run.id)).tokens <= room:
+            return replace(again, omitted=[], room=room)
         if not (last := self.thread.last):
             prompt = self._sequel(room) or self._opening(room)
-            return replace(_ending_with(prompt, _notes(self.thread.first_notes)), room=room, compacted_from=0)
+            return replace(_ending_with(prompt, _notes(self.thread.first_notes)), room=room)
         earlier = last.said.sent(self.run.id)
         # Tools are the start of a prompt, so one more of them is a new prompt.
-        long = [log for log in last.results if estimate_tokens(log.output) > result_room(room)]
+        long = [log for log in last.results if is_long(log, result_room(room))]
         in_part = [f"part of a result of {log.title}" for log in long]
         tools = self._with_more() if long or More.declaration in earlier.tools else self.tools
         grown = self._grown(earlier, last, room)
@@ -84,24 +87,27 @@ class Prompter:
         if earlier.turns and earlier.tools == self.tools:
             grown = self.follows.news(earlier.then("assistant", _reply(said)), room)
             if grown and grown.tokens <= room:
-                return grown
+                return replace(grown, compacted_from=0)
+            if grown and self.retell:
+                prompt = self.retell(room)
+                return replace(prompt, omitted=[REWRITTEN, *prompt.omitted], compacted_from=grown.tokens)
         prompt = self._opening(room)
         if any(role == "tool" for role, _ in earlier.turns):
             prompt.omitted.append("the tool calls of earlier turns")
         return prompt
 
     def _grown(self, prompt: Prompt, last: Exchange, room: int) -> Prompt:
-        parts = [shown(log, result_room(room), offers_more=bool(self.tools)) for log in last.results]
+        results = [shown(log, result_room(room), offers_more=bool(self.tools)) for log in last.results]
         words: list[Part] = []
         if last.is_written:
             prompt = prompt.then("assistant", _reply(last.said))
-            words += [piece for part in parts for piece in (part, "\n\n")]
+            words += [piece for parts in results for piece in (*parts, "\n\n")]
         else:
             calls = read_calls(last.said.number, last.data)
             prompt = prompt.then("assistant", Output(last.said.number, last.said.output), calls)
-            for call, log, part in zip(calls.calls, last.results, parts, strict=True):
+            for call, log, parts in zip(calls.calls, last.results, results, strict=True):
                 failed = log.labels["status"] not in (CallStatus.DONE, CallStatus.HAPPENED)
-                prompt = prompt.then("tool", part, Answers(call.id, failed))
+                prompt = prompt.then("tool", *parts, Answers(call.id, failed))
         words += self._afterword(last)
         # With no words of ours, the turn is for a person's.
         prompt = prompt.then("user", *words) if words or last.is_written else prompt
@@ -134,7 +140,7 @@ class Prompter:
         for call, log in zip(last.calls, last.results, strict=True):
             share = result_room(room) // len(last.calls)
             parts += [f"\n{_heading(call, log.number, log.labels['status'])}"]
-            parts += [shown(log, share, offers_more=bool(self.tools)), "\n"]
+            parts += [*shown(log, share, offers_more=bool(self.tools)), "\n"]
         newest = next((each.notes[-1:] for each in reversed(earlier) if each.notes), self.thread.first_notes)
         return [*parts, "\n", *([] if last.notes else _notes(newest)), *self._afterword(last), "\nGo on from there."]
 

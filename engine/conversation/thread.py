@@ -13,6 +13,11 @@ from engine.workflow import digest
 PAUSED = "paused"  # The `result_type` of the note that a pause leaves.
 
 
+def fitted_parts(log: StepExecutionLog) -> list[str]:
+    """Of a call's result: `Told.parts`."""
+    return (log.data or {}).get("parts", [])
+
+
 @dataclass
 class Said:
     """A model's reply, and its prompt while that is in memory."""
@@ -98,7 +103,8 @@ class Thread:
         last.doubts.clear()
         self.calls_made += 1
         if not last.awaits_results:
-            gist = digest([(call["name"], call["arguments"]) for call in last.calls], [r.output for r in last.results])
+            calls = [(call["name"], call["arguments"]) for call in last.calls]
+            gist = digest(calls, [fitted_parts(result) or result.output for result in last.results])
             self.repeats = self.repeats + 1 if gist in self._seen else 0
             self._seen.add(gist)
 

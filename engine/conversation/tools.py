@@ -31,6 +31,9 @@ class Told:
     text: str
     status: CallStatus = CallStatus.DONE
     data: dict[str, Any] = field(default_factory=dict)
+    # What the model reads in place of `text`, which anyone may who sees the run. The tool has made it fit.
+    parts: Sequence[str] = ()
+    result_type: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Use:
     arguments: dict[str, Any]
     target: Target
     room: int  # The tokens of its result that will be shown at once.
+    prompt_room: int  # Those of the whole prompt, for a tool that fits its own `parts`.
     was_sent: bool  # An earlier try of it got no answer.
     answer: Callable[[Told], None]  # For the `save` of an Ask.
 
@@ -65,6 +69,10 @@ class Tool:
         """Binds a call to the tool as it is now, in a thread. A call with a `problem` is never made."""
         problems = llm.value_problems(call.arguments, self.declaration.parameters)
         return {"server": None, "tool": call.name} | misfit(problems)
+
+    def title(self, arguments: dict[str, Any]) -> str:
+        """Of a call's step, if not the tool's name."""
+        return ""
 
     def start(self, use: Use) -> Work | Effect | Ask | Child:
         """Pure, like `Workflow.next`. An Effect waits for a person's approval."""
