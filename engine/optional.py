@@ -9,10 +9,10 @@ LOSSES = {
     "mistralrs": "local: models cannot run. Set LOOPWRIGHT_MODELS to another model, such as ollama:NAME or openai:NAME",
     "onnxruntime": "search by meaning needs a provider. Set LOOPWRIGHT_EMBEDDINGS to its model, or to off",
     "psycopg-binary": "PostgreSQL works only if its client library, libpq, is installed",
-    "sentencex": 'a cited sentence may end early, at an abbreviation such as "Prof."',
+    "sentencex": "a cited sentence may end early, at an abbreviation",
     **dict.fromkeys(
         ("tree-sitter", *(f"tree-sitter-{name}" for name in _GRAMMARS)),
-        "code in those languages is edited as plain text, with no outline and fewer checks",
+        "code in those languages gets rougher outlines and fewer checks",
     ),
 }
 

@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.real_start]
 @pytest.fixture
 def bare(deploy, tmp_path):
     server = deploy(start=False, PYTHONPATH=tmp_path, LOOPWRIGHT_EMBEDDINGS="")
-    hidden = [name.replace("-", "_") for name in LOSSES if not name.startswith("tree")]
+    hidden = [name.replace("-", "_") for name in LOSSES]
     if server.database_url:
         hidden.remove("psycopg_binary")
     server.env["PSYCOPG_IMPL"] = "binary"  # So it does not find this machine's libpq either.
