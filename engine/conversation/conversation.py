@@ -37,13 +37,14 @@ class Conversation:
     """Make one when the workflow is loaded, and list `next()` for as long as the work needs the model."""
 
     run: Run
-    thread: str  # Its name in the run, with no "." or ":". Its step logs and gates are all its state.
+    thread: str  # Its name in the run, which begins no other's before a "." or ":". Its logs and gates are its state.
     # The first call. It is asked for before every reply, for the model and the schema, so keep slow work in its prompt.
     # That is rendered again when the conversation is compacted. Its `parse` reads only the replies that call nothing.
     opening: Callable[[], Call]
     finish: Callable[[Result], Repair | None]  # Saves a reply that calls nothing.
     tools: Sequence[Tool | ToolSet] = ()
     limit: int | None = None  # Of tool calls. After so many the model must answer.
+    leaves_room: bool = True  # A third of the first prompt is kept free for results, even if that shortens its texts.
     follows: Sequel | None = None
 
     # For a model that writes its calls in its reply, where no tool is declared: reads them, and may raise NeedsRepair.
@@ -167,7 +168,15 @@ class Conversation:
         call = self.opening()
         declared = () if self.written else tuple(tool.declaration for tool in tools)
         prompter = Prompter(
-            self.run, self.so_far, call.prompt, declared, self.follows, self.closing, self.retell, self.limit is None
+            self.run,
+            self.so_far,
+            call.prompt,
+            declared,
+            self.follows,
+            self.closing,
+            self.retell,
+            self.limit is None,
+            self.leaves_room,
         )
         if self.temperatures:
             refused = self._refused()

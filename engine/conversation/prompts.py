@@ -43,6 +43,7 @@ class Prompter:
     closing: Callable[[Prompt, int], Prompt] | None = None
     retell: Render | None = None
     minds_repeats: bool = False
+    leaves_room: bool = True
     refused: Said | None = None  # A reply that was sent back. Its prompt is sent again, and the engine adds the rest.
 
     def __call__(self, room: int) -> Prompt:
@@ -71,7 +72,7 @@ class Prompter:
         if not self.tools:
             return self.opening(room)
         room -= Prompt([], 0).offering(self.tools).tokens
-        return self._within(room - room // 3, room).offering(self.tools)  # The rest is for results.
+        return self._within(room - room // 3 if self.leaves_room else room, room).offering(self.tools)
 
     def _within(self, wanted: int, room: int) -> Prompt:
         try:

@@ -141,7 +141,7 @@ class FlowWorkflow(Workflow):
             finish=self._save,
             tools=tools,
             limit=role.max_tool_calls,
-            follows=said and Sequel(said, partial(briefing.since, said.number)),
+            follows=Sequel(said, partial(briefing.since, said.number)) if said else None,
             noted=partial(self._note_reply, tools),
             step_id=str(step.number),
             title=role.name,

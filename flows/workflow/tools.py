@@ -27,7 +27,8 @@ class ServerTools(ToolSet):
 
     async def offer(self) -> list[Tool]:
         offers: dict[str, mcp.Offer] = {}
-        offered, self.warnings = {}, []
+        offered: dict[str, mcp.McpTool] = {}
+        self.warnings = []
         for entry in self.entries:
             if (name := toolbox.server_name(entry)) not in offers:
                 offers[name] = await mcp.list_tools(await toolbox.server_for(self.owner_id, name))
