@@ -6,29 +6,37 @@ The person's own build caches are not shown: they hold compiled secret files, an
 import hashlib
 import os
 import time
-from collections.abc import Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from loopwright.workspace.copy import Copy, remove
+from loopwright.workspace.copy import Copy
+from loopwright.workspace.folder import remove
 from loopwright.workspace.walls import OWN
 
 KEPT_DAYS = 14
 GO_CACHE = OWN / "go-build"
 
 
-@contextmanager
-def build_folder(key: str, paths: Collection[str], scratch: Path) -> Iterator[Path]:
-    """Take it before the copy is made. Every file is then newer than the last build, so cargo trusts none."""
-    folder = scratch / "builds"
-    with ExitStack() as stack:
-        if _folders_with("go.mod", paths) or _folders_with("Cargo.toml", paths):
-            with suppress(OSError):  # Another command has it, or nothing can be kept here.
-                folder = _take(user_cache_path("loopwright", appauthor=False) / "builds" / _short_hash(key), stack)
-        yield folder
+def take_build_folder(key: str, paths: Collection[str], stack: ExitStack) -> Path | None:
+    """Take it before the draft is written. Every file is then newer than the last build, so cargo trusts none."""
+    if not (_folders_with("go.mod", paths) or _folders_with("Cargo.toml", paths)):
+        return None
+    folder = user_cache_path("loopwright", appauthor=False) / "builds" / _short_hash(key)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        stack.enter_context(FileLock(folder / "lock", timeout=0))
+        os.utime(folder)
+    except OSError:  # Another command has it, or nothing can be kept here.
+        return None
+    with suppress(OSError):
+        for other in folder.parent.iterdir():
+            if time.time() - other.stat().st_mtime > KEPT_DAYS * 86400:
+                remove(other)
+    return folder
 
 
 def build_places(folder: Path, copy: Copy, paths: Collection[str]) -> dict[Path, Path]:
@@ -40,16 +48,6 @@ def build_places(folder: Path, copy: Copy, paths: Collection[str]) -> dict[Path,
     for part in kept.values():
         part.mkdir(parents=True, exist_ok=True)
     return kept
-
-
-def _take(folder: Path, stack: ExitStack) -> Path:
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    stack.enter_context(FileLock(folder / "lock", timeout=0))
-    os.utime(folder)
-    for other in folder.parent.iterdir():
-        if time.time() - other.stat().st_mtime > KEPT_DAYS * 86400:
-            remove(other)
-    return folder
 
 
 def _folders_with(name: str, paths: Collection[str]) -> set[Path]:

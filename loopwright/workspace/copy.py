@@ -1,9 +1,8 @@
-"""A copy of the checkout with a draft's files, and with what tests need and the server never had."""
+"""Makes a draft into a copy of the checkout, with what tests need and the server never had."""
 
 import os
 import re
 import shutil
-import stat
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -11,7 +10,7 @@ from pathlib import Path
 
 from loopwright.checkout.git import git, names
 from loopwright.checkout.outgoing import MAX_FILE_BYTES, filters_of, sendables
-from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, File, Tree, Unsafe, is_fit
+from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, File, Tree, is_fit
 from loopwright.data_folder import is_data_folder
 from loopwright.workspace.private import is_private, values_in
 
@@ -31,9 +30,8 @@ class Copy:
         self._room = MAX_IGNORED_BYTES
         self._is_server_data = cache(is_data_folder)
 
-    def fill(self, files: Mapping[str, File]) -> None:
-        # First, so that none of them is written through one of the links that follow.
-        self._write(files)
+    def add_the_rest(self, files: Mapping[str, File]) -> None:
+        """The folder has the draft's `files` already, so none of them is written through one of its links."""
         tree = self.tree
         absent = [path for path in [*tree.tracked(), *tree.untracked()] if path not in files]
         # What could have been sent, and is not in the draft, has been removed by it.
@@ -53,17 +51,6 @@ class Copy:
             return None
         target.parent.mkdir(parents=True, exist_ok=True)
         return target
-
-    def _write(self, files: Mapping[str, File]) -> None:
-        if unfit := [path for path in files if not is_fit(path)]:
-            raise Unsafe(f"The server lists the file {unfit[0]!r}, which is no path inside the checkout.")
-        for folder in {path.rpartition("/")[0] for path in files}:
-            (self.folder / folder).mkdir(parents=True, exist_ok=True)
-        for path, file in files.items():
-            place = os.path.join(self.folder, path)
-            with open(place, "wb") as target:
-                target.write(file.data)
-            os.chmod(place, 0o755 if file.executable else 0o644)
 
     def _walk(self, path: str) -> Iterator[str]:
         """Files and links. An environment or a folder of packages comes as one."""
@@ -150,14 +137,3 @@ class Copy:
                 (self._link if inner.is_symlink() else self._stand_in)(inner, target / inner.name)
         else:
             target.symlink_to(source)
-
-
-def remove(folder: Path) -> None:
-    """Whatever modes a command left in it, and never through a link."""
-    for above, inner, _ in os.walk(folder):
-        for name in inner:
-            with suppress(OSError):
-                mode = os.lstat(place := os.path.join(above, name)).st_mode
-                if stat.S_ISDIR(mode) and mode & 0o700 != 0o700:
-                    os.chmod(place, 0o700)
-    shutil.rmtree(folder, ignore_errors=True)

@@ -14,7 +14,8 @@ RECENT_COMMITS = 50  # These come with their files. Of older ones there is the c
 MAX_BLOB_BYTES = 2**20
 
 _REFS = ("refs/heads", "refs/tags", "refs/remotes")
-_LIST_OBJECTS = ("rev-list", "--objects", "--missing=allow-any", "--stdin")  # A partial clone fetches nothing.
+# So that a partial clone fetches nothing.
+_LIST_OBJECTS = ("--no-replace-objects", "rev-list", "--objects", "--missing=allow-any", "--stdin")
 # A token may stand as the user's name, as the password, or in the query.
 _CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/]*@|\?.*")
 

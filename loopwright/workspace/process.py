@@ -60,6 +60,14 @@ class _Stopped(Exception):
         self.stop, self.cause = stop, cause
 
 
+def find_bubblewrap() -> str:
+    if sys.platform != "linux":
+        raise Unavailable("The sandbox needs Linux.")
+    if not (bwrap := shutil.which("bwrap")):
+        raise Unavailable("bubblewrap is not installed. Install it, for example with `apt install bubblewrap`.")
+    return os.path.abspath(bwrap)
+
+
 async def run_confined(
     walls: Walls,
     command: str,
@@ -130,10 +138,7 @@ async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
 async def _start(
     walls: Walls, command: list[str], stack: AsyncExitStack
 ) -> tuple[asyncio.subprocess.Process, asyncio.StreamReader]:
-    if sys.platform != "linux":
-        raise Unavailable("The sandbox needs Linux.")
-    if not (bwrap := shutil.which("bwrap")):
-        raise Unavailable("bubblewrap is not installed. Install it, for example with `apt install bubblewrap`.")
+    bwrap = find_bubblewrap()
     reading, writing = os.pipe()
     with open(writing, "wb") as sink:
         printed = asyncio.StreamReader()
@@ -150,7 +155,7 @@ async def _start(
                 options |= {"user": NOBODY, "group": NOBODY, "extra_groups": []}
                 os.fchown(writing, NOBODY, NOBODY)  # So that it can open /dev/stdout.
             # As arguments, the variables could be read by every user of this machine.
-            arguments = [*walls.arguments(os.path.abspath(bwrap)), *command]
+            arguments = [*walls.arguments(bwrap), *command]
             process = await asyncio.create_subprocess_exec(*arguments, env=walls.variables, cwd="/", **options)
         except (OSError, ValueError) as error:
             raise Unavailable(f"bubblewrap could not be started: {error}.") from None

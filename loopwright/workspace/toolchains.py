@@ -39,6 +39,8 @@ _DOWNLOADED: list[_Known] = [
     ("GOMODCACHE", "", _WHOLE),
     ("", "{cache}/pypoetry/virtualenvs", _WHOLE),
     ("WORKON_HOME", "{data}/virtualenvs", _WHOLE),
+    ("", "~/.yarn/berry", ("cache",)),
+    ("NUGET_PACKAGES", "~/.nuget/packages", _WHOLE),
     ("", "~/.m2", ("repository", "wrapper")),
     ("GRADLE_USER_HOME", "~/.gradle", ("caches/modules-2", "wrapper", "jdks")),
 ]
@@ -47,6 +49,7 @@ _SETTINGS: list[_Known] = [
     ("CARGO_HOME", "~/.cargo", ("config", "config.toml", "credentials", "credentials.toml")),
     ("", "~/.config", ("go/env", "uv/uv.toml", "pip/pip.conf", "mise/config.toml")),
     ("", "~/.m2", ("settings.xml",)),
+    ("", "/usr", ("etc/npmrc", "local/etc/npmrc")),
 ]
 _ENVIRONMENTS = ("VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "CONDA_PREFIX")
 _CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
@@ -72,33 +75,30 @@ _PARTS = (
 _SELF_CONTAINED = ("pkg/tool", "lib/jvm.cfg", "bin/m2.conf")  # Go, Java and Maven.
 
 
+def program_folders(variables: Mapping[str, str], command: str) -> list[Path]:
+    """`command` is the person's own, and may name a program that is not on PATH."""
+    words = [Path(os.path.expanduser(os.path.expandvars(word))) for word in re.split(r"""[\s"'=;&|<>()]+""", command)]
+    folders = [Path(path) for path in variables.get("PATH", "").split(os.pathsep) if os.path.isabs(path)]
+    folders += [word.absolute().parent for word in words if word.parent.name in ("bin", "Scripts")]
+    return folders + [Path(variables[name], "bin").absolute() for name in _ENVIRONMENTS if variables.get(name)]
+
+
 class Toolchains:
     def __init__(self, variables: Mapping[str, str], checkout: Path, command: str) -> None:
-        """`command` is the person's own, and may name a program that is not on PATH."""
         self._variables, self._checkout, self._home = variables, checkout, Path(variables["HOME"]).resolve()
         self._seen: set[Path] = set()
         self.shown = {*system_folders(network=True)}
         self._system = [path.resolve() for path in self.shown]
         self.hidden: set[Path] = set()
         self.layered = {folder for folder in self._known(_DOWNLOADED) if self._is_apart(folder)}
-        self.environments = [Path(variables[name]).absolute() for name in _ENVIRONMENTS if variables.get(name)]
         self._add_known()
-        for folder in self._listed("PATH"):
+        for folder in program_folders(variables, command):
             self._add_programs(folder)
-        for word in re.split(r"""[\s"'=;&|<>()]+""", command):
-            if (program := Path(os.path.expanduser(os.path.expandvars(word))).absolute()).parent.name == "bin":
-                self._add_programs(program.parent)
-        for environment in list(self.environments):
-            self.add_environment(environment)
 
     def add_environment(self, folder: Path) -> None:
-        """Its own programs, and the interpreter that it was made from."""
+        """Of those in the checkout."""
         self._add_programs(folder / "bin")
         self.hidden |= {folder / "conda-meta/state", folder / "etc/conda"}  # Where conda keeps variables.
-        with suppress(OSError):
-            if base := re.search(r"(?m)^home *= *(.+)", (folder / "pyvenv.cfg").read_text(errors="replace")):
-                self._add_programs(Path(base[1].strip()))
-            self.hidden |= _private_files(folder)
 
     def _add_known(self) -> None:
         for folder in self._known(_INSTALLED):
@@ -124,8 +124,10 @@ class Toolchains:
             return
         self._seen.add(real)
         entries = _entries(real)
-        if (real.parent / "pyvenv.cfg").exists():
-            self.environments.append(real.parent)
+        with suppress(OSError):
+            if base := re.search(r"(?m)^home *= *(.+)", (real.parent / "pyvenv.cfg").read_text(errors="replace")):
+                self._add_programs(Path(base[1].strip()))
+            self.hidden |= _private_files(real.parent)
         if not self._is_system(real) and not self._add_installation(real):
             # A folder of the person's own scripts.
             self.hidden |= _private_files(real)
@@ -142,6 +144,7 @@ class Toolchains:
             return False
         if _find(prefix, _SELF_CONTAINED):
             self._add_whole(prefix)
+            self.shown |= {*_find(prefix, ("src", "conf"))}  # Distributions make these links.
         elif _find(prefix, _INSTALLATION) or prefix.is_relative_to("/opt"):
             self.shown |= {*_find(prefix, _PARTS)}
             self.hidden |= {script for script in programs.glob("*activate*") if is_private(script, script.name)}
@@ -161,7 +164,7 @@ class Toolchains:
             self._add_programs(end.parent)
         elif end.is_relative_to("/opt") and len(end.parts) > 3:
             self._add_whole(end.parent)
-        elif is_private(end, end.name):
+        elif not _is_compiled(end) and is_private(end, end.name):
             return
         self.shown.add(program)
 

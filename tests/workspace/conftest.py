@@ -28,16 +28,17 @@ def shop(home):
 
 @pytest.fixture
 def run(shop):
-    """Runs a command on the checkout's files with `edits` made, where None removes a file."""
+    """Runs a command on the checkout's files with `edits`, where None removes one. `again` keeps the workspace."""
     with ExitStack() as stack:
 
-        def run(command, edits=(), timeout=60, **allowed):
+        def run(command, edits=(), timeout=60, *, again=False, **allowed):
             tree = Tree.around(shop)
             files = dict(sendables(tree, [*tree.tracked(), *tree.untracked()], {}))
             files |= {path: text and File(text.encode()) for path, text in dict(edits).items()}
-            workspace = stack.enter_context(closing(Workspace(tree, Allowed(**allowed), command)))
-            return workspace.run(
-                {path: file for path, file in files.items() if isinstance(file, File)}, command, timeout
-            )
+            if not again:
+                stack.close()
+                run.workspace = stack.enter_context(closing(Workspace(tree, Allowed(**allowed), command)))
+            draft = {path: file for path, file in files.items() if isinstance(file, File)}
+            return run.workspace.run(draft, command, timeout)
 
         yield run

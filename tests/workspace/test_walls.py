@@ -145,12 +145,31 @@ def test_a_path_that_leads_out_is_refused(run, home):
         run("true", {"../../../../out.txt": "text"})
 
 
+def test_each_draft_is_tested_as_it_is_whatever_the_last_command_did(run, home, shop):
+    repository(shop, {"a.txt": "a\n", "b/b.txt": "b\n", "c/c.txt": "c\n", "d.txt": "d\n", "e/e.txt": "e\n"})
+    write(home, {"outside/b.txt": "mine\n", "code/shop/node_modules/f": "f\n"})
+    forges = "cp -p a.txt /tmp/was; echo x > a.txt; touch -r /tmp/was a.txt; echo x > node_modules/f; git tag made"
+    assert run(f"{forges}; rm -r b; ln -s {home}/outside b; touch c/new; chmod 0 c .").outcome == (0, "", None)
+
+    draft = {"b/b.txt": "B\n", "d.txt": None, "e/e.txt": None, "e": "E\n"}
+    assert run("cat * */* 2>/dev/null; git tag; ls c", draft, again=True).outcome.output == "a\nE\nB\nc\nf\nc.txt\n"
+    assert (home / "outside/b.txt").read_text() == "mine\n"
+
+
+def test_builds_are_kept_for_later_commands_that_are_allowed_the_same(run, shop):
+    repository(shop, {"Cargo.toml": "", "inner/Cargo.toml": ""})
+    command = "echo built | tee -a target/log >> $GOCACHE/log; cat target/log $GOCACHE/log | wc -l"
+    assert [run(command).outcome.output for _ in range(2)] == ["2\n", "4\n"]
+    assert run(command, variables=["GIT_AUTHOR_NAME"]).outcome.output == "2\n" and not (shop / "target").exists()
+
+
 def test_a_copy_is_removed_whatever_the_command_left_in_it(run, home, tmp_path, monkeypatch):
     (tmp_path / "scratch").mkdir()
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "scratch"))
     home.chmod(0o755)
     assert run(f"mkdir -p a/b; ln -s {home} a/b/link; touch a/b/left; chmod 0 a/b a .").outcome.exit_code == 0
-    assert not list(tmp_path.glob("scratch/**/left")) and stat.S_IMODE(home.stat().st_mode) == 0o755
+    run.workspace.close()
+    assert not os.listdir(tmp_path / "scratch") and stat.S_IMODE(home.stat().st_mode) == 0o755
 
 
 @pytest.mark.parametrize("unconfined", [False, True])
