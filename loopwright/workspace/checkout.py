@@ -102,6 +102,8 @@ class Workspace:
         (self._draft.path / self._folder).mkdir(parents=True, exist_ok=True)
         copy = Copy(self.tree, self._draft.path, self._paths, confined=self._confined)
         copy.add_the_rest(files)
+        if not self._can_layer:
+            copy.add_node_modules()
         return copy
 
     @property
@@ -152,6 +154,8 @@ class Workspace:
         search = [root / folder.relative_to(copy.folder) for folder in imports.source_folders(copy.folder)]
         variables = self._with_python(copy, [*search, *self._own_search], may_sync=network and self._can_layer)
         variables["GOCACHE"] = str(GO_CACHE)
+        if not self._can_layer:
+            variables["UV_CACHE_DIR"] = str(OWN / "uv")
         scratch = self._passing if self._can_layer else None
         return Walls(self._view(copy, builds), root / self._folder, variables, network, scratch=scratch)
 

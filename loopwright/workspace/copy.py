@@ -44,6 +44,12 @@ class Copy:
             with suppress(OSError):
                 self._add(path, is_kept=is_kept, is_filtered=path in filtered, is_fixture=path in fixtures)
 
+    def add_node_modules(self) -> None:
+        """For where they would be read-only otherwise: Vite and others write there as they run."""
+        for folder in [folder for folder in self.packages if folder.name == "node_modules" and not folder.is_symlink()]:
+            shutil.copytree(folder, self.folder / folder.relative_to(self.tree.root), symlinks=True, dirs_exist_ok=True)
+            self.packages.remove(folder)
+
     def make_way(self, path: str) -> Path | None:
         """The place for something that the draft does not have, if that is free and not behind a link."""
         target = self.folder / path

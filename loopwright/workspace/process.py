@@ -108,8 +108,9 @@ async def run_unconfined(
         finally:
             with suppress(OSError):
                 os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
-            # A daemon that has left the group may keep the pipe open.
+            # A daemon that has left the group may keep the pipe open, and asyncio has no public way to close it.
             await asyncio.wait([collecting], timeout=2)
+            process._transport.close()  # type: ignore[attr-defined]
             await _cancel([collecting])
 
     return await _see_through(process, output, [watch()])

@@ -11,15 +11,19 @@ MEGABYTE = 1024 * 1024
 MAX_PROCESSES = 512  # Threads count too.
 OWN = Path("/sandbox")  # The view must have an empty folder here.
 
-# Only bubblewrap 0.11 and later can mount an overlay, so an outer bubblewrap gives `mount` the right to. A layer
-# that the kernel refuses stays read-only. Without `volatile`, unmounting would flush the whole disk. Root owns the
-# machine's devices, and could change their modes.
+# Only bubblewrap 0.11 and later can mount an overlay, so an outer bubblewrap gives `mount` the right to.
 _MOUNT_LAYERS = """
+# Root owns the machine's devices, and could change their modes.
 [ ! -O /dev/null ] || /bin/mount -cino remount,bind,ro /dev || exit
+overlay() {
+    # Without `volatile`, unmounting would flush the whole disk.
+    /bin/mount -cint overlay -o "lowerdir=$1/top,upperdir=$1/own/new,workdir=$1/own/work,userxattr,volatile" \
+        overlay "$PWD/$1/top"
+}
+in_memory() { /bin/mount -cint tmpfs tmpfs "$PWD/$1/own" && /bin/mkdir "$1/own/new" "$1/own/work"; }
+# Some file systems, such as a container's, cannot take the changes. A layer that fails even so stays read-only.
 for layer in *; do
-    [ -d "$layer" ] || continue
-    /bin/mount -cint overlay -o "lowerdir=$layer/top,upperdir=$layer/new,workdir=$layer/work,userxattr,volatile" \
-        overlay "$PWD/$layer/top" 2>/dev/null &
+    [ ! -d "$layer" ] || { overlay "$layer" || { in_memory "$layer" && overlay "$layer"; }; } 2>/dev/null &
 done
 wait
 exec "$@"
@@ -75,7 +79,7 @@ class Walls:
         outer = [bwrap, "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--die-with-parent"]
         outer += ["--dev-bind", "/", "/", "--chdir", str(folder)]
         for number, place in enumerate(self.view.layer_places):
-            for name in ("top", "new", "work"):
+            for name in ("top", "own/new", "own/work"):
                 (folder / str(number) / name).mkdir(parents=True)
             layers[place] = folder / str(number) / "top"
             outer += ["--ro-bind", str(place), str(layers[place])]

@@ -19,6 +19,9 @@ _NO_NETWORK = re.compile(
     re.IGNORECASE,
 )
 _NO_MACHINE = re.compile(r"Read-only file system|\bEROFS|docker\.sock|\.s\.PGSQL|mysqld?\.sock|no new privileges", re.I)
+_NO_FILE = re.compile(
+    r"(?i)no such|no module|not ?found|not exist|not in|\bENOENT|cannot|can't|couldn't|unable|denied|missing"
+)
 _NO_MODULE = re.compile(r"No module named '(\w+)")
 _PATH = re.compile(r"(?<![\w.:/])(?:~|\.\.)?/[\w.@+/-]*\w")
 _DEFINED = re.compile(r"(?m)^(?:export +)?([A-Z][A-Z0-9_]{2,})=")
@@ -56,6 +59,7 @@ def places_wanted(
     output: str, view: View, root: Path, code: Collection[Path], links: Collection[Path]
 ) -> Iterator[Want]:
     """Outside the checkout. `code` has where Python would import from, and `links` those that lead out."""
+    output = "\n".join(filter(_NO_FILE.search, output.split("\n")))
     places = [Path(os.path.expanduser(path)) for path in dict.fromkeys(_PATH.findall(output))]
     places += [link for link in links if _is_named(link, output)]
     places += [

@@ -140,6 +140,11 @@ def test_what_is_withheld_can_be_allowed_and_never_hides_the_draft(run, home, sh
     assert allowed.outcome == (0, "rows\nnew\nSECRET_KEY = '[secret]'\n", None)
 
 
+def test_an_ordinary_failure_wants_nothing(run, home, shop):
+    write(home, {"notes.txt": "", "code/shop/.env": "KEY_A=1"})
+    assert run(f"echo 'ModuleNotFoundError: process.env'; echo 'assert {home}/notes.txt == 1'; false").wants == []
+
+
 def test_a_path_that_leads_out_is_refused(run, home):
     with pytest.raises(Unsafe):
         run("true", {"../../../../out.txt": "text"})
@@ -202,8 +207,9 @@ def test_walls_that_do_not_hold_are_not_used(run, home, tmp_path, monkeypatch, s
         run("true")
 
 
-def test_where_layers_cannot_be_made_packages_are_read_only(run, home, shop, monkeypatch):
+def test_where_layers_cannot_be_made_node_modules_is_copied_and_the_rest_is_read_only(run, home, shop, monkeypatch):
     fake_bubblewrap(home, monkeypatch, '[[ $* == *--cap-add* ]] && exit 1; exec $real "$@"')
-    write(shop, {"node_modules/a/b.js": "package\n"})
-    tried = run("cat node_modules/a/b.js; touch node_modules/a/c.js")
-    assert tried.outcome.output.startswith("package\n") and [want.option for want in tried.wants] == ["--no-sandbox"]
+    before = contents(write(shop, {"node_modules/a/b.js": "package\n", ".venv/a.py": "module\n"}))
+    tried = run("touch node_modules/a/c.js && cat node_modules/a/b.js .venv/a.py; touch .venv/b.py")
+    assert tried.outcome.output.startswith("package\nmodule\n") and contents(shop) == before
+    assert [want.option for want in tried.wants] == ["--no-sandbox"]
