@@ -10,14 +10,15 @@ from loopwright.secrets import has_secret_name, is_secret, passwords_in, scannab
 MAX_SETTINGS_BYTES = 64 * 1024
 
 _NAME = r"(?:passw(?:or)?d|_pass|secret|(?:secret|api|access)_?key|token)"
-_SETTING = re.compile(
-    rf"""
-    {_NAME} ["']? [ \t]* (?:=>?|:) [ \t]* ["'] ([^\s"'$<{{%][^\n"']{{3,}}) ["']
-    | {_NAME} (?:=|:[ \t]+|[ \t]=[ \t]) ([^\s"'$<{{%(\[][^\s(]{{2,}}[^\s(,;)\]]) [ \t\r]* $
-    | <password> ([^<$]+) </password>
-    """,
-    re.VERBOSE | re.IGNORECASE | re.MULTILINE,
+# A value that is a field's own name is a label, and one that starts with $ < { or % is filled in later.
+_QUOTED = re.compile(
+    rf"""(?i){_NAME}["']?[ \t]*(?:=>?|:)[ \t]*["'](?![$<{{%]|\w*{_NAME}["'])([^\s"'][^\n"']{{3,}})["']"""
 )
+_BARE = re.compile(
+    rf"""(?im){_NAME}(?:=|:[ \t]+|[ \t]=[ \t]|>)([^\s"'$<{{%(\[][^\s(<]{{3,}})(?:</|[ \t\r]*$|[ \t]+#)"""
+)
+# In these, a value with no quotes is a name or a type.
+_CODE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".go", ".rs", ".java", ".c", ".h", ".html")
 _ASSIGNED = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
 _KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
 
@@ -36,7 +37,7 @@ def is_private(place: Path, name: str) -> bool:
 @lru_cache(maxsize=2**16)
 def _has_secret(place: Path, changed: int, size: int) -> bool:
     text = _text_of(place)
-    return is_secret("", text) or (size <= MAX_SETTINGS_BYTES and bool(_SETTING.search(text) or passwords_in(text)))
+    return is_secret("", text) or (size <= MAX_SETTINGS_BYTES and bool(_settings_in(place, text)))
 
 
 def values_in(place: Path, name: str) -> set[str]:
@@ -45,7 +46,11 @@ def values_in(place: Path, name: str) -> set[str]:
         text = file.read(MAX_SETTINGS_BYTES)
     # A source file with a key in it is mostly code, whose words a failure needs.
     values = (_ASSIGNED if has_secret_name(name) else _KEY).findall(text)
-    return {*values, *passwords_in(text), *("".join(groups) for groups in _SETTING.findall(text))}
+    return {*values, *_settings_in(place, text)}
+
+
+def _settings_in(place: Path, text: str) -> set[str]:
+    return {*passwords_in(text), *_QUOTED.findall(text), *(() if place.suffix in _CODE else _BARE.findall(text))}
 
 
 def _text_of(place: Path) -> str:
