@@ -145,7 +145,7 @@ class Workspace:
             shown=[*self._tools.shown, *(path.absolute() for path in self._allowed.paths)],
             layered=[*self._tools.layered, *copy.packages],
             hidden=[*hidden, data_folder(), self._scratch],
-            empty=dict.fromkeys(map(Path, ("/tmp", "/var/tmp", "/dev/shm", OWN, self._variables["HOME"]))),
+            empty=dict.fromkeys(map(Path, ("/tmp", "/var/tmp", "/dev/shm", str(OWN), self._variables["HOME"]))),
             placed={self.tree.root: copy.folder, Path("/etc/gitconfig"): self._scratch / "gitconfig", **builds},
         )
 

@@ -63,7 +63,7 @@ class Copy:
         place = self.tree.root / path
         if place.name in (*CACHES, ".git") or place.match(SAVED_PATCH.format("*")):
             return
-        if any(self._is_server_data(self.tree.root / folder) for folder in (path, *Path(path).parents)):
+        if any(self._is_server_data(self.tree.root / folder) for folder in (Path(path), *Path(path).parents)):
             return
         with suppress(OSError):
             if (

@@ -54,7 +54,8 @@ class Output:
             spans += [
                 (at - size, at) for at, least in ends.items() if at >= size >= least and text[at - size : at] in firsts
             ]
-        parts, done = [], 0
+        parts: list[str] = []
+        done = 0
         for start, end in sorted(spans):
             if start > done or not parts:
                 parts += [text[done:start], MASK]
