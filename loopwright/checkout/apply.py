@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from loopwright.checkout.changes import Change, Conflict, merged, writes_for
+from loopwright.checkout.changes import ChangedFile, Conflict, merged, writes_for
 from loopwright.checkout.git import branch_of
 from loopwright.checkout.index import SUBMODULE, Index
 from loopwright.checkout.journal import Journal, Unfinished, Write, flush
@@ -24,7 +24,7 @@ class Finished(NamedTuple):
     kept: Path | None  # The journal, if any are stuck.
 
 
-def planned(tree: Tree, changes: list[Change]) -> list[Write]:
+def planned(tree: Tree, changes: list[ChangedFile]) -> list[Write]:
     """The writes that would change something, in their order. Raises Conflict."""
     if tree.is_git:
         _refuse_what_is_not_here(tree, changes)
@@ -35,7 +35,7 @@ def planned(tree: Tree, changes: list[Change]) -> list[Write]:
     return _in_order([write for write in writes if write.file != write.found])
 
 
-def _refuse_what_is_not_here(tree: Tree, changes: list[Change]) -> None:
+def _refuse_what_is_not_here(tree: Tree, changes: list[ChangedFile]) -> None:
     """Git has something at these paths, though the folder shows nothing."""
     index = Index(tree.root)
     for path in (change.new_path for change in changes if change.after):
@@ -60,7 +60,7 @@ def _in_order(writes: list[Write]) -> list[Write]:
     return sorted(writes, key=turn)
 
 
-def apply(tree: Tree, changes: list[Change]) -> list[Write]:
+def apply(tree: Tree, changes: list[ChangedFile]) -> list[Write]:
     """The writes that changed something. Raises Conflict, and then none is made."""
     journal = Journal(tree)
     with journal.locked(), _uninterrupted():

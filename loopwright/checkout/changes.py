@@ -18,7 +18,7 @@ class Conflict(LoopwrightError):
     """Nothing was changed."""
 
 
-class Change(NamedTuple):
+class ChangedFile(NamedTuple):
     old_path: str
     new_path: str
     before: File | None
@@ -36,12 +36,12 @@ def fetch(tree: Tree, version: Generation, path: str, entry: FileEntry) -> File:
     return file
 
 
-def changes_of(tree: Tree, parent: Generation, version: Generation) -> list[Change]:
+def changes_of(tree: Tree, parent: Generation, version: Generation) -> list[ChangedFile]:
     old, new = parent.files(), version.files()
     moves = {move["from"]: move["to"] for move in version["changes"]["renamed"]}
     paths = sorted(path for path in {*old, *new} - {*moves.values()} if old.get(path) != new.get(path))
     return [
-        Change(
+        ChangedFile(
             path,
             target,
             fetch(tree, parent, path, old[path]) if path in old else None,
@@ -52,7 +52,7 @@ def changes_of(tree: Tree, parent: Generation, version: Generation) -> list[Chan
     ]
 
 
-def writes_for(changes: list[Change], read: Callable[[str], File | None]) -> list[Write]:
+def writes_for(changes: list[ChangedFile], read: Callable[[str], File | None]) -> list[Write]:
     """`read` gives the files as they are now."""
     writes, reasons = [], []
     for change in changes:
@@ -65,7 +65,7 @@ def writes_for(changes: list[Change], read: Callable[[str], File | None]) -> lis
     return writes
 
 
-def _writes(change: Change, read: Callable[[str], File | None]) -> list[Write]:
+def _writes(change: ChangedFile, read: Callable[[str], File | None]) -> list[Write]:
     path, target, before, after = change
     ours = read(path)
     if path == target:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from loopwright.checkout.changes import Change, Conflict, writes_for
+from loopwright.checkout.changes import ChangedFile, Conflict, writes_for
 from loopwright.checkout.git import GitFailed, git, git_dir, git_says, names
 from loopwright.checkout.index import Index, listed
 from loopwright.checkout.tree import File, Tree
@@ -26,7 +26,7 @@ class Committed(NamedTuple):
     left_out: dict[str, str]  # What `git commit` would not take either, with the reason.
 
 
-def commit(tree: Tree, changes: list[Change], message: str) -> Committed:
+def commit(tree: Tree, changes: list[ChangedFile], message: str) -> Committed:
     """Raises Conflict if the change rests on uncommitted work."""
     root = tree.root
     branch = git_says(root, "symbolic-ref", "--quiet", "HEAD") or "HEAD"
@@ -67,7 +67,7 @@ def _refuse_if_under_way(root: Path) -> None:
         raise GitFailed("some files are not merged yet")
 
 
-def _not_for_git(index: Index, changes: list[Change]) -> dict[str, str]:
+def _not_for_git(index: Index, changes: list[ChangedFile]) -> dict[str, str]:
     reasons = {}
     for change in changes:
         if (entry := index.entries.get(change.old_path)) and (entry.skip_worktree or entry.assume_unchanged):
@@ -78,7 +78,7 @@ def _not_for_git(index: Index, changes: list[Change]) -> dict[str, str]:
     return reasons | {path.removeprefix("./"): "ignored by git" for path in names(ignored)}
 
 
-def _as_stored(head: Index, changes: list[Change]) -> list[Change]:
+def _as_stored(head: Index, changes: list[ChangedFile]) -> list[ChangedFile]:
     committed = head.files(change.old_path for change in changes)
     # Git goes by the entry that a path has, and a moved file takes its own along, as with `git mv`.
     moved = {
@@ -94,7 +94,7 @@ def _as_stored(head: Index, changes: list[Change]) -> list[Change]:
             and _is_as_committed(head, path, was)
         ):
             before[path] = File(file.data, before[path].executable)
-    return [Change(old, new, before.get(old) if was else None, after.get(new)) for old, new, was, _ in changes]
+    return [ChangedFile(old, new, before.get(old) if was else None, after.get(new)) for old, new, was, _ in changes]
 
 
 def _is_as_committed(head: Index, path: str, file: File) -> bool:
@@ -137,7 +137,7 @@ def _lay_out(root: Path, stand_in: Path, files: Mapping[str, File]) -> None:
                     target.symlink_to(source)
 
 
-def _merged_into(index: Index, changes: list[Change]) -> dict[str, File | None]:
+def _merged_into(index: Index, changes: list[ChangedFile]) -> dict[str, File | None]:
     """The entries that the changes alter."""
     files = index.files({path for change in changes for path in (change.old_path, change.new_path)})
     try:

@@ -4,7 +4,7 @@ from argparse import Namespace
 from typing import Any
 
 from loopwright.checkout.apply import apply, planned
-from loopwright.checkout.changes import Change, Conflict, changes_of, save_patch
+from loopwright.checkout.changes import ChangedFile, Conflict, changes_of, save_patch
 from loopwright.checkout.commit import commit
 from loopwright.checkout.git import GitFailed, branch_of, git
 from loopwright.checkout.sync import catch_up, project_of
@@ -66,7 +66,7 @@ def left_branch(tree: Tree, version: Generation) -> str | None:
     return f"the change was made for {then}, and the checkout is now on {now}"
 
 
-def _commit(screen: Screen, tree: Tree, changes: list[Change], version: Generation) -> tuple[bool, str | None]:
+def _commit(screen: Screen, tree: Tree, changes: list[ChangedFile], version: Generation) -> tuple[bool, str | None]:
     request = visible(version["prompt"]).strip()
     first = request.partition("\n")[0]
     subject = first if len(first) <= MAX_SUBJECT else f"{first[: MAX_SUBJECT - 1].rsplit(' ', 1)[0]}…"

@@ -60,8 +60,7 @@ def _search(files: Snapshot, paths: Iterable[str], pattern: re.Pattern[str]) -> 
         for number, line in enumerate(text.split("\n"), 1):
             if match := pattern.search(line):
                 start = max(match.start() - LONGEST_LINE // 2, 0) if len(line) > LONGEST_LINE else 0
-                shown = (
-                    f"{'…' * bool(start)}{line[start : start + LONGEST_LINE]}{'…' * (len(line) > start + LONGEST_LINE)}"
-                )
+                end = start + LONGEST_LINE
+                shown = f"{'…' if start else ''}{line[start:end]}{'…' if len(line) > end else ''}"
                 found.setdefault(path, []).append(f"{path}:{number}:{shown}\n")
     return found

@@ -147,7 +147,8 @@ def _unavailable(path: str, facts: Mapping[str, Facts]) -> str | None:
         return f"{path} cannot be shown: {facts[path].hidden}." if facts[path].hidden else None
     if inside := [known for known in facts if known.startswith(f"{path.rstrip('/')}/")]:
         names = dict.fromkeys("".join(known[len(path.rstrip("/")) + 1 :].partition("/")[:2]) for known in inside)
-        return f"{path} is a folder. It holds: {', '.join(list(names)[:100])}{' and more' * (len(names) > 100)}."
+        more = " and more" if len(names) > 100 else ""
+        return f"{path} is a folder. It holds: {', '.join(list(names)[:100])}{more}."
     return f"There is no file {path[:200]}."
 
 

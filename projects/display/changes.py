@@ -14,7 +14,7 @@ LARGEST_OPEN_DIFF = 60_000
 
 
 @dataclass(frozen=True)
-class Change:
+class FileDiff:
     kind: str  # added, modified, removed or renamed
     path: str
     old_path: str
@@ -64,12 +64,12 @@ class Change:
         return bool(old and new and old.sha256 == new.sha256)
 
 
-def between(before: Snapshot, after: Snapshot, renames: Mapping[str, str]) -> list[Change]:
+def between(before: Snapshot, after: Snapshot, renames: Mapping[str, str]) -> list[FileDiff]:
     """Removals come first, since they most need a look."""
     found = compare(before, after, renames)
     return [
-        *(Change("removed", path, path, before, after) for path in found.removed),
-        *(Change("renamed", new, old, before, after) for old, new in found.renamed.items()),
-        *(Change("modified", path, path, before, after) for path in found.modified),
-        *(Change("added", path, path, before, after) for path in found.added),
+        *(FileDiff("removed", path, path, before, after) for path in found.removed),
+        *(FileDiff("renamed", new, old, before, after) for old, new in found.renamed.items()),
+        *(FileDiff("modified", path, path, before, after) for path in found.modified),
+        *(FileDiff("added", path, path, before, after) for path in found.added),
     ]

@@ -17,7 +17,7 @@ OUTPUT_TOKENS = 2_500
 
 
 @dataclass(frozen=True)
-class Command:
+class CommandLog:
     """A test run, or a command of the model's."""
 
     log_id: UUID
@@ -33,7 +33,7 @@ class Turn:
     generation: Generation
     gate: Gate | None = None
     exchanges: list[Gate] = field(default_factory=list)  # The model's questions, and decisions that came with words.
-    commands: list[Command] = field(default_factory=list)
+    commands: list[CommandLog] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -60,7 +60,7 @@ class Turn:
         return [*((path,) for path in listed["removed"]), *self.generation.renames.items(), *others]
 
     @property
-    def first_changes(self) -> list[changes.Change]:
+    def first_changes(self) -> list[changes.FileDiff]:
         generation, paths = self.generation, [path for paths in self._paths[:MOST_FILES] for path in paths]
         if not (paths and generation.parent_id):
             return []
@@ -87,7 +87,7 @@ def turns_of(generations: Sequence[Generation]) -> list[Turn]:
         if ran := log.data:
             output = useful_part(log.output, OUTPUT_TOKENS)
             turns[log.run_id].commands.append(
-                Command(log.pk, log.title, ran["command"], log.result_type, ran["exit_code"], output)
+                CommandLog(log.pk, log.title, ran["command"], log.result_type, ran["exit_code"], output)
             )
     events = Event.objects.filter(run__in=turns, type="warning").order_by("seq")
     for run_id, data in events.values_list("run", "data"):

@@ -60,9 +60,9 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Run:
+class Command:
     command: str
 
 
-Request = Read | Grep | Question | Run  # These change nothing.
+Request = Read | Grep | Question | Command  # These change nothing.
 Operation = Replace | Write | Delete | Rename | Request

@@ -10,7 +10,7 @@ from projects.code.syntax import is_checked
 from projects.edits import foreign
 from projects.edits.labels import Label, Labels, gives_file
 from projects.edits.markers import DIVIDER, FENCE, HALF_MARKER, REPLACE, SEARCH, fence_end
-from projects.edits.operations import Delete, Hunk, Operation, Question, Refused, Replace, Request, Run, Write
+from projects.edits.operations import Command, Delete, Hunk, Operation, Question, Refused, Replace, Request, Write
 from projects.edits.requests import request_at
 from projects.files.paths import is_prose, suffix_of
 
@@ -68,10 +68,10 @@ def lookups_in(text: str, known: Collection[str]) -> list[Request]:
                 closing = (n for n in range(at + 1, len(lines)) if lines[n].strip().startswith(fence[2]))
                 length = next(closing, len(lines)) + 1 - at
                 inside = _only_commands(lines[at + 1 : at + length - 1], fence[3], labels)
-                found += [one for one in inside if length >= len(lines) or not isinstance(one, Run | Question)]
+                found += [one for one in inside if length >= len(lines) or not isinstance(one, Command | Question)]
             elif command := _command_at(lines, at, labels):
                 # Below a sentence, a RUN that is indented or in a list is quoted from a Dockerfile.
-                if found or at == 0 or lines[at].startswith("RUN") or not isinstance(command[0], Run):
+                if found or at == 0 or lines[at].startswith("RUN") or not isinstance(command[0], Command):
                     found.append(command[0])
                 length = command[1]
         at += length

@@ -123,4 +123,4 @@ def _set_pattern(token: str) -> str:
             members.append(_CLASSES[found[1]])
         else:
             return _NEVER
-    return f"(?!/)[{'^' * negated}{''.join(members)}]"
+    return f"(?!/)[{'^' if negated else ''}{''.join(members)}]"

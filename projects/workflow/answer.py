@@ -2,7 +2,7 @@
 
 from engine.events import Warned, emit
 from engine.workflow import End, Next, Repair, Result
-from projects.edits.operations import Refused, Run
+from projects.edits.operations import Command, Refused
 from projects.edits.reply import lookups_in
 from projects.files.snapshot import Snapshot
 from projects.workflow.dialogue import Dialogue, Lookup
@@ -22,7 +22,7 @@ class Answer(Dialogue):
         requests = lookups_in(result.text, files.entries)
         if not (can_run(self.generation) or result.text.lstrip().startswith("RUN")):
             # It was offered no RUN, so within an answer that is a Dockerfile's word.
-            requests = [request for request in requests if not isinstance(request, Run)]
+            requests = [request for request in requests if not isinstance(request, Command)]
         return self.lookup_in(requests, result) or result.text.strip()
 
     def take(self, result: Result) -> None:

@@ -98,7 +98,7 @@ class Dialogue:
         seen = () if self.generation.changes is not None and not with_edits else set(seen_by(result).whole)
         reads = [Read(r.path.replace("\\", "/").removeprefix("./"), r.lines) for r in requests if isinstance(r, Read)]
         wanted: list[Request] = [read for read in reads if read.path not in seen]
-        commands = [request for request in requests if isinstance(request, operations.Run)]
+        commands = [request for request in requests if isinstance(request, operations.Command)]
         if not with_edits:
             wanted += [request for request in requests if isinstance(request, Grep)]
             wanted += commands if can_run(self.generation) else []
@@ -152,7 +152,7 @@ class Dialogue:
         progress.lookups, progress.last_lookup = progress.lookups + 1, digest(lookup.requests)
         progress.reads = [(read.path, read.lines) for read in requests if isinstance(read, Read)]
         progress.greps = [grep.text for grep in requests if isinstance(grep, Grep)]
-        commands = [run.command for run in requests if isinstance(run, operations.Run)]
+        commands = [run.command for run in requests if isinstance(run, operations.Command)]
         progress.commands = commands[:MAX_COMMANDS_AT_ONCE]
         if len(lookup.requests) > MAX_LOOKUPS_AT_ONCE or len(commands) > MAX_COMMANDS_AT_ONCE:
             limits = f"{MAX_LOOKUPS_AT_ONCE} requests, and {MAX_COMMANDS_AT_ONCE} commands,"

@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from loopwright.checkout.apply import apply
-from loopwright.checkout.changes import Change, Conflict
+from loopwright.checkout.changes import ChangedFile, Conflict
 from loopwright.checkout.commit import commit
 from loopwright.checkout.tree import File, Tree
 from tests.projects.editing import whole
@@ -54,11 +54,11 @@ def changes_in(rng, tree):
         before, kind = tree.read(path), rng.choice(["edit", "edit", "edit", "mode", "remove", "move", "add"])
         after = File(before.data.replace(b"two", b"2"), kind == "mode")
         if kind == "add":
-            yield Change(new := free.pop(), new, None, File(text(rng, new), rng.random() < 0.5))
+            yield ChangedFile(new := free.pop(), new, None, File(text(rng, new), rng.random() < 0.5))
         elif kind == "move" and f"H {path}" in flagged:
-            yield Change(path, f"moved {free.pop().replace('/', '-')}", before, after)
+            yield ChangedFile(path, f"moved {free.pop().replace('/', '-')}", before, after)
         else:
-            yield Change(path, path, before, None if kind == "remove" else after)
+            yield ChangedFile(path, path, before, None if kind == "remove" else after)
 
 
 def by_git(root, changes):
@@ -77,7 +77,7 @@ def by_git(root, changes):
 
 def test_the_commit_and_the_index_are_those_of_git(tmp_path):
     seen = Counter()
-    for seed in range(int(__import__("os").environ["N"])):
+    for seed in range(60):
         rng = random.Random(seed)
         tree = checkout(rng, tmp_path / str(seed))
         changes = list(changes_in(rng, tree))
@@ -98,7 +98,7 @@ def test_one_line_of_a_file_stored_with_crlf_is_one_line_beside_an_edit_of_the_p
     git(here, "config", "core.autocrlf", "true")
     mine = b"1\r\n2\r\n3\r\n4\r\nmine\r\n"
     write(here, {"a.txt": mine})
-    changes = [Change("a.txt", "a.txt", File(mine), File(mine.replace(b"1", b"one")))]
+    changes = [ChangedFile("a.txt", "a.txt", File(mine), File(mine.replace(b"1", b"one")))]
     apply(Tree(here, True), changes)
     commit(Tree(here, True), changes, "One\n")
     assert git(here, "show", "HEAD:a.txt") == "one\r\n2\r\n3\r\n4\r\n5\r\n"
@@ -114,10 +114,10 @@ def test_nothing_replaces_a_submodule_that_is_not_there_or_what_a_sparse_checkou
     (here / "lib").mkdir(exist_ok=True)
     before = contents(here)
     with pytest.raises(Conflict, match="submodule lib" if "lib" in path else "sparse checkout hides"):
-        apply(Tree(here, True), [Change(path, path, None, File(b"x"))])
+        apply(Tree(here, True), [ChangedFile(path, path, None, File(b"x"))])
     assert contents(here) == before
 
-    changes = [Change("src/a.py", "src/a.py", File(b""), File(b"x"))]
+    changes = [ChangedFile("src/a.py", "src/a.py", File(b""), File(b"x"))]
     apply(Tree(here, True), changes)
     commit(Tree(here, True), changes, "X\n")
     assert git(here, "show", "--name-status", "--format=") == "M\tsrc/a.py\n" and git(here, "status", "-s") == ""
@@ -126,7 +126,7 @@ def test_nothing_replaces_a_submodule_that_is_not_there_or_what_a_sparse_checkou
 def test_a_removal_that_is_not_committed_does_not_go_in_with_a_folder_of_that_name(here):
     repository(here, {"tools": "a script\n"})
     (here / "tools").unlink()
-    changes = [Change("tools/a.sh", "tools/a.sh", None, File(b"x"))]
+    changes = [ChangedFile("tools/a.sh", "tools/a.sh", None, File(b"x"))]
     apply(Tree(here, True), changes)
     with pytest.raises(Conflict, match="not committed"):
         commit(Tree(here, True), changes, "X\n")

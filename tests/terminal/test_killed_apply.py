@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from loopwright.checkout.apply import apply, finish
-from loopwright.checkout.changes import Change, Conflict
+from loopwright.checkout.changes import ChangedFile, Conflict
 from loopwright.checkout.tree import File, Tree
 from loopwright.errors import LoopwrightError
 from tests.terminal.checkouts import contents, git, repository, write
@@ -76,7 +76,7 @@ def killed_move(root):
     repository(root, files)
     write(root, {"old/39.txt": "39\nb\nc\nmine\n"})
     texts = {path: File(text.encode()) for path, text in files.items()}
-    changes = [Change(path, path.replace("old", "new"), file, file) for path, file in texts.items()]
+    changes = [ChangedFile(path, path.replace("old", "new"), file, file) for path, file in texts.items()]
     assert is_killed(lambda: apply(Tree(root, True), changes), at=22, among=("replace",))
     assert len(list(root.glob("new/*.txt"))) == 20 and len(list(root.glob("old/*"))) == 40
 
@@ -112,7 +112,7 @@ def test_it_is_not_finished_on_another_branch(here):
 
 
 def test_a_file_and_a_folder_that_change_places_survive_a_kill(tmp_path):
-    changes = [Change("a", "a/x", File(b"1"), File(b"1")), Change("b/c", "b", File(b"2"), File(b"2"))]
+    changes = [ChangedFile("a", "a/x", File(b"1"), File(b"1")), ChangedFile("b/c", "b", File(b"2"), File(b"2"))]
     for at in itertools.count(1):
         tree = Tree(write(tmp_path / str(at), {"a": "1", "b/c": "2"}), False)
         if not is_killed(lambda tree=tree: apply(tree, changes), at=at, among=WRITES[3:]):

@@ -9,7 +9,7 @@ from collections import Counter
 import pytest
 
 from loopwright.checkout.apply import apply
-from loopwright.checkout.changes import Change, Conflict
+from loopwright.checkout.changes import ChangedFile, Conflict
 from loopwright.checkout.tree import File, Tree
 from tests.projects.editing import whole
 from tests.terminal.checkouts import contents, write
@@ -43,10 +43,10 @@ class Story:
         for path in self.rng.sample(OLD, self.rng.randint(1, 3)):
             before, kind = File(self.base[path]), self.rng.choice(["edit", "edit", "remove", "move", "add"])
             if kind == "add":
-                yield Change(new := free.pop(), new, None, File(self.lines("model", 2)))
+                yield ChangedFile(new := free.pop(), new, None, File(self.lines("model", 2)))
             else:
                 after = None if kind == "remove" else File(self.edited(before.data, "model"))
-                yield Change(path, free.pop() if kind == "move" else path, before, after)
+                yield ChangedFile(path, free.pop() if kind == "move" else path, before, after)
 
     def reply(self):
         return "".join(
@@ -138,7 +138,9 @@ def test_the_whole_command(tmp_path, command, model, api):
 @pytest.mark.parametrize("path", ["../a", "/a", "a/../../b", ".git/config", "a/.GIT/b", "git~1/a", "..\\a", "C:a", ""])
 def test_no_path_from_a_server_leads_out(tmp_path, here, path):
     with pytest.raises(Conflict, match="no path inside"):
-        apply(Tree(here, False), [Change("fine", "fine", None, File(b"")), Change(path, path, None, File(b""))])
+        apply(
+            Tree(here, False), [ChangedFile("fine", "fine", None, File(b"")), ChangedFile(path, path, None, File(b""))]
+        )
     assert contents(tmp_path, with_git=True) == {}
 
 
@@ -146,9 +148,9 @@ def test_a_file_and_a_folder_can_change_places_and_modes_stay(here):
     write(here, {"a": "1", "b/c": "2", "private": "3"})
     (here / "private").chmod(0o600)
     changes = [
-        Change("a", "a/x", File(b"1"), File(b"1")),
-        Change("b/c", "b", File(b"2"), File(b"2")),
-        Change("private", "moved", File(b"3"), File(b"4", True)),
+        ChangedFile("a", "a/x", File(b"1"), File(b"1")),
+        ChangedFile("b/c", "b", File(b"2"), File(b"2")),
+        ChangedFile("private", "moved", File(b"3"), File(b"4", True)),
     ]
     apply(Tree(here, False), changes)
     assert contents(here).keys() == {"a/x", "b", "moved"} and contents(here)["moved"] == (b"4", 0o100700)

@@ -13,7 +13,7 @@ from engine.llm.hosted.faults import ServerFault, classify
 from engine.llm.hosted.quirks import Memory, adaptations
 from engine.llm.hosted.streams import Patience, read_stream
 from engine.llm.protocols import PROTOCOLS
-from engine.llm.protocols.exchange import Change, Exchange, Quirks
+from engine.llm.protocols.exchange import Exchange, Quirks, Workaround
 from engine.llm.protocols.tool_calls import settle
 from engine.llm.specs import ModelSpec
 from engine.llm.types import OnText, Reply, Request, Usage
@@ -66,7 +66,7 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
 def protocol_of(model: ModelSpec, endpoint: Endpoint, quirks: Quirks) -> type[Exchange]:
     service = endpoint.service
     protocol = PROTOCOLS[model.api or (endpoint.is_vendor and service.vendor_api) or service.apis[0]]
-    if Change.FALLBACK_API in quirks.changes and not model.api:
+    if Workaround.FALLBACK_API in quirks.changes and not model.api:
         return PROTOCOLS.get(protocol.fallback_api, protocol)
     return protocol
 
@@ -140,7 +140,7 @@ def _reply(exchange: Exchange) -> Reply:
     warnings = truncation = () if exchange.endpoint.is_vendor else _truncation_warnings(exchange)
     if exchange.overran:
         warnings += (f"{model.id} wrote far past its limit of {exchange.max_tokens:,} tokens, so it was cut off.",)
-    if Change.NO_VERBATIM in exchange.changes:
+    if Workaround.NO_VERBATIM in exchange.changes:
         warnings += (f"{model.id} refused its own earlier reasoning, so the call was made without that.",)
     return Reply(
         text="".join(exchange.text),

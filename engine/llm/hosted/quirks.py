@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from engine.llm.hosted.faults import ServerFault
-from engine.llm.protocols.exchange import Change, Quirks
+from engine.llm.protocols.exchange import Quirks, Workaround
 from engine.llm.replies.schemas import schema_text
 from engine.llm.types import Request
 
@@ -14,18 +14,20 @@ REMEMBERED_SECONDS = 3600.0
 MAX_REFUSED_SCHEMAS = 256
 
 _NAMES_THE_FORMAT = r"response_format|response_?schema|json_schema|json mode|structured output|grammar|output_config"
-# A change, and the words by which a server asks for it.
+# A workaround, and the words by which a server asks for it.
 _ASKED_FOR = {
-    Change.OTHER_LIMIT_NAME: r"^(?=.*max_(completion_)?tokens)(?=.*(support|unknown|unrecognized|not permitted|extra))",
-    Change.NO_SCHEMA: rf"{_NAMES_THE_FORMAT}|(output|text|invalid)[ _.]format|schema",
-    Change.NO_TEMPERATURE: r"temperature",
-    Change.NO_STREAM_OPTIONS: r"stream_options|include_usage",
-    Change.NO_CACHE_CONTROL: r"cache_control|prompt_cache",
-    Change.NO_PHASE: r"\bphase\b",
-    Change.NO_ENCRYPTED_REASONING: r"^include\b|encrypted.content.* not supported",
-    Change.ALWAYS_REASONING_CONTENT: r"reasoning_content.* must be passed back|missing .?reasoning_content",
-    Change.ALTERNATING_ROLES: r"must alternate",
-    Change.NO_VERBATIM: r"signature|thinking.? block|encrypted.content|reasoning_content|reasoning.? item",
+    Workaround.OTHER_LIMIT_NAME: (
+        r"^(?=.*max_(completion_)?tokens)(?=.*(support|unknown|unrecognized|not permitted|extra))"
+    ),
+    Workaround.NO_SCHEMA: rf"{_NAMES_THE_FORMAT}|(output|text|invalid)[ _.]format|schema",
+    Workaround.NO_TEMPERATURE: r"temperature",
+    Workaround.NO_STREAM_OPTIONS: r"stream_options|include_usage",
+    Workaround.NO_CACHE_CONTROL: r"cache_control|prompt_cache",
+    Workaround.NO_PHASE: r"\bphase\b",
+    Workaround.NO_ENCRYPTED_REASONING: r"^include\b|encrypted.content.* not supported",
+    Workaround.ALWAYS_REASONING_CONTENT: r"reasoning_content.* must be passed back|missing .?reasoning_content",
+    Workaround.ALTERNATING_ROLES: r"must alternate",
+    Workaround.NO_VERBATIM: r"signature|thinking.? block|encrypted.content|reasoning_content|reasoning.? item",
 }
 _OUTPUT_CAP = re.compile(
     r"supports at most (\d+)|> (\d+), which is the maximum|less than or equal to `?(\d+)|range[^\[]*\[\d+, ?(\d+)\]"
@@ -35,7 +37,7 @@ _OUTPUT_CAP = re.compile(
 def adaptations(quirks: Quirks, fault: ServerFault) -> Iterator[Quirks]:
     """Quirks under which the request may pass. One that leaves the request as it was is no use."""
     if fault.status in (404, 405) and not fault.is_about_the_model:
-        yield replace(quirks, changes=quirks.changes | Change.FALLBACK_API)
+        yield replace(quirks, changes=quirks.changes | Workaround.FALLBACK_API)
     if fault.status not in (400, 422, 500, 501) or fault.is_overflow:
         return
     # A validation error may echo the whole request, so only its message is read.
@@ -61,15 +63,15 @@ class Memory:
         if self._forget_at and time.monotonic() > self._forget_at:
             self._quirks, self._refused_schemas, self._forget_at = Quirks(), set(), 0
         if self._refused_schemas and request.schema and schema_text(request.schema) in self._refused_schemas:
-            return replace(self._quirks, changes=self._quirks.changes | Change.NO_SCHEMA)
+            return replace(self._quirks, changes=self._quirks.changes | Workaround.NO_SCHEMA)
         return self._quirks
 
     def learn(self, request: Request, quirks: Quirks, faults: list[ServerFault]) -> None:
         """From a request that passed after these faults. A refused schema or history says nothing about another."""
-        self._quirks = replace(quirks, changes=quirks.changes & ~(Change.NO_SCHEMA | Change.NO_VERBATIM))
+        self._quirks = replace(quirks, changes=quirks.changes & ~(Workaround.NO_SCHEMA | Workaround.NO_VERBATIM))
         self._forget_at = self._forget_at or time.monotonic() + REMEMBERED_SECONDS
         # A passing fault can mention a schema too, and asking again costs only a refused request.
-        messages = [fault.message.lower() for fault in faults if Change.NO_SCHEMA in quirks.changes]
+        messages = [fault.message.lower() for fault in faults if Workaround.NO_SCHEMA in quirks.changes]
         lasting = any(re.search(_NAMES_THE_FORMAT, words) and "invalid schema" not in words for words in messages)
         if lasting and request.schema and len(self._refused_schemas) < MAX_REFUSED_SCHEMAS:
             self._refused_schemas.add(schema_text(request.schema))

@@ -4,8 +4,8 @@ import json
 from functools import cached_property
 from typing import Any
 
-from engine.llm.protocols.exchange import Change, Exchange, result_text
-from engine.llm.protocols.tool_calls import Draft, declaration
+from engine.llm.protocols.exchange import Exchange, Workaround, result_text
+from engine.llm.protocols.tool_calls import ArrivingCall, declaration
 from engine.llm.types import ChatMessage, Json
 
 _REASONING_FIELDS = ("reasoning_content", "reasoning")
@@ -18,7 +18,7 @@ class ChatCompletions(Exchange):
     reasoning_field = ""  # The name under which the server sent reasoning, even an empty one.
 
     @cached_property
-    def _by_index(self) -> dict[Any, Draft]:
+    def _by_index(self) -> dict[Any, ArrivingCall]:
         return {}
 
     @cached_property
@@ -29,15 +29,17 @@ class ChatCompletions(Exchange):
     def body(self) -> Json:
         # Some servers ignore the newer name without a word.
         limit_name = self.endpoint.service.vendor_limit_name if self.endpoint.is_vendor else "max_tokens"
+        if Workaround.OTHER_LIMIT_NAME in self.changes:
+            limit_name = _OTHER_LIMIT_NAME[limit_name]
         body: Json = {
             "model": self.model.name,
             "messages": [self._message(message, turn) for message, turn in self.history()],
-            _OTHER_LIMIT_NAME[limit_name] if Change.OTHER_LIMIT_NAME in self.changes else limit_name: self.max_tokens,
+            limit_name: self.max_tokens,
             "stream": True,
             **self.sampling(),
             **self.no_cache_write(),
         }
-        if Change.NO_STREAM_OPTIONS not in self.changes:
+        if Workaround.NO_STREAM_OPTIONS not in self.changes:
             body["stream_options"] = {"include_usage": True}
         if self.model.effort:
             body["reasoning_effort"] = self.model.effort
@@ -61,7 +63,7 @@ class ChatCompletions(Exchange):
                 for call in message.tool_calls
             ]
             sent["content"] = message.content or None
-        if message.role == "assistant" and Change.ALWAYS_REASONING_CONTENT in self.changes:
+        if message.role == "assistant" and Workaround.ALWAYS_REASONING_CONTENT in self.changes:
             sent.setdefault("reasoning_content", "")
         return sent
 
@@ -103,7 +105,7 @@ class ChatCompletions(Exchange):
             if piece.get("extra_content"):  # Gemini's thought signature.
                 draft.extra["extra_content"] = piece["extra_content"]
 
-    def _draft_of(self, piece: Json, name: str | None) -> Draft:
+    def _draft_of(self, piece: Json, name: str | None) -> ArrivingCall:
         """Gemini leaves out `index`, or gives each call the same one. Others repeat one id for every call."""
         call_id, index = str(piece.get("id") or ""), piece.get("index")
         draft = self._by_index.get(index)

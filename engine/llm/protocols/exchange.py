@@ -8,7 +8,7 @@ from enum import Flag, auto
 from typing import Any
 
 from engine.llm.endpoints import Endpoint
-from engine.llm.protocols.tool_calls import Draft, wire_id, wire_name
+from engine.llm.protocols.tool_calls import ArrivingCall, wire_id, wire_name
 from engine.llm.replies.schemas import WireSchema, wire_schema
 from engine.llm.specs import ModelSpec
 from engine.llm.types import ChatMessage, Json, OnText, Request
@@ -20,7 +20,7 @@ BETWEEN_PASSAGES = "\n\n"
 _CHARACTERS_PER_CALL = 40  # So that calls with no arguments also count as output.
 
 
-class Change(Flag):
+class Workaround(Flag):
     """Ways to alter a request that a server has refused."""
 
     NO_SCHEMA = auto()
@@ -36,12 +36,12 @@ class Change(Flag):
     FALLBACK_API = auto()
 
 
-UNCHANGED = Change(0)
+UNCHANGED = Workaround(0)
 
 
 @dataclass(frozen=True)
 class Quirks:
-    changes: Change = UNCHANGED
+    changes: Workaround = UNCHANGED
     max_tokens: int | None = None
 
 
@@ -63,7 +63,7 @@ class Exchange(ABC):
         self._gap = ""  # Goes before the next text.
         self.reasoning: list[str] = []
         self.refusal: list[str] = []
-        self.calls: list[Draft] = []
+        self.calls: list[ArrivingCall] = []
         self.written = self.reasoned = 0  # Characters.
         self.finish: str | None = None
         self.ended = False
@@ -93,7 +93,7 @@ class Exchange(ABC):
         ids: dict[str, str] = {}
         for message in self._messages():
             kept = message.verbatim
-            if kept and self._author().items() <= kept.items() and Change.NO_VERBATIM not in self.changes:
+            if kept and self._author().items() <= kept.items() and Workaround.NO_VERBATIM not in self.changes:
                 yield message, json.loads(kept["turn"])
                 continue
             if message.tool_calls or message.tool_call_id:
@@ -107,13 +107,17 @@ class Exchange(ABC):
         messages: list[ChatMessage] = []
         for message in self.request.messages:
             content = clean(message.content)
-            if Change.ALTERNATING_ROLES in self.changes and messages and messages[-1].role == message.role == "user":
+            if (
+                Workaround.ALTERNATING_ROLES in self.changes
+                and messages
+                and messages[-1].role == message.role == "user"
+            ):
                 content = f"{messages.pop().content}\n\n{content}"
             messages.append(message if content is message.content else replace(message, content=content))
         return messages
 
     def sampling(self) -> Json:
-        wanted = self.request.temperature is not None and Change.NO_TEMPERATURE not in self.changes
+        wanted = self.request.temperature is not None and Workaround.NO_TEMPERATURE not in self.changes
         return {"temperature": self.request.temperature} if wanted and self.model.takes_temperature else {}
 
     @property
@@ -124,14 +128,18 @@ class Exchange(ABC):
 
     def no_cache_write(self) -> Json:
         """From GPT-5.6 on, each prompt is written, unless it is to mark its own breakpoints and marks none."""
-        if self.model.gpt_version < (5, 6) or self.will_be_resent or Change.NO_CACHE_CONTROL in self.changes:
+        if self.model.gpt_version < (5, 6) or self.will_be_resent or Workaround.NO_CACHE_CONTROL in self.changes:
             return {}
         return {"prompt_cache_options": {"mode": "explicit"}}
 
     def schema(self, *, grammar: bool = True) -> WireSchema | None:
         """None while tools may be called, since most servers would then allow the JSON and no call."""
         request = self.request
-        if request.schema is None or Change.NO_SCHEMA in self.changes or (request.tools and not request.must_answer):
+        if (
+            request.schema is None
+            or Workaround.NO_SCHEMA in self.changes
+            or (request.tools and not request.must_answer)
+        ):
             return None
         return wire_schema(request.schema, LONGEST_GRAMMAR_BOUND if grammar and not self.endpoint.is_vendor else 0)
 
@@ -151,12 +159,12 @@ class Exchange(ABC):
             self.reasoned += len(str(text))
             self.reasoning.append(str(text))
 
-    def start_call(self, call_id: Any, name: str | None) -> Draft:
+    def start_call(self, call_id: Any, name: str | None) -> ArrivingCall:
         self.written += _CHARACTERS_PER_CALL
-        self.calls.append(Draft(str(call_id or ""), _text(name or "")))
+        self.calls.append(ArrivingCall(str(call_id or ""), _text(name or "")))
         return self.calls[-1]
 
-    def add_arguments(self, draft: Draft, piece: Any) -> None:
+    def add_arguments(self, draft: ArrivingCall, piece: Any) -> None:
         """A piece of JSON text, or the whole value."""
         if piece is not None:
             draft.pieces.append(piece if isinstance(piece, str) else json.dumps(piece, ensure_ascii=False))

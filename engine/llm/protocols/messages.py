@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from engine.llm.protocols.exchange import Change, Exchange
-from engine.llm.protocols.tool_calls import Draft, declaration
+from engine.llm.protocols.exchange import Exchange, Workaround
+from engine.llm.protocols.tool_calls import ArrivingCall, declaration
 from engine.llm.types import ChatMessage, Json
 
 _FINISHES = {"max_tokens": "length", "model_context_window_exceeded": "length", "pause_turn": "error"}
@@ -15,7 +15,7 @@ _FINISHES = {"max_tokens": "length", "model_context_window_exceeded": "length", 
 class _Block:
     start: Json
     pieces: dict[str, list[str]] = field(default_factory=dict)  # By field, what the deltas added.
-    draft: Draft | None = None
+    draft: ArrivingCall | None = None
 
     def whole(self) -> Json:
         if self.draft:
@@ -48,7 +48,7 @@ class AnthropicMessages(Exchange):
         body: Json = {"model": self.model.name, "messages": messages, "max_tokens": self.max_tokens, "stream": True}
         if any(system):
             body["system"] = "\n\n".join(system)
-        if self.will_be_resent and Change.NO_CACHE_CONTROL not in self.changes:
+        if self.will_be_resent and Workaround.NO_CACHE_CONTROL not in self.changes:
             body["cache_control"] = {"type": "ephemeral"}
         if self.model.effort:
             body["output_config"] = {"effort": self.model.effort}

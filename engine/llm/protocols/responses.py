@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from engine.llm.errors import TryAgain
-from engine.llm.protocols.exchange import BETWEEN_PASSAGES, Change, Exchange, result_text
-from engine.llm.protocols.tool_calls import Draft, declaration
+from engine.llm.protocols.exchange import BETWEEN_PASSAGES, Exchange, Workaround, result_text
+from engine.llm.protocols.tool_calls import ArrivingCall, declaration
 from engine.llm.types import ChatMessage, Json
 
 LEAST_OUTPUT = 16  # OpenAI refuses a lower limit.
@@ -31,7 +31,7 @@ class Responses(Exchange):
 
     def body(self) -> Json:
         items = [item for message, turn in self.history() for item in turn or self._items_of(message)]
-        if Change.NO_PHASE in self.changes:
+        if Workaround.NO_PHASE in self.changes:
             items = [{key: value for key, value in item.items() if key != "phase"} for item in items]
         body: Json = {
             "model": self.model.name,
@@ -50,7 +50,7 @@ class Responses(Exchange):
         if self.request.tools:
             # Left unsaid, `strict` would make every optional argument required.
             body["tools"] = [{"type": "function", **declaration(tool), "strict": False} for tool in self.request.tools]
-            if Change.NO_ENCRYPTED_REASONING not in self.changes:
+            if Workaround.NO_ENCRYPTED_REASONING not in self.changes:
                 body["include"] = ["reasoning.encrypted_content"]
             if self.request.must_answer:
                 body["tool_choice"] = "none"
@@ -148,7 +148,7 @@ class Responses(Exchange):
         return [{key: value for key, value in item.items() if key != "id"} for item in kept]
 
 
-def _settled(item: Json, draft: Draft) -> Json:
+def _settled(item: Json, draft: ArrivingCall) -> Json:
     return item | {"call_id": draft.id, "arguments": draft.arguments}
 
 

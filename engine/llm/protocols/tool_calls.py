@@ -15,7 +15,7 @@ _LONGEST_NAME = 64
 
 
 @dataclass
-class Draft:
+class ArrivingCall:
     """A call as it arrives."""
 
     id: str = ""
@@ -49,7 +49,7 @@ def declaration(tool: Tool, schema_key: str = "parameters") -> Json:
     return clean_json({"name": wire_name(tool.name), "description": tool.description, schema_key: parameters})
 
 
-def settle(drafts: list[Draft], request: Request, *, cut: bool) -> tuple[ToolCall, ...]:
+def settle(drafts: list[ArrivingCall], request: Request, *, cut: bool) -> tuple[ToolCall, ...]:
     """Read each call, and give it an id of its own: some servers send none, or the same one in each turn."""
     names = {wire_name(tool.name): tool.name for tool in request.tools}
     taken = {call.id for message in request.messages for call in message.tool_calls}
