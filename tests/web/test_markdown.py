@@ -10,6 +10,7 @@ from knowledge.citations import Cited
 from knowledge.citations.exports import Export
 from knowledge.claims.splitting import split
 from loopwright.markdown import weight
+from loopwright.terminal.screen import Screen
 from web import formatting, markdown
 
 
@@ -65,3 +66,12 @@ def test_past_the_limits_a_text_is_shown_as_it_was_written(monkeypatch):
     monkeypatch.setattr(formatting, "SECONDS", 0.01)
     shown = markdown.render("<script>1</script>\n" + "- a\n" * 10_000)
     assert shown.startswith(markdown.UNFORMATTED) and "&lt;script&gt;" in shown and shown.count("- a\n") == 10_000
+
+
+def test_the_terminal_lays_out_an_ordinary_table_and_prints_a_heavy_one_as_it_is(monkeypatch, capsys):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    screen = Screen(as_json=False)
+    screen.markdown(table(2, 2, "| word |"))
+    assert "word" in (shown := capsys.readouterr().err) and "|" not in shown
+    screen.markdown(RAGGED)
+    assert capsys.readouterr().err.strip() == RAGGED.strip()
