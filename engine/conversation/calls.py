@@ -4,7 +4,7 @@ All that decides what happens next is in committed rows: the model's request wit
 try, and the gates. So a key names a call by its place alone, and means the same call after any restart.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -51,7 +51,8 @@ class NextCall:
         self.key = make_key(f"{self.place}.{index + 1}.{len(self.doubts) + 1}", "tool")
         self.title = clean(self.call["name"])[:200]
         room, arguments = exchange.data.get("room", 3 * MOST_RESULT_TOKENS), self.call["arguments"]
-        self.use = Use(self.run, arguments, self.target, result_room(room), room, bool(self.doubts), self._answer)
+        alike, was_sent = sum(call["name"] == self.call["name"] for call in exchange.calls), bool(self.doubts)
+        self.use = Use(self.run, arguments, self.target, result_room(room), room, alike, was_sent, self._answer)
 
     def by(self, tool: Tool, approved: Collection[str]) -> list[Step] | Ask:
         self.title = clean(tool.title(self.use.arguments))[:200] or self.title
@@ -75,7 +76,9 @@ class NextCall:
         told = Told(f"This call was not made. {problem}", CallStatus.NOT_RUN)
         return self._as_step(Work(nothing), lambda result: self._fill(result.log, told), StepKind.TOOL_CALL)
 
-    def _as_step(self, task: Work | Effect | Child, save: Any, kind: StepKind) -> list[Step]:
+    def _as_step(self, task: Work | Callable[[], Work] | Effect | Child, save: Any, kind: StepKind) -> list[Step]:
+        if callable(task):
+            return [Step(self.step_id, self.key, task, save, self.title, self.labels, kind=kind)]
         return [Step(self.step_id, self.key, lambda: task, save, self.title, self.labels, quick=True, kind=kind)]
 
     def _fill(self, log: StepExecutionLog, told: Told) -> None:

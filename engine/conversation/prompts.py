@@ -20,7 +20,7 @@ from engine.text.tokens import clip, estimate_tokens
 Render = Callable[[int], Prompt]  # Given the tokens that it may take.
 
 REWRITTEN = "the earlier turns: the prompt was compacted"
-REPEATED = "You have made just these calls before, with the same results. Do something else, or give your answer."
+REPEATED = "You have made just these calls before, with the same results. Do something else, or give your answer.\n"
 LISTED_CHARACTERS = 200
 
 

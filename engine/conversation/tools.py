@@ -44,7 +44,8 @@ class Use:
     arguments: dict[str, Any]
     target: Target
     room: int  # The tokens of its result that will be shown at once.
-    prompt_room: int  # Those of the whole prompt, for a tool that fits its own `parts`.
+    prompt_room: int  # Those of the whole prompt, for a tool that fits its own `parts`,
+    alike: int  # and how often the reply calls this tool.
     was_sent: bool  # An earlier try of it got no answer.
     answer: Callable[[Told], None]  # For the `save` of an Ask.
 
@@ -74,8 +75,8 @@ class Tool:
         """Of a call's step, if not the tool's name."""
         return ""
 
-    def start(self, use: Use) -> Work | Effect | Ask | Child:
-        """Pure, like `Workflow.next`. An Effect waits for a person's approval."""
+    def start(self, use: Use) -> Work | Callable[[], Work] | Effect | Ask | Child:
+        """Pure, like `Workflow.next`. A function is called in a thread. An Effect waits for a person's approval."""
         raise NotImplementedError
 
     def told(self, use: Use, value: Any) -> Told:
