@@ -35,6 +35,10 @@ class UnknownModel(GiveUp):
     """The server has no model of that name."""
 
 
+class ToolsRefused(GiveUp):
+    """The model, as it is served, takes no tools."""
+
+
 class NeedsRepair(Exception):
     """The reply cannot be used. The message is written for the model, which is asked to try again."""
 

@@ -12,8 +12,9 @@ from typing import Any, TypeVar
 from django.db import InterfaceError, OperationalError
 
 from engine.errors import Conflict
-from engine.llm import ModelSpec, complete, parse_reply, schema_instruction
+from engine.llm import ModelSpec, parse_reply, schema_instruction
 from engine.llm.errors import GiveUp, ModelError, NeedsRepair
+from engine.llm.plain_tools import complete_with_tools
 from engine.llm.types import Reply, Request, Usage
 from engine.models import PendingStep, Reservation, Run, Status, StepExecutionLog
 from engine.offered_models import find_model, not_offered
@@ -174,7 +175,7 @@ class Attempt:
         )
         self.sent = True
         try:
-            self.reply = await complete(self.model, request, on_text)
+            self.reply = await complete_with_tools(self.model, request, on_text)
         except asyncio.CancelledError:
             self.usage = Usage(self.prompt.tokens, estimate_tokens("".join(streamed)), estimated=True)
             raise

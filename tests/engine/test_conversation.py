@@ -5,6 +5,7 @@ import os
 import re
 from itertools import pairwise
 
+from tests.support.model_server import Refusal
 from tests.support.tools import calling
 from tests.support.toy import errand, results
 
@@ -81,3 +82,20 @@ def test_with_a_budget_it_is_the_only_limit(api, model):
     model.script(lambda request: shout(str(request.number)))
     run = errand(api, budget={"calls": 205})
     assert (run["pause_reason"], run["usage"]["calls"]) == ("budget", 205)
+
+
+def test_a_model_whose_server_refuses_tools_gets_them_in_words(deploy, model):
+    def answer(request):
+        if request.tools:
+            return Refusal(400, "gemma does not support tools")
+        if "The result of shout:\nA" in request.text:
+            return "Done."
+        return 'First this.\nCALL shout {"text": "a"}\nCALL shout {"text": \nIt gave B.'
+
+    model.script(answer)
+    api = deploy().api()  # It remembers the refusal.
+    assert results(api, errand(api))["answer"] == "Done."
+    _, first, second = model.requests
+    assert "shout: Gives the text in capitals." in first.messages[0]["content"]
+    assert [message["role"] for message in second.messages] == ["system", "user", "assistant", "user"]
+    assert "must be one JSON object" in second.text and "It gave B." not in second.text

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.llm.endpoints import Endpoint
-from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain, UnknownModel
+from engine.llm.errors import FitSmaller, GiveUp, ModelError, ToolsRefused, TryAgain, UnknownModel
 from engine.llm.specs import ModelSpec
 from engine.retry_after import retry_after
 
@@ -108,7 +108,7 @@ def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelE
     if status in (401, 403) or _BAD_KEY.search(words):
         return GiveUp(f"Access to {model.id} was denied. Set {endpoint.key_variable} to a valid key. {said}")
     if _NO_TOOLS.search(words):
-        return GiveUp(f"{model.id} cannot call tools as it is served. Pick another model. {said}")
+        return ToolsRefused(f"{model.id} cannot call tools as it is served. Pick another model. {said}")
     if status == 404 or fault.is_about_the_model:
         install = endpoint.service.install_command
         pull = f"Run `{install} {model.name}`, or check" if install else "Check"
