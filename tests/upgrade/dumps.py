@@ -1,7 +1,7 @@
 """A dump is one release's database, schema included, with what that release's API showed of it.
 
-At a release, `python -m tests.upgrade.dumps` adds one for SQLite and one for PostgreSQL, and keeps the API's schema.
-Never remake a released one.
+At a release, `python -m tests.upgrade.dumps` adds two for SQLite and two for PostgreSQL, and keeps the API's schema.
+One has a little of everything, and the other runs that were stopped in mid-work. Never remake a released one.
 """
 
 import gzip
@@ -19,6 +19,7 @@ from tests.support.deployment import ROOT, Deployment
 from tests.support.model_server import ModelServer
 from tests.support.servers.services import Postgres, Redis, program
 from tests.upgrade.contents import fill, offers, show_everything
+from tests.upgrade.stops import Stops, needs
 
 FOLDER = Path(__file__).parent / "releases"
 SQLITE_FILE = "loopwright.sqlite3"
@@ -49,15 +50,23 @@ def _sql(deployment):
     return "".join(line for line in lines if not line.startswith(("\\restrict ", "\\unrestrict ")))
 
 
-def make(path, database_url="", redis_url=""):
+def everything(deployment, model):
+    fill(deployment, model)
+    return show_everything(deployment.api())
+
+
+def stopped(deployment, model):
+    return Stops(deployment, model, deployment.home).make()
+
+
+def make(path, contents, settings, database_url="", redis_url=""):
     model = ModelServer().start()
     with tempfile.TemporaryDirectory() as home:
         variables = {"REDIS_URL": redis_url, "DJANGO_SETTINGS_MODULE": "config.settings"}
-        deployment = Deployment(home, database_url, model.url, **variables, **offers(Path(home)))
+        deployment = Deployment(home, database_url, model.url, **variables, **settings(Path(home)))
         try:
             deployment.token = deployment.new_token("tester")
-            fill(deployment.start(), model)
-            shown = show_everything(deployment.api())
+            shown = contents(deployment.start(), model)
         finally:
             deployment.kill()
             model.stop()
@@ -74,9 +83,10 @@ def main():
         raise SystemExit(f"Version {version} has its dumps. If it is not released yet, delete them first.")
     schema = (ROOT / "docs" / "openapi.yaml").read_bytes()
     (FOLDER / f"{version}-openapi.yaml.gz").write_bytes(gzip.compress(schema, mtime=0))
-    make(FOLDER / f"{version}-sqlite.json.gz")
-    with Postgres() as postgres, Redis() as redis:
-        make(FOLDER / f"{version}-postgresql.json.gz", postgres.url, redis.url)
+    for suffix, *how in (("", everything, offers), ("-stopped", stopped, needs)):
+        make(FOLDER / f"{version}-sqlite{suffix}.json.gz", *how)
+        with Postgres() as postgres, Redis() as redis:
+            make(FOLDER / f"{version}-postgresql{suffix}.json.gz", *how, postgres.url, redis.url)
 
 
 if __name__ == "__main__":
