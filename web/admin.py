@@ -28,8 +28,7 @@ class UserAdmin(DeletesByAction, auth_admin.UserAdmin):
     ordering = ("username",)
 
     def get_inlines(self, request: HttpRequest, obj: Any) -> Any:
-        # A program written for release 1 posts this page without the inline's fields.
-        return [CapInline] if obj and (request.method == "GET" or "cap-TOTAL_FORMS" in request.POST) else []
+        return [CapInline] if obj else []
 
     def usage(self, user: User) -> str:
         return list_link(MonthlyUsage, "Usage", owner=user.pk)

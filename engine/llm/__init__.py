@@ -12,7 +12,7 @@ from engine.llm.replies.reasoning import split_reasoning
 from engine.llm.replies.structured import last_json_object, parse_reply, schema_instruction
 from engine.llm.replies.validation import schema_problem, value_problems
 from engine.llm.specs import STARTER, ModelSpec, parse_models
-from engine.llm.types import ChatMessage, Message, Reply, Request, Tool, ToolCall, Usage
+from engine.llm.types import ChatMessage, Reply, Request, Tool, ToolCall, Usage
 
 __all__ = [
     "STARTER",
@@ -20,7 +20,6 @@ __all__ = [
     "ChatMessage",
     "FitSmaller",
     "GiveUp",
-    "Message",
     "ModelError",
     "ModelSpec",
     "NeedsRepair",

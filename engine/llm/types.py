@@ -41,9 +41,6 @@ class ChatMessage:
     is_error: bool = False  # The result tells of a failure or a refusal.
 
 
-Message = ChatMessage  # Its released name.
-
-
 @dataclass(frozen=True)
 class Request:
     messages: list[ChatMessage]

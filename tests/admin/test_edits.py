@@ -1,5 +1,6 @@
 from knox.models import AuthToken
 
+from engine.models import SpendingCap
 from flows.definition.yaml_files import dump_yaml
 from flows.models import Flow, Role
 from planning.models import Note
@@ -70,3 +71,10 @@ def test_an_operator_adds_a_user_and_cannot_delete_themselves(operator):
     operator.post(f"{address(User)}add/", username=name, usable_password="true", password1=password, password2=password)
     assert User.objects.get(username=name).check_password(password)
     assert "You are signed in as this user." in operator.post(address(User, operator.user.pk, "delete"), post="yes")
+
+
+def test_an_operator_sets_a_cap_on_the_users_page(api, operator):
+    user = {"username": api.user.username, "is_active": "on", "date_joined_0": "2025-01-01", "date_joined_1": "12:00"}
+    cap = {"cap-TOTAL_FORMS": 1, "cap-INITIAL_FORMS": 0, "cap-0-dollars": 5}
+    operator.post(address(User, api.user.pk), **user, **cap)
+    assert SpendingCap.objects.get(owner=api.user).dollars == 5

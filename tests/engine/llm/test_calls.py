@@ -152,7 +152,7 @@ async def test_a_provider_is_loaded_from_a_file_and_a_broken_one_is_named(tmp_pa
     )
     llm.load_providers(f" json, {path},")
     [model] = llm.parse_models("echo:me")
-    assert (await llm.complete(model, llm.Request([llm.Message("user", "Hi")], 10), print)).text == "Hi"
+    assert (await llm.complete(model, llm.Request([llm.ChatMessage("user", "Hi")], 10), print)).text == "Hi"
     with pytest.raises(llm.GiveUp, match="echo:me cannot call tools"):
         await llm.complete(model, llm.Request([], 10, tools=(llm.Tool("search", "", {}),)), print)
     with pytest.raises(ValueError, match=r"LOOPWRIGHT_PROVIDERS has 'no\.such'.*No module named"):
