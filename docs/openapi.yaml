@@ -24,8 +24,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - planning
       requestBody:
@@ -430,8 +430,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - planning
       requestBody:
@@ -789,8 +789,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - runs
       requestBody:
@@ -876,8 +876,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - projects
       requestBody:
@@ -930,8 +930,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - projects
       security:
@@ -1249,8 +1249,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - projects
       requestBody:
@@ -1305,8 +1305,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - projects
       requestBody:
@@ -1362,8 +1362,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - projects
       requestBody:
@@ -1739,8 +1739,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - planning
       requestBody:
@@ -1793,8 +1793,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - planning
       security:
@@ -1842,8 +1842,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - planning
       requestBody:
@@ -2005,8 +2005,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - planning
       requestBody:
@@ -2339,8 +2339,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -2393,8 +2393,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       security:
@@ -2442,8 +2442,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -2650,8 +2650,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -2704,8 +2704,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -2766,8 +2766,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -2827,8 +2827,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -2896,8 +2896,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -2974,8 +2974,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       security:
@@ -3026,8 +3026,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -3080,8 +3080,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -3140,8 +3140,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -3218,8 +3218,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       security:
@@ -3275,8 +3275,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -3341,8 +3341,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -3404,8 +3404,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -3460,8 +3460,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - research
       requestBody:
@@ -3881,8 +3881,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - runs
       security:
@@ -4009,8 +4009,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - runs
       requestBody:
@@ -4185,8 +4185,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - runs
       requestBody:
@@ -4358,8 +4358,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - flows
       requestBody:
@@ -4412,8 +4412,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - flows
       security:
@@ -4461,8 +4461,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - flows
       requestBody:
@@ -4631,8 +4631,8 @@ paths:
           type: number
           minimum: 0
           maximum: 600
-        description: Hold the answer for up to so many seconds, until the run is neither
-          queued nor running.
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
       tags:
       - flows
       security:
@@ -6539,6 +6539,9 @@ components:
           type:
           - string
           - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
         gate:
           oneOf:
           - $ref: '#/components/schemas/Gate'
@@ -6688,6 +6691,7 @@ components:
           description: Of files' contents, by path.
       required:
       - answer
+      - answering
       - author_name
       - budget
       - changes
@@ -7523,6 +7527,9 @@ components:
           type:
           - string
           - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
         gate:
           oneOf:
           - $ref: '#/components/schemas/Gate'
@@ -7652,6 +7659,7 @@ components:
           description: Null if none ran.
       required:
       - answer
+      - answering
       - author_name
       - budget
       - changes
@@ -9289,6 +9297,9 @@ components:
           type:
           - string
           - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
         gate:
           oneOf:
           - $ref: '#/components/schemas/Gate'
@@ -9377,6 +9388,7 @@ components:
             $ref: '#/components/schemas/PlanAnswer'
           readOnly: true
       required:
+      - answering
       - answers
       - batch_id
       - budget
@@ -9408,6 +9420,34 @@ components:
     PlanAnswer:
       type: object
       properties:
+        id:
+          type: string
+          format: uuid
+          description: Of its own run, which can be cancelled, retried or resumed.
+        status:
+          type: string
+          anyOf:
+          - const: queued
+          - const: running
+          - const: completed
+          - const: failed
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: Why one that is `queued` does not go on.
+        error:
+          type:
+          - string
+          - 'null'
+        author_name:
+          type:
+          - string
+          - 'null'
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
         question:
           type: string
         content:
@@ -9419,16 +9459,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Citation'
-        author_name:
-          type:
-          - string
-          - 'null'
-          description: Who asked.
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
       required:
       - author_name
       - citations
+      - claims
       - content
+      - cut
+      - error
+      - id
+      - pause_reason
       - question
+      - status
     PlanIssue:
       type: object
       properties:
@@ -10056,6 +10100,9 @@ components:
           type:
           - string
           - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
         gate:
           oneOf:
           - $ref: '#/components/schemas/Gate'
@@ -10142,6 +10189,7 @@ components:
           readOnly: true
           description: The last 10.
       required:
+      - answering
       - answers
       - batch_id
       - budget
@@ -10178,6 +10226,7 @@ components:
         id:
           type: string
           format: uuid
+          description: Of its own run, which can be cancelled, retried or resumed.
         status:
           type: string
           anyOf:
@@ -10185,6 +10234,11 @@ components:
           - const: running
           - const: completed
           - const: failed
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: Why one that is `queued` does not go on.
         error:
           type:
           - string
@@ -10208,13 +10262,18 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Citation'
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
       required:
       - author_name
       - citations
       - claims
       - content
+      - cut
       - error
       - id
+      - pause_reason
       - question
       - status
     ResearchEditedEvent:
@@ -10502,6 +10561,9 @@ components:
           type:
           - string
           - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
         gate:
           oneOf:
           - $ref: '#/components/schemas/Gate'
@@ -10530,6 +10592,7 @@ components:
           type: string
           format: date-time
       required:
+      - answering
       - budget
       - created_at
       - error
@@ -10688,6 +10751,9 @@ components:
           type:
           - string
           - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
         gate:
           oneOf:
           - $ref: '#/components/schemas/Gate'
@@ -10749,6 +10815,7 @@ components:
           type: integer
           readOnly: true
       required:
+      - answering
       - batch_id
       - budget
       - created_at
@@ -10793,6 +10860,9 @@ components:
           type:
           - string
           - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
         gate:
           oneOf:
           - $ref: '#/components/schemas/Gate'
@@ -10867,6 +10937,7 @@ components:
             $ref: '#/components/schemas/ToolCall'
           readOnly: true
       required:
+      - answering
       - batch_id
       - budget
       - created_at
@@ -11789,6 +11860,7 @@ components:
         id:
           type: string
           format: uuid
+          description: Of its own run, which can be cancelled, retried or resumed.
         status:
           type: string
           anyOf:
@@ -11796,6 +11868,11 @@ components:
           - const: running
           - const: completed
           - const: failed
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: Why one that is `queued` does not go on.
         error:
           type:
           - string
@@ -11837,6 +11914,7 @@ components:
       - error
       - id
       - instruction
+      - pause_reason
       - phase_key
       - replacement_text
       - revision

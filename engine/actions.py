@@ -115,7 +115,7 @@ def start_child(parent: Run, key: str, child: Child, *, awaited: bool = False) -
             _add_remark(run, remark.author, remark.text)
         run.heard = run.said
         WORKFLOWS[child.kind].start(run, child.inputs)
-    parent.has_children = True
+    parent.has_children, parent.answering = True, parent.answering or not awaited
     emit(parent, ChildStarted(run.id, run.kind, run.title))
     return run
 
@@ -212,10 +212,6 @@ def control_run(
         if run.awaited and action in ("pause", "resume", "retry"):
             raise Conflict(f"This is a part of the run {run.parent_id}. {action.capitalize()} that one.")
         _act(run, action)
-        if action == "update" and budget:
-            # A child on the side has no other way to learn that there is more to spend.
-            for child in run.children.filter(awaited=False, pause_reason=PauseReason.BUDGET):
-                steer_child(child, "resume", user)
         if model or budget or replace_models:
             change_terms(run, budget or {}, model, replace_models)
         if (changed := _terms(run)) != terms and (run.status == status or model or budget or replace_models):
@@ -346,6 +342,10 @@ def change_terms(run: Run, budget: Budget, model: str | None, replace_models: Ma
     if budget and run.root_id:
         raise BadInput(f"This run spends from the budget of the run {run.root_id}. Change that one.", field="budget")
     set_budget(run, budget)
+    if budget and run.has_children:
+        # A child on the side has no other way to learn that there is more to spend.
+        for child in run.descendants.filter(awaited=False, pause_reason=PauseReason.BUDGET):
+            steer_child(child, "resume", run.actor)
     before = run.model, dict(run.replaced_models)
     if replace_models:
         _replace_models(run, replace_models)

@@ -124,7 +124,7 @@ class ChildChanged(RunEvent):
 
 @dataclass(frozen=True)
 class QuestionAsked(RunEvent):
-    """By a person, about a plan or about research."""
+    """By a person, about a session, a plan or research."""
 
     type = "question_asked"
     question: str

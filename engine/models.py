@@ -96,6 +96,7 @@ class Run(models.Model):
     )
     has_children = models.BooleanField(default=False)
     parked = models.BooleanField(default=False, help_text="It waits for its children, and no process holds it.")
+    answering = models.BooleanField(default=False, help_text="A child on the side is at work, as it last told.")
     news = models.PositiveBigIntegerField(default=0, help_text="Rises whenever its parent has something to learn.")
     # The parent writes these three, under its own lock.
     awaited = models.BooleanField(default=False, help_text="A step of its parent's waits for its result.")

@@ -203,6 +203,10 @@ class Workflow:
         raise NotImplementedError
 
     @classmethod
+    def announce(cls, run: Run, parent: Run) -> None:
+        """Of a child on the side that has completed: emit its parent's events. Only the parent's lock is held."""
+
+    @classmethod
     def before_delete(cls, run: Run) -> None:
         """Raise Conflict if the run cannot be deleted on its own."""
 

@@ -18,11 +18,12 @@ from engine.actions import command, lock_run
 from engine.blobs import Packed, pack, store_blobs, sweep_blobs
 from engine.errors import BadInput, Conflict, TooLarge
 from engine.events import Warned, emit
-from engine.models import Run
+from engine.models import Run, Status
 from engine.text.clean import clean
 from engine.workflow import digest
 from knowledge import limits
 from knowledge.access import BATCHES, SOURCES, listed_sources
+from knowledge.answers.actions import answers_cite
 from knowledge.models import Batch, Shard, Source
 from knowledge.readers.document import Document, Unreadable
 from knowledge.readers.extract import check_size, extract, extract_archive
@@ -206,7 +207,9 @@ def delete_source(*, source: Source, user: User, force: bool = False) -> None:
     """With `force`, other people's citations do not keep it from being deleted. Each holds its own quote."""
     SOURCES.find(user, source.id, Verb.OWN)
     # Under each run's lock, so that no step can commit a citation between the check and the deletion.
-    citing = [run for run in _locked(runs_reading(source.batch)) if USES[run.kind].cites(run, source)]
+    reading = list(_locked(runs_reading(source.batch)))
+    list(_locked(Run.objects.filter(parent__in=reading, awaited=False).exclude(status=Status.COMPLETED)))
+    citing = [run for run in reading if USES[run.kind].cites(run, source) or answers_cite(run, source)]
     if own := next((run for run in citing if run.owner_id == user.pk), None):
         use = USES[own.kind]
         remedy = use.remedy or f"Delete that {use.noun} first."

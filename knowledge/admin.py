@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from engine.admin import DeletesByAction, ReadOnlyAdmin, link, list_link
 from engine.admin.display import links
 from knowledge import actions
-from knowledge.models import Batch, SearchIndex, Shard, Source
+from knowledge.models import Answer, Batch, SearchIndex, Shard, Source
 from knowledge.uses import runs_reading
 
 
@@ -59,3 +59,10 @@ class ShardAdmin(ReadOnlyAdmin):
     list_select_related = ("index__batch", "index__owner")
     list_defer = ("passages", "words", "vectors")
     search_fields = ("index__batch__name", "embedder")
+
+
+@admin.register(Answer)
+class AnswerAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "run", "run__status", "asked_by")
+    list_defer = ("content", "citations", "claims")
+    search_fields = ("question", "asked_by__username")

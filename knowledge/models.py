@@ -1,10 +1,13 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from engine.ids import new_id
-from engine.models import Blob
+from engine.models import Blob, Run, Status
 from knowledge import limits
+from knowledge.citations import Cited
 
 # Tables, permissions and admin addresses are named after a model's app, and these were released under this one.
 # So their migrations are in research/migrations.
@@ -99,3 +102,41 @@ class Shard(models.Model):
 
     def __str__(self) -> str:
         return f"{self.size} passages from offset {self.start}"
+
+
+class Requested(models.Model):
+    """A short text that a person asked for, written by a run of its own."""
+
+    run = models.OneToOneField(Run, models.CASCADE, primary_key=True, related_name="%(class)s")
+    asked_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
+    content = models.TextField(blank=True)
+    citations = models.JSONField(default=list, blank=True)
+    claims = models.JSONField(default=list, blank=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["run__created_at", "run_id"]
+
+    @property
+    def cited(self) -> Cited:
+        return Cited.from_citations(self.content, self.citations)
+
+    @property
+    def written(self) -> str | None:
+        return self.content if self.run.status == Status.COMPLETED else None
+
+    def keep(self, cited: Cited, claims: list[dict[str, Any]]) -> None:
+        self.content, self.citations, self.claims = cited.text, cited.citations, claims
+        self.save()
+
+
+class Answer(Requested):
+    """What it is about, if anything, is its run's parent."""
+
+    KIND = "answer"
+
+    question = models.TextField()
+    cut = models.BooleanField(default=False, help_text="The model stopped at its output limit.")
+
+    def __str__(self) -> str:
+        return self.question[:200]

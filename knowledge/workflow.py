@@ -1,5 +1,6 @@
-"""Knowledge has no runs of its own. The engine loads this module, and with it the chores."""
+"""The engine loads this module, and with it the workflow of answers and the chores."""
 
+from knowledge.answers import workflow
 from knowledge.search import embedding, indexing, kept
 
-__all__ = ["embedding", "indexing", "kept"]
+__all__ = ["embedding", "indexing", "kept", "workflow"]

@@ -13,6 +13,7 @@ Role = Literal["view", "decide", "edit"]
 Event = dict[str, Any]  # `type`, with `seq` if it is stored, and the type's own fields.
 R = TypeVar("R", bound="Run")
 
+BUSY = ("queued", "running")
 LONGEST_WAIT = 30  # Of one request. Proxies cut longer ones.
 
 
@@ -63,7 +64,8 @@ class Run:
 
     @property
     def is_busy(self) -> bool:
-        return self.status in ("queued", "running")
+        """It works, or a question about it is being answered."""
+        return self.status in BUSY or self.data.get("answering", False)
 
     @property
     def url(self) -> str:
@@ -95,7 +97,8 @@ class Run:
             for event in self._connection.stream(f"/api/runs/{self.id}/events", after=after):
                 after = event.get("seq", after)
                 yield event
-                if event["type"] == "status" and after > run.last_seq and event["status"] not in ("queued", "running"):
+                has_stopped = event["type"] in ("status", "child_changed") and event["status"] not in BUSY
+                if has_stopped and after > run.last_seq:
                     run = self.refresh()
                 if is_over():
                     return
@@ -180,12 +183,16 @@ class Gate(Generic[R]):
 
 
 class Written(Run):
-    """A run whose result is a document."""
+    """A run whose result is a document, and that can be asked about."""
 
     formats: tuple[str, ...] = ("md",)
 
     def export(self, format: str = "md") -> bytes:
         return self._connection.send("GET", f"{self._route}/{self.id}/export.{format}").content
+
+    def ask(self, question: str) -> Self:
+        """Once it has been waited for, the answer is the last of `run["answers"]`."""
+        return self._after("POST", f"{self._route}/{self.id}/ask", json={"question": question})
 
 
 class Session(Written):
@@ -210,10 +217,6 @@ class Plan(Written):
     def refine(self, feedback: str) -> Self:
         return self._after("POST", f"{self._route}/{self.id}/refine", json={"feedback": feedback})
 
-    def ask(self, question: str) -> Self:
-        """Once it has been waited for, the answer is the last of `run["answers"]`."""
-        return self._after("POST", f"{self._route}/{self.id}/ask", json={"question": question})
-
 
 class Research(Written):
     _route, formats = "/api/research", ("md", "html", "docx")
@@ -227,10 +230,6 @@ class Research(Written):
         body = given(revision=self.data["revision"], goal=goal, findings=findings)
         self._connection.send("PATCH", f"{self._route}/{self.id}/steps/{step_id}", json=body)
         return self.refresh()
-
-    def ask(self, question: str) -> Self:
-        """Once it has been waited for, the answer is the last of `run["answers"]`."""
-        return self._after("POST", f"{self._route}/{self.id}/ask", json={"question": question})
 
 
 class Generation(Run):

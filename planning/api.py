@@ -7,6 +7,7 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.response import Response
 
 from engine.errors import BadInput
+from knowledge.answers import ask
 from knowledge.citations.exports import DOCX
 from planning import actions
 from planning.access import NOTES, PLANS, notes_of
@@ -83,7 +84,7 @@ class AskPlan(ApiView):
     def post(self, request: Request, plan_id: UUID) -> Response:
         """Ask about the plan or its documents. `answers` gains an entry, and the plan stays as it is."""
         plan = PLANS.find(request.user, plan_id, Verb.EDIT)
-        return self.run_response(actions.ask_plan(plan=plan, user=request.user, **self.read(PlanQuestionSerializer)))
+        return self.run_response(ask(run=plan.run, user=request.user, **self.read(PlanQuestionSerializer)))
 
 
 class PlanExport(ApiView):

@@ -59,7 +59,6 @@ class Plan(models.Model):
     proposal_approved = models.BooleanField(default=False)
     current = _artifact()  # The newest version of the plan's text, by the generator or by a person.
     awaits_search = models.BooleanField(default=False, help_text="Search by meaning was not ready when it started.")
-    interrupted = models.BooleanField(default=False, help_text="A question took it from its gate or from its end.")
     is_indexed = models.BooleanField(default=False, help_text="A later plan's search can find its goal.")
 
     class Meta:
@@ -84,7 +83,6 @@ class Plan(models.Model):
 
     @property
     def has_ended(self) -> bool:
-        """Its run may still be answering a question."""
         return self.stage in (Stage.ACCEPTED, Stage.REJECTED)
 
     def last_judged(self) -> "Iteration | None":
@@ -147,21 +145,6 @@ class Feedback(models.Model):
     class Meta:
         ordering = ["id"]
         verbose_name_plural = "feedback"
-
-    def __str__(self) -> str:
-        return self.text[:200]
-
-
-class Question(models.Model):
-    """Asked about a plan. No agent that writes the plan is shown it."""
-
-    plan = models.ForeignKey(Plan, models.CASCADE, related_name="questions")
-    text = models.TextField()
-    asked_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
-    answer = _artifact()
-
-    class Meta:
-        ordering = ["id"]
 
     def __str__(self) -> str:
         return self.text[:200]

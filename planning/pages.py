@@ -72,7 +72,6 @@ def plan_page(request: PageRequest, plan_id: UUID) -> HttpResponse:
         "memory": listed(request.user.pk, plan),
         "lessons": notes_of(request.user).filter(plan=plan).order_by("created_at"),
         "batch": plan.batch_id and BATCHES.visible_to(request.user).filter(id=plan.batch_id).first(),
-        "answers": facts.answers(plan),
         # What was said of the plan before it was refined, such as "Refine to work it in", no longer holds.
         "warnings_after": refinements[-1]["seq"] if refinements else 0,
     }

@@ -4,7 +4,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from engine.models import Decision, Run
-from knowledge.citations.serializers import CitationSerializer, CitedAnswerSerializer
+from knowledge.answers.serializers import AnswersField, FollowUpSerializer, QuestionSerializer
+from knowledge.citations.serializers import CitationSerializer
 from planning.display import facts, gates
 from planning.memory.entries import listed
 from planning.models import KIND, MAX_ITERATIONS, Note, Reason, cited
@@ -71,8 +72,8 @@ class RefineSerializer(StartSerializer):
     replace_models = replace_models_field()
 
 
-class PlanQuestionSerializer(serializers.Serializer):
-    question = serializers.CharField(max_length=MAX_FEEDBACK)
+class PlanQuestionSerializer(QuestionSerializer):
+    pass
 
 
 class NoteRevisionSerializer(serializers.Serializer):
@@ -154,8 +155,8 @@ class PlanMetadataSerializer(serializers.Serializer):
     cut = serializers.BooleanField(help_text="The model stopped at its output limit.")
 
 
-class PlanAnswerSerializer(CitedAnswerSerializer):
-    author_name = serializers.CharField(allow_null=True, help_text="Who asked.")
+class PlanAnswerSerializer(FollowUpSerializer):
+    pass
 
 
 class RefinementSerializer(serializers.Serializer):
@@ -178,7 +179,7 @@ class PlanSerializer(RunSerializer):
     batch_id = serializers.UUIDField(source="plan.batch_id", allow_null=True)
     models = serializers.SerializerMethodField(help_text="What each agent that has its own model plays on.")
     refinements = serializers.SerializerMethodField()
-    answers = serializers.SerializerMethodField()
+    answers = AnswersField(child=PlanAnswerSerializer(), read_only=True)
 
     @extend_schema_field(CitationSerializer(many=True))
     def get_citations(self, run: Run) -> list[dict[str, Any]]:
@@ -190,10 +191,6 @@ class PlanSerializer(RunSerializer):
     @extend_schema_field(RefinementSerializer(many=True))
     def get_refinements(self, run: Run) -> Any:
         return RefinementSerializer(facts.refinements(run.plan), many=True).data
-
-    @extend_schema_field(PlanAnswerSerializer(many=True))
-    def get_answers(self, run: Run) -> list[dict[str, Any]]:
-        return facts.answers(run.plan)
 
     @extend_schema_field(ProposalSerializer(allow_null=True))
     def get_proposal(self, run: Run) -> dict[str, Any] | None:

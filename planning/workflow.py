@@ -5,11 +5,12 @@ from django.db.models import Q
 
 from engine.artifacts import add_artifact
 from engine.errors import BadInput
-from engine.events import QuestionAnswered, Warned, emit
+from engine.events import Warned, emit
 from engine.models import Artifact, Decision, Gate, Run, StepKind
 from engine.offered_models import find_model
 from engine.text.tidy import unfence
 from engine.workflow import Ask, End, Next, Result, Step, Work, Workflow, make_key, register
+from knowledge.answers import register_subject
 from knowledge.citations import Cited
 from knowledge.search.own import drop_text
 from knowledge.search.readiness import wait_until_indexed
@@ -19,9 +20,10 @@ from planning.display import facts, gates
 from planning.display.versions import changed_lines, same_text
 from planning.excerpts import fit_together
 from planning.memory.lessons import learn
-from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Question, Reason, Stage, cited
+from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason, Stage, cited
+from planning.subject import PlanSubject
 from planning.team import briefing
-from planning.team.agents import ANSWERER, EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
+from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
 from planning.team.documents import cites, move, read_reply
 from planning.team.estimate import estimate
 from planning.team.verdicts import verdict_as_markdown
@@ -29,12 +31,10 @@ from planning.team.verdicts import verdict_as_markdown
 APPROVE, ADJUST, FINISH, REJECT = Decision.APPROVE, Decision.ADJUST, Decision.FINISH, Decision.REJECT
 
 EDIT_TOKENS = 2000  # Of the reminder of an edit that later prompts carry. The edited plan itself is kept whole.
-MOVING_FIELDS = (
-    *("stage", "iteration", "proposal", "proposal_approved", "current", "memory"),
-    *("awaits_search", "interrupted"),
-)
+MOVING_FIELDS = ("stage", "iteration", "proposal", "proposal_approved", "current", "memory", "awaits_search")
 
 register_use(KIND, Use("plan", lambda batch: Q(plan__batch=batch), cites, move=move))
+register_subject(KIND, PlanSubject)
 
 
 @register
@@ -49,17 +49,13 @@ class PlanWorkflow(Workflow):
         self.plan.run = run
         self.last = self.plan.iterations.last()
         self.checkpoint = gates.checkpoint_content(self.plan) if self.plan.stage == Stage.CHECKPOINT else {}
-        self.question = self.plan.questions.filter(answer=None).first()
 
     def next(self) -> Next:
         if self.plan.awaits_search:
             indexes = filter(None, [self.plan.batch_id, self.run.owner_id if self.plan.memory else None])
             prepare = partial(Work, partial(wait_until_indexed, *indexes))
             return [Step("index", "index", prepare, self._save_search, "Prepare the search", kind=StepKind.SEARCH)]
-        planned = self._planned()
-        if self.question:
-            return [self._answer_step(self.question), *(planned if isinstance(planned, list) else [])]
-        return planned
+        return self._planned()
 
     def models(self) -> list[str]:
         return ["", *self.plan.agent_models.values()]
@@ -101,7 +97,6 @@ class PlanWorkflow(Workflow):
             self._enter(Stage.ACCEPTED)
 
     def refine(self, feedback: str) -> None:
-        self.plan.interrupted = False
         self._note(feedback)
         emit(self.run, events.RefineRequested(feedback))
         self._iterate(Reason.REFINE)
@@ -121,13 +116,6 @@ class PlanWorkflow(Workflow):
             kind = Feedback.Kind.REJECTION if decision == REJECT else Feedback.Kind.REQUEST
             Feedback.objects.create(plan=self.plan, kind=kind, text=feedback.strip())
 
-    def _take_up_again(self) -> bool:
-        """Whether it is back at the gate or the end that a question took it from."""
-        interrupted, self.plan.interrupted = self.plan.interrupted, False
-        if interrupted:
-            self.plan.save(update_fields=["interrupted"])
-        return interrupted
-
     def _save_search(self, result: Result) -> None:
         self._warn_once(result.value)
         result.log.output = result.value or "Search by words and by meaning is ready."
@@ -139,8 +127,6 @@ class PlanWorkflow(Workflow):
             emit(self.run, Warned(message))
 
     def _end(self) -> None:
-        if self._take_up_again():
-            return
         emit(self.run, events.LessonLearned(learn(self.plan).id))
         if self.plan.stage == Stage.ACCEPTED:
             emit(self.run, events.FinalPlan(self.plan.current, facts.metadata(self.plan)))
@@ -163,7 +149,6 @@ class PlanWorkflow(Workflow):
         self._enter(Stage.AWAIT_APPROVAL)
 
     def _propose(self, gate: Gate) -> None:
-        self._take_up_again()
         emit(self.run, events.Proposed(gate))
 
     def _decide_proposal(self, gate: Gate) -> None:
@@ -263,10 +248,7 @@ class PlanWorkflow(Workflow):
 
     def _reach(self, gate: Gate) -> None:
         number, iteration, summary = (gate.content[name] for name in ("number", "iteration", "summary"))
-        if self._take_up_again():
-            self.plan.checkpoints.filter(number=number).update(gate=gate)
-        else:
-            Checkpoint.objects.create(plan=self.plan, gate=gate, number=number, iteration=iteration, summary=summary)
+        Checkpoint.objects.create(plan=self.plan, gate=gate, number=number, iteration=iteration, summary=summary)
         emit(self.run, events.CheckpointReached(gate, number, iteration, summary))
 
     def _decide_checkpoint(self, gate: Gate) -> None:
@@ -308,17 +290,6 @@ class PlanWorkflow(Workflow):
         data = {"iteration": plan.iteration} | _citations(after)
         plan.current = add_artifact(self.run, "plan", text, data=data, by_person=True)
         return True
-
-    # A question
-
-    def _answer_step(self, question: Question) -> Step:
-        prepare = partial(briefing.call, ANSWERER, self.plan, question=question)
-        return Step(ANSWERER.name, f"answer.{question.id}", prepare, partial(self._save_answer, question), "Answer")
-
-    def _save_answer(self, question: Question, result: Result) -> None:
-        question.answer = self._keep(ANSWERER, result, {"question": question.text})
-        question.save(update_fields=["answer"])
-        emit(self.run, QuestionAnswered(question.text, question.answer.content))
 
 
 def _citations(text: Cited) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from django.http import HttpRequest
 
 from engine.admin import ReadOnlyAdmin, block, list_link
 from research import actions
-from research.models import Cell, FollowUp, Report, ResearchSession, ResearchStep
+from research.models import Cell, Report, ResearchSession, ResearchStep, Suggestion
 
 
 @admin.register(ResearchSession)
@@ -12,14 +12,10 @@ class ResearchSessionAdmin(ReadOnlyAdmin):
     list_display = ("question", "run", "run__status", "batch", "stage", "revision")
     list_filter = ("run__status", "stage", "verify", "web_search")
     search_fields = ("question", "batch__name", "run__owner__username")
-    extra_fields = ("plan", "asked", "result")
+    extra_fields = ("plan", "result")
 
     def plan(self, session: ResearchSession) -> str:
         return list_link(ResearchStep, "Steps", session=session.pk)
-
-    @admin.display(description="Follow-ups")
-    def asked(self, session: ResearchSession) -> str:
-        return list_link(FollowUp, "Questions and suggestions", session=session.pk)
 
     def result(self, session: ResearchSession) -> str:
         return block(session.report.cited.text)
@@ -65,9 +61,8 @@ class ReportAdmin(CellAdmin):
     search_fields = ("session__question", "error")
 
 
-@admin.register(FollowUp)
-class FollowUpAdmin(ReadOnlyAdmin):
-    list_display = ("__str__", "kind", "session", "author", "is_answered", "error", "created_at")
-    list_defer = ("content", "notes", "document", "selection", "progress")
-    list_filter = ("kind", "is_answered", ("error", admin.EmptyFieldListFilter))
-    search_fields = ("request", "session__question", "author__username")
+@admin.register(Suggestion)
+class SuggestionAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "run", "run__status", "asked_by")
+    list_defer = ("content", "citations", "claims", "document", "selection")
+    search_fields = ("instruction", "asked_by__username")

@@ -1,13 +1,10 @@
 from typing import Any
 
-from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
-from engine.ids import new_id
 from engine.models import Artifact, Run
 from knowledge.citations import Cited
-from knowledge.models import Batch, Source
+from knowledge.models import Batch, Requested, Source
 
 KIND = "research"
 PHASES = ("plan", "step", "verify", "report")
@@ -121,33 +118,14 @@ class Report(Cell):
         return "Report"
 
 
-class FollowUp(Task):
-    """Something asked of a session that changes none of its steps."""
+class Suggestion(Requested):
+    """A rewrite of a selection, which a person may then apply. Its run's parent is the research."""
 
-    class Kind(models.TextChoices):
-        QUESTION = "question"
-        SUGGESTION = "suggestion"
+    KIND = "suggestion"
 
-    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    session = models.ForeignKey(ResearchSession, models.CASCADE, related_name="follow_ups")
-    kind = models.CharField(max_length=12, choices=Kind)
-    request = models.TextField(help_text="The question, or the instruction.")
-    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
-    selection = models.JSONField(default=dict, blank=True, help_text="What a suggestion is to replace.")
-    document = models.JSONField(default=dict, blank=True, help_text="The text around it, until it is answered.")
-
-    is_answered = models.BooleanField(default=False)
-    is_dropped = models.BooleanField(default=False, help_text="Its run stopped, and went on without it.")
-    content = models.TextField(blank=True)
-    notes = models.JSONField(default=dict, blank=True, help_text="Its citations and claims.")
-
-    class Meta:
-        ordering = ["id"]
+    instruction = models.TextField()
+    selection = models.JSONField(help_text="What it is to replace.")
+    document = models.JSONField(default=dict, blank=True, help_text="The text around it, until it is written.")
 
     def __str__(self) -> str:
-        return self.request[:200]
-
-    @property
-    def cited(self) -> Cited:
-        return Cited.from_citations(self.content, self.notes.get("citations", ()))
+        return self.instruction[:200]

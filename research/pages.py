@@ -10,6 +10,7 @@ from django.shortcuts import render
 from django.urls import path
 
 from engine.models import Status
+from knowledge.answers import answers_of
 from knowledge.citations import Cited
 from knowledge.pages import sources_context
 from research import limits
@@ -65,7 +66,7 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
         "steps": steps,
         "report": report,
         "graph": layout.lay_out(steps, report) if steps else None,
-        "answers": cells.answers_of(sheet),
+        "answers": answers_of(sheet.run).count(),
         "may_edit": may(request.user, Verb.EDIT, sheet.run),
         "can_add": len(steps) < limits.PLAN_STEPS,
         "new_sources": set(sheet.new_sources().values_list("id", flat=True)),

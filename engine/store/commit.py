@@ -7,7 +7,7 @@ from typing import Any
 from django.db import DEFAULT_DB_ALIAS, connections, transaction
 from django.utils import timezone
 
-from engine.events import POINTERS, StatusChanged, observers, split_event, timestamp
+from engine.events import POINTERS, ChildChanged, StatusChanged, observers, split_event, timestamp
 from engine.models import Run, StepExecutionLog
 from engine.store.doorbell import Ring, doorbell
 from engine.store.statements import Changes, save
@@ -76,4 +76,6 @@ def _ring(changes: Changes) -> Ring:
         ring["statuses"] = [
             {"seq": row["seq"], "type": row["type"], "at": timestamp(row["at"])} | row["data"] | about for row in moves
         ]
+    elif any(row["type"] == ChildChanged.type for row in changes.events):
+        ring["statuses"] = []  # Whoever waits for the run looks again.
     return ring

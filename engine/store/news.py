@@ -16,6 +16,7 @@ from engine.events import ChildChanged, Observer, emit, observers
 from engine.models import BUSY, HAS_NEWS, Run, Status
 from engine.store.commit import write_run
 from engine.store.states import On, move
+from engine.workflow import WORKFLOWS
 
 USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens", "priced_cost")
 SWEPT_AT_ONCE = 50
@@ -30,7 +31,7 @@ def untold(child: Run) -> dict[str, float]:
 
 def take_news(parent: Run) -> bool:
     """Under the parent's lock. Says whether a child that it waits for has stopped, or set out again."""
-    stirred = False
+    stirred = moved_aside = False
     for child in parent.children.filter(HAS_NEWS):
         if any((usage := untold(child)).values()):
             for name, amount in usage.items():
@@ -41,10 +42,15 @@ def take_news(parent: Run) -> bool:
         # Whether a busy child is queued or running is its own affair.
         status = Status.RUNNING.value if child.status in BUSY else child.status
         if status != child.told.get("status"):
+            if not child.awaited and status == Status.COMPLETED:
+                WORKFLOWS[child.kind].announce(child, parent)
             emit(parent, ChildChanged(child.id, child.kind, status))
+            moved_aside |= parent.answering or not child.awaited
         stirred |= child.awaited and (status != Status.RUNNING or status != child.told.get("status"))
         told = {name: getattr(child, name) for name in USAGE} | {"status": status}
         Run.objects.filter(id=child.id).update(told=told, news_told=child.news)
+    if moved_aside:
+        parent.answering = parent.children.filter(awaited=False, told__status=Status.RUNNING.value).exists()
     return stirred
 
 

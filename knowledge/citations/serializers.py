@@ -12,9 +12,3 @@ class CitationSerializer(serializers.Serializer):
     quote = serializers.CharField(help_text="The source's text from start to end.")
     start = serializers.IntegerField()
     end = serializers.IntegerField()
-
-
-class CitedAnswerSerializer(serializers.Serializer):
-    question = serializers.CharField()
-    content = serializers.CharField(allow_null=True, help_text="Markdown. Null until it is written.")
-    citations = CitationSerializer(many=True)

@@ -1,9 +1,8 @@
 from planning.actions.notes import add_note, change_note, delete_note
-from planning.actions.plans import ask_plan, decide_checkpoint, decide_proposal, refine_plan, start_plan
+from planning.actions.plans import decide_checkpoint, decide_proposal, refine_plan, start_plan
 
 __all__ = [
     "add_note",
-    "ask_plan",
     "change_note",
     "decide_checkpoint",
     "decide_proposal",

@@ -4,7 +4,7 @@ from uuid import UUID
 from engine.actions import change_terms, command, decide_gate, new_run, take_edit
 from engine.budget import Budget
 from engine.errors import BadInput, Conflict
-from engine.events import QuestionAsked, Warned, emit
+from engine.events import Warned, emit
 from engine.models import Run, Status
 from engine.offered_models import choose_model
 from knowledge.access import BATCHES
@@ -13,7 +13,7 @@ from knowledge.search.readiness import is_indexed
 from planning.access import PLANS
 from planning.memory.entries import Memory
 from planning.memory.recalling import recall
-from planning.models import KIND, Plan, Question, Stage
+from planning.models import KIND, Plan, Stage
 from planning.team.agents import PLANNER
 from planning.team.briefing import memory_budget
 from planning.workflow import PlanWorkflow
@@ -76,9 +76,6 @@ def decide_proposal(
         gate = gates.filter(id=gate_id).first()
         if gate is None:
             raise Conflict("gate_id is not a proposal of this plan.")
-        # A question withdraws the gate, and then shows the same proposal at a new one.
-        if gate.withdrawn and plan.questions.exists():
-            gate = gates.filter(closed_at=None, content_hash=gate.content_hash).first() or gate
     else:
         gate = gates.filter(closed_at=None).first()
         if gate is None:
@@ -120,20 +117,5 @@ def refine_plan(
             raise Conflict(f"This plan is {run.status}, and only a completed or rejected one can be refined.{advice}")
         change_terms(run, budget or {}, model, replace_models)
         PlanWorkflow(run).refine(feedback)
-        take_edit(run)
-    return run
-
-
-def ask_plan(*, plan: Plan, user: User, question: str) -> Run:
-    """The plan stays as it is. Once the question is answered, the run is back at its gate or at its end."""
-    PLANS.find(user, plan.pk, Verb.EDIT)
-    with command(plan.run_id, user) as run:
-        if run.status in STOPPED:
-            # Waking it would set its other steps going too.
-            raise Conflict(f"This plan is {run.status}. Retry it, and then ask.")
-        if run.status in (Status.WAITING, Status.COMPLETED, Status.REJECTED):
-            Plan.objects.filter(pk=plan.pk).update(interrupted=True)
-        Question.objects.create(plan=plan, text=question, asked_by=user)
-        emit(run, QuestionAsked(question))
         take_edit(run)
     return run

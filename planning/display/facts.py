@@ -55,18 +55,6 @@ def _plain(text: str) -> str:
     return " ".join(_MARKUP.sub("", text).casefold().split())
 
 
-def answers(plan: Plan) -> list[dict[str, Any]]:
-    return [
-        {
-            "question": question.text,
-            "author_name": question.asked_by and question.asked_by.username,
-            "content": question.answer and question.answer.content,
-            "citations": cited(question.answer).citations,
-        }
-        for question in plan.questions.select_related("answer", "asked_by")
-    ]
-
-
 def refinements(plan: Plan) -> list[dict[str, Any]]:
     """What each refinement was asked to do, oldest first."""
     asked = plan.run.events.filter(type=RefineRequested.type).select_related("actor").order_by("seq")

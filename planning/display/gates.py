@@ -16,8 +16,7 @@ def checkpoint_content(plan: Plan) -> dict[str, Any]:
     """For the next asking. The diff starts from the plan as the person last left it, so an undone edit shows."""
     run, judged = plan.run, plan.last_judged()
     assert judged
-    # After a question the same checkpoint is taken up again.
-    number, verdict, changes = plan.checkpoints.count() + (not plan.interrupted), judged.verdict.data, ""
+    number, verdict, changes = plan.checkpoints.count() + 1, judged.verdict.data, ""
     if last := plan.checkpoints.exclude(left=None).select_related("left").last():
         names = {"old_name": f"checkpoint {last.number}", "new_name": f"checkpoint {number}"}
         changes = diff(last.left.content, plan.content, **names)

@@ -35,7 +35,7 @@ GENERATOR = Agent(
 )
 REVISER = Agent("generator", "reviser", ("plan",), "plan", 2500)
 VERIFIER = Agent("verifier", "verifier", ("plan", "issues"), "issues", 700, "plan", Verdict)
-ANSWERER = Agent("answerer", "answerer", ("approach", "proposal", "plan", "issues"), "answer", 400)
+ANSWERER = "answerer"  # Not of the team, but a plan's `models` may name it.
 
 TEAM = (PLANNER, EXECUTOR, GENERATOR, VERIFIER)
-NAMES = tuple(agent.name for agent in (PROPOSER, *TEAM, ANSWERER))
+NAMES = (PROPOSER.name, *(agent.name for agent in TEAM), ANSWERER)

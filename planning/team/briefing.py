@@ -14,9 +14,9 @@ from knowledge.search.short_sources import short_sources
 from knowledge.search.stored import Search
 from planning.access import sources_of
 from planning.excerpts import SEPARATOR, fit_together
-from planning.memory.entries import Memory, memory_for
+from planning.memory.entries import Memory
 from planning.memory.recalling import Recalled, recall
-from planning.models import Feedback, Iteration, Plan, Question, cited
+from planning.models import Feedback, Iteration, Plan, cited
 from planning.team.agents import PROPOSER, Agent
 from planning.team.documents import find_passages, queries_in
 from planning.team.verdicts import list_issues
@@ -27,11 +27,10 @@ MEMORY_TOKENS = 6000
 DOCUMENT_TOKENS = 8000
 PROPOSAL_WORDS = 300
 SEARCHED_FEEDBACK = 4  # The newest pieces.
-EARLIER_ANSWERS = 5
 
 PLAN_NAME = "the current plan"
 NO_DOCUMENTS = "This plan's batch is empty or is no longer shared with its owner, so the agents saw no documents."
-_NAMES = {"plan": PLAN_NAME, "issues": "the open issues", "conversation": "the earlier questions"}
+_NAMES = {"plan": PLAN_NAME, "issues": "the open issues"}
 _LEAD_INS: dict[str, str] = {
     Feedback.Kind.REQUEST: "",
     Feedback.Kind.REJECTION: "They rejected an earlier version because: ",
@@ -65,7 +64,7 @@ def memory_budget(room: int) -> int:
     return min(MEMORY_TOKENS, max(room - INSTRUCTION_TOKENS, 0) // 4)
 
 
-def call(agent: Agent, plan: Plan, iteration: Iteration | None = None, question: Question | None = None) -> Call:
+def call(agent: Agent, plan: Plan, iteration: Iteration | None = None) -> Call:
     judged = plan.last_judged()
     issues = judged.verdict.data["issues"] if judged else []
     material = {
@@ -78,16 +77,10 @@ def call(agent: Agent, plan: Plan, iteration: Iteration | None = None, question:
     }
     texts = {name: material[name] for name in agent.reads} | {"goal": Cited(plan.goal)}
     feedback = list(plan.feedback.reverse())
-    if question:
-        texts |= {"question": Cited(question.text), "conversation": Cited(_conversation(plan))}
-        # "And in winter?" means nothing without the question before it.
-        before = plan.questions.filter(id__lt=question.id).values_list("text", flat=True).last() or ""
-        asked, task = queries_in(question.text, 3), queries_in(before and f"{before}\n{question.text}", 2)
-    else:
-        asked = [query for item in feedback[:SEARCHED_FEEDBACK] for query in queries_in(item.text, 2)]
-        asked += queries_in(plan.goal, 3)
-        task = [issue["problem"] for issue in issues[:3] if "issues" in agent.reads]
-        task += queries_in(material.get(agent.works_on, Cited("")).text, 4)
+    asked = [query for item in feedback[:SEARCHED_FEEDBACK] for query in queries_in(item.text, 2)]
+    asked += queries_in(plan.goal, 3)
+    task = [issue["problem"] for issue in issues[:3] if "issues" in agent.reads]
+    task += queries_in(material.get(agent.works_on, Cited("")).text, 4)
 
     passages, warning = [], ""
     if plan.batch_id:
@@ -95,17 +88,12 @@ def call(agent: Agent, plan: Plan, iteration: Iteration | None = None, question:
         search = Search(sources)
         passages = find_passages(search, short_sources(sources), asked, task)
         warning = search.notice if passages else NO_DOCUMENTS
-    said = [_LEAD_INS[item.kind] + item.text for item in feedback]
-    # Or a colleague could read the owner's notes by asking what they say.
-    memory = memory_for(question.asked_by_id, plan) if question else plan.memory
-    brief = _Brief(agent, plan, memory, texts, said, [*asked, *task], passages, warning)
+    brief = _Brief(agent, plan, plan.memory, texts, list(map(as_said, feedback)), [*asked, *task], passages, warning)
     return Call(partial(_prompt, brief), model=agent.own_model(plan), schema=agent.schema)
 
 
-def _conversation(plan: Plan) -> str:
-    newest = plan.questions.exclude(answer=None).select_related("answer").reverse()[:EARLIER_ANSWERS]
-    turns = [f"Q: {row.text}\nA: {cited(row.answer).replace_markers(lambda marker: '')}" for row in newest]
-    return "\n\n".join(reversed(turns))
+def as_said(item: Feedback) -> str:
+    return _LEAD_INS[item.kind] + item.text
 
 
 def _prompt(brief: _Brief, room: int) -> Prompt:
@@ -123,10 +111,7 @@ def _prompt(brief: _Brief, room: int) -> Prompt:
 
     model = agent.model(plan)
     words = model.max_output // 2 if model else PROPOSAL_WORDS
-    context = {
-        name: Flexible(text, _NAMES.get(name, f"the {name}"), "end" if name == "conversation" else "start")
-        for name, text in texts.items()
-    } | {
+    context = {name: Flexible(text, _NAMES.get(name, f"the {name}")) for name, text in texts.items()} | {
         "memory": [Shared(safe(text)) for text in memory.excerpts],
         "documents": Shared(documents),
         "how_to_cite": HOW_TO_CITE if has_documents else "",

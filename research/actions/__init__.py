@@ -2,18 +2,17 @@
 
 from research.actions.cells import edit_report, rerun, restore_version
 from research.actions.changes import Edited
-from research.actions.follow_ups import ask, suggest
 from research.actions.selections import apply_selection, read_document
 from research.actions.sessions import start_research
 from research.actions.sources import find_arrivals, take_in_sources, take_out_source
 from research.actions.steps import StepEdit, add_step, delete_step, edit_steps
+from research.actions.suggestions import suggest
 
 __all__ = [
     "Edited",
     "StepEdit",
     "add_step",
     "apply_selection",
-    "ask",
     "delete_step",
     "edit_report",
     "edit_steps",

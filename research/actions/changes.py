@@ -79,7 +79,7 @@ def change_session(
             sheet = Sheet.load(run)
             current, outline, status = sheet.session.revision, sheet.outline, run.status
             require_revision(sheet, revision)
-            drop_stopped_requests(sheet, only_pinned=True)
+            _drop_stopped_requests(sheet)
             with sheet.announcing():
                 edited = change(sheet)
                 order({step_id: step.depends_on for step_id, step in sheet.steps.items()})  # Refuses a cycle.
@@ -102,16 +102,15 @@ def change_session(
     return edited
 
 
-def drop_stopped_requests(sheet: Sheet, *, only_pinned: bool) -> None:
+def _drop_stopped_requests(sheet: Sheet) -> None:
     """What was asked of a run that was then cancelled, or failed, goes on by a retry, and by no later change."""
     if not sheet.is_stopped:
         return
     for cell in sheet.cells:
-        if cell.redo and (cell.pinned or not only_pinned):
+        if cell.redo and cell.pinned:
             cell.redo = False
             cell.save(update_fields=["redo"])
     sheet.recalculate()
-    sheet.session.follow_ups.filter(is_answered=False).update(is_dropped=True, progress={}, document={})
 
 
 def require_revision(sheet: Sheet, revision: int | None) -> None:

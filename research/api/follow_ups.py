@@ -5,12 +5,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.response import Response
 
 from engine.models import Run
+from knowledge.answers import ask
 from research import actions
 from research.access import RESEARCH
-from research.models import FollowUp
 from research.serializers.follow_ups import NewSuggestionSerializer, ResearchQuestionSerializer, SuggestionSerializer
 from research.serializers.sessions import ResearchSerializer
-from research.sheet import Sheet
 from research.sheet.selections import Selection
 from web.access import Verb
 from web.api.base import MAX_WAIT, WAIT, ApiView, Request
@@ -21,8 +20,7 @@ class Ask(ApiView):
     def post(self, request: Request, session_id: UUID) -> Response:
         """Answer a follow-up question, in `answers`. The steps and the report stay as they are."""
         session = RESEARCH.find(request.user, session_id, Verb.EDIT)
-        actions.ask(session=session, user=request.user, **self.read(ResearchQuestionSerializer))
-        return self.run_response(RESEARCH.find(request.user, session_id, Verb.VIEW).run)
+        return self.run_response(ask(run=session.run, user=request.user, **self.read(ResearchQuestionSerializer)))
 
 
 class Suggest(ApiView):
@@ -35,15 +33,10 @@ class Suggest(ApiView):
         span = fields.pop("selected_range")
         selection = Selection(span["start"], span["end"], fields.pop("selected_text"), "")
         suggestion = actions.suggest(session=session, user=request.user, selection=selection, **fields)
-        return self.run_response(session.run, data=_shown(suggestion, Sheet(suggestion.session)))
+        return self.run_response(suggestion.run, data=SuggestionSerializer(suggestion).data)
 
     def after_wait(self, run: Run, answer: Response) -> Response:
-        sheet = Sheet.load(run)
-        return Response(_shown(sheet.session.follow_ups.get(id=answer.data["id"]), sheet))
-
-
-def _shown(suggestion: FollowUp, sheet: Sheet) -> dict:
-    return SuggestionSerializer(suggestion, context={"sheet": sheet}).data
+        return Response(SuggestionSerializer(run.suggestion).data)
 
 
 urlpatterns = [

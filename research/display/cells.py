@@ -5,7 +5,7 @@ from typing import Any
 
 from knowledge.citations import labels
 from knowledge.claims.drafts import SUPPORTED
-from research.models import Cell, FollowUp, Task
+from research.models import Cell
 from research.sheet import Sheet, State
 from research.sheet.graph import order
 
@@ -70,11 +70,6 @@ def report_of(sheet: Sheet) -> Shown:
     return Shown(report, sheet.state(report), sheet.is_due(report), sheet.is_outdated(report), stage_of(sheet, report))
 
 
-def answers_of(sheet: Sheet) -> list[tuple[FollowUp, str, str | None, str]]:
-    """Each question with its status, its error and what is being done."""
-    return [(row, *sheet.follow_up_state(row), stage_of(sheet, row)) for row in sheet.questions]
-
-
-def stage_of(sheet: Sheet, task: Task) -> str:
+def stage_of(sheet: Sheet, task: Cell) -> str:
     """Empty until its first call has ended."""
     return _STAGES.get(sheet.progress_of(task).get("stage", ""), "")

@@ -4,10 +4,11 @@ from typing import Any
 from rest_framework import serializers
 
 from engine.models import Run
+from knowledge.answers.serializers import AnswersField
 from knowledge.citations.serializers import CitationSerializer
 from knowledge.claims.serializers import ClaimSerializer
 from research import limits
-from research.models import KIND, PHASES, Cell, FollowUp
+from research.models import KIND, PHASES, Cell, Suggestion
 from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, step_ids
 from research.serializers.follow_ups import ResearchAnswerSerializer, SuggestionSerializer
 from research.sheet import Sheet, Stage
@@ -87,7 +88,7 @@ class ResearchSerializer(RunSerializer):
     )
     unused_sources = SourceNameSerializer(many=True, read_only=True)
     removed_sources = SourceNameSerializer(many=True, read_only=True)
-    answers = ResearchAnswerSerializer(many=True, read_only=True)
+    answers = AnswersField(child=ResearchAnswerSerializer(), read_only=True)
     suggestions = SuggestionSerializer(many=True, read_only=True, help_text=f"The last {SHOWN_SUGGESTIONS}.")
 
     def to_representation(self, run: Run) -> dict[str, Any]:
@@ -99,9 +100,9 @@ class ResearchSerializer(RunSerializer):
             for planned in sheet.outline
             for step in [sheet.steps[planned["step_id"]]]
         ]
-        session, report, context = sheet.session, sheet.report, {"sheet": sheet}
-        suggestions = session.follow_ups.filter(kind=FollowUp.Kind.SUGGESTION).select_related("author")
-        newest = list(suggestions.defer("document").order_by("-id")[:SHOWN_SUGGESTIONS])
+        session, report = sheet.session, sheet.report
+        suggestions = Suggestion.objects.filter(run__parent=run).select_related("run", "asked_by")
+        newest = list(suggestions.defer("document").reverse()[:SHOWN_SUGGESTIONS])
         text = {"content": report.cited.text, "cut": report.notes.get("cut", False)}
         return super().to_representation(run) | {
             "steps": steps,
@@ -112,8 +113,7 @@ class ResearchSerializer(RunSerializer):
                 session.taken_out.order_by("id").values("id", "title"), many=True
             ).data,
             "models": {phase: run.model_for(session.phase_models.get(phase, "")) for phase in PHASES},
-            "answers": ResearchAnswerSerializer(sheet.questions, many=True, context=context).data,
-            "suggestions": SuggestionSerializer(newest[::-1], many=True, context=context).data,
+            "suggestions": SuggestionSerializer(newest[::-1], many=True).data,
         }
 
 

@@ -18,7 +18,7 @@ from knowledge.citations import Cited
 from knowledge.models import Source
 from knowledge.wording import wording_for
 from research.events import StepStale, StepUnchanged
-from research.models import Cell, FollowUp, ResearchSession, ResearchStep, Task
+from research.models import Cell, ResearchSession, ResearchStep
 from research.sheet.graph import Graph, Node
 from research.sheet.selections import PlanText
 
@@ -67,14 +67,6 @@ class Sheet:
         for name in ("plan", "_unasked_plan"):
             vars(self).pop(name, None)
 
-    @cached_property
-    def waiting(self) -> list[FollowUp]:
-        return list(self.session.follow_ups.filter(is_answered=False, is_dropped=False))
-
-    @cached_property
-    def questions(self) -> list[FollowUp]:
-        return list(self.session.follow_ups.filter(kind=FollowUp.Kind.QUESTION).select_related("author"))
-
     @property
     def cells(self) -> list[Cell]:
         return [*self.steps.values(), self.report]
@@ -85,7 +77,7 @@ class Sheet:
 
     @property
     def has_work(self) -> bool:
-        """Waking the run would call a model, follow-ups aside."""
+        """Waking the run would call a model."""
         is_due = self.approved and (bool(self.plan.due) or self.is_due(self.report))
         return is_due or self.session.stage == Stage.PROPOSING
 
@@ -123,14 +115,12 @@ class Sheet:
     def is_ready(self, cell: Cell) -> bool:
         return self.approved and self.is_due(cell) and not self.plan.waits(self._node(cell))
 
-    def key(self, cell: Task) -> str:
-        if not isinstance(cell, Cell):
-            return f"follow_up:{cell.pk}"
+    def key(self, cell: Cell) -> str:
         occurrence = f"{self._name(cell)}:{cell.pk}:{cell.version}:{cell.requests}"
         refreshes = 0 if cell is self.report else self.session.refreshes
         return make_key(occurrence, self.plan.basis(self._node(cell)), refreshes)
 
-    def progress_of(self, task: Task) -> dict[str, Any]:
+    def progress_of(self, task: Cell) -> dict[str, Any]:
         """Nothing, if it was begun on other inputs."""
         progress = dict(task.progress)
         return progress if progress.pop("key", None) == self.key(task) else {}
@@ -150,16 +140,6 @@ class Sheet:
         elif self.is_stopped:
             progress, error = "failed", self._why_stopped
         return State(status, stale, progress if is_rerun(cell) else None, error)
-
-    def follow_up_state(self, follow_up: FollowUp) -> tuple[str, str | None]:
-        """Queued, running, completed or failed, and why it failed."""
-        if follow_up.is_answered:
-            return "completed", None
-        if follow_up.is_dropped or (follow_up.error and self.run.status != Status.QUEUED):
-            return "failed", follow_up.error or "The run stopped before it was answered."
-        if self.is_stopped:
-            return "failed", self._why_stopped
-        return "running" if follow_up.attempt and self.run.status == Status.RUNNING else "queued", None
 
     @property
     def _why_stopped(self) -> str:

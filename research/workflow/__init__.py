@@ -6,24 +6,23 @@ from django.db.models import Q
 
 from engine.models import Run
 from engine.workflow import End, Next, Step, Workflow, register
+from knowledge.answers import register_subject
 from knowledge.models import Batch, Source
 from knowledge.uses import Use, register_use
 from research.actions.sessions import start_as_child
 from research.export import export_of
-from research.models import KIND, PHASES, FollowUp, ResearchSession
+from research.models import KIND, PHASES, ResearchSession
 from research.sheet import Sheet, Stage
 from research.workflow.cells import FindingsJob, ReportJob
-from research.workflow.follow_ups import AnswerJob, SuggestionJob
 from research.workflow.plan import plan_gate, plan_step
 from research.workflow.sources import index_step, needs_web_search, web_step
+from research.workflow.subject import ResearchSubject
+from research.workflow.suggestion import SuggestionWorkflow
 
 
 def _cites(run: Run, source: Source) -> bool:
-    sheet = Sheet.load(run)
-    texts = [cell.cited for cell in sheet.cells]
-    if sheet.session.sources.filter(id=source.id).exists():
-        texts += [question.cited for question in sheet.questions]
-    return any(quote.source_id == str(source.id) for cited in texts for quote in cited.quotes.values())
+    quotes = (quote for cell in Sheet.load(run).cells for quote in cell.cited.quotes.values())
+    return any(quote.source_id == str(source.id) for quote in quotes)
 
 
 def _move(run: Run, old: Batch, new: Batch) -> None:
@@ -32,6 +31,8 @@ def _move(run: Run, old: Batch, new: Batch) -> None:
 
 _REMEDY = "Take the source out of that research first, and rerun any pinned text that cites it."
 register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY, _move))
+register_subject(KIND, ResearchSubject)
+register(SuggestionWorkflow)
 
 
 @register
@@ -64,17 +65,9 @@ class ResearchWorkflow(Workflow):
             return [index_step(session)]
         if session.stage == Stage.PROPOSING:
             return [plan_step(sheet)]
-        # A person is waiting for a follow-up, so it goes first.
-        if steps := [*self._follow_ups(), *self._due()]:
+        if steps := self._due():
             return steps
         return plan_gate(sheet) if session.stage == Stage.PROPOSED else End(rejected=session.stage == Stage.REJECTED)
-
-    def _follow_ups(self) -> list[Step]:
-        """Questions are answered in order, since each may refer to those before it."""
-        sheet, waiting = self.sheet, self.sheet.waiting
-        questions = [row for row in waiting if row.kind == FollowUp.Kind.QUESTION]
-        suggestions = [SuggestionJob(sheet, row).step() for row in waiting if row.kind == FollowUp.Kind.SUGGESTION]
-        return [*suggestions, *(AnswerJob(sheet, row).step() for row in questions[:1])]
 
     def _due(self) -> list[Step]:
         sheet = self.sheet

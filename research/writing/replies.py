@@ -7,9 +7,8 @@ from pydantic import BaseModel
 
 from engine.llm.errors import NeedsRepair
 from knowledge.citations import Quote, labels
-from knowledge.citations.marks import numbers_in
 from knowledge.claims.drafts import Draft
-from knowledge.claims.replies import Number, guide, marks_of, read_prose, with_marks
+from knowledge.claims.replies import Number, guide, with_marks
 from knowledge.claims.splitting import listed, plain
 from research import limits
 
@@ -42,11 +41,6 @@ class FindingsAndGaps(Findings):
     gaps: Annotated[list[str], guide(maxItems=MOST_GAPS)] = []
 
 
-class Answer(BaseModel):
-    answer: str
-    evidence: list[Number] = []
-
-
 class LookUps(BaseModel):
     searches: Annotated[list[str], guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
     around: Annotated[list[Number], guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
@@ -54,10 +48,6 @@ class LookUps(BaseModel):
 
 class FindingsOrLookUps(FindingsAndGaps, LookUps):
     claims: Annotated[list[Finding], guide(maxItems=MOST_CLAIMS)] = []
-
-
-class AnswerOrLookUps(Answer, LookUps):
-    answer: str = ""
 
 
 def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
@@ -92,10 +82,3 @@ def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *give
         texts += [f"{gap} {labels.label(draft.wording.gap)}" for gap in gaps if gap]
     draft.claims = listed(texts)
     return draft
-
-
-def read_answer(question: str, reply: Answer, shown: dict[int, Quote], *given: str) -> Draft:
-    """`evidence` counts only if the text has no marks of its own."""
-    text = reply.answer.strip()
-    marks = "" if numbers_in(text) or not text else marks_of(reply.evidence, shown)
-    return read_prose(question, text + marks, shown, *given)

@@ -124,7 +124,8 @@ def test_a_colleagues_webhook_and_question_get_memory_only_with_prompts(api, out
     for client, shown in ((outsider, prompts), (api, True)):
         client.post(f"/api/plan/{plan['id']}/ask", {"question": "What do the notes say?"}, wait=60)
         assert (NOTE in planning.asked(model, "answerer")[-1]) == shown
-    assert [TITLE in delivery.body for delivery in Delivery.objects.filter(webhook=hook)] == [prompts] * 2
+    planning.approve(api, plan, "adjust", feedback="Shorter.")
+    assert [TITLE in delivery.body for delivery in Delivery.objects.filter(webhook=hook)] == [prompts]
 
 
 def test_a_projects_share_carries_its_prompts_to_each_change(api, outsider, model):

@@ -1,5 +1,6 @@
 from tests.support.model_server import Refusal
 from tests.support.research import assert_exact, hold_calls, new_batch, number_of, researcher
+from tests.support.tools import calling
 
 
 def selection(research, words, phase_key="phase4"):
@@ -17,9 +18,9 @@ def work_of(run):
 
 def test_a_question_is_answered_with_citations_and_leaves_the_report_alone(api, research, model):
     def answer(request):
-        if "Sourdough needs" not in request.text:
-            return {"searches": ["flour"]}
-        return {"answer": f"It needs flour [cite:{number_of(request, 'Sourdough needs')}]. It takes 9 days."}
+        if request.messages[-1]["role"] != "tool":
+            return calling(("search", {"query": "flour"}))
+        return f"It needs flour [cite:{number_of(request, 'Sourdough needs')}]. It takes 9 days."
 
     model.script(answer)
     run = research.post("ask", question="What do bakers on the Nile use?")
@@ -42,8 +43,10 @@ def test_a_question_is_answered_with_citations_and_leaves_the_report_alone(api, 
 def test_a_failed_question_is_retried_or_left_behind(api, research, model):
     model.reply(Refusal(400, "Out of ink."), Refusal(400, "Out of ink."))
     assert "Out of ink." in research.post("ask", question="One?")["answers"][0]["error"]
-    research.post("ask", question="Two?")
-    run = api.control(research.started, "retry", wait=60)
+    run = research.post("ask", question="Two?")
+    assert run["status"] == "completed"
+    api.control(run["answers"][1], "retry", wait=60)
+    run = research.get()
     assert [answer["status"] for answer in run["answers"]] == ["failed", "completed"]
 
 
@@ -51,8 +54,10 @@ def test_a_question_restarts_no_stopped_step(api, research, model):
     hold_calls(model)
     research.edit(1, goal="Nile floods", wait=0)
     api.control(research.started, "cancel")
-    assert "Retry it first" in research.post("ask", question="Why?", expect=409)["error"]["message"]
-    assert research.get()["answers"] == []
+    model.script(researcher)
+    run = research.post("ask", question="Why?")
+    assert (run["status"], run["answers"][0]["status"]) == ("cancelled", "completed")
+    assert run["steps"][0]["version"] == 1
 
 
 def test_a_suggestion_changes_nothing_until_it_is_applied(api, research, model):
@@ -87,7 +92,7 @@ def test_a_goal_is_rewritten_at_the_gate(api, start):
     research.post("ask", question="Why?", expect=409)
     body = selection(research, "Nile length", "phase3") | {"instruction": "Be exact."}
     suggestion = api.post(f"{research.path}/suggest", body)
-    assert research.get()["gate"]["content"] == research.started["gate"]["content"]
+    assert research.get()["gate"] == research.started["gate"]
     api.post("/api/research/editor/apply", suggestion, wait=60)
     assert research.get()["gate"]["content"]["steps"][0]["goal"] == "In other words"
 
@@ -115,7 +120,7 @@ def test_a_colleagues_batch_is_read_only_while_it_is_shared(api, outsider, start
     share, research = outsider.post("/api/shares", terms), start(batch=batch)
     outsider.delete(f"/api/shares/{share['id']}")
     research.calls()
-    assert "no longer shared" in research.post("ask", question="What does sourdough need?")["error"]
+    assert "no longer shared" in research.post("ask", question="What does sourdough need?")["answers"][0]["error"]
     research.edit(2, goal="Sourdough")
     assert "no longer shared" in research.step(2)["error"] and research.calls() == []
 

@@ -97,7 +97,10 @@ def fill_every_table(api, model):
     planning.ask(api, plan, HOSTILE)
     model.script(research.researcher)
     batch = research.new_batch(api, research.SOURCES | {HOSTILE: HOSTILE})
-    research.Research(api, model, batch=batch, question=HOSTILE).post("ask", question=HOSTILE)
+    session = research.Research(api, model, batch=batch, question=HOSTILE)
+    session.post("ask", question=HOSTILE)
+    selection = {"phase_key": "phase4", "selected_range": {"start": 2, "end": 8}, "selected_text": "Rivers"}
+    session.post("suggest", instruction=HOSTILE, **selection)
     first = projects.create(api, {"<script>alert(1).html": HOSTILE}, name=HOSTILE)
     Manifest.objects.create(generation_id=first["id"], compressed=manifest_of(first["project_id"], first["id"]))
     model.script(lambda request: Refusal(400, HOSTILE))

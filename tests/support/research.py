@@ -20,7 +20,7 @@ KINDS = {
     "You plan research": "plan",
     "You check claims": "check",
     "You mend claims": "mend",
-    "You answer a follow-up question about a piece of research": "answer",
+    "You are the answerer": "answer",
     "You rewrite a selected part": "suggest",
 }
 
@@ -57,7 +57,7 @@ def researcher(request):
     if what == "check":
         return verdicts(request)
     if what in ("mend", "answer", "suggest"):
-        return {"mend": {"mends": []}, "answer": {"answer": "It is so. [cite:1]"}, "suggest": "In other words"}[what]
+        return {"mend": {"mends": []}, "answer": "It is so. [cite:1]", "suggest": "In other words"}[what]
     # In letters, as a figure that is in no quote would be flagged.
     fingerprint = str(zlib.crc32(request.text.replace("!", "").encode())).translate(
         dict(zip(range(48, 58), "abcdefghij", strict=True))

@@ -33,7 +33,7 @@ MAX_WAIT = 600
 WAIT = OpenApiParameter(
     "wait",
     {"type": "number", "minimum": 0, "maximum": MAX_WAIT},
-    description="Hold the answer for up to so many seconds, until the run is neither queued nor running.",
+    description="Hold the answer for up to so many seconds, until the run is not queued, running or answering.",
 )
 
 

@@ -154,6 +154,7 @@ class RunSerializer(serializers.Serializer):
     status = serializers.ChoiceField(Status.values)
     pause_reason = OptionalText(help_text=" or ".join(PauseReason.values))
     error = OptionalText()
+    answering = serializers.BooleanField(help_text="A question about it is being answered, whatever its status.")
     gate = GateSerializer(source="awaited_gate", allow_null=True)
     parent_id = serializers.UUIDField(allow_null=True, help_text="The run that started it.")
     model = serializers.CharField()

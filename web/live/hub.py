@@ -14,6 +14,7 @@ from typing import cast
 from uuid import UUID
 
 from django.db import Error as DatabaseError
+from django.db.models import Q
 from django.utils import timezone
 
 from engine.events import Span, timestamp
@@ -137,7 +138,7 @@ class Hub:
                         yield change
 
     async def settled(self, run_id: UUID, seconds: float, credential: Credential) -> None:
-        """Return when the run is neither queued nor running, the time is up, or a stream of it would end."""
+        """Return when the run is not queued, running or answering, the time is up, or a stream of it would end."""
         with self._following(self._by_run, run_id, credential) as follower, suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while await _is_busy(run_id):
@@ -255,7 +256,7 @@ async def _as_shown(event: Event, run_id: UUID, user_id: UUID | None) -> Event:
 
 async def _is_busy(run_id: UUID) -> bool:
     with suppress(DatabaseError):
-        return await threads.read(Run.objects.filter(id=run_id, status__in=BUSY).exists)
+        return await threads.read(Run.objects.filter(Q(status__in=BUSY) | Q(answering=True), id=run_id).exists)
     return True
 
 

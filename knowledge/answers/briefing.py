@@ -1,0 +1,65 @@
+"""The first prompt for a question: the work that it is about, earlier answers, and the passages that match it."""
+
+from dataclasses import replace
+
+from django.utils import timezone
+
+from engine.prompts import Flexible, Prompt, Shared, render_prompt
+from engine.text.tidy import one_line
+from engine.text.tokens import estimate_tokens
+from knowledge.answers.subjects import Subject
+from knowledge.citations import HOW_TO_CITE, Cited, Evidence, unmarked
+from knowledge.models import Answer
+from knowledge.reading import Shelf
+from knowledge.reading.choosing import queries_in
+from knowledge.reading.shelf import Sentences
+from knowledge.wording import wording_for
+
+REMEMBERED = 5  # Of the questions before it.
+PASSAGES = 24
+DOCUMENT_TOKENS = 14_000
+INSTRUCTION_TOKENS = 600
+TITLE_TOKENS = 10
+
+
+def opening(answer: Answer, subject: Subject, evidence: Evidence, may_search: bool, room: int) -> Prompt:
+    earlier, shelf = _before(answer), subject.shelf()
+    asked = queries_in(answer.question, 3)
+    # "And in winter?" means nothing without the question before it.
+    continued = queries_in(f"{earlier[-1].question}\n{answer.question}", 2) if earlier else []
+    passages = _passages(shelf, asked, continued) if shelf else []
+
+    spare = room - INSTRUCTION_TOKENS - min(estimate_tokens(answer.question), room // 4)
+    material = subject.material(answer.asked_by_id, [*asked, *continued], spare * 2 // 3 if passages else spare)
+    given = [("The task", Cited(subject.goal)), *material.texts.items()]
+    given += [(f"Your answer to “{one_line(row.question, 200)}”", row.cited) for row in earlier if row.written]
+    texts = [(unmarked(title), evidence.marked(text)) for title, text in given if text.text]
+    taken = sum(estimate_tokens(title + text) + TITLE_TOKENS for title, text in texts)
+    listing = evidence.show_all(passages, min(DOCUMENT_TOKENS, max(spare // 3, spare - taken)))
+    context = {
+        "noun": subject.noun,
+        "today": f"{timezone.localdate():%A %Y-%m-%d}",
+        "wording": wording_for(asked_in(answer, subject)) if subject.keeps_to_sources else None,
+        "how_to_cite": HOW_TO_CITE if evidence.quotes else "",
+        "may_search": may_search,
+        "texts": [(title, Flexible(text, title[0].lower() + title[1:])) for title, text in texts],
+        "sentences": Shared(listing.text),
+        "question": Flexible(unmarked(answer.question), "the question"),
+    }
+    prompt = render_prompt("knowledge/answer", context, room, notes=evidence)
+    return replace(prompt, omitted=[*prompt.omitted, *material.omitted, *listing.omitted])
+
+
+def asked_in(answer: Answer, subject: Subject) -> str:
+    """All that the person said. It gives the labels' language, and the figures that a judgement may use."""
+    return f"{answer.question}\n{subject.goal}"
+
+
+def _before(answer: Answer) -> list[Answer]:
+    others = Answer.objects.filter(run__parent=answer.run.parent_id, run__created_at__lt=answer.run.created_at)
+    return list(others.select_related("run").reverse()[:REMEMBERED])[::-1]
+
+
+def _passages(shelf: Shelf, asked: list[str], continued: list[str]) -> list[Sentences]:
+    best = shelf.for_task(continued or asked, PASSAGES, asked).passages
+    return [*best, *(passage for query in asked[:1] for passage in shelf.for_goal(query).passages)]

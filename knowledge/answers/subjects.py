@@ -1,0 +1,56 @@
+"""What a question is about. Each kind of work that can be asked about registers a subject from its workflow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar
+from uuid import UUID
+
+from engine.models import Run
+from knowledge.citations import Cited
+from knowledge.reading import Shelf
+
+
+@dataclass(frozen=True)
+class Material:
+    texts: dict[str, Cited]  # By title. Empty ones are left out, and long ones share the room.
+    omitted: list[str] = field(default_factory=list)
+
+
+class Subject:
+    """It reads its run's rows without that run's lock, and writes nothing."""
+
+    noun: ClassVar[str]  # For the model: "a plan".
+    keeps_to_sources: ClassVar[bool] = False  # An answer's claims are listed, and one that cites nothing is labelled.
+
+    goal: str  # What the work was asked to do.
+    model: str = ""  # The one that answers, as in `Call.model`.
+    judge: str | None = None  # The one that checks an answer's claims, if any does.
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+
+    @property
+    def judging_model(self) -> str | None:
+        return None if self.judge is None else self.run.model_for(self.judge)
+
+    def admit(self) -> None:
+        """Under the run's lock: raise Conflict if it takes no question now."""
+
+    def shelf(self) -> Shelf | None:
+        """The documents that an answer may search."""
+        raise NotImplementedError
+
+    def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
+        """The work as this person may know it, in about so many tokens. It may take its time."""
+        raise NotImplementedError
+
+
+SUBJECTS: dict[str, type[Subject]] = {}
+
+
+def register_subject(kind: str, subject: type[Subject]) -> None:
+    SUBJECTS[kind] = subject
+
+
+def subject_of(run: Run) -> Subject:
+    return SUBJECTS[run.kind](run)
