@@ -36,7 +36,7 @@ class Attempt:
     run: Run
     step: Step
     pending: PendingStep | None
-    rooms: dict[str, int]  # Prompt sizes, by model, that this claim has learned from overflows.
+    rooms: dict[str, int]  # Prompt sizes, by model, that this lease has learned from overflows.
     seq: int  # The last event that was committed before it began.
     remarks: Sequence[Remark] = ()  # All that people had said by then.
     ended: Run | None = None  # The step's child, once it has.

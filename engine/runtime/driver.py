@@ -17,7 +17,7 @@ from engine.models import Reservation
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
 from engine.runtime.cap_line import reserve_in_turn
-from engine.runtime.claims import Claim, Hold, LeaseLost, Turn
+from engine.runtime.leases import Hold, Lease, LeaseLost, Turn
 from engine.runtime.logs import current_run
 from engine.runtime.shared_commits import SharedCommits
 from engine.store import family_budget
@@ -57,8 +57,8 @@ async def _persist(transaction: Callable[[], T]) -> T:
 
 
 class Driver:
-    def __init__(self, claim: Claim, shared: SharedCommits) -> None:
-        self.claim, self.run_id, self.owner_id = claim, claim.run.id, claim.run.owner_id
+    def __init__(self, lease: Lease, shared: SharedCommits) -> None:
+        self.lease, self.run_id, self.owner_id = lease, lease.run.id, lease.run.owner_id
         self._shared = shared
         self.poked = False
         self._draining = False
@@ -88,7 +88,7 @@ class Driver:
         current_run.set(str(self.run_id))
         threads.current_owner.set(self.owner_id)
         try:
-            await self._drive_or_fail(self.claim)
+            await self._drive_or_fail(self.lease)
         except LeaseLost:
             logger.info("Let go of a run that was cancelled, deleted or claimed elsewhere.")
         except (DatabaseAway, DatabaseError) as error:
@@ -105,30 +105,30 @@ class Driver:
         for attempt in self._calls:
             if not attempt.committed and (attempt.usage or attempt.reservation):
                 try:
-                    await threads.write(self.claim.count_unrecorded, attempt)
+                    await threads.write(self.lease.count_unrecorded, attempt)
                 except DatabaseError as error:
                     logger.warning("Cannot count an aborted call: %s", error)
 
-    async def _drive_or_fail(self, claim: Claim) -> None:
+    async def _drive_or_fail(self, lease: Lease) -> None:
         try:
-            await self._drive(claim)
+            await self._drive(lease)
         except (LeaseLost, DatabaseAway):
             raise
         except asyncio.CancelledError:
-            await threads.write(claim.release)
+            await threads.write(lease.release)
         except Exception as error:
             logger.error("The run failed.", exc_info=not isinstance(error, ModelError))
-            await _persist(partial(claim.release, error))
+            await _persist(partial(lease.release, error))
 
-    async def _drive(self, claim: Claim) -> None:
-        while turn := await self._commit_and_advance(claim):
+    async def _drive(self, lease: Lease) -> None:
+        while turn := await self._commit_and_advance(lease):
             self._turn = turn
             for key, (attempt, task) in self._flights.items():
                 interrupted = attempt.model is not None and attempt.said < turn.interrupted
                 if key not in turn.listed or interrupted or (key in self._in_line and self._is_overtaken(attempt)):
                     task.cancel()
             for attempt in turn.start:
-                task = asyncio.create_task(attempt.perform(self._reserve, claim.own_code))
+                task = asyncio.create_task(attempt.perform(self._reserve, lease.own_code))
                 task.add_done_callback(lambda _: self._stirred.set())
                 self._flights[attempt.step.key] = attempt, task
             timer = None
@@ -139,7 +139,7 @@ class Driver:
             if timer:
                 timer.cancel()
 
-    async def _commit_and_advance(self, claim: Claim) -> Turn | None:
+    async def _commit_and_advance(self, lease: Lease) -> Turn | None:
         self._stirred.clear()
         check, self.poked = self.poked, False
         landed = [key for key, (_, task) in self._flights.items() if task.done()]
@@ -154,36 +154,36 @@ class Driver:
                 self._too_short[key] = attempt.reservation.output_tokens
             check |= never_ran
         turn = None
-        if len(finished) == 1 and not (check or self._draining or self._flights) and claim.may_share(finished[0]):
-            turn = await self._with_others(claim, finished[0])
-        turn = turn or await self._alone(claim, [attempt for attempt in finished if not attempt.committed], check)
+        if len(finished) == 1 and not (check or self._draining or self._flights) and lease.may_share(finished[0]):
+            turn = await self._with_others(lease, finished[0])
+        turn = turn or await self._alone(lease, [attempt for attempt in finished if not attempt.committed], check)
         for key in landed:
             self._reserved.pop(key, None)
         self._calls = [attempt for attempt in self._calls if not attempt.committed]
         return turn
 
-    async def _with_others(self, claim: Claim, attempt: Attempt) -> Turn | None:
+    async def _with_others(self, lease: Lease, attempt: Attempt) -> Turn | None:
         try:
-            return await self._shared.commit(claim, attempt)
+            return await self._shared.commit(lease, attempt)
         except asyncio.CancelledError:
             # The process is stopping, and the reply is paid for.
             if not attempt.committed:
-                await threads.write(claim.commit, attempt)
+                await threads.write(lease.commit, attempt)
             raise
 
-    async def _alone(self, claim: Claim, finished: list[Attempt], check: bool) -> Turn | None:
+    async def _alone(self, lease: Lease, finished: list[Attempt], check: bool) -> Turn | None:
         """Commit each under the run's lock, and advance."""
         flying, held, draining = set(self._flights), dict(self._held), self._draining
 
         def in_one_hop() -> Turn | None:
             while finished:
-                claim.commit(finished[0])
+                lease.commit(finished[0])
                 del finished[0]
-            return claim.advance(flying, held, check=check, draining=draining)
+            return lease.advance(flying, held, check=check, draining=draining)
 
         while True:
             try:
-                async with claim.own_code():
+                async with lease.own_code():
                     return await _persist(in_one_hop)
             except (LeaseLost, DatabaseAway):
                 raise

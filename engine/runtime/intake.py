@@ -12,7 +12,7 @@ from django.db.models import Case, Q, When
 from django.db.models.functions import Now
 
 from engine.models import Run, Status
-from engine.runtime.claims import Claim, extend_leases
+from engine.runtime.leases import Lease, extend_leases
 from engine.store.clock import clock
 
 # Small enough that a burst is spread over the workers, and that the steps in flight never wait long for a writer.
@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass
 class Intake:
-    claims: list[Claim] = field(default_factory=list)
+    leases: list[Lease] = field(default_factory=list)
     driven: list[UUID] = field(default_factory=list)  # Due, though a driver of this process has yet to let go.
     more: bool = False
 
@@ -72,8 +72,8 @@ def _take(room: int, driven: Collection[UUID], owners: Counter[UUID], *, apart: 
         else:
             chosen.append(run)
             owners[run.owner_id] += 1
-    intake.claims = [claim for run in chosen for claim in _take_apart(run)] if apart else Claim.take(chosen)
-    extend_leases(taken := [claim.run.id for claim in intake.claims])
+    intake.leases = [lease for run in chosen for lease in _take_apart(run)] if apart else Lease.take(chosen)
+    extend_leases(taken := [lease.run.id for lease in intake.leases])
     # A lone run was usually woken by its own job, which is done.
     if settings.SCALED and len(taken) > 1:
         from engine.runtime.jobs import drop_jobs_of
@@ -83,10 +83,10 @@ def _take(room: int, driven: Collection[UUID], owners: Counter[UUID], *, apart: 
     return intake
 
 
-def _take_apart(run: Run) -> list[Claim]:
+def _take_apart(run: Run) -> list[Lease]:
     try:
         with transaction.atomic():
-            return Claim.take([run])
+            return Lease.take([run])
     except (InterfaceError, OperationalError):
         raise
     except Exception:

@@ -14,7 +14,7 @@ from django.db import connection
 
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
-from engine.runtime.claims import Claim, Turn
+from engine.runtime.leases import Lease, Turn
 from engine.runtime.logs import current_run
 from engine.store.commit import write_runs
 
@@ -27,18 +27,18 @@ class SharedCommits:
     """Steps that finish while one batch is being written make the next, so none waits for company."""
 
     def __init__(self) -> None:
-        self._waiting: list[tuple[Claim, Attempt, asyncio.Future[Turn | None]]] = []
+        self._waiting: list[tuple[Lease, Attempt, asyncio.Future[Turn | None]]] = []
         self._writing: asyncio.Task[None] | None = None
 
-    async def commit(self, claim: Claim, attempt: Attempt) -> Turn | None:
+    async def commit(self, lease: Lease, attempt: Attempt) -> Turn | None:
         """What to start next, if the step was committed and memory alone can tell."""
         loop = asyncio.get_running_loop()
-        self._waiting.append((claim, attempt, answer := loop.create_future()))
+        self._waiting.append((lease, attempt, answer := loop.create_future()))
         self._writing = writing = self._writing or loop.create_task(self._write_all(), context=Context())
         try:
             return await answer
         except asyncio.CancelledError:
-            # The claim is the writer's until then.
+            # The lease is the writer's until then.
             await asyncio.wait([writing])
             raise
 
@@ -46,7 +46,7 @@ class SharedCommits:
         while batch := self._waiting[:MOST_AT_ONCE]:
             del self._waiting[:MOST_AT_ONCE]
             try:
-                turns = await threads.write(commit_together, [(claim, attempt) for claim, attempt, _ in batch])
+                turns = await threads.write(commit_together, [(lease, attempt) for lease, attempt, _ in batch])
             except Exception as error:
                 logger.info("Committing steps one by one: %s", error, exc_info=not isinstance(error, DatabaseError))
                 turns = [None] * len(batch)
@@ -60,17 +60,17 @@ def _refuse(*_: Any) -> None:
     raise RuntimeError("This step needs the run's lock.")
 
 
-def _logging_each(batch: list[tuple[Claim, Attempt]]) -> Iterator[tuple[Claim, Attempt]]:
+def _logging_each(batch: list[tuple[Lease, Attempt]]) -> Iterator[tuple[Lease, Attempt]]:
     """What is logged during a run's turn carries its id. Afterwards, only a lone run's does."""
-    for claim, attempt in batch:
-        current_run.set(str(claim.run.id))
-        yield claim, attempt
+    for lease, attempt in batch:
+        current_run.set(str(lease.run.id))
+        yield lease, attempt
     if len(batch) > 1:
         current_run.set("")
 
 
-def commit_together(batch: list[tuple[Claim, Attempt]]) -> list[Turn | None]:
+def commit_together(batch: list[tuple[Lease, Attempt]]) -> list[Turn | None]:
     with connection.execute_wrapper(_refuse):
-        recorded = [claim.run for claim, attempt in _logging_each(batch) if claim.record_unlocked(attempt)]
+        recorded = [lease.run for lease, attempt in _logging_each(batch) if lease.record_unlocked(attempt)]
     written = {run.id for run in write_runs(recorded, locked=False)}
-    return [claim.go_on_from(attempt) if claim.run.id in written else None for claim, attempt in _logging_each(batch)]
+    return [lease.go_on_from(attempt) if lease.run.id in written else None for lease, attempt in _logging_each(batch)]

@@ -15,9 +15,9 @@ from django.db.models.functions import Now
 from engine.models import Reservation, Run, Status
 from engine.runtime import threads
 from engine.runtime.chores import do_chores
-from engine.runtime.claims import Claim, extend_leases
 from engine.runtime.driver import Driver
 from engine.runtime.intake import OWNERS_SHARE, due, take_due
+from engine.runtime.leases import Lease, extend_leases
 from engine.runtime.shared_commits import SharedCommits
 from engine.store import caps, wake
 from engine.store.clock import clock
@@ -89,19 +89,19 @@ class Supervisor:
                 continue
             finally:
                 self._taking = False
-            for claim in intake.claims:
-                self._drive(claim)
+            for lease in intake.leases:
+                self._drive(lease)
             for run_id in intake.driven:
                 if entry := self._drivers.get(run_id):
                     entry[0].poke()
                 else:
                     self._due.set()
             self._backlog = intake.more or room <= 0
-            if intake.more and intake.claims:
+            if intake.more and intake.leases:
                 self._due.set()
 
-    def _drive(self, claim: Claim) -> None:
-        driver = Driver(claim, self._shared)
+    def _drive(self, lease: Lease) -> None:
+        driver = Driver(lease, self._shared)
         task = self._loop.create_task(driver.drive(), context=Context())
         task.add_done_callback(lambda _: self._forget(driver))
         self._drivers[driver.run_id] = driver, task
@@ -156,14 +156,14 @@ class Supervisor:
             await asyncio.sleep(POLL_SECONDS)
 
     async def _poll(self) -> None:
-        claims = {run_id: driver.claim for run_id, (driver, _) in self._drivers.items()}
-        if not claims:
+        leases = {run_id: driver.lease for run_id, (driver, _) in self._drivers.items()}
+        if not leases:
             return
         if reservations := [row.id for driver, _ in self._drivers.values() for row in driver.reservations]:
             await threads.poll(caps.renew, reservations)
-        commands = await threads.poll(_renew, {run_id: claim.epoch for run_id, claim in claims.items()})
-        for run_id, claim in claims.items():
-            if commands.get(run_id) != claim.run.commands and (entry := self._drivers.get(run_id)):
+        commands = await threads.poll(_renew, {run_id: lease.epoch for run_id, lease in leases.items()})
+        for run_id, lease in leases.items():
+            if commands.get(run_id) != lease.run.commands and (entry := self._drivers.get(run_id)):
                 entry[0].poke()
 
 

@@ -7,10 +7,10 @@ from django.db import DatabaseError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
 from engine.models import Blob, Event, Run, StepExecutionLog
-from engine.runtime.claims import LeaseLost, extend_leases
-from tests.support.claims import answered, claim_here
+from engine.runtime.leases import LeaseLost, extend_leases
 from tests.support.client import eventually
 from tests.support.flows import contents, looping, messages, play, start, straight
+from tests.support.leases import answered, lease_here
 
 
 def kilobyte(request):
@@ -80,11 +80,11 @@ def test_blobs_are_shared_and_swept_with_their_last_user(api):
 
 @pytest.mark.slow
 def test_a_step_makes_the_same_queries_at_step_10_and_step_1000(api):
-    claim, counts = claim_here(start(api, looping(501))), {}
+    lease, counts = lease_here(start(api, looping(501))), {}
     for number in range(1, 1001):
-        extend_leases([claim.run.id])
+        extend_leases([lease.run.id])
         with CaptureQueriesContext(connection) as queries:
-            claim.commit(answered(claim))
+            lease.commit(answered(lease))
         counts[number] = len(queries)
         connection.queries_log.clear()
     # Once a second, a step also reads its owner's cap and webhooks.
@@ -93,9 +93,9 @@ def test_a_step_makes_the_same_queries_at_step_10_and_step_1000(api):
 
 def test_a_failure_at_any_write_of_a_commit_can_be_retried_and_never_miscounts(api):
     session = start(api, looping(3))
-    claim, failures = claim_here(session), 0
+    lease, failures = lease_here(session), 0
     for position in range(6):
-        attempt, countdown = answered(claim), iter(range(position, -9, -1))
+        attempt, countdown = answered(lease), iter(range(position, -9, -1))
 
         def fail(execute, *arguments, countdown=countdown):
             if next(countdown) == 0:
@@ -104,11 +104,11 @@ def test_a_failure_at_any_write_of_a_commit_can_be_retried_and_never_miscounts(a
 
         try:
             with connection.execute_wrapper(fail):
-                claim.commit(attempt)
+                lease.commit(attempt)
         except DatabaseError:
             failures += 1
-            claim.commit(attempt)
-    assert claim.advance(set(), {}, check=False, draining=False) is None
+            lease.commit(attempt)
+    assert lease.advance(set(), {}, check=False, draining=False) is None
     assert failures >= 2
     assert [(m["step_order"], m["loop_iteration"]) for m in messages(api, session)] == [
         (order, number) for number in (1, 2, 3) for order in (1, 2)
@@ -120,8 +120,8 @@ def test_a_failure_at_any_write_of_a_commit_can_be_retried_and_never_miscounts(a
 
 def test_a_commit_whose_answer_was_lost_is_not_made_twice(api, monkeypatch):
     session = start(api, looping(2))
-    claim = claim_here(session)
-    attempt, commit = answered(claim), connection.commit
+    lease = lease_here(session)
+    attempt, commit = answered(lease), connection.commit
 
     def commit_and_drop():
         commit()
@@ -129,19 +129,19 @@ def test_a_commit_whose_answer_was_lost_is_not_made_twice(api, monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(OperationalError):
         patch.setattr(connection, "commit", commit_and_drop)
-        claim.commit(attempt)
-    claim.commit(attempt)
+        lease.commit(attempt)
+    lease.commit(attempt)
     assert (len(api.steps(session)), api.run(session)["usage"]["calls"]) == (1, 1)
 
 
 def test_a_driver_whose_lease_was_taken_cannot_commit(api):
     session = start(api, straight(2))
-    claim = claim_here(session)
-    attempt = answered(claim)
+    lease = lease_here(session)
+    attempt = answered(lease)
     Run.objects.filter(id=session["id"]).update(lease_until="2000-01-01T00:00Z")
     api.settle(session, "completed")
     with pytest.raises(LeaseLost):
-        claim.commit(attempt)
+        lease.commit(attempt)
     assert contents(api, session) == ["Reply 1", "Reply 2"]
 
 

@@ -14,11 +14,11 @@ from django.utils.translation import gettext_lazy
 from engine import events
 from engine.llm import Usage
 from engine.models import MonthlyUsage, Run, StepExecutionLog
-from engine.runtime.claims import LeaseLost
+from engine.runtime.leases import LeaseLost
 from engine.runtime.shared_commits import commit_together
 from engine.store.statements import lock
-from tests.support.claims import answered, claim_here
 from tests.support.flows import contents, looping, start
+from tests.support.leases import answered, lease_here
 
 
 @pytest.fixture
@@ -30,18 +30,18 @@ def sessions(api):
 def batch(sessions):
     """Each run has played two steps, and has a third to commit."""
     batch = []
-    for number, claim in enumerate(map(claim_here, sessions)):
+    for number, lease in enumerate(map(lease_here, sessions)):
         for text in ("one", "two"):
-            claim.commit(answered(claim, text))
-        batch.append((claim, answered(claim, f"three of {number}")))
-    assert all(claim.may_share(attempt) for claim, attempt in batch)
+            lease.commit(answered(lease, text))
+        batch.append((lease, answered(lease, f"three of {number}")))
+    assert all(lease.may_share(attempt) for lease, attempt in batch)
     return batch
 
 
 def finish_alone(batch):
-    for claim, attempt in batch:
+    for lease, attempt in batch:
         if not attempt.committed:
-            claim.commit(attempt)
+            lease.commit(attempt)
 
 
 def assert_each_played_three(api, sessions):
@@ -63,9 +63,9 @@ def test_the_steps_are_stored_by_one_insert_and_each_run_gets_its_next(api, sess
 
 @pytest.mark.parametrize("text", ['"quoted" \\u0000 \\ %s %(x)s $1', "null", "😀 é\r\n\t\x1b\u2028", '{"a": [1]}'])
 def test_a_reply_stays_text(api, sessions, batch, text):
-    claim, attempt = batch[0]
+    lease, attempt = batch[0]
     attempt.reply = replace(attempt.reply, text=text)
-    assert commit_together([(claim, attempt)])[0]
+    assert commit_together([(lease, attempt)])[0]
     assert contents(api, sessions[0])[-1] == text
 
 
@@ -84,9 +84,9 @@ def test_a_run_that_was_taken_over_or_deleted_is_left_out(api, sessions, batch):
     api.control(sessions[1], "cancel")
     api.delete(f"/api/runs/{sessions[1]['id']}")
     assert [bool(turn) for turn in commit_together(batch)] == [False, False, True]
-    for claim, attempt in batch[:2]:
+    for lease, attempt in batch[:2]:
         with pytest.raises(LeaseLost):
-            claim.commit(attempt)
+            lease.commit(attempt)
     assert contents(api, sessions[0]) == ["one", "two"]
 
 
@@ -112,14 +112,14 @@ def test_a_locked_run_holds_up_no_other_on_postgresql(api, sessions, batch):
 
 
 def test_a_save_that_touches_the_database_waits_for_the_lock(api, sessions, batch):
-    claim, _ = batch[0]
-    [step] = claim._next
+    lease, _ = batch[0]
+    [step] = lease._next
 
     def save(result):
-        Run.objects.filter(id=claim.run.id).update(title="Written with no lock")
+        Run.objects.filter(id=lease.run.id).update(title="Written with no lock")
         step.save(result)
 
-    claim._next = [replace(step, save=save)]
+    lease._next = [replace(step, save=save)]
     assert [bool(turn) for turn in commit_together(batch)] == [False, True, True]
     assert api.run(sessions[0])["title"] == "Tea"
     finish_alone(batch)
@@ -152,11 +152,11 @@ def test_an_observer_is_told_in_the_steps_own_transaction(api, sessions, batch):
 
 @pytest.mark.parametrize("commit", [commit_together, finish_alone])
 def test_values_are_stored_as_their_columns_types(batch, commit):
-    claim, attempt = batch[0]
+    lease, attempt = batch[0]
     log_id = attempt.log.id
-    attempt.usage, claim.run.budget_cost, claim.run.priced_cost = Usage(12.0, 1), math.inf, 0.1 + 0.2
+    attempt.usage, lease.run.budget_cost, lease.run.priced_cost = Usage(12.0, 1), math.inf, 0.1 + 0.2
     vars(attempt.log).update(id=str(log_id), title=gettext_lazy("Lazy"))
     commit(batch[:1])
-    log, run = StepExecutionLog.objects.get(id=log_id), Run.objects.get(id=claim.run.id)
+    log, run = StepExecutionLog.objects.get(id=log_id), Run.objects.get(id=lease.run.id)
     assert (log.title, log.input_tokens) == ("Lazy", 12)
     assert (run.budget_cost, run.priced_cost, run.input_tokens) == (math.inf, 0.1 + 0.2, 14)

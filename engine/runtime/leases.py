@@ -63,7 +63,7 @@ def extend_leases(run_ids: Collection[UUID]) -> None:
     Run.objects.filter(id__in=run_ids).update(lease_until=Now() + timedelta(seconds=settings.LEASE_SECONDS))
 
 
-class Claim:
+class Lease:
     _children: Children  # Loaded with the workflow.
 
     def __init__(self, run: Run) -> None:
@@ -79,7 +79,7 @@ class Claim:
         self._in_doubt = False
 
     @classmethod
-    def take(cls, runs: list[Run]) -> "list[Claim]":
+    def take(cls, runs: list[Run]) -> "list[Lease]":
         """Of locked runs that are due, whose leases the caller then extends. A run that fails instead is left out."""
         for run in runs:
             run.epoch += 1
