@@ -9,10 +9,10 @@ from weakref import WeakValueDictionary
 from django.conf import settings
 from django.db import Error as DatabaseError
 
+from engine.caps import CapReserved, OverCap, reserve, settle
 from engine.llm.specs import ModelSpec
 from engine.models import Reservation, Run
 from engine.runtime import threads
-from engine.store.caps import CapReserved, OverCap, reserve, settle
 
 FIRST_WAIT_SECONDS, LONGEST_WAIT_SECONDS = 0.01, 0.25
 

@@ -7,8 +7,8 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from engine.caps import count_lost_calls
 from engine.runtime.threads import Threads
-from engine.store.caps import count_lost_calls
 from engine.store.news import tell_parents
 from engine.workflow import CHORES, Chore
 

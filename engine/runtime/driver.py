@@ -11,6 +11,7 @@ from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError
 
 from engine.budget import Spend
+from engine.caps import OverCap
 from engine.llm.errors import ModelError
 from engine.llm.types import Usage
 from engine.models import Reservation
@@ -21,7 +22,6 @@ from engine.runtime.leases import Hold, Lease, LeaseLost, Turn
 from engine.runtime.logs import current_run
 from engine.runtime.shared_commits import SharedCommits
 from engine.store import family_budget
-from engine.store.caps import OverCap
 from engine.store.clock import clock
 
 # A finished call is worth keeping through a database restart.

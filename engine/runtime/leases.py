@@ -11,6 +11,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models.functions import Now
 
+from engine import caps
 from engine.budget import Spend, remaining
 from engine.conversation.last_word import last_word
 from engine.models import Outcome, PauseReason, PendingStep, Run, Status, StepExecutionLog
@@ -19,7 +20,7 @@ from engine.runtime.attempts import Attempt
 from engine.runtime.children import Children
 from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
 from engine.steering import Remark, remarks_to
-from engine.store import caps, family_budget
+from engine.store import family_budget
 from engine.store.clock import clock
 from engine.store.commit import write_run, write_runs
 from engine.store.gates import open_gate

@@ -12,6 +12,7 @@ from django.db import Error as DatabaseError
 from django.db import transaction
 from django.db.models.functions import Now
 
+from engine import caps
 from engine.models import Reservation, Run, Status
 from engine.runtime import threads
 from engine.runtime.chores import do_chores
@@ -19,7 +20,7 @@ from engine.runtime.driver import Driver
 from engine.runtime.intake import OWNERS_SHARE, due, take_due
 from engine.runtime.leases import Lease, extend_leases
 from engine.runtime.shared_commits import SharedCommits
-from engine.store import caps, wake
+from engine.store import wake
 from engine.store.clock import clock
 
 POLL_SECONDS = 1

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
+from engine import caps
 from engine.llm.errors import GiveUp
 from engine.llm.specs import ModelSpec
 from engine.llm.types import Usage
 from engine.models import Reservation, SpendingCap
 from engine.slow import abandoned
-from engine.store import caps
 from engine.text.tokens import estimate_tokens
 from knowledge.models import SearchIndex
 from knowledge.search.embedders import TEXT_CHARACTERS, hosted_model, is_local

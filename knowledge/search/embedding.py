@@ -11,10 +11,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
+from engine.caps import CapReserved
 from engine.llm.errors import ModelError, TryAgain
 from engine.models import MonthlyUsage
 from engine.slow import in_turn
-from engine.store.caps import CapReserved
 from engine.workflow import register_chore
 from knowledge.models import SearchIndex, Shard
 from knowledge.search.bills import open_bill

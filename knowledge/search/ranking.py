@@ -11,8 +11,8 @@ from uuid import UUID
 import numpy as np
 from django.db.models import QuerySet
 
+from engine.caps import CapReserved
 from engine.llm.errors import ModelError
-from engine.store.caps import CapReserved
 from engine.text.search import scores
 from knowledge.models import Shard
 from knowledge.search.bills import open_bill

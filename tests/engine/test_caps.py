@@ -6,10 +6,10 @@ from datetime import timedelta
 import pytest
 from django.db.models.functions import Now
 
+from engine import caps
 from engine.llm import Usage
 from engine.models import MonthlyUsage, Reservation, SpendingCap
 from engine.offered_models import find_model
-from engine.store import caps
 from engine.store.usage import spent_this_month
 from tests.support.client import at_once, eventually
 from tests.support.flows import contents, play, start, straight

@@ -2,9 +2,9 @@
 
 import pytest
 
+from engine import caps
 from engine.models import Reservation, SpendingCap
 from engine.offered_models import find_model
-from engine.store import caps
 from engine.store.usage import spent_this_month
 from knowledge.models import SearchIndex
 from tests.knowledge.embedder import serving_embedder
