@@ -211,7 +211,7 @@ class NextStep(ApiView):
 
     def after_wait(self, run: Run, answer: Response) -> Response:
         message = run.session.messages.filter(number__gt=answer.data["after_log"]).first()
-        gate = run.open_gate
+        gate = run.awaited_gate
         if not (message or gate or run.status in BUSY):
             if run.pause_reason == PauseReason.BUDGET:
                 raise Conflict(run.error or "This session's budget is spent. Raise it to go on.", code="budget_spent")

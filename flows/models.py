@@ -85,6 +85,9 @@ class Session(models.Model):
     )
     batch = models.ForeignKey(Batch, models.SET_NULL, null=True, blank=True, related_name="+")
     batches = models.ManyToManyField(Batch, blank=True, related_name="+", help_text="That one, and its roles' own.")
+    child_tools = models.JSONField(
+        default=dict, blank=True, help_text="Its roles' tools that start a run: the flow of each, or null for research."
+    )
 
     def __str__(self) -> str:
         return self.topic[:80]
@@ -95,10 +98,19 @@ class Session(models.Model):
         return said.filter(run_id=self.run_id).order_by("number")
 
     @property
+    def remarks(self) -> "models.QuerySet[StepExecutionLog]":
+        """What people said to it while it played."""
+        return self.run.logs.filter(step_id="steer", kind=StepKind.STEER).order_by("number")
+
+    @property
+    def last_typed(self) -> "Message | None":
+        typed = [str(step["order"]) for step in self.definition["steps"] if "output" in step]
+        return self.messages.filter(step_id__in=typed).only("output", "data").last()
+
+    @property
     def result(self) -> Any:
         """The value of the last message that has one."""
-        typed = [str(step["order"]) for step in self.definition["steps"] if "output" in step]
-        last = self.messages.filter(step_id__in=typed).only("output", "data").last()
+        last = self.last_typed
         return last and last.value
 
 

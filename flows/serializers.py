@@ -9,6 +9,7 @@ from flows.access import definition_for
 from flows.definition import MAX_PROMPT, FlowRole, FlowStep
 from flows.models import KIND, REVISION_HELP, Flow, Role
 from flows.transcript.calls import tool_logs
+from flows.transcript.remarks import remarks_by_turn
 from knowledge.citations.serializers import CitationSerializer
 from web.api.serializers import (
     MAX_TEXT,
@@ -150,6 +151,7 @@ class ToolCallSerializer(serializers.Serializer):
     arguments = serializers.DictField(source="data.arguments")
     status = serializers.CharField(source="labels.status", help_text=", ".join(CallStatus))
     result = serializers.CharField(source="output", help_text="What the model was told.")
+    child_id = serializers.UUIDField(source="data.child_id", allow_null=True, help_text="The run that it started.")
     created_at = serializers.DateTimeField()
 
 
@@ -173,10 +175,18 @@ class ToolListSerializer(serializers.Serializer):
     servers = ToolServerSerializer(many=True)
 
 
+class ExportedRemarkSerializer(serializers.Serializer):
+    turn = serializers.IntegerField(help_text="Which message it came before, counted from 1.")
+    author_name = serializers.CharField(source="log.labels.author")
+    text = serializers.CharField(source="log.output")
+    created_at = serializers.DateTimeField(source="log.created_at")
+
+
 class SessionExportSerializer(SessionSerializer):
     flow = serializers.SerializerMethodField()
     messages = MessageSerializer(source="session.messages", many=True)
     tool_calls = serializers.SerializerMethodField()
+    steering = serializers.SerializerMethodField(help_text="What people said to the session while it played.")
 
     @extend_schema_field(serializers.DictField())
     def get_flow(self, run: Run) -> dict[str, Any]:
@@ -185,3 +195,8 @@ class SessionExportSerializer(SessionSerializer):
     @extend_schema_field(ToolCallSerializer(many=True))
     def get_tool_calls(self, run: Run) -> Any:
         return ToolCallSerializer(tool_logs(run), many=True).data
+
+    @extend_schema_field(ExportedRemarkSerializer(many=True))
+    def get_steering(self, run: Run) -> Any:
+        said = [{"turn": turn, "log": log} for turn, logs in remarks_by_turn(run.session).items() for log in logs]
+        return ExportedRemarkSerializer(said, many=True).data

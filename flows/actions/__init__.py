@@ -9,8 +9,8 @@ from flows.actions.library import (
     save_flow,
     save_role,
 )
-from flows.actions.needs import check_tool_names
 from flows.actions.sessions import branch_session, run_next_step, start_session
+from flows.workflow.needs import check_tool_names
 
 __all__ = [
     "branch_session",

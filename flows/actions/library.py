@@ -8,11 +8,11 @@ from django.db import transaction
 from engine.offered_models import choose_model
 from engine.store.revisions import lock_row
 from flows.access import FLOWS
-from flows.actions.needs import check_saved
 from flows.definition import word
 from flows.definition.validation import parse_flow
 from flows.definition.yaml_files import load_yaml
 from flows.models import Flow, Library, Role
+from flows.workflow.needs import check_saved
 from web.access import Verb, require
 from web.models import User
 
@@ -43,7 +43,7 @@ def save_flow(*, user: User, data: dict[str, Any], flow: Flow | None = None, rev
     """Create a flow, or replace one. Its sessions keep the definition that they started with."""
     flow = lock(user, Verb.EDIT, flow, revision) if flow else Flow(owner=user, roles=[], revision=0)
     definition = parse_flow({key: value for key, value in data.items() if word(key) not in READ_ONLY}).as_json()
-    check_saved(user, definition["roles"], flow.roles)
+    check_saved(user, definition["roles"], flow)
     flow.name, flow.description = definition["name"], definition.get("description", "")
     flow.roles, flow.steps = definition["roles"], definition["steps"]
     flow.revision += 1

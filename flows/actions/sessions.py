@@ -8,17 +8,17 @@ from django.db import transaction
 from engine.actions import allow_one_step, change_terms, command, lock_run, new_run
 from engine.budget import Budget
 from engine.errors import BadInput, Conflict
-from engine.events import StepCompleted, Warned, emit
+from engine.events import StepCompleted, emit
 from engine.ids import new_id
 from engine.models import BUSY, Outcome, PromptBlob, Run, Status, StepExecutionLog, StepKind
 from engine.offered_models import find_model
 from flows.access import ROLES
 from flows.actions.library import lock
-from flows.actions.needs import check_players, lock_batches, played_by_models
 from flows.definition import word
 from flows.models import KIND, Flow, Role, Session
 from flows.workflow import FlowWorkflow
-from knowledge.reading import SEARCH
+from flows.workflow.beginning import begin_session
+from flows.workflow.needs import check_players
 from web.access import Verb, require
 from web.models import User
 
@@ -37,18 +37,10 @@ def start_session(
 ) -> Session:
     # The lock keeps the flow from being deleted before the session points at it.
     flow = lock(user, Verb.VIEW, flow)
-    definition = flow.definition | {"roles": _cast(user, flow.roles, cast or {})}
-    batches = lock_batches(user, batch_id, definition["roles"])
+    roles = _cast(user, flow.roles, cast or {})
     status = Status.QUEUED if autoplay else Status.PAUSED
     with new_run(user=user, kind=KIND, title=topic, model=model, budget=budget, status=status) as run:
-        check_players(run, definition["roles"])
-        session = Session.objects.create(run=run, flow=flow, definition=definition, topic=topic, batch_id=batch_id)
-        if batches:
-            session.batches.set(batches)
-        for role in played_by_models(definition["roles"]):
-            if SEARCH.name in role.get("tools", ()) and not (batch_id or role.get("batch_id")):
-                emit(run, Warned(f"{role['name']} has the search tool, and this session has no documents to search."))
-        return session
+        return begin_session(run, flow, roles, topic, batch_id)
 
 
 def _cast(user: User, roles: list[dict[str, Any]], cast: dict[str, str]) -> list[dict[str, Any]]:
@@ -75,6 +67,8 @@ def run_next_step(*, user: User, session: Session) -> tuple[Run, int]:
     """Let a paused session play one step. Also gives the number of its last step log before that step."""
     require(user, Verb.EDIT, session)
     with command(session.run_id, user) as run:
+        if run.awaited:
+            raise Conflict(f"This is a part of the run {run.parent_id}. Step that one.")
         if run.status == Status.PAUSED:
             allow_one_step(run)
         elif run.status in BUSY:
@@ -120,14 +114,17 @@ def branch_session(
             topic=session.topic,
             origin=session,
             batch_id=session.batch_id,
+            child_tools=session.child_tools,
         )
         branch.batches.set(session.batches.all())
         if replace_models:
             change_terms(run, {}, None, replace_models)
-        check_players(run, [role for role in session.definition["roles"] if role.get("tools")])
+        check_players(run, [role for role in session.definition["roles"] if role.get("tools")], session.child_tools)
         if user.pk != origin.owner_id:
             # It is the owner's, so its maker reaches it as they reached its origin, and for as long.
-            branch.shared_as.set([origin, *session.shared_as.all()])
+            family = [origin.pk, origin.payer.pk]
+            through = Session.shared_as.through.objects.filter(session__in=family).values_list("run", flat=True)
+            branch.shared_as.set({*family, *through})
         # Copies keep their numbers, which the stored prompts refer to.
         logs = list(kept.order_by("number"))
         for log in logs:

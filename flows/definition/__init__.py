@@ -72,7 +72,7 @@ class FlowRole(Part):
     model: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)] | None = None
     human: bool = False
     tools: Annotated[list[Name], Field(max_length=MAX_TOOLS)] = Field(
-        [], description='Each is "search", an MCP server, or "server.tool".'
+        [], description='Each is "search", "research", "flow:" with a name or an id, an MCP server, or "server.tool".'
     )
     max_tool_calls: Annotated[int, Field(ge=1, le=MAX_TOOL_CALLS), BeforeValidator(_not_a_flag)] = Field(
         20, description="In one turn."

@@ -4,6 +4,8 @@ from typing import Any
 
 from flows.loops import Route
 
+EXTRA = "In reply"  # Of a turn after the flow's end, for a person's message.
+
 
 def loop_badge(route: Route, order: int, labels: dict[str, Any], rounds_ended: int) -> str:
     """Such as "Loop 2/3", and for nested loops "Round 1/2 › Loop 2/3". `rounds_ended` is the count before the turn."""
@@ -21,4 +23,6 @@ def loop_badge(route: Route, order: int, labels: dict[str, Any], rounds_ended: i
 
 def badge_of(route: Route, order: int, labels: dict[str, Any]) -> str:
     """Of a message, from its log's labels."""
+    if "extra" in labels:
+        return EXTRA
     return loop_badge(route, order, labels, labels["round"] - route.steps[order].ends_round)

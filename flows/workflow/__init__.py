@@ -16,10 +16,14 @@ from engine.prompts import Entry, Prompt, Shared
 from engine.workflow import Ask, Call, End, Next, Result, Step, Work, Workflow, make_key, register
 from flows.definition import FlowDefinition, FlowRole, FlowStep
 from flows.events import LoopBroken, LoopContinued
-from flows.loops import Route
+from flows.loops import Move, Route
 from flows.models import KIND, Session, move_labels, move_of
+from flows.transcript.references import with_references
 from flows.workflow import documents, outputs
+from flows.workflow.beginning import begin_as_child
 from flows.workflow.briefing import TOPIC, Briefing, thread_of
+from flows.workflow.children import ChildTool
+from flows.workflow.toolbox import RESEARCH
 from flows.workflow.tools import ServerTools
 from flows.workflow.transcript import Transcript
 from knowledge.citations import HOW_TO_CITE, unmarked
@@ -49,6 +53,7 @@ class FlowWorkflow(Workflow):
         self._turn: Conversation | None = None
         self._warnings: set[str] = set()
         self._by_a_person = ""
+        self._last_by_a_model: int | None = None  # The order of that step.
 
         last = 0
         for row in session.messages.values_list("number", "step_id", "title", "output", "labels", "model"):
@@ -64,6 +69,15 @@ class FlowWorkflow(Workflow):
                 self._note_passages(log)
             if any(log.kind == StepKind.TOOL_REQUEST for log in logs):
                 self._turn = self._conversation(logs)
+
+    @classmethod
+    def start(cls, run: Run, inputs: dict[str, Any]) -> None:
+        begin_as_child(run, inputs["flow_id"], inputs["topic"], inputs["batch_id"])
+
+    def result(self) -> tuple[str, Any]:
+        """The last typed value, or else the last message. The data is for a parent that cites."""
+        last = self.session.last_typed or self.session.messages.defer("prompt").latest("number")
+        return with_references(last), {"content": last.content, "citations": last.citations}
 
     def models(self) -> list[str]:
         speakers = (self.roles[step.speaker] for step in self.route.steps.values())
@@ -93,23 +107,32 @@ class FlowWorkflow(Workflow):
         self.position.apply(move_of(step_id, labels))
         if not model:
             self._by_a_person = content
-        elif thread := thread_of(self.route.steps[int(step_id)]):
+            return None
+        self._last_by_a_model = int(step_id)
+        if thread := thread_of(self.route.steps[int(step_id)]):
             self._threads[thread] = Said(number, content)
-            return thread
-        return None
+        return thread
 
     def _batch_of(self, role: FlowRole) -> Any:
         """The id of the documents that the role reads or searches, if any."""
         batch_id = role.batch_id or self.session.batch_id
-        return str(batch_id) if batch_id and not role.human and (role.documents or SEARCH.name in role.tools) else None
+        researches = RESEARCH.name in role.tools and RESEARCH.name in self.session.child_tools
+        reads = role.documents or SEARCH.name in role.tools or researches
+        return str(batch_id) if batch_id and reads and not role.human else None
 
     @property
     def _step(self) -> FlowStep:
-        assert self.position.order is not None
-        return self.route.steps[self.position.order]
+        """After the flow's end, the last one that a model played: it takes up what a person has said since."""
+        order = self._last_by_a_model if self._is_over else self.position.order
+        assert order is not None
+        return self.route.steps[order]
+
+    @property
+    def _is_over(self) -> bool:
+        return self.position.order is None
 
     def next(self) -> Next:
-        if self.position.order is None:
+        if self._is_over and (self._last_by_a_model is None or not (self.run.has_unheard or self._turn)):
             return End()
         step, number = self._step, self.position.played + 1
         role = self.roles[step.speaker]
@@ -132,7 +155,10 @@ class FlowWorkflow(Workflow):
         briefing, batch_id, said = self._briefing(step, role), self._batch_of(role), self._threads.get(thread_of(step))
         shelf = Shelf(self.run.owner_id, batch_id) if batch_id else None
         tools: list[Tool | ToolSet] = [SearchTool(self.reading, shelf)] if SEARCH.name in role.tools else []
-        if entries := [entry for entry in role.tools if entry != SEARCH.name]:
+        children = self.session.child_tools
+        for entry in dict.fromkeys(entry for entry in role.tools if entry in children):
+            tools.append(ChildTool.of(entry, children[entry], role.model or "", batch_id, self.reading))
+        if entries := [entry for entry in role.tools if entry != SEARCH.name and entry not in children]:
             tools.append(ServerTools(self.run.owner_id, entries, cites=self.reading is not None))
         return Conversation(
             self.run,
@@ -155,7 +181,7 @@ class FlowWorkflow(Workflow):
         )
 
     def _loops(self, step: FlowStep) -> dict[str, Any]:
-        return self.route.loop_labels(self.position, step.number)
+        return {"extra": True} if self._is_over else self.route.loop_labels(self.position, step.number)
 
     def _queries(self, step: FlowStep) -> list[str]:
         shown = self.transcript.shown(step)
@@ -166,7 +192,7 @@ class FlowWorkflow(Workflow):
 
     def _search(self, key: str, title: str, work: Work, save: Any) -> list[Step]:
         labels = {"turn": self.position.played + 1}
-        step_id = f"{self.position.order}.search"
+        step_id = f"{self._step.number}.search"
         return [Step(step_id, key, lambda: work, save, title, labels, quick=True, kind=StepKind.SEARCH)]
 
     def _save_wait(self, result: Result) -> None:
@@ -197,11 +223,11 @@ class FlowWorkflow(Workflow):
             unmarked(self.session.topic) if known else self.session.topic,
             entries,
             partial(documents.sentences, known, found, entries) if known and found else None,
-            grows=bool(thread_of(step)) and self.route.may_speak_again(self.position),
+            grows=bool(thread_of(step)) and not self._is_over and self.route.may_speak_again(self.position),
         )
 
     def _wants_accept_flag(self, step: FlowStep) -> bool:
-        return self.route.configs[step.number].wants_accept_flag and step.output is None
+        return self.route.configs[step.number].wants_accept_flag and step.output is None and not self._is_over
 
     def _note_reply(self, tools: Sequence[Tool | ToolSet], result: Result) -> None:
         log = result.log
@@ -264,7 +290,10 @@ class FlowWorkflow(Workflow):
             documents.cite(self.reading, log, prompt)
             if log.data and step.output is not None:
                 log.data["value"] = json.loads(log.data.get("content", log.output))
-        move, loops = self.route.move(self.position, log.output), self._loops(step)
+        loops, position = self._loops(step), self.position
+        move = (
+            Move(step.number, None, position.current_round) if self._is_over else self.route.move(position, log.output)
+        )
         log.labels = {"turn": self.position.played + 1} | loops | move_labels(move)
         log.loop_iteration = loops.get("loop_iteration")
         if move.loop:

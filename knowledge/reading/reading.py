@@ -14,6 +14,7 @@ from django.db.models import Q
 from engine.conversation import Told
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
 from engine.prompts import Output, Prompt
+from engine.text.tokens import estimate_tokens
 from engine.workflow import Result
 from knowledge.citations import Cited, Evidence, Quote, cite, mark
 from knowledge.citations.evidence import ADJACENT
@@ -40,7 +41,7 @@ class Reading:
         self._results: dict[int, set[int]] = {}  # What each search's result lists, by the number of its log.
         self._in_view: set[int] = set()  # Listed by the last call's prompt, or by a result since.
         if logs is None:
-            own = Q(kind__in=(StepKind.SEARCH, StepKind.TOOL_REQUEST))
+            own = Q(kind__in=(StepKind.SEARCH, StepKind.TOOL_REQUEST, StepKind.TOOL_CALL))
             if thread:
                 own = Q(key__startswith=self._own[0]) | Q(key__startswith=self._own[1])
             found = run.logs.filter(own, outcome=Outcome.SUCCEEDED).order_by("number")
@@ -86,6 +87,15 @@ class Reading:
         text = "\n\n".join(filter(None, [listing.text, pointer])) or "Nothing matches. Try other words."
         listed = _runs(evidence.listed - self._in_view)
         return Told(text, data={"batch_id": found.batch_id, "sentences": self._new_in(evidence), "listed": listed})
+
+    def passed_on(self, cited: Cited, batch_id: str, room: int) -> Told:
+        """Another run's result, and in what is left of so many tokens its quotes. The model may cite those itself."""
+        evidence = Evidence(self.quotes, listed=self._in_view)
+        text = evidence.marked(cited)
+        listing = evidence.show_quotes(list(cited.quotes.values()), room * 9 // 10 - estimate_tokens(text))
+        text += f"\n\nThe sentences that it cites:\n\n{listing.text}" if listing.text else ""
+        listed = _runs(evidence.listed - self._in_view)
+        return Told(text, data={"batch_id": batch_id, "sentences": self._new_in(evidence), "listed": listed})
 
     def note(self, result: Result, *, is_last: bool = False) -> None:
         """Record what a call was shown, for every reply. After a thread's last one, its numbers need no keeping."""

@@ -190,7 +190,7 @@ def test_results_too_long_for_the_context_are_cut_and_the_turn_remembers_its_cal
 
 def listed(api):
     """Once the server has started, which a list does not wait long for."""
-    return eventually(lambda: api.all("/api/tools")[1:], timeout=60)
+    return eventually(lambda: [tool for tool in api.all("/api/tools") if tool["server"]], timeout=60)
 
 
 def test_a_start_is_refused_by_name(api):
@@ -221,7 +221,7 @@ def test_odd_tools_are_used_or_left_out_with_a_word(api, books, model, name):
 def test_a_server_is_only_for_its_groups(local_api, settings, tmp_path):
     settings.MCP_SERVERS = mcp.read_servers(mcp_file(tmp_path, books=entry(tmp_path, groups=["clerks"])))
     flow = flow_of(looping(1), CLERK)
-    assert [tool["name"] for tool in local_api.all("/api/tools")] == ["search"]
+    assert [tool["name"] for tool in local_api.all("/api/tools")] == ["search", "research"]
     assert list(local_api.post("/api/flows", flow, expect=400)["error"]["fields"]) == ["roles.0.tools"]
     local_api.user.groups.add(Group.objects.create(name="clerks"))
     tools = {tool["name"]: tool["read_only"] for tool in listed(local_api)}

@@ -1,6 +1,6 @@
-"""Checks that what a flow's roles name is there for a user: models, tools and documents."""
+"""Checks that what a flow's roles name is there for a user: models, tools, flows and documents."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 from uuid import UUID
 
@@ -8,6 +8,7 @@ from engine.errors import BadInput
 from engine.models import Run
 from engine.offered_models import choose_model, find_model, not_offered
 from flows.definition.validation import Problem, refusal
+from flows.models import Flow
 from flows.workflow import toolbox
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
@@ -18,18 +19,27 @@ from web.models import User
 Roles = list[dict[str, Any]]
 
 
-def check_saved(user: User, roles: Roles, before: Roles) -> None:
+def check_saved(user: User, roles: Roles, flow: Flow) -> None:
     """Also spells each model by its id. What was named before may stay, so that it blocks no other change."""
-    if problems := list(_saved_problems(user, roles, before)):
+    if problems := list(_saved_problems(user, roles, flow)):
         raise refusal(problems)
 
 
-def _saved_problems(user: User, roles: Roles, before: Roles) -> Iterator[Problem]:
+def _saved_problems(user: User, roles: Roles, flow: Flow) -> Iterator[Problem]:
+    before = flow.roles
     models, batches = ({role.get(name) for role in before} for name in ("model", "batch_id"))
     tools = {entry for role in before for entry in role.get("tools", ())}
     servers = toolbox.servers_for(user.id) if any(role.get("tools") for role in roles) else {}
     for index, role in enumerate(roles):
-        problems = [("tools", toolbox.server_problem(entry, servers)) for entry in {*role.get("tools", ())} - tools]
+        problems = []
+        for entry in {*role.get("tools", ())} - tools:
+            if not toolbox.starts_a_run(entry):
+                problems.append(("tools", toolbox.server_problem(entry, servers)))
+                continue
+            try:
+                _child_tool(entry, user.id, flow.owner_id)
+            except BadInput as error:
+                problems.append(("tools", error.message))
         if role.get("model") and role["model"] not in models:
             try:
                 role["model"] = choose_model(role["model"]).id
@@ -50,7 +60,26 @@ def played_by_models(roles: Roles) -> Roles:
     return [role for role in roles if not role.get("human")]
 
 
-def check_players(run: Run, roles: Roles) -> None:
+def _child_tool(entry: str, user_id: UUID, author_id: UUID) -> dict[str, str] | None:
+    if entry == toolbox.RESEARCH.name:
+        return None
+    flow = toolbox.flow_named(entry, user_id, author_id)
+    return {"id": str(flow.id), "name": flow.name, "description": flow.description[: toolbox.LONGEST_DESCRIPTION]}
+
+
+def find_child_tools(user: User, flow: Flow, roles: Roles) -> dict[str, dict[str, str] | None]:
+    """`Session.child_tools`. Found once, so that no renamed flow or new tool server changes what an entry means."""
+    found = {}
+    for role in played_by_models(roles):
+        for entry in filter(toolbox.starts_a_run, role.get("tools", ())):
+            try:
+                found[entry] = _child_tool(entry, user.id, flow.owner_id)
+            except BadInput as error:
+                raise BadInput(f"Role {role['name']}: {error.message}", field="flow_id") from None
+    return found
+
+
+def check_players(run: Run, roles: Roles, child_tools: Collection[str]) -> None:
     """Of a session that is being made: each role has its model, and one that can call its tools."""
     servers = toolbox.servers_for(run.owner_id) if any(role.get("tools") for role in roles) else {}
     for role in played_by_models(roles):
@@ -61,7 +90,7 @@ def check_players(run: Run, roles: Roles) -> None:
             message = f"Role {role['name']} has tools, and {model.id} cannot call tools. Pick another model."
             raise BadInput(message, field=place if role.get("model") else "model")
         for entry in role.get("tools", ()):
-            if problem := toolbox.server_problem(entry, servers):
+            if entry not in child_tools and (problem := toolbox.server_problem(entry, servers)):
                 raise BadInput(f"Role {role['name']}: {problem}", field="flow_id")
 
 
