@@ -51,6 +51,7 @@ class Run:
         self.error: str | None = data["error"]
         self.usage: Usage = data["usage"]
         self.last_seq: int = data["last_seq"]
+        self.parent_id: str | None = data["parent_id"]  # The run that started it.
 
     def __getitem__(self, field: str) -> Any:
         return self.data[field]
@@ -107,6 +108,14 @@ class Run:
     def steps(self) -> list[dict[str, Any]]:
         return list(self._connection.rows(f"/api/runs/{self.id}/steps"))
 
+    def children(self) -> list["Run"]:
+        """The runs that it started, newest first, with the fields that all kinds share."""
+        return [Run(self._connection, row) for row in self._connection.rows("/api/runs", parent=self.id)]
+
+    def say(self, text: str, interrupt: bool = False) -> Self:
+        """Every later prompt holds it. `interrupt` aborts a model call in flight. An ApiError if the run has ended."""
+        return self._after("POST", f"/api/runs/{self.id}/messages", json={"text": text, "interrupt": interrupt})
+
     def pause(self) -> Self:
         return self._control("pause")
 
@@ -151,6 +160,7 @@ class Gate(Generic[R]):
 
     def __init__(self, run: R, data: dict[str, Any]) -> None:
         self.run = run
+        self.run_id: str = data["run_id"]  # Of the run that asks, which may be a child of `run`.
         self.id: str = data["id"]
         self.kind: str = data["kind"]
         self.content: dict[str, Any] = data["content"]
@@ -179,7 +189,11 @@ class Gate(Generic[R]):
         return self.decide(None, text=text, result=result)
 
     def decide(self, decision: str | None, **fields: Any) -> R:
-        return self.run._after("POST", f"/api/gates/{self.id}", json=given(decision=decision, **fields))
+        path, body = f"/api/gates/{self.id}", given(decision=decision, **fields)
+        if self.run_id == self.run.id:
+            return self.run._after("POST", path, json=body)
+        self.run._connection.send("POST", path, json=body)
+        return self.run.refresh()
 
 
 class Written(Run):
@@ -238,7 +252,7 @@ class Generation(Run):
     def __init__(self, connection: Connection, data: dict[str, Any]) -> None:
         super().__init__(connection, data)
         self.project_id: str = data["project_id"]
-        self.parent_id: str | None = data["parent_generation_id"]
+        self.parent_id = data["parent_generation_id"]  # The version that it builds on.
         self.version: int | None = data["version"]
         self.message: str | None = data["message"]
         self.answer: str | None = data["answer"]

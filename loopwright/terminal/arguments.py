@@ -12,6 +12,9 @@ COMMANDS = {
     "play": "Play a flow, such as Debate or Design review",
     "inbox": "List what waits for you",
     "watch": "Follow a run, answer its gates and take its result",
+    "say": "Tell a run something while it works",
+    "pause": "Pause a run after the calls in flight",
+    "cancel": "Cancel a run, and keep its finished steps",
 }
 _USES = {
     "change": '"REQUEST" [--test COMMAND] [--commit]',
@@ -21,7 +24,11 @@ _USES = {
     "play": 'FLOW "TOPIC" [FILE...]',
     "inbox": "",
     "watch": "RUN",
+    "say": 'RUN "TEXT" [--interrupt]',
+    "pause": "RUN",
+    "cancel": "RUN",
 }
+_STEERING = ("say", "pause", "cancel")
 _ENDING = (
     "These talk to LOOPWRIGHT_URL with LOOPWRIGHT_TOKEN, or else to the server on this\n"
     "machine's data folder, which they start if it is not running.\n"
@@ -33,7 +40,7 @@ usage: loopwright COMMAND [options]
 
 {_LISTED}
 
-Each takes --model, --json and --yes.
+Each takes --json, and those that follow a run --model and --yes.
 {_ENDING}
 
 The server:
@@ -65,8 +72,15 @@ def parser_for(command: str) -> ArgumentParser:
         add("--verify", action="store_true", help="have each claim checked against its quotes")
     if command == "plan":
         add("--iterations", type=_count, metavar="N", help="how often to refine the plan (default: 1)")
-    if command == "watch":
+    if command in ("watch", *_STEERING):
         add("run", metavar="RUN", help="its id, or the address of its page")
+    if command == "say":
+        add("message", type=_text, metavar="TEXT")
+        add("--interrupt", action="store_true", help="abort a model call in flight, and make it again with this")
+    if command in _STEERING:
+        add("--json", action="store_true", help="print the run as JSON")
+        return parser
+    if command == "watch":
         add("--resume", action="store_true", help="let it go on if it is paused, failed or cancelled")
     if command in ("change", "watch"):
         add("--test", type=_text, metavar="COMMAND", help="run this on each draft in a sandbox, and repair")

@@ -43,10 +43,10 @@ def carry_out(name: str, options: Namespace) -> int:
             command.finish_killed_change()
             return getattr(command, name)()
         except BrokenPipeError:
-            command.pause()
+            command.pause_own()
             return FAILED
         except KeyboardInterrupt:
-            paused = command.pause()  # Before any word: the terminal may be gone.
+            paused = command.pause_own()  # Before any word: the terminal may be gone.
             screen.say("\nInterrupted. The run pauses after the calls in flight." if paused else "\nInterrupted.")
             code, message, status = "interrupted", "Interrupted.", INTERRUPTED
         except (LoopwrightError, OSError) as error:
@@ -91,13 +91,13 @@ class Command:
             )
             self.screen.warn(f"{finished.kept} holds each file as it was before and after the change.")
 
-    def pause(self) -> bool:
+    def pause_own(self) -> bool:
         """A run that nobody follows any more should not go on spending. A second Ctrl-C gives this up."""
         if self.run:
             with suppress(LoopwrightError, KeyboardInterrupt):
                 self.client.connection.patience = 0
                 self.run = self.run.refresh()
-                if self.run.is_busy:
+                if self.run.is_busy and not self.run["parent_id"]:
                     self.run, self._paused = self.run.pause(), True
         return self._paused
 
@@ -139,7 +139,7 @@ class Command:
     def inbox(self) -> int:
         runs = self.client.inbox()
         for run in runs:
-            waits_for = run.gate.kind if run.gate and run.status == "waiting" else "budget"
+            waits_for = run.gate.kind if run.gate and run.status == "waiting" else run["pause_reason"] or "gate"
             self.screen.result(f"{run.id}  {run.kind:<10}  {waits_for:<13}  {' '.join(run.title.split())[:80]}")
         self.screen.note("Answer one with: loopwright watch RUN" if runs else "Nothing waits for you.")
         self.screen.data([run.data for run in runs])
@@ -147,9 +147,7 @@ class Command:
 
     def watch(self) -> int:
         options = self.options
-        if not (found := re.search(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", options.run)):
-            raise WrongUse(f"{options.run} is not a run's id. `loopwright inbox` lists those that wait for you.")
-        run, tree = self.client.run(found[0].lower()), None
+        run, tree = self._named_run(), None
         check_output(options.output, run.formats if isinstance(run, Written) else ("md",))
         if isinstance(run, Generation) and run["origin"] in ("iterate", "merge", "edit"):
             project = project_of(self.client, here := self._tree())
@@ -165,9 +163,37 @@ class Command:
             run = run.update(model=options.model)
         return self._see_through(run, tree)
 
+    def say(self) -> int:
+        run = self._named_run().say(self.options.message, interrupt=self.options.interrupt)
+        still = "" if run.is_busy else f" It is still {run.status}. To go on: {self.way_back(run)}"
+        return self._steered(run, f"Every later prompt of the run will hold that.{still}")
+
+    def pause(self) -> int:
+        run = self._named_run().pause()
+        when = {"paused": "is paused", "waiting": "pauses once it is answered"}
+        state = when.get(run.status, "pauses after the calls in flight")
+        return self._steered(run, f"The run {state}. To go on: loopwright watch {run.id} --resume")
+
+    def cancel(self) -> int:
+        run = self._named_run().cancel()
+        then = "Its parent goes on without it." if run["parent_id"] else f"To go on: {self.way_back(run)}"
+        return self._steered(run, f"The run is cancelled. {then}")
+
+    def _steered(self, run: Run, outcome: str) -> int:
+        self.screen.result(outcome)
+        self.screen.data(run.data)
+        return DONE
+
+    def _named_run(self) -> Run:
+        name = self.options.run
+        if not (found := re.search(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name)):
+            raise WrongUse(f"{name} is not a run's id. `loopwright inbox` lists those that wait for you.")
+        return self.client.run(found[0].lower())
+
     def way_back(self, run: Run) -> str:
         options = self.options
-        words = ["loopwright", "watch", run.id]
+        # A child is resumed through its parent.
+        words = ["loopwright", "watch", run["parent_id"] if run["parent_id"] and run.status == "paused" else run.id]
         words += ["--resume"] if self._paused or run.status in ("paused", "failed", "cancelled") else []
         words += ["--test", options.test] if options.test else []
         words += allowing(options)

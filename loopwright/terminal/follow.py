@@ -29,6 +29,7 @@ class Follower:
         self.shows_messages = False
         self.showed_diff = False
         self._writing: dict[str, tuple[str, str]] = {}  # Each step in flight: its title, and its latest words.
+        self._children: dict[str, str] = {}  # What to call each, by its id.
 
     def follow(self, run: Run) -> Run:
         self.shows_messages = run.kind == "flow" and self.screen.is_read and not self.options.output
@@ -60,9 +61,20 @@ class Follower:
                 if self.shows_messages and event["kind"] == "message":
                     screen.say(f"\n{event['title']}", "bold cyan")
                     screen.markdown(event["output"])
+                elif event["kind"] == "steer":
+                    screen.say(f"{event['labels']['author']} says: {event['output']}", "magenta")
+                elif event["kind"] == "reply":
+                    screen.markdown(event["output"])
                 else:
                     outcome = event["result_type"] if event["kind"] == "check" else "done"
                     screen.say(f"{event['title']}: {outcome}", "dim" if outcome in ("done", "passed") else "yellow")
+            case "child_started":
+                self._children[event["child_id"]] = name = f'{event["kind"]} "{event["title"][:PREVIEW_CHARACTERS]}"'
+                screen.note(f"Started {name}: {event['child_id']}")
+                show(f"Waiting for {name}")
+            case "child_changed" if event["status"] != "running":
+                name = self._children.get(event["child_id"], event["kind"])
+                screen.say(f"The {name}: {event['status']}", "dim" if event["status"] == "completed" else "yellow")
             case "warning":
                 screen.warn(event["message"])
             case "retry_scheduled":
@@ -74,6 +86,8 @@ class Follower:
         """False if it stays open."""
         if gate.kind == "check":
             return self._test(gate)
+        if gate.run_id != gate.run.id:
+            self.screen.say(f"\nFrom the {self._children.get(gate.run_id, f'run {gate.run_id}')}:")
         gates.show(self.screen, gate)
         self.showed_diff = self.showed_diff or "diff" in gate.content
         at_risk = self._at_risk(gate)
