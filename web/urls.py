@@ -8,6 +8,7 @@ from web.console import account_pages, run_pages, webhook_pages
 urlpatterns = [
     path("", run_pages.home, name="home"),
     path("runs/<uuid:run_id>", run_pages.run, name="run"),
+    path("runs/<uuid:run_id>/children", run_pages.children, name="run-children"),
     path("runs/<uuid:run_id>/steps", run_pages.steps, name="run-steps"),
     path("runs/<uuid:run_id>/steps/<uuid:log_id>", run_pages.step, name="run-step"),
     path("sign-in", account_pages.sign_in, name="sign-in"),

@@ -5,18 +5,20 @@ from collections import defaultdict
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
-from engine.models import Outcome, StepKind
+from engine.models import Outcome, Status, StepExecutionLog, StepKind
 from flows.access import SESSIONS, definition_for
-from flows.definition import FlowDefinition
+from flows.definition import FlowDefinition, FlowStep
 from flows.loops import Route
 from flows.models import Flow, Message, Session, move_of
 from flows.pages import diagram
-from flows.transcript.badges import badge_of, loop_badge
+from flows.transcript.badges import EXTRA, badge_of, loop_badge
 from flows.transcript.calls import ShownCall, calls_by_turn
+from flows.transcript.remarks import remarks_by_turn
 from knowledge.access import BATCHES
 from web.access import Verb, may
 from web.models import User
@@ -52,9 +54,13 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
         context |= {"skipped": skipped, "earlier_page": (skipped - 1) // TURNS + 1}
     shown = list(shown)
     calls = _calls(session, shown, to_the_end="history" not in context)
+    remarks = remarks_by_turn(session)
+    coming = _coming(session, route, last, hues) if order is not None else _extra(session, route, last, hues)
+
     context |= {
-        "turns": [_turn(message, route, hues) | {"calls": calls[message.labels["turn"]]} for message in shown],
-        "coming": None if order is None else _coming(session, route, last, hues) | {"calls": calls[played + 1]},
+        "turns": [_turn(message, route, hues, calls, remarks) for message in shown],
+        "coming": coming and coming | {"calls": calls[played + 1]},
+        "last_remarks": remarks[played + 1],
         "diagram": diagram.draw(flow, order),
         "batches": BATCHES.visible_to(request.user).filter(id__in=session.batches.values("id")).only("name"),
     }
@@ -82,9 +88,12 @@ def _calls(session: Session, shown: list[Message], *, to_the_end: bool) -> dict[
     return calls_by_turn(session.run, after, None if to_the_end or not shown else shown[-1].number)
 
 
-def _turn(message: Message, route: Route, hues: dict[str, int]) -> dict[str, Any]:
+def _turn(
+    message: Message, route: Route, hues: dict[str, int], calls: dict[int, Any], remarks: dict[int, Any]
+) -> dict[str, Any]:
     """A closing accept flag shows as a badge, and not in the text."""
     turn = {"message": message, "hue": hues[message.title], "text": message.content, "accepts": None}
+    turn |= {"calls": calls[message.labels["turn"]], "remarks": remarks[message.labels["turn"]]}
     if route.configs[message.step_order].wants_accept_flag and (flag := ACCEPT_FLAG.search(message.content[-100:])):
         turn |= {"text": message.content.removesuffix(flag[0]), "accepts": flag["accept"] == "true"}
     return turn | {"badge": badge_of(route, message.step_order, message.labels)}
@@ -101,17 +110,33 @@ def _coming(session: Session, route: Route, last: Message | None, hues: dict[str
         closing = session.messages.filter(step_id=str(loop.order), number__lte=session.run.last_log)
         if row := closing.values_list("step_id", "labels").last():
             position.count_pass(move_of(*row))
-    gate = session.run.open_gate
-    requests = session.run.logs.filter(kind=StepKind.TOOL_REQUEST, outcome=Outcome.SUCCEEDED).order_by("number")
-    return {
-        "step": step,
-        # What the model said beside the call that waits.
-        "aside": gate and gate.kind != "turn" and requests.values_list("output", flat=True).last(),
-        "hue": hues[step.speaker],
-        "gate": gate,
+    return _about_to_play(session, step, hues) | {
         "badge": loop_badge(route, step.number, route.loop_labels(position, step.number), position.current_round),
         "accept_flag": route.configs[step.number].wants_accept_flag,
     }
+
+
+def _extra(session: Session, route: Route, last: Message | None, hues: dict[str, int]) -> dict[str, Any] | None:
+    """The turn that takes up a person's message after the flow's end."""
+    run = session.run
+    if not (last and run.said) or run.status == Status.COMPLETED:
+        return None
+    is_due = run.has_unheard or _requests(session).filter(number__gt=last.number).exists()
+    spoken = session.messages.exclude(model="").only("step_id").last()
+    if not (is_due and spoken):
+        return None
+    return _about_to_play(session, route.steps[spoken.step_order], hues) | {"badge": EXTRA}
+
+
+def _about_to_play(session: Session, step: FlowStep, hues: dict[str, int]) -> dict[str, Any]:
+    gate = session.run.open_gate
+    # What the model said beside the call that waits.
+    aside = gate and gate.kind != "turn" and _requests(session).values_list("output", flat=True).last()
+    return {"step": step, "aside": aside, "hue": hues[step.speaker], "gate": gate}
+
+
+def _requests(session: Session) -> QuerySet[StepExecutionLog]:
+    return session.run.logs.filter(kind=StepKind.TOOL_REQUEST, outcome=Outcome.SUCCEEDED).order_by("number")
 
 
 @page

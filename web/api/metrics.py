@@ -27,6 +27,7 @@ RECENT = timedelta(minutes=5)
 # Events have no index by time, so the recent ones are looked for among the newest.
 NEWEST_EVENTS = 50_000
 QUANTILES = (0.5, 0.9, 0.99, 1)
+NOTED = (StepKind.STEER, StepKind.NOTE, StepKind.COMPACTION)
 
 
 class Metrics(ApiView):
@@ -58,9 +59,13 @@ def _family(kind: str, name: str, meaning: str, labels: list[str], values: dict[
 
 
 def _runs() -> Iterator["Metric"]:
-    counts = dict.fromkeys(product(WORKFLOWS, Status.values), 0.0)
-    counts |= {(kind, status): n for kind, status, n in Run.objects.values_list("kind", "status").annotate(Count("id"))}
-    yield _family("gauge", "runs", "Runs.", ["kind", "status"], counts)
+    for name, meaning, is_top in (
+        ("runs", "Runs, without children.", True),
+        ("child_runs", "Children of runs.", False),
+    ):
+        rows = Run.objects.filter(parent__isnull=is_top).values_list("kind", "status").annotate(Count("id"))
+        counts = dict.fromkeys(product(WORKFLOWS, Status.values), 0.0) | {(kind, status): n for kind, status, n in rows}
+        yield _family("gauge", name, meaning, ["kind", "status"], counts)
 
     since = Case(
         When(status=Status.RUNNING, parked=False, then=F("lease_until")), default=Coalesce("wake_at", "status_at")
@@ -79,8 +84,8 @@ def _steps() -> Iterator["Metric"]:
     tries: Counter[tuple[str]] = Counter({(result,): 0 for result in results.values()})
     by_kind, by_model = defaultdict(list), defaultdict(list)
     for event_type, kind, model, ms in recent.values_list("type", "log__kind", "log__model", "log__duration_ms"):
-        # A person's turn is no work of ours.
-        if kind == StepKind.MESSAGE and not (model or ms):
+        # A person's turn is no work of ours, and neither is a step that only notes something.
+        if kind in NOTED or (kind == StepKind.MESSAGE and not (model or ms)):
             continue
         tries[results[event_type],] += 1
         if kind:

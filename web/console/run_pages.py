@@ -6,6 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from web.access import RUNS, Verb, waiting_for
+from web.console.children import started_by
 from web.kinds import run_path
 from web.prompts import step_for
 from web.shell import PageRequest, page, paged, run_list
@@ -30,6 +31,12 @@ def steps(request: PageRequest, run_id: UUID) -> HttpResponse:
     run = RUNS.find(request.user, run_id, Verb.VIEW)
     logs = run.logs.order_by("number").defer("prompt", "output", "reasoning")
     return render(request, "web/steps.html", {"run": run, "logs": paged(request, logs, 100)})
+
+
+@page
+def children(request: PageRequest, run_id: UUID) -> HttpResponse:
+    run = RUNS.find(request.user, run_id, Verb.VIEW)
+    return render(request, "web/children.html", {"run": run, "children": paged(request, started_by(run), 100)})
 
 
 @page

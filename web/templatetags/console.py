@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from typing import Any
+from uuid import UUID
 
 from django import template
 from django.db.models import Q
@@ -10,12 +11,13 @@ from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
 from engine.llm import STARTER_NOTICE, GiveUp
-from engine.models import BUSY, Gate, PauseReason, Run, Status
+from engine.models import BUSY, ENDED, Gate, Outcome, PauseReason, Run, Status, StepKind
 from engine.offered_models import find_model, offered_models
 from engine.workflow import models_of
 from web import markdown
 from web.access import Verb, may
 from web.console import diffs
+from web.console.children import started_by
 from web.kinds import KINDS, Kind, run_path
 from web.templatetags.icons import icon
 
@@ -24,6 +26,7 @@ register.simple_tag(icon)
 register.filter(run_path)
 
 MOST_DECISIONS = 10
+MOST_CHILDREN = 8
 
 
 @register.filter(name="markdown")
@@ -80,6 +83,26 @@ def busy(run: Run) -> bool:
 
 
 @register.filter
+def ended(run: Run) -> bool:
+    return run.status in ENDED
+
+
+@register.filter
+def out_of_budget(run: Run) -> bool:
+    """Any other pause for money, at a monthly cap or for want of a budget, gives its own cause."""
+    return run.pause_reason == PauseReason.BUDGET and not run.error
+
+
+@register.filter
+def status_label(run: Run) -> str:
+    if out_of_budget(run):
+        return "Budget spent"
+    if run.pause_reason == PauseReason.STUCK:
+        return "Stuck"
+    return "Pausing" if run.status == Status.RUNNING and run.allowance == 0 else run.status.capitalize()
+
+
+@register.filter
 def called_models(run: Run) -> list[str]:
     """Kept on the run, since a page asks twice and the answer loads its workflow."""
     if "called_models" not in vars(run):
@@ -113,11 +136,8 @@ def models() -> list[Any]:
 @register.simple_tag
 def status(run: Run, *, announced: bool = False) -> str:
     """Screen readers speak the changes of one that is `announced`."""
-    label = "Budget spent" if run.pause_reason == PauseReason.BUDGET else run.status.capitalize()
-    if run.status == Status.RUNNING and run.allowance == 0:
-        label = "Pausing"
     live = "polite" if announced else "off"
-    return format_html('<span class="status {}" aria-live="{}">{}</span>', run.status, live, label)
+    return format_html('<span class="status {}" aria-live="{}">{}</span>', run.status, live, status_label(run))
 
 
 @register.inclusion_tag("web/parts/starter_notice.html")
@@ -128,8 +148,11 @@ def starter_notice(run: Run | None = None) -> dict[str, Any]:
 
 
 @register.inclusion_tag("web/parts/terms.html")
-def terms(run: Run | None = None, *, expanded: bool = False) -> dict[str, Any]:
-    """The model picker and the budget, as the fields `model` and `budget.*`. A run gives their present values."""
+def terms(run: Run | None = None, *, expanded: bool = False, budget_of: UUID | None = None) -> dict[str, Any]:
+    """The model picker and the budget, as the fields `model` and `budget.*`. A run gives their present values.
+
+    `budget_of` is another run to link to in place of the budget.
+    """
     others = [name for name in called_models(run) if name != run.model] if run else []
     return {
         "run": run,
@@ -137,6 +160,7 @@ def terms(run: Run | None = None, *, expanded: bool = False) -> dict[str, Any]:
         "others": others,
         "models": offered_models(),
         "expanded": expanded,
+        "budget_of": budget_of,
         "notice": STARTER_NOTICE,
     }
 
@@ -152,6 +176,34 @@ def run_notices(run: Run, warnings_after: int = 0) -> dict[str, Any]:
         "retrying": retrying[:3] if run.status in BUSY else [],
         "warnings": list(dict.fromkeys(warning["message"] for warning in warnings))[:3],
     }
+
+
+@register.inclusion_tag("web/parts/steering.html", takes_context=True)
+def steering(context: Any, run: Run, *, shows_remarks: bool = True, folded: bool = False) -> dict[str, Any]:
+    """The children that the run waits for, what people have said to it, and the box to say more."""
+    user, is_live = context["request"].user, run.status not in ENDED
+    kinds = [StepKind.REPLY, StepKind.STEER] if shows_remarks else [StepKind.REPLY]
+    said = run.logs.filter(step_id__in=kinds, kind__in=kinds, outcome=Outcome.SUCCEEDED)
+    awaited = run.children.filter(awaited=True).order_by("id")
+    gate = run.awaited_gate if run.parked else None
+    return {
+        "run": run,
+        "awaited": awaited[:MOST_CHILDREN] if run.has_children and is_live else [],
+        "gate": gate,
+        "may_decide": gate and may(user, Verb.DECIDE, run),
+        "said": said.defer("prompt", "reasoning").order_by("number") if run.said else [],
+        "may_say": is_live and may(user, Verb.EDIT, run),
+        # Beside a gate's own form, a second box would only mislead.
+        "is_open": not folded and run.status != Status.WAITING,
+    }
+
+
+@register.inclusion_tag("web/parts/children.html")
+def children_of(run: Run) -> dict[str, Any]:
+    if not run.has_children:
+        return {}
+    children = started_by(run)
+    return {"run": run, "children": children[:MOST_CHILDREN], "count": children.count()}
 
 
 @register.inclusion_tag("web/parts/gate_form.html", takes_context=True)

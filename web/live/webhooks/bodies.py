@@ -22,12 +22,13 @@ def event_body(webhook: Webhook, run: Run, event: dict[str, Any], gate_id: str |
         title, news = (html.escape(text, quote=False) for text in (run.title, _news(run, event)))
         return _slack(f"<{page}|{title.replace('|', '¦')}> {news}")
     left_out = [name for name, value in event.items() if len(json.dumps(value, ensure_ascii=False)) > LONGEST_FIELD]
+    family = {"parent_id": str(run.parent_id)} if run.parent_id else {}
     body = {
         "type": event["type"],
         "timestamp": event["at"],
         "event": {name: value for name, value in event.items() if name not in left_out},
         "left_out": left_out,
-        "run": {"id": str(run.id), "kind": run.kind, "title": run.title, "status": run.status, "url": page},
+        "run": {"id": str(run.id), "kind": run.kind, "title": run.title, "status": run.status, "url": page} | family,
         "gate_id": gate_id,
     }
     return json.dumps(body)
@@ -58,6 +59,8 @@ def _news(run: Run, event: dict[str, Any]) -> str:
             return f"waits for a decision: {event['kind'].replace('_', ' ')}."
         case "gate_decided":
             return f"was decided by {event['decided_by']}: {event['decision'] or 'answered'}."
+        case "status" if event["pause_reason"] and event["error"]:
+            return f"is paused: {event['error'][:300]}"
         case "status" if event["pause_reason"] == "budget":
             return "has spent its budget."
         case "status":

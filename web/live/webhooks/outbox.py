@@ -5,12 +5,15 @@ from typing import Any
 from django.db.models import Q
 from django.db.models.functions import Now
 
-from engine.events import EVENT_TYPES, GateOpened, Span, StatusChanged, read_spans
+from engine.events import EVENT_TYPES, GateDecided, GateOpened, GateWithdrawn, Span, StatusChanged, read_spans
 from engine.models import Run, Status
 from web.access import RUNS
 from web.live.webhooks.bodies import event_body
 from web.models import Delivery, Webhook
 from web.prompts import event_for
+
+# A parent's own events tell of all else that its children do.
+OF_CHILDREN = {GateOpened.type, GateDecided.type, GateWithdrawn.type}
 
 
 def topics() -> list[str]:
@@ -19,6 +22,8 @@ def topics() -> list[str]:
 
 
 def may_be_wanted(run: Run, rows: list[dict[str, Any]]) -> bool:
+    if run.parent_id:
+        return any(row["type"] in OF_CHILDREN for row in rows)
     # A step's own events are too many for a query each, so a new webhook may miss those of its first second.
     if any(run.actor or row["type"] in (StatusChanged.type, GateOpened.type) for row in rows):
         return True
@@ -27,12 +32,13 @@ def may_be_wanted(run: Run, rows: list[dict[str, Any]]) -> bool:
 
 def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
     webhooks = _webhooks_for(run)
-    wanted = [(webhook, row["seq"]) for webhook in webhooks for row in rows if _topics_of(row) & set(webhook.events)]
+    told = [row for row in rows if not run.parent_id or row["type"] in OF_CHILDREN]
+    wanted = [(webhook, row["seq"]) for webhook in webhooks for row in told if _topics_of(row) & set(webhook.events)]
     if not wanted:
         return
     span = Span(run.id, rows[0]["seq"], rows[-1]["seq"])
     events = {event["seq"]: event for event in read_spans([span])[span]}
-    gate_id = str(gate.id) if (gate := run.open_gate) else None
+    gate_id = str(gate.id) if (gate := run.awaited_gate) else None
     deliveries = [
         Delivery(
             webhook=webhook,

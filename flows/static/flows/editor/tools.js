@@ -18,9 +18,11 @@ function choices(chosen) {
   const note = (tool) => `${tool.read_only ? "" : "Asks first. "}${tool.description.slice(0, 160)}`;
   const toolsOf = (server) => (catalogue?.results ?? []).filter((tool) => tool.server === server).map((tool) => [tool.name, note(tool), server]);
   const ofServer = ({ name, problem, left_out }) => [[name, problem ?? ["All its tools, now and later.", ...left_out].join(" ")], ...toolsOf(name)];
-  const listed = [...toolsOf(null), ...(catalogue?.servers ?? []).flatMap(ofServer)];
+  const isFlow = ([name]) => name.startsWith("flow:");
+  const own = toolsOf(null);
+  const listed = [...own.filter((tool) => !isFlow(tool)), ...(catalogue?.servers ?? []).flatMap(ofServer), ...own.filter(isFlow)];
   const others = chosen.filter((name) => !listed.some(([other]) => other === name));
-  return [...listed, ...others.map((name) => [name, catalogue ? "Not on offer now." : ""])];
+  return [...listed, ...others.map((name) => [name, catalogue && !isFlow([name]) ? "Not on offer now." : ""])];
 }
 
 export function showTools(row) {

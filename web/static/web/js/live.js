@@ -32,6 +32,7 @@ class Socket {
 
   hear(event) {
     if (event.seq && this.after !== undefined) this.after = event.seq;
+    if (event.run_id && event.parent_id) return; // No list shows children.
     track(event);
     if (event.type === "token" || event.type === "step_started") following(paint);
     else refresh();
