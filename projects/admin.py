@@ -18,8 +18,8 @@ from web.api.errors import as_bad_input
 _LONG = (
     "prompt",
     "changes",
-    "question",
-    "progress",
+    "to_review",
+    "draft_edit",
     "message",
     "answer",
     "check_result",

@@ -1,4 +1,4 @@
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from django.conf import settings
 from django.db import models
@@ -28,6 +28,22 @@ class Checks(TypedDict):
     runner: str
     setup: NotRequired[str]
     timeout: NotRequired[int]
+
+
+class NewSetup(TypedDict):
+    """A draft's dependency files, where they differ from its parent's."""
+
+    hash: str
+    paths: list[str]
+
+
+class DraftEdit(TypedDict, total=False):
+    """A draft against the files that it started from, over all its repairs."""
+
+    renames: dict[str, str]
+    rewritten: list[str]
+    weakened: list[dict[str, Any]]  # As the gate lists losses.
+    new_setup: NewSetup
 
 
 class Project(models.Model):
@@ -88,11 +104,11 @@ class Generation(models.Model):
     untracked = models.JSONField(null=True, blank=True, help_text="Files whose text no model is shown unasked.")
     lacking = models.JSONField(null=True, blank=True, help_text="Versions in it whose changes the checkout lacks.")
 
-    rounds = models.PositiveIntegerField(default=0, help_text="Replies to a request for edits that were acted on.")
     reads = models.JSONField(default=list, blank=True, help_text="What the model asked to see, in each round.")
     feedback = models.JSONField(default=list, blank=True, help_text="What was said of earlier drafts.")
-    question = models.JSONField(null=True, blank=True, help_text="What a person is to be asked about the draft.")
-    progress = models.JSONField(default=dict, blank=True, help_text="Where the work stands between two steps.")
+    to_review = models.JSONField(null=True, blank=True, help_text="The draft's diff and losses, until it is decided.")
+    draft_edit = models.JSONField(default=dict, blank=True, help_text="What the draft moves, rewrites and weakens.")
+    accepted_setup = models.CharField(max_length=64, blank=True, help_text="A hash of the dependencies last approved.")
     rejected = models.BooleanField(default=False)
 
     message = models.TextField(blank=True, help_text="What the model said beside its edits.")

@@ -69,7 +69,7 @@ def project_page(request: PageRequest, project_id: UUID) -> HttpResponse:
     """The conversation. Its first page has the newest turns, and each page reads downwards."""
     project = PROJECTS.find(request.user, project_id, Verb.VIEW)
     rows = project.generations.select_related("run", "author", "parent", "merged_from").order_by("-pk")
-    shown = paged(request, rows.defer("progress", "question", *_OF_A_PARENT), TURNS_PER_PAGE)
+    shown = paged(request, rows.defer("draft_edit", "to_review", *_OF_A_PARENT), TURNS_PER_PAGE)
     generations = list(shown)[::-1]
     waiting = project.generations.filter(run__status=Status.WAITING).exclude(pk__in=[row.pk for row in generations])
     context = _project_frame(request, project, generations) | {

@@ -2,7 +2,7 @@
 
 from engine.conversation.conversation import Conversation
 from engine.conversation.prompts import Sequel
-from engine.conversation.thread import Said
+from engine.conversation.thread import Said, fitted_parts
 from engine.conversation.tools import CallStatus, Told, Tool, ToolSet, Use
 
-__all__ = ["CallStatus", "Conversation", "Said", "Sequel", "Told", "Tool", "ToolSet", "Use"]
+__all__ = ["CallStatus", "Conversation", "Said", "Sequel", "Told", "Tool", "ToolSet", "Use", "fitted_parts"]

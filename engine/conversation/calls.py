@@ -56,6 +56,7 @@ class NextCall:
 
     def by(self, tool: Tool, approved: Collection[str]) -> list[Step] | Ask:
         self.title = clean(tool.title(self.use.arguments))[:200] or self.title
+        self.step_id = tool.step_id or self.step_id
         task = tool.start(self.use)
         if isinstance(task, Ask):
             return task

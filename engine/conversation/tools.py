@@ -65,6 +65,7 @@ class ToolSet:
 class Tool:
     declaration: llm.Tool
     kind = StepKind.TOOL_CALL
+    step_id = ""  # Of its calls, if they are to be told from other tools'.
 
     def target(self, call: llm.ToolCall) -> Target:
         """Binds a call to the tool as it is now, in a thread. A call with a `problem` is never made."""

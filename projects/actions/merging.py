@@ -13,7 +13,6 @@ from projects.files.limits import check_sizes
 from projects.models import KIND, Checks, Generation, Origin
 from projects.versions import Draft, make_version, store_draft
 from projects.workflow.history import touched
-from projects.workflow.progress import Progress
 from projects.workflow.start import Start
 from web.models import User
 
@@ -90,8 +89,7 @@ def merge_version(
     owner, title = version.run.owner, f"Merge version {version.version}: {version.run.title}"
     status = Status.QUEUED if checks else Status.COMPLETED
     with new_run(user=user, owner=owner, kind=KIND, title=title, status=status, model=model, budget=budget) as run:
-        # Nobody asked for a model, so none repairs it unless a person does.
-        fields = {"prompt": prompt, "checks": checks, "progress": Progress(settled=True).model_dump()}
+        fields = {"prompt": prompt, "checks": checks}
         fields |= {"git_branch": version.git_branch, "from_checkout": version.from_checkout}
         generation = add_child(user, run, onto, {}, source=Origin.MERGE, merged_from=version, **fields)
         if not checks:

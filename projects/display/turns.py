@@ -6,6 +6,7 @@ from functools import cached_property
 from uuid import UUID
 
 from engine.models import Event, Gate, Outcome, StepExecutionLog, StepKind
+from engine.workflow import load_workflow
 from projects.context.output import useful_part
 from projects.display import changes, source
 from projects.models import Generation
@@ -45,6 +46,13 @@ class Turn:
     @property
     def warning(self) -> str:
         return moved_on(self.generation) if self.gate and self.gate.kind in FINAL_GATES else ""
+
+    @property
+    def activity(self) -> str:
+        """Of a run that is working on its draft."""
+        following = load_workflow(self.generation.run).next()
+        step_id = following[0].step_id.partition(".")[0] if isinstance(following, list) else ""
+        return {"repair": "Repairing the draft", "revise": "Acting on your message"}.get(step_id, "Testing the draft")
 
     @property
     def weakens(self) -> bool:

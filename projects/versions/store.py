@@ -157,8 +157,9 @@ def store_draft(generation: Generation, draft: Draft) -> None:
 
 def discard_draft(generation: Generation) -> None:
     generation.file_changes.all().delete()
-    generation.changes = generation.file_count = generation.quality_score = generation.question = None
+    generation.changes = generation.file_count = generation.quality_score = generation.to_review = None
     generation.review_feedback, generation.message, generation.check_result = [], "", None
+    generation.draft_edit = {}
     generation.save()
 
 
@@ -172,8 +173,8 @@ def make_version(run: Run, generation: Generation) -> None:
     assert generation.changes is not None and generation.file_count is not None
     generation.project = project = lock_project(generation.project_id)
     generation.version = project.version_count = project.version_count + 1
-    generation.progress = {}
-    generation.save(update_fields=["version", "progress"])
+    generation.draft_edit = {}
+    generation.save(update_fields=["version", "draft_edit"])
     if len(_since_manifest(project.id, generation.pk)[0]) >= MOST_REPLAYED:
         Manifest.objects.create(generation=generation, compressed=manifest_of(project.id, generation.pk))
     if active := project.active_generation_id == generation.parent_id:

@@ -2,33 +2,46 @@
 
 from engine.events import Warned, emit
 from engine.workflow import End, Next, Repair, Result
-from projects.edits.operations import Command, Refused
+from projects.edits.operations import Command, Refused, Request
 from projects.edits.reply import lookups_in
-from projects.files.snapshot import Snapshot
-from projects.workflow.dialogue import Dialogue, Lookup
+from projects.workflow.dialogue import Dialogue
 from projects.workflow.prompting import can_run
 from projects.workflow.refusals import for_people
+from projects.workflow.transcript import Replied
+
+ANSWER_AGAIN = "The person has sent a message. Give your whole answer again: it takes the place of the last."
 
 
 class Answer(Dialogue):
     goal = "your answer"
 
     def next_turn(self) -> Next:
-        return End() if self.generation.answer else self.call("answer", "Answer the question")
+        if self.generation.answer and not (self.run.has_unheard or self.transcript.owes_reply):
+            return End()
+        return self.converse("answer", "Answer the question")
 
-    def parse(self, files: Snapshot, result: Result) -> Lookup | str:
-        if not result.text.strip():
-            raise Refused("The reply is empty. Answer the question.")
-        requests = lookups_in(result.text, files.entries)
+    def news(self, fault: str) -> list[str]:
+        return [ANSWER_AGAIN] if self.generation.answer else []
+
+    def requests_in(self, result: Result) -> tuple[list[Request], bool]:
+        requests = lookups_in(result.text, self.view.files.entries)
         if not (can_run(self.generation) or result.text.lstrip().startswith("RUN")):
             # It was offered no RUN, so within an answer that is a Dockerfile's word.
             requests = [request for request in requests if not isinstance(request, Command)]
-        return self.lookup_in(requests, result) or result.text.strip()
+        return requests, False
 
-    def take(self, result: Result) -> None:
-        result.log.result_type, self.generation.answer = "answer", result.value
+    def parse(self, result: Result) -> str:
+        if not result.text.strip():
+            raise Refused("The reply is empty. Answer the question.")
+        requests, _ = self.requests_in(result)
+        if requests:
+            raise self.refusal_of(requests)
+        return result.text.strip()
+
+    def take(self, result: Result) -> Repair | None:
+        if isinstance(result.value, Refused):
+            return Repair(str(result.value), cause=for_people(result.value))
+        result.log.result_type, self.generation.answer = Replied.ANSWER, result.value
         if result.reply and result.reply.cut:
             emit(self.run, Warned("The answer stops short: the model reached its output limit."))
-
-    def refuse(self, refusal: Refused) -> Repair:
-        return Repair(str(refusal), cause=for_people(refusal))
+        return None

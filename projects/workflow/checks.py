@@ -1,9 +1,7 @@
-"""The checks on a draft: static ones, then the project's command, then the same on the parent if that failed.
-
-`judge` decides after each whether the model is to repair something.
-"""
+"""The checks on a draft: static ones, then the project's command, then the same on the parent if that failed."""
 
 import re
+from enum import Enum, auto
 from functools import partial
 from typing import Any
 
@@ -12,31 +10,57 @@ from engine.models import Decision, Gate, StepExecutionLog, StepKind
 from engine.workflow import Ask, Result, Step, Work, make_key
 from projects.code.review import MAX_FINDINGS
 from projects.context.output import useful_part
-from projects.models import DEFAULT_CHECK_SECONDS, Runner
+from projects.models import DEFAULT_CHECK_SECONDS, Origin, Runner
 from projects.versions import parent_files
-from projects.workflow.commands import MOST_OUTPUT_TOKENS, in_sandbox, log_run, ran_by_client
-from projects.workflow.dialogue import Dialogue
-from projects.workflow.progress import Ran
+from projects.workflow.commands import MOST_OUTPUT_TOKENS, Ran, in_sandbox, log_run, ran_by_client, ran_in
+from projects.workflow.transcript import Transcript
+from projects.workflow.view import View
 
 MAX_REPAIR_ROUNDS = 3
 MAX_FINDINGS_AT_ONCE = 20
 APPLIED = "Your edits are applied, so write further edits against the files as they now are."
 
 
+class Fault(Enum):
+    STATIC = auto()
+    TESTS = auto()
+
+
 class Checker:
-    def __init__(self, work: Dialogue) -> None:
-        self.work, self.generation, self.progress = work, work.generation, work.progress
-        self.checks = work.generation.checks or {}
+    def __init__(self, view: View, transcript: Transcript) -> None:
+        self.view, self.generation, self.transcript = view, view.generation, transcript
+        self.checks = view.generation.checks or {}
         self.command = self.checks.get("command", "")
 
     @property
+    def _ran(self) -> Ran | None:
+        return None if self.generation.changes is None else ran_in(self.transcript.draft_test)
+
+    @property
+    def _before(self) -> Ran | None:
+        return ran_in(self.transcript.parent_test)
+
+    @property
+    def _repairs(self) -> int:
+        return self.transcript.repairs(len(self.generation.feedback))
+
+    @property
     def failing(self) -> bool:
-        return bool(self.progress.draft_ran and self.progress.draft_ran.status != "passed")
+        return self._ran is not None and self._ran.status != "passed"
+
+    @property
+    def to_repair(self) -> Fault | None:
+        # Nobody asked for a model in a clean merge, so none repairs it unless a person does.
+        unasked = self.generation.source == Origin.MERGE and not self.transcript.outcomes
+        if unasked or self.transcript.was_declined or self._repairs >= MAX_REPAIR_ROUNDS:
+            return None
+        if self._ran is None:
+            return Fault.STATIC if self._new_findings() else None
+        return Fault.TESTS if self.failing and not self._needs_parent and self._is_repairable(self._ran) else None
 
     def next(self) -> list[Step] | Ask | None:
-        progress = self.progress
         of_parent = self._needs_parent
-        if not (of_parent or (self.command and progress.draft_ran is None)):
+        if not (of_parent or (self.command and self._ran is None)):
             return None
         if self.checks["runner"] == Runner.CLIENT:
             content = {
@@ -46,31 +70,23 @@ class Checker:
                 "timeout": self.checks.get("timeout", DEFAULT_CHECK_SECONDS),
             }
             return Ask("check", content, partial(self._hear, of_parent), (Decision.REJECT,), takes_result=True)
-        if progress.new_setup and progress.new_setup.hash != progress.accepted_setup:
-            content = {"setup": self.checks["setup"], "paths": progress.new_setup.paths}
+        new_setup = self.generation.draft_edit.get("new_setup")
+        if new_setup and new_setup["hash"] != self.generation.accepted_setup:
+            content = {"setup": self.checks["setup"], "paths": new_setup["paths"]}
             decisions = (Decision.APPROVE, Decision.REJECT)
-            return Ask("dependencies", content, self._accept, decisions, unused_feedback=(Decision.APPROVE,))
+            accept = partial(self._accept, new_setup["hash"])
+            return Ask("dependencies", content, accept, decisions, unused_feedback=(Decision.APPROVE,))
         log, prepare = self._log(of_parent), partial(self._prepare, of_parent)
-        return [Step(log.step_id, log.key, prepare, partial(self._save, of_parent), log.title, kind=StepKind.CHECK)]
+        return [Step(log.step_id, log.key, prepare, self._save, log.title, kind=StepKind.CHECK)]
 
-    def judge(self) -> None:
-        progress, ran, before = self.progress, self.progress.draft_ran, self.progress.parent_ran
-        known, progress.repairing, progress.fault = progress.fault, "", ""
-        if progress.repairs < MAX_REPAIR_ROUNDS and not progress.settled:
-            if ran is None and (findings := self._new_findings()):
-                progress.repairing, progress.fault = "static", self._about_findings(findings)
-            elif ran and self.failing and not self._needs_parent and self._is_repairable(ran):
-                progress.repairing, progress.fault = "tests", self.about_failure()
-        if progress.fault not in ("", known):
-            progress.news.append(progress.fault)
-        self.generation.check_result = ran and ran.model_dump() | {
-            "command": self.command,
-            "rounds": progress.repairs,
-            "failed_before": bool(before and before.status != "passed"),
-        }
+    def sum_up(self) -> None:
+        ran, before = self._ran, self._before
+        failed_before = before is not None and before.status != "passed"
+        about = {"command": self.command, "rounds": self._repairs, "failed_before": failed_before}
+        self.generation.check_result = ran._asdict() | about if ran else None
 
     def about_failure(self) -> str:
-        ran, before = self.progress.draft_ran, self.progress.parent_ran
+        ran, before = self._ran, self._before
         assert ran
         ending = "does not finish" if ran.exit_code is None else f"fails with exit code {ran.exit_code}"
         words = [f"{APPLIED if self.generation.parent_id else 'The files are written.'} But `{self.command}` {ending}:"]
@@ -91,11 +107,11 @@ class Checker:
 
     @property
     def _needs_parent(self) -> bool:
-        return self.failing and self.progress.parent_ran is None and self.generation.parent_id is not None
+        return self.failing and self._before is None and self.generation.parent_id is not None
 
     def _is_repairable(self, ran: Ran) -> bool:
         """A command that cannot run on the parent either is at fault itself."""
-        before = self.progress.parent_ran
+        before = self._before
         return ran.status == "failed" or (before.status != "error" if before else ran.exit_code is None)
 
     def _new_findings(self) -> list[dict[str, Any]]:
@@ -103,51 +119,46 @@ class Checker:
         findings, parent = self.generation.review_feedback, self.generation.parent
         if parent is None:
             return findings
-        if not self.command or self.progress.repairs or len(parent.review_feedback) >= MAX_FINDINGS:
+        if not self.command or self._repairs or len(parent.review_feedback) >= MAX_FINDINGS:
             return []
         moved = self.generation.renames
         old = {(moved.get(finding["path"], finding["path"]), finding["message"]) for finding in parent.review_feedback}
         return [finding for finding in findings if (finding["path"], finding["message"]) not in old]
 
-    def _about_findings(self, findings: list[dict[str, Any]]) -> str:
-        applied = f"{APPLIED} " if self.generation.parent_id or self.progress.repairs else ""
+    def about_findings(self) -> str:
+        applied = f"{APPLIED} " if self.generation.parent_id or self._repairs else ""
+        findings = self._new_findings()
         return f"{applied}Static checks found these faults. Repair them, and change nothing else:\n{listed(findings)}"
 
     def _log(self, of_parent: bool) -> StepExecutionLog:
         step_id, title = ("test-parent", "Test the parent") if of_parent else ("test", "Test the draft")
-        key = make_key(f"{step_id}-{self.progress.runs + 1}")
+        key = make_key(f"{step_id}-{self.transcript.checks_made + 1}")
         return StepExecutionLog(kind=StepKind.CHECK, step_id=step_id, key=key, title=title)
 
     def _prepare(self, of_parent: bool) -> Work:
-        files = parent_files(self.generation) if of_parent else self.work.files()
-        return in_sandbox(self.generation, self.progress, self.command, files)
+        files = parent_files(self.generation) if of_parent else self.view.files
+        return in_sandbox(self.generation, self.command, files)
 
-    def _save(self, of_parent: bool, result: Result) -> None:
-        self._record(of_parent, result.log, result.value)
+    def _save(self, result: Result) -> None:
+        self._record(result.log, result.value)
 
     def _hear(self, of_parent: bool, gate: Gate) -> None:
         if gate.decision == Decision.REJECT:
             self.generation.rejected = True
-            self.work.save()
+            self.generation.save()
             return
-        self._record(of_parent, log := self._log(of_parent), ran_by_client(gate.result))
-        record_step(self.work.run, log)
+        self._record(log := self._log(of_parent), ran_by_client(gate.result))
+        record_step(self.generation.run, log)
 
-    def _record(self, of_parent: bool, log: StepExecutionLog, ran: Ran) -> None:
+    def _record(self, log: StepExecutionLog, ran: Ran) -> None:
         log_run(log, self.command, ran)
-        self.progress.runs += 1
-        if of_parent:
-            self.progress.parent_ran = ran
-        else:
-            self.progress.draft_ran = ran
-        self.judge()
-        self.work.save()
+        self.transcript.add(log)
+        self.sum_up()
+        self.generation.save()
 
-    def _accept(self, gate: Gate) -> None:
-        assert self.progress.new_setup
-        self.generation.rejected = gate.decision == Decision.REJECT
-        self.progress.accepted_setup = self.progress.new_setup.hash
-        self.work.save()
+    def _accept(self, setup_hash: str, gate: Gate) -> None:
+        self.generation.rejected, self.generation.accepted_setup = gate.decision == Decision.REJECT, setup_hash
+        self.generation.save()
 
 
 def listed(findings: list[dict[str, Any]]) -> str:

@@ -1,6 +1,6 @@
 """Running a command on a generation's files, and recording how it went."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.errors import BadInput
 from engine.llm.errors import GiveUp
@@ -11,13 +11,20 @@ from projects.context.output import masked, readable, secrets_of
 from projects.files.snapshot import Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Generation
 from projects.versions import parent_files
-from projects.workflow.progress import Progress, Ran
 from projects.workflow.sandboxed import run_sandboxed, sandbox
 
 MOST_OUTPUT_TOKENS = 2_000  # For a model.
 MAX_OUTPUT = 64_000  # Characters that are kept.
 # A shell's exit codes for a command that it cannot run, or cannot find.
 NOT_RUN = (None, 126, 127)
+
+
+class Ran(NamedTuple):
+    """One run of a command."""
+
+    status: str  # passed, failed or error
+    exit_code: int | None
+    output: str
 
 
 def ran_of(exit_code: int | None, output: str) -> Ran:
@@ -44,6 +51,10 @@ def log_run(log: StepExecutionLog, command: str, ran: Ran) -> None:
     log.output, log.result_type, log.data = ran.output, ran.status, {"command": command, "exit_code": ran.exit_code}
 
 
+def ran_in(log: StepExecutionLog | None) -> Ran | None:
+    return Ran(log.result_type, log.data["exit_code"], log.output) if log and log.data else None
+
+
 def dependencies_of(generation: Generation, files: Snapshot) -> dict[str, str]:
     """The hash of each file that `setup` sees, if it may reach the network."""
     setup, box = generation.checks.get("setup") if generation.checks else None, sandbox()
@@ -52,12 +63,12 @@ def dependencies_of(generation: Generation, files: Snapshot) -> dict[str, str]:
     return {path: files.entries[path].sha256 for path in setup_paths(files.entries, setup)}
 
 
-def in_sandbox(generation: Generation, progress: Progress, command: str, files: Snapshot) -> Work:
+def in_sandbox(generation: Generation, command: str, files: Snapshot) -> Work:
     assert generation.checks
     contents, setup = dict(files.read_many(files)), None
     if install := generation.checks.get("setup"):
         listed = dependencies_of(generation, files)
-        accepted = files if not listed or digest(listed) == progress.accepted_setup else parent_files(generation)
+        accepted = files if not listed or digest(listed) == generation.accepted_setup else parent_files(generation)
         setup = Setup(
             install, dict(accepted.read_many(setup_paths(accepted.entries, install))), str(generation.run.owner_id)
         )

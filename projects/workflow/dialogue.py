@@ -1,40 +1,37 @@
-"""What a change and an answer share: calls to a model that may look things up, run a command or ask the person."""
+"""What a change and an answer share: a model that may look things up, run a command or ask the person.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+Each turn of the work is one conversation, which follows from the last and ends with a reply that calls no tool.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
+from engine import llm
+from engine.conversation import Conversation, Said, Sequel, Tool
 from engine.events import emit
-from engine.models import Decision, Gate, Outcome, Run, StepKind
-from engine.text.tidy import one_line
-from engine.workflow import Ask, Call, End, Next, Repair, Result, Step, Work, digest, make_key
-from projects.code.facts import facts_of
-from projects.context.output import secrets_of, useful_part
-from projects.context.veil import named_among, veiled, with_masks
-from projects.edits import operations
-from projects.edits.operations import Grep, Question, Read, Refused, Request
+from engine.models import Run, StepExecutionLog
+from engine.workflow import Call, End, Next, Repair, Result
+from projects.context.output import masked
+from projects.context.veil import with_masks
+from projects.edits.operations import Command, Grep, Question, Read, Refused, Request
 from projects.events import ContextSelected
-from projects.files.snapshot import Snapshot
 from projects.models import Generation
-from projects.versions import load_files
-from projects.workflow.commands import MOST_OUTPUT_TOKENS, in_sandbox, log_run
-from projects.workflow.privacy import withheld_from
-from projects.workflow.progress import Progress
-from projects.workflow.prompting import MAX_LOOKUP_ROUNDS, MAX_LOOKUPS_AT_ONCE, Prompter, Seen, can_run, words_of
-from projects.workflow.start import Start
+from projects.workflow.prompting import MAX_LOOKUP_ROUNDS, MAX_LOOKUPS_AT_ONCE, Prompts, can_run
+from projects.workflow.tools import AskTool, GrepTool, ReadTool, RunTool, as_call, read_in
+from projects.workflow.transcript import Replied, Transcript, data_of
+from projects.workflow.view import Seen, View
 
-# By how often the step's replies were refused. A model that is sent back at the same temperature repeats itself.
 TEMPERATURES = (0.1, 0.5, 0.8)
 MAX_COMMANDS_AT_ONCE = 3
-MAX_QUESTION = 5_000
-CALLS = ("edit", "repair", "answer")
-
-
-@dataclass(frozen=True)
-class Lookup:
-    requests: list[Request]
-    with_edits: bool = False
+# What the model is told beside the results of a reply, by that reply's labels.
+_ASIDES = {
+    "with_edits": "No edit of that reply was applied. Give them all again when you are ready.",
+    "too_many": (
+        f"Only the first {MAX_LOOKUPS_AT_ONCE} requests, and {MAX_COMMANDS_AT_ONCE} commands, of a reply are answered."
+    ),
+}
 
 
 class Dialogue:
@@ -42,157 +39,154 @@ class Dialogue:
 
     def __init__(self, run: Run, generation: Generation) -> None:
         self.run, self.generation = run, generation
-        self.progress = Progress(**generation.progress)
+        self.transcript, self.view = Transcript(run), View(generation)
+        self._talk: Conversation | None = None
 
     def next(self) -> Next:
-        progress = self.progress
-        if self.generation.rejected:
-            return End(rejected=True)
-        if progress.asking:
-            return Ask("question", {"question": progress.asking}, self._hear, (Decision.REJECT,), takes_text=True)
-        if progress.commands:
-            key, title = make_key(f"run-{progress.runs + 1}"), f"Run {one_line(progress.commands[0], 150)}"
-            return [Step("run", key, self._prepare_command, self._save_command, title, kind=StepKind.CHECK)]
-        return self.next_turn()
+        return End(rejected=True) if self.generation.rejected else self.next_turn()
 
     def next_turn(self) -> Next:
         raise NotImplementedError
 
-    def parse(self, files: Snapshot, result: Result) -> Any:
-        """A Lookup, or what `take` is given. It may raise Refused."""
+    def requests_in(self, result: Result) -> tuple[Sequence[Request], bool]:
+        """And whether there are edits beside them. It may raise Refused."""
         raise NotImplementedError
 
-    def take(self, result: Result) -> None:
+    def parse(self, result: Result) -> Any:
+        """What `take` is given, of a reply that calls no tool. It may raise Refused."""
         raise NotImplementedError
 
-    def refuse(self, refusal: Refused) -> Repair | None:
-        """None if the work goes on without another try at this step."""
+    def take(self, result: Result) -> Repair | None:
+        """Its value is `parse`'s, or a Refused."""
         raise NotImplementedError
 
-    def save(self) -> None:
-        self.generation.progress = self.progress.model_dump(mode="json")
-        self.generation.save()
+    def fault(self) -> str:
+        """What the model is to repair, in words for it."""
+        return ""
 
-    @cached_property
-    def start(self) -> Start:
-        """Slow, so never read under the run's lock."""
-        return Start.of(self.generation)
+    def news(self, fault: str) -> list[str]:
+        """What has happened since the last turn."""
+        return []
 
-    def files(self) -> Snapshot:
-        """As they are now: the draft's, if there is one."""
-        generation = self.generation
-        return self.start.files if generation.changes is None else load_files(generation.project_id, generation.pk)
+    def goes_on_from(self, reply: StepExecutionLog) -> bool:
+        """Whether the next turn's prompt may grow from this one."""
+        return not data_of(reply).get("anew")
 
-    def withheld(self, files: Snapshot) -> frozenset[str]:
-        words = words_of(self.generation, self.progress)
-        return frozenset(withheld_from(self.generation, words, files, self.start.merged.renames))
+    def absorb(self, log: StepExecutionLog) -> bool:
+        """A tool's result changes no other row."""
+        return not log.model and self._talk is not None and self._talk.absorb(log)
 
-    def call(self, step_id: str, title: str) -> list[Step]:
-        key = make_key(f"{step_id}-{self.generation.rounds + 1}")
-        return [Step(step_id, key, partial(self._prepare_call, key), self._save_call, title)]
+    def converse(self, step_id: str, title: str) -> Next:
+        self._talk = self._talk or self._conversation(step_id, title)
+        return self._talk.next()
 
-    def lookup_in(self, requests: Sequence[Request], result: Result, *, with_edits: bool = False) -> Lookup | None:
-        """What is worth another call. Beside edits, that is only a question, or a file that the model has not seen."""
-        if question := next((request for request in requests if isinstance(request, Question)), None):
-            return Lookup([question], with_edits)
-        seen = () if self.generation.changes is not None and not with_edits else set(seen_by(result).whole)
-        reads = [Read(r.path.replace("\\", "/").removeprefix("./"), r.lines) for r in requests if isinstance(r, Read)]
-        wanted: list[Request] = [read for read in reads if read.path not in seen]
-        commands = [request for request in requests if isinstance(request, operations.Command)]
-        if not with_edits:
-            wanted += [request for request in requests if isinstance(request, Grep)]
-            wanted += commands if can_run(self.generation) else []
-        if wanted and self.progress.lookups < MAX_LOOKUP_ROUNDS and digest(wanted) != self.progress.last_lookup:
-            return Lookup(wanted, with_edits)
-        if with_edits or not requests:
-            return None
-        if commands and not can_run(self.generation):
-            raise Refused("No command can be run for this project. Work from its files.")
-        raise Refused(f"The reply only asks to see more, and there is no more to show. Now give {self.goal}.")
-
-    def _prepare_call(self, key: str) -> Call:
-        files, logs = self.files(), self.run.logs.filter(step_id__in=CALLS).order_by("-number")
-        count = self.run.pending_steps.filter(key=key).exclude(problem="").values_list("repairs", flat=True).first()
-        refused = list(logs.filter(key=key, outcome=Outcome.INVALID)[: count or 0])
-        last = refused[0] if refused else logs.filter(outcome=Outcome.SUCCEEDED).first()
-        # A model that has repeated itself would go on doing so, for as long as it sees its replies.
-        afresh = any(log.output == refused[0].output for log in refused[1:])
-        shown, last = veiled(files, self.withheld(files)), refused[-1] if afresh else last
-        return Call(
-            Prompter(self.generation, self.progress, shown, secrets_of(files), self.start.merged, last),
-            temperature=TEMPERATURES[min(len(refused), len(TEMPERATURES) - 1)],
-            parse=partial(_or_refusal, partial(self.parse, files)),
-            grows=True,
-            afresh=afresh,
+    def _conversation(self, step_id: str, title: str) -> Conversation:
+        earlier, follows = self.transcript.earlier_turns, None
+        if earlier and self.goes_on_from(earlier[-1]):
+            follows = Sequel(Said.of(earlier[-1]), lambda prompt, room: self._prompts.grown(prompt.then("user"), room))
+        tools: list[Tool] = [ReadTool(self.view, lambda: self._topic), GrepTool(self.view), AskTool(self.view)]
+        if can_run(self.generation):
+            tools.append(RunTool(self.view))
+        return Conversation(
+            self.run,
+            f"{step_id}-{len(earlier) + 1}",
+            opening=lambda: Call(self._prompts.opening, parse=self._parse),
+            finish=self._finish,
+            tools=tools,
+            follows=follows,
+            written=self._written,
+            noted=self._note,
+            closing=lambda prompt, room: self._prompts.grown(prompt, room),
+            retell=lambda room: self._prompts.opening(room, compacted=True),
+            temperatures=TEMPERATURES,
+            step_id=step_id,
+            title=title,
+            logs=self.transcript.logs,
         )
 
-    def _save_call(self, result: Result) -> Repair | None:
-        progress, outcome, seen = self.progress, result.value, seen_by(result)
-        result.log.data = seen.model_dump()
+    @property
+    def _lookups(self) -> list[list[dict[str, Any]]]:
+        """This turn's rounds of calls since a person last answered, newest first."""
+        assert self._talk
+        rounds = (exchange.calls for exchange in reversed(self._talk.so_far.exchanges))
+        return list(takewhile(lambda calls: calls[0]["name"] != AskTool.declaration.name, rounds))
+
+    @cached_property
+    def _fault(self) -> str:
+        # Only what a command printed loses its secrets: a model would copy that mask from code or a person's words.
+        return masked(fault, self.view.secrets) if (fault := self.fault()) else ""
+
+    @property
+    def _topic(self) -> str:
+        """What files are ranked by."""
+        return f"{self.view.words}\n{self._fault}"
+
+    @cached_property
+    def _prompts(self) -> Prompts:
+        assert self._talk
+        reply, exchange = self.transcript.last_reply, self._talk.so_far.last
+        news = [text for label, text in _ASIDES.items() if reply and reply.labels.get(label)]
+        news += filter(None, [data_of(reply).get("told")])
+        news += [] if exchange else self.news(self._fault)
+        results, proposal = exchange.results if exchange else [], self.transcript.proposal
+        # The reply that a person sent back, while there is none in its place.
+        sent_back = proposal.output if proposal and self.generation.changes is None else ""
+        return Prompts(self.view, self._topic, self._fault, news, results, len(self._lookups), sent_back)
+
+    def _written(self, result: Result) -> list[llm.ToolCall]:
+        try:
+            requests, with_edits = self.requests_in(result)
+        except Refused:
+            return []  # `parse` meets the same fault.
+        wanted = self._worth_a_call(requests, Seen.by(result.prompt), with_edits)
+        over = [request for request in wanted if isinstance(request, Command)][MAX_COMMANDS_AT_ONCE:]
+        kept = [request for request in wanted[:MAX_LOOKUPS_AT_ONCE] if request not in over]
+        calls = [as_call(request, f"{len(self.transcript.replies) + 1}.{at}") for at, request in enumerate(kept, 1)]
+        last = [(call["name"], call["arguments"]) for calls in self._lookups[:1] for call in calls]
+        if [(call.name, call.arguments) for call in calls] in ([], last):
+            return []
+        labels = {"with_edits": with_edits, "too_many": len(kept) < len(wanted)}
+        result.log.labels |= {label: True for label, holds in labels.items() if holds}
+        return calls
+
+    def _worth_a_call(self, requests: Sequence[Request], seen: Seen, with_edits: bool) -> list[Request]:
+        """Beside edits, that is only a question, or a file that the model has not seen."""
+        if question := next((request for request in requests if isinstance(request, Question)), None):
+            return [question]
+        if len(self._lookups) >= MAX_LOOKUP_ROUNDS:
+            return []
+        known = () if self.generation.changes is not None and not with_edits else set(seen.whole)
+        reads = [Read(r.path.replace("\\", "/").removeprefix("./"), r.lines) for r in requests if isinstance(r, Read)]
+        wanted: list[Request] = [read for read in reads if read.path not in known]
+        if not with_edits:
+            wanted += [request for request in requests if isinstance(request, Grep)]
+            wanted += [request for request in requests if isinstance(request, Command) and can_run(self.generation)]
+        return list(dict.fromkeys(wanted))
+
+    def refusal_of(self, requests: Sequence[Request]) -> Refused:
+        """Of a reply with nothing but requests, none of which was worth a call."""
+        if any(isinstance(request, Command) for request in requests) and not can_run(self.generation):
+            return Refused("No command can be run for this project. Work from its files.")
+        return Refused(f"The reply only asks to see more, and there is no more to show. Now give {self.goal}.")
+
+    def _parse(self, result: Result) -> Any:
+        try:
+            return self.parse(result)
+        except Refused as refusal:
+            return Refused(*map(with_masks, refusal.reasons))
+
+    def _note(self, result: Result) -> None:
+        log, seen = result.log, Seen.by(result.prompt)
         emit(self.run, ContextSelected(seen.whole, seen.excerpted, seen.outlined, seen.file_count))
-        if isinstance(outcome, Refused) and (repair := self.refuse(outcome)):
+        log.data = data_of(log) | {"adjustments": len(self.generation.feedback)}
+        if calls := log.data.get("tool_calls"):
+            log.result_type = Replied.QUESTION if calls[0]["name"] == AskTool.declaration.name else Replied.READ
+            if reads := [read_in(call["arguments"]) for call in calls if call["name"] == ReadTool.declaration.name]:
+                self.generation.reads.append([(read.path, read.lines) for read in reads])
+                self.generation.save()
+
+    def _finish(self, result: Result) -> Repair | None:
+        if repair := self.take(result):
             return repair
-        self.generation.rounds += 1
-        progress.news, progress.reads, progress.greps, progress.afresh = [], [], [], False
-        if isinstance(outcome, Lookup):
-            self._note(outcome, result)
-        else:
-            self.take(result)
-        self.save()
+        self.generation.save()
         return None
-
-    def _note(self, lookup: Lookup, result: Result) -> None:
-        progress, requests = self.progress, lookup.requests[:MAX_LOOKUPS_AT_ONCE]
-        if lookup.with_edits:
-            progress.news.append("No edit of that reply was applied. Give them all again when you are ready.")
-        if isinstance(requests[0], Question):
-            result.log.result_type, progress.asking = "question", requests[0].text[:MAX_QUESTION]
-            return
-        result.log.result_type = "read"
-        progress.lookups, progress.last_lookup = progress.lookups + 1, digest(lookup.requests)
-        progress.reads = [(read.path, read.lines) for read in requests if isinstance(read, Read)]
-        progress.greps = [grep.text for grep in requests if isinstance(grep, Grep)]
-        commands = [run.command for run in requests if isinstance(run, operations.Command)]
-        progress.commands = commands[:MAX_COMMANDS_AT_ONCE]
-        if len(lookup.requests) > MAX_LOOKUPS_AT_ONCE or len(commands) > MAX_COMMANDS_AT_ONCE:
-            limits = f"{MAX_LOOKUPS_AT_ONCE} requests, and {MAX_COMMANDS_AT_ONCE} commands,"
-            progress.news.append(f"Only the first {limits} of a reply are answered.")
-        if progress.reads:
-            self.generation.reads.append(progress.reads)
-
-    def _hear(self, gate: Gate) -> None:
-        progress = self.progress
-        self.generation.rejected = gate.decision == Decision.REJECT
-        if not self.generation.rejected:
-            progress.answers.append((progress.asking, gate.text))
-            progress.news.append(f"The person answers: {gate.text}")
-        progress.asking, progress.lookups = "", 0
-        self.save()
-
-    def _prepare_command(self) -> Work:
-        files, command = self.files(), self.progress.commands[0]
-        # The model reads what its command prints.
-        secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
-        unread = self.withheld(files) - named_among(self.withheld(files), command, ())
-        return in_sandbox(self.generation, self.progress, command, files.changed(dict.fromkeys([*secret, *unread])))
-
-    def _save_command(self, result: Result) -> None:
-        progress, ran = self.progress, result.value
-        command = progress.commands.pop(0)
-        log_run(result.log, command, ran)
-        ending = "was stopped" if ran.exit_code is None else f"exited with {ran.exit_code}"
-        progress.runs += 1
-        progress.news.append(f"RUN {command}\nIt {ending}.\n{useful_part(ran.output, MOST_OUTPUT_TOKENS)}".rstrip())
-        self.save()
-
-
-def seen_by(result: Result) -> Seen:
-    assert result.prompt
-    return result.prompt.notes
-
-
-def _or_refusal(parse: Callable[[Result], Any], result: Result) -> Any:
-    try:
-        return parse(result)
-    except Refused as refusal:
-        return Refused(*map(with_masks, refusal.reasons))

@@ -1,9 +1,9 @@
 from engine.errors import Conflict
-from engine.models import Run
+from engine.models import Run, StepExecutionLog
 from engine.workflow import Next, Workflow, register
 from projects.models import KIND, Generation, Origin
 from projects.workflow.answer import Answer
-from projects.workflow.change import Change
+from projects.workflow.change import Editing
 from projects.workflow.dialogue import Dialogue
 from projects.workflow.new_project import NewProject
 
@@ -11,7 +11,7 @@ from projects.workflow.new_project import NewProject
 @register
 class GenerationWorkflow(Workflow):
     kind = KIND
-    version = 2  # In version 1, a draft that follows Adjust waits only if it has a reason of its own to.
+    version = 2
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
@@ -23,10 +23,13 @@ class GenerationWorkflow(Workflow):
         elif generation.source == Origin.GENERATE and generation.changes is None:
             self.work = NewProject(run, generation)
         else:
-            self.work = Change(run, generation)
+            self.work = Editing(run, generation)
 
     def next(self) -> Next:
         return self.work.next()
+
+    def absorb(self, log: StepExecutionLog) -> bool:
+        return isinstance(self.work, Dialogue) and self.work.absorb(log)
 
     @classmethod
     def before_delete(cls, run: Run) -> None:

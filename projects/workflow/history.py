@@ -7,6 +7,7 @@ from itertools import islice
 from django.db.models import Q
 
 from engine.models import Status
+from engine.steering import remarks_to
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import study
@@ -64,8 +65,9 @@ def describe(turn: Generation, files: Snapshot, tokens: int) -> str:
         question = shorten(turn.prompt, tokens // 3)
         return f"Question: {question}\nYour answer: {shorten(turn.answer, tokens - estimate_tokens(question) - 10)}"
     said = [f"{'Changed by hand' if turn.source == Origin.EDIT else 'Request'}: {turn.prompt or turn.run.title}"]
-    for question, answer in turn.run.gates.filter(kind="question").order_by("pk").values_list("content", "text"):
-        said += [f"You asked: {question['question']}", f"Answer: {answer}"]
+    for question, answer in answers_in(turn):
+        said += [f"You asked: {question}", f"Answer: {answer}"]
+    said += [f"Message: {remark.text}" for remark in remarks_to(turn.run)]
     if turn.source == Origin.ITERATE:
         said += [f"Feedback: {feedback}" for feedback in turn.feedback]
     said += [f"You said: {turn.message}"] if turn.message else []
@@ -79,6 +81,12 @@ def describe(turn: Generation, files: Snapshot, tokens: int) -> str:
     sides = (load_files(turn.project_id, pk, only=shown) for pk in (turn.parent_id, turn.pk))
     diff = shorten(_diff(sides, turn.renames), left) if left > LEAST_TOKENS else ""
     return f"{words}\n{fenced(diff, 'diff')}" if diff else words
+
+
+def answers_in(generation: Generation) -> list[tuple[str, str]]:
+    """The model's questions, each with the person's answer."""
+    gates = generation.run.gates.filter(kind="question").exclude(text="").order_by("pk")
+    return [(content["question"], text) for content, text in gates.values_list("content", "text")]
 
 
 def _may_show(turn: Generation, path: str, files: Snapshot) -> bool:

@@ -22,7 +22,7 @@ from projects.files.paths import is_test
 from projects.files.snapshot import File, Snapshot
 from projects.models import Generation
 from projects.versions import load_files, lock_project, store_files
-from projects.workflow.change import Change, Proposal
+from projects.workflow.change import Editing, Proposal
 from projects.workflow.checks import listed
 from projects.workflow.design import README, Design, PlannedFile, tidy
 from projects.workflow.prompting import brief_of
@@ -115,7 +115,8 @@ class NewProject:
         }
         template = "projects/readme" if file.path == README else "projects/file"
         parse = partial(self._parse_file, file.path)
-        return Call(partial(render_prompt, template, values), temperature=0.2, parse=parse)
+        # A person's message may be about a file that is written already, so it is acted on again once all are.
+        return Call(partial(render_prompt, template, values), temperature=0.2, parse=parse, only_judges=True)
 
     def _parse_file(self, path: str, result: Result) -> File:
         assert result.reply
@@ -139,12 +140,10 @@ class NewProject:
 
     def _check(self) -> Proposal:
         files = self._files()
-        return Change(self.run, self.generation).propose(Edit(dict(files.read_many(files))))
+        return Editing(self.run, self.generation).propose(Edit(dict(files.read_many(files))))
 
     def _save_check(self, result: Result) -> None:
-        change = Change(self.run, self.generation)
-        change.keep(result.value)
-        change.save()
+        Editing(self.run, self.generation).keep(result.value)
         result.log.output = listed(self.generation.review_feedback) or "No findings."
 
 

@@ -1,67 +1,45 @@
-"""The prompts of one piece of work. The first is lean, and each later one is the last with two more turns at its end.
+"""The prompts of one piece of work. The first is lean, and the conversation grows it with the results and the news.
 
 When that no longer fits, the work is told anew from the generation's own rows, in a prompt that can grow again.
 """
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pydantic import BaseModel
-
-from engine.models import Outcome, StepExecutionLog
-from engine.prompts import Flexible, Output, Prompt, Shared, render_prompt
-from engine.store.stored_prompts import sent_prompt
+from engine.conversation import fitted_parts
+from engine.models import StepExecutionLog
+from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import facts_of, study
-from projects.context.output import masked, useful_part
+from projects.context.output import useful_part
 from projects.context.ranking import named_paths, named_symbols
-from projects.context.search import grep
-from projects.context.selection import Context, Part, read_files, select_context
+from projects.context.selection import Part, read_files, select_context
 from projects.context.veil import with_masks
-from projects.edits.markers import fence_for
 from projects.edits.operations import Read
 from projects.files.limits import MAX_SOURCE_BYTES
-from projects.files.merge import Merged
 from projects.files.snapshot import Snapshot
 from projects.models import Generation, Origin, Runner
 from projects.workflow.history import past_of, shorten, unmade
 from projects.workflow.privacy import CONVENTIONS
-from projects.workflow.progress import Progress
+from projects.workflow.tools import FULL_SHARE
+from projects.workflow.transcript import data_of
+from projects.workflow.view import Seen, View, laid_out, texts_of
 
 MAX_LOOKUP_ROUNDS = 10
 MAX_LOOKUPS_AT_ONCE = 20
 # With less room than this, the instructions keep to what a model cannot do without, and none is kept for growth.
 ROOMY = 4_000
-# Shares of the room: what a first prompt fills by ranking, and what files that were asked for may take it to.
-LEAN_SHARE, FULL_SHARE = 0.75, 0.85
+LEAN_SHARE = 0.75  # Of the room: what a first prompt fills by ranking.
 MOST_LEAN_TOKENS = 32_000
 COMPACTED_LEAN_SHARE = 0.3
 TINY_FILE_BYTES, TINY_PROJECT_BYTES = 1_000, 3_000
-MOST_HISTORY_TOKENS = MOST_GREP_TOKENS = 4_000
+MOST_HISTORY_TOKENS = 4_000
 MOST_PLACES, LINES_AROUND = 3, 15  # Of those that a failure names.
-COMPACTED = "the earlier turns: the prompt was compacted"
 # As in `File "src/a.py", line 8`, `a.js:8:2` and `A.cs(8,2)`.
 _PLACE = re.compile(r"""(?<![\w./\\@-])([\w./\\@-]+)(?:", line |:|\()(\d{1,7})""")
-
-
-class Seen(BaseModel):
-    """What a prompt shows of the project, over all its turns. It is the prompt's notes, and its step log's data."""
-
-    whole: list[str] = []
-    excerpted: list[str] = []
-    outlined: list[str] = []
-    file_count: int = 0
-    partial: bool = False  # Its first turn left files out, and so told the model of READ and GREP.
-
-    def and_also(self, context: Context) -> "Seen":
-        whole = dict.fromkeys([*self.whole, *context.paths("whole")])
-        excerpted, outlined = (
-            [path for path in dict.fromkeys([*known, *context.paths(kind)]) if path not in whole]
-            for known, kind in ((self.excerpted, "lines"), (self.outlined, "outline"))
-        )
-        return self.model_copy(update={"whole": list(whole), "excerpted": excerpted, "outlined": outlined})
 
 
 def brief_of(generation: Generation) -> dict[str, Any]:
@@ -73,66 +51,46 @@ def can_run(generation: Generation) -> bool:
     return bool(generation.checks and generation.checks["runner"] == Runner.SANDBOX)
 
 
-def words_of(generation: Generation, progress: Progress) -> str:
-    """All that the person has said."""
-    return "\n".join([generation.prompt, *generation.feedback, *(answer for _, answer in progress.answers)])
-
-
 @dataclass(frozen=True)
-class Prompter:
-    generation: Generation
-    progress: Progress
-    files: Snapshot  # Veiled, and as they are now: the draft's, if there is one.
-    secrets: list[str]
-    merged: Merged
-    last: StepExecutionLog | None  # The last call that counts: one that succeeded, or the one being repaired.
+class Prompts:
+    view: View
+    topic: str  # What files are ranked by.
+    fault: str  # What the model is to repair.
+    news: Sequence[str]  # What it has yet to be told, which may include that.
+    results: Sequence[StepExecutionLog]  # Of the calls of its last reply.
+    lookups: int  # The rounds that it has used.
+    sent_back: str  # A reply whose draft was thrown away.
 
-    def __call__(self, room: int) -> Prompt:
-        last = self.last
-        # A call with no data was made by a release that did not grow its prompts.
-        if last is None or last.data is None or (self.progress.afresh and last.outcome == Outcome.SUCCEEDED):
-            return self._opening(room)
-        # A small model copies its own reply sooner than the one that it is offered.
-        if last.result_type == "reminded" and self._is_tiny(room):
-            return self._opening(room)
-        prompt = replace(sent_prompt(last), notes=Seen(**last.data), omitted=[])
-        # After a refusal, the engine adds the reply and what is wrong with it.
-        if last.outcome == Outcome.SUCCEEDED:
-            prompt = self._grown(
-                prompt.then("assistant", Output(last.number, last.output) if last.output else "(nothing)"), room
-            )
-        if prompt.tokens <= room:
-            return prompt
-        prompt = self._opening(room, compacted=True)
-        return replace(prompt, omitted=[COMPACTED, *prompt.omitted])
+    @property
+    def generation(self) -> Generation:
+        return self.view.generation
 
-    def _grown(self, prompt: Prompt, room: int) -> Prompt:
-        texts = [f"{text}\n\n" for text in self._news(room)]
-        reads = [Read(*read) for read in self.progress.reads]
-        if self.progress.fault in self.progress.news:
-            reads += self._places(prompt.notes.whole)
-        if reads:
-            context = read_files(self.files, self._topic, int(room * FULL_SHARE), reads)
-            texts += [text for part in context.parts for text in _laid_out(part)]
-            texts += [f"{note}\n" for note in context.notes]
-            prompt = replace(prompt, notes=prompt.notes.and_also(context))
-        return prompt.then("user", *texts, self._closing(room, prompt.notes.partial))
+    @property
+    def files(self) -> Snapshot:
+        return self.view.shown
 
-    def _news(self, room: int) -> list[str]:
-        greps, news = self.progress.greps, self.progress.news
-        each = min(room // 4 // max(len(greps), 1), MOST_GREP_TOKENS)
-        found = [f"GREP {text}\n{grep(self.files, text, each).rstrip()}" for text in greps]
-        return [*(self._fitted(text, room // 3 // len(news)) for text in news), *found]
+    def grown(self, prompt: Prompt, room: int) -> Prompt:
+        """Its last turn is the user's, and holds the results."""
+        seen, texts = Seen.by(prompt), [f"{text}\n\n" for text in _fitted(self.news, room // 3)]
+        for log in self.results:
+            seen = seen.and_also(Seen(**data_of(log).get("seen", {})))
+        reads = self._places(seen.whole) if self.fault in self.news else []
+        if reads := [*reads, *self._newly_named(seen.whole)]:
+            context = read_files(self.files, self.topic, int(room * FULL_SHARE), reads)
+            seen, texts = seen.and_also(Seen.of(context)), [*texts, *texts_of(context)]
+        prompt = prompt.and_then(*texts, self._closing(room, seen.partial))
+        return replace(prompt, notes=seen.model_dump(), omitted=[])
 
-    def _fitted(self, text: str, tokens: int) -> str:
-        # Only what a command printed loses its secrets: a model would copy that mask from code or a person's words.
-        is_printed = text == self.progress.fault or text.startswith("RUN ")
-        return useful_part(with_masks(masked(text, self.secrets) if is_printed else text), tokens)
+    def _newly_named(self, known: list[str]) -> list[Read]:
+        """The files that people's newest messages name."""
+        words = "\n".join(remark.text for remark in self.view.remarks if remark.number > self.generation.run.heard)
+        named = named_paths(words, self.files.entries) if words else []
+        return [Read(path) for path in named if path not in known and path not in self.files.withheld]
 
     def _places(self, known: list[str]) -> list[Read]:
         """The lines that the failure names, in files that the model does not know."""
         places: dict[str, int] = {}
-        for name, line in _PLACE.findall(self.progress.fault):
+        for name, line in _PLACE.findall(self.fault):
             parts = name.replace("\\", "/").split("/")
             endings = ("/".join(parts[at:]) for at in range(len(parts)))
             if (path := next((ending for ending in endings if ending in self.files), None)) and path not in known:
@@ -145,32 +103,29 @@ class Prompter:
             goal = "your answer"
         elif self._is_tiny(room):
             goal = "the path of each file that the request changes or creates, then all of its new text in a fence"
-        left = MAX_LOOKUP_ROUNDS - self.progress.lookups
-        if not self.progress.lookups:
-            return f"Reply with {goal}.{' Or first READ or GREP what you need.' * partial}"
+        if not self.lookups:
+            return f"Reply with {goal}. Or first READ or GREP what you need." if partial else f"Reply with {goal}."
+        left = MAX_LOOKUP_ROUNDS - self.lookups
         if not left:
             return f"You can look up nothing more. Reply with {goal}."
-        return (
-            f"You can look things up {left} more time{'s' * (left > 1)}. Once you have seen enough, reply with {goal}."
-        )
+        times = "time" if left == 1 else "times"
+        return f"You can look things up {left} more {times}. Once you have seen enough, reply with {goal}."
 
     def _is_tiny(self, room: int) -> bool:
         """Whole files then cost no more than blocks, which small models often cannot write."""
         sizes = [entry.size for entry in self.files.entries.values()]
         return room >= ROOMY and max(sizes, default=0) <= TINY_FILE_BYTES and sum(sizes) <= TINY_PROJECT_BYTES
 
-    @property
-    def _topic(self) -> str:
-        """What files are ranked by."""
-        return f"{words_of(self.generation, self.progress)}\n{self.progress.fault}"
-
-    def _opening(self, room: int, *, compacted: bool = False) -> Prompt:
-        generation, progress, files = self.generation, self.progress, self.files
+    def opening(self, room: int, *, compacted: bool = False) -> Prompt:
+        generation, files, merged = self.generation, self.files, self.view.start.merged
         template = "projects/ask" if generation.source == Origin.ASK else "projects/edit"
         past = past_of(generation, files, min(room // 8, MOST_HISTORY_TOKENS))
         conventions = self._conventions(room // 6)
         drafted = list(generation.file_changes.values_list("path", flat=True)) if generation.parent_id else []
-        fault = [] if progress.fault in ("", *progress.news) else [self._fitted(progress.fault, room // 6)]
+        fault = [] if self.fault in ("", *self.news) else [self.fault]
+        # The files that were read are among those below.
+        found = ["".join(fitted_parts(log)) for log in self.results if "seen" not in data_of(log)]
+        news = [*_fitted(fault, room // 6), *_fitted([*self.news, *filter(None, found)], room // 3)]
         values = brief_of(generation) | {
             "tiny": self._is_tiny(room),
             "roomy": room >= ROOMY,
@@ -185,19 +140,19 @@ class Prompter:
             "intent": generation.intent,
             "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
             "is_merge": generation.merged_from_id is not None,
-            "unmade": Shared(unmade(self.merged, files.withheld, room // 4)),
-            "answers": progress.answers,
+            "unmade": Shared(unmade(merged, files.withheld, room // 4)),
+            "answers": self.view.answers,
             "feedback": generation.feedback,
-            "earlier": Flexible(shorten(self._proposal, room // 6), "the earlier reply"),
+            "earlier": Flexible(shorten(self.sent_back, room // 6), "the earlier reply"),
             "drafted": shorten(", ".join(drafted), room // 20),
-            "news": [Shared(text) for text in (*fault, *self._news(room))],
+            "news": [Shared(text) for text in news],
             "closing": self._closing(room, True),
         }
         frame = render_prompt(template, values | {"partial": True, "outlines": " ", "matches": " "}, room)
         wanted = [
             *conventions,
             *(Read(path, lines and tuple(lines)) for reads in reversed(generation.reads) for path, lines in reads),
-            *(Read(path) for path in self.merged.conflicts if path in files),
+            *(Read(path) for path in merged.conflicts if path in files),
             *(Read(path) for path in self._faulty(drafted)),
             *self._places(drafted),
             *map(Read, generation.include_paths),
@@ -209,7 +164,7 @@ class Prompter:
         # A long request leaves less to keep for later, and must not crowd out the files.
         least = (room - frame.tokens) // 2
         tokens, lean = max(most - frame.tokens, least) - 20, max(lean - frame.tokens, least // 2)
-        context = select_context(files, self._topic, tokens, wanted, lean=lean, recent=past.paths)
+        context = select_context(files, self.topic, tokens, wanted, lean=lean, recent=past.paths)
 
         if values["tiny"]:
             # A small model edits the file that it read last, unless it is told where to look.
@@ -225,26 +180,17 @@ class Prompter:
             "partial": not context.complete,
             "closing": self._closing(room, not context.complete),
         }
-        seen = Seen(file_count=context.file_count, partial=not context.complete).and_also(context)
-        prompt = render_prompt(template, values, room, notes=seen)
+        seen = Seen(file_count=context.file_count, partial=not context.complete, tiny=self._is_tiny(room))
+        seen = seen.and_also(Seen.of(context))
+        prompt = render_prompt(template, values, room, notes=seen.model_dump())
         if context.complete:
             return prompt
         left_out = f"{len(files) - len(seen.whole):,} of {len(files):,} files"
         in_part = f"{len(seen.excerpted)} of those are shown in part and {len(seen.outlined)} in outline"
         return replace(prompt, omitted=[*prompt.omitted, f"{left_out}; {in_part}"])
 
-    @property
-    def _proposal(self) -> str:
-        """The reply that a person sent back, while there is none in its place."""
-        if not self.generation.feedback or self.generation.changes is not None:
-            return ""
-        proposals = self.generation.run.logs.filter(outcome=Outcome.SUCCEEDED, result_type="proposed")
-        return proposals.order_by("number").values_list("output", flat=True).last() or ""
-
     def _faulty(self, drafted: list[str]) -> list[str]:
-        found = [
-            finding["path"] for finding in self.generation.review_feedback if finding["path"] in self.progress.fault
-        ]
+        found = [finding["path"] for finding in self.generation.review_feedback if finding["path"] in self.fault]
         return [path for path in dict.fromkeys([*found, *drafted]) if path in self.files]
 
     def _conventions(self, tokens: int) -> list[Read]:
@@ -268,17 +214,12 @@ def _named(request: str, files: Snapshot) -> dict[str, list[str]]:
 
 
 def _shown(part: Part) -> list[str | Shared]:
-    heading, text, end = _laid_out(part)
+    heading, text, end = laid_out(part)
     return [heading, Shared(text), end]
 
 
-def _laid_out(part: Part) -> tuple[str, str, str]:
-    """The text is left exactly as it is, so that the stored prompt shares the file's blob."""
-    if part.kind == "outline":
-        return f"Outline of {part.path}, by line number. This is not its text:\n", part.text, "\n"
-    lines = f" (only lines {part.lines[0]}-{part.lines[1]})" if part.lines else ""
-    fence, end = fence_for(part.text), "" if part.text.endswith("\n") or not part.text else "\n"
-    return f"{part.path}{lines}\n{fence}\n", part.text, f"{end}{fence}\n\n"
+def _fitted(texts: Sequence[str], tokens: int) -> list[str]:
+    return [useful_part(with_masks(text), tokens // len(texts)) for text in texts]
 
 
 def _as_text(value: Any) -> str:

@@ -63,7 +63,7 @@ def test_three_reads_and_a_repair_only_add_to_the_prompt(api, model):
         assert later.messages[: len(earlier.messages)] == earlier.messages
     sizes = [len(request.text.encode()) for request in model.requests]
     assert len(sizes) == 6 and sum(sizes[:-1]) / sum(sizes[1:]) >= 0.85
-    calls = [step for step in api.steps(run) if step["kind"] == "message"]
+    calls = [step for step in api.steps(run) if step["model"]]
     assert [api.prompt(run, step) for step in calls] == [request.messages for request in model.requests]
 
 

@@ -1,0 +1,104 @@
+"""A generation's files as they are now, and as its model may see them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import BaseModel
+
+from engine.prompts import Prompt
+from engine.steering import Remark, remarks_to
+from projects.context.output import secrets_of
+from projects.context.selection import Context, Part
+from projects.context.veil import veiled
+from projects.edits.markers import fence_for
+from projects.files.snapshot import Snapshot
+from projects.models import Generation
+from projects.versions import load_files
+from projects.workflow.history import answers_in
+from projects.workflow.privacy import withheld_from
+from projects.workflow.start import Start
+
+
+@dataclass(frozen=True)
+class View:
+    """All of it is slow, so none is read under the run's lock."""
+
+    generation: Generation
+
+    @cached_property
+    def start(self) -> Start:
+        return Start.of(self.generation)
+
+    @cached_property
+    def files(self) -> Snapshot:
+        """The draft's, if there is one."""
+        generation = self.generation
+        return self.start.files if generation.changes is None else load_files(generation.project_id, generation.pk)
+
+    @cached_property
+    def answers(self) -> list[tuple[str, str]]:
+        return answers_in(self.generation)
+
+    @cached_property
+    def remarks(self) -> list[Remark]:
+        return remarks_to(self.generation.run)
+
+    @cached_property
+    def words(self) -> str:
+        """All that people have said."""
+        answers, remarks = [answer for _, answer in self.answers], [remark.text for remark in self.remarks]
+        return "\n".join([self.generation.prompt, *self.generation.feedback, *answers, *remarks])
+
+    @cached_property
+    def withheld(self) -> frozenset[str]:
+        return frozenset(withheld_from(self.generation, self.words, self.files, self.start.merged.renames))
+
+    @cached_property
+    def shown(self) -> Snapshot:
+        return veiled(self.files, self.withheld)
+
+    @cached_property
+    def secrets(self) -> list[str]:
+        return secrets_of(self.files)
+
+
+class Seen(BaseModel):
+    """What a prompt shows of the project, over all its turns. It is the prompt's notes."""
+
+    whole: list[str] = []
+    excerpted: list[str] = []
+    outlined: list[str] = []
+    file_count: int = 0
+    partial: bool = False  # Its first turn left files out, and so told the model of READ and GREP.
+    tiny: bool = False  # Its first turn asked for whole files, as from a small model.
+
+    @classmethod
+    def by(cls, prompt: Prompt | None) -> "Seen":
+        assert prompt
+        return cls(**(prompt.notes or {}))
+
+    @classmethod
+    def of(cls, context: Context) -> "Seen":
+        return cls(whole=context.paths("whole"), excerpted=context.paths("lines"), outlined=context.paths("outline"))
+
+    def and_also(self, more: "Seen") -> "Seen":
+        whole = dict.fromkeys([*self.whole, *more.whole])
+        update: dict[str, Any] = {"whole": list(whole)}
+        update["excerpted"] = [path for path in dict.fromkeys([*self.excerpted, *more.excerpted]) if path not in whole]
+        update["outlined"] = [path for path in dict.fromkeys([*self.outlined, *more.outlined]) if path not in whole]
+        return self.model_copy(update=update)
+
+
+def laid_out(part: Part) -> tuple[str, str, str]:
+    """The text is left exactly as it is, so that the stored prompt shares the file's blob."""
+    if part.kind == "outline":
+        return f"Outline of {part.path}, by line number. This is not its text:\n", part.text, "\n"
+    lines = f" (only lines {part.lines[0]}-{part.lines[1]})" if part.lines else ""
+    fence, end = fence_for(part.text), "" if part.text.endswith("\n") or not part.text else "\n"
+    return f"{part.path}{lines}\n{fence}\n", part.text, f"{end}{fence}\n\n"
+
+
+def texts_of(context: Context) -> list[str]:
+    """Of files that were asked for."""
+    return [*(text for part in context.parts for text in laid_out(part)), *(f"{note}\n" for note in context.notes)]
