@@ -70,7 +70,7 @@ def _refuse_if_under_way(root: Path) -> None:
 def _not_for_git(index: Index, changes: list[ChangedFile]) -> dict[str, str]:
     reasons = {}
     for change in changes:
-        if (entry := index.entries.get(change.old_path)) and (entry.skip_worktree or entry.assume_unchanged):
+        if (entry := index.entries.get(change.old_path)) and entry.is_marked:
             reasons[change.new_path] = f"marked {'skip-worktree' if entry.skip_worktree else 'assume-unchanged'}"
     # Each path has ./ before it, or a leading colon would be read as a pathspec's magic.
     new = [f"./{change.new_path}" for change in changes if change.old_path not in index.entries]

@@ -21,6 +21,11 @@ class Entry(NamedTuple):
     skip_worktree: bool = False  # A sparse checkout sets this too.
     assume_unchanged: bool = False
 
+    @property
+    def is_marked(self) -> bool:
+        """Git does not look at the file."""
+        return self.skip_worktree or self.assume_unchanged
+
 
 class Index:
     """`entries` are as they were when it was read."""

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
-from loopwright.checkout.git import git, git_says, names
+from loopwright.checkout.git import git, git_says
+from loopwright.checkout.index import EXECUTABLE, Entry, Index, listed
 from loopwright.checkout.tree import File, Tree, Unsafe, git_without_repository
 from loopwright.data_folder import data_folder, has_server_files
 from loopwright.runs import FileEntry
@@ -36,8 +37,7 @@ def sendables(
 def filters_of(folder: Path, paths: Sequence[str]) -> dict[str, str]:
     """The files that a filter such as git-crypt stores in another form, each with the filter's name."""
     ask = git if _is_in_repository(folder) else git_without_repository
-    listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    fields = os.fsdecode(ask(folder, "check-attr", "-z", "--stdin", "filter", given=listing)).split("\0")
+    fields = os.fsdecode(ask(folder, "check-attr", "-z", "--stdin", "filter", given=listed(paths))).split("\0")
     harmless = ("unspecified", "unset", "", *OPEN_FILTERS)
     return {path: name for path, name in zip(fields[::3], fields[2::3], strict=False) if name not in harmless}
 
@@ -82,21 +82,15 @@ class _Outgoing:
         return filters_of(self._tree.root, self._paths)
 
     @cached_property
-    def _flagged(self) -> dict[str, tuple[str, str]]:
-        """The mode and blob of each file marked skip-worktree or assume-unchanged, whose edits are to stay local."""
+    def _flagged(self) -> dict[str, Entry]:
+        """The files whose edits are to stay local."""
         if not _is_in_repository(self._tree.root):
             return {}
-        flagged = {}
-        for row in names(git(self._tree.root, "ls-files", "-z", "-v", "--stage")):
-            fields, _, path = row.partition("\t")
-            tag, mode, blob, _ = fields.split()
-            if tag == "S" or tag.islower():
-                flagged[path] = mode, blob
-        return flagged
+        return {path: entry for path, entry in Index(self._tree.root).entries.items() if entry.is_marked}
 
     def _as_indexed(self, path: str, file: File) -> File:
-        mode, blob = self._flagged[path]
+        mode, blob, *_ = self._flagged[path]
         # With core.ignoreStat every file is flagged, and a process for each would take minutes.
         if hashlib.sha1(b"blob %d\0%b" % (len(file.data), file.data), usedforsecurity=False).hexdigest() == blob:
             return file
-        return File(git(self._tree.root, "cat-file", "--filters", f":./{path}"), mode == "100755")
+        return File(git(self._tree.root, "cat-file", "--filters", f":./{path}"), mode == EXECUTABLE)

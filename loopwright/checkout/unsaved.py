@@ -16,5 +16,5 @@ def unsaved(tree: Tree, paths: Collection[str]) -> list[str]:
     status = git(tree.root, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
     changed = {row[3:] for row in names(status)}
     # Git does not look at a marked file, so it may differ unseen.
-    watched = {path for path, entry in entries.items() if not (entry.skip_worktree or entry.assume_unchanged)}
+    watched = {path for path, entry in entries.items() if not entry.is_marked}
     return [path for path in here if path in changed or path not in watched]
