@@ -50,5 +50,5 @@ def _timed(execute: Callable[..., Any], sql: str, *args: Any) -> Any:
     finally:
         if (seconds := time.monotonic() - started) >= settings.SLOW_QUERY_SECONDS:
             # Never the parameters: they hold people's text.
-            fields = {"duration_ms": round(seconds * 1000)}
-            logger.warning("Slow query, %d ms: %.500s", seconds * 1000, sql, extra={"fields": fields})
+            took = round(seconds * 1000)
+            logger.warning("Slow query, %d ms: %.500s", took, sql, extra={"fields": {"duration_ms": took}})

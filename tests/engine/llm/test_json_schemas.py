@@ -14,16 +14,18 @@ VERDICT = {
     "required": ["ready"],
 }
 NAMES = {"type": "array", "items": {"type": "string"}}
-UNUSUAL = [
-    {},
-    NAMES,
-    {"enum": ["yes", "no"]},
+PORTABLE = [
     {"type": "object", "properties": {"any": True, "none": False, "$ref": {"type": ["string", "null"]}}},
     {
         "type": "object",
         "properties": {"next": {"$ref": "#"}},
         "$schema": "https://json-schema.org/draft/2020-12/schema",
     },
+]
+TOO_OPEN = [
+    {},
+    NAMES,
+    {"enum": ["yes", "no"]},
     {"type": "object", "properties": {"a": {"$ref": "#/definitions/a"}}, "definitions": {"a": NAMES}},
     {"type": "array", "items": [{"type": "string"}], "$schema": "http://json-schema.org/draft-07/schema#"},
     {"type": "object", "properties": {"a": {"const": {"$ref": "elsewhere"}}}, "required": ["b"]},
@@ -82,12 +84,22 @@ def test_a_bad_schema_is_refused_with_the_cause(schema, says):
     assert says in llm.schema_problem(schema)
 
 
-@pytest.mark.parametrize("schema", UNUSUAL)
+@pytest.mark.parametrize("schema", [*PORTABLE, *TOO_OPEN])
 def test_an_unusual_schema_can_be_asked_for(schema):
     assert llm.schema_problem(schema) is None
     assert json.loads(llm.schema_instruction(schema).partition("\n")[2]) == schema
     assert json.loads(local_grammar(schema, 300)).get("type") == schema.get("type")
-    assert (held := wire_schema(schema, 0)) is None or held.schema["type"] == "object"
+
+
+@pytest.mark.parametrize("schema", TOO_OPEN)
+def test_a_schema_that_providers_refuse_is_kept_off_the_wire(schema):
+    assert wire_schema(schema, 0) is None
+
+
+@pytest.mark.parametrize("schema", PORTABLE)
+def test_an_unusual_object_goes_on_the_wire_closed(schema):
+    closed = {"type": "object", "properties": schema["properties"], "required": [], "additionalProperties": False}
+    assert wire_schema(schema, 0).schema == closed
 
 
 @pytest.mark.parametrize(

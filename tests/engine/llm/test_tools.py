@@ -63,7 +63,14 @@ async def test_calls_and_results_make_a_round_trip(server, kind, reasoning):
     assert len(server.requests) == 3 and not server.refused
     assert server.requests[0].tools == ["files.read_file", "now"]
     assert server.requests[2].tool_results == ["Of files.read_file", "Of now", "Of files.read_file"]
-    assert reasoning in json.dumps(server.requests[2].messages) or kind == "responses"
+    sent = server.requests[2].messages
+    if kind == "responses":
+        # Its reasoning goes back encrypted, and the summary that was shown does not.
+        signed = [wire.signed for _, wire in server._rules.issued.values()][-2:]
+        assert [item for item in sent if item.get("type") == "reasoning"] == signed
+        assert len({item["encrypted_content"] for item in signed}) == 2
+    else:
+        assert json.dumps(sent).count("Which file?") == (1 if reasoning else 0)
     assert "skip_thought" not in json.dumps(server.requests[2].body)
     assert json.dumps(server.requests[2].messages).startswith(json.dumps(server.requests[1].messages)[:-1])
 
