@@ -95,6 +95,7 @@ class Prompt:
     tools: tuple[Tool, ...] = ()
     room: int = 0  # A conversation notes here what it might have taken,
     compacted_from: int = 0  # and what it would have taken had it not been written anew.
+    shortened: frozenset[str] = frozenset()  # The names of the `Flexible` texts that it shows only in part.
     base: Sent | None = field(default=None, compare=False, repr=False)  # What it has grown from.
 
     def then(self, role: Role, *texts: Part) -> "Prompt":
@@ -112,9 +113,8 @@ class Prompt:
         """The same prompt, with tools that the model may call."""
         return replace(self, tools=tools, tokens=self.tokens + estimate_tokens(tools_as_text(tools))) if tools else self
 
-    def cuts(self, name: str = "") -> bool:
-        """Whether the `Flexible` of this name, or any text, is shown only in part."""
-        return any(f" characters of {name}" in note for note in self.omitted)
+    def cuts(self, name: str) -> bool:
+        return name in self.shortened
 
     def messages(self) -> list[ChatMessage]:
         return [_message(role, parts) for role, parts in self.turns]
@@ -176,7 +176,7 @@ class Shared(Reference):
 
 @dataclass(frozen=True)
 class Flexible(Shared):
-    """Shared text that is shortened, visibly, when the prompt would not fit. `name` is for the step log."""
+    """Shared text that is shortened, visibly, when the prompt would not fit. `name` is for the step log and `cuts`."""
 
     name: str
     keep: Literal["start", "end"] = "start"
@@ -237,7 +237,7 @@ class History(Reference):
         start, _ = self._newest(tokens)
         if start == len(self.entries):
             text, cut = Flexible(self.entries[-1].text, "the last message", keep="end").fit(tokens)
-            return text, f"the first {start - 1:,} of {start:,} messages, and {cut}" if start > 1 else cut
+            return text, f"{_first_messages(start - 1)}, and {cut}" if start > 1 else cut
         if start and self.grows:
             start = min(self._newest(tokens // 2)[0], len(self.entries) - 1)
         elif start and len(self.entries) - start >= 64:
@@ -245,11 +245,12 @@ class History(Reference):
             start += -start % 8
         kept = self.entries[start:]
         part = Range(kept[0].number, kept[-1].number, self.titles, "".join([entry.text for entry in kept]))
-        return part, f"the first {start:,} of {len(self.entries):,} messages" if start else None
+        return part, _first_messages(start) if start else None
 
-    def recount(self, omitted: list[str]) -> list[str]:
-        """What an earlier prompt left out, said of one that has grown from it to the end of these entries."""
-        return [re.sub(r"^(the first [\d,]+ of )[\d,]+", rf"\g<1>{len(self.entries):,}", note) for note in omitted]
+
+def _first_messages(count: int) -> str:
+    """With no total, so that it stays true of each prompt that grows from this one."""
+    return "the first message" if count == 1 else f"the first {count:,} messages"
 
 
 class Loader(filesystem.Loader):
@@ -340,13 +341,16 @@ def render_prompt(name: str, context: dict[str, Any], room: int, *, notes: Any =
         left -= needs[index]
 
     parts: list[Part] = []
-    omitted = []
+    omitted, shortened = [], set()
     for piece, tokens in zip(pieces, needs, strict=True):
         part, lost = (piece, None) if isinstance(piece, str) else piece.fit(tokens)
         parts.append(clean(part) if isinstance(part, str) else part)
         if lost:
             omitted.append(lost)
+        if lost and isinstance(piece, Flexible):
+            shortened.add(piece.name)
         if lost and isinstance(part, Range):
             left += tokens - estimate_tokens(part.text)
     split = len(turns[0])
-    return Prompt([("system", parts[:split]), ("user", parts[split:])], room - left, omitted, notes)
+    fitted: list[Turn] = [("system", parts[:split]), ("user", parts[split:])]
+    return Prompt(fitted, room - left, omitted, notes, shortened=frozenset(shortened))

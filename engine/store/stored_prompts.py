@@ -9,8 +9,9 @@ A stored prompt is a list of `[role, parts]`. Numbers are those of the same run'
     {"calls": number}                           the tool calls that its reply made
     {"answers": id, "is_error": flag}           the call whose result the turn holds
 
-It may begin with `["tools", [part]]`, the tools on offer as JSON, or with `["after", [number, first]]`: the whole
-prompt of that log comes first, and `first` is the log whose prompt all the others grew from.
+It may begin with `["tools", [part]]`, the tools on offer as JSON, and `["shortened", names]`, as in `Prompt`. Or it
+begins with `["after", [number, first]]`: the whole prompt of that log comes first, and `first` is the log whose prompt
+all the others grew from.
 """
 
 import json
@@ -33,7 +34,12 @@ def _new_turns(run: Run, prompt: Prompt) -> tuple[list[Any], Turns]:
     base = prompt.base
     if base and base.run_id == run.id and (prompt.turns[: len(base.turns)], prompt.tools) == (base.turns, base.tools):
         return [["after", [base.number, base.first]]], [*prompt.turns[len(base.turns) :]]
-    return [], [("tools", [tools_as_text(prompt.tools)]), *prompt.turns] if prompt.tools else [*prompt.turns]
+    about: Turns = []
+    if prompt.tools:
+        about.append(("tools", [tools_as_text(prompt.tools)]))
+    if prompt.shortened:
+        about.append(("shortened", [*sorted(prompt.shortened)]))
+    return [], [*about, *prompt.turns]
 
 
 def _new_texts(turns: Turns, known: dict[str, int]) -> set[str]:
@@ -147,4 +153,5 @@ def _read(log: StepExecutionLog) -> Prompt:
     turns, tools = [(role, list(map(read, parts))) for role, parts in stored], []
     if turns and turns[0][0] == "tools":
         tools = json.loads(str(turns.pop(0)[1][0]))
-    return Prompt(turns, 0, tools=tuple(Tool(**tool) for tool in tools))
+    shortened = turns.pop(0)[1] if turns and turns[0][0] == "shortened" else []
+    return Prompt(turns, 0, tools=tuple(Tool(**tool) for tool in tools), shortened=frozenset(map(str, shortened)))

@@ -57,7 +57,7 @@ class Briefing:
         listing, evidence = self._listing(earlier, room // 3)
         context = self.context | {"history": History(since, speakers_of(self.step)), "sentences": Shared(listing.text)}
         _, (_, parts) = render_prompt("flows/next_turn", context, _ANY_ROOM).turns
-        omitted = list(dict.fromkeys([*History(self.entries).recount(earlier.omitted), *listing.omitted]))
+        omitted = list(dict.fromkeys([*earlier.omitted, *listing.omitted]))
         return replace(earlier.then("user", *parts), omitted=omitted, notes=evidence)
 
     def _listing(self, earlier: Prompt | None, room: int) -> tuple[Listing, Evidence | None]:

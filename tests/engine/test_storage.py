@@ -8,6 +8,8 @@ from django.test.utils import CaptureQueriesContext
 
 from engine.models import Blob, Event, Run, StepExecutionLog
 from engine.runtime.leases import LeaseLost, extend_leases
+from engine.store.stored_prompts import sent_prompt
+from flows.workflow.briefing import TOPIC
 from tests.support.client import eventually
 from tests.support.flows import contents, looping, messages, play, start, straight
 from tests.support.leases import answered, lease_here
@@ -26,6 +28,13 @@ def test_the_stored_prompt_is_what_was_sent(api, model, scope, name):
     assert "{{ USER }} {% x %} <b>&" in model.requests[0].text
 
 
+def test_a_stored_prompt_knows_which_texts_it_shortened(api, model):
+    session = play(api, straight(1), model="openai:small", topic="Tea. " * 2000)
+    prompt = sent_prompt(StepExecutionLog.objects.get(run_id=session["id"]))
+    assert prompt.shortened == {TOPIC} and prompt.then("user", "More").cuts(TOPIC)
+    assert [message.role for message in prompt.messages()] == ["system", "user"]
+
+
 def test_a_long_session_is_fitted_and_the_log_says_what_was_left_out(api, model):
     model.script(kilobyte)
     session = play(api, looping(6), model="openai:small")
@@ -33,7 +42,7 @@ def test_a_long_session_is_fitted_and_the_log_says_what_was_left_out(api, model)
     assert len(last) < 1536 * 3.5 and "Topic: Tea" in last and kilobyte(model.requests[-2]).strip() in last
     shown = [kilobyte(request).strip() in last for request in model.requests[:-1]]
     assert shown == sorted(shown)
-    assert api.steps(session)[-1]["omitted"] == [f"the first {shown.count(False)} of 11 messages"]
+    assert api.steps(session)[-1]["omitted"] == [f"the first {shown.count(False)} messages"]
 
 
 def test_a_message_too_long_for_the_context_is_shown_in_part(api, model):

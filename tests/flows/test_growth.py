@@ -39,7 +39,9 @@ def test_a_full_context_is_compacted_seldom_and_by_a_lot(api, model):
     fresh = [index for index in range(1, 30) if own[index][: len(own[index - 1])] != own[index - 1]]
     assert 2 <= len(fresh) <= 8
     assert all(f"Reply {2 * index}." in own[index][-1]["content"] for index in range(1, 30))
-    assert api.steps(session)[-1]["omitted"][0].endswith(" of 59 messages")
+    last = model.requests[-1].text
+    dropped = sum(f"Reply {number}." not in last for number in range(1, 60))
+    assert api.steps(session)[-1]["omitted"] == [f"the first {dropped} messages"]
 
 
 def test_a_scope_still_hides_what_an_earlier_prompt_held(api, model):
