@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from django.db import transaction
 
 from engine.offered_models import choose_model
-from engine.store.revisions import lock_row
+from engine.revisions import lock_row
 from flows.access import FLOWS
 from flows.definition import word
 from flows.definition.validation import parse_flow

@@ -5,7 +5,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from engine.store.revisions import lock_row
+from engine.revisions import lock_row
 from knowledge.search.own import drop_text
 from planning.access import NOTES
 from planning.memory.indexing import index_notes
