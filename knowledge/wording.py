@@ -39,7 +39,7 @@ ENGLISH = Wording(
     figure="{} is in none of its quotes",
     searched="Searched for: {}",
     doubts="Findings that did not pass the check",
-    stale="This report is out of date: its steps have changed since it was written.",
+    stale="This report is out of date: its steps or instructions have changed since it was written.",
     cut="The model reached its output limit, so this report is cut short.",
 )
 GERMAN = Wording(
@@ -57,7 +57,7 @@ GERMAN = Wording(
     figure="{} steht in keinem der Zitate",
     searched="Gesucht wurde: {}",
     doubts="Ergebnisse, die die Prüfung nicht bestanden haben",
-    stale="Dieser Bericht ist veraltet: Seine Schritte haben sich seither geändert.",
+    stale="Dieser Bericht ist veraltet: Seine Schritte oder Vorgaben haben sich seither geändert.",
     cut="Das Modell hat sein Ausgabelimit erreicht, daher bricht dieser Bericht ab.",
 )
 FRENCH = Wording(
@@ -75,7 +75,7 @@ FRENCH = Wording(
     figure="{} ne figure dans aucune des citations",
     searched="Recherches effectuées : {}",
     doubts="Résultats qui n’ont pas passé la vérification",
-    stale="Ce rapport n’est plus à jour : ses étapes ont changé depuis sa rédaction.",
+    stale="Ce rapport n’est plus à jour : ses étapes ou ses consignes ont changé depuis sa rédaction.",
     cut="Le modèle a atteint sa limite de sortie : ce rapport est tronqué.",
 )
 SPANISH = Wording(
@@ -93,7 +93,7 @@ SPANISH = Wording(
     figure="{} no aparece en ninguna de las citas",
     searched="Se buscó: {}",
     doubts="Hallazgos que no superaron la comprobación",
-    stale="Este informe está desactualizado: sus pasos han cambiado desde que se escribió.",
+    stale="Este informe está desactualizado: sus pasos o instrucciones han cambiado desde que se escribió.",
     cut="El modelo alcanzó su límite de salida, por lo que este informe está incompleto.",
 )
 PORTUGUESE = Wording(
@@ -111,7 +111,7 @@ PORTUGUESE = Wording(
     figure="{} não consta de nenhuma das citações",
     searched="Pesquisas feitas: {}",
     doubts="Resultados que não passaram na verificação",
-    stale="Este relatório está desatualizado: os seus passos mudaram desde que foi escrito.",
+    stale="Este relatório está desatualizado: os seus passos ou instruções mudaram desde que foi escrito.",
     cut="O modelo atingiu o limite de saída, por isso este relatório está incompleto.",
 )
 JAPANESE = Wording(
@@ -129,7 +129,7 @@ JAPANESE = Wording(
     figure="{} はどの引用にもありません",
     searched="検索した語句：{}",
     doubts="検証を通らなかった調査結果",
-    stale="このレポートは最新ではありません。作成後にステップが変更されました。",
+    stale="このレポートは最新ではありません。作成後にステップまたは指示が変更されました。",
     cut="モデルが出力の上限に達したため、このレポートは途中で切れています。",
 )
 KOREAN = Wording(
@@ -147,7 +147,7 @@ KOREAN = Wording(
     figure="어느 인용문에도 없는 수치: {}",
     searched="검색어: {}",
     doubts="검증을 통과하지 못한 조사 결과",
-    stale="이 보고서는 최신이 아닙니다. 작성 후 단계가 바뀌었습니다.",
+    stale="이 보고서는 최신이 아닙니다. 작성 후 단계나 지시가 바뀌었습니다.",
     cut="모델이 출력 한도에 도달하여 이 보고서는 중간에 끊겼습니다.",
 )
 CHINESE = Wording(
@@ -165,7 +165,7 @@ CHINESE = Wording(
     figure="引文中均未出现 {}",
     searched="已检索：{}",
     doubts="未通过核查的研究发现",
-    stale="本报告已过时：撰写之后步骤有所改动。",
+    stale="本报告已过时：撰写之后步骤或指示有所改动。",
     cut="模型已达到输出上限，因此本报告不完整。",
 )
 RUSSIAN = Wording(
@@ -183,7 +183,7 @@ RUSSIAN = Wording(
     figure="{} нет ни в одной из цитат",
     searched="Что искали: {}",
     doubts="Результаты, не прошедшие проверку",
-    stale="Этот отчёт устарел: после его написания шаги изменились.",
+    stale="Этот отчёт устарел: после его написания шаги или указания изменились.",
     cut="Модель достигла предела вывода, поэтому отчёт оборван.",
 )
 

@@ -23,7 +23,7 @@ class ResearchSessionAdmin(ReadOnlyAdmin):
 
 class CellAdmin(ReadOnlyAdmin):
     actions = ["rerun"]
-    list_defer = ("artifact__content", "artifact__data", "progress")
+    list_defer = ("artifact__content", "artifact__data")
     list_filter = ("pinned", ("error", admin.EmptyFieldListFilter), "session__run__status")
     extra_fields = ("text", "claims", "citations")
 

@@ -43,19 +43,7 @@ class ResearchSession(models.Model):
         return self.question[:200]
 
 
-class Task(models.Model):
-    """A text that a model writes, in one step or several."""
-
-    attempt = models.CharField(max_length=300, blank=True, help_text="The key of the last try that began.")
-    error = models.TextField(blank=True, help_text="Why that try failed.")
-    turns = models.PositiveIntegerField(default=0, help_text="Steps that ended with the text still unfinished.")
-    progress = models.JSONField(default=dict, blank=True, help_text="The unfinished text, and its next stage.")
-
-    class Meta:
-        abstract = True
-
-
-class Cell(Task):
+class Cell(models.Model):
     """A result that is written again when what it was made from changes."""
 
     artifact = models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
@@ -64,6 +52,8 @@ class Cell(Task):
     pinned = models.BooleanField(default=False, help_text="A person wrote it, so no rerun replaces it.")
     requests = models.PositiveIntegerField(default=0, help_text="Edits and reruns. Each supersedes a call in flight.")
     redo = models.BooleanField(default=False, help_text="A person asked for it to be written again.")
+    attempt = models.CharField(max_length=300, blank=True, help_text="The key of the last try that began.")
+    error = models.TextField(blank=True, help_text="Why that try failed.")
 
     class Meta:
         abstract = True
@@ -80,6 +70,11 @@ class Cell(Task):
     @property
     def notes(self) -> dict[str, Any]:
         return self.artifact.data if self.artifact else {}
+
+    @property
+    def heard(self) -> int:
+        """`Run.said`, as it was for whoever wrote the text."""
+        return self.notes.get("heard", 0)
 
     @property
     def author_name(self) -> str | None:

@@ -1,7 +1,7 @@
 """Changes to the sources that a session reads. Each reruns only the steps that it bears on."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
@@ -13,17 +13,18 @@ from django.shortcuts import get_object_or_404
 from engine.errors import Conflict
 from engine.offered_models import find_model
 from engine.slow import stop_if_abandoned
+from engine.text.tokens import estimate_tokens
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from knowledge.models import Source
+from knowledge.reading.shelf import Sentences, Shelf
+from knowledge.search.indexing import index_sources
 from knowledge.search.readiness import is_indexed
-from knowledge.search.stored import Search
 from research import limits
 from research.access import RESEARCH
 from research.actions.changes import Edited, Options, change_session
 from research.models import Cell, ResearchSession
 from research.sheet import Sheet
-from research.writing import reading
 from web.access import Verb
 from web.models import User
 
@@ -49,7 +50,9 @@ def find_arrivals(*, session: ResearchSession, user: User, source_id: UUID | Non
     ids = frozenset(map(str, joining.values_list("id", flat=True)))
     if not ids:
         return Arrivals(ids, {})
-    search = Search(Source.objects.filter(id__in=[*ids, *session.sources.values_list("id", flat=True)]))
+    sources = Source.objects.filter(id__in=[*ids, *session.sources.values_list("id", flat=True)])
+    index_sources(sources)
+    shelf = Shelf(sheet.run.owner_id, session.batch_id, sources, "research")
     deadline = time.monotonic() + VECTOR_WAIT_SECONDS
     while not is_indexed(session.batch_id) and time.monotonic() < deadline:
         stop_if_abandoned()
@@ -58,8 +61,8 @@ def find_arrivals(*, session: ResearchSession, user: User, source_id: UUID | Non
     room = min(model.context - model.max_output, limits.READING_TOKENS) if model else limits.READING_TOKENS
 
     def read(goal: str, *searches: str) -> set[str]:
-        passages = [*reading.within(reading.first_reading(search, goal), room), *reading.looked_up(search, searches)]
-        return {passage.source_id for passage in passages} & ids
+        passages = [*_within(shelf.for_goal(goal).passages, room), *shelf.look_up(searches).passages]
+        return {quote.source_id for passage in passages for quote in passage.quotes()} & ids
 
     # By the goal that its findings answer: an edit may yet return to it.
     searched = {tuple(step.searches) for step in sheet.steps.values() if step.artifact}
@@ -88,6 +91,15 @@ def take_out_source(*, session: ResearchSession, user: User, source_id: UUID, **
         return _outdate(sheet, [cell for cell in sheet.cells if cell.has_read(str(source_id))])
 
     return change_session(session, user, change, **options)
+
+
+def _within(passages: Iterable[Sentences], tokens: int) -> Iterator[Sentences]:
+    """Those of which a prompt with so much room could show any part."""
+    for passage in passages:
+        if tokens <= 0:
+            return
+        yield passage
+        tokens -= sum(estimate_tokens(quote.quote) for quote in passage.quotes())
 
 
 def _take_in(sheet: Sheet, arrivals: Arrivals) -> Edited:

@@ -8,11 +8,12 @@ from knowledge.claims.drafts import SUPPORTED
 from research.models import Cell
 from research.sheet import Sheet, State
 from research.sheet.graph import order
+from research.workflow.threads import Thread, logs_of
 
 _LABELS = {"pending": "To do", "stale": "Stale", "running": "Running", "completed": "Done", "failed": "Failed"}
 _STAGES = {
     "search": "Looking further in the sources",
-    "write": "Reading what it looked up",
+    "read": "Reading what it looked up",
     "check": "Checking each claim against its quotes",
     "mend": "Mending the claims that failed the check",
 }
@@ -25,6 +26,7 @@ class Shown:
     due: bool  # It will run without being asked.
     outdated: bool  # What it was made from has changed.
     stage: str  # Of its job, while that runs.
+    missed_messages: int
     step_id: int | None = None  # None for the report.
     goal: str = ""
     depends_on: tuple[int, ...] = ()
@@ -56,6 +58,7 @@ def steps_of(sheet: Sheet) -> list[Shown]:
             sheet.is_due(step),
             sheet.is_outdated(step),
             stage_of(sheet, step),
+            sheet.missed_messages(step),
             step_id,
             step.goal,
             tuple(step.depends_on),
@@ -67,9 +70,12 @@ def steps_of(sheet: Sheet) -> list[Shown]:
 
 def report_of(sheet: Sheet) -> Shown:
     report = sheet.report
-    return Shown(report, sheet.state(report), sheet.is_due(report), sheet.is_outdated(report), stage_of(sheet, report))
+    standing = sheet.state(report), sheet.is_due(report), sheet.is_outdated(report)
+    return Shown(report, *standing, stage_of(sheet, report), sheet.missed_messages(report))
 
 
-def stage_of(sheet: Sheet, task: Cell) -> str:
+def stage_of(sheet: Sheet, cell: Cell) -> str:
     """Empty until its first call has ended."""
-    return _STAGES.get(sheet.progress_of(task).get("stage", ""), "")
+    if sheet.state(cell).status != "running":
+        return ""
+    return _STAGES.get(Thread(sheet, cell, logs_of(sheet, [cell])[cell]).stage, "")

@@ -50,6 +50,7 @@ class CellSerializer(serializers.Serializer):
     rerun_status = serializers.ChoiceField(PROGRESS, allow_null=True)
     error = serializers.CharField(allow_null=True)
     author_name = serializers.CharField(allow_null=True, help_text="Of the person who wrote it.")
+    missed_messages = serializers.IntegerField(help_text="How many of people's messages it was written without.")
     citations = CitationSerializer(many=True)
     claims = ClaimSerializer(many=True)
 
@@ -119,4 +120,5 @@ class ResearchSerializer(RunSerializer):
 
 def _cell(sheet: Sheet, cell: Cell) -> dict[str, Any]:
     own = {"version": cell.version, "pinned": cell.pinned, "citations": cell.cited.citations}
+    own["missed_messages"] = sheet.missed_messages(cell)
     return asdict(sheet.state(cell)) | own | {"author_name": cell.author_name, "claims": cell.notes.get("claims", [])}

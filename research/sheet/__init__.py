@@ -13,6 +13,7 @@ from engine.artifacts import add_artifact
 from engine.errors import BadInput
 from engine.events import emit
 from engine.models import Artifact, Run, Status
+from engine.steering import remarks_to
 from engine.workflow import digest, make_key
 from knowledge.citations import Cited
 from knowledge.models import Source
@@ -108,6 +109,14 @@ class Sheet:
         """Stale for a change in what it was made from, and not only for a request to write something again."""
         return cell.artifact is not None and self._unasked_plan.is_stale(replace(self._node(cell), redo=False))
 
+    def missed_messages(self, cell: Cell) -> int:
+        """People's words that came after its text was begun. They outdate the report, and leave a step as it is."""
+        return sum(number > cell.heard for number in self._messages) if cell.artifact else 0
+
+    @cached_property
+    def _messages(self) -> list[int]:
+        return [remark.number for remark in remarks_to(self.run)]
+
     def is_due(self, cell: Cell) -> bool:
         held = cell is self.report and self.report.held and self.report.artifact is not None
         return self.is_stale(cell) and (cell.redo or not cell.pinned) and not held
@@ -119,11 +128,6 @@ class Sheet:
         occurrence = f"{self._name(cell)}:{cell.pk}:{cell.version}:{cell.requests}"
         refreshes = 0 if cell is self.report else self.session.refreshes
         return make_key(occurrence, self.plan.basis(self._node(cell)), refreshes)
-
-    def progress_of(self, task: Cell) -> dict[str, Any]:
-        """Nothing, if it was begun on other inputs."""
-        progress = dict(task.progress)
-        return progress if progress.pop("key", None) == self.key(task) else {}
 
     def state(self, cell: Cell) -> State:
         stale = self.is_outdated(cell) if self.is_stopped else cell.artifact is not None and self.is_stale(cell)
@@ -185,9 +189,9 @@ class Sheet:
     def write(self, cell: Cell, cited: Cited, *, by_person: bool = False, **notes: Any) -> Artifact:
         """Store the next version of a step's findings or of the report. Hold the run's lock."""
         citations = cited.citations
-        data = {"citations": citations, **notes}
+        data = {"citations": citations, "heard": self.run.said, **notes}
         cell.artifact = artifact = add_artifact(self.run, self._name(cell), cited.text, data=data, by_person=by_person)
-        cell.result, cell.pinned, cell.redo, cell.progress = _result(cited), by_person, False, {}
+        cell.result, cell.pinned, cell.redo = _result(cited), by_person, False
         self.recalculate()
         self.settle(cell)
         return artifact
@@ -219,7 +223,8 @@ class Sheet:
     def _node(self, cell: Cell) -> Node:
         if isinstance(cell, ResearchStep):
             return Node(cell.goal, tuple(cell.depends_on), cell.result, cell.basis, cell.pinned, cell.redo)
-        return Node("", tuple(self.steps), cell.result, cell.basis, cell.pinned, cell.redo)
+        basis = cell.basis if cell.heard >= self.run.said else ""
+        return Node("", tuple(self.steps), cell.result, basis, cell.pinned, cell.redo)
 
     @staticmethod
     def _name(cell: Cell) -> str:

@@ -13,11 +13,13 @@ from research.actions.sessions import start_as_child
 from research.export import export_of
 from research.models import KIND, PHASES, ResearchSession
 from research.sheet import Sheet, Stage
-from research.workflow.cells import FindingsJob, ReportJob
+from research.workflow.findings import FindingsJob
 from research.workflow.plan import plan_gate, plan_step
+from research.workflow.report import ReportJob
 from research.workflow.sources import index_step, needs_web_search, web_step
 from research.workflow.subject import ResearchSubject
 from research.workflow.suggestion import SuggestionWorkflow
+from research.workflow.threads import logs_of
 
 
 def _cites(run: Run, source: Source) -> bool:
@@ -72,11 +74,12 @@ class ResearchWorkflow(Workflow):
     def _due(self) -> list[Step]:
         sheet = self.sheet
         if sheet.is_ready(sheet.report):
-            return [ReportJob(sheet).step()]
+            return [ReportJob(sheet, logs_of(sheet, [sheet.report])[sheet.report]).step()]
         ready = [step for _, step in sorted(sheet.steps.items()) if sheet.is_ready(step)]
         queries = [step.goal for step in ready if needs_web_search(self.session, step.goal)]
+        logs = logs_of(sheet, ready)
         # One search at a time: each holds a thread, and search engines block bursts.
         return [
             *(web_step(self.session, query) for query in queries[:1]),
-            *(FindingsJob(sheet, step).step() for step in ready if step.goal not in queries),
+            *(FindingsJob(sheet, step, logs[step]).step() for step in ready if step.goal not in queries),
         ]

@@ -1,77 +1,62 @@
-"""One text, from its first call to being stored. Each stage is a durable step, and `Progress` is what lies between."""
+"""One text, from its first call to being stored. Each stage is a durable step, and its `Thread` says which is next."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
-from engine.models import StepKind
-from engine.workflow import Call, Result, Step, Work
+from engine.models import StepExecutionLog, StepKind
+from engine.steering import remarks_to
+from engine.workflow import Call, Result, Step, Work, make_key
 from knowledge.citations import Quote
 from knowledge.claims import checks
 from knowledge.claims.drafts import Draft
-from research.models import Task
+from research.models import Cell
 from research.sheet import Sheet
-
-
-@dataclass
-class Progress:
-    stage: str = "write"  # Then "search" and "write" in turn, "check", "mend" and "check".
-    draft: dict[str, Any] = field(default_factory=dict)
-    notes: dict[str, Any] = field(default_factory=dict)  # To be stored with the text.
-    look_up: dict[str, Any] = field(default_factory=dict)
+from research.workflow.threads import Notes, Thread, keep
 
 
 class Job:
     phase: ClassVar[str]  # Whose model writes.
 
-    def __init__(self, sheet: Sheet, task: Task, step_id: str, title: str) -> None:
-        self.sheet, self.session, self.task = sheet, sheet.session, task
-        self.step_id, self.title, self.key = step_id, title, sheet.key(task)
-        self.model = self.session.phase_models.get(self.phase, "")
-        self.progress = Progress(**sheet.progress_of(task))
+    def __init__(self, sheet: Sheet, cell: Cell, logs: Sequence[StepExecutionLog], step_id: str, title: str) -> None:
+        self.sheet, self.session, self.cell = sheet, sheet.session, cell
+        self.step_id, self.title, self.model = step_id, title, self.session.phase_models.get(self.phase, "")
+        self.thread = Thread(sheet, cell, logs)
+        self.reading = self.thread.reading
 
-    def prepare(self) -> Call | Work:
-        """The call that writes the text. Its value is for `save`."""
+    def write(self) -> Step:
+        """The next step towards a draft. The last one's `save` ends with `go_on`."""
         raise NotImplementedError
 
-    def save(self, result: Result) -> None:
-        """Ends with `go_on`."""
-        raise NotImplementedError
-
-    def finish(self, draft: Draft) -> str:
+    def finish(self, draft: Draft, notes: Notes) -> str:
         """Store the text, and give it."""
         raise NotImplementedError
 
     def step(self) -> Step:
-        if self.progress.stage == "check":
-            return self.stage("check", self._prepare_check, self._save_check, "check the claims", StepKind.CHECK)
-        if self.progress.stage == "mend":
-            return self.stage("mend", self._prepare_mend, self._save_mend, "mend the claims that failed")
-        return self.stage("", self.prepare, self.save)
+        stage = self.thread.stage
+        if stage == "check":
+            call = checks.check_call(self.thread.draft(), self.session.phase_models.get("verify", ""))
+            step = self._checking_step(call, checks.take_verdicts, StepKind.CHECK)
+            return self.named(step, stage, "check the claims")
+        if stage == "mend":
+            call = checks.mend_call(self.thread.draft(), self.model)
+            step = self._checking_step(call, checks.take_mends, StepKind.MESSAGE)
+            return self.named(step, stage, "mend the claims that failed")
+        return self.write()
 
-    def stage(
-        self,
-        name: str,
-        prepare: Callable[[], Call | Work],
-        save: Callable[[Result], None],
-        doing: str = "",
-        kind: StepKind = StepKind.MESSAGE,
+    def plain_step(
+        self, prepare: Callable[[], Call | Work], save: Callable[[Result], None], kind: StepKind = StepKind.MESSAGE
     ) -> Step:
-        return Step(
-            ":".join(filter(None, [self.step_id, name])),
-            # A key succeeds once, and an edit that is undone brings back the key that a dropped draft began under.
-            f"{self.key}:{self.task.turns}" if self.task.turns else self.key,
-            prepare,
-            save,
-            ": ".join(filter(None, [self.title, doing])),
-            begin=self.begin,
-            failed=self.fail,
-            kind=kind,
-        )
+        key = make_key(f"{self.thread.name}.step.{len(self.thread.logs)}")
+        return Step(self.step_id, key, prepare, save, self.title, begin=self.begin, failed=self.fail, kind=kind)
+
+    def named(self, step: Step, stage: str, doing: str) -> Step:
+        step_id, title = f"{self.step_id}:{stage}", f"{self.title}: {doing}"
+        return replace(step, step_id=step_id, title=title, begin=self.begin, failed=self.fail)
 
     @property
     def has_begun(self) -> bool:
-        return (self.task.attempt, self.task.error) == (self.key, "")
+        return (self.cell.attempt, self.cell.error) == (self.sheet.key(self.cell), "")
 
     def begin(self) -> None:
         if not self.has_begun:
@@ -80,52 +65,36 @@ class Job:
     def fail(self, cause: str) -> None:
         self._note_try(cause)
 
-    def go_on(self, draft: Draft, result: Result) -> None:
-        """To the next stage that the draft needs."""
+    def people_said(self) -> list[str]:
+        return [remark.text for remark in remarks_to(self.sheet.run)]
+
+    def go_on(self, draft: Draft, notes: Notes, result: Result, *, has_read: bool = False) -> None:
+        """To the check, if the draft needs one. `has_read` is for a call whose prompt came from the reading."""
         draft.shown = self.citable(draft.shown.items())
-        if self.session.verify and (stage := checks.stage_due(draft)):
-            self.keep(stage, draft)
-        else:
-            self.task.progress = {}
-            text = self.finish(draft)
+        is_last = not (self.session.verify and checks.stage_due(draft))
+        if has_read:
+            self.reading.note(result, is_last=is_last)
+        if is_last:
+            text = self.finish(draft, notes)
             result.log.output = result.log.output or text
-
-    def keep(self, stage: str, draft: Draft, **look_up: Any) -> None:
-        progress = Progress(stage, draft.to_json(), self.progress.notes, look_up)
-        self.task.progress, self.task.turns = {"key": self.key, **vars(progress)}, self.task.turns + 1
-        self.task.save(update_fields=["progress", "turns"])
-
-    def draft(self) -> Draft:
-        return Draft.from_json(self.progress.draft)
+        else:
+            keep(result.log, draft, notes)
 
     def citable(self, shown: Iterable[tuple[int, Quote]]) -> dict[int, Quote]:
         """Not the sentences of a source that was deleted or taken out meanwhile."""
         quotes = dict(shown)
         sources = self.session.sources.filter(id__in={quote.source_id for quote in quotes.values()})
         kept = set(map(str, sources.values_list("id", flat=True)))
-        return {number: quote for number, quote in quotes.items() if quote.source_id in kept}
+        return {number: quotes[number] for number in sorted(quotes) if quotes[number].source_id in kept}
 
     def _note_try(self, error: str) -> None:
-        self.task.attempt, self.task.error = self.key, error
-        self.task.save(update_fields=["attempt", "error"])
+        self.cell.attempt, self.cell.error = self.sheet.key(self.cell), error
+        self.cell.save(update_fields=["attempt", "error"])
 
-    def _prepare_check(self) -> Call:
-        return checks.check_call(self.draft(), self.session.phase_models.get("verify", ""))
+    def _checking_step(self, call: Call, take: Callable[[Draft, Any], None], kind: StepKind) -> Step:
+        def save(result: Result) -> None:
+            draft = self.thread.draft()
+            take(draft, result.value)
+            self.go_on(draft, self.thread.notes, result)
 
-    def _save_check(self, result: Result) -> None:
-        draft = self.draft()
-        checks.take_verdicts(draft, result.value)
-        self.go_on(draft, result)
-
-    def _prepare_mend(self) -> Call:
-        return checks.mend_call(self.draft(), self.model)
-
-    def _save_mend(self, result: Result) -> None:
-        draft = self.draft()
-        checks.take_mends(draft, result.value)
-        self.go_on(draft, result)
-
-
-def notes_of(result: Result) -> Any:
-    assert result.prompt
-    return result.prompt.notes
+        return self.plain_step(lambda: call, save, kind)

@@ -8,9 +8,10 @@ from engine.events import emit
 from engine.models import Decision, Gate
 from engine.prompts import Flexible, render_prompt
 from engine.workflow import Ask, Call, Result, Step
+from knowledge.search.stored import Search
 from research.events import PlanReady
 from research.sheet import Sheet, Stage
-from research.workflow.sources import search_of
+from research.workflow.sources import require_sources, shelf_of
 from research.writing import replies
 
 EXCERPTS = 6
@@ -33,7 +34,8 @@ def plan_gate(sheet: Sheet) -> Ask:
 
 def _prepare(sheet: Sheet) -> Call:
     session = sheet.session
-    search = search_of(session)
+    require_sources(session)
+    search = Search(shelf_of(session).sources())
     passages = search.relevant(session.question, limit=EXCERPTS) or search.first(EXCERPTS)
     titles = session.sources.order_by("id").values_list("title", flat=True)[:200]
     excerpts = (f"Source: {passage.source_title}\n{passage.text}" for passage in passages)

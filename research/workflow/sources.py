@@ -12,22 +12,22 @@ from engine.events import Warned, emit
 from engine.llm.errors import GiveUp
 from engine.models import StepKind
 from engine.workflow import Result, Step, Work, make_key
-from knowledge.access import BATCHES
 from knowledge.actions import add_source
 from knowledge.readers.document import Unreadable
 from knowledge.readers.searxng import Found, search_web
+from knowledge.reading import Shelf
 from knowledge.search.readiness import wait_until_indexed
 from knowledge.search.stored import Search
 from research.models import ResearchSession
 
 
-def search_of(session: ResearchSession) -> Search:
-    """A colleague's batch closes to the session when the share is taken back."""
-    if not BATCHES.visible_to(session.run.owner_id).filter(id=session.batch_id).exists():
-        raise GiveUp("This research's batch is no longer shared with its owner. Have it shared again, and retry.")
+def shelf_of(session: ResearchSession) -> Shelf:
+    return Shelf(session.run.owner_id, session.batch_id, session.sources.all(), "research")
+
+
+def require_sources(session: ResearchSession) -> None:
     if not (session.web_search or session.sources.exists()):
         raise GiveUp("This research's sources were deleted. Add others to its batch, and refresh.")
-    return Search(session.sources.all())
 
 
 def needs_web_search(session: ResearchSession, query: str) -> bool:

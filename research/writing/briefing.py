@@ -1,62 +1,69 @@
-"""Fits earlier findings and numbered sentences into a prompt. A prompt's `notes` are the quotes shown, by number."""
+"""Shares a prompt's room between earlier findings and the sentences of a `Reading`."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from engine.prompts import Prompt, Shared, render_prompt
 from engine.text.tokens import clip, estimate_tokens
-from knowledge.citations import Cited, Evidence, Quote
-from knowledge.search.index import Passage
+from knowledge.citations import Cited, Evidence
+from knowledge.citations.evidence import Quotable
+from knowledge.reading import Reading
 from research import limits
+from research.models import ResearchStep
 
 FIRST_SHARE = 0.6  # Of the room, where look-ups may follow.
 LEAST_LISTING = 300
 _LINE_TOKENS = 8
 _CLAIM_END = re.compile(r"(?=\n)|[.!?\]](?= [^\[])|[。！？](?! ?\[)")
-CUT_FINDINGS = "characters of"
+
+
+class Briefed(Evidence):
+    """The `notes` of a prompt that holds findings."""
+
+    cuts_findings = False
+
+
+def findings_of(steps: Iterable[ResearchStep]) -> dict[str, Cited]:
+    return {f"The findings of step {step.step_id}": step.cited for step in steps if step.artifact}
 
 
 def briefed_prompt(
     name: str,
     context: dict[str, Any],
+    reading: Reading,
     findings: Mapping[str, Cited],
-    passages: Sequence[Passage],
+    passages: Sequence[Quotable],
     room: int,
     *,
     share: float = 1,
 ) -> Prompt:
     """Render a template with `findings`, each under its title, and `evidence`. They take `share` of the room left."""
     bare = render_prompt(name, {**context, "findings": findings and "…", "evidence": "…"}, room)
-    left, evidence = int((room - bare.tokens - _LINE_TOKENS) * share), Evidence()
+    left, evidence = int((room - bare.tokens - _LINE_TOKENS) * share), Briefed(reading.quotes, listed=False)
     earlier, omitted = _fit_findings(evidence, findings, left // 2 if passages else left)
-    left -= estimate_tokens(earlier)
-    behind = list(evidence.quotes.values())
-    kept_back = min(sum(estimate_tokens(quote.quote) + 2 * _LINE_TOKENS for quote in behind), left // 4)
-    read = evidence.show(passages, min(left - kept_back, limits.READING_TOKENS))
-    cited = evidence.show_quotes(behind, left - read.tokens)
-    values = {"findings": Shared(earlier), "evidence": Shared(f"{read.text}\n\n{cited.text}".strip())}
-    prompt = render_prompt(name, context | values, room, notes=evidence.quotes)
-    return replace(prompt, omitted=[*prompt.omitted, *omitted, *read.omitted, *cited.omitted])
+    left, evidence.cuts_findings = left - estimate_tokens(earlier), bool(omitted)
+    listing = evidence.show_all(passages, min(left, limits.READING_TOKENS) if passages else left)
+    values = {"findings": Shared(earlier), "evidence": Shared(listing.text)}
+    prompt = render_prompt(name, context | values, room, notes=evidence)
+    return replace(prompt, omitted=[*prompt.omitted, *omitted, *listing.omitted])
 
 
-def grown_prompt(
-    earlier: Prompt, reply: str, shown: Mapping[int, Quote], passages: Sequence[Passage], room: int, rounds_left: int
-) -> Prompt | None:
-    """The earlier prompt, the reply that asked for more, and what that found. None if they do not fit."""
-    prompt, evidence = earlier.then("assistant", reply), Evidence(shown)
-    closing = (
-        f"You may look things up {rounds_left} more time{'s' * (rounds_left > 1)}, or give your whole answer now."
-        if rounds_left
-        else "There are no more look-ups. Give your whole answer now."
-    )
+def with_passages(
+    prompt: Prompt, reading: Reading, passages: Sequence[Quotable], room: int, rounds_left: int
+) -> Prompt:
+    """What a look-up found. A prompt that is nearly full overflows, so that its conversation tells it anew."""
+    closing = "There are no more look-ups. Give your whole answer now."
+    if rounds_left:
+        times = "1 more time" if rounds_left == 1 else f"{rounds_left} more times"
+        closing = f"You may look things up {times}, or give your whole answer now."
     left = room - prompt.tokens - estimate_tokens(closing) - 4 * _LINE_TOKENS
-    if left < LEAST_LISTING:
-        return None
-    listing = evidence.show(passages, min(left // 2 if rounds_left else left, limits.READING_TOKENS // 3))
+    tokens = min(left // 2 if rounds_left else left, limits.READING_TOKENS // 3)
+    evidence = reading.evidence(prompt)
+    listing = evidence.show(passages, max(tokens, LEAST_LISTING))
     found = f"More numbered sentences:\n{listing.text}" if listing.text else "That found nothing new."
-    return replace(prompt.then("user", found, f"\n\n{closing}"), omitted=listing.omitted, notes=evidence.quotes)
+    return replace(prompt.and_then(found, f"\n\n{closing}"), omitted=listing.omitted, notes=evidence)
 
 
 def _fit_findings(evidence: Evidence, findings: Mapping[str, Cited], room: int) -> tuple[str, list[str]]:
@@ -72,7 +79,7 @@ def _fit_findings(evidence: Evidence, findings: Mapping[str, Cited], room: int) 
             # Half a claim can say the opposite of the whole.
             ends = (end.end() for end in _CLAIM_END.finditer(text, 0, limit + 2) if end.end() <= limit)
             text = text[: max(ends, default=0)].rstrip()
-            omitted.append(f"{len(whole.text) - len(text):,} {CUT_FINDINGS} {title[0].lower()}{title[1:]}")
+            omitted.append(f"{len(whole.text) - len(text):,} characters of {title[0].lower()}{title[1:]}")
         if text:
             kept[title] = whole.rewritten(text)
             room -= min(size, tokens) + _LINE_TOKENS

@@ -1,8 +1,8 @@
 import threading
 
 from knowledge.models import Source
+from knowledge.reading.choosing import first_reading
 from knowledge.search.stored import Search
-from research.writing.reading import first_reading
 from tests.support.client import eventually
 from tests.support.model_server import Answer
 from tests.support.research import add_text, asked, assert_exact, new_batch, number_of, researcher
@@ -92,7 +92,8 @@ def test_the_room_is_filled_and_a_smaller_model_gets_the_rounds_in_one_prompt(ap
     assert 40_000 < len(model.requests[0].text) < 70_000
     run = api.control(research.started, "resume", model="openai:small", budget={"calls": None}, wait=60)
     assert run["steps"][0]["findings"] == "- Barges go to Rotterdam. [1]"
-    assert "the earlier rounds" in api.steps(run)[3]["omitted"][0]
+    compaction, answer = api.steps(run)[3:5]
+    assert compaction["kind"] == "compaction" and "the earlier turns" in answer["omitted"][0]
 
 
 def test_the_entry_that_defines_a_name_comes_before_those_that_use_it(local_api):

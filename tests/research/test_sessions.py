@@ -2,7 +2,9 @@ import re
 
 import pytest
 
+from engine.models import Run
 from knowledge.citations import Cited
+from knowledge.reading import Reading
 from knowledge.search.index import Corpus, SourceText
 from research.writing.briefing import briefed_prompt
 from tests.support.client import eventually
@@ -153,8 +155,10 @@ def test_only_numbers_that_fit_the_prompt_can_be_cited(room):
     passages = Corpus([SourceText("id", "Nile", text)]).relevant("Nile")
     quotes = dict(enumerate(passages[-1].quotes(), 1))
     findings = {"Step 1": Cited("\n".join(f"- It rose again. [{n}]" for n in quotes), quotes)}
-    prompt = briefed_prompt("research/step", {"question": "Why?", "goal": "Nile"}, findings, passages, room)
-    assert set(map(int, re.findall(r"\[cite:(\d+)\]", prompt.messages()[1].content))) == set(prompt.notes) != set()
+    reading = Reading(Run(), logs=[])
+    prompt = briefed_prompt("research/step", {"question": "Why?", "goal": "Nile"}, reading, findings, passages, room)
+    marks = set(map(int, re.findall(r"\[cite:(\d+)\]", prompt.messages()[1].content)))
+    assert marks == set(prompt.notes.quotes) == set(reading.shown(prompt)) != set()
     assert prompt.tokens <= room
     assert bool(prompt.omitted) == (room < 100_000)
 

@@ -1,0 +1,58 @@
+"""The job that writes the report."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from engine.events import Warned, emit
+from engine.models import StepExecutionLog
+from engine.workflow import Call, Result, Step, Work
+from knowledge.citations import unmarked
+from knowledge.claims.drafts import Draft
+from knowledge.claims.replies import read_prose
+from research.events import ReportReady
+from research.sheet import Sheet
+from research.workflow.jobs import Job
+from research.workflow.threads import Notes
+from research.writing import reports
+from research.writing.briefing import briefed_prompt, findings_of
+
+
+class ReportJob(Job):
+    phase = "report"
+
+    def __init__(self, sheet: Sheet, logs: Sequence[StepExecutionLog]) -> None:
+        super().__init__(sheet, sheet.report, logs, "report", "Write the report")
+        steps = [step for _, step in sorted(sheet.steps.items())]
+        self.findings = findings_of(steps)
+        self.found = [step.cited for step in steps if not step.notes.get("gap")]
+        self.gaps = [step.cited for step in steps if step.notes.get("gap")]
+
+    def write(self) -> Step:
+        return self.plain_step(self._prepare, self._save)
+
+    def finish(self, draft: Draft, notes: Notes) -> str:
+        quotes = dict.fromkeys(quote for cited in self.found for quote in cited.quotes.values())
+        reports.complete_report(draft, self.found, self.gaps, self.citable(enumerate(quotes)).values())
+        cited = draft.cited()
+        artifact = self.sheet.write(self.sheet.report, cited, claims=draft.records(cited), **notes)
+        emit(self.sheet.run, ReportReady(artifact.version, artifact))
+        return cited.text
+
+    def _prepare(self) -> Call | Work:
+        question, style = self.session.question, self.session.style
+        if not self.found:
+            return Work(lambda: Draft(question))
+        context = {"question": unmarked(question), "style": unmarked(style), "wording": self.sheet.wording}
+        prompt = partial(briefed_prompt, "research/report", context, self.reading, self.findings, [])
+        return Call(prompt, self.model, parse=self._read)
+
+    def _read(self, result: Result) -> Draft:
+        given = [*(cited.text for cited in self.findings.values()), *self.people_said()]
+        return read_prose(self.session.question, result.text, self.reading.shown(result.prompt), *given)
+
+    def _save(self, result: Result) -> None:
+        if result.prompt and result.prompt.notes.cuts_findings:
+            warning = "Some findings did not fit the model's context, so the report leaves them out."
+            emit(self.sheet.run, Warned(warning))
+        notes = {"cut": result.log.cut, "heard": result.said}
+        self.go_on(result.value, notes, result, has_read=result.prompt is not None)

@@ -1,0 +1,73 @@
+"""An unfinished text, as the step logs of its thread tell it.
+
+A step that leaves the text unfinished has in its log's `data`, beside what a `Reading` keeps there:
+
+draft     the claims so far, with what is known against each
+numbers   the sentences that they may cite
+notes     what is to be stored with the text
+look_up   only if the model asked for more: the `round`, and the sentences to read `around`
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db.models.functions import Left
+
+from engine.models import Outcome, StepExecutionLog, StepKind
+from engine.workflow import digest
+from knowledge.claims.checks import stage_due
+from knowledge.claims.drafts import Draft
+from knowledge.reading import Reading
+from research.models import Cell
+from research.sheet import Sheet
+
+NAME_CHARACTERS = 16
+
+Notes = dict[str, Any]
+
+
+class Thread:
+    def __init__(self, sheet: Sheet, cell: Cell, logs: Sequence[StepExecutionLog]) -> None:
+        self.name, self.logs = _name_of(sheet, cell), logs
+        self.reading = Reading(sheet.run, self.name, logs)
+        newest = next((log.data for log in reversed(logs) if log.data and "draft" in log.data), {})
+        self.numbers: list[int] = newest.get("numbers", [])
+        self.notes: Notes = newest.get("notes", {})
+        self.round: int = newest.get("look_up", {}).get("round", 0)
+        self.around: list[int] = newest.get("look_up", {}).get("around", [])
+        self._draft = newest.get("draft")
+
+    @property
+    def stage(self) -> str:
+        """What comes next: "write", then "search" and "read" in turn, then "check", "mend" and "check"."""
+        if not self.logs:
+            return "write"
+        if self.round:
+            return "search" if self.logs[-1].kind == StepKind.TOOL_REQUEST else "read"
+        return stage_due(self.draft())
+
+    def draft(self) -> Draft:
+        assert self._draft
+        shown = {number: self.reading.quotes[number] for number in self.numbers}
+        return replace(Draft.from_json(self._draft), shown=shown)
+
+
+def keep(log: StepExecutionLog, draft: Draft, notes: Notes, **look_up: Any) -> None:
+    kept = {"draft": replace(draft, shown={}).to_json(), "numbers": sorted(draft.shown), "notes": notes}
+    log.data = (log.data or {}) | kept | ({"look_up": look_up} if look_up else {})
+
+
+def logs_of(sheet: Sheet, cells: Iterable[Cell]) -> dict[Cell, list[StepExecutionLog]]:
+    """Those of each cell's thread, oldest first, in one query."""
+    names, found = {_name_of(sheet, cell): cell for cell in cells}, defaultdict(list)
+    logs = sheet.run.logs.annotate(thread=Left("key", NAME_CHARACTERS)).defer("prompt", "reasoning")
+    for log in logs.filter(thread__in=names, outcome=Outcome.SUCCEEDED).order_by("number"):
+        found[names[log.thread]].append(log)
+    return found
+
+
+def _name_of(sheet: Sheet, cell: Cell) -> str:
+    """It changes with the cell's inputs. If an edit is undone, the work that was begun on them goes on."""
+    return digest(sheet.key(cell))[:NAME_CHARACTERS]
