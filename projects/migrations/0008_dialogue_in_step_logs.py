@@ -39,13 +39,13 @@ def _convert_draft(generation: Any) -> None:
 
 def _convert_logs(logs: list[Any], progress: dict[str, Any], adjusted: list[Any]) -> None:
     replies = [log for log in logs if log.step_id in ("edit", "repair", "answer")]
-    last = next((log for log in reversed(replies) if log.outcome == "succeeded"), None)
+    last = max((log.number for log in replies if log.outcome == "succeeded"), default=0)
     for log in replies:
         old = log.data or {}
         # Release 1.0.0 did not store what a prompt showed, so none of its prompts can be grown.
         new = {"shown": {name: old[name] for name in SEEN if name in old}, "anew": not old}
         new["adjustments"] = sum(at < log.created_at for at in adjusted)
-        if log is last:
+        if log.number == last:
             new |= _still_owed(progress, log.number)
         log.data = old | new
         log.save(update_fields=["data"])

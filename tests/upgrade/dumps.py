@@ -1,7 +1,7 @@
 """A dump is one release's database, schema included, with what that release's API showed of it.
 
-At a release, `python -m tests.upgrade.dumps` adds two for SQLite and two for PostgreSQL, and keeps the API's schema.
-One has a little of everything, and the other runs that were stopped in mid-work. Never remake a released one.
+At a release, `python -m tests.upgrade.dumps` adds three each for SQLite and PostgreSQL, and keeps the API's schema.
+They have a little of everything, runs that were stopped in mid-work, and drafts. Never remake a released one.
 """
 
 import gzip
@@ -18,6 +18,7 @@ import psycopg
 from tests.support.deployment import ROOT, Deployment
 from tests.support.model_server import ModelServer
 from tests.support.servers.services import Postgres, Redis, program
+from tests.upgrade import drafts
 from tests.upgrade.contents import fill, offers, show_everything
 from tests.upgrade.stops import Stops, needs
 
@@ -59,6 +60,9 @@ def stopped(deployment, model):
     return Stops(deployment, model, deployment.home).make()
 
 
+KINDS = [("", everything, offers), ("-stopped", stopped, needs), ("-drafts", drafts.drafts, drafts.needs)]
+
+
 def make(path, contents, settings, database_url="", redis_url=""):
     model = ModelServer().start()
     with tempfile.TemporaryDirectory() as home:
@@ -83,7 +87,7 @@ def main():
         raise SystemExit(f"Version {version} has its dumps. If it is not released yet, delete them first.")
     schema = (ROOT / "docs" / "openapi.yaml").read_bytes()
     (FOLDER / f"{version}-openapi.yaml.gz").write_bytes(gzip.compress(schema, mtime=0))
-    for suffix, *how in (("", everything, offers), ("-stopped", stopped, needs)):
+    for suffix, *how in KINDS:
         make(FOLDER / f"{version}-sqlite{suffix}.json.gz", *how)
         with Postgres() as postgres, Redis() as redis:
             make(FOLDER / f"{version}-postgresql{suffix}.json.gz", *how, postgres.url, redis.url)
