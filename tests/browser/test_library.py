@@ -137,7 +137,8 @@ def test_tools_and_typed_fields_are_set_without_typing_json(page, api):
     open_flow(page, api, flows.looping(2))
     role = page.get_by_role("group", name="a", exact=True)
     role.get_by_text("Tools and documents").click()
-    role.get_by_label("search").check()
+    role.get_by_role("checkbox", name="search Search").check()
+    role.get_by_label("flow:Debate").check()
     step(page, 2).get_by_label("Gives").select_option(label="Typed fields")
     button(step(page, 2), "Add a field").click()
     page.keyboard.type("verdict")
@@ -148,7 +149,7 @@ def test_tools_and_typed_fields_are_set_without_typing_json(page, api):
     expect(step(page, 2).get_by_role("alert")).to_contain_text("can never equal")
     step(page, 2).get_by_label("When it equals").fill("2")
     flow = saved(page, api, "A flow")
-    assert flow["roles"][0]["tools"] == ["search"]
+    assert flow["roles"][0]["tools"] == ["search", "flow:Debate"]
     assert flow["steps"][1]["output"]["properties"]["verdict"] == {"type": "string", "enum": ["1", "2"]}
     assert flow["steps"][1]["logic_config"]["exit_condition"] == {"type": "field", "field": "verdict", "equals": "2"}
 

@@ -28,7 +28,11 @@ export function showConnection(state) {
 export function following(change) {
   const end = () => document.querySelector("[data-follow]")?.getBoundingClientRect().bottom;
   const before = end();
+  // What grows above the message box must not push it away from someone who is typing in it.
+  const box = document.activeElement.closest("[data-follow] .say");
+  const top = box?.getBoundingClientRect().top;
   change();
+  if (box?.isConnected && top > 0 && top < innerHeight) return scrollBy(0, box.getBoundingClientRect().top - top);
   const atEnd = before > 0 && before <= innerHeight + 8;
   const working = document.activeElement.matches("textarea, input, select") || !getSelection().isCollapsed;
   if (atEnd && !working && end() > before && end() > innerHeight - 24) scrollBy(0, end() - innerHeight + 24);
