@@ -4436,6 +4436,69 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/sessions/{session_id}/ask:
+    post:
+      operationId: sessions_ask_create
+      description: Ask about the session or its documents. `answers` gains an entry,
+        and no role sees it.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: session_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - flows
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/QuestionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Session'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/sessions/{session_id}/branch:
     post:
       operationId: sessions_branch_create
@@ -6948,6 +7011,24 @@ components:
       - type
       title: ExitCondition
       type: object
+    ExportedRemark:
+      type: object
+      properties:
+        turn:
+          type: integer
+          description: Which message it came before, counted from 1.
+        author_name:
+          type: string
+        text:
+          type: string
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - author_name
+      - created_at
+      - text
+      - turn
     File:
       type: object
       properties:
@@ -7079,8 +7160,8 @@ components:
           type: boolean
           description: 'Default: false.'
         tools:
-          description: 'Each is "search", an MCP server, or "server.tool". Default:
-            [].'
+          description: 'Each is "search", "research", "flow:" with a name or an id,
+            an MCP server, or "server.tool". Default: [].'
           items:
             maxLength: 200
             minLength: 1
@@ -7132,8 +7213,8 @@ components:
           type: boolean
           description: 'Default: false.'
         tools:
-          description: 'Each is "search", an MCP server, or "server.tool". Default:
-            [].'
+          description: 'Each is "search", "research", "flow:" with a name or an id,
+            an MCP server, or "server.tool". Default: [].'
           items:
             maxLength: 200
             minLength: 1
@@ -7299,6 +7380,62 @@ components:
       - speaker
       title: FlowStep
       type: object
+    FollowUp:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+          description: Of its own run, which can be cancelled, retried or resumed.
+        status:
+          type: string
+          anyOf:
+          - const: queued
+          - const: running
+          - const: completed
+          - const: failed
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: Why one that is `queued` does not go on.
+        error:
+          type:
+          - string
+          - 'null'
+        author_name:
+          type:
+          - string
+          - 'null'
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
+        question:
+          type: string
+        content:
+          type:
+          - string
+          - 'null'
+          description: Markdown. Null until it is written.
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
+      required:
+      - author_name
+      - citations
+      - claims
+      - content
+      - cut
+      - error
+      - id
+      - pause_reason
+      - question
+      - status
     Gate:
       type: object
       properties:
@@ -9881,6 +10018,15 @@ components:
       - at
       - seq
       - question
+    QuestionRequest:
+      type: object
+      properties:
+        question:
+          type: string
+          minLength: 1
+          maxLength: 20000
+      required:
+      - question
     Range:
       type: object
       properties:
@@ -10814,8 +10960,14 @@ components:
         executed_steps_count:
           type: integer
           readOnly: true
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/FollowUp'
+          readOnly: true
       required:
       - answering
+      - answers
       - batch_id
       - budget
       - created_at
@@ -10923,6 +11075,11 @@ components:
         executed_steps_count:
           type: integer
           readOnly: true
+        answers:
+          type: array
+          items:
+            $ref: '#/components/schemas/FollowUp'
+          readOnly: true
         flow:
           type: object
           additionalProperties: {}
@@ -10936,8 +11093,15 @@ components:
           items:
             $ref: '#/components/schemas/ToolCall'
           readOnly: true
+        steering:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExportedRemark'
+          readOnly: true
+          description: What people said to the session while it played.
       required:
       - answering
+      - answers
       - batch_id
       - budget
       - created_at
@@ -10960,6 +11124,7 @@ components:
       - replaced_models
       - result
       - status
+      - steering
       - title
       - tool_calls
       - topic
@@ -12122,11 +12287,18 @@ components:
         result:
           type: string
           description: What the model was told.
+        child_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that it started.
         created_at:
           type: string
           format: date-time
       required:
       - arguments
+      - child_id
       - created_at
       - id
       - result

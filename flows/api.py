@@ -34,6 +34,8 @@ from flows.serializers import (
 from flows.transcript import export
 from flows.transcript.calls import tool_logs
 from flows.workflow.toolbox import catalogue
+from knowledge.answers import ask
+from knowledge.answers.serializers import QuestionSerializer
 from web.access import Verb, runs_of
 from web.api.base import MAX_WAIT, WAIT, ApiView, Request
 from web.api.parsers import JsonParser, read_text
@@ -173,6 +175,14 @@ class SessionDetail(ApiView):
         return self.run_response(SESSIONS.find(request.user, session_id, Verb.VIEW).run)
 
 
+class AskSession(ApiView):
+    @extend_schema(parameters=[WAIT], request=QuestionSerializer, responses=SessionSerializer)
+    def post(self, request: Request, session_id: UUID) -> Response:
+        """Ask about the session or its documents. `answers` gains an entry, and no role sees it."""
+        session = SESSIONS.find(request.user, session_id, Verb.EDIT)
+        return self.run_response(ask(run=session.run, user=request.user, **self.read(QuestionSerializer)))
+
+
 class MessageList(ApiView):
     ordering = "number"
 
@@ -257,6 +267,7 @@ urlpatterns = [
     path("api/sessions/<uuid:session_id>/messages", MessageList.as_view()),
     path("api/sessions/<uuid:session_id>/tool-calls", ToolCallList.as_view()),
     path("api/sessions/<uuid:session_id>/run-next-step", NextStep.as_view()),
+    path("api/sessions/<uuid:session_id>/ask", AskSession.as_view()),
     path("api/sessions/<uuid:session_id>/branch", Branch.as_view()),
     path("api/sessions/<uuid:session_id>/export.md", MarkdownExport.as_view()),
     path("api/sessions/<uuid:session_id>/export.json", JsonExport.as_view()),

@@ -10,6 +10,7 @@ from flows.definition import MAX_PROMPT, FlowRole, FlowStep
 from flows.models import KIND, REVISION_HELP, Flow, Role
 from flows.transcript.calls import tool_logs
 from flows.transcript.remarks import remarks_by_turn
+from knowledge.answers.serializers import AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
 from web.api.serializers import (
     MAX_TEXT,
@@ -131,6 +132,7 @@ class SessionSerializer(RunSerializer):
     next_step_order = serializers.IntegerField(read_only=True, allow_null=True)
     current_round = serializers.IntegerField(read_only=True)
     executed_steps_count = serializers.IntegerField(read_only=True)
+    answers = AnswersField(child=FollowUpSerializer(), read_only=True)
 
     def to_representation(self, run: Run) -> dict[str, Any]:
         last = run.session.messages.only("step_id", "labels").last()

@@ -23,9 +23,11 @@ from flows.workflow import documents, outputs
 from flows.workflow.beginning import begin_as_child
 from flows.workflow.briefing import TOPIC, Briefing, thread_of
 from flows.workflow.children import ChildTool
+from flows.workflow.subject import SessionSubject
 from flows.workflow.toolbox import RESEARCH
 from flows.workflow.tools import ServerTools
 from flows.workflow.transcript import Transcript
+from knowledge.answers import register_subject
 from knowledge.citations import HOW_TO_CITE, unmarked
 from knowledge.reading import SEARCH, Reading, SearchTool, Shelf
 from knowledge.reading.choosing import QUERY_CHARACTERS
@@ -35,6 +37,7 @@ from knowledge.uses import Use, register_use
 logger = logging.getLogger(__name__)
 
 register_use(KIND, Use("session", lambda batch: Q(session__batches=batch), documents.cites, move=documents.move))
+register_subject(KIND, SessionSubject)
 
 
 @register

@@ -58,7 +58,7 @@ class AnswerWorkflow(Workflow):
 
     def _can_search(self) -> bool:
         model = find_model(self.run.model)
-        return bool(model and model.calls_tools and model.context - model.max_output >= LEAST_ROOM_TO_SEARCH)
+        return bool(model and not model.is_starter and model.context - model.max_output >= LEAST_ROOM_TO_SEARCH)
 
     def _opening(self) -> Call:
         def prompt(room: int) -> Prompt:

@@ -14,3 +14,8 @@ def questions(run: Run, may_edit: bool, route: str) -> dict[str, Any]:
     answers = list(answers_of(run))
     streaming = next((answer.run for answer in answers if answer.run.status in BUSY), None)
     return {"run": run, "answers": answers, "streaming": streaming, "may_edit": may_edit, "route": route}
+
+
+@register.filter
+def has_questions(run: Run) -> bool:
+    return answers_of(run).exists()

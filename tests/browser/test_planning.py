@@ -16,7 +16,7 @@ from tests.browser.pages import (
 from tests.knowledge.files import pdf
 from tests.planning.test_documents import LICENCE, citing
 from tests.support import planning
-from tests.support.model_server import Answer
+from tests.support.model_server import Answer, Refusal
 
 
 def expect_asking(page, title):
@@ -61,7 +61,8 @@ def test_a_plan_is_steered_from_its_proposal_to_a_refinement(page, api, model):
     page.get_by_label("Feedback").fill("Add a loan")
     asked_at = page.locator("form.gate").get_attribute("id")
     planning.ask(api, {"id": page.url.rpartition("/")[2]}, "Why?")
-    expect(page.locator("form.gate")).not_to_have_id(asked_at)
+    expect(page.locator("#answers .prose")).to_contain_text("Answer")
+    expect(page.locator("form.gate")).to_have_id(asked_at)
     expect(page.get_by_label("Feedback")).to_have_value("Add a loan")
     page.get_by_role("link", name="Open issues").click()
     expect(page.locator("#document")).to_contain_text("Gap 0.")
@@ -170,9 +171,9 @@ def test_a_plan_cites_a_dropped_file_and_answers_a_question(page, api, model):
     hold = threading.Event()
     model.script(lambda request: Answer(citing(request), hold=hold, hold_after=1))
     button(page, "Ask").click()
-    expect(page.locator("#answer-1 .stream")).to_contain_text("Plan")
+    expect(page.locator("#answers .stream")).to_contain_text("Plan")
     hold.set()
-    expect(page.locator("#answer-1 .prose .cite")).to_be_visible()
+    expect(page.locator("#answers .prose .cite")).to_be_visible()
     expect_status(page, "Completed")
 
     page.locator("#documents a").click()
@@ -218,7 +219,7 @@ def test_every_text_of_a_plan_stays_text_and_fits_a_phone(page, api, model):
     planning.decide(api, plan, 1, "adjust", feedback=HOSTILE)
     expect_asking(page, "Checkpoint 2")
     planning.ask(api, plan, HOSTILE)
-    expect(page.locator("#answer-1 .prose")).to_contain_text("<script>")
+    expect(page.locator("#answers .prose")).to_contain_text("<script>")
     page.get_by_text("Iteration 1", exact=True).click()
     expect(page.locator("#iteration-1 .panel")).to_contain_text("<script>")
     expect_inert(page)
@@ -227,3 +228,25 @@ def test_every_text_of_a_plan_stays_text_and_fits_a_phone(page, api, model):
         page.goto(path)
         expect_inert(page)
         expect_fits(page)
+
+
+def test_a_question_is_stopped_by_the_budget_cancelled_refused_and_answered(page, api, model):
+    model.script(planning.team)
+    plan = planning.start(api, budget={"calls": 4})
+    page.goto(f"/plans/{plan['id']}")
+    answers = page.locator("#answers")
+    model.reply(Answer("So far, and", chunks=3, hold_after=1, hold=threading.Event()), Refusal(400, "Out of ink."))
+    page.get_by_label("Your question").fill("Why?")
+    button(page, "Ask").click()
+    expect(answers).to_contain_text("The answer would go over the budget.")
+    button(answers, "Raise budget").click()
+    page.locator("#run-terms").get_by_label("Model calls").fill("9")
+    button(page.locator("#run-terms"), "Save").click()
+    expect(answers.locator(".stream")).to_contain_text("So")
+    button(answers, "Cancel question").click()
+    expect(answers).to_contain_text("This question was cancelled.")
+    button(answers, "Retry").click()
+    expect(answers).to_contain_text("Out of ink.")
+    button(answers, "Retry").click()
+    expect(answers.locator(".prose")).to_contain_text("Answer")
+    expect_status(page, "Completed")

@@ -5,7 +5,7 @@ import re
 from engine.models import StepExecutionLog
 from flows.actions import bundled_flow
 from knowledge.models import Source
-from tests.support.flows import ROLES, flow_of, looping, messages, play, start
+from tests.support.flows import ROLES, flow_of, looping, messages, play, start, step
 from tests.support.research import new_batch
 from tests.support.tools import calling
 
@@ -123,3 +123,27 @@ def test_each_call_records_the_stretches_that_it_was_first_to_be_shown(api, mode
     assert [call.data.get("read") for call in calls] == [nile, rhine, None]
     assert [model.requests[-1].text.count(RIVERS[title]) for title in ("Nile", "Rhine")] == [1, 1]
     assert f"Found, and listed earlier: {mark_of(model.requests[0], 'Nile')}" in model.requests[1].text
+
+
+def test_a_question_reads_the_transcript_and_the_documents_and_no_role_sees_it(api, model):
+    model.reply("Oolong is best.")
+    session = start(api, looping(2), batch_id=new_batch(api, RIVERS)["id"])
+    step(api, session)
+    model.script(lambda request: f"Barges {mark_of(request, 'Rhine')}.")
+    asked = api.post(f"/api/sessions/{session['id']}/ask", {"question": "What does the Rhine carry?"}, wait=60)
+    (answer,) = asked["answers"]
+    assert (asked["status"], answer["content"]) == ("paused", "Barges [1].")
+    assert answer["citations"][0]["quote"] == RIVERS["Rhine"]
+    assert "Turn 1, by a:\nOolong is best." in model.requests[-1].text and "You are A." not in model.requests[-1].text
+    api.delete(f"/api/sources/{answer['citations'][0]['source_id']}", expect=409)
+
+    model.script(lambda request: "Fine.")
+    assert api.control(session, "resume", wait=60)["executed_steps_count"] == 4
+    assert "Rhine carry?" not in model.requests[-1].text
+
+
+def test_a_question_about_a_long_session_is_told_what_it_was_not_shown(api, model):
+    model.script(lambda request: f"Word {request.number}.")
+    session = play(api, looping(101))
+    api.post(f"/api/sessions/{session['id']}/ask", {"question": "Who won?"}, wait=60)
+    assert "Word 202." in model.requests[-1].text and " of 202 messages" in model.requests[-1].text

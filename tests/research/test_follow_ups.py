@@ -1,5 +1,5 @@
 from tests.support.model_server import Refusal
-from tests.support.research import assert_exact, hold_calls, new_batch, number_of, researcher
+from tests.support.research import asked, assert_exact, hold_calls, new_batch, number_of, researcher, verdicts
 from tests.support.tools import calling
 
 
@@ -126,3 +126,31 @@ def test_a_colleagues_batch_is_read_only_while_it_is_shared(api, outsider, start
 
     outsider.post("/api/shares", terms)
     assert api.control(research.started, "retry", wait=60)["status"] == "completed"
+
+
+def test_the_claims_of_an_answer_are_checked_and_mended(api, start, model):
+    research = start(verify=True)
+
+    def answer(request):
+        if asked(request) == "check":
+            return verdicts(request, lambda text: ("unsupported" if "never" in text else "supported", "See the quote."))
+        number = number_of(request, "floods every summer")
+        if asked(request) == "mend":
+            return {"mends": [{"claim": 1, "text": "It floods in summer.", "evidence": [number]}]}
+        return f"It never floods. [cite:{number}]"
+
+    research.calls()
+    model.script(answer)
+    (shown,) = research.post("ask", question="Does the Nile flood?")["answers"]
+    assert (shown["content"], shown["claims"][0]["support"]) == ("It floods in summer. [1]", "supported")
+    assert research.calls() == ["answer", "check", "check", "mend"]
+
+
+def test_a_source_that_only_an_answer_cites_is_kept_until_it_is_taken_out(api, research, model):
+    model.script(lambda request: f"It needs flour [cite:{number_of(request, 'Sourdough needs')}].")
+    source_id = research.post("ask", question="What does sourdough need?")["answers"][0]["citations"][0]["source_id"]
+    api.delete(f"/api/sources/{source_id}", expect=409)
+    model.script(researcher)
+    api.delete(f"{research.path}/sources/{source_id}", expect=200)
+    research.settle()
+    api.delete(f"/api/sources/{source_id}")

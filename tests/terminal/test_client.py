@@ -33,6 +33,17 @@ def test_a_plan_and_its_gates(client, model):
     assert (refusal.value.status, refusal.value.code) == (409, "conflict")
 
 
+def test_waiting_and_events_see_a_slow_answer_through(client, model):
+    model.script(planning.team_with(answerer=lambda request: Answer("One two three.", chunks=3, interval=0.1)))
+    plan = client.plan("Open a bakery").wait()
+    asked = plan.ask("Why?")
+    assert asked.status == "completed" and asked.is_busy
+    assert asked.wait()["answers"][-1]["content"] == "One two three."
+    asked = plan.ask("And then?")
+    answered = [event for event in asked.events(asked.last_seq) if event["type"] == "question_answered"]
+    assert [event["question"] for event in answered] == ["And then?"]
+
+
 def test_a_run_is_shared_and_taken_back(client, model, outsider):
     model.script(planning.team)
     run, name = client.plan("Open a bakery").wait(), outsider.user.username
