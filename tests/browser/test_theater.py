@@ -263,3 +263,20 @@ def test_every_text_of_a_session_stays_text_and_fits_a_phone(page, api, model):
         expect(page.locator("main")).to_contain_text("<script>")
         assert page.locator("main img").count() == 0
         expect_fits(page)
+
+
+def test_a_refused_question_about_a_session_is_retried_on_another_model(page, api, model):
+    session = flows.play(api, flows.straight(2))
+    page.goto(f"/sessions/{session['id']}")
+    model.reply(Refusal(400, "Out of ink."), "They agreed.")
+    page.get_by_label("Your question").fill("Who won?")
+    button(page, "Ask").click()
+    page.get_by_role("link", name="Its steps and model").click()
+    button(page, "Retry with another model…").click()
+    page.locator("#run-terms [name=model]").select_option("openai:priced")
+    button(page, "Save and retry").click()
+    expect_status(page, "Completed")
+    page.goto(f"/sessions/{session['id']}")
+    expect(page.locator("#answers .prose")).to_have_text("They agreed.")
+    assert model.requests[-1].model == "priced"
+    page.screenshot(path="/tmp/q_plan.png", full_page=True)

@@ -28,7 +28,8 @@ async function suggest({ editor, phaseKey, start, text }, instruction) {
     version: Number(editor.form.elements.version?.value) || null,
   });
   if (answer.replacement_text !== null) return answer.replacement_text;
-  throw new Error(answer.error ?? "The run is paused or still busy. Try again once it is done.");
+  const why = answer.pause_reason === "budget" ? "It would go over the budget. Raise that" : "It is not written yet. Wait";
+  throw new Error(answer.error ?? `${why}, and try again.`);
 }
 
 document.addEventListener("click", ({ target }) => {
