@@ -14,7 +14,7 @@ from research.sheet import Sheet
 from research.workflow.jobs import Job
 from research.workflow.threads import Notes
 from research.writing import reports
-from research.writing.briefing import briefed_prompt, findings_of
+from research.writing.briefing import FINDINGS, briefed_prompt, findings_of
 
 
 class ReportJob(Job):
@@ -51,7 +51,7 @@ class ReportJob(Job):
         return read_prose(self.session.question, result.text, self.reading.shown(result.prompt), *given)
 
     def _save(self, result: Result) -> None:
-        if result.prompt and result.prompt.notes.cuts_findings:
+        if result.prompt and result.prompt.cuts(FINDINGS):
             warning = "Some findings did not fit the model's context, so the report leaves them out."
             emit(self.sheet.run, Warned(warning))
         notes = {"cut": result.log.cut, "heard": result.said}

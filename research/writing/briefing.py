@@ -15,14 +15,9 @@ from research.models import ResearchStep
 
 FIRST_SHARE = 0.6  # Of the room, where look-ups may follow.
 LEAST_LISTING = 300
+FINDINGS = "the findings"  # For `Prompt.cuts`.
 _LINE_TOKENS = 8
 _CLAIM_END = re.compile(r"(?=\n)|[.!?\]](?= [^\[])|[。！？](?! ?\[)")
-
-
-class Briefed(Evidence):
-    """The `notes` of a prompt that holds findings."""
-
-    cuts_findings = False
 
 
 def findings_of(steps: Iterable[ResearchStep]) -> dict[str, Cited]:
@@ -41,13 +36,14 @@ def briefed_prompt(
 ) -> Prompt:
     """Render a template with `findings`, each under its title, and `evidence`. They take `share` of the room left."""
     bare = render_prompt(name, {**context, "findings": findings and "…", "evidence": "…"}, room)
-    left, evidence = int((room - bare.tokens - _LINE_TOKENS) * share), Briefed(reading.quotes, listed=False)
+    left, evidence = int((room - bare.tokens - _LINE_TOKENS) * share), reading.evidence()
     earlier, omitted = _fit_findings(evidence, findings, left // 2 if passages else left)
-    left, evidence.cuts_findings = left - estimate_tokens(earlier), bool(omitted)
+    left -= estimate_tokens(earlier)
     listing = evidence.show_all(passages, min(left, limits.READING_TOKENS) if passages else left)
     values = {"findings": Shared(earlier), "evidence": Shared(listing.text)}
     prompt = render_prompt(name, context | values, room, notes=evidence)
-    return replace(prompt, omitted=[*prompt.omitted, *omitted, *listing.omitted])
+    shortened = prompt.shortened | {FINDINGS} if omitted else prompt.shortened
+    return replace(prompt, omitted=[*prompt.omitted, *omitted, *listing.omitted], shortened=shortened)
 
 
 def with_passages(

@@ -359,3 +359,15 @@ def test_another_user_sees_none_of_it(page, server, model):
     sources = (f"/batches/{batch}", f"/research/new?batch={batch}", f"/sources/{source}", f"/sources/{source}/quote")
     for address in (f"/research/{theirs.started['id']}", *sources):
         assert page.goto(address).status == 404
+
+
+def test_a_step_says_what_it_is_doing_and_which_messages_it_missed(page, api, model):
+    hold = threading.Event()
+    model.script(lambda request: Answer(researcher(request), hold=hold if asked(request) == "check" else None))
+    research = Research(api, model, plan=[{"step_id": 1, "goal": "Nile length"}], verify=True, wait=0)
+    model.wait_for(2)
+    page.goto(f"/runs/{research.started['id']}?view=plan")
+    expect(page.locator("#reading-1")).to_have_text("Checking each claim against its quotes")
+    api.post(f"/api/runs/{research.started['id']}/messages", {"text": "In miles."})
+    hold.set()
+    expect(page.locator("#missed-1")).to_contain_text("Written before the last message.")

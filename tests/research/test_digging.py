@@ -115,3 +115,11 @@ def test_one_long_source_does_not_keep_a_weaker_match_from_the_top(local_api):
         for passages in (search.relevant("Nile floods", limit=99), first_reading(search, "Nile floods"))
     )
     assert read < 20 < ranked
+
+
+def test_a_share_without_prompts_shows_a_look_up_and_no_sentence_that_is_not_cited(api, outsider, start, model):
+    model.script(looks_up_barges)
+    run = start(plan=LENGTH, verify=True).started
+    api.share(run, outsider)
+    own, shared = str(api.steps(run)), str(outsider.steps(run))
+    assert "rises in Switzerland" in own and "rises in Switzerland" not in shared and "Searched for: barges" in shared
