@@ -198,12 +198,16 @@ LOGGING = {
         "text": {"()": "engine.runtime.logs.TextFormatter"},
         "json": {"()": "engine.runtime.logs.JsonFormatter"},
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": environment.log_format()}},
+    "filters": {"outages": {"()": "engine.runtime.logs.WithoutQueueOutages"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": environment.log_format(), "filters": ["outages"]}
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
         # In an outage these log a traceback a second. Our own code reports it once.
-        **{name: {"level": "CRITICAL"} for name in ["channels_redis", "procrastinate", "psycopg"]},
+        **{name: {"level": "CRITICAL"} for name in ["channels_redis", "psycopg"]},
+        "procrastinate": {"level": "ERROR"},
         **{app: {"level": "INFO"} for app in ["config", "web", "engine", "knowledge", *WORK_APPS]},
     },
 }

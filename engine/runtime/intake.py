@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from uuid import UUID
 
-from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Case, Q, When
 from django.db.models.functions import Now
@@ -73,13 +72,8 @@ def _take(room: int, driven: Collection[UUID], owners: Counter[UUID], *, apart: 
             chosen.append(run)
             owners[run.owner_id] += 1
     intake.leases = [lease for run in chosen for lease in _take_apart(run)] if apart else Lease.take(chosen)
-    extend_leases(taken := [lease.run.id for lease in intake.leases])
-    # A lone run was usually woken by its own job, which is done.
-    if settings.SCALED and len(taken) > 1:
-        from engine.runtime.jobs import drop_jobs_of
-
-        drop_jobs_of(taken)
-    logger.debug("Claimed %d runs.", len(taken))
+    extend_leases([lease.run.id for lease in intake.leases])
+    logger.debug("Claimed %d runs.", len(intake.leases))
     return intake
 
 

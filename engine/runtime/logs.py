@@ -37,6 +37,18 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(entry)
 
 
+class WithoutQueueOutages(logging.Filter):
+    """Each of Procrastinate's tasks logs a traceback when the database goes away. `relay_jobs` says so once."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if not (record.name.startswith("procrastinate") and record.exc_info):
+            return True
+        import psycopg
+        from procrastinate.exceptions import ConnectorException
+
+        return not isinstance(record.exc_info[1], ConnectorException | psycopg.OperationalError)
+
+
 def report_slow_queries(connection: Any, **kwargs: Any) -> None:
     """A receiver of `connection_created`."""
     if _timed not in connection.execute_wrappers:

@@ -84,8 +84,6 @@ class SharedThreads(Threads):
 write = Threads("write", 1 if _SQLITE else 3, lasting=True)
 # Apart from the rest, so that leases are renewed however busy those are.
 poll = Threads("poll", 1, lasting=True)
-# Housekeeping, which may wait on the database without holding up a lease or a step.
-tidy = Threads("tidy", 1)
 # Quick reads for live streams.
 read = Threads("read", 2)
 # The apps' own code: preparing prompts and checking replies. It mostly holds the interpreter, so a second thread would

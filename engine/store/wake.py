@@ -21,7 +21,7 @@ listeners: list[Listener] = []
 def wake(run: Run) -> None:
     """Takes effect if, and when, the caller's transaction commits."""
     if settings.SCALED:
-        from engine.runtime.jobs import enqueue
+        from engine.store.jobs import enqueue
 
         enqueue(run)
         return

@@ -218,20 +218,21 @@ def test_a_socket_that_loses_the_database_as_it_opens_is_told_to_reconnect(scale
             opening.result()
 
 
-def test_a_backlog_of_wake_ups_is_dropped_and_its_run_still_plays(scaled, model):
-    cluster, backlog = scaled(workers=0), 5000
+def test_a_fresh_wake_up_goes_before_a_backlog_and_a_failed_job_is_logged(scaled, model):
+    cluster = scaled(workers=0)
     api = client(cluster)
     session = start(api, straight(2), autoplay=True)
     with database(cluster) as connection:
 
-        def count(rows):
-            return connection.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]
+        def ids(rows):
+            return [job_id for (job_id,) in connection.execute(f"SELECT id FROM {rows}")]
 
-        copy = "INSERT INTO procrastinate_jobs (queue_name, task_name, args, scheduled_at) SELECT queue_name, task_name"
-        connection.execute(f"{copy}, args, NULL FROM procrastinate_jobs, generate_series(1, {backlog})")
-        connection.execute(f"{copy}, args, now() + interval '1 hour' FROM procrastinate_jobs LIMIT 1")
-        connection.execute("UPDATE procrastinate_events SET at = at - interval '1 minute'")
-        connection.execute("CREATE TABLE worked (id bigint)")
+        copy = "INSERT INTO procrastinate_jobs (queue_name, task_name, args, priority) SELECT queue_name"
+        connection.execute(f"{copy}, task_name, args, priority - 60 FROM procrastinate_jobs, generate_series(1, 300)")
+        connection.execute(f"{copy}, 'unknown', args, 0 FROM procrastinate_jobs LIMIT 1")
+        start(api, straight(1), autoplay=True)
+        fresh = max(ids("procrastinate_jobs"))
+        connection.execute("CREATE TABLE worked (id bigint, place serial)")
         connection.execute(
             "CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS "
             "'BEGIN INSERT INTO worked VALUES (NEW.id); RETURN NEW; END'"
@@ -240,11 +241,10 @@ def test_a_backlog_of_wake_ups_is_dropped_and_its_run_still_plays(scaled, model)
             "CREATE TRIGGER note AFTER UPDATE ON procrastinate_jobs FOR EACH ROW EXECUTE FUNCTION note()"
         )
         cluster.add_worker().ready()
-        eventually(lambda: count("procrastinate_jobs WHERE scheduled_at IS NULL") == 0, timeout=120)
-        assert count("worked") < backlog / 2
-        assert count("procrastinate_jobs WHERE scheduled_at > now()") == 1
-    eventually(lambda: contents(api, session) == ["Reply 1", "Reply 2"])
-    assert "Traceback" not in cluster.output
+        eventually(lambda: not ids("procrastinate_jobs"), timeout=120)
+        assert fresh in ids("worked ORDER BY place LIMIT 2")
+    eventually(lambda: len(contents(api, session)) == 2)
+    eventually(lambda: "Task was not found" in cluster.output)
 
 
 def test_leases_are_renewed_while_the_job_queue_is_stuck(scaled, model):
@@ -255,8 +255,8 @@ def test_leases_are_renewed_while_the_job_queue_is_stuck(scaled, model):
     model.wait_for(1, timeout=60)
     with database(cluster) as connection, database(cluster) as blocker, blocker.transaction():
         blocker.execute("LOCK procrastinate_jobs")
-        dropping = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%SKIP LOCKED%'"
-        eventually(lambda: connection.execute(dropping).fetchone())
+        fetching = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND query LIKE '%fetch_job%'"
+        eventually(lambda: connection.execute(fetching).fetchone())
         (lease,) = connection.execute("SELECT lease_until FROM engine_run").fetchone()
         eventually(lambda: connection.execute("SELECT 1 FROM engine_run WHERE lease_until > %s", [lease]).fetchone())
     hold.set()
