@@ -11,5 +11,7 @@ def export_of(sheet: Sheet) -> Export:
         raise Conflict(f"There is no report yet: this research is {sheet.run.status}.")
     sources = sheet.session.batch.sources.filter(id__in={quote.source_id for quote in report.cited.quotes.values()})
     urls = {str(source_id): url for source_id, url in sources.values_list("id", "url")}
-    notices = [wording.stale] * sheet.is_outdated(report) + [wording.cut] * report.notes.get("cut", False)
+    notices = [wording.stale] if sheet.is_outdated(report) else []
+    if report.notes.get("cut"):
+        notices.append(wording.cut)
     return Export(sheet.session.question, report.cited, wording, urls, notices)

@@ -99,7 +99,9 @@ class RunAdmin(DeletesByAction, ReadOnlyAdmin):
         return EMPTY if run.cost is None else f"${run.cost:,.4f}"
 
     def usage(self, run: Run) -> str:
-        tokens = f"{run.input_tokens:,} tokens in, {run.output_tokens:,} out{' (estimated)' * run.usage_estimated}"
+        tokens = f"{run.input_tokens:,} tokens in, {run.output_tokens:,} out"
+        if run.usage_estimated:
+            tokens += " (estimated)"
         return f"{run.calls:,} calls · {tokens} · {self.dollars(run) if run.cost_known else 'cost unknown'}"
 
     @admin.display(description="children")

@@ -132,7 +132,7 @@ class Conversation:
         key = make_key(f"{self.thread}.note.{self.run.last_log + 1}")
         log = StepExecutionLog(kind=StepKind.NOTE, step_id=f"{self.step_id}.note", key=key, title="Note to the model")
         log.output, log.result_type = clean(text), result_type
-        log.labels = {"replies": len(self.so_far.exchanges) + self._is_saving}
+        log.labels = {"replies": len(self.so_far.exchanges) + (1 if self._is_saving else 0)}
         record_step(self.run, log)
 
     def _pause(self) -> Pause | None:

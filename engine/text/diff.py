@@ -66,7 +66,7 @@ def signed_hunks(
 
 def span(numbers: range) -> str:
     """As a hunk's header gives it."""
-    return f"{numbers.start + bool(numbers)},{len(numbers)}"
+    return f"{numbers.start + 1 if numbers else numbers.start},{len(numbers)}"
 
 
 def hunks(old: str, new: str, *, context: int = 3) -> list[str]:

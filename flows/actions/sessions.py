@@ -99,7 +99,8 @@ def branch_session(
     message = session.messages.filter(id=message_id).first()
     if message is None:
         raise BadInput("message_id: This session has no such message.", field="message_id")
-    kept = origin.logs.filter(outcome=Outcome.SUCCEEDED, number__lte=message.number - (content is not None))
+    last_kept = message.number if content is None else message.number - 1
+    kept = origin.logs.filter(outcome=Outcome.SUCCEEDED, number__lte=last_kept)
     model = model or (origin.model if find_model(origin.model) else None)
     status = Status.QUEUED if autoplay else Status.PAUSED
 

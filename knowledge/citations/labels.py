@@ -21,4 +21,5 @@ def pattern(*kinds: str) -> str:
 
 
 def _spellings(kind: str) -> list[str]:
-    return [getattr(wording, kind) for wording in ALL] + ["judgment"] * (kind == "judgement")
+    spellings = [getattr(wording, kind) for wording in ALL]
+    return [*spellings, "judgment"] if kind == "judgement" else spellings

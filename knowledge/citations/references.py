@@ -44,8 +44,9 @@ def with_references(
             nested = len(reference.places) > 1 and bool(place)
             markers = "".join(f"[{marker}]" for marker in sorted(cited_here))
             name = place if nested else ", ".join(filter(None, [reference.title, place, reference.url]))
-            lines.append(f"{'  ' * nested}- {markers} {escape_markdown(name)}".rstrip())
+            indent = "  " if nested else ""
+            lines.append(f"{indent}- {markers} {escape_markdown(name)}".rstrip())
             for marker, quote in cited_here.items() if quotes else ():
-                lines.append(f"{'  ' * nested}  - [{marker}] “{escape_markdown(quote.quote)}”")
+                lines.append(f"{indent}  - [{marker}] “{escape_markdown(quote.quote)}”")
     listed = f"\n\n## {wording.references}\n\n" + "\n".join(lines) if lines else ""
     return f"{readable(cited.text).rstrip()}{listed}\n"

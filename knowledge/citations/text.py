@@ -98,7 +98,10 @@ def _whole_rows(markdown: str) -> str:
         return markdown
     lines, width = _lines(markdown), 0
     for token in parser("inline").parse(markdown):
-        width = 0 if token.type == "table_open" else width + (token.type == "th_open")
+        if token.type == "table_open":
+            width = 0
+        elif token.type == "th_open":
+            width += 1
         if token.type == "tr_open" and token.map and width:
             lines[token.map[0]] = _narrowed(lines[token.map[0]], width)
     return "".join(lines)

@@ -51,7 +51,8 @@ def check_prompt(draft: Draft, room: int) -> Prompt:
     def describe(number: int, claim: Claim) -> str:
         text = claim.mended or claim.text
         lines = [f"Claim {number}: {' '.join(without_marks(text).split())}"]
-        lines += [f"Text before it: {claim.context}"] * bool(claim.context)
+        if claim.context:
+            lines.append(f"Text before it: {claim.context}")
         lines += [f"- {heading_of(quote)}: “{' '.join(quote.quote.split())}”" for quote in draft.quotes_of(text)]
         return "\n".join(lines)
 
@@ -100,7 +101,7 @@ def mend_prompt(draft: Draft, room: int) -> Prompt:
     quotes = [draft.shown[number] for number in dict.fromkeys([*cited, *near, *draft.shown]) if number in draft.shown]
     listing = evidence.show_quotes(quotes, min(left // 2, MEND_TOKENS))
     prompt = render_prompt("knowledge/mend", context | {"evidence": Shared(listing.text)}, room)
-    unmended = [f"{len(failed) - len(blocks)} of the {len(failed)} failed claims"] * (len(blocks) < len(failed))
+    unmended = [f"{len(failed) - len(blocks)} of the {len(failed)} failed claims"] if len(blocks) < len(failed) else []
     return replace(prompt, omitted=[*prompt.omitted, *unmended, *listing.omitted])
 
 

@@ -99,7 +99,7 @@ def _spelt(text: str) -> Iterator[Mention]:
 
 def _values(figure: re.Match[str]) -> set[Value]:
     """What it may mean: "1,500" is read both as in English and as in German."""
-    digits, sign = re.sub(r"[^\d.,]", "", figure["digits"]), "-" * bool(figure["sign"])
+    digits, sign = re.sub(r"[^\d.,]", "", figure["digits"]), "-" if figure["sign"] else ""
     power = re.sub(r"[\^({]", "", figure["power"] or "").replace("−", "-").translate(_RAISED)
     if both := _ROUND_THOUSANDS.fullmatch(digits):
         return {(Decimal(sign + both["whole"] + both["rest"]), power), (f"{sign}{both['whole']}.{both['rest']}", power)}

@@ -24,7 +24,7 @@ def read_isolated(reader: str, data: bytes, user: UUID | None = None) -> Documen
     needs_ocr = reader in ("scan", "picture")
     memory = limits.OCR_MEMORY_BYTES if needs_ocr else limits.PARSE_MEMORY_BYTES
     seconds = limits.OCR_SECONDS if needs_ocr else limits.PARSE_SECONDS
-    arguments = [reader, str(memory), str(seconds), "ocr" * has_ocr()]
+    arguments = [reader, str(memory), str(seconds), "ocr" if has_ocr() else ""]
     try:
         with turn_at(_recognisers if needs_ocr else _parsers, user):
             output = run_module("knowledge.readers.parser", arguments, data, seconds)

@@ -90,7 +90,8 @@ def _definitions(search: Search, goal: str, found: list[Passage]) -> Iterator[li
 
 def _owners_named(passage: Passage, owners: list[str], name: str) -> int:
     place = f"{passage.source_title} {passage.section} {passage.text}"
-    return (name in passage.text) + sum(owner in place for owner in owners)
+    matches = sum(owner in place for owner in owners)
+    return matches + 1 if name in passage.text else matches
 
 
 def _in_turns(lists: Iterable[list[Passage]]) -> list[Passage]:

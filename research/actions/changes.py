@@ -142,8 +142,8 @@ def _foretell(sheet: Sheet, edited: Edited) -> None:
     edited.stale_steps, edited.flagged_steps = sheet.plan.due, sheet.plan.flagged
     edited.report_rerun_required = sheet.is_due(report)
     edited.report_flagged = report.pinned and sheet.is_stale(report) and not edited.report_rerun_required
-    texts = len(edited.stale_steps) + edited.report_rerun_required
-    edited.estimated_calls = texts * (1 + CHECKING_CALLS * sheet.session.verify)
+    texts = len(edited.stale_steps) + (1 if edited.report_rerun_required else 0)
+    edited.estimated_calls = texts * (1 + CHECKING_CALLS) if sheet.session.verify else texts
 
 
 def _queue(sheet: Sheet, *, replanned: bool) -> None:

@@ -121,4 +121,4 @@ def _labelled_goals(text: str, step_ids: list[int]) -> dict[int, str]:
 
 
 def _steps(step_ids: list[int]) -> str:
-    return f"step{'s' * (len(step_ids) > 1)} {', '.join(map(str, step_ids))}" if step_ids else "no step"
+    return f"step{'s' if len(step_ids) > 1 else ''} {', '.join(map(str, step_ids))}" if step_ids else "no step"

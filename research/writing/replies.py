@@ -74,7 +74,7 @@ def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *give
     disputed = " " + labels.label(draft.wording.disputed)
     texts = [
         with_marks(text, [number for finding in same for number in finding.evidence], shown, question, *given)
-        + disputed * (same[0].sources == "disagree")
+        + (disputed if same[0].sources == "disagree" else "")
         for text, same in alike.items()
     ]
     if texts and isinstance(reply, FindingsAndGaps):

@@ -33,7 +33,9 @@ def complete_report(draft: Draft, findings: Sequence[Cited], gaps: Sequence[Cite
             disputed = [item for item in items if _is_disputed(item) and not _failed(item)]
             _add_list(draft, wording.disputed[0].upper() + wording.disputed[1:], disputed)
     if gaps:
-        draft.after += "\n\n---\n\n" * bool(draft.marked()) + "\n\n".join(map(evidence.marked, gaps))
+        if draft.marked():
+            draft.after += "\n\n---\n\n"
+        draft.after += "\n\n".join(map(evidence.marked, gaps))
 
 
 def _unused_number(draft: Draft, written: str) -> int:

@@ -54,7 +54,8 @@ def _family(kind: str, name: str, meaning: str, labels: list[str], values: dict[
 
     family = Metric(f"loopwright_{name}", meaning, kind)
     for key, value in sorted(values.items()):
-        family.add_sample(family.name + "_total" * (kind == "counter"), dict(zip(labels, key, strict=True)), value)
+        sample = f"{family.name}_total" if kind == "counter" else family.name
+        family.add_sample(sample, dict(zip(labels, key, strict=True)), value)
     return family
 
 

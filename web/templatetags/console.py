@@ -222,7 +222,7 @@ def gate_form(
     Gates of one page that have the same `draft` share what was typed and not yet sent. `cannot_approve` is a
     reason to show in place of that button.
     """
-    order = [*["approve"] * (not cannot_approve), "adjust", "finish", "reject"]
+    order = ["adjust", "finish", "reject"] if cannot_approve else ["approve", "adjust", "finish", "reject"]
     buttons = [(name, labels.get(name, name.capitalize())) for name in order if name in gate.decisions]
     adjustable = "adjust" in gate.decisions
     return {

@@ -33,9 +33,10 @@ class Command(BaseCommand):
         for name, works, words in self.findings():
             self.stdout.write(f"{'ok  ' if works else 'FAIL'} {name}: {words}")
             self.stdout.flush()
-            failures += not works
+            if not works:
+                failures += 1
         if failures:
-            raise CommandError(f"{failures} check{'s' * (failures > 1)} failed.")
+            raise CommandError(f"{failures} check{'s' if failures > 1 else ''} failed.")
 
     def findings(self) -> Iterator[Finding]:
         if notices := optional.notices():

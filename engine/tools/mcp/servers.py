@@ -134,4 +134,5 @@ def _in_words(error: Any) -> str:
     if key == "read_only":
         return 'read_only must be a list of tool names, or "annotated"'
     wanted = error["msg"].removeprefix("Input ").replace("tuple", "list").replace("dictionary", "object")
-    return f"{'.'.join(map(str, error['loc']))}{' (in seconds)' * key.endswith('timeout')} {wanted}"
+    unit = " (in seconds)" if key.endswith("timeout") else ""
+    return f"{'.'.join(map(str, error['loc']))}{unit} {wanted}"

@@ -63,7 +63,8 @@ def _new_document(title: str, wording: Wording) -> Any:
 
     style("Normal", 11, 7).element.rPr.append(element("lang", val=wording.language))
     for level, size in enumerate((21.0, 14, 12, 11, 11, 11), 1):
-        style(f"Heading {level}", size, 10 if level == 1 else 4).paragraph_format.space_before = Pt(14 * (level > 1))
+        before, after = (0, 10) if level == 1 else (14, 4)
+        style(f"Heading {level}", size, after).paragraph_format.space_before = Pt(before)
     style("Quote", 11, 7, MUTED).paragraph_format.left_indent = Cm(0.8)
     style("Footer", 9, 0, MUTED)
     for name, size, after in (("Table Text", 10, 3), ("Reference", 9.5, 2), ("footnote text", 8.5, 1)):
@@ -120,7 +121,7 @@ class _Writer:
         style = self.document.styles["Table Text"].style_id
         for row in rows:
             added, is_head = table.add_row(), row is rows[0]
-            added._tr.get_or_add_trPr().extend(map(element, ["cantSplit", *["tblHeader"] * is_head]))
+            added._tr.get_or_add_trPr().extend(map(element, ["cantSplit", "tblHeader"] if is_head else ["cantSplit"]))
             for cell, content in zip(added.cells, row.children, strict=False):
                 paragraph = cell.paragraphs[0]
                 paragraph._p.style, paragraph.alignment = style, _ALIGNMENTS.get(content.attrs.get("style"))

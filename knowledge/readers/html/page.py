@@ -158,7 +158,8 @@ class _Reader:
             tag = element.tag
             if event == "end":
                 if element is not skipped:
-                    add(_AROUND[tag][1] if tag in _AROUND else " " * (element in boxes))
+                    gap = " " if element in boxes else ""
+                    add(_AROUND[tag][1] if tag in _AROUND else gap)
                     if tag in _BLOCKS or element is root:
                         yield from flush()
                     if tag == "dl" and (first := element.find("dt")) is not None and _is_term(first):
@@ -171,8 +172,8 @@ class _Reader:
             if self._is_unseen(element, style):
                 if noun := self.menus.get(element):
                     self.omitted[noun] += 1
-                elif tag == "noscript":
-                    self.omitted["<noscript> passage"] += _has_text(element)
+                elif tag == "noscript" and _has_text(element):
+                    self.omitted["<noscript> passage"] += 1
                 skipped = element
             elif self._stays_transparent(element, style):
                 skipped = element
@@ -242,9 +243,11 @@ class _Reader:
             case "img":
                 return self._image(element)
             case "svg":
-                self.omitted["image"] += bool(element.xpath(".//text | .//image"))
+                if element.xpath(".//text | .//image"):
+                    self.omitted["image"] += 1
             case "iframe" | "embed" | "object" | "canvas" | "video" | "audio":
-                self.omitted["embedded object"] += element.get("width") not in ("0", "1")
+                if element.get("width") not in ("0", "1"):
+                    self.omitted["embedded object"] += 1
                 # The parser puts what follows an <embed> inside it.
                 return None if element.tag == "embed" else ""
             case "select":
@@ -269,7 +272,8 @@ class _Reader:
         if is_sign or element.get("aria-hidden") == "true" or element.get("role") == "presentation":
             return ""
         is_ornament = min(sides) <= ICON_PIXELS or (description == "" and element.getparent().tag != "figure")
-        self.omitted["image"] += not is_ornament
+        if not is_ornament:
+            self.omitted["image"] += 1
         return "" if is_ornament and not description else image(description or "")
 
     def _number(self, item: Any) -> str:

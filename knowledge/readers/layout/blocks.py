@@ -83,4 +83,5 @@ def listed(noun: str, numbers: Sequence[int]) -> str:
     """Such as “page 2”, or “pages 2, 5–7”."""
     ranges = [[n for _, n in group] for _, group in groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])]
     shown = [f"{span[0]}–{span[-1]}" if len(span) > 1 else str(span[0]) for span in ranges[:30]]
-    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(shown)}{' and more' * (len(ranges) > len(shown))}"
+    plural, more = "s" if len(numbers) > 1 else "", " and more" if len(ranges) > len(shown) else ""
+    return f"{noun}{plural} {', '.join(shown)}{more}"

@@ -21,7 +21,8 @@ def equation(element: Any) -> str:
     text = re.sub("[\U0001d400-\U0001d7ffℎ]", lambda found: unicodedata.normalize("NFKC", found[0]), text)
     text = re.sub(r"(?<=\d)[\u2062-\u2064](?=\d)", lambda found: _SIGNS[found[0]], text)
     # A fraction keeps its distance from a digit that stands before the equation.
-    return " " * bool(re.match(r" [\d.,]+/", text)) + " ".join(text.translate(_UNSEEN).split())
+    gap = " " if re.match(r" [\d.,]+/", text) else ""
+    return gap + " ".join(text.translate(_UNSEEN).split())
 
 
 def _mathml(element: Any) -> str:
@@ -116,7 +117,7 @@ def _scripts(base: str, below: str = "", above: str = "") -> str:
     base = f"({base.strip()})" if "/" in base and not base.strip().startswith(("(", "[")) else base.rstrip() or base
     scripts = marked(below.strip(), Mark.LOWERED) + marked(above.strip(), Mark.RAISED)
     # With a space, so that x^k a is not x^ka.
-    return base + scripts + " " * (scripts[-2:-1] in ("^", "_"))
+    return f"{base}{scripts} " if scripts[-2:-1] in ("^", "_") else base + scripts
 
 
 def fraction(top: str, bottom: str, has_bar: bool = True) -> str:

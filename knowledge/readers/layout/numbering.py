@@ -69,7 +69,8 @@ def numeral(number: int, style: str) -> str:
             return f"{number}{'th' if number % 100 // 10 == 1 else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
         case "一" if number < 100:
             digits = ["", *"一二三四五六七八九"]
-            return (digits[number // 10] if number >= 20 else "") + "十" * (number >= 10) + digits[number % 10]
+            tens = ["", "十", *(f"{digit}十" for digit in digits[2:])]
+            return tens[number // 10] + digits[number % 10]
     return _SERIES.get(style, "")[number - 1 : number] or str(number)
 
 

@@ -67,7 +67,8 @@ def marked(text: str, mark: Mark) -> str:
 
 def marks_of(shift: float, *, struck: bool = False) -> tuple[Mark, ...]:
     """`shift` is positive for raised text, and negative for lowered."""
-    return (Mark.STRUCK,) * struck + (Mark.RAISED,) * (shift > 0) + (Mark.LOWERED,) * (shift < 0)
+    marks = (Mark.STRUCK,) if struck else ()
+    return (*marks, Mark.RAISED if shift > 0 else Mark.LOWERED) if shift else marks
 
 
 def in_font(text: str, font: str) -> str:

@@ -28,7 +28,8 @@ def shown(value: object, code: str) -> str:
             places = 3 if _shows_split_seconds(code) else 0
             whole, point, part = f"{abs(value.total_seconds()):.{places}f}".partition(".")
             minutes, seconds = divmod(int(whole), 60)
-            return f"{'-' * (value < timedelta())}{minutes // 60}:{minutes % 60:02}:{seconds:02}{point}{part}"
+            minus = "-" if value < timedelta() else ""
+            return f"{minus}{minutes // 60}:{minutes % 60:02}:{seconds:02}{point}{part}"
     return "" if value is None else str(value)
 
 
@@ -50,11 +51,11 @@ def shown_number(value: float, code: str) -> str:
     signs = "".join(sign for sign, _ in tokens)
     number = Decimal(value if isinstance(value, int) else f"{value:.15g}").scaleb(2 * signs.count("%"))
     digits = f"{abs(number):f}" if abs(number.adjusted()) < 20 else f"{abs(number):E}"
-    minus = "-" * (number < 0)
+    minus = "-" if number < 0 else ""
     places = [index for index, (sign, _) in enumerate(tokens) if sign.lower() in ("0", "#", "?", "general")]
     # A comma after the digits divides by a thousand, so the unit beside it is not that of the value.
     if not places or "[<" in code or "[>" in code or re.search(r"[0#],+(?![0#,])|/\d", signs):
-        return minus + digits + "%" * ("%" in signs)
+        return minus + digits + ("%" if "%" in signs else "")
     minus = "" if has_own_word else minus
     before, inner, after = (
         "".join(sign or text for sign, text in part)
@@ -70,7 +71,7 @@ def shown_number(value: float, code: str) -> str:
     whole, fraction = whole.zfill(wanted_whole.count("0")), fraction.ljust(wanted_fraction.count("0"), "0")
     if not fraction and re.fullmatch(r"0[0 )-]*", inner) and len(whole) == inner.count("0"):
         whole = inner.replace("0", "{}").format(*whole)
-    return f"{minus}{before.lstrip()}{whole}{'.' * bool(fraction)}{fraction}{after}".strip()
+    return f"{minus}{before.lstrip()}{whole}{'.' if fraction else ''}{fraction}{after}".strip()
 
 
 def _shows_split_seconds(code: str) -> bool:

@@ -29,8 +29,10 @@ def read_xlsx(package: Package) -> Document:
     omitted, plain, uncalculated = Omissions(), io.BytesIO(), 0
     with zipfile.ZipFile(plain, "w") as copy:
         for name in package.archive.namelist():
-            omitted["image"] += bool(re.match(r"xl/media/.", name))
-            omitted["chart"] += bool(re.match(r"xl/charts/chart[^/]*$", name))
+            if re.match(r"xl/media/.", name):
+                omitted["image"] += 1
+            elif re.match(r"xl/charts/chart[^/]*$", name):
+                omitted["chart"] += 1
             copy.writestr(name, data := package.read(name))
             if re.match(r"xl/drawings/[^/]*\.xml$", name):
                 omitted["text shape"] += len(re.findall(rb"<xdr:txBody>(?:(?!</xdr:txBody>).)*?<a:t>", data, re.DOTALL))

@@ -27,7 +27,8 @@ def read_pptx(package: Package) -> Document:
         if notes := package.linked(part, "notesSlide"):
             said = [block.text for block in _shapes(package.xml(notes), package, notes, omitted)]
             blocks += [Block(f"Notes: {said[0]}"), *map(Block, said[1:])] if said else []
-        omitted["comment thread"] += bool(package.linked(part, "comments"))
+        if package.linked(part, "comments"):
+            omitted["comment thread"] += 1
         pages.append([Block("", 1), *blocks])
     left_out = [f"Hidden slides were not read: {listed('slide', hidden)}."] if hidden else []
     return replace(paginate(pages, "pptx"), warnings=left_out + omitted.warnings())

@@ -181,7 +181,8 @@ class _Reader:
             own = settings(row.find(f"{W}trPr"))
             if "del" in own:
                 continue
-            header_rows += header_rows == len(rows) and _is_on(own, "tblHeader")
+            if header_rows == len(rows) and _is_on(own, "tblHeader"):
+                header_rows += 1
             column = integer(own.get("gridBefore"), 0)
             rows.append([Cell("", column)] if column else [])
             for cell in _within(row, "tc"):

@@ -42,8 +42,8 @@ def annotations_on(page: Any, form: Any) -> Annotations:
                 found.entries += [Entry(box, contents)] if contents else []
             elif kind == raw.FPDF_ANNOT_STRIKEOUT:
                 found.strikes += _marked_lines(note) or [box]
-            elif kind != raw.FPDF_ANNOT_POPUP:
-                found.comments += bool(contents)
+            elif kind != raw.FPDF_ANNOT_POPUP and contents:
+                found.comments += 1
         raw.FPDFPage_CloseAnnot(note)
     return found
 

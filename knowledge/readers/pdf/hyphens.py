@@ -16,7 +16,9 @@ class Joiner:
         self._words: Counter[str] = Counter()
         for before, line in pairwise(["", *lines]):
             words = _WORD.findall(line.lower().replace("‐", "-"))
-            for word in words[before.endswith(("-", "‐")) : len(words) - line.endswith(("-", "‐"))]:
+            start = 1 if before.endswith(("-", "‐")) else 0
+            end = -1 if line.endswith(("-", "‐")) else None
+            for word in words[start:end]:
                 parts = word.split("-")
                 self._words.update([word] if len(parts) == 1 else [*parts, *map("-".join, pairwise(parts))])
         votes = sum(self._vote(*parts[:2]) for pair in pairwise(lines) if (parts := _parts(*pair)))
@@ -42,7 +44,9 @@ class Joiner:
         if not (head + tail).isalpha():
             return 0
         whole, hyphenated = self._words[(head + tail).lower()], self._words[f"{head}-{tail}".lower()]
-        return (whole > hyphenated) - (hyphenated > whole)
+        if whole == hyphenated:
+            return 0
+        return 1 if whole > hyphenated else -1
 
 
 def _parts(text: str, line: str) -> tuple[str, str, str, bool] | None:

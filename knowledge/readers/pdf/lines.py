@@ -107,7 +107,7 @@ def _with_fractions(words: list[Word], rules: Sequence[Box]) -> list[Word]:
             size = max(top.size, min(before.size, 1.5 * top.size))
             whole = replace(top, text=text, left=rule.left, right=rule.right, baseline=height - size / 4, size=size)
             # After a digit it keeps its distance, so that two and a half is not 21/2.
-            whole.text = " " * (near[0] > 0 and before.text[-1].isdigit()) + text
+            whole.text = f" {text}" if near[0] > 0 and before.text[-1].isdigit() else text
             words[near[0] : near[-1] + 1] = [whole]
     return words
 

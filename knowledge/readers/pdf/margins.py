@@ -126,4 +126,6 @@ def _repeats(edge: _Edge, other: _Edge) -> bool:
 
 
 def _ends(edge: _Edge) -> list[int]:
-    return edge.numbers[:1] * edge.shape.startswith("0") + edge.numbers[-1:] * edge.shape.endswith("0")
+    first = edge.numbers[:1] if edge.shape.startswith("0") else []
+    last = edge.numbers[-1:] if edge.shape.endswith("0") else []
+    return first + last

@@ -134,7 +134,7 @@ def _code(lines: list[Line]) -> _Paragraph:
     left, steps = min(line.left for line in lines), [a.baseline - b.baseline for a, b in pairwise(lines)]
     usual = median_low(steps) if steps else 0
     texts = [
-        "\n" * (step > 1.6 * usual) + " " * min(round((line.left - left) / line.pitch), 80) + line.text
+        ("\n" if step > 1.6 * usual else "") + " " * min(round((line.left - left) / line.pitch), 80) + line.text
         for line, step in zip(lines, [0, *steps], strict=True)
     ]
     return _Paragraph("\n".join(texts), lines, is_prose=not re.search(r"[{}=;<>$#/]|^ ", "\n".join(texts), re.M))

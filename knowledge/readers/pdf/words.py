@@ -199,7 +199,7 @@ class PageText:
             first, *rest = group
             last = first + len(rest) + 1
             parts.append(self._word(text[first:last], self._box(first, last), pen, word.is_spaced and not parts))
-            parts[-1].marks = (Mark.STRUCK,) * struck
+            parts[-1].marks = (Mark.STRUCK,) if struck else ()
         return parts
 
 
