@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from engine.text.tokens import estimate_tokens
 from knowledge.passages import PASSAGE_TOKENS, cut
-from knowledge.search.index import Corpus, SourceText
+from knowledge.search.index import Passage
+from knowledge.search.shards import Text, pieces_of
 from knowledge.sentences import sentences
 
 
@@ -39,13 +40,13 @@ PIECES = st.sampled_from(["word ", "End. ", "\n", "\n\n", "\r\n", "长江。", "
 @given(st.lists(st.lists(PIECES, max_size=12).map("".join), min_size=1, max_size=3))
 def test_quotes_are_exact_on_their_page_and_miss_nothing(pages):
     text, starts = "".join(pages), [len("".join(pages[:index])) for index in range(len(pages))]
-    corpus = Corpus([SourceText("id", "Title", text, starts)])
-    quotes = [quote for passage in corpus.passages for quote in passage.quotes()]
+    passages = [Passage.of("id", "Title", piece) for piece in pieces_of(Text(text, starts))]
+    quotes = [quote for passage in passages for quote in passage.quotes()]
     assert "".join("".join(quote.quote for quote in quotes).split()) == "".join(text.split())
     for quote in quotes:
         assert text[quote.start : quote.end] == quote.quote
         assert quote.quote in pages[quote.page - 1]
-    assert all(estimate_tokens(passage.text) < 3 * PASSAGE_TOKENS for passage in corpus.passages)
+    assert all(estimate_tokens(passage.text) < 3 * PASSAGE_TOKENS for passage in passages)
 
 
 def test_passages_stay_in_their_section_and_carry_its_headings():

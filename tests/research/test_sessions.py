@@ -5,7 +5,8 @@ import pytest
 from engine.models import Run
 from knowledge.citations import Cited
 from knowledge.reading import Reading
-from knowledge.search.index import Corpus, SourceText
+from knowledge.search.index import Passage
+from knowledge.search.shards import Text, pieces_of
 from research.writing.briefing import briefed_prompt
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
@@ -152,7 +153,7 @@ def test_a_source_deleted_during_a_call_is_not_cited(api, start, model):
 @pytest.mark.parametrize("room", [600, 900, 1500, 100_000])
 def test_only_numbers_that_fit_the_prompt_can_be_cited(room):
     text = "\n\n".join(f"The Nile rose {n} cubits.[{n}] 尼罗河涨了。" * 20 for n in range(30))
-    passages = Corpus([SourceText("id", "Nile", text)]).relevant("Nile")
+    passages = [Passage.of("id", "Nile", piece) for piece in pieces_of(Text(text, ()))][:12]
     quotes = dict(enumerate(passages[-1].quotes(), 1))
     findings = {"Step 1": Cited("\n".join(f"- It rose again. [{n}]" for n in quotes), quotes)}
     reading = Reading(Run(), logs=[])
