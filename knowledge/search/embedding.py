@@ -15,7 +15,6 @@ from engine.caps import CapReserved
 from engine.llm.errors import ModelError, TryAgain
 from engine.models import MonthlyUsage
 from engine.slow import in_turn
-from engine.workflow import register_chore
 from knowledge.models import SearchIndex, Shard
 from knowledge.search.bills import open_bill
 from knowledge.search.embedders import embed, embedder_name
@@ -33,7 +32,6 @@ logger = logging.getLogger(__name__)
 _rota = Rota()
 
 
-@register_chore
 def embed_passages() -> bool:
     if not (name := embedder_name()):
         return False

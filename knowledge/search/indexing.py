@@ -7,7 +7,6 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from engine.slow import in_turn, stop_if_abandoned
-from engine.workflow import register_chore
 from knowledge.models import Batch, SearchIndex, Shard, Source
 from knowledge.search.shards import APART_CHARACTERS, NewShard, Text, make_shards
 from knowledge.search.turns import Rota, lock_for
@@ -54,7 +53,6 @@ def index_sources(sources: QuerySet[Source]) -> None:
         _index_some(batch_id, waiting)
 
 
-@register_chore
 def index_words() -> bool:
     waiting = Source.objects.filter(has_passages=False)
     batch_id = _rota.choose(waiting.values_list("batch__owner_id", "batch_id").distinct())

@@ -5,7 +5,6 @@ from collections import OrderedDict
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from engine.workflow import register_chore
 from knowledge.models import SearchIndex
 
 if TYPE_CHECKING:
@@ -35,7 +34,6 @@ def forget(index_id: UUID) -> None:
         _kept.pop(index_id, None)
 
 
-@register_chore
 def forget_deleted() -> bool:
     """Those that went with their owner, or that another process deleted."""
     with _lock:
