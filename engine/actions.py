@@ -262,7 +262,11 @@ def _pass_down(run: Run, action: Control) -> None:
 def steer_child(child: Run, action: Control, user: User | None = None) -> None:
     """Under its parent's lock. It does nothing to a child that has gone past the action's reach."""
     with command(child.id, user) as child:
-        if child.status in _REACHES[action]:
+        if action == "resume" and child.status == Status.QUEUED:
+            # It is on its way, but may have been told to pause while it was at a gate.
+            child.allowance = None
+            _pass_down(child, action)
+        elif child.status in _REACHES[action]:
             _act(child, action)
 
 
@@ -325,11 +329,20 @@ def delete_run(*, run: Run) -> None:
     run = lock_run(run.id)
     if run.parent_id:
         raise Conflict(f"This is a part of the run {run.parent_id}, and is deleted with it.")
-    for each in (run, *run.descendants.all()):
+    for each in _lock_family(run):
         if workflow := WORKFLOWS.get(each.kind):
             workflow.before_delete(each)
     run.delete()
     sweep_blobs(run.owner_id)
+
+
+def _lock_family(run: Run) -> list[Run]:
+    """A locked run and all below it, so that none commits meanwhile. Parents' locks are always taken first."""
+    family = [run]
+    for member in family:
+        if member.has_children:
+            family += member.children.select_for_update(no_key=True)
+    return family
 
 
 def _start_afresh(run: Run) -> None:
@@ -342,10 +355,31 @@ def change_terms(run: Run, budget: Budget, model: str | None, replace_models: Ma
     if budget and run.root_id:
         raise BadInput(f"This run spends from the budget of the run {run.root_id}. Change that one.", field="budget")
     set_budget(run, budget)
-    if budget and run.has_children:
-        # A child on the side has no other way to learn that there is more to spend.
-        for child in run.descendants.filter(awaited=False, pause_reason=PauseReason.BUDGET):
-            steer_child(child, "resume", run.actor)
+    old_model = run.model
+    _change_models(run, model, replace_models)
+    replaced = ({old_model: run.model} if run.model != old_model else {}) | dict(replace_models or {})
+    if budget or replaced:
+        _pass_terms_down(run, replaced, new_budget=bool(budget))
+
+
+def _pass_terms_down(run: Run, replaced: Mapping[str, str], *, new_budget: bool) -> None:
+    """Its children take its new models, and ask the new budget again."""
+    if not run.has_children:
+        return
+    is_going = run.status in (*BUSY, Status.WAITING) and run.allowance != 0
+    for child_id in run.children.exclude(status__in=ENDED).values_list("id", flat=True):
+        with command(child_id, run.actor) as child:
+            if child.status in ENDED:
+                continue
+            resumes = new_budget and child.pause_reason == PauseReason.BUDGET and (is_going or not child.awaited)
+            _act(child, "resume" if resumes else "update")
+            if theirs := {old: replaced[old] for old in (child.model, *models_of(child)) if old in replaced}:
+                _change_models(child, None, theirs)
+                emit(child, _terms(child))
+            _pass_terms_down(child, replaced, new_budget=new_budget)
+
+
+def _change_models(run: Run, model: str | None, replace_models: Mapping[str, str] | None) -> None:
     before = run.model, dict(run.replaced_models)
     if replace_models:
         _replace_models(run, replace_models)

@@ -66,6 +66,7 @@ def extend_leases(run_ids: Collection[UUID]) -> None:
 
 class Lease:
     _children: Children  # Loaded with the workflow.
+    _looked_at: datetime  # One moment for a whole turn, so that each try is either ready or still to come.
 
     def __init__(self, run: Run) -> None:
         self.run, self.epoch = run, run.epoch
@@ -110,7 +111,7 @@ class Lease:
                     raise LeaseLost
                 if self._in_doubt or commands != self.run.commands:
                     self.run, self._workflow = Run.objects.get(id=self.run.id), None
-                if self.run.status != Status.RUNNING:
+                if self.run.status != Status.RUNNING or self.run.parked:
                     raise LeaseLost
                 if load and self._workflow is None:
                     self._load()
@@ -238,12 +239,12 @@ class Lease:
         return self.run.commands, self.run.last_log
 
     def _ready(self, flying: Collection[str], held: dict[str, Hold]) -> list[Step]:
-        steps, now, allowance = self._steps(), clock.now(), self.run.allowance
+        steps, allowance, self._looked_at = self._steps(), self.run.allowance, clock.now()
         slots = PARALLEL_STEPS if allowance is None else min(PARALLEL_STEPS, allowance)
         ready = [
             step
             for key, step in steps.items()
-            if key not in flying and not self._is_held(held.get(key)) and self._may_try(key, now)
+            if key not in flying and not self._is_held(held.get(key)) and self._may_try(key)
             if not self._children.is_out(key)
         ]
         return ready[: max(0, slots - sum(key in steps for key in flying))]
@@ -251,16 +252,16 @@ class Lease:
     def _is_held(self, hold: Hold | None) -> bool:
         return hold is not None and hold.stamp == self._stamp
 
-    def _may_try(self, key: str, now: datetime) -> bool:
+    def _may_try(self, key: str) -> bool:
         row = self._pending.get(key)
-        return row is None or (row.next_try_at is not None and row.next_try_at <= now)
+        return row is None or (row.next_try_at is not None and row.next_try_at <= self._looked_at)
 
     def _next_tries(self) -> list[datetime]:
         steps = self._steps()
         return [row.next_try_at for key, row in self._pending.items() if key in steps and row.next_try_at]
 
     def _later_tries(self) -> list[datetime]:
-        return [at for at in self._next_tries() if at > clock.now()]
+        return [at for at in self._next_tries() if at > self._looked_at]
 
     def _turn(self, ready: list[Step]) -> Turn:
         run, remarks = self.run, self._remarks

@@ -1,7 +1,15 @@
 """Runs that start runs."""
 
+from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
+import pytest
+
+from engine.actions import command, control_run
+from engine.artifacts import add_artifact
+from engine.models import Run
+from engine.runtime.leases import Lease, LeaseLost
+from engine.store import news
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
 from tests.support.tools import calling
@@ -110,3 +118,55 @@ def test_each_of_many_children_runs_once(api, model):
     run = fan(api, 40)
     assert sorted(step["output"] for step in api.steps(run)) == sorted(f"completed: item{n} done" for n in range(40))
     assert (run["usage"]["calls"], len(model.requests)) == (40, 40)
+
+
+def test_news_that_a_kill_left_untold_is_swept(api, model, monkeypatch):
+    run = fan(api, 1, **ASKS)
+    # As if this process died just after the child's commit.
+    monkeypatch.setattr(news, "tell", lambda parent_id: None)
+    control_run(run=Run.objects.get(parent=run["id"]), user=api.user, action="cancel")
+    eventually(lambda: api.run(run)["status"] == "completed")
+
+
+def test_resuming_reaches_a_child_that_is_queued(api, model):
+    model.reply(Refusal(429, headers={"retry-after": "600"}))
+    run = fan(api, 1, wait=None)
+    model.wait_for(1)
+    eventually(lambda: statuses(api, run) == ["queued"])
+    assert api.control(run, "resume")["status"] == "running"
+
+
+def test_a_larger_budget_reaches_those_that_paused_while_others_still_work(api, model):
+    model.reply(Answer("Slow.", hold=(hold := Event())))
+    run = fan(api, 1, wait=None, kind="fan", inputs={"count": 2}, budget={"calls": 1})
+    (child,) = eventually(lambda: children(api, run))
+    eventually(lambda: sorted(statuses(api, child)) == ["paused", "running"])
+    api.control(run, "update", budget={"calls": 2})
+    hold.set()
+    assert api.settle(run, "completed")["usage"]["calls"] == 2
+
+
+def test_deleting_waits_for_a_commit_of_a_child(api, model):
+    run = fan(api, 1, kind="fan", inputs={"count": 1, **ASKS})
+    with ThreadPoolExecutor() as pool, command(Run.objects.get(root=run["id"], kind="toy").id) as grandchild:
+        add_artifact(grandchild, "late", "")
+        deleted = pool.submit(api.http.delete, f"/api/runs/{run['id']}")
+        wait([deleted], timeout=0.5)
+    assert deleted.result().status_code == 204 and not Run.objects.filter(root=run["id"])
+
+
+def test_a_new_model_reaches_the_children_that_have_not_ended(api, model):
+    model.script(lambda request: "Done." if request.model == "small" else Refusal(429, headers={"retry-after": "600"}))
+    run = fan(api, 1, wait=None, kind="fan", inputs={"count": 2})
+    model.wait_for(2)
+    api.control(run, "update", model="openai:small")
+    api.settle(run, "completed", wait=20)
+
+
+def test_a_driver_that_has_left_a_run_to_its_children_holds_it_no_more(api, model):
+    model.reply(Answer("Never.", hold=Event()))
+    run = Run.objects.get(id=fan(api, 1, wait=None)["id"])
+    eventually(Run.objects.filter(id=run.id, parked=True).exists)
+    # As when it tries again, because the answer to that commit was lost.
+    with pytest.raises(LeaseLost):
+        Lease(Run.objects.get(id=run.id)).advance(set(), {}, check=True, draining=False)

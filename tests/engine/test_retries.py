@@ -1,12 +1,16 @@
 """What the engine does about each kind of model fault."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
+from engine.models import PendingStep
+from engine.store.clock import clock
 from tests.support.client import eventually
 from tests.support.deployment import free_port
 from tests.support.flows import contents, messages, play, start, straight
+from tests.support.leases import answered, lease_here
 from tests.support.model_server import Answer, Refusal
 from tests.support.toy import outcomes, results, start_toy
 
@@ -106,3 +110,14 @@ def test_an_overflow_is_fitted_smaller_and_sent_again(api, model, words):
 def test_a_prompt_that_cannot_fit_fails_with_advice(api, model):
     run = start_toy(api, {"a": {"goal": "word " * 3000}}, wait=60, model="openai:small")
     assert "larger context" in run["error"] and not model.requests
+
+
+def test_a_try_that_falls_due_in_the_middle_of_a_turn_is_not_forgotten(api, monkeypatch):
+    lease = lease_here(start(api, straight(1)))
+    step, now = answered(lease).step, clock.now()
+    due = now + timedelta(seconds=0.5)
+    lease._pending[step.key] = PendingStep(key=step.key, next_try_at=due)
+    monkeypatch.setattr(clock, "now", (now + timedelta(seconds=seconds) for seconds in range(9)).__next__)
+    turn = lease.advance({"another"}, {}, check=False, draining=False)
+    monkeypatch.undo()
+    assert turn.start or turn.retry_at == due
