@@ -69,6 +69,7 @@ def pytest_addoption(parser):
     parser.addoption("--all", action="store_true", help="Also storms, browsers, real models and the long walks.")
     parser.addoption("--storm-kills", type=int, default=10, help="How many processes each storm kills, at least.")
     parser.addoption("--storm-seed", type=int, default=1, help="Picks a storm's faults.")
+    parser.addoption("--children", type=int, default=60, help="How many children a parent has while it is killed.")
 
 
 def pytest_sessionfinish(session):

@@ -6,7 +6,7 @@ import sys
 import tempfile
 import traceback
 
-from tests.benchmarks import load, neighbours, steps
+from tests.benchmarks import children, load, neighbours, steps
 from tests.benchmarks.rig import Rig
 from tests.support.servers.databases import REDIS
 
@@ -14,7 +14,7 @@ MEASURES = {
     measure.__name__: measure
     for measure in (
         *(steps.step_cost, steps.many_runs, steps.storage, load.throughput, load.burst, load.idle, load.live),
-        *(load.decision, load.start_up, neighbours.neighbours, neighbours.memory),
+        *(load.decision, load.start_up, neighbours.neighbours, neighbours.memory, children.children),
     )
 }
 
