@@ -9724,7 +9724,7 @@ components:
           type: integer
         reason:
           type: string
-          description: scheduled, adjust, refine, closing
+          description: scheduled, adjust, refine, closing, message
         score:
           type: number
           format: double

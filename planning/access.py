@@ -3,8 +3,6 @@ from uuid import UUID
 
 from django.db.models import Q, QuerySet
 
-from knowledge.access import SOURCES
-from knowledge.models import Source
 from planning.models import Note, Plan
 from web.access import RUNS, Access
 from web.models import User
@@ -17,8 +15,3 @@ def notes_of(user: User | UUID, *, origin: str = "", words: Iterable[str] = ()) 
     """For lists: those of this origin whose title or content holds each word."""
     notes = NOTES.owned_by(user).filter(**({"origin": origin} if origin else {}))
     return notes.filter(*(Q(title__icontains=word) | Q(content__icontains=word) for word in words))
-
-
-def sources_of(plan: Plan) -> QuerySet[Source]:
-    """What its agents may read. A colleague's batch closes to them when the share is taken back."""
-    return SOURCES.visible_to(plan.run.owner_id).filter(batch=plan.batch_id)

@@ -41,7 +41,11 @@ class Reason(models.TextChoices):
     SCHEDULED = "scheduled"
     ADJUST = "adjust"
     REFINE = "refine"
-    CLOSING = "closing"  # Generator and verifier alone, to work in the feedback from the last checkpoint.
+    CLOSING = "closing"  # Generator and verifier alone, to work in a last request.
+    MESSAGE = "message"  # The same, for a person's message that came just before a checkpoint.
+
+
+REVISIONS = (Reason.CLOSING, Reason.MESSAGE)
 
 
 class Plan(models.Model):
@@ -109,6 +113,10 @@ class Iteration(models.Model):
 
     def __str__(self) -> str:
         return f"Iteration {self.number}" if self.reason == Reason.SCHEDULED else f"Extra iteration ({self.reason})"
+
+    @property
+    def is_revision(self) -> bool:
+        return self.reason in REVISIONS
 
 
 class Checkpoint(models.Model):

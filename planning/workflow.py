@@ -8,8 +8,7 @@ from engine.errors import BadInput
 from engine.events import Warned, emit
 from engine.models import Artifact, Decision, Gate, Run, StepKind
 from engine.offered_models import find_model
-from engine.text.tidy import unfence
-from engine.workflow import Ask, End, Next, Result, Step, Work, Workflow, make_key, register
+from engine.workflow import Ask, End, Next, Result, Step, Work, Workflow, register
 from knowledge.answers import register_subject
 from knowledge.citations import Cited
 from knowledge.search.own import drop_text
@@ -22,10 +21,11 @@ from planning.excerpts import fit_together
 from planning.memory.lessons import learn
 from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason, Stage, cited
 from planning.subject import PlanSubject
-from planning.team import briefing
-from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER, Agent
-from planning.team.documents import cites, move, read_reply
+from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER
+from planning.team.briefing import PLAN_NAME
+from planning.team.citations import cites, move
 from planning.team.estimate import estimate
+from planning.team.turn import Turn, warn_once
 from planning.team.verdicts import verdict_as_markdown
 
 APPROVE, ADJUST, FINISH, REJECT = Decision.APPROVE, Decision.ADJUST, Decision.FINISH, Decision.REJECT
@@ -55,6 +55,8 @@ class PlanWorkflow(Workflow):
             indexes = filter(None, [self.plan.batch_id, self.run.owner_id if self.plan.memory else None])
             prepare = partial(Work, partial(wait_until_indexed, *indexes))
             return [Step("index", "index", prepare, self._save_search, "Prepare the search", kind=StepKind.SEARCH)]
+        if reason := self._owed_revision():
+            return self._turn(self._iteration_for(reason))
         return self._planned()
 
     def models(self) -> list[str]:
@@ -70,15 +72,14 @@ class PlanWorkflow(Workflow):
         plan = self.plan
         match plan.stage:
             case Stage.PROPOSE:
-                key = make_key(f"proposal.{plan.proposal.version + 1 if plan.proposal else 1}")
-                prepare = partial(briefing.call, PROPOSER, plan)
-                return [Step(PROPOSER.name, key, prepare, self._save_proposal, "Proposal")]
+                thread = f"proposal.{plan.proposal.version + 1 if plan.proposal else 1}"
+                return Turn(PROPOSER, plan, None, thread, self._save_proposal, title="Proposal").next()
             case Stage.AWAIT_APPROVAL:
                 content = gates.proposal_content(plan.proposal)
                 return Ask("proposal", content, self._decide_proposal, (APPROVE, ADJUST, REJECT), opened=self._propose)
             case Stage.ITERATE:
                 assert self.last
-                return [self._step(self.last)]
+                return self._turn(self.last)
             case Stage.CHECKPOINT:
                 decisions = (APPROVE, ADJUST, FINISH, REJECT)
                 # An open gate's number and diff are history. What is decided on is the plan's text.
@@ -86,6 +87,17 @@ class PlanWorkflow(Workflow):
                 content = asked.content | {"plan": plan.content} if asked else self.checkpoint
                 return Ask("checkpoint", content, self._decide_checkpoint, decisions, True, self._reach)
         return End(rejected=plan.stage == Stage.REJECTED, save=self._end)
+
+    def _owed_revision(self) -> Reason | None:
+        """For a person's message that no writer has seen, before the plan ends or asks. An open gate stays open."""
+        plan = self.plan
+        if not self.run.has_unheard:
+            return None
+        if plan.stage == Stage.CHECKPOINT and not self.run.open_gate:
+            return Reason.MESSAGE
+        # To finish is to take the plan as it stands, whatever was said before.
+        finished = plan.checkpoints.filter(gate__decision=FINISH, left=plan.current)
+        return Reason.CLOSING if plan.stage == Stage.ACCEPTED and not finished.exists() else None
 
     # Moving on
 
@@ -102,10 +114,18 @@ class PlanWorkflow(Workflow):
         self._iterate(Reason.REFINE)
 
     def _iterate(self, reason: Reason) -> None:
+        self._start(self._iteration_for(reason))
+
+    def _iteration_for(self, reason: Reason) -> Iteration:
         position = self.last.position + 1 if self.last else 1
         number = self.plan.iteration + (reason == Reason.SCHEDULED)
-        self.last = Iteration.objects.create(plan=self.plan, position=position, number=number, reason=reason.value)
-        self._enter(Stage.ITERATE)
+        return Iteration(plan=self.plan, position=position, number=number, reason=reason.value)
+
+    def _start(self, iteration: Iteration) -> None:
+        if iteration is not self.last:
+            iteration.save()
+            self.last = iteration
+            self._enter(Stage.ITERATE)
 
     def _enter(self, stage: Stage) -> None:
         self.plan.stage = stage
@@ -117,14 +137,10 @@ class PlanWorkflow(Workflow):
             Feedback.objects.create(plan=self.plan, kind=kind, text=feedback.strip())
 
     def _save_search(self, result: Result) -> None:
-        self._warn_once(result.value)
+        warn_once(self.run, result.value)
         result.log.output = result.value or "Search by words and by meaning is ready."
         self.plan.awaits_search = False
         self._enter(Stage(self.plan.stage))
-
-    def _warn_once(self, message: str) -> None:
-        if message and not self.run.events.filter(type=Warned.type, data__message=message).exists():
-            emit(self.run, Warned(message))
 
     def _end(self) -> None:
         emit(self.run, events.LessonLearned(learn(self.plan).id))
@@ -133,19 +149,20 @@ class PlanWorkflow(Workflow):
 
     # The proposal
 
-    def _save_proposal(self, result: Result) -> None:
-        plan, shown = self.plan, self._record_memory(result)
+    def _save_proposal(self, turn: Turn, result: Result) -> None:
+        assert result.log.data
+        plan, briefed = self.plan, result.log.data["briefed"]
         model = find_model(self.run.model) or find_model(result.log.model)
         assert model
         terms = {
             "max_iterations": plan.max_iterations,
             "checkpoint_interval": plan.checkpoint_interval,
             "checkpoints_after": list(plan.checkpoint_iterations),
-            "memory": shown.memory.entries,
+            "memory": [entry for entry in plan.memory if entry["id"] in briefed["memory"]],
             "model": model.id,
         }
-        spend = estimate(plan, model, approach=result.text, shown=[*shown.memory.excerpts, shown.documents])
-        plan.proposal = self._keep(PROPOSER, result, terms | spend)
+        spend = estimate(plan, model, approach=result.text, shown=briefed["tokens"])
+        plan.proposal = self._keep(turn, result, terms | spend)
         self._enter(Stage.AWAIT_APPROVAL)
 
     def _propose(self, gate: Gate) -> None:
@@ -161,22 +178,21 @@ class PlanWorkflow(Workflow):
 
     # An iteration
 
-    def _step(self, iteration: Iteration) -> Step:
+    def _turn(self, iteration: Iteration) -> Next:
         if iteration.draft_id:
             agent = VERIFIER
-        elif iteration.reason == Reason.CLOSING:
+        elif iteration.is_revision:
             agent = REVISER
         else:
             agent = GENERATOR if iteration.deliverables_id else EXECUTOR if iteration.strategy_id else PLANNER
-        return Step(
-            agent.name,
-            make_key(f"{iteration.position}.{agent.name}"),
-            partial(briefing.call, agent, self.plan, iteration),
-            partial(self._save_verdict, iteration) if agent is VERIFIER else partial(self._save, agent, iteration),
-            title=agent.name.capitalize(),
-            labels=self._about(iteration),
-            begin=partial(self._begin, iteration) if agent is PLANNER and not iteration.started else None,
-        )
+        begin = None
+        if iteration is not self.last:
+            begin = partial(self._start, iteration)
+        elif agent is PLANNER and not iteration.started:
+            begin = partial(self._begin, iteration)
+        save = partial(self._save_verdict if agent is VERIFIER else self._save, iteration)
+        step = {"title": agent.name.capitalize(), "labels": self._about(iteration), "begin": begin}
+        return Turn(agent, self.plan, iteration, f"{iteration.position}.{agent.name}", save, **step).next()
 
     def _about(self, iteration: Iteration) -> dict[str, Any]:
         return {
@@ -190,16 +206,15 @@ class PlanWorkflow(Workflow):
         if Iteration.objects.filter(id=iteration.id, started=False).update(started=True):
             emit(self.run, events.IterationStarted(**self._about(iteration)))
 
-    def _save(self, agent: Agent, iteration: Iteration, result: Result) -> None:
-        result.log.loop_iteration = iteration.number or None
-        artifact = self._keep(agent, result, self._about(iteration))
+    def _save(self, iteration: Iteration, turn: Turn, result: Result) -> None:
+        assert result.prompt
+        agent, artifact = turn.agent, self._keep(turn, result, self._about(iteration))
         if agent is PLANNER:
             iteration.strategy = artifact
-            self._record_memory(result)
         elif agent is EXECUTOR:
             iteration.deliverables = artifact
         else:
-            if any(briefing.PLAN_NAME in lost for lost in result.log.omitted):
+            if result.prompt.cuts(PLAN_NAME):
                 message = (
                     f"Version {self.plan.current.version} of the plan did not fit the model's context, so the next "
                     "may lack its end. Both are kept. Use a model with a larger context for a plan this long."
@@ -209,31 +224,18 @@ class PlanWorkflow(Workflow):
         iteration.save(update_fields=["strategy", "deliverables", "draft"])
         self._enter(Stage.ITERATE)
 
-    def _keep(self, agent: Agent, result: Result, data: dict[str, Any]) -> Artifact:
+    def _keep(self, turn: Turn, result: Result, data: dict[str, Any]) -> Artifact:
+        agent, text = turn.agent, turn.written(result)
         if result.log.cut:
             emit(self.run, Warned(f"The {agent.name} was cut off at the model's output limit. Its text is kept."))
-        assert result.prompt
-        shown: briefing.Shown = result.prompt.notes
-        self._warn_once(shown.warning)
-        text = Cited(unfence(result.text))
-        if shown.quotes:
-            text = read_reply(text.text, shown.quotes, cited(self.plan.current if agent.writes == "plan" else None))
         return add_artifact(self.run, agent.writes, text.text, data=data | {"cut": result.log.cut} | _citations(text))
 
-    def _record_memory(self, result: Result) -> briefing.Shown:
-        """Keep how much of each entry the prompt held. One that has been deleted keeps its last record."""
-        assert result.prompt
-        used = {entry["id"]: entry for entry in result.prompt.notes.memory.entries}
-        self.plan.memory = [used.get(entry["id"], entry) for entry in self.plan.memory]
-        return result.prompt.notes
-
-    def _save_verdict(self, iteration: Iteration, result: Result) -> None:
-        result.log.loop_iteration = iteration.number or None
+    def _save_verdict(self, iteration: Iteration, turn: Turn, result: Result) -> None:
         data, about = result.value.as_data(), self._about(iteration)
         iteration.verdict = add_artifact(self.run, "verdict", verdict_as_markdown(data), data=about | data)
         iteration.score = data["score"]
         iteration.save(update_fields=["verdict", "score"])
-        if iteration.reason != Reason.CLOSING:
+        if not iteration.is_revision:
             emit(self.run, events.IterationCompleted(**about, score=data["score"], summary=data["summary"]))
 
         self.plan.iteration = iteration.number

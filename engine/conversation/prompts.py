@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from engine import llm
 from engine.conversation.long_results import More, is_long, result_room, shown
-from engine.conversation.thread import Exchange, Said, Thread
+from engine.conversation.thread import Exchange, Said, Thread, fitted_parts
 from engine.conversation.tools import CallStatus
 from engine.models import Run, StepExecutionLog
 from engine.prompts import Answers, Output, Part, Prompt, tokens_of
@@ -141,7 +141,10 @@ class Prompter:
         for call, log in zip(last.calls, last.results, strict=True):
             share = result_room(room) // len(last.calls)
             parts += [f"\n{_heading(call, log.number, log.labels['status'])}"]
-            parts += [*shown(log, share, offers_more=bool(self.tools)), "\n"]
+            result = shown(log, share, offers_more=bool(self.tools))
+            if fitted_parts(log) and tokens_of(result) > share:  # It was made to fit a prompt of its own.
+                result = [f"{clip(''.join(fitted_parts(log)), share)}\n[The rest is left out.]"]
+            parts += [*result, "\n"]
         newest = next((each.notes[-1:] for each in reversed(earlier) if each.notes), self.thread.first_notes)
         return [*parts, "\n", *([] if last.notes else _notes(newest)), *self._afterword(last), "\nGo on from there."]
 

@@ -13,7 +13,7 @@ from django.db.models import Q
 
 from engine.conversation import Told
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
-from engine.prompts import Output, Prompt
+from engine.prompts import Prompt
 from engine.text.tokens import estimate_tokens
 from engine.workflow import Result
 from knowledge.citations import Cited, Evidence, Quote, cite, mark
@@ -38,14 +38,14 @@ class Reading:
         self.batches: dict[int, str] = {}  # Where a search found each.
         self.searched: set[str] = set()  # The ids of batches.
         self._own = (f"{thread}.", f"{thread}:") if thread else ("",)
-        self._results: dict[int, set[int]] = {}  # What each search's result lists, by the number of its log.
+        self._results: dict[str, set[int]] = {}  # What each search's result lists, by its text.
         self._in_view: set[int] = set()  # Listed by the last call's prompt, or by a result since.
         if logs is None:
             own = Q(kind__in=(StepKind.SEARCH, StepKind.TOOL_REQUEST, StepKind.TOOL_CALL))
             if thread:
                 own = Q(key__startswith=self._own[0]) | Q(key__startswith=self._own[1])
             found = run.logs.filter(own, outcome=Outcome.SUCCEEDED).order_by("number")
-            logs = found.only("run", "number", "key", "kind", "model", "data")
+            logs = found.only("run", "number", "key", "kind", "model", "output", "data")
         for log in logs:
             self.absorb(log)
 
@@ -61,7 +61,7 @@ class Reading:
         elif "batch_id" in data:
             self.searched.add(data["batch_id"])
             self.batches |= dict.fromkeys(new, data["batch_id"])
-            self._results[log.number] = listed
+            self._results["".join(data.get("parts", ())) or log.output] = listed
             self._in_view = self._in_view | listed
 
     def evidence(self, earlier: Prompt | None = None) -> Evidence:
@@ -77,8 +77,11 @@ class Reading:
     def passages(self, data: dict[str, Any]) -> list[Sentences]:
         return [Sentences([self.quotes[number] for number in numbers]) for numbers in data["passages"]]
 
-    def told(self, found: Found, room: int) -> Told:
-        """What a tool found, in so many tokens. A sentence that the model has before it is only pointed to."""
+    def told(self, found: Found, room: int, *, is_public: bool = False) -> Told:
+        """What a tool found, in so many tokens. A sentence that the model has before it is only pointed to.
+
+        Unless it `is_public`, only those who may see the run's prompts can read it.
+        """
         evidence = Evidence(self.quotes, listed=self._in_view)
         seen = {self.quotes[number]: number for number in self._in_view if number in self.quotes}
         again = dict.fromkeys(seen[quote] for passage in found.passages for quote in passage.quotes() if quote in seen)
@@ -86,7 +89,10 @@ class Reading:
         listing = evidence.show(found.passages, room - len(pointer) // 2)
         text = "\n\n".join(filter(None, [listing.text, pointer])) or "Nothing matches. Try other words."
         listed = _runs(evidence.listed - self._in_view)
-        return Told(text, data={"batch_id": found.batch_id, "sentences": self._new_in(evidence), "listed": listed})
+        data = {"batch_id": found.batch_id, "sentences": self._new_in(evidence), "listed": listed}
+        if is_public:
+            return Told(text, data=data)
+        return Told(f"Passages found: {len(found.passages)}.", data=data, parts=[text])
 
     def passed_on(self, cited: Cited, batch_id: str, room: int) -> Told:
         """Another run's result, and in what is left of so many tokens its quotes. The model may cite those itself."""
@@ -152,9 +158,9 @@ class Reading:
         return _numbers(earlier.values_list("data__listed", flat=True).first() or ())
 
     def _in_results(self, prompt: Prompt) -> set[int]:
-        """A result that is shown only in part is no `Output`, and does not count."""
-        held = (part.number for _, parts in prompt.turns for part in parts if isinstance(part, Output))
-        return {number for log in held for number in self._results.get(log, ())}
+        """A result that is shown only in part does not count."""
+        held = (part if isinstance(part, str) else part.text for _, parts in prompt.turns for part in parts)
+        return {number for text in held for number in self._results.get(text, ())}
 
 
 def _joined(spans: Iterable[tuple[int, int]], gap: int) -> list[list[int]]:

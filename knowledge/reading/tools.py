@@ -29,6 +29,7 @@ SEARCH = llm.Tool(
 class SearchTool(Tool):
     reading: Reading | None
     shelf: Shelf | None  # Without one, the model is told that there is nothing to search.
+    is_public: bool = False  # What it finds is the step's output, which anyone may read who sees the run.
 
     declaration, kind = SEARCH, StepKind.SEARCH
 
@@ -41,4 +42,4 @@ class SearchTool(Tool):
 
     def told(self, use: Use, value: Found) -> Told:
         assert self.reading
-        return self.reading.told(value, min(RESULT_TOKENS, use.room))
+        return self.reading.told(value, min(RESULT_TOKENS, use.room), is_public=self.is_public)

@@ -5,7 +5,7 @@ from typing import Any
 
 from engine.models import Artifact
 from planning.events import RefineRequested
-from planning.models import Plan, Reason, cited
+from planning.models import REVISIONS, Plan, Reason, cited
 
 _MARKUP = re.compile(r"[*_`]")
 # "OKR" is in "OKRs", but "RICE" is not in "price", nor "5%" in "15%" or "2.5%". Chinese has no word breaks to check.
@@ -24,7 +24,7 @@ def metadata(plan: Plan) -> dict[str, Any]:
     verdict = judged.verdict.data if judged else {}
     text = cited(current).replace_markers(lambda marker: "")
     return {
-        "iterations": sum(row["reason"] != Reason.CLOSING for row in history),
+        "iterations": sum(row["reason"] not in REVISIONS for row in history),
         "extra_iterations": sum(row["reason"] in (Reason.ADJUST, Reason.REFINE) for row in history),
         "checkpoints": plan.checkpoints.exclude(gate__withdrawn=True).count(),
         "frameworks_used": stated(verdict.get("frameworks", []), text),

@@ -20,6 +20,7 @@ TITLES = {
     "adjust": "Adjustment after iteration {}",
     "refine": "Refinement after iteration {}",
     "closing": "Closing revision",
+    "message": "Revision after iteration {}",
 }
 
 WIDTH, HEIGHT, MARGIN = 300, 96, 8
@@ -57,7 +58,7 @@ def agents(iteration: Iteration) -> list[AgentState]:
     for name, field, job in AGENTS:
         if getattr(iteration, f"{field}_id"):
             state = "done"
-        elif iteration.reason == Reason.CLOSING and name in ("planner", "executor"):
+        elif iteration.is_revision and name in ("planner", "executor"):
             state = "skipped"
         else:
             state = "later" if any(earlier.state == "next" for earlier in states) else "next"

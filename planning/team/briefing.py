@@ -1,32 +1,32 @@
 """What each agent is shown. Only the newest plan ever is, and the rest have budgets, so prompts do not grow."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property
 
 from django.utils import timezone
 
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
+from engine.steering import remarks_to
 from engine.text.tokens import estimate_tokens
-from engine.workflow import Call
-from knowledge.citations import HOW_TO_CITE, Cited, Evidence, Quote, unmarked
-from knowledge.search.index import Passage
-from knowledge.search.short_sources import short_sources
-from knowledge.search.stored import Search
-from planning.access import sources_of
+from knowledge.citations import HOW_TO_CITE, Cited, Evidence, unmarked
+from knowledge.reading import Found, Reading, Shelf
+from knowledge.reading.choosing import queries_in
 from planning.excerpts import SEPARATOR, fit_together
-from planning.memory.entries import Memory
 from planning.memory.recalling import Recalled, recall
 from planning.models import Feedback, Iteration, Plan, cited
 from planning.team.agents import PROPOSER, Agent
-from planning.team.documents import find_passages, queries_in
 from planning.team.verdicts import list_issues
 
 INSTRUCTION_TOKENS = 560  # Set aside for a template's own words.
-CITING_TOKENS = 140  # And for those about documents.
+CITING_TOKENS = 140  # And for those about documents,
+SEARCHING_TOKENS = 40  # and about searching them.
 MEMORY_TOKENS = 6000
 DOCUMENT_TOKENS = 8000
+PASSAGES = 24
+MOST_SEARCHES = 6
 PROPOSAL_WORDS = 300
-SEARCHED_FEEDBACK = 4  # The newest pieces.
+SEARCHED_FEEDBACK = 4  # The newest pieces, and as many messages.
 
 PLAN_NAME = "the current plan"
 NO_DOCUMENTS = "This plan's batch is empty or is no longer shared with its owner, so the agents saw no documents."
@@ -38,25 +38,11 @@ _LEAD_INS: dict[str, str] = {
 }
 
 
-@dataclass(frozen=True)
-class Shown:
+class Shown(Evidence):
     """The `notes` of an agent's prompt."""
 
     memory: Recalled
-    documents: str
-    quotes: dict[int, Quote]
-    warning: str
-
-
-@dataclass(frozen=True)
-class _Brief:
-    agent: Agent
-    plan: Plan
-    memory: list[Memory]
-    texts: dict[str, Cited]
-    feedback: list[str]  # Newest first.
-    queries: list[str]
-    passages: list[Passage]
+    tokens: int  # Of the memory and the documents.
     warning: str
 
 
@@ -64,76 +50,102 @@ def memory_budget(room: int) -> int:
     return min(MEMORY_TOKENS, max(room - INSTRUCTION_TOKENS, 0) // 4)
 
 
-def call(agent: Agent, plan: Plan, iteration: Iteration | None = None) -> Call:
-    judged = plan.last_judged()
-    issues = judged.verdict.data["issues"] if judged else []
-    material = {
-        "proposal": cited(None if plan.proposal_approved else plan.proposal),
-        "approach": cited(plan.proposal if plan.proposal_approved else None),
-        "plan": cited(plan.current),
-        "issues": Cited(list_issues(issues)),
-        "strategy": cited(iteration.strategy if iteration else None),
-        "deliverables": cited(iteration.deliverables if iteration else None),
-    }
-    texts = {name: material[name] for name in agent.reads} | {"goal": Cited(plan.goal)}
-    feedback = list(plan.feedback.reverse())
-    asked = [query for item in feedback[:SEARCHED_FEEDBACK] for query in queries_in(item.text, 2)]
-    asked += queries_in(plan.goal, 3)
-    task = [issue["problem"] for issue in issues[:3] if "issues" in agent.reads]
-    task += queries_in(material.get(agent.works_on, Cited("")).text, 4)
-
-    passages, warning = [], ""
-    if plan.batch_id:
-        sources = sources_of(plan)
-        search = Search(sources)
-        passages = find_passages(search, short_sources(sources), asked, task)
-        warning = search.notice if passages else NO_DOCUMENTS
-    brief = _Brief(agent, plan, plan.memory, texts, list(map(as_said, feedback)), [*asked, *task], passages, warning)
-    return Call(partial(_prompt, brief), model=agent.own_model(plan), schema=agent.schema)
-
-
 def as_said(item: Feedback) -> str:
     return _LEAD_INS[item.kind] + item.text
 
 
-def _prompt(brief: _Brief, room: int) -> Prompt:
-    agent, plan, evidence = brief.agent, brief.plan, Evidence()
-    has_documents = bool(brief.passages) or any(text.quotes for text in brief.texts.values())
-    texts = {name: evidence.marked(text) if has_documents else text.text for name, text in brief.texts.items()}
-    safe = unmarked if has_documents else str
-    memory = recall(plan.run.owner_id, brief.memory, memory_budget(room), brief.queries)
+@dataclass
+class Briefing:
+    """It reads and searches only when a prompt is asked for, which is slow work."""
 
-    spare = room - INSTRUCTION_TOKENS - CITING_TOKENS * has_documents
-    taken = _tokens(*memory.excerpts, *texts.values())
-    feedback = fit_together(brief.feedback, max(spare // 3, spare - taken - spare // 5 * has_documents))
-    budget = min(DOCUMENT_TOKENS, max(spare // 5, spare - taken - _tokens(*filter(None, feedback))))
-    documents, omitted = _documents(evidence, brief.passages, budget)
+    agent: Agent
+    plan: Plan
+    iteration: Iteration | None
+    reading: Reading
+    shelf: Shelf | None
 
-    model = agent.model(plan)
-    words = model.max_output // 2 if model else PROPOSAL_WORDS
-    context = {name: Flexible(text, _NAMES.get(name, f"the {name}")) for name, text in texts.items()} | {
-        "memory": [Shared(safe(text)) for text in memory.excerpts],
-        "documents": Shared(documents),
-        "how_to_cite": HOW_TO_CITE if has_documents else "",
-        "feedback": [Shared(safe(text)) for text in reversed(feedback) if text],
-        "today": f"{timezone.localdate():%A %Y-%m-%d}",
-        "words": min(words, PROPOSAL_WORDS) if agent is PROPOSER else words,
-    }
-    shown = Shown(memory, documents, evidence.quotes, brief.warning)
-    prompt = render_prompt(f"planning/{agent.template}", context, room, notes=shown)
-    if lost := sum(whole != fitted for whole, fitted in zip(brief.feedback, feedback, strict=True)):
-        omitted.append(f"all or part of {lost:,} of {len(feedback):,} pieces of feedback")
-    return replace(prompt, omitted=prompt.omitted + memory.omitted + omitted)
+    def prompt(self, room: int, *, may_search: bool = False, searched: Sequence[str] = ()) -> Prompt:
+        """What the agent's own `searched` queries find comes before the other passages."""
+        agent, shown = self.agent, Shown(self.reading.quotes, listed=False)
+        passages = self._found.passages if self._found else []
+        if searched and self.shelf:
+            passages = [*self.shelf.look_up(searched).passages, *passages]
+        has_documents = bool(passages) or any(text.quotes for text in self._texts.values())
+        texts = {name: shown.marked(text) if has_documents else text.text for name, text in self._texts.items()}
+        safe = unmarked if has_documents else str
+        memory = recall(self.plan.run.owner_id, self.plan.memory, memory_budget(room), [*self._asked, *self._task])
+
+        spare = room - INSTRUCTION_TOKENS - CITING_TOKENS * has_documents - SEARCHING_TOKENS * may_search
+        taken, said = _tokens(*memory.excerpts, *texts.values()), list(map(as_said, self._feedback))
+        feedback = fit_together(said, max(spare // 3, spare - taken - spare // 5 * has_documents))
+        budget = min(DOCUMENT_TOKENS, max(spare // 5, spare - taken - _tokens(*filter(None, feedback))))
+        documents = shown.show_all(passages, budget)
+
+        model = agent.model(self.plan)
+        words = model.max_output // 2 if model else PROPOSAL_WORDS
+        context = {name: Flexible(text, _NAMES.get(name, f"the {name}")) for name, text in texts.items()} | {
+            "memory": [Shared(safe(text)) for text in memory.excerpts],
+            "documents": Shared(documents.text),
+            "how_to_cite": HOW_TO_CITE if has_documents else "",
+            "searches": MOST_SEARCHES if may_search else 0,
+            "feedback": [Shared(safe(text)) for text in reversed(feedback) if text],
+            "has_messages": bool(self.plan.run.said),
+            "today": f"{timezone.localdate():%A %Y-%m-%d}",
+            "words": min(words, PROPOSAL_WORDS) if agent is PROPOSER else words,
+        }
+        shown.memory, shown.tokens = memory, documents.tokens + sum(map(estimate_tokens, memory.excerpts))
+        shown.warning = self._warning()
+        prompt = render_prompt(f"planning/{agent.template}", context, room, notes=shown)
+        omitted = [*prompt.omitted, *memory.omitted, *documents.omitted]
+        if lost := sum(whole != fitted for whole, fitted in zip(said, feedback, strict=True)):
+            omitted.append(f"all or part of {lost:,} of {len(feedback):,} pieces of feedback")
+        return replace(prompt, omitted=omitted)
+
+    def _warning(self) -> str:
+        if self._found and self._found.passages:
+            return self._found.notice
+        return NO_DOCUMENTS if self.plan.batch_id else ""
+
+    @cached_property
+    def _issues(self) -> list[dict[str, str]]:
+        judged = self.plan.last_judged() if "issues" in self.agent.reads else None
+        return judged.verdict.data["issues"] if judged else []
+
+    @cached_property
+    def _texts(self) -> dict[str, Cited]:
+        plan, iteration = self.plan, self.iteration
+        material = {
+            "proposal": cited(None if plan.proposal_approved else plan.proposal),
+            "approach": cited(plan.proposal if plan.proposal_approved else None),
+            "plan": cited(plan.current),
+            "issues": Cited(list_issues(self._issues)),
+            "strategy": cited(iteration.strategy if iteration else None),
+            "deliverables": cited(iteration.deliverables if iteration else None),
+        }
+        return {name: material[name] for name in self.agent.reads} | {"goal": Cited(plan.goal)}
+
+    @cached_property
+    def _feedback(self) -> list[Feedback]:
+        """Newest first."""
+        return list(self.plan.feedback.reverse())
+
+    @cached_property
+    def _asked(self) -> list[str]:
+        """Queries from what the person said."""
+        messages = [remark.text for remark in reversed(remarks_to(self.plan.run))]
+        newest = [*messages[:SEARCHED_FEEDBACK], *(item.text for item in self._feedback[:SEARCHED_FEEDBACK])]
+        return [*(query for text in newest for query in queries_in(text, 2)), *queries_in(self.plan.goal, 3)]
+
+    @cached_property
+    def _task(self) -> list[str]:
+        """Queries from the agent's own work."""
+        work = self._texts.get(self.agent.works_on, Cited(""))
+        return [*(issue["problem"] for issue in self._issues[:3]), *queries_in(work.text, 4)]
+
+    @cached_property
+    def _found(self) -> Found | None:
+        return self.shelf.for_task(self._task, PASSAGES, self._asked) if self.shelf else None
 
 
 def _tokens(*texts: str) -> int:
     return sum(estimate_tokens(text) + SEPARATOR for text in texts)
-
-
-def _documents(evidence: Evidence, passages: list[Passage], budget: int) -> tuple[str, list[str]]:
-    """The passages that were found, and in up to a third of the room any other sentence that the texts cite."""
-    earlier = list(evidence.quotes.values())
-    reserved = min(budget // 3, Evidence().show_quotes(earlier, budget).tokens * 5 // 4)
-    found = evidence.show(passages, budget - reserved)
-    others = evidence.show_quotes(earlier, budget - found.tokens)
-    return "\n\n".join(filter(None, [found.text, others.text])), [*found.omitted, *others.omitted]

@@ -1,6 +1,5 @@
 """What a plan's scheduled iterations should spend."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from engine.llm import ModelSpec
@@ -11,9 +10,9 @@ from planning.team.agents import TEAM
 from planning.team.briefing import INSTRUCTION_TOKENS
 
 
-def estimate(plan: Plan, usual: ModelSpec, *, approach: str, shown: Sequence[str]) -> dict[str, Any]:
-    """If each agent is `shown` this, writes its usual amount, and nothing is repaired or adjusted."""
-    always = INSTRUCTION_TOKENS + sum(map(estimate_tokens, [plan.goal, *shown]))
+def estimate(plan: Plan, usual: ModelSpec, *, approach: str, shown: int) -> dict[str, Any]:
+    """If each agent is `shown` so many tokens of memory and documents, and makes one call of its usual size."""
+    always = INSTRUCTION_TOKENS + estimate_tokens(plan.goal) + shown
     sizes, tokens, costs = {"approach": estimate_tokens(approach)}, 0, []
     for agent in TEAM * plan.max_iterations:
         model = agent.model(plan) or usual

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from knowledge.citations import Cited, Quote, cite
-from planning.team.documents import keep_markers, queries_in
+from knowledge.reading.choosing import queries_in
+from planning.team.citations import keep_markers
 from tests.knowledge.files import pdf
 from tests.support.planning import agent_of, ask, asked, at_checkpoint, decide, export, start, verdict
 from tests.support.research import assert_exact, new_batch

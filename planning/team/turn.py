@@ -1,0 +1,110 @@
+"""One agent's turn: a conversation in which it may search the plan's documents, and then writes."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from engine.conversation import Conversation
+from engine.events import Warned, emit
+from engine.models import Run, StepKind
+from engine.prompts import Prompt
+from engine.text.tidy import unfence
+from engine.workflow import Call, Next, Result
+from knowledge.citations import Cited
+from knowledge.reading import SEARCH, Reading, SearchTool, Shelf
+from planning.models import Iteration, Plan, cited
+from planning.team.agents import PLANNER, PROPOSER, VERIFIER, Agent
+from planning.team.briefing import MOST_SEARCHES, Briefing, Shown
+from planning.team.citations import keep_markers
+
+LEAST_ROOM_TO_SEARCH = 4_000
+
+
+class Turn:
+    def __init__(
+        self,
+        agent: Agent,
+        plan: Plan,
+        iteration: Iteration | None,
+        thread: str,
+        finish: Callable[["Turn", Result], None],
+        **step: Any,
+    ) -> None:
+        self.agent, self.plan, self.iteration, run = agent, plan, iteration, plan.run
+        shelf = Shelf(run.owner_id, plan.batch_id, job="plan") if plan.batch_id else None
+        self._shelf = shelf if shelf and shelf.is_open() else None
+        # Only a plan with documents has calls before an agent's last.
+        logs = None if plan.batch_id else ()
+        self._reading = Reading(run, thread, logs)
+        self._conversation = Conversation(
+            run,
+            thread,
+            opening=self._opening,
+            finish=partial(finish, self),
+            tools=[SearchTool(self._reading, self._shelf)] if self._shelf and self._can_search() else [],
+            limit=MOST_SEARCHES,
+            leaves_room=False,
+            noted=self._note,
+            retell=self._retell,
+            step_id=agent.name,
+            logs=logs,
+            **step,
+        )
+
+    def next(self) -> Next:
+        return self._conversation.next()
+
+    def written(self, result: Result) -> Cited:
+        """The agent's text, with its citations."""
+        text = unfence(result.text)
+        if not self._reading.shown(result.prompt):
+            return Cited(text)
+        earlier = cited(self.plan.current if self.agent.writes == "plan" else None)
+        return keep_markers(self._reading.cite(text, result.prompt), earlier)
+
+    def _can_search(self) -> bool:
+        model = self.agent.model(self.plan)
+        return bool(model and model.calls_tools and model.context - model.max_output >= LEAST_ROOM_TO_SEARCH)
+
+    def _briefing(self) -> Briefing:
+        return Briefing(self.agent, self.plan, self.iteration, self._reading, self._shelf)
+
+    def _opening(self) -> Call:
+        agent, prompt = self.agent, partial(self._briefing().prompt, may_search=bool(self._conversation.tools))
+        return Call(prompt, agent.own_model(self.plan), schema=agent.schema, only_judges=agent is VERIFIER)
+
+    def _retell(self, room: int) -> Prompt:
+        """A full prompt is written anew with no tool, so that the plan's own text need not give way to results."""
+        queries = [
+            call["arguments"]["query"]
+            for exchange in reversed(self._conversation.so_far.exchanges)
+            for call, target in zip(exchange.calls, exchange.data["targets"], strict=True)
+            if target["tool"] == SEARCH.name and not target.get("problem")
+        ]
+        return self._briefing().prompt(room, searched=queries[:MOST_SEARCHES])
+
+    def _note(self, result: Result) -> None:
+        assert result.prompt
+        log, shown, earlier = result.log, result.prompt.notes, self._conversation.so_far.last
+        self._reading.note(result, is_last=log.kind != StepKind.TOOL_REQUEST)
+        log.loop_iteration = (self.iteration and self.iteration.number) or None
+        if isinstance(shown, Shown):
+            warn_once(self.plan.run, shown.warning)
+            self._keep_memory(shown)
+            briefed = {"memory": [entry["id"] for entry in shown.memory.entries], "tokens": shown.tokens}
+        else:  # The prompt has grown from an earlier one.
+            assert earlier
+            briefed = earlier.data["briefed"]
+        log.data = (log.data or {}) | {"briefed": briefed}
+
+    def _keep_memory(self, shown: Shown) -> None:
+        """How much of each entry the prompt held. One that has been deleted keeps its last record."""
+        if self.agent in (PROPOSER, PLANNER):
+            used = {entry["id"]: entry for entry in shown.memory.entries}
+            self.plan.memory = [used.get(entry["id"], entry) for entry in self.plan.memory]
+            self.plan.save(update_fields=["memory"])
+
+
+def warn_once(run: Run, message: str) -> None:
+    if message and not run.events.filter(type=Warned.type, data__message=message).exists():
+        emit(run, Warned(message))
