@@ -157,7 +157,9 @@ class FlowWorkflow(Workflow):
         role = self.roles[step.speaker]
         briefing, batch_id, said = self._briefing(step, role), self._batch_of(role), self._threads.get(thread_of(step))
         shelf = Shelf(self.run.owner_id, batch_id) if batch_id else None
-        tools: list[Tool | ToolSet] = [SearchTool(self.reading, shelf)] if SEARCH.name in role.tools else []
+        tools: list[Tool | ToolSet] = (
+            [SearchTool(self.reading, shelf, is_public=True)] if SEARCH.name in role.tools else []
+        )
         children = self.session.child_tools
         for entry in dict.fromkeys(entry for entry in role.tools if entry in children):
             tools.append(ChildTool.of(entry, children[entry], role.model or "", batch_id, self.reading))
