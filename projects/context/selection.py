@@ -122,9 +122,10 @@ def select_context(
     return context
 
 
-def read_files(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read]) -> Context:
+def read_files(
+    files: Snapshot, facts: Mapping[str, Facts], request: str, tokens: int, wanted: Sequence[Read]
+) -> Context:
     """Just what is wanted. Of a file too long for so many tokens, the passages that suit the request."""
-    facts = facts_of(files)
     context = Context("", len(files), False, notes=_notes_on(wanted, facts))
     packer = _Packer(files, facts, Query.of(request, facts), context, tokens)
     for read in wanted:

@@ -76,7 +76,7 @@ class Prompts:
             seen = seen.and_also(Seen(**data_of(log).get("seen", {})))
         reads = self._places(seen.whole) if self.fault in self.news else []
         if reads := [*reads, *self._newly_named(seen.whole)]:
-            context = read_files(self.files, self.topic, int(room * FULL_SHARE), reads)
+            context = read_files(self.files, self.view.shown_facts, self.topic, int(room * FULL_SHARE), reads)
             seen, texts = seen.and_also(Seen.of(context)), [*texts, *texts_of(context)]
         prompt = prompt.and_then(*texts, self._closing(room, seen.partial))
         return replace(prompt, notes=seen.model_dump(), omitted=[])

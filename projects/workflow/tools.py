@@ -48,7 +48,7 @@ class ReadTool(Tool):
         return Work(partial(self._read, read_in(use.arguments), int(use.prompt_room * FULL_SHARE)))
 
     def _read(self, read: Read, tokens: int) -> Told:
-        context = read_files(self.view.shown, self.topic(), tokens, [read])
+        context = read_files(self.view.shown, self.view.shown_facts, self.topic(), tokens, [read])
         seen, (*texts, last) = Seen.of(context), texts_of(context) or [f"{read.path} has no such lines."]
         outcome = "Shown whole." if seen.whole else "Shown in part." if context.parts else "Not shown."
         return Told(outcome, data={"seen": seen.model_dump()}, parts=[*texts, last.rstrip("\n")])

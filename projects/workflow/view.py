@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from engine.prompts import Prompt
 from engine.steering import Remark, remarks_to
+from projects.code.facts import Facts, facts_of
 from projects.context.output import secrets_of
 from projects.context.selection import Context, Part
 from projects.context.veil import veiled
@@ -57,6 +58,10 @@ class View:
     @cached_property
     def shown(self) -> Snapshot:
         return veiled(self.files, self.withheld)
+
+    @cached_property
+    def shown_facts(self) -> dict[str, Facts]:
+        return facts_of(self.shown)
 
     @cached_property
     def secrets(self) -> list[str]:
