@@ -22,6 +22,7 @@ from knowledge.search.embedding import usage_of
 from knowledge.search.readiness import readiness_of
 from knowledge.search.stored import Search
 from knowledge.serializers import (
+    AddedSourceSerializer,
     BatchDetailSerializer,
     BatchSerializer,
     ForceSerializer,
@@ -101,7 +102,7 @@ class SourceList(ApiView):
         prepared = actions.prepare_source(**source)
         return lambda: SourceSerializer(actions.add_source(user=user, **source, prepared=prepared)).data
 
-    @extend_schema(request=NewSourceSerializer, responses={201: SourceSerializer})
+    @extend_schema(request=NewSourceSerializer, responses={201: AddedSourceSerializer})
     def post(self, request: Request, batch_id: UUID) -> Response:
         """Add pasted text, a URL, a file or a zip. Adding the same source again answers with the one that is there."""
         return Response(self.prepared(), 201)

@@ -1,6 +1,5 @@
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from knowledge import limits
@@ -19,11 +18,6 @@ class BatchSerializer(serializers.ModelSerializer):
         read_only_fields = ["created_at"]
 
 
-@extend_schema_field({"type": "array", "items": {"$ref": "#/components/schemas/Source"}})
-class SourcesField(serializers.ListField):
-    """For the schema, since a serializer cannot name itself."""
-
-
 class SourceSerializer(serializers.ModelSerializer):
     batch_id = serializers.UUIDField()
     url = OptionalText()
@@ -32,11 +26,6 @@ class SourceSerializer(serializers.ModelSerializer):
     warnings = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="What could not be read.")
     filename = OptionalText(read_only=True, help_text="Of the original, if there is one to download.")
     author_name = serializers.CharField(source="added_by.username", allow_null=True, default=None)
-    # No row has these two: the view adds them. They are here as that route was released as answering with a Source.
-    sources = SourcesField(required=False, help_text="Only when a zip was just added: every source that it gave.")
-    refused = serializers.ListField(
-        child=serializers.CharField(), required=False, help_text="With `sources`: each file that was left out, and why."
-    )
 
     class Meta:
         model = Source
@@ -53,12 +42,22 @@ class SourceSerializer(serializers.ModelSerializer):
             "filename",
             "author_name",
             "created_at",
-            "sources",
-            "refused",
         ]
 
     def get_pages(self, source: Source) -> int | None:
         return len(source.page_starts) or None
+
+
+class AddedSourceSerializer(SourceSerializer):
+    """The source that was added, or the first that a zip gave."""
+
+    sources = SourceSerializer(many=True, required=False, help_text="Only of a zip: every source that it gave.")
+    refused = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Only of a zip: each file that was left out, and why."
+    )
+
+    class Meta(SourceSerializer.Meta):
+        fields = [*SourceSerializer.Meta.fields, "sources", "refused"]
 
 
 class SourceTextSerializer(SourceSerializer):

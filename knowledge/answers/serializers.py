@@ -7,7 +7,7 @@ from knowledge.answers.actions import answers_of
 from knowledge.citations.serializers import CitationSerializer
 from knowledge.claims.serializers import ClaimSerializer
 from knowledge.models import Requested
-from web.api.serializers import MAX_FEEDBACK, OneOf, OptionalText
+from web.api.serializers import MAX_FEEDBACK, OptionalText
 
 PROGRESS = ["queued", "running", "completed", "failed"]
 _SHOWN_AS: dict[str, str] = {Status.PAUSED: "queued", Status.CANCELLED: "failed"}
@@ -19,7 +19,7 @@ class QuestionSerializer(serializers.Serializer):
 
 class RequestedSerializer(serializers.Serializer):
     id = serializers.UUIDField(source="run_id", help_text="Of its own run, which can be cancelled, retried or resumed.")
-    status = OneOf(PROGRESS, source="run.status")
+    status = serializers.ChoiceField(PROGRESS, source="run.status")
     pause_reason = OptionalText(source="run.pause_reason", help_text="Why one that is `queued` does not go on.")
     error = OptionalText(source="run.error")
     author_name = serializers.CharField(source="asked_by.username", allow_null=True)

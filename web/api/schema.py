@@ -51,8 +51,7 @@ class Schema(AutoSchema):
 
     def get_tags(self) -> list[str]:
         app = type(self.view).__module__.partition(".")[0]
-        # Generated clients group operations by tag, and those on batches were released under "research".
-        return [{"web": "runs", "knowledge": "research"}.get(app, app)]
+        return ["runs" if app == "web" else app]
 
     def get_override_parameters(self) -> list[Any]:
         return [IDEMPOTENCY_KEY] if self.method == "POST" else []

@@ -1,10 +1,9 @@
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 from uuid import UUID
 
-from drf_spectacular.drainage import set_override
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
@@ -31,14 +30,6 @@ class OptionalText(serializers.CharField):
 
     def to_representation(self, value: Any) -> Any:
         return str(value) or None
-
-
-class OneOf(serializers.ChoiceField):
-    """Choices that the schema lists in place. A named enum for them would rename a released one of the same name."""
-
-    def __init__(self, choices: Sequence[str], **kwargs: Any) -> None:
-        super().__init__(choices, **kwargs)
-        set_override(self, "field", {"type": "string", "anyOf": [{"const": str(choice)} for choice in choices]})
 
 
 class BoundedList(serializers.ListField):

@@ -9,21 +9,20 @@ from rest_framework.response import Response
 from web.access import SHAREABLE, SHARES, Verb
 from web.accounts import sharing
 from web.api.base import ApiView, Request
-from web.api.serializers import OneOf
 from web.models import Share
 
 KINDS = list(sharing.REVEALS)
 
 
 class ShareRoleSerializer(serializers.Serializer):
-    role = OneOf(Share.Role.values)
+    role = serializers.ChoiceField(Share.Role.values)
     prompts = serializers.BooleanField(
         default=False, help_text="Of a run or a project: also show exact prompts, and the memory that a run drew on."
     )
 
 
 class NewShareSerializer(ShareRoleSerializer):
-    kind = OneOf(KINDS)
+    kind = serializers.ChoiceField(KINDS)
     id = serializers.UUIDField(help_text="Of what to share.")
     user = serializers.CharField(required=False, allow_null=True, max_length=150, help_text="A username.")
     group = serializers.CharField(required=False, allow_null=True, max_length=150, help_text="A group's name.")
@@ -36,7 +35,7 @@ class NewShareSerializer(ShareRoleSerializer):
 
 class ShareSerializer(ShareRoleSerializer):
     id = serializers.UUIDField(help_text="The share's own.")
-    kind = OneOf(KINDS)
+    kind = serializers.ChoiceField(KINDS)
     target_id = serializers.UUIDField(help_text="Of what is shared.")
     owner = serializers.CharField(source="owner.username")
     user = serializers.CharField(source="user.username", allow_null=True, default=None)
@@ -49,7 +48,7 @@ class ShareSerializer(ShareRoleSerializer):
 
 
 class ShareQuerySerializer(serializers.Serializer):
-    kind = OneOf(KINDS, required=False)
+    kind = serializers.ChoiceField(KINDS, required=False)
     id = serializers.UUIDField(required=False, source="target_id", help_text="Of what is shared.")
     received = serializers.BooleanField(default=False, help_text="Those given to you, and not those that you gave.")
 

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from engine.slow import slow_work
 from web.access import WEBHOOKS, Verb
 from web.api.base import ApiView, Request
-from web.api.serializers import BoundedList, OneOf
+from web.api.serializers import BoundedList
 from web.live.webhooks import actions
 from web.live.webhooks.outbox import topics
 from web.models import Delivery, Webhook
@@ -24,7 +24,7 @@ class WebhookSerializer(serializers.Serializer):
         max_length=200,
         help_text="Types of stored events, or one status, such as `status.failed`.",
     )
-    format = OneOf(Webhook.Format.values, required=False)
+    format = serializers.ChoiceField(Webhook.Format.values, required=False)
     enabled = serializers.BooleanField(required=False, help_text="A receiver that answers 410 turns it off.")
     created_at = serializers.DateTimeField(read_only=True)
 
@@ -51,7 +51,7 @@ class DeliverySerializer(serializers.Serializer):
     id = serializers.UUIDField(help_text="The `webhook-id` of each try.")
     event = serializers.CharField()
     run_id = serializers.UUIDField(allow_null=True)
-    status = OneOf(Delivery.Status.values)
+    status = serializers.ChoiceField(Delivery.Status.values)
     tries = TrySerializer(many=True)
     next_try_at = serializers.DateTimeField(allow_null=True)
     created_at = serializers.DateTimeField()
