@@ -78,7 +78,7 @@ paths:
           minimum: 1
           description: At most 1,000 are returned.
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -106,7 +106,7 @@ paths:
         description: The same request with the same key has one effect and the same
           answer.
       tags:
-      - research
+      - knowledge
       requestBody:
         content:
           application/json:
@@ -152,7 +152,7 @@ paths:
           format: uuid
         required: true
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -183,7 +183,7 @@ paths:
           format: uuid
         required: true
       tags:
-      - research
+      - knowledge
       requestBody:
         content:
           application/json:
@@ -235,7 +235,7 @@ paths:
           default: false
         description: Even if other people's runs use it. They keep their quotes.
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -291,7 +291,7 @@ paths:
           type: string
         required: true
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -334,7 +334,7 @@ paths:
           minimum: 1
           description: At most 1,000 are returned.
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -374,7 +374,7 @@ paths:
           format: uuid
         required: true
       tags:
-      - research
+      - knowledge
       requestBody:
         content:
           application/json:
@@ -391,7 +391,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Source'
+                $ref: '#/components/schemas/AddedSource'
           description: ''
         '400':
           $ref: '#/components/responses/BadInput'
@@ -1882,8 +1882,9 @@ paths:
           $ref: '#/components/responses/DiskFull'
   /api/plan/{plan_id}/export.docx:
     get:
-      operationId: plan_export_docx
-      description: As a Word file, with a footnote for each citation.
+      operationId: plan_export_docx_retrieve
+      description: The plan as it stands, with its open issues and the quotes that
+        it cites.
       parameters:
       - in: path
         name: plan_id
@@ -1916,8 +1917,9 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/plan/{plan_id}/export.html:
     get:
-      operationId: plan_export_html
-      description: As one page to print, in which a citation shows its quote.
+      operationId: plan_export_html_retrieve
+      description: The plan as it stands, with its open issues and the quotes that
+        it cites.
       parameters:
       - in: path
         name: plan_id
@@ -1925,6 +1927,11 @@ paths:
           type: string
           format: uuid
         required: true
+      - in: query
+        name: quotes
+        schema:
+          type: boolean
+        description: List each quote in full under its reference.
       tags:
       - planning
       security:
@@ -2520,7 +2527,8 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/research/{session_id}/export.docx:
     get:
-      operationId: research_export_docx
+      operationId: research_export_docx_retrieve
+      description: The report, with its references.
       parameters:
       - in: path
         name: session_id
@@ -2553,7 +2561,8 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/research/{session_id}/export.html:
     get:
-      operationId: research_export_html
+      operationId: research_export_html_retrieve
+      description: The report, with its references.
       parameters:
       - in: query
         name: quotes
@@ -2590,7 +2599,8 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/research/{session_id}/export.md:
     get:
-      operationId: research_export_markdown
+      operationId: research_export_md_retrieve
+      description: The report, with its references.
       parameters:
       - in: query
         name: quotes
@@ -4565,6 +4575,8 @@ paths:
   /api/sessions/{session_id}/export.json:
     get:
       operationId: sessions_export_json_retrieve
+      description: The transcript, with its quotes and tool calls. The JSON has the
+        flow too.
       parameters:
       - in: path
         name: session_id
@@ -4597,6 +4609,8 @@ paths:
   /api/sessions/{session_id}/export.md:
     get:
       operationId: sessions_export_md_retrieve
+      description: The transcript, with its quotes and tool calls. The JSON has the
+        flow too.
       parameters:
       - in: path
         name: session_id
@@ -4794,12 +4808,12 @@ paths:
       - in: query
         name: kind
         schema:
+          enum:
+          - run
+          - project
+          - batch
+          - flow
           type: string
-          anyOf:
-          - const: run
-          - const: project
-          - const: batch
-          - const: flow
           minLength: 1
       - name: limit
         in: query
@@ -5003,7 +5017,7 @@ paths:
           format: uuid
         required: true
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -5042,7 +5056,7 @@ paths:
           format: uuid
         required: true
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -5080,7 +5094,7 @@ paths:
           format: uuid
         required: true
       tags:
-      - research
+      - knowledge
       security:
       - token: []
       - cookieAuth: []
@@ -5447,6 +5461,83 @@ components:
       - retry
       - update
       type: string
+    AddedSource:
+      type: object
+      description: The source that was added, or the first that a zip gave.
+      properties:
+        id:
+          type: string
+          format: uuid
+          readOnly: true
+        batch_id:
+          type: string
+          format: uuid
+        title:
+          type: string
+          readOnly: true
+        format:
+          type: string
+          readOnly: true
+        url:
+          type:
+          - string
+          - 'null'
+        characters:
+          type: integer
+          readOnly: true
+        pages:
+          type:
+          - integer
+          - 'null'
+          readOnly: true
+        encoding:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: How a text file's bytes were read.
+        warnings:
+          type: array
+          items:
+            type: string
+          readOnly: true
+          description: What could not be read.
+        filename:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: Of the original, if there is one to download.
+        author_name:
+          type:
+          - string
+          - 'null'
+        created_at:
+          type: string
+          format: date-time
+          readOnly: true
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+          description: 'Only of a zip: every source that it gave.'
+        refused:
+          type: array
+          items:
+            type: string
+          description: 'Only of a zip: each file that was left out, and why.'
+      required:
+      - batch_id
+      - characters
+      - created_at
+      - encoding
+      - filename
+      - format
+      - id
+      - pages
+      - title
+      - url
+      - warnings
     AgentModelsRequest:
       type: object
       properties:
@@ -6210,12 +6301,7 @@ components:
             type: integer
           description: Those of its citations.
         kind:
-          type: string
-          anyOf:
-          - const: fact
-          - const: judgement
-          - const: gap
-          - const: disputed
+          $ref: '#/components/schemas/ClaimKind'
         support:
           type:
           - string
@@ -6231,6 +6317,13 @@ components:
       - reason
       - support
       - text
+    ClaimKind:
+      enum:
+      - fact
+      - judgement
+      - gap
+      - disputed
+      type: string
     ContextSelectedEvent:
       type: object
       properties:
@@ -6314,11 +6407,7 @@ components:
           - 'null'
           format: uuid
         status:
-          type: string
-          anyOf:
-          - const: pending
-          - const: delivered
-          - const: failed
+          $ref: '#/components/schemas/DeliveryStatus'
         tries:
           type: array
           items:
@@ -6339,6 +6428,12 @@ components:
       - run_id
       - status
       - tries
+    DeliveryStatus:
+      enum:
+      - pending
+      - delivered
+      - failed
+      type: string
     Document:
       type: object
       properties:
@@ -7388,12 +7483,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          type: string
-          anyOf:
-          - const: queued
-          - const: running
-          - const: completed
-          - const: failed
+          $ref: '#/components/schemas/RerunStatus'
         pause_reason:
           type:
           - string
@@ -7436,6 +7526,11 @@ components:
       - pause_reason
       - question
       - status
+    FormatEnum:
+      enum:
+      - json
+      - slack
+      type: string
     Gate:
       type: object
       properties:
@@ -8729,22 +8824,13 @@ components:
       type: object
       properties:
         role:
-          type: string
-          anyOf:
-          - const: view
-          - const: decide
-          - const: edit
+          $ref: '#/components/schemas/ShareRoleName'
         prompts:
           type: boolean
           description: 'Of a run or a project: also show exact prompts, and the memory
             that a run drew on. Default: false.'
         kind:
-          type: string
-          anyOf:
-          - const: run
-          - const: project
-          - const: batch
-          - const: flow
+          $ref: '#/components/schemas/ShareKind'
         id:
           type: string
           format: uuid
@@ -8878,10 +8964,7 @@ components:
           description: Types of stored events, or one status, such as `status.failed`.
           maxItems: 200
         format:
-          type: string
-          anyOf:
-          - const: json
-          - const: slack
+          $ref: '#/components/schemas/FormatEnum'
         enabled:
           type: boolean
           description: A receiver that answers 410 turns it off.
@@ -9352,10 +9435,7 @@ components:
           description: Types of stored events, or one status, such as `status.failed`.
           maxItems: 200
         format:
-          type: string
-          anyOf:
-          - const: json
-          - const: slack
+          $ref: '#/components/schemas/FormatEnum'
         enabled:
           type: boolean
           description: A receiver that answers 410 turns it off.
@@ -9562,12 +9642,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          type: string
-          anyOf:
-          - const: queued
-          - const: running
-          - const: completed
-          - const: failed
+          $ref: '#/components/schemas/RerunStatus'
         pause_reason:
           type:
           - string
@@ -9840,7 +9915,7 @@ components:
       type: object
       properties:
         role:
-          $ref: '#/components/schemas/RoleEnum'
+          $ref: '#/components/schemas/PromptMessageRoleEnum'
         content:
           type: string
         tool_calls:
@@ -9855,6 +9930,13 @@ components:
       required:
       - content
       - role
+    PromptMessageRoleEnum:
+      enum:
+      - system
+      - user
+      - assistant
+      - tool
+      type: string
     Proposal:
       type: object
       properties:
@@ -10160,6 +10242,9 @@ components:
           - string
           - 'null'
           description: Of the person who wrote it.
+        missed_messages:
+          type: integer
+          description: How many of people's messages it was written without.
         citations:
           type: array
           items:
@@ -10180,6 +10265,7 @@ components:
       - content
       - cut
       - error
+      - missed_messages
       - pinned
       - rerun_status
       - stale
@@ -10374,12 +10460,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          type: string
-          anyOf:
-          - const: queued
-          - const: running
-          - const: completed
-          - const: failed
+          $ref: '#/components/schemas/RerunStatus'
         pause_reason:
           type:
           - string
@@ -10492,6 +10573,9 @@ components:
           - string
           - 'null'
           description: Of the person who wrote it.
+        missed_messages:
+          type: integer
+          description: How many of people's messages it was written without.
         citations:
           type: array
           items:
@@ -10517,6 +10601,7 @@ components:
       - error
       - findings
       - goal
+      - missed_messages
       - pinned
       - rerun_status
       - searches
@@ -10642,13 +10727,6 @@ components:
       - created_at
       - id
       - name
-    RoleEnum:
-      enum:
-      - system
-      - user
-      - assistant
-      - tool
-      type: string
     RoleMessages:
       properties:
         roles:
@@ -11133,11 +11211,7 @@ components:
       type: object
       properties:
         role:
-          type: string
-          anyOf:
-          - const: view
-          - const: decide
-          - const: edit
+          $ref: '#/components/schemas/ShareRoleName'
         prompts:
           type: boolean
           description: 'Of a run or a project: also show exact prompts, and the memory
@@ -11147,12 +11221,7 @@ components:
           format: uuid
           description: The share's own.
         kind:
-          type: string
-          anyOf:
-          - const: run
-          - const: project
-          - const: batch
-          - const: flow
+          $ref: '#/components/schemas/ShareKind'
         target_id:
           type: string
           format: uuid
@@ -11181,15 +11250,24 @@ components:
       - reveals
       - role
       - target_id
+    ShareKind:
+      enum:
+      - run
+      - project
+      - batch
+      - flow
+      type: string
+    ShareRoleName:
+      enum:
+      - view
+      - decide
+      - edit
+      type: string
     ShareRoleRequest:
       type: object
       properties:
         role:
-          type: string
-          anyOf:
-          - const: view
-          - const: decide
-          - const: edit
+          $ref: '#/components/schemas/ShareRoleName'
         prompts:
           type: boolean
           description: 'Of a run or a project: also show exact prompts, and the memory
@@ -11261,16 +11339,6 @@ components:
           type: string
           format: date-time
           readOnly: true
-        sources:
-          type: array
-          items:
-            $ref: '#/components/schemas/Source'
-          description: 'Only when a zip was just added: every source that it gave.'
-        refused:
-          type: array
-          items:
-            type: string
-          description: 'With `sources`: each file that was left out, and why.'
       required:
       - batch_id
       - characters
@@ -11310,17 +11378,6 @@ components:
           - string
           - 'null'
           minLength: 1
-        sources:
-          type: array
-          items:
-            $ref: '#/components/schemas/Source'
-          description: 'Only when a zip was just added: every source that it gave.'
-        refused:
-          type: array
-          items:
-            type: string
-            minLength: 1
-          description: 'With `sources`: each file that was left out, and why.'
       required:
       - batch_id
       - url
@@ -11378,16 +11435,6 @@ components:
           type: string
           format: date-time
           readOnly: true
-        sources:
-          type: array
-          items:
-            $ref: '#/components/schemas/Source'
-          description: 'Only when a zip was just added: every source that it gave.'
-        refused:
-          type: array
-          items:
-            type: string
-          description: 'With `sources`: each file that was left out, and why.'
         page_starts:
           type: array
           items:
@@ -12027,12 +12074,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          type: string
-          anyOf:
-          - const: queued
-          - const: running
-          - const: completed
-          - const: failed
+          $ref: '#/components/schemas/RerunStatus'
         pause_reason:
           type:
           - string
@@ -12480,10 +12522,7 @@ components:
           description: Types of stored events, or one status, such as `status.failed`.
           maxItems: 200
         format:
-          type: string
-          anyOf:
-          - const: json
-          - const: slack
+          $ref: '#/components/schemas/FormatEnum'
         enabled:
           type: boolean
           description: A receiver that answers 410 turns it off.
@@ -12511,10 +12550,7 @@ components:
           description: Types of stored events, or one status, such as `status.failed`.
           maxItems: 200
         format:
-          type: string
-          anyOf:
-          - const: json
-          - const: slack
+          $ref: '#/components/schemas/FormatEnum'
         enabled:
           type: boolean
           description: A receiver that answers 410 turns it off.
@@ -12590,6 +12626,7 @@ components:
             $ref: '#/components/schemas/Error'
 tags:
 - name: runs
+- name: knowledge
 - name: flows
 - name: planning
 - name: projects

@@ -4,7 +4,6 @@ from typing import IO, Any
 from uuid import UUID
 
 from django.conf import settings
-from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.parsers import BaseParser
@@ -17,7 +16,7 @@ from flows import actions
 from flows.access import FLOWS, ROLES, SESSIONS
 from flows.definition import word
 from flows.definition.yaml_files import MAX_BYTES, dump_yaml, load_yaml
-from flows.models import KIND
+from flows.models import KIND, Session
 from flows.serializers import (
     BranchSerializer,
     FlowSerializer,
@@ -38,9 +37,9 @@ from knowledge.answers import ask
 from knowledge.answers.serializers import QuestionSerializer
 from web.access import Verb, runs_of
 from web.api.base import MAX_WAIT, WAIT, ApiView, Request
+from web.api.exports import ExportView
 from web.api.parsers import JsonParser, read_text
 from web.api.serializers import RunSerializer
-from web.downloads import download
 
 REVISION = OpenApiParameter("revision", int, description="Delete it only if it is still at this revision.")
 
@@ -239,21 +238,17 @@ class Branch(ApiView):
         return self.run_response(branch.run, 201)
 
 
-class MarkdownExport(ApiView):
-    @extend_schema(responses={(200, "text/markdown"): str})
-    def get(self, request: Request, session_id: UUID) -> HttpResponse:
-        session = SESSIONS.find(request.user, session_id, Verb.VIEW)
-        content = export.as_markdown(session)
-        return download(content, "text/markdown; charset=utf-8", title=session.run.title, extension="md")
+class SessionExport(ExportView):
+    """The transcript, with its quotes and tool calls. The JSON has the flow too."""
 
+    access = SESSIONS
+    json_serializer = SessionExportSerializer
 
-class JsonExport(ApiView):
-    @extend_schema(responses=SessionExportSerializer)
-    def get(self, request: Request, session_id: UUID) -> HttpResponse:
-        run = SESSIONS.find(request.user, session_id, Verb.VIEW).run
-        exported = SessionExportSerializer(run, context=self.get_serializer_context()).data
-        content = JSONRenderer().render(exported, "application/json; indent=2")
-        return download(content, "application/json", title=run.title, extension="json")
+    def write(self, row: Session, *, quotes: bool) -> str | bytes:
+        if self.extension == "md":
+            return export.as_markdown(row)
+        exported = SessionExportSerializer(row.run, context=self.get_serializer_context()).data
+        return JSONRenderer().render(exported, "application/json; indent=2")
 
 
 urlpatterns = [
@@ -269,6 +264,5 @@ urlpatterns = [
     path("api/sessions/<uuid:session_id>/run-next-step", NextStep.as_view()),
     path("api/sessions/<uuid:session_id>/ask", AskSession.as_view()),
     path("api/sessions/<uuid:session_id>/branch", Branch.as_view()),
-    path("api/sessions/<uuid:session_id>/export.md", MarkdownExport.as_view()),
-    path("api/sessions/<uuid:session_id>/export.json", JsonExport.as_view()),
+    *SessionExport.routes("api/sessions/<uuid:session_id>", "md", "json"),
 ]

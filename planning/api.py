@@ -1,19 +1,17 @@
 from typing import Any
 from uuid import UUID
 
-from django.http import HttpResponse
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.response import Response
 
 from engine.errors import BadInput
 from knowledge.answers import ask
-from knowledge.citations.exports import DOCX
 from planning import actions
 from planning.access import NOTES, PLANS, notes_of
 from planning.display import exports
 from planning.memory.choosing import choose_memory
-from planning.models import KIND, Note
+from planning.models import KIND, Note, Plan
 from planning.serializers import (
     CheckpointDecisionSerializer,
     NewPlanSerializer,
@@ -26,9 +24,9 @@ from planning.serializers import (
 )
 from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
+from web.api.exports import ExportView
 from web.api.pagination import search_words
 from web.api.serializers import RunSerializer
-from web.downloads import download
 
 
 class PlanList(ApiView):
@@ -87,28 +85,16 @@ class AskPlan(ApiView):
         return self.run_response(ask(run=plan.run, user=request.user, **self.read(PlanQuestionSerializer)))
 
 
-class PlanExport(ApiView):
-    @extend_schema(responses={(200, "text/markdown"): str})
-    def get(self, request: Request, plan_id: UUID) -> HttpResponse:
-        """The plan as it stands, with its open issues and the quotes that it cites."""
-        plan = PLANS.find(request.user, plan_id, Verb.VIEW)
-        return download(exports.as_markdown(plan), "text/markdown; charset=utf-8", title=plan.run.title, extension="md")
+class PlanExport(ExportView):
+    """The plan as it stands, with its open issues and the quotes that it cites."""
 
+    access = PLANS
+    quotes_in = ("html",)
 
-class PlanPageExport(ApiView):
-    @extend_schema(operation_id="plan_export_html", responses={(200, "text/html"): str})
-    def get(self, request: Request, plan_id: UUID) -> HttpResponse:
-        """As one page to print, in which a citation shows its quote."""
-        export = exports.as_document(PLANS.find(request.user, plan_id, Verb.VIEW))
-        return download(export.html(), "text/html; charset=utf-8", title=export.title, extension="html")
-
-
-class PlanWordExport(ApiView):
-    @extend_schema(operation_id="plan_export_docx", responses={(200, DOCX): bytes})
-    def get(self, request: Request, plan_id: UUID) -> HttpResponse:
-        """As a Word file, with a footnote for each citation."""
-        export = exports.as_document(PLANS.find(request.user, plan_id, Verb.VIEW))
-        return download(export.docx(), DOCX, title=export.title, extension="docx")
+    def write(self, row: Plan, *, quotes: bool) -> str | bytes:
+        if self.extension == "md":
+            return exports.as_markdown(row)
+        return exports.as_document(row).file(self.extension, quotes=quotes)
 
 
 class NoteList(ApiView):
@@ -165,9 +151,7 @@ urlpatterns = [
     path("api/plan/<uuid:plan_id>", PlanDetail.as_view()),
     path("api/plan/<uuid:plan_id>/refine", Refine.as_view()),
     path("api/plan/<uuid:plan_id>/ask", AskPlan.as_view()),
-    path("api/plan/<uuid:plan_id>/export.md", PlanExport.as_view()),
-    path("api/plan/<uuid:plan_id>/export.html", PlanPageExport.as_view()),
-    path("api/plan/<uuid:plan_id>/export.docx", PlanWordExport.as_view()),
+    *PlanExport.routes("api/plan/<uuid:plan_id>", "md", "html", "docx"),
     path("api/approve", ProposalDecision.as_view()),
     path("api/checkpoint-approval", CheckpointDecision.as_view()),
     path("api/notes", NoteList.as_view()),

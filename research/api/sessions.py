@@ -1,28 +1,22 @@
 from uuid import UUID
 
-from django.http import HttpResponse
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.fields import BooleanField
+from drf_spectacular.utils import extend_schema
 from rest_framework.response import Response
 
 from knowledge.access import BATCHES
-from knowledge.citations.exports import DOCX, Export
 from research import actions
 from research.access import RESEARCH
 from research.export import export_of
-from research.models import KIND
+from research.models import KIND, ResearchSession
 from research.serializers.edits import DocumentSerializer
 from research.serializers.sessions import NewResearchSerializer, ResearchSerializer
 from research.sheet import Sheet
 from research.sheet.selections import parse_phase_key
 from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
+from web.api.exports import ExportView
 from web.api.serializers import RunSerializer
-from web.downloads import download
-
-QUOTES = OpenApiParameter("quotes", bool, description="List each quote in full under its reference.")
 
 
 class ResearchList(ApiView):
@@ -53,49 +47,19 @@ class DocumentDetail(ApiView):
         return Response({"content": document.text, "revision": sheet.session.revision})
 
 
-def _export(request: Request, session_id: UUID) -> Export:
-    return export_of(Sheet.load(RESEARCH.find(request.user, session_id, Verb.VIEW).run))
+class ReportExport(ExportView):
+    """The report, with its references."""
 
+    access = RESEARCH
+    quotes_in = ("md", "html")
 
-def _wants_quotes(request: Request) -> bool:
-    return request.query_params.get("quotes") in BooleanField.TRUE_VALUES
-
-
-class MarkdownExport(ApiView):
-    @extend_schema(
-        operation_id="research_export_markdown", parameters=[QUOTES], responses={(200, "text/markdown"): str}
-    )
-    def get(self, request: Request, session_id: UUID) -> HttpResponse:
-        export = _export(request, session_id)
-        return download(
-            export.markdown(quotes=_wants_quotes(request)),
-            "text/markdown; charset=utf-8",
-            title=export.title,
-            extension="md",
-        )
-
-
-class HtmlExport(ApiView):
-    @extend_schema(operation_id="research_export_html", parameters=[QUOTES], responses={(200, "text/html"): str})
-    def get(self, request: Request, session_id: UUID) -> HttpResponse:
-        export = _export(request, session_id)
-        return download(
-            export.html(quotes=_wants_quotes(request)), "text/html; charset=utf-8", title=export.title, extension="html"
-        )
-
-
-class DocxExport(ApiView):
-    @extend_schema(operation_id="research_export_docx", responses={(200, DOCX): OpenApiTypes.BINARY})
-    def get(self, request: Request, session_id: UUID) -> HttpResponse:
-        export = _export(request, session_id)
-        return download(export.docx(), DOCX, title=export.title, extension="docx")
+    def write(self, row: ResearchSession, *, quotes: bool) -> str | bytes:
+        return export_of(Sheet.load(row.run)).file(self.extension, quotes=quotes)
 
 
 urlpatterns = [
     path("api/research", ResearchList.as_view()),
     path("api/research/<uuid:session_id>", ResearchDetail.as_view()),
     path("api/research/<uuid:session_id>/documents/<str:phase_key>", DocumentDetail.as_view()),
-    path("api/research/<uuid:session_id>/export.md", MarkdownExport.as_view()),
-    path("api/research/<uuid:session_id>/export.html", HtmlExport.as_view()),
-    path("api/research/<uuid:session_id>/export.docx", DocxExport.as_view()),
+    *ReportExport.routes("api/research/<uuid:session_id>", "md", "html", "docx"),
 ]

@@ -1,4 +1,4 @@
-"""The API's schema holds every route and field that each release's did, so a client made from an old one keeps working."""
+"""The API's schema holds each release's routes and fields, so a client made from an old one keeps working."""
 
 import gzip
 

@@ -15,8 +15,6 @@ from knowledge.citations.text import Cited, escape_markdown
 from knowledge.wording import ENGLISH, Wording
 from web.formatting import FILE_SECONDS, MEMORY_BYTES, formatted_file
 
-DOCX = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
-
 
 @dataclass(frozen=True)
 class Export:
@@ -25,6 +23,11 @@ class Export:
     wording: Wording = ENGLISH
     urls: Mapping[str, str] = field(default_factory=dict)  # By source id.
     notices: Sequence[str] = ()  # What a reader must know first, such as that the text is out of date.
+
+    def file(self, extension: str, *, quotes: bool = False) -> str | bytes:
+        if extension == "docx":
+            return self.docx()
+        return self.html(quotes=quotes) if extension == "html" else self.markdown(quotes=quotes)
 
     def markdown(self, *, quotes: bool = False) -> str:
         return with_references(self._whole(), self.wording, self.urls, quotes=quotes)

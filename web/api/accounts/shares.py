@@ -15,7 +15,7 @@ KINDS = list(sharing.REVEALS)
 
 
 class ShareRoleSerializer(serializers.Serializer):
-    role = serializers.ChoiceField(Share.Role.values)
+    role = serializers.ChoiceField(Share.Role.choices)
     prompts = serializers.BooleanField(
         default=False, help_text="Of a run or a project: also show exact prompts, and the memory that a run drew on."
     )

@@ -51,7 +51,7 @@ class DeliverySerializer(serializers.Serializer):
     id = serializers.UUIDField(help_text="The `webhook-id` of each try.")
     event = serializers.CharField()
     run_id = serializers.UUIDField(allow_null=True)
-    status = serializers.ChoiceField(Delivery.Status.values)
+    status = serializers.ChoiceField(Delivery.Status.choices)
     tries = TrySerializer(many=True)
     next_try_at = serializers.DateTimeField(allow_null=True)
     created_at = serializers.DateTimeField()
