@@ -199,10 +199,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "text": {"()": "engine.runtime.logs.TextFormatter"},
-        "json": {"()": "engine.runtime.logs.JsonFormatter"},
+        "text": {"()": "engine.process_log.TextFormatter"},
+        "json": {"()": "engine.process_log.JsonFormatter"},
     },
-    "filters": {"outages": {"()": "engine.runtime.logs.WithoutQueueOutages"}},
+    "filters": {"outages": {"()": "engine.process_log.WithoutQueueOutages"}},
     "handlers": {
         "stderr": {"class": "logging.StreamHandler", "formatter": environment.log_format(), "filters": ["outages"]}
     },

@@ -15,7 +15,7 @@ from engine.errors import BadInput, Conflict, Outdated
 from engine.events import ChildStarted, GateDecided, StepCompleted, TermsChanged, Warned, emit
 from engine.models import BUSY, ENDED, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog, User
 from engine.offered_models import choose_model, find_model
-from engine.runtime.logs import current_run
+from engine.process_log import current_run
 from engine.steering import Remark, remarks_to, room_for
 from engine.store.commit import append_log, write_run
 from engine.store.copies import this_copy

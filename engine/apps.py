@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.db.backends.signals import connection_created
 from django.utils.module_loading import autodiscover_modules
 
-from engine.runtime.logs import report_slow_queries
+from engine.process_log import report_slow_queries
 
 
 class EngineConfig(AppConfig):

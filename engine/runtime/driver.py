@@ -15,11 +15,11 @@ from engine.caps import OverCap
 from engine.llm.errors import ModelError
 from engine.llm.types import Usage
 from engine.models import Reservation
+from engine.process_log import current_run
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
 from engine.runtime.cap_line import reserve_in_turn
 from engine.runtime.leases import Hold, Lease, LeaseLost, Turn
-from engine.runtime.logs import current_run
 from engine.runtime.shared_commits import SharedCommits
 from engine.store import family_budget
 from engine.store.clock import clock

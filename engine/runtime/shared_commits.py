@@ -12,10 +12,10 @@ from typing import Any
 from django.db import Error as DatabaseError
 from django.db import connection
 
+from engine.process_log import current_run
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
 from engine.runtime.leases import Lease, Turn
-from engine.runtime.logs import current_run
 from engine.store.commit import write_runs
 
 MOST_AT_ONCE = 50

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, Error, connections
 
-from engine.runtime.logs import current_run
+from engine.process_log import current_run
 from engine.slow import Turns, abandoned, in_turn
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@ import time
 
 from django.db import connection
 
-from engine.runtime.logs import JsonFormatter
+from engine.process_log import JsonFormatter
 
 
 def test_only_a_slow_query_is_logged_with_the_time_that_it_took(local_api, settings, caplog):
