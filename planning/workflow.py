@@ -118,7 +118,7 @@ class PlanWorkflow(Workflow):
 
     def _iteration_for(self, reason: Reason) -> Iteration:
         position = self.last.position + 1 if self.last else 1
-        number = self.plan.iteration + (reason == Reason.SCHEDULED)
+        number = self.plan.iteration + 1 if reason == Reason.SCHEDULED else self.plan.iteration
         return Iteration(plan=self.plan, position=position, number=number, reason=reason.value)
 
     def _start(self, iteration: Iteration) -> None:

@@ -75,7 +75,7 @@ class Briefing:
         safe = unmarked if has_documents else str
         memory = recall(self.plan.run.owner_id, self.plan.memory, memory_budget(room), [*self._asked, *self._task])
 
-        spare = room - INSTRUCTION_TOKENS - CITING_TOKENS * has_documents - SEARCHING_TOKENS * may_search
+        spare = room - INSTRUCTION_TOKENS - (CITING_TOKENS if has_documents else 0) - SEARCHING_TOKENS * may_search
         taken, said = _tokens(*memory.excerpts, *texts.values()), list(map(as_said, self._feedback))
         feedback = fit_together(said, max(spare // 3, spare - taken - spare // 5 * has_documents))
         budget = min(DOCUMENT_TOKENS, max(spare // 5, spare - taken - _tokens(*filter(None, feedback))))
