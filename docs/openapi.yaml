@@ -3872,6 +3872,8 @@ paths:
           $ref: '#/components/responses/BadInput'
         '401':
           $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
         '503':
           $ref: '#/components/responses/Unavailable'
   /api/runs/{run_id}:
@@ -4843,6 +4845,8 @@ paths:
           $ref: '#/components/responses/BadInput'
         '401':
           $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
         '503':
           $ref: '#/components/responses/Unavailable'
     post:
@@ -10866,6 +10870,11 @@ components:
         run_id:
           format: uuid
           type: string
+        parent_id:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
         kind:
           type: string
         title:
@@ -10881,6 +10890,7 @@ components:
       - pause_reason
       - error
       - run_id
+      - parent_id
       - kind
       - title
       description: A frame of `/ws/runs`.

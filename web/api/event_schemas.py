@@ -50,7 +50,7 @@ def fields_of(event: type[RunEvent]) -> dict[str, Any]:
 def event_schemas() -> dict[str, Any]:
     stored = {name: {"seq": int} | fields_of(event) for name, event in sorted(EVENT_TYPES.items())}
     everything = stored | LIVE_EVENTS
-    of_run = stored[StatusChanged.type] | {"run_id": UUID, "kind": str, "title": str}
+    of_run = stored[StatusChanged.type] | {"run_id": UUID, "parent_id": UUID | None, "kind": str, "title": str}
     return {_name(kind): _object(kind, hints) for kind, hints in everything.items()} | {
         "StoredEvent": _union(stored, "An event in a run's history."),
         "Event": _union(everything, "A frame of `/ws/runs/{id}`, or the data of a server-sent event."),

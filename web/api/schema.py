@@ -67,6 +67,8 @@ class Schema(AutoSchema):
             statuses = {400, 401, 503}
             if "{" in self.path:
                 statuses |= {404, 409}
+            if any(parameter["schema"].get("format") == "uuid" for parameter in operation.get("parameters", ())):
+                statuses.add(404)
             if IsAdminUser in self.view.permission_classes:
                 statuses.add(403)
             if self.method != "GET":
