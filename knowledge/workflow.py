@@ -16,11 +16,10 @@ from knowledge.claims.checking import Checking
 from knowledge.claims.drafts import Draft
 from knowledge.claims.replies import read_prose
 from knowledge.models import Answer
-from knowledge.reading import Reading, SearchTool
+from knowledge.reading import Reading, SearchTool, can_search
 
 THREAD = "answerer"
 LOOK_UPS = 9
-LEAST_ROOM_TO_SEARCH = 4_000
 
 
 @register
@@ -34,14 +33,14 @@ class AnswerWorkflow(Workflow):
         self.answer.run = run
         self.reading, shelf = Reading(run, THREAD), self.subject.shelf()
         self.checking = Checking(run, self.subject.judging_model, self._keep_draft)
-        tools = [SearchTool(self.reading, shelf)] if shelf and self._can_search() else []
+        tools = [SearchTool(self.reading, shelf)] if shelf and can_search(find_model(run.model)) else []
         self.talk = Conversation(
             run, THREAD, self._opening, self._save, tools, LOOK_UPS, noted=self.reading.note, title="Answer"
         )
 
     @classmethod
     def start(cls, run: Run, inputs: dict[str, Any]) -> None:
-        Answer.objects.create(run=run, question=inputs["question"], asked_by_id=run.actor and run.actor.pk)
+        Answer.objects.create(run=run, question=inputs["question"], asked_by=run.actor)
 
     @classmethod
     def announce(cls, run: Run, parent: Run) -> None:
@@ -55,10 +54,6 @@ class AnswerWorkflow(Workflow):
 
     def next(self) -> Next:
         return self.checking.steps() or (End() if self.talk.is_done else self.talk.next())
-
-    def _can_search(self) -> bool:
-        model = find_model(self.run.model)
-        return bool(model and not model.is_starter and model.context - model.max_output >= LEAST_ROOM_TO_SEARCH)
 
     def _opening(self) -> Call:
         def prompt(room: int) -> Prompt:

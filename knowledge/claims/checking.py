@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from engine.models import Outcome, Run, StepKind
 from engine.workflow import Result, Step, make_key
@@ -21,7 +22,8 @@ class Checking:
 
     def __post_init__(self) -> None:
         calls = self.run.logs.filter(outcome=Outcome.SUCCEEDED).exclude(model="").order_by("number")
-        self._number, self._draft = calls.values_list("number", "data__draft").last() or (0, None)
+        last: tuple[int, Any] = calls.values_list("number", "data__draft").last() or (0, None)
+        self._number, self._draft = last
 
     def steps(self) -> list[Step]:
         """None, unless a draft is unfinished."""

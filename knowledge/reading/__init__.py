@@ -2,6 +2,6 @@
 
 from knowledge.reading.reading import Reading
 from knowledge.reading.shelf import Found, Shelf
-from knowledge.reading.tools import SEARCH, SearchTool
+from knowledge.reading.tools import SEARCH, SearchTool, can_search
 
-__all__ = ["SEARCH", "Found", "Reading", "SearchTool", "Shelf"]
+__all__ = ["SEARCH", "Found", "Reading", "SearchTool", "Shelf", "can_search"]

@@ -13,6 +13,7 @@ from knowledge.reading.shelf import Found, Shelf
 
 PASSAGES = 12
 RESULT_TOKENS = 5000
+LEAST_ROOM_TO_SEARCH = 4_000
 
 SEARCH = llm.Tool(
     "search",
@@ -23,6 +24,11 @@ SEARCH = llm.Tool(
         "required": ["query"],
     },
 )
+
+
+def can_search(model: llm.ModelSpec | None) -> bool:
+    """Whether to offer it the tool. One whose server takes no tools is given it in words."""
+    return bool(model and not model.is_starter and model.context - model.max_output >= LEAST_ROOM_TO_SEARCH)
 
 
 @dataclass

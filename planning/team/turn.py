@@ -11,13 +11,11 @@ from engine.prompts import Prompt
 from engine.text.tidy import unfence
 from engine.workflow import Call, Next, Result
 from knowledge.citations import Cited
-from knowledge.reading import SEARCH, Reading, SearchTool, Shelf
+from knowledge.reading import SEARCH, Reading, SearchTool, Shelf, can_search
 from planning.models import Iteration, Plan, cited
 from planning.team.agents import PLANNER, PROPOSER, VERIFIER, Agent
 from planning.team.briefing import MOST_SEARCHES, Briefing, Shown
 from planning.team.citations import keep_markers
-
-LEAST_ROOM_TO_SEARCH = 4_000
 
 
 class Turn:
@@ -64,7 +62,7 @@ class Turn:
 
     def _can_search(self) -> bool:
         model = self.agent.model(self.plan)
-        return bool(model and model.calls_tools and model.context - model.max_output >= LEAST_ROOM_TO_SEARCH)
+        return bool(model and model.calls_tools and can_search(model))
 
     def _briefing(self) -> Briefing:
         return Briefing(self.agent, self.plan, self.iteration, self._reading, self._shelf)

@@ -29,7 +29,7 @@ class SuggestionWorkflow(Workflow):
 
     @classmethod
     def start(cls, run: Run, inputs: dict[str, Any]) -> None:
-        Suggestion.objects.create(run=run, asked_by_id=run.actor and run.actor.pk, **inputs)
+        Suggestion.objects.create(run=run, asked_by=run.actor, **inputs)
 
     @classmethod
     def announce(cls, run: Run, parent: Run) -> None:
