@@ -123,9 +123,9 @@ def branch_session(
         check_players(run, [role for role in session.definition["roles"] if role.get("tools")], session.child_tools)
         if user.pk != origin.owner_id:
             # It is the owner's, so its maker reaches it as they reached its origin, and for as long.
-            family = [origin.pk, origin.payer.pk]
-            through = Session.shared_as.through.objects.filter(session__in=family).values_list("run", flat=True)
-            branch.shared_as.set({*family, *through})
+            family = [origin, origin.payer]
+            sessions = Session.objects.filter(run__in=family)
+            branch.shared_as.set({*family, *(shared for each in sessions for shared in each.shared_as.all())})
         # Copies keep their numbers, which the stored prompts refer to.
         logs = list(kept.order_by("number"))
         for log in logs:

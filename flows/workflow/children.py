@@ -45,11 +45,13 @@ class ChildTool(Tool):
         if value.status != Status.COMPLETED or not self.reading:
             return told
         cited = Cited.from_citations(value.data["content"], value.data["citations"])
-        if self.batch_id and self._holds({quote.source_id for quote in cited.quotes.values()}):
+        if self.batch_id and _holds(self.batch_id, cited):
             citable = self.reading.passed_on(cited, self.batch_id, use.room)
             return Told(citable.text, data=told.data | citable.data)
         return Told(unmarked(told.text), data=told.data)
 
-    def _holds(self, source_ids: set[str]) -> bool:
-        """A role of the other flow may have documents of its own, which this session cannot cite."""
-        return Source.objects.filter(batch_id=self.batch_id, id__in=source_ids).count() == len(source_ids)
+
+def _holds(batch_id: str, cited: Cited) -> bool:
+    """A role of the other flow may have documents of its own, which this session cannot cite."""
+    source_ids = {quote.source_id for quote in cited.quotes.values()}
+    return Source.objects.filter(batch_id=batch_id, id__in=source_ids).count() == len(source_ids)
