@@ -59,6 +59,9 @@ _URL = re.compile(r"""://[^\s"'`<>]+""", re.ASCII)
 _IN_QUERY = re.compile(r"(?i)([?&;](?:ssl)?(?:password|passwd|pwd|pass)=)([^&;]*[^&;.,)\\])")
 # Code that stands where a password will be.
 _VARIABLE = re.compile(r"[$#]?\{[^:]*\}|\$\(.*\)|\$([A-Z_][A-Z0-9_]*|[A-Za-z_]+)|%(\(\w+\))?[sv]|%[A-Z_]+%|[{$]+|\*+")
+# What follows a line's first = or :, or else the whole line.
+_VALUE = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
+_KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
 
 
 def has_secret_name(path: str) -> bool:
@@ -73,6 +76,12 @@ def is_secret(path: str, text: str) -> bool:
 
 def has_private_key(text: str) -> bool:
     return any(pattern.search(text) for pattern in _PRIVATE_KEYS)
+
+
+def secret_values(path: str, text: str) -> list[str]:
+    """What to mask if a command prints a secret file."""
+    # A source file with a key in it is mostly code, whose words a failure needs.
+    return (_VALUE if has_secret_name(path) else _KEY).findall(text)
 
 
 def scannable(data: bytes) -> str:

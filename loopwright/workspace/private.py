@@ -5,7 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from loopwright.checkout.outgoing import MAX_FILE_BYTES
-from loopwright.secrets import has_secret_name, is_secret, passwords_in, scannable
+from loopwright.secrets import has_secret_name, is_secret, passwords_in, scannable, secret_values
 
 MAX_SETTINGS_BYTES = 64 * 1024
 
@@ -19,8 +19,6 @@ _BARE = re.compile(
 )
 # In these, a value with no quotes is a name or a type.
 _CODE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".go", ".rs", ".java", ".c", ".h", ".html")
-_ASSIGNED = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
-_KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
 
 
 def is_private(place: Path, name: str) -> bool:
@@ -44,9 +42,7 @@ def values_in(place: Path, name: str) -> set[str]:
     """What to mask of a private file that a command is shown all the same."""
     with open(place, encoding="utf-8", errors="replace") as file:
         text = file.read(MAX_SETTINGS_BYTES)
-    # A source file with a key in it is mostly code, whose words a failure needs.
-    values = (_ASSIGNED if has_secret_name(name) else _KEY).findall(text)
-    return {*values, *_settings_in(place, text)}
+    return {*secret_values(name, text), *_settings_in(place, text)}
 
 
 def _settings_in(place: Path, text: str) -> set[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
-from loopwright.secrets import MASK, has_secret_name
+from loopwright.secrets import MASK, secret_values
 from projects.code.facts import facts_of
 from projects.context.veil import passwords_of
 from projects.files.snapshot import Snapshot
@@ -15,10 +15,7 @@ LINES_BEFORE, LINES_AFTER = 6, 8
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FAILURE = re.compile(r"FAIL|Traceback|Error\b|ERROR|\berror\b|panic|^E  |^not ok|[✗✕●]|\bfailing\b|[Aa]ssert")
-# What follows a line's first = or :, or else the whole line.
-_VALUE = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
 _WORD = re.compile("[a-z]{1,10}")
-_KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
 
 
 def readable(output: str) -> str:
@@ -60,9 +57,7 @@ def secrets_of(files: Snapshot) -> list[str]:
     # A password such as "postgres" is also a word that a failure needs.
     values = {password for password in passwords_of(files) if len(password) >= 6 and not _WORD.fullmatch(password)}
     for path, file in files.read_many(secret):
-        content = file.text or ""
-        # A source file with a key in it is mostly code, whose words a failure needs.
-        values.update(_VALUE.findall(content) if has_secret_name(path) else _KEY.findall(content))
+        values.update(secret_values(path, file.text or ""))
     return sorted(values, key=len, reverse=True)
 
 
