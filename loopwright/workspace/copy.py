@@ -33,7 +33,8 @@ class Copy:
     def add_the_rest(self, files: Mapping[str, File]) -> None:
         """The folder has the draft's `files` already, so none of them is written through one of its links."""
         tree = self.tree
-        absent = [path for path in [*tree.tracked(), *tree.untracked()] if path not in files]
+        untracked = tree.untracked()
+        absent = [path for path in [*tree.tracked(), *untracked] if path not in files]
         # What could have been sent, and is not in the draft, has been removed by it.
         unsent = [path for path, why in sendables(tree, absent, {}) if isinstance(why, str)]
         ignored = sorted(tree.untracked(ignored=True), key=lambda path: path.endswith("/"))
@@ -43,6 +44,11 @@ class Copy:
         for path, is_kept in rest.items():
             with suppress(OSError):
                 self._add(path, is_kept=is_kept, is_filtered=path in filtered, is_fixture=path in fixtures)
+        # A model is not shown an untracked file unasked, so it must not learn its passwords from a failure either.
+        for path in files.keys() & untracked if tree.is_git else ():
+            with suppress(OSError):
+                if is_private(tree.root / path, path):
+                    self.secrets |= values_in(tree.root / path, path)
 
     def add_node_modules(self) -> None:
         """For where they would be read-only otherwise: Vite and others write there as they run."""

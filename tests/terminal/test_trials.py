@@ -65,6 +65,14 @@ def test_a_failure_says_what_to_allow_and_what_is_allowed_is_masked(command, mod
     assert "To allow that" not in said and " ".join(allowed) in said.partition("To go on: ")[2]
 
 
+def test_a_failure_does_not_show_the_passwords_of_untracked_files(command, model, shop):
+    write(shop, {"database.yml": "host: db\npassword: opal-river\n", "local.py": "API_KEY = 'amber-field'\n"})
+    model.reply(ROUNDS, "That test is broken.")
+    command("change", "Round", "--test", "cat *.yml loc*; false", "--yes", status=3)
+    assert "host: db\npassword: [secret]\nAPI_KEY = '[secret]'" in model.requests[1].text
+    assert not any(word in request.text for word in ("opal", "amber") for request in model.requests)
+
+
 @pytest.mark.parametrize(
     ("options", "says"),
     [
