@@ -4,6 +4,7 @@ import re
 import shlex
 import signal
 from argparse import Namespace
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -117,8 +118,7 @@ class Command:
 
     def ask(self) -> int:
         tree = self._tree()
-        if self.options.output:
-            check_output(self.options.output, ("md",), (tree.root / path for path in tree.tracked()))
+        check_output(self.options.output, ("md",), _files_of(tree))
         version = self._sync(tree).version
         return self._see_through(version.ask(self.options.text, model=self.options.model))
 
@@ -148,7 +148,7 @@ class Command:
     def watch(self) -> int:
         options = self.options
         run, tree = self._named_run(), None
-        check_output(options.output, run.formats if isinstance(run, Written) else ("md",))
+        check_output(options.output, run.formats if isinstance(run, Written) else ("md",), self._read_by(run))
         if isinstance(run, Generation) and run["origin"] in ("iterate", "merge", "edit"):
             project = project_of(self.client, here := self._tree())
             tree = here if project and project["id"] == run.project_id else None
@@ -206,6 +206,15 @@ class Command:
         sources = [found.place for found in documents.find(options.documents) if isinstance(found.place, Path)]
         check_output(options.output, kind.formats, [*sources, *([Path(options.flow)] if "flow" in options else [])])
         return options
+
+    def _read_by(self, run: Run) -> Iterator[Path]:
+        """The files here that it may have read. The server knows a source by its name alone."""
+        if isinstance(run, Generation):
+            yield from _files_of(self._tree())
+        elif batch_id := run.data.get("batch_id"):
+            with suppress(ApiError):  # A share of a run does not open its batch.
+                sources = self.client.connection.rows(f"/api/batches/{batch_id}/sources")
+                yield from (self.options.output.parent / row["filename"] for row in sources if row["filename"])
 
     def _tree(self) -> Tree:
         tree = Tree.around(Path.cwd())
@@ -295,6 +304,10 @@ class Command:
         elif isinstance(run, Written | Generation) and not (follower.shows_messages and not run.data.get("batch_id")):
             return DONE, deliver_document(self.screen, run, self.options.output)
         return DONE, {}
+
+
+def _files_of(tree: Tree) -> Iterator[Path]:
+    yield from (tree.root / path for path in [*tree.tracked(), *tree.untracked()])
 
 
 def _some(names: list[str]) -> str:

@@ -66,7 +66,7 @@ class Follower:
                 elif event["kind"] == "reply":
                     screen.markdown(event["output"])
                 else:
-                    outcome = event["result_type"] if event["kind"] == "check" else "done"
+                    outcome = (event["kind"] == "check" and event["result_type"]) or "done"
                     screen.say(f"{event['title']}: {outcome}", "dim" if outcome in ("done", "passed") else "yellow")
             case "child_started":
                 self._children[event["child_id"]] = name = f'{event["kind"]} "{event["title"][:PREVIEW_CHARACTERS]}"'

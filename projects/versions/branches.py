@@ -43,9 +43,9 @@ def followed_by(renames: Mapping[str, str], later: Mapping[str, str]) -> dict[st
 
 
 def moved_on(generation: Generation) -> str:
-    """A warning if the generation's parent is not the active version, and otherwise empty."""
+    """A warning if the generation neither starts from the active version nor merges it, and otherwise empty."""
     active, parent = generation.project.active_generation, generation.parent
-    if active is None or parent is None or active.pk in (parent.pk, generation.pk):
+    if active is None or parent is None or active.pk in (parent.pk, generation.pk, generation.merged_from_id):
         return ""
     return (
         f"{MOVED_ON}: this change starts from version {parent.version}, and version {active.version} "

@@ -180,8 +180,8 @@ def make_version(run: Run, generation: Generation) -> None:
     if active := project.active_generation_id == generation.parent_id:
         warn_of_move(project, run.actor)
         project.active_generation = generation
-    elif run.status != Status.COMPLETED:
-        emit(run, Warned(moved_on(generation)))
+    elif run.status != Status.COMPLETED and (warning := moved_on(generation)):
+        emit(run, Warned(warning))
     project.save(update_fields=["version_count", "active_generation"])
     merge = describe_merge(generation.changes, generation.file_count)
     logger.info("Version %d of project %s: %s files.", generation.version, project.id, merge)

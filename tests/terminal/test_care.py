@@ -11,7 +11,7 @@ import pytest
 
 from loopwright.terminal.screen import Screen
 from tests.support.client import eventually
-from tests.support.model_server import Answer
+from tests.support.model_server import Answer, Refusal
 from tests.terminal.checkouts import CHECK, ROUNDED, ROUNDS, contents, git, write
 
 
@@ -51,12 +51,22 @@ def test_ctrl_c_pauses_the_run_and_the_way_back_resumes_it(command, model, shop,
         ["plan", "Go", ".", "-o", "docs/../docs/brief.md"],
         ["plan", "Go", "docs", "-o", "link.md"],
         ["ask", "Why?", "-o", "README.md"],
+        ["ask", "Why?", "-o", "docs/brief.md"],
     ],
 )
 def test_the_result_is_not_saved_over_a_source(command, shop, words):
     write(shop, {"docs/brief.md": "The brief.\n"})
     (shop / "link.md").hardlink_to(shop / "docs/brief.md")
     assert "is one of the sources" in command(*words, status=2).err
+
+
+def test_nor_is_it_in_a_plain_folder_or_by_a_later_command(command, model, here):
+    write(here, {"docs/brief.md": "The brief.\n"})
+    assert "is one of the sources" in command("ask", "Why?", "-o", "docs/brief.md", status=2).err
+    model.script(lambda request: Refusal(401))
+    for words in (["ask", "Why?"], ["plan", "Go", "docs"]):
+        run = command(*words, "--json", status=1).json
+        assert "is one of the sources" in command("watch", run["id"], "-o", "docs/brief.md", status=2).err
 
 
 @pytest.mark.parametrize(
@@ -103,7 +113,8 @@ def test_a_test_that_is_committed_meanwhile_is_run_before_anything_is_applied(co
 
 def test_a_change_that_passes_again_is_committed_and_the_conversation_goes_on(command, model, shop):
     model.script(committing(shop, {"README.md": "Mine.\n"}))
-    assert "tested again" in command("change", "Round", "--yes", "--commit", "--test", CHECK).err
+    said = command("change", "Round", "--yes", "--commit", "--test", CHECK).err
+    assert "tested again" in said and "Merge: done" in said and "moved on" not in said
     assert git(shop, "show", "--name-only", "--format=%s") == "Round\n\nshop/cart.py\n"
     model.reply("It rounds.")
     done = command("ask", "What did you do?")
