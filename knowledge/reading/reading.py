@@ -43,7 +43,7 @@ class Reading:
         if logs is None:
             own = Q(kind__in=(StepKind.SEARCH, StepKind.TOOL_REQUEST, StepKind.TOOL_CALL))
             if thread:
-                own = Q(key__startswith=self._own[0]) | Q(key__startswith=self._own[1])
+                own = Q(key__startswith=f"{thread}.") | Q(key__startswith=f"{thread}:")
             found = run.logs.filter(own, outcome=Outcome.SUCCEEDED).order_by("number")
             logs = found.only("run", "number", "key", "kind", "model", "output", "data")
         for log in logs:
