@@ -73,7 +73,7 @@ class Follower:
                 screen.note(f"Started {name}: {event['child_id']}")
                 show(f"Waiting for {name}")
             case "child_changed" if event["status"] != "running":
-                name = self._children.get(event["child_id"], event["kind"])
+                name = self._children.get(event["child_id"]) or event["kind"]
                 screen.say(f"The {name}: {event['status']}", "dim" if event["status"] == "completed" else "yellow")
             case "warning":
                 screen.warn(event["message"])
