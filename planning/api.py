@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from engine.errors import BadInput
 from knowledge.answers import ask
+from knowledge.answers.serializers import QuestionSerializer
 from planning import actions
 from planning.access import NOTES, PLANS, notes_of
 from planning.display import exports
@@ -17,7 +18,6 @@ from planning.serializers import (
     NewPlanSerializer,
     NoteRevisionSerializer,
     NoteSerializer,
-    PlanQuestionSerializer,
     PlanSerializer,
     ProposalDecisionSerializer,
     RefineSerializer,
@@ -78,11 +78,11 @@ class Refine(ApiView):
 
 
 class AskPlan(ApiView):
-    @extend_schema(parameters=[WAIT], request=PlanQuestionSerializer, responses=PlanSerializer)
+    @extend_schema(parameters=[WAIT], request=QuestionSerializer, responses=PlanSerializer)
     def post(self, request: Request, plan_id: UUID) -> Response:
         """Ask about the plan or its documents. `answers` gains an entry, and the plan stays as it is."""
         plan = PLANS.find(request.user, plan_id, Verb.EDIT)
-        return self.run_response(ask(run=plan.run, user=request.user, **self.read(PlanQuestionSerializer)))
+        return self.run_response(ask(run=plan.run, user=request.user, **self.read(QuestionSerializer)))
 
 
 class PlanExport(ExportView):

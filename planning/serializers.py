@@ -4,7 +4,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from engine.models import Decision, Run
-from knowledge.answers.serializers import AnswersField, FollowUpSerializer, QuestionSerializer
+from knowledge.answers.serializers import AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
 from planning.display import facts, gates
 from planning.memory.entries import listed
@@ -70,10 +70,6 @@ class CheckpointDecisionSerializer(AnswerSerializer):
 class RefineSerializer(StartSerializer):
     feedback = serializers.CharField(max_length=MAX_FEEDBACK)
     replace_models = replace_models_field()
-
-
-class PlanQuestionSerializer(QuestionSerializer):
-    pass
 
 
 class NoteRevisionSerializer(serializers.Serializer):
@@ -155,10 +151,6 @@ class PlanMetadataSerializer(serializers.Serializer):
     cut = serializers.BooleanField(help_text="The model stopped at its output limit.")
 
 
-class PlanAnswerSerializer(FollowUpSerializer):
-    pass
-
-
 class RefinementSerializer(serializers.Serializer):
     feedback = serializers.CharField()
     author_name = serializers.CharField(allow_null=True)
@@ -179,7 +171,7 @@ class PlanSerializer(RunSerializer):
     batch_id = serializers.UUIDField(source="plan.batch_id", allow_null=True)
     models = serializers.SerializerMethodField(help_text="What each agent that has its own model plays on.")
     refinements = serializers.SerializerMethodField()
-    answers = AnswersField(child=PlanAnswerSerializer(), read_only=True)
+    answers = AnswersField(child=FollowUpSerializer(), read_only=True)
 
     @extend_schema_field(CitationSerializer(many=True))
     def get_citations(self, run: Run) -> list[dict[str, Any]]:

@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from knowledge.answers.serializers import FollowUpSerializer, RequestedSerializer
+from knowledge.answers.serializers import RequestedSerializer
 from research import limits
 from research.serializers.edits import RangeSerializer
 from research.serializers.fields import written
@@ -17,10 +17,6 @@ class NewSuggestionSerializer(serializers.Serializer):
     instruction = serializers.CharField(max_length=limits.GOAL_CHARACTERS)
     revision = serializers.IntegerField(min_value=0, required=False, allow_null=True)
     version = serializers.IntegerField(min_value=0, required=False, allow_null=True)
-
-
-class ResearchAnswerSerializer(FollowUpSerializer):
-    pass
 
 
 class SuggestionSerializer(RequestedSerializer):

@@ -4,13 +4,13 @@ from typing import Any
 from rest_framework import serializers
 
 from engine.models import Run
-from knowledge.answers.serializers import AnswersField
+from knowledge.answers.serializers import AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
 from knowledge.claims.serializers import ClaimSerializer
 from research import limits
 from research.models import KIND, PHASES, Cell, Suggestion
 from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, step_ids
-from research.serializers.follow_ups import ResearchAnswerSerializer, SuggestionSerializer
+from research.serializers.follow_ups import SuggestionSerializer
 from research.sheet import Sheet, Stage
 from web.api.serializers import BoundedList, ClosedSerializer, RunSerializer, StartSerializer, model_field, shows
 
@@ -89,7 +89,7 @@ class ResearchSerializer(RunSerializer):
     )
     unused_sources = SourceNameSerializer(many=True, read_only=True)
     removed_sources = SourceNameSerializer(many=True, read_only=True)
-    answers = AnswersField(child=ResearchAnswerSerializer(), read_only=True)
+    answers = AnswersField(child=FollowUpSerializer(), read_only=True)
     suggestions = SuggestionSerializer(many=True, read_only=True, help_text=f"The last {SHOWN_SUGGESTIONS}.")
 
     def to_representation(self, run: Run) -> dict[str, Any]:
