@@ -78,7 +78,7 @@ class Briefing:
         spare = room - INSTRUCTION_TOKENS - (CITING_TOKENS if has_documents else 0) - SEARCHING_TOKENS * may_search
         taken, said = _tokens(*memory.excerpts, *texts.values()), list(map(as_said, self._feedback))
         for_documents = spare // 5 if has_documents else 0
-    feedback = fit_together(said, max(spare // 3, spare - taken - for_documents))
+        feedback = fit_together(said, max(spare // 3, spare - taken - for_documents))
         budget = min(DOCUMENT_TOKENS, max(spare // 5, spare - taken - _tokens(*filter(None, feedback))))
         documents = shown.show_all(passages, budget)
 
