@@ -10,7 +10,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Case, Q, When
 from django.db.models.functions import Now
 
-from engine.models import Run, Status
+from engine.models import BUSY, Run, Status
 from engine.runtime.leases import Lease, extend_leases
 from engine.store.clock import clock
 
@@ -32,8 +32,9 @@ class Intake:
 def due() -> Q:
     """Runs that need a driver, by the database's clock."""
     awake = Q(wake_at=None) | Q(wake_at__lte=Now())
-    unheld = Q(status=Status.QUEUED) | Q(status=Status.RUNNING, parked=True)
-    return (unheld & awake) | Q(status=Status.RUNNING, parked=False, lease_until__lt=Now())
+    unheld = Q(status=Status.QUEUED) | Q(parked=True)
+    # With the status only inside the alternatives, SQLite reads every run.
+    return Q(status__in=BUSY) & ((unheld & awake) | (~unheld & Q(lease_until__lt=Now())))
 
 
 def take_due(room: int, driven: Collection[UUID], owners: Counter[UUID]) -> Intake:

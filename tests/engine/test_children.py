@@ -4,10 +4,12 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
 import pytest
+from django.db import connection
 
 from engine.actions import command, control_run
 from engine.artifacts import add_artifact
 from engine.models import Run
+from engine.runtime.intake import due
 from engine.runtime.leases import Lease, LeaseLost
 from engine.store import news
 from tests.support.client import eventually
@@ -170,3 +172,10 @@ def test_a_driver_that_has_left_a_run_to_its_children_holds_it_no_more(api, mode
     # As when it tries again, because the answer to that commit was lost.
     with pytest.raises(LeaseLost):
         Lease(Run.objects.get(id=run.id)).advance(set(), {}, check=True, draining=False)
+
+
+def test_looking_for_due_runs_reads_none_of_those_that_have_ended(db):
+    if connection.vendor == "postgresql":
+        # It would rather read a small table whole.
+        connection.cursor().execute("SET LOCAL enable_seqscan = off")
+    assert "run_by_status" in Run.objects.filter(due()).order_by("status_at").explain()
