@@ -1850,7 +1850,7 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/PlanQuestionRequest'
+              $ref: '#/components/schemas/QuestionRequest'
         required: true
       security:
       - token: []
@@ -9606,7 +9606,7 @@ components:
         answers:
           type: array
           items:
-            $ref: '#/components/schemas/PlanAnswer'
+            $ref: '#/components/schemas/FollowUp'
           readOnly: true
       required:
       - answering
@@ -9638,57 +9638,6 @@ components:
       - status
       - title
       - usage
-    PlanAnswer:
-      type: object
-      properties:
-        id:
-          type: string
-          format: uuid
-          description: Of its own run, which can be cancelled, retried or resumed.
-        status:
-          $ref: '#/components/schemas/RerunStatus'
-        pause_reason:
-          type:
-          - string
-          - 'null'
-          description: Why one that is `queued` does not go on.
-        error:
-          type:
-          - string
-          - 'null'
-        author_name:
-          type:
-          - string
-          - 'null'
-        claims:
-          type: array
-          items:
-            $ref: '#/components/schemas/Claim'
-        question:
-          type: string
-        content:
-          type:
-          - string
-          - 'null'
-          description: Markdown. Null until it is written.
-        citations:
-          type: array
-          items:
-            $ref: '#/components/schemas/Citation'
-        cut:
-          type: boolean
-          description: The model stopped at its output limit.
-      required:
-      - author_name
-      - citations
-      - claims
-      - content
-      - cut
-      - error
-      - id
-      - pause_reason
-      - question
-      - status
     PlanIssue:
       type: object
       properties:
@@ -9763,15 +9712,6 @@ components:
       - scores
       - summary
       - verified
-    PlanQuestionRequest:
-      type: object
-      properties:
-        question:
-          type: string
-          minLength: 1
-          maxLength: 20000
-      required:
-      - question
     PlanReadyEvent:
       type: object
       properties:
@@ -10416,7 +10356,7 @@ components:
         answers:
           type: array
           items:
-            $ref: '#/components/schemas/ResearchAnswer'
+            $ref: '#/components/schemas/FollowUp'
           readOnly: true
         suggestions:
           type: array
@@ -10456,57 +10396,6 @@ components:
       - usage
       - verify
       - web_search
-    ResearchAnswer:
-      type: object
-      properties:
-        id:
-          type: string
-          format: uuid
-          description: Of its own run, which can be cancelled, retried or resumed.
-        status:
-          $ref: '#/components/schemas/RerunStatus'
-        pause_reason:
-          type:
-          - string
-          - 'null'
-          description: Why one that is `queued` does not go on.
-        error:
-          type:
-          - string
-          - 'null'
-        author_name:
-          type:
-          - string
-          - 'null'
-        claims:
-          type: array
-          items:
-            $ref: '#/components/schemas/Claim'
-        question:
-          type: string
-        content:
-          type:
-          - string
-          - 'null'
-          description: Markdown. Null until it is written.
-        citations:
-          type: array
-          items:
-            $ref: '#/components/schemas/Citation'
-        cut:
-          type: boolean
-          description: The model stopped at its output limit.
-      required:
-      - author_name
-      - citations
-      - claims
-      - content
-      - cut
-      - error
-      - id
-      - pause_reason
-      - question
-      - status
     ResearchEditedEvent:
       type: object
       properties:
