@@ -32,7 +32,7 @@ class Thread:
     def __init__(self, sheet: Sheet, cell: Cell, logs: Sequence[StepExecutionLog]) -> None:
         self.name, self.logs = _name_of(sheet, cell), logs
         self.reading = Reading(sheet.run, self.name, logs)
-        newest = next((log.data for log in reversed(logs) if log.data and "draft" in log.data), {})
+        newest: dict[str, Any] = next((log.data for log in reversed(logs) if log.data and "draft" in log.data), {})
         self.numbers: list[int] = newest.get("numbers", [])
         self.notes: Notes = newest.get("notes", {})
         self.round: int = newest.get("look_up", {}).get("round", 0)
@@ -61,7 +61,8 @@ def keep(log: StepExecutionLog, draft: Draft, notes: Notes, **look_up: Any) -> N
 
 def logs_of(sheet: Sheet, cells: Iterable[Cell]) -> dict[Cell, list[StepExecutionLog]]:
     """Those of each cell's thread, oldest first, in one query."""
-    names, found = {_name_of(sheet, cell): cell for cell in cells}, defaultdict(list)
+    names = {_name_of(sheet, cell): cell for cell in cells}
+    found: dict[Cell, list[StepExecutionLog]] = defaultdict(list)
     logs = sheet.run.logs.annotate(thread=Left("key", NAME_CHARACTERS)).defer("prompt", "reasoning")
     for log in logs.filter(thread__in=names, outcome=Outcome.SUCCEEDED).order_by("number"):
         found[names[log.thread]].append(log)
