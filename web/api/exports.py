@@ -1,6 +1,6 @@
 """The one view behind every `export.*` route."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -24,14 +24,14 @@ QUOTES = OpenApiParameter("quotes", bool, description="List each quote in full u
 
 
 class ExportSchema(Schema):
-    view: "ExportView"
-
     def get_response_serializers(self) -> Any:
-        shapes = {"md": str, "html": str, "docx": bytes, "json": self.view.json_serializer}
-        return {(200, MEDIA_TYPES[self.view.extension]): shapes[self.view.extension]}
+        view = cast(ExportView, self.view)
+        shapes = {"md": str, "html": str, "docx": bytes, "json": view.json_serializer}
+        return {(200, MEDIA_TYPES[view.extension]): shapes[view.extension]}
 
     def get_override_parameters(self) -> list[Any]:
-        return [QUOTES] if self.view.extension in self.view.quotes_in else []
+        view = cast(ExportView, self.view)
+        return [QUOTES] if view.extension in view.quotes_in else []
 
 
 class ExportView(ApiView):
