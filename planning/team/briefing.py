@@ -75,7 +75,11 @@ class Briefing:
         safe = unmarked if has_documents else str
         memory = recall(self.plan.run.owner_id, self.plan.memory, memory_budget(room), [*self._asked, *self._task])
 
-        spare = room - INSTRUCTION_TOKENS - (CITING_TOKENS if has_documents else 0) - SEARCHING_TOKENS * may_search
+        spare = room - INSTRUCTION_TOKENS
+        if has_documents:
+            spare -= CITING_TOKENS
+        if may_search:
+            spare -= SEARCHING_TOKENS
         taken, said = _tokens(*memory.excerpts, *texts.values()), list(map(as_said, self._feedback))
         for_documents = spare // 5 if has_documents else 0
         feedback = fit_together(said, max(spare // 3, spare - taken - for_documents))
