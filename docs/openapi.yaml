@@ -1882,7 +1882,7 @@ paths:
           $ref: '#/components/responses/DiskFull'
   /api/plan/{plan_id}/export.docx:
     get:
-      operationId: plan_export_docx_retrieve
+      operationId: plan_export_docx
       description: The plan as it stands, with its open issues and the quotes that
         it cites.
       parameters:
@@ -1917,7 +1917,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/plan/{plan_id}/export.html:
     get:
-      operationId: plan_export_html_retrieve
+      operationId: plan_export_html
       description: The plan as it stands, with its open issues and the quotes that
         it cites.
       parameters:
@@ -2527,7 +2527,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/research/{session_id}/export.docx:
     get:
-      operationId: research_export_docx_retrieve
+      operationId: research_export_docx
       description: The report, with its references.
       parameters:
       - in: path
@@ -2561,7 +2561,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/research/{session_id}/export.html:
     get:
-      operationId: research_export_html_retrieve
+      operationId: research_export_html
       description: The report, with its references.
       parameters:
       - in: query
@@ -2599,7 +2599,7 @@ paths:
           $ref: '#/components/responses/Unavailable'
   /api/research/{session_id}/export.md:
     get:
-      operationId: research_export_md_retrieve
+      operationId: research_export_markdown
       description: The report, with its references.
       parameters:
       - in: query

@@ -90,6 +90,7 @@ class PlanExport(ExportView):
 
     access = PLANS
     quotes_in = ("html",)
+    operations = {"html": "plan_export_html", "docx": "plan_export_docx"}
 
     def write(self, row: Plan, *, quotes: bool) -> str | bytes:
         if self.extension == "md":

@@ -52,6 +52,7 @@ class ReportExport(ExportView):
 
     access = RESEARCH
     quotes_in = ("md", "html")
+    operations = {"md": "research_export_markdown", "html": "research_export_html", "docx": "research_export_docx"}
 
     def write(self, row: ResearchSession, *, quotes: bool) -> str | bytes:
         return export_of(Sheet.load(row.run)).file(self.extension, quotes=quotes)

@@ -80,8 +80,6 @@ def is_stricter(name, old, new):
 
 
 def is_in_the_changelog(path):
-    if path[-1] == "operationId":
-        return path[1].rpartition("/")[2].startswith("export.")
     # Every source was said to have these two, but only the answer to adding a zip ever did.
     is_of_a_source = path[1].startswith(("/api/batches", "/api/sources")) and path[-1] in ("sources", "refused")
     return is_of_a_source and path not in REALLY_SENT

@@ -29,6 +29,10 @@ class ExportSchema(Schema):
         shapes = {"md": str, "html": str, "docx": bytes, "json": view.json_serializer}
         return {(200, MEDIA_TYPES[view.extension]): shapes[view.extension]}
 
+    def get_operation_id(self) -> str:
+        view = cast(ExportView, self.view)
+        return view.operations.get(view.extension) or super().get_operation_id()
+
     def get_override_parameters(self) -> list[Any]:
         view = cast(ExportView, self.view)
         return [QUOTES] if view.extension in view.quotes_in else []
@@ -41,6 +45,7 @@ class ExportView(ApiView):
     access: ClassVar[Access[Any]]  # Of a model that has a `run`.
     quotes_in: ClassVar[tuple[str, ...]] = ()  # The formats that take `?quotes`.
     json_serializer: ClassVar[type[Serializer] | None] = None
+    operations: ClassVar[dict[str, str]] = {}  # By format: what generated clients call it, if not by its route.
     extension = ""
 
     @classmethod
