@@ -62,6 +62,16 @@ _VARIABLE = re.compile(r"[$#]?\{[^:]*\}|\$\(.*\)|\$([A-Z_][A-Z0-9_]*|[A-Za-z_]+)
 # What follows a line's first = or :, or else the whole line.
 _VALUE = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
 _KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
+_FIELD = r"(?:passw(?:or)?d|_pass|secret|(?:secret|api|access)_?key|token)"
+# A value that is a field's own name is a label, and one that starts with $ < { or % is filled in later.
+_QUOTED = re.compile(
+    rf"""(?i){_FIELD}["']?[ \t]*(?:=>?|:)[ \t]*["'](?![$<{{%]|\w*{_FIELD}["'])([^\s"'][^\n"']{{3,}})["']"""
+)
+_BARE = re.compile(
+    rf"""(?im){_FIELD}(?:=|:[ \t]+|[ \t]=[ \t]|>)([^\s"'$<{{%(\[][^\s(<]{{3,}})(?:</|[ \t\r]*$|[ \t]+#)"""
+)
+# In these, a value with no quotes is a name or a type.
+_CODE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".go", ".rs", ".java", ".c", ".h", ".html")
 
 
 def has_secret_name(path: str) -> bool:
@@ -82,6 +92,11 @@ def secret_values(path: str, text: str) -> list[str]:
     """What to mask if a command prints a secret file."""
     # A source file with a key in it is mostly code, whose words a failure needs.
     return (_VALUE if has_secret_name(path) else _KEY).findall(text)
+
+
+def settings_in(path: str, text: str) -> set[str]:
+    """The passwords and tokens that a file sets."""
+    return {*passwords_in(text), *_QUOTED.findall(text), *(() if path.endswith(_CODE) else _BARE.findall(text))}
 
 
 def scannable(data: bytes) -> str:

@@ -1,24 +1,12 @@
 """Which of a person's files a command is not shown."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 
 from loopwright.checkout.outgoing import MAX_FILE_BYTES
-from loopwright.secrets import has_secret_name, is_secret, passwords_in, scannable, secret_values
+from loopwright.secrets import has_secret_name, is_secret, scannable, secret_values, settings_in
 
 MAX_SETTINGS_BYTES = 64 * 1024
-
-_NAME = r"(?:passw(?:or)?d|_pass|secret|(?:secret|api|access)_?key|token)"
-# A value that is a field's own name is a label, and one that starts with $ < { or % is filled in later.
-_QUOTED = re.compile(
-    rf"""(?i){_NAME}["']?[ \t]*(?:=>?|:)[ \t]*["'](?![$<{{%]|\w*{_NAME}["'])([^\s"'][^\n"']{{3,}})["']"""
-)
-_BARE = re.compile(
-    rf"""(?im){_NAME}(?:=|:[ \t]+|[ \t]=[ \t]|>)([^\s"'$<{{%(\[][^\s(<]{{3,}})(?:</|[ \t\r]*$|[ \t]+#)"""
-)
-# In these, a value with no quotes is a name or a type.
-_CODE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".go", ".rs", ".java", ".c", ".h", ".html")
 
 
 def is_private(place: Path, name: str) -> bool:
@@ -35,18 +23,14 @@ def is_private(place: Path, name: str) -> bool:
 @lru_cache(maxsize=2**16)
 def _has_secret(place: Path, changed: int, size: int) -> bool:
     text = _text_of(place)
-    return is_secret("", text) or (size <= MAX_SETTINGS_BYTES and bool(_settings_in(place, text)))
+    return is_secret("", text) or (size <= MAX_SETTINGS_BYTES and bool(settings_in(place.name, text)))
 
 
 def values_in(place: Path, name: str) -> set[str]:
     """What to mask of a private file that a command is shown all the same."""
     with open(place, encoding="utf-8", errors="replace") as file:
         text = file.read(MAX_SETTINGS_BYTES)
-    return {*secret_values(name, text), *_settings_in(place, text)}
-
-
-def _settings_in(place: Path, text: str) -> set[str]:
-    return {*passwords_in(text), *_QUOTED.findall(text), *(() if place.suffix in _CODE else _BARE.findall(text))}
+    return {*secret_values(name, text), *settings_in(place.name, text)}
 
 
 def _text_of(place: Path) -> str:

@@ -1,11 +1,11 @@
 """The part of a command's output that is worth a model's reading."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
-from loopwright.secrets import MASK, secret_values
+from loopwright.secrets import MASK, secret_values, settings_in
 from projects.code.facts import facts_of
 from projects.context.veil import passwords_of
 from projects.files.snapshot import Snapshot
@@ -51,11 +51,14 @@ def useful_part(output: str, tokens: int) -> str:
     return "\n".join(("[…]\n" if at and at - 1 not in kept else "") + lines[at] for at in sorted(kept))
 
 
-def secrets_of(files: Snapshot) -> list[str]:
-    """What a test may print of the project's secret files, and of the passwords in its URLs. The longest first."""
+def secrets_of(files: Snapshot, untracked: Collection[str] = ()) -> list[str]:
+    """What a test may print of secret files, and of the passwords in URLs and in `untracked`. The longest first."""
     secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
+    passwords = set(passwords_of(files))
+    for path, file in files.read_many([path for path in untracked if path in files]):
+        passwords |= settings_in(path, file.text or "")
     # A password such as "postgres" is also a word that a failure needs.
-    values = {password for password in passwords_of(files) if len(password) >= 6 and not _WORD.fullmatch(password)}
+    values = {password for password in passwords if len(password) >= 6 and not _WORD.fullmatch(password)}
     for path, file in files.read_many(secret):
         values.update(secret_values(path, file.text or ""))
     return sorted(values, key=len, reverse=True)

@@ -11,6 +11,7 @@ from projects.context.output import masked, readable, secrets_of
 from projects.files.snapshot import Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Generation
 from projects.versions import parent_files
+from projects.versions.untracked import handed_down
 from projects.workflow.sandboxed import run_sandboxed, sandbox
 
 MOST_OUTPUT_TOKENS = 2_000  # For a model.
@@ -74,7 +75,7 @@ def in_sandbox(generation: Generation, command: str, files: Snapshot) -> Work:
         )
     owner_id, timeout = generation.run.owner_id, generation.checks.get("timeout", DEFAULT_CHECK_SECONDS)
     # Whoever sees the run sees what its commands print.
-    secrets = secrets_of(files)
+    secrets = secrets_of(files, handed_down(generation) or ())
 
     async def run() -> Ran:
         try:

@@ -130,9 +130,11 @@ def test_an_untracked_file_is_shown_only_if_it_is_named_or_read(api, model, othe
 @pytest.mark.slow
 def test_the_sandbox_prints_no_unread_file_and_stores_no_secret(deploy, model):
     api = deploy(LOOPWRIGHT_SANDBOX="bubblewrap").api()
-    first = with_untracked(api, {"settings.py": SETTINGS, ".env": "KEY=hunter2\n"}, {"dump.sql": "Grace\n"})
-    checks = {"command": "cat .env dump.sql", "runner": "sandbox"}
+    untracked = {"dump.sql": "Grace\n", "database.yml": "password: opal-river\n"}
+    first = with_untracked(api, {"settings.py": SETTINGS, ".env": "KEY=hunter2\n"}, untracked)
+    checks = {"command": "cat .env dump.sql *.yml", "runner": "sandbox"}
     model.reply("RUN grep -r . .", "RUN cat dump.sql", whole("a.py", "A = 1\n"))
     run = iterate(api, first, "Add a", checks=checks)
     assert "./settings.py:URL" in model.requests[1].text and not re.search("Grace|Tr0ub4dor", model.requests[1].text)
-    assert "Grace" in model.requests[2].text and run["checks"]["output"] == "KEY=[secret]\nGrace\n"
+    assert "Grace" in model.requests[2].text
+    assert run["checks"]["output"] == "KEY=[secret]\nGrace\npassword: [secret]\n"
