@@ -297,7 +297,7 @@ class Command:
                     self.screen.say(f"To go on: {self.way_back(run)}")
                     return FAILED, {"applied": False, "conflict": why, "patch": None, "commit": None}
                 parent = self.client.generation(run.parent_id)
-                fine, more = deliver_change(self.screen, follower.tree, parent, run, self.options)
+                fine, more = deliver_change(self.screen, follower.tree, parent, run, self.options, self._trials)
                 return DONE if fine else FAILED, more
             self.screen.result(f"It is version {run.version} of its project. No file here was changed.")
         # A transcript that was shown as it came is shown again only for the quotes that it cites.

@@ -7,12 +7,15 @@ from loopwright.checkout.apply import apply, planned
 from loopwright.checkout.changes import ChangedFile, Conflict, changes_of, save_patch
 from loopwright.checkout.commit import commit
 from loopwright.checkout.git import GitFailed, branch_of, git
+from loopwright.checkout.outgoing import sendables
 from loopwright.checkout.sync import catch_up, project_of
-from loopwright.checkout.tree import Tree
+from loopwright.checkout.tree import File, Tree
 from loopwright.client import Client
 from loopwright.errors import ApiError
 from loopwright.runs import Generation
+from loopwright.terminal.gates import MAX_OUTPUT_LINES
 from loopwright.terminal.screen import Screen, visible
+from loopwright.terminal.trials import Trials
 
 MAX_SUBJECT = 72
 
@@ -38,7 +41,7 @@ def retest(client: Client, tree: Tree, version: Generation, test: str | None) ->
 
 
 def deliver_change(
-    screen: Screen, tree: Tree, parent: Generation, version: Generation, options: Namespace
+    screen: Screen, tree: Tree, parent: Generation, version: Generation, options: Namespace, trials: Trials | None
 ) -> tuple[bool, dict[str, Any]]:
     """Whether all went well, and what to add to the JSON. Raises Conflict if nothing was applied."""
     changes = changes_of(tree, parent, version)
@@ -48,7 +51,10 @@ def deliver_change(
         screen.result(f"{verb} {write.path}{', merged with your own edits' if write.merged else ''}")
     if not written:
         screen.result("The files have this change already.")
-    fine, made = _commit(screen, tree, changes, version) if options.commit else (True, None)
+    if options.commit and not written and not _still_passes(screen, tree, version, trials):
+        fine, made = False, None
+    else:
+        fine, made = _commit(screen, tree, changes, version) if options.commit else (True, None)
     return fine, {"applied": True, "conflict": None, "patch": None, "commit": made}
 
 
@@ -64,6 +70,27 @@ def left_branch(tree: Tree, version: Generation) -> str | None:
     if not (tree.is_git and (then := version["git_branch"])) or (now := branch_of(tree.root)) == then:
         return None
     return f"the change was made for {then}, and the checkout is now on {now}"
+
+
+def _still_passes(screen: Screen, tree: Tree, version: Generation, trials: Trials | None) -> bool:
+    """For a change that an earlier command applied: the checkout may have moved on, and there is nothing to merge."""
+    if not (version["checks"] and version["checks"]["status"] == "passed"):
+        return True
+    tested = version.files()
+    found = sendables(tree, [*tree.tracked(), *tree.untracked()], tested)
+    files = {path: file for path, file in found if isinstance(file, File)}
+    if {path: file.entry for path, file in files.items()} == tested:
+        return True
+    if not trials:
+        screen.say("It is not committed: your files are not those that the tests ran on. Add --test COMMAND.", "red")
+        return False
+    screen.warn("Your files are not those that the tests ran on, so the change is tested again.")
+    with screen.busy("Running the tests"):
+        result = trials.run(files)
+    if result["exit_code"] != 0:
+        screen.say("\n".join(result["output"].rstrip().split("\n")[-MAX_OUTPUT_LINES:]))
+        screen.say("It is not committed: the tests fail now.", "red")
+    return result["exit_code"] == 0
 
 
 def _commit(screen: Screen, tree: Tree, changes: list[ChangedFile], version: Generation) -> tuple[bool, str | None]:

@@ -121,6 +121,18 @@ def test_a_change_that_passes_again_is_committed_and_the_conversation_goes_on(co
     assert "Round" in model.requests[-1].text and "lack" not in done.err
 
 
+def test_a_change_that_was_applied_earlier_is_committed_only_if_it_still_passes(command, model, shop):
+    model.reply(ROUNDS)
+    commit = ("watch", command("change", "Round", "--yes", "--test", CHECK, "--json").json["id"], "--commit")
+    head = git(shop, "rev-parse", "HEAD")
+    write(shop, {"check.py": "raise SystemExit('A new test fails.')\n"})
+    assert "Add --test" in command(*commit, status=1).err
+    assert "A new test fails." in command(*commit, "--test", CHECK, status=1).err
+    assert git(shop, "rev-parse", "HEAD") == head
+    write(shop, {"check.py": "print('A new test passes.')\n"})
+    assert "Committed" in command(*commit, "--test", CHECK).out
+
+
 def test_a_later_command_does_not_call_tested_what_has_changed_since(command, model, shop, client):
     model.reply(ROUNDS)
     run = command("change", "Round", "--test", CHECK, "--json", status=3).json
