@@ -14,6 +14,7 @@ from engine.workflow import Call, Result, Step, Work
 from knowledge.citations import unmarked
 from knowledge.claims.drafts import Draft
 from knowledge.reading.shelf import Sentences
+from knowledge.reading.tools import can_search
 from knowledge.search.stored import Search
 from research import limits
 from research.events import StepRerunCompleted, StepRerunFailed, StepRerunStarted
@@ -26,7 +27,6 @@ from research.workflow.threads import Notes, keep
 from research.writing import replies, reports
 from research.writing.briefing import FIRST_SHARE, briefed_prompt, findings_of, with_passages
 
-LEAST_ROOM_TO_DIG = 4_000
 SAMPLE_TITLES = 20
 
 
@@ -86,8 +86,7 @@ class FindingsJob(Job):
 
     @property
     def _rounds_left(self) -> int:
-        model = find_model(self.sheet.run.model_for(self.model))
-        if not model or model.is_starter or model.context - model.max_output < LEAST_ROOM_TO_DIG:
+        if not can_search(find_model(self.sheet.run.model_for(self.model))):
             return 0
         return limits.LOOK_UP_ROUNDS - self.thread.round
 
