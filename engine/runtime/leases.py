@@ -113,6 +113,9 @@ class Lease:
                     self.run, self._workflow = Run.objects.get(id=self.run.id), None
                 if self.run.status != Status.RUNNING or self.run.parked:
                     raise LeaseLost
+                if self.run.has_children:
+                    # The supervisor passes over a locked row, and busy children keep their parent's locked.
+                    extend_leases([self.run.id])
                 if load and self._workflow is None:
                     self._load()
                 yield

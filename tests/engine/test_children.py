@@ -4,7 +4,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
+from django.db.models.functions import Now
 
 from engine.actions import command, control_run
 from engine.artifacts import add_artifact
@@ -179,3 +180,14 @@ def test_looking_for_due_runs_reads_none_of_those_that_have_ended(db):
         # It would rather read a small table whole.
         connection.cursor().execute("SET LOCAL enable_seqscan = off")
     assert "run_by_status" in Run.objects.filter(due()).order_by("status_at").explain()
+
+
+def test_a_parent_renews_its_lease_whenever_it_has_its_lock(api, model):
+    """The supervisor passes over a locked row, and busy children keep their parent's locked."""
+    model.reply(Answer("Never.", hold=Event()))
+    row = Run.objects.filter(id=fan(api, 1, wait=None)["id"])
+    eventually(row.filter(parked=True).exists)
+    with transaction.atomic():
+        row.update(parked=False, lease_until="2000-01-01T00:00Z")
+        Lease(row.get()).advance({"another"}, {}, check=True, draining=False)
+        assert row.filter(lease_until__gt=Now()).exists()
