@@ -102,6 +102,11 @@ def start_child(parent: Run, key: str, child: Child, *, awaited: bool = False) -
         # Its step was superseded, and is listed again.
         Run.objects.filter(id=earlier.id).update(awaited=awaited)
         steer_child(earlier, "retry")
+        with command(earlier.id, parent.actor) as earlier:
+            known = {(remark.author, remark.text) for remark in remarks_to(earlier)}
+            for remark in remarks_to(parent) if awaited and earlier.status not in ENDED else ():
+                if (remark.author, remark.text) not in known:
+                    _add_remark(earlier, remark.author, remark.text)
         return earlier
     if _depth(parent) >= MAX_DEPTH:
         raise Conflict(f"Runs may start each other only {MAX_DEPTH} deep.")

@@ -16,7 +16,7 @@ from engine.store import news
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
 from tests.support.tools import calling
-from tests.support.toy import by_goal, children, errand, fan, results
+from tests.support.toy import by_goal, children, edit_toy, errand, fan, results, start_toy
 
 ASKS = {"kind": "toy", "inputs": {"parts": {"a": {"goal": "a"}}, "approval": True}}
 
@@ -191,3 +191,16 @@ def test_a_parent_renews_its_lease_whenever_it_has_its_lock(api, model):
         row.update(parked=False, lease_until="2000-01-01T00:00Z")
         Lease(row.get()).advance({"another"}, {}, check=True, draining=False)
         assert row.filter(lease_until__gt=Now()).exists()
+
+
+def test_a_child_whose_step_is_edited_away_is_cancelled_and_goes_on_if_the_edit_is_undone(api, model):
+    model.reply(Answer("Lost.", hold=Event()), Answer("Lost too.", hold=Event()))
+    run = start_toy(api, {"a": {"goal": "first", "child": True}})
+    model.wait_for(1)
+    edit_toy(api, run, a={"goal": "second", "child": True})
+    model.wait_for(2)
+    api.say(run, "Use metres.")
+    edit_toy(api, run, a={"goal": "first", "child": True})
+    api.settle(run, "completed")
+    assert statuses(api, run) == ["completed", "cancelled"]
+    assert "first" in model.requests[-1].text and "Use metres." in model.requests[-1].text

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from engine.artifacts import add_artifact
 from engine.models import Decision
 from engine.prompts import Flexible, render_prompt
-from engine.workflow import Ask, Call, End, Repair, Step, Work, Workflow, make_key, register
+from engine.workflow import Ask, Call, Child, End, Repair, Step, Work, Workflow, make_key, register
 from tests.toy import errand  # noqa: F401
 
 
@@ -61,6 +61,8 @@ class ToyWorkflow(Workflow):
         part = self.spec["parts"][name]
         if part.get("fault") == "exit":
             os._exit(1)
+        if part.get("child"):
+            return Child("errand", name, {"goal": part["goal"]})
         if part.get("work"):
             return Work(part["goal"].upper)
         notes = Flexible(part.get("notes", ""), "the notes")
