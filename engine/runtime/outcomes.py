@@ -97,6 +97,8 @@ def _schedule(run: Run, attempt: Attempt, step: Step, row: PendingStep, error: E
             row.repairs, delay = row.repairs + 1, 0
         else:
             row.last_error = f"The model's reply was still unusable after {MAX_REPAIRS} repairs. {cause}"
+    elif attempt.model and (attempt.run.model, attempt.run.replaced_models) != (run.model, run.replaced_models):
+        delay = 0  # A model was replaced during the call, and its fault says nothing about the new one.
     else:
         row.attempts += 1
         # A wait that the server asked for is no fault, and uses up none of the tries for those.

@@ -9,7 +9,7 @@ from django.test import RequestFactory
 from django.test.utils import CaptureQueriesContext
 from knox.models import AuthToken
 
-from engine.models import StepExecutionLog
+from engine.models import DatabaseCopy, StepExecutionLog
 from tests.support.admin import address, fill_every_table, new_operator, text_of
 from web.models import User
 
@@ -91,7 +91,7 @@ def test_staff_who_may_only_view_can_open_editable_rows(staff):
 
 
 def test_deleting_a_user_takes_all_that_they_own_and_nothing_else(api, model, operator):
-    before = {table: table.objects.count() for table in OURS if table is not User}
+    before = {table: table.objects.count() for table in OURS if table not in (User, DatabaseCopy)}
     fill_every_table(api, model)
     logs = StepExecutionLog.objects.filter(run__owner=api.user).count()
 

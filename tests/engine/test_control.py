@@ -151,3 +151,12 @@ def test_one_users_backlog_does_not_hold_up_another(deploy, model):
     hold.set()
     for run in backlog:
         hog.settle(run, "completed")
+
+
+def test_the_fault_of_a_model_that_was_replaced_during_its_call_holds_nothing_up(api, model):
+    model.reply(Refusal(429, headers={"retry-after": "600"}, delay=1))
+    run = start_toy(api, {"a": {}})
+    model.wait_for(1)
+    api.control(run, "update", model="openai:small")
+    api.settle(run, "completed", wait=20)
+    assert [request.model for request in model.requests] == ["scripted", "small"]

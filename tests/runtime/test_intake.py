@@ -12,7 +12,7 @@ def queue(user, count):
 
 
 def taken(intake):
-    return [claim.run.id for claim in intake.claims]
+    return [lease.run.id for lease in intake.leases]
 
 
 def test_a_backlog_is_taken_oldest_first_and_a_newcomers_run_goes_before_it(new_local_api):
