@@ -20,11 +20,15 @@ class Visitor:
         self.context = browser.new_context(base_url=url, **{"viewport": {"width": 1280, "height": 860}} | options)
         self.context.set_default_timeout(20_000)
         self.problems = []
-        self.context.on("console", lambda message: message.type == "error" and self.problems.append(message.text))
+        self.context.on("console", self._hear)
         self.context.on("weberror", lambda error: self.problems.append(str(error.error)))
         self.context.on("dialog", self._answer)
         self.page = self.context.new_page()
         self.page.allowed = []
+
+    def _hear(self, message):
+        if message.type == "error":
+            self.problems.append(f"{message.text} at {message.location['url']}")
 
     def _answer(self, dialog):
         if dialog.type == "alert":
