@@ -63,7 +63,9 @@ def logs_of(sheet: Sheet, cells: Iterable[Cell]) -> dict[Cell, list[StepExecutio
     """Those of each cell's thread, oldest first, in one query."""
     names = {_name_of(sheet, cell): cell for cell in cells}
     found: dict[Cell, list[StepExecutionLog]] = defaultdict(list)
-    logs = sheet.run.logs.annotate(thread=Left("key", NAME_CHARACTERS)).defer("prompt", "reasoning")
+    # A page reads with no lock. The log that has finished a text since then holds no draft.
+    logs = sheet.run.logs.filter(number__lte=sheet.run.last_log)
+    logs = logs.annotate(thread=Left("key", NAME_CHARACTERS)).defer("prompt", "reasoning")
     for log in logs.filter(thread__in=names, outcome=Outcome.SUCCEEDED).order_by("number"):
         found[names[log.thread]].append(log)
     return found

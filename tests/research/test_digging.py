@@ -1,8 +1,11 @@
 import threading
 
+from engine.models import Run
 from knowledge.models import Source
 from knowledge.reading.choosing import first_reading
 from knowledge.search.stored import Search
+from research.display.cells import steps_of
+from research.sheet import Sheet
 from tests.support.client import eventually
 from tests.support.model_server import Answer
 from tests.support.research import add_text, asked, assert_exact, new_batch, number_of, researcher
@@ -123,3 +126,14 @@ def test_a_share_without_prompts_shows_a_look_up_and_no_sentence_that_is_not_cit
     api.share(run, outsider)
     own, shared = str(api.steps(run)), str(outsider.steps(run))
     assert "rises in Switzerland" in own and "rises in Switzerland" not in shared and "Searched for: barges" in shared
+
+
+def test_a_page_that_began_before_a_step_ended_shows_it_as_it_was(start, model):
+    hold = threading.Event()
+    model.script(lambda request: Answer(researcher(request), hold=hold))
+    research = start(plan=LENGTH, wait=None)
+    model.wait_for(1)
+    sheet = Sheet.load(Run.objects.get(id=research.started["id"]))
+    hold.set()
+    research.settle()
+    assert [(step.label, step.stage) for step in steps_of(sheet)] == [("Running", "")]
