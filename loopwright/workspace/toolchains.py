@@ -80,7 +80,9 @@ def program_folders(variables: Mapping[str, str], command: str) -> list[Path]:
     words = [Path(os.path.expanduser(os.path.expandvars(word))) for word in re.split(r"""[\s"'=;&|<>()]+""", command)]
     folders = [Path(path) for path in variables.get("PATH", "").split(os.pathsep) if os.path.isabs(path)]
     folders += [word.absolute().parent for word in words if word.parent.name in ("bin", "Scripts")]
-    return folders + [Path(variables[name], "bin").absolute() for name in _ENVIRONMENTS if variables.get(name)]
+    folders += [Path(variables[name], "bin").absolute() for name in _ENVIRONMENTS if variables.get(name)]
+    # After `su`, PATH still names the other user's folders.
+    return [folder for folder in folders if os.path.isdir(folder)]
 
 
 class Toolchains:

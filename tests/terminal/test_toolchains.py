@@ -89,7 +89,8 @@ def test_a_failing_test_is_repaired(api, model, place, tool, user):
     else:
         prefix, variables, program = [], os.environ | variables, [sys.executable, ROOT / "manage.py"]
     folders = [folder for folder in os.get_exec_path() if not (user and Path(folder).is_relative_to(Path.home()))]
-    variables["PATH"] = os.pathsep.join([str(home / ".local/bin"), *folders])
+    (place / "closed").mkdir(mode=0o700)
+    variables["PATH"] = os.pathsep.join([str(home / ".local/bin"), *folders, str(place / "closed/tool/bin")])
     if not shutil.which(tool, path=variables["PATH"]):
         pytest.skip(f"{tool} is not on PATH.")
 
