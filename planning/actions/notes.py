@@ -1,8 +1,8 @@
 """Each write locks its note, and is refused if it began from an older revision."""
 
-from functools import partial
+from contextlib import suppress
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from engine.revisions import lock_row
@@ -46,4 +46,9 @@ def delete_note(*, note: Note, user: User, revision: int | None = None) -> None:
 
 def _index_soon(note: Note) -> None:
     """Should this not happen, the next plan sees to it."""
-    transaction.on_commit(partial(index_notes, note.owner_id, [note.id]))
+
+    def index() -> None:
+        with suppress(DatabaseError):  # The note is saved, and its request must say so.
+            index_notes(note.owner_id, [note.id])
+
+    transaction.on_commit(index)
