@@ -5,6 +5,7 @@ from dataclasses import replace
 from django.utils import timezone
 
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
+from engine.steering import remarks_to
 from engine.text.tidy import one_line
 from engine.text.tokens import estimate_tokens
 from knowledge.answers.subjects import Subject
@@ -31,7 +32,9 @@ def opening(answer: Answer, subject: Subject, evidence: Evidence, may_search: bo
 
     spare = room - INSTRUCTION_TOKENS - min(estimate_tokens(answer.question), room // 4)
     material = subject.material(answer.asked_by_id, [*asked, *continued], spare * 2 // 3 if passages else spare)
+    said = "\n".join(f"- {remark.author}: {remark.text}" for remark in reversed(remarks_to(subject.run)))
     given = [("The task", Cited(subject.goal)), *material.texts.items()]
+    given += [("What people said to steer the work, newest first", Cited(said))]
     given += [(f"Your answer to “{one_line(row.question, 200)}”", row.cited) for row in earlier if row.written]
     texts = [(unmarked(title), evidence.marked(text)) for title, text in given if text.text]
     taken = sum(estimate_tokens(title + text) + TITLE_TOKENS for title, text in texts)

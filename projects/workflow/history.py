@@ -61,13 +61,16 @@ def unmade(merged: Merged, withheld: Collection[str], tokens: int) -> str:
 
 
 def describe(turn: Generation, files: Snapshot, tokens: int) -> str:
+    messages = [f"Message: {remark.text}" for remark in remarks_to(turn.run)]
     if turn.source == Origin.ASK:
-        question = shorten(turn.prompt, tokens // 3)
+        question = "\n".join(
+            shorten(line, max(tokens // 3 // (1 + len(messages)), 1)) for line in [turn.prompt, *messages]
+        )
         return f"Question: {question}\nYour answer: {shorten(turn.answer, tokens - estimate_tokens(question) - 10)}"
     said = [f"{'Changed by hand' if turn.source == Origin.EDIT else 'Request'}: {turn.prompt or turn.run.title}"]
     for question, answer in answers_in(turn):
         said += [f"You asked: {question}", f"Answer: {answer}"]
-    said += [f"Message: {remark.text}" for remark in remarks_to(turn.run)]
+    said += messages
     if turn.source == Origin.ITERATE:
         said += [f"Feedback: {feedback}" for feedback in turn.feedback]
     said += [f"You said: {turn.message}"] if turn.message else []

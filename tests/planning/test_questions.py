@@ -34,6 +34,15 @@ def test_a_question_at_each_wait_leaves_the_plan_where_it_was(api, model):
     assert len(api.events(refine(api, plan, "Shorter"), "final_plan")) == 2
 
 
+def test_an_answer_knows_what_people_said_to_the_work(api, model):
+    plan = start(api, 2, 1)
+    for text in ("Rye only.", "No ovens on credit."):
+        api.say(plan, text)
+    ask(api, plan, "Why no wheat?")
+    name = api.user.username
+    assert f"newest first:\n- {name}: No ovens on credit.\n- {name}: Rye only.\n" in model.requests[-1].text
+
+
 def test_a_question_beside_an_agent_at_work_costs_it_nothing(api, model):
     hold = threading.Event()
     model.script(team_with(planner=lambda request: Answer("Held.", hold=hold)))

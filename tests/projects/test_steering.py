@@ -79,6 +79,9 @@ def test_a_question_gets_a_new_answer(api, model):
     body = {"parent_generation_id": create(api, SHOP)["id"], "question": "What is the tax?"}
     run = said_during(api, model, lambda: api.post("/api/generations/ask", body), "20%.", "In words.", "A fifth.")
     assert api.get(f"/api/generations/{run['id']}")["answer"] == "A fifth."
+    model.reply("Yes.")
+    api.post("/api/generations/ask", {**body, "question": "Always?"}, wait=60)
+    assert "Question: What is the tax?\nMessage: In words.\nYour answer: A fifth." in model.requests[-1].text
 
 
 def test_a_new_project_acts_on_a_message_once_its_files_are_written(api, model):
