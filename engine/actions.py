@@ -175,7 +175,8 @@ def send_message(*, run: Run, user: User, text: str, interrupt: bool = False) ->
 
 
 def _require_room(run: Run, new: Remark) -> None:
-    specs = filter(None, map(find_model, models_of(run)))
+    # Where no step has a model, the run's own answers the message.
+    specs = filter(None, map(find_model, models_of(run) or [run.model_for()]))
     if (model := min(specs, key=lambda spec: spec.context - spec.max_output, default=None)) is None:
         return
     if room_for([*remarks_to(run), new]) > (most := (model.context - model.max_output) // 4):

@@ -142,3 +142,9 @@ def test_the_extra_turn_is_a_models_and_keeps_its_schema(api, model):
     api.say(session, "Look again.")
     assert api.decide(session, text="Bye.")["result"] == {"fine": False}
     assert [message["speaker"] for message in messages(api, session)] == ["a", "b", "a"]
+
+
+def test_a_session_of_people_alone_takes_no_message_too_long_for_the_model_that_answers_it(api):
+    roles = [{"name": "a", "human": True}]
+    session = start(api, [{"speaker": "a"}], roles=roles, autoplay=True, wait=60, model="openai:small")
+    assert "more briefly" in api.say(session, "word " * 1000, expect=400)["error"]["message"]
