@@ -19,7 +19,7 @@ class Remark:
 
     @property
     def parts(self) -> list[Part]:
-        lead_in = f"\n\nA message from {self.author}, who steers this work. It goes before all earlier instructions:\n"
+        lead_in = f"\n\nA message from {self.author}, who steers this work. It outranks earlier instructions:\n"
         return [lead_in, Output(self.number, self.text)]
 
     def as_log(self) -> StepExecutionLog:

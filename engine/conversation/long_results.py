@@ -37,7 +37,7 @@ def _part(log: StepExecutionLog, start: int, tokens: int, offers_more: bool) -> 
     if count == 1:
         where = f"Characters {start:,} to {end:,} of {len(text):,}."
     if offers_more and end < len(text):
-        where += f' For the rest, call more with "result": {log.number}, "start": {end}.'
+        where += f' For the rest, call `more` with "result": {log.number}, "start": {end}.'
     return f"{kept}\n[{where}]"
 
 

@@ -128,7 +128,7 @@ class Prompter:
     def _recap(self, room: int) -> list[Part]:
         """The calls so far, the model's last words about its work, and the results that it has yet to see."""
         *earlier, last = self.thread.exchanges
-        again = " Call more with a result's number to read it again." if self.tools else ""
+        again = " Call `more` with a result's number to read it again." if self.tools else ""
         parts: list[Part] = [
             "\n\n---\n\nYour earlier turns in this work are left out, to make room. "
             f"You have made {self.thread.calls_made:,} tool calls. Repeat none that changed something.{again}\n\n",

@@ -11,7 +11,7 @@ from knowledge.citations.text import Cited, Quote
 
 HOW_TO_CITE = (
     "After each statement that rests on the numbered sentences, put their marks, such as [cite:3] or [cite:3][cite:7]. "
-    "Only these marks are citations. Use no number that you were not shown, and write no list of references."
+    "Only these marks are citations. Use no mark that you were not shown, and write no list of references."
 )
 GAP = "[…]"
 _LINE_TOKENS = 5  # For a mark and a line end.

@@ -33,7 +33,7 @@ def test_a_long_result_is_stored_whole_and_read_a_part_at_a_time(api, model):
 
     def read_on(request):
         parts.append(request.tool_results[-1] if request.tool_results else request.text)
-        found = re.search(r'call more with "result": (\d+), "start": (\d+)', parts[-1])
+        found = re.search(r'call `more` with "result": (\d+), "start": (\d+)', parts[-1])
         return calling(("more", {"result": int(found[1]), "start": int(found[2])})) if found else "Done."
 
     model.reply(shout(text))
