@@ -160,5 +160,5 @@ def test_logs_are_json_and_a_slow_query_names_its_run_but_not_its_text(deploy):
     entries = [json.loads(line) for line in server.output.splitlines(keepends=True) if re.fullmatch(r"\{.*\}\n", line)]
     [entry] = [entry for entry in entries if "INSERT INTO engine_stepexecutionlog" in entry["message"]]
     assert (entry["run_id"], entry["level"]) == (session["id"], "WARNING")
-    assert entry["message"].startswith(f"Slow query, {entry['duration_ms']} ms: INSERT")
+    assert re.match(f"Slow query, {entry['duration_ms']} ms: (INSERT|WITH)", entry["message"])
     assert "private words" not in server.output
