@@ -116,10 +116,13 @@ def start_child(parent: Run, key: str, child: Child, *, awaited: bool = False) -
     terms: dict[str, Any] = {"kind": child.kind, "title": child.title, "model": parent.model_for(child.model)}
     with new_run(user=parent.actor or parent.owner, owner=parent.owner, status=status, **terms, **family) as run:
         run.actor = parent.actor
-        for remark in remarks_to(parent) if awaited else ():
+        remarks = remarks_to(parent) if awaited else []
+        for remark in remarks:
             _add_remark(run, remark.author, remark.text)
         run.heard = run.said
         WORKFLOWS[child.kind].start(run, child.inputs)
+        if remarks:
+            _require_room(run, remarks)
     parent.has_children, parent.answering = True, parent.answering or not awaited
     emit(parent, ChildStarted(run.id, run.kind, run.title))
     return run
@@ -169,22 +172,22 @@ def send_message(*, run: Run, user: User, text: str, interrupt: bool = False) ->
     with command(run.id, user) as run:
         if run.status in ENDED:
             raise Conflict(f"This run is {run.status}, so it takes no more messages.")
-        _require_room(run, Remark(0, user.get_username(), text))
         _say(run, user, text, interrupt)
     return run
 
 
-def _require_room(run: Run, new: Remark) -> None:
+def _require_room(run: Run, remarks: list[Remark]) -> None:
     # Where no step has a model, the run's own answers the message.
     specs = filter(None, map(find_model, models_of(run) or [run.model_for()]))
     if (model := min(specs, key=lambda spec: spec.context - spec.max_output, default=None)) is None:
         return
-    if room_for([*remarks_to(run), new]) > (most := (model.context - model.max_output) // 4):
+    if room_for(remarks) > (most := (model.context - model.max_output) // 4):
         message = f"Every prompt holds all of a run's messages, and {model.id} has room for {most:,} tokens of them."
         raise BadInput(f"{message} Say it more briefly, or change to a model with a larger context.", field="text")
 
 
 def _say(run: Run, user: User, text: str, interrupt: bool) -> None:
+    _require_room(run, [*remarks_to(run), Remark(0, user.get_username(), text)])
     was_heard = not run.has_unheard
     _add_remark(run, user.get_username(), text, interrupt)
     for child_id in run.children.filter(awaited=True).exclude(status__in=ENDED).values_list("id", flat=True):

@@ -95,3 +95,20 @@ def test_only_someone_with_edit_may_speak_and_not_beyond_the_models_room(api, ou
     assert eventually(lambda: api.events(run, "step_completed")[-1]["by"] == outsider.user.username)
     assert "more briefly" in api.say(run, "word " * 1000, expect=400)["error"]["message"]
     api.say(run, " ", expect=400)
+
+
+def test_a_child_on_a_smaller_model_is_not_given_more_than_it_has_room_for(api, model):
+    small = {"child": True, "model": "openai:small"}
+    model.reply(Answer("Done.", hold=(hold := Event())))
+    run = start_toy(api, {"a": small})
+    model.wait_for(1)
+    assert "openai:small has room" in api.say(run, "word " * 1000, expect=400)["error"]["message"]
+    hold.set()
+    assert [step["kind"] for step in api.steps(api.settle(run, "completed"))] == ["message"]
+
+    model.reply(Answer("Done.", hold=(hold := Event())))
+    run = start_toy(api, {"a": {}, "b": small | {"after": ["a"]}})
+    model.wait_for(2)
+    api.say(run, "word " * 1000)
+    hold.set()
+    assert "openai:small has room" in results(api, api.settle(run, "completed"))["b"]

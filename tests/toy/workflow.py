@@ -62,7 +62,7 @@ class ToyWorkflow(Workflow):
         if part.get("fault") == "exit":
             os._exit(1)
         if part.get("child"):
-            return Child("errand", name, {"goal": part["goal"]})
+            return Child("errand", name, {"goal": part["goal"]}, part.get("model", ""))
         if part.get("work"):
             return Work(part["goal"].upper)
         notes = Flexible(part.get("notes", ""), "the notes")
