@@ -61,7 +61,7 @@ class StepKind(models.TextChoices):
     CHECK = "check"
     SEARCH = "search"
     STEER = "steer"  # A person's word to the run.
-    NOTE = "note"  # What the work itself told a model between two replies.
+    NOTE = "note"  # What a model is told of a pause.
     COMPACTION = "compaction"
     REPLY = "reply"  # A model's answer to a person's word that came after the work's last prompt.
 

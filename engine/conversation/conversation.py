@@ -13,11 +13,11 @@ from engine.budget import remaining
 from engine.conversation.calls import NextCall, approved_in
 from engine.conversation.long_results import More
 from engine.conversation.prompts import Prompter, Render, Sequel
-from engine.conversation.thread import PAUSED, Exchange, Said, Thread
+from engine.conversation.thread import Exchange, Said, Thread
 from engine.conversation.tools import Target, Tool, ToolSet
 from engine.models import Outcome, PauseReason, Run, StepExecutionLog, StepKind
 from engine.prompts import Prompt
-from engine.text.clean import clean, clean_json
+from engine.text.clean import clean_json
 from engine.workflow import Ask, Call, Pause, Repair, Result, Step, make_key
 
 CALLS_WITHOUT_A_BUDGET = 200
@@ -74,7 +74,6 @@ class Conversation:
         self.step_id, self._own = self.step_id or self.thread, (f"{self.thread}.", f"{self.thread}:")
         self.so_far, self._approved = Thread(), set[str]()
         self._unabsorbed: tuple[Prompt | None, StepExecutionLog | None] = None, None  # From `_save` to `absorb`.
-        self._is_saving = False
         if self.logs is None:
             own = Q(key__startswith=self._own[0]) | Q(key__startswith=self._own[1])
             self.logs = self.run.logs.filter(own, outcome=Outcome.SUCCEEDED).defer("prompt").order_by("number")
@@ -124,26 +123,22 @@ class Conversation:
         self.so_far.take(log, prompt)
         return True
 
-    def tell(self, text: str, result_type: str = "") -> None:
-        """Under the run's lock: say something more to the model, such as that its answer failed a test.
-
-        From a step's `save`, the workflow must then be loaded again, and so must not absorb that step.
-        """
+    def _note_pause(self, text: str) -> None:
+        """The model reads it when the work goes on."""
         key = make_key(f"{self.thread}.note.{self.run.last_log + 1}")
         log = StepExecutionLog(kind=StepKind.NOTE, step_id=f"{self.step_id}.note", key=key, title="Note to the model")
-        log.output, log.result_type = clean(text), result_type
-        log.labels = {"replies": len(self.so_far.exchanges) + (1 if self._is_saving else 0)}
+        log.output, log.result_type = text, "paused"
         record_step(self.run, log)
 
     def _pause(self) -> Pause | None:
         if self.so_far.repeats > 1:
             cause = "The model keeps making the same calls, with the same results. Tell it what to do, and resume."
             told = "The work was paused because you repeated yourself. A person has let it go on: try another way."
-            return Pause(PauseReason.STUCK, cause, partial(self.tell, told, PAUSED))
+            return Pause(PauseReason.STUCK, cause, partial(self._note_pause, told))
         replies = self.so_far.replies_since_pause
         if replies and replies % CALLS_WITHOUT_A_BUDGET == 0 and remaining(self.run.payer) is None:
             cause = f"With no budget, work pauses every {CALLS_WITHOUT_A_BUDGET} model calls. Resume it, or set one."
-            return Pause(PauseReason.BUDGET, cause, partial(self.tell, "A person has let the work go on.", PAUSED))
+            return Pause(PauseReason.BUDGET, cause, partial(self._note_pause, "A person has let the work go on."))
         return None
 
     def _next_call(self, exchange: Exchange) -> list[Step] | Ask:
@@ -212,11 +207,7 @@ class Conversation:
         if read.calls:
             calls = log.data or {"tool_calls": clean_json([asdict(call) for call in read.calls])}
             log.kind, log.data = StepKind.TOOL_REQUEST, calls | {"targets": read.targets, "room": prompt.room}
-        self._is_saving = True
-        try:
-            repair = (self.noted and self.noted(result)) or (None if read.calls else self.finish(result))
-        finally:
-            self._is_saving = False
+        repair = (self.noted and self.noted(result)) or (None if read.calls else self.finish(result))
         if isinstance(prompt.notes, dict):
             log.data = (log.data or {}) | {"shown": prompt.notes}
         if repair:

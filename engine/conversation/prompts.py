@@ -50,8 +50,7 @@ class Prompter:
         if self.refused and (again := self.refused.sent(self.run.id)).tokens <= room:
             return replace(again, omitted=[], room=room)
         if not (last := self.thread.last):
-            prompt = self._sequel(room) or self._opening(room)
-            return replace(_ending_with(prompt, _notes(self.thread.first_notes)), room=room)
+            return replace(self._sequel(room) or self._opening(room), room=room)
         earlier = last.said.sent(self.run.id)
         # Tools are the start of a prompt, so one more of them is a new prompt.
         long = [log for log in last.results if is_long(log, result_room(room))]
@@ -68,7 +67,6 @@ class Prompter:
         return (*self.tools, More.declaration) if self.tools else ()
 
     def _opening(self, room: int) -> Prompt:
-        room -= tokens_of(_notes(self.thread.first_notes)) if self.thread.first_notes else 0
         if not self.tools:
             return self.opening(room)
         room -= Prompt([], 0).offering(self.tools).tokens
@@ -122,7 +120,7 @@ class Prompter:
         room -= Prompt([], 0).offering(tools).tokens
         recap = self._recap(room)
         left = room - tokens_of(recap)
-        prompt = _ending_with(self._within(min(left, room // 3), left), recap).offering(tools)
+        prompt = self._within(min(left, room // 3), left).and_then("\n\n", *recap).offering(tools)
         return self.closing(prompt, room) if self.closing else prompt
 
     def _recap(self, room: int) -> list[Part]:
@@ -145,7 +143,7 @@ class Prompter:
             if fitted_parts(log) and tokens_of(result) > share:  # It was made to fit a prompt of its own.
                 result = [f"{clip(''.join(fitted_parts(log)), share)}\n[The rest is left out.]"]
             parts += [*result, "\n"]
-        newest = next((each.notes[-1:] for each in reversed(earlier) if each.notes), self.thread.first_notes)
+        newest = next((each.notes[-1:] for each in reversed(earlier) if each.notes), [])
         return [*parts, "\n", *([] if last.notes else _notes(newest)), *self._afterword(last), "\nGo on from there."]
 
 
@@ -177,7 +175,3 @@ def _reply(said: Said) -> Part:
 
 def _notes(logs: Sequence[StepExecutionLog]) -> list[Part]:
     return [part for log in logs for part in (Output(log.number, log.output), "\n\n")]
-
-
-def _ending_with(prompt: Prompt, parts: list[Part]) -> Prompt:
-    return prompt.and_then("\n\n", *parts) if parts else prompt

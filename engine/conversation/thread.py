@@ -10,8 +10,6 @@ from engine.prompts import Prompt
 from engine.store.stored_prompts import as_sent, sent_prompt
 from engine.workflow import digest
 
-PAUSED = "paused"  # The `result_type` of the note that a pause leaves.
-
 
 def fitted_parts(log: StepExecutionLog) -> list[str]:
     """Of a call's result: `Told.parts`."""
@@ -65,8 +63,6 @@ class Exchange:
 class Thread:
     def __init__(self) -> None:
         self.exchanges: list[Exchange] = []
-        self.first_notes: list[StepExecutionLog] = []  # From before the first reply.
-        self._early_notes: list[StepExecutionLog] = []  # Made in the commit of their reply, so numbered before it.
         self.calls_made = 0
         self.replies_since_pause = 0
         self.repeats = 0  # How many of the last exchanges in a row had calls and results that an earlier one had.
@@ -80,18 +76,13 @@ class Thread:
         last = self.last
         if log.kind == StepKind.COMPACTION:
             self._seen.clear()  # The model may well need again what was dropped.
-        elif log.kind == StepKind.NOTE and log.labels["replies"] > len(self.exchanges):
-            self._early_notes.append(log)
-        elif log.kind == StepKind.NOTE:
-            (last.notes if last else self.first_notes).append(log)
-            self.repeats = 0
-            if log.result_type == PAUSED:
-                self.replies_since_pause = 0
+        elif last and log.kind == StepKind.NOTE:  # A pause left it.
+            last.notes.append(log)
+            self.repeats = self.replies_since_pause = 0
         elif log.model:
             if last:
                 last.said.prompt = None
-            self.exchanges.append(Exchange(Said.of(log, prompt), log.data or {}, notes=self._early_notes))
-            self._early_notes = []
+            self.exchanges.append(Exchange(Said.of(log, prompt), log.data or {}))
             self.replies_since_pause += 1
         elif last and log.labels.get("status") == CallStatus.UNKNOWN:
             last.doubts.append(log.output)
