@@ -1,6 +1,8 @@
 """Tidies text for showing or keeping."""
 
+import json
 import re
+from typing import Any
 
 _FENCED = re.compile(r"(`{3,})(markdown|md|)[ \t]*\n(.*)\n\1", re.DOTALL | re.IGNORECASE)
 
@@ -18,3 +20,10 @@ def unfence(reply: str) -> str:
     if match and match[3].strip() and (match[2] or match[1] not in match[3]):
         return match[3].strip()
     return reply
+
+
+def json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text

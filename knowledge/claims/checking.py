@@ -9,7 +9,7 @@ from engine.models import Outcome, Run, StepKind
 from engine.workflow import Result, Step, make_key
 from knowledge.claims import checks
 from knowledge.claims.drafts import Draft
-from knowledge.models import Source
+from knowledge.reading.citable import citable
 
 
 @dataclass
@@ -38,9 +38,7 @@ class Checking:
 
     def take(self, draft: Draft, result: Result) -> None:
         """From the `save` of the call that wrote it. A source that was deleted meanwhile is not cited."""
-        sources = Source.objects.filter(id__in={quote.source_id for quote in draft.shown.values()})
-        kept = set(map(str, sources.values_list("id", flat=True)))
-        draft.shown = {number: quote for number, quote in draft.shown.items() if quote.source_id in kept}
+        draft.shown = citable(draft.shown)
         if self.judge is not None and checks.stage_due(draft):
             result.log.data = (result.log.data or {}) | {"draft": draft.to_json()}
         else:

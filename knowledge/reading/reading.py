@@ -19,7 +19,7 @@ from engine.workflow import Result
 from knowledge.citations import Cited, Evidence, Quote, cite, mark
 from knowledge.citations.evidence import ADJACENT
 from knowledge.citations.marks import numbers_in
-from knowledge.models import Source
+from knowledge.reading.citable import citable
 from knowledge.reading.shelf import Found, Sentences
 
 MOST_POINTED_TO = 20
@@ -131,9 +131,7 @@ class Reading:
         asked = numbers_in(text)
         shown = self.shown(prompt) if asked else {}
         quotes = {number: shown[number] for number in asked if number in shown}
-        sources = Source.objects.filter(id__in={quote.source_id for quote in quotes.values()})
-        kept = set(map(str, sources.values_list("id", flat=True)))
-        return cite(text, {number: quote for number, quote in quotes.items() if quote.source_id in kept})
+        return cite(text, citable(quotes))
 
     def marked(self, cited: Cited) -> str:
         """Text as people read it, with this reading's marks in place of its markers."""

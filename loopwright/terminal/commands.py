@@ -23,12 +23,11 @@ from loopwright.terminal.arguments import TEST_SECONDS
 from loopwright.terminal.delivery import deliver_change, left_branch, not_applied, retest
 from loopwright.terminal.follow import Follower
 from loopwright.terminal.results import check_output, deliver_document
-from loopwright.terminal.screen import Screen
+from loopwright.terminal.screen import Screen, some_of
 from loopwright.terminal.trials import Trials, allowing
 
 DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
 FIRST_PATIENCE = 5  # A server that has never answered is more likely misspelt than restarting.
-MAX_NAMED = 8
 MAX_RETESTS = 3
 
 
@@ -88,7 +87,7 @@ class Command:
         self.screen.warn(f"Finished writing a change to {finished.files:,} files, which a killed command had begun.")
         if finished.stuck:
             self.screen.warn(
-                f"Left as they are, since they changed again or cannot be written: {_some(finished.stuck)}."
+                f"Left as they are, since they changed again or cannot be written: {some_of(finished.stuck)}."
             )
             self.screen.warn(f"{finished.kept} holds each file as it was before and after the change.")
 
@@ -235,15 +234,15 @@ class Command:
             synced = sync(client, tree)
         self.screen.note(f"{tree.root.name}: {synced.version['file_count']:,} files, {synced.sent:,} sent.")
         if held := [f"{path} ({why})" for path, why in synced.held_back.items()]:
-            self.screen.note(f"Not sent: {_some(held)}.")
+            self.screen.note(f"Not sent: {some_of(held)}.")
         for change in synced.lacking:
             self.screen.warn(
                 f"Version {change['version']} was made elsewhere, and your files lack its change to "
-                f"{_some(change['paths'])}. The model sees it. To take it: loopwright watch {change['id']}"
+                f"{some_of(change['paths'])}. The model sees it. To take it: loopwright watch {change['id']}"
             )
         for change in synced.overruled:
             self.screen.warn(
-                f"You and version {change['version']} changed the same lines of {_some(change['paths'])}. "
+                f"You and version {change['version']} changed the same lines of {some_of(change['paths'])}. "
                 f"Yours are used. That version keeps its own: loopwright watch {change['id']}"
             )
         return synced
@@ -308,11 +307,6 @@ class Command:
 
 def _files_of(tree: Tree) -> Iterator[Path]:
     yield from (tree.root / path for path in [*tree.tracked(), *tree.untracked()])
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - MAX_NAMED:,} more" if len(names) > MAX_NAMED else ""
-    return ", ".join(names[:MAX_NAMED]) + more
 
 
 def _from_root(tree: Tree, path: str) -> str:

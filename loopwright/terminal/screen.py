@@ -36,6 +36,11 @@ def _formatted(text: str) -> RenderableType | None:
     return None if has_html else shown
 
 
+def some_of(names: list[str], most: int = 8) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
 class Screen:
     def __init__(self, *, as_json: bool) -> None:
         for stream in (sys.stdout, sys.stderr):

@@ -7,7 +7,7 @@ from typing import Any
 
 from loopwright.checkout.tree import File, Tree
 from loopwright.errors import WrongUse
-from loopwright.terminal.screen import Screen
+from loopwright.terminal.screen import Screen, some_of
 from loopwright.workspace.checkout import Allowed, Tried, Workspace
 from loopwright.workspace.process import Unavailable
 
@@ -71,8 +71,7 @@ class Trials:
                 *([] if self._options.network else ["the network (--network)"]),
             ]
         if tried.withheld:
-            more = f" and {len(tried.withheld) - MAX_NAMED:,} more" if len(tried.withheld) > MAX_NAMED else ""
-            lacks.append(f"{', '.join(tried.withheld[:MAX_NAMED])}{more} (--read PATH)")
+            lacks.append(f"{some_of(tried.withheld, MAX_NAMED)} (--read PATH)")
         self._say_once(f"Unless you allow it, tests do not get {', '.join(lacks)}.", "dim")
 
     def _say_once(self, text: str, style: str) -> None:

@@ -8,7 +8,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from loopwright.checkout.git import git, names
+from loopwright.checkout.git import git
+from loopwright.checkout.index import Index
 from loopwright.checkout.outgoing import MAX_FILE_BYTES, filters_of, sendables
 from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, File, Tree, is_fit
 from loopwright.data_folder import is_data_folder
@@ -97,8 +98,7 @@ class Copy:
         ]
         if not (paths and self.tree.is_git):
             return set()
-        rows = [row.split("\t", 1) for row in names(git(self.tree.root, "ls-files", "-z", "--stage"))]
-        stored = {path: fields.split()[1] for fields, path in rows}
+        stored = {path: entry.blob for path, entry in Index(self.tree.root).entries.items()}
         listing = os.fsencode("".join(f"./{path}\n" for path in paths))
         found = git(self.tree.root, "hash-object", "--stdin-paths", given=listing).decode().split()
         return {path for path, blob in zip(paths, found, strict=True) if stored.get(path) == blob}

@@ -10,6 +10,7 @@ from engine.workflow import Call, Result, Step, Work, make_key
 from knowledge.citations import Quote
 from knowledge.claims import checks
 from knowledge.claims.drafts import Draft
+from knowledge.reading.citable import citable
 from research.models import Cell
 from research.sheet import Sheet
 from research.workflow.threads import Notes, Thread, keep
@@ -82,10 +83,7 @@ class Job:
 
     def citable(self, shown: Iterable[tuple[int, Quote]]) -> dict[int, Quote]:
         """Not the sentences of a source that was deleted or taken out meanwhile."""
-        quotes = dict(shown)
-        sources = self.session.sources.filter(id__in={quote.source_id for quote in quotes.values()})
-        kept = set(map(str, sources.values_list("id", flat=True)))
-        return {number: quotes[number] for number in sorted(quotes) if quotes[number].source_id in kept}
+        return citable(dict(sorted(dict(shown).items())), self.session.sources.all())
 
     def _note_try(self, error: str) -> None:
         self.cell.attempt, self.cell.error = self.sheet.key(self.cell), error

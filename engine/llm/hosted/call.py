@@ -17,6 +17,7 @@ from engine.llm.protocols.exchange import Exchange, Quirks, Workaround
 from engine.llm.protocols.tool_calls import settle
 from engine.llm.specs import ModelSpec
 from engine.llm.types import OnText, Reply, Request, Usage
+from engine.text.tidy import json_or_text
 from engine.text.tokens import estimate_tokens
 
 CONNECT_SECONDS = 15.0
@@ -105,7 +106,7 @@ async def _send(exchange: Exchange, body: dict[str, Any]) -> None:
             finally:
                 await response.aclose()
     except sdk.APIStatusError as error:
-        raise ServerFault(error.status_code, _parse(error.response.text), error.response.headers) from None
+        raise ServerFault(error.status_code, json_or_text(error.response.text), error.response.headers) from None
     except (sdk.APIConnectionError, *FAULTS) as error:
         if exchange.finish or exchange.ended:
             return  # The answer is whole; at most its usage is lost.
@@ -115,13 +116,6 @@ async def _send(exchange: Exchange, body: dict[str, Any]) -> None:
     is_stream = re.search("event-stream|ndjson", response.headers.get("content-type", ""))
     if not (exchange.finish or exchange.written or is_stream):
         raise TryAgain(f"{endpoint.address} did not answer like a model server. Check {endpoint.url_variable}.")
-
-
-def _parse(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def _reply(exchange: Exchange) -> Reply:

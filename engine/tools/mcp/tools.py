@@ -9,6 +9,7 @@ from typing import Any
 from engine.llm.replies.validation import schema_problem, value_problems
 from engine.llm.types import Json, Tool
 from engine.text.clean import clean, clean_json
+from engine.text.tidy import json_or_text
 from engine.tools.mcp.schemas import for_providers
 from engine.tools.mcp.servers import McpServer
 
@@ -110,7 +111,7 @@ def read_result(result: Any, limit: int) -> ToolResult:
 def _repeats(blocks: list[Any], structured: Any) -> bool:
     """Whether the content already holds exactly this. A server should repeat it there, and need not."""
     texts = [block.text for block in blocks if block.type == "text" and block.text]
-    values = [_json_or_text(text) for text in texts]
+    values = [json_or_text(text) for text in texts]
     forms = [*texts, *values]
     if blocks:
         forms += [texts, values, [block.model_dump(mode="json", by_alias=True, exclude_none=True) for block in blocks]]
@@ -118,13 +119,6 @@ def _repeats(blocks: list[Any], structured: Any) -> bool:
     forms += [{key: form} for key in ("result", "content") for form in forms]
     wanted = json.dumps(structured, sort_keys=True)  # To Python, true equals 1.
     return any(form == structured and json.dumps(form, sort_keys=True) == wanted for form in forms)
-
-
-def _json_or_text(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return text
 
 
 def bounded(text: str, limit: int, *, is_error: bool) -> ToolResult:
