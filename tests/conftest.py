@@ -11,6 +11,7 @@ import secrets
 import shutil
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import django.conf
@@ -190,11 +191,13 @@ def new_api(server, model):
 
     yield make
     # A run that went on would take the next test's scripted replies.
-    for run in Run.objects.filter(status__in=BUSY):
+    for run in (busy := list(Run.objects.filter(status__in=BUSY))):
         try:
             control_run(run=run, user=run.owner, action="cancel")
         except (Conflict, Run.DoesNotExist):
             continue
+    if busy:
+        time.sleep(0.3)  # So would a call that was on its way to the model at the cancel.
     for client in clients:
         client.http.close()
     print(server.output[logged:])

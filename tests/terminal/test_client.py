@@ -80,7 +80,7 @@ def test_research(client, model, here):
     run = client.research("Rivers?", [write(here, {f"{k}.txt": v for k, v in SOURCES.items()})], auto_approve=True)
     run = run.wait().edit_step(1, goal="Nile floods").wait()
     assert "On Nile floods" in run.report
-    assert [answer["question"] for answer in run.ask("When?")["answers"]] == ["When?"]
+    assert [answer["question"] for answer in run.ask("When?").wait()["answers"]] == ["When?"]
 
 
 def test_events_resume_by_number_and_waiting_can_time_out(client, model):
