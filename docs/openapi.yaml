@@ -1286,6 +1286,68 @@ paths:
           $ref: '#/components/responses/Unavailable'
         '507':
           $ref: '#/components/responses/DiskFull'
+  /api/generations/{generation_id}/revert:
+    post:
+      operationId: generations_revert_create
+      description: A new version without this one's changes. Lines that were changed
+        again since are a 409 `merge_conflict`.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RevertRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations/ask:
     post:
       operationId: generations_ask_create
@@ -6816,6 +6878,11 @@ components:
           - string
           - 'null'
           format: uuid
+        reverts_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
         message:
           type:
           - string
@@ -6880,6 +6947,7 @@ components:
       - prompt
       - quality_score
       - replaced_models
+      - reverts_generation_id
       - review_feedback
       - schema
       - skipped
@@ -7878,6 +7946,11 @@ components:
           - string
           - 'null'
           format: uuid
+        reverts_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
         message:
           type:
           - string
@@ -7920,6 +7993,7 @@ components:
       - prompt
       - quality_score
       - replaced_models
+      - reverts_generation_id
       - review_feedback
       - schema
       - status
@@ -7933,6 +8007,7 @@ components:
       - iterate
       - edit
       - merge
+      - revert
       - ask
       type: string
     ImportRequest:
@@ -10572,6 +10647,21 @@ components:
       - attempt
       - delay
       - error
+    RevertRequest:
+      type: object
+      properties:
+        onto:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: A version. The active one by default.
+        from_checkout:
+          type: boolean
+          description: 'You apply it to the project''s checkout. Default: false.'
+        git_branch:
+          type: string
+          maxLength: 1000
     ReviewFinding:
       type: object
       properties:

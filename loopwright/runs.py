@@ -291,6 +291,10 @@ class Generation(Run):
         body = given(onto=onto and onto.id, redo=redo) | fields
         return self._after("POST", f"/api/generations/{self.id}/merge", json=body)
 
+    def revert(self, *, onto: "Generation | None" = None, **fields: Any) -> "Generation":
+        """A child of `onto`, or else of the active version, without this one's changes and with all later ones."""
+        return self._after("POST", f"/api/generations/{self.id}/revert", json=given(onto=onto and onto.id) | fields)
+
 
 KINDS: dict[str, type[Run]] = {"flow": Session, "plan": Plan, "research": Research, "generation": Generation}
 

@@ -89,7 +89,7 @@ class GenerationAdmin(ReadOnlyAdmin):
     list_defer = _LONG
     search_fields = ("run__title", "project__name", "run__owner__username")
     extra_fields = ("files",)
-    actions = ("make_active", "merge")
+    actions = ("make_active", "merge", "revert")
 
     def files(self, generation: Generation) -> str:
         return list_link(FileChange, "The files that it changes", generation=generation.pk)
@@ -111,6 +111,14 @@ class GenerationAdmin(ReadOnlyAdmin):
             actions.merge_version(user=version.project.owner, prepared=actions.prepare_merge(version=version))
 
         self.act_on_each(request, queryset.order_by("version"), merge, "merged")
+
+    @admin.action(description="Undo this in the active version of its project", permissions=["roll_back"])
+    def revert(self, request: HttpRequest, queryset: QuerySet[Generation]) -> None:
+        def revert(generation: Generation) -> None:
+            version = Generation.objects.get(pk=generation.pk)
+            actions.revert_version(user=version.project.owner, prepared=actions.prepare_revert(version=version))
+
+        self.act_on_each(request, queryset.order_by("-version"), revert, "undone")
 
 
 @admin.register(Manifest)

@@ -33,6 +33,7 @@ from projects.serializers import (
     NewGenerationSerializer,
     ProjectChangeSerializer,
     ProjectSerializer,
+    RevertSerializer,
     SyncedSerializer,
     SyncSerializer,
     UploadReportSerializer,
@@ -145,7 +146,7 @@ class Question(ApiView):
 class Merge(ApiView):
     def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
         version, fields = access_parent(request.user, kwargs["generation_id"]), self.read(MergeSerializer)
-        onto = GENERATIONS.find(request.user, onto_id, Verb.VIEW) if (onto_id := fields.pop("onto", None)) else None
+        onto = _onto(request, fields.pop("onto", None))
         prepared = actions.prepare_merge(version=version, onto=onto, redo=fields.pop("redo"))
         return fields | {"prepared": prepared}
 
@@ -153,6 +154,22 @@ class Merge(ApiView):
     def post(self, request: Request, generation_id: UUID) -> Response:
         """Put this version's changes on top of another. Lines that both change are a 409 `merge_conflict`."""
         return self.run_response(actions.merge_version(user=request.user, **self.prepared).run, 201)
+
+
+class Revert(ApiView):
+    def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
+        version, fields = access_parent(request.user, kwargs["generation_id"]), self.read(RevertSerializer)
+        prepared = actions.prepare_revert(version=version, onto=_onto(request, fields.pop("onto", None)))
+        return fields | {"prepared": prepared}
+
+    @extend_schema(parameters=[WAIT], request=RevertSerializer, responses={201: GenerationSerializer})
+    def post(self, request: Request, generation_id: UUID) -> Response:
+        """A new version without this one's changes. Lines that were changed again since are a 409 `merge_conflict`."""
+        return self.run_response(actions.revert_version(user=request.user, **self.prepared).run, 201)
+
+
+def _onto(request: Request, generation_id: UUID | None) -> Generation | None:
+    return GENERATIONS.find(request.user, generation_id, Verb.VIEW) if generation_id else None
 
 
 class GenerationDetail(ApiView):
@@ -262,6 +279,7 @@ urlpatterns = [
     path("api/generations/ask", Question.as_view()),
     path("api/generations/<uuid:generation_id>", GenerationDetail.as_view()),
     path("api/generations/<uuid:generation_id>/merge", Merge.as_view()),
+    path("api/generations/<uuid:generation_id>/revert", Revert.as_view()),
     path("api/generations/<uuid:generation_id>/checkout", Checkout.as_view()),
     path("api/generations/<uuid:generation_id>/files", FileList.as_view()),
     path("api/generations/<uuid:generation_id>/files/<path:file_path>", FileContent.as_view(), name="generation-file"),

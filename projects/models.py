@@ -72,6 +72,7 @@ class Origin(models.TextChoices):
     ITERATE = "iterate"
     EDIT = "edit"  # By a person.
     MERGE = "merge"
+    REVERT = "revert"
     ASK = "ask"  # Ends with an answer, and never has files.
 
 
@@ -86,6 +87,9 @@ class Generation(models.Model):
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     merged_from = models.ForeignKey(
         "self", models.RESTRICT, null=True, blank=True, related_name="merges", help_text="Whose changes it brings in."
+    )
+    reverts = models.ForeignKey(
+        "self", models.RESTRICT, null=True, blank=True, related_name="undos", help_text="Whose changes it takes back."
     )
 
     prompt = models.TextField(blank=True)

@@ -1,6 +1,6 @@
 """A project's conversation and versions, and each generation's changes and files."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 from uuid import UUID
 
@@ -20,7 +20,7 @@ from projects.files.paths import clean_path
 from projects.files.snapshot import EMPTY, Snapshot
 from projects.models import KIND, Generation, Origin, Project
 from projects.versions import describe_merge, files_of, load_files
-from projects.versions.branches import held_by
+from projects.versions.branches import held_by, undone_in
 from projects.versions.shown import Shown
 from projects.workflow.sandboxed import sandbox
 from web.access import Verb, may
@@ -100,15 +100,18 @@ def _project_frame(request: PageRequest, project: Project, shown: Iterable[Gener
         "active": project.active_generation,
         "in_project": True,
         "may_edit": may(request.user, Verb.EDIT, project),
-        "unmerged": _unmerged(project, shown),
+        **_standing(project, shown),
         "has_sandbox": bool(sandbox()),
     }
 
 
-def _unmerged(project: Project, generations: Iterable[Generation]) -> set[UUID]:
-    """The versions among these whose changes the active one lacks."""
+def _standing(project: Project, generations: Iterable[Generation]) -> dict[str, Collection[UUID]]:
+    """The versions among these whose changes the active one never had, and those that it has taken back."""
     numbers, active = {row.pk: row.version for row in generations if row.version}, project.active_generation
-    return numbers.keys() - held_by(active, since=min(numbers.values())).keys() if numbers and active else set()
+    if not (numbers and active):
+        return {"unmerged": (), "undone": ()}
+    held = held_by(active, since=min(numbers.values()))
+    return {"unmerged": numbers.keys() - held.keys(), "undone": undone_in(active)}
 
 
 def _has_files(generation: Generation) -> bool:
@@ -123,7 +126,7 @@ def _frame(request: PageRequest, generation: Generation) -> dict[str, Any]:
         "may_edit": may(request.user, Verb.EDIT, project),
         "active": project.active_generation,
         "last_run": generation.run if generation.is_played else None,
-        "unmerged": _unmerged(project, [generation]),
+        **_standing(project, [generation]),
         "run": generation.run,
         "generation": generation,
         "project": project,

@@ -219,6 +219,12 @@ class MergeSerializer(StartSerializer):
     checks = ChecksSerializer(required=False, allow_null=True, help_text="The project's by default. Null for none.")
 
 
+class RevertSerializer(serializers.Serializer):
+    onto = serializers.UUIDField(required=False, allow_null=True, help_text="A version. The active one by default.")
+    from_checkout = serializers.BooleanField(default=False, help_text="You apply it to the project's checkout.")
+    git_branch = serializers.CharField(required=False, allow_blank=True, max_length=1000)
+
+
 class ProjectSerializer(serializers.ModelSerializer):
     active_generation_id = serializers.UUIDField(allow_null=True, read_only=True)
     checks = ChecksSerializer(allow_null=True, read_only=True)
@@ -307,6 +313,7 @@ class GenerationSerializer(RunSerializer):
     author_name = serializers.CharField(source="generation.author.username", allow_null=True)
     git_branch = OptionalText(source="generation.git_branch", help_text="Of the checkout in which it was asked for.")
     merged_from_generation_id = serializers.UUIDField(source="generation.merged_from_id", allow_null=True)
+    reverts_generation_id = serializers.UUIDField(source="generation.reverts_id", allow_null=True)
     message = OptionalText(source="generation.message", help_text="What the model said beside its edits.")
     answer = OptionalText(source="generation.answer", help_text="To a question, in Markdown.")
     checks = CheckResultSerializer(source="generation.check_result", allow_null=True, help_text="Null if none ran.")

@@ -4,10 +4,12 @@ from projects.actions.checkouts import Sync, prepare_sync, sync_checkout
 from projects.actions.merging import Merge, merge_version, prepare_merge
 from projects.actions.projects import change_project, delete_project
 from projects.actions.requests import ask_about, generate_project, iterate_project
+from projects.actions.reverting import Revert, prepare_revert, revert_version
 from projects.actions.uploads import Upload, edit_files, import_project, prepare_edit, prepare_import
 
 __all__ = [
     "Merge",
+    "Revert",
     "Sync",
     "Upload",
     "ask_about",
@@ -21,6 +23,8 @@ __all__ = [
     "prepare_edit",
     "prepare_import",
     "prepare_merge",
+    "prepare_revert",
     "prepare_sync",
+    "revert_version",
     "sync_checkout",
 ]

@@ -12,6 +12,7 @@ from projects.actions.requests import iterate_project
 from projects.files.limits import check_sizes
 from projects.models import KIND, Checks, Generation, Origin
 from projects.versions import Draft, make_version, store_draft
+from projects.versions.branches import undone_in
 from projects.workflow.history import touched
 from projects.workflow.start import Start
 from web.models import User
@@ -22,12 +23,9 @@ MOST_NAMED = 20
 class MergeConflict(Conflict):
     code = "merge_conflict"
 
-    def __init__(self, version: Generation, onto: Generation, paths: list[str]) -> None:
+    def __init__(self, sides: str, paths: list[str], way_out: str) -> None:
         more = f" and {len(paths) - MOST_NAMED:,} more" if len(paths) > MOST_NAMED else ""
-        super().__init__(
-            f"Versions {version.version} and {onto.version} change the same lines of {', '.join(paths[:MOST_NAMED])}"
-            f"{more}. Nothing was merged. With redo, the model makes the change again on version {onto.version}."
-        )
+        super().__init__(f"{sides} change the same lines of {', '.join(paths[:MOST_NAMED])}{more}. {way_out}")
         self.fields = {"paths": paths}
 
 
@@ -39,16 +37,23 @@ class Merge:
     draft: Draft | None  # None: a model is to make the conflicting changes again.
 
 
-def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: bool = False) -> Merge:
-    """What has changed up to `version` since the two parted, on top of `onto` or else the active version."""
-    as_parent(version)
+def target_of(version: Generation, onto: Generation | None) -> Generation:
     onto = onto or version.project.active_generation
     if onto is None or onto.project_id != version.project_id or onto.version is None:
         raise BadInput("That generation is not a version of this project.", field="onto")
+    return onto
+
+
+def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: bool = False) -> Merge:
+    """What has changed up to `version` since the two parted, on top of `onto` or else the active version."""
+    onto = target_of(as_parent(version), onto)
     start = Start.of_merge(version, onto)
     changes, renames, conflicts = start.merged
     if conflicts and not redo:
-        raise MergeConflict(version, onto, list(conflicts))
+        way_out = f"Nothing was merged. With redo, the model makes the change again on version {onto.version}."
+        raise MergeConflict(f"Versions {version.version} and {onto.version}", list(conflicts), way_out)
+    if not (changes or conflicts) and (undo := undone_in(onto).get(version.pk)):
+        raise Conflict(f"Version {undo} took version {version.version} back. Undo version {undo} to have it again.")
     if not (changes or conflicts):
         raise Conflict(f"Version {onto.version} already holds the changes of version {version.version}.")
     with refusing("onto"):

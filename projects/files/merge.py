@@ -25,9 +25,15 @@ class _Conflict(Exception):
     pass
 
 
-def merge(base: Snapshot, onto: Snapshot, theirs: Snapshot, renames: Mapping[str, str] | None = None) -> Merged:
-    """Make in `onto` the changes that lead from `base` to `theirs`. `renames` are those among them that are known."""
-    brought, moved_here = compare(base, theirs, renames), compare(base, onto).renamed
+def merge(
+    base: Snapshot,
+    onto: Snapshot,
+    theirs: Snapshot,
+    renames: Mapping[str, str] | None = None,
+    our_renames: Mapping[str, str] | None = None,
+) -> Merged:
+    """Make in `onto` the changes that lead from `base` to `theirs`, given the renames that are known on each side."""
+    brought, moved_here = compare(base, theirs, renames), compare(base, onto, our_renames).renamed
     merged = Merged({}, {}, {})
     for path in [*brought.removed, *brought.renamed, *brought.modified, *brought.added]:
         here, there = moved_here.get(path, path), brought.renamed.get(path, path)

@@ -27,6 +27,18 @@ def held_by(version: Generation, *, since: int = 1) -> dict[UUID, int]:
     return held
 
 
+def undone_in(version: Generation) -> dict[UUID, int]:
+    """The versions that it holds but has taken back, each with the number of the one that did so."""
+    undos = version.project.versions.exclude(reverts=None).filter(version__lte=version.version).reverse()
+    rows = list(undos.values_list("pk", "version", "reverts"))
+    held = held_by(version, since=rows[-1][1] or 1) if rows else {}
+    undone: dict[UUID, int] = {}
+    for pk, _, target in rows:
+        if pk in held and pk not in undone:
+            undone.setdefault(target, held[pk])
+    return undone
+
+
 def parted(version: Generation, onto: Generation) -> tuple[UUID, list[Generation]]:
     """The newest version that both hold, and those that only `version` does, oldest first."""
     theirs, ours = held_by(version), held_by(onto)

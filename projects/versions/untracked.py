@@ -24,7 +24,8 @@ def private_among(untracked: Collection[str], files: Snapshot, project_id: UUID)
 
 def handed_down(generation: Generation) -> list[str] | None:
     """Those of the versions that it is made from, and their new paths if it moves them. None if none has a list."""
-    sources = Generation.objects.filter(pk__in=[generation.parent_id, generation.merged_from_id])
+    restored = generation.reverts.parent_id if generation.reverts else None
+    sources = Generation.objects.filter(pk__in=[generation.parent_id, generation.merged_from_id, restored])
     lists = [paths for paths in sources.values_list("untracked", flat=True) if paths is not None]
     paths = {path for listed in lists for path in listed}
     return sorted(paths | {new for old, new in generation.renames.items() if old in paths}) if lists else None

@@ -130,6 +130,7 @@ def test_answers_that_generated_requests_seldom_get_are_as_described(owner, docu
         "GET /metrics": None,
         "POST /api/shares": {"kind": "batch", "id": ids["batch_id"], "group": GROUP, "role": "view"},
         "POST /api/generations/{generation_id}/merge": {"onto": branch["id"]},
+        "POST /api/generations/{generation_id}/revert": {"onto": ids["generation_id"]},
         "POST /api/research/{session_id}/suggest": selection | {"instruction": "Be plain."},
         "POST /api/batches/{batch_id}/sources": {"text": "The Amazon is wide."},
     }.items():

@@ -107,6 +107,7 @@ def bodies(ids):
         ("POST", "/generations/iterate", iterate),
         ("POST", "/api/generations/ask", {"parent_generation_id": ids["generation_id"], "question": "Why?"}),
         ("POST", "/api/generations/{generation_id}/merge", {"onto": ids["generation_id"]}),
+        ("POST", "/api/generations/{generation_id}/revert", {"onto": ids["generation_id"]}),
         ("PATCH", "/api/projects/{project_id}", {"active_generation_id": ids["generation_id"]}),
         ("POST", "/api/research", {"batch_id": ids["batch_id"], "question": "Why?"}),
         ("POST", "/api/research/editor/apply", selection | {"session_id": ids["research_id"]}),
