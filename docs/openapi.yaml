@@ -5104,10 +5104,63 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+    put:
+      operationId: sources_update
+      description: |-
+        Replace it with a new version, which has a new id. The same content changes nothing.
+
+        The old text stays for its citations, and is searched no more.
+      parameters:
+      - in: path
+        name: source_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - knowledge
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewSourceRequest'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/NewSourceRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Source'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: sources_destroy
-      description: A 409 while a run cites it, unless the run is a colleague's and
-        you force it.
+      description: |-
+        The current version takes the earlier ones with it.
+
+        A 409 while a run cites it, unless the run is a colleague's and you force it.
       parameters:
       - in: query
         name: force
@@ -5578,6 +5631,19 @@ components:
           type:
           - string
           - 'null'
+        replaces:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The version before this one.
+        replaced_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          readOnly: true
+          description: Since then it serves only its citations.
         created_at:
           type: string
           format: date-time
@@ -5601,6 +5667,8 @@ components:
       - format
       - id
       - pages
+      - replaced_at
+      - replaces
       - title
       - url
       - warnings
@@ -11324,6 +11392,19 @@ components:
           type:
           - string
           - 'null'
+        replaces:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The version before this one.
+        replaced_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          readOnly: true
+          description: Since then it serves only its citations.
         created_at:
           type: string
           format: date-time
@@ -11337,6 +11418,8 @@ components:
       - format
       - id
       - pages
+      - replaced_at
+      - replaces
       - title
       - url
       - warnings
@@ -11367,8 +11450,15 @@ components:
           - string
           - 'null'
           minLength: 1
+        replaces:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The version before this one.
       required:
       - batch_id
+      - replaces
       - url
     SourceText:
       type: object
@@ -11420,6 +11510,19 @@ components:
           type:
           - string
           - 'null'
+        replaces:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The version before this one.
+        replaced_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          readOnly: true
+          description: Since then it serves only its citations.
         created_at:
           type: string
           format: date-time
@@ -11442,6 +11545,8 @@ components:
       - id
       - page_starts
       - pages
+      - replaced_at
+      - replaces
       - text
       - title
       - url

@@ -1,4 +1,4 @@
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from knowledge.models import Batch, Source
 from knowledge.search.readiness import with_indexed
@@ -12,7 +12,11 @@ SOURCES = Access(Source, parent=("batch", BATCHES), load=lambda sources: sources
 
 def batches_of(user: User) -> QuerySet[Batch]:
     """For lists: each batch with its `source_count`, `characters` and `indexed`."""
-    totals = {"source_count": Count("sources"), "characters": Sum("sources__characters", default=0)}
+    current = Q(versions__replaced_at=None)
+    totals = {
+        "source_count": Count("versions", filter=current),
+        "characters": Sum("versions__characters", filter=current, default=0),
+    }
     return with_indexed(BATCHES.visible_to(user).annotate(**totals))
 
 

@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from hashlib import sha256
 from uuid import UUID
 
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Count, QuerySet, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 
 from engine.actions import command, lock_run
 from engine.blobs import Packed, pack, store_blobs, sweep_blobs
@@ -69,7 +70,7 @@ def delete_batch(*, batch: Batch, user: User, force: bool = False) -> None:
     if runs := runs_reading(batch).select_related("owner").order_by("id"):
         raise _held_by_others(runs, user, "This batch is used by")
     # Without their text, which Django would otherwise load in order to delete it.
-    batch.sources.only("id").delete()
+    batch.versions.only("id").delete()
     transaction.on_commit(partial(forget, batch.id))
     batch.delete()
     sweep_blobs(batch.owner_id)
@@ -169,47 +170,99 @@ def add_source(
     """Adding the same source again gives the one that is there."""
     BATCHES.find(user, batch.id, Verb.EDIT)
     title, prepared = _title(document, title), prepared or Prepared(_original(document))
-    fingerprint = digest(title, document.url, document.text)
+    source = _unsaved(batch, user, document, title)
     with transaction.atomic():
-        sources = lock_batch(batch.id).sources
-        if existing := sources.defer("text").filter(fingerprint=fingerprint).first():
-            return existing
-        held = sources.aggregate(count=Count("id"), size=Sum("characters", default=0))
-        if held["count"] >= limits.BATCH_SOURCES or held["size"] + len(document.text) > limits.BATCH_CHARACTERS:
-            raise TooLarge(
-                f"“{title}” does not fit: a batch holds up to {limits.BATCH_SOURCES:,} sources "
-                f"and {limits.BATCH_CHARACTERS:,} characters."
-            )
-        original = prepared.original
-        source = sources.create(
-            title=title,
-            format=document.format,
-            url=document.url,
-            text=document.text,
-            characters=len(document.text),
-            page_starts=document.page_starts,
-            sections=document.sections,
-            encoding=document.encoding,
-            warnings=document.warnings,
-            original_id=store_blobs(batch.owner_id, [original])[original.sha256] if original else None,
-            filename=clean(document.filename or title)[-limits.TITLE_CHARACTERS :] if original else "",
-            fingerprint=fingerprint,
-            added_by=user,
-            has_passages=prepared.shards is not None,
+        return _same_as(source) or _store(source, prepared)
+
+
+def replace_source(*, source: Source, user: User, document: Document, title: str = "") -> Source:
+    """Gives the new version, or the current one if nothing differs. Slow, so call it outside any transaction."""
+    SOURCES.find(user, source.id, Verb.EDIT)
+    versions = source.batch.sources.filter(lineage=source.lineage)
+    if (current := versions.first()) is None:
+        raise Conflict(f"“{source.title}” was deleted.")
+    if _holds(current, document) and _title(document, title or current.title) == current.title:
+        return current
+    # A paste has no name of its own.
+    title = _title(document, title or ("" if document.original else source.title))
+    new = _unsaved(source.batch, user, document, title)
+    new.lineage, new.replaces = source.lineage, source
+    prepared = prepare_source(batch=source.batch, document=document, title=title)
+    with transaction.atomic():
+        lock_batch(source.batch_id)
+        # An old version needs no passages, so none are to be made for it.
+        if not versions.filter(id=source.id).update(replaced_at=new.created_at, has_passages=True):
+            raise Conflict(f"“{source.title}” has been replaced already. Replace its current version.", code="replaced")
+        if _same_as(new):
+            raise Conflict(f"The batch already has this “{title}”, as a source of its own. Delete one of the two.")
+        Shard.objects.filter(text_id=source.id).delete()
+        transaction.on_commit(partial(forget, source.batch_id))
+        return _store(new, prepared)
+
+
+def _holds(source: Source, document: Document) -> bool:
+    """A web page's markup changes with each visit. A file's bytes count, since queries read a sheet's exact values."""
+    if source.text != document.text:
+        return False
+    if document.url or not document.original:
+        return document.url in ("", source.url)
+    return Source.objects.filter(id=source.id, original__sha256=sha256(document.original).hexdigest()).exists()
+
+
+def _unsaved(batch: Batch, user: User, document: Document, title: str) -> Source:
+    return Source(
+        batch=batch,
+        title=title,
+        format=document.format,
+        url=document.url,
+        text=document.text,
+        characters=len(document.text),
+        page_starts=document.page_starts,
+        sections=document.sections,
+        encoding=document.encoding,
+        warnings=document.warnings,
+        filename=clean(document.filename or title)[-limits.TITLE_CHARACTERS :] if document.original else "",
+        fingerprint=digest(title, document.url, document.text),
+        added_by=user,
+    )
+
+
+def _same_as(source: Source) -> Source | None:
+    return lock_batch(source.batch_id).sources.defer("text").filter(fingerprint=source.fingerprint).first()
+
+
+def _store(source: Source, prepared: Prepared) -> Source:
+    """Under the batch's lock."""
+    batch = source.batch
+    held = batch.sources.aggregate(count=Count("id"), size=Sum("characters", default=0))
+    if held["count"] >= limits.BATCH_SOURCES or held["size"] + source.characters > limits.BATCH_CHARACTERS:
+        raise TooLarge(
+            f"“{source.title}” does not fit: a batch holds up to {limits.BATCH_SOURCES:,} sources "
+            f"and {limits.BATCH_CHARACTERS:,} characters."
         )
-        if prepared.shards is not None:
-            store_sources(batch, {source.id: prepared.shards})
-        return source
+    if original := prepared.original:
+        source.original_id = store_blobs(batch.owner_id, [original])[original.sha256]
+    source.has_passages = prepared.shards is not None
+    source.save(force_insert=True)
+    if prepared.shards is not None:
+        store_sources(batch, {source.id: prepared.shards})
+    return source
 
 
 @transaction.atomic
 def delete_source(*, source: Source, user: User, force: bool = False) -> None:
-    """With `force`, other people's citations do not keep it from being deleted. Each holds its own quote."""
+    """The current version takes the earlier ones with it.
+
+    With `force`, other people's citations do not keep it from being deleted. Each holds its own quote.
+    """
     SOURCES.find(user, source.id, Verb.OWN)
     # Under each run's lock, so that no step can commit a citation between the check and the deletion.
     reading = list(_locked(runs_reading(source.batch)))
     list(_locked(Run.objects.filter(parent__in=reading, awaited=False).exclude(status=Status.COMPLETED)))
-    citing = [run for run in reading if USES[run.kind].cites(run, source) or answers_cite(run, source)]
+    batch = lock_batch(source.batch_id)
+    is_current = batch.sources.filter(id=source.id).exists()
+    versions = batch.versions.filter(Q(lineage=source.lineage) if is_current else Q(id=source.id)).only("id", "batch")
+    citing = [run for run in reading if any(USES[run.kind].cites(run, v) or answers_cite(run, v) for v in versions)]
     if own := next((run for run in citing if run.owner_id == user.pk), None):
         use = USES[own.kind]
         remedy = use.remedy or f"Delete that {use.noun} first."
@@ -219,9 +272,8 @@ def delete_source(*, source: Source, user: User, force: bool = False) -> None:
     for held in citing:
         with command(held.id, user) as run:
             emit(run, Warned(f"The source “{source.title}” was deleted. What was written keeps its quotes."))
-    batch = lock_batch(source.batch_id)
     Shard.objects.filter(text_id=source.id).delete()
-    source.delete()
+    versions.delete()
     transaction.on_commit(partial(forget, batch.id))
     sweep_blobs(batch.owner_id)
 

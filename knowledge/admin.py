@@ -33,9 +33,9 @@ class BatchAdmin(DeletesByAction, ReadOnlyAdmin):
 
 @admin.register(Source)
 class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
-    list_display = ("title", "batch", "format", "characters", "created_at")
+    list_display = ("title", "batch", "format", "characters", "created_at", "replaced_at")
     list_defer = ("text", "page_starts", "sections")
-    list_filter = ("format", "created_at")
+    list_filter = ("format", "created_at", ("replaced_at", admin.EmptyFieldListFilter))
     search_fields = ("title", "url", "batch__name")
 
     def delete_model(self, request: HttpRequest, obj: Source) -> None:

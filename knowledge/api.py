@@ -17,6 +17,7 @@ from engine.slow import slow_work
 from engine.text.tidy import one_line
 from knowledge import actions, limits
 from knowledge.access import BATCHES, SOURCES, batches_of, listed_sources
+from knowledge.readers.document import Document
 from knowledge.readers.extract import is_archive
 from knowledge.search.embedding import usage_of
 from knowledge.search.readiness import readiness_of
@@ -35,6 +36,7 @@ from web.access import Verb
 from web.api.base import ApiView, Request
 from web.api.pagination import limit_of
 from web.api.parsers import JsonParser
+from web.models import User
 
 
 def _show_batch(request: Request, batch_id: UUID, status: int = 200) -> Response:
@@ -75,6 +77,19 @@ class BatchDetail(ApiView):
         return Response(status=204)
 
 
+def _file_in(fields: dict[str, Any]) -> dict[str, Any]:
+    if "file" not in fields:
+        return {}
+    data, name = actions.read_upload(fields["file"])
+    return {"data": data, "name": name, "encoding": fields.get("encoding") or ""}
+
+
+def _document_in(fields: dict[str, Any], file: dict[str, Any], user: User) -> Document:
+    if file:
+        return actions.read_file(user=user, **file)
+    return actions.read_url(fields["url"], user=user) if "url" in fields else actions.read_text(fields["text"])
+
+
 class SourceList(ApiView):
     parser_classes = [JsonParser, MultiPartParser]
     max_body = limits.SOURCE_BYTES + limits.MEGABYTE
@@ -87,17 +102,12 @@ class SourceList(ApiView):
     def prepare(self, request: Request, **kwargs: Any) -> Callable[[], dict[str, Any]]:
         user, batch = request.user, BATCHES.find(request.user, kwargs["batch_id"], Verb.EDIT)
         fields = self.read(NewSourceSerializer)
-        if "file" in fields:
-            (data, name), encoding = actions.read_upload(fields["file"]), fields.get("encoding") or ""
-            if is_archive(data):
-                sources, refused = actions.add_archive(batch=batch, user=user, data=data, name=name, encoding=encoding)
-                shown = SourceSerializer(sources, many=True).data
-                return lambda: {**shown[0], "sources": shown, "refused": refused}
-            document = actions.read_file(data, name, user=user, encoding=encoding)
-        elif "url" in fields:
-            document = actions.read_url(fields["url"], user=user)
-        else:
-            document = actions.read_text(fields["text"])
+        file = _file_in(fields)
+        if file and is_archive(file["data"]):
+            sources, refused = actions.add_archive(batch=batch, user=user, **file)
+            shown = SourceSerializer(sources, many=True).data
+            return lambda: {**shown[0], "sources": shown, "refused": refused}
+        document = _document_in(fields, file, user)
         source: dict[str, Any] = {"batch": batch, "document": document, "title": fields.get("title") or ""}
         prepared = actions.prepare_source(**source)
         return lambda: SourceSerializer(actions.add_source(user=user, **source, prepared=prepared)).data
@@ -110,13 +120,32 @@ class SourceList(ApiView):
 
 class SourceDetail(ApiView):
     serializer_class = SourceTextSerializer
+    parser_classes, max_body = SourceList.parser_classes, SourceList.max_body
 
     def get(self, request: Request, source_id: UUID) -> Response:
         return Response(SourceTextSerializer(SOURCES.find(request.user, source_id, Verb.VIEW)).data)
 
+    @extend_schema(request=NewSourceSerializer, responses=SourceSerializer)
+    def put(self, request: Request, source_id: UUID) -> Response:
+        """Replace it with a new version, which has a new id. The same content changes nothing.
+
+        The old text stays for its citations, and is searched no more.
+        """
+        user, source = request.user, SOURCES.find(request.user, source_id, Verb.EDIT)
+        with slow_work(user.id):
+            fields = self.read(NewSourceSerializer)
+            if (file := _file_in(fields)) and is_archive(file["data"]):
+                raise BadInput("A zip cannot replace one source. Send the document itself.", field="file")
+            document, title = _document_in(fields, file, user), fields.get("title") or ""
+            current = actions.replace_source(source=source, user=user, document=document, title=title)
+        return Response(SourceSerializer(current).data)
+
     @extend_schema(parameters=[ForceSerializer])
     def delete(self, request: Request, source_id: UUID) -> Response:
-        """A 409 while a run cites it, unless the run is a colleague's and you force it."""
+        """The current version takes the earlier ones with it.
+
+        A 409 while a run cites it, unless the run is a colleague's and you force it.
+        """
         source = SOURCES.find(request.user, source_id, Verb.OWN)
         actions.delete_source(source=source, user=request.user, **self.read_query(ForceSerializer))
         return Response(status=204)

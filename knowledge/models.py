@@ -13,6 +13,8 @@ from knowledge.citations import Cited
 # So their migrations are in research/migrations.
 RELEASED_APP = "research"
 
+_CURRENT = models.Q(replaced_at=None)
+
 
 class Batch(models.Model):
     """A set of sources. Many runs can read one batch."""
@@ -29,12 +31,26 @@ class Batch(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def sources(self) -> "SourceQuerySet":
+        """The current version of each. `versions` has the replaced ones too."""
+        return Source.objects.filter(batch=self).current()
+
+
+class SourceQuerySet(models.QuerySet["Source"]):
+    def current(self) -> "SourceQuerySet":
+        return self.filter(replaced_at=None)
+
+    def all_versions(self) -> "SourceQuerySet":
+        """Of each of these, earlier and later."""
+        return Source.objects.filter(lineage__in=self.order_by().values("lineage"))
+
 
 class Source(models.Model):
-    """The text of a file, a page or a paste. Immutable, since citations are offsets into it."""
+    """One version of the text of a file, a page or a paste. It never changes, since citations are offsets into it."""
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
-    batch = models.ForeignKey(Batch, models.CASCADE, related_name="sources", db_index=False)
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="versions", db_index=False)
     title = models.CharField(max_length=limits.TITLE_CHARACTERS)
     format = models.CharField(max_length=20)
     url = models.CharField(max_length=limits.URL_CHARACTERS, blank=True)
@@ -50,12 +66,22 @@ class Source(models.Model):
     filename = models.CharField(max_length=limits.TITLE_CHARACTERS, blank=True, help_text="Of the original.")
     added_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     has_passages = models.BooleanField(default=False, help_text="Its passages are stored, so it can be searched.")
+    lineage = models.UUIDField(default=new_id, editable=False, help_text="The same for all versions of a source.")
+    replaces = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="+")
+    replaced_at = models.DateTimeField(null=True, blank=True, help_text="Since then it serves only its citations.")
+
+    objects = SourceQuerySet.as_manager()
 
     class Meta:
         app_label = RELEASED_APP
-        constraints = [models.UniqueConstraint(fields=["batch", "fingerprint"], name="source_once_per_batch")]
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "fingerprint"], condition=_CURRENT, name="source_once_per_batch"),
+            models.UniqueConstraint(fields=["lineage"], condition=_CURRENT, name="source_one_current_version"),
+        ]
         indexes = [
-            models.Index(fields=["batch", "id", "characters"], name="source_by_batch"),
+            # With all that lists and filters need, since SQLite reads through the text to reach the columns after it.
+            models.Index(fields=["batch", "id", "characters", "replaced_at", "lineage"], name="source_by_batch"),
+            models.Index(fields=["lineage", "replaced_at", "id"], name="source_by_lineage"),
             models.Index(fields=["batch", "id"], condition=models.Q(has_passages=False), name="source_to_index"),
         ]
 

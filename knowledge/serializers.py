@@ -26,6 +26,7 @@ class SourceSerializer(serializers.ModelSerializer):
     warnings = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="What could not be read.")
     filename = OptionalText(read_only=True, help_text="Of the original, if there is one to download.")
     author_name = serializers.CharField(source="added_by.username", allow_null=True, default=None)
+    replaces = serializers.UUIDField(source="replaces_id", allow_null=True, help_text="The version before this one.")
 
     class Meta:
         model = Source
@@ -41,6 +42,8 @@ class SourceSerializer(serializers.ModelSerializer):
             "warnings",
             "filename",
             "author_name",
+            "replaces",
+            "replaced_at",
             "created_at",
         ]
 

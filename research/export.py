@@ -9,7 +9,7 @@ def export_of(sheet: Sheet) -> Export:
     report, wording = sheet.report, sheet.wording
     if report.artifact is None:
         raise Conflict(f"There is no report yet: this research is {sheet.run.status}.")
-    sources = sheet.session.batch.sources.filter(id__in={quote.source_id for quote in report.cited.quotes.values()})
+    sources = sheet.session.batch.versions.filter(id__in={quote.source_id for quote in report.cited.quotes.values()})
     urls = {str(source_id): url for source_id, url in sources.values_list("id", "url")}
     notices = [wording.stale] if sheet.is_outdated(report) else []
     if report.notes.get("cut"):

@@ -12,7 +12,7 @@ from engine.text.tidy import one_line
 from engine.workflow import Work
 from knowledge.access import BATCHES
 from knowledge.citations import Quote, unmarked
-from knowledge.models import Source
+from knowledge.models import Source, SourceQuerySet
 from knowledge.reading import choosing
 from knowledge.search.index import Passage
 from knowledge.search.readiness import wait_until_indexed
@@ -46,7 +46,7 @@ class Shelf:
 
     owner_id: UUID
     batch_id: UUID | str
-    only: QuerySet[Source] | None = None  # For a job that reads some of the batch's sources.
+    only: SourceQuerySet | None = None  # For a job that reads some of the batch's sources, in any version.
     job: str = "session"  # For people.
 
     def is_open(self) -> bool:
@@ -58,7 +58,9 @@ class Shelf:
             raise GiveUp(
                 f"This {self.job}'s batch is no longer shared with its owner. Have it shared again, and retry."
             )
-        return Source.objects.filter(batch_id=self.batch_id) if self.only is None else self.only.all()
+        return (
+            Source.objects.filter(batch_id=self.batch_id) if self.only is None else self.only.all_versions()
+        ).current()
 
     def wait(self, *other_indexes: UUID) -> Work:
         """For the index. Its answer is empty, or says why the search is less than whole."""

@@ -166,7 +166,7 @@ class Sheet:
 
     def new_sources(self) -> QuerySet[Source]:
         """Those that the batch has gained since the session started or was refreshed."""
-        sources = Source.objects.filter(batch=self.session.batch_id)
+        sources = Source.objects.filter(batch=self.session.batch_id).current()
         return sources.exclude(sessions=self.session).exclude(id__in=self.session.taken_out.values("id"))
 
     def versions(self, cell: Cell) -> QuerySet[Artifact]:

@@ -83,7 +83,7 @@ class Job:
 
     def citable(self, shown: Iterable[tuple[int, Quote]]) -> dict[int, Quote]:
         """Not the sentences of a source that was deleted or taken out meanwhile."""
-        return citable(dict(sorted(dict(shown).items())), self.session.sources.all())
+        return citable(dict(sorted(dict(shown).items())), self.session.sources.all_versions())
 
     def _note_try(self, error: str) -> None:
         self.cell.attempt, self.cell.error = self.sheet.key(self.cell), error
