@@ -16,7 +16,7 @@ from knowledge.claims.checking import Checking
 from knowledge.claims.drafts import Draft
 from knowledge.claims.replies import read_prose
 from knowledge.models import Answer
-from knowledge.reading import Reading, SearchTool, can_search
+from knowledge.reading import Reading, can_search, document_tools
 
 THREAD = "answerer"
 LOOK_UPS = 9
@@ -33,7 +33,7 @@ class AnswerWorkflow(Workflow):
         self.answer.run = run
         self.reading, shelf = Reading(run, THREAD), self.subject.shelf()
         self.checking = Checking(run, self.subject.judging_model, self._keep_draft)
-        tools = [SearchTool(self.reading, shelf)] if shelf and can_search(find_model(run.model)) else []
+        tools = document_tools(self.reading, shelf) if shelf and can_search(find_model(run.model)) else []
         self.talk = Conversation(
             run, THREAD, self._opening, self._save, tools, LOOK_UPS, noted=self.reading.note, title="Answer"
         )

@@ -24,12 +24,12 @@ from flows.workflow.beginning import begin_as_child
 from flows.workflow.briefing import TOPIC, Briefing, thread_of
 from flows.workflow.children import ChildTool
 from flows.workflow.subject import SessionSubject
-from flows.workflow.toolbox import RESEARCH
+from flows.workflow.toolbox import RESEARCH, reads_documents
 from flows.workflow.tools import ServerTools
 from flows.workflow.transcript import Transcript
 from knowledge.answers import register_subject
 from knowledge.citations import HOW_TO_CITE, unmarked
-from knowledge.reading import SEARCH, Reading, SearchTool, Shelf
+from knowledge.reading import Reading, Shelf, document_tools
 from knowledge.reading.choosing import QUERY_CHARACTERS
 from knowledge.search.readiness import is_indexed
 from knowledge.uses import Use, register_use
@@ -120,7 +120,7 @@ class FlowWorkflow(Workflow):
         """The id of the documents that the role reads or searches, if any."""
         batch_id = role.batch_id or self.session.batch_id
         researches = RESEARCH.name in role.tools and RESEARCH.name in self.session.child_tools
-        reads = role.documents or SEARCH.name in role.tools or researches
+        reads = role.documents or any(map(reads_documents, role.tools)) or researches
         return str(batch_id) if batch_id and reads and not role.human else None
 
     @property
@@ -157,13 +157,12 @@ class FlowWorkflow(Workflow):
         role = self.roles[step.speaker]
         briefing, batch_id, said = self._briefing(step, role), self._batch_of(role), self._threads.get(thread_of(step))
         shelf = Shelf(self.run.owner_id, batch_id) if batch_id else None
-        tools: list[Tool | ToolSet] = (
-            [SearchTool(self.reading, shelf, is_public=True)] if SEARCH.name in role.tools else []
-        )
+        own = list(filter(reads_documents, role.tools))
+        tools: list[Tool | ToolSet] = [*document_tools(self.reading, shelf, own, is_public=True)]
         children = self.session.child_tools
         for entry in dict.fromkeys(entry for entry in role.tools if entry in children):
             tools.append(ChildTool.of(entry, children[entry], role.model or "", batch_id, self.reading))
-        if entries := [entry for entry in role.tools if entry != SEARCH.name and entry not in children]:
+        if entries := [entry for entry in role.tools if entry not in own and entry not in children]:
             tools.append(ServerTools(self.run.owner_id, entries, cites=self.reading is not None))
         return Conversation(
             self.run,

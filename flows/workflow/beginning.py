@@ -10,8 +10,7 @@ from engine.models import Run
 from flows.access import FLOWS
 from flows.models import Flow, Session
 from flows.workflow.needs import Roles, check_players, find_child_tools, lock_batches, played_by_models
-from flows.workflow.toolbox import RESEARCH
-from knowledge.reading import SEARCH
+from flows.workflow.toolbox import RESEARCH, reads_documents
 
 
 def begin_session(run: Run, flow: Flow, roles: Roles, topic: str, batch_id: UUID | None) -> Session:
@@ -27,7 +26,7 @@ def begin_session(run: Run, flow: Flow, roles: Roles, topic: str, batch_id: UUID
         session.batches.set(batches)
     for role in played_by_models(roles):
         for name in () if batch_id or role.get("batch_id") else role.get("tools", ()):
-            if name == SEARCH.name or (name == RESEARCH.name and name in child_tools):
+            if reads_documents(name) or (name == RESEARCH.name and name in child_tools):
                 emit(run, Warned(f"{role['name']} has the {name} tool, and this session has no documents to search."))
     return session
 

@@ -16,7 +16,7 @@ from engine.slow import slow_work
 from engine.tools import mcp
 from flows.access import FLOWS
 from flows.models import Flow
-from knowledge.reading import SEARCH
+from knowledge.reading import DOCUMENT_TOOLS, SEARCH
 
 FLOW = "flow:"
 LONGEST_ENTRY = 200
@@ -40,6 +40,11 @@ def flow_tool(entry: str, name: str, description: str) -> Tool:
     return Tool(
         entry, about.strip(), _taking("topic", "All that its roles need: they see nothing of this conversation.")
     )
+
+
+def reads_documents(entry: str) -> bool:
+    """A tool server keeps its name, even `sql`."""
+    return entry == SEARCH.name or (entry in DOCUMENT_TOOLS and entry not in settings.MCP_SERVERS)
 
 
 def starts_a_run(entry: str) -> bool:
@@ -108,7 +113,8 @@ def survey(user_id: UUID, servers: Iterable[mcp.McpServer]) -> list[mcp.Offer]:
 
 def catalogue(user_id: UUID) -> dict[str, Any]:
     offers = survey(user_id, servers_for(user_id).values())
-    tools = [asdict(SEARCH) | {"server": None, "read_only": True}]
+    own = (tool.declaration for name, tool in DOCUMENT_TOOLS.items() if reads_documents(name))
+    tools = [asdict(tool) | {"server": None, "read_only": True} for tool in own]
     for tool in (tool for offer in offers for tool in offer.tools):
         listed = {"name": tool.full_name, "description": tool.description, "parameters": tool.parameters}
         tools.append(listed | {"server": tool.server, "read_only": tool.read_only})
@@ -126,9 +132,9 @@ def server_name(entry: str) -> str:
 
 
 def server_problem(entry: str, servers: Mapping[str, mcp.McpServer]) -> str | None:
-    if entry == SEARCH.name or server_name(entry) in servers:
+    if reads_documents(entry) or server_name(entry) in servers:
         return None
-    names = dict.fromkeys([SEARCH.name, *servers, *filter(starts_a_run, (RESEARCH.name, f"{FLOW}NAME"))])
+    names = dict.fromkeys([*DOCUMENT_TOOLS, *servers, *filter(starts_a_run, (RESEARCH.name, f"{FLOW}NAME"))])
     return f'"{entry}" is not a tool that you may use. You have {", ".join(names)}.'
 
 

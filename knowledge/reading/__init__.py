@@ -2,6 +2,7 @@
 
 from knowledge.reading.reading import Reading
 from knowledge.reading.shelf import Found, Shelf
-from knowledge.reading.tools import SEARCH, SearchTool, can_search
+from knowledge.reading.toolkit import DOCUMENT_TOOLS, document_tools
+from knowledge.reading.tools import SEARCH, can_search
 
-__all__ = ["SEARCH", "Found", "Reading", "SearchTool", "Shelf", "can_search"]
+__all__ = ["DOCUMENT_TOOLS", "SEARCH", "Found", "Reading", "Shelf", "can_search", "document_tools"]

@@ -27,20 +27,28 @@ SEARCH = llm.Tool(
 
 
 def can_search(model: llm.ModelSpec | None) -> bool:
-    """Whether to offer it the tool. One whose server takes no tools is given it in words."""
+    """Whether to offer it the tools. One whose server takes no tools is given them in words."""
     return bool(model and not model.is_starter and model.context - model.max_output >= LEAST_ROOM_TO_SEARCH)
 
 
 @dataclass
-class SearchTool(Tool):
+class DocumentTool(Tool):
     reading: Reading | None
     shelf: Shelf | None  # Without one, the model is told that there is nothing to search.
     is_public: bool = False  # What it finds is the step's output, which anyone may read who sees the run.
 
-    declaration, kind = SEARCH, StepKind.SEARCH
+    kind = StepKind.SEARCH
+
+    def is_of_use(self) -> bool:
+        """Whether to offer it for this shelf. Asked under the run's lock, so it must be quick."""
+        return True
 
     def target(self, call: llm.ToolCall) -> Target:
         return super().target(call) | ({} if self.shelf else {"problem": "There are no documents to search."})
+
+
+class SearchTool(DocumentTool):
+    declaration = SEARCH
 
     def start(self, use: Use) -> Work:
         assert self.shelf

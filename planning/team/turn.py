@@ -11,7 +11,7 @@ from engine.prompts import Prompt
 from engine.text.tidy import unfence
 from engine.workflow import Call, Next, Result
 from knowledge.citations import Cited
-from knowledge.reading import SEARCH, Reading, SearchTool, Shelf, can_search
+from knowledge.reading import SEARCH, Reading, Shelf, can_search, document_tools
 from planning.models import Iteration, Plan, cited
 from planning.team.agents import PLANNER, PROPOSER, VERIFIER, Agent
 from planning.team.briefing import MOST_SEARCHES, Briefing, Shown
@@ -39,7 +39,7 @@ class Turn:
             thread,
             opening=self._opening,
             finish=partial(finish, self),
-            tools=[SearchTool(self._reading, self._shelf)] if self._shelf and self._can_search() else [],
+            tools=document_tools(self._reading, self._shelf) if self._shelf and self._can_search() else [],
             limit=MOST_SEARCHES,
             leaves_room=False,
             noted=self._note,
