@@ -1029,6 +1029,11 @@ paths:
           type: string
           format: uuid
         required: true
+      - in: query
+        name: step
+        schema:
+          type: integer
+        description: 'A step''s number: only what that step changed.'
       tags:
       - projects
       security:
@@ -5792,6 +5797,16 @@ components:
             maxLength: 1000
           description: Files or folders to show the model first.
           maxItems: 500
+        workspace:
+          oneOf:
+          - $ref: '#/components/schemas/WorkspaceRequest'
+          - type: 'null'
+          description: You answer the run's `command` gates.
+        conversation:
+          type: string
+          description: Any key. The model is told the project's earlier turns that
+            have it, and no others.
+          maxLength: 1100
       required:
       - parent_generation_id
       - question
@@ -6941,6 +6956,20 @@ components:
           - string
           - 'null'
           description: Of the checkout in which it was asked for.
+        conversation:
+          type:
+          - string
+          - 'null'
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        rewound_from_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
         merged_from_generation_id:
           type:
           - string
@@ -6990,9 +7019,11 @@ components:
       - answer
       - answering
       - author_name
+      - batch_id
       - budget
       - changes
       - checks
+      - conversation
       - created_at
       - encoding
       - error
@@ -7017,6 +7048,7 @@ components:
       - replaced_models
       - reverts_generation_id
       - review_feedback
+      - rewound_from_generation_id
       - schema
       - skipped
       - status
@@ -8009,6 +8041,20 @@ components:
           - string
           - 'null'
           description: Of the checkout in which it was asked for.
+        conversation:
+          type:
+          - string
+          - 'null'
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        rewound_from_generation_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
         merged_from_generation_id:
           type:
           - string
@@ -8038,9 +8084,11 @@ components:
       - answer
       - answering
       - author_name
+      - batch_id
       - budget
       - changes
       - checks
+      - conversation
       - created_at
       - error
       - file_count
@@ -8063,6 +8111,7 @@ components:
       - replaced_models
       - reverts_generation_id
       - review_feedback
+      - rewound_from_generation_id
       - schema
       - status
       - title
@@ -8305,6 +8354,22 @@ components:
           type: string
           description: The terminal commits it to no other branch.
           maxLength: 1000
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Documents, such as a specification.
+        workspace:
+          oneOf:
+          - $ref: '#/components/schemas/WorkspaceRequest'
+          - type: 'null'
+          description: You answer the run's `command` gates.
+        conversation:
+          type: string
+          description: Any key. The model is told the project's earlier turns that
+            have it, and no others.
+          maxLength: 1100
       required:
       - modification_prompt
       - parent_generation_id
@@ -8812,6 +8877,11 @@ components:
           oneOf:
           - $ref: '#/components/schemas/NewChecksRequest'
           - type: 'null'
+        workspace:
+          oneOf:
+          - $ref: '#/components/schemas/WorkspaceRequest'
+          - type: 'null'
+          description: You answer the run's `command` gates.
       required:
       - prompt
     NewPlanRequest:
@@ -12651,6 +12721,22 @@ components:
       required:
       - events
       - url
+    WorkspaceRequest:
+      type: object
+      properties:
+        folder:
+          type: string
+          description: Where the person stands, from the root.
+          maxLength: 1000
+        shell:
+          type: boolean
+          description: 'The model may run commands. Default: true.'
+        format:
+          type:
+          - string
+          - 'null'
+          description: A command that formats the files whose paths follow it.
+          maxLength: 2000
   securitySchemes:
     cookieAuth:
       type: apiKey

@@ -6,6 +6,7 @@ from projects.files.snapshot import Snapshot
 from projects.models import Generation, Origin, Project
 from projects.versions import parent_files
 from projects.versions.shown import Shown, without_secrets
+from projects.versions.steps import files_around
 from web.access import RUNS, Access, Verb, may, require
 from web.models import User
 
@@ -31,6 +32,14 @@ def access_change(user: User, generation: Generation, files: Snapshot) -> Shown:
     if generation.source == Origin.IMPORT:
         raise PermissionDenied(ONLY_THE_CHANGE)
     return without_secrets(generation, parent_files(generation), files, generation.renames)
+
+
+def access_step(user: User, generation: Generation, step: int) -> Shown:
+    """What this user may see of one step's change."""
+    before, after = files_around(generation, step)
+    if may(user, Verb.VIEW, generation.project):
+        return Shown(before, after, generation.renames)
+    return without_secrets(generation, before, after, generation.renames)
 
 
 def access_parent(user: User, generation_id: UUID | str) -> Generation:

@@ -11,7 +11,7 @@ from loopwright.secrets import is_secret
 from projects import actions
 from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.snapshot import File
-from projects.models import FileChange, Generation, Manifest, Project, Runner
+from projects.models import FileChange, Generation, Manifest, Project, Runner, StepChange
 from projects.serializers import ChecksSerializer, ProjectChangeSerializer
 from web.api.errors import as_bad_input
 
@@ -126,6 +126,13 @@ class ManifestAdmin(ReadOnlyAdmin):
     list_display = ("__str__", "generation")
     list_defer = ("compressed", *(f"generation__{name}" for name in _LONG if "__" not in name))
     search_fields = ("generation__project__name",)
+
+
+@admin.register(StepChange)
+class StepChangeAdmin(LongListAdmin):
+    list_display = ("path", "generation", "key", "executable", "undone")
+    list_defer = tuple(f"generation__{name}" for name in _LONG if "__" not in name)
+    search_fields = ("path", "generation__project__name")
 
 
 @admin.register(FileChange)

@@ -14,7 +14,7 @@ from engine.errors import BadInput
 from engine.models import Run
 from engine.text.clean import clean
 from projects import actions
-from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent
+from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent, access_step
 from projects.files.archive import write_zip
 from projects.files.diff import patch
 from projects.files.limits import MAX_JSON_BYTES
@@ -243,7 +243,10 @@ class Download(ApiView):
 
 class Diff(ApiView):
     @extend_schema(
-        parameters=[OpenApiParameter("against", UUID, description="A generation. The parent by default.")],
+        parameters=[
+            OpenApiParameter("against", UUID, description="A generation. The parent by default."),
+            OpenApiParameter("step", int, description="A step's number: only what that step changed."),
+        ],
         responses={(200, "text/x-diff"): str},
     )
     def get(self, request: Request, generation_id: UUID) -> HttpResponse:
@@ -253,6 +256,8 @@ class Diff(ApiView):
             access_files(request.user, generation_id)
             before = files_of(access_files(request.user, _as_id(against)))
             content = patch(before, files_of(generation), generation.renames)
+        elif step := request.query_params.get("step"):
+            content = access_step(request.user, generation, _as_step(generation, step)).patch()
         else:
             content = access_change(request.user, generation, files_of(generation)).patch()
         return download(content, "text/x-diff; charset=utf-8", title=_title(generation), extension="patch")
@@ -263,6 +268,12 @@ def _as_id(text: str) -> UUID:
         return UUID(text)
     except ValueError:
         raise BadInput("against must be the id of a generation.", field="against") from None
+
+
+def _as_step(generation: Generation, text: str) -> int:
+    if not (text.isdecimal() and len(text) < 15 and generation.run.logs.filter(number=int(text)).exists()):
+        raise BadInput("step must be the number of one of this generation's steps.", field="step")
+    return int(text)
 
 
 def _title(generation: Generation) -> str:

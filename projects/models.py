@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from engine.ids import new_id
 from engine.models import Blob, Run
+from knowledge.models import Batch
 from projects.context.intent import Intent
 from projects.files.limits import MAX_PATH_BYTES
 
@@ -28,6 +29,14 @@ class Checks(TypedDict):
     runner: str
     setup: NotRequired[str]
     timeout: NotRequired[int]
+
+
+class Workspace(TypedDict):
+    """What a client offers, that answers the run's `command` gates."""
+
+    folder: str  # Where the person stands.
+    shell: bool
+    format: NotRequired[str]
 
 
 class NewSetup(TypedDict):
@@ -103,6 +112,13 @@ class Generation(models.Model):
     checks = models.JSONField(null=True, blank=True, help_text="How its drafts are tested.")
     git_branch = models.CharField(max_length=1000, blank=True, help_text="Of the checkout in which it was asked for.")
 
+    conversation = models.CharField(max_length=1100, blank=True, help_text="Turns with one key remember each other.")
+    workspace = models.JSONField(null=True, blank=True, help_text="What its client offers to run.")
+    batch = models.ForeignKey(Batch, models.SET_NULL, null=True, blank=True, related_name="+")
+    rewound_from = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+", help_text="Whose first steps it has."
+    )
+
     from_checkout = models.BooleanField(default=False, help_text="The terminal sent it, or asked for it.")
     # These two are what the checkout last said of these files. Unlike the rest, they can change in a version.
     untracked = models.JSONField(null=True, blank=True, help_text="Files whose text no model is shown unasked.")
@@ -154,6 +170,22 @@ class FileChange(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["generation", "path"], name="file_change_unique")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class StepChange(models.Model):
+    """One file as one step left it. A draft's `FileChange`s are the newest of these."""
+
+    generation = models.ForeignKey(Generation, models.CASCADE, related_name="step_changes")
+    key = models.CharField(max_length=300, help_text="The step's.")
+    path = models.CharField(max_length=MAX_PATH_BYTES)
+    blob = models.ForeignKey(
+        Blob, models.RESTRICT, null=True, blank=True, related_name="+", help_text="Empty: removed, or undone."
+    )
+    executable = models.BooleanField(default=False)
+    undone = models.BooleanField(default=False, help_text="It is as in the parent again.")
 
     def __str__(self) -> str:
         return self.path

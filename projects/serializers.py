@@ -7,6 +7,7 @@ from rest_framework import serializers
 from engine.models import Run
 from projects.files.content import code_page
 from projects.files.limits import MAX_INCLUDED, MAX_PATH_BYTES, BadFiles
+from projects.files.paths import relative_path
 from projects.models import KIND, MAX_CHECK_SECONDS, MAX_COMMAND, Origin, Project, Runner
 from projects.versions.branches import FINAL_GATES, moved_on
 from projects.workflow.sandboxed import SANDBOX_OFF, sandbox
@@ -124,6 +125,35 @@ class NewChecksSerializer(ChecksSerializer):
     )
 
 
+class WorkspaceSerializer(serializers.Serializer):
+    folder = serializers.CharField(
+        default="", allow_blank=True, max_length=MAX_PATH_BYTES, help_text="Where the person stands, from the root."
+    )
+    shell = serializers.BooleanField(default=True, help_text="The model may run commands.")
+    format = serializers.CharField(
+        required=False,
+        allow_blank=True,
+        allow_null=True,
+        max_length=MAX_COMMAND,
+        help_text="A command that formats the files whose paths follow it.",
+    )
+
+    def validate_folder(self, folder: str) -> str:
+        try:
+            return relative_path(folder)
+        except BadFiles as error:
+            raise serializers.ValidationError(str(error)) from None
+
+
+def workspace_field() -> WorkspaceSerializer:
+    return WorkspaceSerializer(required=False, allow_null=True, help_text="You answer the run's `command` gates.")
+
+
+def conversation_field() -> serializers.CharField:
+    words = "Any key. The model is told the project's earlier turns that have it, and no others."
+    return serializers.CharField(required=False, allow_blank=True, max_length=1100, help_text=words)
+
+
 class FilesOrArchive(serializers.Serializer):
     archive = serializers.FileField(required=False, help_text="A zip, in a multipart body.")
     encoding = serializers.RegexField(
@@ -189,6 +219,7 @@ class NewGenerationSerializer(BriefSerializer):
     prompt = serializers.CharField(max_length=MAX_PROMPT)
     name = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=200)
     checks = NewChecksSerializer(required=False, allow_null=True)
+    workspace = workspace_field()
 
 
 class IterateSerializer(BriefSerializer):
@@ -204,12 +235,17 @@ class IterateSerializer(BriefSerializer):
     git_branch = serializers.CharField(
         required=False, allow_blank=True, max_length=1000, help_text="The terminal commits it to no other branch."
     )
+    batch_id = serializers.UUIDField(required=False, allow_null=True, help_text="Documents, such as a specification.")
+    workspace = workspace_field()
+    conversation = conversation_field()
 
 
 class AskSerializer(StartSerializer):
     parent_generation_id = serializers.UUIDField()
     question = serializers.CharField(max_length=MAX_PROMPT)
     include_paths = PathsField(help_text="Files or folders to show the model first.")
+    workspace = workspace_field()
+    conversation = conversation_field()
 
 
 class MergeSerializer(StartSerializer):
@@ -312,6 +348,9 @@ class GenerationSerializer(RunSerializer):
     quality_score = serializers.FloatField(source="generation.quality_score", allow_null=True)
     author_name = serializers.CharField(source="generation.author.username", allow_null=True)
     git_branch = OptionalText(source="generation.git_branch", help_text="Of the checkout in which it was asked for.")
+    conversation = OptionalText(source="generation.conversation")
+    batch_id = serializers.UUIDField(source="generation.batch_id", allow_null=True)
+    rewound_from_generation_id = serializers.UUIDField(source="generation.rewound_from_id", allow_null=True)
     merged_from_generation_id = serializers.UUIDField(source="generation.merged_from_id", allow_null=True)
     reverts_generation_id = serializers.UUIDField(source="generation.reverts_id", allow_null=True)
     message = OptionalText(source="generation.message", help_text="What the model said beside its edits.")

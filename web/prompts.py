@@ -16,7 +16,7 @@ from web.access import RUNS, Verb
 MEMORY = "memory"
 # What a step wrote or did. The rest of its `data` is for building later prompts: passages, files, a provider's turn.
 PUBLIC_DATA = {"content", "citations", "value", "tool_calls", "server", "tool", "arguments", "command", "exit_code"}
-PUBLIC_DATA |= {"child_id"}
+PUBLIC_DATA |= {"changed", "child_id"}
 
 
 def sees_prompts(user_id: UUID | None, run: Run | UUID) -> bool:

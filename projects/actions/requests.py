@@ -4,20 +4,25 @@ import logging
 from collections.abc import Sequence
 from types import EllipsisType
 from typing import Any
+from uuid import UUID
 
 from engine.actions import new_run
 from engine.budget import Budget
 from engine.errors import BadInput
 from engine.events import Warned, emit
 from engine.models import Run
+from knowledge.access import BATCHES
+from knowledge.actions import lock_batch
+from knowledge.models import Batch
 from loopwright.secrets import has_secret_name
 from projects.actions.children import add_child, as_parent, refusing
 from projects.context.intent import detect_intent
 from projects.events import IntentDetected
 from projects.files import limits
 from projects.files.paths import clean_path
-from projects.models import KIND, Checks, Generation, Origin, Project
+from projects.models import KIND, Checks, Generation, Origin, Project, Workspace
 from projects.versions import files_of
+from web.access import Verb
 from web.models import User
 
 logger = logging.getLogger(__name__)
@@ -29,6 +34,7 @@ def generate_project(
     prompt: str,
     name: str = "",
     checks: Checks | None = None,
+    workspace: Workspace | None = None,
     model: str | None = None,
     budget: Budget | None = None,
     **brief: Any,
@@ -37,8 +43,9 @@ def generate_project(
     with new_run(user=user, kind=KIND, title=prompt, model=model, budget=budget) as run:
         own = checks if checks and checks["command"] else None
         project = Project.objects.create(owner=user, name=name or _name_from(run.title), checks=own)
+        request = {"prompt": prompt, "checks": checks, "workspace": workspace}
         return Generation.objects.create(
-            run=run, project=project, source=Origin.GENERATE, author=user, prompt=prompt, checks=checks, **brief
+            run=run, project=project, source=Origin.GENERATE, author=user, **request, **brief
         )
 
 
@@ -53,6 +60,9 @@ def iterate_project(
     checks: Checks | EllipsisType | None = ...,
     git_branch: str = "",
     from_checkout: bool = False,
+    workspace: Workspace | None = None,
+    conversation: str = "",
+    batch_id: UUID | None = None,
     redoing: Generation | None = None,
     model: str | None = None,
     budget: Budget | None = None,
@@ -73,11 +83,14 @@ def iterate_project(
         "checks": parent.project.checks if checks is ... else checks,
         "git_branch": git_branch,
         "from_checkout": from_checkout,
+        "workspace": workspace,
+        "conversation": conversation,
         "merged_from": redoing,
     }
     owner = parent.run.owner
     with new_run(user=user, owner=owner, kind=KIND, title=modification_prompt, model=model, budget=budget) as run:
-        generation = add_child(user, run, parent, brief, source=Origin.ITERATE, **request)
+        batch = _batch_for(user, owner, batch_id) if batch_id else None
+        generation = add_child(user, run, parent, brief, source=Origin.ITERATE, batch=batch, **request)
         emit(run, IntentDetected(intent, parent.file_count or 0))
         _warn_of_secrets(run, generation)
     logger.info("Iterating on version %s, which has %s files. Intent: %s.", parent.version, parent.file_count, intent)
@@ -90,16 +103,28 @@ def ask_about(
     parent: Generation,
     question: str,
     include_paths: Sequence[str] | None = None,
+    workspace: Workspace | None = None,
+    conversation: str = "",
     model: str | None = None,
     budget: Budget | None = None,
 ) -> Generation:
     """Start answering a question about a version. The project's checks only say whether the model may run commands."""
     included = _files_at(as_parent(parent), include_paths)
     request = {"prompt": question, "include_paths": included, "checks": parent.project.checks}
+    request |= {"workspace": workspace, "conversation": conversation}
     with new_run(user=user, owner=parent.run.owner, kind=KIND, title=question, model=model, budget=budget) as run:
         generation = add_child(user, run, parent, {}, source=Origin.ASK, **request)
         _warn_of_secrets(run, generation)
     return generation
+
+
+def _batch_for(user: User, owner: User, batch_id: UUID) -> Batch:
+    batch = lock_batch(BATCHES.find(user, batch_id, Verb.VIEW).id)
+    if not BATCHES.visible_to(owner).filter(id=batch_id).exists():
+        raise BadInput("The project's owner cannot see this batch. Share it with them first.", field="batch_id")
+    if not batch.sources.exists():
+        raise BadInput("This batch has no sources. Add one, or start without it.", field="batch_id")
+    return batch
 
 
 def _warn_of_secrets(run: Run, generation: Generation) -> None:

@@ -91,12 +91,19 @@ def _stored_files(replayed: list[UUID], manifest_id: UUID | None, only: Collecti
     return [Stored(*row) for _, row in sorted({row[0]: row for row in rows}.items()) if row[1]]
 
 
+def stored_files(project_id: UUID, generation_id: UUID, only: Collection[str] | None = None) -> list[Stored]:
+    return _stored_files(*_since_manifest(project_id, generation_id), only)
+
+
 def manifest_of(project_id: UUID, generation_id: UUID) -> bytes:
-    return zlib.compress(json.dumps(_stored_files(*_since_manifest(project_id, generation_id))).encode(), 3)
+    return zlib.compress(json.dumps(stored_files(project_id, generation_id)).encode(), 3)
 
 
 def load_files(project_id: UUID, generation_id: UUID, *, only: Collection[str] | None = None) -> Snapshot:
-    stored = _stored_files(*_since_manifest(project_id, generation_id), only)
+    return snapshot_of(project_id, stored_files(project_id, generation_id, only))
+
+
+def snapshot_of(project_id: UUID, stored: list[Stored]) -> Snapshot:
     entries = {file.path: Entry(file.sha256, file.size, file.executable) for file in stored}
     blob_ids = {file.sha256: file.blob_id for file in stored}
 

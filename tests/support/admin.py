@@ -8,7 +8,7 @@ import httpx
 from django.contrib.auth.models import Group, Permission
 
 from engine.models import DatabaseCopy, Earmark, Reservation, SpendingCap, StartedEffect
-from projects.models import Manifest
+from projects.models import Manifest, StepChange
 from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
 from tests.projects import client as projects
@@ -102,6 +102,7 @@ def fill_every_table(api, model):
     selection = {"phase_key": "phase4", "selected_range": {"start": 2, "end": 8}, "selected_text": "Rivers"}
     session.post("suggest", instruction=HOSTILE, **selection)
     first = projects.create(api, {"<script>alert(1).html": HOSTILE}, name=HOSTILE)
+    StepChange.objects.create(generation_id=first["id"], key="edit", path=HOSTILE[:200])
     Manifest.objects.create(generation_id=first["id"], compressed=manifest_of(first["project_id"], first["id"]))
     model.script(lambda request: Refusal(400, HOSTILE))
     projects.iterate(api, first, HOSTILE, status="failed")
