@@ -19,6 +19,6 @@ def main(arguments: list[str]) -> int:
         return 0
     options = parser_for(arguments[0]).parse_intermixed_args(arguments[1:])
 
-    from loopwright.terminal.commands import carry_out
+    from loopwright.terminal.command import carry_out
 
-    return carry_out(arguments[0], options)
+    return carry_out(options)

@@ -1,9 +1,10 @@
 """Hands over what a completed run made, if that is a document."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from loopwright.checkout.tree import Tree
 from loopwright.errors import WrongUse
 from loopwright.runs import Generation, Written
 from loopwright.terminal.screen import Screen
@@ -19,6 +20,10 @@ def check_output(path: Path | None, formats: tuple[str, ...], sources: Iterable[
         raise WrongUse(f"{path} is a folder." if path.is_dir() else f"There is no folder {path.parent}.")
     if path.exists() and any(source.exists() and source.samefile(path) for source in sources):
         raise WrongUse(f"{path} is one of the sources, and would be overwritten.")
+
+
+def files_of(tree: Tree) -> Iterator[Path]:
+    yield from (tree.root / path for path in [*tree.tracked(), *tree.untracked()])
 
 
 def deliver_document(screen: Screen, run: Written | Generation, path: Path | None) -> dict[str, Any]:

@@ -108,7 +108,7 @@ def test_wrong_use_starts_nothing(command, here, api, arguments, cause):
 def test_settings_that_cannot_work(command, monkeypatch):
     monkeypatch.setenv("LOOPWRIGHT_TOKEN", "wrong")
     assert command("inbox", "--json", status=1).json["error"]["code"] == "authentication_failed"
-    monkeypatch.setattr("loopwright.terminal.commands.FIRST_PATIENCE", 0)
+    monkeypatch.setattr("loopwright.terminal.command.FIRST_PATIENCE", 0)
     monkeypatch.setenv("LOOPWRIGHT_URL", f"http://127.0.0.1:{free_port()}")
     assert "does not answer" in command("inbox", status=1).err
     monkeypatch.delenv("LOOPWRIGHT_TOKEN")

@@ -1,10 +1,9 @@
-"""Each command starts or finds a run, follows it, and hands over its result."""
+"""What the commands share: each starts or finds a run, follows it, and hands over its result."""
 
 import re
 import shlex
 import signal
 from argparse import Namespace
-from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
@@ -13,12 +12,11 @@ from typing import Any
 from loopwright import documents
 from loopwright.checkout.apply import finish
 from loopwright.checkout.changes import Conflict
-from loopwright.checkout.git import branch_of
-from loopwright.checkout.sync import Synced, project_of, sync
+from loopwright.checkout.sync import Synced, sync
 from loopwright.checkout.tree import Tree
 from loopwright.client import Client
 from loopwright.errors import ApiError, LoopwrightError, WrongUse
-from loopwright.runs import Generation, Plan, Research, Run, Session, Written
+from loopwright.runs import Generation, Run, Written, given
 from loopwright.terminal.arguments import TEST_SECONDS
 from loopwright.terminal.delivery import deliver_change, left_branch, not_applied, retest
 from loopwright.terminal.follow import Follower
@@ -31,7 +29,7 @@ FIRST_PATIENCE = 5  # A server that has never answered is more likely misspelt t
 MAX_RETESTS = 3
 
 
-def carry_out(name: str, options: Namespace) -> int:
+def carry_out(options: Namespace) -> int:
     screen = Screen(as_json=options.json)
     with ExitStack() as stack:
         # As Ctrl-C, so that a test command is ended and its copy removed. Under nohup, SIGHUP stays ignored.
@@ -41,7 +39,7 @@ def carry_out(name: str, options: Namespace) -> int:
         command = Command(screen, options, stack)
         try:
             command.finish_killed_change()
-            return getattr(command, name)()
+            return options.carry_out(command)
         except BrokenPipeError:
             command.pause_own()
             return FAILED
@@ -101,89 +99,17 @@ class Command:
                     self.run, self._paused = self.run.pause(), True
         return self._paused
 
-    def change(self) -> int:
-        options, tree = self.options, self._tree()
-        may_remove = [_from_root(tree, path) for path in options.may_remove or ()]
-        branch = branch_of(tree.root) if tree.is_git else ""
-        self._prepare_tests(tree)
-        synced = self._sync(tree)
-        if options.test:
-            checks: Any = {"command": options.test, "runner": "client"}
-        else:
-            checks = synced.checks if synced.checks and synced.checks["runner"] == "sandbox" else None
-        fields = {"may_remove": may_remove, "checks": checks, "model": options.model}
-        fields |= {"git_branch": branch, "from_checkout": True}
-        return self._see_through(synced.version.change(options.text, review=True, **fields), tree)
+    @property
+    def terms(self) -> dict[str, Any]:
+        """The fields that every route which starts a run takes."""
+        return given(model=self.options.model, budget=self.options.budget and {"cost": self.options.budget})
 
-    def ask(self) -> int:
-        tree = self._tree()
-        check_output(self.options.output, ("md",), _files_of(tree))
-        version = self._sync(tree).version
-        return self._see_through(version.ask(self.options.text, model=self.options.model))
-
-    def research(self) -> int:
-        options = self._checked(Research)
-        fields = {"model": options.model, "verify": options.verify, "dig": True}
-        return self._see_through(self.client.research(options.text, options.documents, **fields))
-
-    def plan(self) -> int:
-        options = self._checked(Plan)
-        run = self.client.plan(options.text, options.documents, max_iterations=options.iterations, model=options.model)
-        return self._see_through(run)
-
-    def play(self) -> int:
-        options = self._checked(Session)
-        return self._see_through(self.client.play(options.flow, options.text, options.documents, model=options.model))
-
-    def inbox(self) -> int:
-        runs = self.client.inbox()
-        for run in runs:
-            waits_for = run.gate.kind if run.gate and run.status == "waiting" else run["pause_reason"] or "gate"
-            self.screen.result(f"{run.id}  {run.kind:<10}  {waits_for:<13}  {' '.join(run.title.split())[:80]}")
-        self.screen.note("Answer one with: loopwright watch RUN" if runs else "Nothing waits for you.")
-        self.screen.data([run.data for run in runs])
-        return DONE
-
-    def watch(self) -> int:
-        options = self.options
-        run, tree = self._named_run(), None
-        check_output(options.output, run.formats if isinstance(run, Written) else ("md",), self._read_by(run))
-        if isinstance(run, Generation) and run["origin"] in ("iterate", "merge", "edit"):
-            project = project_of(self.client, here := self._tree())
-            tree = here if project and project["id"] == run.project_id else None
-        if (options.test or options.commit) and not tree:
-            raise WrongUse("--test and --commit are for a change that was started in the checkout that you stand in.")
-        self._prepare_tests(tree)
-        if options.resume and run.status in ("paused", "failed", "cancelled"):
-            run = (run.resume if run.status == "paused" else run.retry)(model=options.model)
-        elif options.resume and run.status in ("running", "waiting"):  # It may be about to pause.
-            run = run.resume(model=options.model)
-        elif options.model:
-            run = run.update(model=options.model)
-        return self._see_through(run, tree)
-
-    def say(self) -> int:
-        run = self._named_run().say(self.options.message, interrupt=self.options.interrupt)
-        still = "" if run.is_busy else f" It is still {run.status}. To go on: {self.way_back(run)}"
-        return self._steered(run, f"Every later prompt of the run will hold that.{still}")
-
-    def pause(self) -> int:
-        run = self._named_run().pause()
-        when = {"paused": "is paused", "waiting": "pauses once it is answered"}
-        state = when.get(run.status, "pauses after the calls in flight")
-        return self._steered(run, f"The run {state}. To go on: loopwright watch {run.id} --resume")
-
-    def cancel(self) -> int:
-        run = self._named_run().cancel()
-        then = "Its parent goes on without it." if run["parent_id"] else f"To go on: {self.way_back(run)}"
-        return self._steered(run, f"The run is cancelled. {then}")
-
-    def _steered(self, run: Run, outcome: str) -> int:
+    def report(self, run: Run, outcome: str) -> int:
         self.screen.result(outcome)
         self.screen.data(run.data)
         return DONE
 
-    def _named_run(self) -> Run:
+    def named_run(self) -> Run:
         name = self.options.run
         if not (found := re.search(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", name)):
             raise WrongUse(f"{name} is not a run's id. `loopwright inbox` lists those that wait for you.")
@@ -200,35 +126,25 @@ class Command:
         words += ["--commit"] if options.commit else []
         return shlex.join([*words, *(["-o", str(options.output)] if options.output else [])])
 
-    def _checked(self, kind: type[Written]) -> Namespace:
-        options = self.options
-        sources = [found.place for found in documents.find(options.documents) if isinstance(found.place, Path)]
-        check_output(options.output, kind.formats, [*sources, *([Path(options.flow)] if "flow" in options else [])])
-        return options
+    def check_sources(self, formats: tuple[str, ...], *others: Path) -> None:
+        """That each is there, and that the result would overwrite none."""
+        sources = [found.place for found in documents.find(self.options.documents) if isinstance(found.place, Path)]
+        check_output(self.options.output, formats, [*sources, *others])
 
-    def _read_by(self, run: Run) -> Iterator[Path]:
-        """The files here that it may have read. The server knows a source by its name alone."""
-        if isinstance(run, Generation):
-            yield from _files_of(self._tree())
-        elif batch_id := run.data.get("batch_id"):
-            with suppress(ApiError):  # A share of a run does not open its batch.
-                sources = self.client.connection.rows(f"/api/batches/{batch_id}/sources")
-                yield from (self.options.output.parent / row["filename"] for row in sources if row["filename"])
-
-    def _tree(self) -> Tree:
+    def tree(self) -> Tree:
         tree = Tree.around(Path.cwd())
         if self.options.commit and not tree.is_git:
             raise WrongUse(f"--commit needs a git checkout, and {tree.root} is none.")
         return tree
 
-    def _prepare_tests(self, tree: Tree | None) -> None:
+    def prepare_tests(self, tree: Tree | None) -> None:
         """Before anything is sent or spent, as they may turn out not to be allowed."""
         if self.options.test and tree:
             self._trials = self._stack.enter_context(closing(Trials(self.screen, self.options, tree)))
         elif given := allowing(self.options):
             raise WrongUse(f"{given[0]} is for the command that you give with --test.")
 
-    def _sync(self, tree: Tree) -> Synced:
+    def sync(self, tree: Tree) -> Synced:
         client = self.client
         with self.screen.busy(f"Sending {tree.root}"):
             synced = sync(client, tree)
@@ -247,7 +163,7 @@ class Command:
             )
         return synced
 
-    def _see_through(self, run: Run, tree: Tree | None = None) -> int:
+    def see_through(self, run: Run, tree: Tree | None = None) -> int:
         screen, self.run = self.screen, run
         screen.note(f"Run {run.id}" if self.client.connection.is_temporary else run.url)
         follower = Follower(self.client, screen, self.options, tree, self._trials)
@@ -303,13 +219,3 @@ class Command:
         elif isinstance(run, Written | Generation) and not (follower.shows_messages and not run.data.get("batch_id")):
             return DONE, deliver_document(self.screen, run, self.options.output)
         return DONE, {}
-
-
-def _files_of(tree: Tree) -> Iterator[Path]:
-    yield from (tree.root / path for path in [*tree.tracked(), *tree.untracked()])
-
-
-def _from_root(tree: Tree, path: str) -> str:
-    if not (place := Path(path).resolve()).is_relative_to(tree.root) or place == tree.root:
-        raise WrongUse(f"--may-remove takes a file or a folder inside {tree.root}, not {path}.")
-    return place.relative_to(tree.root).as_posix()

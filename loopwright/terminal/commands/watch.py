@@ -1,0 +1,48 @@
+from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from loopwright.checkout.sync import project_of
+from loopwright.errors import ApiError, WrongUse
+from loopwright.runs import Generation, Run, Written
+from loopwright.terminal import arguments
+from loopwright.terminal.command import Command
+from loopwright.terminal.results import check_output, files_of
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    arguments.add_run(parser)
+    parser.add_argument("--resume", action="store_true", help="let it go on if it is paused, failed or cancelled")
+    arguments.add_workspace(parser)
+    arguments.add_output(parser, "as its command would")
+    arguments.add_following(parser)
+
+
+def carry_out(command: Command) -> int:
+    options = command.options
+    run, tree = command.named_run(), None
+    check_output(options.output, run.formats if isinstance(run, Written) else ("md",), _read_by(command, run))
+    if isinstance(run, Generation) and run["origin"] not in ("import", "generate", "ask"):
+        project = project_of(command.client, here := command.tree())
+        tree = here if project and project["id"] == run.project_id else None
+    if (options.test or options.commit) and not tree:
+        raise WrongUse("--test and --commit are for a change that was started in the checkout that you stand in.")
+    command.prepare_tests(tree)
+    if options.resume and run.status in ("paused", "failed", "cancelled"):
+        run = (run.resume if run.status == "paused" else run.retry)(**command.terms)
+    elif options.resume and run.status in ("running", "waiting"):  # It may be about to pause.
+        run = run.resume(**command.terms)
+    elif options.model or options.budget:
+        run = run.update(**command.terms)
+    return command.see_through(run, tree)
+
+
+def _read_by(command: Command, run: Run) -> Iterator[Path]:
+    """The files here that it may have read. The server knows a source by its name alone."""
+    if isinstance(run, Generation):
+        yield from files_of(command.tree())
+    elif batch_id := run.data.get("batch_id"):
+        with suppress(ApiError):  # A share of a run does not open its batch.
+            sources = command.client.connection.rows(f"/api/batches/{batch_id}/sources")
+            yield from (command.options.output.parent / row["filename"] for row in sources if row["filename"])
