@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice, pairwise
 
-from knowledge import limits
-from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.document import Document
 from knowledge.readers.layout.blocks import listed, one_line
-from knowledge.readers.layout.records import SAMPLE_ROWS, Doubts, Row, named_rows
+from knowledge.readers.layout.header import LONG_ROWS, SAMPLE_ROWS, Row, header_of
+from knowledge.readers.layout.records import sheet_text
 
 _DELIMITERS = "\t;,|"  # On a tie the earlier wins: commas also occur in numbers.
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n', re.IGNORECASE)
@@ -18,25 +18,35 @@ _PARTING_COMMA = re.compile(r"(?<!\d),(?! )|,(?![\d ])")
 
 
 def read_csv(text: str) -> Document:
-    hint, doubts, spanning = _EXCEL_HINT.match(text), Doubts(), list[int]()
-    delimiter, warnings = (hint[1], []) if hint else _delimiter(text[:200_000])
-    rows = _rows(text, delimiter, start := hint.end() if hint else 0, spanning)
+    spanning: set[int] = set()
+    header, (_, _, warnings) = header_of(csv_rows(text)), dialect(text)
+    written = sheet_text(lambda: csv_rows(text, spanning), header)
+    if header.doubt == LONG_ROWS:
+        warnings.append(LONG_ROWS)
+    if spanning:
+        rows = listed("row", sorted(spanning))
+        warnings.append(f"Quotes join several lines in {rows}. If they are stray, remove them.")
+    return Document(written, "csv", warnings=warnings)
+
+
+def dialect(text: str) -> tuple[str, int, list[str]]:
+    """The delimiter, where the rows begin, and a warning if the delimiter is in doubt."""
+    if hint := _EXCEL_HINT.match(text):
+        return hint[1], hint.end(), []
+    delimiter, warnings = _delimiter(text[:200_000])
+    return delimiter, 0, warnings
+
+
+def csv_rows(text: str, spanning: set[int] | None = None) -> Iterator[Row]:
+    """`spanning` gets the number of each row whose lines would also do as rows of their own."""
+    delimiter, start, _ = dialect(text)
+    rows = _rows(text, delimiter, start, set() if spanning is None else spanning)
     sample = list(islice(rows, SAMPLE_ROWS))
     if delimiter == "," and (header := _header_with_commas(text[start:200_000], sample)):
         sample[0] = header
     # Some exports put an empty line after every row.
     is_spaced = not any(any(row) and any(below) for row, below in pairwise(sample))
-    lines = named_rows((row for row in chain(sample, rows) if not is_spaced or any(row)), doubts)
-    parts, size = [], 0
-    # In batches, since a million short strings take several times the memory of their text.
-    while batch := list(islice(lines, 1000)):
-        parts.append("\n\n".join(batch))
-        # Long column names, repeated on every row, can multiply a file's size.
-        if (size := size + len(parts[-1])) > limits.SOURCE_CHARACTERS:
-            raise Unreadable(f"With its column names on each row it is over {limits.SOURCE_CHARACTERS:,} characters.")
-    if spanning:
-        warnings.append(f"Quotes join several lines in {listed('row', spanning)}. If they are stray, remove them.")
-    return Document("\n\n".join(parts), "csv", warnings=warnings + doubts.warnings())
+    return filter(any, chain(sample, rows)) if is_spaced else chain(sample, rows)
 
 
 def _delimiter(sample: str) -> tuple[str, list[str]]:
@@ -44,7 +54,7 @@ def _delimiter(sample: str) -> tuple[str, list[str]]:
 
     def regularity(delimiter: str) -> int:
         """How many of the first rows share one width of two or more columns."""
-        rows = islice(filter(any, _rows(sample, delimiter, 0, [])), SAMPLE_ROWS)
+        rows = islice(filter(any, _rows(sample, delimiter, 0, set())), SAMPLE_ROWS)
         return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
 
     if (best := max(_DELIMITERS, key=regularity)) != ",":
@@ -69,11 +79,8 @@ def _header_with_commas(start: str, rows: list[Row]) -> Row:
     return names if fits and '"' not in first and not any(", " in line for line in rest) else ()
 
 
-def _rows(text: str, delimiter: str, position: int, spanning: list[int]) -> Iterator[Row]:
-    """Unlike the csv module, this takes a quote that opens no whole cell as text, and does not read on past it.
-
-    `spanning` gets the number of each row whose lines would also do as rows of their own.
-    """
+def _rows(text: str, delimiter: str, position: int, spanning: set[int]) -> Iterator[Row]:
+    """Unlike the csv module, this takes a quote that opens no whole cell as text, and does not read on past it."""
     parting = re.escape(delimiter)
     field = re.compile(rf' *"((?:[^"]++|"")*+)" *({parting}|\n|\Z)|([^{parting}\n]*)({parting}|\n|\Z)')
 
@@ -97,7 +104,7 @@ def _rows(text: str, delimiter: str, position: int, spanning: list[int]) -> Iter
                 if delimiter == "\t" or len(row) != width or any(cell.startswith(delimiter) for cell in row):
                     row, after = quoted_row(position, end)
                 else:
-                    spanning.append(number)
+                    spanning.add(number)
             row, end = [one_line([cell]) if "\n" in cell else " ".join(cell.split()) for cell in row], after
         position, width = end, len(row) if any(row) else width
         yield row

@@ -1,15 +1,20 @@
 """Writes a table as rows of cells between bars, with every value in its own column."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from engine.text.tokens import estimate_tokens
 from knowledge.passages import PASSAGE_TOKENS
 from knowledge.readers.document import Unreadable
 from knowledge.readers.layout.blocks import Block
+from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, kind_of, width_of
 
 COLUMNS = 1_000
+TOP_ROWS = 6
+TOP_TOKENS = PASSAGE_TOKENS // 2
+GAP = "…"  # Stands for the rows between those that a part repeats.
 MERGED_CELLS = 2_000_000
 REPEATED_CHARACTERS = 200  # A merged cell that is longer is written once, and its other places are left empty.
 
@@ -23,26 +28,81 @@ class Cell(NamedTuple):
 
 
 def table(rows: Iterable[Sequence[Cell]], header_rows: int = 0) -> Iterator[Block]:
-    """A table too long for one passage is cut into parts that each repeat its header, as in print."""
-    grid = [row for row in _spread(rows) if any(row)]
-    lines = [row_line(row) for row in grid]
-    header_rows = min(header_rows, len(grid) - 1)
-    if not header_rows:
-        # A title may stand above the names of the columns.
-        top = next((index for index, row in enumerate(grid[:3]) if len(row) > 1), None)
-        header_rows = top + 1 if top is not None and not any(map(is_figure, grid[top])) else 0
-    header_tokens = estimate_tokens("\n".join(lines[:header_rows]))
-    if header_tokens > PASSAGE_TOKENS / 2:
-        header_rows = header_tokens = 0
-    part, size = lines[:header_rows], header_tokens
-    for line in lines[header_rows:]:
+    grid = list(_spread(rows))
+    return map(Block, grid_parts(lambda: grid, header_rows))
+
+
+def grid_parts(rows: Callable[[], Iterable[Row]], header_rows: int = 0) -> Iterator[str]:
+    """A grid too long for one passage is cut into parts that each repeat its top rows, as in print.
+
+    If those are too wide for that, it is first cut into bands of columns, which each repeat the first column.
+    """
+    sample = list(islice(filter(any, rows()), SAMPLE_ROWS))
+    top = sample[: header_rows or _top_rows(sample)]
+    bands = _bands(top) if len(sample) > len(top) else [0]
+    for start, end in zip(bands, [*bands[1:], None], strict=True):
+        yield from _parts(([*row[: min(start, 1)], *row[start:end]] for row in rows() if any(row)), len(top))
+
+
+def _top_rows(sample: list[Row]) -> int:
+    """Those above the first row of values that is about as wide as the table, or else its first such row."""
+    width = max(map(width_of, sample), default=0)
+    wide = [index for index, row in enumerate(sample) if width_of(row) > 2 * width / 3] or [0]
+    first = next((index for index in wide[:TOP_ROWS] if has_values(sample[index])), 0) if sample else 0
+    return max(first, wide[0] + 1)
+
+
+def _bands(top: list[Row]) -> list[int]:
+    """The first column of each."""
+    starts, size = [0], 0
+    wide = [row for row in top[-TOP_ROWS:] if any(row[1:])]
+    for column in range(1, max(map(len, wide), default=0)):
+        tokens = sum(estimate_tokens(f"{row[column]} | ") for row in wide if column < len(row))
+        if tokens > TOP_TOKENS:
+            return [0]  # Prose, and no names.
+        if (size := size + tokens) > TOP_TOKENS:
+            starts.append(column)
+            size = tokens
+    return starts
+
+
+def _parts(rows: Iterable[Row], top_rows: int) -> Iterator[str]:
+    """Words that stand above values further down may name the columns of another table, so they are repeated too."""
+    top: list[str] = []
+    later: list[str] = []
+    wordy: list[Row] = []  # The rows since the last with values.
+    part: list[str] = []
+    size = 0
+    for index, row in enumerate(rows):
+        line = row_line(row)
+        if index < top_rows:
+            top = _last([*top, line], 1.2 * TOP_TOKENS)
+        elif not has_values(row):
+            wordy = [*wordy[-TOP_ROWS:], row]
+        elif wordy:
+            if any(_is_above_values(above, row) for above in wordy):
+                later = [GAP, *_last(list(map(row_line, wordy)), TOP_TOKENS / 2)]
+            wordy = []
         tokens = estimate_tokens(line) + 1
-        if size + tokens > PASSAGE_TOKENS and len(part) > header_rows:
-            yield Block("\n".join(part))
-            part, size = lines[:header_rows], header_tokens
+        if size + tokens > PASSAGE_TOKENS and index > top_rows:
+            yield "\n".join(part)
+            part = [*top, *later]
+            size = estimate_tokens("\n".join(part))
         part.append(line)
         size += tokens
-    yield Block("\n".join(part))
+    yield "\n".join(part)
+
+
+def _is_above_values(above: Row, row: Row) -> bool:
+    pairs = zip(above[1:], row[1:], strict=False)
+    return any(kind_of(name) in ("words", "year") and has_values([cell]) for name, cell in pairs)
+
+
+def _last(lines: list[str], tokens: float) -> list[str]:
+    """As many as fit. The nearest to the values say most about them."""
+    while estimate_tokens("\n".join(lines)) > tokens:
+        lines = lines[1:]
+    return lines
 
 
 def row_line(cells: Sequence[str]) -> str:

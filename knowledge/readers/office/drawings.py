@@ -9,7 +9,7 @@ from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import Cell, table
 from knowledge.readers.layout.numbering import integer, numeral
 from knowledge.readers.layout.runs import Run, in_font, joined, marks_of, stored_symbols
-from knowledge.readers.office.cell_formats import shown_number
+from knowledge.readers.office.cell_formats import in_format, shown
 from knowledge.readers.office.package import RELATION, Package, children
 
 _NUMERALS = {"alphaLc": "aa", "alphaUc": "AA", "romanLc": "i", "romanUc": "I", "circleN": "①"}
@@ -89,13 +89,31 @@ def _chart(chart: Any) -> Iterator[Block]:
         yield from map(Block, lines)
 
 
+def _label_format(series: Any) -> str:
+    """The values are shown as their labels say, or else as their axis does, if either has a format of its own."""
+    plot = series.getparent()
+    # Labels that show each value's share of the whole have a format for that share.
+    labels = [own for owner in (series, plot) for own in owner.findall("{*}dLbls") if _is_on(own, "showVal")]
+    ids = {axis.get("val") for axis in plot.findall("{*}axId")}
+    axes = [axis.getparent() for axis in plot.getparent().findall("{*}valAx/{*}axId") if axis.get("val") in ids]
+    is_of_values = len(axes) == 1 and plot.find("{*}grouping[@val='percentStacked']") is None
+    forms = (form for owner in labels + (axes if is_of_values else []) for form in owner.findall("{*}numFmt"))
+    return next((form.get("formatCode", "") for form in forms if form.get("sourceLinked") not in ("1", "true")), "")
+
+
+def _is_on(element: Any, name: str) -> bool:
+    return any(switch.get("val", "1") in ("1", "true") for switch in element.findall(f"{{*}}{name}"))
+
+
 def _points(series: Any, *names: str) -> dict[int, str]:
     points: dict[int, str] = {}
     for name in names:
         code = series.findtext(f"{{*}}{name}//{{*}}formatCode")
+        if name in ("val", "yVal"):
+            code = _label_format(series) or code
         for point in series.findall(f"{{*}}{name}//{{*}}pt"):
             index, text = integer(point.get("idx"), 0), point.findtext("{*}v") or ""
             if code and re.fullmatch(r"-?\d+(\.\d+)?([eE][-+]?\d+)?", text):
-                text = shown_number(float(text), code)
+                text = shown(in_format(float(text), code), code)
             points[index] = f"{text} {points.get(index, '')}".strip()
     return points

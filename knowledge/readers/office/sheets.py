@@ -4,101 +4,122 @@ import io
 import re
 import warnings
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from knowledge.readers.document import Document
 from knowledge.readers.layout.blocks import Block, Omissions, assemble, one_line
-from knowledge.readers.layout.grids import is_figure
-from knowledge.readers.layout.records import Doubts, named_rows
+from knowledge.readers.layout.header import header_of
+from knowledge.readers.layout.records import sheet_text
 from knowledge.readers.layout.runs import Run, in_font, joined, marks_of
-from knowledge.readers.office.cell_formats import shown
+from knowledge.readers.office.cell_formats import BUILT_IN, in_format, shown
 from knowledge.readers.office.package import Package
 
 _UNCALCULATED = re.compile(rb'<c\b(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
 _CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # How Excel stores a carriage return and its like.
 
-Grid = dict[int, dict[int, str]]
+
+@dataclass
+class Sheet:
+    """Every cell, hidden or not. A run of empty rows is one row with no cells, and one of empty columns one column."""
+
+    title: str
+    is_hidden: bool
+    rows: list[list[str]]  # As text. A merged cell stands in each place that it covers, unless it is a title.
+    values: list[list[object]]  # As stored. A merged number stands only once, so that sums hold.
+    hidden_rows: set[int]  # These three hold indexes into the lists above.
+    filtered_rows: set[int]  # By a filter or in a folded group, and so one click away.
+    hidden_columns: set[int]
+
+    def seen_rows(self) -> Iterator[list[str]]:
+        for index, row in enumerate(self.rows):
+            if index not in self.hidden_rows:
+                yield [cell for column, cell in enumerate(row) if column not in self.hidden_columns]
 
 
 def read_xlsx(package: Package) -> Document:
-    import openpyxl
-
-    omitted, plain, uncalculated = Omissions(), io.BytesIO(), 0
-    with zipfile.ZipFile(plain, "w") as copy:
-        for name in package.archive.namelist():
-            if re.match(r"xl/media/.", name):
-                omitted["image"] += 1
-            elif re.match(r"xl/charts/chart[^/]*$", name):
-                omitted["chart"] += 1
-            copy.writestr(name, data := package.read(name))
-            if re.match(r"xl/drawings/[^/]*\.xml$", name):
-                omitted["text shape"] += len(re.findall(rb"<xdr:txBody>(?:(?!</xdr:txBody>).)*?<a:t>", data, re.DOTALL))
-            uncalculated += len(_UNCALCULATED.findall(data)) if name.startswith("xl/worksheets/") else 0
-    with warnings.catch_warnings(action="ignore"):
-        book = openpyxl.load_workbook(plain, data_only=True, rich_text=True, keep_links=False)
-    omitted["hidden sheet"] += sum(sheet.sheet_state != "visible" for sheet in book.worksheets)
-    sheets = (sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-    notes: list[str] = []
-    document = assemble((block for sheet in sheets for block in _sheet(sheet, omitted, notes)), "xlsx")
-    notes += omitted.warnings()
+    omitted, blocks, uncalculated = Omissions(), [], 0
+    for name in package.archive.namelist():
+        if re.match(r"xl/media/.", name):
+            omitted["image"] += 1
+        elif re.match(r"xl/charts/chart[^/]*$", name):
+            omitted["chart"] += 1
+        elif re.match(r"xl/drawings/[^/]*\.xml$", name):
+            omitted["text shape"] += len(
+                re.findall(rb"(?s)<xdr:txBody>(?:(?!</xdr:txBody>).)*?<a:t>", package.read(name))
+            )
+        elif name.startswith("xl/worksheets/"):
+            uncalculated += len(_UNCALCULATED.findall(package.read(name)))
+    for sheet in sheets_of(package):
+        omitted["hidden sheet"] += sheet.is_hidden
+        if not sheet.is_hidden:
+            omitted.update({"hidden row": len(sheet.hidden_rows), "hidden column": len(sheet.hidden_columns)})
+            if text := sheet_text(sheet.seen_rows, header_of(sheet.seen_rows())):
+                blocks += [Block(sheet.title, 1), Block(text)]
+    notes = omitted.warnings()
     if uncalculated:
         notes.append(f"No result is saved for {uncalculated:,} of its formulas. Open it in a spreadsheet, and save it.")
-    return replace(document, warnings=notes)
+    return replace(assemble(blocks, "xlsx"), warnings=notes)
 
 
-def _sheet(sheet: Any, omitted: Omissions, notes: list[str]) -> Iterator[Block]:
-    grid: Grid = defaultdict(dict)
+def sheets_of(package: Package) -> list[Sheet]:
+    import openpyxl
+
+    with zipfile.ZipFile(plain := io.BytesIO(), "w") as copy:
+        for name in package.archive.namelist():
+            copy.writestr(name, package.read(name))
+    with warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(plain, data_only=True, rich_text=True, keep_links=False)
+    return [_sheet(sheet) for sheet in book.worksheets]
+
+
+def _sheet(sheet: Any) -> Sheet:
+    grid: dict[int, dict[int, tuple[str, object]]] = {}
     # The public way to walk a sheet creates every empty cell, and one far-off cell makes that billions.
     for (row, column), cell in sheet._cells.items():
-        if text := _text(cell):
-            grid[row][column] = text
-    _spread_merged(sheet, grid)
-    hidden_rows, hidden_columns = _hidden(sheet)
+        if cell.value is None and not cell.comment:
+            continue
+        code = BUILT_IN.get(cell._style.numFmtId if cell.has_style else 0) or cell.number_format
+        value = in_format(cell.value, code, sheet.parent.epoch)
+        if text := _text(cell, value, code):
+            grid.setdefault(row, {})[column] = text, str(value) if isinstance(value, list) else value
+    alone = {row for row, cells in grid.items() if len(cells) == 1}
+    left = min((min(cells) for cells in grid.values()), default=0)
+    for area in sheet.merged_cells.ranges:
+        is_title = area.min_row in alone and area.min_col == left < area.max_col
+        if not is_title and (first := grid.get(area.min_row, {}).get(area.min_col)):
+            for row, column in area.cells:
+                repeat = (first[0], None) if isinstance(first[1], int | float) else first
+                grid.setdefault(row, {}).setdefault(column, repeat)
     used = {column for cells in grid.values() for column in cells}
-    omitted["hidden row"] += sum(bool(grid.get(row)) for row in hidden_rows)
-    omitted["hidden column"] += len(used & hidden_columns)
-    columns = sorted(used - hidden_columns)
+    rows, columns = (sorted({*own, *(at - 1 for at in own)})[1:] for own in (grid, used))
+    cells = [[grid[row].get(column, ("", None)) for column in columns] if row in grid else [] for row in rows]
 
-    def rows(columns: list[int]) -> Iterator[list[str]]:
-        for row in sorted(grid):
-            if row - 1 not in grid:
-                yield []
-            if grid[row] and row not in hidden_rows:
-                yield [grid[row].get(column, "") for column in columns]
-
-    if columns:
-        yield Block(sheet.title, 1)
-        doubts = Doubts()
-        for part in _side_by_side(grid, columns, used):
-            yield from map(Block, named_rows(rows(part), doubts))
-        notes += (f"{sheet.title}: {warning}" for warning in doubts.warnings())
-
-
-def _side_by_side(grid: Grid, columns: list[int], used: set[int]) -> Iterator[list[int]]:
-    """An empty column parts two tables if they do not share their rows. Otherwise it is a spacer within one."""
-    start = 0
-    for index, column in enumerate(columns):
-        if column - 1 not in used and start + 1 < index < len(columns) - 1:
-            left = {row for row, cells in grid.items() if any(columns[start] <= other < column for other in cells)}
-            right = {row for row, cells in grid.items() if any(other >= column for other in cells)}
-            if min(right) > min(left) + 2 and right - left:
-                yield columns[start:index]
-                start = index
-    yield columns[start:]
+    is_filtered = any(owner.autoFilter and owner.autoFilter.filterColumn for owner in sheet.tables.values())
+    is_filtered = is_filtered or bool(sheet.auto_filter.filterColumn)
+    unseen = {row: size for row, size in sheet.row_dimensions.items() if size.hidden and row in grid}
+    filtered = {at for at, row in enumerate(rows) if row in unseen and (is_filtered or unseen[row].outlineLevel)}
+    spans = [size for size in sheet.column_dimensions.values() if size.hidden and not size.outlineLevel]
+    hidden_columns = used & {column for size in spans for column in range(size.min, size.max + 1)}
+    return Sheet(
+        sheet.title,
+        is_hidden=sheet.sheet_state != "visible",
+        rows=[[text for text, _ in row] for row in cells],
+        values=[[value for _, value in row] for row in cells],
+        hidden_rows={at for at, row in enumerate(rows) if row in unseen} - filtered,
+        filtered_rows=filtered,
+        hidden_columns={at for at, column in enumerate(columns) if column in hidden_columns},
+    )
 
 
-def _text(cell: Any) -> str:
+def _text(cell: Any, value: object, code: str) -> str:
     from openpyxl.cell.rich_text import CellRichText
 
-    if cell.value is None and not cell.comment:
-        return ""
     if isinstance(cell.value, CellRichText):
         runs = [_run(str(part), getattr(part, "font", cell.font)) for part in cell.value]
     else:
-        runs = [_run(shown(cell.value, cell.number_format), cell.font)]
+        runs = [_run(shown(value, code), cell.font)]
     return one_line([joined(runs), f"[note: {cell.comment.text}]" if cell.comment else ""])
 
 
@@ -108,31 +129,3 @@ def _run(text: str, font: Any) -> Run:
     shift = {"superscript": 1, "subscript": -1}.get(font.vertAlign, 0)
     name = (font.rFont if isinstance(font, InlineFont) else font.name) or ""
     return Run(in_font(_CONTROL.sub("\n", text), name), marks_of(shift, struck=bool(font.strike)))
-
-
-def _spread_merged(sheet: Any, grid: Grid) -> None:
-    """A merged cell stands in each place that it covers. One that groups the names of columns joins those names."""
-    alone = {row for row, cells in grid.items() if len(cells) == 1}
-    grouping = set()
-    for area in sheet.merged_cells.ranges:
-        text = grid.get(area.min_row, {}).get(area.min_col)
-        if text and (area.min_row not in alone or area.min_col == area.max_col):
-            for row, column in area.cells:
-                grid[row][column] = text
-            if area.min_row == area.max_row and (area.min_row - 1 in alone or area.min_row - 1 not in grid):
-                grouping.add(area.min_row)
-    for row in sorted(grouping):
-        upper, lower = grid[row], grid.get(row + 1)
-        if lower and row + 2 in grid and not any(map(is_figure, (*upper.values(), *lower.values()))):
-            for column, name in upper.items():
-                lower[column] = " ".join(dict.fromkeys([name, lower.get(column, name)]))
-            grid[row] = {}
-
-
-def _hidden(sheet: Any) -> tuple[set[int], set[int]]:
-    """What a filter or a folded group hides is one click away, and is read."""
-    is_filtered = any(owner.autoFilter and owner.autoFilter.filterColumn for owner in sheet.tables.values())
-    is_filtered = is_filtered or bool(sheet.auto_filter.filterColumn)
-    rows = {row for row, size in sheet.row_dimensions.items() if size.hidden and not size.outlineLevel}
-    spans = [size for size in sheet.column_dimensions.values() if size.hidden and not size.outlineLevel]
-    return set() if is_filtered else rows, {column for size in spans for column in range(size.min, size.max + 1)}

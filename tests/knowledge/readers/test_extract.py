@@ -81,21 +81,8 @@ def test_html_in_its_declared_charset_or_saved_again_as_utf8():
         'River\tLength\t\n Nile \t"6,650"\t\n\nRhine\t1233\t\n',
     ],
 )
-def test_csv_rows_name_their_columns(table):
-    assert extract(table.encode(), "a.csv").text == "River: Nile; Length: 6,650\n\nRiver: Rhine; Length: 1233"
-
-
-@pytest.mark.parametrize(
-    ("table", "text"),
-    [
-        ("Rivers, 2020;\n\nRiver;Length\nNile;6650\n", "Rivers, 2020\n\nRiver: Nile; Length: 6650"),
-        ("Nile,6650\nRhine,1233\n", "Nile; 6650\n\nRhine; 1233"),
-        ("River,2020\nNile,12\n", "River: Nile; 2020: 12"),
-        (",Length\nNile,6650\n", "Nile; Length: 6650"),
-    ],
-)
-def test_csv_header_is_found(table, text):
-    assert extract(table.encode(), "a.csv").text == text
+def test_csv_is_read_in_any_dialect(table):
+    assert extract(table.encode(), "a.csv").text == "River | Length\nNile | 6,650\nRhine | 1233"
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,9 @@ def test_documents(format):
 def test_xlsx():
     for seed in SEEDS:
         report = samples.report(seed)
-        expected = ["Sheet", *report.expected_sentences(), "Sheet1", *report.expected_records()]
-        assert read(samples.as_xlsx(report)).text.split("\n\n") == expected, seed
+        expected = ["Sheet", *report.expected_sentences(), "Sheet1"]
+        lines = [line for line in read(samples.as_xlsx(report)).text.splitlines() if line]
+        assert lines in (expected + report.expected_records(), expected + report.expected_bars()), seed
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")

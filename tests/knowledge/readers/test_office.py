@@ -124,6 +124,11 @@ def test_a_docx_equation_keeps_its_structure():
         (-5, '0" kg";(0" kg")', "-5 kg"),
         (0.5, ".00", "0.50"),
         (1500000, '0.0,,"M"', "1500000"),
+        (1500000, '[$€-407]0.0,," Mio."', "€1500000"),
+        (1500, '0," k CHF"', "1500 CHF"),
+        (950, '[>=1000]0.0," t";0" kg"', "950 kg"),
+        (1.25, '# ?/4" in"', "1.25 in"),
+        (1.25, "h:mm", "06:00:00"),
         (1.5e-9, "0.00E+00", "0.0000000015"),
         (1.5e-9, '0.0E+00" m"', "0.0000000015 m"),
         (1.5, '# ?/?" in"', "1.5 in"),
@@ -154,11 +159,7 @@ def test_xlsx_merged_cells_and_what_is_left_out():
         book.active.merge_cells(area)
     book.create_sheet("Old").sheet_state = "hidden"
     document = read(saved(book))
-    assert document.text.split("\n\n")[1:] == [
-        "Crop: Beans; Yield May: 4; Yield June: 5",
-        "Crop: Beans; Yield June: 6",
-        "Crop: Peas; Yield May: 1",
-    ]
+    assert document.text == "Sheet\n\nCrop | Yield | Yield\nCrop | May | June\nBeans | 4 | 5\nBeans |  | 6\nPeas | 1"
     assert document.warnings == [
         "1 hidden sheet was not read.",
         "No result is saved for 1 of its formulas. Open it in a spreadsheet, and save it.",

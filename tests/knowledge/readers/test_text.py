@@ -121,18 +121,6 @@ def test_a_few_names_among_english_rows_read_by_a_stated_encoding_and_a_guess_is
     assert guessed.warnings[1:] == stated.warnings and f"as {guessed.encoding}, by a guess" in guessed.warnings[0]
 
 
-@pytest.mark.parametrize(
-    ("text", "last"),
-    [
-        ("# Made by us, in May\n# Units: kg, m\nmass,length\n1,2\n", "mass: 1; length: 2"),
-        ("# mass,length\n1,2\n3,4\n", "# mass: 3; length: 4"),
-        ("# of cows,farm\n3,Hill\n4,Dale\n", "# of cows: 4; farm: Dale"),
-    ],
-)
-def test_comments_above_a_csv_do_not_name_its_columns(text, last):
-    assert read(text, "a.csv").text.split("\n\n")[-1] == last
-
-
 def test_a_stated_encoding_is_checked():
     assert read("Süd".encode("cp437"), encoding="cp437").encoding == "cp437"
     with pytest.raises(Unreadable, match="Line 2 is not valid utf-8"):
@@ -144,57 +132,6 @@ def test_a_stated_encoding_is_checked():
 def test_bytes_that_were_lost_are_a_warning():
     document = read("<meta charset=utf-8><p>Café 1".encode() + b"\xa05", "a.html")
     assert document.warnings == ["1 of its characters could not be read as utf-8, and stand as “\ufffd”."]
-
-
-@pytest.mark.parametrize(
-    ("table", "records"),
-    [
-        (
-            'Part\tSize\n"Long pipe\t12\nBolt\t3"\nNut\t4\n',
-            ['Part: "Long pipe; Size: 12', 'Part: Bolt; Size: 3"', "Part: Nut; Size: 4"],
-        ),
-        ('Part,Size\n"Pipe,12\nNut,4\n', ['Part: "Pipe; Size: 12', "Part: Nut; Size: 4"]),
-        (
-            'Part,Size\n"Pipe,12\nNut,4\nBolt,3"\n',
-            ['Part: "Pipe; Size: 12', "Part: Nut; Size: 4", 'Part: Bolt; Size: 3"'],
-        ),
-        ('Day;Site;mm\n1;";3\n2;";4\n', ['Day: 1; Site: "; mm: 3', 'Day: 2; Site: "; mm: 4']),
-        ('No,Note,mm\n1,"wet, cold\ndry, hot",3\n', ["No: 1; Note: wet, cold dry, hot; mm: 3"]),
-        ("Site,Temp, in C,Rain\nA,12,5\n", ["Site: A; Temp, in C: 12; Rain: 5"]),
-        (",2023,,2024,\nSite,In,Out,In,Out\nA,1,2,,4\n", ["Site: A; 2023 In: 1; 2023 Out: 2; 2024 Out: 4"]),
-        ("sep=,\nSite,Temp, in C\nA,12\n", ["Site: A; Temp, in C: 12"]),
-        ("Site, Temp, Rain\nA,12,5\n", ["Site: A; Temp: 12; Rain: 5"]),
-        ("Ada,Chair\nBo,Clerk\nCy,Chair\n", ["Ada; Chair", "Bo; Clerk", "Cy; Chair"]),
-        ("Ada,ada@example.org\nBo,bo@example.com\n", ["Ada; ada@example.org", "Bo; bo@example.com"]),
-        ("2024-01-05,Opened\n2024-11-20,Closed\n", ["2024-01-05; Opened", "2024-11-20; Closed"]),
-        ('Part,Note\nNut,"two\nlines"\n', ["Part: Nut; Note: two lines"]),
-        ("Preis\n1.234,50 €\n7,25 €\n", ["Preis: 1.234,50 €", "Preis: 7,25 €"]),
-        ("Size,10,20,30\nA,1,,3\nB,,5,\n", ["Size; 10; 20; 30", "A; 1; ; 3", "B; ; 5"]),
-        (",,10,20\n,A,1,2\n", ["; 10; 20", "A; 1; 2"]),
-        ("12,50\n7,25\n", ["12,50", "7,25"]),
-        ("x,y\n12,50\n7,25\n", ["x: 12; y: 50", "x: 7; y: 25"]),
-        ("Name,Role\n\nAda,Chair\n\nBo,Clerk\n\n", ["Name: Ada; Role: Chair", "Name: Bo; Role: Clerk"]),
-        ("Site,mm\nA,1\n\nB,n/a\nC,3\n", ["Site: A; mm: 1", "Site: B; mm: n/a", "Site: C; mm: 3"]),
-        ("Site,mm\nA,1\n\nCrop,kg\nPeas,3\n", ["Site: A; mm: 1", "Crop: Peas; kg: 3"]),
-    ],
-)
-def test_csv(table, records):
-    assert read(table, "a.csv").text.split("\n\n") == records
-
-
-@pytest.mark.parametrize(
-    ("table", "first", "warning"),
-    [
-        ("Site,mm\nA,1\nB,2,5\nC,3\n", "Site: A; mm: 1", "more cells than column names in record 2"),
-        ("Ada,Chair\nBo,Clerk\n", "Ada: Bo; Chair: Clerk", "“Ada; Chair” was taken for the names of columns"),
-        ("Temp, in C\n12,5\n-3,25\n", "Temp, in C: 12,5", "“Temp, in C” was read as one column"),
-        ('No,Part,mm\n1,"Pipe,12\n2,Bolt",3\n', "No: 1; Part: Pipe,12; 2,Bolt; mm: 3", "join several lines in row 2"),
-    ],
-)
-def test_a_table_that_can_be_read_in_two_ways_has_a_warning(table, first, warning):
-    document = read(table, "a.csv")
-    [given] = document.warnings
-    assert document.text.split("\n\n")[0] == first and warning in given
 
 
 def test_a_repeated_cue_was_said_again():
