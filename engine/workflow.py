@@ -131,6 +131,7 @@ class Step:
     quick: bool = False  # `prepare`, `prompt` and `parse` touch only memory and take no time, so they need no thread.
     kind: StepKind = StepKind.MESSAGE
     logs_only: bool = False  # `save` only fills the log and emits events, so it may run unlocked and share a commit.
+    independent: bool = False  # `save` changes no other listed step, so those that finish together share a commit.
 
 
 @dataclass(frozen=True)
@@ -174,6 +175,8 @@ class Workflow:
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1  # Stored with each new run, so that a later release can tell old runs apart.
+    # For many calls of one sort: the most steps in flight, in place of four. The run then keeps to a rate limit as one.
+    at_once: int | None = None
 
     def __init__(self, run: Run) -> None:
         self.run = run
@@ -188,6 +191,9 @@ class Workflow:
     def models(self) -> list[str]:
         """Every model that a step may name, as in `Call.model`: an empty name is the run's own."""
         return [""]
+
+    def flush(self) -> None:
+        """Last in each commit of steps: write at once what their `save` and `failed` have gathered."""
 
     def absorb(self, log: StepExecutionLog) -> bool:
         """Take a committed step into memory and say so. Otherwise the workflow is loaded again from its rows."""

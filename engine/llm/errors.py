@@ -19,6 +19,10 @@ class TryAgain(ModelError):
         self.after = after
 
 
+class RateLimited(TryAgain):
+    """Too much was asked of the server. That is no fault, whether or not it says how long to wait."""
+
+
 class FitSmaller(ModelError):
     """The prompt overflowed the context, which is `context` tokens, if the server said."""
 

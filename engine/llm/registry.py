@@ -52,6 +52,7 @@ class ProviderRecord:
     listed_as: str = ""  # In the price list.
     suggested: str = ""  # A current model, for the manual and for messages.
     built_in_runtime: bool = False  # Its models are free, may be named by a path, and are downloaded on first use.
+    at_once: int = 32  # A table's calls in flight. Few, where a server only queues them before everybody else's.
 
 
 PROVIDERS: dict[str, ProviderRecord] = {}

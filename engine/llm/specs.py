@@ -15,7 +15,7 @@ STARTER = "local:HuggingFaceTB/SmolLM2-135M-Instruct"
 MIN_CONTEXT = 256
 WORKSPACE_ID = re.compile(r"[A-Za-z0-9_-]+")
 
-_OPTIONS = ("context", "max_output", "price", "as", "tools", "opens_think")
+_OPTIONS = ("context", "max_output", "price", "as", "tools", "opens_think", "at_once")
 _SERVICE_OPTIONS = ("url", "key", "api", "effort")
 # Their chat templates write <think> into the prompt, so a reply has only the closing tag.
 _OPENS_THINK = re.compile(r"deepseek-r1|qwq|thinking|qwen3\.[5-9]", re.IGNORECASE)
@@ -39,6 +39,7 @@ class ModelSpec:
     effort: str = ""
     opens_think: bool = False
     workspace: str = ""
+    at_once: int = 1  # The most calls that one table has in flight.
 
     @cached_property
     def id(self) -> str:
@@ -130,8 +131,8 @@ def _parse_entry(entry: str) -> ModelSpec:
     options = _read_options(query, known)
 
     limits = record.limits(name)
-    context = _tokens(options, "context", MIN_CONTEXT) or limits.context
-    max_output = _tokens(options, "max_output", 1) or min(limits.output, context // 4)
+    context = _count(options, "context", MIN_CONTEXT) or limits.context
+    max_output = _count(options, "max_output", 1) or min(limits.output, context // 4)
     if max_output > context // 2:
         raise ValueError(f"max_output may be at most half of the context, which is {context} tokens")
     if "as" in options and not re.fullmatch(r"[\w.:/-]{1,100}", options["as"]):
@@ -147,6 +148,7 @@ def _parse_entry(entry: str) -> ModelSpec:
         calls_tools=record.calls_tools and tools != "no",
         alias=options.get("as", ""),
         opens_think=opens_think == "yes" if opens_think else bool(_OPENS_THINK.search(name)),
+        at_once=_count(options, "at_once", 1, "calls") or record.at_once,
     )
     return _with_service(model, record.service, options) if record.service else model
 
@@ -186,12 +188,12 @@ def _choice(options: dict[str, str], option: str, choices: tuple[str, ...]) -> s
     return options.get(option, "").lower()
 
 
-def _tokens(options: dict[str, str], option: str, least: int) -> int | None:
+def _count(options: dict[str, str], option: str, least: int, noun: str = "tokens") -> int | None:
     if option not in options:
         return None
     digits = options[option].replace("_", "")
     if not digits.isdecimal() or int(digits) < least:
-        raise ValueError(f"{option} must be a whole number of tokens, at least {least}, not {options[option]!r}")
+        raise ValueError(f"{option} must be a whole number of {noun}, at least {least}, not {options[option]!r}")
     return int(digits)
 
 

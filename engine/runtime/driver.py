@@ -172,13 +172,16 @@ class Driver:
             raise
 
     async def _alone(self, lease: Lease, finished: list[Attempt], check: bool) -> Turn | None:
-        """Commit each under the run's lock, and advance."""
+        """Commit them under the run's lock, and advance."""
         flying, held, draining = set(self._flights), dict(self._held), self._draining
+        together = [each for each in finished if each.step.independent and each.reply and not each.error]
+        commits = [[each] for each in finished if not any(each is other for other in together)]
+        commits += [together] if together else []
 
         def in_one_hop() -> Turn | None:
-            while finished:
-                lease.commit(finished[0])
-                del finished[0]
+            while commits:
+                lease.commit(*commits[0])
+                del commits[0]
             return lease.advance(flying, held, check=check, draining=draining)
 
         while True:
@@ -188,10 +191,13 @@ class Driver:
             except (LeaseLost, DatabaseAway):
                 raise
             except Exception as error:
-                if not finished or finished[0].error is not None:
+                if not commits or commits[0][0].error is not None:
                     raise
-                # The step could not be saved. Record that as its failure, with the reply and its tokens.
-                finished[0].fail(error)
+                if len(commits[0]) > 1:
+                    commits[:1] = [[each] for each in commits[0]]
+                else:
+                    # The step could not be saved. Record that as its failure, with the reply and its tokens.
+                    commits[0][0].fail(error)
 
     def _is_overtaken(self, attempt: Attempt) -> bool:
         """Such a call must not wait for the cap: it would be sent long after a pause, or to a model since replaced."""

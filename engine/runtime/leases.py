@@ -19,6 +19,7 @@ from engine.runtime import outcomes
 from engine.runtime.attempts import Attempt
 from engine.runtime.children import Children
 from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
+from engine.runtime.pace import Pace
 from engine.steering import Remark, remarks_to
 from engine.store import family_budget
 from engine.store.clock import clock
@@ -26,10 +27,10 @@ from engine.store.commit import write_run, write_runs
 from engine.store.gates import open_gate
 from engine.store.statements import lock
 from engine.store.states import On, move
-from engine.store.stored_prompts import needs_blobs
+from engine.store.stored_prompts import needs_blobs, store_texts
 from engine.workflow import Ask, End, Next, Pause, Step, Workflow, load_workflow
 
-PARALLEL_STEPS = 4
+KNOWN_BLOBS = 200  # Texts of earlier prompts that are kept in memory, to spare looking them up.
 
 logger = logging.getLogger(__name__)
 
@@ -77,6 +78,7 @@ class Lease:
         self._remarks: list[Remark] = []
         self._blobs: dict[str, int] = {}
         self._rooms: dict[str, int] = {}
+        self._pace = Pace()
         # A transaction failed, so memory may be ahead of the database, or behind it.
         self._in_doubt = False
 
@@ -129,8 +131,10 @@ class Lease:
         self._children, self._remarks = Children(self.run), remarks_to(self.run)
         self._workflow = load_workflow(self.run)
         self._next = self._following(self._workflow)
-        self._children.supersede(self._steps().keys())
+        steps = self._steps()
+        self._children.supersede(steps.keys())
         self._pending = {row.key: row for row in PendingStep.objects.filter(run=self.run)}
+        self._pace.load(self._workflow.at_once, (row for key, row in self._pending.items() if key in steps))
 
     def _following(self, workflow: Workflow) -> Next:
         following = workflow.next()
@@ -141,20 +145,31 @@ class Lease:
     def _steps(self) -> dict[str, Step]:
         return {step.key: step for step in self._next} if isinstance(self._next, list) else {}
 
-    def commit(self, attempt: Attempt) -> None:
-        """One transaction: step log, the app's rows, events and usage. Safe to call again after an error."""
+    def commit(self, *attempts: Attempt) -> None:
+        """One transaction: step logs, the app's rows, events and usage. Safe to call again after an error."""
         with self._locked():
             # The last try may have committed, and lost only the database's answer.
-            if self._in_doubt and StepExecutionLog.objects.filter(id=attempt.log.id).exists():
-                attempt.committed = True
-                return
+            was_done = self._in_doubt and StepExecutionLog.objects.filter(id=attempts[0].log.id).exists()
+            if not was_done:
+                self._record_all(attempts)
+        for attempt in attempts:
+            attempt.committed = True
+        if not was_done:
+            self._absorb(*(attempt.log for attempt in attempts))
+
+    def _record_all(self, attempts: Collection[Attempt]) -> None:
+        assert self._workflow
+        if len(self._blobs) > KNOWN_BLOBS:
+            self._blobs = {}
+        store_texts(self.run, (each.prompt for each in attempts if each.prompt and each.sent), self._blobs)
+        for attempt in attempts:
             self._record(attempt)
+            self._pace.note(attempt.error)
             if attempt.reservation:
                 caps.release(attempt.reservation)
             if attempt.earmarked:
                 family_budget.release(self.run, attempt.step.key)
-        attempt.committed = True
-        self._absorb(attempt.log)
+        self._workflow.flush()
 
     def _record(self, attempt: Attempt) -> None:
         key, step = attempt.step.key, self._steps().get(attempt.step.key)
@@ -167,9 +182,9 @@ class Lease:
         if attempt.log.outcome == Outcome.SUCCEEDED:
             self._children.collect(key)
 
-    def _absorb(self, log: StepExecutionLog) -> None:
+    def _absorb(self, *logs: StepExecutionLog) -> None:
         workflow, self._workflow = self._workflow, None
-        if workflow and log.outcome == Outcome.SUCCEEDED and workflow.absorb(log):
+        if workflow and all(log.outcome == Outcome.SUCCEEDED and workflow.absorb(log) for log in logs):
             self._next = self._following(workflow)
             if self._children.are_among(self._steps().keys()):
                 self._workflow = workflow
@@ -243,7 +258,9 @@ class Lease:
 
     def _ready(self, flying: Collection[str], held: dict[str, Hold]) -> list[Step]:
         steps, allowance, self._looked_at = self._steps(), self.run.allowance, clock.now()
-        slots = PARALLEL_STEPS if allowance is None else min(PARALLEL_STEPS, allowance)
+        if self._pace.quiet_until and self._pace.quiet_until > self._looked_at:
+            return []
+        slots = self._pace.width if allowance is None else min(self._pace.width, allowance)
         ready = [
             step
             for key, step in steps.items()
@@ -260,8 +277,9 @@ class Lease:
         return row is None or (row.next_try_at is not None and row.next_try_at <= self._looked_at)
 
     def _next_tries(self) -> list[datetime]:
-        steps = self._steps()
-        return [row.next_try_at for key, row in self._pending.items() if key in steps and row.next_try_at]
+        steps, quiet = self._steps(), self._pace.quiet_until
+        tries = [row.next_try_at for key, row in self._pending.items() if key in steps and row.next_try_at]
+        return [max(at, quiet or at) for at in tries]
 
     def _later_tries(self) -> list[datetime]:
         return [at for at in self._next_tries() if at > self._looked_at]

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from engine.budget import charge
 from engine.events import RetryScheduled, StepCompleted, StepFailed, StepSuperseded, Warned, emit
-from engine.llm.errors import FitSmaller, ModelError, NeedsRepair, TryAgain
+from engine.llm.errors import FitSmaller, ModelError, NeedsRepair, RateLimited, TryAgain
 from engine.models import Outcome, PendingStep, Run, StepKind
 from engine.runtime.attempts import Attempt
 from engine.store.clock import clock
@@ -105,11 +105,12 @@ def _schedule(run: Run, attempt: Attempt, step: Step, row: PendingStep, error: E
         faults = row.attempts - row.waits
         if isinstance(error, FitSmaller) and faults < MAX_TRIES:
             row.room, delay = _smaller_room(attempt, error.context), 0
-        elif isinstance(error, TryAgain) and error.after is not None:
+        elif isinstance(error, TryAgain) and (error.after is not None or isinstance(error, RateLimited)):
             row.waits += 1
-            delay = min(error.after, LONGEST_WAIT) if row.waits < MAX_TRIES_WHEN_TOLD_TO_WAIT else None
+            wait = _backoff(min(row.waits, MAX_TRIES)) if error.after is None else error.after
+            delay = min(wait, LONGEST_WAIT) if row.waits < MAX_TRIES_WHEN_TOLD_TO_WAIT else None
         elif isinstance(error, TryAgain | DatabaseError) and faults < MAX_TRIES:
-            delay = settings.RETRY_SECONDS * 2 ** (faults - 1) * random.uniform(0.8, 1.2)
+            delay = _backoff(faults)
 
     row.next_try_at = None if delay is None else clock.now() + timedelta(seconds=delay)
     row.save()
@@ -119,6 +120,10 @@ def _schedule(run: Run, attempt: Attempt, step: Step, row: PendingStep, error: E
     emit(run, StepFailed(row.step_id, row.key, row.last_error))
     if step.failed:
         step.failed(row.last_error)
+
+
+def _backoff(tries: int) -> float:
+    return settings.RETRY_SECONDS * 2 ** (tries - 1) * random.uniform(0.8, 1.2)
 
 
 def _smaller_room(attempt: Attempt, context: int | None) -> int:

@@ -15,6 +15,7 @@ all the others grew from.
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -52,14 +53,19 @@ def needs_blobs(run: Run, prompt: Prompt, known: dict[str, int]) -> bool:
     return bool(_new_texts(_new_turns(run, prompt)[1], known))
 
 
-def store_prompt(run: Run, prompt: Prompt, known: dict[str, int]) -> list[Any]:
+def store_texts(run: Run, prompts: Iterable[Prompt], known: dict[str, int]) -> None:
     """`known` maps the texts that this run already quotes to their blobs, and is brought up to date."""
-    head, turns = _new_turns(run, prompt)
-    if new := {text: pack(text.encode()) for text in _new_texts(turns, known)}:
+    texts = {text for prompt in prompts for text in _new_texts(_new_turns(run, prompt)[1], known)}
+    if new := {text: pack(text.encode()) for text in texts}:
         ids = store_blobs(run.owner_id, new.values())
         links = [PromptBlob(run=run, blob_id=blob_id) for blob_id in ids.values()]
         PromptBlob.objects.bulk_create(links, ignore_conflicts=True)
         known.update({text: ids[packed.sha256] for text, packed in new.items()})
+
+
+def store_prompt(run: Run, prompt: Prompt, known: dict[str, int]) -> list[Any]:
+    store_texts(run, [prompt], known)
+    head, turns = _new_turns(run, prompt)
 
     def store(part: Part) -> Any:
         match part:

@@ -14,7 +14,7 @@ from django.conf import settings
 from engine import slow
 from engine.events import EVENT_TYPES
 from engine.postgresql import base as postgresql
-from engine.runtime import intake, leases, outcomes, threads
+from engine.runtime import intake, leases, outcomes, pace, threads
 from flows import definition
 from flows.definition import validation, yaml_files
 from knowledge import limits as knowledge
@@ -89,7 +89,7 @@ def test_limits():
         "Such processes": [formatting.TEXTS_AT_ONCE, formatting.FILES_AT_ONCE],
         "Formatting in the terminal": [screen.HEAVIEST_FORMATTED],
         "Runs that": [settings.CONCURRENCY, intake.OWNERS_SHARE],
-        "Steps of one run": [leases.PARALLEL_STEPS],
+        "Steps of one run": [pace.PARALLEL_STEPS],
         "Prompts being prepared": [threads.PREPARING_FOR_A_USER, slow.turns.TURNS_IN_ALL],
         "Searches, checks": [slow.turns.TURNS_OF_A_USER, slow.turns.TURNS_IN_ALL],
         "Tries": [outcomes.MAX_TRIES, outcomes.MAX_TRIES_WHEN_TOLD_TO_WAIT],

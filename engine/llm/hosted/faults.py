@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from engine.llm.endpoints import Endpoint
-from engine.llm.errors import FitSmaller, GiveUp, ModelError, ToolsRefused, TryAgain, UnknownModel
+from engine.llm.errors import FitSmaller, GiveUp, ModelError, RateLimited, ToolsRefused, TryAgain, UnknownModel
 from engine.llm.specs import ModelSpec
 from engine.retry_after import retry_after
 
@@ -95,9 +95,10 @@ def classify(fault: ServerFault, model: ModelSpec, endpoint: Endpoint) -> ModelE
             f"The quota for {model.id} is spent. Add credit, set {endpoint.key_variable} to another key, "
             f"or pick another model. {said}"
         )
-    if status in (408, 409, 425, 429) or status >= 500:
-        state = "is rate limited" if status == 429 else "is unavailable"
-        return TryAgain(f"{model.id} {state}. {said}", after=wait)
+    if status == 429:
+        return RateLimited(f"{model.id} is rate limited. {said}", after=wait)
+    if status in (408, 409, 425) or status >= 500:
+        return TryAgain(f"{model.id} is unavailable. {said}", after=wait)
     if endpoint.service.workspace_header and _WORKSPACE.search(words):
         return GiveUp(
             f"The key for {model.id} needs a workspace that it may use. Set {endpoint.workspace_variable} to the id of "

@@ -15,4 +15,4 @@ def _limits(name: str) -> Limits:
     return Limits(2048, 320) if f"local:{name}".lower() == STARTER.lower() else Limits(8192, 2048)
 
 
-RECORD = ProviderRecord("local", complete, _limits, built_in_runtime=True)
+RECORD = ProviderRecord("local", complete, _limits, built_in_runtime=True, at_once=2)

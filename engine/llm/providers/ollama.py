@@ -48,4 +48,5 @@ RECORD = ProviderRecord(
         install_command="ollama pull",
     ),
     calls_tools=True,
+    at_once=2,
 )

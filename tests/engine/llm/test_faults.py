@@ -152,7 +152,7 @@ async def test_each_code_that_openais_sdk_lists_for_a_stream_is_passing_or_lasti
         server.reply(Refusal(200, event, SSE) if flat else Answer(error=fault))
         with pytest.raises((llm.TryAgain, llm.GiveUp)) as caught:
             await ask()
-        if caught.type is llm.TryAgain:
+        if issubclass(caught.type, llm.TryAgain):
             passing[code] = caught.value.after
     assert passing == {"server_error": None, "rate_limit_exceeded": 12, "vector_store_timeout": None}
 
