@@ -6424,11 +6424,20 @@ components:
           - 'null'
         quote:
           type: string
-          description: The source's text from start to end.
+          description: The source's text from start to end, or the result of the query.
         start:
           type: integer
         end:
           type: integer
+        query:
+          type: string
+          description: The SQL that gave the quote. Start and end are then 0.
+        joined:
+          type: array
+          items:
+            type: string
+            format: uuid
+          description: The other sources that the query read.
       required:
       - end
       - marker
@@ -6460,6 +6469,9 @@ components:
           type:
           - string
           - 'null'
+        was:
+          type: string
+          description: Its first words, if they failed the check and were mended.
       required:
       - kind
       - markers
@@ -8686,6 +8698,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Citation'
+        doubts:
+          type: array
+          items:
+            type: string
+          description: The texts of a typed value whose figures their quotes do not
+            hold.
         loop_iteration:
           type:
           - integer
@@ -8721,6 +8739,7 @@ components:
       - created_at
       - cut
       - data
+      - doubts
       - id
       - loop_iteration
       - max_loops

@@ -138,6 +138,11 @@ class Message(StepExecutionLog):
         return (self.data or {}).get("citations", [])
 
     @property
+    def doubts(self) -> list[str]:
+        """The texts of a typed value whose figures their quotes do not hold, each with its label."""
+        return (self.data or {}).get("doubts", [])
+
+    @property
     def cited(self) -> Cited:
         return Cited.from_citations(self.content, self.citations)
 

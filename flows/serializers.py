@@ -106,6 +106,9 @@ class MessageSerializer(serializers.Serializer):
         source="value", allow_null=True, help_text="The validated value, if the step has an `output` schema."
     )
     citations = CitationSerializer(many=True)
+    doubts = serializers.ListField(
+        child=serializers.CharField(), help_text="The texts of a typed value whose figures their quotes do not hold."
+    )
     loop_iteration = serializers.IntegerField(allow_null=True)
     max_loops = serializers.IntegerField(allow_null=True)
     result_type = OptionalText()

@@ -291,7 +291,7 @@ class FlowWorkflow(Workflow):
         if self.reading:
             if step.output is not None:
                 log.output = outputs.as_text(value)
-            documents.cite(self.reading, log, prompt)
+            documents.cite(self.reading, log, prompt, self.session.topic)
             if log.data and step.output is not None:
                 log.data["value"] = json.loads(log.data.get("content", log.output))
         loops, position = self._loops(step), self.position

@@ -4,13 +4,15 @@ The whole session has one `Reading`, so a mark means the same to every role. A m
 `data` has the message as people read it, and the citations.
 """
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from engine.models import Run, StepExecutionLog, StepKind
 from engine.prompts import Entry, Prompt
 from knowledge.citations import Evidence, Listing
 from knowledge.citations.marks import numbers_in
+from knowledge.claims.drafts import with_doubts
 from knowledge.models import Batch, Source
 from knowledge.reading import Reading
 
@@ -28,12 +30,29 @@ def sentences(
     return evidence.show_all(reading.passages(search), room, own[:MOST_RECITED]), evidence
 
 
-def cite(reading: Reading, log: StepExecutionLog, prompt: Prompt | None) -> None:
-    """Keep the marks that the prompt showed, or for a person's text any that the session knows."""
+def cite(reading: Reading, log: StepExecutionLog, prompt: Prompt | None, topic: str) -> None:
+    """Keep the marks that the prompt showed, or for a person's text any that the session knows.
+
+    People see a model's stray figures labelled. A typed value must stay as it is, so its doubts stand beside it.
+    """
     cited = reading.cite(log.output, prompt)
     log.output = reading.marked(cited)
-    if cited.quotes:
-        log.data = (log.data or {}) | {"content": cited.text, "citations": cited.citations}
+    if not cited.quotes:
+        return
+    log.data = (log.data or {}) | {"content": cited.text, "citations": cited.citations}
+    if prompt and "value" not in log.data:
+        log.data["content"] = with_doubts(topic, cited).text
+    elif prompt:
+        labelled = {text: with_doubts(topic, cited.rewritten(text)).text for text in _texts(json.loads(cited.text))}
+        log.data["doubts"] = [marked for text, marked in labelled.items() if marked != text]
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
 
 
 def cites(run: Run, source: Source) -> bool:

@@ -11,6 +11,7 @@ from knowledge.citations.text import Cited, Quote
 
 HOW_TO_CITE = (
     "After each statement that rests on the numbered sentences, put their marks, such as [cite:3] or [cite:3][cite:7]. "
+    "Such a statement's figures are checked against those sentences, so give figures of your own in a sentence apart. "
     "Only these marks are citations. Use no mark that you were not shown, and write no list of references."
 )
 GAP = "[…]"
@@ -96,7 +97,7 @@ class Evidence:
             room -= _GAP_TOKENS
             for quote in (quote for quote in quotes if quote not in self._listed):
                 place = (quote.source_id, heading_of(quote))
-                room -= estimate_tokens(_one_line(quote.quote)) + _LINE_TOKENS
+                room -= estimate_tokens(as_listed(quote)) + _LINE_TOKENS
                 room -= 0 if place in places else estimate_tokens(place[1]) + 1
                 if room < 0:
                     break
@@ -115,12 +116,19 @@ class Evidence:
         for quote in sorted(quotes, key=lambda quote: quote.start):
             if last and quote.start - last.end > ADJACENT and (last, quote) not in neighbours:
                 lines.append(GAP)
-            lines.append(f"{mark(self.number(quote))} {_one_line(quote.quote)}")
+            lines.append(f"{mark(self.number(quote))} {as_listed(quote)}")
             last = quote
         return "\n".join(lines)
 
 
+def as_listed(quote: Quote) -> str:
+    """A query's result keeps its rows."""
+    return unmarked(quote.quote) if quote.query else _one_line(quote.quote)
+
+
 def heading_of(quote: Quote) -> str:
+    if quote.query:
+        return _one_line(f"Source: {quote.source_title}, as the result of the query {quote.query}")
     section = f", under “{quote.section}”" if quote.section else ""
     return _one_line(f"Source: {quote.source_title}{section}{f', page {quote.page}' if quote.page else ''}")
 

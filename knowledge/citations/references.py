@@ -1,5 +1,6 @@
 """A short list of what a text cites: each source once, with its sections and pages."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -27,14 +28,26 @@ def references(cited: Cited, wording: Wording = ENGLISH, urls: Mapping[str, str]
 
 
 def place_of(quote: Quote, wording: Wording) -> str:
+    if quote.query:
+        return "SQL"
     section = quote.section if quote.section != quote.source_title else None
     return ", ".join(filter(None, [section, wording.page.format(quote.page) if quote.page else None]))
+
+
+def fenced_query(quote: Quote) -> list[str]:
+    """The lines of a block of Markdown with a query and its result."""
+    text = f"{quote.query}\n\n{quote.quote}"
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+    return [fence, *text.splitlines(), fence]
 
 
 def with_references(
     cited: Cited, wording: Wording = ENGLISH, urls: Mapping[str, str] | None = None, *, quotes: bool = False
 ) -> str:
-    """The text as a Markdown file. If it cites anything, the list follows, and with `quotes` each quote too."""
+    """The text as a Markdown file. If it cites anything, the list follows, and with `quotes` each quote too.
+
+    A query and its result are always there, since no source holds them.
+    """
     lines = []
     for reference in references(cited, wording, urls):
         source = ", ".join(filter(None, [reference.title, reference.url]))
@@ -46,7 +59,10 @@ def with_references(
             name = place if nested else ", ".join(filter(None, [reference.title, place, reference.url]))
             indent = "  " if nested else ""
             lines.append(f"{indent}- {markers} {escape_markdown(name)}".rstrip())
-            for marker, quote in cited_here.items() if quotes else ():
-                lines.append(f"{indent}  - [{marker}] “{escape_markdown(quote.quote)}”")
+            for marker, quote in cited_here.items():
+                if quote.query:
+                    lines += [f"{indent}  - [{marker}]", *(f"{indent}    {line}" for line in fenced_query(quote))]
+                elif quotes:
+                    lines.append(f"{indent}  - [{marker}] “{escape_markdown(quote.quote)}”")
     listed = f"\n\n## {wording.references}\n\n" + "\n".join(lines) if lines else ""
     return f"{readable(cited.text).rstrip()}{listed}\n"

@@ -9,6 +9,10 @@ class CitationSerializer(serializers.Serializer):
     source_title = serializers.CharField()
     section = serializers.CharField(allow_null=True, help_text="The heading that the quote stands under.")
     page = serializers.IntegerField(allow_null=True)
-    quote = serializers.CharField(help_text="The source's text from start to end.")
+    quote = serializers.CharField(help_text="The source's text from start to end, or the result of the query.")
     start = serializers.IntegerField()
     end = serializers.IntegerField()
+    query = serializers.CharField(required=False, help_text="The SQL that gave the quote. Start and end are then 0.")
+    joined = serializers.ListField(
+        child=serializers.UUIDField(), required=False, help_text="The other sources that the query read."
+    )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from markdown_it.tree import SyntaxTreeNode
@@ -38,7 +38,7 @@ _NUMBERED = re.compile(r"^[ \t>]*\d{1,9}(?=[.)] )", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Quote:
-    """A sentence of a source: `source.text[start:end] == quote`."""
+    """A sentence of a source: `source.text[start:end] == quote`. Or the result of a `query`, which has no place."""
 
     source_id: str
     source_title: str
@@ -47,6 +47,21 @@ class Quote:
     start: int
     end: int
     section: str | None = field(default=None, compare=False)  # The heading that it stands under.
+    query: str | None = None
+    joined: tuple[str, ...] = ()  # The ids of the other sources that its query read.
+
+    @property
+    def source_ids(self) -> tuple[str, ...]:
+        return self.source_id, *self.joined
+
+    @classmethod
+    def from_json(cls, row: Mapping[str, Any]) -> "Quote":
+        stored = {name: value for name, value in row.items() if name != "marker"}
+        return cls(**stored | {"joined": tuple(row.get("joined", ()))})
+
+    def to_json(self) -> dict[str, Any]:
+        sentence = {name: value for name, value in vars(self).items() if name not in ("query", "joined")}
+        return sentence | {"query": self.query, "joined": list(self.joined)} if self.query else sentence
 
 
 @dataclass(frozen=True)
@@ -58,12 +73,11 @@ class Cited:
 
     @classmethod
     def from_citations(cls, text: str, citations: Iterable[Mapping[str, Any]]) -> "Cited":
-        quotes = {row["marker"]: Quote(**{k: v for k, v in row.items() if k != "marker"}) for row in citations}
-        return cls(text, quotes)
+        return cls(text, {row["marker"]: Quote.from_json(row) for row in citations})
 
     @property
     def citations(self) -> list[dict[str, Any]]:
-        return [{"marker": marker, **asdict(quote)} for marker, quote in sorted(self.quotes.items())]
+        return [{"marker": marker, **quote.to_json()} for marker, quote in sorted(self.quotes.items())]
 
     def rewritten(self, text: str) -> "Cited":
         """A person's version, word for word. It keeps the quotes whose markers it still has."""

@@ -1,6 +1,7 @@
-"""Takes a run's one draft through its check, the mending, and the check of what was mended."""
+"""Takes a draft through its check, the mending, and the check of what was mended."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -12,9 +13,31 @@ from knowledge.claims.drafts import Draft
 from knowledge.reading.citable import citable
 
 
+def checking_step(draft: Draft, key: str, judge: str, writer: str, go_on: Callable[[Draft, Result], None]) -> Step:
+    """The stage that is due. `go_on` gets the draft after it, to finish or to keep for the next."""
+    is_check = checks.stage_due(draft) == "check"
+
+    def save(result: Result) -> None:
+        changed = deepcopy(draft)
+        if is_check:
+            checks.take_verdicts(changed, result.value)
+        else:
+            checks.take_mends(changed, result.value)
+        go_on(changed, result)
+
+    if is_check:
+        return Step(
+            "check", key, partial(checks.check_call, draft, judge), save, "Check the claims", kind=StepKind.CHECK
+        )
+    return Step("mend", key, partial(checks.mend_call, draft, writer), save, "Mend the claims that failed")
+
+
 @dataclass
 class Checking:
-    """An unfinished draft is in the log of the run's last call. Make one when the workflow is loaded."""
+    """For a run that writes one text. An unfinished draft is in the log of the run's last call.
+
+    Make one when the workflow is loaded.
+    """
 
     run: Run
     judge: str | None  # The model that checks. None: only what needs no model is checked.
@@ -29,12 +52,11 @@ class Checking:
         """None, unless a draft is unfinished."""
         if not self._draft:
             return []
-        draft, key = Draft.from_json(self._draft), make_key(f"check.{self._number}")
-        if checks.stage_due(draft) == "check":
-            call, save = checks.check_call(draft, self.judge or ""), partial(self._save, checks.take_verdicts)
-            return [Step("check", key, lambda: call, save, "Check the claims", kind=StepKind.CHECK)]
-        call, save = checks.mend_call(draft, ""), partial(self._save, checks.take_mends)
-        return [Step("mend", key, lambda: call, save, "Mend the claims that failed")]
+        return [
+            checking_step(
+                Draft.from_json(self._draft), make_key(f"check.{self._number}"), self.judge or "", "", self.take
+            )
+        ]
 
     def take(self, draft: Draft, result: Result) -> None:
         """From the `save` of the call that wrote it. A source that was deleted meanwhile is not cited."""
@@ -43,8 +65,3 @@ class Checking:
             result.log.data = (result.log.data or {}) | {"draft": draft.to_json()}
         else:
             self.finish(draft)
-
-    def _save(self, apply: Callable[..., None], result: Result) -> None:
-        draft = Draft.from_json(self._draft)
-        apply(draft, result.value)
-        self.take(draft, result)

@@ -11,9 +11,10 @@ from engine.text.tidy import one_line
 from engine.text.tokens import clip, estimate_tokens
 from engine.workflow import Call, Result
 from knowledge.citations import Evidence, unmarked
-from knowledge.citations.evidence import heading_of
+from knowledge.citations.evidence import as_listed, heading_of
 from knowledge.claims import replies
 from knowledge.claims.drafts import UNSUPPORTED, Draft
+from knowledge.claims.figures import figures_in, without_figures
 from knowledge.claims.links import without_invented_links
 from knowledge.claims.splitting import Claim, plain, tags_in, without_marks
 
@@ -53,7 +54,7 @@ def check_prompt(draft: Draft, room: int) -> Prompt:
         lines = [f"Claim {number}: {' '.join(without_marks(text).split())}"]
         if claim.context:
             lines.append(f"Text before it: {claim.context}")
-        lines += [f"- {heading_of(quote)}: “{' '.join(quote.quote.split())}”" for quote in draft.quotes_of(text)]
+        lines += [f"- {heading_of(quote)}: “{as_listed(quote)}”" for quote in draft.quotes_of(text)]
         return "\n".join(lines)
 
     claims = draft.unchecked()
@@ -80,7 +81,10 @@ def take_verdicts(draft: Draft, verdicts: dict[int, replies.Judged]) -> None:
         mended, claim.mended = claim.mended, ""
         if not mended or verdict.support != UNSUPPORTED:
             reason = plain(without_invented_links(verdict.reason, []))
+            if mended and plain(mended) != plain(claim.text):
+                claim.was = plain(claim.text)
             claim.text, claim.support = mended or claim.text, verdict.support
+            claim.frames = False
             claim.reason = one_line(unmarked(reason), REASON_CHARACTERS)
 
 
@@ -114,9 +118,20 @@ def take_mends(draft: Draft, mends: Sequence[replies.Mend]) -> None:
             # A row is a claim without its last bar, and must keep its columns.
             text = "".join(text.rsplit("|", 1)) if text.count("|") == claim.text.count("|") + 1 else text
             text = text.strip() if text.count("|") == claim.text.count("|") else ""
-        if plain(text) and text != claim.text and draft.quotes_of(text) and not draft.fault(text).support:
+        is_new = plain(text) and text != claim.text and draft.quotes_of(text)
+        if (
+            is_new
+            and not _drops_a_figure(claim.text, text)
+            and not draft.fault(replace(claim, text=text, frames=False)).support
+        ):
             claim.mended = text
     draft.was_mended = True
+
+
+def _drops_a_figure(claim: str, mended: str) -> bool:
+    """A right sum that no quote holds would be lost that way. A figure may be corrected where it stands."""
+    claim, mended = plain(claim), plain(mended)
+    return without_figures(claim) != without_figures(mended) and not {*figures_in(claim)} <= {*figures_in(mended)}
 
 
 def _fitting(claims: Sequence[Claim], describe: Callable[[int, Claim], str], room: int) -> list[str]:

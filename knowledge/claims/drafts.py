@@ -1,14 +1,14 @@
 """A text on its way to being stored: its claims, the sentences that they may cite, and what is known against each."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from knowledge.citations import Cited, Evidence, Quote, cite, labels
+from knowledge.citations import Cited, Evidence, Quote, cite, labels, mark
 from knowledge.citations.marks import numbers_in
-from knowledge.claims.figures import stray_figures
+from knowledge.claims.figures import decimal_sign_of, stray_figures
 from knowledge.claims.splitting import Claim, plain, split, tags_in
 from knowledge.wording import Wording, wording_for
 
@@ -16,6 +16,12 @@ SUPPORTED, UNSUPPORTED = "supported", "unsupported"
 SUPPORTS = (SUPPORTED, "partial", UNSUPPORTED)
 KINDS = ("fact", "judgement", "gap", "disputed")
 CITES_NOTHING = "It cites no sentence of the sources."
+# As in "2.1 Scope", "| 3 |", "Schritt 4:" and "in weeks 5 to 6".
+_NUMBERING = re.compile(
+    r"^\**\d{1,2}(?:\.\d+)*(?:[.)] | (?=[A-Z]))|^\| *\d{1,2} *(?=\|)|^[|* ]*[^\W\d]+ \d{1,2}(?=\**:)"
+    r"|\b(?i:step|phase|stage|task|option|milestone|sprint|round|day|week|month)s? \d{1,2}(?:(?:[-–]| to )\d{1,2})?\b"
+)
+_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 class Verdict(NamedTuple):
@@ -31,6 +37,8 @@ class Draft:
     after: str = ""
     must_cite: bool = True  # A claim that cites nothing is unsupported.
     was_mended: bool = False
+    given: str = ""  # What else the writer was told, such as a step's goal. A heading or a gap may repeat its figures.
+    proposes: bool = False  # As a plan does. A figure is then the writer's own, unless its sentence cites.
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Draft":
@@ -51,27 +59,30 @@ class Draft:
     def verdict(self, claim: Claim) -> Verdict:
         """The worst of what needs no model, of the check's verdict, and of the writer's own label."""
         own = _own_doubt(claim.text)
-        verdicts = [own, self.fault(claim.text), Verdict(claim.support, claim.reason)]
+        verdicts = [own, self.fault(claim), Verdict(claim.support, claim.reason)]
         return max(verdicts, key=lambda verdict: ("", *SUPPORTS).index(verdict.support))
 
-    def fault(self, text: str) -> Verdict:
+    def fault(self, claim: Claim) -> Verdict:
         """What can be said against a claim without a model."""
-        quotes, kind = self.quotes_of(text), _kind(text)
-        given = [self.question] if kind in ("judgement", "gap") else []
-        is_gap_row = kind == "gap" and text.startswith("|")
-        if is_gap_row:
-            text = _without_gaps(text)
-            kind = _kind(text)
-        if kind == "gap" and not quotes:
+        text, quotes = claim.text, self.quotes_of(claim.text)
+        if self.proposes and not quotes:
             return Verdict()
-        if kind in ("judgement", "gap"):
-            # It weighs the findings against the question, so it may draw on any of them.
-            quotes = [*quotes, *self._all_cited]
-        if not quotes and not is_gap_row:
-            return Verdict(UNSUPPORTED, CITES_NOTHING) if self.must_cite else Verdict()
-        if stray := stray_figures(plain(text), [*given, *(part for quote in quotes for part in _parts(quote))]):
-            return Verdict(UNSUPPORTED, self.wording.figure.format("; ".join(stray)))
-        return Verdict()
+        is_fact = _kind(text) in ("fact", "disputed") and not claim.frames
+        rests_on_others = claim.frames or _kind(text) == "gap" or (_kind(text) == "judgement" and self._all_cited)
+        if self.must_cite and not (quotes or rests_on_others):
+            return Verdict(UNSUPPORTED, CITES_NOTHING)
+        told = [self.question, self.given]
+        if is_fact and quotes:
+            stray = self._stray(claim, text, quotes, told if self.proposes else [])
+        else:
+            # It sums up, or weighs the findings against the question, so it may draw on any of them.
+            stray = self._stray(claim, text, self._all_cited if self.must_cite else self.shown.values(), told)
+        if _kind(text) == "gap":
+            # A year that the sources lack is what the gap is about.
+            stray = [figure for figure in stray if not _YEAR.fullmatch(figure)]
+        if _kind(text) == "gap" and text.startswith("|") and _kind(rest := _without_gaps(text)) != "judgement":
+            stray += self._stray(claim, rest, quotes, told)
+        return Verdict(UNSUPPORTED, self.wording.figure.format("; ".join(dict.fromkeys(stray)))) if stray else Verdict()
 
     def unchecked(self) -> list[Claim]:
         return [claim for claim in self.claims if claim.mended or (not claim.support and self.quotes_of(claim.text))]
@@ -101,9 +112,25 @@ class Draft:
                 "support": verdict.support or None,
                 "reason": verdict.reason or None,
             }
+            | ({"was": claim.was} if claim.was else {})
             for claim in self.claims
             for verdict in [self.verdict(claim)]
+            if verdict.support or not claim.frames
         ]
+
+    def _stray(self, claim: Claim, text: str, quotes: Collection[Quote], told: list[str]) -> list[str]:
+        return stray_figures(
+            _unnumbered(plain(text)) if claim.frames or self.proposes else plain(text),
+            [*told, *(part for quote in quotes for part in _parts(quote))],
+            results=[quote.quote for quote in quotes if quote.query],
+            head=claim.context if text.startswith("|") else "",
+            decimal_sign=self._decimal_sign,
+            may_count=claim.frames or _kind(text) == "gap",
+        )
+
+    @cached_property
+    def _decimal_sign(self) -> str:
+        return decimal_sign_of(" ".join(plain(claim.text) for claim in self.claims)) or decimal_sign_of(self.question)
 
     @cached_property
     def _all_cited(self) -> list[Quote]:
@@ -119,9 +146,20 @@ class Draft:
 def written_claims(question: str, cited: Cited, earlier: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
     """Of a person's text, which gets no labels. A claim that they left as it was keeps its verdict."""
     evidence = Evidence(cited.quotes)
-    draft = Draft(question, evidence.quotes, *split(evidence.marked(cited)), must_cite=False)
+    draft = Draft(question, evidence.quotes, *split(evidence.marked(cited)), must_cite=False, proposes=True)
     known = {(record["text"], tuple(record["markers"])): record for record in earlier if record["support"]}
     return [known.get((record["text"], tuple(record["markers"])), record) for record in draft.records(cited)]
+
+
+def with_doubts(question: str, cited: Cited) -> Cited:
+    """A plan or a flow's message, with a label after each sentence whose figures its quotes do not hold."""
+    if not cited.quotes:
+        return cited
+    claims = split(cited.replace_markers(mark))
+    draft = Draft(question, dict(cited.quotes), *claims, must_cite=False, proposes=True)
+    labelled = draft.cited()
+    markers = {quote: marker for marker, quote in cited.quotes.items()}
+    return Cited(labelled.replace_markers(lambda marker: f"[{markers[labelled.quotes[marker]]}]"), cited.quotes)
 
 
 def _kind(text: str) -> str:
@@ -144,5 +182,9 @@ def _own_doubt(text: str) -> Verdict:
 
 
 def _parts(quote: Quote) -> Iterable[str]:
-    """A quote is read under its title and heading, which may hold its year or version. Their numbering is no figure."""
-    return quote.quote, quote.source_title, re.sub(r"^\d{1,2}(?:\.\d+)*\.? ", "", quote.section or "")
+    """A quote is read under its title and heading, which may hold its year or version, and a result with its query."""
+    return quote.query or quote.quote, quote.source_title, _unnumbered(quote.section or "")
+
+
+def _unnumbered(text: str) -> str:
+    return _NUMBERING.sub("", text)

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
-from knowledge.claims.units import Measure, measure_at
+from knowledge.claims.units import Measure, currencies_in, measure_at, scales_stated
+from knowledge.wording import wording_for
 
 _RAISED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻", "0123456789-")
 _FIGURE = re.compile(
@@ -15,10 +17,15 @@ _FIGURE = re.compile(
     r"(?P<digits>(?:\d{1,3}(?:[ \u00a0\u2009\u202f'’]\d{3})+(?!\d)|\d+|(?<![\w.])(?=\.\d))(?:[.,]\d+)*)"
     r"(?P<power>⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]+|\^[({]?[-−]?\d+)?"
 )
+# By their decimal signs.
 _NOTATIONS = {
-    re.compile(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d+)?"): str.maketrans("", "", ","),
-    re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?"): str.maketrans(",", ".", "."),
+    ".": (re.compile(r"(?:[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|\d*)(?:\.\d+)?"), str.maketrans("", "", ",")),
+    ",": (re.compile(r"(?:[1-9]\d{0,2}(?:\.\d{3})+|\d+)(?:,\d+)?"), str.maketrans(",", ".", ".")),
 }
+# Spanish is written both ways.
+_DECIMAL_SIGNS = dict.fromkeys(("de", "fr", "pt", "ru"), ",") | dict.fromkeys(("ja", "ko", "zh"), ".") | {"es": ""}
+_ENGLISH = re.compile(r"\b(?:the|and|its?|are|were|has|have|with|from|what|how|which|why)\b", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,])|\d\.\d{3}\.\d{3}")
 # As a fraction, it is the same only with its zeros: otherwise 5,000 would be 5.
 _ROUND_THOUSANDS = re.compile(r"(?P<whole>[1-9]\d{0,2})[.,](?P<rest>\d\d0)")
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -32,84 +39,179 @@ _SPELT = re.compile(
     rf"(?P<words>(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)})\b",
     re.IGNORECASE | re.ASCII,
 )
-_NAME = re.compile(r"\b(?![A-Z]{3}\d)[A-Za-z_]\w*", re.ASCII)  # But USD45 is a sum.
+_NAME = re.compile(r"\b(?![A-Z]{3}\d)[A-Za-z_]\w*(?:\[\d+\])?", re.ASCII)  # But USD45 is a sum.
+
+OWN_COUNTS = 20
 
 Value = tuple[Decimal | str, str]  # With its power.
 
 
 class Mention(NamedTuple):
+    written: str
+    start: int
     values: set[Value]
+    parts: set[Value]  # Of what may be several numbers, such as the date 3.10.1990 or the list 10 200 300.
     measure: Measure
 
 
-def stray_figures(claim: str, quotes: Iterable[str]) -> list[str]:
-    """As the claim writes them. Digits in a name, as in H2O and utf8, are no figure."""
-    quotes = list(quotes)
-    known = frozenset[Value]().union(*map(_held, quotes))
+@dataclass(frozen=True)
+class _Held:
+    """A figure of a quote, with what the quotes say of figures that name no scale or currency of their own."""
 
-    def is_known(figure: re.Match[str]) -> bool:
-        parts = _parts(figure)
-        return not known.isdisjoint(_values(figure)) or (bool(parts) and known.issuperset(parts))
+    mention: Mention
+    scales: set[int]
+    currencies: set[str]
+    is_computed: bool
 
+    def has_digits_of(self, claimed: Mention) -> bool:
+        return claimed.written == self.mention.written or bool(claimed.values & self.mention.values)
+
+    def supports(self, claimed: Mention, stated: set[int]) -> bool:
+        measure = claimed.measure
+        units = self.mention.measure.units or (self.currencies if measure.is_money else set())
+        if units and measure.units and units.isdisjoint(measure.units):
+            return False
+        mine, theirs = _scales(measure, stated), _scales(self.mention.measure, self.scales)
+        if self.has_digits_of(claimed) and mine & theirs:
+            return True
+        if self.is_computed and "%" in measure.units:
+            mine = mine | {-2}
+        pairs = ((one, other) for one in _amounts(claimed, mine) for other in _amounts(self.mention, theirs))
+        return any(one == other or (self.is_computed and _rounds_to(other, one)) for one, other in pairs)
+
+
+def stray_figures(
+    claim: str,
+    quotes: Iterable[str],
+    *,
+    results: Iterable[str] = (),
+    head: str = "",
+    decimal_sign: str = "",
+    may_count: bool = False,
+) -> list[str]:
+    """As the claim writes them. Digits in a name, as in H2O and utf8, are no figure.
+
+    `results` are quotes that a query gave, whose figures may be rounded. `head` is that of the claim's table.
+    `decimal_sign` is that of the text around it. With `may_count`, the 3 of "3 risks" may be the writer's own count.
+    """
+    sign = decimal_sign_of(claim) or decimal_sign
+    claimed = _mentions(claim, sign)
+    if not claimed:
+        return []
+    held, stated = _held(list(quotes), list(results), sign), scales_stated(f"{head}\n{claim}")
+    parts = {part for figure in held for part in figure.mention.parts}
+    known = parts.union(*(figure.mention.values for figure in held))
+    counted = {figure.mention.measure.noun for figure in held}
     in_names = {offset for name in _NAME.finditer(claim) for offset in range(*name.span())}
-    figures = (figure for figure in _FIGURE.finditer(claim) if figure.start() not in in_names)
-    stray = [figure[0] for figure in figures if not is_known(figure)]
-    return list(dict.fromkeys([*stray, *_in_other_units(claim, quotes), *_miscounted(claim, quotes, known)]))
+    stray = []
+    for mention in claimed:
+        measure, is_spelt = mention.measure, mention.written[0].isalpha()
+        if (mention.start in in_names and not is_spelt) or any(figure.supports(mention, stated) for figure in held):
+            continue
+        if any(figure.has_digits_of(mention) for figure in held):
+            if not is_spelt or measure.units or 0 not in measure.scales:
+                stray.append(measure.text)
+        elif mention.values & parts or (mention.parts and mention.parts <= known):
+            continue
+        elif is_spelt:
+            if _measures(measure, counted) and mention.values != {(Decimal(1), "")}:
+                stray.append(measure.text)
+        elif not (may_count and _is_small(mention)) or _measures(measure, counted):
+            stray.append(mention.written)
+    return list(dict.fromkeys(stray))
 
 
-def _in_other_units(claim: str, quotes: list[str]) -> Iterator[str]:
-    """Such as "5 miles", where the quotes have 5 only as "5 km"."""
-    held = [mention for quote in quotes for mention in _mentions(quote)]
-    for mention in _mentions(claim):
-        same = [other.measure for other in held if other.values & mention.values]
-        if same and all(mention.measure.contradicts(measure) for measure in same):
-            yield mention.measure.text
+def figures_in(text: str) -> list[str]:
+    return [figure[0] for figure in _FIGURE.finditer(text)]
 
 
-def _miscounted(claim: str, quotes: list[str], known: frozenset[Value]) -> Iterator[str]:
-    """A number in words must have a unit, or count what the quotes count: "the two options" is the writer's own sum."""
-    counted = {mention.measure.noun for quote in quotes for mention in _mentions(quote)}
-    for values, measure in _spelt(claim):
-        is_figure = measure.unit or measure.scale or (measure.noun.endswith("s") and measure.noun in counted)
-        if is_figure and values.isdisjoint({*known, (Decimal(1), "")}):
-            yield measure.text
-
-
-@lru_cache(maxsize=2048)
-def _held(quote: str) -> frozenset[Value]:
-    return frozenset[Value]().union(
-        *(mention.values for mention in _mentions(quote)), *map(_parts, _FIGURE.finditer(quote))
-    )
+def without_figures(text: str) -> str:
+    return _FIGURE.sub("", text)
 
 
 @lru_cache(maxsize=2048)
-def _mentions(text: str) -> list[Mention]:
+def decimal_sign_of(text: str) -> str:
+    """By its language. Empty if that does not tell."""
+    return _DECIMAL_SIGNS.get(wording_for(text).language, "." if _ENGLISH.search(text) else "")
+
+
+def _held(quotes: list[str], results: list[str], claims_sign: str) -> list[_Held]:
+    """A quote that does not show how it writes numbers, such as a row of a table, is read as the claim is."""
+    scales = set[int]().union(*(_stated(text)[0] for text in (*quotes, *results)))
+    currencies = set[str]().union(*(_stated(text)[1] for text in (*quotes, *results)))
+    signs = [decimal_sign_of(quote) or ("," if _DECIMAL_COMMA.search(quote) else claims_sign) for quote in quotes]
+    quoted = (mention for quote, sign in zip(quotes, signs, strict=True) for mention in _mentions(quote, sign))
+    computed = (mention for result in results for mention in _mentions(result, "."))
     return [
-        *(Mention(_values(figure), measure_at(text, *figure.span())) for figure in _FIGURE.finditer(text)),
-        *_spelt(text),
+        *(_Held(mention, scales, currencies, is_computed=False) for mention in quoted),
+        *(_Held(mention, scales, currencies, is_computed=True) for mention in computed),
     ]
+
+
+@lru_cache(maxsize=2048)
+def _stated(text: str) -> tuple[set[int], set[str]]:
+    return scales_stated(text), currencies_in(text)
+
+
+def _measures(measure: Measure, counted: set[str]) -> bool:
+    """It has a unit, or counts what the quotes count. "The two options" is the writer's own sum."""
+    return bool(measure.units) or 0 not in measure.scales or (measure.noun.endswith("s") and measure.noun in counted)
+
+
+def _is_small(mention: Mention) -> bool:
+    return mention.written.isdecimal() and len(mention.written) <= 2 and int(mention.written) <= OWN_COUNTS
+
+
+def _scales(measure: Measure, stated: set[int]) -> set[int]:
+    return measure.scales | stated if 0 in measure.scales else measure.scales
+
+
+def _amounts(mention: Mention, scales: set[int]) -> list[Decimal]:
+    values = (value for value, power in mention.values if isinstance(value, Decimal) and not power)
+    return [value.scaleb(scale) for value in values for scale in scales]
+
+
+def _rounds_to(exact: Decimal, rounded: Decimal) -> bool:
+    """At the last place that is written."""
+    return 2 * abs(exact - rounded) <= Decimal(1).scaleb(int(rounded.as_tuple().exponent))
+
+
+@lru_cache(maxsize=2048)
+def _mentions(text: str, decimal_sign: str) -> list[Mention]:
+    figures = [
+        Mention(
+            figure[0], figure.start(), _values(figure, decimal_sign), _parts(figure), measure_at(text, *figure.span())
+        )
+        for figure in _FIGURE.finditer(text)
+    ]
+    return [*figures, *_spelt(text)]
 
 
 def _spelt(text: str) -> Iterator[Mention]:
     for found in _SPELT.finditer(text):
         if not found["more"]:
             value = sum(_WORDS[word] for word in re.split("[- ]", found["words"].lower()))
-            yield Mention({(Decimal(value), "")}, measure_at(text, *found.span()))
+            yield Mention(found[0], found.start(), {(Decimal(value), "")}, set(), measure_at(text, *found.span()))
 
 
-def _values(figure: re.Match[str]) -> set[Value]:
-    """What it may mean: "1,500" is read both as in English and as in German."""
+def _values(figure: re.Match[str], decimal_sign: str) -> set[Value]:
+    """What it may mean. With no decimal sign to go by, "1,500" is read both as in English and as in German."""
     digits, sign = re.sub(r"[^\d.,]", "", figure["digits"]), "-" if figure["sign"] else ""
     power = re.sub(r"[\^({]", "", figure["power"] or "").replace("−", "-").translate(_RAISED)
+    numbers = {
+        point: Decimal(sign + digits.translate(table))
+        for point, (form, table) in _NOTATIONS.items()
+        if form.fullmatch(digits)
+    }
+    if decimal_sign in numbers:
+        return {(numbers[decimal_sign], power)}
     if both := _ROUND_THOUSANDS.fullmatch(digits):
         return {(Decimal(sign + both["whole"] + both["rest"]), power), (f"{sign}{both['whole']}.{both['rest']}", power)}
-    numbers = [Decimal(sign + digits.translate(table)) for form, table in _NOTATIONS.items() if form.fullmatch(digits)]
-    return {(number, power) for number in numbers} or {(digits, power)}
+    return {(number, power) for number in numbers.values()} or {(digits, power)}
 
 
 def _parts(figure: re.Match[str]) -> set[Value]:
-    """Of what may be several numbers, such as the date 3.10.1990 or the list 10 200 300."""
     digits = figure["digits"]
-    if any(form.fullmatch(digits) for form in _NOTATIONS):
+    if any(form.fullmatch(digits) for form, _ in _NOTATIONS.values()):
         return set()
     return {(Decimal(part), "") for part in re.findall(r"\d+", digits)}

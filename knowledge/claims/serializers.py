@@ -9,3 +9,4 @@ class ClaimSerializer(serializers.Serializer):
     kind = serializers.ChoiceField(KINDS)
     support = serializers.CharField(allow_null=True, help_text=f"{', '.join(SUPPORTS)}, or null if it was not judged.")
     reason = serializers.CharField(allow_null=True)
+    was = serializers.CharField(required=False, help_text="Its first words, if they failed the check and were mended.")

@@ -29,6 +29,8 @@ class Claim:
     support: str = ""  # The check's verdict, once there is one.
     reason: str = ""
     mended: str = ""  # A new text that waits for its check.
+    was: str = ""  # Its words before they were mended.
+    frames: bool = False  # A heading, a table's head or a lead-in. It need cite nothing, but its figures are checked.
 
 
 def plain(text: str) -> str:
@@ -51,13 +53,16 @@ def has_marks(text: str) -> bool:
 
 
 def split(markdown: str) -> tuple[list[Claim], str]:
-    """Each sentence and table row, and what follows the last."""
+    """Each sentence and table row, each heading that has marks or a figure, and what follows the last."""
     claims: list[Claim] = []
     position = 0
-    for start, end, head in _spans(markdown):
-        before = markdown[position:start]
+    for start, end, head, frames in _spans(markdown):
+        before, text = markdown[position:start], markdown[start:end]
+        frames = (frames or _introduces(text)) and not has_marks(text)
+        if not re.search(r"\d" if frames else r"\w", plain(text)):
+            continue
         earlier = head or (claims[-1].text if claims and "\n#" not in before else "") + before
-        claims.append(Claim(before, markdown[start:end], " ".join(plain(earlier).split())[-_CONTEXT_CHARACTERS:]))
+        claims.append(Claim(before, text, " ".join(plain(earlier).split())[-_CONTEXT_CHARACTERS:], frames=frames))
         position = end
     return claims, markdown[position:]
 
@@ -67,8 +72,8 @@ def listed(texts: Iterable[str]) -> list[Claim]:
     return [Claim("\n- " if number else "- ", text) for number, text in enumerate(texts)]
 
 
-def _spans(text: str) -> Iterator[tuple[int, int, str]]:
-    """Where each claim lies, with its table's head."""
+def _spans(text: str) -> Iterator[tuple[int, int, str, bool]]:
+    """Where each claim may lie, with its table's head, and whether it is a head or a heading itself."""
     offsets = [0, *accumulate(len(line) for line in re.split(r"(?<=\n)|(?<=\r)(?!\n)", text))]
     head = ""
     for token in parser("inline", "reference", "code").parse(text):
@@ -80,14 +85,14 @@ def _spans(text: str) -> Iterator[tuple[int, int, str]]:
         start = prefix.end() if (prefix := _PREFIX.match(text, start, end)) else start
         block = text[start:end].rstrip()
         if token.type == "tr_open":
-            row = block.removesuffix("|").rstrip()
-            if _claims_something(row) and (head or has_marks(row)):
-                yield start, start + len(row), head
+            yield start, start + len(block.removesuffix("|").rstrip()), head, not head
             head = head or block
-        elif token.type == "paragraph_open" or has_marks(block := block.partition("\n")[0]):
+        elif token.type == "heading_open":
+            yield start, start + len(re.sub(r"(?: +#+)?\s*\n[ \t>]*[-=]+$| +#+$", "", block)), "", True
+        else:
             for part in _UNLISTED_ITEM.split(block):
                 if not _UNLISTED_ITEM.fullmatch(part):
-                    yield from ((start + first, start + last, "") for first, last in _sentences(part))
+                    yield from ((start + first, start + last, "", False) for first, last in _sentences(part))
                 start += len(part)
 
 
@@ -97,13 +102,12 @@ def _sentences(block: str) -> Iterator[tuple[int, int]]:
     cited = (found.end() for found in _CITED_END.finditer(block) if masked[found.end() - 1] == " ")
     ends = {tags.end() for end in (*sentence_ends(masked), *cited) if (tags := _TAGS.match(block, end))}
     for first, last in pairwise(sorted({0, *ends, len(block)})):
-        if _claims_something(sentence := block[first:last].strip()):
+        if sentence := block[first:last].strip():
             first = block.index(sentence, first)
             yield first, first + len(sentence)
 
 
-def _claims_something(text: str) -> bool:
-    """A lead-in to a list or table does not, nor does a line in bold that serves as a heading."""
+def _introduces(text: str) -> bool:
+    """As a lead-in to a list or table does, or a line in bold that serves as a heading."""
     words = plain(text)
-    introduces = words.rstrip("*").endswith((":", "：")) or _ONLY_BOLD.fullmatch(words)
-    return bool(re.search(r"\w", words)) and (not introduces or has_marks(text))
+    return words.rstrip("*").endswith((":", "：")) or bool(_ONLY_BOLD.fullmatch(words))

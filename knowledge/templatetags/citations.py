@@ -38,6 +38,10 @@ def reference_list(text: Cited | str, citations: Iterable[Mapping[str, Any]] | N
 
 @register.simple_tag
 def citation_link(marker: int, quote: Quote) -> SafeString:
+    if quote.query:
+        link = '<a class="cite" data-cite="{}" data-query="{}" href="{}" title="{}">[{}]</a>'
+        address = reverse("source", args=[quote.source_id])
+        return format_html(link, quote.source_title, quote.query, address, quote.quote, marker)
     address = f"{reverse('source', args=[quote.source_id])}?start={quote.start}&end={quote.end}#quote"
     place = ", ".join(filter(None, [quote.source_title, place_of(quote, ENGLISH)]))
     return format_html(

@@ -11,6 +11,7 @@ from engine.prompts import Prompt
 from engine.text.tidy import unfence
 from engine.workflow import Call, Next, Result
 from knowledge.citations import Cited
+from knowledge.claims.drafts import with_doubts
 from knowledge.reading import SEARCH, Reading, Shelf, can_search, document_tools
 from planning.models import Iteration, Plan, cited
 from planning.team.agents import PLANNER, PROPOSER, VERIFIER, Agent
@@ -58,7 +59,7 @@ class Turn:
         if not self._reading.shown(result.prompt):
             return Cited(text)
         earlier = cited(self.plan.current if self.agent.writes == "plan" else None)
-        return keep_markers(self._reading.cite(text, result.prompt), earlier)
+        return keep_markers(with_doubts(self.plan.goal, self._reading.cite(text, result.prompt)), earlier)
 
     def _can_search(self) -> bool:
         model = self.agent.model(self.plan)

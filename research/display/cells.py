@@ -41,6 +41,10 @@ class Shown:
         return [claim for claim in self.cell.notes.get("claims", ()) if claim["support"] in labels.DOUBTS]
 
     @property
+    def mended(self) -> list[dict[str, Any]]:
+        return [claim for claim in self.cell.notes.get("claims", ()) if claim.get("was")]
+
+    @property
     def passed(self) -> int:
         return sum(claim["support"] == SUPPORTED for claim in self.cell.notes.get("claims", ()))
 

@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from engine.models import StepExecutionLog, StepKind
+from engine.models import StepExecutionLog
 from engine.steering import remarks_to
 from engine.workflow import Call, Result, Step, Work, make_key
 from knowledge.citations import Quote
 from knowledge.claims import checks
+from knowledge.claims.checking import checking_step
 from knowledge.claims.drafts import Draft
 from knowledge.reading.citable import citable
-from research.models import Cell
+from research.models import Cell, ResearchStep
 from research.sheet import Sheet
 from research.workflow.threads import Notes, Thread, keep
 
@@ -34,22 +35,18 @@ class Job:
         raise NotImplementedError
 
     def step(self) -> Step:
-        stage = self.thread.stage
-        if stage == "check":
-            call = checks.check_call(self.thread.draft(), self.session.phase_models.get("verify", ""))
-            step = self._checking_step(call, checks.take_verdicts, StepKind.CHECK)
-            return self.named(step, stage, "check the claims")
-        if stage == "mend":
-            call = checks.mend_call(self.thread.draft(), self.model)
-            step = self._checking_step(call, checks.take_mends, StepKind.MESSAGE)
-            return self.named(step, stage, "mend the claims that failed")
-        return self.write()
+        if self.thread.stage not in ("check", "mend"):
+            return self.write()
 
-    def plain_step(
-        self, prepare: Callable[[], Call | Work], save: Callable[[Result], None], kind: StepKind = StepKind.MESSAGE
-    ) -> Step:
-        key = make_key(f"{self.thread.name}.step.{len(self.thread.logs)}")
-        return Step(self.step_id, key, prepare, save, self.title, begin=self.begin, failed=self.fail, kind=kind)
+        def go_on(draft: Draft, result: Result) -> None:
+            self.go_on(draft, self.thread.notes, result)
+
+        judge = self.session.phase_models.get("verify", "")
+        step = checking_step(self.thread.draft(), self._key, judge, self.model, go_on)
+        return self.named(step, step.step_id, step.title.lower())
+
+    def plain_step(self, prepare: Callable[[], Call | Work], save: Callable[[Result], None]) -> Step:
+        return Step(self.step_id, self._key, prepare, save, self.title, begin=self.begin, failed=self.fail)
 
     def named(self, step: Step, stage: str, doing: str) -> Step:
         step_id, title = f"{self.step_id}:{stage}", f"{self.title}: {doing}"
@@ -72,6 +69,12 @@ class Job:
     def go_on(self, draft: Draft, notes: Notes, result: Result, *, has_read: bool = False) -> None:
         """To the check, if the draft needs one. `has_read` is for a call whose prompt came from the reading."""
         draft.shown = self.citable(draft.shown.items())
+        goals = (
+            [self.cell.goal]
+            if isinstance(self.cell, ResearchStep)
+            else [step.goal for step in self.sheet.steps.values()]
+        )
+        draft.given = "\n".join([*goals, *self.people_said()])
         is_last = not (self.session.verify and checks.stage_due(draft))
         if has_read:
             self.reading.note(result, is_last=is_last)
@@ -89,10 +92,6 @@ class Job:
         self.cell.attempt, self.cell.error = self.sheet.key(self.cell), error
         self.cell.save(update_fields=["attempt", "error"])
 
-    def _checking_step(self, call: Call, take: Callable[[Draft, Any], None], kind: StepKind) -> Step:
-        def save(result: Result) -> None:
-            draft = self.thread.draft()
-            take(draft, result.value)
-            self.go_on(draft, self.thread.notes, result)
-
-        return self.plain_step(lambda: call, save, kind)
+    @property
+    def _key(self) -> str:
+        return make_key(f"{self.thread.name}.step.{len(self.thread.logs)}")

@@ -56,7 +56,7 @@ class SuggestionWorkflow(Workflow):
         given = self.selected, self.suggestion.instruction
         draft = read_prose(self.research.goal, result.text, result.prompt.notes, *given)
         # A selection may be half a sentence, whose marks stand outside it.
-        draft.must_cite = False
+        draft.must_cite, draft.given = False, "\n".join(given)
         return draft
 
     def _save(self, result: Result) -> None:

@@ -194,6 +194,21 @@ def test_no_invented_link_survives(pieces):
         ("thirty seconds, 45 days, the two options, one day", "30 seconds, forty-five days", []),
         ("two hundred and fifty days", "250 days", []),
         ("$40 or USD45", "$25", ["40", "45"]),
+        ("$45, £7, €9, 9 euros", "EUR 45, 7 CHF and 9 €", ["$45", "£7"]),
+        ("$45, €45, 45", "Amount (EUR): 45", ["$45"]),
+        ("$45, CAD 45", "USD 45", ["CAD 45"]),
+        (
+            "6,650 million, 12, €3bn, 4k",
+            "It has 6,650 of 12 million, €3m and 4.",
+            ["6,650 million", "12", "€3bn", "4k"],
+        ),
+        ("6.65 billion, 2,000,000, 63 million", "6,650 million, 2 Mio. und 6300万", []),
+        ("6,650 million, 6,650, 6,650 billion", "Sales (in millions): 6,650", ["6,650 billion"]),
+        ("5 million, 5, 7 million users", "5 to 10 million, 7M users", []),
+        ("It is 6.650 km, or 6,650 km", "It is 6,650 km long.", ["6.650"]),
+        ("It is 6.655 km", "Length: 6,655", ["6.655"]),
+        ("It is 6,650 km, not 6.65 km", "Der Nil ist 6.650 km lang.", ["6.65"]),
+        ("Der Nil ist 6.650 km lang", "It is 6,650 km long.", []),
     ],
 )
 def test_figures(claim, quote, stray):

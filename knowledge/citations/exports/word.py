@@ -169,7 +169,8 @@ class _Writer:
             if quote := self.cited.quotes.get(marker := int(found["marker"] or -1)):
                 _run(paragraph, before.removesuffix(" "), within)
                 place = ", ".join(filter(None, [quote.source_title, place_of(quote, self.wording)]))
-                self.footnotes.refer(paragraph, marker, f"“{' '.join(quote.quote.split())}”", place)
+                note = f"{quote.query}\n{quote.quote}\n" if quote.query else f"“{' '.join(quote.quote.split())}”"
+                self.footnotes.refer(paragraph, marker, note, place)
             else:
                 _run(paragraph, before, within)
                 font = _run(paragraph, self._restored(found[0]), within).font
