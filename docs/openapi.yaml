@@ -1267,6 +1267,12 @@ paths:
       - token: []
       - cookieAuth: []
       responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MergePreview'
+          description: ''
         '201':
           content:
             application/json:
@@ -1325,6 +1331,68 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/RevertRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/generations/{generation_id}/review:
+    post:
+      operationId: generations_review_create
+      description: Have a model look for faults in this version's changes. The generation
+        ends with `findings`.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ReviewRequest'
       security:
       - token: []
       - cookieAuth: []
@@ -7002,6 +7070,13 @@ components:
           - string
           - 'null'
           description: To a question, in Markdown.
+        findings:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Finding'
+          description: Of a review.
         checks:
           oneOf:
           - $ref: '#/components/schemas/CheckResult'
@@ -7027,6 +7102,11 @@ components:
           additionalProperties:
             type: string
           description: Of files' contents, by path.
+        guessed_executable:
+          type: array
+          items:
+            type: string
+          description: 'New files that came with no mode, and start with #!.'
       required:
       - answer
       - answering
@@ -7040,9 +7120,11 @@ components:
       - encoding
       - error
       - file_count
+      - findings
       - gate
       - git_branch
       - guessed_encodings
+      - guessed_executable
       - id
       - intent
       - kind
@@ -7349,6 +7431,27 @@ components:
       - seq
       - plan
       - plan_metadata
+    Finding:
+      type: object
+      properties:
+        path:
+          type: string
+        line:
+          type: integer
+        quote:
+          type: string
+          description: That line's text.
+        severity:
+          type: string
+          description: high, medium or low
+        message:
+          type: string
+      required:
+      - line
+      - message
+      - path
+      - quote
+      - severity
     Flow:
       type: object
       properties:
@@ -8087,6 +8190,13 @@ components:
           - string
           - 'null'
           description: To a question, in Markdown.
+        findings:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/Finding'
+          description: Of a review.
         checks:
           oneOf:
           - $ref: '#/components/schemas/CheckResult'
@@ -8104,6 +8214,7 @@ components:
       - created_at
       - error
       - file_count
+      - findings
       - gate
       - git_branch
       - id
@@ -8250,12 +8361,18 @@ components:
           additionalProperties:
             type: string
           description: Of files' contents, by path.
+        guessed_executable:
+          type: array
+          items:
+            type: string
+          description: 'New files that came with no mode, and start with #!.'
       required:
       - active_generation_id
       - checks
       - created_at
       - encoding
       - guessed_encodings
+      - guessed_executable
       - id
       - name
       - skipped
@@ -8649,6 +8766,25 @@ components:
       - title
       - type
       - use
+    MergePreview:
+      type: object
+      properties:
+        brings:
+          type: array
+          items:
+            $ref: '#/components/schemas/MadeElsewhere'
+          description: Each version whose changes the other one lacks.
+        conflicts:
+          type: array
+          items:
+            type: string
+        diff:
+          type: string
+          description: Of all that merges.
+      required:
+      - brings
+      - conflicts
+      - diff
     MergeRequest:
       type: object
       properties:
@@ -8667,6 +8803,10 @@ components:
           - 'null'
           format: uuid
           description: A version. The active one by default.
+        dry_run:
+          type: boolean
+          description: 'Answer with what it would bring, and store nothing. Default:
+            false.'
         redo:
           type: boolean
           description: 'If lines conflict, a model makes the change again. Default:
@@ -10836,6 +10976,44 @@ components:
       - line
       - message
       - path
+    ReviewRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        against:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: A version. The parent by default.
+        base:
+          type: object
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+          description: 'In place of `against`: each changed file as it was, in base64,
+            or null if it is new.'
+        focus:
+          type: string
+          description: What to look for.
+          maxLength: 20000
+        title:
+          type: string
+          maxLength: 2000
+        conversation:
+          type: string
+          description: Any key. The model is told the project's earlier turns that
+            have it, and no others.
+          maxLength: 1100
     Role:
       type: object
       properties:

@@ -143,6 +143,13 @@ class Warned(RunEvent):
     message: str
 
 
+@dataclass(frozen=True)
+class WarnedForNow(Warned):
+    """Of a state that can change. A page leaves it out, and shows the state as it stands."""
+
+    for_now: bool = True
+
+
 class Observer(NamedTuple):
     """Of a run's new events, which it gets as rows with `seq`, `type`, `at` and `data`."""
 

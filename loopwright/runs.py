@@ -291,6 +291,16 @@ class Generation(Run):
         body = given(onto=onto and onto.id, redo=redo) | fields
         return self._after("POST", f"/api/generations/{self.id}/merge", json=body)
 
+    def preview_merge(self, *, onto: "Generation | None" = None) -> dict[str, Any]:
+        """What `merge` would do: the versions that it `brings`, its `conflicts` and its `diff`."""
+        body = given(onto=onto and onto.id, dry_run=True)
+        return self._connection.json("POST", f"/api/generations/{self.id}/merge", json=body)
+
+    def review(self, *, against: "Generation | None" = None, **fields: Any) -> "Generation":
+        """Of its changes since that version, or else its parent. Once waited for, `run["findings"]` has the result."""
+        body = given(against=against and against.id, **fields)
+        return self._after("POST", f"/api/generations/{self.id}/review", json=body)
+
     def revert(self, *, onto: "Generation | None" = None, **fields: Any) -> "Generation":
         """A child of `onto`, or else of the active version, without this one's changes and with all later ones."""
         return self._after("POST", f"/api/generations/{self.id}/revert", json=given(onto=onto and onto.id) | fields)

@@ -15,6 +15,7 @@ from engine.models import Run
 from engine.text.clean import clean
 from projects import actions
 from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent, access_step
+from projects.api_versions import Merge, Revert, Review, listed
 from projects.files.archive import write_zip
 from projects.files.diff import patch
 from projects.files.limits import MAX_JSON_BYTES
@@ -29,11 +30,9 @@ from projects.serializers import (
     ImportedProjectSerializer,
     ImportSerializer,
     IterateSerializer,
-    MergeSerializer,
     NewGenerationSerializer,
     ProjectChangeSerializer,
     ProjectSerializer,
-    RevertSerializer,
     SyncedSerializer,
     SyncSerializer,
     UploadReportSerializer,
@@ -143,35 +142,6 @@ class Question(ApiView):
         return self.run_response(actions.ask_about(user=request.user, parent=parent, **fields).run, 201)
 
 
-class Merge(ApiView):
-    def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
-        version, fields = access_parent(request.user, kwargs["generation_id"]), self.read(MergeSerializer)
-        onto = _onto(request, fields.pop("onto", None))
-        prepared = actions.prepare_merge(version=version, onto=onto, redo=fields.pop("redo"))
-        return fields | {"prepared": prepared}
-
-    @extend_schema(parameters=[WAIT], request=MergeSerializer, responses={201: GenerationSerializer})
-    def post(self, request: Request, generation_id: UUID) -> Response:
-        """Put this version's changes on top of another. Lines that both change are a 409 `merge_conflict`."""
-        return self.run_response(actions.merge_version(user=request.user, **self.prepared).run, 201)
-
-
-class Revert(ApiView):
-    def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
-        version, fields = access_parent(request.user, kwargs["generation_id"]), self.read(RevertSerializer)
-        prepared = actions.prepare_revert(version=version, onto=_onto(request, fields.pop("onto", None)))
-        return fields | {"prepared": prepared}
-
-    @extend_schema(parameters=[WAIT], request=RevertSerializer, responses={201: GenerationSerializer})
-    def post(self, request: Request, generation_id: UUID) -> Response:
-        """A new version without this one's changes. Lines that were changed again since are a 409 `merge_conflict`."""
-        return self.run_response(actions.revert_version(user=request.user, **self.prepared).run, 201)
-
-
-def _onto(request: Request, generation_id: UUID | None) -> Generation | None:
-    return GENERATIONS.find(request.user, generation_id, Verb.VIEW) if generation_id else None
-
-
 class GenerationDetail(ApiView):
     @extend_schema(parameters=[WAIT], responses=GenerationSerializer)
     def get(self, request: Request, generation_id: UUID) -> Response:
@@ -210,15 +180,8 @@ class Checkout(UploadView):
     def post(self, request: Request, generation_id: UUID) -> Response:
         """Take in a checkout's files. Changes that were made elsewhere, and that the checkout lacks, are kept."""
         generation, combined = actions.sync_checkout(user=request.user, prepared=self.prepared), self.prepared.combined
-        lacking, overruled = _listed(combined.lacking), _listed(combined.overruled)
+        lacking, overruled = listed(combined.lacking), listed(combined.overruled)
         return Response({"generation": show_run(generation.run), "lacking": lacking, "overruled": overruled})
-
-
-def _listed(paths_of: dict[Generation, list[str]]) -> list[dict[str, Any]]:
-    return [
-        {"id": change.pk, "version": change.version, "title": change.run.title, "paths": paths}
-        for change, paths in paths_of.items()
-    ]
 
 
 class FileContent(ApiView):
@@ -291,6 +254,7 @@ urlpatterns = [
     path("api/generations/<uuid:generation_id>", GenerationDetail.as_view()),
     path("api/generations/<uuid:generation_id>/merge", Merge.as_view()),
     path("api/generations/<uuid:generation_id>/revert", Revert.as_view()),
+    path("api/generations/<uuid:generation_id>/review", Review.as_view()),
     path("api/generations/<uuid:generation_id>/checkout", Checkout.as_view()),
     path("api/generations/<uuid:generation_id>/files", FileList.as_view()),
     path("api/generations/<uuid:generation_id>/files/<path:file_path>", FileContent.as_view(), name="generation-file"),

@@ -133,6 +133,7 @@ class Generation(models.Model):
 
     message = models.TextField(blank=True, help_text="What the model said beside its edits.")
     answer = models.TextField(blank=True, help_text="To a question.")
+    findings = models.JSONField(null=True, blank=True, help_text="Of a question that asks for a review.")
     check_result = models.JSONField(null=True, blank=True, help_text="Of the last test of its files.")
     file_count = models.PositiveIntegerField(null=True, blank=True)
     changes = models.JSONField(null=True, blank=True)
@@ -146,7 +147,9 @@ class Generation(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"Version {self.version}" if self.version else "Question" if self.source == Origin.ASK else "Draft"
+        if self.source == Origin.ASK:
+            return "Question" if self.findings is None else "Review"
+        return f"Version {self.version}" if self.version else "Draft"
 
     @property
     def is_played(self) -> bool:

@@ -9,7 +9,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from engine.errors import BadInput
+from engine.errors import BadInput, Conflict
 from engine.models import BUSY, Status
 from engine.workflow import digest
 from projects import actions
@@ -61,6 +61,13 @@ def projects(request: PageRequest) -> HttpResponse:
 @page
 def new_project(request: PageRequest) -> HttpResponse:
     context = {"start": request.GET.get("from"), "has_sandbox": bool(sandbox())}
+    return render(request, "projects/new_project.html", context)
+
+
+@page
+def again_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
+    """The form for a new project, filled in from an earlier try."""
+    context = {"earlier": access_files(request.user, generation_id), "has_sandbox": bool(sandbox())}
     return render(request, "projects/new_project.html", context)
 
 
@@ -180,6 +187,20 @@ def change_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
 
 
 @page
+def merge_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
+    """All that a merge into the active version would bring, which after a rollback is more than this one change."""
+    generation = access_files(request.user, generation_id)
+    context = _frame(request, generation) | {"merging": True}
+    try:
+        start = actions.preview_merge(version=generation)
+    except Conflict as conflict:
+        return render(request, "projects/merge.html", context | {"refusal": str(conflict)})
+    changed = paged(request, changes.between(start.parent, start.files, start.merged.renames), CHANGES_PER_PAGE)
+    context |= {"brought": start.brought, "conflicts": list(start.merged.conflicts), "changed": changed}
+    return render(request, "projects/merge.html", context)
+
+
+@page
 def files_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     generation, at = access_files(request.user, generation_id), request.GET.get("path", "")
     files, words = _files(generation), search_words(request)
@@ -248,7 +269,9 @@ urlpatterns = [
     path("projects/<uuid:project_id>", project_page, name="project"),
     path("projects/<uuid:project_id>/versions", versions_page, name="project-versions"),
     path("generations/<uuid:generation_id>", generation_page, name="generation"),
+    path("generations/<uuid:generation_id>/again", again_page, name="generation-again"),
     path("generations/<uuid:generation_id>/change", change_fragment, name="generation-change"),
+    path("generations/<uuid:generation_id>/merge", merge_page, name="generation-merge"),
     path("generations/<uuid:generation_id>/files", files_page, name="generation-files"),
     path("generations/<uuid:generation_id>/edit", edit_page, name="generation-edit"),
     path("generations/<uuid:generation_id>/save", save_file, name="generation-save"),

@@ -250,6 +250,7 @@ class AskSerializer(StartSerializer):
 
 class MergeSerializer(StartSerializer):
     onto = serializers.UUIDField(required=False, allow_null=True, help_text="A version. The active one by default.")
+    dry_run = serializers.BooleanField(default=False, help_text="Answer with what it would bring, and store nothing.")
     redo = serializers.BooleanField(default=False, help_text="If lines conflict, a model makes the change again.")
     review = serializers.BooleanField(default=False, help_text="What a model makes again waits at a gate.")
     checks = ChecksSerializer(required=False, allow_null=True, help_text="The project's by default. Null for none.")
@@ -295,11 +296,14 @@ class UploadReportSerializer(serializers.Serializer):
     skipped = SkippedSerializer(many=True)
     encoding = OptionalText(help_text="What the zip's unmarked names were read as. Null if it had none.")
     guessed_encodings = serializers.DictField(child=serializers.CharField(), help_text="Of files' contents, by path.")
+    guessed_executable = serializers.ListField(
+        child=serializers.CharField(), help_text="New files that came with no mode, and start with #!."
+    )
 
 
 class ImportedProjectSerializer(ProjectSerializer, UploadReportSerializer):
     class Meta(ProjectSerializer.Meta):
-        fields = [*ProjectSerializer.Meta.fields, "stripped_prefix", "skipped", "encoding", "guessed_encodings"]
+        fields = [*ProjectSerializer.Meta.fields, *UploadReportSerializer().fields]
 
 
 RenameSerializer = type(
@@ -318,6 +322,14 @@ class ReviewFindingSerializer(serializers.Serializer):
     path = serializers.CharField()
     line = serializers.IntegerField()
     kind = serializers.CharField(help_text="syntax or import")
+    message = serializers.CharField()
+
+
+class FindingSerializer(serializers.Serializer):
+    path = serializers.CharField()
+    line = serializers.IntegerField()
+    quote = serializers.CharField(help_text="That line's text.")
+    severity = serializers.CharField(help_text="high, medium or low")
     message = serializers.CharField()
 
 
@@ -355,6 +367,7 @@ class GenerationSerializer(RunSerializer):
     reverts_generation_id = serializers.UUIDField(source="generation.reverts_id", allow_null=True)
     message = OptionalText(source="generation.message", help_text="What the model said beside its edits.")
     answer = OptionalText(source="generation.answer", help_text="To a question, in Markdown.")
+    findings = FindingSerializer(source="generation.findings", many=True, allow_null=True, help_text="Of a review.")
     checks = CheckResultSerializer(source="generation.check_result", allow_null=True, help_text="Null if none ran.")
 
     def to_representation(self, instance: Run) -> dict[str, Any]:
@@ -375,6 +388,12 @@ class MadeElsewhereSerializer(serializers.Serializer):
     version = serializers.IntegerField()
     title = serializers.CharField()
     paths = serializers.ListField(child=serializers.CharField())
+
+
+class MergePreviewSerializer(serializers.Serializer):
+    brings = MadeElsewhereSerializer(many=True, help_text="Each version whose changes the other one lacks.")
+    conflicts = serializers.ListField(child=serializers.CharField())
+    diff = serializers.CharField(help_text="Of all that merges.")
 
 
 class SyncedSerializer(serializers.Serializer):

@@ -44,18 +44,23 @@ def target_of(version: Generation, onto: Generation | None) -> Generation:
     return onto
 
 
-def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: bool = False) -> Merge:
+def preview_merge(*, version: Generation, onto: Generation | None = None) -> Start:
     """What has changed up to `version` since the two parted, on top of `onto` or else the active version."""
     onto = target_of(as_parent(version), onto)
     start = Start.of_merge(version, onto)
+    if start.merged.changes or start.merged.conflicts:
+        return start
+    if undo := undone_in(onto).get(version.pk):
+        raise Conflict(f"Version {undo} took version {version.version} back. Undo version {undo} to have it again.")
+    raise Conflict(f"Version {onto.version} already holds the changes of version {version.version}.")
+
+
+def prepare_merge(*, version: Generation, onto: Generation | None = None, redo: bool = False) -> Merge:
+    start, onto = preview_merge(version=version, onto=onto), target_of(version, onto)
     changes, renames, conflicts = start.merged
     if conflicts and not redo:
         way_out = f"Nothing was merged. With redo, the model makes the change again on version {onto.version}."
         raise MergeConflict(f"Versions {version.version} and {onto.version}", list(conflicts), way_out)
-    if not (changes or conflicts) and (undo := undone_in(onto).get(version.pk)):
-        raise Conflict(f"Version {undo} took version {version.version} back. Undo version {undo} to have it again.")
-    if not (changes or conflicts):
-        raise Conflict(f"Version {onto.version} already holds the changes of version {version.version}.")
     with refusing("onto"):
         check_sizes({path: entry.size for path, entry in start.files.entries.items()})
     if conflicts:
@@ -91,7 +96,9 @@ def merge_version(
             model=model,
             budget=budget,
         )
-    owner, title = version.run.owner, f"Merge version {version.version}: {version.run.title}"
+    earlier = ", ".join(str(change.version) for change in changes if change != version)
+    brought = f"versions {earlier} and {version.version}" if earlier else f"version {version.version}"
+    owner, title = version.run.owner, f"Merge {brought}: {version.run.title}"
     status = Status.QUEUED if checks else Status.COMPLETED
     with new_run(user=user, owner=owner, kind=KIND, title=title, status=status, model=model, budget=budget) as run:
         fields = {"prompt": prompt, "checks": checks}

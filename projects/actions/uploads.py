@@ -31,6 +31,7 @@ class Upload:
     stripped_prefix: str = ""
     encoding: str | None = None
     guessed_encodings: dict[str, str] = field(default_factory=dict)
+    guessed_executable: list[str] = field(default_factory=list)
 
 
 class Bundle(TypedDict, total=False):
@@ -130,7 +131,9 @@ def _upload(before: Snapshot, changes: Changes, imported: Imported) -> Upload:
     draft = Draft.of(before, changes)
     facts = facts_of(draft.files, first=draft.written)
     guessed = {path: encoding for path in imported.files if (encoding := facts[path].guessed_encoding)}
-    return Upload(draft, imported.skipped, imported.stripped_prefix, imported.encoding, guessed)
+    return Upload(
+        draft, imported.skipped, imported.stripped_prefix, imported.encoding, guessed, imported.guessed_executable
+    )
 
 
 def edit_files(*, user: User, parent: Generation, upload: Upload, message: str = "") -> Generation:

@@ -11,7 +11,7 @@ from projects.context.output import useful_part
 from projects.display import changes, source
 from projects.models import Generation
 from projects.versions import load_files
-from projects.versions.branches import FINAL_GATES, MOVED_ON, moved_on
+from projects.versions.branches import FINAL_GATES, moved_on
 
 MOST_FILES = 8
 OUTPUT_TOKENS = 2_500
@@ -97,9 +97,8 @@ def turns_of(generations: Sequence[Generation]) -> list[Turn]:
             turns[log.run_id].commands.append(
                 CommandLog(log.pk, log.title, ran["command"], log.result_type, ran["exit_code"], output)
             )
-    events = Event.objects.filter(run__in=turns, type="warning").order_by("seq")
+    events = Event.objects.filter(run__in=turns, type="warning").exclude(data__has_key="for_now").order_by("seq")
     for run_id, data in events.values_list("run", "data"):
-        # Whether a version is a branch is shown as it stands now.
-        if (message := data["message"]) not in turns[run_id].warnings and not message.startswith(MOVED_ON):
+        if (message := data["message"]) not in turns[run_id].warnings:
             turns[run_id].warnings.append(message)
     return list(turns.values())

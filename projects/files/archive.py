@@ -10,7 +10,7 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import partial
 from itertools import accumulate
@@ -49,6 +49,7 @@ _NOT_SOURCE = {
 _ENVIRONMENT = re.compile(
     r"(.+?)/(?:pyvenv\.cfg$|conda-meta/|(?:lib/python[\d.]+|Lib)/site-packages/)|((?:.+/)?\.?v?env)/(?:bin|Scripts)/activate$"
 )
+_SHEBANG = re.compile(rb"#! ?/")
 _ENCRYPTED, _UNIX, _UNIX_TIME = 0x1, 3, 0x5455
 _DAMAGED = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, UnicodeError, NotImplementedError)
 
@@ -64,6 +65,7 @@ class Imported:
     skipped: list[Skipped]
     stripped_prefix: str = ""
     encoding: str | None = None  # Of the names that a zip did not mark.
+    guessed_executable: list[str] = field(default_factory=list)
 
 
 def read_texts(texts: Mapping[str, str], *, exact: bool = False) -> Imported:
@@ -178,12 +180,15 @@ def _take(named: Iterable[tuple[str, _Member]], keep_root: bool, known: Mapping[
     if kept or not exact:
         _check({path: members[path].size for path in kept})
 
-    def is_executable(path: str) -> bool:
-        # A zip made on Windows has no modes, which is no wish to change them.
-        mode = members[path].mode
-        return bool(mode & stat.S_IXUSR) if mode else path in known and known[path].executable
-
-    return Imported({path: File(members[path].read(), is_executable(path)) for path in kept}, skipped, prefix)
+    files, scripts = {}, []
+    for path in kept:
+        data, mode = members[path].read(), members[path].mode
+        # A browser's folder and a zip made on Windows have no modes, which is no wish to change them.
+        executable = bool(mode & stat.S_IXUSR) if mode else path in known and known[path].executable
+        if is_script := not (mode or exact or path in known) and bool(_SHEBANG.match(data)):
+            scripts.append(path)
+        files[path] = File(data, executable or is_script)
+    return Imported(files, skipped, prefix, guessed_executable=scripts)
 
 
 def _read_member(archive: zipfile.ZipFile, info: zipfile.ZipInfo, path: str) -> bytes:

@@ -7,13 +7,12 @@ from uuid import UUID
 from django.db import transaction
 
 from engine.actions import command
-from engine.events import Warned, emit
+from engine.events import WarnedForNow, emit
 from engine.models import Run, Status, User
 from projects.models import Generation, Project
 
 # The gates whose approval makes a version.
 FINAL_GATES = ("review", "removal", "checks_failed")
-MOVED_ON = "The project has moved on"
 
 
 def held_by(version: Generation, *, since: int = 1) -> dict[UUID, int]:
@@ -60,9 +59,14 @@ def moved_on(generation: Generation) -> str:
     if active is None or parent is None or active.pk in (parent.pk, generation.pk, generation.merged_from_id):
         return ""
     return (
-        f"{MOVED_ON}: this change starts from version {parent.version}, and version {active.version} "
+        f"The project has moved on: this change starts from version {parent.version}, and version {active.version} "
         "is active. As a version it is a branch, and not the active one. Merge it to get a version that holds both."
     )
+
+
+def warn_if_moved(run: Run, generation: Generation) -> None:
+    if warning := moved_on(generation):
+        emit(run, WarnedForNow(warning))
 
 
 def warn_of_move(project: Project, user: User | None) -> None:
@@ -77,7 +81,7 @@ def warn_of_move(project: Project, user: User | None) -> None:
 def _warn(run_id: UUID, user: User | None) -> None:
     try:
         with command(run_id, user) as run:
-            if run.status == Status.WAITING and (warning := moved_on(run.generation)):
-                emit(run, Warned(warning))
+            if run.status == Status.WAITING:
+                warn_if_moved(run, run.generation)
     except Run.DoesNotExist:
         return

@@ -10,13 +10,13 @@ from uuid import UUID
 
 from engine.blobs import Packed, pack, read_blobs, store_blobs
 from engine.errors import Conflict
-from engine.events import Warned, emit
+from engine.events import emit
 from engine.models import Run, Status
 from projects.code.review import Review, review
 from projects.events import VersionCreated
 from projects.files.snapshot import EMPTY, Changes, Comparison, Entry, Snapshot, compare
 from projects.models import FileChange, Generation, Manifest, Project
-from projects.versions.branches import moved_on, warn_of_move
+from projects.versions.branches import warn_if_moved, warn_of_move
 from projects.versions.untracked import handed_down
 
 # A version this far from the last manifest gets one of its own.
@@ -187,8 +187,8 @@ def make_version(run: Run, generation: Generation) -> None:
     if active := project.active_generation_id == generation.parent_id:
         warn_of_move(project, run.actor)
         project.active_generation = generation
-    elif run.status != Status.COMPLETED and (warning := moved_on(generation)):
-        emit(run, Warned(warning))
+    elif run.status != Status.COMPLETED:
+        warn_if_moved(run, generation)
     project.save(update_fields=["version_count", "active_generation"])
     merge = describe_merge(generation.changes, generation.file_count)
     logger.info("Version %d of project %s: %s files.", generation.version, project.id, merge)

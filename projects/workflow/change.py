@@ -18,7 +18,7 @@ from projects.events import EditsRejected
 from projects.files.snapshot import Snapshot
 from projects.models import DraftEdit, Generation, Origin
 from projects.versions import Draft, discard_draft, make_version, store_draft
-from projects.versions.branches import followed_by, moved_on
+from projects.versions.branches import followed_by, warn_if_moved
 from projects.versions.shown import without_secrets
 from projects.workflow.checks import APPLIED, Checker, Fault
 from projects.workflow.commands import dependencies_of
@@ -145,8 +145,7 @@ class Editing(Dialogue):
         return self.generation.review or bool(self.generation.feedback)
 
     def _warn(self, gate: Gate) -> None:
-        if warning := moved_on(self.generation):
-            emit(self.run, Warned(warning))
+        warn_if_moved(self.run, self.generation)
 
     def _decide(self, gate: Gate) -> None:
         generation = self.generation

@@ -6,6 +6,7 @@ from projects.workflow.answer import Answer
 from projects.workflow.change import Editing
 from projects.workflow.dialogue import Dialogue
 from projects.workflow.new_project import NewProject
+from projects.workflow.review import Review
 
 
 @register
@@ -17,8 +18,10 @@ class GenerationWorkflow(Workflow):
         super().__init__(run)
         generation = Generation.objects.select_related("project").get(run=run)
         generation.run = run
-        self.work: NewProject | Dialogue
-        if generation.source == Origin.ASK:
+        self.work: NewProject | Dialogue | Review
+        if generation.findings is not None:
+            self.work = Review(run, generation)
+        elif generation.source == Origin.ASK:
             self.work = Answer(run, generation)
         elif generation.source == Origin.GENERATE and generation.changes is None:
             self.work = NewProject(run, generation)

@@ -108,6 +108,7 @@ def bodies(ids):
         ("POST", "/api/generations/ask", {"parent_generation_id": ids["generation_id"], "question": "Why?"}),
         ("POST", "/api/generations/{generation_id}/merge", {"onto": ids["generation_id"]}),
         ("POST", "/api/generations/{generation_id}/revert", {"onto": ids["generation_id"]}),
+        ("POST", "/api/generations/{generation_id}/review", {"against": ids["generation_id"]}),
         ("PATCH", "/api/projects/{project_id}", {"active_generation_id": ids["generation_id"]}),
         ("POST", "/api/research", {"batch_id": ids["batch_id"], "question": "Why?"}),
         ("POST", "/api/research/editor/apply", selection | {"session_id": ids["research_id"]}),
@@ -128,7 +129,7 @@ def test_another_users_id_in_a_body_is_answered_like_one_that_does_not_exist(own
     # With the sender's own ids each body is taken. Some change what others need, which therefore come first.
     for method, path, body in sorted(bodies(other.ids), key=lambda case: case[1] in ("/api/plan", "/api/research")):
         # The plan is past its proposal, and a version holds its own changes.
-        expected = (409,) if path.endswith(("/api/approve", "/merge")) else (200, 201)
+        expected = (409,) if path.endswith(("/api/approve", "/merge", "/review")) else (200, 201)
         assert send(other.api, method, path.format(**other.ids), body).status_code in expected, path
 
 

@@ -169,7 +169,7 @@ def terms(run: Run | None = None, *, expanded: bool = False, budget_of: UUID | N
 def run_notices(run: Run, warnings_after: int = 0) -> dict[str, Any]:
     """`warnings_after` is the number of an event that put earlier warnings out of date."""
     retrying = run.pending_steps.exclude(next_try_at=None).exclude(last_error="").defer("bad_reply")
-    warned = run.events.filter(type="warning", seq__gt=warnings_after)
+    warned = run.events.filter(type="warning", seq__gt=warnings_after).exclude(data__has_key="for_now")
     warnings = warned.order_by("-seq").values_list("data", flat=True)[:20]
     return {
         "run": run,

@@ -56,14 +56,18 @@ document.addEventListener("form:sending", (event) => {
 
 // Only the upload's answer says what was left out or assumed, so that is shown before the next page opens.
 document.addEventListener("form:answered", (event) => {
-  const { skipped, encoding, guessed_encodings: guessed = {}, id } = event.detail.answer;
+  const { skipped, encoding, guessed_encodings: guessed = {}, guessed_executable: scripts = [], id } = event.detail.answer;
   const dialog = document.getElementById("skipped");
   const assumed = encoding && !event.target.elements.encoding?.value;
-  if (!dialog || !(skipped?.length || assumed || Object.keys(guessed).length)) return;
+  if (!dialog || !(skipped?.length || assumed || scripts.length || Object.keys(guessed).length)) return;
   event.preventDefault();
   dialog.querySelector("[data-encoding]").hidden = !assumed;
   dialog.querySelector("[data-encoding] b").textContent = encoding;
-  const lists = { skipped: skipped.map(({ path, reason }) => [path, reason]), guessed: Object.entries(guessed) };
+  const lists = {
+    skipped: skipped.map(({ path, reason }) => [path, reason]),
+    guessed: Object.entries(guessed),
+    scripts: scripts.map((path) => [path]),
+  };
   for (const [name, rows] of Object.entries(lists)) {
     dialog.querySelector(`[data-${name}]`).hidden = !rows.length;
     dialog.querySelector(`[data-${name}] pre`).textContent = rows.map((row) => row.join(": ")).join("\n");
