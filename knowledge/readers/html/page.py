@@ -22,6 +22,7 @@ _CHARSET = re.compile(
 )
 _MAY_FADE_IN = "Transparent text was read, since the page may fade it in. A visitor may never see it."
 _NUMBER = re.compile(r"[-−+]?\d+")
+_SAYS_SOMETHING = re.compile(r"\w\w|[\d%$€£¥−°]")
 _UNSEEN = {"title", "script", "style", "noscript", "template", "datalist", "rp", "xml", "noembed"}
 _HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCKS = {
@@ -136,6 +137,7 @@ class _Reader:
 
         runs: list[Run] = []
         states, skipped, label, boxes = [outer], None, "", set[Any]()
+        endings: dict[Any, str] = {}
 
         def add(text: str | None) -> None:
             if text:
@@ -159,6 +161,7 @@ class _Reader:
             if event == "end":
                 if element is not skipped:
                     gap = " " if element in boxes else ""
+                    add(endings.pop(element, ""))
                     add(_AROUND[tag][1] if tag in _AROUND else gap)
                     if tag in _BLOCKS or element is root:
                         yield from flush()
@@ -199,7 +202,10 @@ class _Reader:
                 label += self._number(element) if tag == "li" else ""
                 states.append(_inherit(states[-1], element, style))
                 add(_AROUND[tag][0] if tag in _AROUND else "")
+                add(_generated(style, "before"))
                 add(element.text)
+                if ending := _generated(style, "after"):
+                    endings[element] = ending
             if element is skipped:
                 walk.skip_subtree()
         yield from flush()
@@ -235,6 +241,9 @@ class _Reader:
 
     def _as_text(self, element: Any) -> str | None:
         """What stands for an element whose content is not read as text."""
+        if "noteref" in f"{element.get('epub:type')} {element.get('role')}":
+            mark = element.text_content().strip()
+            return f"[{mark}]" if mark.isalnum() else mark
         match element.tag:
             case "br":
                 return "\n"
@@ -333,6 +342,11 @@ def _inherit(state: _State, element: Any, style: dict[str, str]) -> _State:
         is_named = "sig" in element.get("class", "").split() and "." in element.get("id")
         changes |= {"level": _term_level(element), "heading": element.get("id") if is_named else ""}
     return replace(state, **changes) if changes else state
+
+
+def _generated(style: dict[str, str], side: str) -> str:
+    """The text that a rule puts beside an element, if it is a word or a figure's sign, and no ornament."""
+    return text if _SAYS_SOMETHING.search(text := style.get(side, "")) else ""
 
 
 def _floats_beside_a_number(element: Any, style: dict[str, str], runs: list[Run]) -> bool:

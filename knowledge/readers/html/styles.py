@@ -1,65 +1,64 @@
 """The little of CSS that changes what a page says: hidden, raised and struck text, and the style of a list."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
-_MARKING = ("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom", "font-size")
-_FADING = ("opacity", "animation", "animation-name")
-_KEPT = ("display", "visibility", "font-family", "list-style", "white-space", "float", *_FADING, *_MARKING)
-_SELECTOR = re.compile(r"([a-z][a-z0-9]*)?([.#][\w-]+)")
-_NAME = re.compile(r"[.#]?[\w-]+|\[[\w=-]+\]")
-_PATH = re.compile(r"[\w.# >\[=\]-]+")
+import cssselect2
+import tinycss2
+
+_KEPT = {
+    *("display", "visibility", "font-family", "list-style", "white-space", "float", "content"),
+    *("vertical-align", "font-variant-position", "text-decoration", "position", "top", "bottom", "font-size"),
+    *("opacity", "animation", "animation-name"),
+}
 # Tailwind's and Bootstrap's, whose sheets a saved page links to.
-_STRIKING = {".line-through", ".text-decoration-line-through"}
-_ON_ANY_SCREEN = re.compile(r"\s*@(?:media\s+(?:only\s+)?(?:screen|all)|layer\b[\w\s.-]*)\s*")
-_MARKS = re.compile("line-through|super|sub")
+_STRIKING = {"line-through", "text-decoration-line-through"}
+_ON_ANY_SCREEN = re.compile(r"media\s+(?:only\s+)?(?:screen|all)\s*|layer\b.*", re.IGNORECASE | re.DOTALL)
 _SMALL = re.compile(r"0?\.[5-8]\d*em|[5-8]\d(?:\.\d+)?%|smaller")
 _IN_EMS = re.compile(r"(-?)0?\.\d*[1-9]\d*em")
 _UPWARD = re.compile(r"(?:text-)?top|[\d.]*[1-9][\d.]*(?:[a-z]+|%)")
 
+Style = dict[str, str]
+Declared = tuple[Style, Style]  # The second holds those that are !important.
+
 
 class Styles:
-    """Inline styles, and rules for one class or id. One that marks or hides text may name ancestors and attributes."""
+    """The cascade of a page's sheets. What another width, a pointer or a script may show is not hidden."""
 
     def __init__(self, sheets: Iterable[str], page: Any) -> None:
-        self._page = page
-        self._hiding: dict[str, list[tuple[list[set[str]], dict[str, str]]]] = {}  # As `_paths`.
-        self._toggled: set[str] = set()  # Like `_shown`, with tags, but for rules that are one plain class or tag.
-        self._fading: set[str] = set()  # Classes, ids and tags that any rule makes opaque or animates.
-        self._rules: dict[tuple[str, str], dict[str, str]] = {}
-        self._paths: dict[str, list[tuple[list[set[str]], dict[str, str]]]] = {}  # By the last name in the selector.
-        self._shown: set[str] = set()  # Classes and ids that any rule, even one that is not followed here, displays.
-        for sheet in sheets:
-            # For each open brace, whether what stands inside it holds only under some condition.
-            conditional, before = [False], ""
-            for text, brace in re.findall(r"([^{}]*)([{}]|\Z)", re.sub(r"(?s)/\*.*?(?:\*/|\Z)|<!--|-->", "", sheet)):
-                if brace == "}" and before:
-                    self._add(before, _declarations(text), is_conditional=conditional[-2])
-                before = text.rpartition(";")[2] if brace == "{" else ""
-                if brace == "{":
-                    conditional.append(conditional[-1] or not _ON_ANY_SCREEN.fullmatch(before))
-                elif len(conditional) > 1:
-                    conditional.pop()
+        self._page, self._matcher = page, cssselect2.Matcher()
+        # Both by the classes and id, or else the tag, of what a rule applies to.
+        self._showing: defaultdict[str, set[int]] = defaultdict(set)  # The numbers of the rules.
+        self._fading: set[str] = set()
+        # The HTML parser leaves XHTML's marks in a sheet, and a prefix in its attribute's name.
+        texts = (re.sub(r"<!\[CDATA\[|\]\]>", "", sheet).replace("epub|", r"epub\:") for sheet in sheets)
+        parsed = (rule for text in texts for rule in tinycss2.parse_stylesheet(text))
+        for number, (prelude, declared, is_conditional) in enumerate(_rules(parsed)):
+            with suppress(cssselect2.SelectorError):  # A browser drops such a rule too.
+                self._add(number, prelude, declared, is_conditional=is_conditional)
+        self._wrappers = {page: cssselect2.ElementWrapper.from_html_root(page)}
 
-    def of(self, element: Any) -> dict[str, str]:
-        names = _names(element)
-        style = {} if _STRIKING.isdisjoint(names) else {"text-decoration": "line-through"}
-        if self._rules:
-            for name in names:
-                style |= self._rules.get(("", name), {}) | self._rules.get((element.tag, name), {})
-            if is_hidden(style) and self._shown.intersection(names):
-                style |= {"display": "", "visibility": ""}
-        for name in (element.tag, *names) if self._paths else ():
-            for path, marking in self._paths.get(name, ()):
-                style |= marking if _is_at(element, path) else {}
-        for name in (element.tag, *names) if self._hiding else ():
-            for path, hiding in self._hiding.get(name, ()):
-                if _is_at(element, path):
-                    is_shown = self._toggled & {element.tag, *names} or self._shown & ({*names} - path[-1])
-                    style |= {key: value for key, value in hiding.items() if key == "opacity" or not is_shown}
-        return style | _declarations(element.get("style", ""))
+    def of(self, element: Any) -> Style:
+        """Also `before` and `after`, with the text that a rule puts there."""
+        style = {} if _STRIKING.isdisjoint(element.get("class", "").split()) else {"text-decoration": "line-through"}
+        important, applied, names = Style(), set(), _names(element)
+        for *_, pseudo, (number, subject, declared) in self._matches(element):
+            if not pseudo:
+                style, important = style | declared[0], important | declared[1]
+                applied.add(number)
+                names |= subject if is_hidden(declared[0] | declared[1]) else set()
+            elif pseudo in ("before", "after") and "content" in (own := declared[0] | declared[1]):
+                style[pseudo] = "" if is_hidden(own) else own["content"]
+        if is_hidden(style | important) and any(self._showing[name] - applied for name in names):
+            style, important = style | important | {"display": "", "visibility": ""}, Style()
+        if inline := element.get("style"):
+            own, own_important = _declarations(inline)
+            return style | own | important | own_important
+        return style | important
 
     def may_fade_in(self, element: Any) -> bool:
         """Whether anything could make a transparent element show: a script, a linked sheet, or a rule."""
@@ -70,10 +69,6 @@ class Styles:
     def _is_dynamic(self) -> bool:
         return bool(self._page.xpath("//script[not(contains(@type, 'json'))] | //link[contains(@rel, 'stylesheet')]"))
 
-    @cached_property
-    def _present(self) -> set[str]:
-        return {name for element in self._page.iter() for name in (element.tag, *_names(element))}
-
     def is_lifted(self, element: Any) -> bool:
         """Moved up from its line by other means than `super`."""
         style = self.of(element)
@@ -81,65 +76,64 @@ class Styles:
         is_aligned = _UPWARD.fullmatch(style.get("vertical-align", ""))
         return bool(is_aligned or (is_moved and style.get("position") == "relative"))
 
-    def _add(self, selectors: str, style: dict[str, str], *, is_conditional: bool) -> None:
-        if style.get("display", "none") != "none" or style.get("visibility") == "visible":
-            self._shown.update(re.findall(r"[.#][\w:/-]+", selectors.replace("\\", "")))
-            self._shown.update(re.findall(r"[.#][\w-]+", selectors))
-            for selector in selectors.split(","):
-                if is_conditional or not re.fullmatch(r"\.?[\w-]+", selector.strip()):
-                    self._toggled.update(_subject(selector))
-        if ("opacity" in style and not is_transparent(style)) or {"animation", "animation-name"} & style.keys():
-            self._fading.update(name for selector in selectors.split(",") for name in _subject(selector))
-        for selector in selectors.split(",") if style and not is_conditional else ():
-            self._add_hiding(selector := " ".join(re.sub("[\"']", "", selector).split()), style)
-            if found := _SELECTOR.fullmatch(selector):
-                self._rules.setdefault((found[1] or "", found[2]), {}).update(style)
-            elif (marking := {name: style[name] for name in _MARKING if name in style}) and _PATH.fullmatch(selector):
-                names = _NAME.findall(selector)
-                # Sheets have many rules for a bare tag, and few of them matter.
-                if names and (names[-1][0] in ".#" or _MARKS.search(str(marking))):
-                    self._paths.setdefault(names[-1], []).append((_path(selector), marking))
+    def _matches(self, element: Any) -> list[Any]:
+        if not self._matcher.order:
+            return []
+        if len(self._wrappers) == 1:
+            self._wrappers |= {wrapper.etree_element: wrapper for wrapper in self._wrappers[self._page].iter_subtree()}
+        return self._matcher.match(self._wrappers[element])
 
-    def _add_hiding(self, selector: str, style: dict[str, str]) -> None:
-        hiding = {name: value for name, value in style.items() if is_hidden({name: value})}
-        hiding |= {"opacity": "0"} if is_transparent(style) else {}
-        if hiding and _PATH.fullmatch(selector) and re.search("[.#]", selector):
-            names = _NAME.findall(selector)
-            # Most rules of a site's sheet are for other pages, and each one that is kept costs time.
-            if len(names) > 1 and self._present.issuperset(names):
-                self._hiding.setdefault(names[-1], []).append((_path(selector), hiding))
+    def _add(self, number: int, prelude: list[Any], declared: Declared, *, is_conditional: bool) -> None:
+        style = declared[0] | declared[1]
+        # What is hidden while it is not open or active is there to be shown.
+        if ":not(" in tinycss2.serialize(prelude) and is_hidden(style):
+            return
+        for selector in cssselect2.parser.parse(prelude):
+            subject = set() if selector.pseudo_element else _subject(selector.parsed_tree)
+            if style.get("display", "none") != "none" or style.get("visibility") == "visible":
+                for name in subject:
+                    self._showing[name].add(number)
+            if ("opacity" in style and not is_transparent(style)) or {"animation", "animation-name"} & style.keys():
+                self._fading |= subject
+            if not is_conditional:
+                self._matcher.add_selector(cssselect2.compiler.CompiledSelector(selector), (number, subject, declared))
 
 
-def _path(selector: str) -> list[set[str]]:
-    return [set(_NAME.findall(part)) for part in selector.replace(">", " > ").split()]
+def _rules(rules: Iterable[Any], *, is_conditional: bool = False) -> Iterator[tuple[list[Any], Declared, bool]]:
+    for rule in rules:
+        if rule.type == "qualified-rule" and any(declared := _declarations(rule.content)):
+            yield rule.prelude, declared, is_conditional
+        elif rule.type == "at-rule" and rule.content:
+            holds = _ON_ANY_SCREEN.fullmatch(rule.at_keyword + tinycss2.serialize(rule.prelude))
+            yield from _rules(tinycss2.parse_rule_list(rule.content), is_conditional=is_conditional or not holds)
 
 
-def _subject(selector: str) -> list[str]:
-    """The classes, ids and attributes of what a rule applies to, or else its tag."""
-    last = re.split(r"[\s>+~]", re.sub(r"\([^()]*\)", "", selector).strip())[-1]
-    plain = re.sub(r"(?<!\\):+[\w-]+|[\"']", "", last)
-    names = re.findall(r"[.#][\w:/-]+|\[[\w=-]+\]", plain.replace("\\", ""))
-    return names or _NAME.findall(plain)[:1]
+def _declarations(source: Any) -> Declared:
+    declared: Declared = {}, {}
+    for found in tinycss2.parse_blocks_contents(source, skip_comments=True):
+        name = found.lower_name.removesuffix("-line").removesuffix("-type") if found.type == "declaration" else ""
+        if name == "content":
+            parts = [part for part in found.value if part.type != "whitespace"]
+            is_text = all(part.type == "string" for part in parts)
+            declared[found.important][name] = "".join(part.value for part in parts if is_text)
+        elif name in _KEPT:
+            declared[found.important][name] = tinycss2.serialize(found.value).strip().lower()
+    return declared
 
 
-def _names(element: Any) -> list[str]:
-    attributes = [form for name, value in element.items() for form in (f"[{name}]", f"[{name}={value}]")]
-    return [*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id', '')}", *attributes]
+def _subject(tree: Any) -> set[str]:
+    parts = getattr(tree, "right", tree).simple_selectors
+    names = {f".{part.class_name}" for part in parts if hasattr(part, "class_name")}
+    names |= {f"#{part.ident}" for part in parts if hasattr(part, "ident")}
+    names |= {f"[{part.lower_name}]" for part in parts if hasattr(part, "operator")}
+    return names or {part.lower_local_name for part in parts if hasattr(part, "local_name")}
 
 
-def _is_at(element: Any, path: list[set[str]]) -> bool:
-    """Each part of the path is the tag, classes and id of one element. An empty part stands for ">"."""
-    *outer, own = path
-    if not own <= {element.tag, *_names(element)}:
-        return False
-    if outer and not outer[-1]:
-        return len(outer) > 1 and (parent := element.getparent()) is not None and _is_at(parent, outer[:-1])
-    # Only the nearest ancestor that fits is tried, so a long path costs no more than the page is deep.
-    fitting = (above for above in element.iterancestors() if outer[-1] <= {above.tag, *_names(above)})
-    return not outer or ((above := next(fitting, None)) is not None and _is_at(above, outer))
+def _names(element: Any) -> set[str]:
+    return {*(f".{name}" for name in element.get("class", "").split()), f"#{element.get('id', '')}"}
 
 
-def offset(style: dict[str, str]) -> str:
+def offset(style: Style) -> str:
     """“super” or “sub” for small type that is moved off its line, as LibreOffice writes them in an EPUB."""
     if style.get("position") != "relative" or not _SMALL.fullmatch(style.get("font-size", "")):
         return ""
@@ -147,15 +141,9 @@ def offset(style: dict[str, str]) -> str:
     return "" if not moved else "super" if moved[1] else "sub"
 
 
-def is_hidden(style: dict[str, str]) -> bool:
+def is_hidden(style: Style) -> bool:
     return style.get("display") == "none" or style.get("visibility") == "hidden"
 
 
-def is_transparent(style: dict[str, str]) -> bool:
+def is_transparent(style: Style) -> bool:
     return bool(re.fullmatch(r"0*\.?0+%?", style.get("opacity", "")))
-
-
-def _declarations(text: str) -> dict[str, str]:
-    pairs = (declaration.partition(":") for declaration in text.lower().split(";") if declaration)
-    named = ((name.strip().removesuffix("-line").removesuffix("-type"), value) for name, _, value in pairs)
-    return {name: value.replace("!important", "").strip() for name, value in named if name in _KEPT}

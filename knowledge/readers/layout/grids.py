@@ -46,10 +46,9 @@ def grid_parts(rows: Callable[[], Iterable[Row]], header_rows: int = 0) -> Itera
 
 def _top_rows(sample: list[Row]) -> int:
     """Those above the first row of values that is about as wide as the table, or else its first such row."""
-    width = max(map(width_of, sample), default=0)
-    wide = [index for index, row in enumerate(sample) if width_of(row) > 2 * width / 3] or [0]
-    first = next((index for index in wide[:TOP_ROWS] if has_values(sample[index])), 0) if sample else 0
-    return max(first, wide[0] + 1)
+    widths = dict(islice(((at, width_of(row)) for at, row in enumerate(sample) if any(row[1:])), TOP_ROWS))
+    wide = [at for at, width in widths.items() if width > 2 * max(widths.values()) / 3]
+    return max(next((at for at in wide if has_values(sample[at])), 0), wide[0] + 1) if wide else 1
 
 
 def _bands(top: list[Row]) -> list[int]:
@@ -77,6 +76,7 @@ def _parts(rows: Iterable[Row], top_rows: int) -> Iterator[str]:
         line = row_line(row)
         if index < top_rows:
             top = _last([*top, line], 1.2 * TOP_TOKENS)
+            later = [GAP] if has_values(row) else []  # It may be no row of names.
         elif not has_values(row):
             wordy = [*wordy[-TOP_ROWS:], row]
         elif wordy:

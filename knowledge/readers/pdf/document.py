@@ -16,6 +16,7 @@ from knowledge.readers.pdf.lettering import closed_up, drawn_once
 from knowledge.readers.pdf.lines import lines_of
 from knowledge.readers.pdf.margins import Page, drop_running_lines
 from knowledge.readers.pdf.paragraphs import page_blocks
+from knowledge.readers.pdf.ruling import in_ruled_cells
 from knowledge.readers.pdf.tags import places_on
 from knowledge.readers.pdf.words import PageText, unstrike
 
@@ -81,7 +82,7 @@ def _read_page(page: Any, form: Any, omitted: Omissions) -> tuple[Page, list[str
     text = PageText(page, drawn, strikes, {} if added.entries else places_on(page))
     words, has_spaced_digits = closed_up(drawn_once(text.words()))
     unstrike(words, strikes)
-    lines = lines_of(words, drawn, added.entries)
+    lines = lines_of(words if added.entries else in_ruled_cells(words, drawn), drawn, added.entries)
     is_pictured = sum(image.area for image in drawn.images) > SCAN_SHARE * frame.area
     if lines:
         is_scan = is_pictured and sum(len(line.text) for line in lines) < STAMP_CHARACTERS

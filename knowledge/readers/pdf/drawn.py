@@ -36,12 +36,13 @@ class Drawn:
     uprights: list[Box] = field(default_factory=list)
     shapes: list[Box] = field(default_factory=list)
     images: list[Box] = field(default_factory=list)
+    strokes: list[Box] = field(default_factory=list)  # The straight parts of outlines, which may be those of cells.
 
 
 def drawn_on(page: Any) -> Drawn:
     drawn = Drawn()
     objects = (raw.FPDFPage_GetObject(page, index) for index in range(raw.FPDFPage_CountObjects(page)))
-    for kind, box in _placed(objects, pdfium.PdfMatrix()):
+    for item, kind, box, matrix in _placed(objects, pdfium.PdfMatrix()):
         width, height = box.right - box.left, box.top - box.bottom
         if height <= RULE_POINTS < width:
             drawn.rules.append(box)
@@ -51,10 +52,12 @@ def drawn_on(page: Any) -> Drawn:
             drawn.images.append(box)
         else:
             drawn.shapes.append(box)
+            if kind == raw.FPDF_PAGEOBJ_PATH and min(width, height) > RULE_POINTS:
+                drawn.strokes += _strokes(item, matrix)
     return drawn
 
 
-def _placed(objects: Iterator[Any], outer: Any) -> Iterator[tuple[int, Box]]:
+def _placed(objects: Iterator[Any], outer: Any) -> Iterator[tuple[Any, int, Box, Any]]:
     sides, matrix = [ctypes.c_float() for _ in range(4)], raw.FS_MATRIX()
     for item in objects:
         kind = raw.FPDFPageObj_GetType(item)
@@ -63,7 +66,25 @@ def _placed(objects: Iterator[Any], outer: Any) -> Iterator[tuple[int, Box]]:
             inner = (raw.FPDFFormObj_GetObject(item, index) for index in range(raw.FPDFFormObj_CountObjects(item)))
             yield from _placed(inner, pdfium.PdfMatrix.from_raw(matrix).multiply(outer))
         elif kind != raw.FPDF_PAGEOBJ_TEXT and not _is_paper(item, kind) and raw.FPDFPageObj_GetBounds(item, *sides):
-            yield kind, Box(*outer.on_rect(*(side.value for side in sides)))
+            yield item, kind, Box(*outer.on_rect(*(side.value for side in sides))), outer
+
+
+def _strokes(path: Any, outer: Any) -> list[Box]:
+    """None, unless it is an outline with no curve in it."""
+    fill, stroke, x, y, own = ctypes.c_int(), ctypes.c_int(), ctypes.c_float(), ctypes.c_float(), raw.FS_MATRIX()
+    raw.FPDFPath_GetDrawMode(path, fill, stroke)
+    raw.FPDFPageObj_GetMatrix(path, own)
+    matrix, found, last = pdfium.PdfMatrix.from_raw(own).multiply(outer), [], (0.0, 0.0)
+    for index in range(raw.FPDFPath_CountSegments(path) if stroke.value else 0):
+        segment = raw.FPDFPath_GetPathSegment(path, index)
+        if (kind := raw.FPDFPathSegment_GetType(segment)) == raw.FPDF_SEGMENT_BEZIERTO:
+            return []
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        point = matrix.on_point(x.value, y.value)
+        if kind == raw.FPDF_SEGMENT_LINETO:
+            found.append(Box(*map(min, last, point), *map(max, last, point)))
+        last = point
+    return found
 
 
 def _is_paper(item: Any, kind: int) -> bool:

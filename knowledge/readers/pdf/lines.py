@@ -15,6 +15,7 @@ from knowledge.readers.pdf.annotations import Entry
 from knowledge.readers.pdf.columns import CELL_GAP, is_justified, mark_cells
 from knowledge.readers.pdf.direction import in_reading_order
 from knowledge.readers.pdf.drawn import Box, Drawn
+from knowledge.readers.pdf.forms import with_values_placed
 from knowledge.readers.pdf.rows import LINE_SHIFT, SCRIPT_GAP, has_right_to_left, rows_of
 from knowledge.readers.pdf.tags import Place, Table
 from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
@@ -66,7 +67,7 @@ class Line:
 
 
 def lines_of(words: list[Word], drawn: Drawn, entries: Sequence[Entry] = ()) -> list[Line]:
-    rows = rows_of(_with_fractions(words, drawn.rules))
+    rows = with_values_placed(rows_of(_with_fractions(words, drawn.rules)))
     prose = {id(row) for index, row in enumerate(rows) if is_justified(rows, index)}
     mark_cells([row for row in rows if id(row) not in prose and not has_right_to_left(row)])
     for entry in entries:

@@ -10,6 +10,7 @@ from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
 from knowledge.readers.pdf.tags import Table
+from knowledge.readers.pdf.words import RIGHT_TO_LEFT
 
 REACH = 8  # A table goes on over this many lines with no gap in them, which are its wrapped cells.
 
@@ -67,6 +68,8 @@ def tagged_cells(tagged: Table, lines: list[Line], joiner: Joiner) -> Iterable[l
 
 
 def _in_columns(rows: list[list[Piece]]) -> Iterator[list[Cell]]:
+    # Neither tags nor the order of drawing need follow the columns.
+    rows = [row if _runs_leftward(row) else sorted(row, key=lambda piece: piece.left) for row in rows]
     count = len(columns := _columns(rows))
     for number, row in enumerate(rows):
         shares = [[min(right, piece.right) - max(left, piece.left) for left, right in columns] for piece in row]
@@ -81,6 +84,10 @@ def _in_columns(rows: list[list[Piece]]) -> Iterator[list[Cell]]:
             if abs(first - second) == 1 and _is_over_both(piece, columns[first], columns[second]):
                 placed.setdefault(second, piece)
         yield [Cell(placed[index].text if index in placed else "") for index in range(count)]
+
+
+def _runs_leftward(row: list[Piece]) -> bool:
+    return any(RIGHT_TO_LEFT.search(piece.text) for piece in row)
 
 
 def _groups(rows: list[list[Piece]]) -> bool:

@@ -118,7 +118,7 @@ class PageText:
         if not raw.FPDFText_IsGenerated(self._raw, start - 1):
             return False
         # The box of an italic letter reaches into the space beside it, so letters must be closer than digits.
-        gap = _turned(*self._origin(start), word.turn)[0] - before.right
+        gap = turned(*self._origin(start), word.turn)[0] - before.right
         return gap < (0.05 if before.text[-1].isalpha() else 0.13) * word.size
 
     def _owner(self, index: int) -> Any:
@@ -144,7 +144,7 @@ class PageText:
                 box = self._box(index, index + 1)
                 size = max(size, 1.4 * (box.top - box.bottom), 0.1)
             self._pens[owner] = _Pen(
-                _turned(*self._origin(index), turn)[1],
+                turned(*self._origin(index), turn)[1],
                 size,
                 turn,
                 font,
@@ -180,7 +180,7 @@ class PageText:
             self.has_unknown |= UNKNOWN in text
         left, right = box.left, box.right
         if pen.turn:
-            along = [_turned(x, y, pen.turn)[0] for x in (left, right) for y in (box.bottom, box.top)]
+            along = [turned(x, y, pen.turn)[0] for x in (left, right) for y in (box.bottom, box.top)]
             left, right = min(along), max(along)
         return Word(text, left, right, pen.baseline, pen.size, pen.turn, is_spaced, pen.is_code, place=pen.place)
 
@@ -219,6 +219,6 @@ def unstrike(words: list[Word], strikes: list[Box]) -> None:
         word.marks = word.marks if id(word) in real else ()
 
 
-def _turned(x: float, y: float, degrees: int) -> tuple[float, float]:
+def turned(x: float, y: float, degrees: int) -> tuple[float, float]:
     cosine, sine = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     return x * cosine + y * sine, y * cosine - x * sine

@@ -231,3 +231,22 @@ def test_a_field_inside_an_instruction_is_not_shown():
     ]
     text = docx_of("".join(f"<w:p>{body}</w:p>" for body in bodies)).text
     assert text.split("\n\n") == ["50", "60", "See 12", "Never closed"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        ([["Basic", "Premium"], ["10 euros", "30 euros"]], "Basic/10 euros/Premium/30 euros"),
+        ([["10 euros", "30 euros"], ["Basic", "Premium"]], "10 euros/Basic/30 euros/Premium"),
+        ([["Basic", "10 euros"], ["Premium", "30 euros"]], "Basic/10 euros/Premium/30 euros"),
+        ([["Chair", "Clerk"], ["Ada", "Bo"]], "Chair | Clerk\nAda | Bo"),
+    ],
+)
+def test_a_slide_is_read_by_position(rows, text):
+    slides = pptx.Presentation()
+    shapes = slides.slides.add_slide(slides.slide_layouts[6]).shapes
+    shapes.add_textbox(0, 900, 600, 50).text = "Terms apply."
+    for y, x in [(1, 1), (0, 0), (0, 1), (1, 0)]:
+        shapes.add_textbox(300 * x, 200 + 100 * y, 280, 80).text = rows[y][x]
+    shapes.add_textbox(0, 0, 600, 50).text = "This year"
+    assert read(saved(slides)).text == f"This year/{text}/Terms apply.".replace("/", "\n\n")

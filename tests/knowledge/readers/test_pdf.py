@@ -230,3 +230,47 @@ def test_text_that_is_drawn_twice_is_read_once(shift):
 )
 def test_small_digits_are_no_part_of_the_large_number_beside_them(size, rise, text):
     assert read(drawn_pdf(put("19", 40, 700, 24) + put("99", 66.7, 700 + rise, size))).text == text
+
+
+FORM = [("Net", "100.00"), ("Tax", "20.00"), ("Due", "120.00")]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["labels first", "values first"])
+def test_values_that_are_drawn_apart_stand_beside_their_labels(order):
+    labels, values = (
+        "".join(put(pair[side], 40 + 200 * side, 700 - 14 * n) for n, pair in enumerate(FORM)) for side in (0, 1)
+    )
+    assert read(drawn_pdf("".join([labels, values][::order]))).text.split("\n") == list(map(" | ".join, FORM))
+
+
+def test_values_that_are_drawn_last_follow_the_labels_above_them():
+    page = "".join(put(pair[side], 40, 700 - 50 * n - 12 * side) for side in (0, 1) for n, pair in enumerate(FORM))
+    assert read(drawn_pdf(page)).text.split("\n\n") == list(map("\n".join, FORM))
+
+
+def test_columns_of_short_lines_are_not_read_across():
+    left, right = ["Alder, 12", "Ash, 7", "Beech, 40"], ["Oak, 3", "Pine, 9", "Yew, 21"]
+    page = "".join(put(text, x, 700 - 12 * n) for x, own in ((40, left), (300, right)) for n, text in enumerate(own))
+    assert read(drawn_pdf(page)).text.replace("\n\n", "\n").split("\n") == left + right
+
+
+def test_the_cells_of_a_row_are_read_as_they_stand():
+    page = cells(["Site|In|Out"], (40, 100, 160)) + put("Mill", 40, 686) + put("2", 160, 686) + put("1", 100, 686)
+    assert read(drawn_pdf(page)).text == "Site | In | Out\nMill | 1 | 2"
+
+
+@pytest.mark.parametrize("matrix", ["1 0 0 1 0 0", "0 1 -1 0 750 0"], ids=["level", "turned"])
+def test_a_cell_in_an_outline_is_one_cell(matrix):
+    boxes = [(40, 660, 80, 50), (120, 690, 160, 20), (120, 660, 80, 30), (200, 660, 80, 30)]
+    boxes += [(x, 640, 80, 20) for x in (40, 120, 200)]
+    texts = [("Rain", 190, 696), ("Site", 44, 680), ("Wet", 124, 678), ("Dry", 204, 678), ("days", 124, 666)]
+    texts += [("spells", 204, 666), ("Mill", 44, 646), ("12", 124, 646), ("7", 204, 646)]
+    page = "".join("{} {} {} {} re S ".format(*box) for box in boxes) + "".join(put(*text) for text in texts)
+    text = read(drawn_pdf(f"{matrix} cm {page}")).text
+    assert text == "Site | Rain | Rain\nSite | Wet days | Dry spells\nMill | 12 | 7"
+
+
+def test_rows_with_no_line_between_them_stay_rows():
+    rows = ["Site|In|Out", "Mill|1|2", "Farm|3|4"]
+    boxes = "".join(f"{x} 697 60 14 re S {x} 668 60 29 re S " for x in (36, 96, 156))
+    assert read(drawn_pdf(boxes + cells(rows, (40, 100, 160)))).text == "\n".join(rows).replace("|", " | ")
