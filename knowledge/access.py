@@ -1,13 +1,14 @@
 from django.db.models import Count, Q, QuerySet, Sum
 
-from knowledge.models import Batch, Source
+from knowledge.models import Answer, Batch, Source
 from knowledge.search.readiness import with_indexed
-from web.access import Access
+from web.access import RUNS, Access
 from web.models import User
 
 BATCHES = Access(Batch, shared_as="batch")
 # Its text is loaded only if it is read.
 SOURCES = Access(Source, parent=("batch", BATCHES), load=lambda sources: sources.defer("text"))
+ANSWERS = Access(Answer, parent=("run", RUNS), load=lambda answers: answers.select_related("run"))
 
 
 def batches_of(user: User) -> QuerySet[Batch]:

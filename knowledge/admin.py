@@ -63,6 +63,6 @@ class ShardAdmin(ReadOnlyAdmin):
 
 @admin.register(Answer)
 class AnswerAdmin(ReadOnlyAdmin):
-    list_display = ("__str__", "run", "run__status", "asked_by")
-    list_defer = ("content", "citations", "claims")
-    search_fields = ("question", "asked_by__username")
+    list_display = ("__str__", "run", "run__status", "batch", "asked_by")
+    list_defer = ("content", "citations", "claims", "shares", "source_ids")
+    search_fields = ("question", "batch__name", "asked_by__username")

@@ -17,6 +17,7 @@ from engine.slow import slow_work
 from engine.text.tidy import one_line
 from knowledge import actions, limits
 from knowledge.access import BATCHES, SOURCES, batches_of, listed_sources
+from knowledge.answers import api as answers
 from knowledge.readers.document import Document
 from knowledge.readers.extract import is_archive
 from knowledge.search.embedding import usage_of
@@ -195,4 +196,5 @@ urlpatterns = [
     path("api/batches/<uuid:batch_id>/search", BatchSearch.as_view()),
     path("api/sources/<uuid:source_id>", SourceDetail.as_view()),
     path("api/sources/<uuid:source_id>/original", Original.as_view()),
+    *answers.urlpatterns,
 ]

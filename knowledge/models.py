@@ -157,12 +157,18 @@ class Requested(models.Model):
 
 
 class Answer(Requested):
-    """What it is about, if anything, is its run's parent."""
+    """To a question about a batch, or else about its run's parent."""
 
     KIND = "answer"
 
     question = models.TextField()
     cut = models.BooleanField(default=False, help_text="The model stopped at its output limit.")
+    shares = models.JSONField(null=True, blank=True, help_text="By source: how much of it the model was shown.")
+
+    batch = models.ForeignKey(Batch, models.RESTRICT, null=True, blank=True, related_name="answers")
+    source_ids = models.JSONField(null=True, blank=True, help_text="If only some of the batch's sources were chosen.")
+    after = models.ForeignKey("self", models.SET_NULL, null=True, blank=True, related_name="follow_ups")
+    verify = models.BooleanField(default=False, help_text="A model checks each claim against its quotes.")
 
     def __str__(self) -> str:
         return self.question[:200]

@@ -12,6 +12,7 @@ from engine.slow import slow_work
 from engine.text.clean import clean
 from knowledge import limits
 from knowledge.access import BATCHES, SOURCES, batches_of, listed_sources
+from knowledge.answers import pages as answers
 from knowledge.models import Batch, Source
 from knowledge.passages import Section
 from knowledge.search.embedding import usage_of
@@ -87,4 +88,5 @@ urlpatterns = [
     path("batches/<uuid:batch_id>", batch_page, name="batch"),
     path("sources/<uuid:source_id>", source_page, name="source"),
     path("sources/<uuid:source_id>/quote", source_page, {"template": "knowledge/quote.html"}),
+    *answers.urlpatterns,
 ]

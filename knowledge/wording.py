@@ -15,7 +15,11 @@ class Wording:
     page: str
     partial: str
     judgement: str
-    gap: str
+    gap: str  # With `nothing_found`, only of sources that were read whole.
+    unfound: str  # With `nothing_read`, in their place of any others.
+    nothing_read: str
+    read_in_part: str
+    unread: str
     disputed: str
     figure: str
     searched: str
@@ -35,6 +39,10 @@ ENGLISH = Wording(
     partial="partly supported",
     judgement="judgement",
     gap="gap in the sources",
+    unfound="not found in what was read",
+    nothing_read="Not found in what was read: {}",
+    read_in_part="Read in part: {}",
+    unread="Not read: {}",
     disputed="sources disagree",
     figure="{} is in none of its quotes",
     searched="Searched for: {}",
@@ -53,6 +61,10 @@ GERMAN = Wording(
     partial="teilweise belegt",
     judgement="Einschätzung",
     gap="Lücke in den Quellen",
+    unfound="im Gelesenen nicht gefunden",
+    nothing_read="Im Gelesenen nicht gefunden: {}",
+    read_in_part="Teilweise gelesen: {}",
+    unread="Nicht gelesen: {}",
     disputed="Quellen widersprechen sich",
     figure="{} steht in keinem der Zitate",
     searched="Gesucht wurde: {}",
@@ -71,6 +83,10 @@ FRENCH = Wording(
     partial="partiellement étayé",
     judgement="appréciation",
     gap="lacune des sources",
+    unfound="non trouvé dans ce qui a été lu",
+    nothing_read="Non trouvé dans ce qui a été lu : {}",
+    read_in_part="Sources lues en partie : {}",
+    unread="Sources non lues : {}",
     disputed="sources divergentes",
     figure="{} ne figure dans aucune des citations",
     searched="Recherches effectuées : {}",
@@ -89,6 +105,10 @@ SPANISH = Wording(
     partial="respaldo parcial",
     judgement="valoración",
     gap="laguna en las fuentes",
+    unfound="no encontrado en lo leído",
+    nothing_read="No encontrado en lo leído: {}",
+    read_in_part="Fuentes leídas en parte: {}",
+    unread="Fuentes no leídas: {}",
     disputed="las fuentes discrepan",
     figure="{} no aparece en ninguna de las citas",
     searched="Se buscó: {}",
@@ -107,6 +127,10 @@ PORTUGUESE = Wording(
     partial="suporte parcial",
     judgement="avaliação",
     gap="lacuna nas fontes",
+    unfound="não encontrado no que foi lido",
+    nothing_read="Não encontrado no que foi lido: {}",
+    read_in_part="Fontes lidas em parte: {}",
+    unread="Fontes não lidas: {}",
     disputed="as fontes divergem",
     figure="{} não consta de nenhuma das citações",
     searched="Pesquisas feitas: {}",
@@ -125,6 +149,10 @@ JAPANESE = Wording(
     partial="一部のみ根拠あり",
     judgement="筆者の判断",
     gap="資料に記載なし",
+    unfound="読んだ範囲では見つからず",
+    nothing_read="読んだ範囲では見つかりませんでした：{}",
+    read_in_part="一部のみ読んだ資料：{}",
+    unread="読んでいない資料：{}",
     disputed="資料間で不一致",
     figure="{} はどの引用にもありません",
     searched="検索した語句：{}",
@@ -143,6 +171,10 @@ KOREAN = Wording(
     partial="일부만 근거 있음",
     judgement="작성자 판단",
     gap="자료에 없음",
+    unfound="읽은 범위에서 찾지 못함",
+    nothing_read="읽은 범위에서 찾지 못했습니다: {}",
+    read_in_part="일부만 읽은 자료: {}",
+    unread="읽지 않은 자료: {}",
     disputed="자료 간 불일치",
     figure="어느 인용문에도 없는 수치: {}",
     searched="검색어: {}",
@@ -161,6 +193,10 @@ CHINESE = Wording(
     partial="部分有依据",
     judgement="作者判断",
     gap="资料未涉及",
+    unfound="已读内容中未找到",
+    nothing_read="已读内容中未找到：{}",
+    read_in_part="仅读了部分的资料：{}",
+    unread="未读的资料：{}",
     disputed="资料有分歧",
     figure="引文中均未出现 {}",
     searched="已检索：{}",
@@ -179,6 +215,10 @@ RUSSIAN = Wording(
     partial="подтверждено частично",
     judgement="суждение",
     gap="пробел в источниках",
+    unfound="в прочитанном не найдено",
+    nothing_read="В прочитанном не найдено: {}",
+    read_in_part="Прочитано частично: {}",
+    unread="Не прочитано: {}",
     disputed="источники расходятся",
     figure="{} нет ни в одной из цитат",
     searched="Что искали: {}",

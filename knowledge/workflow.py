@@ -2,24 +2,41 @@
 
 from typing import Any
 
+from django.db.models import Q, Sum
+
 from engine.conversation import Conversation
-from engine.events import QuestionAnswered, emit
+from engine.events import QuestionAnswered, Warned, emit
 from engine.llm.errors import NeedsRepair
-from engine.models import Run
+from engine.models import Outcome, Run, StepKind
 from engine.offered_models import find_model
 from engine.prompts import Prompt
 from engine.text.tidy import unfence
-from engine.workflow import Call, End, Next, Result, Workflow, register
+from engine.workflow import Call, End, Next, Result, Step, Workflow, register
 from knowledge.answers import briefing
-from knowledge.answers.subjects import subject_of
+from knowledge.answers.subjects import subject_for
 from knowledge.claims.checking import Checking
 from knowledge.claims.drafts import Draft
 from knowledge.claims.replies import read_prose
-from knowledge.models import Answer
+from knowledge.models import Answer, Batch, Source
 from knowledge.reading import Reading, can_search, document_tools
+from knowledge.reading.coverage import is_whole, merged, read_by, shares_of, with_true_gaps
+from knowledge.search.readiness import is_indexed
+from knowledge.uses import Use, register_use
 
 THREAD = "answerer"
 LOOK_UPS = 9
+FEW_PAGES = 20_000  # Characters.
+
+
+def _cites(run: Run, source: Source) -> bool:
+    return any(citation["source_id"] == str(source.id) for citation in run.answer.citations)
+
+
+def _move(run: Run, old: Batch, new: Batch) -> None:
+    Answer.objects.filter(run=run).update(batch=new, source_ids=None)
+
+
+register_use(Answer.KIND, Use("answer", lambda batch: Q(answer__batch=batch), _cites, move=_move))
 
 
 @register
@@ -28,15 +45,16 @@ class AnswerWorkflow(Workflow):
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)
-        assert run.parent
-        self.answer, self.subject = Answer.objects.get(run=run), subject_of(run.parent)
+        self.answer = Answer.objects.get(run=run)
         self.answer.run = run
-        self.reading, shelf = Reading(run, THREAD), self.subject.shelf()
+        self.subject = subject_for(self.answer)
+        self.reading, self.shelf = Reading(run, THREAD), self.subject.shelf()
         self.checking = Checking(run, self.subject.judging_model, self._keep_draft)
-        tools = document_tools(self.reading, shelf) if shelf and can_search(find_model(run.model)) else []
+        tools = document_tools(self.reading, self.shelf) if self.shelf and can_search(find_model(run.model)) else []
         self.talk = Conversation(
             run, THREAD, self._opening, self._save, tools, LOOK_UPS, noted=self.reading.note, title="Answer"
         )
+        self._awaits_index = not (run.parent_id or self.talk.so_far.last or self._is_searchable())
 
     @classmethod
     def start(cls, run: Run, inputs: dict[str, Any]) -> None:
@@ -53,7 +71,21 @@ class AnswerWorkflow(Workflow):
         return ["", self.checking.judge or ""]
 
     def next(self) -> Next:
+        if self._awaits_index and self.shelf:
+            title = "Waiting for the documents' index"
+            return [Step("index", "index", self.shelf.wait, self._save_wait, title, quick=True, kind=StepKind.SEARCH)]
         return self.checking.steps() or (End() if self.talk.is_done else self.talk.next())
+
+    def _is_searchable(self) -> bool:
+        """A few pages are shown whole, and need no search by meaning."""
+        assert self.shelf and self.answer.batch_id
+        if self.shelf.versions().aggregate(size=Sum("characters", default=0))["size"] <= FEW_PAGES:
+            return True
+        return is_indexed(self.answer.batch_id) or self.run.logs.filter(key="index", outcome=Outcome.SUCCEEDED).exists()
+
+    def _save_wait(self, result: Result) -> None:
+        if result.value:
+            emit(self.run, Warned(result.value))
 
     def _opening(self) -> Call:
         def prompt(room: int) -> Prompt:
@@ -73,12 +105,14 @@ class AnswerWorkflow(Workflow):
 
     def _save(self, result: Result) -> None:
         self.answer.cut = result.log.cut
-        self.answer.save(update_fields=["cut"])
+        self.answer.shares = shares_of(merged([read_by(self.run), (result.log.data or {}).get("read")]))
+        self.answer.save(update_fields=["cut", "shares"])
         if result.value:
             self.checking.take(result.value, result)
         else:
             self.answer.keep(self.reading.cite(unfence(result.text), result.prompt), [])
 
     def _keep_draft(self, draft: Draft) -> None:
-        cited = draft.cited()
+        read_whole = self.shelf is not None and is_whole(self.shelf.versions(), self.answer.shares or {})
+        cited = with_true_gaps(draft.cited(), draft.wording, read_whole=read_whole)
         self.answer.keep(cited, draft.records(cited))

@@ -22,6 +22,19 @@ def ask(*, run: Run, user: User, question: str) -> Run:
     return run
 
 
+def earlier_than(answer: Answer, most: int) -> list[Answer]:
+    """The last few questions before it about the same run, or those that it goes on from. Oldest first."""
+    run, answers = answer.run, Answer.objects.select_related("run", "asked_by")
+    if run.parent_id:
+        others = answers.filter(run__parent=run.parent_id, run__created_at__lt=run.created_at)
+        return list(others.reverse()[:most])[::-1]
+    earlier: list[Answer] = []
+    while answer.after_id and len(earlier) < most:
+        answer = answers.get(pk=answer.after_id)
+        earlier.insert(0, answer)
+    return earlier
+
+
 def answers_of(run: Run) -> QuerySet[Answer]:
     """Oldest first."""
     answers = Answer.objects.filter(run__parent=run).select_related("run", "asked_by")

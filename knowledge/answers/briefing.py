@@ -8,6 +8,7 @@ from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.steering import remarks_to
 from engine.text.tidy import one_line
 from engine.text.tokens import estimate_tokens
+from knowledge.answers.actions import earlier_than
 from knowledge.answers.subjects import Subject
 from knowledge.citations import HOW_TO_CITE, Cited, Evidence, unmarked
 from knowledge.models import Answer
@@ -15,6 +16,7 @@ from knowledge.reading import Shelf
 from knowledge.reading.choosing import queries_in
 from knowledge.reading.shelf import Sentences
 from knowledge.wording import wording_for
+from web.access import Verb, may
 
 REMEMBERED = 5  # Of the questions before it.
 PASSAGES = 24
@@ -24,7 +26,7 @@ TITLE_TOKENS = 10
 
 
 def opening(answer: Answer, subject: Subject, evidence: Evidence, may_search: bool, room: int) -> Prompt:
-    earlier, shelf = _before(answer), subject.shelf()
+    earlier, shelf = _remembered(answer), subject.shelf()
     asked = queries_in(answer.question, 3)
     # "And in winter?" means nothing without the question before it.
     continued = queries_in(f"{earlier[-1].question}\n{answer.question}", 2) if earlier else []
@@ -32,10 +34,12 @@ def opening(answer: Answer, subject: Subject, evidence: Evidence, may_search: bo
 
     spare = room - INSTRUCTION_TOKENS - min(estimate_tokens(answer.question), room // 4)
     material = subject.material(answer.asked_by_id, [*asked, *continued], spare * 2 // 3 if passages else spare)
-    said = "\n".join(f"- {remark.author}: {remark.text}" for remark in reversed(remarks_to(subject.run)))
+    remarks = remarks_to(subject.run) if answer.run.parent_id else []
+    said = "\n".join(f"- {remark.author}: {remark.text}" for remark in reversed(remarks))
+    kept = [row for row in earlier if row.written and _rests_on(row, shelf)]
     given = [("The task", Cited(subject.goal)), *material.texts.items()]
     given += [("What people said to steer the work, newest first", Cited(said))]
-    given += [(f"Your answer to “{one_line(row.question, 200)}”", row.cited) for row in earlier if row.written]
+    given += [(f"Your answer to “{one_line(row.question, 200)}”", row.cited) for row in kept]
     texts = [(unmarked(title), evidence.marked(text)) for title, text in given if text.text]
     taken = sum(estimate_tokens(title + text) + TITLE_TOKENS for title, text in texts)
     listing = evidence.show_all(passages, min(DOCUMENT_TOKENS, max(spare // 3, spare - taken)))
@@ -58,9 +62,15 @@ def asked_in(answer: Answer, subject: Subject) -> str:
     return f"{answer.question}\n{subject.goal}"
 
 
-def _before(answer: Answer) -> list[Answer]:
-    others = Answer.objects.filter(run__parent=answer.run.parent_id, run__created_at__lt=answer.run.created_at)
-    return list(others.select_related("run").reverse()[:REMEMBERED])[::-1]
+def _remembered(answer: Answer) -> list[Answer]:
+    """Not those of a colleague's that the asker may not see."""
+    return [row for row in earlier_than(answer, REMEMBERED) if may(answer.run.owner, Verb.VIEW, row.run)]
+
+
+def _rests_on(earlier: Answer, shelf: Shelf | None) -> bool:
+    """What an answer drew from a source that has since been taken out, replaced or left unchosen is not passed on."""
+    cited = {citation["source_id"] for citation in earlier.citations}
+    return not (shelf and cited) or shelf.sources().filter(id__in=cited).count() == len(cited)
 
 
 def _passages(shelf: Shelf, asked: list[str], continued: list[str]) -> list[Sentences]:

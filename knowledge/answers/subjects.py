@@ -7,6 +7,7 @@ from uuid import UUID
 
 from engine.models import Run
 from knowledge.citations import Cited
+from knowledge.models import Answer, Source
 from knowledge.reading import Shelf
 
 
@@ -19,7 +20,7 @@ class Material:
 class Subject:
     """It reads its run's rows without that run's lock, and writes nothing."""
 
-    noun: ClassVar[str]  # For the model: "a plan".
+    noun: ClassVar[str]  # For the model: "a plan". Empty if there is no work to ask about.
     keeps_to_sources: ClassVar[bool] = False  # An answer's claims are listed, and one that cites nothing is labelled.
 
     goal: str  # What the work was asked to do.
@@ -54,3 +55,31 @@ def register_subject(kind: str, subject: type[Subject]) -> None:
 
 def subject_of(run: Run) -> Subject:
     return SUBJECTS[run.kind](run)
+
+
+class BatchSubject(Subject):
+    """Documents alone. Its run is the answer's own."""
+
+    noun, keeps_to_sources, goal = "", True, ""
+
+    def __init__(self, answer: Answer) -> None:
+        super().__init__(answer.run)
+        self.answer, self.judge = answer, "" if answer.verify else None
+
+    def shelf(self) -> Shelf:
+        """The sources that the batch had when the question was asked, or those that were chosen."""
+        answer, asked_at = self.answer, self.run.created_at
+        assert answer.batch_id
+        sources = Source.objects.filter(batch=answer.batch_id)
+        if answer.source_ids:
+            sources = sources.filter(id__in=answer.source_ids)
+        else:
+            sources = sources.filter(created_at__lte=asked_at).exclude(replaced_at__lte=asked_at)
+        return Shelf(self.run.owner_id, answer.batch_id, sources, "answer")
+
+    def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
+        return Material({})
+
+
+def subject_for(answer: Answer) -> Subject:
+    return subject_of(answer.run.parent) if answer.run.parent else BatchSubject(answer)

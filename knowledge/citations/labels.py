@@ -22,4 +22,6 @@ def pattern(*kinds: str) -> str:
 
 def _spellings(kind: str) -> list[str]:
     spellings = [getattr(wording, kind) for wording in ALL]
+    if kind == "gap":
+        return [*spellings, *(wording.unfound for wording in ALL)]
     return [*spellings, "judgment"] if kind == "judgement" else spellings

@@ -17,9 +17,9 @@ from engine.prompts import Prompt
 from engine.text.tokens import estimate_tokens
 from engine.workflow import Result
 from knowledge.citations import Cited, Evidence, Quote, cite, mark
-from knowledge.citations.evidence import ADJACENT
 from knowledge.citations.marks import numbers_in
 from knowledge.reading.citable import citable
+from knowledge.reading.coverage import joined, stretches_of
 from knowledge.reading.shelf import Found, Sentences
 
 MOST_POINTED_TO = 20
@@ -113,7 +113,7 @@ class Reading:
         record = {
             "sentences": [] if is_last else self._new_in(evidence),
             "listed": [] if is_last else _runs(listed),
-            "read": _stretches(quotes[number] for number in listed - before if number in quotes),
+            "read": stretches_of(quotes[number] for number in listed - before if number in quotes),
         }
         if record := {name: value for name, value in record.items() if value}:
             result.log.data = (result.log.data or {}) | record
@@ -161,26 +161,9 @@ class Reading:
         return {number for text in held for number in self._results.get(text, ())}
 
 
-def _joined(spans: Iterable[tuple[int, int]], gap: int) -> list[list[int]]:
-    joined: list[list[int]] = []
-    for start, end in sorted(spans):
-        if joined and start - joined[-1][1] <= gap:
-            joined[-1][1] = max(joined[-1][1], end)
-        else:
-            joined.append([start, end])
-    return joined
-
-
 def _runs(numbers: Iterable[int]) -> list[list[int]]:
-    return _joined(((number, number) for number in numbers), 1)
+    return joined(((number, number) for number in numbers), 1)
 
 
 def _numbers(runs: Iterable[list[int]]) -> set[int]:
     return {number for first, last in runs for number in range(first, last + 1)}
-
-
-def _stretches(quotes: Iterable[Quote]) -> dict[str, list[list[int]]]:
-    spans: dict[str, list[tuple[int, int]]] = {}
-    for quote in quotes:
-        spans.setdefault(quote.source_id, []).append((quote.start, quote.end))
-    return {source_id: _joined(each, ADJACENT) for source_id, each in spans.items()}

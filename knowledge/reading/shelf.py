@@ -62,6 +62,10 @@ class Shelf:
             Source.objects.filter(batch_id=self.batch_id) if self.only is None else self.only.all_versions()
         ).current()
 
+    def versions(self) -> QuerySet[Source]:
+        """Those that the job answers for, replaced or not. It only names them, so the batch need not be open."""
+        return Source.objects.filter(batch_id=self.batch_id).current() if self.only is None else self.only.all()
+
     def wait(self, *other_indexes: UUID) -> Work:
         """For the index. Its answer is empty, or says why the search is less than whole."""
         return Work(partial(wait_until_indexed, UUID(str(self.batch_id)), *other_indexes))

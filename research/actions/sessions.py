@@ -3,25 +3,29 @@ from typing import Any
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from engine.actions import new_run
 from engine.artifacts import add_artifact
 from engine.budget import Budget
-from engine.errors import BadInput
+from engine.errors import BadInput, Conflict
 from engine.events import emit
 from engine.models import Run
 from engine.offered_models import choose_model
-from knowledge.access import BATCHES
+from knowledge.access import ANSWERS, BATCHES
 from knowledge.actions import lock_batch
-from knowledge.models import Batch
+from knowledge.answers.actions import earlier_than
+from knowledge.models import Answer, Batch, Source
 from research import limits
 from research.actions.changes import checked
 from research.events import PlanReady
 from research.models import KIND, Report, ResearchSession
 from research.sheet import Sheet, Stage
 from research.sheet.graph import order
-from web.access import Verb
+from web.access import Verb, may
 from web.models import User
+
+EARLIER_QUESTIONS = 5
 
 
 def start_research(
@@ -38,8 +42,9 @@ def start_research(
     plan: list[dict[str, Any]] | None = None,
     model: str | None = None,
     budget: Budget | None = None,
+    only: QuerySet[Source] | None = None,
 ) -> ResearchSession:
-    """Start on the sources that the batch has now. A given plan needs no approval."""
+    """Start on the sources that the batch has now, or `only` on some. A given plan needs no approval."""
     BATCHES.find(user, batch.pk, Verb.EDIT if web_search else Verb.VIEW)
     if web_search and not settings.SEARXNG_URL:
         raise BadInput("Web search is off. An operator turns it on with LOOPWRIGHT_SEARXNG_URL.", field="web_search")
@@ -58,13 +63,27 @@ def start_research(
             phase_models=chosen,
             stage=Stage.APPROVED if outline else Stage.PROPOSING,
         )
-        _begin(session)
+        _begin(session, only)
         if outline:
             sheet = Sheet(session)
             sheet.replace_steps(outline)
             add_artifact(run, "plan", sheet.plan_text.content, data={"steps": sheet.outline}, by_person=True)
             emit(run, PlanReady(sheet.outline))
     return session
+
+
+def research_answer(*, answer: Answer, user: User, question: str | None = None, **options: Any) -> ResearchSession:
+    """On the answer's sources. A follow-up may mean nothing alone, so the questions before it come with it."""
+    ANSWERS.find(user, answer.pk, Verb.VIEW)
+    if answer.batch is None:
+        raise Conflict("Only an answer from a batch can be turned into research.")
+    thread = [
+        row.question for row in (*earlier_than(answer, EARLIER_QUESTIONS), answer) if may(user, Verb.VIEW, row.run)
+    ]
+    question = question or "\n".join(thread)
+    checked(question, "question", limits.QUESTION_CHARACTERS)
+    only = Source.objects.filter(id__in=answer.source_ids).all_versions() if answer.source_ids else None
+    return start_research(user=user, batch=answer.batch, question=question, only=only, **options)
 
 
 def start_as_child(run: Run, question: str, batch_id: UUID | str) -> None:
@@ -75,12 +94,15 @@ def start_as_child(run: Run, question: str, batch_id: UUID | str) -> None:
     _begin(ResearchSession(run=run, batch=batch, question=question, auto_approve=True, dig=True))
 
 
-def _begin(session: ResearchSession) -> None:
-    sources = list(lock_batch(session.batch_id).sources.only("id", "batch"))
+def _begin(session: ResearchSession, only: QuerySet[Source] | None = None) -> None:
+    held = lock_batch(session.batch_id).sources.only("id", "batch")
+    sources = list(held if only is None else held.filter(id__in=only.values("id")))
     if not sources and not session.web_search:
         raise BadInput("This batch has no sources. Add some first.", field="batch_id")
     session.save(force_insert=True)
     session.sources.add(*sources)
+    if only is not None:
+        session.taken_out.add(*held.exclude(id__in=only.values("id")))
     Report.objects.create(session=session)
 
 

@@ -4,13 +4,14 @@ from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework.response import Response
 
-from knowledge.access import BATCHES
+from knowledge.access import ANSWERS, BATCHES
 from research import actions
 from research.access import RESEARCH
+from research.actions.sessions import research_answer
 from research.export import export_of
 from research.models import KIND, ResearchSession
 from research.serializers.edits import DocumentSerializer
-from research.serializers.sessions import NewResearchSerializer, ResearchSerializer
+from research.serializers.sessions import AnswerResearchSerializer, NewResearchSerializer, ResearchSerializer
 from research.sheet import Sheet
 from research.sheet.selections import parse_phase_key
 from web.access import Verb, runs_of
@@ -30,6 +31,14 @@ class ResearchList(ApiView):
         fields = self.read(NewResearchSerializer)
         batch = BATCHES.find(request.user, fields.pop("batch_id"), Verb.VIEW)
         return self.run_response(actions.start_research(user=request.user, batch=batch, **fields).run, 201)
+
+
+class ResearchFromAnswer(ApiView):
+    @extend_schema(parameters=[WAIT], request=AnswerResearchSerializer, responses={201: ResearchSerializer})
+    def post(self, request: Request, answer_id: UUID) -> Response:
+        """Start research on an answer's question and sources."""
+        answer, fields = ANSWERS.find(request.user, answer_id, Verb.VIEW), self.read(AnswerResearchSerializer)
+        return self.run_response(research_answer(answer=answer, user=request.user, **fields).run, 201)
 
 
 class ResearchDetail(ApiView):
@@ -60,6 +69,7 @@ class ReportExport(ExportView):
 
 urlpatterns = [
     path("api/research", ResearchList.as_view()),
+    path("api/answers/<uuid:answer_id>/research", ResearchFromAnswer.as_view()),
     path("api/research/<uuid:session_id>", ResearchDetail.as_view()),
     path("api/research/<uuid:session_id>/documents/<str:phase_key>", DocumentDetail.as_view()),
     *ReportExport.routes("api/research/<uuid:session_id>", "md", "html", "docx"),

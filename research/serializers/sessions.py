@@ -42,6 +42,13 @@ class NewResearchSerializer(StartSerializer):
     )
 
 
+class AnswerResearchSerializer(NewResearchSerializer):
+    batch_id = None  # type: ignore[assignment]
+    question = serializers.CharField(
+        required=False, max_length=limits.QUESTION_CHARACTERS, help_text="By default the answer's."
+    )
+
+
 class CellSerializer(serializers.Serializer):
     status = serializers.ChoiceField(CELL_STATUSES)
     stale = serializers.BooleanField(help_text="What it was made from has changed, or may be about to.")

@@ -114,6 +114,7 @@ class Belongings:
             "batch_id": batch["id"],
             "source_id": api.all(f"/api/batches/{batch['id']}/sources")[0]["id"],
             "research_id": research["id"],
+            "answer_id": api.post(f"/api/batches/{batch['id']}/ask", {"question": marker}, wait=60)["id"],
             "share_id": share["id"],
             "webhook_id": str(
                 Webhook.objects.create(

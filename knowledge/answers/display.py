@@ -1,0 +1,24 @@
+"""What is shown of an answer beside its text."""
+
+from engine.errors import Conflict
+from knowledge.answers.subjects import subject_for
+from knowledge.citations.exports import Export
+from knowledge.models import Answer, Source
+from knowledge.reading.coverage import Coverage
+from knowledge.wording import wording_for
+
+
+def coverage_of(answer: Answer) -> Coverage:
+    """Empty until it is written, and for a question about work with no documents."""
+    shelf = subject_for(answer).shelf() if answer.shares is not None else None
+    return Coverage.of(shelf.versions(), answer.shares) if shelf else Coverage([])
+
+
+def export_of(answer: Answer) -> Export:
+    if answer.written is None:
+        raise Conflict(f"There is no answer yet: it is {answer.run.status}.")
+    wording = wording_for(answer.question)
+    sources = Source.objects.filter(id__in={citation["source_id"] for citation in answer.citations})
+    urls = {str(source_id): url for source_id, url in sources.values_list("id", "url")}
+    cited = coverage_of(answer).stated_after(answer.cited, wording)
+    return Export(answer.question, cited, wording, urls, [wording.cut] if answer.cut else [])

@@ -1,0 +1,128 @@
+"""How much of each source a model was shown. It comes from the record in step logs, and never from a model."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from django.db.models import QuerySet
+
+from engine.models import Outcome, Run
+from knowledge.citations import Cited, Quote, escape_markdown, labels
+from knowledge.citations.evidence import ADJACENT
+from knowledge.citations.text import CODE
+from knowledge.models import Source
+from knowledge.wording import Wording
+
+Stretches = dict[str, list[list[int]]]  # By source id: [start, end], in order.
+Shares = Mapping[str, float]  # By source id, from 0 to 1. A source that was not read is left out.
+
+MOST_NAMED = 200  # In a page or a file. The API has them all.
+_GAP_LABEL = re.compile(rf"{CODE}|{labels.pattern('gap')}", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Covered:
+    source_id: str
+    title: str
+    read: float
+
+    @property
+    def percent(self) -> str:
+        return "<1%" if 0 < self.read < 0.01 else f"{math.floor(self.read * 100)}%"
+
+
+@dataclass(frozen=True)
+class Coverage:
+    sources: list[Covered]
+
+    @classmethod
+    def of(cls, sources: QuerySet[Source], shares: Shares) -> "Coverage":
+        rows = sources.order_by("id").values_list("id", "title")
+        return cls([Covered(str(pk), title, shares.get(str(pk), 0.0)) for pk, title in rows])
+
+    def given(self, shares: Shares) -> "Coverage":
+        """Of the same sources, for another text."""
+        return Coverage([replace(source, read=shares.get(source.source_id, 0.0)) for source in self.sources])
+
+    @property
+    def whole(self) -> list[Covered]:
+        return [source for source in self.sources if source.read == 1]
+
+    @property
+    def in_part(self) -> list[Covered]:
+        return sorted((source for source in self.sources if 0 < source.read < 1), key=lambda source: -source.read)
+
+    @property
+    def unread(self) -> list[Covered]:
+        return [source for source in self.sources if not source.read]
+
+    def stated_after(self, cited: Cited, wording: Wording) -> Cited:
+        """For a file: the text, and then the sources that were not read whole."""
+        lines = [
+            words.format(_named(names))
+            for words, names in (
+                (wording.read_in_part, [f"{source.title} ({source.percent})" for source in self.in_part]),
+                (wording.unread, [source.title for source in self.unread]),
+            )
+            if names
+        ]
+        return Cited("\n\n".join([cited.text.rstrip(), "---", *lines]), cited.quotes) if lines else cited
+
+
+def _named(names: list[str]) -> str:
+    more = f" (+{len(names) - MOST_NAMED:,})" if len(names) > MOST_NAMED else ""
+    return escape_markdown("; ".join(names[:MOST_NAMED])) + more
+
+
+def joined(spans: Iterable[Iterable[int]], gap: int) -> list[list[int]]:
+    found: list[list[int]] = []
+    for start, end in sorted(map(tuple, spans)):
+        if found and start - found[-1][1] <= gap:
+            found[-1][1] = max(found[-1][1], end)
+        else:
+            found.append([start, end])
+    return found
+
+
+def stretches_of(quotes: Iterable[Quote]) -> Stretches:
+    """A query's result is no stretch of its sheet."""
+    return merged({quote.source_id: [[quote.start, quote.end]]} for quote in quotes if quote.start < quote.end)
+
+
+def merged(records: Iterable[Stretches | None]) -> Stretches:
+    spans: Stretches = {}
+    for record in records:
+        for source_id, each in (record or {}).items():
+            spans.setdefault(source_id, []).extend(each)
+    return {source_id: joined(each, ADJACENT) for source_id, each in spans.items()}
+
+
+def read_by(run: Run) -> Stretches:
+    """What all of its calls were shown."""
+    logs = run.logs.filter(outcome=Outcome.SUCCEEDED, data__has_key="read")
+    return merged(logs.values_list("data__read", flat=True))
+
+
+def shares_of(read: Stretches) -> Shares:
+    """The space between sentences that were shown counts as read, so a source that was shown whole has exactly 1."""
+    lengths = {source_id: sum(end - start for start, end in spans) for source_id, spans in read.items()}
+    sizes = Source.objects.filter(id__in=read).values_list("id", "characters")
+    shares = {str(pk): lengths[str(pk)] / size for pk, size in sizes}
+    # Only these texts are loaded, and they are at most four times as long as what the prompts held.
+    likely_whole = [source_id for source_id, share in shares.items() if 0.25 <= share < 1]
+    for pk, text in Source.objects.filter(id__in=likely_whole).values_list("id", "text"):
+        between = (text[end:start] for (_, end), (start, _) in pairwise([[0, 0], *read[str(pk)], [len(text), 0]]))
+        shares[str(pk)] = 1 - sum(len(gap) for gap in between if gap.strip()) / len(text)
+    return shares
+
+
+def is_whole(sources: QuerySet[Source], shares: Shares) -> bool:
+    return not sources.exclude(id__in=[source_id for source_id, share in shares.items() if share == 1]).exists()
+
+
+def with_true_gaps(cited: Cited, wording: Wording, *, read_whole: bool) -> Cited:
+    """Whichever label a model gave a gap, it is one "in the sources" only if they were all read whole."""
+    words = labels.label(wording.gap if read_whole else wording.unfound)
+    return Cited(_GAP_LABEL.sub(lambda found: found["code"] or words, cited.text), cited.quotes)
