@@ -5,6 +5,253 @@ info:
   description: Long LLM work that a person steers. The schema `Event` describes the
     frames of the websockets.
 paths:
+  /api/answers:
+    get:
+      operationId: answers_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - knowledge
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRunList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/answers/{answer_id}:
+    get:
+      operationId: answers_retrieve
+      parameters:
+      - in: path
+        name: answer_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - knowledge
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CitedAnswer'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/answers/{answer_id}/export.docx:
+    get:
+      operationId: answers_export_docx
+      description: The answer, with the sources that were not read whole, and its
+        references.
+      parameters:
+      - in: path
+        name: answer_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - knowledge
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document:
+              schema:
+                type: string
+                format: binary
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/answers/{answer_id}/export.html:
+    get:
+      operationId: answers_export_html
+      description: The answer, with the sources that were not read whole, and its
+        references.
+      parameters:
+      - in: path
+        name: answer_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: quotes
+        schema:
+          type: boolean
+        description: List each quote in full under its reference.
+      tags:
+      - knowledge
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/html:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/answers/{answer_id}/export.md:
+    get:
+      operationId: answers_export_markdown
+      description: The answer, with the sources that were not read whole, and its
+        references.
+      parameters:
+      - in: path
+        name: answer_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: quotes
+        schema:
+          type: boolean
+        description: List each quote in full under its reference.
+      tags:
+      - knowledge
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/markdown:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/answers/{answer_id}/research:
+    post:
+      operationId: answers_research_create
+      description: Start research on an answer's question and sources.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: answer_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - research
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AnswerResearchRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Research'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/approve:
     post:
       operationId: approve_create
@@ -242,6 +489,68 @@ paths:
       responses:
         '204':
           description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/batches/{batch_id}/ask:
+    post:
+      operationId: batches_ask_create
+      description: Have one question answered from the batch's sources, with citations.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - knowledge
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BatchQuestionRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CitedAnswer'
+          description: ''
         '400':
           $ref: '#/components/responses/BadInput'
         '401':
@@ -5798,6 +6107,55 @@ components:
           maxLength: 1000000
         result:
           description: For a gate that `takes_result`.
+    AnswerResearchRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        question:
+          type: string
+          minLength: 1
+          description: By default the answer's.
+          maxLength: 10000
+        style:
+          type:
+          - string
+          - 'null'
+          maxLength: 4000
+        web_search:
+          type: boolean
+          description: 'Default: false.'
+        auto_approve:
+          type: boolean
+          description: 'Default: false.'
+        verify:
+          type: boolean
+          description: 'Have a model check each claim against its quotes. Default:
+            false.'
+        dig:
+          type:
+          - boolean
+          - 'null'
+          description: Ask for other searches even if a goal matches nothing. As verify.
+        models:
+          oneOf:
+          - $ref: '#/components/schemas/PhaseModelsRequest'
+          - type: 'null'
+        plan:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/PlannedStepRequest'
+          maxItems: 100
+          minItems: 1
     Artifact:
       type: object
       properties:
@@ -5962,6 +6320,46 @@ components:
       - source_count
       - sources
       - usage
+    BatchQuestionRequest:
+      type: object
+      properties:
+        question:
+          type: string
+          minLength: 1
+          maxLength: 20000
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        source_ids:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            format: uuid
+          description: By default those of `after`, or else all.
+          maxItems: 10000
+          minItems: 1
+        after:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: An earlier answer to go on from.
+        verify:
+          type:
+          - boolean
+          - 'null'
+          description: Have a model check each claim. By default as `after`, or else
+            false.
+      required:
+      - question
     BatchRequest:
       type: object
       properties:
@@ -6515,6 +6913,127 @@ components:
       - source_id
       - source_title
       - start
+    CitedAnswer:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget or stuck
+        error:
+          type:
+          - string
+          - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
+        model:
+          type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Null if it is about a run.
+        source_ids:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            format: uuid
+        after:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        question:
+          type: string
+        verify:
+          type: boolean
+        content:
+          type:
+          - string
+          - 'null'
+          description: Markdown, once it is written.
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
+        cut:
+          type: boolean
+          description: The model stopped at its output limit.
+        coverage:
+          type: array
+          items:
+            $ref: '#/components/schemas/Coverage'
+          readOnly: true
+          description: Each source, and how much was read.
+      required:
+      - after
+      - answering
+      - batch_id
+      - budget
+      - citations
+      - claims
+      - content
+      - coverage
+      - created_at
+      - cut
+      - error
+      - gate
+      - id
+      - kind
+      - last_seq
+      - model
+      - parent_id
+      - pause_reason
+      - question
+      - replaced_models
+      - source_ids
+      - status
+      - title
+      - usage
+      - verify
     Claim:
       type: object
       properties:
@@ -6614,6 +7133,22 @@ components:
           description: From a model that the run calls to the one to call instead.
       required:
       - action
+    Coverage:
+      type: object
+      properties:
+        source_id:
+          type: string
+          format: uuid
+        title:
+          type: string
+        read:
+          type: number
+          format: double
+          description: The share of its text that a model was shown, from 0 to 1.
+      required:
+      - read
+      - source_id
+      - title
     Decision:
       enum:
       - approve

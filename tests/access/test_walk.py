@@ -110,6 +110,8 @@ def bodies(ids):
         ("POST", "/api/generations/{generation_id}/revert", {"onto": ids["generation_id"]}),
         ("POST", "/api/generations/{generation_id}/review", {"against": ids["generation_id"]}),
         ("PATCH", "/api/projects/{project_id}", {"active_generation_id": ids["generation_id"]}),
+        ("POST", "/api/batches/{batch_id}/ask", {"question": "Why?", "after": ids["answer_id"]}),
+        ("POST", "/api/batches/{batch_id}/ask", {"question": "Why?", "source_ids": [ids["source_id"]]}),
         ("POST", "/api/research", {"batch_id": ids["batch_id"], "question": "Why?"}),
         ("POST", "/api/research/editor/apply", selection | {"session_id": ids["research_id"]}),
         ("POST", "/api/research/editor/apply", selection | {"batch_id": ids["batch_id"]}),
