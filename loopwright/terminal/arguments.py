@@ -10,6 +10,7 @@ TEST_SECONDS = 300
 COMMANDS = {
     "change": ('"REQUEST" [--test COMMAND] [--commit]', "Change the git checkout or folder that you stand in"),
     "ask": ('"QUESTION"', "Answer a question about it"),
+    "review": ("[BASE]", "Find faults in this branch's changes, each with its file and line"),
     "research": ('"QUESTION" SOURCE... [-o FILE]', "Write a cited report from files, folders and URLs"),
     "plan": ('"GOAL" [FILE...]', "Work out a plan, with checkpoints for your decision"),
     "play": ('FLOW "TOPIC" [FILE...]', "Play a flow, such as Debate or Design review"),
