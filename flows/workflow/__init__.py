@@ -80,7 +80,8 @@ class FlowWorkflow(Workflow):
     def result(self) -> tuple[str, Any]:
         """The last typed value, or else the last message. The data is for a parent that cites."""
         last = self.session.last_typed or self.session.messages.defer("prompt").latest("number")
-        return with_references(last), {"content": last.content, "citations": last.citations}
+        typed = {"value": last.value} if last.is_typed else {}
+        return with_references(last), {"content": last.content, "citations": last.citations} | typed
 
     def models(self) -> list[str]:
         speakers = (self.roles[step.speaker] for step in self.route.steps.values())

@@ -65,9 +65,10 @@ class ApiView(GenericAPIView):
     def credential(self) -> Credential:
         return credential_of(self.request.user, self.request.auth, self.request.session.session_key)
 
-    def read(self, serializer: type[Serializer], *, partial: bool = False) -> dict[str, Any]:
-        """The request's body, validated."""
-        form = serializer(data=self.request.data, partial=partial, context=self.get_serializer_context())
+    def read(self, serializer: type[Serializer], *, partial: bool = False, body: Any = None) -> dict[str, Any]:
+        """The request's body, or what a view has made of it, validated."""
+        data = self.request.data if body is None else body
+        form = serializer(data=data, partial=partial, context=self.get_serializer_context())
         form.is_valid(raise_exception=True)
         # A view with no schema may read fields that it has not declared.
         if self.schema and (unknown := sorted(form.initial_data.keys() - form.fields.keys())):

@@ -19,6 +19,8 @@ MEDIA_TYPES = {
     "html": "text/html",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
     "json": "application/json",
+    "csv": "text/csv",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
 QUOTES = OpenApiParameter("quotes", bool, description="List each quote in full under its reference.")
 
@@ -26,7 +28,7 @@ QUOTES = OpenApiParameter("quotes", bool, description="List each quote in full u
 class ExportSchema(Schema):
     def get_response_serializers(self) -> Any:
         view = cast(ExportView, self.view)
-        shapes = {"md": str, "html": str, "docx": bytes, "json": view.json_serializer}
+        shapes = {"md": str, "html": str, "csv": str, "docx": bytes, "xlsx": bytes, "json": view.json_serializer}
         return {(200, MEDIA_TYPES[view.extension]): shapes[view.extension]}
 
     def get_operation_id(self) -> str:
