@@ -6,6 +6,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter
 from django.core.handlers.asgi import ASGIHandler
 
 from web.live.websockets import websocket_urlpatterns
+from web.mcp_endpoint import WithMcp
 
 
 class Handler(ASGIHandler):
@@ -22,4 +23,4 @@ class Handler(ASGIHandler):
         return super().create_request(scope, scope.get("body_file") or body_file)
 
 
-application = ProtocolTypeRouter({"http": Handler(), "websocket": URLRouter(websocket_urlpatterns)})
+application = ProtocolTypeRouter({"http": WithMcp(Handler()), "websocket": URLRouter(websocket_urlpatterns)})

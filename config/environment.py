@@ -143,6 +143,29 @@ def mcp_servers(path: str) -> dict[str, McpServer]:
         raise ImproperlyConfigured(str(error)) from None
 
 
+def sign_on() -> dict[str, Any] | None:
+    """The OpenID provider, and who may join through it."""
+    address, client_id = url("LOOPWRIGHT_OIDC_URL", "https", "http"), text("LOOPWRIGHT_OIDC_CLIENT_ID")
+    if not address and not client_id:
+        return None
+    if not (address and client_id):
+        raise ImproperlyConfigured("Single sign-on needs both LOOPWRIGHT_OIDC_URL and LOOPWRIGHT_OIDC_CLIENT_ID.")
+    if address.startswith("http:") and urlsplit(address).hostname not in ("localhost", "127.0.0.1", "::1"):
+        raise ImproperlyConfigured("LOOPWRIGHT_OIDC_URL must start with https://, unless it is on this machine.")
+    join = [rule.strip() for rule in text("LOOPWRIGHT_OIDC_JOIN").split(",") if rule.strip()]
+    for rule in join:
+        if not re.fullmatch(r"everyone|@[^@\s]+|group:.+", rule):
+            raise ImproperlyConfigured(f'LOOPWRIGHT_OIDC_JOIN takes everyone, @DOMAIN or group:NAME, not "{rule}".')
+    discovery = "/.well-known/openid-configuration"
+    return {
+        "discovery": address.removesuffix(discovery) + discovery,
+        "client_id": client_id,
+        "secret": text("LOOPWRIGHT_OIDC_SECRET"),
+        "join": join,
+        "groups_claim": text("LOOPWRIGHT_OIDC_GROUPS") or "groups",
+    }
+
+
 def database(folder: Path, dotenv: Path, in_dotenv: dict[str, str]) -> dict[str, Any]:
     address = text("DATABASE_URL")
     if not address:

@@ -22,6 +22,7 @@ EMBEDDINGS = environment.text("LOOPWRIGHT_EMBEDDINGS")
 SANDBOX = environment.text("LOOPWRIGHT_SANDBOX")
 MCP_FILE = environment.text("LOOPWRIGHT_MCP")
 MCP_SERVERS = environment.mcp_servers(MCP_FILE)
+SIGN_ON = environment.sign_on()
 CONCURRENCY = int(environment.number("LOOPWRIGHT_CONCURRENCY", 500))
 LEASE_SECONDS = environment.number("LOOPWRIGHT_LEASE_SECONDS", 15)
 RETRY_SECONDS = environment.number("LOOPWRIGHT_RETRY_SECONDS", 1)
@@ -157,7 +158,7 @@ REST_FRAMEWORK = {
         "web.accounts.bearer.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated", "web.accounts.scopes.WithinScope"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PARSER_CLASSES": ["web.api.parsers.JsonParser"],
     "DEFAULT_CONTENT_NEGOTIATION_CLASS": "web.api.parsers.Negotiation",

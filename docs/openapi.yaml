@@ -4679,6 +4679,40 @@ paths:
           $ref: '#/components/responses/Unavailable'
         '507':
           $ref: '#/components/responses/DiskFull'
+  /api/runs/{run_id}/result:
+    get:
+      operationId: runs_result_retrieve
+      description: What a completed run of any kind made, as it stands after any edits.
+        A 409 until then.
+      parameters:
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RunResult'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
   /api/runs/{run_id}/steps:
     get:
       operationId: runs_steps_list
@@ -11684,6 +11718,17 @@ components:
       - status
       - title
       - usage
+    RunResult:
+      type: object
+      properties:
+        text:
+          type: string
+          description: Markdown, with its references.
+        data:
+          description: 'By kind. Of one that cites: its bare `content`, and its `citations`.'
+      required:
+      - data
+      - text
     RunStatus:
       enum:
       - queued

@@ -149,6 +149,15 @@ def command(run_id: UUID, user: User | None = None) -> Iterator[Run]:
         write_run(run)
 
 
+@transaction.atomic
+def result_of(run: Run) -> tuple[str, Any]:
+    """As its workflow gives it, read under the run's lock."""
+    run = lock_run(run.id)
+    if run.status != Status.COMPLETED:
+        raise Conflict(f"This run is {run.status}, and has a result only once it has completed.")
+    return load_workflow(run).result()
+
+
 def take_edit(run: Run) -> None:
     """Inside a command that leaves work to do: withdraw the gate, or reopen the run, and wake it."""
     if run.status == Status.WAITING:

@@ -16,6 +16,7 @@ from knowledge.search.readiness import wait_until_indexed
 from knowledge.uses import Use, register_use
 from planning import events
 from planning.display import facts, gates
+from planning.display.exports import as_markdown
 from planning.display.versions import changed_lines, same_text
 from planning.excerpts import fit_together
 from planning.memory.lessons import learn
@@ -61,6 +62,10 @@ class PlanWorkflow(Workflow):
 
     def models(self) -> list[str]:
         return ["", *self.plan.agent_models.values()]
+
+    def result(self) -> tuple[str, Any]:
+        text = cited(self.plan.current or self.plan.proposal)
+        return as_markdown(self.plan), {"content": text.text, "citations": text.citations}
 
     @classmethod
     def before_delete(cls, run: Run) -> None:

@@ -3,19 +3,21 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
-from django.db.models import OuterRef, QuerySet, Subquery
-from django.http import HttpRequest
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
 from knox import admin as knox_admin  # noqa: F401  Registers its own page, which the one below replaces.
 from knox.models import AuthToken
 
 from engine.admin import DeletesByAction, LongListAdmin, ReadOnlyAdmin, block, choice_filter, list_link
+from engine.admin.base import BaseAdmin
 from engine.errors import Conflict
 from engine.models import MonthlyUsage, Run, SpendingCap, StepExecutionLog
 from web.access import SHAREABLE
-from web.accounts.actions import delete_user, revoke_token
+from web.accounts.actions import delete_user, described, revoke_token
+from web.accounts.joining import invitation_path, unlink
 from web.accounts.sharing import take_back
 from web.live.webhooks.actions import delete_webhook
-from web.models import Delivery, IdempotencyKey, Share, TokenName, User, Webhook
+from web.models import Delivery, IdempotencyKey, Identity, Invitation, Scope, Share, TokenName, User, Webhook
 
 
 class CapInline(admin.StackedInline):
@@ -64,19 +66,21 @@ class TokenAdmin(ReadOnlyAdmin):
     """Knox's page makes tokens, and can be searched for their first characters. This one only revokes them."""
 
     actions = ["revoke"]
-    list_display = ("name", "user", "created")
+    list_display = ("name", "user", "scope", "created")
     list_display_links = None
     list_filter = ("created",)
     search_fields = ("user__username",)
     ordering = ("-created",)
-    fields = ("name", "user", "created")
+    fields = ("name", "user", "scope", "created")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet:
-        names = TokenName.objects.filter(digest=OuterRef("digest")).values("name")
-        return super().get_queryset(request).annotate(given_name=Subquery(names))
+        return described(super().get_queryset(request))
 
     def name(self, token: Any) -> str:
-        return token.given_name or "Unnamed"
+        return token.name or "Unnamed"
+
+    def scope(self, token: Any) -> str:
+        return token.scope or Scope.ALL
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         return lookup == "user" or lookup.startswith("created__")
@@ -95,8 +99,37 @@ class TokenAdmin(ReadOnlyAdmin):
 
 @admin.register(TokenName)
 class TokenNameAdmin(ReadOnlyAdmin):
-    list_display = fields = ("name", "user")
+    list_display = fields = ("user", "name", "scope")
     search_fields = ("name", "user__username")
+
+
+@admin.register(Identity)
+class IdentityAdmin(DeletesByAction, ReadOnlyAdmin):
+    list_display = ("subject", "user", "issuer", "created_at")
+    search_fields = ("subject", "user__username")
+
+    def delete_model(self, request: HttpRequest, obj: Identity) -> None:
+        unlink(identity=obj)
+
+
+@admin.register(Invitation)
+class InvitationAdmin(BaseAdmin):
+    list_display = ("__str__", "made_by", "expires_at")
+    search_fields = ("note",)
+    filter_horizontal = ("groups",)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def save_model(self, request: Any, obj: Invitation, form: Any, change: bool) -> None:
+        obj.made_by = request.user
+        obj.save()
+
+    def response_add(self, request: HttpRequest, obj: Invitation, post_url_continue: str | None = None) -> HttpResponse:
+        """Only its maker ever sees the link, since whoever has it can join the groups."""
+        link = request.build_absolute_uri(invitation_path(obj))
+        self.message_user(request, f"Send this link to one person. It is not shown again: {link}")
+        return super().response_add(request, obj, post_url_continue)
 
 
 @admin.register(IdempotencyKey)

@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
 from django.contrib.auth.models import AbstractUser, Group
@@ -12,8 +13,14 @@ class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
 
 
+class Scope(models.TextChoices):
+    ALL = "all", "Do all that you can"
+    WORK = "work", "Read and start work, but decide no gate"
+    READ = "read", "Only read"
+
+
 class TokenName(models.Model):
-    """What a person called one of their API tokens."""
+    """What a person called one of their API tokens, and what they let it do."""
 
     LONGEST = 100
 
@@ -21,9 +28,44 @@ class TokenName(models.Model):
     digest = models.CharField(max_length=128, primary_key=True)
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
     name = models.CharField(max_length=LONGEST)
+    scope = models.CharField(max_length=8, choices=Scope, default=Scope.ALL)
 
     def __str__(self) -> str:
         return self.name
+
+
+class Identity(models.Model):
+    """Who a user is at the sign-on provider. Only this finds their account, and never a name or an address."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="identities")
+    issuer = models.CharField(max_length=500)
+    subject = models.CharField(max_length=255)
+    groups = models.JSONField(default=list, blank=True, help_text="Those that the provider put the user in.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "identities"
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="identity_once")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
+def in_a_week() -> datetime:
+    return timezone.now() + timedelta(days=7)
+
+
+class Invitation(models.Model):
+    """Lets one person make an account. It is deleted as it is used."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    note = models.CharField(max_length=200, blank=True, help_text="Whom it is for. They do not see this.")
+    made_by = models.ForeignKey(User, models.CASCADE, null=True, editable=False, related_name="+")
+    groups = models.ManyToManyField(Group, blank=True, related_name="+")
+    expires_at = models.DateTimeField(default=in_a_week)
+
+    def __str__(self) -> str:
+        return self.note or str(self.id)
 
 
 class IdempotencyKey(models.Model):

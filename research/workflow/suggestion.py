@@ -35,6 +35,9 @@ class SuggestionWorkflow(Workflow):
     def announce(cls, run: Run, parent: Run) -> None:
         emit(parent, SuggestionReady(run.id))
 
+    def result(self) -> tuple[str, Any]:
+        return self.suggestion.content, {"content": self.suggestion.content, "citations": self.suggestion.citations}
+
     def models(self) -> list[str]:
         return ["", self.checking.judge or ""]
 

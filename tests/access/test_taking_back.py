@@ -79,11 +79,12 @@ def test_the_migration_puts_the_originals_in_place_of_copied_shares(api, outside
     api.delete(f"/api/runs/{sessions[3]['id']}")
     assert reach(outsider, revoked) == [200]
 
-    events = StoredEvent.objects.count()
+    events = StoredEvent.objects.filter(run__owner=api.user)
+    before = events.count()
     import_module("flows.migrations.0006_derive_branch_access").derive_access(apps, None)
     assert reach(outsider, kept, nested, revoked, closed, orphan, own) == [200, 200, 404, 404, 404, 404]
     assert {share["id"] for share in api.all("/api/shares")} == {shares[0]["id"], shares[2]["id"], *given}
-    assert reach(third, revoked, own) == [403, 403] and StoredEvent.objects.count() == events
+    assert reach(third, revoked, own) == [403, 403] and events.count() == before
     api.delete(f"/api/shares/{shares[0]['id']}")
     assert reach(outsider, kept, nested) == [404, 404]
 

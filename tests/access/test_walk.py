@@ -12,6 +12,7 @@ from tests.support.routes import GROUP, browser_of, routes, sign_in
 from web.live.websockets import websocket_urlpatterns
 
 PUBLIC = {"/sign-in", "/sign-out", "/favicon.ico", "/api/schema", "/api/docs", "/admin/login/"}
+PUBLIC |= {"/sign-on", "/sign-on/back", "/invitations/{token}"}  # tests/web/test_joining.py has their refusals.
 SIGN_IN_LINK = "/sign-in/{user_id}/{token}"
 PRIVATE = [route for route in routes() if route.path not in {*PUBLIC, SIGN_IN_LINK}]
 ADMIN = [route for route in PRIVATE if route.path.startswith("/admin/")]

@@ -16,7 +16,7 @@ from web.models import User
 OURS = [
     model for model in apps.get_models() if model._meta.app_label in ("engine", "web", "knowledge", *settings.WORK_APPS)
 ]
-EDITABLE = {"web.User", "flows.Flow", "flows.Role", "planning.Note", "projects.Project"}
+EDITABLE = {"web.User", "web.Invitation", "flows.Flow", "flows.Role", "planning.Note", "projects.Project"}
 
 each_model = pytest.mark.parametrize("table", [*OURS, AuthToken], ids=lambda model: model._meta.label)
 _owners = []

@@ -117,7 +117,7 @@ def test_each_call_records_the_stretches_that_it_was_first_to_be_shown(api, mode
     roles = [ROLES[0] | {"tools": ["search"]}]
     steps = [{"speaker": "a", "output": {"type": "object"}}] * 2
     session = play(api, steps, roles=roles, topic="How long is the Nile?", batch_id=new_batch(api, RIVERS)["id"])
-    ids = {title: str(pk) for title, pk in Source.objects.values_list("title", "id")}
+    ids = {title: str(pk) for title, pk in Source.objects.filter(batch=session["batch_id"]).values_list("title", "id")}
     calls = StepExecutionLog.objects.filter(run_id=session["id"]).exclude(model="").order_by("number")
     nile, rhine = ({ids[title]: [[0, len(RIVERS[title])]]} for title in ("Nile", "Rhine"))
     assert [call.data.get("read") for call in calls] == [nile, rhine, None]

@@ -16,7 +16,7 @@ from tests.support import flows, planning, research
 from tests.support.model_server import Refusal
 from tests.support.tools import calling, clerk
 from web.accounts.actions import create_token, ensure_user, sign_in_path
-from web.models import Webhook
+from web.models import Invitation, Webhook
 
 
 def address(model, pk=None, page="change"):
@@ -78,6 +78,8 @@ def fill_every_table(api, model):
     api.post("/api/roles", {"name": HOSTILE, "prompt": HOSTILE}, headers={"Idempotency-Key": "<script>alert(1)"})
     api.post("/api/notes", {"title": HOSTILE, "content": HOSTILE})
     api.get("/api/flows")
+    api.user.identities.create(issuer=HOSTILE[:500], subject=f"{api.user.id} {HOSTILE}"[:255], groups=[HOSTILE])
+    Invitation.objects.create(note=HOSTILE[:200], made_by=api.user)
     group = Group.objects.get_or_create(name=HOSTILE[:150])[0]
     api.post(
         "/api/shares",

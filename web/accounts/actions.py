@@ -11,7 +11,7 @@ from django.urls import reverse
 from knox.models import AuthToken
 
 from engine.errors import BadInput
-from web.models import TokenName, User
+from web.models import Scope, TokenName, User
 
 _PARTINGS: list[Callable[[User], None]] = []
 
@@ -53,17 +53,21 @@ def delete_user(*, user: User) -> None:
 
 
 @transaction.atomic
-def create_token(*, user: User, name: str = "") -> str:
+def create_token(*, user: User, name: str = "", scope: Scope = Scope.ALL) -> str:
     """Only a hash is stored, so this is the one time that the token can be read."""
     token, secret = AuthToken.objects.create(user=user)
-    if name:
-        TokenName.objects.create(digest=token.digest, user=user, name=name)
+    TokenName.objects.create(digest=token.digest, user=user, name=name, scope=scope)
     return secret
 
 
 def tokens_of(user: User) -> QuerySet[AuthToken]:
-    name = TokenName.objects.filter(digest=OuterRef("digest")).values("name")
-    return AuthToken.objects.filter(user=user).annotate(name=Subquery(name)).order_by("-created")
+    return described(AuthToken.objects.filter(user=user)).order_by("-created")
+
+
+def described(tokens: QuerySet[AuthToken]) -> QuerySet[AuthToken]:
+    """Each with its `name` and `scope`, which are None for an old one that was never named."""
+    terms = TokenName.objects.filter(digest=OuterRef("digest"))
+    return tokens.annotate(name=Subquery(terms.values("name")), scope=Subquery(terms.values("scope")))
 
 
 @transaction.atomic

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.response import Response
 
-from engine.actions import control_run, decide_gate, delete_run, send_message
+from engine.actions import control_run, decide_gate, delete_run, result_of, send_message
 from engine.errors import BadInput
 from engine.llm import STARTER_NOTICE
 from engine.models import Status
@@ -21,6 +21,7 @@ from web.api.serializers import (
     GateRecordSerializer,
     ModelSpecSerializer,
     RemarkSerializer,
+    RunResultSerializer,
     RunSerializer,
     StepLogDetailSerializer,
     StepLogSerializer,
@@ -72,6 +73,14 @@ class RunDetail(ApiView):
         return Response(status=204)
 
 
+class RunResult(ApiView):
+    @extend_schema(responses=RunResultSerializer)
+    def get(self, request: Request, run_id: UUID) -> Response:
+        """What a completed run of any kind made, as it stands after any edits. A 409 until then."""
+        text, data = result_of(RUNS.find(request.user, run_id, Verb.VIEW))
+        return Response({"text": text, "data": data})
+
+
 class RunControl(ApiView):
     @extend_schema(parameters=[WAIT], request=ControlSerializer, responses=RunSerializer)
     def post(self, request: Request, run_id: UUID) -> Response:
@@ -89,6 +98,8 @@ class RunMessages(ApiView):
 
 
 class GateAnswer(ApiView):
+    max_body = 100 * 2**20  # The answer to a command holds the files that it changed.
+
     @extend_schema(parameters=[WAIT], request=AnswerSerializer, responses=RunSerializer)
     def post(self, request: Request, gate_id: UUID) -> Response:
         """Decide a gate. One that is already decided or withdrawn is a 409."""

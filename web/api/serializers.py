@@ -160,6 +160,13 @@ class RunSerializer(serializers.Serializer):
         return budget_of(run)
 
 
+class RunResultSerializer(serializers.Serializer):
+    text = serializers.CharField(help_text="Markdown, with its references.")
+    data = serializers.JSONField(  # type: ignore[assignment]
+        allow_null=True, help_text="By kind. Of one that cites: its bare `content`, and its `citations`."
+    )
+
+
 S = TypeVar("S", bound=type[RunSerializer])
 _BY_KIND: dict[str, type[RunSerializer]] = {}
 

@@ -11,6 +11,7 @@ urlpatterns = [
     path("api/models", runs.ModelList.as_view()),
     path("api/runs", runs.RunList.as_view()),
     path("api/runs/<uuid:run_id>", runs.RunDetail.as_view()),
+    path("api/runs/<uuid:run_id>/result", runs.RunResult.as_view()),
     path("api/runs/<uuid:run_id>/control", runs.RunControl.as_view()),
     path("api/runs/<uuid:run_id>/messages", runs.RunMessages.as_view()),
     path("api/runs/<uuid:run_id>/steps", runs.StepList.as_view()),

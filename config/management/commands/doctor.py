@@ -14,11 +14,13 @@ from django.db.models.functions import Now
 
 from config.setup import lock_data_folder, pending_migrations, reach_database
 from engine import optional
+from engine.errors import Refused
 from engine.llm import STARTER_NOTICE, ModelSpec, check
 from engine.offered_models import offered_models
 from engine.tools import mcp
 from knowledge.search.embedders import probe as probe_embeddings
 from projects.workflow.sandboxed import sandbox
+from web.accounts import provider
 
 # A name, whether it works, and what was found or how to fix it.
 Finding = tuple[str, bool, str]
@@ -56,6 +58,16 @@ class Command(BaseCommand):
         for offer in mcp.survey(settings.MCP_SERVERS.values(), wait=None):
             yield _tool_server(offer, groups)
         yield _sandbox()
+        if settings.SIGN_ON:
+            yield _sign_on(settings.SIGN_ON["join"])
+
+
+def _sign_on(join: list[str]) -> Finding:
+    try:
+        issuer = provider.describe()
+    except Refused:
+        return "Sign-on", False, "The provider did not describe itself. Check LOOPWRIGHT_OIDC_URL."
+    return "Sign-on", True, f"{issuer}. Who may join: {', '.join(join) or 'only those invited'}."
 
 
 def _database() -> Finding:

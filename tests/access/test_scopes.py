@@ -1,0 +1,40 @@
+"""Every route of the API, with each scope of token."""
+
+import re
+
+import pytest
+
+from tests.support.client import Api
+from tests.support.routes import routes
+from web.accounts.actions import create_token
+from web.accounts.scopes import WORK_ROUTES
+from web.models import Scope
+
+ROUTES = [route for route in routes() if route.is_api and route.path not in ("/api/schema", "/api/docs", "/metrics")]
+
+
+def pattern_of(route):
+    return re.sub(r"\{\w+\}", "*", route.path).removeprefix("/")
+
+
+def test_each_route_that_work_may_post_to_exists():
+    assert {pattern_of(route) for route in ROUTES if "POST" in route.methods} >= WORK_ROUTES
+
+
+@pytest.mark.parametrize("scope", [Scope.READ, Scope.WORK])
+def test_a_scope_reads_everything_and_writes_only_what_it_lists(owner, server, scope):
+    narrow = Api(server.url, create_token(user=owner.api.user, scope=scope))
+    for route in ROUTES:
+        path = route.fill(owner.values(route.path))
+        for method in route.methods:
+            answer = narrow.http.request(method, path, json=None if method == "GET" else {"budget": "none"})
+            is_listed = scope == Scope.WORK and method == "POST" and pattern_of(route) in WORK_ROUTES
+            assert (answer.status_code == 403) == (method != "GET" and not is_listed), (method, route.path)
+            assert answer.status_code != 403 or f"`{scope}`" in answer.json()["error"]["message"]
+    assert owner.api.get(f"/api/plan/{owner.ids['plan_id']}")["gate"]["id"] == owner.ids["gate_id"]
+
+
+def test_the_command_makes_a_token_of_a_scope(server):
+    api = Api(server.url, server.run("token", "reader", "--scope", "read").stdout.strip())
+    api.get("/api/runs")
+    api.post("/api/batches", {"name": "Rivers"}, expect=403)
