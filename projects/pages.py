@@ -13,8 +13,9 @@ from engine.errors import BadInput, Conflict
 from engine.models import BUSY, Status
 from engine.workflow import digest
 from projects import actions
-from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent
-from projects.display import changes, source, tree, turns
+from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent, access_step
+from projects.context.output import useful_part
+from projects.display import changes, source, steps, tree, turns
 from projects.files.limits import MAX_SOURCE_BYTES, BadFiles
 from projects.files.paths import clean_path
 from projects.files.snapshot import EMPTY, Snapshot
@@ -32,6 +33,8 @@ CHANGES_PER_PAGE = 25
 FILES_PER_PAGE = 200
 LINES_PER_PAGE = 5000
 TURNS_PER_PAGE = 10
+STEPS_OF_A_TURN = 6
+STEPS_PER_PAGE = 30
 _OF_A_PARENT = ("parent__changes", "parent__review_feedback", "parent__check_result", "parent__untracked")
 
 register_kind(
@@ -80,7 +83,7 @@ def project_page(request: PageRequest, project_id: UUID) -> HttpResponse:
     generations = list(shown)[::-1]
     waiting = project.generations.filter(run__status=Status.WAITING).exclude(pk__in=[row.pk for row in generations])
     context = _project_frame(request, project, generations) | {
-        "turns": turns.turns_of(generations),
+        "turns": turns.turns_of(generations, STEPS_OF_A_TURN),
         "shown": shown,
         "waiting": waiting.select_related("run").only("run").order_by("-pk")[:TURNS_PER_PAGE],
         # The next request starts with the model and the budget of the last.
@@ -138,6 +141,7 @@ def _frame(request: PageRequest, generation: Generation) -> dict[str, Any]:
         "generation": generation,
         "project": project,
         "has_files": _has_files(generation),
+        "has_sandbox": bool(sandbox()),
         "is_active": project.active_generation_id == generation.pk,
     }
 
@@ -159,7 +163,8 @@ def _compared(request: PageRequest, generation: Generation) -> tuple[int | None,
 @page
 def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
     generation = GENERATIONS.find(request.user, generation_id, Verb.VIEW)
-    context = _frame(request, generation) | {"turn": turns.turns_of([generation])[0]}
+    most_steps = None if request.GET.get("steps") == "all" else STEPS_PER_PAGE
+    context = _frame(request, generation) | {"turn": turns.turns_of([generation], most_steps)[0]}
     if generation.changes is not None and (context["in_project"] or generation.source != Origin.IMPORT):
         against, shown = _compared(request, generation)
         changed = changes.between(shown.before, shown.after, shown.renames)
@@ -184,6 +189,30 @@ def change_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
     changed = changes.between(shown.before, shown.after, shown.renames)
     change = next((change for change in changed if change.path == request.GET.get("path")), None)
     return render(request, "projects/change.html", {"change": change})
+
+
+@page
+def step_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
+    """The output and the diff of the step with this `?number=`."""
+    generation = GENERATIONS.find(request.user, generation_id, Verb.VIEW)
+    log = (
+        steps.shown_logs().filter(run=generation.run, number=number_in(request, "number") or 0).defer("prompt").first()
+    )
+    context: dict[str, Any] = {"generation": generation, "log": log}
+    if log:
+        data = log.data or {}
+        context |= {
+            "command": data.get("command") or data.get("arguments", {}).get("command"),
+            # A reply that is an edit says no more than its diff.
+            "output": "" if log.model else useful_part(log.output, turns.OUTPUT_TOKENS),
+            "may_rewind": generation.source != Origin.ASK and may(request.user, Verb.EDIT, generation.project),
+        }
+        if data.get("changed"):
+            shown = access_step(request.user, generation, log.number)
+            changed = changes.between(shown.before, shown.after, shown.renames)
+            context |= {"changed": changed[:CHANGES_PER_PAGE], "more": len(changed[CHANGES_PER_PAGE:])}
+            context["left_out"] = shown.left_out
+    return render(request, "projects/step.html", context)
 
 
 @page
@@ -271,6 +300,7 @@ urlpatterns = [
     path("generations/<uuid:generation_id>", generation_page, name="generation"),
     path("generations/<uuid:generation_id>/again", again_page, name="generation-again"),
     path("generations/<uuid:generation_id>/change", change_fragment, name="generation-change"),
+    path("generations/<uuid:generation_id>/step", step_fragment, name="generation-step"),
     path("generations/<uuid:generation_id>/merge", merge_page, name="generation-merge"),
     path("generations/<uuid:generation_id>/files", files_page, name="generation-files"),
     path("generations/<uuid:generation_id>/edit", edit_page, name="generation-edit"),

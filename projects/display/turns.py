@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from uuid import UUID
 
-from engine.models import Event, Gate, Outcome, StepExecutionLog, StepKind
-from engine.workflow import load_workflow
+from engine.models import Event, Gate
 from projects.context.output import useful_part
 from projects.display import changes, source
+from projects.display.steps import Steps, steps_of
 from projects.models import Generation
 from projects.versions import load_files
 from projects.versions.branches import FINAL_GATES, moved_on
@@ -17,24 +16,12 @@ MOST_FILES = 8
 OUTPUT_TOKENS = 2_500
 
 
-@dataclass(frozen=True)
-class CommandLog:
-    """A test run, or a command of the model's."""
-
-    log_id: UUID
-    title: str
-    command: str
-    status: str
-    exit_code: int | None
-    output: str
-
-
 @dataclass
 class Turn:
     generation: Generation
     gate: Gate | None = None
     exchanges: list[Gate] = field(default_factory=list)  # The model's questions, and decisions that came with words.
-    commands: list[CommandLog] = field(default_factory=list)
+    steps: Steps | None = None
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -48,11 +35,9 @@ class Turn:
         return moved_on(self.generation) if self.gate and self.gate.kind in FINAL_GATES else ""
 
     @property
-    def activity(self) -> str:
-        """Of a run that is working on its draft."""
-        following = load_workflow(self.generation.run).next()
-        step_id = following[0].step_id.partition(".")[0] if isinstance(following, list) else ""
-        return {"repair": "Repairing the draft", "revise": "Acting on your message"}.get(step_id, "Testing the draft")
+    def failure(self) -> str:
+        """The draft's own output, whatever was tested last."""
+        return useful_part(self.gate.content["output"], OUTPUT_TOKENS) if self.gate else ""
 
     @property
     def weakens(self) -> bool:
@@ -82,7 +67,7 @@ class Turn:
         return max(len(self._paths) - MOST_FILES, 0)
 
 
-def turns_of(generations: Sequence[Generation]) -> list[Turn]:
+def turns_of(generations: Sequence[Generation], most_steps: int | None) -> list[Turn]:
     turns = {generation.pk: Turn(generation) for generation in generations}
     gates = Gate.objects.filter(run__in=turns).select_related("decided_by").defer("result").order_by("pk")
     for gate in gates.filter(closed_at=None):
@@ -90,13 +75,8 @@ def turns_of(generations: Sequence[Generation]) -> list[Turn]:
         turn.gate, gate.run = gate, turn.generation.run
     for gate in gates.exclude(closed_at=None).exclude(text="", feedback=""):
         turns[gate.run_id].exchanges.append(gate)
-    logs = StepExecutionLog.objects.filter(run__in=turns, kind=StepKind.CHECK, outcome=Outcome.SUCCEEDED)
-    for log in logs.only("run", "title", "result_type", "data", "output").order_by("number"):
-        if ran := log.data:
-            output = useful_part(log.output, OUTPUT_TOKENS)
-            turns[log.run_id].commands.append(
-                CommandLog(log.pk, log.title, ran["command"], log.result_type, ran["exit_code"], output)
-            )
+    for run_id, steps in steps_of(turns, most_steps).items():
+        turns[run_id].steps = steps
     events = Event.objects.filter(run__in=turns, type="warning").exclude(data__has_key="for_now").order_by("seq")
     for run_id, data in events.values_list("run", "data"):
         if (message := data["message"]) not in turns[run_id].warnings:

@@ -92,7 +92,7 @@ def test_a_project_is_uploaded_changed_reviewed_compared_and_rolled_back(page, m
 
     page.locator("#views").get_by_text("Versions").click()
     page.locator("#version-3").get_by_role("link", name="Merge…").click()
-    expect(page.locator("#brought li")).to_have_count(1)
+    expect(page.locator("#brought .count")).to_have_text(["v2", "v3"])
     button(page, "Merge").click()
     expect(page.locator("#version-5")).to_contain_text("Active")
     assert set(downloaded(page, link(page, "Download"))) == {"README.md", "shop/tax.py", "hello.py"}

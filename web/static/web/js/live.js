@@ -61,7 +61,7 @@ function track(event) {
   if (event.type === "step_started") {
     // A socket that opens during a step hears this too, and then the step's text from its start.
     streams.delete(event.step_id);
-    streams.set(event.step_id, { key: event.key, text: "" });
+    streams.set(event.step_id, { key: event.key, title: event.title, text: "" });
   } else if (event.type === "token" && stream?.key === event.key) stream.text += event.text;
   else if (ENDS_A_TRY.has(event.type) && same) stream.ended = true;
   else if (event.type === "status" && !event.run_id && event.status !== "running") {
@@ -70,6 +70,10 @@ function track(event) {
 }
 
 function paint() {
+  for (const element of document.querySelectorAll("[data-doing]")) {
+    const doing = `${[...streams.values()].at(-1)?.title || element.dataset.doing}…`;
+    if (element.textContent !== doing) element.textContent = doing;
+  }
   for (const element of document.querySelectorAll("[data-stream]")) {
     const wanted = element.dataset.stream;
     const text = (wanted === "*" ? [...streams.values()].at(-1) : streams.get(wanted))?.text ?? "";
