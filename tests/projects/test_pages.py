@@ -17,7 +17,7 @@ def test_a_merge_after_a_rollback_shows_all_that_it_brings(api, server):
     assert [(each["version"], each["paths"]) for each in preview["brings"]] == [(2, ["a.txt"]), (3, ["b.txt"])]
     assert "+LINE 1" in preview["diff"] and preview["conflicts"] == []
     page = browser_of(server.url, api.user).http.get(f"/generations/{third['id']}/merge").text
-    assert "The bad one" in page and "brings all 2" in page and "LINE" in page
+    assert "The bad one" in page and "brings these 2" in page and "LINE" in page
     merged = merge(api, third)
     assert (merged["version"], merged["title"]) == (4, "Merge versions 2 and 3: The good one")
 
