@@ -96,7 +96,9 @@ def _rows(text: str, delimiter: str, position: int, spanning: set[int]) -> Itera
         number += 1
         end = text.find("\n", position) + 1 or len(text)
         if '"' not in (line := text[position:end]):
-            row = [" ".join(cell.split()) for cell in line.split(delimiter)]
+            row = line.removesuffix("\n").split(delimiter)
+            if " " in line or not "".join(row).isprintable():
+                row = [" ".join(cell.split()) for cell in row]
         else:
             row, after = quoted_row(position, len(text))
             if after > end and _holds_rows(text[position:after], row, delimiter, width):

@@ -97,13 +97,13 @@ def parse(markup: str) -> Any:
 
 def page_blocks(page: Any, omitted: Omissions, sheets: Iterable[str] = ()) -> list[Block]:
     own = (style.text or "" for style in page.iter("style") if style.get("media") != "print")
-    styles = Styles([*sheets, *own], page)
 
     def without(menus: Mapping[Any, str]) -> tuple[list[Block], Omissions]:
         reader = _Reader(styles, menus)
         return list(reader.blocks(page, _State())), reader.omitted
 
     try:
+        styles = Styles([*sheets, *own], page)
         blocks, left_out = without(find_menus(page))
         # A page of nothing but links is an index, and they are its content.
         if not any(block.text and not block.level for block in blocks):

@@ -13,6 +13,7 @@ from knowledge.readers.document import Document, Unreadable
 
 # Stands for a picture in the middle of a sentence, which would otherwise have a hole that nobody sees.
 IMAGE = "[image]"
+RUNNING_TEXT = "Its headers and footers were not read."
 
 
 class Block(NamedTuple):

@@ -1,6 +1,5 @@
 """Writes a table as rows of cells between bars, with every value in its own column."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from engine.text.tokens import estimate_tokens
 from knowledge.passages import PASSAGE_TOKENS
 from knowledge.readers.document import Unreadable
 from knowledge.readers.layout.blocks import Block
-from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, kind_of, width_of
+from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, is_value, kind_of, width_of
 
 COLUMNS = 1_000
 TOP_ROWS = 6
@@ -17,8 +16,6 @@ TOP_TOKENS = PASSAGE_TOKENS // 2
 GAP = "…"  # Stands for the rows between those that a part repeats.
 MERGED_CELLS = 2_000_000
 REPEATED_CHARACTERS = 200  # A merged cell that is longer is written once, and its other places are left empty.
-
-is_figure = re.compile(r"(?!(19|20)\d\d$)[-−+(]?[$€£¥]? ?\d[\d.,' ]*(?:[eE][-+]?\d+)?[%$€£¥)]?").fullmatch
 
 
 class Cell(NamedTuple):
@@ -95,7 +92,7 @@ def _parts(rows: Iterable[Row], top_rows: int) -> Iterator[str]:
 
 def _is_above_values(above: Row, row: Row) -> bool:
     pairs = zip(above[1:], row[1:], strict=False)
-    return any(kind_of(name) in ("words", "year") and has_values([cell]) for name, cell in pairs)
+    return any(kind_of(name) in ("words", "year") and is_value(cell) for name, cell in pairs)
 
 
 def _last(lines: list[str], tokens: float) -> list[str]:

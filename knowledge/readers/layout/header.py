@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from statistics import mode
 from typing import NamedTuple
@@ -12,7 +13,7 @@ LONG_ROWS = "Some rows have more cells than there are names, so their values may
 Row = Sequence[str]
 
 _KIND = re.compile(
-    r"""(?P<missing>\W*(?:n\W?[ad]|nan|none|null|tb[acd]|unknown)?\W*)
+    r"""(?P<missing>[-–—.…?*\ ]*|\W*(?:n\W?[ad]|nan|none|null|tb[acd]|unknown)\W*)
     |(?P<year>(?:19|20)\d\d)
     |(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?:[ T]\d\d?:.*)?|\d+:\d\d(?:[:.]\d+)*(?:\ ?[ap]m)?)
     |(?P<number>\W{0,4}\d(?:[\d\W]|e[-+]?\d)*(?:\ [^\W\d]{1,3})?)
@@ -23,20 +24,25 @@ _VALUES = ("number", "date", "address")
 
 
 class Header(NamedTuple):
-    index: int | None  # Of the row that most likely names the columns. The data follows it.
+    position: int | None  # Of the row that most likely names the columns. The data follows it.
     names: Row
     doubt: str  # Why the names may be wrong for some value. Empty if they are beyond doubt.
 
 
+@lru_cache(4096)
 def kind_of(cell: str) -> str:
     """“missing”, “year”, “date”, “number”, “address” or “words”."""
     found = _KIND.fullmatch(cell) if len(cell) < 200 else None
     return (found and found.lastgroup) or "words"
 
 
+def is_value(cell: str) -> bool:
+    """A year is none here, since years often name columns."""
+    return kind_of(cell) in _VALUES
+
+
 def has_values(row: Row) -> bool:
-    """Years are no values here, since they often name columns."""
-    return any(kind_of(cell) in _VALUES for cell in row if cell)
+    return any(map(is_value, filter(None, row)))
 
 
 def width_of(row: Row) -> int:
@@ -109,10 +115,11 @@ def _doubt_of_body(names: Row, below: list[Row], rest: Iterable[Row]) -> str:
         if has_ended:
             return "Its rows go on after an empty row or a heading, where another table may begin."
         has_begun = True
-        odd = [(at, own) for at, kind in typed if at < len(row) and (own := kind_of(row[at])) not in (kind, "missing")]
-        for at, own in odd:
+        for at, kind in typed:
+            if at >= len(row) or (own := kind_of(row[at])) in (kind, "missing"):
+                continue
             # A number may look like a year, but a row of nothing else may name columns.
-            if {own, usual[at]} != {"year", "number"} or not has_values(row):
+            if {own, kind} != {"year", "number"} or not has_values(row):
                 return f"The column “{names[at][:80]}” holds more than one kind of thing, such as “{row[at][:80]}”."
     return ""
 

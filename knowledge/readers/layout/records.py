@@ -31,9 +31,9 @@ def _joined(paragraphs: Iterator[str]) -> str:
 def _records(rows: Iterable[Row], header: Header) -> Iterator[str]:
     leads = [f"{name}: " if name else "" for name in header.names]
     for index, row in enumerate(rows):
-        if index == header.index or not any(row):
+        if index == header.position or not any(row):
             continue
-        if index < (header.index or 0) or is_aside(row, header.names):
+        if index < (header.position or 0) or is_aside(row, header.names):
             yield row[0]
         else:
             yield "; ".join([lead + cell for lead, cell in zip(leads, row, strict=False) if cell])

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from knowledge.readers.document import Document, Unreadable
-from knowledge.readers.layout.blocks import Block, Omissions, assemble, image, one_line
+from knowledge.readers.layout.blocks import RUNNING_TEXT, Block, Omissions, assemble, image, one_line
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import COLUMNS, Cell, table
 from knowledge.readers.layout.numbering import Level, Outline, integer
@@ -24,6 +24,9 @@ def read_odt(package: Package) -> Document:
         raise Unreadable(ENCRYPTED)
     reader = _Reader(package)
     document = assemble(reader.blocks(reader.content.find("{*}body")), "odt")
+    running = package.xml("styles.xml").iterfind(".//{*}master-page/*") if "styles.xml" in package else ()
+    if any("".join(part.itertext()).strip("\n 0123456789") for part in running):
+        reader.omitted[RUNNING_TEXT] = 1
     return replace(document, warnings=reader.omitted.warnings())
 
 

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from knowledge.readers.document import Document
-from knowledge.readers.layout.blocks import IMAGE, Block, Omissions, image, listed, one_line, paginate
+from knowledge.readers.layout.blocks import IMAGE, RUNNING_TEXT, Block, Omissions, image, listed, one_line, paginate
 from knowledge.readers.layout.equations import local_name
 from knowledge.readers.layout.numbering import integer
 from knowledge.readers.layout.places import Placed, in_reading_order
@@ -78,6 +78,8 @@ class _Slide:
 
     def _content(self, element: Any) -> Iterator[Block]:
         name = local_name(element)
+        if _role(element) in ("hdr", "ftr") and any(paragraphs(element)):
+            self.omitted[RUNNING_TEXT] = 1
         if _is_unseen(element):
             return
         if name == "sp" and _role(element) in ("title", "ctrTitle"):

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from knowledge.readers.document import Document
-from knowledge.readers.layout.blocks import Block, Omissions, assemble, image, one_line
+from knowledge.readers.layout.blocks import RUNNING_TEXT, Block, Omissions, assemble, image, one_line
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import Cell, table
 from knowledge.readers.layout.numbering import integer, numeral
@@ -31,6 +31,10 @@ _UNSEEN = {"pPr", "rPr", "sdtPr", "del", "moveFrom"}
 def read_docx(package: Package) -> Document:
     reader = _Reader(package)
     document = assemble(reader.blocks(reader.body, reader.main), "docx")
+    running = (part for kind, part in package.links(reader.main).values() if kind in ("header", "footer"))
+    texts = (found.text or "" for part in running for found in package.xml(part).iter(f"{W}t"))
+    if "".join(texts).strip(" 0123456789"):
+        reader.omitted[RUNNING_TEXT] = 1
     return replace(document, warnings=reader.omitted.warnings())
 
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from knowledge.readers.pdf.columns import CELL_GAP
 from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
 
 # Each is a share of the font's size.
 SAME_PLACE = 0.12
 LETTER_GAP = 0.55
 WORD_GAP = 0.2  # Beyond the gap between letters.
+DIGIT_GAP = 1.3  # As in a form's row of boxes.
 KERNING = 0.08
 
 SPELLED_LETTERS = 4
@@ -89,7 +89,7 @@ def _may_be_one_number(glyphs: list[Word]) -> bool:
         return False
     gaps = [_gap(*pair) for pair in pairwise(glyphs)]
     are_apart = glyphs[1].is_spaced or gaps[0] > 0.22
-    return are_apart and not any(glyph.follows_space for glyph in glyphs[1:]) and _are_even(gaps, CELL_GAP)
+    return are_apart and not any(glyph.follows_space for glyph in glyphs[1:]) and _are_even(gaps, DIGIT_GAP)
 
 
 def _are_even(gaps: list[float], widest: float) -> bool:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
+from math import inf
 
 from knowledge.readers.pdf.lines import Line
 
@@ -87,17 +88,18 @@ def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
                 is_apart = is_apart or line.size < 0.9 * body_size
                 text = _ROMAN.sub("0", line.text)
                 numbers = [int(number) for number in _NUMBER.findall(text)]
-                shape, named = _NUMBER.sub("0", text), _named_numbers(line, middle) if sign < 0 else []
+                shape, named = _NUMBER.sub("0", text), _named_numbers(line, middle if sign < 0 else -inf, index)
                 yield _Edge(line, index, sign * place, shape, numbers, place < margin, is_apart, named)
 
 
-def _named_numbers(line: Line, middle: float) -> list[int]:
-    """“Batch 3” may count up with the pages. At the right, a word and a number are an author and a page."""
+def _named_numbers(line: Line, middle: float, page: int) -> list[int]:
+    """“Batch 3” may count up with the pages. Right of `middle` it is an author and a page, if the number fits."""
     return [
         int(number[0])
         for piece in line.pieces
         for number in _NUMBER.finditer(piece.text[:200])
-        if piece.left <= middle and (label := _LABELLED.search(piece.text[: number.start()]))
+        if piece.left <= middle or abs(int(number[0]) - page) > UNNUMBERED_PAGES
+        if (label := _LABELLED.search(piece.text[: number.start()]))
         if label[1].lower() not in _PAGE_WORDS
     ]
 

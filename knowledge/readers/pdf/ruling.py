@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from statistics import mode
 
 from knowledge.readers.layout.grids import Cell
-from knowledge.readers.layout.header import has_values
+from knowledge.readers.layout.header import is_value
 from knowledge.readers.pdf.drawn import Box, Drawn
 from knowledge.readers.pdf.rows import has_right_to_left, rows_of
 from knowledge.readers.pdf.tags import Place, Table
@@ -36,12 +36,15 @@ def in_ruled_cells(words: list[Word], drawn: Drawn) -> list[Word]:
         return words
     for grid in _grids(rules, uprights):
         held: defaultdict[Spot, list[Word]] = defaultdict(list)
+        outside: list[Word] = []
         for word in words:
             middle = turned((word.left + word.right) / 2, word.baseline + word.size / 4, turn - word.turn)
             if spot := grid.spot_at(*middle):
                 held[spot].append(word)
+            elif word.turn == turn:
+                outside.append(word)
         cells = {spot: _lines(held[spot]) for spot in sorted(held)}
-        if _is_table(cells):
+        if _is_table(cells) and not _goes_on(grid, cells, outside):
             grid.place(held)
             inside = [word for lines in cells.values() for line in lines for word in line]
             taken = set(map(id, inside))
@@ -145,19 +148,37 @@ def _is_table(cells: dict[Spot, Lines]) -> bool:
         return False
     rows = [[cells[spot] for spot in spots] for _, spots in groupby(cells, key=lambda spot: spot[0])]
     wide = [row for row in rows if len(row) > 1]
-    return len(wide) > 1 and not any(map(_holds_rows, wide[1:]))
+    tops = {round(lines[0][0].baseline): row for (row, _), lines in cells.items()}
+    # A column may have no lines across it, and then its labels stand beside the rows of the others.
+    beside = ({tops.get(start, row) for start in _starts(lines)} - {row} for (row, _), lines in cells.items())
+    return len(wide) > 1 and not any(map(_holds_rows, wide[1:])) and all(len(others) < 2 for others in beside)
+
+
+def _goes_on(grid: _Grid, cells: dict[Spot, Lines], outside: list[Word]) -> bool:
+    """The names of its columns or of its rows may stand outside the ruling. Then its gaps show it better."""
+    left, right, top = grid.xs[0], grid.xs[-1], grid.ys[-1]
+    above = [word for word in outside if 0 < word.baseline - top < 1.2 * word.size and left < word.left < right]
+    pairs = pairwise(sorted(above, key=lambda word: word.left))
+    parted = [b.left - a.right > b.size / 2 for a, b in pairs if bisect(grid.xs, a.left) != bisect(grid.xs, b.left)]
+    heights = {round(lines[0][0].baseline) for lines in cells.values()}
+    beside = heights & {round(word.baseline) for word in outside if word.right < left}
+    return (bool(parted) and all(parted)) or 2 * len(beside) > len(heights)
 
 
 def _is_one_cell(lines: Lines) -> bool:
-    if len(lines) > CELL_LINES or sum(has_values([" ".join(word.text for word in line)]) for line in lines) > 1:
+    if len(lines) > CELL_LINES or sum(is_value(" ".join(word.text for word in line)) for line in lines) > 1:
         return False
     apart = (
         pair for line in lines for pair in pairwise(line) if pair[1].left - pair[0].right > WIDE_GAP * pair[1].size
     )
-    return not any(has_values([after.text]) for _, after in apart)
+    return not any(is_value(after.text) for _, after in apart)
 
 
 def _holds_rows(row: list[Lines]) -> bool:
-    """Every cell begins again on one line, and the first not in lower case, as wrapped text would."""
-    starts = {round(line[0].baseline) for line in row[0][1:] if not line[0].text[0].islower()}
-    return bool(starts.intersection(*({round(line[0].baseline) for line in lines} for lines in row[1:])))
+    """Its first cell begins anew on a line where every other has text too."""
+    return bool(_starts(row[0]).intersection(*({round(line[0].baseline) for line in lines} for lines in row[1:])))
+
+
+def _starts(lines: Lines) -> set[int]:
+    """The heights of a cell's later lines that do not begin in lower case, as wrapped text would."""
+    return {round(line[0].baseline) for line in lines[1:] if not line[0].text[0].islower()}

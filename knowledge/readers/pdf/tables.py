@@ -5,7 +5,8 @@ from itertools import pairwise
 from statistics import median_low
 
 from knowledge.readers.layout.blocks import one_line
-from knowledge.readers.layout.grids import Cell, is_figure
+from knowledge.readers.layout.grids import Cell
+from knowledge.readers.layout.header import is_value
 from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
@@ -92,7 +93,7 @@ def _runs_leftward(row: list[Piece]) -> bool:
 
 def _groups(rows: list[list[Piece]]) -> bool:
     """Whether the first row may group the names in the second, above some figures."""
-    has_figures = [any(is_figure(piece.text) for piece in row) for row in rows]
+    has_figures = [any(is_value(piece.text) for piece in row) for row in rows]
     return len(rows[1]) > len(rows[0]) and not any(has_figures[:2]) and any(has_figures)
 
 
@@ -123,7 +124,7 @@ def _columns(rows: list[list[Piece]]) -> list[Gap]:
 
 def _is_data(row: list[Piece]) -> bool:
     """A name or a dash may be centred beside its column's figures, which are always under one another."""
-    return any(is_figure(piece.text) for piece in row) and all(piece.text.strip("-–—") for piece in row)
+    return any(is_value(piece.text) for piece in row) and all(piece.text.strip("-–—") for piece in row)
 
 
 def _with_missing(known: list[Piece], rows: list[list[Piece]]) -> list[Gap]:
@@ -137,7 +138,7 @@ def _with_missing(known: list[Piece], rows: list[list[Piece]]) -> list[Gap]:
             is_between = (not at or (index and at - 1 in under[index - 1])) and (
                 at == len(columns) or (index + 1 < len(row) and at in under[index + 1])
             )
-            if not under[index] and len(row) > 1 and (is_between or (is_data and is_figure(piece.text))):
+            if not under[index] and len(row) > 1 and (is_between or (is_data and is_value(piece.text))):
                 columns.insert(at, (piece.left, piece.right))
                 break
     return columns
@@ -179,7 +180,7 @@ def _wraps(above: Piece, line: Line, following: Line | None = None) -> bool:
         return False
     if rest:
         return rest[0].baseline > first.baseline + 0.2 * line.size
-    return _is_beside(line, following) if following else not (is_figure(above.text) and is_figure(first.text))
+    return _is_beside(line, following) if following else not (is_value(above.text) and is_value(first.text))
 
 
 def _rows(lines: list[Line], joiner: Joiner) -> Iterator[list[Piece]]:

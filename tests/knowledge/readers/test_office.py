@@ -23,6 +23,7 @@ def test_docx_has_sections_and_numbers_and_no_hidden_or_running_text():
 
     document = extract(word(build), "lease.docx")
     assert document.text == "Rent\n\nTerms\n\n1. Pay monthly.\n\n2. Give notice."
+    assert document.warnings == ["Its headers and footers were not read."]
     assert headings(document) == [(1, "Rent", "Rent"), (2, "Terms", "Terms")]
 
 

@@ -186,6 +186,7 @@ def test_ocr_reads_a_scan_and_says_so(format, rotation):
         ("Dunen, Seite {}", 40, False),
         ("Dune survey - {}", 40, False),
         ("Smith {}", 500, False),
+        ("Invoice No. 100{}", 500, True),
         ("Survey 2024", 40, False),
     ],
 )
@@ -246,6 +247,10 @@ def test_values_that_are_drawn_apart_stand_beside_their_labels(order):
 def test_values_that_are_drawn_last_follow_the_labels_above_them():
     page = "".join(put(pair[side], 40, 700 - 50 * n - 12 * side) for side in (0, 1) for n, pair in enumerate(FORM))
     assert read(drawn_pdf(page)).text.split("\n\n") == list(map("\n".join, FORM))
+
+
+def test_an_amount_with_no_label_stays_where_it_is():
+    assert read(drawn_pdf(put("Dunes", 40, 700) + put("2004 - 2005", 300, 100))).text == "Dunes\n\n2004 - 2005"
 
 
 def test_columns_of_short_lines_are_not_read_across():

@@ -57,6 +57,7 @@ def test_names_that_are_beyond_doubt_stand_beside_each_value(table, records):
         "Customer,Harbour Cafe,Seller,Mill\nInvoice,4471,Days,30",
         "Size,10,20,30\nA,1,,3",
         "Site,Depth,Rain\n,m,mm\nA,1,2",
+        "Site,Share,Cost\n,%,$\nA,1,2",
         "Site,In,In\nA,1,2",
         "Made by,us\nSite,In,Out\nA,1,2",
         "Part,Units,Price\nNails,500,2\nShift,Hours\nDay,38",
