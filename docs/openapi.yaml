@@ -1263,6 +1263,39 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/generations/{generation_id}/changes:
+    get:
+      operationId: generations_changes_retrieve
+      description: The files in which a version or a draft differs from its parent.
+      parameters:
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - projects
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ChangedFiles'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
   /api/generations/{generation_id}/checkout:
     post:
       operationId: generations_checkout_create
@@ -1402,8 +1435,10 @@ paths:
   /api/generations/{generation_id}/files:
     get:
       operationId: generations_files_list
-      description: A version's files by path. Of a generation that is not a version,
-        those of its draft.
+      description: |-
+        A version's files by path. Of a generation that is not a version, those of its draft.
+
+        Unlike other lists, one page may hold them all.
       parameters:
       - name: cursor
         in: query
@@ -6543,6 +6578,21 @@ components:
       - completed
       - failed
       type: string
+    ChangedFiles:
+      type: object
+      properties:
+        files:
+          type: array
+          items:
+            $ref: '#/components/schemas/File'
+          description: New or changed.
+        removed:
+          type: array
+          items:
+            type: string
+      required:
+      - files
+      - removed
     Changes:
       type: object
       properties:
@@ -9610,6 +9660,16 @@ components:
           - $ref: '#/components/schemas/WorkspaceRequest'
           - type: 'null'
           description: You answer the run's `command` gates.
+        checkout:
+          type: string
+          minLength: 1
+          description: A key to find the project by.
+          maxLength: 64
+        conversation:
+          type: string
+          description: Any key. The model is told the project's earlier turns that
+            have it, and no others.
+          maxLength: 1100
       required:
       - prompt
     NewPlanRequest:

@@ -18,11 +18,12 @@ from projects.access import GENERATIONS, PROJECTS, access_change, access_files, 
 from projects.api_versions import Merge, Revert, Review, listed
 from projects.files.archive import write_zip
 from projects.files.diff import patch
-from projects.files.limits import MAX_JSON_BYTES
+from projects.files.limits import MAX_FILES, MAX_JSON_BYTES
 from projects.files.paths import name_of
 from projects.models import KIND, Generation
 from projects.serializers import (
     AskSerializer,
+    ChangedFilesSerializer,
     EditedGenerationSerializer,
     EditSerializer,
     FileSerializer,
@@ -151,8 +152,11 @@ class GenerationDetail(ApiView):
 class FileList(UploadView):
     @extend_schema(responses=FileSerializer(many=True))
     def get(self, request: Request, generation_id: UUID) -> Response:
-        """A version's files by path. Of a generation that is not a version, those of its draft."""
-        files, limit = files_of(access_files(request.user, generation_id)), limit_of(request)
+        """A version's files by path. Of a generation that is not a version, those of its draft.
+
+        Unlike other lists, one page may hold them all.
+        """
+        files, limit = files_of(access_files(request.user, generation_id)), limit_of(request, most=MAX_FILES)
         cursor = request.query_params.get("cursor", "")
         paths = [name for name in files if name > cursor]
         rows = [{"path": name, **files.entries[name]._asdict()} for name in paths[:limit]]
@@ -169,6 +173,16 @@ class FileList(UploadView):
         parent, message, upload = self.prepared
         generation = actions.edit_files(user=request.user, parent=parent, upload=upload, message=message)
         return Response(show_run(generation.run) | UploadReportSerializer(upload).data, 201)
+
+
+class ChangedFiles(ApiView):
+    @extend_schema(responses=ChangedFilesSerializer)
+    def get(self, request: Request, generation_id: UUID) -> Response:
+        """The files in which a version or a draft differs from its parent."""
+        changes = access_files(request.user, generation_id).file_changes.order_by("path")
+        rows = list(changes.values("path", "executable", sha256=F("blob__sha256"), size=F("blob__size")))
+        removed = [row["path"] for row in rows if not row["sha256"]]
+        return Response({"files": [row for row in rows if row["sha256"]], "removed": removed})
 
 
 class Checkout(UploadView):
@@ -256,6 +270,7 @@ urlpatterns = [
     path("api/generations/<uuid:generation_id>/revert", Revert.as_view()),
     path("api/generations/<uuid:generation_id>/review", Review.as_view()),
     path("api/generations/<uuid:generation_id>/checkout", Checkout.as_view()),
+    path("api/generations/<uuid:generation_id>/changes", ChangedFiles.as_view()),
     path("api/generations/<uuid:generation_id>/files", FileList.as_view()),
     path("api/generations/<uuid:generation_id>/files/<path:file_path>", FileContent.as_view(), name="generation-file"),
     path("api/generations/<uuid:generation_id>/download", Download.as_view(), name="generation-download"),

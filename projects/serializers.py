@@ -220,6 +220,8 @@ class NewGenerationSerializer(BriefSerializer):
     name = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=200)
     checks = NewChecksSerializer(required=False, allow_null=True)
     workspace = workspace_field()
+    checkout = serializers.CharField(required=False, max_length=64, help_text="A key to find the project by.")
+    conversation = conversation_field()
 
 
 class IterateSerializer(BriefSerializer):
@@ -407,3 +409,8 @@ class FileSerializer(serializers.Serializer):
     sha256 = serializers.CharField()
     size = serializers.IntegerField()
     executable = serializers.BooleanField()
+
+
+class ChangedFilesSerializer(serializers.Serializer):
+    files = FileSerializer(many=True, help_text="New or changed.")
+    removed = serializers.ListField(child=serializers.CharField())

@@ -35,6 +35,8 @@ def generate_project(
     name: str = "",
     checks: Checks | None = None,
     workspace: Workspace | None = None,
+    checkout: str = "",
+    conversation: str = "",
     model: str | None = None,
     budget: Budget | None = None,
     **brief: Any,
@@ -42,8 +44,8 @@ def generate_project(
     """Start a new project from a description. `brief` takes those of CARRIED_OVER that are wanted."""
     with new_run(user=user, kind=KIND, title=prompt, model=model, budget=budget) as run:
         own = checks if checks and checks["command"] else None
-        project = Project.objects.create(owner=user, name=name or _name_from(run.title), checks=own)
-        request = {"prompt": prompt, "checks": checks, "workspace": workspace}
+        project = Project.objects.create(owner=user, name=name or _name_from(run.title), checks=own, checkout=checkout)
+        request = {"prompt": prompt, "checks": checks, "workspace": workspace, "conversation": conversation}
         return Generation.objects.create(
             run=run, project=project, source=Origin.GENERATE, author=user, **request, **brief
         )

@@ -12,7 +12,8 @@ PATHS_AT_ONCE = 500
 def private_among(untracked: Collection[str], files: Snapshot, project_id: UUID) -> list[str]:
     """All but those that hold just what a model wrote in a file of its own."""
     paths = sorted(path for path in set(untracked) if path in files)
-    written = FileChange.objects.filter(generation__project=project_id, generation__source=Origin.ITERATE)
+    by_a_model = (Origin.GENERATE, Origin.ITERATE)
+    written = FileChange.objects.filter(generation__project=project_id, generation__source__in=by_a_model)
     own = set()
     for at in range(0, len(paths), PATHS_AT_ONCE):
         rows = written.filter(path__in=paths[at : at + PATHS_AT_ONCE])

@@ -24,8 +24,8 @@ def whole_number(value: str, field: str, *, least: int = 0) -> int:
     return int(value)
 
 
-def limit_of(request: Request, default: int = DEFAULT_LIMIT) -> int:
-    return min(whole_number(request.query_params.get("limit", str(default)), "limit", least=1), MAX_LIMIT)
+def limit_of(request: Request, default: int = DEFAULT_LIMIT, *, most: int = MAX_LIMIT) -> int:
+    return min(whole_number(request.query_params.get("limit", str(default)), "limit", least=1), most)
 
 
 def next_url(request: Request, parameter: str, value: Any) -> str:
