@@ -1,6 +1,5 @@
 """Findings on a diff. Each of its parts has a conversation of its own, in which the model can only read and search."""
 
-import re
 from functools import partial
 from itertools import islice
 from typing import Any, Literal
@@ -14,6 +13,7 @@ from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.text.clean import clean
 from engine.workflow import Call, End, Next, Repair, Result, Step
 from projects.context.veil import with_masks
+from projects.edits.markers import fence_for
 from projects.files.content import split_lines
 from projects.models import Generation
 from projects.workflow.privacy import CONVENTIONS
@@ -44,7 +44,7 @@ class Review:
         self.run, self.generation, self.view = run, generation, View(generation)
         self.parts = run.artifacts.filter(name=DIFF)
         replies = run.logs.filter(result_type=FOUND, outcome=Outcome.SUCCEEDED).order_by("number")
-        self.found = {labels["part"]: data for labels, data in replies.values_list("labels", "data")}
+        self.found = {labels["part"]: data or {} for labels, data in replies.values_list("labels", "data")}
         self.count = self.parts.count()
 
     def next(self) -> Next:
@@ -123,7 +123,7 @@ class Review:
         said += [_told(number, finding) for number, finding in enumerate(findings, 1)]
         if lost:
             said.append(f"Left out, for naming a line that does not exist: {_count(lost, 'finding')}.")
-        if left_out := [f"{_escaped(path)} ({reason})" for path, reason in listing["left_out"].items()]:
+        if left_out := [f"{_as_code(path)} ({reason})" for path, reason in listing["left_out"].items()]:
             more = f" and {len(left_out) - MOST_NAMED:,} more" if len(left_out) > MOST_NAMED else ""
             said.append(f"Not reviewed: {', '.join(left_out[:MOST_NAMED])}{more}.")
         self.generation.findings, self.generation.answer = findings, "\n\n".join(said)
@@ -132,15 +132,16 @@ class Review:
 
 def _told(number: int, finding: dict[str, Any]) -> str:
     path, line, message = finding["path"], finding["line"], " ".join(finding["message"].split())
-    return f"{number}. [{_escaped(path)}:{line}]({quote(path)}#L{line}) ({finding['severity']}): {message}"
+    return f"{number}. [{_as_code(f'{path}:{line}')}]({quote(path)}#L{line}) ({finding['severity']}): {message}"
 
 
 def _squeezed(text: str) -> str:
     return "".join(text.split())
 
 
-def _escaped(path: str) -> str:
-    return re.sub(r"[\\`*_\[\]<&]", r"\\\g<0>", path)
+def _as_code(text: str) -> str:
+    """Unlike escapes, this leaves a path whole for whoever reads the Markdown as plain text."""
+    return f"{fence_for(text)} {text} {fence_for(text)}" if "`" in text else f"`{text}`"
 
 
 def _count(number: int, noun: str) -> str:

@@ -41,7 +41,7 @@ def test_findings_are_put_on_their_lines_and_the_others_are_counted(api, model):
         finding("till.py", 3, "print(tax(10))"),
         finding("tax.py", 1, "def tax(net, rate):", "low"),
     ]
-    assert "does not exist: 2 findings" in run["answer"] and "Not reviewed: .env (secret)" in run["answer"]
+    assert "does not exist: 2 findings" in run["answer"] and "Not reviewed: `.env` (secret)" in run["answer"]
     opening, after_reading, repair = (request.text for request in model.requests)
     assert (
         "-|def tax(net):\n-|    rate = 0.2\n+1|def tax(net, rate):\n 2|    return" in opening and "Callers" in opening
