@@ -312,6 +312,8 @@ paths:
   /api/batches:
     get:
       operationId: batches_list
+      description: With `origin`, only your own that were made with it and that nobody
+        else may see.
       parameters:
       - name: cursor
         in: query
@@ -324,6 +326,10 @@ paths:
           type: integer
           minimum: 1
           description: At most 1,000 are returned.
+      - in: query
+        name: origin
+        schema:
+          type: string
       tags:
       - knowledge
       security:
@@ -550,6 +556,55 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/CitedAnswer'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/batches/{batch_id}/refetch:
+    post:
+      operationId: batches_refetch_create
+      description: Fetch the batch's web pages again. Each whose text has changed
+        gets a new version.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: batch_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - knowledge
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Refetched'
           description: ''
         '400':
           $ref: '#/components/responses/BadInput'
@@ -3117,8 +3172,8 @@ paths:
   /api/research/{session_id}/refresh:
     post:
       operationId: research_refresh_create
-      description: Take in the batch's new sources, and rerun the steps that would
-        now read them.
+      description: Take in the batch's new and replaced sources, and rerun the steps
+        that read changed text, or now would.
       parameters:
       - in: header
         name: Idempotency-Key
@@ -3805,6 +3860,7 @@ paths:
     post:
       operationId: research_steps_restore_create
       description: Make an earlier version of the findings the newest, which is pinned.
+        Its goal comes back too.
       parameters:
       - in: header
         name: Idempotency-Key
@@ -5574,10 +5630,10 @@ paths:
         content:
           application/json:
             schema:
-              $ref: '#/components/schemas/NewSourceRequest'
+              $ref: '#/components/schemas/NewVersionRequest'
           multipart/form-data:
             schema:
-              $ref: '#/components/schemas/NewSourceRequest'
+              $ref: '#/components/schemas/NewVersionRequest'
       security:
       - token: []
       - cookieAuth: []
@@ -6436,6 +6492,11 @@ components:
           type: string
           minLength: 1
           maxLength: 200
+        origin:
+          type: string
+          writeOnly: true
+          description: Any key, to find it again with `?origin=`.
+          maxLength: 64
       required:
       - name
     BatchSearch:
@@ -6578,6 +6639,25 @@ components:
       - completed
       - failed
       type: string
+    ChangedClaim:
+      type: object
+      properties:
+        step_id:
+          type: integer
+        old:
+          oneOf:
+          - $ref: '#/components/schemas/Said'
+          - type: 'null'
+          description: Null for a claim that is new.
+        new:
+          oneOf:
+          - $ref: '#/components/schemas/Said'
+          - type: 'null'
+          description: Null for one that is no longer made.
+      required:
+      - new
+      - old
+      - step_id
     ChangedFiles:
       type: object
       properties:
@@ -7389,6 +7469,14 @@ components:
           minimum: 0
           description: The version that the text started from, whose quotes its markers
             cite. The latest unless given.
+        inputs:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: The `inputs` that the text had when you began. If they have
+            changed since, your text is stale.
+          maxLength: 64
       required:
       - content
       - revision
@@ -7473,6 +7561,14 @@ components:
           minimum: 0
           description: The version that the text started from, whose quotes its markers
             cite. The latest unless given.
+        inputs:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: The `inputs` that the text had when you began. If they have
+            changed since, your text is stale.
+          maxLength: 64
         dry_run:
           type: boolean
           description: 'Say what would rerun, and change nothing. Default: false.'
@@ -7878,6 +7974,7 @@ components:
       - $ref: '#/components/schemas/RefineRequestedEvent'
       - $ref: '#/components/schemas/ReportReadyEvent'
       - $ref: '#/components/schemas/ResearchEditedEvent'
+      - $ref: '#/components/schemas/ResearchRefreshedEvent'
       - $ref: '#/components/schemas/RetryScheduledEvent'
       - $ref: '#/components/schemas/StatusEvent'
       - $ref: '#/components/schemas/StepCompletedEvent'
@@ -7923,6 +8020,7 @@ components:
           refine_requested: '#/components/schemas/RefineRequestedEvent'
           report_ready: '#/components/schemas/ReportReadyEvent'
           research_edited: '#/components/schemas/ResearchEditedEvent'
+          research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
           retry_scheduled: '#/components/schemas/RetryScheduledEvent'
           status: '#/components/schemas/StatusEvent'
           step_completed: '#/components/schemas/StepCompletedEvent'
@@ -8869,6 +8967,12 @@ components:
       - revert
       - ask
       type: string
+    IfSameNameEnum:
+      enum:
+      - add
+      - replace
+      - refuse
+      type: string
     ImportRequest:
       type: object
       properties:
@@ -9576,6 +9680,14 @@ components:
           minimum: 0
           description: The version that the text started from, whose quotes its markers
             cite. The latest unless given.
+        inputs:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: The `inputs` that the text had when you began. If they have
+            changed since, your text is stale.
+          maxLength: 64
         step_id:
           type: integer
           maximum: 1000000
@@ -9884,6 +9996,11 @@ components:
           - 'null'
           description: Of a text file. Detected if left out.
           maxLength: 40
+        if_same_name:
+          allOf:
+          - $ref: '#/components/schemas/IfSameNameEnum'
+          description: When the batch has a file of this name with other content.
+            It is added beside that unless you say.
     NewStepRequest:
       type: object
       properties:
@@ -9952,6 +10069,32 @@ components:
       - phase_key
       - selected_range
       - selected_text
+    NewVersionRequest:
+      type: object
+      description: One of `text`, `url` and `file`.
+      properties:
+        title:
+          type:
+          - string
+          - 'null'
+          maxLength: 300
+        text:
+          type: string
+          minLength: 1
+        url:
+          type: string
+          minLength: 1
+          maxLength: 2000
+        file:
+          type: string
+          format: binary
+          description: A document, or a zip of documents.
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: Of a text file. Detected if left out.
+          maxLength: 40
     NewWebhook:
       type: object
       properties:
@@ -10366,6 +10509,11 @@ components:
           type: string
           minLength: 1
           maxLength: 200
+        origin:
+          type: string
+          writeOnly: true
+          description: Any key, to find it again with `?origin=`.
+          maxLength: 64
     PatchedFlowRequest:
       type: object
       properties:
@@ -10584,6 +10732,12 @@ components:
             $ref: '#/components/schemas/Citation'
           readOnly: true
           description: Of `plan_content`.
+        replaced_sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourceName'
+          readOnly: true
+          description: The old versions that `plan_content` cites.
         plan_metadata:
           allOf:
           - $ref: '#/components/schemas/PlanMetadata'
@@ -10636,6 +10790,7 @@ components:
       - proposal
       - refinements
       - replaced_models
+      - replaced_sources
       - status
       - title
       - usage
@@ -11078,6 +11233,22 @@ components:
       required:
       - end
       - start
+    Refetched:
+      type: object
+      properties:
+        replaced:
+          type: array
+          items:
+            $ref: '#/components/schemas/Source'
+          description: The new version of each page whose text has changed.
+        problems:
+          type: array
+          items:
+            type: string
+          description: Each page that could not be read.
+      required:
+      - problems
+      - replaced
     RefineRequest:
       type: object
       properties:
@@ -11138,6 +11309,28 @@ components:
       required:
       - author_name
       - feedback
+    Refresh:
+      type: object
+      properties:
+        summary:
+          type: string
+        sources:
+          type: array
+          items:
+            type: string
+          description: Their titles.
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedClaim'
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - claims
+      - created_at
+      - sources
+      - summary
     RemarkRequest:
       type: object
       properties:
@@ -11174,6 +11367,9 @@ components:
           description: A person wrote it.
         version:
           type: integer
+        inputs:
+          type: string
+          description: A hash of what it would be made from now. Send it with an edit.
         rerun_status:
           oneOf:
           - $ref: '#/components/schemas/RerunStatus'
@@ -11210,6 +11406,7 @@ components:
       - content
       - cut
       - error
+      - inputs
       - missed_messages
       - pinned
       - rerun_status
@@ -11343,7 +11540,19 @@ components:
         sources_changed:
           type: boolean
           readOnly: true
-          description: The batch has sources that refresh would add.
+          description: The batch has new or replaced sources for a refresh to take
+            in.
+        replaced_sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourceName'
+          readOnly: true
+          description: Old versions that it still rests on.
+        last_refresh:
+          oneOf:
+          - $ref: '#/components/schemas/Refresh'
+          - type: 'null'
+          readOnly: true
         unused_sources:
           type: array
           items:
@@ -11376,6 +11585,7 @@ components:
       - gate
       - id
       - kind
+      - last_refresh
       - last_seq
       - model
       - models
@@ -11384,6 +11594,7 @@ components:
       - question
       - removed_sources
       - replaced_models
+      - replaced_sources
       - report
       - revision
       - sources_changed
@@ -11427,6 +11638,33 @@ components:
           maxLength: 10000
       required:
       - question
+    ResearchRefreshedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: research_refreshed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        summary:
+          type: string
+        claims_changed:
+          type: integer
+        content:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - summary
+      - claims_changed
+      - content
     ResearchStep:
       type: object
       properties:
@@ -11454,6 +11692,9 @@ components:
           description: A person wrote it.
         version:
           type: integer
+        inputs:
+          type: string
+          description: A hash of what it would be made from now. Send it with an edit.
         rerun_status:
           oneOf:
           - $ref: '#/components/schemas/RerunStatus'
@@ -11495,6 +11736,7 @@ components:
       - error
       - findings
       - goal
+      - inputs
       - missed_messages
       - pinned
       - rerun_status
@@ -11853,6 +12095,18 @@ components:
       - client
       - sandbox
       type: string
+    Said:
+      type: object
+      properties:
+        text:
+          type: string
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+      required:
+      - citations
+      - text
     SelectionRequest:
       type: object
       properties:
@@ -13009,6 +13263,7 @@ components:
       - $ref: '#/components/schemas/RefineRequestedEvent'
       - $ref: '#/components/schemas/ReportReadyEvent'
       - $ref: '#/components/schemas/ResearchEditedEvent'
+      - $ref: '#/components/schemas/ResearchRefreshedEvent'
       - $ref: '#/components/schemas/RetryScheduledEvent'
       - $ref: '#/components/schemas/StatusEvent'
       - $ref: '#/components/schemas/StepCompletedEvent'
@@ -13052,6 +13307,7 @@ components:
           refine_requested: '#/components/schemas/RefineRequestedEvent'
           report_ready: '#/components/schemas/ReportReadyEvent'
           research_edited: '#/components/schemas/ResearchEditedEvent'
+          research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
           retry_scheduled: '#/components/schemas/RetryScheduledEvent'
           status: '#/components/schemas/StatusEvent'
           step_completed: '#/components/schemas/StepCompletedEvent'

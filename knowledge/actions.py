@@ -5,7 +5,7 @@ A source is read whole, by a slow `read_` function and outside any transaction, 
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
 from uuid import UUID
@@ -14,12 +14,14 @@ from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet, Sum
+from django.http import Http404
 
 from engine.actions import command, lock_run
 from engine.blobs import Packed, pack, store_blobs, sweep_blobs
-from engine.errors import BadInput, Conflict, TooLarge
+from engine.errors import BadInput, Conflict, Refused, TooLarge
 from engine.events import Warned, emit
 from engine.models import Run, Status
+from engine.slow import stop_if_abandoned
 from engine.text.clean import clean
 from engine.workflow import digest
 from knowledge import limits
@@ -49,8 +51,8 @@ class Prepared:
     shards: list[NewShard] | None = None  # None leaves the indexing to a chore, or to the first search.
 
 
-def create_batch(*, user: User, name: str) -> Batch:
-    return Batch.objects.create(owner=user, name=name)
+def create_batch(*, user: User, name: str, origin: str = "") -> Batch:
+    return Batch.objects.create(owner=user, name=name, origin=origin)
 
 
 def rename_batch(*, batch: Batch, user: User, name: str) -> None:
@@ -133,27 +135,56 @@ def prepare_source(*, batch: Batch, document: Document, title: str = "") -> Prep
 
 
 def add_archive(
-    *, batch: Batch, user: User, data: bytes, name: str, encoding: str = ""
+    *, batch: Batch, user: User, data: bytes, name: str, encoding: str = "", if_same_name: str = "add"
 ) -> tuple[list[Source], list[str]]:
     """A zip's documents, and why any was left out. Slow: each is stored as it is read, in a transaction of its own."""
     added: dict[UUID, None] = {}
-    refused = []
+    refused, taken = [], []
     try:
         for document in extract_archive(data, name, encoding=encoding, user=user.pk):
             if isinstance(document, Unreadable):
                 refused.append(str(document))
-            else:
+                continue
+            # Its title is its path, unless it has one of its own.
+            old = None if if_same_name == "add" else namesake(batch, document, document.title)
+            if old is None or old.id in added:
                 prepared = prepare_source(batch=batch, document=document)
                 added[add_source(batch=batch, user=user, document=document, prepared=prepared).id] = None
+            elif if_same_name == "replace":
+                added[replace_source(source=old, user=user, document=document).id] = None
+            else:
+                taken.append(old.title)
     except (Unreadable, TooLarge) as error:
         if not added and isinstance(error, TooLarge):
             raise
         refused.append(f"{error} The rest of “{name}” was not read." if added else str(error))
+    if taken:
+        raise name_taken(taken)
     if not added:
         more = f" So it is with {len(refused) - MOST_NAMED:,} more." if len(refused) > MOST_NAMED else ""
         raise BadInput(f"Nothing was added from “{name}”. {' '.join(refused[:MOST_NAMED])}{more}".strip(), field="file")
     stored = listed_sources(batch).in_bulk(added)
     return [stored[source_id] for source_id in added if source_id in stored], refused
+
+
+def namesake(batch: Batch, document: Document, title: str = "") -> Source | None:
+    """The source that this file would be a new version of. None if there is none, or if the batch has this very one."""
+    if document.url or not document.filename:
+        return None
+    # Release 1.0 kept a file's name only as its title.
+    named = batch.sources.filter(Q(filename=document.filename) | Q(filename="", title=document.filename), url="")
+    if title:
+        named = named.filter(title=_title(document, title))
+    return None if with_bytes(named, document.original) else named.defer("text").order_by("id").last()
+
+
+def with_bytes(sources: QuerySet[Source], data: bytes) -> Source | None:
+    return sources.filter(original__sha256=sha256(data).hexdigest()).defer("text").first()
+
+
+def name_taken(titles: list[str]) -> Conflict:
+    shown = ", ".join(f"“{title}”" for title in titles[:MOST_NAMED]) + (" and more" if titles[MOST_NAMED:] else "")
+    return Conflict(f"The batch already has {shown}, with other content.", code="same_name")
 
 
 def _title(document: Document, title: str) -> str:
@@ -183,8 +214,8 @@ def replace_source(*, source: Source, user: User, document: Document, title: str
         raise Conflict(f"“{source.title}” was deleted.")
     if _holds(current, document) and _title(document, title or current.title) == current.title:
         return current
-    # A paste has no name of its own.
-    title = _title(document, title or ("" if document.original else source.title))
+    has_new_name = document.original and document.title not in (source.filename, source.title)
+    title = _title(document, title or ("" if has_new_name else source.title))
     new = _unsaved(source.batch, user, document, title)
     new.lineage, new.replaces = source.lineage, source
     prepared = prepare_source(batch=source.batch, document=document, title=title)
@@ -206,7 +237,25 @@ def _holds(source: Source, document: Document) -> bool:
         return False
     if document.url or not document.original:
         return document.url in ("", source.url)
-    return Source.objects.filter(id=source.id, original__sha256=sha256(document.original).hexdigest()).exists()
+    return with_bytes(Source.objects.filter(id=source.id), document.original) is not None
+
+
+def refetch_sources(*, batch: Batch, user: User) -> tuple[list[Source], list[str]]:
+    """Fetch its web pages again. Gives the new versions, and why any page stays as it was. Slow."""
+    BATCHES.find(user, batch.id, Verb.EDIT)
+    replaced, problems = [], []
+    for source in batch.sources.exclude(url="").defer("text").order_by("id"):
+        stop_if_abandoned()
+        try:
+            page = replace(read_url(source.url, user=user), url=source.url)
+            # A search's excerpt has no original, and says in its title that it is one.
+            new = replace_source(source=source, user=user, document=page, title=source.title if source.filename else "")
+        except (Refused, Http404) as error:
+            problems.append(f"“{source.title}” stays as it was. {error}".strip())
+            continue
+        if new.id != source.id:
+            replaced.append(new)
+    return replaced, problems
 
 
 def _unsaved(batch: Batch, user: User, document: Document, title: str) -> Source:

@@ -17,12 +17,24 @@ class BatchAdmin(DeletesByAction, ReadOnlyAdmin):
     list_filter = ("created_at",)
     search_fields = ("name", "owner__username")
     extra_fields = ("contents", "used_by")
+    actions = ["refetch"]
 
     def contents(self, batch: Batch) -> str:
         return list_link(Source, "Sources", batch=batch.pk)
 
     def used_by(self, batch: Batch) -> str:
         return links(*map(link, runs_reading(batch).order_by("-id")[:30]))
+
+    def has_refetch_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("research.change_batch")
+
+    @admin.action(permissions=["refetch"], description="Fetch the web pages of selected batches again")
+    def refetch(self, request: HttpRequest, queryset: QuerySet) -> None:
+        def refetch(batch: Batch) -> None:
+            for problem in actions.refetch_sources(batch=batch, user=batch.owner)[1]:
+                self.message_user(request, problem, "warning")
+
+        self.act_on_each(request, queryset, refetch, "fetched", is_slow=True)
 
     def deleted_with(self, rows: list[Any]) -> list[QuerySet]:
         return [Source.objects.filter(batch__in=rows)]
@@ -37,6 +49,10 @@ class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
     list_defer = ("text", "page_starts", "sections")
     list_filter = ("format", "created_at", ("replaced_at", admin.EmptyFieldListFilter))
     search_fields = ("title", "url", "batch__name")
+    extra_fields = ("versions",)
+
+    def versions(self, source: Source) -> str:
+        return list_link(Source, "All versions", lineage=source.lineage)
 
     def delete_model(self, request: HttpRequest, obj: Source) -> None:
         actions.delete_source(source=obj, user=obj.batch.owner, force=True)

@@ -14,10 +14,12 @@ from rest_framework.response import Response
 from engine.blobs import read_blobs
 from engine.errors import BadInput
 from engine.slow import slow_work
+from engine.text.clean import clean
 from engine.text.tidy import one_line
 from knowledge import actions, limits
 from knowledge.access import BATCHES, SOURCES, batches_of, listed_sources
 from knowledge.answers import api as answers
+from knowledge.models import Source
 from knowledge.readers.document import Document
 from knowledge.readers.extract import is_archive
 from knowledge.search.embedding import usage_of
@@ -29,7 +31,9 @@ from knowledge.serializers import (
     BatchSerializer,
     ForceSerializer,
     NewSourceSerializer,
+    NewVersionSerializer,
     PassageSerializer,
+    RefetchedSerializer,
     SourceSerializer,
     SourceTextSerializer,
 )
@@ -49,9 +53,14 @@ def _show_batch(request: Request, batch_id: UUID, status: int = 200) -> Response
 
 
 class BatchList(ApiView):
-    @extend_schema(responses=BatchSerializer(many=True))
+    @extend_schema(parameters=[OpenApiParameter("origin", str)], responses=BatchSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.page(batches_of(request.user), BatchSerializer)
+        """With `origin`, only your own that were made with it and that nobody else may see."""
+        batches = batches_of(request.user)
+        if origin := clean(request.query_params.get("origin", "")):
+            own = BATCHES.owned_by(request.user).filter(origin=origin).values_list("id", flat=True)
+            batches = batches.filter(id__in=[pk for pk in own if not BATCHES.shares_of(pk).exists()])
+        return self.page(batches, BatchSerializer)
 
     @extend_schema(request=BatchSerializer, responses={201: BatchDetailSerializer})
     def post(self, request: Request) -> Response:
@@ -103,13 +112,18 @@ class SourceList(ApiView):
     def prepare(self, request: Request, **kwargs: Any) -> Callable[[], dict[str, Any]]:
         user, batch = request.user, BATCHES.find(request.user, kwargs["batch_id"], Verb.EDIT)
         fields = self.read(NewSourceSerializer)
-        file = _file_in(fields)
+        file, title, if_same_name = _file_in(fields), fields.get("title") or "", fields.get("if_same_name", "add")
         if file and is_archive(file["data"]):
-            sources, refused = actions.add_archive(batch=batch, user=user, **file)
+            sources, refused = actions.add_archive(batch=batch, user=user, if_same_name=if_same_name, **file)
             shown = SourceSerializer(sources, many=True).data
             return lambda: {**shown[0], "sources": shown, "refused": refused}
         document = _document_in(fields, file, user)
-        source: dict[str, Any] = {"batch": batch, "document": document, "title": fields.get("title") or ""}
+        if if_same_name != "add" and (old := actions.namesake(batch, document, title)):
+            if if_same_name == "refuse":
+                raise actions.name_taken([old.title])
+            new = actions.replace_source(source=old, user=user, document=document, title=title)
+            return lambda: SourceSerializer(new).data
+        source: dict[str, Any] = {"batch": batch, "document": document, "title": title}
         prepared = actions.prepare_source(**source)
         return lambda: SourceSerializer(actions.add_source(user=user, **source, prepared=prepared)).data
 
@@ -119,6 +133,18 @@ class SourceList(ApiView):
         return Response(self.prepared(), 201)
 
 
+class Refetch(ApiView):
+    def prepare(self, request: Request, **kwargs: Any) -> tuple[list[Source], list[str]]:
+        batch = BATCHES.find(request.user, kwargs["batch_id"], Verb.EDIT)
+        return actions.refetch_sources(batch=batch, user=request.user)
+
+    @extend_schema(request=None, responses=RefetchedSerializer)
+    def post(self, request: Request, batch_id: UUID) -> Response:
+        """Fetch the batch's web pages again. Each whose text has changed gets a new version."""
+        replaced, problems = self.prepared
+        return Response(RefetchedSerializer({"replaced": replaced, "problems": problems}).data)
+
+
 class SourceDetail(ApiView):
     serializer_class = SourceTextSerializer
     parser_classes, max_body = SourceList.parser_classes, SourceList.max_body
@@ -126,7 +152,7 @@ class SourceDetail(ApiView):
     def get(self, request: Request, source_id: UUID) -> Response:
         return Response(SourceTextSerializer(SOURCES.find(request.user, source_id, Verb.VIEW)).data)
 
-    @extend_schema(request=NewSourceSerializer, responses=SourceSerializer)
+    @extend_schema(request=NewVersionSerializer, responses=SourceSerializer)
     def put(self, request: Request, source_id: UUID) -> Response:
         """Replace it with a new version, which has a new id. The same content changes nothing.
 
@@ -134,10 +160,15 @@ class SourceDetail(ApiView):
         """
         user, source = request.user, SOURCES.find(request.user, source_id, Verb.EDIT)
         with slow_work(user.id):
-            fields = self.read(NewSourceSerializer)
+            fields = self.read(NewVersionSerializer)
             if (file := _file_in(fields)) and is_archive(file["data"]):
                 raise BadInput("A zip cannot replace one source. Send the document itself.", field="file")
-            document, title = _document_in(fields, file, user), fields.get("title") or ""
+            title, versions = fields.get("title") or "", source.batch.sources.filter(lineage=source.lineage)
+            # Reading a long file takes far longer than knowing it again.
+            same = file and not file["encoding"] and actions.with_bytes(versions, file["data"])
+            if same and title in ("", same.title):
+                return Response(SourceSerializer(same).data)
+            document = _document_in(fields, file, user)
             current = actions.replace_source(source=source, user=user, document=document, title=title)
         return Response(SourceSerializer(current).data)
 
@@ -193,6 +224,7 @@ urlpatterns = [
     path("api/batches", BatchList.as_view()),
     path("api/batches/<uuid:batch_id>", BatchDetail.as_view()),
     path("api/batches/<uuid:batch_id>/sources", SourceList.as_view()),
+    path("api/batches/<uuid:batch_id>/refetch", Refetch.as_view()),
     path("api/batches/<uuid:batch_id>/search", BatchSearch.as_view()),
     path("api/sources/<uuid:source_id>", SourceDetail.as_view()),
     path("api/sources/<uuid:source_id>/original", Original.as_view()),

@@ -22,6 +22,7 @@ class Batch(models.Model):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="batches")
     name = models.CharField(max_length=200)
+    origin = models.CharField(max_length=64, blank=True, help_text="What a client finds it again by.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -50,6 +50,7 @@ def batch_page(request: PageRequest, batch_id: UUID) -> HttpResponse:
     batch = BATCHES.find(request.user, batch_id, Verb.VIEW)
     runs = (runs_reading(batch) & RUNS.visible_to(request.user)).order_by("-id")[:30]
     context: dict[str, Any] = {"runs": runs, "usage": usage_of(batch.owner_id, batch.id), "found": None}
+    context["has_pages"] = batch.sources.exclude(url="").exists()
     if query := clean(request.GET.get("q", "")).strip()[: limits.QUERY_CHARACTERS]:
         with slow_work(request.user.id):
             search = Search(batch.sources.all())
@@ -72,6 +73,9 @@ def source_page(request: PageRequest, source_id: UUID, template: str = "knowledg
     above = [Section(*section).heading for section in source.sections if section[0] <= start]
     context = {
         "source": source,
+        "versions": source.batch.versions.filter(lineage=source.lineage)
+        .only("id", "batch", "created_at")
+        .order_by("-id"),
         "section": above[-1] if above else "",
         "before": text[: start - first],
         "quote": text[start - first : end - first],

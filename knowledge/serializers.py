@@ -14,8 +14,9 @@ class BatchSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Batch
-        fields = ["id", "name", "source_count", "characters", "indexed", "created_at"]
+        fields = ["id", "name", "source_count", "characters", "indexed", "origin", "created_at"]
         read_only_fields = ["created_at"]
+        extra_kwargs = {"origin": {"write_only": True, "help_text": "Any key, to find it again with `?origin=`."}}
 
 
 class SourceSerializer(serializers.ModelSerializer):
@@ -49,6 +50,11 @@ class SourceSerializer(serializers.ModelSerializer):
 
     def get_pages(self, source: Source) -> int | None:
         return len(source.page_starts) or None
+
+
+class SourceNameSerializer(serializers.Serializer):
+    id = serializers.UUIDField()
+    title = serializers.CharField()
 
 
 class AddedSourceSerializer(SourceSerializer):
@@ -91,7 +97,7 @@ class BatchDetailSerializer(BatchSerializer):
         fields = [*BatchSerializer.Meta.fields, "search", "usage", "sources"]
 
 
-class NewSourceSerializer(serializers.Serializer):
+class NewVersionSerializer(serializers.Serializer):
     """One of `text`, `url` and `file`."""
 
     title = serializers.CharField(required=False, allow_blank=True, allow_null=True, max_length=limits.TITLE_CHARACTERS)
@@ -108,11 +114,26 @@ class NewSourceSerializer(serializers.Serializer):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         files = self.initial_data.getlist("file") if hasattr(self.initial_data, "getlist") else []
-        if len(attrs.keys() - {"title", "encoding"}) != 1 or len(files) > 1:
+        if len(attrs.keys() & {"text", "url", "file"}) != 1 or len(files) > 1:
             raise serializers.ValidationError("Send one source: a text, a url or a file.")
         if attrs.get("encoding") and "file" not in attrs:
             raise serializers.ValidationError({"encoding": "Only a file has an encoding to state."})
         return attrs
+
+
+class NewSourceSerializer(NewVersionSerializer):
+    """One of `text`, `url` and `file`."""
+
+    if_same_name = serializers.ChoiceField(
+        ["add", "replace", "refuse"],
+        required=False,
+        help_text="When the batch has a file of this name with other content. It is added beside that unless you say.",
+    )
+
+
+class RefetchedSerializer(serializers.Serializer):
+    replaced = SourceSerializer(many=True, help_text="The new version of each page whose text has changed.")
+    problems = serializers.ListField(child=serializers.CharField(), help_text="Each page that could not be read.")
 
 
 class ForceSerializer(serializers.Serializer):

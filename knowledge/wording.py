@@ -24,6 +24,7 @@ class Wording:
     figure: str
     searched: str
     doubts: str
+    replaced: str
     stale: str
     cut: str
 
@@ -47,6 +48,7 @@ ENGLISH = Wording(
     figure="{} is in none of its quotes",
     searched="Searched for: {}",
     doubts="Findings that did not pass the check",
+    replaced="These sources have been replaced since this was written, so it may be out of date: {}.",
     stale="This report is out of date: its steps or instructions have changed since it was written.",
     cut="The model reached its output limit, so this report is cut short.",
 )
@@ -69,6 +71,7 @@ GERMAN = Wording(
     figure="{} steht in keinem der Zitate",
     searched="Gesucht wurde: {}",
     doubts="Ergebnisse, die die Prüfung nicht bestanden haben",
+    replaced="Diese Quellen wurden seither ersetzt, daher kann der Text veraltet sein: {}.",
     stale="Dieser Bericht ist veraltet: Seine Schritte oder Vorgaben haben sich seither geändert.",
     cut="Das Modell hat sein Ausgabelimit erreicht, daher bricht dieser Bericht ab.",
 )
@@ -91,6 +94,7 @@ FRENCH = Wording(
     figure="{} ne figure dans aucune des citations",
     searched="Recherches effectuées : {}",
     doubts="Résultats qui n’ont pas passé la vérification",
+    replaced="Ces sources ont été remplacées depuis la rédaction, ce texte peut donc être dépassé : {}.",
     stale="Ce rapport n’est plus à jour : ses étapes ou ses consignes ont changé depuis sa rédaction.",
     cut="Le modèle a atteint sa limite de sortie : ce rapport est tronqué.",
 )
@@ -113,6 +117,7 @@ SPANISH = Wording(
     figure="{} no aparece en ninguna de las citas",
     searched="Se buscó: {}",
     doubts="Hallazgos que no superaron la comprobación",
+    replaced="Estas fuentes se han sustituido desde que se escribió, por lo que puede estar desactualizado: {}.",
     stale="Este informe está desactualizado: sus pasos o instrucciones han cambiado desde que se escribió.",
     cut="El modelo alcanzó su límite de salida, por lo que este informe está incompleto.",
 )
@@ -135,6 +140,7 @@ PORTUGUESE = Wording(
     figure="{} não consta de nenhuma das citações",
     searched="Pesquisas feitas: {}",
     doubts="Resultados que não passaram na verificação",
+    replaced="Estas fontes foram substituídas desde que foi escrito, por isso pode estar desatualizado: {}.",
     stale="Este relatório está desatualizado: os seus passos ou instruções mudaram desde que foi escrito.",
     cut="O modelo atingiu o limite de saída, por isso este relatório está incompleto.",
 )
@@ -157,6 +163,7 @@ JAPANESE = Wording(
     figure="{} はどの引用にもありません",
     searched="検索した語句：{}",
     doubts="検証を通らなかった調査結果",
+    replaced="作成後に次の資料が差し替えられたため、内容が古い可能性があります：{}。",
     stale="このレポートは最新ではありません。作成後にステップまたは指示が変更されました。",
     cut="モデルが出力の上限に達したため、このレポートは途中で切れています。",
 )
@@ -179,6 +186,7 @@ KOREAN = Wording(
     figure="어느 인용문에도 없는 수치: {}",
     searched="검색어: {}",
     doubts="검증을 통과하지 못한 조사 결과",
+    replaced="작성 후 다음 자료가 교체되어 내용이 최신이 아닐 수 있습니다: {}.",
     stale="이 보고서는 최신이 아닙니다. 작성 후 단계나 지시가 바뀌었습니다.",
     cut="모델이 출력 한도에 도달하여 이 보고서는 중간에 끊겼습니다.",
 )
@@ -201,6 +209,7 @@ CHINESE = Wording(
     figure="引文中均未出现 {}",
     searched="已检索：{}",
     doubts="未通过核查的研究发现",
+    replaced="撰写之后以下资料已被替换，内容可能已过时：{}。",
     stale="本报告已过时：撰写之后步骤或指示有所改动。",
     cut="模型已达到输出上限，因此本报告不完整。",
 )
@@ -223,6 +232,7 @@ RUSSIAN = Wording(
     figure="{} нет ни в одной из цитат",
     searched="Что искали: {}",
     doubts="Результаты, не прошедшие проверку",
+    replaced="После написания эти источники были заменены, поэтому текст мог устареть: {}.",
     stale="Этот отчёт устарел: после его написания шаги или указания изменились.",
     cut="Модель достигла предела вывода, поэтому отчёт оборван.",
 )

@@ -67,6 +67,10 @@ class Client:
         """Files, folders and URLs as a new batch. Gives its id, for `batch_id`."""
         return batches.send(self.connection, batches.find(documents), name, self._tell)
 
+    def replace_document(self, source_id: str, document: Document) -> str:
+        """A file or URL as a source's new version. Gives that version's id, which is the same if nothing differs."""
+        return batches.replace(self.connection, source_id, document, self._tell)
+
     def play(
         self,
         flow: str | os.PathLike[str],
@@ -136,7 +140,7 @@ class Client:
 
     def _batch(self, documents: Iterable[Document], name: str) -> dict[str, str]:
         found = batches.find(documents)
-        return {"batch_id": batches.send(self.connection, found, name, self._tell)} if found else {}
+        return {"batch_id": batches.send_again(self.connection, found, name, self._tell)} if found else {}
 
     def _flow_from(self, path: Path) -> str:
         if not path.is_file():

@@ -1,9 +1,14 @@
-"""Sends files, folders and URLs to a new batch of sources."""
+"""Sends files, folders and URLs to a batch of sources."""
 
+import hashlib
+import json
 import os
+import platform
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from loopwright.checkout.git import GitFailed
 from loopwright.checkout.outgoing import filters_of
@@ -13,6 +18,7 @@ from loopwright.errors import ApiError, LoopwrightError, Unreachable, WrongUse
 from loopwright.secrets import has_private_key, has_secret_name, is_secret, replace_passwords, scannable
 
 Document = str | os.PathLike[str]
+TITLE_CHARACTERS = 300
 LOOKS_SECRET = "it looks like a secret"
 
 
@@ -20,6 +26,8 @@ class Found(NamedTuple):
     place: str | Path  # A str is a URL.
     named: bool  # If not, it was met in a folder, and may be left out.
     kept_back: str = ""  # Why it stays on this machine.
+    folder: Path | None = None  # The one that was named.
+    title: str = ""  # Its path, if another file has its name.
 
 
 def find(documents: Iterable[Document]) -> list[Found]:
@@ -32,12 +40,22 @@ def find(documents: Iterable[Document]) -> list[Found]:
         elif path.is_dir():
             if not (inside := _in_folder(path)):
                 raise WrongUse(f"The folder {path} has no documents.")
-            found += inside
+            found += [item._replace(folder=path) for item in inside]
         elif path.exists():
             found.append(Found(path, True))
         else:
             raise WrongUse(f"There is no file or folder {path}.")
-    return found
+    return _told_apart(list({item.place: item for item in found}.values()))
+
+
+def _told_apart(found: list[Found]) -> list[Found]:
+    paths = [item.place for item in found if isinstance(item.place, Path)]
+    counts, titles = Counter(path.name for path in paths), {}
+    if twins := [path for path in paths if counts[path.name] > 1]:
+        with suppress(ValueError):  # Windows has no path that is common to two drives.
+            above = os.path.commonpath([os.path.abspath(path.parent) for path in twins])
+            titles = {path: _as_text(Path(os.path.relpath(path, above)).as_posix()) for path in twins}
+    return [item._replace(title=titles.get(Path(item.place), "")[-TITLE_CHARACTERS:]) for item in found]
 
 
 def _is_server_data(path: Path) -> bool:
@@ -73,11 +91,12 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def send(connection: Connection, found: list[Found], name: str, tell: Callable[[str], None]) -> str:
-    """The batch's id. If a document that was named cannot be read, no batch is left."""
-    batch_id = connection.json("POST", "/api/batches", json={"name": " ".join(name.split())[:100]})["id"]
+def send(connection: Connection, found: list[Found], name: str, tell: Callable[[str], None], origin: str = "") -> str:
+    """A new batch's id. If a document that was named cannot be read, no batch is left."""
+    body = {"name": " ".join(name.split())[:100], "origin": origin}
+    batch_id = connection.json("POST", "/api/batches", json=body)["id"]
     try:
-        if not sum(_send_one(connection, batch_id, item, tell) for item in found):
+        if not [item for item in found if _send_one(connection, batch_id, item, tell)]:
             raise LoopwrightError("None of the documents could be read.")
     except Unreachable:
         raise
@@ -87,26 +106,84 @@ def send(connection: Connection, found: list[Found], name: str, tell: Callable[[
     return batch_id
 
 
-def _send_one(connection: Connection, batch_id: str, item: Found, tell: Callable[[str], None]) -> bool:
-    route, place = f"/api/batches/{batch_id}/sources", item.place
+def send_again(connection: Connection, found: list[Found], name: str, tell: Callable[[str], None]) -> str:
+    """Bring the batch up to date that these same places were last sent to, or else `send` them.
+
+    Nothing is ever deleted, so a batch that holds anything more than these is left as it is.
+    """
+    origin = _origin(found)
+    if batch := next(iter(connection.rows("/api/batches", origin=origin)), None):
+        sources = list(connection.rows(f"/api/batches/{batch['id']}/sources"))
+        earlier = {item: source["id"] for item in found for source in sources if _is_from(source, item)}
+        is_whole = set(earlier.values()) == {source["id"] for source in sources}
+        if sources and is_whole and _update(connection, batch["id"], found, earlier, tell):
+            return batch["id"]
+        tell("The last batch of these documents holds some that are gone now, so they go into a new one.")
+    return send(connection, found, name, tell, origin)
+
+
+def replace(connection: Connection, source_id: str, document: Document, tell: Callable[[str], None]) -> str:
+    """The id of the source's current version."""
+    item, *more = find(document)
+    if more or not item.named:
+        raise WrongUse(f"{document} is a folder. A source is replaced by one file or URL.")
+    if not (source := _send_one(connection, "", item, tell, source_id)):
+        raise WrongUse(f"{document} was not sent.")
+    return source
+
+
+def _origin(found: list[Found]) -> str:
+    places = {item.place if isinstance(item.place, str) else (item.folder or item.place).resolve() for item in found}
+    return hashlib.sha256(json.dumps([platform.node(), *sorted(map(str, places))]).encode()).hexdigest()
+
+
+def _is_from(source: dict[str, Any], item: Found) -> bool:
+    if isinstance(item.place, str):
+        return source["url"] == item.place
+    is_named_so = source["filename"] == _as_text(item.place.name) and item.title in ("", source["title"])
+    return is_named_so and not source["url"] and not item.kept_back
+
+
+def _update(
+    connection: Connection, batch_id: str, found: list[Found], earlier: dict[Found, str], tell: Callable[[str], None]
+) -> bool:
+    """False if a document can no longer be sent, since its old text would still be read."""
+    if not all(_send_one(connection, batch_id, item, tell, source_id) for item, source_id in earlier.items()):
+        return False
+    for item in found:
+        if item not in earlier:
+            _send_one(connection, batch_id, item, tell)
+    return True
+
+
+def _send_one(
+    connection: Connection, batch_id: str, item: Found, tell: Callable[[str], None], source_id: str = ""
+) -> str | None:
+    """Add it, or replace that source with it. Gives the id that it has then, or None if it was left out."""
+    route = ("PUT", f"/api/sources/{source_id}") if source_id else ("POST", f"/api/batches/{batch_id}/sources")
+    place = item.place
     try:
         if isinstance(place, str):
-            source = connection.json("POST", route, json={"url": place})
+            source = connection.json(*route, json={"url": place})
         elif isinstance(data := item.kept_back or _sendable(place, item.named), str):
             tell(f"Left out {place}: {data}.")
-            return False
+            return None
         else:
-            name = os.fsencode(place.name).decode(errors="replace")
-            source = connection.json("POST", route, files={"file": (name, data)})
+            source = connection.json(*route, data={"title": item.title}, files={"file": (_as_text(place.name), data)})
     except (ApiError, OSError) as error:
         if item.named or (isinstance(error, ApiError) and error.status not in (400, 413)):
             raise
         tell(f"Left out {place}: {error}")
-        return False
-    tell(f"Read {place}.")
+        return None
+    if source["id"] != source_id:
+        tell(f"Read a new version of {place}." if source_id else f"Read {place}.")
     for warning in [*source.get("warnings", ()), *source.get("refused", ())]:
         tell(f"{place}: {warning}")
-    return True
+    return source["id"]
+
+
+def _as_text(name: str) -> str:
+    return os.fsencode(name).decode(errors="replace")
 
 
 def _sendable(place: Path, named: bool) -> bytes | str:

@@ -245,6 +245,11 @@ class Research(Written):
         self._connection.send("PATCH", f"{self._route}/{self.id}/steps/{step_id}", json=body)
         return self.refresh()
 
+    def take_in_sources(self) -> Self:
+        """Its batch's new and replaced ones. Only steps that read changed text, or now would, run again."""
+        self._connection.send("POST", f"{self._route}/{self.id}/refresh", json={})
+        return self.refresh()
+
 
 class Generation(Run):
     """A version of a project, work toward one, or a question about one."""

@@ -13,12 +13,24 @@ class ResearchSessionAdmin(ReadOnlyAdmin):
     list_filter = ("run__status", "stage", "verify", "web_search")
     search_fields = ("question", "batch__name", "run__owner__username")
     extra_fields = ("plan", "result")
+    actions = ["refresh"]
+
+    def has_control_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("engine.change_run")
+
+    @admin.action(permissions=["control"], description="Take in the new and replaced sources of selected sessions")
+    def refresh(self, request: HttpRequest, queryset: QuerySet) -> None:
+        self.act_on_each(request, queryset, _refresh, "refreshed", is_slow=True)
 
     def plan(self, session: ResearchSession) -> str:
         return list_link(ResearchStep, "Steps", session=session.pk)
 
     def result(self, session: ResearchSession) -> str:
         return block(session.report.cited.text)
+
+
+def _refresh(session: ResearchSession) -> None:
+    actions.refresh_research(session=session, user=session.run.owner)
 
 
 class CellAdmin(ReadOnlyAdmin):

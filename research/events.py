@@ -19,6 +19,16 @@ class ResearchEdited(RunEvent):
 
 
 @dataclass(frozen=True)
+class ResearchRefreshed(RunEvent):
+    """All that a refresh reran has ended. `content` lists the claims, each with its old and new quotes."""
+
+    type = "research_refreshed"
+    summary: str
+    claims_changed: int
+    content: Artifact
+
+
+@dataclass(frozen=True)
 class StepStale(RunEvent):
     """Its rerun is queued, unless it is pinned."""
 

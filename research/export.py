@@ -2,6 +2,7 @@
 
 from engine.errors import Conflict
 from knowledge.citations.exports import Export
+from knowledge.versions import replaced_notices
 from research.sheet import Sheet
 
 
@@ -9,9 +10,10 @@ def export_of(sheet: Sheet) -> Export:
     report, wording = sheet.report, sheet.wording
     if report.artifact is None:
         raise Conflict(f"There is no report yet: this research is {sheet.run.status}.")
-    sources = sheet.session.batch.versions.filter(id__in={quote.source_id for quote in report.cited.quotes.values()})
+    sources = sheet.session.batch.versions.filter(id__in=report.cited.source_ids)
     urls = {str(source_id): url for source_id, url in sources.values_list("id", "url")}
     notices = [wording.stale] if sheet.is_outdated(report) else []
+    notices += replaced_notices(sheet.replaced(report), wording)
     if report.notes.get("cut"):
         notices.append(wording.cut)
     return Export(sheet.session.question, report.cited, wording, urls, notices)

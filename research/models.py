@@ -34,6 +34,8 @@ class ResearchSession(models.Model):
     refreshes = models.PositiveIntegerField(default=0, help_text="How often a person changed its sources.")
     web_queries = models.JSONField(default=list, blank=True, help_text="Those already searched.")
     indexed = models.BooleanField(default=False)
+    refreshing = models.JSONField(null=True, blank=True, help_text="Where the steps stood as a refresh began.")
+    last_refresh = models.ForeignKey(Artifact, models.RESTRICT, null=True, blank=True, related_name="+")
 
     stage = models.CharField(max_length=12, choices=Stage, default=Stage.PROPOSING)
     feedback = models.JSONField(default=list, blank=True, help_text="What the plan was sent back with, each time.")
@@ -54,6 +56,7 @@ class Cell(models.Model):
     redo = models.BooleanField(default=False, help_text="A person asked for it to be written again.")
     attempt = models.CharField(max_length=300, blank=True, help_text="The key of the last try that began.")
     error = models.TextField(blank=True, help_text="Why that try failed.")
+    carried = models.JSONField(default=dict, blank=True, help_text="Its notes, moved to newer versions of sources.")
 
     class Meta:
         abstract = True
@@ -64,12 +67,11 @@ class Cell(models.Model):
 
     @property
     def cited(self) -> Cited:
-        artifact = self.artifact
-        return Cited.from_citations(artifact.content, artifact.data["citations"]) if artifact else Cited("")
+        return Cited.from_citations(self.artifact.content, self.notes["citations"]) if self.artifact else Cited("")
 
     @property
     def notes(self) -> dict[str, Any]:
-        return self.artifact.data if self.artifact else {}
+        return self.artifact.data | self.carried if self.artifact else {}
 
     @property
     def heard(self) -> int:
@@ -81,9 +83,10 @@ class Cell(models.Model):
         person = self.artifact.written_by if self.artifact else None
         return person.get_username() if person else None
 
-    def has_read(self, source_id: str) -> bool:
-        quotes = self.cited.quotes.values()
-        return source_id in self.notes.get("sources", ()) or any(quote.source_id == source_id for quote in quotes)
+    @property
+    def source_ids(self) -> set[str]:
+        """The versions that it answers to: those that it read or cites, or that a refresh has held it against."""
+        return set(self.carried.get("sources") or {*self.notes.get("sources", ()), *self.cited.source_ids})
 
 
 class ResearchStep(Cell):
@@ -91,6 +94,8 @@ class ResearchStep(Cell):
     step_id = models.PositiveIntegerField()
     goal = models.TextField()
     depends_on = models.JSONField(default=list, blank=True)
+    news = models.PositiveIntegerField(default=0, help_text="How often a refresh brought text that bears on it.")
+    forerunners = models.PositiveIntegerField(default=0, help_text="Dropped steps that had its number and findings.")
 
     class Meta:
         ordering = ["step_id"]

@@ -13,6 +13,7 @@ from engine.models import Status
 from knowledge.answers import answers_of
 from knowledge.citations import Cited
 from knowledge.pages import sources_context
+from knowledge.versions import replaced_notices
 from research import limits
 from research.access import RESEARCH
 from research.display import cells, layout
@@ -58,6 +59,7 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
     steps, report = cells.steps_of(sheet), cells.report_of(sheet)
     usual = "report" if sheet.run.status == Status.COMPLETED else "plan"
     has_read = any(step.cell.artifact for step in steps) and not sheet.plan.due
+    refresh, new = sheet.session.last_refresh, sheet.new_sources()
     context = {
         "run": sheet.run,
         "session": sheet.session,
@@ -69,7 +71,13 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
         "answers": answers_of(sheet.run).count(),
         "may_edit": may(request.user, Verb.EDIT, sheet.run),
         "can_add": len(steps) < limits.PLAN_STEPS,
-        "new_sources": set(sheet.new_sources().values_list("id", flat=True)),
+        "new_sources": set(new.values_list("id", flat=True)),
+        "added": new.exclude(lineage__in=sheet.session.sources.values("lineage")).count(),
+        "sources_changed": sheet.sources_changed,
+        "replaced_notice": "".join(replaced_notices(sheet.all_replaced)),
+        "stale_steps": any(step.state.stale for step in steps),
+        "refresh": refresh,
+        "changes": cells.changes_of(refresh) if refresh else [],
         "unread": {source["id"] for source in sheet.unused_sources()} if has_read else (),
     }
     return render(request, "research/session.html", context | _sources(request, sheet))
@@ -78,12 +86,12 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
 def _sources(request: PageRequest, sheet: Sheet) -> dict[str, Any]:
     """Someone who may see the research and not its batch gets only the titles of the sources that it has."""
     session = sheet.session
-    taken_out = set(session.taken_out.values_list("id", flat=True))
+    taken_out = set(sheet.removed_sources().values_list("id", flat=True))
     context = {"taken_out": taken_out, "source_extras": "research/source_marks.html"}
     if may(request.user, Verb.VIEW, session.batch):
         return context | sources_context(request, session.batch)
-    own = session.batch.sources.filter(Q(id__in=session.sources.values("id")) | Q(id__in=taken_out))
-    return context | {"sources": paged(request, own.only("id", "batch", "title").order_by("-id"))}
+    own = session.batch.sources.filter(Q(lineage__in=session.sources.values("lineage")) | Q(id__in=taken_out))
+    return context | {"sources": paged(request, own.only("id", "batch", "title", "replaces").order_by("-id"))}
 
 
 @page

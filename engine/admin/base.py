@@ -17,6 +17,7 @@ from django.shortcuts import redirect
 
 from engine.admin.display import address, excerpt, legible, link
 from engine.errors import Refused
+from engine.slow import slow_work
 
 # The confirmation form posts a field for each, and Django takes 1,000 fields.
 MOST_DELETED = 500
@@ -96,12 +97,17 @@ class BaseAdmin(admin.ModelAdmin):
             return self._changeform_view(request, object_id, form_url, extra_context)  # type: ignore[attr-defined]
         return super().changeform_view(request, object_id, form_url, extra_context)
 
-    def act_on_each(self, request: HttpRequest, rows: Iterable[Any], act: Callable[[Any], None], done: str) -> None:
-        """One transaction a row, so a refusal stops only its own. `done` finishes "2 runs …"."""
+    def act_on_each(
+        self, request: HttpRequest, rows: Iterable[Any], act: Callable[[Any], None], done: str, *, is_slow: bool = False
+    ) -> None:
+        """One transaction a row, so a refusal stops only its own. `done` finishes "2 runs …".
+
+        An action that `is_slow` begins its own transactions.
+        """
         count, refusals = 0, []
         for row in rows:
             try:
-                with transaction.atomic():
+                with slow_work(request.user.pk) if is_slow else transaction.atomic():
                     act(row)
                 count += 1
             except Refused as error:

@@ -79,6 +79,10 @@ class Cited:
     def citations(self) -> list[dict[str, Any]]:
         return [{"marker": marker, **quote.to_json()} for marker, quote in sorted(self.quotes.items())]
 
+    @property
+    def source_ids(self) -> set[str]:
+        return {source_id for quote in self.quotes.values() for source_id in quote.source_ids}
+
     def rewritten(self, text: str) -> "Cited":
         """A person's version, word for word. It keeps the quotes whose markers it still has."""
         kept = {int(found["marker"]) for found in _MARKER.finditer(text) if found["marker"]}

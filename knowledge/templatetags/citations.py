@@ -6,12 +6,13 @@ from typing import Any
 from django import template
 from django.templatetags.static import static
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString, mark_safe
 
 from knowledge.citations import Cited, Quote
 from knowledge.citations.html import to_html
 from knowledge.citations.references import place_of, references
+from knowledge.versions import replaced_notices
 from knowledge.wording import ENGLISH
 from web.templatetags.console import as_markdown
 
@@ -34,6 +35,13 @@ def cited_html(text: Cited | str, citations: Iterable[Mapping[str, Any]] | None 
 @register.inclusion_tag("knowledge/references.html", name="references")
 def reference_list(text: Cited | str, citations: Iterable[Mapping[str, Any]] | None = None) -> dict[str, Any]:
     return {"references": references(_cited(text, citations))}
+
+
+@register.simple_tag
+def replaced_sources(citations: Iterable[Mapping[str, Any]] | None) -> SafeString:
+    """A notice, if any of them is of a source that has a newer version."""
+    notices = replaced_notices(_cited("", citations).source_ids)
+    return format_html_join("", '<p class="notice warn replaced" dir="auto">{}</p>', ([notice] for notice in notices))
 
 
 @register.simple_tag

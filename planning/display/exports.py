@@ -1,9 +1,10 @@
 """A plan as a file: its text with its open issues, or the proposal if it has got no further."""
 
 from engine.text.tidy import one_line
-from knowledge.citations import Cited, with_references
+from knowledge.citations import Cited, escape_markdown, with_references
 from knowledge.citations.exports import Export
 from knowledge.models import Source
+from knowledge.versions import replaced_notices
 from planning.display.facts import metadata
 from planning.models import Plan, Stage, cited
 from planning.team.verdicts import list_issues
@@ -21,7 +22,7 @@ def as_document(plan: Plan) -> Export:
 
 
 def _urls(text: Cited) -> dict[str, str]:
-    sources = Source.objects.filter(id__in={quote.source_id for quote in text.quotes.values()})
+    sources = Source.objects.filter(id__in=text.source_ids)
     return {str(source_id): url for source_id, url in sources.values_list("id", "url")}
 
 
@@ -32,6 +33,10 @@ def _parts(plan: Plan) -> tuple[Cited, str]:
         parts = [f"# {one_line(plan.goal, 200)}", "No plan has been written."]
         if plan.proposal:
             parts += ["## Proposal", text.text]
+    for notice in replaced_notices(text.source_ids):
+        title, _, rest = parts[0].partition("\n")
+        quoted = f"> {escape_markdown(notice)}"
+        parts[:1] = filter(None, [title, quoted, rest.strip("\n")] if title.startswith("# ") else [quoted, parts[0]])
     if facts["cut"]:
         parts.append("*(Cut off at the model's output limit.)*")
     if facts["open_issues"]:

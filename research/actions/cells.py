@@ -1,41 +1,38 @@
-"""What a person can do to findings and to the report alike: write them, restore a version, have them written again."""
+"""What a person can do to findings and to the report alike: write them, or have them written again."""
 
 from functools import partial
-from typing import Unpack
+from typing import Any, Unpack
 
 from engine.events import emit
+from knowledge.citations import Cited
 from knowledge.claims.drafts import written_claims
 from research import limits
 from research.actions.changes import Edited, Options, change_session, checked, require_approval
 from research.events import ReportReady
 from research.models import Cell, ResearchSession, ResearchStep
 from research.sheet import Sheet
+from research.sheet.pasted import with_pasted
 from web.models import User
+
+ENDING_CHARACTERS = 40  # A report that was cut short is so until its end is changed.
 
 
 def edit_report(
-    *, session: ResearchSession, user: User, content: str, version: int | None = None, **options: Unpack[Options]
+    *,
+    session: ResearchSession,
+    user: User,
+    content: str,
+    version: int | None = None,
+    inputs: str | None = None,
+    **options: Unpack[Options],
 ) -> Edited:
-    change = partial(apply_report_edit, content=content, version=version)
+    change = partial(apply_report_edit, content=content, version=version, inputs=inputs)
     return change_session(session, user, change, **options)
 
 
-def apply_report_edit(sheet: Sheet, content: str, version: int | None = None) -> Edited:
-    write_cell(sheet, sheet.report, content, version, "content")
-    return _edited(sheet.report, written=True)
-
-
-def restore_version(
-    *, session: ResearchSession, user: User, step_id: int | None, version: int, **options: Unpack[Options]
-) -> Edited:
-    """An earlier version of a step's findings, or with no step of the report, becomes the newest. It is pinned."""
-
-    def change(sheet: Sheet) -> Edited:
-        cell = sheet.cell(step_id)
-        write_cell(sheet, cell, sheet.at(cell, version)[0].text, version, "version")
-        return _edited(cell, written=True)
-
-    return change_session(session, user, change, **options)
+def apply_report_edit(sheet: Sheet, content: str, version: int | None = None, inputs: str | None = None) -> Edited:
+    write_cell(sheet, sheet.report, content, "content", version, inputs)
+    return Edited(needs_no_call=True)
 
 
 def rerun(*, session: ResearchSession, user: User, step_id: int | None, **options: Unpack[Options]) -> Edited:
@@ -47,25 +44,40 @@ def rerun(*, session: ResearchSession, user: User, step_id: int | None, **option
         cell.redo, cell.requests = True, cell.requests + 1
         cell.save()
         sheet.recalculate()
-        return _edited(cell, written=False)
+        if isinstance(cell, ResearchStep):
+            return Edited(step_id=step_id, old_goal=cell.goal, new_goal=cell.goal)
+        return Edited()
 
     return change_session(session, user, change, is_edit=False, **options)
 
 
-def write_cell(sheet: Sheet, cell: Cell, text: str, version: int | None, field: str) -> None:
-    """A person's text, word for word. Its markers cite what they did in `version`."""
+def write_cell(sheet: Sheet, cell: Cell, text: str, field: str, version: int | None, inputs: str | None) -> None:
+    """A person's text. Its markers cite what they did in `version`, or in the text that they were pasted from.
+
+    It answers to the `inputs` that the person saw. Without them, it is as fresh as the version that it began from,
+    or, if that is the newest, it answers to the inputs as they are.
+    """
     require_approval(sheet)
     seen, earlier = sheet.at(cell, version)
-    cited = seen.rewritten(checked(text, field, limits.WRITTEN_CHARACTERS))
-    notes: dict[str, object] = {"claims": written_claims(sheet.session.question, cited, earlier.get("claims", ()))}
+    others = (other.cited for other in sheet.cells if other is not cell)
+    cited = with_pasted(seen, checked(text, field, limits.WRITTEN_CHARACTERS), others)
+    notes = {name: earlier[name] for name in ("sources", "searches", "read") if name in earlier}
+    notes["claims"] = written_claims(sheet.session.question, cited, earlier.get("claims", ()))
     if isinstance(cell, ResearchStep):
-        notes |= {"goal": cell.goal, **{name: earlier.get(name, []) for name in ("sources", "searches")}}
+        notes["goal"] = cell.goal
+    elif earlier.get("cut") and cited.text.rstrip().endswith(seen.text.rstrip()[-ENDING_CHARACTERS:]):
+        notes["cut"] = True
+    is_overtaken = version not in (None, cell.version) or (cell is sheet.report and _is_being_rewritten(sheet))
+    if inputs != sheet.inputs(cell) and (inputs or is_overtaken):
+        notes |= {"basis": inputs or earlier.get("basis", ""), "heard": earlier.get("heard", 0)}
+    pin(sheet, cell, cited, notes)
+
+
+def pin(sheet: Sheet, cell: Cell, cited: Cited, notes: dict[str, Any]) -> None:
     artifact = sheet.write(cell, cited, by_person=True, **notes)
     if cell is sheet.report:
         emit(sheet.run, ReportReady(artifact.version, artifact))
 
 
-def _edited(cell: Cell, *, written: bool) -> Edited:
-    if isinstance(cell, ResearchStep):
-        return Edited(step_id=cell.step_id, old_goal=cell.goal, new_goal=cell.goal)
-    return Edited(needs_no_call=written)
+def _is_being_rewritten(sheet: Sheet) -> bool:
+    return sheet.report.artifact is not None and sheet.is_due(sheet.report) and not sheet.is_stopped

@@ -18,6 +18,7 @@ from research.events import ResearchEdited
 from research.models import ResearchSession
 from research.sheet import Sheet, Stage
 from research.sheet.graph import order
+from research.sheet.refreshes import end_refresh
 from web.access import Verb
 from web.models import User
 
@@ -90,6 +91,7 @@ def change_session(
                 sheet.report.held = not regenerate_report
                 sheet.report.redo &= regenerate_report
                 sheet.report.save(update_fields=["held", "redo"])
+                end_refresh(sheet)
             if edited.changed and not stays_stopped:
                 _queue(sheet, replanned=is_edit)
             edited.session_id, edited.dry_run = run.id, dry_run

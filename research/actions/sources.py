@@ -1,7 +1,7 @@
 """Changes to the sources that a session reads. Each reruns only the steps that it bears on."""
 
 import time
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
@@ -16,15 +16,19 @@ from engine.slow import stop_if_abandoned
 from engine.text.tokens import estimate_tokens
 from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
+from knowledge.citations import Quote
 from knowledge.models import Source
 from knowledge.reading.shelf import Sentences, Shelf
+from knowledge.revisions import Revision
 from knowledge.search.indexing import index_sources
 from knowledge.search.readiness import is_indexed
 from research import limits
 from research.access import RESEARCH
 from research.actions.changes import Edited, Options, change_session
-from research.models import Cell, ResearchSession
+from research.models import ResearchSession, ResearchStep
 from research.sheet import Sheet
+from research.sheet.carrying import carry, has_read_changes
+from research.sheet.refreshes import begin_refresh
 from web.access import Verb
 from web.models import User
 
@@ -33,23 +37,70 @@ VECTOR_WAIT_SECONDS = 20
 
 @dataclass(frozen=True)
 class Arrivals:
-    """Sources that may join a session, and which of them each step would read, by what it searched for."""
+    """Sources and versions that may join a session."""
 
     source_ids: frozenset[str]
-    read_by: dict[tuple[str, ...], set[str]]
+    revisions: dict[str, Revision]  # By the id of a replaced version that the session knows.
+    read_by: dict[tuple[str, ...], list[Quote]]  # What a step would be shown of them, by what it searched for.
+
+
+def refresh_research(*, session: ResearchSession, user: User, **options: Unpack[Options]) -> Edited:
+    """It calls no model if nothing changed. Slow, so call it outside any transaction."""
+    return take_in_sources(session=session, user=user, arrivals=find_arrivals(session=session, user=user), **options)
 
 
 def find_arrivals(*, session: ResearchSession, user: User, source_id: UUID | None = None) -> Arrivals:
-    """The batch's new sources, or one that was taken out. Slow, so call it outside any transaction."""
+    """What the batch has gained, or one source that was taken out. Slow, so call it outside any transaction."""
     sheet = Sheet.load(RESEARCH.find(user, session.pk, Verb.EDIT).run)
+    joining = sheet.new_sources()
     if source_id:
-        _find_source(session, source_id)
+        joining = sheet.removed_sources().filter(lineage=_find_source(session, source_id).lineage)
     if not BATCHES.visible_to(sheet.run.owner_id).filter(pk=session.batch_id).exists():
         raise PermissionDenied("The batch is no longer shared with this research's owner.")
-    joining = session.taken_out.filter(id=source_id) if source_id else sheet.new_sources()
     ids = frozenset(map(str, joining.values_list("id", flat=True)))
+    revisions = {} if source_id else _revisions(sheet)
+    return Arrivals(ids, revisions, _readings(sheet, ids | {revision.new_id for revision in revisions.values()}))
+
+
+def take_in_sources(*, session: ResearchSession, user: User, arrivals: Arrivals, **options: Unpack[Options]) -> Edited:
+    """Each step runs again that read changed text, or would now read new text. What arrived since waits."""
+    change = partial(_take_in, arrivals=arrivals)
+    return change_session(session, user, change, is_edit=False, **options)
+
+
+def take_out_source(*, session: ResearchSession, user: User, source_id: UUID, **options: Unpack[Options]) -> Edited:
+    """It stays in the batch, and what read any version of it runs again without it."""
+
+    def change(sheet: Sheet) -> Edited:
+        own = sheet.session
+        lock_batch(own.batch_id)
+        lineage = _find_source(own, source_id).lineage
+        if own.taken_out.filter(lineage=lineage).exists():
+            return Edited(changed=False)
+        if not own.web_search and not own.sources.exclude(lineage=lineage).exists():
+            raise Conflict("Research needs at least one source. Add another and refresh, then take this one out.")
+        own.sources.remove(*own.sources.filter(lineage=lineage).only("id", "batch"))
+        own.taken_out.add(*own.batch.sources.filter(lineage=lineage).only("id", "batch"))
+        sheet.note_other_sources()
+        return Edited()
+
+    return change_session(session, user, change, **options)
+
+
+def _revisions(sheet: Sheet) -> dict[str, Revision]:
+    own = sheet.session.sources.filter(replaced_at__isnull=False).values_list("id", flat=True)
+    revisions = {}
+    for old in Source.objects.filter(id__in=set(own).union(*map(sheet.unchecked, sheet.cells))).iterator(1):
+        stop_if_abandoned()
+        if new := Source.objects.filter(lineage=old.lineage).current().first():
+            revisions[str(old.id)] = Revision(old, new)
+    return revisions
+
+
+def _readings(sheet: Sheet, ids: frozenset[str]) -> dict[tuple[str, ...], list[Quote]]:
+    session = sheet.session
     if not ids:
-        return Arrivals(ids, {})
+        return {}
     sources = Source.objects.filter(id__in=[*ids, *session.sources.values_list("id", flat=True)])
     index_sources(sources)
     shelf = Shelf(sheet.run.owner_id, session.batch_id, sources, "research")
@@ -60,37 +111,13 @@ def find_arrivals(*, session: ResearchSession, user: User, source_id: UUID | Non
     model = find_model(sheet.run.model_for(session.phase_models.get("step", "")))
     room = min(model.context - model.max_output, limits.READING_TOKENS) if model else limits.READING_TOKENS
 
-    def read(goal: str, *searches: str) -> set[str]:
+    def read(goal: str, *searches: str) -> list[Quote]:
         passages = [*_within(shelf.for_goal(goal).passages, room), *shelf.look_up(searches).passages]
-        return {quote.source_id for passage in passages for quote in passage.quotes()} & ids
+        return [quote for passage in passages for quote in passage.quotes() if quote.source_id in ids]
 
     # By the goal that its findings answer: an edit may yet return to it.
     searched = {tuple(step.searches) for step in sheet.steps.values() if step.artifact}
-    return Arrivals(ids, {queries: read(*queries) for queries in searched})
-
-
-def take_in_sources(*, session: ResearchSession, user: User, arrivals: Arrivals, **options: Unpack[Options]) -> Edited:
-    """Each step that would now read one of them runs again. One that arrived since waits for the next time."""
-    change = partial(_take_in, arrivals=arrivals)
-    return change_session(session, user, change, is_edit=False, **options)
-
-
-def take_out_source(*, session: ResearchSession, user: User, source_id: UUID, **options: Unpack[Options]) -> Edited:
-    """It stays in the batch, and what read it runs again without it."""
-
-    def change(sheet: Sheet) -> Edited:
-        own = sheet.session
-        lock_batch(own.batch_id)
-        source = _find_source(own, source_id)
-        if own.taken_out.filter(id=source_id).exists():
-            return Edited(changed=False)
-        if not own.web_search and not own.sources.exclude(id=source_id).exists():
-            raise Conflict("Research needs at least one source. Add another and refresh, then take this one out.")
-        own.sources.remove(source)
-        own.taken_out.add(source)
-        return _outdate(sheet, [cell for cell in sheet.cells if cell.has_read(str(source_id))])
-
-    return change_session(session, user, change, **options)
+    return {queries: read(*queries) for queries in searched}
 
 
 def _within(passages: Iterable[Sentences], tokens: int) -> Iterator[Sentences]:
@@ -104,27 +131,48 @@ def _within(passages: Iterable[Sentences], tokens: int) -> Iterator[Sentences]:
 
 def _take_in(sheet: Sheet, arrivals: Arrivals) -> Edited:
     session = sheet.session
-    sources = lock_batch(session.batch_id).sources.filter(id__in=arrivals.source_ids).exclude(sessions=session)
-    if not (joining := list(sources.only("id", "batch"))):
+    versions = lock_batch(session.batch_id).versions.only("id", "batch", "title").order_by("id")
+    arrived = versions.filter(id__in=arrivals.source_ids).exclude(sessions=session)
+    # Another refresh may have taken in a later version since these were found.
+    joining = list(arrived.exclude(replaced_at__isnull=False, lineage__in=session.sources.values("lineage")))
+    behind = [cell for cell in sheet.cells if sheet.unchecked(cell) & arrivals.revisions.keys()]
+    if not joining and not behind:
         return Edited(changed=False)
+    lineages = versions.filter(id__in=[source.id for source in joining]).values("lineage")
+    earlier = list(session.sources.filter(lineage__in=lineages).only("id", "batch"))
+    revised = [arrivals.revisions[key] for source in earlier if (key := str(source.id)) in arrivals.revisions]
+    new = dict.fromkeys(str(source.id) for source in joining) | {revision.new_id: revision for revision in revised}
+    for step in sheet.steps.values():
+        if step.artifact and _bears_on(step, new, arrivals):
+            step.news += 1
+            step.save(update_fields=["news"])
+    begin_refresh(sheet, [source.title for source in joining])
+    for cell in behind:
+        carry(cell, arrivals.revisions)
+    if behind and sheet.is_due(sheet.report):  # One that is being written quotes the old versions.
+        sheet.report.requests += 1
+        sheet.report.save(update_fields=["requests"])
+    session.sources.remove(*earlier)
     session.sources.add(*joining)
-    session.taken_out.remove(*joining)
+    session.taken_out.remove(*session.taken_out.filter(lineage__in=lineages).only("id", "batch"))
     session.indexed &= is_indexed(session.batch_id)
-    new = {str(source.id) for source in joining}
-    # Of findings that landed since the search, nothing is known.
-    steps = [step for step in sheet.steps.values() if new & arrivals.read_by.get(tuple(step.searches), new)]
-    return _outdate(sheet, steps)
-
-
-def _outdate(sheet: Sheet, cells: Collection[Cell]) -> Edited:
-    sheet.session.refreshes += 1
-    sheet.session.save(update_fields=["refreshes", "indexed"])
-    for cell in cells:
-        cell.basis = ""
-        cell.save(update_fields=["basis"])
-    sheet.recalculate()
+    sheet.note_other_sources()
     return Edited()
 
 
+def _bears_on(step: ResearchStep, joining: Mapping[str, Revision | None], arrivals: Arrivals) -> bool:
+    """`joining` has, for each new version, how it differs from the one that the session had."""
+    known = step.source_ids
+    own = [arrivals.revisions[key] for key in known & arrivals.revisions.keys()]
+    if any(has_read_changes(step, revision) for revision in own):
+        return True
+    unknown = {key: revision for key, revision in joining.items() if key not in known}
+    unknown |= {revision.new_id: revision for revision in own}
+    if (shown := arrivals.read_by.get(tuple(step.searches))) is None:  # Its findings landed since the search.
+        return bool(unknown)
+    quotes = ((quote, unknown[quote.source_id]) for quote in shown if quote.source_id in unknown)
+    return any(revision is None or revision.adds(quote.start, quote.end) for quote, revision in quotes)
+
+
 def _find_source(session: ResearchSession, source_id: UUID) -> Source:
-    return get_object_or_404(Source.objects.only("id"), batch=session.batch_id, id=source_id)
+    return get_object_or_404(Source.objects.only("id", "lineage"), batch=session.batch_id, id=source_id)

@@ -7,10 +7,11 @@ from typing import Unpack
 
 from engine.errors import BadInput, Conflict
 from research import limits
-from research.actions.cells import write_cell
-from research.actions.changes import Edited, Options, change_session, checked, require_plan
+from research.actions.cells import pin, write_cell
+from research.actions.changes import Edited, Options, change_session, checked, require_approval, require_plan
 from research.models import ResearchSession, ResearchStep
 from research.sheet import Sheet
+from research.sheet.graph import order
 from web.models import User
 
 
@@ -23,6 +24,7 @@ class StepEdit:
     depends_on: Sequence[int] | None = None
     findings: str | None = None
     version: int | None = None  # Of the findings that the person started from.
+    inputs: str | None = None  # As the step had them then.
 
 
 def edit_steps(
@@ -36,7 +38,9 @@ def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
     if len({edit.step_id for edit in edits}) < len(edits):
         raise BadInput("Each step can be edited once in a request.", field="steps")
     steps = [sheet.step(edit.step_id) for edit in edits]
-    outcomes, written = [], []
+    # If the person saw the inputs as they are, their findings answer to all that this same request changes.
+    has_seen = {step.step_id for step, edit in zip(steps, edits, strict=True) if edit.inputs == sheet.inputs(step)}
+    outcomes, written = [], {}
     for step, edit in zip(steps, edits, strict=True):
         old_goal, replanned = step.goal, _replan(sheet, step, edit)
         # A client that sends whole steps back has not written their findings. Sent alone, the same text is pinned.
@@ -44,14 +48,14 @@ def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
         echoed = (edit.goal is not None or edit.depends_on is not None) and edit.findings == seen.text
         findings = None if echoed else edit.findings
         if findings is not None:
-            written.append((step, findings, edit.version))
+            written[step.step_id] = findings, edit
         changed = replanned or findings is not None
         outcomes.append(Edited(changed=changed, step_id=step.step_id, old_goal=old_goal, new_goal=step.goal))
-    for step, text, version in written:
-        write_cell(sheet, step, text, version, "findings")
-    # Findings written together answer to each other as they are now.
-    for step, *_ in written:
-        sheet.settle(step)
+    for step_id in order({key: step.depends_on for key, step in sheet.steps.items()}):
+        if step_id in written:
+            step, (text, edit) = sheet.steps[step_id], written[step_id]
+            inputs = sheet.inputs(step) if step_id in has_seen else edit.inputs
+            write_cell(sheet, step, text, "findings", edit.version, inputs)
     return next((outcome for outcome in outcomes if outcome.changed), outcomes[0])
 
 
@@ -69,7 +73,7 @@ def add_step(
         new_id = max(sheet.steps) + 1 if step_id is None else step_id
         if new_id in sheet.steps:
             raise Conflict(f"The plan already has a step {new_id}.")
-        sheet.steps[new_id] = step = ResearchStep(session=sheet.session, step_id=new_id)
+        step = sheet.new_step(new_id)
         _replan(sheet, step, StepEdit(new_id, goal, depends_on))
         return Edited(step_id=new_id, new_goal=step.goal)
 
@@ -87,6 +91,29 @@ def delete_step(*, session: ResearchSession, user: User, step_id: int, **options
         sheet.steps.pop(step_id).delete()
         sheet.recalculate()
         return Edited(step_id=step_id, old_goal=step.goal)
+
+    return change_session(session, user, change, **options)
+
+
+def restore_version(
+    *, session: ResearchSession, user: User, step_id: int | None, version: int, **options: Unpack[Options]
+) -> Edited:
+    """An earlier version of a step's findings with its goal, or with no step of the report, becomes the newest.
+
+    It is pinned, and is stale unless what it was made from is as it was.
+    """
+
+    def change(sheet: Sheet) -> Edited:
+        cell = sheet.cell(step_id)
+        require_approval(sheet)
+        cited, notes = sheet.at(cell, version)
+        checked(cited.text, "version", limits.WRITTEN_CHARACTERS)
+        edited = Edited(needs_no_call=True)
+        if isinstance(cell, ResearchStep):
+            edited = Edited(step_id=step_id, old_goal=cell.goal, new_goal=notes["goal"])
+            _replan(sheet, cell, StepEdit(cell.step_id, notes["goal"]))
+        pin(sheet, cell, cited, {"basis": "", "heard": 0} | notes)
+        return edited
 
     return change_session(session, user, change, **options)
 

@@ -27,6 +27,7 @@ from research.serializers.edits import (
     RestoreFindingsSerializer,
     RestoreReportSerializer,
     SelectionSerializer,
+    StepChangeSerializer,
 )
 from research.sheet import NoSuchStep, Sheet
 from research.sheet.selections import Selection, parse_phase_key
@@ -88,7 +89,7 @@ class StepDetail(EditView):
     def patch(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Edit a step. It and the steps that depend on it run again."""
         session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepSerializer)
-        edit = StepEdit(step_id, *(fields.pop(name, None) for name in ("goal", "depends_on", "findings", "version")))
+        edit = StepEdit(step_id, **{name: fields.pop(name, None) for name in StepChangeSerializer().fields})
         return self.edited(session, actions.edit_steps, edits=[edit], **fields)
 
     @_edit_schema(None, ChangeSerializer)
@@ -121,7 +122,7 @@ class ReportRerun(EditView):
 class StepRestore(EditView):
     @_edit_schema(RestoreFindingsSerializer)
     def post(self, request: Request, session_id: UUID, step_id: int) -> Response:
-        """Make an earlier version of the findings the newest, which is pinned."""
+        """Make an earlier version of the findings the newest, which is pinned. Its goal comes back too."""
         return self.change(actions.restore_version, RestoreFindingsSerializer, step_id=step_id)
 
 
@@ -145,7 +146,7 @@ class TakingIn(EditView):
 class Refresh(TakingIn):
     @_edit_schema(RerunSerializer)
     def post(self, request: Request, session_id: UUID) -> Response:
-        """Take in the batch's new sources, and rerun the steps that would now read them."""
+        """Take in the batch's new and replaced sources, and rerun the steps that read changed text, or now would."""
         return self.take_in()
 
 

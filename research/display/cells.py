@@ -1,9 +1,10 @@
 """Steps and the report as a page shows them: each with its state in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from knowledge.citations import labels
+from engine.models import Artifact
+from knowledge.citations import Cited, labels
 from knowledge.claims.drafts import SUPPORTED
 from research.models import Cell
 from research.sheet import Sheet, State
@@ -27,6 +28,9 @@ class Shown:
     outdated: bool  # What it was made from has changed.
     stage: str  # Of its job, while that runs.
     missed_messages: int
+    inputs: str
+    replaced: bool  # It rests on a source that has a newer version.
+    cites_removed: bool
     step_id: int | None = None  # None for the report.
     goal: str = ""
     depends_on: tuple[int, ...] = ()
@@ -56,26 +60,42 @@ def steps_of(sheet: Sheet) -> list[Shown]:
         needs[step_id] = {step_id}.union(*(needs[other] for other in direct))
     goals = [(step_id, step.goal[:120]) for step_id, step in sorted(sheet.steps.items())]
     return [
-        Shown(
-            step,
-            sheet.state(step),
-            sheet.is_due(step),
-            sheet.is_outdated(step),
-            stage_of(sheet, step),
-            sheet.missed_messages(step),
-            step_id,
-            step.goal,
-            tuple(step.depends_on),
-            tuple(pair for pair in goals if step_id not in needs[pair[0]]),
+        replace(
+            _shown(sheet, step),
+            step_id=step_id,
+            goal=step.goal,
+            depends_on=tuple(step.depends_on),
+            may_depend_on=tuple(pair for pair in goals if step_id not in needs[pair[0]]),
         )
         for step_id, step in sorted(sheet.steps.items())
     ]
 
 
 def report_of(sheet: Sheet) -> Shown:
-    report = sheet.report
-    standing = sheet.state(report), sheet.is_due(report), sheet.is_outdated(report)
-    return Shown(report, *standing, stage_of(sheet, report), sheet.missed_messages(report))
+    return _shown(sheet, sheet.report)
+
+
+def _shown(sheet: Sheet, cell: Cell) -> Shown:
+    return Shown(
+        cell,
+        sheet.state(cell),
+        due=sheet.is_due(cell),
+        outdated=sheet.is_outdated(cell),
+        stage=stage_of(sheet, cell),
+        missed_messages=sheet.missed_messages(cell),
+        inputs=sheet.inputs(cell),
+        replaced=bool(sheet.replaced(cell)),
+        cites_removed=bool(sheet.taken_out & cell.cited.source_ids),
+    )
+
+
+def changes_of(refresh: Artifact) -> list[dict[str, Any]]:
+    """Each claim that a refresh changed: its step, and its old and new sides, each with its quotes by marker."""
+
+    def side(said: dict[str, Any] | None) -> Cited | None:
+        return Cited.from_citations(said["text"], said["citations"]) if said else None
+
+    return [row | {"sides": [("old", side(row["old"])), ("new", side(row["new"]))]} for row in refresh.data["claims"]]
 
 
 def stage_of(sheet: Sheet, cell: Cell) -> str:

@@ -4,7 +4,15 @@ from rest_framework import serializers
 
 from engine.models import Status
 from research import limits
-from research.serializers.fields import PROGRESS, PlannedStepSerializer, step_id_field, step_ids, version_field, written
+from research.serializers.fields import (
+    PROGRESS,
+    PlannedStepSerializer,
+    inputs_field,
+    step_id_field,
+    step_ids,
+    version_field,
+    written,
+)
 from web.api.serializers import BoundedList
 
 
@@ -30,6 +38,7 @@ class StepChangeSerializer(serializers.Serializer):
     depends_on = step_ids(required=False, allow_null=True)
     findings = written(required=False, allow_null=True, help_text="Pins them.")
     version = version_field()
+    inputs = inputs_field()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if all(attrs.get(name) is None for name in ("goal", "depends_on", "findings")):
@@ -58,6 +67,7 @@ class EditReportSerializer(DryRunSerializer):
     revision = serializers.IntegerField(min_value=0)
     content = written(help_text="Pins it.")
     version = version_field()
+    inputs = inputs_field()
 
 
 class RestoreReportSerializer(DryRunSerializer):

@@ -30,3 +30,8 @@ class PlannedStepSerializer(serializers.Serializer):
     step_id = step_id_field()
     goal = serializers.CharField(max_length=limits.GOAL_CHARACTERS)
     depends_on = step_ids(required=False, allow_null=True)
+
+
+def inputs_field() -> serializers.CharField:
+    help_text = "The `inputs` that the text had when you began. If they have changed since, your text is stale."
+    return serializers.CharField(required=False, allow_null=True, max_length=64, help_text=help_text)

@@ -7,6 +7,8 @@ from engine.models import Run
 from knowledge.answers.serializers import AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
 from knowledge.claims.serializers import ClaimSerializer
+from knowledge.serializers import SourceNameSerializer
+from knowledge.versions import replaced_among
 from research import limits
 from research.models import KIND, PHASES, Cell, Suggestion
 from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, step_ids
@@ -54,6 +56,7 @@ class CellSerializer(serializers.Serializer):
     stale = serializers.BooleanField(help_text="What it was made from has changed, or may be about to.")
     pinned = serializers.BooleanField(help_text="A person wrote it.")
     version = serializers.IntegerField()
+    inputs = serializers.CharField(help_text="A hash of what it would be made from now. Send it with an edit.")
     rerun_status = serializers.ChoiceField(PROGRESS, allow_null=True)
     error = serializers.CharField(allow_null=True)
     author_name = serializers.CharField(allow_null=True, help_text="Of the person who wrote it.")
@@ -73,9 +76,22 @@ class ReportSerializer(CellSerializer):
     cut = serializers.BooleanField(help_text="The model stopped at its output limit.")
 
 
-class SourceNameSerializer(serializers.Serializer):
-    id = serializers.UUIDField()
-    title = serializers.CharField()
+class SaidSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    citations = CitationSerializer(many=True)
+
+
+class ChangedClaimSerializer(serializers.Serializer):
+    step_id = serializers.IntegerField()
+    old = SaidSerializer(allow_null=True, help_text="Null for a claim that is new.")
+    new = SaidSerializer(allow_null=True, help_text="Null for one that is no longer made.")
+
+
+class RefreshSerializer(serializers.Serializer):
+    summary = serializers.CharField(source="data.summary")
+    sources = serializers.ListField(source="data.sources", child=serializers.CharField(), help_text="Their titles.")
+    claims = ChangedClaimSerializer(source="data.claims", many=True)
+    created_at = serializers.DateTimeField()
 
 
 @shows(KIND)
@@ -92,8 +108,10 @@ class ResearchSerializer(RunSerializer):
     steps = ResearchStepSerializer(many=True, read_only=True)
     report = ReportSerializer(read_only=True, allow_null=True)
     sources_changed = serializers.BooleanField(
-        read_only=True, help_text="The batch has sources that refresh would add."
+        read_only=True, help_text="The batch has new or replaced sources for a refresh to take in."
     )
+    replaced_sources = SourceNameSerializer(many=True, read_only=True, help_text="Old versions that it still rests on.")
+    last_refresh = RefreshSerializer(source="research.last_refresh", read_only=True, allow_null=True)
     unused_sources = SourceNameSerializer(many=True, read_only=True)
     removed_sources = SourceNameSerializer(many=True, read_only=True)
     answers = AnswersField(child=FollowUpSerializer(), read_only=True)
@@ -115,11 +133,10 @@ class ResearchSerializer(RunSerializer):
         return super().to_representation(run) | {
             "steps": steps,
             "report": text | _cell(sheet, report) if report.artifact else None,
-            "sources_changed": sheet.new_sources().exists(),
+            "sources_changed": sheet.sources_changed,
+            "replaced_sources": SourceNameSerializer(replaced_among(sheet.all_replaced), many=True).data,
             "unused_sources": SourceNameSerializer(sheet.unused_sources(), many=True).data,
-            "removed_sources": SourceNameSerializer(
-                session.taken_out.order_by("id").values("id", "title"), many=True
-            ).data,
+            "removed_sources": SourceNameSerializer(sheet.removed_sources().values("id", "title"), many=True).data,
             "models": {phase: run.model_for(session.phase_models.get(phase, "")) for phase in PHASES},
             "suggestions": SuggestionSerializer(newest[::-1], many=True).data,
         }
@@ -127,5 +144,5 @@ class ResearchSerializer(RunSerializer):
 
 def _cell(sheet: Sheet, cell: Cell) -> dict[str, Any]:
     own = {"version": cell.version, "pinned": cell.pinned, "citations": cell.cited.citations}
-    own["missed_messages"] = sheet.missed_messages(cell)
+    own |= {"missed_messages": sheet.missed_messages(cell), "inputs": sheet.inputs(cell)}
     return asdict(sheet.state(cell)) | own | {"author_name": cell.author_name, "claims": cell.notes.get("claims", [])}

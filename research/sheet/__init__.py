@@ -68,6 +68,14 @@ class Sheet:
         for name in ("plan", "_unasked_plan"):
             vars(self).pop(name, None)
 
+    def note_other_sources(self) -> None:
+        """Call it after changing the session's sources. Steps in flight begin again."""
+        self.session.refreshes += 1
+        self.session.save(update_fields=["refreshes", "indexed"])
+        for name in ("taken_out", "_replaced"):
+            vars(self).pop(name, None)
+        self.recalculate()
+
     @property
     def cells(self) -> list[Cell]:
         return [*self.steps.values(), self.report]
@@ -109,6 +117,38 @@ class Sheet:
         """Stale for a change in what it was made from, and not only for a request to write something again."""
         return cell.artifact is not None and self._unasked_plan.is_stale(replace(self._node(cell), redo=False))
 
+    def inputs(self, cell: Cell) -> str:
+        """A hash of what it would be made from now."""
+        return self.plan.basis(self._node(cell))
+
+    @cached_property
+    def taken_out(self) -> set[str]:
+        """The ids of all their versions."""
+        return set(map(str, self.session.taken_out.all_versions().values_list("id", flat=True)))
+
+    @cached_property
+    def _replaced(self) -> set[str]:
+        replaced = Source.objects.filter(batch=self.session.batch_id, replaced_at__isnull=False)
+        return set(map(str, replaced.values_list("id", flat=True))) - self.taken_out
+
+    def unchecked(self, cell: Cell) -> set[str]:
+        """The replaced sources behind it, whose new versions no refresh has held it against."""
+        return self._replaced and self._replaced & cell.source_ids
+
+    def replaced(self, cell: Cell) -> set[str]:
+        """The replaced sources that it still rests on."""
+        behind = self.cells if cell is self.report and cell.artifact else [cell]
+        return self._replaced and (self._replaced & cell.cited.source_ids).union(*map(self.unchecked, behind))
+
+    @property
+    def all_replaced(self) -> set[str]:
+        return set().union(*map(self.replaced, self.cells))
+
+    @property
+    def sources_changed(self) -> bool:
+        """A refresh has something to do."""
+        return any(map(self.unchecked, self.cells)) or self.new_sources().exists()
+
     def missed_messages(self, cell: Cell) -> int:
         """People's words that came after its text was begun. They outdate the report, and leave a step as it is."""
         return sum(number > cell.heard for number in self._messages) if cell.artifact else 0
@@ -127,10 +167,11 @@ class Sheet:
     def key(self, cell: Cell) -> str:
         occurrence = f"{self._name(cell)}:{cell.pk}:{cell.version}:{cell.requests}"
         refreshes = 0 if cell is self.report else self.session.refreshes
-        return make_key(occurrence, self.plan.basis(self._node(cell)), refreshes)
+        return make_key(occurrence, self.inputs(cell), refreshes)
 
     def state(self, cell: Cell) -> State:
         stale = self.is_outdated(cell) if self.is_stopped else cell.artifact is not None and self.is_stale(cell)
+        stale = stale or bool(self.replaced(cell))
         status = "pending" if cell.artifact is None else "stale" if stale else "completed"
         if not (self.approved and self.is_due(cell)):
             was_rerun = (cell.version > 1 or cell.requests) and status == "completed" and not cell.pinned
@@ -165,9 +206,12 @@ class Sheet:
         return [dict(source) for source in sources if str(source["id"]) not in used]
 
     def new_sources(self) -> QuerySet[Source]:
-        """Those that the batch has gained since the session started or was refreshed."""
+        """The sources and versions that the batch has gained since the session started or was refreshed."""
         sources = Source.objects.filter(batch=self.session.batch_id).current()
-        return sources.exclude(sessions=self.session).exclude(id__in=self.session.taken_out.values("id"))
+        return sources.exclude(sessions=self.session).exclude(lineage__in=self.session.taken_out.values("lineage"))
+
+    def removed_sources(self) -> QuerySet[Source]:
+        return self.session.taken_out.all_versions().current().order_by("id")
 
     def versions(self, cell: Cell) -> QuerySet[Artifact]:
         return self.run.artifacts.filter(name=self._name(cell))
@@ -175,7 +219,7 @@ class Sheet:
     def at(self, cell: Cell, version: int | None) -> tuple[Cited, dict[str, Any]]:
         """The version that an edit started from, with its notes. A rerun since then numbered its quotes anew."""
         if version in (None, cell.version):
-            return cell.cited, cell.notes
+            return cell.cited, cell.notes | {"basis": cell.basis}
         if not version:
             return Cited(""), {}
         artifact = self.versions(cell).filter(version=version).first()
@@ -183,24 +227,36 @@ class Sheet:
             raise BadInput(f"There is no version {version}: the latest is {cell.version}.", field="version")
         # Only the current version keeps its sources from being deleted.
         kept = set(map(str, Source.objects.filter(batch=self.session.batch_id).values_list("id", flat=True)))
-        citations = [citation for citation in artifact.data["citations"] if citation["source_id"] in kept]
-        return Cited.from_citations(artifact.content, citations), artifact.data
+        quotes = Cited.from_citations("", artifact.data["citations"]).quotes
+        cited = Cited(artifact.content, {n: quote for n, quote in quotes.items() if kept.issuperset(quote.source_ids)})
+        return cited, artifact.data if cited.quotes == quotes else artifact.data | {"basis": ""}
 
     def write(self, cell: Cell, cited: Cited, *, by_person: bool = False, **notes: Any) -> Artifact:
-        """Store the next version of a step's findings or of the report. Hold the run's lock."""
-        citations = cited.citations
-        data = {"citations": citations, "heard": self.run.said, **notes}
-        cell.artifact = artifact = add_artifact(self.run, self._name(cell), cited.text, data=data, by_person=by_person)
-        cell.result, cell.pinned, cell.redo = _result(cited), by_person, False
-        self.recalculate()
-        self.settle(cell)
-        return artifact
+        """Store the next version of a step's findings or of the report. Hold the run's lock.
 
-    def settle(self, cell: Cell) -> None:
-        """Record that the cell's text answers to its inputs as they are now."""
-        cell.basis, cell.attempt, cell.error = self.plan.basis(self._node(cell)), "", ""
+        Each version keeps the `basis` that it was made from. Unless `notes` give one, that is the inputs as they are.
+        """
+        if "basis" not in notes:
+            notes["basis"] = self.inputs(cell)
+            if "sources" in notes:  # Pinned findings may have shown it quotes of a source that was taken out.
+                notes["sources"] = [source_id for source_id in notes["sources"] if source_id not in self.taken_out]
+        # A refresh moves quotes to a source's new version and leaves the hash, so the same text keeps that hash too.
+        if cell.artifact is None or cited != cell.cited:
+            cell.result = _result(cited)
+        data = {"heard": self.run.said, **notes, "citations": cited.citations}
+        cell.artifact = artifact = add_artifact(self.run, self._name(cell), cited.text, data=data, by_person=by_person)
+        cell.basis, cell.carried, cell.attempt, cell.error = notes["basis"], {}, "", ""
+        cell.pinned, cell.redo = by_person, False
         cell.save()
         self.recalculate()
+        return artifact
+
+    def new_step(self, step_id: int) -> ResearchStep:
+        """Not yet saved. The findings of a dropped step that had its number are no part of its history."""
+        self.steps[step_id] = step = ResearchStep(session=self.session, step_id=step_id)
+        while self.versions(step).exists():
+            step.forerunners += 1
+        return step
 
     def replace_steps(self, outline: list[dict[str, Any]]) -> None:
         self.session.steps.all().delete()
@@ -221,14 +277,17 @@ class Sheet:
                 emit(self.run, StepUnchanged(step_id))
 
     def _node(self, cell: Cell) -> Node:
+        lost = self.taken_out and self.taken_out & (cell.source_ids | cell.cited.source_ids)
+        node = Node("", tuple(self.steps), cell.result, cell.basis, cell.pinned, cell.redo, lost=tuple(sorted(lost)))
         if isinstance(cell, ResearchStep):
-            return Node(cell.goal, tuple(cell.depends_on), cell.result, cell.basis, cell.pinned, cell.redo)
-        basis = cell.basis if cell.heard >= self.run.said else ""
-        return Node("", tuple(self.steps), cell.result, basis, cell.pinned, cell.redo)
+            return replace(node, goal=cell.goal, depends_on=tuple(cell.depends_on), news=cell.news)
+        return node if cell.heard >= self.run.said else replace(node, basis="")
 
     @staticmethod
     def _name(cell: Cell) -> str:
-        return f"findings_{cell.step_id}" if isinstance(cell, ResearchStep) else "report"
+        if not isinstance(cell, ResearchStep):
+            return "report"
+        return f"findings_{cell.step_id}.{cell.forerunners + 1}" if cell.forerunners else f"findings_{cell.step_id}"
 
 
 def is_rerun(cell: Cell) -> bool:

@@ -19,6 +19,8 @@ class Node:
     basis: str = ""  # A hash of what that was made from.
     pinned: bool = False
     redo: bool = False  # It runs although nothing changed, and although it is pinned.
+    news: int = 0  # Rises whenever the sources gain or change text that bears on it.
+    lost: tuple[str, ...] = ()  # The sources that it rests on, and that were taken out.
 
 
 class Graph:
@@ -34,13 +36,14 @@ class Graph:
 
     def basis(self, node: Node) -> str:
         """Other steps count by their findings alone, so a rerun that finds the same stops there."""
-        return digest(node.goal, [(step_id, self.steps[step_id].result) for step_id in sorted(node.depends_on)])
+        needed = [(key, self.steps[key].result, *self.steps[key].lost) for key in sorted(node.depends_on)]
+        return digest(node.goal, needed, node.news) if node.news else digest(node.goal, needed)
 
     def waits(self, node: Node) -> bool:
         return not set(node.depends_on).isdisjoint(self.due)
 
     def is_stale(self, node: Node) -> bool:
-        return node.redo or self.waits(node) or node.basis != self.basis(node)
+        return node.redo or bool(node.lost) or self.waits(node) or node.basis != self.basis(node)
 
 
 def order(dependencies: Mapping[int, Sequence[int]]) -> list[int]:

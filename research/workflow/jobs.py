@@ -14,6 +14,7 @@ from knowledge.claims.drafts import Draft
 from knowledge.reading.citable import citable
 from research.models import Cell, ResearchStep
 from research.sheet import Sheet
+from research.sheet.refreshes import end_refresh
 from research.workflow.threads import Notes, Thread, keep
 
 
@@ -81,6 +82,7 @@ class Job:
         if is_last:
             text = self.finish(draft, notes)
             result.log.output = result.log.output or text
+            end_refresh(self.sheet)
         else:
             keep(result.log, draft, notes)
 

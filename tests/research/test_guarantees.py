@@ -145,4 +145,4 @@ def test_showing_a_session_takes_the_same_queries_for_any_plan(start):
         run = Run.objects.get(id=research.started["id"])
         with CaptureQueriesContext(connection) as queries:
             assert len(ResearchSerializer(run).data["steps"]) == size
-        assert len(queries) == 6
+        assert len(queries) == 8

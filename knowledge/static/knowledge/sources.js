@@ -2,12 +2,13 @@
 
 import { make } from "../web/js/elements.js";
 import { clearErrors, request, showError } from "../web/js/forms.js";
-import { refresh, swap } from "../web/js/page.js";
+import { refresh, swap, toast } from "../web/js/page.js";
 
 const PROGRESS_MS = 2000;
 let queue = Promise.resolve();
 let waiting = 0;
 let failures = 0;
+let namesakes = []; // Uploads that wait for the person to say whether they replace the source of their name.
 
 const shownBatch = () => new URL(location).searchParams.get("batch") ?? document.getElementById("sources").dataset.batch;
 const newBatch = (name) => request("POST", "/api/batches", { name: [...name.trim()].slice(0, 80).join("") || "Sources" });
@@ -44,7 +45,21 @@ function inTurn(work) {
 
 const line = (className, text) => make("p", { className }, text);
 
-async function upload(file, folder, status) {
+function showNamesakes() {
+  const offer = document.getElementById("same-name");
+  const more = namesakes.length > 1 ? ` So it is with ${namesakes.slice(1).map(({ file }) => file.name).join(", ")}.` : "";
+  offer.hidden = !namesakes.length;
+  offer.querySelector(".grow").textContent = `${namesakes[0]?.message}${more} Replace? What cites an old version keeps its quotes.`;
+}
+
+function enqueue(item, ifSameName) {
+  const status = line("hint", `${item.file.name} is next`);
+  document.getElementById("uploads").append(status);
+  inTurn(() => upload(item, ifSameName, status));
+}
+
+async function upload(item, ifSameName, status) {
+  const { file, folder, title } = item;
   try {
     if (file.size > Number(document.getElementById("source-files").dataset.mostBytes)) {
       throw new Error("It is larger than a source may be.");
@@ -52,10 +67,18 @@ async function upload(file, folder, status) {
     status.textContent = `Reading ${file.name}…`;
     const body = new FormData();
     body.append("file", file);
+    body.append("if_same_name", ifSameName);
+    if (title) body.append("title", title);
     const { refused = [] } = await add(body, folder || file.name.replace(/\.\w+$/, ""));
     failures += refused.length;
     status.replaceWith(...refused.map((message) => line("error", message)));
   } catch (error) {
+    if (error.code === "same_name") {
+      status.remove();
+      namesakes = namesakes.filter((other) => other.file.name !== file.name || other.title !== title);
+      namesakes.push({ ...item, message: error.message });
+      return showNamesakes();
+    }
     failures++;
     status.className = "error";
     status.textContent = error.message.includes(file.name) ? error.message : `${file.name}: ${error.message}`;
@@ -64,15 +87,15 @@ async function upload(file, folder, status) {
 
 // Each is a file, with its path if it came in a folder.
 function uploadAll(files) {
-  const lines = document.getElementById("uploads");
-  for (const old of lines.querySelectorAll(".error")) old.remove();
+  for (const old of document.querySelectorAll("#uploads .error")) old.remove();
+  const counts = new Map();
+  for (const [file] of files) counts.set(file.name, (counts.get(file.name) ?? 0) + 1);
   for (const [file, path] of files) {
     const [folder, ...inside] = path.includes("/") ? path.split("/") : [""];
     // What a system or a program keeps there for itself, such as .DS_Store, .git and Word's ~$ files.
     if (inside.some((name) => /^(\.|~\$|Thumbs\.db$|desktop\.ini$)/.test(name))) continue;
-    const status = line("hint", `${file.name} is next`);
-    lines.append(status);
-    inTurn(() => upload(file, folder, status));
+    // Files of one name in different folders are told apart by their paths.
+    enqueue({ file, folder, title: counts.get(file.name) > 1 ? inside.join("/").slice(-300) : "" }, "refuse");
   }
 }
 
@@ -104,7 +127,11 @@ document.addEventListener("drop", async (event) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.id === "batch-choice") showBatch(target.value);
+  if (target.id === "batch-choice") {
+    namesakes = [];
+    if (document.getElementById("same-name")) showNamesakes();
+    showBatch(target.value);
+  }
   if (target.id !== "source-files" && target.id !== "source-folder") return;
   uploadAll([...target.files].map((file) => [file, file.webkitRelativePath]));
   target.value = "";
@@ -112,9 +139,18 @@ document.addEventListener("change", ({ target }) => {
 
 document.addEventListener("click", ({ target }) => {
   if (target.id === "choose-folder") document.getElementById("source-folder").click();
+  if (!target.matches("#same-name button")) return;
+  for (const item of namesakes.splice(0)) if (target.value) enqueue(item, target.value);
+  showNamesakes();
 });
 
-addEventListener("beforeunload", (event) => waiting && event.preventDefault());
+document.addEventListener("form:answered", ({ target, detail: { answer } }) => {
+  if (target.id !== "refetch") return;
+  toast(answer.replaced.length ? `Changed: ${answer.replaced.map(({ title }) => title).join(", ")}.` : "No page has a new version.");
+  document.getElementById("uploads").replaceChildren(...answer.problems.map((message) => line("error", message)));
+});
+
+addEventListener("beforeunload", (event) => (waiting || namesakes.length) && event.preventDefault());
 
 async function holding(event, work) {
   const form = event.target;
@@ -130,24 +166,35 @@ async function holding(event, work) {
   }
 }
 
+// A text or an address that is typed, and not yet added.
+const typedSources = () =>
+  [...document.querySelectorAll("[data-adds-source]")].filter(
+    (form) => !form.hasAttribute("aria-busy") && form.querySelector("[required]").value.trim(),
+  );
+
+function addTyped(form) {
+  const body = Object.fromEntries([...form.elements].filter(({ name, value }) => name && value).map(({ name, value }) => [name, value]));
+  const name = body.title ?? body.url ?? body.text.trim().split("\n")[0];
+  return inTurn(() => add(body, name)).then(() => form.reset());
+}
+
 const pickedForm = () => document.getElementById(document.getElementById("choose")?.dataset.picksFor);
 
 document.addEventListener("form:sending", (event) => {
   const form = event.target;
   const { body, submitter } = event.detail;
-  if (form.matches("[data-adds-source]")) {
-    const name = body.title ?? body.url ?? body.text.trim().split("\n")[0];
-    return holding(event, () => inTurn(() => add(body, name)).then(() => form.reset()));
-  }
+  if (form.matches("[data-adds-source]")) return holding(event, () => addTyped(form));
   if (form !== pickedForm()) return;
   const lacksBatch = () => !shownBatch() && "required" in document.getElementById("choose").dataset;
-  if (!waiting && !lacksBatch()) {
+  if (!waiting && !lacksBatch() && !namesakes.length && !typedSources().length) {
     if (shownBatch()) body.batch_id = shownBatch();
     return;
   }
   holding(event, async () => {
     const known = failures;
+    for (const typed of typedSources()) await addTyped(typed);
     while (waiting) await queue;
+    if (namesakes.length) throw new Error("Say first whether the new file replaces the source of its name.");
     if (failures > known) throw new Error("A file could not be added. Start again to go on without it.");
     if (lacksBatch()) {
       if (!body.web_search) throw new Error("Add a source first.");

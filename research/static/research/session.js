@@ -1,7 +1,7 @@
 // A `data-preview` form is tried as a dry run, and sent once the person has seen what it would rerun.
 
 import { showConflict } from "../web/js/conflicts.js";
-import { baseOf, fieldsOf, keepDraft, savedOf } from "../web/js/drafts.js";
+import { baseOf, currentOf, fieldsOf, keepDraft, savedOf } from "../web/js/drafts.js";
 import { make } from "../web/js/elements.js";
 import { clearErrors, request, showError } from "../web/js/forms.js";
 import { refreshRevision } from "../web/js/page.js";
@@ -109,6 +109,19 @@ document.addEventListener("form:sending", async (event) => {
   confirmed.set(form, optional ? { regenerate_report: rewrite.checked } : {});
   form.requestSubmit(submitter);
   confirmed.delete(form);
+});
+
+// A decision is about the plan as it is saved, so a goal that is only typed would be lost.
+document.addEventListener("form:sending", (event) => {
+  if (!event.target.matches(".gate")) return;
+  const isTyped = ([, field]) => field.type !== "hidden" && currentOf(field) !== savedOf(field);
+  const unsaved = [...document.querySelectorAll("#view-plan .in-place form")].find((form) => [...fieldsOf(form)].some(isTyped));
+  if (!unsaved) return;
+  event.preventDefault();
+  clearErrors(unsaved);
+  unsaved.closest("details").open = true;
+  showError(unsaved, new Error("This is not saved yet. Save it or cancel it, and then decide on the plan."));
+  unsaved.querySelector("textarea").focus();
 });
 
 // An editor takes the place of the text that opened it, so the focus has to follow.

@@ -1,0 +1,20 @@
+"""Tells a reader that a text rests on sources which have been replaced since."""
+
+from collections.abc import Collection
+
+from knowledge.models import Source
+from knowledge.wording import ENGLISH, Wording
+
+MOST_NAMED = 10
+
+
+def replaced_among(source_ids: Collection[str]) -> list[Source]:
+    replaced = Source.objects.filter(id__in=source_ids, replaced_at__isnull=False)
+    return list(replaced.only("id", "title").order_by("id"))
+
+
+def replaced_notices(source_ids: Collection[str], wording: Wording = ENGLISH) -> list[str]:
+    """One, or none."""
+    if not (titles := list(dict.fromkeys(source.title for source in replaced_among(source_ids)))):
+        return []
+    return [wording.replaced.format("; ".join(titles[:MOST_NAMED]) + ("; …" if titles[MOST_NAMED:] else ""))]
