@@ -4391,6 +4391,11 @@ paths:
           - rejected
           - running
           - waiting
+      - in: query
+        name: text
+        schema:
+          type: string
+        description: Words that the result holds.
       tags:
       - runs
       security:
@@ -4452,6 +4457,52 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: runs_partial_update
+      description: Rename it.
+      parameters:
+      - in: path
+        name: run_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TitleRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Run'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
     delete:
       operationId: runs_destroy
       parameters:
@@ -7972,6 +8023,7 @@ components:
       - $ref: '#/components/schemas/QuestionAnsweredEvent'
       - $ref: '#/components/schemas/QuestionAskedEvent'
       - $ref: '#/components/schemas/RefineRequestedEvent'
+      - $ref: '#/components/schemas/RenamedEvent'
       - $ref: '#/components/schemas/ReportReadyEvent'
       - $ref: '#/components/schemas/ResearchEditedEvent'
       - $ref: '#/components/schemas/ResearchRefreshedEvent'
@@ -8018,6 +8070,7 @@ components:
           question_answered: '#/components/schemas/QuestionAnsweredEvent'
           question_asked: '#/components/schemas/QuestionAskedEvent'
           refine_requested: '#/components/schemas/RefineRequestedEvent'
+          renamed: '#/components/schemas/RenamedEvent'
           report_ready: '#/components/schemas/ReportReadyEvent'
           research_edited: '#/components/schemas/ResearchEditedEvent'
           research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
@@ -11354,6 +11407,27 @@ components:
       required:
       - from
       - to
+    RenamedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: renamed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        title:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - title
     Report:
       type: object
       properties:
@@ -13261,6 +13335,7 @@ components:
       - $ref: '#/components/schemas/QuestionAnsweredEvent'
       - $ref: '#/components/schemas/QuestionAskedEvent'
       - $ref: '#/components/schemas/RefineRequestedEvent'
+      - $ref: '#/components/schemas/RenamedEvent'
       - $ref: '#/components/schemas/ReportReadyEvent'
       - $ref: '#/components/schemas/ResearchEditedEvent'
       - $ref: '#/components/schemas/ResearchRefreshedEvent'
@@ -13305,6 +13380,7 @@ components:
           question_answered: '#/components/schemas/QuestionAnsweredEvent'
           question_asked: '#/components/schemas/QuestionAskedEvent'
           refine_requested: '#/components/schemas/RefineRequestedEvent'
+          renamed: '#/components/schemas/RenamedEvent'
           report_ready: '#/components/schemas/ReportReadyEvent'
           research_edited: '#/components/schemas/ResearchEditedEvent'
           research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
@@ -13513,6 +13589,15 @@ components:
       - replaced_models
       - budget
       - pausing
+    TitleRequest:
+      type: object
+      properties:
+        title:
+          type: string
+          minLength: 1
+          maxLength: 200
+      required:
+      - title
     TokenEvent:
       type: object
       properties:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from engine.blobs import sweep_blobs
 from engine.budget import Budget, budget_of, require_price, set_budget
 from engine.errors import BadInput, Conflict, Outdated
-from engine.events import ChildStarted, GateDecided, StepCompleted, TermsChanged, Warned, emit
+from engine.events import ChildStarted, GateDecided, Renamed, StepCompleted, TermsChanged, Warned, emit
 from engine.models import BUSY, ENDED, Gate, Outcome, PauseReason, Run, Status, StepExecutionLog, User
 from engine.offered_models import choose_model, find_model
 from engine.process_log import current_run
@@ -147,6 +147,16 @@ def command(run_id: UUID, user: User | None = None) -> Iterator[Run]:
         _emit_warnings(run)
         yield run
         write_run(run)
+
+
+def rename_run(*, run: Run, user: User, title: str) -> Run:
+    if not (title := one_line(title, 200)):
+        raise BadInput("A title needs at least one visible character.", field="title")
+    with command(run.id, user) as run:
+        if title != run.title:
+            run.title = title
+            emit(run, Renamed(title))
+    return run
 
 
 @transaction.atomic

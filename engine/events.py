@@ -107,6 +107,12 @@ class TermsChanged(RunEvent):
 
 
 @dataclass(frozen=True)
+class Renamed(RunEvent):
+    type = "renamed"
+    title: str
+
+
+@dataclass(frozen=True)
 class ChildStarted(RunEvent):
     type = "child_started"
     child_id: UUID

@@ -3,12 +3,14 @@ from django.db.models import Count, Q, QuerySet, Sum
 from knowledge.models import Answer, Batch, Source
 from knowledge.search.readiness import with_indexed
 from web.access import RUNS, Access
+from web.finding import holds, register_result
 from web.models import User
 
 BATCHES = Access(Batch, shared_as="batch")
 # Its text is loaded only if it is read.
 SOURCES = Access(Source, parent=("batch", BATCHES), load=lambda sources: sources.defer("text"))
 ANSWERS = Access(Answer, parent=("run", RUNS), load=lambda answers: answers.select_related("run"))
+register_result(Answer.KIND, lambda word: holds("answer__content", word))
 
 
 def batches_of(user: User) -> QuerySet[Batch]:

@@ -3,17 +3,19 @@ from uuid import UUID
 from django.core.exceptions import PermissionDenied
 
 from projects.files.snapshot import Snapshot
-from projects.models import Generation, Origin, Project
+from projects.models import KIND, Generation, Origin, Project
 from projects.versions import parent_files
 from projects.versions.shown import Shown, without_secrets
 from projects.versions.steps import files_around
 from web.access import RUNS, Access, Verb, may, require
+from web.finding import holds, register_result
 from web.models import User
 
 PROJECTS = Access(Project, shared_as="project")
 # Through its run, which a share of either the run or the project opens.
 GENERATIONS = Access(Generation, parent=("run", RUNS), load=lambda rows: rows.select_related("run", "project"))
 RUNS.open_with("project", "generation__project_id")
+register_result(KIND, lambda word: holds("generation__message", word) | holds("generation__answer", word))
 ONLY_THE_CHANGE = "Only this change was shared with you. Ask its owner to share the project."
 
 

@@ -15,8 +15,9 @@ from engine.models import BUSY, Status
 from engine.text.clean import clean_json
 from web.access import runs_of
 from web.api.errors import error_body, refusal_of
-from web.api.pagination import searched
+from web.api.pagination import search_words
 from web.api.parsers import load_json, read_text
+from web.finding import with_words
 from web.models import User
 
 PAGE_SIZE = 30
@@ -84,6 +85,6 @@ def run_list(request: PageRequest, kind: str | None = None) -> dict[str, Any]:
         runs = runs.filter(kind=shown)
     if statuses := STATUS_FILTERS.get(request.GET.get("status", "")):
         runs = runs.filter(status__in=statuses)
-    runs = searched(runs, request, "title")
+    runs = with_words(runs, search_words(request), or_in_title=True)
     filtered = any(request.GET.get(name) for name in ("q", "kind", "status"))
     return {"runs": paged(request, runs), "only_kind": kind, "filtered": filtered, "status_filters": STATUS_FILTERS}

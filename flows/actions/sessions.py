@@ -43,6 +43,9 @@ def start_session(
         return begin_session(run, flow, roles, topic, batch_id)
 
 
+BRANCH = "Branch: "  # In its title, so that every list, link and webhook tells it from its origin.
+
+
 def _cast(user: User, roles: list[dict[str, Any]], cast: dict[str, str]) -> list[dict[str, Any]]:
     """A persona takes over a role's prompt and model. The role keeps its name, which the steps refer to."""
     by_name = {role["name"].casefold(): dict(role) for role in roles}
@@ -104,8 +107,10 @@ def branch_session(
     model = model or (origin.model if find_model(origin.model) else None)
     status = Status.QUEUED if autoplay else Status.PAUSED
 
+    title = BRANCH + origin.title.removeprefix(BRANCH)
+
     with new_run(
-        user=user, owner=origin.owner, kind=KIND, title=origin.title, model=model, budget=budget, status=status
+        user=user, owner=origin.owner, kind=KIND, title=title, model=model, budget=budget, status=status
     ) as run:
         run.replaced_models = dict(origin.replaced_models)
         branch = Session.objects.create(

@@ -1,7 +1,7 @@
 from typing import Any, TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from rest_framework.pagination import BasePagination
 from rest_framework.request import Request
@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from engine.errors import BadInput
+from web.finding import holds
 
 M = TypeVar("M", bound=Model)
 
@@ -70,4 +71,4 @@ def search_words(request: HttpRequest) -> list[str]:
 
 def searched(rows: QuerySet[M], request: HttpRequest, field: str) -> QuerySet[M]:
     """Those whose field holds each word of `?q=`."""
-    return rows.filter(*(Q(**{f"{field}__icontains": word}) for word in search_words(request)))
+    return rows.filter(*(holds(field, word) for word in search_words(request)))

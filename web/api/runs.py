@@ -6,14 +6,14 @@ from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.response import Response
 
-from engine.actions import control_run, decide_gate, delete_run, result_of, send_message
+from engine.actions import control_run, decide_gate, delete_run, rename_run, result_of, send_message
 from engine.errors import BadInput
 from engine.llm import STARTER_NOTICE
 from engine.models import Status
 from engine.offered_models import offered_models
 from web.access import GATES, RUNS, Verb, runs_of, waiting_for
 from web.api.base import WAIT, ApiView, Request
-from web.api.pagination import searched
+from web.api.pagination import SEARCH_CHARACTERS, searched
 from web.api.serializers import (
     AnswerSerializer,
     ArtifactSerializer,
@@ -25,7 +25,9 @@ from web.api.serializers import (
     RunSerializer,
     StepLogDetailSerializer,
     StepLogSerializer,
+    TitleSerializer,
 )
+from web.finding import with_words
 
 
 class RunList(ApiView):
@@ -35,6 +37,7 @@ class RunList(ApiView):
             OpenApiParameter("status", enum=Status.values),
             OpenApiParameter("inbox", enum=["true"], description="Only those that wait for something that you may do."),
             OpenApiParameter("q", description="Words that the title holds."),
+            OpenApiParameter("text", description="Words that the result holds."),
             OpenApiParameter("parent", UUID, description="That run's children, which are otherwise left out."),
         ],
         responses=RunSerializer(many=True),
@@ -50,7 +53,7 @@ class RunList(ApiView):
             if status not in Status.values:
                 raise BadInput(f"status must be one of: {', '.join(Status.values)}.", field="status")
             runs = runs.filter(status=status)
-        runs = searched(runs, request, "title")
+        runs = with_words(searched(runs, request, "title"), query.get("text", "")[:SEARCH_CHARACTERS].split())
         return self.page(runs, RunSerializer)
 
 
@@ -66,6 +69,12 @@ class RunDetail(ApiView):
     def get(self, request: Request, run_id: UUID) -> Response:
         """One run, with its kind's own fields too."""
         return self.run_response(RUNS.find(request.user, run_id, Verb.VIEW))
+
+    @extend_schema(request=TitleSerializer, responses=RunSerializer)
+    def patch(self, request: Request, run_id: UUID) -> Response:
+        """Rename it."""
+        run = RUNS.find(request.user, run_id, Verb.EDIT)
+        return self.run_response(rename_run(run=run, user=request.user, **self.read(TitleSerializer)))
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, run_id: UUID) -> Response:

@@ -160,6 +160,10 @@ class RunSerializer(serializers.Serializer):
         return budget_of(run)
 
 
+class TitleSerializer(serializers.Serializer):
+    title = serializers.CharField(max_length=200)
+
+
 class RunResultSerializer(serializers.Serializer):
     text = serializers.CharField(help_text="Markdown, with its references.")
     data = serializers.JSONField(  # type: ignore[assignment]
