@@ -12,7 +12,7 @@ from packaging.tags import platform_tags
 
 
 def without_a_musl_wheel(machine: str) -> list[str]:
-    return ["mistralrs", "onnxruntime", "sentencex", *([] if machine == "x86_64" else ["tree-sitter*"])]
+    return ["duckdb", "mistralrs", "onnxruntime", "sentencex", *([] if machine == "x86_64" else ["tree-sitter*"])]
 
 
 def dependencies(without: Iterable[str]) -> list[str]:

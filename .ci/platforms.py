@@ -33,7 +33,7 @@ def glibc(machine: str) -> Platform:
 
 
 def musl(machine: str, *more: str) -> Platform:
-    lacks = dict.fromkeys(["mistralrs", "onnxruntime", "sentencex", *more], 11)
+    lacks = dict.fromkeys(["duckdb", "mistralrs", "onnxruntime", "sentencex", *more], 11)
     return Platform("linux", machine, [f"musllinux_1_{minor}_{machine}" for minor in (1, 2)], lacks)
 
 

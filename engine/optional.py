@@ -6,6 +6,7 @@ from importlib.util import find_spec
 _GRAMMARS = ("c", "c-sharp", "cpp", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
 
 LOSSES = {
+    "duckdb": "models can read sheets, but cannot run queries on them",
     "mistralrs": "local: models cannot run. Set LOOPWRIGHT_MODELS to another model, such as ollama:NAME or openai:NAME",
     "onnxruntime": "search by meaning needs a provider. Set LOOPWRIGHT_EMBEDDINGS to its model, or to off",
     "psycopg-binary": "PostgreSQL works only if its client library, libpq, is installed",

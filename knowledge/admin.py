@@ -7,7 +7,7 @@ from django.http import HttpRequest
 from engine.admin import DeletesByAction, ReadOnlyAdmin, link, list_link
 from engine.admin.display import links
 from knowledge import actions
-from knowledge.models import Answer, Batch, SearchIndex, Shard, Source
+from knowledge.models import Answer, Batch, QueryTable, SearchIndex, Shard, Source
 from knowledge.uses import runs_reading
 
 
@@ -56,6 +56,13 @@ class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Source) -> None:
         actions.delete_source(source=obj, user=obj.batch.owner, force=True)
+
+
+@admin.register(QueryTable)
+class QueryTableAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "source__title", "problem", "created_at")
+    list_defer = ("shape", "source__text")
+    search_fields = ("source__title", "problem")
 
 
 @admin.register(SearchIndex)

@@ -90,6 +90,20 @@ class Source(models.Model):
         return self.title
 
 
+class QueryTable(models.Model):
+    """A table of a sheet, with typed columns. It is made from the source's file, and made again if it is deleted."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="+")
+    suffix = models.TextField(blank=True, help_text="What its name adds to that of the file.")
+    shape = models.JSONField(default=dict, blank=True, help_text="Its columns, and what a model is told of it.")
+    rows = models.ForeignKey(Blob, models.RESTRICT, null=True, blank=True, related_name="+")
+    problem = models.TextField(blank=True, help_text="Why the source has no table.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Table{self.suffix} of source {self.source_id}"
+
+
 class SearchIndex(models.Model):
     """What is stored to search one batch, under the batch's id, or one user's own texts, under the user's id."""
 

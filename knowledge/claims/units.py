@@ -44,7 +44,9 @@ _CURRENCY = (
 _SCALES = {
     3: r"thousands?|tausend|tsd|mille|mila|mil|тыс\w*",
     4: "[万萬만]",
+    5: "lakhs?",
     6: r"mill?i?[oó]n(?:s|en|es|[ei])?|milh(?:ão|ões)|miljoen|mio|mln|mn|млн|миллион\w*",
+    7: "crores?",
     8: "[亿億억]",
     9: r"billions?|bn|mill?[ij]ard\w*|bilh(?:ão|ões)|mrd|mld|млрд|миллиард\w*",
     12: "trillions?|tn|billionen",
@@ -60,7 +62,8 @@ _AFTER = re.compile(
 _RANGE = re.compile(r"\s?(?:[-–]|to|and|or|bis|und|à|et)\s?[$€£]?(?P<end>\d+(?:[.,]\d+)*)")
 # As above a table: "in millions", "(€m)", "EUR m", "'000". After a figure, it is that figure's own.
 _STATED = re.compile(
-    rf"\d[\s-]?(?:{_SCALE})|(?<![a-z])(?P<scale>{_SCALE})|(?:(?:{_CURRENCY})[ _]?|\()(?P<letter>[kmb])\b"
+    rf"\d[\s-]?(?:{_SCALE})|(?<![a-z])(?P<scale>{_SCALE})(?! of (?!{_CURRENCY}))"
+    rf"|(?:(?:{_CURRENCY})[ _]?|\()(?P<letter>[kmb])\b"
     r"|(?<!\d)['’(£$€](?P<zeros>000)|(?<![a-z])(?P<prefix>[kmt])(?:eur|usd|€)",
     re.IGNORECASE,
 )

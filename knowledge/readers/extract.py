@@ -21,7 +21,7 @@ from knowledge.readers.isolated import has_ocr, read_isolated
 from knowledge.readers.layout.blocks import check_length
 from knowledge.readers.office.package import ENCRYPTED, check_unpacked
 from knowledge.readers.subtitles import has_cues, read_subtitles
-from knowledge.readers.text import headings, to_text
+from knowledge.readers.text import headings, to_text, with_plain_lines
 from loopwright.secrets import is_secret, scannable
 
 # Starting a process costs more than reading an ordinary page does.
@@ -166,9 +166,7 @@ def _read_text(data: bytes, claimed: str, encoding: str, charset: str, user: UUI
     decoded = to_text(data, stated=encoding, declared=charset or (declared_charset(data) if is_page else ""))
     text, encoding = decoded
     lost = 0 if "\ufffd".encode() in data else text.count("\ufffd")
-    text = clean(text)
-    if "\r" in text:
-        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = with_plain_lines(text)
     if is_page or _HTML_START.match(text):
         is_small = len(text) < ISOLATE_HTML_CHARACTERS
         document = read_html(text) if is_small else read_isolated("html", text.encode(), user)

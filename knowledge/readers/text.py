@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import webencodings
 
+from engine.text.clean import clean
 from engine.text.decoding import Decoded, codec_of, decode
 from knowledge.passages import Section
 from knowledge.readers.layout.blocks import section
@@ -27,6 +28,10 @@ def to_text(data: bytes, *, stated: str = "", declared: str = "") -> Decoded:
         data = data.replace(b"\0", b" ")
     label = webencodings.lookup(declared)
     return decode(data, stated=stated, declared=codec_of(declared) if label and label.name not in _NO_LABELS else "")
+
+
+def with_plain_lines(text: str) -> str:
+    return clean(text).replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def headings(text: str, *, is_markdown: bool) -> list[Section]:

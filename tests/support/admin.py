@@ -8,6 +8,7 @@ import httpx
 from django.contrib.auth.models import Group, Permission
 
 from engine.models import DatabaseCopy, Earmark, Reservation, SpendingCap, StartedEffect
+from knowledge.models import QueryTable, Source
 from projects.models import Manifest, StepChange
 from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
@@ -91,6 +92,7 @@ def fill_every_table(api, model):
     flows.play(api, flows.looping(2), topic=HOSTILE * 3)
     model.reply(calling(("search", {"query": HOSTILE})))
     clerk(api, roles=[{"name": "a", "tools": ["search"]}], batch_id=research.new_batch(api, {HOSTILE: HOSTILE})["id"])
+    QueryTable.objects.create(source=Source.objects.filter(batch__owner=api.user).first(), problem=HOSTILE)
     DatabaseCopy.objects.create(mark=f"{api.user.id} {HOSTILE}"[:300])
     StartedEffect.objects.create(run_id=failed_run(api, model, HOSTILE)["id"], key=HOSTILE[:300])
 

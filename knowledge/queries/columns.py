@@ -1,0 +1,144 @@
+"""Gives a column a type only if every cell fits it. Any other column stays text, and says why."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+from datetime import date, datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from knowledge.readers.layout.header import kind_of
+
+TEXT = "VARCHAR"
+EXACT_PLACES = 9  # With more, a product of two columns would overflow.
+DECIMAL_DIGITS, DOUBLE_DIGITS, BIGINT_DIGITS = 38, 17, 18
+
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK"
+_NUMBER = re.compile(
+    rf"(?P<sign>[-−–+(])? ?(?P<before>{_CURRENCY})? ?(?P<late_sign>[-−–(])?"
+    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?P<exponent>[eE][-+]\d{1,3})?(?P<end>[-)])?"
+    r" ?(?P<after>[%‰$€£¥₹₩₽]|°?[^\W\d_]{1,12}[²³.]?(?:/[^\W\d_]{1,4}[²³]?)?)?(?P<last>\))?"
+)
+# By their decimal signs.
+_NOTATIONS = {
+    ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:[ '’]\d{3})+))(?:\.\d+)?"),
+    ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d+)?"),
+}
+_PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})")
+
+
+class Typed(NamedTuple):
+    type: str = TEXT
+    values: dict[str, str] = {}  # What the database is given for each cell. Empty if that is the cell as it stands.
+    unit: str = ""
+    note: str = ""
+    decimal_sign: str = ""  # If its cells prove it.
+    is_ambiguous: bool = False  # It would be numbers, if its decimal sign were known.
+
+
+def typed(cells: Iterable[str], decimal_sign: str = "") -> Typed:
+    """`decimal_sign` decides a column such as 1,250 and 3,400, which can be read both ways."""
+    distinct = dict.fromkeys(filter(None, cells))
+    missing = [cell for cell in distinct if not cell[-1].isdigit() and kind_of(cell) == "missing"]
+    for cell in missing:
+        del distinct[cell]
+    if not distinct:
+        return Typed()
+    column = _dates(distinct) or _numbers(distinct, decimal_sign)
+    if column.type == TEXT or not missing:
+        return column
+    note = f"NULL stands for {_quoted(missing)}"
+    return column._replace(
+        values=column.values | dict.fromkeys(missing, ""), note="; ".join(filter(None, [column.note, note]))
+    )
+
+
+def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
+    numbers: dict[str, tuple[str, str, str]] = {}  # Each cell's sign, digits and exponent.
+    units, odd = Counter[str](), list[str]()
+    for cell in cells:
+        found = _NUMBER.fullmatch(cell) if len(cell) < 100 else None
+        sign = "".join(filter(None, found.group("sign", "late_sign", "end", "last"))) if found else ""
+        if found and sign in ("", "+", "-", "−", "–", "()"):
+            numbers[cell] = "" if sign in ("", "+") else "-", found["digits"], found["exponent"] or ""
+            units[" ".join(filter(None, found.group("before", "after")))] += 1
+        else:
+            odd.append(cell)
+    if odd:
+        return _text(f"{_quoted(odd)} cannot be read as a number") if len(odd) <= len(numbers) else Typed()
+    if codes := [cell for cell, (_, digits, _) in numbers.items() if _is_code(cell, digits)]:
+        return _text(f"a number would lose the start of {_quoted(codes[:1])}")
+    # A few cells often lack their column's currency. One that lacks a percent or a unit may mean another value.
+    ((unit, _),) = units.most_common(1)
+    if units.keys() - {unit, ""} or (len(units) > 1 and not re.fullmatch(_CURRENCY, unit)):
+        return _text(f"its numbers have different units: {_quoted(sorted(units))}")
+
+    marked = [digits for _, digits, _ in numbers.values() if not digits.isdigit()]
+    signs = [sign for sign, form in _NOTATIONS.items() if all(map(form.fullmatch, marked))]
+    if not signs:
+        return _text("its numbers are not all written one way")
+    proven, note = signs[0] if len(signs) == 1 else "", ""
+    doubtful = "" if proven else next((digits for digits in marked if "," in digits or "." in digits), "")
+    if doubtful and not decimal_sign:
+        return _text(f"“{doubtful}” may be thousands or a fraction")._replace(is_ambiguous=True)
+    plain = _PLAIN[proven or decimal_sign or "."]
+    if doubtful:
+        note = f"“{doubtful}” was read as {doubtful.translate(plain)}"
+    values = {cell: sign + digits.translate(plain) + exponent for cell, (sign, digits, exponent) in numbers.items()}
+    if not (kind := _number_type(values.values())):
+        return _text("its numbers have too many digits")
+    return Typed(kind, values, unit, note, proven)
+
+
+def _is_code(cell: str, digits: str) -> bool:
+    """Such as 007, or a telephone number."""
+    return (digits[0] == "0" and digits[1:2].isdigit()) or (cell[0] == "+" and len(digits) > 8 and digits.isdigit())
+
+
+def _number_type(numbers: Collection[str]) -> str:
+    if not any("e" in number or "E" in number for number in numbers):
+        places = max(len(number.partition(".")[2]) for number in numbers)
+        whole = max(len(number.partition(".")[0]) for number in numbers)
+        if not places and whole <= BIGINT_DIGITS:
+            return "BIGINT"
+        if places <= EXACT_PLACES and whole + places <= DECIMAL_DIGITS:
+            return f"DECIMAL({DECIMAL_DIGITS},{places})"
+    exact = map(Decimal, numbers)
+    fits = all(len(number.as_tuple().digits) <= DOUBLE_DIGITS and abs(number.adjusted()) < 300 for number in exact)
+    return "DOUBLE" if fits else ""
+
+
+def _dates(cells: Collection[str]) -> Typed | None:
+    if all(map(_ISO.fullmatch, cells)):
+        try:
+            moments = {cell: datetime.fromisoformat(cell).isoformat(" ") for cell in cells}
+        except ValueError:
+            return _text("some of its dates do not exist")
+        return Typed("DATE") if max(map(len, cells)) == len("2000-01-01") else Typed("TIMESTAMP", moments)
+    if not all(map(_DATE.fullmatch, cells)):
+        return None
+    day_first, month_first = _in_order(cells, 1, 3), _in_order(cells, 3, 1)
+    # Nobody puts the month first between full stops.
+    if day_first and month_first and day_first != month_first and not all("." in cell for cell in cells):
+        return _text("its dates may have the day or the month first")
+    values = day_first or month_first
+    return Typed("DATE", values) if values else _text("its dates are not all written one way")
+
+
+def _in_order(cells: Iterable[str], day: int, month: int) -> dict[str, str]:
+    dates = (found for found in map(_DATE.fullmatch, cells) if found)
+    try:
+        return {found[0]: date(int(found[4]), int(found[month]), int(found[day])).isoformat() for found in dates}
+    except ValueError:
+        return {}
+
+
+def _text(reason: str) -> Typed:
+    return Typed(note=f"text, since {reason}")
+
+
+def _quoted(cells: list[str]) -> str:
+    more = f" and {len(cells) - 3:,} more" if len(cells) > 3 else ""
+    return ", ".join(f"“{cell[:40]}”" for cell in cells[:3]) + more

@@ -1,0 +1,187 @@
+"""Queries on sheets."""
+
+import io
+import json
+import re
+
+import docx
+import openpyxl
+import pytest
+
+from knowledge import limits
+from knowledge.models import QueryTable, Source
+from knowledge.queries.columns import typed
+from knowledge.queries.database import Database, QueryFailed, Table
+from knowledge.queries.files import tables_as_json
+from tests.support import flows, planning
+from tests.support.research import new_batch
+from tests.support.routes import browser_of
+from tests.support.tools import calling
+
+SALES = "Region;Code;Amount\n" + "North;007;1.200,10 €\nSouth;010;0,20 €\n" * 250
+TOTAL = "SELECT sum(amount) AS total, count(*) AS n FROM sales_2024"
+RESULT = "total | n\n300075.00 | 500\n\nAmount is in €."
+
+
+def upload(api, batch, name, data):
+    return api.post(f"/api/batches/{batch['id']}/sources", files={"file": (name, data)})
+
+
+def computing(query, text):
+    def script(request):
+        if request.text.startswith("You are the verifier"):
+            return planning.verdict()
+        found = re.search(r"as the result of the query .*\n(\[cite:\d+\])", request.text)
+        if found or request.messages[-1]["role"] == "tool":
+            return text.format(found[1] if found else "")
+        return calling(("sql", {"query": query}))
+
+    return script
+
+
+@pytest.fixture
+def batch(api):
+    batch = new_batch(api, {})
+    return batch | {"source": upload(api, batch, "Sales 2024.csv", SALES.encode())}
+
+
+def ask(api, batch):
+    return api.post(f"/api/batches/{batch['id']}/ask", {"question": "What is the total?"}, wait=60)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind", "values"),
+    [
+        (["1", "-20", "n/a"], "BIGINT", ["1", "-20", ""]),
+        (["1.200,50 €", "(3,00 €)", "7 €"], "DECIMAL(38,2)", ["1200.50", "-3.00", "7"]),
+        (["$1,200.5", "-$3", "4"], "DECIMAL(38,1)", ["1200.5", "-3", "4"]),
+        (["12 kg", "1 300 kg"], "BIGINT", ["12", "1300"]),
+        (["12345678901234567890"], "DECIMAL(38,0)", ["12345678901234567890"]),
+        (["1.5e-7", "0.1234567890123"], "DOUBLE", ["1.5e-7", "0.1234567890123"]),
+        (["31/01/2024", "01/02/2024"], "DATE", ["2024-01-31", "2024-02-01"]),
+        (["2024-01-31", "2024-02-01 10:30"], "TIMESTAMP", ["2024-01-31 00:00:00", "2024-02-01 10:30:00"]),
+    ],
+)
+def test_a_column_is_typed(cells, kind, values):
+    column = typed(cells)
+    assert (column.type, [column.values[cell] for cell in cells]) == (kind, values)
+
+
+@pytest.mark.parametrize(
+    ("cells", "why"),
+    [
+        (["007", "12"], "lose the start of “007”"),
+        (["+4917012345678"], "lose the start"),
+        (["1,250", "3,400"], "thousands or a fraction"),
+        (["1,5", "2.5"], "not all written one way"),
+        (["5 kg", "3 g"], "different units"),
+        (["15%", "16%", "0.2"], "different units"),
+        (["1", "2", "<5"], "“<5” cannot be read"),
+        (["01/02/2024", "03/04/2024"], "day or the month first"),
+        (["2024-02-30"], "do not exist"),
+    ],
+)
+def test_a_column_that_would_lose_something_stays_text_and_says_why(cells, why):
+    column = typed(cells)
+    assert (column.type, column.values) == ("VARCHAR", {}) and why in column.note
+
+
+def test_another_column_settles_what_a_separator_means():
+    (table,) = json.loads(tables_as_json(b"Item;Count;Price\nA;1.250;2,5\nB;3.400;4\n", "csv", "utf-8"))
+    assert table["rows"] == '"A","1250","2.5"\n"B","3400","4"\n'
+
+
+def test_hidden_rows_count_and_each_table_of_a_workbook_stands_alone():
+    book = openpyxl.Workbook()
+    rows = [["Item", "Units"], ["Nails", 5], ["Screws", 7], ["Total", 12], [], ["Shift", "Hours"], ["Day", 38]]
+    for row in rows:
+        book.active.append(row)
+    book.active.row_dimensions[3].hidden = True
+    old = book.create_sheet("Old prices")
+    old.append(["Price"]), old.append([3])
+    old.sheet_state = "hidden"
+    book.save(file := io.BytesIO())
+    first, second, hidden = json.loads(tables_as_json(file.getvalue(), "xlsx", ""))
+    assert [table["suffix"] for table in (first, second, hidden)] == ["__sheet", "__sheet__2", "__old_prices"]
+    assert first["rows"] == '"Nails","5","0"\n"Screws","7","1"\n"Total","12","0"\n' and second["rows"] == '"Day","38"\n'
+    totals, unseen = first["shape"]["warnings"]
+    assert totals.endswith("totals of other rows: rowid 2.") and "filters out 1 of its rows" in unseen
+    assert hidden["shape"]["warnings"] == ["This whole sheet is hidden in its file."]
+
+
+@pytest.fixture
+def database(local_api):
+    rows = [["A", "1.10"], ["B | C", ""], ["", "2.20"]]
+    own = [
+        Table.of("Fees", "Fees found", ["one", "two"], ["Name", "Fee"], rows),
+        Table.of("none", "-", ["one"], ["a"], []),
+    ]
+    return Database(local_api.user.id, Source.objects.none(), own)
+
+
+def test_a_run_may_offer_tables_of_its_own(database):
+    assert '"Name" VARCHAR, "Fee" DECIMAL(38,2)' in database.describe(500)
+    quote = database.query("WITH f AS (FROM Fees) SELECT * FROM f ANTI JOIN none ON a = name ORDER BY fee DESC;", 500)
+    assert quote.quote == "Name | Fee\nNULL | 2.20\nA | 1.10\nB \\| C | NULL"
+    assert quote.source_ids == ("one", "two")
+    assert database.query("SELECT range FROM fees, range(500)", 100).quote.endswith("It has more rows than these.")
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("DROP TABLE fees", "Only one SELECT"),
+        ("SELECT 1 FROM fees; COPY fees TO '{}'", "Only one SELECT"),
+        ("SELECT * FROM fees, read_text('{}')", "cannot call read_text"),
+        ("SELECT * FROM '{}'", "There is no table"),
+        ('WITH "{0}" AS (FROM \'{0}\') SELECT * FROM fees, "{0}"', "has an error"),
+        ("SELECT 460", "no evidence"),
+        ("SELECT sum(hash(range)) FROM fees, range(1000000000000)", "longer than the limit of 0.2 seconds"),
+    ],
+)
+def test_a_query_that_writes_reads_a_file_or_runs_away_is_refused(database, monkeypatch, tmp_path, query, cause):
+    if "range" in query:
+        monkeypatch.setattr(limits, "SQL_SECONDS", 0.2)
+    (file := tmp_path / "mine.csv").write_text("a\nkept\n")
+    with pytest.raises(QueryFailed, match=cause):
+        database.query(query.format(file), 500)
+    assert file.read_text() == "a\nkept\n"
+
+
+def test_an_answer_cites_its_query_on_the_page_and_in_every_export(api, model, batch, server):
+    model.script(computing(TOTAL, "It is €300,075 over 500 rows. {0} That is $300,075. {0}"))
+    answer = ask(api, batch)
+    assert answer["content"].endswith(
+        "rows. [1] That is $300,075. [1] [unsupported: $300,075 is in none of its quotes]"
+    )
+    (citation,) = answer["citations"]
+    assert (citation["query"], citation["quote"], citation["source_id"]) == (TOTAL, RESULT, batch["source"]["id"])
+    assert f'data-query="{TOTAL}"' in browser_of(server.url, api.user).http.get(f"/answers/{answer['id']}").text
+    markdown, html, word = (api.http.get(f"/api/answers/{answer['id']}/export.{end}") for end in ("md", "html", "docx"))
+    parts = docx.Document(io.BytesIO(word.content)).part.package.iter_parts()
+    notes = next(part.blob.decode() for part in parts if "footnotes" in part.partname)
+    assert all(TOTAL in text and "300075.00 | 500" in text for text in (markdown.text, html.text, notes))
+
+    api.delete(f"/api/runs/{answer['id']}")
+    api.delete(f"/api/sources/{citation['source_id']}")
+    assert not QueryTable.objects.filter(source_id=citation["source_id"]).exists()
+
+
+def test_plans_and_flows_compute_and_have_their_figures_checked(api, model, batch):
+    model.script(computing(TOTAL, "It is 300,075. {0} Spend 40. It has 600 rows. {0}"))
+    written = "It is 300,075. [1] Spend 40. It has 600 rows. [1] [unsupported: 600 is in none of its quotes]"
+    session = flows.play(api, [{"speaker": "a"}], roles=[{"name": "a", "tools": ["sql"]}], batch_id=batch["id"])
+    (message,) = flows.messages(api, session)
+    assert (message["content"], message["citations"][0]["query"]) == (written, TOTAL)
+    plan = planning.at_checkpoint(api, batch_id=batch["id"])
+    assert (plan["plan_content"], plan["citations"][0]["quote"]) == (written, RESULT)
+
+
+def test_a_sheet_whose_file_was_not_kept_says_so_until_it_is_replaced(api, model, batch):
+    Source.objects.filter(id=batch["source"]["id"]).update(original=None, filename="")
+    model.script(computing(TOTAL, "It is 300,075. {}"))
+    assert not ask(api, batch)["citations"]
+    assert "Replace it with its file to query it." in model.requests[-1].messages[-1]["content"]
+    file = {"file": ("Sales 2024.csv", SALES.encode())}
+    api.http.put(f"/api/sources/{batch['source']['id']}", files=file).raise_for_status()
+    assert ask(api, batch)["citations"][0]["quote"] == RESULT
