@@ -1318,6 +1318,61 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: generations_partial_update
+      description: Give a draft other checks. It is tested again, and a gate that
+        shows the old outcome is withdrawn.
+      parameters:
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/GenerationChangeRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/generations/{generation_id}/changes:
     get:
       operationId: generations_changes_retrieve
@@ -1792,6 +1847,69 @@ paths:
           application/json:
             schema:
               $ref: '#/components/schemas/ReviewRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Generation'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/generations/{generation_id}/rewind:
+    post:
+      operationId: generations_rewind_create
+      description: A new generation that goes on from the files and the conversation
+        after one of this one's steps.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: generation_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - projects
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RewindRequest'
+        required: true
       security:
       - token: []
       - cookieAuth: []
@@ -6768,7 +6886,10 @@ components:
           description: How often the model was asked to repair the draft.
         failed_before:
           type: boolean
-          description: The parent was tested, after a failure, and failed too.
+          description: The parent failed, and this fails in no other way.
+        parent_failed:
+          type: boolean
+          description: In whatever way.
       required:
       - command
       - exit_code
@@ -9010,6 +9131,16 @@ components:
       - title
       - usage
       - version
+    GenerationChangeRequest:
+      type: object
+      properties:
+        checks:
+          oneOf:
+          - $ref: '#/components/schemas/ChecksRequest'
+          - type: 'null'
+          description: Null for none.
+      required:
+      - checks
     GenerationOrigin:
       enum:
       - import
@@ -11959,6 +12090,35 @@ components:
           description: Any key. The model is told the project's earlier turns that
             have it, and no others.
           maxLength: 1100
+    RewindRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        step:
+          type: integer
+          maximum: 2147483648
+          minimum: 1
+          format: int64
+          description: The `number` of the last step to keep.
+        text:
+          type: string
+          description: For the model.
+          maxLength: 20000
+        workspace:
+          oneOf:
+          - $ref: '#/components/schemas/WorkspaceRequest'
+          - type: 'null'
+          description: The old one's by default.
+      required:
+      - step
     Role:
       type: object
       properties:

@@ -37,6 +37,7 @@ class Call:
     must_answer: bool = False  # The prompt's tools stay listed, and none may be called.
     grows: bool = False  # The prompt will be sent again with more at its end, so a provider should cache it.
     afresh: bool = False  # A repair is told its problem, and not shown the reply, which a model may only repeat.
+    has_text_form: bool = False  # If the server refuses its tools, the step is prepared again, to do without them.
     only_judges: bool = False  # It is shown a person's words like any call, but cannot act on them.
 
 

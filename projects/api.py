@@ -15,6 +15,7 @@ from engine.models import Run
 from engine.text.clean import clean
 from projects import actions
 from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent, access_step
+from projects.api_steps import Rewind
 from projects.api_versions import Merge, Revert, Review, listed
 from projects.files.archive import write_zip
 from projects.files.diff import patch
@@ -27,6 +28,7 @@ from projects.serializers import (
     EditedGenerationSerializer,
     EditSerializer,
     FileSerializer,
+    GenerationChangeSerializer,
     GenerationSerializer,
     ImportedProjectSerializer,
     ImportSerializer,
@@ -147,6 +149,12 @@ class GenerationDetail(ApiView):
     @extend_schema(parameters=[WAIT], responses=GenerationSerializer)
     def get(self, request: Request, generation_id: UUID) -> Response:
         return self.run_response(GENERATIONS.find(request.user, generation_id, Verb.VIEW).run)
+
+    @extend_schema(parameters=[WAIT], request=GenerationChangeSerializer, responses=GenerationSerializer)
+    def patch(self, request: Request, generation_id: UUID) -> Response:
+        """Give a draft other checks. It is tested again, and a gate that shows the old outcome is withdrawn."""
+        generation, fields = access_parent(request.user, generation_id), self.read(GenerationChangeSerializer)
+        return self.run_response(actions.change_checks(user=request.user, generation=generation, **fields).run)
 
 
 class FileList(UploadView):
@@ -269,6 +277,7 @@ urlpatterns = [
     path("api/generations/<uuid:generation_id>/merge", Merge.as_view()),
     path("api/generations/<uuid:generation_id>/revert", Revert.as_view()),
     path("api/generations/<uuid:generation_id>/review", Review.as_view()),
+    path("api/generations/<uuid:generation_id>/rewind", Rewind.as_view()),
     path("api/generations/<uuid:generation_id>/checkout", Checkout.as_view()),
     path("api/generations/<uuid:generation_id>/changes", ChangedFiles.as_view()),
     path("api/generations/<uuid:generation_id>/files", FileList.as_view()),

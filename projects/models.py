@@ -1,4 +1,4 @@
-from typing import Any, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from django.conf import settings
 from django.db import models
@@ -51,7 +51,8 @@ class DraftEdit(TypedDict, total=False):
 
     renames: dict[str, str]
     rewritten: list[str]
-    weakened: list[dict[str, Any]]  # As the gate lists losses.
+    unchecked: list[str]  # What commands wrote.
+    unjudged: bool  # The guards have yet to see it as it is.
     new_setup: NewSetup
 
 

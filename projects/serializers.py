@@ -264,6 +264,10 @@ class RevertSerializer(serializers.Serializer):
     git_branch = serializers.CharField(required=False, allow_blank=True, max_length=1000)
 
 
+class GenerationChangeSerializer(serializers.Serializer):
+    checks = ChecksSerializer(allow_null=True, help_text="Null for none.")
+
+
 class ProjectSerializer(serializers.ModelSerializer):
     active_generation_id = serializers.UUIDField(allow_null=True, read_only=True)
     checks = ChecksSerializer(allow_null=True, read_only=True)
@@ -341,7 +345,8 @@ class CheckResultSerializer(serializers.Serializer):
     exit_code = serializers.IntegerField(allow_null=True)
     output = serializers.CharField()
     rounds = serializers.IntegerField(help_text="How often the model was asked to repair the draft.")
-    failed_before = serializers.BooleanField(help_text="The parent was tested, after a failure, and failed too.")
+    failed_before = serializers.BooleanField(help_text="The parent failed, and this fails in no other way.")
+    parent_failed = serializers.BooleanField(required=False, help_text="In whatever way.")
 
 
 @shows(KIND)

@@ -52,7 +52,8 @@ class NextCall:
         self.title = clean(self.call["name"])[:200]
         room, arguments = exchange.data.get("room", 3 * MOST_RESULT_TOKENS), self.call["arguments"]
         alike, was_sent = sum(call["name"] == self.call["name"] for call in exchange.calls), bool(self.doubts)
-        self.use = Use(self.run, arguments, self.target, result_room(room), room, alike, was_sent, self._answer)
+        rooms = result_room(room), room
+        self.use = Use(self.run, self.key, arguments, self.target, *rooms, alike, was_sent, self._answer)
 
     def by(self, tool: Tool, approved: Collection[str]) -> list[Step] | Ask:
         self.title = clean(tool.title(self.use.arguments))[:200] or self.title
@@ -90,10 +91,11 @@ class NextCall:
             log.output = "(nothing)"
         log.labels, log.result_type = self.labels | {"status": told.status.value}, told.result_type
 
-    def _answer(self, told: Told) -> None:
+    def _answer(self, told: Told) -> StepExecutionLog:
         log = StepExecutionLog(kind=StepKind.TOOL_CALL, step_id=self.step_id, key=self.key, title=self.title)
         self._fill(log, told)
         record_step(self.run, log)
+        return log
 
     @property
     def _shown(self) -> dict[str, Any]:
@@ -102,12 +104,13 @@ class NextCall:
     def _ask(self, tool: Tool) -> Ask:
         def decided(gate: Gate) -> None:
             if gate.decision == Decision.APPROVE:
-                return tool.check_approval(self.use, gate)
+                tool.check_approval(self.use, gate)
+                return
             status = CallStatus.DID_NOT_HAPPEN if self.doubts else CallStatus.REJECTED
             if gate.decision == Decision.FINISH:
                 status = CallStatus.HAPPENED
             feedback = f" They said: {gate.feedback}" if gate.feedback.strip() else ""
-            return self._answer(Told(_DECIDED[status] + feedback, status))
+            self._answer(Told(_DECIDED[status] + feedback, status))
 
         content = self._shown | self.about | {"key": self.key}
         kind, decisions = "tool", [Decision.APPROVE, Decision.REJECT]

@@ -14,7 +14,7 @@ from engine.conversation.calls import NextCall, approved_in
 from engine.conversation.long_results import More
 from engine.conversation.prompts import Prompter, Render, Sequel
 from engine.conversation.thread import Exchange, Said, Thread
-from engine.conversation.tools import Target, Tool, ToolSet
+from engine.conversation.tools import CallStatus, Target, Told, Tool, ToolSet
 from engine.models import Outcome, PauseReason, Run, StepExecutionLog, StepKind
 from engine.prompts import Prompt
 from engine.text.clean import clean_json
@@ -47,8 +47,9 @@ class Conversation:
     leaves_room: bool = True  # A third of the first prompt is kept free for results, even if that shortens its texts.
     follows: Sequel | None = None
 
-    # For a model that writes its calls in its reply, where no tool is declared: reads them, and may raise NeedsRepair.
+    # For a model that writes its calls in its reply: reads them, and may raise NeedsRepair. No tool is then declared,
     written: Callable[[Result], Sequence[llm.ToolCall]] | None = None
+    declares: bool = False  # unless this is set. If the server refuses them, the step is prepared again.
     noted: Callable[[Result], Repair | None] | None = None  # Saves first, and for every reply.
     closing: Callable[[Prompt, int], Prompt] | None = None  # The last touch to each prompt after the first.
     retell: Render | None = None  # Tells the whole work anew when the prompt is full, in place of a list of the calls.
@@ -123,6 +124,11 @@ class Conversation:
         self.so_far.take(log, prompt)
         return True
 
+    def drop_calls(self, why: str) -> None:
+        """Under the run's lock: those calls of the last reply that have no result are not made."""
+        while exchange := self._asking:
+            self.so_far.take(self._call_in(exchange).use.answer(Told(why, CallStatus.NOT_RUN)))
+
     def _note_pause(self, text: str) -> None:
         """The model reads it when the work goes on."""
         key = make_key(f"{self.thread}.note.{self.run.last_log + 1}")
@@ -141,9 +147,12 @@ class Conversation:
             return Pause(PauseReason.BUDGET, cause, partial(self._note_pause, "A person has let the work go on."))
         return None
 
-    def _next_call(self, exchange: Exchange) -> list[Step] | Ask:
+    def _call_in(self, exchange: Exchange) -> NextCall:
         place = f"{self.thread}.{len(self.so_far.exchanges)}"
-        call = NextCall(self.run, exchange, place, f"{self.step_id}.tool", self.call_labels, self.about)
+        return NextCall(self.run, exchange, place, f"{self.step_id}.tool", self.call_labels, self.about)
+
+    def _next_call(self, exchange: Exchange) -> list[Step] | Ask:
+        call = self._call_in(exchange)
         if self.limit is not None and self.so_far.calls_made >= self.limit:
             return call.refused(f"You may make {self.limit} tool calls. Answer with what you have.")
         if problem := call.target.get("problem"):
@@ -161,7 +170,7 @@ class Conversation:
 
     def _prepare(self, tools: Sequence[Any]) -> Call:
         call = self.opening()
-        declared = () if self.written else tuple(tool.declaration for tool in tools)
+        declared = () if self.written and not self.declares else tuple(tool.declaration for tool in tools)
         prompter = Prompter(
             self.run,
             self.so_far,
@@ -184,7 +193,8 @@ class Conversation:
             return replace(call, prompt=prompter)
         must_answer = bool(declared) and self.limit is not None and self.so_far.calls_made >= self.limit
         parse = partial(self._parse, call, {tool.declaration.name: tool for tool in (More(self.so_far), *tools)})
-        return replace(call, prompt=prompter, parse=parse, must_answer=must_answer, grows=True)
+        call = replace(call, prompt=prompter, parse=parse, must_answer=must_answer, grows=True)
+        return replace(call, has_text_form=self.declares)
 
     def _refused(self) -> list[Said]:
         """The tries of the next reply that were sent back since any retry, newest first."""
@@ -194,7 +204,7 @@ class Conversation:
 
     def _parse(self, opening: Call, tools: dict[str, Tool], result: Result) -> _Read:
         assert result.reply
-        if calls := self.written(result) if self.written else result.reply.tool_calls:
+        if calls := result.reply.tool_calls or (self.written(result) if self.written else ()):
             return _Read(calls, [_target(tools, call) for call in calls], result.value)
         return _Read((), [], opening.parse(result) if opening.parse else result.value)
 

@@ -26,8 +26,12 @@ def shown(log: StepExecutionLog, tokens: int, *, offers_more: bool) -> list[Part
     return [*fitted_parts(log)] or [Output(log.number, log.output)]
 
 
+def _text(log: StepExecutionLog) -> str:
+    return "".join(fitted_parts(log)) or log.output
+
+
 def _part(log: StepExecutionLog, start: int, tokens: int, offers_more: bool) -> str:
-    text = log.output
+    text = _text(log)
     kept = clip(text[start:], max(tokens - _FOOTNOTE_TOKENS, 1))
     if start + len(kept) < len(text) and (whole_lines := kept.rfind("\n") + 1) > len(kept) // 2:
         kept = kept[:whole_lines]
@@ -63,8 +67,9 @@ class More(Tool):
             log, start = self._thread.result_numbered(use.arguments["result"]), int(use.arguments.get("start", 0))
             if log is None:
                 return Told("No result has that number.", CallStatus.FAILED)
-            if start >= len(log.output):
-                return Told(f"That result has only {len(log.output):,} characters.", CallStatus.FAILED)
-            return Told(_part(log, start, use.room, offers_more=True))
+            if start >= (length := len(_text(log))):
+                return Told(f"That result has only {length:,} characters.", CallStatus.FAILED)
+            part = _part(log, start, use.room, offers_more=True)
+            return Told("Shown again.", parts=[part]) if fitted_parts(log) else Told(part)
 
         return Work(read)

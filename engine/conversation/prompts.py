@@ -83,7 +83,7 @@ class Prompter:
             return None
         said = self.follows.said
         earlier = said.sent(self.run.id)
-        if earlier.turns and earlier.tools == self.tools:
+        if earlier.turns and earlier.tools in (self.tools, self._with_more()):
             grown = self.follows.news(earlier.then("assistant", _reply(said)), room)
             if grown and grown.tokens <= room:
                 return replace(grown, compacted_from=0)

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import Any
 
 from engine import llm
-from engine.models import Gate, Run, Status, StepKind
+from engine.models import Gate, Run, Status, StepExecutionLog, StepKind
 from engine.workflow import Ask, Child, Effect, Ended, Work
 
 Target = dict[str, Any]  # Stored with a call when the model makes it: `server`, `tool`, and any `problem`.
@@ -41,13 +41,14 @@ class Use:
     """One call of a tool."""
 
     run: Run
+    key: str  # Its step's.
     arguments: dict[str, Any]
     target: Target
     room: int  # The tokens of its result that will be shown at once.
     prompt_room: int  # Those of the whole prompt, for a tool that fits its own `parts`,
     alike: int  # and how often the reply calls this tool.
     was_sent: bool  # An earlier try of it got no answer.
-    answer: Callable[[Told], None]  # For the `save` of an Ask.
+    answer: Callable[[Told], StepExecutionLog]  # For the `save` of an Ask.
 
 
 class ToolSet:

@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 
 from engine.llm.calls import complete
-from engine.llm.errors import ToolsRefused
+from engine.llm.errors import ToolsRefused, TryAgain
 from engine.llm.protocols.tool_calls import ArrivingCall, settle
 from engine.llm.specs import ModelSpec
 from engine.llm.types import ChatMessage, OnText, Reply, Request
@@ -21,15 +21,22 @@ _CALL = re.compile(r"^[ `]*CALL +(\S+) *(\{.*?)?[ `]*$", re.MULTILINE)
 _refused_until: dict[str, float] = {}  # By model.
 
 
-async def complete_with_tools(model: ModelSpec, request: Request, on_text: OnText) -> Reply:
-    """As `complete`, whether or not the model's server takes tools."""
-    if not request.tools or (model.calls_tools and time.monotonic() >= _refused_until.get(model.id, 0)):
+def takes_tools(model: ModelSpec) -> bool:
+    """As far as this process knows."""
+    return model.calls_tools and time.monotonic() >= _refused_until.get(model.id, 0)
+
+
+async def complete_with_tools(model: ModelSpec, request: Request, on_text: OnText, *, in_words: bool = True) -> Reply:
+    """As `complete`, whether or not the model's server takes tools. Unless `in_words`, a refusal is a TryAgain."""
+    if not request.tools or takes_tools(model):
         try:
             return await complete(model, request, on_text)
         except ToolsRefused:
             if not request.tools:
                 raise
             _refused_until[model.id] = time.monotonic() + REMEMBERED_SECONDS
+    if not in_words:
+        raise TryAgain("The model's server takes no tools, so it is asked in plain text.", after=0)
     reply = await complete(model, _in_words(request), on_text)
     lines = list(_CALL.finditer(reply.text))
     if not lines:

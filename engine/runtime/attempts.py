@@ -175,7 +175,7 @@ class Attempt:
         )
         self.sent = True
         try:
-            self.reply = await complete_with_tools(self.model, request, on_text)
+            self.reply = await complete_with_tools(self.model, request, on_text, in_words=not call.has_text_form)
         except asyncio.CancelledError:
             self.usage = Usage(self.prompt.tokens, estimate_tokens("".join(streamed)), estimated=True)
             raise

@@ -38,7 +38,7 @@ code=$? keep=$3
 set -- /proc/[0-9]*/task/*
 echo $# >&3
 kill -9 -1 2>/dev/null
-if [ $code = 0 ] && [ "$keep" ]; then tar -cf - -C {OWN} work home >&3 || exit; fi
+[ -z "$keep" ] || (cd {OWN} && eval "$keep") >&3 || exit
 exit $code
 """
 
@@ -76,9 +76,13 @@ async def run_confined(
     secrets: Iterable[str] = (),
     archive: Iterable[bytes] | None = None,
     keep: IO[bytes] | None = None,
+    keeping: str = "[ $code != 0 ] || tar -cf - work home",
 ) -> Outcome:
-    """`archive` fills `work` and `home` in the walls' own folder. If the command succeeds, `keep` gets them back."""
-    wrapped = ["/bin/sh", "-c", _WRAPPER, "sh", command, "" if archive is None else "unpack", "keep" if keep else ""]
+    """`archive` fills `work` and `home` in the walls' own folder.
+
+    `keep` gets what the script `keeping` prints there once the command has ended: by default, both if it succeeded.
+    """
+    wrapped = ["/bin/sh", "-c", _WRAPPER, "sh", command, "" if archive is None else "unpack", keeping if keep else ""]
     async with AsyncExitStack() as stack:
         process, printed = await _start(walls, wrapped, stack)
         assert process.stdin and process.stderr

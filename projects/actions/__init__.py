@@ -6,6 +6,7 @@ from projects.actions.projects import change_project, delete_project
 from projects.actions.requests import ask_about, generate_project, iterate_project
 from projects.actions.reverting import Revert, prepare_revert, revert_version
 from projects.actions.reviews import prepare_review, review_version
+from projects.actions.rewinding import change_checks, rewind
 from projects.actions.uploads import Upload, edit_files, import_project, prepare_edit, prepare_import
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "Sync",
     "Upload",
     "ask_about",
+    "change_checks",
     "change_project",
     "delete_project",
     "edit_files",
@@ -30,5 +32,6 @@ __all__ = [
     "preview_merge",
     "revert_version",
     "review_version",
+    "rewind",
     "sync_checkout",
 ]

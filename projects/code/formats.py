@@ -1,8 +1,6 @@
 """Checks files of data: JSON, JSON Lines, XML, YAML, TOML and INI, known by name or by what they held before."""
 
 import configparser
-import csv
-import io
 import json
 import re
 import tomllib
@@ -79,28 +77,6 @@ def kind_of(check: Format | None) -> str:
 def json_value(text: str) -> Any:
     """Comments and trailing commas pass."""
     return json.loads(_as_plain_json(text), parse_int=str)
-
-
-def ragged_row(path: str, before: str, after: str) -> Problem | None:
-    """In a table whose rows all had as many cells. Its delimiter is the one that parted them so."""
-    if suffix_of(path) not in (".csv", ".tsv"):
-        return None
-    header = before.partition("\n")[0]
-    fitting = [delimiter for delimiter in "\t;,|" if delimiter in header and not _ragged(before, delimiter)]
-    problems = [_ragged(after, delimiter) for delimiter in fitting]
-    return problems[0] if problems and all(problems) else None
-
-
-def _ragged(text: str, delimiter: str) -> Problem | None:
-    rows, width, line = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=True), 0, 1
-    try:
-        for row in rows:
-            if row and len(row) != (width := width or len(row)):
-                return Problem(line, f"the first row has {width} cells, and this one {len(row)}", Doubt.RAGGED)
-            line = rows.line_num + 1
-    except csv.Error as error:
-        return Problem(line, f"this row cannot be read ({error})", Doubt.DIALECT)
-    return None
 
 
 def _is_dialect(path: str, text: str, check: Format) -> bool:

@@ -11,7 +11,6 @@ class Doubt(Enum):
     PARSER = "It may be newer syntax than the server's parser knows."
     ROUGH = "The server's parser for this language does not know all of it."
     UNPARSED = "In this language the server only counts brackets."
-    RAGGED = "That is right only if what reads the file takes rows of any length."
 
 
 class Problem(NamedTuple):

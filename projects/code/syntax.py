@@ -7,11 +7,10 @@ from collections import Counter
 from typing import TYPE_CHECKING
 
 from projects.code.brackets import unpaired_bracket
-from projects.code.formats import format_held, format_of, problem_in, ragged_row
+from projects.code.formats import format_held, format_of, problem_in
 from projects.code.grammars import C_FAMILY, ROUGHLY_PARSED, Parsed, language_of, line_of, parse, text_of
 from projects.code.problems import Doubt, Problem
 from projects.code.python import python_error
-from projects.code.shell import unclosed_block
 from projects.code.templates import IN_CODE, template_doubt
 from projects.files.paths import is_test, suffix_of
 
@@ -39,6 +38,7 @@ _NEWER = {
 }
 _INTERPRETER = re.compile(r"#!.*\b(python|uv run|node)[\d.]*\s")
 _PYTHON_TOO = re.compile(r"(^|/)(SConstruct|SConscript|wscript|Tiltfile|BUILD|WORKSPACE)$|\.(wsgi|bzl|bazel|star|gyp)$")
+_CONFLICT = re.compile(r"(?m)^<{7} .*\n((?:(?![<=|]{7}).*\n)*+)(?:(?![<>]{7}).*\n)*+>{7} .*\n?")
 _SCRIPT = re.compile(r"""(?ms)^<script\b((?:"[^"]*+"|'[^']*+'|[^<>"']){0,200}+)(?<!/)>(.*?)(?:</script>|\Z)""")
 
 
@@ -109,6 +109,8 @@ def _is_a_slip(source: Parsed, text: str) -> bool:
 
 def new_syntax_error(path: str, before: str | None, after: str) -> Problem | None:
     """An error that a change brought in. A file that was broken before may stay as broken as it was."""
+    if before and _CONFLICT.search(before) and not _CONFLICT.search(after):
+        before = _CONFLICT.sub(r"\1", before)  # A conflict is no fault that its resolution may keep.
     if suffix_of(path) in (".vue", ".svelte"):
         suffix, code = scripts_in(after)
         return new_syntax_error(path + suffix, before and scripts_in(before)[1], code)
@@ -120,8 +122,7 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
     if before and (not is_checked(path) or before.startswith("<?xml")) and (check := format_held(path, before)):
         return problem_in(path, after, check)
     if not (found := syntax_errors(path, after)):
-        rough = (check(path, before or "", after) for check in (unpaired_bracket, unclosed_block, ragged_row))
-        return next(filter(None, rough), None)
+        return unpaired_bracket(path, before or "", after)
     known = [] if before is None else syntax_errors(path, before)
     if before and known and format_of(path) and (check := format_held(path, before)):
         return problem_in(path, after, check)  # Its name is wrong, as for JSON Lines in a .json.

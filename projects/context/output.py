@@ -1,6 +1,7 @@
 """The part of a command's output that is worth a model's reading."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from engine.text.clean import clean
@@ -15,6 +16,13 @@ LINES_BEFORE, LINES_AFTER = 6, 8
 
 _COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _FAILURE = re.compile(r"FAIL|Traceback|Error\b|ERROR|\berror\b|panic|^E  |^not ok|[✗✕●]|\bfailing\b|[Aa]ssert")
+_PROGRESS = re.compile(
+    r"(\S+ )?[.FEsx]+ *(\[ *\d+%\])?|.{0,500}(\bPASSED|\.\.\. ok)[ \[\]\d%]*|\s*(ok|PASS|--- PASS:|=== RUN|[✓✔])\s.*"
+    r"|(Ran|collected) \d+ .*"
+)
+_VARYING = re.compile(
+    r"0x[0-9a-f]+|[\d.]{1,12} ?m?s\b|(?<=:)\d+|(?<=line )\d+|(, )?\d{1,9} (passed|passing|total)|/tmp/\S+"
+)
 _WORD = re.compile("[a-z]{1,10}")
 
 
@@ -49,6 +57,12 @@ def useful_part(output: str, tokens: int) -> str:
             left = keep(range(at - 1, max(at - LINES_BEFORE - 1, -1), -1), left)
     keep(from_the_end, left)
     return "\n".join(("[…]\n" if at and at - 1 not in kept else "") + lines[at] for at in sorted(kept))
+
+
+def gist(output: str) -> Counter[str]:
+    """Its lines, without those that only report progress, and without what differs from one run to the next."""
+    lines = (_VARYING.sub("", line).strip("=-_ \t") for line in output.split("\n") if not _PROGRESS.fullmatch(line))
+    return Counter(filter(None, lines))
 
 
 def secrets_of(files: Snapshot, untracked: Collection[str] = ()) -> list[str]:

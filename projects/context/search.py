@@ -1,7 +1,13 @@
 """Finds lines in a project's files, and lists them in a bounded space."""
 
+import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fnmatch import fnmatch
+from typing import Any
+
+import regex
 
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import Facts, facts_of
@@ -12,20 +18,55 @@ from projects.files.snapshot import Snapshot
 LONGEST_LINE = 200
 MOST_LINES_OF_A_FILE = 500
 MOST_UNREAD = 20
+MOST_REPEATS = 10_000
+SEARCH_SECONDS = 10
 
 Matches = dict[str, list[str]]  # By path, each line as it is listed.
+Search = Callable[[str], Any]  # Gives a match or None.
 
 
-def grep(files: Snapshot, text: str, tokens: int) -> str:
-    """The lines that hold the text, in any letter case unless it has a capital."""
+class BadPattern(Exception):
+    """Its message is for the model."""
+
+
+def grep(files: Snapshot, pattern: str, tokens: int, under: str = "") -> str:
+    """The lines that match, in one file or folder if given. Raises BadPattern."""
+
+    def is_wanted(path: str) -> bool:
+        return not under or f"{path}/".startswith(f"{under}/") or fnmatch(path, under)
+
     paths = sorted((path for path, facts in facts_of(files).items() if not facts.hidden), key=is_bulk)
-    pattern = re.compile(re.escape(text), re.IGNORECASE if text.islower() else 0)
-    listed = list_matches(_search(files, paths, pattern), tokens)
+    search = _timed(pattern)
+    listed = list_matches(_search(files, filter(is_wanted, paths), search), tokens)
     # A change that missed these would break them.
-    if unread := list(_search(files, sorted(files.withheld), pattern)):
+    if unread := list(_search(files, filter(is_wanted, sorted(files.withheld)), search)):
         more = f" and {len(unread) - MOST_UNREAD:,} more" if len(unread) > MOST_UNREAD else ""
         listed += f"It is in untracked files, which only READ shows: {', '.join(unread[:MOST_UNREAD])}{more}\n"
-    return listed or "No line has this text. GREP takes plain text, not a pattern."
+    return listed or "No line matches."
+
+
+def as_pattern(text: str) -> str:
+    """In any letter case unless it has a capital."""
+    return f"{'(?i)' if text.islower() else ''}{re.escape(text)}"
+
+
+def _timed(pattern: str) -> Search:
+    """A model wrote the pattern, so neither compiling it nor matching may take long."""
+    if math.prod(int(count) or 1 for count in re.findall(r"\{\s*(\d{1,20})", pattern)) > MOST_REPEATS:
+        raise BadPattern("The pattern repeats too often.")
+    try:
+        compiled = regex.compile(pattern, regex.MULTILINE, cache_pattern=False)
+    except (regex.error, RecursionError, ValueError) as error:
+        raise BadPattern(f"That is no regular expression: {error}.") from None
+    deadline = time.monotonic() + SEARCH_SECONDS
+
+    def search(text: str) -> Any:
+        try:
+            return compiled.search(text, timeout=max(deadline - time.monotonic(), 0.001), concurrent=True)
+        except TimeoutError:
+            raise BadPattern("The pattern takes too long to match. Give a simpler one.") from None
+
+    return search
 
 
 def find_symbols(files: Snapshot, facts: Mapping[str, Facts], symbols: Sequence[str]) -> Matches:
@@ -33,7 +74,7 @@ def find_symbols(files: Snapshot, facts: Mapping[str, Facts], symbols: Sequence[
     wanted = [terms.keys() for symbol in symbols if (terms := count_terms(symbol))]
     paths = [path for path, file in facts.items() if any(terms <= file.terms.keys() for terms in wanted)]
     pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, symbols))})\b")
-    return _search(files, [path for path in paths if not is_bulk(path)], pattern)
+    return _search(files, [path for path in paths if not is_bulk(path)], pattern.search)
 
 
 def list_matches(found: Matches, tokens: int) -> str:
@@ -52,13 +93,13 @@ def _listed(path: str, lines: list[str], most: int) -> str:
     return "".join(lines[:most]) + more
 
 
-def _search(files: Snapshot, paths: Iterable[str], pattern: re.Pattern[str]) -> Matches:
+def _search(files: Snapshot, paths: Iterable[str], search: Search) -> Matches:
     found: Matches = {}
     for path, file in files.read_many(paths):
-        if not pattern.search(text := file.text or ""):
+        if not search(text := file.text or ""):
             continue
         for number, line in enumerate(text.split("\n"), 1):
-            if match := pattern.search(line):
+            if match := search(line):
                 start = max(match.start() - LONGEST_LINE // 2, 0) if len(line) > LONGEST_LINE else 0
                 end = start + LONGEST_LINE
                 shown = f"{'…' if start else ''}{line[start:end]}{'…' if len(line) > end else ''}"

@@ -31,6 +31,7 @@ MOST_SYMBOLS = 6
 LEAST_SHARE, LEAST_UNMATCHED_SHARE = 0.001, 0.01
 # Unlike a whole file, these are stored anew with each prompt.
 MAX_TREE_TOKENS = MAX_OUTLINE_TOKENS = 8_000
+MIN_TREE_TOKENS = 300
 # Far down the ranking, a file that happens to be small is only noise. One is tried for every so many tokens.
 TOKENS_PER_CANDIDATE = 400
 MIN_CANDIDATES = 40
@@ -69,10 +70,11 @@ def select_context(
     *,
     lean: int | None = None,
     recent: Collection[str] = (),
+    named: int = sys.maxsize,
 ) -> Context:
     """What to show for the request in so many tokens. `wanted` comes first, in its own order.
 
-    Only those and the files that the request names may take it past `lean` tokens.
+    Only those and the files that the request names may take it past `lean` tokens: the latter by up to `named`.
     """
     facts = facts_of(files)
     visible = [path for path, item in facts.items() if not item.hidden]
@@ -88,8 +90,9 @@ def select_context(
     found = find_symbols(files, facts, named_symbols(request, facts)[:MOST_SYMBOLS])
     shares = rank(request, query, facts, resolver_of(files), found, recent)
     ranked = list(shares)
-    if estimate_tokens(tree) > min(lean * WHOLE_TREE_SHARE, MAX_TREE_TOKENS):
-        tree = file_tree(facts, ranked, min(int(lean * TREE_SHARE), MAX_TREE_TOKENS))
+    least_tree = min(MIN_TREE_TOKENS, tokens // 20)
+    if estimate_tokens(tree) > max(min(lean * WHOLE_TREE_SHARE, MAX_TREE_TOKENS), least_tree):
+        tree = file_tree(facts, ranked, max(min(int(lean * TREE_SHARE), MAX_TREE_TOKENS), least_tree))
     context = Context(tree, len(files), False, notes=notes)
     packer = _Packer(files, facts, query, context, tokens - estimate_tokens(tree))
     for read in wanted:
@@ -97,8 +100,8 @@ def select_context(
     for_matches = min(int(lean * MATCHES_SHARE), estimate_tokens(list_matches(found, sys.maxsize)), max(packer.room, 0))
     packer.room -= for_matches
     for path in ranked:
-        if shares[path] == math.inf:
-            packer.add_whole(path)
+        if shares[path] == math.inf and facts[path].tokens <= named and packer.add_whole(path):
+            named -= facts[path].tokens
     # However much those took, there is room for a look at the rest.
     packer.room = min(packer.room, max(packer.room - (tokens - lean), lean // 8))
 
@@ -146,10 +149,11 @@ def _unavailable(path: str, facts: Mapping[str, Facts]) -> str | None:
         return f"{path} is untracked, so it is shown only if you READ it."
     if path in facts:
         return f"{path} cannot be shown: {facts[path].hidden}." if facts[path].hidden else None
-    if inside := [known for known in facts if known.startswith(f"{path.rstrip('/')}/")]:
-        names = dict.fromkeys("".join(known[len(path.rstrip("/")) + 1 :].partition("/")[:2]) for known in inside)
+    folder = f"{path.rstrip('/')}/" if path else ""
+    if inside := [known for known in facts if known.startswith(folder)]:
+        names = dict.fromkeys("".join(known[len(folder) :].partition("/")[:2]) for known in inside)
         more = " and more" if len(names) > 100 else ""
-        return f"{path} is a folder. It holds: {', '.join(list(names)[:100])}{more}."
+        return f"{path or '.'} is a folder. It holds: {', '.join(list(names)[:100])}{more}."
     return f"There is no file {path[:200]}."
 
 
@@ -172,7 +176,7 @@ class _Packer:
         if read.lines and read.lines[0] > len(lines):
             self.context.notes.append(f"{path} has only {len(lines)} lines.")
             return
-        note = f"{path} has {len(lines)} lines, too many to show here. Ask for a part: READ {path}:FIRST-LAST"
+        note = f"{path} has {len(lines)} lines, too many to show here. READ a part, by its first and last lines."
         self.room -= estimate_tokens(note)
         if read.lines is None:
             self.context.notes.append(note)
@@ -180,6 +184,8 @@ class _Packer:
             self.add_outline(path)
             return
         first, last = max(read.lines[0], 1), min(read.lines[1], len(lines))
+        if (first, last) == (1, len(lines)) and self.add_whole(path):
+            return
         while first <= last and not self._add(_passage(path, lines, first, last)):
             last = first + (last - first) // 2 - (first == last)
         if first > last or last < min(read.lines[1], len(lines)):

@@ -6,26 +6,34 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import pairwise
+from typing import NamedTuple
 
 from engine.text.clean import clean
 from loopwright.secrets import is_secret
 from projects.code.outline import definitions
-from projects.code.syntax import new_syntax_error
 from projects.edits import matching
+from projects.edits.faults import fault_in, quote
+from projects.edits.line_ends import line_end_asked, line_end_for
 from projects.edits.makefiles import with_recipe_tabs
-from projects.edits.markers import FENCE, HALF_MARKER, REPLACE, SEARCH, fence_for
-from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Write
-from projects.edits.placeholders import find_placeholder
+from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Substitute, Write
 from projects.files.content import Line, Text, split_lines
 from projects.files.limits import BadFiles, check_sizes
-from projects.files.paths import check_fit, clean_path, is_prose, name_of
+from projects.files.paths import check_fit, clean_path, name_of
 from projects.files.snapshot import File, Snapshot
 
 MAX_REASONS = 8
-NO_EDITS = (
-    "The reply holds no edit. Give each file's path alone on a line, then a fence with SEARCH/REPLACE blocks, "
-    "or with the whole text of a new file."
-)
+
+
+class Form(NamedTuple):
+    """What a refusal calls things."""
+
+    search: str
+    edits: str
+    read: str
+
+
+IN_TEXT = Form("SEARCH block", "SEARCH/REPLACE blocks", "reply with READ")
+BY_TOOLS = Form("text to replace", "the edit tool", "read")
 
 
 @dataclass(frozen=True)
@@ -36,13 +44,22 @@ class Edit:
     warnings: tuple[str, ...] = ()  # For people: doubts that are no ground to refuse it.
 
 
-def apply_operations(files: Snapshot, operations: Sequence[Operation], *, seen_whole: Collection[str]) -> Edit:
+def apply_operations(
+    files: Snapshot,
+    operations: Sequence[Operation],
+    *,
+    seen_whole: Collection[str],
+    form: Form = IN_TEXT,
+    request: str = "",
+) -> Edit:
     """The changes that the operations make, or Refused with every reason."""
     if files.withheld:
         # An edit that holds is made. A refusal would quote the file, so the one below is given in its place.
         with suppress(Refused):
-            return apply_operations(replace(files, withheld=frozenset()), operations, seen_whole=seen_whole)
-    draft = _Draft(files, seen_whole)
+            return apply_operations(
+                replace(files, withheld=frozenset()), operations, seen_whole=seen_whole, form=form, request=request
+            )
+    draft = _Draft(files, seen_whole, form, request)
     reasons: list[str] = []
     for group in _grouped(operations):
         try:
@@ -54,7 +71,7 @@ def apply_operations(files: Snapshot, operations: Sequence[Operation], *, seen_w
     if reasons := reasons or draft.faults():
         raise Refused(*reasons[:MAX_REASONS])
     if not (changes := files.effective(draft.changes)):
-        raise Refused("The edits leave every file as it is." if draft.changes else NO_EDITS)
+        raise Refused("The edits leave every file as it is.")
     renames = {old: new for new, old in draft.origins.items() if old != new and draft.changes[new]}
     return Edit(changes, renames, frozenset(draft.rewritten), tuple(draft.warnings[:MAX_REASONS]))
 
@@ -72,8 +89,8 @@ def _grouped(operations: Sequence[Operation]) -> list[list[Operation]]:
 
 
 class _Draft:
-    def __init__(self, files: Snapshot, seen_whole: Collection[str]) -> None:
-        self._files = files
+    def __init__(self, files: Snapshot, seen_whole: Collection[str], form: Form, request: str) -> None:
+        self._files, self._form, self._asked_end = files, form, line_end_asked(request)
         self._seen_whole = seen_whole
         self._edited: set[str] = set()
         self.changes: dict[str, File | None] = {}
@@ -90,6 +107,8 @@ class _Draft:
                 self._write(clean_path(path), text)
             case Replace(path):
                 self._replace(clean_path(path), [block.readings for block in group if isinstance(block, Replace)])
+            case Substitute(path) as substitute:
+                self._substitute(clean_path(path), substitute)
             case Delete(path):
                 for found in self._at_or_under(path):
                     if found in self._edited:
@@ -118,25 +137,13 @@ class _Draft:
             return f"The new text of {path} is not text, or is too large." if path in self._edited else None
         if is_secret(origin, before or "") and origin in self._files:
             return None
-        old, new = (before or "").splitlines(), after.splitlines()
-        if placeholder := find_placeholder(path, old, new):
-            return (
-                f"In {path}, the line {placeholder!r} stands in for code that was left out, and that code would be "
-                "lost. Write the code in full, or use SEARCH/REPLACE blocks that cover only what changes."
-            )
-        if marker := _stray_marker(path, old, new):
-            return f"{path} would hold the marker line {marker!r}. Each block has one SEARCH, one divider, one REPLACE."
-        if origin not in self._files and (fault := self._misplaced(path, after)):
-            return fault
-        if (problem := new_syntax_error(path, before, after)) and problem.doubt:
-            self.warnings.append(f"Check line {problem.line} of {path}: {problem.message}. {problem.doubt.value}")
-        elif problem:
-            around = after.split("\n")[max(problem.line - 5, 0) : problem.line + 4]
-            return (
-                f"The edit gives {path} a syntax error on line {problem.line}: {problem.message}. "
-                f"With the edit, that part would read:\n{_quote([line[:400] for line in around])}"
-            )
-        return None
+        fault = fault_in(
+            path, before, after, f"Write the code in full, or use {self._form.edits} for only what changes."
+        )
+        if fault and not fault.is_doubt:
+            return fault.told
+        self.warnings += [fault.told] if fault else []
+        return None if origin in self._files else self._misplaced(path, after)
 
     def _misplaced(self, path: str, text: str) -> str | None:
         """A model may leave out the folders of a file that it means to change, or put one more before them."""
@@ -184,7 +191,7 @@ class _Draft:
         if path not in self._edited and is_secret(self.origins.get(path, path), text.plain):
             raise Refused(f"{path} holds secrets. It cannot be shown or edited: leave it as it is.")
         if path not in self._edited and (origin := self.origins.get(path, path)) in self._files.withheld:
-            raise Refused(f"{origin} is untracked, and you have not seen it. Reply with READ {origin} first.")
+            raise Refused(f"{origin} is untracked, and you have not seen it. So {self._form.read} {origin} first.")
         return text
 
     def _rename(self, path: str, target: str) -> None:
@@ -205,7 +212,8 @@ class _Draft:
         content = clean(content)
         deleted = path in self._files and path not in self.origins.values()
         if not (file := self._get(path) or (self._files.read(path) if deleted else None)):
-            content = "\n".join(with_recipe_tabs(path, content.split("\n")))
+            end = "\n" if "\r" in content or content.startswith("#!") else line_end_for(path, self._files)
+            content = end.join(with_recipe_tabs(path, content.split("\n")))
             self.changes[path] = File(content.encode(), executable=content.startswith("#!"))
             self._edited.add(path)
             return
@@ -219,10 +227,22 @@ class _Draft:
         if text.raw.strip() and origin not in self._seen_whole:
             raise Refused(
                 f"{path} exists, and you have not seen all of it, so replacing it whole could lose code. "
-                f"Use SEARCH/REPLACE blocks, or reply with READ {origin} to see it first."
+                f"Use {self._form.edits}, or {self._form.read} {origin} to see it first."
             )
         self.rewritten.add(origin)
-        self._store(path, file, text, matching.rewrite(text.lines, lines))
+        if lines == [clean(line.text) for line in text.lines] and self._asked_end:
+            # A model is never shown line ends, so this is its only way to change them.
+            self._store(path, file, text, [Line(line.text, self._asked_end) for line in text.lines])
+        else:
+            self._store(path, file, text, matching.rewrite(text.lines, lines))
+
+    def _substitute(self, path: str, substitute: Substitute) -> None:
+        file = self._get(path)
+        text = self._text(path, file) if file else None
+        if file and text and (lines := matching.substituted(text.lines, substitute)):
+            self._store(path, file, text, lines)
+        else:
+            self._replace(path, [(substitute.as_hunk(),)])
 
     def _replace(self, path: str, blocks: list[tuple[Hunk, ...]]) -> None:
         file = self._get(path)
@@ -236,7 +256,7 @@ class _Draft:
         lines = text.lines
         try:
             for readings in blocks:
-                start, stop, new = _splice(path, lines, readings)
+                start, stop, new = _splice(path, lines, readings, self._form)
                 lines[start:stop] = new
         except Refused as refusal:
             lines = _all_at_once(path, text.lines, blocks, refusal)
@@ -278,7 +298,7 @@ def _all_at_once(path: str, lines: list[Line], blocks: list[tuple[Hunk, ...]], r
     return lines
 
 
-def _splice(path: str, lines: list[Line], readings: tuple[Hunk, ...]) -> matching.Splice:
+def _splice(path: str, lines: list[Line], readings: tuple[Hunk, ...], form: Form = IN_TEXT) -> matching.Splice:
     for position, hunk in enumerate(readings):
         if _is_blank(hunk.search):
             continue
@@ -290,36 +310,21 @@ def _splice(path: str, lines: list[Line], readings: tuple[Hunk, ...]) -> matchin
             numbers = ", ".join(str(start + 1) for start in error.starts)
             places = [lines[max(start - 2, 0) : start + min(len(hunk.search), 8) + 2] for start in error.starts[:3]]
             raise Refused(
-                f"A SEARCH block matches more than one place in {path} (lines {numbers}). "
+                f"A {form.search} matches more than one place in {path} (lines {numbers}). "
                 "Include enough of the lines around it to match only one:\n"
-                + "\n".join(_quote([clean(line.text)[:400] for line in place]) for place in places)
+                + "\n".join(quote([clean(line.text)[:400] for line in place]) for place in places)
             ) from None
         # If the file goes on with that very divider, it was the file's text: the true SEARCH is longer, and wrong.
         if position == 0 or splice.stop == len(lines) or lines[splice.stop].text.strip() != hunk.divider:
             return splice
     search = readings[len(readings) // 2].search
     if _is_blank(search):
-        raise Refused(f"{path} already exists, so a SEARCH block for it must quote the lines to change.")
+        raise Refused(f"{path} already exists, so a {form.search} for it must quote the lines to change.")
     number, text = matching.nearby(lines, search)
     raise Refused(
-        f"This SEARCH block is not in {path}:\n{_quote([line[:400] for line in search[:12]])}\n"
-        f"From line {number}, the file really reads:\n{_quote(text)}"
+        f"This {form.search} is not in {path}:\n{quote([line[:400] for line in search[:12]])}\n"
+        f"From line {number}, the file really reads:\n{quote(text)}"
     )
-
-
-def _stray_marker(path: str, old: list[str], new: list[str]) -> str | None:
-    """Documents may quote the markers in a fence, and underline their headings. Anywhere else a new one is a slip."""
-    if is_prose(path) and any(FENCE.fullmatch(line) for line in new):
-        return None
-    known = set(old)
-    for above, line in pairwise(["", *new]):
-        underline = is_prose(path) or (len(above.strip()) == len(line) and re.fullmatch(r"[\w ]+", above))
-        divider = line.rstrip() == "=======" and not underline
-        if line not in known and (
-            divider or SEARCH.fullmatch(line) or REPLACE.fullmatch(line) or HALF_MARKER.match(line)
-        ):
-            return line
-    return None
 
 
 def _is_much_alike(path: str, old: str, new: str) -> bool:
@@ -338,8 +343,3 @@ def _is_much_alike(path: str, old: str, new: str) -> bool:
 
 def _is_blank(lines: Sequence[str]) -> bool:
     return not any(line.strip() for line in lines)
-
-
-def _quote(lines: Sequence[str]) -> str:
-    text = "\n".join(lines)
-    return f"{fence_for(text)}\n{text}\n{fence_for(text)}"

@@ -104,7 +104,7 @@ def patch_operations(lines: list[str], path: str | None, known: Collection[str])
         elif line.startswith("rename from "):
             patch.start(_unquoted(line.removeprefix("rename from ")), patch.path)
         elif line.startswith("@@"):
-            patch.end_hunk()
+            patch.open_hunk(line)
         elif not _GIT_HEADER.match(line):
             patch.hunk.append(line)
         at += 1
@@ -118,6 +118,7 @@ class _Patch:
         self.hunk: list[str] = []
         self.operations: list[Operation] = []
         self._creates = self._deletes = False
+        self._anchors: list[str] = []
 
     def start(self, old: str | None, new: str | None) -> None:
         self.end_hunk()
@@ -129,8 +130,15 @@ class _Patch:
         elif new and not old:
             self.operations.append(Write(new, ""))
 
+    def open_hunk(self, header: str) -> None:
+        """Several headers in a row narrow the place down. What follows line numbers is only git's guess."""
+        outer = [] if self.hunk else self._anchors
+        self.end_hunk()
+        anchor = "" if re.match(r"@@ -\d", header) else header.strip("@ \t")
+        self._anchors = [*outer, anchor] if anchor else outer
+
     def end_hunk(self) -> None:
-        lines, self.hunk = self.hunk, []
+        lines, anchors, self.hunk, self._anchors = self.hunk, tuple(self._anchors), [], []
         while lines and not lines[-1]:
             lines.pop()
         if self._deletes or not any(line.startswith(("+", "-")) for line in lines):
@@ -142,7 +150,8 @@ class _Patch:
             text = "\n".join(replace) + ("" if lines[-1].startswith("\\") else "\n")
             self.operations = [op for op in self.operations if op != Write(self.path, "")] + [Write(self.path, text)]
         else:
-            self.operations.append(Replace(self.path, (Hunk(search, replace, final_newline=_final_newline(lines)),)))
+            hunk = Hunk(search, replace, final_newline=_final_newline(lines), anchors=anchors)
+            self.operations.append(Replace(self.path, (hunk,)))
 
 
 def _final_newline(lines: list[str]) -> bool | None:

@@ -1,7 +1,7 @@
 """Finds the one place that a SEARCH block means, and works out the lines to put there.
 
-From strictest to loosest: the same lines; but for trailing space; but for indentation and blank lines; part of a
-line. The first way that finds anything decides, and it must find exactly one place.
+From strictest to loosest: the same lines; but for trailing space; but for indentation, blank lines and the shape
+of quotes; part of a line. The first way that finds anything decides, and it must find exactly one place.
 """
 
 import re
@@ -14,13 +14,14 @@ from typing import NamedTuple
 from engine.text.clean import clean
 from engine.text.diff import align
 from projects.edits.indents import indent_of, reindenter
-from projects.edits.operations import Hunk
+from projects.edits.operations import Hunk, Substitute
 from projects.files.content import Line
 
 NEARBY_LINES = 4
 MAX_QUOTED_LINES = 40
 
 _JOINED = r"\d\.\d|[A-Za-z]-[A-Za-z]"  # As in 0.25 and max-width.
+_STRAIGHT = str.maketrans("‘’“”\xa0", "''\"\" ")  # As models copy them.
 
 
 class Splice(NamedTuple):
@@ -39,6 +40,53 @@ class Ambiguous(Exception):
 
 
 def locate(file: list[Line], hunk: Hunk) -> Splice:
+    try:
+        return _locate(file, hunk)
+    except Ambiguous as error:
+        start, stop = _scope(file, hunk.anchors)
+        try:
+            found = _locate(file[start:stop], hunk)
+        except (Ambiguous, NoMatch):
+            raise error from None
+        return Splice(start + found.start, start + found.stop, found.lines)
+
+
+def _scope(file: list[Line], anchors: Sequence[str]) -> tuple[int, int]:
+    """The lines that the anchors head: each with all that is indented below it."""
+    start, stop = 0, len(file)
+    for anchor in anchors:
+        heads = [at for at in range(start, stop) if file[at].text.strip().startswith(anchor)]
+        if len(heads) != 1:
+            return 0, 0
+        start, depth = heads[0], len(indent_of(file[heads[0]].text))
+        below = (at for at in range(start + 1, stop) if re.match(r"\s*[\w@]", file[at].text))
+        stop = next((at for at in below if len(indent_of(file[at].text)) <= depth), stop)
+    return start, stop
+
+
+def substituted(file: list[Line], substitute: Substitute) -> list[Line] | None:
+    """If the old text is there to the letter: once, unless all are meant. Otherwise `locate` is to judge."""
+    old, new = (text.replace("\r\n", "\n") for text in (substitute.old, substitute.new))
+    whole = "".join(f"{clean(line.text)}\n" for line in file)
+
+    def counts(at: int) -> bool:
+        # From inside a deeper indentation, the new lines after the first would not be in line.
+        is_shifted = old[0] in " \t" and "\n" in new and whole[at - 1 : at] in (" ", "\t")
+        return not (is_shifted or _splits_token(whole, at) or _splits_token(whole, at + len(old)))
+
+    found = list(_occurrences(whole, old, counts, len(whole) if substitute.everywhere else 2)) if old.strip() else []
+    if not found or (len(found) > 1 and not substitute.everywhere):
+        return None
+    pieces, done = [], 0
+    for at in found:
+        if at >= done:
+            pieces += [whole[done:at], new]
+            done = at + len(old)
+    text = "".join([*pieces, whole[done:]])
+    return rewrite(file, text.removesuffix("\n").split("\n") if text else [])
+
+
+def _locate(file: list[Line], hunk: Hunk) -> Splice:
     texts = [clean(line.text) for line in file]
     search, replace = [line.lstrip("\ufeff") for line in hunk.search], [line.lstrip("\ufeff") for line in hunk.replace]
     for key in (str, str.rstrip):
@@ -92,7 +140,7 @@ def _only(starts: list[int]) -> int:
 
 
 def _loose(line: str) -> str:
-    return unicodedata.normalize("NFC", line.strip())
+    return unicodedata.normalize("NFC", line.strip()).translate(_STRAIGHT)
 
 
 def _loosely(file: list[Line], texts: list[str], search: list[str], replace: list[str]) -> Splice | None:

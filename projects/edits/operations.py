@@ -17,6 +17,7 @@ class Hunk:
     replace: tuple[str, ...]
     divider: str = ""
     final_newline: bool | None = None  # A diff can say whether the file is to end with one.
+    anchors: tuple[str, ...] = ()  # Lines that it comes after, as a diff's `@@ def total():` says.
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,21 @@ class Replace:
     path: str
     # One per line that could be the divider, the longest SEARCH first.
     readings: tuple[Hunk, ...]
+
+
+@dataclass(frozen=True)
+class Substitute:
+    """Of any stretch of text, where a Replace is of lines."""
+
+    path: str
+    old: str
+    new: str
+    everywhere: bool = False
+
+    def as_hunk(self) -> Hunk:
+        old, new = (text.replace("\r\n", "\n") for text in (self.old, self.new))
+        lines = new.removesuffix("\n").split("\n") if new else []
+        return Hunk(tuple(old.removesuffix("\n").split("\n")), tuple(lines))
 
 
 @dataclass(frozen=True)
@@ -65,4 +81,4 @@ class Command:
 
 
 Request = Read | Grep | Question | Command  # These change nothing.
-Operation = Replace | Write | Delete | Rename | Request
+Operation = Replace | Substitute | Write | Delete | Rename | Request

@@ -28,7 +28,7 @@ class Loss(NamedTuple):
     """All who see the run see it. So it quotes no text, and names nothing in a deleted file, which may be private."""
 
     path: str
-    kind: Literal["file", "definitions", "size", "checks", "merge"]
+    kind: Literal["file", "definitions", "size", "checks", "merge", "fault"]
     names: list[str]
     message: str
 

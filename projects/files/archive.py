@@ -71,7 +71,7 @@ class Imported:
 def read_texts(texts: Mapping[str, str], *, exact: bool = False) -> Imported:
     """Files given one by one. No folder is stripped: the caller chose each path."""
     files = _by_path((raw, File(encode_text(raw, text))) for raw, text in texts.items())
-    kept, skipped = _sift(files, lambda path: files[path].data, files if exact else ())
+    kept, skipped = sift(files, lambda path: files[path].data, files if exact else ())
     _check({path: len(files[path].data) for path in kept})
     return Imported({path: files[path] for path in kept}, skipped)
 
@@ -176,7 +176,7 @@ def _take(named: Iterable[tuple[str, _Member]], keep_root: bool, known: Mapping[
     if sum(member.size for path, member in members.items() if name_of(path) == ".gitignore") > 10 * limits.MEGABYTE:
         raise TooLarge("The .gitignore files come to more than 10 MB.")
     paths = [path for path in members if path not in links]
-    kept, skipped = _sift(paths, lambda path: members[path].read(), members if exact else known, links)
+    kept, skipped = sift(paths, lambda path: members[path].read(), members if exact else known, links)
     if kept or not exact:
         _check({path: members[path].size for path in kept})
 
@@ -233,7 +233,7 @@ def _is_clutter(path: str) -> bool:
     return path.startswith("__MACOSX/") or name_of(path) in _CLUTTER or name_of(path).startswith("._")
 
 
-def _sift(
+def sift(
     paths: Collection[str], read: Callable[[str], bytes], known: Collection[str] = (), links: Collection[str] = ()
 ) -> tuple[list[str], list[Skipped]]:
     """Split paths into those that belong in a project and those left out."""

@@ -2,8 +2,9 @@
 
 from projects.versions.store import (
     Draft,
+    describe_draft,
     describe_merge,
-    discard_draft,
+    describe_review,
     files_of,
     lineage,
     load_files,
@@ -17,8 +18,9 @@ from projects.versions.store import (
 
 __all__ = [
     "Draft",
+    "describe_draft",
     "describe_merge",
-    "discard_draft",
+    "describe_review",
     "files_of",
     "lineage",
     "load_files",

@@ -152,22 +152,21 @@ def store_draft(generation: Generation, draft: Draft) -> None:
     """Make these the generation's files, in place of any earlier draft."""
     generation.file_changes.all().delete()
     store_files(generation, draft.files, draft.written)
-    comparison = draft.comparison
+    describe_draft(generation, draft.comparison, len(draft.files))
+    describe_review(generation, draft.review)
+    generation.save()
+
+
+def describe_draft(generation: Generation, comparison: Comparison, file_count: int) -> None:
     generation.changes = vars(comparison) | {"renamed": [{"from": a, "to": b} for a, b in comparison.renamed.items()]}
-    generation.file_count = len(draft.files)
+    generation.file_count = file_count
     if generation.lacking is None:  # Otherwise the checkout has just said which they are.
         generation.untracked = handed_down(generation)
-    generation.review_feedback = [finding._asdict() for finding in draft.review.findings]
-    generation.quality_score = draft.review.score
-    generation.save()
 
 
-def discard_draft(generation: Generation) -> None:
-    generation.file_changes.all().delete()
-    generation.changes = generation.file_count = generation.quality_score = generation.to_review = None
-    generation.review_feedback, generation.message, generation.check_result = [], "", None
-    generation.draft_edit = {}
-    generation.save()
+def describe_review(generation: Generation, found: Review) -> None:
+    generation.review_feedback = [finding._asdict() for finding in found.findings]
+    generation.quality_score = found.score
 
 
 def lock_project(project_id: UUID) -> Project:
@@ -180,8 +179,8 @@ def make_version(run: Run, generation: Generation) -> None:
     assert generation.changes is not None and generation.file_count is not None
     generation.project = project = lock_project(generation.project_id)
     generation.version = project.version_count = project.version_count + 1
-    generation.draft_edit = {}
-    generation.save(update_fields=["version", "draft_edit"])
+    generation.draft_edit, generation.to_review = {}, None
+    generation.save(update_fields=["version", "draft_edit", "to_review"])
     if len(_since_manifest(project.id, generation.pk)[0]) >= MOST_REPLAYED:
         Manifest.objects.create(generation=generation, compressed=manifest_of(project.id, generation.pk))
     if active := project.active_generation_id == generation.parent_id:

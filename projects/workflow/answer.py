@@ -4,8 +4,8 @@ from engine.events import Warned, emit
 from engine.workflow import End, Next, Repair, Result
 from projects.edits.operations import Command, Refused, Request
 from projects.edits.reply import lookups_in
+from projects.workflow.commands import has_shell
 from projects.workflow.dialogue import Dialogue
-from projects.workflow.prompting import can_run
 from projects.workflow.refusals import for_people
 from projects.workflow.transcript import Replied
 
@@ -25,7 +25,7 @@ class Answer(Dialogue):
 
     def requests_in(self, result: Result) -> tuple[list[Request], bool]:
         requests = lookups_in(result.text, self.view.files.entries)
-        if not (can_run(self.generation) or result.text.lstrip().startswith("RUN")):
+        if not (has_shell(self.generation) or result.text.lstrip().startswith("RUN")):
             # It was offered no RUN, so within an answer that is a Dockerfile's word.
             requests = [request for request in requests if not isinstance(request, Command)]
         return requests, False
@@ -34,7 +34,7 @@ class Answer(Dialogue):
         if not result.text.strip():
             raise Refused("The reply is empty. Answer the question.")
         requests, _ = self.requests_in(result)
-        if requests:
+        if requests and not (self.transcript.used_tools and self.has_tools):
             raise self.refusal_of(requests)
         return result.text.strip()
 

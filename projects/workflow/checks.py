@@ -1,24 +1,33 @@
-"""The checks on a draft: static ones, then the project's command, then the same on the parent if that failed."""
+"""The checks: the project's command on the parent, and on each draft static ones and then that command."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-from engine.actions import record_step
-from engine.models import Decision, Gate, StepExecutionLog, StepKind
+from engine.conversation import Told, Tool, Use
+from engine.models import Decision, Gate, Outcome, StepExecutionLog, StepKind
 from engine.workflow import Ask, Result, Step, Work, make_key
 from projects.code.review import MAX_FINDINGS
-from projects.context.output import useful_part
-from projects.models import DEFAULT_CHECK_SECONDS, Origin, Runner
-from projects.versions import parent_files
-from projects.workflow.commands import MOST_OUTPUT_TOKENS, Ran, in_sandbox, log_run, ran_by_client, ran_in
-from projects.workflow.transcript import Transcript
+from projects.context.output import gist, useful_part
+from projects.context.veil import with_masks
+from projects.files.snapshot import Snapshot
+from projects.models import DEFAULT_CHECK_SECONDS, Origin
+from projects.workflow.commands import Changes, Job, Ran, has_sandbox, ran_in
+from projects.workflow.shell import MOST_RESULT_TOKENS, Done, said_of, taken
+from projects.workflow.tools import declared
+from projects.workflow.transcript import Transcript, data_of
 from projects.workflow.view import View
 
 MAX_REPAIR_ROUNDS = 3
+MAX_ROUNDS_WITH_TOOLS = 20  # While the failure keeps changing.
 MAX_FINDINGS_AT_ONCE = 20
+MOST_OUTPUT_TOKENS = 2_000
 APPLIED = "Your edits are applied, so write further edits against the files as they now are."
+# A check may bring these up to date, and they are then what it passed with.
+_LOCK_FILE = re.compile(r"(\.lockb?|[.-]lock\.(json|yaml)|(^|/)(go\.sum|npm-shrinkwrap\.json))$")
 
 
 class Fault(Enum):
@@ -31,14 +40,15 @@ class Checker:
         self.view, self.generation, self.transcript = view, view.generation, transcript
         self.checks = view.generation.checks or {}
         self.command = self.checks.get("command", "")
+        self._folder = (view.generation.workspace or {}).get("folder", "")
 
     @property
     def _ran(self) -> Ran | None:
-        return None if self.generation.changes is None else ran_in(self.transcript.draft_test)
+        return None if self.generation.changes is None else ran_in(self.transcript.draft_test(self.command))
 
     @property
-    def _before(self) -> Ran | None:
-        return ran_in(self.transcript.parent_test)
+    def before(self) -> Ran | None:
+        return ran_in(self.transcript.parent_test(self.command))
 
     @property
     def _repairs(self) -> int:
@@ -52,66 +62,116 @@ class Checker:
     def to_repair(self) -> Fault | None:
         # Nobody asked for a model in a clean merge, so none repairs it unless a person does.
         unasked = self.generation.source == Origin.MERGE and not self.transcript.outcomes
-        if unasked or self.transcript.was_declined or self._repairs >= MAX_REPAIR_ROUNDS:
+        if unasked or self.transcript.was_declined or self._is_stuck:
             return None
         if self._ran is None:
             return Fault.STATIC if self._new_findings() else None
-        return Fault.TESTS if self.failing and not self._needs_parent and self._is_repairable(self._ran) else None
+        return Fault.TESTS if self.failing and not self.needs_parent and self._is_repairable(self._ran) else None
+
+    @property
+    def _is_stuck(self) -> bool:
+        if self._repairs < MAX_REPAIR_ROUNDS or not self.transcript.used_tools:
+            return self._repairs >= MAX_REPAIR_ROUNDS
+        *earlier, last = [None, *(gist(log.output) for log in self.transcript.tests(self.command))]
+        return self._repairs >= MAX_ROUNDS_WITH_TOOLS or last in earlier
+
+    @property
+    def needs_parent(self) -> bool:
+        """Before a change begins. Otherwise only to tell old failures from new."""
+        is_first = self.generation.source == Origin.ITERATE and not self.transcript.replies
+        return bool(self.command and self.generation.parent_id and self.before is None and (is_first or self.failing))
 
     def next(self) -> list[Step] | Ask | None:
-        of_parent = self._needs_parent
+        of_parent = self.needs_parent
         if not (of_parent or (self.command and self._ran is None)):
             return None
-        if self.checks["runner"] == Runner.CLIENT:
-            content = {
-                "generation_id": str(self.generation.parent_id if of_parent else self.generation.pk),
-                "command": self.command,
-                "setup": self.checks.get("setup"),
-                "timeout": self.checks.get("timeout", DEFAULT_CHECK_SECONDS),
-            }
-            return Ask("check", content, partial(self._hear, of_parent), (Decision.REJECT,), takes_result=True)
+        step_id, title = ("test-parent", "Test the parent") if of_parent else ("test", "Test the draft")
+        key = make_key(f"{step_id}-{self.transcript.checks_made + 1}", self.command)
+        known = self._known_of_parent if of_parent else None
+        task = partial(Work, partial(Done, known)) if known else self.start(key, of_parent=of_parent)
+        return task if isinstance(task, Ask) else [Step(step_id, key, task, self._save, title, kind=StepKind.CHECK)]
+
+    def start(self, key: str, *, of_parent: bool = False) -> Ask | Callable[[], Work]:
         new_setup = self.generation.draft_edit.get("new_setup")
-        if new_setup and new_setup["hash"] != self.generation.accepted_setup:
+        if has_sandbox(self.generation) and new_setup and new_setup["hash"] != self.generation.accepted_setup:
             content = {"setup": self.checks["setup"], "paths": new_setup["paths"]}
             decisions = (Decision.APPROVE, Decision.REJECT)
             accept = partial(self._accept, new_setup["hash"])
             return Ask("dependencies", content, accept, decisions, unused_feedback=(Decision.APPROVE,))
-        log, prepare = self._log(of_parent), partial(self._prepare, of_parent)
-        return [Step(log.step_id, log.key, prepare, self._save, log.title, kind=StepKind.CHECK)]
+
+        def then(ran: Ran, before: Snapshot, changes: Changes) -> Done:
+            locks = {
+                path: file for path, file in changes.items() if file and path in before and _LOCK_FILE.search(path)
+            }
+            return taken(self.view, ran, before, {} if of_parent else locks)
+
+        timeout = self.checks.get("timeout", DEFAULT_CHECK_SECONDS)
+        return Job(self.view, key, "check", self.command, then, timeout, of_parent=of_parent).start(self.view.reject)
+
+    @cached_property
+    def _known_of_parent(self) -> Ran | None:
+        """From its own last test, or another change's. A command that could not run may be able to now."""
+        parent = self.generation.parent
+        assert parent
+        logs = StepExecutionLog.objects.filter(outcome=Outcome.SUCCEEDED, data__command=self.command).defer("prompt")
+        logs = logs.filter(data__where=self._where, result_type__in=("passed", "failed")).order_by("created_at")
+        own = logs.filter(run=parent.pk, step_id="test").last() if parent.check_result else None
+        if own and parent.check_result and own.result_type == parent.check_result["status"]:
+            return ran_in(own)
+        return ran_in(logs.filter(run__in=parent.children.values("pk"), step_id="test-parent").last())
+
+    @property
+    def _where(self) -> str:
+        return f"{self.checks['runner']}:{self._folder}:{self.checks.get('setup', '')}"
+
+    def record(self, log: StepExecutionLog, done: Done) -> None:
+        log.output, log.result_type = done.ran.output, done.ran.status
+        log.data = done.keep(self.view, log.key, self.command) | {"where": self._where}
+        self.transcript.add(log)
+        self.sum_up()
+        self.generation.save()
+
+    def _save(self, result: Result) -> None:
+        self.record(result.log, result.value)
 
     def sum_up(self) -> None:
-        ran, before = self._ran, self._before
-        failed_before = before is not None and before.status != "passed"
-        about = {"command": self.command, "rounds": self._repairs, "failed_before": failed_before}
+        ran, before = self._ran, self.before
+        about = {"command": self.command, "rounds": self._repairs, "failed_before": self._fails_as_before}
+        about["parent_failed"] = before is not None and before.status != "passed"
         self.generation.check_result = ran._asdict() | about if ran else None
 
+    @property
+    def _fails_as_before(self) -> bool:
+        """The parent fails, and the draft in no other way."""
+        ran, before = self._ran, self.before
+        if not (ran and before) or before.status == "passed":
+            return False
+        return ran.status == "passed" or (ran.exit_code == before.exit_code and gist(ran.output) <= gist(before.output))
+
+    def about_parent(self) -> str:
+        if not (before := self.before) or before.status == "passed":
+            return ""
+        return f"Before any change, `{self.command}` {_ending(before)}:\n\n{_shown(before, MOST_OUTPUT_TOKENS // 2)}"
+
     def about_failure(self) -> str:
-        ran, before = self._ran, self._before
+        ran, before = self._ran, self.before
         assert ran
-        ending = "does not finish" if ran.exit_code is None else f"fails with exit code {ran.exit_code}"
-        words = [f"{APPLIED if self.generation.parent_id else 'The files are written.'} But `{self.command}` {ending}:"]
-        words.append(useful_part(ran.output, MOST_OUTPUT_TOKENS).strip() or "(It prints nothing.)")
+        applied = APPLIED if self.generation.parent_id else "The files are written."
+        words = [f"{applied} But `{self.command}` {_ending(ran)}:", _shown(ran, MOST_OUTPUT_TOKENS)]
         if before and before.status == "passed":
             words.append("It passed before your edits.")
-        elif before and _gist(before.output) == _gist(ran.output):
+        elif self._fails_as_before:
             words.append("It failed in just the same way before your edits.")
         elif before:
-            words += [
-                "It failed before your edits too, like this:",
-                useful_part(before.output, MOST_OUTPUT_TOKENS // 2),
-            ]
+            words += ["It failed before your edits too, but like this:", _shown(before, MOST_OUTPUT_TOKENS // 2)]
         words.append("Repair the cause. Change, skip or remove no test and no setting of the tests to make it pass.")
         if before and before.status != "passed":
             words.append("If all that fails is old, and no part of the request, say so and give no edits.")
         return "\n\n".join(words)
 
-    @property
-    def _needs_parent(self) -> bool:
-        return self.failing and self._before is None and self.generation.parent_id is not None
-
     def _is_repairable(self, ran: Ran) -> bool:
         """A command that cannot run on the parent either is at fault itself."""
-        before = self._before
+        before = self.before
         return ran.status == "failed" or (before.status != "error" if before else ran.exit_code is None)
 
     def _new_findings(self) -> list[dict[str, Any]]:
@@ -130,35 +190,43 @@ class Checker:
         findings = self._new_findings()
         return f"{applied}Static checks found these faults. Repair them, and change nothing else:\n{listed(findings)}"
 
-    def _log(self, of_parent: bool) -> StepExecutionLog:
-        step_id, title = ("test-parent", "Test the parent") if of_parent else ("test", "Test the draft")
-        key = make_key(f"{step_id}-{self.transcript.checks_made + 1}")
-        return StepExecutionLog(kind=StepKind.CHECK, step_id=step_id, key=key, title=title)
-
-    def _prepare(self, of_parent: bool) -> Work:
-        files = parent_files(self.generation) if of_parent else self.view.files
-        return in_sandbox(self.generation, self.command, files)
-
-    def _save(self, result: Result) -> None:
-        self._record(result.log, result.value)
-
-    def _hear(self, of_parent: bool, gate: Gate) -> None:
-        if gate.decision == Decision.REJECT:
-            self.generation.rejected = True
-            self.generation.save()
-            return
-        self._record(log := self._log(of_parent), ran_by_client(gate.result))
-        record_step(self.generation.run, log)
-
-    def _record(self, log: StepExecutionLog, ran: Ran) -> None:
-        log_run(log, self.command, ran)
-        self.transcript.add(log)
-        self.sum_up()
-        self.generation.save()
+    @property
+    def failed_at(self) -> int | None:
+        """The step in which a draft first failed the command, even if the model ran that itself."""
+        runs = (log for log in self.transcript.logs if log.step_id in ("test", "run") and log.result_type == "failed")
+        first = self.transcript.first_change if self.generation.source == Origin.ITERATE else 0
+        failures = (log.number for log in runs if self.command and self.command in data_of(log)["command"])
+        return next((number for number in failures if number >= first), None)
 
     def _accept(self, setup_hash: str, gate: Gate) -> None:
         self.generation.rejected, self.generation.accepted_setup = gate.decision == Decision.REJECT, setup_hash
         self.generation.save()
+
+
+@dataclass
+class TestTool(Tool):
+    declaration = declared("test", "Run the project's check.", {})
+    kind, step_id = StepKind.CHECK, "test"
+
+    checker: Checker
+
+    def title(self, arguments: dict[str, Any]) -> str:
+        return "Test the draft"
+
+    def start(self, use: Use) -> Work | Ask | Callable[[], Work]:
+        if self.checker.generation.changes is None:
+            return Work(lambda: f"No file is changed yet. {self.checker.about_parent() or 'The check passed before.'}")
+        return self.checker.start(use.key)
+
+    def told(self, use: Use, value: Done | str) -> Told:
+        if isinstance(value, str):
+            return Told(with_masks(value))
+        self.checker.record(log := StepExecutionLog(step_id=self.step_id, key=use.key, kind=self.kind), value)
+        if value.ran.status == "passed":
+            text = f"It passes.\n{said_of(value._replace(ran=value.ran._replace(output=_last_line(value.ran))), 100)}"
+        else:
+            text = said_of(value, min(use.room, MOST_RESULT_TOKENS))
+        return Told(log.output, data=data_of(log), parts=[text], result_type=log.result_type)
 
 
 def listed(findings: list[dict[str, Any]]) -> str:
@@ -166,6 +234,13 @@ def listed(findings: list[dict[str, Any]]) -> str:
     return "\n".join(f"- {finding['path']}, line {finding['line']}: {finding['message']}" for finding in shown)
 
 
-def _gist(output: str) -> str:
-    """Without the times and addresses that differ from one run to the next."""
-    return re.sub(r"0x[0-9a-f]+|[\d.]+ ?m?s\b", "", output)
+def _ending(ran: Ran) -> str:
+    return "does not finish" if ran.exit_code is None else f"fails with exit code {ran.exit_code}"
+
+
+def _shown(ran: Ran, tokens: int) -> str:
+    return useful_part(ran.output, tokens).strip() or "(It prints nothing.)"
+
+
+def _last_line(ran: Ran) -> str:
+    return ran.output.strip().rpartition("\n")[2]

@@ -1,6 +1,7 @@
 """What a change and an answer share: a model that may look things up, run a command or ask the person.
 
-Each turn of the work is one conversation, which follows from the last and ends with a reply that calls no tool.
+Each turn of the work is one conversation, which follows from the last and ends with a reply that calls no tool. A model
+that cannot call tools writes its requests and edits in its reply, and so may any other until it has called one.
 """
 
 from collections.abc import Sequence
@@ -11,20 +12,27 @@ from typing import Any
 from engine import llm
 from engine.conversation import Conversation, Said, Sequel, Tool
 from engine.events import emit
+from engine.llm.plain_tools import takes_tools
 from engine.models import Run, StepExecutionLog
+from engine.offered_models import find_model
 from engine.workflow import Call, End, Next, Repair, Result
+from knowledge.reading import Reading, document_tools
 from projects.context.output import masked
 from projects.context.veil import with_masks
 from projects.edits.operations import Command, Grep, Question, Read, Refused, Request
 from projects.events import ContextSelected
 from projects.models import Generation
-from projects.workflow.prompting import MAX_LOOKUP_ROUNDS, MAX_LOOKUPS_AT_ONCE, Prompts, can_run
-from projects.workflow.tools import AskTool, GrepTool, ReadTool, RunTool, as_call, read_in
+from projects.workflow.commands import has_shell
+from projects.workflow.lean import LeanPrompts
+from projects.workflow.prompting import MAX_LOOKUP_ROUNDS, MAX_LOOKUPS_AT_ONCE, Prompts
+from projects.workflow.shell import ShellTool
+from projects.workflow.tools import AskTool, GrepTool, ReadTool, as_call, read_in
 from projects.workflow.transcript import Replied, Transcript, data_of
 from projects.workflow.view import Seen, View
 
 TEMPERATURES = (0.1, 0.5, 0.8)
 MAX_COMMANDS_AT_ONCE = 3
+SMALL_CONTEXT = 8_192  # Up to this, tools and their results would crowd out the files.
 # What the model is told beside the results of a reply, by that reply's labels.
 _ASIDES = {
     "with_edits": "No edit of that reply was applied. Give them all again when you are ready.",
@@ -60,6 +68,10 @@ class Dialogue:
         """Its value is `parse`'s, or a Refused."""
         raise NotImplementedError
 
+    def own_tools(self) -> list[Tool]:
+        """Beside those that look things up."""
+        return [ShellTool(self.view, keeps=False)] if has_shell(self.generation) else []
+
     def fault(self) -> str:
         """What the model is to repair, in words for it."""
         return ""
@@ -73,20 +85,36 @@ class Dialogue:
         return not data_of(reply).get("anew")
 
     def absorb(self, log: StepExecutionLog) -> bool:
-        """A tool's result changes no other row."""
-        return not log.model and self._talk is not None and self._talk.absorb(log)
+        """What was only looked up changes no other row."""
+        only_looks = not log.model and data_of(log).get("tool") in ("read", "grep")
+        if absorbed := only_looks and self._talk is not None and self._talk.absorb(log):
+            self.transcript.add(log)
+        return absorbed
+
+    @property
+    def has_tools(self) -> bool:
+        model = find_model(self.run.model_for())
+        return bool(model and model.context > SMALL_CONTEXT and not model.is_starter and takes_tools(model))
 
     def converse(self, step_id: str, title: str) -> Next:
-        self._talk = self._talk or self._conversation(step_id, title)
+        if self._talk is None or self._talk.declares != self.has_tools:
+            self._talk = self._conversation(step_id, title)
+            vars(self).pop("_prompts", None)
         return self._talk.next()
 
+    def drop_calls(self, why: str) -> None:
+        if reply := self.transcript.open_turn:
+            self._conversation(reply.step_id, reply.title).drop_calls(why)
+
     def _conversation(self, step_id: str, title: str) -> Conversation:
-        earlier, follows = self.transcript.earlier_turns, None
+        earlier, follows, has_tools = self.transcript.earlier_turns, None, self.has_tools
         if earlier and self.goes_on_from(earlier[-1]):
             follows = Sequel(Said.of(earlier[-1]), lambda prompt, room: self._prompts.grown(prompt.then("user"), room))
-        tools: list[Tool] = [ReadTool(self.view, lambda: self._topic), GrepTool(self.view), AskTool(self.view)]
-        if can_run(self.generation):
-            tools.append(RunTool(self.view))
+        tools = [ReadTool(self.view, lambda: self._topic), GrepTool(self.view), *self.own_tools(), AskTool(self.view)]
+        if shelf := self.view.shelf:
+            tools += document_tools(Reading(self.run, logs=self.transcript.logs), shelf)
+        # At one temperature, a small model that gave no edit gives none again.
+        was_idle = bool(earlier) and earlier[-1].result_type == Replied.UNCHANGED
         return Conversation(
             self.run,
             f"{step_id}-{len(earlier) + 1}",
@@ -95,10 +123,11 @@ class Dialogue:
             tools=tools,
             follows=follows,
             written=self._written,
+            declares=has_tools,
             noted=self._note,
             closing=lambda prompt, room: self._prompts.grown(prompt, room),
-            retell=lambda room: self._prompts.opening(room, compacted=True),
-            temperatures=TEMPERATURES,
+            retell=None if has_tools else lambda room: self._prompts.retold(room),
+            temperatures=TEMPERATURES[1:] if was_idle else TEMPERATURES,
             step_id=step_id,
             title=title,
             logs=self.transcript.logs,
@@ -128,12 +157,12 @@ class Dialogue:
         news = [text for label, text in _ASIDES.items() if reply and reply.labels.get(label)]
         news += filter(None, [data_of(reply).get("told")])
         news += [] if exchange else self.news(self._fault)
-        results, proposal = exchange.results if exchange else [], self.transcript.proposal
-        # The reply that a person sent back, while there is none in its place.
-        sent_back = proposal.output if proposal and self.generation.changes is None else ""
-        return Prompts(self.view, self._topic, self._fault, news, results, len(self._lookups), sent_back)
+        form = LeanPrompts if self._talk.declares else Prompts
+        return form(self.view, self._topic, self._fault, news, exchange.results if exchange else [], len(self._lookups))
 
     def _written(self, result: Result) -> list[llm.ToolCall]:
+        if self.transcript.used_tools and self.has_tools:
+            return []
         try:
             requests, with_edits = self.requests_in(result)
         except Refused:
@@ -160,12 +189,12 @@ class Dialogue:
         wanted: list[Request] = [read for read in reads if read.path not in known]
         if not with_edits:
             wanted += [request for request in requests if isinstance(request, Grep)]
-            wanted += [request for request in requests if isinstance(request, Command) and can_run(self.generation)]
+            wanted += [request for request in requests if isinstance(request, Command) and has_shell(self.generation)]
         return list(dict.fromkeys(wanted))
 
     def refusal_of(self, requests: Sequence[Request]) -> Refused:
         """Of a reply with nothing but requests, none of which was worth a call."""
-        if any(isinstance(request, Command) for request in requests) and not can_run(self.generation):
+        if any(isinstance(request, Command) for request in requests) and not has_shell(self.generation):
             return Refused("No command can be run for this project. Work from its files.")
         return Refused(f"The reply only asks to see more, and there is no more to show. Now give {self.goal}.")
 
@@ -179,11 +208,18 @@ class Dialogue:
         log, seen = result.log, Seen.by(result.prompt)
         emit(self.run, ContextSelected(seen.whole, seen.excerpted, seen.outlined, seen.file_count))
         log.data = data_of(log) | {"adjustments": len(self.generation.feedback)}
-        if calls := log.data.get("tool_calls"):
-            log.result_type = Replied.QUESTION if calls[0]["name"] == AskTool.declaration.name else Replied.READ
-            if reads := [read_in(call["arguments"]) for call in calls if call["name"] == ReadTool.declaration.name]:
-                self.generation.reads.append([(read.path, read.lines) for read in reads])
-                self.generation.save()
+        if result.reply and result.reply.prompt_truncated:
+            log.data["blind"] = True
+        if not (calls := log.data.get("tool_calls")):
+            return
+        names = {call["name"] for call in calls}
+        log.result_type = Replied.QUESTION if names == {"ask"} else Replied.CALLS
+        if names <= {"read", "grep"}:
+            log.result_type = Replied.READ
+        sound = [call for call, target in zip(calls, log.data["targets"], strict=True) if "problem" not in target]
+        if reads := [read_in(call["arguments"]) for call in sound if call["name"] == "read"]:
+            self.generation.reads.append([(read.path, read.lines) for read in reads])
+            self.generation.save()
 
     def _finish(self, result: Result) -> Repair | None:
         if repair := self.take(result):

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import islice
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
-from engine.models import Status
+from engine.models import Decision, Status
 from engine.steering import remarks_to
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
@@ -36,18 +36,31 @@ def past_of(generation: Generation, files: Snapshot, tokens: int) -> Past:
     """Oldest first. Each turn may take half of what the newer ones leave, so the newest is the fullest."""
     if generation.parent_id is None:
         return Past()
-    versions = [ancestor.id for ancestor in islice(lineage(generation.project_id, generation.parent_id), MOST_TURNS)]
-    asked = Q(source=Origin.ASK, parent__in=versions, run__status=Status.COMPLETED)
-    earlier = Generation.objects.filter(Q(pk__in=versions) | asked).exclude(source=Origin.IMPORT)
-    turns = list(earlier.select_related("run", "parent").order_by("-run__created_at")[:MOST_TURNS])
+    turns = list(_turns_before(generation).select_related("run", "parent").order_by("-run__created_at")[:MOST_TURNS])
     told = []
     for turn in turns:
         if (share := tokens if turn is turns[-1] else tokens * 3 // 5) < LEAST_TOKENS:
             break
         told.append(with_masks(describe(turn, files, share)))
         tokens -= estimate_tokens(told[-1])
-    last = next((turn for turn in turns if turn.source == Origin.ITERATE), None)
+    last = next((turn for turn in turns if turn.source == Origin.ITERATE and turn.version), None)
     return Past("\n\n".join(reversed(told)), tuple(touched(last)[:MOST_FILES_OF_A_DIFF]) if last else ())
+
+
+def _turns_before(generation: Generation) -> QuerySet[Generation]:
+    """Those of its conversation. With none, those of its lineage, and what was asked or rejected along that."""
+    assert generation.parent_id
+    versions = [ancestor.id for ancestor in islice(lineage(generation.project_id, generation.parent_id), MOST_TURNS)]
+    turns = Generation.objects.filter(project=generation.project_id).exclude(source=Origin.IMPORT)
+    answered = Q(source=Origin.ASK, run__status=Status.COMPLETED)
+    rejected = Q(source=Origin.ITERATE, rejected=True)
+    if not generation.conversation:
+        beside = answered | (rejected & Q(git_branch=generation.git_branch))
+        return turns.filter(Q(pk__in=versions) | (Q(parent__in=versions) & beside))
+    own = Q(conversation=generation.conversation) & (answered | rejected | ~Q(version=None))
+    began = turns.filter(own).order_by("run__created_at").values("run__created_at")[:1]
+    by_hand = Q(pk__in=versions, source__in=(Origin.EDIT, Origin.REVERT), run__created_at__gt=began)
+    return turns.filter(own | by_hand)
 
 
 def unmade(merged: Merged, withheld: Collection[str], tokens: int) -> str:
@@ -74,11 +87,15 @@ def describe(turn: Generation, files: Snapshot, tokens: int) -> str:
     if turn.source == Origin.ITERATE:
         said += [f"Feedback: {feedback}" for feedback in turn.feedback]
     said += [f"You said: {turn.message}"] if turn.message else []
+    if turn.rejected:
+        reasons = turn.run.gates.filter(decision=Decision.REJECT).order_by("pk").values_list("feedback", flat=True)
+        reason = f" Their reason: {reasons.last()}" if reasons.last() else ""
+        said.append(f"The person rejected this, so none of it is in the files.{reason}")
     words = "\n".join(shorten(line, max(tokens // (2 * len(said)), 20)) for line in said)
-    if turn.parent_id is None:
+    if turn.parent_id is None or turn.changes is None:
         return words
     paths = touched(turn)
-    words += f"\nIt changed {shorten(', '.join(paths), tokens // 8)}"
+    words += f"\nIt {'would have ' if turn.rejected else ''}changed {shorten(', '.join(paths), tokens // 8)}"
     left = tokens - estimate_tokens(words) - 10
     shown = [path for path in paths[:MOST_FILES_OF_A_DIFF] if not is_bulk(path) and _may_show(turn, path, files)]
     sides = (load_files(turn.project_id, pk, only=shown) for pk in (turn.parent_id, turn.pk))

@@ -4,7 +4,6 @@ from functools import partial
 from typing import Any
 
 from engine.artifacts import add_artifact
-from engine.blobs import pack
 from engine.events import Warned, emit
 from engine.llm.errors import NeedsRepair
 from engine.models import Run, StepKind
@@ -19,14 +18,16 @@ from projects.edits.new_file import text_of_file
 from projects.edits.operations import Refused
 from projects.files.limits import BadFiles
 from projects.files.paths import is_test
-from projects.files.snapshot import File, Snapshot
+from projects.files.snapshot import EMPTY, File, Snapshot
 from projects.models import Generation
-from projects.versions import load_files, lock_project, store_files
-from projects.workflow.change import Editing, Proposal
+from projects.versions import load_files, lock_project
+from projects.versions.steps import Delta, store_delta
 from projects.workflow.checks import listed
 from projects.workflow.design import README, Design, PlannedFile, tidy
+from projects.workflow.drafts import Changed, Verdict
 from projects.workflow.prompting import brief_of
 from projects.workflow.refusals import for_people
+from projects.workflow.view import View
 
 # A dependency up to this size is shown whole. A larger one is shown by its signatures.
 SMALL_FILE_TOKENS = 400
@@ -79,7 +80,7 @@ class NewProject:
                 emit(self.run, Warned("The design proposes no test command, so no tests are run."))
         project.save(update_fields=["design", "checks"])
         empty = {file.path: File(b"") for file in design.files if file.is_empty}
-        store_files(generation, Snapshot.of(empty), dict.fromkeys(empty, pack(b"")))
+        self._store(result, empty)
         generation.tech_stack = generation.tech_stack or design.tech_stack or None
         generation.save()
         add_artifact(self.run, "design", _describe(design), data=project.design)
@@ -134,16 +135,23 @@ class NewProject:
         return File(text.encode(), executable=text.startswith("#!"))
 
     def _save_file(self, path: str, result: Result) -> None:
-        store_files(self.generation, Snapshot.of({path: result.value}), {path: pack(result.value.data)})
+        self._store(result, {path: result.value})
         if result.reply and result.reply.cut:
             emit(self.run, Warned(f"{path} stops short: the model reached its output limit."))
 
-    def _check(self) -> Proposal:
-        files = self._files()
-        return Editing(self.run, self.generation).propose(Edit(dict(files.read_many(files))))
+    def _store(self, result: Result, files: dict[str, File]) -> None:
+        if files:
+            store_delta(self.generation, result.log.key, Delta.of(EMPTY, EMPTY, files))
+            result.log.data = (result.log.data or {}) | {"changed": list(files)}
+
+    def _check(self) -> tuple[Changed, Verdict]:
+        changed = Changed.by(view := View(self.generation), Edit({}))
+        return changed, Verdict.on(view, changed, None)
 
     def _save_check(self, result: Result) -> None:
-        Editing(self.run, self.generation).keep(result.value)
+        changed, verdict = result.value
+        changed.keep(self.generation, result.log.key)
+        verdict.keep(self.generation)
         result.log.output = listed(self.generation.review_feedback) or "No findings."
 
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Mapping
 
 from loopwright import secrets
+from projects.context.conventions import CONVENTIONS
 from projects.context.veil import MASK, named_among
 from projects.edits.apply import Edit
 from projects.edits.operations import Refused
+from projects.files.paths import name_of
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
 from projects.versions.untracked import handed_down
 
-# Written for models to read, whether or not git tracks them.
-CONVENTIONS = ("AGENTS.md", "CONVENTIONS.md")
 # The second is what a command's output has in a password's place.
 _ANY_MASK = re.compile(rf"{MASK.pattern}|(?<=:){re.escape(secrets.MASK)}(?=@)")
 
@@ -21,7 +21,8 @@ def withheld_from(generation: Generation, words: str, files: Snapshot, merged_mo
     """The untracked files that the person's words do not name, and the model has not asked to read."""
     untracked = set(handed_down(generation) or ())
     untracked |= {new for old, new in merged_moves.items() if old in untracked}
-    opened = {*CONVENTIONS, *generation.include_paths, *(path for reads in generation.reads for path, _ in reads)}
+    opened = {*generation.include_paths, *(path for reads in generation.reads for path, _ in reads)}
+    opened |= {path for path in untracked if name_of(path) in CONVENTIONS}
     opened |= named_among(untracked, words, files.entries.keys() - untracked)
     opened |= {new for old, new in generation.renames.items() if old in opened}
     return untracked - opened

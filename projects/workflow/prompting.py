@@ -1,4 +1,4 @@
-"""The prompts of one piece of work. The first is lean, and the conversation grows it with the results and the news.
+"""The prompts of a model that has no tools. The conversation grows the first with the results and the news.
 
 When that no longer fits, the work is told anew from the generation's own rows, in a prompt that can grow again.
 """
@@ -7,23 +7,24 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from engine.conversation import fitted_parts
 from engine.models import StepExecutionLog
-from engine.prompts import Flexible, Prompt, Shared, render_prompt
-from engine.text.tokens import clip, estimate_tokens
-from projects.code.facts import facts_of, study
+from engine.prompts import Prompt, Shared, render_prompt
+from knowledge.citations import Evidence
+from projects.code.facts import facts_of
+from projects.context.conventions import conventions_for
 from projects.context.output import useful_part
 from projects.context.ranking import named_paths, named_symbols
-from projects.context.selection import Part, read_files, select_context
+from projects.context.selection import Context, Part, read_files, select_context
 from projects.context.veil import with_masks
 from projects.edits.operations import Read
-from projects.files.limits import MAX_SOURCE_BYTES
 from projects.files.snapshot import Snapshot
-from projects.models import Generation, Origin, Runner
-from projects.workflow.history import past_of, shorten, unmade
-from projects.workflow.privacy import CONVENTIONS
+from projects.models import Generation, Origin
+from projects.workflow.commands import has_shell
+from projects.workflow.history import Past, past_of, shorten, unmade
 from projects.workflow.tools import FULL_SHARE
 from projects.workflow.transcript import data_of
 from projects.workflow.view import Seen, View, laid_out, texts_of
@@ -37,6 +38,7 @@ MOST_LEAN_TOKENS = 32_000
 COMPACTED_LEAN_SHARE = 0.3
 TINY_FILE_BYTES, TINY_PROJECT_BYTES = 1_000, 3_000
 MOST_HISTORY_TOKENS = 4_000
+MOST_DOCUMENT_TOKENS, PASSAGES = 3_000, 8
 MOST_PLACES, LINES_AROUND = 3, 15  # Of those that a failure names.
 # As in `File "src/a.py", line 8`, `a.js:8:2` and `A.cs(8,2)`.
 _PLACE = re.compile(r"""(?<![\w./\\@-])([\w./\\@-]+)(?:", line |:|\()(\d{1,7})""")
@@ -47,10 +49,6 @@ def brief_of(generation: Generation) -> dict[str, Any]:
     return {name: Shared(_as_text(getattr(generation, name))) for name in ("tech_stack", "domain", "constraints")}
 
 
-def can_run(generation: Generation) -> bool:
-    return bool(generation.checks and generation.checks["runner"] == Runner.SANDBOX)
-
-
 @dataclass(frozen=True)
 class Prompts:
     view: View
@@ -59,7 +57,6 @@ class Prompts:
     news: Sequence[str]  # What it has yet to be told, which may include that.
     results: Sequence[StepExecutionLog]  # Of the calls of its last reply.
     lookups: int  # The rounds that it has used.
-    sent_back: str  # A reply whose draft was thrown away.
 
     @property
     def generation(self) -> Generation:
@@ -71,7 +68,7 @@ class Prompts:
 
     def grown(self, prompt: Prompt, room: int) -> Prompt:
         """Its last turn is the user's, and holds the results."""
-        seen, texts = Seen.by(prompt), [f"{text}\n\n" for text in _fitted(self.news, room // 3)]
+        seen, texts = Seen.by(prompt), self._news(room)
         for log in self.results:
             seen = seen.and_also(Seen(**data_of(log).get("seen", {})))
         reads = self._places(seen.whole) if self.fault in self.news else []
@@ -80,6 +77,9 @@ class Prompts:
             seen, texts = seen.and_also(Seen.of(context)), [*texts, *texts_of(context)]
         prompt = prompt.and_then(*texts, self._closing(room, seen.partial))
         return replace(prompt, notes=seen.model_dump(), omitted=[])
+
+    def _news(self, room: int) -> list[str]:
+        return [f"{text}\n\n" for text in fitted(self.news, room // 3)]
 
     def _newly_named(self, known: list[str]) -> list[Read]:
         """The files that people's newest messages name."""
@@ -116,36 +116,55 @@ class Prompts:
         sizes = [entry.size for entry in self.files.entries.values()]
         return room >= ROOMY and max(sizes, default=0) <= TINY_FILE_BYTES and sum(sizes) <= TINY_PROJECT_BYTES
 
-    def opening(self, room: int, *, compacted: bool = False) -> Prompt:
-        generation, files, merged = self.generation, self.files, self.view.start.merged
+    def _values(self, room: int, past: Past) -> dict[str, Any]:
+        """What a first prompt says of the work, whatever form it has."""
+        generation, documents = self.generation, ""
+        if shelf := self.view.shelf:
+            found = shelf.for_task([generation.prompt], PASSAGES)
+            documents = Evidence().show(found.passages, min(room // 6, MOST_DOCUMENT_TOKENS)).text
+        fault = [] if self.fault in ("", *self.news) else [self.fault]
+        return brief_of(generation) | {
+            "command": generation.checks and generation.checks["command"],
+            "folder": self.view.folder,
+            "file_count": len(self.files),
+            "documents": Shared(documents),
+            "past": Shared(past.text),
+            "is_new": generation.source == Origin.GENERATE,
+            "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
+            "is_merge": generation.merged_from_id is not None,
+            "unmade": Shared(unmade(self.view.start.merged, self.files.withheld, room // 4)),
+            "answers": self.view.answers,
+            "feedback": generation.feedback,
+            "drafted": shorten(", ".join(self._drafted), room // 20),
+            "news": [Shared(text) for text in (*fitted(fault, room // 6), *fitted(self.news, room // 3))],
+        }
+
+    @cached_property
+    def _drafted(self) -> list[str]:
+        return list(self.generation.file_changes.values_list("path", flat=True)) if self.generation.parent_id else []
+
+    def opening(self, room: int) -> Prompt:
+        return self._opening(room, LEAN_SHARE)
+
+    def retold(self, room: int) -> Prompt:
+        return self._opening(room, COMPACTED_LEAN_SHARE)
+
+    def _opening(self, room: int, share: float) -> Prompt:
+        generation, files, merged, drafted = self.generation, self.files, self.view.start.merged, self._drafted
         template = "projects/ask" if generation.source == Origin.ASK else "projects/edit"
         past = past_of(generation, files, min(room // 8, MOST_HISTORY_TOKENS))
-        conventions = self._conventions(room // 6)
-        drafted = list(generation.file_changes.values_list("path", flat=True)) if generation.parent_id else []
-        fault = [] if self.fault in ("", *self.news) else [self.fault]
+        in_play = [f"{self.view.folder}/.", *named_paths(self.topic, files.entries), *drafted]
+        conventions = conventions_for(in_play, files, self.view.shown_facts, room // 6)
         # The files that were read are among those below.
         found = ["".join(fitted_parts(log)) for log in self.results if "seen" not in data_of(log)]
-        news = [*_fitted(fault, room // 6), *_fitted([*self.news, *filter(None, found)], room // 3)]
-        values = brief_of(generation) | {
+        values = replace(self, news=[*self.news, *filter(None, found)])._values(room, past) | {
             "tiny": self._is_tiny(room),
             "roomy": room >= ROOMY,
-            "can_run": can_run(generation),
-            "command": generation.checks and generation.checks["command"],
+            "can_run": has_shell(generation),
             "most_rounds": MAX_LOOKUP_ROUNDS,
             "most_at_once": MAX_LOOKUPS_AT_ONCE,
             "conventions": [read.path for read in conventions],
-            "file_count": len(files),
-            "past": Shared(past.text),
-            "is_new": generation.source == Origin.GENERATE,
             "intent": generation.intent,
-            "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
-            "is_merge": generation.merged_from_id is not None,
-            "unmade": Shared(unmade(merged, files.withheld, room // 4)),
-            "answers": self.view.answers,
-            "feedback": generation.feedback,
-            "earlier": Flexible(shorten(self.sent_back, room // 6), "the earlier reply"),
-            "drafted": shorten(", ".join(drafted), room // 20),
-            "news": [Shared(text) for text in news],
             "closing": self._closing(room, True),
         }
         frame = render_prompt(template, values | {"partial": True, "outlines": " ", "matches": " "}, room)
@@ -160,7 +179,7 @@ class Prompts:
         most, lean = room, room
         if room >= ROOMY:
             most = int(room * FULL_SHARE)
-            lean = min(int(room * (COMPACTED_LEAN_SHARE if compacted else LEAN_SHARE)), MOST_LEAN_TOKENS)
+            lean = min(int(room * share), MOST_LEAN_TOKENS)
         # A long request leaves less to keep for later, and must not crowd out the files.
         least = (room - frame.tokens) // 2
         tokens, lean = max(most - frame.tokens, least) - 20, max(lean - frame.tokens, least // 2)
@@ -171,38 +190,30 @@ class Prompts:
             named = _named(generation.prompt, files)
             context.parts.sort(key=lambda part: part.path in named)
             values["places"] = [f"{name} is in {path}." for path, names in named.items() for name in names]
-        values |= {
-            "tree": Shared(context.tree),
-            "parts": [_shown(part) for part in context.parts if part.kind != "outline"],
-            "outlines": Shared("\n".join(f"{p.path}\n{p.text}" for p in context.parts if p.kind == "outline")),
-            "matches": Shared(context.matches),
-            "notes": context.notes,
-            "partial": not context.complete,
-            "closing": self._closing(room, not context.complete),
-        }
-        seen = Seen(file_count=context.file_count, partial=not context.complete, tiny=self._is_tiny(room))
-        seen = seen.and_also(Seen.of(context))
-        prompt = render_prompt(template, values, room, notes=seen.model_dump())
-        if context.complete:
-            return prompt
-        left_out = f"{len(files) - len(seen.whole):,} of {len(files):,} files"
-        in_part = f"{len(seen.excerpted)} of those are shown in part and {len(seen.outlined)} in outline"
-        return replace(prompt, omitted=[*prompt.omitted, f"{left_out}; {in_part}"])
+        return with_context(template, values | {"closing": self._closing(room, not context.complete)}, context, room)
 
     def _faulty(self, drafted: list[str]) -> list[str]:
         found = [finding["path"] for finding in self.generation.review_feedback if finding["path"] in self.fault]
         return [path for path in dict.fromkeys([*found, *drafted]) if path in self.files]
 
-    def _conventions(self, tokens: int) -> list[Read]:
-        """Each whole, or as much of its start as fits."""
-        present = [path for path in CONVENTIONS if path in self.files]
-        reads = []
-        for path, file in self.files.read_many(p for p in present if self.files.entries[p].size <= MAX_SOURCE_BYTES):
-            if not study(path, file, closely=False).hidden:
-                text, share = file.text or "", tokens // len(present)
-                fits = estimate_tokens(text) <= share
-                reads.append(Read(path, None if fits else (1, max(clip(text, share).count("\n"), 1))))
-        return reads
+
+def with_context(template: str, values: dict[str, Any], context: Context, room: int) -> Prompt:
+    values = values | {
+        "tree": Shared(context.tree),
+        "parts": [_shown(part) for part in context.parts if part.kind != "outline"],
+        "outlines": Shared("\n".join(f"{p.path}\n{p.text}" for p in context.parts if p.kind == "outline")),
+        "matches": Shared(context.matches),
+        "notes": context.notes,
+        "partial": not context.complete,
+    }
+    seen = Seen(file_count=context.file_count, partial=not context.complete, tiny=values.get("tiny", False))
+    seen = seen.and_also(Seen.of(context))
+    prompt = render_prompt(template, values, room, notes=seen.model_dump())
+    if context.complete:
+        return prompt
+    left_out = f"{seen.file_count - len(seen.whole):,} of {seen.file_count:,} files"
+    in_part = f"{len(seen.excerpted)} of those are shown in part and {len(seen.outlined)} in outline"
+    return replace(prompt, omitted=[*prompt.omitted, f"{left_out}; {in_part}"])
 
 
 def _named(request: str, files: Snapshot) -> dict[str, list[str]]:
@@ -218,7 +229,7 @@ def _shown(part: Part) -> list[str | Shared]:
     return [heading, Shared(text), end]
 
 
-def _fitted(texts: Sequence[str], tokens: int) -> list[str]:
+def fitted(texts: Sequence[str], tokens: int) -> list[str]:
     return [useful_part(with_masks(text), tokens // len(texts)) for text in texts]
 
 

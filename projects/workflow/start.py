@@ -10,7 +10,7 @@ from projects.edits.removals import Loss
 from projects.files.merge import Merged, merge
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
-from projects.versions import Draft, files_of, load_files, parent_files
+from projects.versions import files_of, load_files, parent_files
 from projects.versions.branches import followed_by, parted
 
 
@@ -35,10 +35,6 @@ class Start:
     @cached_property
     def files(self) -> Snapshot:
         return self.parent.changed(self.merged.changes)
-
-    def draft(self, edit: Edit) -> Draft:
-        """The merge and an edit of its result, as one change of the parent."""
-        return Draft.of(self.parent, self.merged.changes | edit.changes, followed_by(self.merged.renames, edit.renames))
 
     def holds(self, operation: Operation, seen_whole: Collection[str]) -> bool:
         """Whether the merge has made this edit already. A model that is given the request again may give all of it."""

@@ -1,4 +1,7 @@
-"""READ, GREP, RUN and ASK. Files reach the model as `parts`, since a share of one run shows no file of its project."""
+"""`read`, `grep` and `ask`. Files reach the model as `parts`, since a share of one run shows no file of its project.
+
+Every prompt pays for the declarations, so they say only what a model could not guess.
+"""
 
 import sys
 from collections.abc import Callable
@@ -7,45 +10,51 @@ from functools import partial
 from typing import Any
 
 from engine import llm
-from engine.conversation import Told, Tool, Use
-from engine.models import Decision, Gate, StepKind
+from engine.conversation import CallStatus, Told, Tool, Use
+from engine.models import Decision, Gate
 from engine.text.tidy import one_line
 from engine.workflow import Ask, Work
-from projects.code.facts import facts_of
-from projects.context.output import masked, useful_part
-from projects.context.search import grep
+from projects.context.search import BadPattern, as_pattern, grep
 from projects.context.selection import read_files
-from projects.context.veil import named_among, with_masks
+from projects.context.veil import with_masks
 from projects.edits.operations import Command, Grep, Question, Read, Request
-from projects.workflow.commands import MOST_OUTPUT_TOKENS, in_sandbox
 from projects.workflow.view import Seen, View, texts_of
 
 FULL_SHARE = 0.85  # Of the room: what files that were asked for may take a prompt to.
-MOST_GREP_TOKENS = 4_000
+# A longer file is given as its outline and its likeliest passages, unless its lines are asked for.
+MOST_UNASKED_TOKENS = 12_000
+MOST_GREP_TOKENS = 3_000
 MAX_QUESTION = 5_000
 
+Schema = dict[str, Any]
+TEXT: Schema = {"type": "string"}
+NUMBER: Schema = {"type": "integer"}
+BOOLEAN: Schema = {"type": "boolean"}
 
-def _taking(name: str, description: str, **optional: dict[str, str]) -> dict[str, Any]:
-    properties = {name: {"type": "string", "description": description}} | optional
-    return {"type": "object", "properties": properties, "required": [name]}
+
+def declared(name: str, words: str, required: dict[str, Schema], optional: dict[str, Schema] | None = None) -> llm.Tool:
+    parameters = {"type": "object", "properties": required | (optional or {})}
+    return llm.Tool(name, words, parameters | ({"required": list(required)} if required else {}))
 
 
 @dataclass
 class ReadTool(Tool):
-    declaration = llm.Tool(
-        "read",
-        "Show a file, or some lines of a long one.",
-        _taking("path", "From the project's root.", first={"type": "integer"}, last={"type": "integer"}),
+    declaration = declared(
+        "read", "Show a file, or a folder's entries.", {"path": TEXT}, {"first_line": NUMBER, "last_line": NUMBER}
     )
 
     view: View
     topic: Callable[[], str]  # What the passages of a file that is too long are chosen by.
 
     def title(self, arguments: dict[str, Any]) -> str:
-        return f"Read {one_line(arguments['path'], 150)}"
+        lines = f":{arguments['first_line']}-{arguments.get('last_line', '')}" if "first_line" in arguments else ""
+        return f"Read {one_line(arguments['path'], 150)}{lines}"
 
     def start(self, use: Use) -> Work:
-        return Work(partial(self._read, read_in(use.arguments), int(use.prompt_room * FULL_SHARE)))
+        read, tokens = read_in(use.arguments), int(use.prompt_room * FULL_SHARE)
+        if not use.arguments.get("written"):  # Such a result must fit beside the others, even in a new prompt.
+            tokens = min(use.prompt_room // 2, sys.maxsize if read.lines else MOST_UNASKED_TOKENS)
+        return Work(partial(self._read, read, tokens))
 
     def _read(self, read: Read, tokens: int) -> Told:
         context = read_files(self.view.shown, self.view.shown_facts, self.topic(), tokens, [read])
@@ -56,65 +65,30 @@ class ReadTool(Tool):
 
 @dataclass
 class GrepTool(Tool):
-    declaration = llm.Tool(
-        "grep", "List the lines of every file that hold a text.", _taking("text", "Plain text, not a pattern.")
-    )
+    declaration = declared("grep", "List the lines that match a regular expression.", {"pattern": TEXT}, {"path": TEXT})
 
     view: View
 
     def title(self, arguments: dict[str, Any]) -> str:
-        return f"Search for {one_line(arguments['text'], 150)}"
+        return f"Search for {one_line(arguments['pattern'], 150)}"
 
     def start(self, use: Use) -> Work:
-        tokens = min(use.prompt_room // 4 // use.alike, MOST_GREP_TOKENS)
-        return Work(partial(self._search, use.arguments["text"], tokens))
+        return Work(partial(self._search, use.arguments, min(use.prompt_room // 4 // use.alike, MOST_GREP_TOKENS)))
 
-    def _search(self, text: str, tokens: int) -> Told:
-        return Told("Searched.", parts=[with_masks(f"GREP {text}\n") + grep(self.view.shown, text, tokens).rstrip()])
-
-
-@dataclass
-class RunTool(Tool):
-    declaration = llm.Tool(
-        "run",
-        "Run a command in a throwaway copy of the project, with no network, and show its output.",
-        _taking("command", "For a shell."),
-    )
-    kind, step_id = StepKind.CHECK, "run"
-
-    view: View
-
-    def title(self, arguments: dict[str, Any]) -> str:
-        return f"Run {one_line(arguments['command'], 150)}"
-
-    def start(self, use: Use) -> Callable[[], Work]:
-        tokens = min(use.prompt_room // 3 // use.alike, MOST_OUTPUT_TOKENS)
-        return partial(self._prepare, use.arguments["command"], tokens)
-
-    def _prepare(self, command: str, tokens: int) -> Work:
-        view, secrets = self.view, self.view.secrets
-        # The model reads what its command prints.
-        secret = [path for path, facts in facts_of(view.files).items() if facts.hidden == "secret"]
-        unread = view.withheld - named_among(view.withheld, command, ())
-        work = in_sandbox(view.generation, command, view.files.changed(dict.fromkeys([*secret, *unread])))
-
-        async def run() -> Told:
-            ran = await work.do()
-            ending = "was stopped" if ran.exit_code is None else f"exited with {ran.exit_code}"
-            text = f"RUN {command}\nIt {ending}.\n{useful_part(masked(ran.output, secrets), tokens)}".rstrip()
-            data = {"command": command, "exit_code": ran.exit_code}
-            return Told(ran.output, data=data, parts=[with_masks(text)], result_type=ran.status)
-
-        return Work(run)
+    def _search(self, arguments: dict[str, Any], tokens: int) -> Told:
+        pattern, heading = arguments["pattern"], ""
+        if arguments.get("written"):
+            pattern, heading = as_pattern(pattern), with_masks(f"GREP {pattern}\n")
+        try:
+            listed = grep(self.view.shown, pattern, tokens, tidied(str(arguments.get("path", ""))))
+        except BadPattern as error:
+            return Told(str(error), CallStatus.FAILED)
+        return Told("Searched.", parts=[heading + listed.rstrip()])
 
 
 @dataclass
 class AskTool(Tool):
-    declaration = llm.Tool(
-        "ask",
-        "Put a question to the person. Only if you cannot go on without their answer.",
-        _taking("question", "In Markdown."),
-    )
+    declaration = declared("ask", "Ask the person, if you cannot go on otherwise.", {"question": TEXT})
 
     view: View
 
@@ -124,8 +98,7 @@ class AskTool(Tool):
     def start(self, use: Use) -> Ask:
         def hear(gate: Gate) -> None:
             if gate.decision == Decision.REJECT:
-                self.view.generation.rejected = True
-                self.view.generation.save()
+                self.view.reject(gate)
             else:
                 use.answer(Told(with_masks(f"The person answers: {gate.text}")))
 
@@ -133,22 +106,25 @@ class AskTool(Tool):
         return Ask("question", {"question": question}, hear, (Decision.REJECT,), takes_text=True)
 
 
+def tidied(path: str) -> str:
+    """The root is empty."""
+    return "/".join(name for name in path.replace("\\", "/").split("/") if name not in ("", "."))
+
+
 def read_in(arguments: dict[str, Any]) -> Read:
-    if "first" not in arguments and "last" not in arguments:
-        return Read(arguments["path"])
-    return Read(arguments["path"], (int(arguments.get("first", 1)), int(arguments.get("last", sys.maxsize))))
+    path, first, last = tidied(arguments["path"]), arguments.get("first_line"), arguments.get("last_line")
+    return Read(path) if first is None and last is None else Read(path, (int(first or 1), int(last or sys.maxsize)))
 
 
 def as_call(request: Request, call_id: str) -> llm.ToolCall:
-    """Of a line that a model has written."""
+    """Of a line that a model has written. There a search is for plain text, and a command changes nothing."""
     match request:
-        case Read(path, None):
-            return llm.ToolCall(call_id, ReadTool.declaration.name, {"path": path})
-        case Read(path, (first, last)):
-            return llm.ToolCall(call_id, ReadTool.declaration.name, {"path": path, "first": first, "last": last})
+        case Read(path, lines):
+            span = {"first_line": lines[0], "last_line": lines[1]} if lines else {}
+            return llm.ToolCall(call_id, "read", {"path": path, "written": True} | span)
         case Grep(text):
-            return llm.ToolCall(call_id, GrepTool.declaration.name, {"text": text})
+            return llm.ToolCall(call_id, "grep", {"pattern": text, "written": True})
         case Command(command):
-            return llm.ToolCall(call_id, RunTool.declaration.name, {"command": command})
+            return llm.ToolCall(call_id, "shell", {"command": command, "throwaway": True})
     assert isinstance(request, Question)
-    return llm.ToolCall(call_id, AskTool.declaration.name, {"question": request.text})
+    return llm.ToolCall(call_id, "ask", {"question": request.text})

@@ -13,15 +13,17 @@ class Replied(StrEnum):
     """The `result_type` of a reply."""
 
     READ = "read"
+    CALLS = "calls"  # Of tools that do more than look.
     QUESTION = "question"
     REMINDED = "reminded"  # Of definitions that its rewrite drops.
     REFUSED = "refused"  # Only a repair. Any other reply is sent back within its step.
     DECLINED = "declined"  # It saw nothing to change in the draft.
+    UNCHANGED = "unchanged"  # It ended with no draft.
     PROPOSED = "proposed"
     ANSWER = "answer"
 
 
-_INTERIM = (Replied.READ, Replied.QUESTION, Replied.REMINDED)
+_INTERIM = (Replied.READ, Replied.CALLS, Replied.QUESTION, Replied.REMINDED)
 
 
 class Transcript:
@@ -30,6 +32,9 @@ class Transcript:
     adjustments   how many a person had asked for by then
     told          what the next prompt is to say of it, if anything
     anew          whether the next prompt is to leave it out
+    blind         whether the server read only a part of its prompt
+
+    That of any step which changed the draft has `changed`, the paths.
     """
 
     def __init__(self, run: Run) -> None:
@@ -47,6 +52,16 @@ class Transcript:
     @property
     def last_reply(self) -> StepExecutionLog | None:
         return next(reversed(self.replies), None)
+
+    @property
+    def used_tools(self) -> bool:
+        """From then on, a reply's text is only text."""
+        return any("verbatim" in data_of(reply) for reply in self.replies)
+
+    @property
+    def open_turn(self) -> StepExecutionLog | None:
+        """The last reply, if it called tools."""
+        return reply if "tool_calls" in data_of(reply := self.last_reply) else None
 
     @property
     def outcomes(self) -> list[StepExecutionLog]:
@@ -88,16 +103,35 @@ class Transcript:
         return count
 
     @property
-    def proposal(self) -> StepExecutionLog | None:
-        return next((reply for reply in reversed(self.replies) if reply.result_type == Replied.PROPOSED), None)
+    def last_change(self) -> StepExecutionLog | None:
+        return next((log for log in reversed(self.logs) if "changed" in data_of(log)), None)
 
     @property
-    def draft_test(self) -> StepExecutionLog | None:
-        return next((log for log in self._after(self.proposal) if log.step_id == "test"), None)
+    def first_change(self) -> int:
+        """Its number."""
+        return next((log.number for log in self.logs if "changed" in data_of(log)), 0)
 
     @property
-    def parent_test(self) -> StepExecutionLog | None:
-        return next((log for log in self.logs if log.step_id == "test-parent"), None)
+    def changed_in_turn(self) -> bool:
+        return self.last_change in self.since(next(reversed(self.earlier_turns), None))
+
+    def tests(self, command: str) -> list[StepExecutionLog]:
+        return [log for log in self.logs if log.step_id == "test" and data_of(log).get("command") == command]
+
+    def draft_test(self, command: str) -> StepExecutionLog | None:
+        """A test may itself have changed the draft's lock files."""
+        last = next(reversed(self.tests(command)), None)
+        return last if last and (last is self.last_change or last in self.since(self.last_change)) else None
+
+    def parent_test(self, command: str) -> StepExecutionLog | None:
+        tests = (log for log in self.logs if log.step_id == "test-parent")
+        return next((log for log in tests if data_of(log)["command"] == command), None)
+
+    @property
+    def is_formatted(self) -> bool:
+        changes = (log for log in reversed(self.logs) if log.step_id != "test")
+        last = next((log for log in changes if log.step_id == "format" or "changed" in data_of(log)), None)
+        return last is not None and last.step_id == "format"
 
     @property
     def checks_made(self) -> int:
@@ -105,10 +139,11 @@ class Transcript:
 
     @property
     def has_new_checks(self) -> bool:
-        """The draft was made or tested after the model's last prompt."""
-        return self.last_reply is self.proposal or self.draft_test in self._after(self.last_reply)
+        """The draft was made, judged or tested after the model's last prompt."""
+        made = self.last_reply is None or self.last_reply.result_type == Replied.PROPOSED
+        return made or any(log.step_id == "test" for log in self.since(self.last_reply))
 
-    def _after(self, log: StepExecutionLog | None) -> list[StepExecutionLog]:
+    def since(self, log: StepExecutionLog | None) -> list[StepExecutionLog]:
         return self.logs[self.logs.index(log) + 1 :] if log else self.logs
 
 

@@ -6,8 +6,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from engine.models import Gate
 from engine.prompts import Prompt
 from engine.steering import Remark, remarks_to
+from knowledge.reading import Shelf
 from projects.code.facts import Facts, facts_of
 from projects.context.output import secrets_of
 from projects.context.selection import Context, Part
@@ -16,6 +18,7 @@ from projects.edits.markers import fence_for
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
 from projects.versions import load_files
+from projects.versions.untracked import handed_down
 from projects.workflow.history import answers_in
 from projects.workflow.privacy import withheld_from
 from projects.workflow.start import Start
@@ -23,7 +26,7 @@ from projects.workflow.start import Start
 
 @dataclass(frozen=True)
 class View:
-    """All of it is slow, so none is read under the run's lock."""
+    """What it caches is slow, so none of that is read under the run's lock."""
 
     generation: Generation
 
@@ -35,7 +38,24 @@ class View:
     def files(self) -> Snapshot:
         """The draft's, if there is one."""
         generation = self.generation
-        return self.start.files if generation.changes is None else load_files(generation.project_id, generation.pk)
+        return load_files(generation.project_id, generation.pk) if self.has_draft else self.start.files
+
+    @property
+    def has_draft(self) -> bool:
+        return self.generation.changes is not None or self.generation.parent_id is None
+
+    @property
+    def folder(self) -> str:
+        return self.generation.workspace["folder"] if self.generation.workspace else ""
+
+    @property
+    def shelf(self) -> Shelf | None:
+        generation = self.generation
+        return Shelf(generation.run.owner_id, generation.batch_id, job="change") if generation.batch_id else None
+
+    def reject(self, gate: Gate) -> None:
+        self.generation.rejected = True
+        self.generation.save()
 
     @cached_property
     def answers(self) -> list[tuple[str, str]]:
@@ -54,6 +74,17 @@ class View:
     @cached_property
     def withheld(self) -> frozenset[str]:
         return frozenset(withheld_from(self.generation, self.words, self.files, self.start.merged.renames))
+
+    @property
+    def untracked_and_gone(self) -> frozenset[str]:
+        return frozenset(path for path in handed_down(self.generation) or () if path not in self.files)
+
+    def known_whole(self, seen: "Seen") -> set[str]:
+        """The files that a model may replace, given what its prompt shows."""
+        generation, known = self.generation, set(seen.whole)
+        known |= {new for old, new in generation.draft_edit.get("renames", {}).items() if old in known}
+        written = set(generation.changes["added"] if generation.changes and generation.parent_id else ())
+        return known | (written - self.start.merged.changes.keys())
 
     @cached_property
     def shown(self) -> Snapshot:

@@ -1,12 +1,13 @@
-"""Whether a repair makes the checks ask for less, in place of making the code do more."""
+"""Whether a draft makes the checks ask for less, in place of making the code do more."""
 
 import json
 import re
 import tomllib
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
 
-from projects.code.outline import definitions
+from projects.edits.entries import Kind, Part
+from projects.edits.parts import Contents
 from projects.edits.removals import Loss
 from projects.files.paths import is_test, name_of, suffix_of
 from projects.files.snapshot import Snapshot
@@ -24,7 +25,7 @@ _CONFIGURATION = re.compile(
     )""",
     re.VERBOSE,
 )
-# In these, a repair may well add a dependency. Only the named parts say how the project is checked.
+# In these, a draft may well add a dependency. Only the named parts say how the project is checked.
 _MANIFESTS = {
     "package.json": ("scripts", "jest", "mocha", "ava", "c8", "nyc", "eslintConfig"),
     "composer.json": ("scripts",),
@@ -35,8 +36,9 @@ _MANIFESTS = {
 _SKIP = re.compile(
     r"\b(?:skip(?:if|If|Unless|Test)?|SkipTest|xfail|importorskip|expectedFailure|x(?:it|test|describe)|f(?:it|describe)"
     r"|Skip(?:f|Now)?|markTestSkipped|assume(?:True|False)|load_tests|pytestmark|__test__|TestMain)\b"
-    r"|\.(?:only|todo|failing)\b|@(?:Disabled|Ignore)|#\[(?:ignore|should_panic)|//go:build|\b_?[eE]xit\("
+    r"|\.(?:only|todo|failing)\b|@(?:Disabled|Ignore)|#\[(?:ignore|should_panic)|//go:build|\+SKIP\b|\b_?[eE]xit\("
 )
+_SKIPS_OTHERS = re.compile(r"\.only\b|\bf(?:it|describe)\(['\"`]|\bTestMain\b|\bos\._exit\(|\bpytest\.exit\(")
 _SILENCER = re.compile(
     r"#\s*(?:noqa|type:\s*ignore|pragma: no cover)|@ts-(?:ignore|nocheck|expect-error)|eslint-disable"
 )
@@ -46,17 +48,45 @@ _OTHER_TEST = re.compile(
     r"|(^|/)(features/(steps|step_definitions)|__fixtures__)/"
 )
 _INLINE_TESTS = re.compile(r"#\[(?:cfg\(test\)|(?:\w+::)?test\b)")
+_INLINE_TEST = re.compile(r"(?m)#\[(?:\w+::)?test\b|^ *>>> ")
+# In these languages a test says in its name that it is one. In others, any function of a test file may be.
+_NAMED_TESTS = (".py", ".go", ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".rb")
 
 
-def weakenings(before: Snapshot, after: Snapshot, command: str) -> list[Loss]:
-    """`before` failed the checks, and `after` is its repair. Empty if they still ask for all that they did."""
-    scripts = files_run_by(command, before)
-    found = []
-    for path in sorted({*before, *after}):
-        if before.entries.get(path) != after.entries.get(path):
-            old, new = (_text(files, path) for files in (before, after))
-            if how := next(_ways(path, old, new, scripts), None):
-                found.append(Loss(path, "checks", [], f"The repair weakens the checks: it {how}."))
+class Weakened(NamedTuple):
+    losses: list[Loss]  # These wait for a person.
+    test_edits: list[dict[str, str]]  # These only head the review.
+
+
+def weakenings(
+    parent: Snapshot, draft: Snapshot, command: str, renames: Mapping[str, str], failed: Snapshot | None = None
+) -> Weakened:
+    """`failed` is the first draft that failed the command. With no command, only a skip is a loss."""
+    # A new project has no parent, so its checks are what it first failed.
+    base = parent if len(parent) or failed is None else failed
+    scripts, found = files_run_by(command, base), Weakened([], [])
+    arrivals = set(renames.values())
+    for path in sorted({*base, *draft} - arrivals):
+        now = renames.get(path, path)
+        if path == now and base.entries.get(path) == draft.entries.get(path):
+            continue
+        old, new = _text(parent, path), _text(draft, now)
+        then = None if failed is None else _text(failed, now if now in failed else path)
+        ways = [*_skips(path, old, new)]
+        if command:
+            ways += [*_reconfigures(path, _text(base, path), new if path == now else None, scripts)]
+            ways += [*_reconfigures(now, None, new, scripts)] if path != now else []
+            ways += _drops(path, now, old, new)
+        if failed is not None and _has_more(_SILENCER, then, new):
+            ways.append(f"silences a checker in {path}")
+        tests = _parents_tests(path, old, new)
+        is_edited = new is not None and tests != _parents_tests(path, old, old)
+        if is_edited and failed is not None and tests != _parents_tests(path, old, then):
+            ways.append(f"edits a test in {path}, after a draft failed them")
+        if ways:
+            found.losses.append(Loss(path, "checks", [], f"The draft weakens the checks: it {ways[0]}."))
+        elif is_edited:
+            found.test_edits.append({"path": now, "message": f"It edits a test in {now}."})
     return found
 
 
@@ -67,39 +97,63 @@ def _text(files: Snapshot, path: str) -> str | None:
     return files.entries[path].sha256 if text is None else text
 
 
-def _ways(path: str, old: str | None, new: str | None, scripts: set[str]) -> Iterator[str]:
+def _is_test(path: str) -> bool:
+    return is_test(path) or bool(_OTHER_TEST.search(path))
+
+
+def _reconfigures(path: str, old: str | None, new: str | None, scripts: set[str]) -> Iterator[str]:
     if _CONFIGURATION.fullmatch(path) or _settings(path, old) != _settings(path, new):
         yield f"changes their configuration in {path}"
-    if is_test(path) or _OTHER_TEST.search(path):
-        if new is None:
-            yield f"removes {path}"
-        if _has_more(_SKIP, old, new):
-            yield f"adds a skip to {path}"
-        if old is not None and not _only_adds_tests(path, old, new or ""):
-            yield f"edits a test in {path}"
-    elif path in scripts and name_of(path) not in _MANIFESTS:
+    elif path in scripts and name_of(path) not in _MANIFESTS and not _is_test(path):
         yield f"changes {path}, which the check command runs"
-    elif old and _tests_within(path, old) not in _tests_within(path, new or ""):
-        yield f"edits a test in {path}"
-    if _has_more(_SILENCER, old, new):
-        yield f"silences a checker in {path}"
+
+
+def _skips(path: str, old: str | None, new: str | None) -> Iterator[str]:
+    was, now = ("\n".join(_parents_tests(path, old, text)) for text in (old, new))
+    if _has_more(_SKIP, was, now) or (_is_test(path) and _has_more(_SKIPS_OTHERS, old, new)):
+        yield f"adds a skip to {path}"
+
+
+def _drops(path: str, now: str, old: str | None, new: str | None) -> Iterator[str]:
+    if old is None:
+        return
+    if not _is_test(path):
+        if _has_more(_INLINE_TEST, _tests_within(path, new or ""), _tests_within(path, old)):
+            yield f"drops a test from {path}"
+    elif new is None:
+        yield f"removes {path}"
+    elif not _is_test(now) or _is_test(name_of(path)) > _is_test(name_of(now)):
+        yield f"moves {path} out of the tests"
+    elif any(_is_a_test(path, parts[0]) for _, parts in Contents(path, old).beyond(Contents(path, new))):
+        yield f"drops a test from {path}"
 
 
 def _has_more(pattern: re.Pattern[str], old: str | None, new: str | None) -> bool:
     return len(pattern.findall(new or "")) > len(pattern.findall(old or ""))
 
 
-def _only_adds_tests(path: str, old: str, new: str) -> bool:
-    """Even an added line can disarm a test, as an early `return` does, so only whole new definitions pass."""
-    known = {item.name for item in definitions(path, old)}
-    fresh = [
-        item
-        for item in definitions(path, new)
-        if item.name not in known and item.short_name.lower().startswith("test") and not item.is_value
-    ]
-    numbers = {number for item in fresh for number in range(item.first_line, item.last_line + 1)}
-    rest = [line for number, line in enumerate(new.split("\n"), 1) if number not in numbers and line.strip()]
-    return rest == [line for line in old.split("\n") if line.strip()]
+def _is_a_test(path: str, part: Part) -> bool:
+    if suffix_of(path) not in _NAMED_TESTS:
+        return part.is_code
+    return part.is_code and bool(
+        re.search("^[Tt]est|Tests?(Case)?$" if part.kind is Kind.TYPE else "^[Tt]est", part.key[-1])
+    )
+
+
+def _parents_tests(path: str, old: str | None, text: str | None) -> list[str]:
+    """The lines of a text that bear on the tests in the parent's.
+
+    Even an added line can disarm a test, as an early `return` does, so only whole new tests are left out.
+    """
+    if old is None or text is None:
+        return []
+    if not _is_test(path):
+        was, now = _tests_within(path, old), _tests_within(path, text)
+        return (was if was in now else now).split("\n")
+    known = Contents(path, old).by_key
+    fresh = [part for part in Contents(path, text).parts if part.key not in known and _is_a_test(path, part)]
+    numbers = {number for part in fresh for number in part.lines}
+    return [line for number, line in enumerate(text.split("\n")) if number not in numbers and line.strip()]
 
 
 def _tests_within(path: str, text: str) -> str:

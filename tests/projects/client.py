@@ -4,6 +4,8 @@ import io
 import zipfile
 from urllib.parse import quote
 
+PLAIN = "openai:plain"  # It has no tools.
+
 
 def create(api, files, name="shop"):
     """Import the files, and give version 1."""

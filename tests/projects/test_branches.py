@@ -58,7 +58,7 @@ BOTH = CLEAN | {"a.txt": with_lines(3, 15).replace("LINE 3", "LINE 3!")}
 
 
 def test_a_redo_gives_the_model_only_the_conflict_and_keeps_all_that_merges(api, model):
-    model.reply(change("a.txt", "LINE 3", "LINE 3?"), BANG)
+    model.reply(change("a.txt", "LINE 3", "LINE 3?"), change("a.txt", "LINE 3?", "LINE 3!"))
     run = api.settle(merge(api, conflicting(api), redo=True, review=True), "waiting")
     asked = model.requests[0].text.partition("Request: ")[2]
     assert asked.startswith("Add a bang\n") and "-line 3\n+line 3!" in asked

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.projects.client import active_id, ask, create, edit_by_hand, files, iterate, read, report
+from tests.projects.client import PLAIN, active_id, ask, create, edit_by_hand, files, iterate, read, report
 from tests.projects.editing import change, whole
 from tests.projects.prices import (
     BREAKING,
@@ -22,14 +22,14 @@ CLIENT = {"command": "python -m unittest", "runner": "client"}
 
 
 def failing_draft(api, before=0, project=PRICES, output=FAILURE):
-    """Once the draft has failed, and its parent has been tested."""
+    """Once the parent has been tested, and the draft has failed."""
     parent = create(api, project)
     api.patch(f"/api/projects/{parent['project_id']}", {"checks": CLIENT})
     run = iterate(api, parent, REQUEST, "waiting")
-    assert run["gate"]["content"].items() >= {"generation_id": run["id"], "command": CLIENT["command"]}.items()
-    run = report(api, run, 1, output)
     assert run["gate"]["content"]["generation_id"] == parent["id"]
-    return report(api, run, before, output if before else "OK")
+    run = report(api, run, before, FAILURE if before else "OK")
+    assert run["gate"]["content"].items() >= {"generation_id": run["id"], "command": CLIENT["command"]}.items()
+    return report(api, run, 1, output)
 
 
 def test_a_failure_is_repaired_from_its_output_and_no_secret_goes_with_it(api, model):
@@ -40,10 +40,17 @@ def test_a_failure_is_repaired_from_its_output_and_no_secret_goes_with_it(api, m
     for result in ({"output": ""}, {"exit_code": "0"}, {"exit_code": True}, {"exit_code": 0, "output": 1}, [0]):
         api.decide(run, result=result, expect=400)
     run = report(api, run, 0, "OK")
-    passed = {"status": "passed", "exit_code": 0, "output": "OK", "rounds": 1, "failed_before": False}
+    passed = {
+        "status": "passed",
+        "exit_code": 0,
+        "output": "OK",
+        "rounds": 1,
+        "failed_before": False,
+        "parent_failed": False,
+    }
     assert run["checks"] == passed | {"command": CLIENT["command"]}
     assert (run["version"], run["message"]) == (2, "It rounds to cents again.")
-    assert [step["kind"] for step in api.steps(run)] == ["message", "check", "check", "message", "check"]
+    assert [step["kind"] for step in api.steps(run)] == ["check", "message", "check", "message", "check"]
 
     model.reply(whole("a.txt", "a\n"))
     assert iterate(api, run, "Add a note", checks=None)["checks"] is None
@@ -74,11 +81,23 @@ def test_an_old_failure_is_told_from_a_new_one(api, model):
     assert api.decide(run, "reject")["status"] == "rejected"
 
 
-def test_a_command_that_cannot_run_costs_no_repair(api, model):
+def test_a_new_failure_beside_an_old_one_is_not_called_old(api, model):
+    model.reply(BREAKING, "I cannot mend it.")
+    run = failing_draft(api, before=1, output=f"{FAILURE}\nTypeError: no rate")
+    assert model.requests[0].messages[1]["content"].startswith(f"Before any change, `{CLIENT['command']}` fails")
+    assert (run["checks"]["failed_before"], run["checks"]["parent_failed"]) == (False, True)
+
+
+def test_a_command_that_cannot_run_costs_no_repair_and_can_be_corrected(api, model):
     model.reply(BREAKING)
     run = iterate(api, create(api, PRICES), REQUEST, "waiting", checks=CLIENT)
     run = report(api, report(api, run, 127, "python: not found"), 127, "python: not found")
     assert (run["gate"]["kind"], run["checks"]["status"], len(model.requests)) == ("checks_failed", "error", 1)
+    corrected = {"checks": CLIENT | {"command": "python3 -m unittest"}}
+    run = api.patch(f"/api/generations/{run['id']}", corrected, wait=60)
+    assert run["gate"]["content"]["command"] == "python3 -m unittest"
+    assert (report(api, run, 0)["version"], len(model.requests)) == (2, 1)
+    api.patch(f"/api/generations/{run['id']}", corrected, expect=409)
 
 
 @pytest.mark.parametrize(
@@ -95,7 +114,7 @@ def test_a_repair_that_weakens_the_checks_waits_whatever_may_be_removed(api, mod
     model.reply(BREAKING, repair)
     parent = create(api, PRICES)
     run = iterate(api, parent, REQUEST, "waiting", checks=CLIENT, may_remove=["test_prices.py"])
-    run = report(api, report(api, report(api, run, 1, FAILURE), 0), 0)
+    run = report(api, report(api, report(api, run, 0), 1, FAILURE), 0)
     assert [loss["kind"] for loss in run["gate"]["content"]["losses"]] == ["checks"]
     assert active_id(api, run) == parent["id"]
 
@@ -118,7 +137,7 @@ def test_nothing_runs_on_a_server_with_no_sandbox(api, model):
     refusal = api.patch(f"/api/projects/{parent['project_id']}", {"checks": SLOW_TESTS}, expect=400)
     assert "LOOPWRIGHT_SANDBOX" in refusal["error"]["message"]
     model.reply("RUN python -m unittest", BREAKING)
-    iterate(api, parent, REQUEST, "waiting", checks=CLIENT)
+    report(api, iterate(api, parent, REQUEST, "waiting", checks=CLIENT, model=PLAIN), 0)
     assert "RUN command" not in model.requests[0].text and "No command can be run" in model.requests[1].text
 
 
@@ -128,14 +147,14 @@ def test_the_sandbox_repairs_through_kill_9_and_lets_the_model_run_commands(depl
     api = server.api()
     model.script(repairing)
     run = iterate(api, create(api, PRICES | {".env": "KEY=hunter2\n"}), REQUEST, None, checks=SLOW_TESTS)
-    eventually(lambda: is_testing(server))
+    eventually(lambda: model.requests and is_testing(server))
     server.kill()
     assert len(model.requests) == 1
     run = server.start().api().get(f"/api/generations/{run['id']}", wait=90)
     assert (run["status"], run["checks"]["status"], run["checks"]["rounds"]) == ("completed", "passed", 1)
     assert read(api, run, "prices.py") == REPAIRED.encode() and len(model.requests) == 2
     steps = [(step["step_id"], step["result_type"]) for step in api.steps(run) if step["kind"] == "check"]
-    assert steps == [("test", "failed"), ("test-parent", "passed"), ("test", "passed")]
+    assert steps == [("test-parent", "passed"), ("test", "failed"), ("test", "passed")]
 
     api.patch(f"/api/projects/{run['project_id']}", {"checks": SLOW_TESTS | {"command": "true"}})
     probe = "RUN python3 -c 'import prices; print(prices.gross(10, 0.5))'; rm prices.py; cat .env"

@@ -7,7 +7,7 @@ import pytest
 from engine.text.tokens import estimate_tokens
 from projects.context.selection import select_context
 from projects.edits.operations import Read
-from tests.projects.client import create, encoded, files, iterate, read
+from tests.projects.client import PLAIN, create, encoded, files, iterate, read
 from tests.projects.editing import SHOP, change, snapshot, whole
 
 
@@ -74,7 +74,7 @@ def test_every_part_is_whole_or_says_what_it_is_and_all_fit(tokens):
 
 def test_a_file_too_long_to_show_is_edited_from_its_best_lines(api, model):
     model.reply(change("huge.py", "    return 1", "    return 2"))
-    run = iterate(api, create(api, LARGE), "Make archive_zebra return 2")
+    run = iterate(api, create(api, LARGE), "Make archive_zebra return 2", model=PLAIN)
     assert re.search(r"huge.py \(only lines \d+-14402\)\n```\n[^`]*def archive_zebra", model.requests[0].text)
     assert "billing/invoice.py" in model.requests[0].text
     assert read(api, run, "huge.py").endswith(b"return 2\n")
@@ -92,13 +92,13 @@ def test_the_model_must_read_a_file_before_it_rewrites_it(api, model):
     assert "have not seen all of it" in repair
     assert LARGE[path] in after_reading
     assert "There is no file nothing.py." in after_reading
-    assert "jobs/ is a folder. It holds: group0/, group1/" in after_reading
+    assert "jobs is a folder. It holds: group0/, group1/" in after_reading
     assert run["changes"]["modified"] == [path]
 
 
 def test_a_model_that_only_reads_is_stopped(api, model):
     model.script(lambda request: f"READ huge.py:{request.number}-{request.number + 1}")
-    error = iterate(api, create(api, LARGE), "Double the fee", "failed")["error"]
+    error = iterate(api, create(api, LARGE), "Double the fee", "failed", model=PLAIN)["error"]
     assert error.endswith("only asks to see more, and there is no more to show.")
     assert "Now give the edits" in model.requests[-1].messages[-1]["content"]
     assert "You can look things up 10 times" in model.requests[0].text

@@ -5,7 +5,7 @@ from itertools import pairwise
 from projects.context.output import useful_part
 from projects.context.search import grep
 from projects.context.selection import select_context
-from tests.projects.client import active_id, ask, create, edit_by_hand, iterate, read, report, versions
+from tests.projects.client import PLAIN, active_id, ask, create, edit_by_hand, iterate, read, report, versions
 from tests.projects.editing import SHOP, change, snapshot, whole
 from tests.projects.test_context import FEE, LARGE
 
@@ -54,8 +54,10 @@ def test_three_reads_and_a_repair_only_add_to_the_prompt(api, model):
     reads = ["GREP queue.pop(59)", "READ jobs/group6/job97.py", "READ jobs/group5/job96.py\nREAD huge.py:1-40"]
     model.reply(*reads, change("billing/rates.py", "nothing", "x"), FEE, change("billing/rates.py", "3", "4"))
     checks = {"command": "pytest", "runner": "client"}
-    run = iterate(api, create(api, LARGE), "Double the fee of the overdue queue task", "waiting", checks=checks)
-    run = report(api, report(api, report(api, run, 1, "FAILED test_fee"), 0), 0)
+    run = iterate(
+        api, create(api, LARGE), "Double the fee of the overdue queue task", "waiting", checks=checks, model=PLAIN
+    )
+    run = report(api, report(api, report(api, run, 0), 1, "FAILED test_fee"), 0)
     assert read(api, run, "billing/rates.py") == b"RATE = 4\n"
     assert "jobs/group0/job0.py:238:    return queue.pop(59)" in model.requests[1].messages[-1]["content"]
 
@@ -69,9 +71,16 @@ def test_three_reads_and_a_repair_only_add_to_the_prompt(api, model):
 
 def test_a_repair_is_shown_the_lines_that_the_failure_names(api, model):
     model.reply(FEE, "They are no part of it.")
-    run = iterate(api, create(api, LARGE), "Double overdue_fee", "waiting", checks={"command": "t", "runner": "client"})
+    run = iterate(
+        api,
+        create(api, LARGE),
+        "Double overdue_fee",
+        "waiting",
+        checks={"command": "t", "runner": "client"},
+        model=PLAIN,
+    )
     output = 'File "/tmp/x/huge.py", line 2\nat C:\\x\\jobs\\group3\\job80.py:238:1\nbilling/invoice.py:5: /lib/os.py:1'
-    report(api, report(api, run, 1, output), 0)
+    report(api, report(api, run, 0), 1, output)
     told = model.requests[1].messages[-1]["content"]
     shown = [line for line in told.split("\n") if "(only lines" in line]
     assert shown == ["huge.py (only lines 1-17)", "jobs/group3/job80.py (only lines 223-240)"]
@@ -81,7 +90,7 @@ def test_a_repair_is_shown_the_lines_that_the_failure_names(api, model):
 def test_a_full_prompt_is_compacted_and_keeps_what_was_last_read(api, model):
     paths = [f"jobs/group{n % 7}/job{n}.py" for n in range(60, 90)]
     model.reply(*("".join(f"READ {path}\n" for path in paths[at : at + 6]) for at in range(0, 30, 6)), FEE)
-    run = iterate(api, create(api, LARGE), "Double the overdue fee")
+    run = iterate(api, create(api, LARGE), "Double the overdue fee", model=PLAIN)
     compacted = [step for step in api.steps(run) if any("compacted" in note for note in step["omitted"])]
     assert len(compacted) == 1
     assert all(LARGE[path] in model.requests[-1].text for path in paths[-6:])
@@ -111,7 +120,7 @@ def test_a_model_that_repeats_a_refused_reply_is_no_longer_shown_it(api, model):
 
 def test_in_a_tiny_project_the_file_that_the_request_is_about_comes_last(api, model):
     model.reply(whole("c.txt", "c\n"))
-    iterate(api, create(api, {"a.py": "class Queue:\n    pass\n", "b.py": "size = 1\n"}), "Describe Queue")
+    iterate(api, create(api, {"a.py": "class Queue:\n    pass\n", "b.py": "size = 1\n"}), "Describe Queue", model=PLAIN)
     text = model.requests[0].text
     assert text.index("size = 1") < text.index("class Queue") < text.index("Queue is in a.py.")
 
@@ -134,7 +143,7 @@ def test_a_named_symbol_is_shown_in_every_file_that_has_it():
 
 def test_grep_is_bounded_names_every_file_and_skips_secrets():
     files = snapshot({"a.py": "key\n" * 5000, "b.py": "KEY = 1\n", ".env": "key=hunter2\n"})
-    found = grep(files, "key", 200)
+    found = grep(files, "(?i)key", 200)
     assert "b.py:1:KEY = 1" in found and "more lines" in found and "hunter2" not in found and len(found) < 800
     assert grep(files, "KEY", 200) == "b.py:1:KEY = 1\n"
 

@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from tests.projects.blog import BLOG, BUG, FIX, RESOURCES, schema
-from tests.projects.client import active_id, create, encoded, fetch, files, iterate, read, versions
+from tests.projects.client import PLAIN, active_id, create, encoded, fetch, files, iterate, read, versions
 from tests.projects.editing import SHOP, change, whole
 from tests.support.model_server import Answer
 
@@ -18,7 +18,7 @@ def test_adding_the_missing_schemas_keeps_all_fifteen_files(api, model, server):
     assert [finding["kind"] for finding in parent["review_feedback"]] == ["import"] * 4
     assert parent["quality_score"] == pytest.approx(10 / 13)
 
-    run = iterate(api, parent, "Add the missing schema files")
+    run = iterate(api, parent, "Add the missing schema files", model=PLAIN)
 
     assert files(api, run) == encoded(BLOG | schemas)
     assert (run["file_count"], run["version"], run["intent"], run["usage"]["calls"]) == (19, 2, "add", 1)
@@ -108,12 +108,12 @@ def test_rejecting_makes_no_version(api, model):
     assert files(api, parent) == encoded(SHOP)
 
 
-def test_adjusting_starts_again_from_the_parent_with_the_feedback(api, model):
-    model.reply(STORE + "DELETE shop/cart.py", STORE + "DELETE shop/util.py")
-    run = iterate(api, create(api, SHOP), "Rename the shop", "waiting")
+def test_adjusting_goes_on_from_the_draft(api, model):
+    model.reply(STORE + "DELETE shop/cart.py", whole("shop/cart.py", SHOP["shop/cart.py"]) + "DELETE shop/util.py")
+    run = iterate(api, create(api, SHOP), "Rename the shop", "waiting", model=PLAIN)
     run = api.decide(run, "adjust", feedback="Keep cart.py. Delete util.py.")
-    assert "Keep cart.py." in model.requests[1].text
-    assert "DELETE shop/cart.py" in model.requests[1].text
+    told = model.requests[1].messages[-1]["content"]
+    assert "Keep cart.py." in told and f"shop/cart.py was:\n```\n{SHOP['shop/cart.py']}" in told
     assert files(api, run) == encoded({"README.md": "Store\n", "shop/cart.py": SHOP["shop/cart.py"]})
     assert (run["version"], run["status"]) == (None, "waiting"), "Once a run has asked, it asks again."
     assert api.decide(run, "approve")["version"] == 2

@@ -114,7 +114,7 @@ def test_an_untracked_file_is_shown_only_if_it_is_named_or_read(api, model, othe
     model.reply(change("local.py", "nothing", "something"), change("a.py", "A = 1", "A = 2"), "That is old.")
     run = iterate(api, first, "Raise A", "waiting", checks={"command": "test", "runner": "client"})
     report(api, report(api, run, 1, 'File "local.py", line 2'), 1)
-    assert "Reply with READ local.py first" in sent(model) and not re.search("Ada|ada_only|Grace", sent(model))
+    assert "reply with READ local.py first" in sent(model) and not re.search("Ada|ada_only|Grace", sent(model))
 
     model.reply("READ local.py", change("local.py", "'Ada'", "'Ida'") + "\nRENAME dump.sql -> old/dump.sql")
     second = iterate(api, first, "Rename the customer")

@@ -51,7 +51,7 @@ def test_a_message_may_need_no_edit_and_may_need_a_look_first(api, model):
 def test_an_open_gate_stays_and_what_the_message_changes_is_tested_and_reviewed(api, model):
     model.reply(STORE, NOTE, "DELETE shop/cart.py")
     run = iterate(api, create(api, SHOP), "Rename it", "waiting", review=True, checks=CLIENT)
-    api.say(run, "Add a note.")
+    api.say(run := report(api, run, 0), "Add a note.")
     run = report(api, report(api, run, 0), 0)
     assert (run["gate"]["kind"], run["changes"]["added"], run["checks"]["rounds"]) == ("review", ["note.txt"], 0)
     api.say(run, "Tidy up.")

@@ -35,9 +35,33 @@ FILES = {
 }
 
 
+def judged(changes, failed=None, renames=None):
+    after = {name: data for name, data in (FILES | changes).items() if data is not None}
+    failed = None if failed is None else snapshot(FILES | failed)
+    return weakenings(snapshot(FILES), snapshot(after), "mypy app.py && sh -e ./check.sh", renames or {}, failed)
+
+
 def found(path, text):
-    after = {name: data for name, data in (FILES | {path: text}).items() if data is not None}
-    return weakenings(snapshot(FILES), snapshot(after), "mypy app.py && sh -e ./check.sh")
+    return judged({path: text}, failed={}).losses
+
+
+def test_an_edit_of_a_test_waits_only_after_a_failure_and_a_drop_always():
+    path = "tests/test_app.py"
+    edit = {path: TEST.replace("== 1", "== 2")}
+    for failed in (None, edit):
+        losses, (noted,) = judged(edit, failed)
+        assert (losses, noted["path"]) == ([], path)
+    for changes in ({path: "from app import f\n"}, {"src/lib.rs": RUST.replace("#[test]", "")}, {"Makefile": "a:\n"}):
+        assert len(judged(changes).losses) == 1
+    assert judged({path: None, "tests/app.py": TEST}, renames={path: "tests/app.py"}).losses
+    assert judged({path: None, "tests/test_b.py": TEST}, renames={path: "tests/test_b.py"}) == ([], [])
+
+
+def test_a_test_that_the_run_added_is_its_own():
+    own = "\n\n@pytest.mark.slow\ndef test_g():\n    assert f() == 3\n"
+    failed = {"tests/test_app.py": TEST + own, "tests/test_new.py": own}
+    mended = {"tests/test_app.py": TEST + own.replace("slow", "skip"), "tests/test_new.py": "pass\n"}
+    assert judged(mended, failed) == ([], [])
 
 
 @pytest.mark.parametrize(
@@ -124,7 +148,8 @@ def test_other_ways_to_name_and_to_run_tests(path, command):
     drivers["ci.sh"] = '# Not recheck.py\nset -e\n"$(dirname "$0")/bin/check"\n./ci.sh\n'
     edited = [path, "recheck.py", "app.py", "main.c"]
     before, after = (drivers | dict.fromkeys(edited, text) for text in ("a\n", "b\n"))
-    assert [loss.path for loss in weakenings(snapshot(before), snapshot(after), command)] == [path]
+    losses, _ = weakenings(snapshot(before), snapshot(after), command, {}, snapshot(before))
+    assert [loss.path for loss in losses] == [path]
 
 
 @pytest.mark.parametrize(
@@ -137,4 +162,4 @@ def test_other_ways_to_name_and_to_run_tests(path, command):
 )
 def test_what_a_script_starts_is_a_part_of_the_checks(driver, text, path):
     before, after = ({driver: text, path: body, "app.py": body} for body in ("a\n", "b\n"))
-    assert [loss.path for loss in weakenings(snapshot(before), snapshot(after), f"./{driver}")] == [path]
+    assert [loss.path for loss in weakenings(snapshot(before), snapshot(after), f"./{driver}", {}).losses] == [path]

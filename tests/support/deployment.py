@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 # The default has no price and plenty of room.
 MODELS = (
     "openai:scripted?context=32000,openai:priced?context=32000&price=1000/2000,"
-    "openai:small?context=2048,anthropic:scripted?context=32000"
+    "openai:small?context=2048,anthropic:scripted?context=32000,openai:plain?context=32000&tools=no"
 )
 PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_", "LOOPWRIGHT_", "DJANGO_")
 

@@ -1,7 +1,8 @@
 """Runs a project's command under bubblewrap, on a throwaway copy of its files. It isolates, or it refuses."""
 
+from engine.tools.sandbox.changes import Written
 from engine.tools.sandbox.runner import Sandbox
 from engine.tools.sandbox.setup import Setup, setup_paths
 from loopwright.workspace.process import Outcome, Unavailable
 
-__all__ = ["Outcome", "Sandbox", "Setup", "Unavailable", "setup_paths"]
+__all__ = ["Outcome", "Sandbox", "Setup", "Unavailable", "Written", "setup_paths"]

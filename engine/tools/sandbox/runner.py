@@ -1,15 +1,19 @@
 """The server's walls, as the operator configured them."""
 
+import asyncio
 import shlex
 import tarfile
+import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
+from engine.tools.sandbox.changes import AFTER, BEFORE, Written, read_changes
 from engine.tools.sandbox.setup import Content, Setup, mark_used
 from loopwright.workspace.probe import probe
 from loopwright.workspace.process import Outcome, Unavailable, run_confined
@@ -30,7 +34,7 @@ class Sandbox:
     hidden: list[Path]
     mounts: list[Path] = field(default_factory=list)
     limits: Limits = field(default_factory=Limits)
-    network: bool = False  # For `setup` alone.
+    network: bool = False  # For `setup`, and for a command that a person allows it.
     _has_held: bool = False
 
     @classmethod
@@ -65,22 +69,40 @@ class Sandbox:
             return str(error)
         return None
 
+    async def change(
+        self, command: str, files: Mapping[str, Content], **options: Any
+    ) -> tuple[Outcome, dict[str, Written | None] | None]:
+        """As `run`, with what the command changed. That is None if it was stopped."""
+        with tempfile.TemporaryFile() as keep:
+            wrapped = f"{BEFORE}; exec /bin/sh -c {shlex.quote(command)}"
+            outcome = await self.run(wrapped, files, keep=keep, keeping=AFTER, **options)
+            keep.seek(0)
+            return outcome, None if outcome.stopped else await asyncio.to_thread(read_changes, keep, files)
+
     async def run(
-        self, command: str, files: Mapping[str, Content], *, timeout: float, setup: Setup | None = None
+        self,
+        command: str,
+        files: Mapping[str, Content],
+        *,
+        timeout: float,
+        setup: Setup | None = None,
+        network: bool = False,
+        **kept: Any,
     ) -> Outcome:
         """Cancelling it ends every process that the command started. Raises Unavailable."""
         if not self._has_held:
             await probe(self._walls())
             self._has_held = True
+        walls = self._walls(network=network and self.network)
         if setup is None:
-            return await run_confined(self._walls(), command, archive=_archive(files), timeout=timeout)
+            return await run_confined(walls, command, archive=_archive(files), timeout=timeout, **kept)
         result = setup.place_in(self.cache, repr((self.mounts, self.network)))
         if not result.exists() and (failure := await self._set_up(setup, result)):
             return failure
         with result.open("rb") as installed:
             mark_used(result)
             archive = chain(iter(partial(installed.read, MEGABYTE), b""), _archive(files))
-            return await run_confined(self._walls(), command, archive=archive, timeout=timeout)
+            return await run_confined(walls, command, archive=archive, timeout=timeout, **kept)
 
     def _walls(self, *, network: bool = False) -> Walls:
         tools = [WORK / ".venv/bin", WORK / "node_modules/.bin", HOME / ".local/bin"]

@@ -251,17 +251,20 @@ def test_a_file_that_was_asked_for_needs_no_label():
         ("--- a/shop/cart.py\n+++ b/shop/cart.py\n@@ -3,1 +3,1 @@\n-TAX = 0.2\n", "incomplete"),
         (whole(UTIL, BLOCK) + "<reasoning>Wait", "incomplete"),
         (f"*** Begin Patch\n*** Update File: {UTIL}\n-{OLD}\n+{NEW}\n", "incomplete"),
-        ('{"files": {"a.txt": "half', "no edit"),
         ('{"files": {"a.json": {"b": 1}}}', "as a string"),
-        ("<think>" + whole(UTIL, BLOCK), "no edit"),
         ("DELETE shop/util.py, shop/cart.py", "one per line"),
-        ("```python\nx = 1\n```", "no edit"),
-        ("", "no edit"),
     ],
 )
 def test_a_broken_form_is_refused_with_its_cause(reply, reason):
     with pytest.raises(Refused, match=reason):
         edited(SHOP, reply)
+
+
+@pytest.mark.parametrize(
+    "reply", ['{"files": {"a.txt": "half', "<think>" + whole(UTIL, BLOCK), "```python\nx = 1\n```"]
+)
+def test_what_only_looks_like_an_edit_is_none(reply):
+    assert parse_reply(reply, SHOP) == []
 
 
 @pytest.mark.parametrize("lead", ["README.md needs no change. Run:", "See the updated README.md, then run:"])

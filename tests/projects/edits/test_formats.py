@@ -240,37 +240,9 @@ def test_a_file_that_is_ascii_so_far_gets_the_encoding_that_it_declares(path, st
     assert after[path] == f"{start}\n{line}\n".encode(encoding)
 
 
-SCRIPT = """\
-#!/bin/sh
-f() {
-  if a; then echo done; fi  # if
-  for x in if do; do b; done
-}
-case $1 in
-  a) { c; } ;;
-esac
-cat <<END
-if only
-END
-"""
-
-
 @pytest.mark.parametrize(
     ("path", "before", "search", "sound", "broken", "warning"),
     [
-        ("a.sh", SCRIPT, "; fi", "; else echo 'a; fi'; fi", "", "line 3 of a.sh: 'if' is closed by '}'"),
-        ("bin/a", SCRIPT, "esac", "esac; echo \\\n  done", "", "line 6 of bin/a: 'case' is never closed"),
-        (
-            "a.bash",
-            "a\nb\n",
-            "b",
-            "for b do c || \\\n  { d; }; done",
-            "b\ndone",
-            "line 3 of a.bash: 'done' closes nothing",
-        ),
-        ("a.csv", "a,b\n1,x\n", "x", '"x, y"', "x, y", "line 2 of a.csv: the first row has 2 cells, and this one 3"),
-        ("a.csv", "a;b\n1;x\n2;y\n", "x", "1,5", '"x', "line 2 of a.csv: this row cannot be read"),
-        ("a.tsv", "a\tb\n1\tx\n", "1\tx", "2\t", "2 x", "line 2 of a.tsv: the first row has 2 cells"),
         ("a.sql", "select f(1);\n", "(1)", "('(')", "(1", "'(' is never closed"),
         ("build.gradle", "a { b }\n", "b }", "c }", "c", "'{' is never closed"),
     ],

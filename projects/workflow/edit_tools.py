@@ -1,0 +1,123 @@
+"""`edit`, `write`, `delete` and `rename`. Each call that holds is a step of the draft."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from engine.conversation import CallStatus, Told, Tool, Use
+from engine.text.tidy import one_line
+from engine.workflow import Work
+from projects.context.veil import with_masks, without_masks
+from projects.edits.apply import BY_TOOLS, Edit, apply_operations
+from projects.edits.operations import Delete, Operation, Refused, Rename, Substitute, Write
+from projects.edits.removals import dropped_code
+from projects.files.limits import BadFiles
+from projects.files.paths import check_fit
+from projects.workflow.drafts import Changed
+from projects.workflow.privacy import refuse_masks
+from projects.workflow.refusals import for_people
+from projects.workflow.tools import BOOLEAN, TEXT, declared, tidied
+from projects.workflow.view import View
+
+
+@dataclass
+class _Editor(Tool):
+    view: View
+    seen_whole: Callable[[], Collection[str]]
+
+    def operation(self, arguments: dict[str, Any]) -> Operation:
+        raise NotImplementedError
+
+    def title(self, arguments: dict[str, Any]) -> str:
+        return f"{self.declaration.name.capitalize()} {one_line(arguments['path'], 150)}"
+
+    def start(self, use: Use) -> Work:
+        return Work(partial(self._try, use.arguments))
+
+    def _try(self, arguments: dict[str, Any]) -> tuple[Changed, list[str]] | Refused:
+        try:
+            edit = self._edit(arguments)
+        except Refused as refusal:
+            return Refused(*map(with_masks, refusal.reasons))
+        # A whole text does not quote what it leaves out, so the model may not have noticed.
+        dropped = dropped_code(self.view.files, edit) if edit.rewritten else []
+        return Changed.by(self.view, edit), [*edit.warnings, *(f"With that, {loss.message}" for loss in dropped)]
+
+    def _edit(self, arguments: dict[str, Any]) -> Edit:
+        view, files = self.view, self.view.files
+        texts = {name: text for name, text in arguments.items() if isinstance(text, str)}
+        texts = {name: without_masks(text, files, view.words) for name, text in texts.items()}
+        edit = apply_operations(
+            replace(files, withheld=view.withheld),
+            [self.operation(arguments | texts)],
+            seen_whole=self.seen_whole(),
+            form=BY_TOOLS,
+            request=view.words,
+        )
+        refuse_masks("\n".join(texts.values()), files, edit)
+        return edit
+
+    def told(self, use: Use, value: tuple[Changed, list[str]] | Refused) -> Told:
+        if isinstance(value, Refused):
+            return Told(for_people(value), CallStatus.FAILED, parts=[str(value)])
+        changed, notes = value
+        return Told(with_masks(" ".join(["Done.", *notes])), data=changed.keep(self.view.generation, use.key))
+
+
+class EditTool(_Editor):
+    declaration = declared(
+        "edit",
+        "Replace `old`, which must be in the file once, or set `all`.",
+        {"path": TEXT, "old": TEXT, "new": TEXT},
+        {"all": BOOLEAN},
+    )
+
+    def operation(self, arguments: dict[str, Any]) -> Operation:
+        return Substitute(arguments["path"], arguments["old"], arguments["new"], arguments.get("all", False))
+
+
+class WriteTool(_Editor):
+    declaration = declared(
+        "write",
+        "Give a file its whole `text`, or with `original` put it back as it was.",
+        {"path": TEXT},
+        {"text": TEXT, "original": BOOLEAN},
+    )
+
+    def operation(self, arguments: dict[str, Any]) -> Operation:
+        if "text" not in arguments:
+            raise Refused("Give the file's text.")
+        return Write(arguments["path"], arguments["text"])
+
+    def _edit(self, arguments: dict[str, Any]) -> Edit:
+        if "text" in arguments or not arguments.get("original"):
+            return super()._edit(arguments)
+        path, start, files = tidied(arguments["path"]), self.view.start.files, self.view.files
+        if path not in start or files.entries.get(path) == start.entries[path]:
+            raise Refused(f"{path[:200]} is new, or is as it was.")
+        try:
+            check_fit([path], [other for other in files if other != path])
+        except BadFiles as error:
+            raise Refused(str(error)) from None
+        return Edit({path: start.read(path)})
+
+
+class DeleteTool(_Editor):
+    declaration = declared("delete", "Delete a file or folder.", {"path": TEXT})
+
+    def operation(self, arguments: dict[str, Any]) -> Operation:
+        return Delete(arguments["path"])
+
+
+class RenameTool(_Editor):
+    declaration = declared("rename", "Move a file or folder.", {"path": TEXT, "to": TEXT})
+
+    def title(self, arguments: dict[str, Any]) -> str:
+        return f"Rename {one_line(arguments['path'], 90)} to {one_line(arguments['to'], 90)}"
+
+    def operation(self, arguments: dict[str, Any]) -> Operation:
+        return Rename(arguments["path"], arguments["to"])
+
+
+EDITORS = (EditTool, WriteTool, DeleteTool, RenameTool)

@@ -1,0 +1,216 @@
+"""A model that works with tools, step by step."""
+
+import json
+from itertools import pairwise
+
+import pytest
+
+from engine.text.tokens import estimate_tokens
+from tests.projects.client import PLAIN, ask, create, encoded, fetch, files, iterate, read, report
+from tests.projects.editing import SHOP, change
+from tests.projects.prices import PRICES
+from tests.projects.test_context import LARGE
+from tests.projects.test_generate import DESIGN, generate, script
+from tests.projects.workspace import answer, calls, edit, serve, shell
+from tests.support.model_server import Refusal
+
+STORE = edit("README.md", "Shop", "Store")
+UNITTEST = {"command": "python3 -m unittest", "runner": "client"}
+
+
+def rewind(api, run, step, **fields):
+    return api.post(f"/api/generations/{run['id']}/rewind", {"step": step["number"], **fields}, expect=201, wait=60)
+
+
+def titled(api, run, title):
+    return next(step for step in api.steps(run) if step["title"] == title)
+
+
+def test_each_call_is_a_step_of_the_draft_and_the_prompt_only_grows(api, model):
+    looks = calls(
+        ("grep", {"pattern": r"def \w+\(text", "path": "shop"}), ("read", {"path": "."}), ("grep", {"pattern": "("})
+    )
+    edits = calls(
+        edit("shop/cart.py", "self.items", "self.lines", all=True),
+        edit("shop/cart.py", "price", "cost"),
+        edit("shop/util.py", "lower()", "lower("),
+        ("write", {"path": "a.txt", "text": "a\n"}),
+        ("rename", {"path": "a.txt", "to": "docs/a.txt"}),
+        ("write", {"path": "../a", "text": ""}),
+    )
+    model.reply(looks, edits, f"Renamed.\n\n{change('README.md', 'Shop', 'Store')}")
+    run = iterate(api, create(api, SHOP), "Call the items lines", may_remove=["shop"])
+    cart = SHOP["shop/cart.py"].replace("self.items", "self.lines")
+    assert files(api, run) == encoded(SHOP | {"shop/cart.py": cart, "docs/a.txt": "a\n"}), "Its last words are no edit."
+    assert model.requests[0].tools == ["read", "grep", "edit", "write", "delete", "rename", "ask"]
+    found, listed, bad, done, twice, broken, _, _, outside = model.requests[2].tool_results
+    assert (found, done) == ("shop/util.py:1:def slug(text):", "Done.") and "README.md, shop/" in listed
+    assert "no regular expression" in bad and "more than one place" in twice
+    assert "syntax error" in broken and "outside the project" in outside
+    for earlier, later in pairwise(model.requests):
+        assert later.messages[: len(earlier.messages)] == earlier.messages
+    step = titled(api, run, "Write a.txt")
+    assert step["data"]["changed"] == ["a.txt"]
+    assert fetch(api, run, f"diff?step={step['number']}").endswith(b"+++ b/a.txt\n@@ -0,0 +1,1 @@\n+a\n")
+
+
+def test_the_first_prompt_of_a_small_change_is_small_and_conventions_follow_the_files(api, model):
+    rules = {"CLAUDE.md": "See @docs/style.md\n", "docs/style.md": "Be brief.\n", "mail/AGENTS.md": "Never shout.\n"}
+    model.reply(calls(edit("billing/rates.py", "3", "4"), ("read", {"path": "mail/digest.py"})), "Done.")
+    fields = {"workspace": {"folder": "billing"}, "checks": UNITTEST}
+    run = iterate(api, create(api, LARGE | rules), "Set RATE to 4 in billing/rates.py", "waiting", **fields)
+    report(api, report(api, run, 0), 0)
+    first, second = model.requests
+    assert estimate_tokens(first.text + json.dumps(first.body["tools"])) < 2_200
+    assert all(text in first.text for text in ("RATE = 3", "Be brief.", "stands in the folder billing"))
+    assert ["Never shout." in request.text for request in (first, second)] == [False, True]
+
+
+def test_a_command_changes_the_draft_and_the_guards_judge_all_of_it(api, model):
+    command = (
+        "printf '\\0\\1' > a.bin; echo x > a.log; echo KEY=b > .env; rm shop/util.py; echo 'def (' >> shop/cart.py"
+    )
+    undo = calls(*(("write", {"path": f"shop/{name}.py", "original": True}) for name in ("util", "cart")))
+    model.reply(calls(shell(command), shell("curl example", network=True)), "Done.", undo, "Both are back.")
+    project = SHOP | {".gitignore": "*.log\n", ".env": "KEY=hunter2\n"}
+    run = iterate(api, create(api, project), "Add a.bin", "waiting", workspace={})
+    for bad in ({"../a": None}, {"a": {"base64": "?"}}, {"a": "text"}, ["a"]):
+        api.decide(run, result={"exit_code": 0, "files": bad}, expect=400)
+    run = answer(api, run)
+    assert run["gate"]["content"]["network"] and run["gate"]["content"]["draft"]["shop/util.py"] is None
+    run = api.decide(run, "reject", feedback="Not today.")
+    changed, refused = model.requests[1].tool_results
+    assert "Changed: a.bin, shop/cart.py, shop/util.py\n" in changed and "syntax error" in changed
+    assert "Not today." in refused
+    assert {loss["kind"] for loss in run["gate"]["content"]["losses"]} == {"file", "fault"}
+    run = api.decide(api.decide(run, "adjust", feedback="Only a.bin."), "approve")
+    assert files(api, run) == encoded(project | {"a.bin": "\0\1"})
+
+
+def test_the_model_tests_the_formatter_runs_and_the_parent_is_tested_once(api, model):
+    rate = edit("prices.py", "def gross(net)", "def  gross(net, unused=0)")
+    model.reply(
+        calls(rate, ("test", {})), "It passes.", calls(("write", {"path": "a.txt", "text": "a\n"}), ("test", {})), "Ok."
+    )
+    parent = create(api, PRICES | {"other.py": "def  f(): ...\n"})
+    workspace = {"shell": False, "format": "sed -i 's/def  /def /' other.py"}
+    run = serve(api, iterate(api, parent, "Add unused", "waiting", checks=UNITTEST, workspace=workspace))
+    assert "shell" not in model.requests[0].tools and model.requests[1].tool_results[1].startswith("It passes.")
+    assert run["changes"]["modified"] == ["prices.py"] and b"def gross(net, unused" in read(api, run, "prices.py")
+    steps = [step["step_id"] for step in api.steps(run) if step["kind"] == "check"]
+    assert (steps, run["checks"]["status"]) == (["test-parent", "test", "format", "guards", "test"], "passed")
+
+    run = iterate(api, parent, "Add a note", "waiting", checks=UNITTEST)
+    assert run["gate"]["content"]["generation_id"] == run["id"]
+    assert report(api, run, 0)["status"] == "completed", "The model has tested this very draft."
+
+
+def test_a_lock_file_that_the_check_brings_up_to_date_is_kept(api, model):
+    model.reply(calls(edit("needs.txt", "1", "2")), "Done.")
+    checks = {"command": "cp needs.txt needs.lock; touch junk", "runner": "client"}
+    run = serve(
+        api, iterate(api, create(api, {"needs.txt": "a 1\n", "needs.lock": "a 1\n"}), "Use 2", "waiting", checks=checks)
+    )
+    assert (run["version"], files(api, run)) == (2, encoded({"needs.txt": "a 2\n", "needs.lock": "a 2\n"}))
+
+
+def test_repairs_go_on_while_the_failure_changes(api, model):
+    for number in range(6):
+        model.reply(calls(("write", {"path": f"{number}.txt", "text": "a\n"})), "Fewer now.")
+    run = report(api, iterate(api, create(api, SHOP), "Add types", "waiting", checks=UNITTEST), 0)
+    for errors in (9, 8, 7, 6, 5, 5):
+        run = report(api, run, 1, f"Found {errors} errors")
+    assert (run["gate"]["kind"], run["checks"]["rounds"]) == ("checks_failed", 5)
+
+
+def test_no_change_is_told_once_and_then_put_to_the_person(api, model):
+    model.reply("It is a shop already.", "Nothing is needed.", calls(STORE), "Done.")
+    run = iterate(api, create(api, SHOP), "Call it a shop", "waiting")
+    assert run["gate"]["content"]["question"] == "No file was changed. The model says:\n\nNothing is needed."
+    assert api.decide(run, text="I meant a store.")["version"] == 2
+    assert "I meant a store." in model.requests[2].messages[-1]["content"]
+
+
+def test_a_conversation_remembers_what_was_rejected_and_why(api, model):
+    model.reply(calls(STORE), "Done.", "Yes.", "No.")
+    parent = create(api, SHOP)
+    run = iterate(api, parent, "Call it a store", "waiting", review=True, conversation="main")
+    api.decide(run, "reject", feedback="Too American.")
+    for key in ("main", "topic"):
+        ask(api, parent, "Was it renamed?", conversation=key)
+    assert ["Their reason: Too American." in request.text for request in model.requests[2:]] == [True, False]
+    assert "Was it renamed?\nYour answer" not in model.requests[3].text
+
+
+def test_a_rewind_goes_on_from_the_files_and_the_words_of_that_step(api, model):
+    notes = [("write", {"path": f"{name}.txt", "text": f"{name}\n"}) for name in "abc"]
+    model.reply(calls(*notes[:2]), calls(STORE), "Done.", calls(notes[2]), "Done again.")
+    old = iterate(api, create(api, SHOP), "Add notes")
+    new = rewind(api, old, titled(api, old, "Write a.txt"), text="Make it c.")
+    assert (new["changes"]["added"], new["changes"]["modified"]) == (["a.txt", "c.txt"], [])
+    assert (new["rewound_from_generation_id"], new["message"]) == (old["id"], "Done again.")
+    assert old["changes"]["added"] == api.run(old)["changes"]["added"] == ["a.txt", "b.txt"]
+    assert "was not made" in model.requests[3].tool_results[1] and "Make it c." in model.requests[3].text
+    api.post(f"/api/generations/{old['id']}/rewind", {"step": 99}, expect=400)
+    api.post(f"/api/generations/{old['parent_generation_id']}/rewind", {"step": 1}, expect=409)
+
+
+def test_a_rejected_new_project_goes_on_by_a_rewind(api, model):
+    script(model, design=DESIGN)
+    old = api.decide(generate(api, "waiting", checks=UNITTEST), "reject")
+    model.reset()
+    model.reply(calls(("write", {"path": "a.txt", "text": "a\n"})), "Added.")
+    new = report(api, report(api, rewind(api, old, api.steps(old)[-1], text="Add a.txt."), 0), 0)
+    assert (new["version"], files(api, new)) == (1, files(api, old) | {"a.txt": b"a\n"})
+
+
+@pytest.mark.parametrize("name", ["openai:scripted", PLAIN])
+def test_a_change_may_draw_on_documents(api, model, name):
+    batch = api.post("/api/batches", {"name": "Spec"}, expect=201)
+    api.post(
+        f"/api/batches/{batch['id']}/sources", {"title": "Brand", "text": "The shop is called Mercado."}, expect=201
+    )
+    model.reply(
+        *[calls(("search", {"query": "shop"}), STORE), "Done."] if name != PLAIN else [change("README.md", "Shop", "A")]
+    )
+    iterate(api, create(api, SHOP), "Name the shop as the brand says", batch_id=batch["id"], model=name)
+    assert "called Mercado" in model.requests[0].text
+    assert name == PLAIN or "called Mercado" in model.requests[1].tool_results[0]
+
+
+def test_a_full_prompt_says_which_files_it_no_longer_shows(api, model):
+    paths = [f"jobs/group{n % 7}/job{n}.py" for n in range(60, 100)]
+    model.reply(*(calls(*(("read", {"path": path}) for path in paths[at : at + 5])) for at in range(0, 40, 5)), "Yes.")
+    ask(api, create(api, LARGE), "Is the fee right?")
+    assert paths[0] in model.requests[-1].text.partition("no longer shown: ")[2].partition("\n")[0]
+
+
+@pytest.mark.slow
+def test_a_server_that_refuses_tools_gets_the_text_form(deploy, model):
+    api = deploy().api()
+    model.script(
+        lambda request: Refusal(400, "It does not support tools") if request.tools else change("README.md", "Shop", "A")
+    )
+    assert iterate(api, create(api, SHOP), "Rename it")["version"] == 2
+    assert "reply only with changes" in model.requests[-1].text and "CALL" not in model.requests[-1].text
+
+
+@pytest.mark.slow
+def test_the_shell_in_the_sandbox(deploy, model):
+    api = deploy(LOOPWRIGHT_SANDBOX="bubblewrap").api()
+    command = (
+        "python3 -m unittest; cat .env; chmod +x prices.py; mkdir 'a b'; printf '\\0' > 'a b/-é'; mv note.txt n.txt; "
+        "ln -s /etc/passwd link; ln prices.py twin.py; echo x > .env; exit 3"
+    )
+    model.reply(calls(shell(command), shell("touch late; sleep 9", timeout=1), ("test", {})), "Done.")
+    parent = create(api, PRICES | {".env": "KEY=hunter2\n", "note.txt": "a\n"})
+    run = iterate(api, parent, "Move note.txt to n.txt", checks=UNITTEST | {"runner": "sandbox"})
+    first, late, tested = model.requests[1].tool_results
+    assert "Exit code 3." in first and "hunter2" not in first and "not kept" in late and "It passes." in tested
+    moved = [{"from": "note.txt", "to": "n.txt"}]
+    assert run["changes"] == {
+        "added": ["a b/-é", "twin.py"],
+        "modified": ["prices.py"],
+        "removed": [],
+        "renamed": moved,
+    }
