@@ -32,7 +32,7 @@ if SCALED and not environment.text("DATABASE_URL"):
     raise ImproperlyConfigured("REDIS_URL is set without DATABASE_URL. Set both to scale out, or neither.")
 
 # Each has its routes in api.py and pages.py, and its workflow in workflow.py.
-WORK_APPS = ["flows", "planning", "projects", "research"]
+WORK_APPS = ["flows", "planning", "projects", "research", "tables"]
 
 # Django
 
@@ -184,6 +184,8 @@ SPECTACULAR_SETTINGS = {
         "NoteOrigin": "planning.models.Note.Origin",
         "GenerationOrigin": "projects.models.Origin.values",
         "CellStatus": "research.serializers.fields.CELL_STATUSES",
+        "TableCellStatus": "tables.models.STATUSES",
+        "ColumnType": "tables.columns.TYPES",
         "ClaimKind": "knowledge.claims.drafts.KINDS",
         "ShareKind": "web.api.accounts.shares.KINDS",
         "ShareRoleName": "web.models.Share.Role",

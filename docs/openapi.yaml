@@ -5915,6 +5915,838 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/tables:
+    get:
+      operationId: tables_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedRunList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: tables_create
+      description: Ask the same questions of each source of a batch, or of each row
+        given, or play a flow on each.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - tables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewTableRequest'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/NewTableRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/tables/{table_id}:
+    get:
+      operationId: tables_retrieve
+      parameters:
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Table'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: tables_partial_update
+      description: Replace the list of columns. Only new and changed ones run, and
+        those that name them.
+      parameters:
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - tables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ColumnsEditRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EditedTable'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/tables/{table_id}/compare:
+    get:
+      operationId: tables_compare_retrieve
+      description: Where two columns disagree, with each one's cost and time.
+      parameters:
+      - in: query
+        name: a
+        schema:
+          type: string
+          minLength: 1
+        description: 'A column''s name. Default: the last but one.'
+      - in: query
+        name: b
+        schema:
+          type: string
+          minLength: 1
+        description: 'Default: the last.'
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Comparison'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/tables/{table_id}/export.csv:
+    get:
+      operationId: tables_export_csv_retrieve
+      description: Every row. All but Markdown have the quotes.
+      parameters:
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/csv:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/tables/{table_id}/export.json:
+    get:
+      operationId: tables_export_json_retrieve
+      description: Every row. All but Markdown have the quotes.
+      parameters:
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TableExport'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/tables/{table_id}/export.md:
+    get:
+      operationId: tables_export_md_retrieve
+      description: Every row. All but Markdown have the quotes.
+      parameters:
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/markdown:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/tables/{table_id}/export.xlsx:
+    get:
+      operationId: tables_export_xlsx_retrieve
+      description: Every row. All but Markdown have the quotes.
+      parameters:
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema:
+                type: string
+                format: binary
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/tables/{table_id}/refresh:
+    post:
+      operationId: tables_refresh_create
+      description: Take in the batch's new and replaced sources.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - tables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TableEditRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EditedTable'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/tables/{table_id}/rerun:
+    post:
+      operationId: tables_rerun_create
+      description: 'Ask again for the cells of these `columns` and `rows`: at `retry`
+        only the failed, and never a pinned one.'
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - tables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CellsChoiceRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EditedTable'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/tables/{table_id}/retry:
+    post:
+      operationId: tables_retry_create
+      description: 'Ask again for the cells of these `columns` and `rows`: at `retry`
+        only the failed, and never a pinned one.'
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - tables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CellsChoiceRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EditedTable'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/tables/{table_id}/rows:
+    get:
+      operationId: tables_rows_list
+      parameters:
+      - in: query
+        name: column
+        schema:
+          type: string
+          minLength: 1
+        description: 'Where `q`, `status` and `value` look. Default: any.'
+      - in: query
+        name: descending
+        schema:
+          type: boolean
+          default: false
+      - in: query
+        name: differ
+        schema:
+          type: string
+          minLength: 1
+        description: Only rows where this column and `column` disagree.
+      - in: query
+        name: limit
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: query
+        name: offset
+        schema:
+          type: integer
+        description: Rows to pass over.
+      - in: query
+        name: q
+        schema:
+          type: string
+          maxLength: 200
+        description: Words.
+      - in: query
+        name: sort
+        schema:
+          type: string
+          minLength: 1
+        description: A column's name, or `title`. Empty cells come last.
+      - in: query
+        name: status
+        schema:
+          enum:
+          - pending
+          - found
+          - absent
+          - stale
+          - failed
+          - pinned
+          type: string
+          minLength: 1
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: value
+        schema:
+          type: string
+          minLength: 1
+        description: A whole value, such as `true` or a choice.
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TableRows'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: tables_rows_create
+      description: Add to a table of given rows.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - tables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewRowsRequest'
+          multipart/form-data:
+            schema:
+              $ref: '#/components/schemas/NewRowsRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EditedTable'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/tables/{table_id}/rows/{row}:
+    get:
+      operationId: tables_rows_retrieve
+      parameters:
+      - in: path
+        name: row
+        schema:
+          type: integer
+        required: true
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/TableRow'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: tables_rows_partial_update
+      description: Pin a person's values, or unpin them. Columns that name them run
+        again.
+      parameters:
+      - in: path
+        name: row
+        schema:
+          type: integer
+        required: true
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/RowEditRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EditedRow'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+    delete:
+      operationId: tables_rows_destroy
+      parameters:
+      - in: path
+        name: row
+        schema:
+          type: integer
+        required: true
+      - in: path
+        name: table_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - tables
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/tools:
     get:
       operationId: tools_retrieve
@@ -6800,6 +7632,25 @@ components:
           maximum: 1000000000
           minimum: 0
           description: Dollars.
+    CellCounts:
+      type: object
+      properties:
+        pending:
+          type: integer
+        found:
+          type: integer
+        absent:
+          type: integer
+        stale:
+          type: integer
+        failed:
+          type: integer
+      required:
+      - absent
+      - failed
+      - found
+      - pending
+      - stale
     CellStatus:
       enum:
       - pending
@@ -6808,6 +7659,25 @@ components:
       - completed
       - failed
       type: string
+    CellsChoiceRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Change nothing, and give only the `preview`. Default: false.'
+        columns:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          maxItems: 50
+        rows:
+          type: array
+          items:
+            type: integer
+            maximum: 2147483647
+            minimum: 1
+          maxItems: 10000
     ChangedClaim:
       type: object
       properties:
@@ -7408,6 +8278,173 @@ components:
       - gap
       - disputed
       type: string
+    Column:
+      type: object
+      properties:
+        id:
+          type:
+          - integer
+          - 'null'
+          description: Send it back to keep a column's cells under a new name.
+        name:
+          type: string
+          maxLength: 100
+        ask:
+          type:
+          - string
+          - 'null'
+          description: '{Name} is the row''s value in another column.'
+        type:
+          oneOf:
+          - $ref: '#/components/schemas/ColumnType'
+          - $ref: '#/components/schemas/NullEnum'
+        choices:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          maxItems: 100
+        flow_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        topic:
+          type:
+          - string
+          - 'null'
+          description: Of each row's session. It names columns as `ask` does.
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+      required:
+      - name
+    ColumnRequest:
+      type: object
+      properties:
+        id:
+          type:
+          - integer
+          - 'null'
+          description: Send it back to keep a column's cells under a new name.
+        name:
+          type: string
+          minLength: 1
+          maxLength: 100
+        ask:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: '{Name} is the row''s value in another column.'
+        type:
+          oneOf:
+          - $ref: '#/components/schemas/ColumnType'
+          - $ref: '#/components/schemas/NullEnum'
+        choices:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            minLength: 1
+          maxItems: 100
+        flow_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        topic:
+          type:
+          - string
+          - 'null'
+          minLength: 1
+          description: Of each row's session. It names columns as `ask` does.
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+      required:
+      - name
+    ColumnType:
+      enum:
+      - text
+      - number
+      - boolean
+      - date
+      - choice
+      type: string
+    ColumnsEditRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Change nothing, and give only the `preview`. Default: false.'
+        revision:
+          type: integer
+          description: That which your change began from.
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/ColumnRequest'
+          maxItems: 50
+          minItems: 1
+      required:
+      - columns
+      - revision
+    ComparedColumn:
+      type: object
+      properties:
+        name:
+          type: string
+        cells:
+          type: integer
+          description: Those that a model made, and that are current.
+        failed:
+          type: integer
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars for all of them.
+        mean_duration_ms:
+          type:
+          - number
+          - 'null'
+          format: double
+      required:
+      - cells
+      - cost
+      - failed
+      - mean_duration_ms
+      - name
+    Comparison:
+      type: object
+      properties:
+        compared:
+          type: integer
+          description: Rows in which both are found or absent.
+        agreed:
+          type: integer
+        rows:
+          type: array
+          items:
+            type: integer
+          description: The ids of those that disagree.
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/ComparedColumn'
+      required:
+      - agreed
+      - columns
+      - compared
+      - rows
     ContextSelectedEvent:
       type: object
       properties:
@@ -8037,6 +9074,136 @@ components:
       - title
       - usage
       - version
+    EditedRow:
+      type: object
+      properties:
+        id:
+          type: integer
+        title:
+          type: string
+        source_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        cells:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/TableCell'
+          description: 'By name: the inputs, and the columns.'
+        preview:
+          $ref: '#/components/schemas/TablePreview'
+      required:
+      - cells
+      - id
+      - preview
+      - source_id
+      - title
+    EditedTable:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget or stuck
+        error:
+          type:
+          - string
+          - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
+        model:
+          type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        name:
+          type: string
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        revision:
+          type: integer
+        pilot:
+          type:
+          - integer
+          - 'null'
+          description: Null once it is approved.
+        inputs:
+          type: array
+          items:
+            type: string
+          description: Given fields.
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/Column'
+          readOnly: true
+        progress:
+          allOf:
+          - $ref: '#/components/schemas/TableProgress'
+          readOnly: true
+        preview:
+          $ref: '#/components/schemas/TablePreview'
+      required:
+      - answering
+      - batch_id
+      - budget
+      - columns
+      - created_at
+      - error
+      - gate
+      - id
+      - inputs
+      - kind
+      - last_seq
+      - model
+      - name
+      - parent_id
+      - pause_reason
+      - pilot
+      - preview
+      - progress
+      - replaced_models
+      - revision
+      - status
+      - title
+      - usage
     EditsRejectedEvent:
       type: object
       properties:
@@ -8149,6 +9316,7 @@ components:
       - $ref: '#/components/schemas/ResearchEditedEvent'
       - $ref: '#/components/schemas/ResearchRefreshedEvent'
       - $ref: '#/components/schemas/RetryScheduledEvent'
+      - $ref: '#/components/schemas/RowsChangedEvent'
       - $ref: '#/components/schemas/StatusEvent'
       - $ref: '#/components/schemas/StepCompletedEvent'
       - $ref: '#/components/schemas/StepFailedEvent'
@@ -8160,6 +9328,7 @@ components:
       - $ref: '#/components/schemas/StepUnchangedEvent'
       - $ref: '#/components/schemas/SuggestionAskedEvent'
       - $ref: '#/components/schemas/SuggestionReadyEvent'
+      - $ref: '#/components/schemas/TableChangedEvent'
       - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
@@ -8196,6 +9365,7 @@ components:
           research_edited: '#/components/schemas/ResearchEditedEvent'
           research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
           retry_scheduled: '#/components/schemas/RetryScheduledEvent'
+          rows_changed: '#/components/schemas/RowsChangedEvent'
           status: '#/components/schemas/StatusEvent'
           step_completed: '#/components/schemas/StepCompletedEvent'
           step_failed: '#/components/schemas/StepFailedEvent'
@@ -8207,6 +9377,7 @@ components:
           step_unchanged: '#/components/schemas/StepUnchangedEvent'
           suggestion_asked: '#/components/schemas/SuggestionAskedEvent'
           suggestion_ready: '#/components/schemas/SuggestionReadyEvent'
+          table_changed: '#/components/schemas/TableChangedEvent'
           terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
@@ -8240,7 +9411,7 @@ components:
       properties:
         type:
           allOf:
-          - $ref: '#/components/schemas/TypeEnum'
+          - $ref: '#/components/schemas/ExitConditionTypeEnum'
           title: Type
         text:
           anyOf:
@@ -8263,6 +9434,13 @@ components:
       - type
       title: ExitCondition
       type: object
+    ExitConditionTypeEnum:
+      enum:
+      - contains
+      - word
+      - llm_accept_flag
+      - field
+      type: string
     ExportedRemark:
       type: object
       properties:
@@ -10082,6 +11260,20 @@ components:
       required:
       - batch_id
       - question
+    NewRowsRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Change nothing, and give only the `preview`. Default: false.'
+        rows:
+          oneOf:
+          - type: array
+            items:
+              type: object
+          - type: string
+      required:
+      - rows
     NewSessionRequest:
       type: object
       properties:
@@ -10253,6 +11445,53 @@ components:
       - phase_key
       - selected_range
       - selected_text
+    NewTableRequest:
+      type: object
+      properties:
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+        name:
+          type:
+          - string
+          - 'null'
+          maxLength: 200
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Each of its sources is a row.
+        rows:
+          oneOf:
+          - type: array
+            items:
+              type: object
+          - type: string
+          - type: 'null'
+          description: 'In place of a batch: objects, CSV as text, or a CSV or XLSX
+            file.'
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/ColumnRequest'
+          maxItems: 50
+          minItems: 1
+        pilot:
+          type:
+          - integer
+          - 'null'
+          maximum: 10000
+          minimum: 0
+          description: Do so many rows, and wait at a `pilot` gate.
+      required:
+      - columns
     NewVersionRequest:
       type: object
       description: One of `text`, `url` and `file`.
@@ -12187,6 +13426,45 @@ components:
           description: Rises with each save. A write that sends an older one is refused.
       required:
       - name
+    RowEditRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Change nothing, and give only the `preview`. Default: false.'
+        cells:
+          type: object
+          additionalProperties: {}
+          description: 'Values to pin, by column. Null: there is none.'
+        unpin:
+          type: array
+          items:
+            type: string
+            minLength: 1
+          maxItems: 50
+    RowsChangedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: rows_changed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        rows:
+          items:
+            type: integer
+          type: array
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - rows
     Run:
       type: object
       properties:
@@ -13500,6 +14778,7 @@ components:
       - $ref: '#/components/schemas/ResearchEditedEvent'
       - $ref: '#/components/schemas/ResearchRefreshedEvent'
       - $ref: '#/components/schemas/RetryScheduledEvent'
+      - $ref: '#/components/schemas/RowsChangedEvent'
       - $ref: '#/components/schemas/StatusEvent'
       - $ref: '#/components/schemas/StepCompletedEvent'
       - $ref: '#/components/schemas/StepFailedEvent'
@@ -13511,6 +14790,7 @@ components:
       - $ref: '#/components/schemas/StepUnchangedEvent'
       - $ref: '#/components/schemas/SuggestionAskedEvent'
       - $ref: '#/components/schemas/SuggestionReadyEvent'
+      - $ref: '#/components/schemas/TableChangedEvent'
       - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
@@ -13545,6 +14825,7 @@ components:
           research_edited: '#/components/schemas/ResearchEditedEvent'
           research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
           retry_scheduled: '#/components/schemas/RetryScheduledEvent'
+          rows_changed: '#/components/schemas/RowsChangedEvent'
           status: '#/components/schemas/StatusEvent'
           step_completed: '#/components/schemas/StepCompletedEvent'
           step_failed: '#/components/schemas/StepFailedEvent'
@@ -13556,6 +14837,7 @@ components:
           step_unchanged: '#/components/schemas/StepUnchangedEvent'
           suggestion_asked: '#/components/schemas/SuggestionAskedEvent'
           suggestion_ready: '#/components/schemas/SuggestionReadyEvent'
+          table_changed: '#/components/schemas/TableChangedEvent'
           terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
@@ -13713,6 +14995,323 @@ components:
       - generation
       - lacking
       - overruled
+    Table:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        kind:
+          type: string
+        title:
+          type: string
+        status:
+          $ref: '#/components/schemas/RunStatus'
+        pause_reason:
+          type:
+          - string
+          - 'null'
+          description: person or budget or stuck
+        error:
+          type:
+          - string
+          - 'null'
+        answering:
+          type: boolean
+          description: A question about it is being answered, whatever its status.
+        gate:
+          oneOf:
+          - $ref: '#/components/schemas/Gate'
+          - type: 'null'
+        parent_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The run that started it.
+        model:
+          type: string
+        replaced_models:
+          type: object
+          additionalProperties:
+            type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+        budget:
+          allOf:
+          - $ref: '#/components/schemas/Budget'
+          readOnly: true
+        last_seq:
+          type: integer
+        created_at:
+          type: string
+          format: date-time
+        name:
+          type: string
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        revision:
+          type: integer
+        pilot:
+          type:
+          - integer
+          - 'null'
+          description: Null once it is approved.
+        inputs:
+          type: array
+          items:
+            type: string
+          description: Given fields.
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/Column'
+          readOnly: true
+        progress:
+          allOf:
+          - $ref: '#/components/schemas/TableProgress'
+          readOnly: true
+      required:
+      - answering
+      - batch_id
+      - budget
+      - columns
+      - created_at
+      - error
+      - gate
+      - id
+      - inputs
+      - kind
+      - last_seq
+      - model
+      - name
+      - parent_id
+      - pause_reason
+      - pilot
+      - progress
+      - replaced_models
+      - revision
+      - status
+      - title
+      - usage
+    TableCell:
+      type: object
+      properties:
+        status:
+          $ref: '#/components/schemas/TableCellStatus'
+        value: {}
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        pinned:
+          type: boolean
+        author_name:
+          type:
+          - string
+          - 'null'
+          description: Who pinned it.
+        error:
+          type:
+          - string
+          - 'null'
+        cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Its share of its calls, or its session's, in dollars.
+        duration_ms:
+          type:
+          - integer
+          - 'null'
+        log_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The step that wrote it.
+        session_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+      required:
+      - author_name
+      - citations
+      - cost
+      - duration_ms
+      - error
+      - log_id
+      - pinned
+      - session_id
+      - status
+      - value
+    TableCellStatus:
+      enum:
+      - pending
+      - found
+      - absent
+      - stale
+      - failed
+      type: string
+    TableChangedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: table_changed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        revision:
+          type: integer
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - revision
+    TableEditRequest:
+      type: object
+      properties:
+        dry_run:
+          type: boolean
+          description: 'Change nothing, and give only the `preview`. Default: false.'
+    TableExport:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        name:
+          type: string
+        inputs:
+          type: array
+          items:
+            type: string
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/Column'
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/TableRow'
+      required:
+      - columns
+      - id
+      - inputs
+      - name
+      - rows
+    TablePreview:
+      type: object
+      description: What it takes to fill the table after the edit.
+      properties:
+        rows:
+          type: integer
+        cells:
+          type: integer
+        calls:
+          type: integer
+          description: A flow's count once one of its sessions has ended.
+        sessions:
+          type: integer
+        estimated_tokens:
+          type: integer
+        estimated_cost:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars, or null if any part has no price.
+        added:
+          type: integer
+          description: Rows.
+        replaced:
+          type: integer
+        removed:
+          type: integer
+        pins_lost:
+          type: integer
+          description: People's values in the columns that go.
+      required:
+      - added
+      - calls
+      - cells
+      - estimated_cost
+      - estimated_tokens
+      - pins_lost
+      - removed
+      - replaced
+      - rows
+      - sessions
+    TableProgress:
+      type: object
+      properties:
+        rows:
+          type: integer
+        rows_left:
+          type: integer
+          description: Those with a cell still to be asked for.
+        cells:
+          $ref: '#/components/schemas/CellCounts'
+        columns:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/CellCounts'
+      required:
+      - cells
+      - columns
+      - rows
+      - rows_left
+    TableRow:
+      type: object
+      properties:
+        id:
+          type: integer
+        title:
+          type: string
+        source_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        cells:
+          type: object
+          additionalProperties:
+            $ref: '#/components/schemas/TableCell'
+          description: 'By name: the inputs, and the columns.'
+      required:
+      - cells
+      - id
+      - source_id
+      - title
+    TableRows:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/TableRow'
+        next:
+          type:
+          - string
+          - 'null'
+        count:
+          type: integer
+          description: Of all the rows that match.
+      required:
+      - count
+      - next
+      - results
     TermsChangedEvent:
       type: object
       properties:
@@ -13911,13 +15510,6 @@ components:
       - duration_ms
       - error
       - status_code
-    TypeEnum:
-      enum:
-      - contains
-      - word
-      - llm_accept_flag
-      - field
-      type: string
     Usage:
       type: object
       properties:
@@ -14149,3 +15741,4 @@ tags:
 - name: planning
 - name: projects
 - name: research
+- name: tables

@@ -13,7 +13,7 @@ from tests.support.deployment import ROOT, Deployment
 from tests.support.model_server import ModelServer
 from tests.terminal.checkouts import BREAKS, CHECK, GIT, REPAIRS, ROUNDED, git, repository
 
-PACKAGES = ["loopwright", "config", "engine", "web", "knowledge", "flows", "planning", "projects", "research"]
+PACKAGES = ["loopwright", "config", "engine", "web", "knowledge", "flows", "planning", "projects", "research", "tables"]
 
 
 def check(environment, home):

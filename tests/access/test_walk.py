@@ -94,6 +94,7 @@ def bodies(ids):
     """A valid body for each operation that takes an id in it."""
     selection = {"phase_key": "phase3_step_1", "selected_range": {"start": 0, "end": 4}, "dry_run": True}
     selection |= {"selected_text": "Nile", "replacement_text": "Rhine"}
+    played = {"name": "Played", "flow_id": ids["flow_id"], "topic": "{title}"}
     iterate = {"parent_generation_id": ids["generation_id"], "modification_prompt": "Add a test"}
     return [
         ("POST", "/api/sessions", {"flow_id": ids["flow_id"], "topic": "Tea", "cast": {"a": ids["role_id"]}}),
@@ -113,6 +114,8 @@ def bodies(ids):
         ("PATCH", "/api/projects/{project_id}", {"active_generation_id": ids["generation_id"]}),
         ("POST", "/api/batches/{batch_id}/ask", {"question": "Why?", "after": ids["answer_id"]}),
         ("POST", "/api/batches/{batch_id}/ask", {"question": "Why?", "source_ids": [ids["source_id"]]}),
+        ("POST", "/api/tables", {"batch_id": ids["batch_id"], "columns": [{"name": "Law", "ask": "Law?"}]}),
+        ("PATCH", "/api/tables/{table_id}", {"revision": 1, "columns": [played], "dry_run": True}),
         ("POST", "/api/research", {"batch_id": ids["batch_id"], "question": "Why?"}),
         ("POST", "/api/research/editor/apply", selection | {"session_id": ids["research_id"]}),
         ("POST", "/api/research/editor/apply", selection | {"batch_id": ids["batch_id"]}),

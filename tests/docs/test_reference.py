@@ -13,6 +13,7 @@ from django.conf import settings
 
 from engine import slow
 from engine.events import EVENT_TYPES
+from engine.llm.registry import ProviderRecord
 from engine.postgresql import base as postgresql
 from engine.runtime import intake, leases, outcomes, pace, threads
 from flows import definition
@@ -28,6 +29,7 @@ from projects.files import limits as projects
 from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS, MAX_COMMAND
 from projects.workflow import checks, commands, design, dialogue, history, prompting, sandboxed
 from research import limits as research
+from tables import limits as tables
 from tests.support.deployment import ROOT
 from web import formatting, middleware
 from web.api import base, idempotency, pagination, parsers, serializers
@@ -143,6 +145,18 @@ def test_limits():
         "Look-ups of a step": [research.LOOK_UP_ROUNDS, research.SEARCHES_PER_ROUND],
         "Claims in one": [CLAIMS_PER_CHECK],
         "Follow-up questions in one research": [research.QUESTIONS],
+        "A table's `rows`": [tables.ROWS],
+        "A table's `columns`": [tables.COLUMNS, tables.INPUTS],
+        "A column's `name`": [tables.NAME_CHARACTERS],
+        "A column's `ask`": [tables.ASK_CHARACTERS],
+        "A column's `choices`": [tables.CHOICES, tables.NAME_CHARACTERS],
+        "A value that": [tables.VALUE_CHARACTERS],
+        "A file of rows": [tables.FILE_BYTES],
+        "Quotes of a cell": [tables.QUOTES],
+        "Repairs of a cell": [tables.REPAIRS],
+        "Calls of a table": [ProviderRecord.at_once],
+        "Sessions of a table": [tables.SESSIONS_AT_ONCE],
+        "Failed rows": [tables.FAILURES_IN_A_ROW],
     }
     for (what, limit), (start, values) in zip(rows(LIMITS), expected.items(), strict=True):
         assert what.startswith(start) and figures(limit) == values, what

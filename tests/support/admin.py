@@ -13,7 +13,7 @@ from projects.models import Manifest, StepChange
 from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
 from tests.projects import client as projects
-from tests.support import flows, planning, research
+from tests.support import flows, planning, research, tables
 from tests.support.model_server import Refusal
 from tests.support.tools import calling, clerk
 from web.accounts.actions import create_token, ensure_user, sign_in_path
@@ -105,6 +105,10 @@ def fill_every_table(api, model):
     session.post("ask", question=HOSTILE)
     selection = {"phase_key": "phase4", "selected_range": {"start": 2, "end": 8}, "selected_text": "Rivers"}
     session.post("suggest", instruction=HOSTILE, **selection)
+    model.script(tables.filler)
+    tables.Table(
+        api, tables.LAW | {"name": "<script>alert(1)"}, name=HOSTILE[:200], sources={HOSTILE: f"Law: {HOSTILE}"}
+    )
     first = projects.create(api, {"<script>alert(1).html": HOSTILE}, name=HOSTILE)
     StepChange.objects.create(generation_id=first["id"], key="edit", path=HOSTILE[:200])
     Manifest.objects.create(generation_id=first["id"], compressed=manifest_of(first["project_id"], first["id"]))

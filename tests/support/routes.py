@@ -8,7 +8,7 @@ from django.contrib.auth.models import Group
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from tests.support import flows, planning
+from tests.support import flows, planning, tables
 from tests.support.client import Api
 from tests.support.research import KINDS, Research, new_batch, researcher
 from web.accounts.actions import create_token, tokens_of
@@ -70,7 +70,9 @@ def browser_of(url, user=None, *, csrf=True):
 
 
 def everyone(request):
-    """A model that answers all four kinds of work."""
+    """A model that answers every kind of work."""
+    if request.text.startswith(tables.OPENING):
+        return tables.filler(request)
     if re.match(r"You are the \w+ on a planning team", request.messages[0]["content"]):
         return planning.team(request)
     if request.text.startswith((*KINDS, "You write")) or "Goal of this step: " in request.text:
@@ -115,6 +117,7 @@ class Belongings:
             "source_id": api.all(f"/api/batches/{batch['id']}/sources")[0]["id"],
             "research_id": research["id"],
             "answer_id": api.post(f"/api/batches/{batch['id']}/ask", {"question": marker}, wait=60)["id"],
+            "table_id": tables.Table(api, {"name": marker, "ask": "Law?"}, batch_id=batch["id"])["id"],
             "share_id": share["id"],
             "webhook_id": str(
                 Webhook.objects.create(
@@ -128,4 +131,5 @@ class Belongings:
     def values(self, path):
         """For the parameters of this route."""
         places = {"step_id": 1, "position": 1, "marker": 1, "file_path": "a.py", "phase_key": "phase4", "token": "x-y"}
+        places["row"] = 1
         return self.ids | places | ({"session_id": self.ids["research_id"]} if "research" in path else {})

@@ -18,6 +18,7 @@ WORK_ROUTES = {
     "api/plan/*/ask",
     "api/research",
     "api/research/*/ask",
+    "api/tables",
     "api/projects",
     "api/generations",
     "api/generations/iterate",

@@ -1,0 +1,85 @@
+"""A cell's value: its type, its words, and whether its quotes hold its figures."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from datetime import date
+from decimal import Decimal
+from typing import Any
+
+from knowledge.claims.figures import stray_figures
+from tables.columns import Column, folded
+
+_PLAIN_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?", re.ASCII)
+_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
+TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_FORMS = {
+    "text": "text",
+    "number": "a plain number, with no unit or separators",
+    "boolean": "true or false",
+    "date": "a date as YYYY-MM-DD, or YYYY-MM or YYYY if no more is known",
+}
+
+
+def form_of(column: Column) -> str:
+    """What its values are, for a model or a person."""
+    return _FORMS.get(column.type) or f"one of {', '.join(json.dumps(c, ensure_ascii=False) for c in column.choices)}"
+
+
+def typed(column: Column, value: Any) -> Any:
+    """The value in the column's type, or None if it is not of that type."""
+    text = as_text(value).strip()
+    match column.type:
+        case "boolean":
+            return TRUTHS.get(text.lower())
+        case "number":
+            return as_number(text)
+        case "date":
+            return text if _is_date(text) else None
+        case "choice":
+            return next((choice for choice in column.choices if folded(choice) == folded(text)), None)
+    return text or None
+
+
+def as_number(text: str) -> int | float | None:
+    if not _PLAIN_NUMBER.fullmatch(text):
+        return None
+    number = Decimal(text)
+    return int(number) if number == int(number) else float(number)
+
+
+def _is_date(text: str) -> bool:
+    try:
+        return bool((found := _DATE.fullmatch(text)) and date(*(int(part or 1) for part in found.groups())))
+    except ValueError:
+        return False
+
+
+def as_text(value: Any) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, float) and math.isfinite(value):
+        return f"{Decimal(repr(value)):f}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def unquoted_figures(column: Column, value: Any, quotes: Sequence[str]) -> list[str]:
+    """The figures of a typed value that the quotes do not hold."""
+    match column.type:
+        case "text":
+            return stray_figures(value, quotes)
+        case "number":
+            number = Decimal(as_text(value))
+            scaled = (f"{number.scaleb(-power).normalize():f} {word}" for word, power in _SCALES.items())
+            spellings = [as_text(value), *(each for each in scaled if abs(number) >= 1000)]
+            return [] if any(not stray_figures(each, quotes) for each in spellings) else [as_text(value)]
+        case "date":
+            # A month is often a word, in any language, and a year may have lost its century.
+            year, day = value[:4], value[8:]
+            held = {int(digits) for quote in quotes for digits in re.findall(r"\d{1,8}", quote)}
+            has_day = not day or int(day) in held
+            is_whole = int(value.replace("-", "")) in held
+            return [] if is_whole or (has_day and not held.isdisjoint({int(year), int(year) % 100})) else [value]
+    return []
