@@ -14,6 +14,7 @@ from research.sheet import Sheet
 from research.sheet.pasted import with_pasted
 from web.models import User
 
+PASTED_VERSIONS = 10  # A sentence may also come from its history.
 ENDING_CHARACTERS = 40  # A report that was cut short is so until its end is changed.
 
 
@@ -59,7 +60,8 @@ def write_cell(sheet: Sheet, cell: Cell, text: str, field: str, version: int | N
     """
     require_approval(sheet)
     seen, earlier = sheet.at(cell, version)
-    others = (other.cited for other in sheet.cells if other is not cell)
+    others = [other.cited for other in sheet.cells]
+    others += [sheet.at(cell, number)[0] for number in range(cell.version - 1, 0, -1)[:PASTED_VERSIONS]]
     cited = with_pasted(seen, checked(text, field, limits.WRITTEN_CHARACTERS), others)
     notes = {name: earlier[name] for name in ("sources", "searches", "read") if name in earlier}
     notes["claims"] = written_claims(sheet.session.question, cited, earlier.get("claims", ()))

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Unpack
 
 from engine.errors import BadInput, Conflict
+from knowledge.claims.drafts import written_claims
 from research import limits
 from research.actions.cells import pin, write_cell
 from research.actions.changes import Edited, Options, change_session, checked, require_approval, require_plan
@@ -108,6 +109,8 @@ def restore_version(
         require_approval(sheet)
         cited, notes = sheet.at(cell, version)
         checked(cited.text, "version", limits.WRITTEN_CHARACTERS)
+        if len(cited.quotes) < len(notes["citations"]):  # Their source was deleted.
+            notes = notes | {"claims": written_claims(session.question, cited, notes.get("claims", ()))}
         edited = Edited(needs_no_call=True)
         if isinstance(cell, ResearchStep):
             edited = Edited(step_id=step_id, old_goal=cell.goal, new_goal=notes["goal"])

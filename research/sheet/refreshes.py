@@ -31,8 +31,10 @@ class Said:
 
 
 def begin_refresh(sheet: Sheet, titles: list[str]) -> None:
-    """One that begins before the last has ended joins it."""
+    """One that begins before the last has ended joins it. With no findings yet, there is nothing to compare."""
     versions = [[step.pk, step.version] for step in sheet.steps.values() if step.artifact]
+    if not versions:
+        return
     begun = sheet.session.refreshing or {"versions": versions, "sources": []}
     sheet.session.refreshing = begun | {"sources": list(dict.fromkeys([*begun["sources"], *titles]))}
     sheet.session.save(update_fields=["refreshing"])

@@ -23,8 +23,7 @@ from research.workflow.threads import logs_of
 
 
 def _cites(run: Run, source: Source) -> bool:
-    quotes = (quote for cell in Sheet.load(run).cells for quote in cell.cited.quotes.values())
-    return any(quote.source_id == str(source.id) for quote in quotes)
+    return any(str(source.id) in cell.cited.source_ids for cell in Sheet.load(run).cells)
 
 
 def _move(run: Run, old: Batch, new: Batch) -> None:

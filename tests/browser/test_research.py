@@ -159,8 +159,8 @@ def test_findings_typed_while_a_rerun_lands_keep_the_quotes_that_were_shown(page
     step.locator("button.primary:visible").click()
     expect(step.locator(".conflict")).to_contain_text("On Sourdough")
     button(step, "Save mine").click()
-    confirm(page)
-    expect_graph(page, step2="Pinned")
+    confirm(page, "Step 2")
+    expect(page.locator("#flagged-2")).to_be_visible()  # They were written for the goal before.
     assert research.step(2)["citations"] == shown
 
 

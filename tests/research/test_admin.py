@@ -43,6 +43,18 @@ def test_every_page_opens_and_lists_take_fixed_queries(api, research, start, sta
         assert staff.get(f"{address(model)}{model.objects.last().pk}/change/").status_code == 200
 
 
+def test_an_operator_refreshes_a_research(api, research, staff):
+    old = research.step(2)["citations"][0]["source_id"]
+    api.put(f"/api/sources/{old}", {"text": "The Rhine barges carry coal."})
+    lineage = Source.objects.get(id=old).lineage
+    assert staff.get(address(Source), {"lineage": lineage}).context_data["cl"].result_count == 2
+    assert (
+        staff.post(address(Batch), {"action": "refetch", "_selected_action": research.batch["id"]}).status_code == 302
+    )
+    staff.post(address(ResearchSession), {"action": "refresh", "_selected_action": research.started["id"]})
+    assert "coal" in research.settle()["steps"][1]["citations"][0]["quote"]
+
+
 def test_buttons_call_the_real_actions(api, research, staff):
     step = ResearchStep.objects.get(session=research.started["id"], step_id=2)
     staff.post(address(ResearchStep), {"action": "rerun", "_selected_action": step.pk})

@@ -66,6 +66,15 @@ def test_what_cites_a_source_that_was_taken_out_is_stale_and_putting_it_back_und
     assert is_fresh(research)
 
 
+def test_a_restored_version_that_cited_a_deleted_source_is_stale(api, research):
+    rhine = research.step(2)["citations"][0]["source_id"]
+    api.delete(f"{research.path}/sources/{rhine}", wait=60)
+    api.delete(f"/api/sources/{rhine}")
+    research.post("steps/2/restore", version=1)
+    step = research.step(2)
+    assert (step["stale"], step["citations"], step["claims"][0]["markers"]) == (True, [], [])
+
+
 def test_a_new_step_has_nothing_of_a_dropped_one(api, research):
     research.edit(3, findings="Of the dropped step.")
     api.delete(f"{research.path}/steps/3", wait=60)
