@@ -170,7 +170,7 @@ class Conversation:
 
     def _prepare(self, tools: Sequence[Any]) -> Call:
         call = self.opening()
-        declared = () if self.written and not self.declares else tuple(tool.declaration for tool in tools)
+        declared = () if self.written and not self.declares else tuple(tool.declared() for tool in tools)
         prompter = Prompter(
             self.run,
             self.so_far,

@@ -68,6 +68,10 @@ class Tool:
     kind = StepKind.TOOL_CALL
     step_id = ""  # Of its calls, if they are to be told from other tools'.
 
+    def declared(self) -> llm.Tool:
+        """As the model is shown it, which may take reading. Before each model call, in a thread."""
+        return self.declaration
+
     def target(self, call: llm.ToolCall) -> Target:
         """Binds a call to the tool as it is now, in a thread. A call with a `problem` is never made."""
         problems = llm.value_problems(call.arguments, self.declaration.parameters)

@@ -64,7 +64,8 @@ def _tables_read(database: duckdb.DuckDBPyConnection, query: str, offered: set[s
     """The settings are what keeps a query in. This names the cause, and finds the sources to cite."""
     statements = database.extract_statements(query)
     if len(statements) != 1 or statements[0].type != duckdb.StatementType.SELECT:
-        raise _Refused("Only one SELECT is allowed: a query cannot write or change anything.")
+        hint = " A PIVOT counts as one only if it lists its values with IN." if "pivot" in query.lower() else ""
+        raise _Refused(f"Only one SELECT is allowed: a query cannot write or change anything.{hint}")
     ((tree,),) = database.execute("SELECT json_serialize_sql(?)", [query]).fetchall()
     nodes = list(_nodes(json.loads(tree)))
     own = {entry["key"].lower() for node in nodes for entry in node.get("cte_map", {}).get("map", ())}

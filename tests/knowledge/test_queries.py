@@ -151,6 +151,7 @@ def test_a_query_that_writes_reads_a_file_or_runs_away_is_refused(database, monk
 def test_an_answer_cites_its_query_on_the_page_and_in_every_export(api, model, batch, server):
     model.script(computing(TOTAL, "It is €300,075 over 500 rows. {0} That is $300,075. {0}"))
     answer = ask(api, batch)
+    assert '\\"sales_2024\\", from Sales 2024.csv, rows: 500' in json.dumps(model.requests[0].body["tools"])
     assert answer["content"].endswith(
         "rows. [1] That is $300,075. [1] [unsupported: $300,075 is in none of its quotes]"
     )
