@@ -321,6 +321,8 @@ def delete_source(*, source: Source, user: User, force: bool = False) -> None:
     for held in citing:
         with command(held.id, user) as run:
             emit(run, Warned(f"The source “{source.title}” was deleted. What was written keeps its quotes."))
+    for run in () if is_current else reading:
+        USES[run.kind].hand_on(run, source)
     Shard.objects.filter(text_id=source.id).delete()
     versions.delete()
     transaction.on_commit(partial(forget, batch.id))

@@ -17,6 +17,8 @@ class Use:
     remedy: str = ""  # How to free a cited source, if there is a better way than to delete the run.
     # Inside a command: have the run read the second batch in place of the first, which is about to be deleted.
     move: Callable[[Run, Batch, Batch], object] = lambda run, old, new: None
+    # Under the run's lock: a replaced version is about to be deleted, and the source's later ones stay.
+    hand_on: Callable[[Run, Source], object] = lambda run, old: None
 
 
 USES: dict[str, Use] = {}

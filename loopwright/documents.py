@@ -124,7 +124,7 @@ def send_again(connection: Connection, found: list[Found], name: str, tell: Call
 
 def replace(connection: Connection, source_id: str, document: Document, tell: Callable[[str], None]) -> str:
     """The id of the source's current version."""
-    item, *more = find(document)
+    item, *more = find([document])
     if more or not item.named:
         raise WrongUse(f"{document} is a folder. A source is replaced by one file or URL.")
     if not (source := _send_one(connection, "", item, tell, source_id)):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
 from django import forms
@@ -107,7 +107,7 @@ class BaseAdmin(admin.ModelAdmin):
         count, refusals = 0, []
         for row in rows:
             try:
-                with slow_work(request.user.pk) if is_slow else transaction.atomic():
+                with slow_work(cast(UUID, request.user.pk)) if is_slow else transaction.atomic():
                     act(row)
                 count += 1
             except Refused as error:

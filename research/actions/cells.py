@@ -63,7 +63,7 @@ def write_cell(sheet: Sheet, cell: Cell, text: str, field: str, version: int | N
     others = [other.cited for other in sheet.cells]
     others += [sheet.at(cell, number)[0] for number in range(cell.version - 1, 0, -1)[:PASTED_VERSIONS]]
     cited = with_pasted(seen, checked(text, field, limits.WRITTEN_CHARACTERS), others)
-    notes = {name: earlier[name] for name in ("sources", "searches", "read") if name in earlier}
+    notes: dict[str, Any] = {name: earlier[name] for name in ("sources", "searches", "read") if name in earlier}
     notes["claims"] = written_claims(sheet.session.question, cited, earlier.get("claims", ()))
     if isinstance(cell, ResearchStep):
         notes["goal"] = cell.goal

@@ -27,7 +27,6 @@ from research.serializers.edits import (
     RestoreFindingsSerializer,
     RestoreReportSerializer,
     SelectionSerializer,
-    StepChangeSerializer,
 )
 from research.sheet import NoSuchStep, Sheet
 from research.sheet.selections import Selection, parse_phase_key
@@ -89,7 +88,8 @@ class StepDetail(EditView):
     def patch(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Edit a step. It and the steps that depend on it run again."""
         session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepSerializer)
-        edit = StepEdit(step_id, **{name: fields.pop(name, None) for name in StepChangeSerializer().fields})
+        names = "goal", "depends_on", "findings", "version", "inputs"
+        edit = StepEdit(step_id, *(fields.pop(name, None) for name in names))
         return self.edited(session, actions.edit_steps, edits=[edit], **fields)
 
     @_edit_schema(None, ChangeSerializer)

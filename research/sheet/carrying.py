@@ -29,7 +29,7 @@ def carry(cell: Cell, revisions: Mapping[str, Revision]) -> None:
     sources = {revisions[key].new_id if key in revisions else key for key in cell.source_ids}
     cell.carried = {"citations": Cited("", quotes).citations, "sources": sorted(sources)}
     if "read" in notes:
-        read = defaultdict(list)
+        read: dict[str, list[list[int]]] = defaultdict(list)
         for key, spans in notes["read"].items():
             if revision := revisions.get(key):
                 read[revision.new_id] += [list(moved) for span in spans if (moved := revision.moved(*span))]

@@ -30,8 +30,14 @@ def _move(run: Run, old: Batch, new: Batch) -> None:
     ResearchSession.objects.filter(run=run).update(batch=new)
 
 
+def _hand_on(run: Run, old: Source) -> None:
+    """A source that was taken out stays out."""
+    if run.research.taken_out.filter(id=old.id).exists():
+        run.research.taken_out.add(*old.batch.sources.filter(lineage=old.lineage).only("id", "batch"))
+
+
 _REMEDY = "Take the source out of that research first, and rerun any pinned text that cites it."
-register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY, _move))
+register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY, _move, _hand_on))
 register_subject(KIND, ResearchSubject)
 register(SuggestionWorkflow)
 
