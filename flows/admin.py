@@ -85,6 +85,7 @@ class RoleAdmin(ActionAdmin):
 
 @admin.register(Library)
 class LibraryAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = ("__str__", "owner", "edition")
     search_fields = ("owner__username",)
 

@@ -67,6 +67,7 @@ class QueryTableAdmin(ReadOnlyAdmin):
 
 @admin.register(SearchIndex)
 class SearchIndexAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = ("__str__", "owner", "batch", "embedded_by", "failures", "error")
     list_filter = ("needs_operator",)
     search_fields = ("batch__name", "owner__username", "error")
@@ -78,6 +79,7 @@ class SearchIndexAdmin(ReadOnlyAdmin):
 
 @admin.register(Shard)
 class ShardAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = ("__str__", "index", "text_id", "embedder")
     list_select_related = ("index__batch", "index__owner")
     list_defer = ("passages", "words", "vectors")

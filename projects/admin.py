@@ -123,6 +123,7 @@ class GenerationAdmin(ReadOnlyAdmin):
 
 @admin.register(Manifest)
 class ManifestAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = ("__str__", "generation")
     list_defer = ("compressed", *(f"generation__{name}" for name in _LONG if "__" not in name))
     search_fields = ("generation__project__name",)
@@ -130,6 +131,7 @@ class ManifestAdmin(ReadOnlyAdmin):
 
 @admin.register(StepChange)
 class StepChangeAdmin(LongListAdmin):
+    is_internal = True
     list_display = ("path", "generation", "key", "executable", "undone")
     list_defer = tuple(f"generation__{name}" for name in _LONG if "__" not in name)
     search_fields = ("path", "generation__project__name")
@@ -137,6 +139,7 @@ class StepChangeAdmin(LongListAdmin):
 
 @admin.register(FileChange)
 class FileChangeAdmin(LongListAdmin):
+    is_internal = True
     list_display = ("path", "project", "generation", "blob__size", "executable")
     list_filter = (("blob", admin.EmptyFieldListFilter), "executable")
     list_select_related = ("generation__project", "blob")

@@ -99,6 +99,7 @@ class TokenAdmin(ReadOnlyAdmin):
 
 @admin.register(TokenName)
 class TokenNameAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = fields = ("user", "name", "scope")
     search_fields = ("name", "user__username")
 
@@ -134,6 +135,7 @@ class InvitationAdmin(BaseAdmin):
 
 @admin.register(IdempotencyKey)
 class IdempotencyKeyAdmin(LongListAdmin):
+    is_internal = True
     list_display = ("key", "user", "status", "created_at")
     list_defer = ("body",)
     list_filter = ("created_at",)

@@ -57,10 +57,14 @@ class BaseAdmin(admin.ModelAdmin):
     """Lists link to related rows with no query a row, and a search for an id finds the rows that have it."""
 
     list_defer: tuple[str, ...] = ()  # Long columns that the list does not show.
+    is_internal = False  # Of use only to someone who studies a fault, so the index leaves it out.
     list_per_page = 50
     ordering = ("-pk",)
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
+
+    def get_model_perms(self, request: HttpRequest) -> dict[str, bool]:
+        return {} if self.is_internal and "internal" not in request.GET else super().get_model_perms(request)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return LightList

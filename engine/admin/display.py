@@ -60,6 +60,11 @@ def moment(value: datetime | None) -> str:
     return format_html('<time class="nowrap">{}</time>', f"{value:%Y-%m-%d %H:%M:%S}") if value else EMPTY
 
 
+def decimal(value: float | None) -> str:
+    """Without the noise in the last digits of a sum."""
+    return EMPTY if value is None else f"{value:,.8f}".rstrip("0").rstrip(".")
+
+
 def address(model: Any, page: str, *args: Any) -> str:
     return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{page}", args=[quote(arg) for arg in args])
 
@@ -94,6 +99,8 @@ def _column(field: models.Field, in_list: bool) -> Any:
         show = moment
     elif isinstance(field, models.TextField | models.JSONField):
         show = (lambda value: excerpt(as_text(value)) if value else EMPTY) if in_list else block
+    elif isinstance(field, models.FloatField):
+        show = decimal
     elif field.is_relation:
         show = link
     else:

@@ -187,6 +187,7 @@ class PendingStepAdmin(ReadOnlyAdmin):
 
 @admin.register(Blob)
 class BlobAdmin(LongListAdmin):
+    is_internal = True
     list_display = ("__str__", "owner", "size")
     list_defer = ("compressed",)
     search_fields = ("^sha256", "owner__username")
@@ -203,6 +204,7 @@ class BlobAdmin(LongListAdmin):
 
 @admin.register(PromptBlob)
 class PromptBlobAdmin(LongListAdmin):
+    is_internal = True
     list_display = ("id", "run", "blob")
     list_defer = ("blob__compressed",)
     search_fields = ("run__title", "^blob__sha256")
@@ -210,11 +212,13 @@ class PromptBlobAdmin(LongListAdmin):
 
 @admin.register(StartedEffect)
 class StartedEffectAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = ("key", "run", "created_at")
     search_fields = ("key", "run__title")
 
 
 @admin.register(DatabaseCopy)
 class DatabaseCopyAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = ("mark", "created_at")
     search_fields = ("mark",)

@@ -54,5 +54,6 @@ class ReservationAdmin(ReadOnlyAdmin):
 
 @admin.register(Earmark)
 class EarmarkAdmin(ReadOnlyAdmin):
+    is_internal = True
     list_display = ("__str__", "run", "root", "tokens", "cost")
     search_fields = ("run__title", "root__title")

@@ -5,7 +5,7 @@ from django.contrib import admin
 from django.db.models.signals import post_init
 from django.test import RequestFactory
 
-from engine.models import Event, Run, StepExecutionLog
+from engine.models import Event, MonthlyUsage, Run, StepExecutionLog
 from tests.projects import client as projects
 from tests.support import flows, planning
 from tests.support.admin import address, failed_run, rows_of, text_of
@@ -108,3 +108,12 @@ def test_deleting_loads_no_history(api, table):
     finally:
         post_init.disconnect(note)
     assert Run in loaded and not {StepExecutionLog, Event} & loaded
+
+
+def test_a_cost_has_no_noise_and_the_index_no_bookkeeping(operator):
+    cost = 0.06369999999999999
+    row = MonthlyUsage.objects.create(owner=operator.user, month="2020-01-01", subject_id=operator.user.id, cost=cost)
+    for path in (f"{address(MonthlyUsage)}?q={operator.user.id}", address(MonthlyUsage, row.pk)):
+        assert ">0.0637<" in operator.get(path)
+    for name in ("Blobs", "Shards"):
+        assert name not in operator.get("/admin/") and name in operator.get("/admin/?internal")
