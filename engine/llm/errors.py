@@ -46,4 +46,6 @@ class ToolsRefused(GiveUp):
 class NeedsRepair(Exception):
     """The reply cannot be used. The message is written for the model, which is asked to try again."""
 
-    cause = ""  # What people read in its place.
+    def __init__(self, problem: str, cause: str = "") -> None:
+        super().__init__(problem)
+        self.cause = cause or "The model's reply was not in the form that was asked for."  # What people read.

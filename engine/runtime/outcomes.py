@@ -25,9 +25,9 @@ LONGEST_WAIT = 7 * 24 * 3600
 
 
 def describe(error: Exception) -> str:
-    if isinstance(error, NeedsRepair) and error.cause:
+    if isinstance(error, NeedsRepair):
         return clean(error.cause)
-    if isinstance(error, ModelError | NeedsRepair):
+    if isinstance(error, ModelError):
         return clean(str(error))
     where = "Database error" if isinstance(error, DatabaseError) else "Internal error"
     return clean(f"{where} ({type(error).__name__}): {error}")[:2000]
@@ -48,8 +48,7 @@ def record(
     else:
         position = len(run.outbox)
         if error is None and (repair := step.save(attempt.result)):
-            error = NeedsRepair(repair.problem)
-            error.cause = repair.cause
+            error = NeedsRepair(repair.problem, repair.cause)
         if error is None:
             log.outcome = Outcome.SUCCEEDED
             run.outbox.insert(position, StepCompleted(log))

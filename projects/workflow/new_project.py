@@ -67,7 +67,7 @@ class NewProject:
         try:
             return tidy(Design.model_validate(clean_json(result.value.model_dump())))
         except BadFiles as error:
-            raise NeedsRepair(str(error)) from None
+            raise NeedsRepair(str(error), f"The design's files could not be used. {error}") from None
 
     def _save_design(self, result: Result) -> None:
         generation, design = self.generation, result.value
@@ -129,9 +129,7 @@ class NewProject:
             else:
                 raise Refused(f"The reply was cut off at the output limit. Write a shorter {path}, and nothing else.")
         except Refused as refusal:
-            error = NeedsRepair(str(refusal))
-            error.cause = for_people(refusal)
-            raise error from None
+            raise NeedsRepair(str(refusal), for_people(refusal)) from None
         return File(text.encode(), executable=text.startswith("#!"))
 
     def _save_file(self, path: str, result: Result) -> None:

@@ -92,7 +92,8 @@ def test_a_bad_structured_reply_is_repaired_in_a_step_of_its_own(api, model, bad
 def test_repairs_are_bounded_and_a_retry_starts_afresh(api, model):
     model.reply(*["unfit"] * 5)
     run = start_toy(api, {"a": {}}, wait=60)
-    assert run["status"] == "failed" and "That does not fit." in run["error"]
+    assert run["status"] == "failed" and "not in the form that was asked for" in run["error"]
+    assert "That does not fit." in model.requests[1].text and "That does not fit." not in run["error"]
     assert run["usage"]["calls"] == len(model.requests) == 4
     assert api.control(run, "retry", wait=60)["status"] == "completed"
     assert len(model.requests[4].messages) == 2

@@ -131,8 +131,9 @@ def _misfit(problems: list[str], kind: str) -> NeedsRepair:
     lines = [f"- {problem}" for problem in problems[:MAX_PROBLEMS]]
     if len(problems) > MAX_PROBLEMS:
         lines.append(f"- and {len(problems) - MAX_PROBLEMS} more")
+    cause = f"The model's reply did not have the fields that were asked for: {'; '.join(problems[:3])}."
     lines = ["Your JSON does not fit the schema:", *lines, f"Reply with the whole corrected {kind} and nothing else."]
-    return NeedsRepair(clean("\n".join(lines)))
+    return NeedsRepair(clean("\n".join(lines)), cause)
 
 
 def last_json_object(text: str) -> dict[str, Any] | None:
