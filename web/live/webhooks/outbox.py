@@ -1,15 +1,17 @@
 """Writes a delivery for each webhook that wants an event, in the event's own transaction."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
 from engine.events import EVENT_TYPES, GateDecided, GateOpened, GateWithdrawn, Span, StatusChanged, read_spans
-from engine.models import Run, Status
+from engine.models import PauseReason, Run, Status
 from web.access import RUNS
 from web.live.webhooks.bodies import event_body
-from web.models import Delivery, Webhook
+from web.models import Delivery, User, Webhook
 from web.prompts import event_for
 
 # A parent's own events tell of all else that its children do.
@@ -31,7 +33,29 @@ def may_be_wanted(run: Run, rows: list[dict[str, Any]]) -> bool:
 
 
 def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
-    webhooks = _webhooks_for(run)
+    _queue(_webhooks_for(run), run, rows)
+
+
+@contextmanager
+def telling_what_waits(owner: User, colleagues: QuerySet[User]) -> Iterator[None]:
+    """Around a new share: their webhooks get the events at which the runs that it opens are held up."""
+    webhooks = list(Webhook.objects.filter(owner__in=colleagues, enabled=True, owner__is_active=True))
+    held_up = Q(status=Status.WAITING) | Q(pause_reason__in=(PauseReason.BUDGET, PauseReason.STUCK))
+
+    def seen_by(webhook: Webhook) -> set[Run]:
+        return set(RUNS.visible_to(webhook.owner_id).filter(held_up, owner=owner))
+
+    before = {webhook: seen_by(webhook) for webhook in webhooks}
+    yield
+    for webhook, known in before.items():
+        for run in seen_by(webhook) - known:
+            events = run.events.order_by("-seq").values("seq", "type", "data")
+            opened = events.filter(type=GateOpened.type, gate__closed_at=None)
+            for row in (*opened[:1], *events.filter(type=StatusChanged.type)[:1]):
+                _queue([webhook], run, [dict(row)])
+
+
+def _queue(webhooks: list[Webhook], run: Run, rows: list[dict[str, Any]]) -> None:
     told = [row for row in rows if not run.parent_id or row["type"] in OF_CHILDREN]
     wanted = [(webhook, row["seq"]) for webhook in webhooks for row in told if _topics_of(row) & set(webhook.events)]
     if not wanted:
