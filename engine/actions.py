@@ -236,7 +236,7 @@ def control_run(
     with command(run.id, user) as run:
         status, terms = run.status, _terms(run)
         if action == "retry" and model:
-            replace_models = dict.fromkeys(_failing_models(run), model) | dict(replace_models or {})
+            replace_models = dict.fromkeys(failing_models(run), model) | dict(replace_models or {})
         if run.awaited and action in ("pause", "resume", "retry"):
             raise Conflict(f"This is a part of the run {run.parent_id}. {action.capitalize()} that one.")
         _act(run, action)
@@ -298,9 +298,13 @@ def steer_child(child: Run, action: Control, user: User | None = None) -> None:
             _act(child, action)
 
 
+def has_unanswered_effects(run: Run) -> bool:
+    return run.started_effects.exclude(key__in=run.logs.filter(outcome=Outcome.SUCCEEDED).values("key")).exists()
+
+
 def _warn_of_unanswered_effects(run: Run) -> None:
     """A cancelled run asks nobody, and may never be retried."""
-    if run.started_effects.exclude(key__in=run.logs.filter(outcome=Outcome.SUCCEEDED).values("key")).exists():
+    if has_unanswered_effects(run):
         doubt = "At the cancel, an approved call had been sent and not answered, so it may have taken effect."
         emit(run, Warned(f"{doubt} A retry asks what became of it."))
 
@@ -310,7 +314,7 @@ def _terms(run: Run) -> TermsChanged:
     return TermsChanged(run.model, dict(run.replaced_models), budget_of(run), pausing)
 
 
-def _failing_models(run: Run) -> list[str]:
+def failing_models(run: Run) -> list[str]:
     given_up = run.pending_steps.filter(next_try_at=None).values("key")
     failed = set(run.logs.filter(key__in=given_up).values_list("model", flat=True))
     return [name for name in models_of(run) if name in failed or find_model(name) is None]

@@ -14,6 +14,7 @@ from django.contrib.auth import get_user_model
 from django.db import transaction
 from django.db.models import Sum
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from engine.llm.specs import ModelSpec
 from engine.llm.types import Usage
@@ -65,8 +66,10 @@ def reserve(
         affordable = bisect_right(reply, left, key=cost)
         if not affordable:
             raise OverCap(
-                f"This month's spending cap of ${cap.dollars:,.2f} cannot pay for the next call, with ${spent:,.2f} "
-                "spent. Ask an administrator to raise it."
+                # It is kept with a paused run, so it must stay true after the cap is raised.
+                f"On {timezone.now():%Y-%m-%d at %H:%M} UTC, the monthly spending cap of ${cap.dollars:,.2f} could not "
+                f"pay for the next call, with ${spent:,.2f} spent. The work can go on once an administrator has raised "
+                "it, or in a new month."
             )
         if held is not None and held + cost(reply[-1]) > left:
             raise CapReserved("Calls in flight hold the rest of this month's spending cap.")

@@ -19,7 +19,9 @@ def embedder(settings):
         yield server
 
 
-@pytest.mark.parametrize(("price", "cap", "said"), [("&price=1000/0", 0.01, "cannot pay"), ("", 100, "needs a price")])
+@pytest.mark.parametrize(
+    ("price", "cap", "said"), [("&price=1000/0", 0.01, "could not pay"), ("", 100, "needs a price")]
+)
 def test_a_call_that_the_cap_may_not_cover_is_not_made(local_api, embedder, settings, price, cap, said):
     settings.EMBEDDINGS = embedder.setting.partition("&price")[0] + price
     SpendingCap.objects.create(owner=local_api.user, dollars=cap)

@@ -9,15 +9,16 @@ from web.access import RUNS, Verb, waiting_for
 from web.console.children import started_by
 from web.kinds import run_path
 from web.prompts import step_for
-from web.shell import PageRequest, page, paged, run_list
+from web.shell import PageRequest, number_in, page, paged, run_list
 
 MOST_WAITING = 20
 
 
 @page
 def home(request: PageRequest) -> HttpResponse:
-    waiting = waiting_for(request.user).order_by("status_at")
-    context = {"waiting": waiting[:MOST_WAITING], "waiting_count": waiting.count()}
+    waiting = waiting_for(request.user).order_by("-status_at", "-id")
+    count, shown = waiting.count(), number_in(request, "waiting") or MOST_WAITING
+    context = {"waiting": waiting[:shown], "waiting_count": count, "show_more": count > shown and shown + MOST_WAITING}
     return render(request, "web/home.html", context | run_list(request))
 
 

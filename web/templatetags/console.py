@@ -10,6 +10,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from engine.actions import failing_models
+from engine.events import StatusChanged, TermsChanged
 from engine.llm import STARTER_NOTICE, GiveUp
 from engine.models import BUSY, ENDED, Gate, Outcome, PauseReason, Run, Status, StepKind
 from engine.offered_models import find_model, offered_models
@@ -89,8 +91,11 @@ def ended(run: Run) -> bool:
 
 @register.filter
 def out_of_budget(run: Run) -> bool:
-    """Any other pause for money, at a monthly cap or for want of a budget, gives its own cause."""
-    return run.pause_reason == PauseReason.BUDGET and not run.error
+    """It paused at the budget that it still has. Any other pause for money, as at a monthly cap, has an `error`."""
+    if run.pause_reason != PauseReason.BUDGET or run.error:
+        return False
+    changes = run.events.filter(type__in=(StatusChanged.type, TermsChanged.type)).order_by("-seq")
+    return changes.values_list("type", flat=True).first() != TermsChanged.type
 
 
 @register.filter
@@ -111,6 +116,14 @@ def called_models(run: Run) -> list[str]:
         except GiveUp:
             vars(run)["called_models"] = [run.model]
     return vars(run)["called_models"]
+
+
+@register.filter
+def failed_models(run: Run) -> list[str]:
+    """Of roles and phases: those that a retry with a model would replace."""
+    if run.status != Status.FAILED or run.awaited or called_models(run) == [run.model]:
+        return []
+    return [name for name in failing_models(run) if name != run.model]
 
 
 @register.filter
@@ -158,6 +171,7 @@ def terms(run: Run | None = None, *, expanded: bool = False, budget_of: UUID | N
         "run": run,
         "is_offered": run and any(model.id == run.model for model in offered_models()),
         "others": others,
+        "failed": failed_models(run) if run else [],
         "models": offered_models(),
         "expanded": expanded,
         "budget_of": budget_of,
@@ -165,14 +179,15 @@ def terms(run: Run | None = None, *, expanded: bool = False, budget_of: UUID | N
     }
 
 
-@register.inclusion_tag("web/parts/run_notices.html")
-def run_notices(run: Run, warnings_after: int = 0) -> dict[str, Any]:
+@register.inclusion_tag("web/parts/run_notices.html", takes_context=True)
+def run_notices(context: Any, run: Run, warnings_after: int = 0) -> dict[str, Any]:
     """`warnings_after` is the number of an event that put earlier warnings out of date."""
     retrying = run.pending_steps.exclude(next_try_at=None).exclude(last_error="").defer("bad_reply")
     warned = run.events.filter(type="warning", seq__gt=warnings_after).exclude(data__has_key="for_now")
     warnings = warned.order_by("-seq").values_list("data", flat=True)[:20]
     return {
         "run": run,
+        "editable": may(context["request"].user, Verb.EDIT, run),
         "retrying": retrying[:3] if run.status in BUSY else [],
         "warnings": list(dict.fromkeys(warning["message"] for warning in warnings))[:3],
     }
