@@ -10,14 +10,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
-from engine.models import Outcome, Status, StepExecutionLog, StepKind
+from engine.models import BUSY, Outcome, Status, StepExecutionLog, StepKind
 from flows.access import SESSIONS, definition_for
 from flows.definition import FlowDefinition, FlowStep
 from flows.loops import Route
 from flows.models import Flow, Message, Session, move_of
 from flows.pages import diagram
 from flows.transcript.badges import EXTRA, badge_of, loop_badge
-from flows.transcript.calls import ShownCall, calls_by_turn
+from flows.transcript.calls import ShownCall, call_under_way, calls_by_turn
 from flows.transcript.remarks import remarks_by_turn
 from knowledge.access import BATCHES
 from web.access import Verb, may
@@ -38,7 +38,7 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
     route, hues = Route(flow.steps), diagram.hues(flow)
     # Only what the run's row already counts, so that the page is of one moment and its socket brings the rest.
     messages = session.messages.filter(number__lte=session.run.last_log).defer("prompt", "reasoning")
-    last = messages.only("step_id", "labels").last()
+    last = messages.only("number", "step_id", "labels").last()
     played = last.labels["turn"] if last else 0
     order = move_of(last.step_id, last.labels).next_order if last else route.start().order
 
@@ -56,6 +56,9 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
     calls = _calls(session, shown, to_the_end="history" not in context)
     remarks = remarks_by_turn(session)
     coming = _coming(session, route, last, hues) if order is not None else _extra(session, route, last, hues)
+
+    if coming and session.run.status in BUSY and _has_tools(session):
+        coming["call"] = call_under_way(session.run, last.number if last else 0)
 
     context |= {
         "turns": [_turn(message, route, hues, calls, remarks) for message in shown],
@@ -80,8 +83,12 @@ def _relatives(user: User, session: Session) -> dict[str, Any]:
     }
 
 
+def _has_tools(session: Session) -> bool:
+    return any(role.get("tools") for role in session.definition["roles"])
+
+
 def _calls(session: Session, shown: list[Message], *, to_the_end: bool) -> dict[int, list[ShownCall]]:
-    if not any(role.get("tools") for role in session.definition["roles"]):
+    if not _has_tools(session):
         return defaultdict(list)
     earlier = session.messages.filter(number__lt=shown[0].number if shown else session.run.last_log + 1)
     after = earlier.values_list("number", flat=True).last() or 0

@@ -9,7 +9,7 @@ from django.db.models.functions import Length, Substr
 
 from engine.conversation import CallStatus
 from engine.conversation.calls import GATE_KINDS
-from engine.models import Decision, Run, StepExecutionLog
+from engine.models import Decision, Outcome, Run, StepExecutionLog, StepKind
 from flows.models import TOOL_CALLS
 
 LONGEST_SHOWN = 2000
@@ -52,3 +52,13 @@ def calls_by_turn(run: Run, after: int = 0, until: int | None = None) -> dict[in
         status = STATUSES[log.labels["status"]]
         found[log.labels["turn"]].append(ShownCall(log, log.data["arguments"], *status, decisions.get(log.key, "")))
     return found
+
+
+def call_under_way(run: Run, after: int) -> dict[str, Any] | None:
+    """The `name` and `arguments` of the first call with no result, if a reply since the log `after` asked for one."""
+    logs = run.logs.filter(number__gt=after, number__lte=run.last_log).order_by("number")
+    request = logs.filter(kind=StepKind.TOOL_REQUEST, outcome=Outcome.SUCCEEDED).only("number", "data").last()
+    if not request:
+        return None
+    results = logs.filter(TOOL_CALLS, number__gt=request.number).exclude(labels__status=CallStatus.UNKNOWN.value)
+    return next(iter(request.data["tool_calls"][results.count() :]), None)

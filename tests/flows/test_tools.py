@@ -52,6 +52,7 @@ def test_reading_needs_no_approval_and_writing_does(api, model, ledger, name):
     gate = session["gate"]
     assert (gate["kind"], gate["decisions"], ledger()) == ("tool", ["approve", "reject"], [])
     assert {"server": "books", "tool": "append", "arguments": {"line": "one"}}.items() <= gate["content"].items()
+    assert 'unfinished turn\n\n> - Tool call: books.echo {"text": "Hi"}. Done.\n' in export(api, session)
     answers = at_once(*[lambda: api.http.post(f"/api/gates/{gate['id']}", json={"decision": "approve"})] * 3)
     assert sorted(answer.status_code for answer in answers) == [200, 409, 409]
     assert api.settle(session, "completed")["usage"]["calls"] == 5
