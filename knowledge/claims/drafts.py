@@ -21,6 +21,7 @@ _NUMBERING = re.compile(
     r"^\**\d{1,2}(?:\.\d+)*(?:[.)] | (?=[A-Z]))|^\| *\d{1,2} *(?=\|)|^[|* ]*[^\W\d]+ \d{1,2}(?=\**:)"
     r"|\b(?i:step|phase|stage|task|option|milestone|sprint|round|day|week|month)s? \d{1,2}(?:(?:[-–]| to )\d{1,2})?\b"
 )
+_RANK = re.compile(r"^\| *\d{1,2}\.? *(?=\|)")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
 
@@ -119,10 +120,13 @@ class Draft:
         ]
 
     def _stray(self, claim: Claim, text: str, quotes: Collection[Quote], told: list[str]) -> list[str]:
+        words = _unnumbered(plain(text)) if claim.frames or self.proposes else plain(text)
+        results = [quote.quote for quote in quotes if quote.query]
         return stray_figures(
-            _unnumbered(plain(text)) if claim.frames or self.proposes else plain(text),
+            # A query gives its rows in order, and a table may number them.
+            _RANK.sub("", words) if results else words,
             [*told, *(part for quote in quotes for part in _parts(quote))],
-            results=[quote.quote for quote in quotes if quote.query],
+            results=results,
             head=claim.context if text.startswith("|") else "",
             decimal_sign=self._decimal_sign,
             may_count=claim.frames or _kind(text) == "gap",

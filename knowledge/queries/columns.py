@@ -49,7 +49,7 @@ def typed(cells: Iterable[str], decimal_sign: str = "") -> Typed:
     column = _dates(distinct) or _numbers(distinct, decimal_sign)
     if column.type == TEXT or not missing:
         return column
-    note = f"NULL stands for {_quoted(missing)}"
+    note = f"NULL stands for {some_of(missing)}"
     return column._replace(
         values=column.values | dict.fromkeys(missing, ""), note="; ".join(filter(None, [column.note, note]))
     )
@@ -67,13 +67,13 @@ def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
         else:
             odd.append(cell)
     if odd:
-        return _text(f"{_quoted(odd)} cannot be read as a number") if len(odd) <= len(numbers) else Typed()
+        return _text(f"{some_of(odd)} cannot be read as a number") if len(odd) <= len(numbers) else Typed()
     if codes := [cell for cell, (_, digits, _) in numbers.items() if _is_code(cell, digits)]:
-        return _text(f"a number would lose the start of {_quoted(codes[:1])}")
+        return _text(f"a number would lose the start of {some_of(codes[:1])}")
     # A few cells often lack their column's currency. One that lacks a percent or a unit may mean another value.
     ((unit, _),) = units.most_common(1)
     if units.keys() - {unit, ""} or (len(units) > 1 and not re.fullmatch(_CURRENCY, unit)):
-        return _text(f"its numbers have different units: {_quoted(sorted(units))}")
+        return _text(f"its numbers have different units: {some_of(sorted(units))}")
 
     marked = [digits for _, digits, _ in numbers.values() if not digits.isdigit()]
     signs = [sign for sign, form in _NOTATIONS.items() if all(map(form.fullmatch, marked))]
@@ -139,6 +139,6 @@ def _text(reason: str) -> Typed:
     return Typed(note=f"text, since {reason}")
 
 
-def _quoted(cells: list[str]) -> str:
+def some_of(cells: list[str]) -> str:
     more = f" and {len(cells) - 3:,} more" if len(cells) > 3 else ""
     return ", ".join(f"“{cell[:40]}”" for cell in cells[:3]) + more

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, replace
 from itertools import accumulate, groupby, zip_longest
 
+from knowledge.queries.columns import some_of
 from knowledge.queries.tables import Shape, as_row, distinct, slug, tabulate
 from knowledge.readers.delimited import csv_rows, dialect
 from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, header_of, is_aside, kind_of, width_of
@@ -14,7 +15,6 @@ from knowledge.readers.office.sheets import Sheet, sheets_of
 from knowledge.readers.text import with_plain_lines
 
 HIDDEN = "hidden_row"
-MOST_NAMED = 8
 _TOTAL = re.compile(
     r"\W*(?:(?:grand |sub-? ?)?totals?|totale|totaal|sum|(?:zwischen|gesamt)?summe|(?:ins)?gesamt|итого|всего)\b"
     r"|合计|总计|合計|합계|.* total$",
@@ -140,12 +140,11 @@ def _joined(upper: Row, lower: Row) -> Row:
 
 
 def _warnings(names: Row, rows: Sequence[Row]) -> list[str]:
-    totals = [at for at, row in enumerate(rows) if _TOTAL.match(next(filter(None, row), ""))]
-    asides = [at for at, row in enumerate(rows) if len(names) > 2 and is_aside(row, names)]
-    kinds = {"may be totals of other rows": totals, "fill only their first cell, as a heading or a note does": asides}
-    return [f"These rows {what}: rowid {_listed(places)}." for what, places in kinds.items() if places]
-
-
-def _listed(places: list[int]) -> str:
-    more = f" and {len(places) - MOST_NAMED:,} more" if len(places) > MOST_NAMED else ""
-    return ", ".join(map(str, places[:MOST_NAMED])) + more
+    totals = [label for row in rows if _TOTAL.match(label := next(filter(None, row), ""))]
+    asides = [row[0] for row in rows if len(names) > 2 and any(row) and is_aside(row, names)]
+    kinds = {"may be totals of other rows": totals, "hold nothing else, as a heading or a note does": asides}
+    return [
+        f"Rows that begin with {some_of(list(dict.fromkeys(labels)))} {what}."
+        for what, labels in kinds.items()
+        if labels
+    ]

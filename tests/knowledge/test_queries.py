@@ -105,7 +105,7 @@ def test_hidden_rows_count_and_each_table_of_a_workbook_stands_alone():
     assert [table["suffix"] for table in (first, second, hidden)] == ["__sheet", "__sheet__2", "__old_prices"]
     assert first["rows"] == '"Nails","5","0"\n"Screws","7","1"\n"Total","12","0"\n' and second["rows"] == '"Day","38"\n'
     totals, unseen = first["shape"]["warnings"]
-    assert totals.endswith("totals of other rows: rowid 2.") and "filters out 1 of its rows" in unseen
+    assert "“Total” may be totals" in totals and "filters out 1 of its rows" in unseen
     assert hidden["shape"]["warnings"] == ["This whole sheet is hidden in its file."]
 
 
