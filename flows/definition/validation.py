@@ -146,7 +146,9 @@ def _output_problems(step: FlowStep, schemas: dict[str, str | None]) -> Iterator
     if schemas[text]:
         yield "output", f"The schema cannot be used: {schemas[text]}."
     elif condition and condition.type == "llm_accept_flag":
-        yield from _field_problems(ExitCondition(type="field", field="accept", equals=True), step.output)
+        way_out = 'To end when the speaker accepts, give it a yes-or-no field named "accept".'
+        for field, text in _field_problems(ExitCondition(type="field", field="accept", equals=True), step.output):
+            yield field, f"{text} {way_out}"
     elif condition and condition.type == "field":
         yield from _field_problems(condition, step.output)
 

@@ -89,12 +89,14 @@ def test_a_run_is_shared_decided_by_a_colleague_and_taken_back(page, visit, serv
 def test_a_webhook_is_added_and_tested(own_page):
     with receiving() as receiver:
         _, page = own_page(LOOPWRIGHT_FETCH_ALLOW=receiver.host)
+        page.set_viewport_size({"width": 360, "height": 400})
         page.goto("/account/webhooks")
         page.get_by_label("Address").fill(f"{receiver.url}/hook")
         button(page, "Add webhook").click()
-        expect(page.get_by_label("Secret")).to_have_value(re.compile("^whsec_"))
+        expect(page.get_by_label("Secret")).to_be_in_viewport()
         button(page, "Send a test").click()
         expect(page.locator("[id^=delivery-]")).to_contain_text("Delivered")
+        expect(page.get_by_label("Secret")).to_have_value(re.compile("^whsec_"))
         assert [body["type"] for body in receiver.bodies("/hook")] == ["test"]
 
 

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -125,11 +127,29 @@ def test_a_save_over_someone_elses_shows_both_and_keeps_what_only_they_changed(p
     api.patch(path, {"name": "Theirs", "steps": flows.looping(2, instruction="Their words")})
     page.reload()
     button(page, "Save").click()
-    expect(page.locator(".conflict pre")).to_contain_text(["Their words", "My words", "Their words", "speaker: b"])
+    expect(page.locator(".conflict pre")).to_contain_text(["Instruction: Their words", "Instruction: My words"])
     assert api.get(path)["revision"] == 2
     page.locator(".conflict button").first.click()
     page.wait_for_url("**/flows")
-    assert (api.get(path)["name"], api.get(path)["steps"][0]["instruction"]) == ("Theirs", "My words")
+    flow = api.get(path)
+    assert (flow["name"], [step["instruction"] for step in flow["steps"]]) == ("Theirs", ["My words", "Their words"])
+
+
+def test_changes_to_different_steps_are_both_kept_though_one_moved_the_other(page, api):
+    allow(page, REFUSED)
+    path = open_flow(page, api, flows.looping(2))
+    step(page, 2).get_by_label("Instruction").fill("Mine")
+    button(page, "Add a step").click()
+    first, second = {"speaker": "a", "instruction": "Theirs"}, {"speaker": "b", "instruction": "New"}
+    api.patch(
+        path, {"steps": [second, first, {"speaker": "b", "logic_config": {"next_step_order": 2, "max_loops": 2}}]}
+    )
+    button(page, "Save").click()
+    button(page, "Save both").click()
+    page.wait_for_url("**/flows")
+    flow = api.get(path)
+    assert shape(flow) == [("b", None), ("a", None), ("b", 2), ("a", None)]
+    assert [step.get("instruction", "") for step in flow["steps"]] == ["New", "Theirs", "Mine", ""]
 
 
 def test_tools_and_typed_fields_are_set_without_typing_json(page, api):
@@ -144,6 +164,9 @@ def test_tools_and_typed_fields_are_set_without_typing_json(page, api):
     page.keyboard.type("verdict")
     step(page, 2).get_by_label("Kind of field").last.select_option(label="One of")
     step(page, 2).get_by_label("Choices").last.fill("1, 2")
+    step(page, 2).get_by_label("End early").select_option(label="If the speaker accepts")
+    button(page, "Save").click()
+    expect(step(page, 2).get_by_role("alert")).to_contain_text(re.compile('^The output has no field "accept"'))
     step(page, 2).get_by_label("End early").select_option(label="On a field's value")
     step(page, 2).get_by_label("Field that ends the loop").select_option("verdict")
     expect(step(page, 2).get_by_role("alert")).to_contain_text("can never equal")

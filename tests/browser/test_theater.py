@@ -147,15 +147,17 @@ def test_a_spent_budget_is_raised_and_a_failure_is_retried_with_another_model(pa
     expect(page.locator("#usage")).to_contain_text("of 9")
 
 
-def test_a_retry_that_picks_no_other_model_leaves_a_role_its_own(page, api, model):
-    model.reply(Refusal(401), "Fine")
-    session = flows.play(api, [{"speaker": "a"}], roles=[{"name": "a", "model": "openai:small"}])
-    watch(page, session)
+def test_a_retry_replaces_a_roles_failed_model_unless_it_is_told_to_keep_it(page, api, model):
+    model.reply(Refusal(401), "Fine", Refusal(401), "Fine")
+    watch(page, flows.play(api, [{"speaker": "a"}] * 2, roles=[{"name": "a", "model": "openai:small"}]))
     button(page, "Retry with another model…").click()
-    page.get_by_label("Model calls").fill("9")
+    page.get_by_label("In place of openai:small").select_option(label="Keep it")
+    button(page, "Save and retry").click()
+    expect(turns(page)).to_have_count(1)
+    button(page, "Retry with another model…").click()
     button(page, "Save and retry").click()
     expect_status(page, "Completed")
-    assert [request.model for request in model.requests] == ["small", "small"]
+    assert [request.model for request in model.requests] == ["small", "small", "small", "scripted"]
 
 
 def test_pause_cancel_and_delete(page, api, model):
@@ -190,7 +192,7 @@ def test_a_page_that_deletes_its_run_does_not_ask_for_it_again(page, api):
     answer = sent[0].fetch()
     expect(page.locator("html[data-connected]")).to_have_count(0)
     page.wait_for_timeout(500)
-    expect(page.get_by_text("This was deleted.")).to_be_hidden()
+    expect(page.get_by_text("This was deleted")).to_be_hidden()
     sent[0].fulfill(response=answer)
     expect(page.get_by_text("Nothing here yet")).to_be_visible()
 
@@ -212,7 +214,7 @@ def test_a_page_says_when_its_run_is_deleted(page, api):
     session = flows.start(api, flows.straight(1))
     watch(page, session)
     api.delete(f"/api/runs/{session['id']}")
-    expect(page.get_by_text("This was deleted.")).to_be_visible()
+    expect(page.get_by_text("This was deleted")).to_be_visible()
 
 
 def test_a_long_session_is_paged_and_leaves_the_reader_in_place(page, api, model):

@@ -1,12 +1,15 @@
 """A person's part in a session: turns, forms, approvals and documents."""
 
+import re
+
 from playwright.sync_api import expect
 
 from flows.actions import bundled_flow
 from tests.browser.pages import HOSTILE, REFUSED, allow, button, expect_fits, expect_inert, expect_status
+from tests.support.client import eventually
 from tests.support.flows import messages
 from tests.support.servers.mcp_server import lines
-from tests.support.tools import append, calling, clerk, mcp_file
+from tests.support.tools import CLERK, append, calling, clerk, mcp_file
 
 
 def cast_as(page, api, name, role):
@@ -36,9 +39,12 @@ def test_a_typed_step_gives_a_person_a_form_that_outlives_a_reload(page, api):
     page.reload()
     page.get_by_label("settled").select_option(label="Yes")
     button(page, "Send").click()
+    expect(page.get_by_label("reason")).to_be_focused()
+    page.keyboard.type("Sound.")
+    button(page, "Send").click()
     expect_status(page, "Completed")
     expect_inert(page)
-    result = {"findings": [{"finding": HOSTILE, "severity": "minor"}], "reason": "", "verdict": "approve"}
+    result = {"findings": [{"finding": HOSTILE, "severity": "minor"}], "reason": "Sound.", "verdict": "approve"}
     assert api.run(session)["result"] == result | {"settled": True}
 
     page.locator(".turn").last.get_by_text("Branch").click()
@@ -80,4 +86,19 @@ def test_a_call_is_shown_exactly_approved_and_settled(own_page, model, tmp_path)
     expect(page.locator(".calls .badge")).to_have_text(["Done", "Sent, no answer", "Confirmed as done"])
     assert len(lines(tmp_path / "ledger.txt")) == 1
     # The server is stopped before the browser, and the page would try to reach it.
+    page.goto("about:blank")
+
+
+def test_a_call_in_flight_is_shown_and_exported_with_who_wrote_each_turn(own_page, model, tmp_path):
+    server, page = own_page(LOOPWRIGHT_MCP=mcp_file(tmp_path))
+    api, roles = server.api(), [*CLERK, {"name": "me", "human": True}]
+    model.reply(calling(append("pay 10", sleep=60)))
+    session = api.decide(clerk(api, [{"speaker": "me"}, {"speaker": "a"}], roles=roles), text="Book it.")
+    page.goto(f"/sessions/{session['id']}")
+    button(page, "Approve").click()
+    expect(page.locator("#calling")).to_have_text(re.compile("books.append.*pay 10.*Running"))
+    eventually(lambda: lines(tmp_path / "ledger.txt"))
+    api.control(session, "cancel")
+    exported = api.http.get(f"/api/sessions/{session['id']}/export.md").text
+    assert "*Written by tester.*\n\nBook it." in exported and exported.endswith("Sent, no answer.\n")
     page.goto("about:blank")

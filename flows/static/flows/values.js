@@ -36,8 +36,8 @@ function number(schema, given, label, required) {
 }
 
 function text(schema, given, label, required) {
-  const input = make("textarea", { className: "short", dir: "auto", value: given ?? "" });
-  return { element: labelled(label, schema, input), read: () => input.value || (required ? "" : undefined) };
+  const input = make("textarea", { className: "short", dir: "auto", required, value: given ?? "" });
+  return { element: labelled(label, schema, input), read: () => input.value || undefined };
 }
 
 // For what has no plainer form, such as a choice between two kinds of object. What is not JSON counts as text.

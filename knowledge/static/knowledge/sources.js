@@ -1,5 +1,6 @@
 // Adding sources: one request at a time, and a batch to hold them if there is none yet.
 
+import { stored } from "../web/js/drafts.js";
 import { make } from "../web/js/elements.js";
 import { clearErrors, request, showError } from "../web/js/forms.js";
 import { refresh, swap, toast } from "../web/js/page.js";
@@ -204,6 +205,17 @@ document.addEventListener("form:sending", (event) => {
     setTimeout(() => form.requestSubmit(submitter));
   });
 });
+
+// The batch is in the address, which a start form's draft does not hold.
+const DRAFT = ["batch", document.body.dataset.user, location.pathname].join(" ");
+const drafted = pickedForm()?.matches("[data-edited]") && !shownBatch() && stored((storage) => storage.getItem(DRAFT));
+if (drafted) {
+  const lost = () => toast("The documents of this draft could not be opened.");
+  inTurn(() => request("GET", `/api/batches/${drafted}`).then(() => showBatch(drafted), lost));
+}
+for (const type of ["input", "page:changed"]) {
+  document.addEventListener(type, () => pickedForm() && stored((storage) => storage.setItem(DRAFT, shownBatch())));
+}
 
 // What the start form said about its sources no longer holds once they change.
 const listed = () => document.getElementById("source-list")?.firstElementChild.id;

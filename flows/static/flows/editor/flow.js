@@ -84,27 +84,3 @@ export function toFlow(state) {
   };
   return { name: state.name, description: state.description, roles: state.roles.map(readRole), steps: state.steps.map(readStep) };
 }
-
-const USUAL = { human: false, context_scope: "all", loop_mode: "iteration" };
-
-function inWords(part, indent = "") {
-  return Object.entries(part)
-    .filter(([name, given]) => name !== "order" && ![null, "", USUAL[name]].includes(given))
-    .sort(([one], [other]) => one.localeCompare(other))
-    .map(([name, given]) => {
-      if (["logic_config", "exit_condition", "context_scope"].includes(name) && typeof given === "object") {
-        return `${indent}${name}:\n${inWords(given, `${indent}  `)}`;
-      }
-      return `${indent}${name}: ${typeof given === "string" ? given : JSON.stringify(given)}`;
-    })
-    .join("\n");
-}
-
-// Each part of a flow as text, by its label, to compare and to show.
-export const partsOf = (flow) =>
-  new Map([
-    ["Flow name", flow.name],
-    ["Description", flow.description ?? ""],
-    ...flow.roles.map((role) => [`Role ${role.name}`, inWords(role)]),
-    ...flow.steps.map((step, index) => [`Step ${index + 1}`, inWords(step)]),
-  ]);

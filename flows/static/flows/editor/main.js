@@ -1,10 +1,11 @@
 // The flow editor: what its rows show, its draft, and saving.
 
-import { conflictNotice } from "../../web/js/conflicts.js";
+import { conflictNotice, labelOf } from "../../web/js/conflicts.js";
 import { stored } from "../../web/js/drafts.js";
 import { clearErrors, request, showError } from "../../web/js/forms.js";
 import { toast } from "../../web/js/page.js";
-import { parsed, partsOf, roleValues, toFlow, toSnapshot } from "./flow.js";
+import { parsed, roleValues, toFlow, toSnapshot } from "./flow.js";
+import { aligned, merge } from "./merge.js";
 import { remove, swap } from "./moves.js";
 import { OUTPUT_COMMANDS, pathsOf, showOutput } from "./output.js";
 import { EXIT, NEXT, addRow, byId, field, form, offer, position, restore, roles, snapshot, steps, value } from "./rows.js";
@@ -13,7 +14,7 @@ import { loadTools, showTools } from "./tools.js";
 const preview = byId("preview");
 const personas = JSON.parse(byId("personas").textContent);
 const DRAFT = ["flow", document.body.dataset.user, location.pathname].join(" ");
-let began = JSON.parse(byId("saved").textContent); // The flow that this edit began from, and its revision.
+let began = JSON.parse(byId("saved").textContent); // The `state` that this edit began from, and its `revision`.
 let checks = 0;
 let timer;
 
@@ -28,7 +29,8 @@ function update() {
   }
   for (const row of roles.children) {
     showTools(row);
-    row.querySelector("details").hidden = field(row, "human").checked;
+    // The browser would refuse a hidden field's value without a word, unless the field is disabled.
+    row.querySelector("details").hidden = row.querySelector("details > fieldset").disabled = field(row, "human").checked;
   }
   const cast = [...roles.children].map((row) => [row.dataset.key, value(row, "name") || "New role"]);
   [...steps.children].forEach((row, index, rows) => {
@@ -119,9 +121,6 @@ form.addEventListener("input", ({ target }) => {
   changed();
 });
 
-// A field in a closed fold cannot show why it is refused.
-form.addEventListener("invalid", ({ target }) => target.closest("details")?.setAttribute("open", ""), true);
-
 form.addEventListener("form:sending", ({ detail }) => {
   clearTimeout(timer);
   checks++;
@@ -134,6 +133,28 @@ form.addEventListener("form:answered", ({ detail }) => {
   history.replaceState(null, "", `/flows/${detail.answer.id}`);
 });
 
+function asShown(state) {
+  restore(state);
+  update();
+  return snapshot();
+}
+
+function shownIn(input) {
+  if (input.type === "checkbox") return input.checked ? "Yes" : "No";
+  return input.options ? [...input.selectedOptions].map((option) => option.text).join(", ") : input.value;
+}
+
+// What the form now shows of a clash.
+function inWords({ name, list, key, paths }) {
+  if (name) return { label: labelOf(form.elements[name]), text: form.elements[name].value };
+  const rows = [...byId(list).children];
+  const said = (row, ...names) => names.map((path) => `${labelOf(field(row, path))}: ${shownIn(field(row, path))}`).join("\n");
+  const gist = (row) => (list === "steps" ? said(row, "speaker", "instruction") : said(row, "name", "prompt"));
+  if (!key) return { label: `The order of the ${list}`, text: rows.map(gist).join("\n\n") };
+  const row = rows[position(byId(list), key)];
+  return row ? { label: row.ariaLabel, text: paths.length ? said(row, ...paths) : gist(row) } : { text: "(removed)" };
+}
+
 form.addEventListener("form:stale", async (event) => {
   event.preventDefault();
   let flow;
@@ -142,27 +163,24 @@ form.addEventListener("form:stale", async (event) => {
   } catch (error) {
     return showError(form, error);
   }
-  const state = snapshot();
-  const [base, theirs, mine] = [began.flow, flow, toFlow(state)].map(partsOf);
-  const labels = [...new Set([base, theirs, mine].flatMap((parts) => [...parts.keys()]))];
-  const differs = (one, other) => (label) => one.get(label) !== other.get(label);
-  // Roles and steps point at each other, so they go together.
-  const groups = [[["name"], ["Flow name"]], [["description"], ["Description"]], [["roles", "steps"], labels.slice(2)]];
-  const touched = groups.filter(([, own]) => own.some(differs(mine, base)));
-  const clashes = touched.flatMap(([, own]) => own).filter(differs(theirs, base)).filter(differs(theirs, mine));
-  const rows = clashes.map((label) => ({ label, theirs: theirs.get(label) ?? "(none)", mine: mine.get(label) ?? "(none)" }));
-  const goOn = (kept) => {
-    began = { revision: flow.revision, flow };
-    show({ ...toSnapshot(flow), ...kept });
+  // Each passes through the form, so that what is left out of a saved flow compares as its default.
+  const [own, base] = [snapshot(), asShown(began.state)];
+  const theirs = aligned(asShown(toSnapshot(flow)), base);
+  const { merged, clashes } = merge(base, theirs, own);
+  const [theirWords, myWords] = [theirs, own].map((state) => (asShown(state), clashes.map(inWords)));
+  const rows = clashes.map((_, at) => ({ label: myWords[at].label ?? theirWords[at].label, theirs: theirWords[at].text, mine: myWords[at].text }));
+  const goOn = (state) => {
+    began = { revision: flow.revision, state: theirs };
+    show(state);
   };
   const notice = conflictNotice(rows, {
     keepMine() {
-      goOn(Object.fromEntries(touched.flatMap(([names]) => names).map((name) => [name, state[name]])));
+      goOn(merged);
       keepDraft();
       form.requestSubmit(event.detail.submitter);
     },
     useTheirs() {
-      goOn({});
+      goOn(theirs);
       forgetDraft();
     },
   });
@@ -184,5 +202,6 @@ if (draft) {
   form.dataset.edited = "";
   byId("draft-notice").hidden = false;
 }
-show(draft?.state ?? toSnapshot(began.flow));
+began.state ??= toSnapshot(began.flow);
+show(draft?.state ?? began.state);
 loadTools(update);

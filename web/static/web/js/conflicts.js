@@ -16,12 +16,13 @@ export function conflictNotice(rows, { keepMine, useTheirs }) {
   }
   notice.querySelector(rows.length ? "[data-apart]" : "[data-clash]").remove();
   const [keep, discard] = notice.querySelectorAll("button");
+  if (!rows.length) keep.textContent = "Save both";
   keep.onclick = () => (notice.remove(), keepMine());
   discard.onclick = () => (notice.remove(), useTheirs());
   return notice;
 }
 
-const labelOf = (field) => field.getAttribute("aria-label") ?? (field.labels?.[0]?.firstChild?.textContent.trim() || field.name);
+export const labelOf = (field) => field.getAttribute("aria-label") ?? (field.labels?.[0]?.firstChild?.textContent.trim() || field.name);
 const inWords = (value) => (typeof value === "boolean" ? (value ? "Yes" : "No") : value);
 
 export async function showConflict(form, submitter) {

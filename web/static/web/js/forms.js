@@ -4,7 +4,7 @@
 import { showConflict } from "./conflicts.js";
 import { forgetDrafts, savedOf } from "./drafts.js";
 import { make, openFoldsAround, placeAboveButtons } from "./elements.js";
-import { rescueText } from "./morph.js";
+import { inDoubt, rescueText } from "./morph.js";
 import { announce, holdRefreshes, refresh, refreshRevision, toast } from "./page.js";
 
 const unanswered = new WeakMap(); // By form: the request that may have had its effect, and its Idempotency-Key.
@@ -71,28 +71,49 @@ export function showError(form, error, { focus = true } = {}) {
     element.setAttribute("role", "alert");
     return element;
   };
-  const fields = [...form.elements].filter((field) => field.name && !["hidden", "submit"].includes(field.type));
+  const holderOf = (field) => field.closest("[data-errors], .field") ?? field.parentElement;
+  const canShow = (field) => !["hidden", "submit"].includes(field.type) && !holderOf(field).closest("[hidden]");
+  const fields = [...form.elements].filter((field) => field.name && canShow(field));
   const problems = Object.entries(error.fields ?? {});
   let unplaced = !problems.length;
   for (const [path, messages] of problems) {
-    const named = (field) => field.name.replace(/\[\]$/, "");
-    const field =
-      fields.find((field) => named(field) === path) ??
-      fields.find((field) => named(field).startsWith(`${path}.`) || path.startsWith(`${named(field)}.`));
+    const field = fieldFor(path, fields);
     if (!field) {
       unplaced = true;
       continue;
     }
     field.setAttribute("aria-invalid", "true");
-    (field.closest("[data-errors], .field") ?? field.parentElement).append(note(messages.join(" ")));
+    holderOf(field).append(note(messages.map((message) => withoutPath(message, path)).join(" ")));
     openFoldsAround(field);
   }
-  if (focus) form.querySelector("[aria-invalid]")?.focus();
+  const first = form.querySelector("[aria-invalid]");
+  if (focus && first) {
+    first.focus();
+    holderOf(first).lastElementChild.scrollIntoView({ block: "center" });
+  }
   if (!unplaced) return;
   // A form that is only a button has no room for a sentence.
   if (!fields.length || !form.isConnected) return toast(error.message);
-  placeAboveButtons(form, note(error.message));
+  const general = note(error.message);
+  placeAboveButtons(form, general);
+  if (focus && !first) general.scrollIntoView({ block: "nearest" });
 }
+
+// The field of that name, or a part of it, or what it is a part of. Failing those, one of its own group.
+function fieldFor(path, fields) {
+  const named = (field) => field.name.replace(/\[\]$/, "");
+  const under = (parent) => fields.find((field) => named(field).startsWith(`${parent}.`));
+  return (
+    fields.find((field) => named(field) === path) ??
+    under(path) ??
+    fields.find((field) => path.startsWith(`${named(field)}.`)) ??
+    under(path.replace(/\.[^.]*$/, ""))
+  );
+}
+
+// Beside its field, a message needs no "Step 2, logic_config.max_loops: " before it.
+const withoutPath = (message, path) =>
+  message.replace(/^(?:.*?, )??([\w.]+): /, (start, name) => (`.${path}`.endsWith(`.${name}`) ? "" : start));
 
 // crypto.randomUUID exists only on https and localhost.
 const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
@@ -114,11 +135,18 @@ async function submit(form, submitter) {
   form.setAttribute("aria-busy", "true");
   // A page that deletes its own subject would find itself gone, and say so, before it left.
   const release = deletes && option("then") ? await holdRefreshes() : null;
+  const { key } = unanswered.get(form);
+  const send = () => request(method, url, deletes ? null : detail.body, key);
+  inDoubt.delete(form);
   try {
-    const answer = await request(method, url, deletes ? null : detail.body, unanswered.get(form).key);
+    const answer = await send();
     unanswered.delete(form);
     if (!announce("form:answered", { answer, submitter }, form)) return;
-    if (option("result")) document.getElementById(option("result")).innerHTML = answer.html;
+    if (option("result")) {
+      const result = document.getElementById(option("result"));
+      result.innerHTML = answer.html;
+      result.scrollIntoView({ block: "nearest" });
+    }
     if (option("then") === "stay") return;
     settle(form);
     if (option("then")) {
@@ -133,19 +161,37 @@ async function submit(form, submitter) {
     refresh();
   } catch (error) {
     release?.(); // Showing a conflict waits for a refresh.
+    if (method === "POST" && !(error.status < 500)) inDoubt.set(form, () => wasSaved(form, send));
     // A deletion has no text of its own to compare, and "Save mine" must not repeat it.
     const hasText = deletes ? "edited" in form.dataset : form.querySelector("textarea, input:not([type=hidden])");
-    if (!form.isConnected) rescueText(form);
-    else if (error.code === "stale_revision" && hasText) {
+    if (!form.isConnected) {
+      if (!(await rescueText(form))) return;
+    } else if (error.code === "stale_revision" && hasText) {
       if (announce("form:stale", { error, submitter }, form)) await showConflict(form, deletes ? null : submitter);
       return;
     }
     showError(form, error);
     if (error.status === 409) refreshRevision(form);
+    else if (error.status === 403 || error.status === 404) {
+      // What the page offered is out of date, and the form may go with its message.
+      refresh().then(() => form.isConnected || toast(error.message));
+    }
   } finally {
     form.removeAttribute("aria-busy");
     release?.();
   }
+}
+
+// Under the same key, a request that had its effect gets its first answer again.
+async function wasSaved(form, send) {
+  try {
+    await send();
+  } catch {
+    return false;
+  }
+  settle(form);
+  toast("What you sent was saved.");
+  return true;
 }
 
 function settle(form) {
@@ -159,7 +205,13 @@ document.addEventListener("submit", (event) => {
   submit(event.target, event.submitter);
 });
 
-document.addEventListener("input", ({ target }) => target.form?.setAttribute("data-edited", ""));
+document.addEventListener("input", ({ target }) => {
+  target.form?.setAttribute("data-edited", "");
+  inDoubt.delete(target.form);
+});
+
+// A field in a closed fold cannot show why it is refused.
+document.addEventListener("invalid", ({ target }) => openFoldsAround(target), true);
 
 document.addEventListener("reset", ({ target }) => {
   // Its hidden fields were held at the revision that the edit began from.

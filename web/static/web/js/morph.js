@@ -62,11 +62,16 @@ function discard(node) {
   node.remove();
 }
 
-// What a person typed outlives its form, as when a gate is decided in another tab.
-export function rescueText(form) {
+// By form whose request got no answer: a function that finds out whether it was saved.
+export const inDoubt = new WeakMap();
+
+// What a person typed outlives its form, as when a gate is decided in another tab. Gives whether it was unsaved.
+export async function rescueText(form) {
+  if (await inDoubt.get(form)?.()) return false;
   for (const field of form.querySelectorAll("textarea")) {
     if (field.value !== field.defaultValue) rescue(field.value);
   }
+  return true;
 }
 
 export function rescue(text) {

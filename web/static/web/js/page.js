@@ -95,9 +95,11 @@ async function load() {
   }
   const fresh = new DOMParser().parseFromString(html, "text/html");
   if (!response.ok || !fresh.getElementById("page")) {
-    showConnection(response.redirected ? "signed-out" : "gone");
+    showConnection(response.redirected ? "signed-out" : response.status === 404 ? "gone" : "closed");
     return false;
   }
+  // It has been shared again, but its socket has given up.
+  if (document.querySelector("[data-connection=gone]:not([hidden])")) showConnection("closed");
   if (address === location.href) {
     document.title = fresh.title;
     following(() => {
