@@ -12161,6 +12161,12 @@ components:
             $ref: '#/components/schemas/SourceName'
           readOnly: true
           description: The old versions that `plan_content` cites.
+        coverage:
+          type: array
+          items:
+            $ref: '#/components/schemas/Coverage'
+          readOnly: true
+          description: Each source, and how much was read.
         plan_metadata:
           allOf:
           - $ref: '#/components/schemas/PlanMetadata'
@@ -12194,6 +12200,7 @@ components:
       - checkpoint_interval
       - checkpoints
       - citations
+      - coverage
       - created_at
       - error
       - gate
@@ -12997,6 +13004,12 @@ components:
           - $ref: '#/components/schemas/Refresh'
           - type: 'null'
           readOnly: true
+        coverage:
+          type: array
+          items:
+            $ref: '#/components/schemas/Coverage'
+          readOnly: true
+          description: Each source, and how much was read.
         unused_sources:
           type: array
           items:
@@ -13023,6 +13036,7 @@ components:
       - answers
       - batch_id
       - budget
+      - coverage
       - created_at
       - dig
       - error

@@ -23,3 +23,5 @@ QUERY_CHARACTERS = 10_000
 SQL_SECONDS = 10
 SQL_MEMORY_BYTES = 1024 * MEGABYTE
 SQL_ROWS = 100
+
+LOOK_UPS = 20  # Tool calls, for one answer or one step of research.

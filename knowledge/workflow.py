@@ -12,10 +12,11 @@ from engine.offered_models import find_model
 from engine.prompts import Prompt
 from engine.text.tidy import unfence
 from engine.workflow import Call, End, Next, Result, Step, Workflow, register
+from knowledge import limits
 from knowledge.answers import briefing
 from knowledge.answers.subjects import subject_for
 from knowledge.claims.checking import Checking
-from knowledge.claims.drafts import Draft
+from knowledge.claims.drafts import Draft, with_doubts
 from knowledge.claims.replies import read_prose
 from knowledge.models import Answer, Batch, Source
 from knowledge.reading import Reading, can_search, document_tools
@@ -24,7 +25,6 @@ from knowledge.search.readiness import is_indexed
 from knowledge.uses import Use, register_use
 
 THREAD = "answerer"
-LOOK_UPS = 9
 FEW_PAGES = 20_000  # Characters.
 
 
@@ -52,7 +52,7 @@ class AnswerWorkflow(Workflow):
         self.checking = Checking(run, self.subject.judging_model, self._keep_draft)
         tools = document_tools(self.reading, self.shelf) if self.shelf and can_search(find_model(run.model)) else []
         self.talk = Conversation(
-            run, THREAD, self._opening, self._save, tools, LOOK_UPS, noted=self.reading.note, title="Answer"
+            run, THREAD, self._opening, self._save, tools, limits.LOOK_UPS, noted=self.reading.note, title="Answer"
         )
         self._awaits_index = not (run.parent_id or self.talk.so_far.last or self._is_searchable())
 
@@ -110,7 +110,8 @@ class AnswerWorkflow(Workflow):
         if result.value:
             self.checking.take(result.value, result)
         else:
-            self.answer.keep(self.reading.cite(unfence(result.text), result.prompt), [])
+            cited = self.reading.cite(unfence(result.text), result.prompt)
+            self.answer.keep(with_doubts(briefing.asked_in(self.answer, self.subject), cited), [])
 
     def _keep_draft(self, draft: Draft) -> None:
         read_whole = self.shelf is not None and is_whole(self.shelf.versions(), self.answer.shares or {})

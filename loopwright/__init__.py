@@ -7,9 +7,10 @@ from loopwright.errors import ApiError, LoopwrightError, Unreachable
 
 if TYPE_CHECKING:
     from loopwright.client import Client
-    from loopwright.runs import Event, FileEntry, Gate, Generation, Plan, Research, Run, Session
+    from loopwright.runs import Answer, Event, FileEntry, Gate, Generation, Plan, Research, Run, Session
 
 __all__ = [
+    "Answer",
     "ApiError",
     "Client",
     "Event",

@@ -11,7 +11,7 @@ from loopwright import documents as batches
 from loopwright.connection import Connection
 from loopwright.documents import Document
 from loopwright.errors import WrongUse
-from loopwright.runs import KINDS, Budget, Generation, Plan, R, Research, Run, Session, Status, given
+from loopwright.runs import KINDS, Answer, Budget, Generation, Plan, R, Research, Run, Session, Status, given
 
 logger = logging.getLogger("loopwright")
 
@@ -119,6 +119,22 @@ class Client:
         """Give `documents`, or the `batch_id` of earlier ones."""
         body = given(question=question, auto_approve=auto_approve, model=model, budget=budget, **fields)
         return self._start(Research, "/api/research", body | self._batch(documents, question))
+
+    def ask(
+        self,
+        question: str,
+        documents: Iterable[Document] = (),
+        *,
+        batch_id: str | None = None,
+        model: str | None = None,
+        budget: Budget | None = None,
+        **fields: Any,
+    ) -> Answer:
+        """Give `documents`, or the `batch_id` of earlier ones."""
+        if not (batch_id := self._batch(documents, question).get("batch_id", batch_id)):
+            raise WrongUse("Give the documents to ask, or a batch_id.")
+        body = given(question=question, model=model, budget=budget, **fields)
+        return self._start(Answer, f"/api/batches/{batch_id}/ask", body)
 
     def generate(
         self, prompt: str, *, model: str | None = None, budget: Budget | None = None, **fields: Any

@@ -251,6 +251,34 @@ class Research(Written):
         return self.refresh()
 
 
+class Answer(Written):
+    """To one question about documents. `run["coverage"]` says how much of each was read."""
+
+    _route, formats = "/api/answers", ("md", "html", "docx")
+
+    @property
+    def content(self) -> str | None:
+        return self.data["content"]
+
+    def ask(self, question: str, **fields: Any) -> Self:
+        """A new answer, which goes on from this one."""
+        return self._after(
+            "POST", f"/api/batches/{self._batch_id}/ask", json=given(question=question, after=self.id, **fields)
+        )
+
+    def research(self, **fields: Any) -> Research:
+        """On the same question and sources."""
+        return Research(
+            self._connection, self._connection.json("POST", f"{self._route}/{self.id}/research", json=fields)
+        )
+
+    @property
+    def _batch_id(self) -> str:
+        if not self.data["batch_id"]:
+            raise WrongUse("This answer is about a run. Ask that run again.")
+        return self.data["batch_id"]
+
+
 class Generation(Run):
     """A version of a project, work toward one, or a question about one."""
 
@@ -311,7 +339,13 @@ class Generation(Run):
         return self._after("POST", f"/api/generations/{self.id}/revert", json=given(onto=onto and onto.id) | fields)
 
 
-KINDS: dict[str, type[Run]] = {"flow": Session, "plan": Plan, "research": Research, "generation": Generation}
+KINDS: dict[str, type[Run]] = {
+    "flow": Session,
+    "plan": Plan,
+    "research": Research,
+    "answer": Answer,
+    "generation": Generation,
+}
 
 
 def given(**fields: Any) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from engine.offered_models import offered_models
 from knowledge.access import BATCHES
 from planning.access import NOTES, PLANS, notes_of
 from planning.display import facts, gates, progress
+from planning.display.coverage import coverage_of
 from planning.memory.entries import listed
 from planning.models import KIND, MAX_ITERATIONS, Plan, Reason, Stage
 from planning.serializers import MAX_SELECTED
@@ -68,6 +69,7 @@ def plan_page(request: PageRequest, plan_id: UUID) -> HttpResponse:
         "summary": progress.summary(plan, len(refinements)),
         "history": [(*entry, requests.get(entry[0].position)) for entry in progress.history(plan)],
         "facts": metadata,
+        "coverage": coverage_of(plan),
         "trend": progress.trend(metadata["scores"]),
         "memory": listed(request.user.pk, plan),
         "lessons": notes_of(request.user).filter(plan=plan).order_by("created_at"),

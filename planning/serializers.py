@@ -6,9 +6,11 @@ from rest_framework import serializers
 from engine.models import Decision, Run
 from knowledge.answers.serializers import AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
+from knowledge.reading.serializers import CoverageSerializer, coverage_field
 from knowledge.serializers import SourceNameSerializer
 from knowledge.versions import replaced_among
 from planning.display import facts, gates
+from planning.display.coverage import coverage_of
 from planning.memory.entries import listed
 from planning.models import KIND, MAX_ITERATIONS, Note, Reason, cited
 from planning.team.agents import NAMES
@@ -170,6 +172,7 @@ class PlanSerializer(RunSerializer):
     plan_content = OptionalText(source="plan.content", help_text="The newest version, in Markdown.")
     citations = serializers.SerializerMethodField(help_text="Of `plan_content`.")
     replaced_sources = serializers.SerializerMethodField(help_text="The old versions that `plan_content` cites.")
+    coverage = serializers.SerializerMethodField()
     plan_metadata = serializers.SerializerMethodField()
     batch_id = serializers.UUIDField(source="plan.batch_id", allow_null=True)
     models = serializers.SerializerMethodField(help_text="What each agent that has its own model plays on.")
@@ -183,6 +186,10 @@ class PlanSerializer(RunSerializer):
     @extend_schema_field(SourceNameSerializer(many=True))
     def get_replaced_sources(self, run: Run) -> Any:
         return SourceNameSerializer(replaced_among(cited(run.plan.current).source_ids), many=True).data
+
+    @extend_schema_field(coverage_field())
+    def get_coverage(self, run: Run) -> Any:
+        return CoverageSerializer(coverage_of(run.plan).sources, many=True).data
 
     def get_models(self, run: Run) -> dict[str, str]:
         return {agent: run.model_for(own) for agent, own in run.plan.agent_models.items()}

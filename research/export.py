@@ -3,6 +3,7 @@
 from engine.errors import Conflict
 from knowledge.citations.exports import Export
 from knowledge.versions import replaced_notices
+from research.coverage import coverage_of
 from research.sheet import Sheet
 
 
@@ -16,4 +17,5 @@ def export_of(sheet: Sheet) -> Export:
     notices += replaced_notices(sheet.replaced(report), wording)
     if report.notes.get("cut"):
         notices.append(wording.cut)
-    return Export(sheet.session.question, report.cited, wording, urls, notices)
+    cited = coverage_of(sheet).stated_after(report.cited, wording)
+    return Export(sheet.session.question, cited, wording, urls, notices)

@@ -6,6 +6,4 @@ QUESTION_CHARACTERS = 10_000
 GOAL_CHARACTERS = 4_000
 WRITTEN_CHARACTERS = 500_000  # Findings or a report written by a person.
 READING_TOKENS = 24_000  # Of passages in a step's first prompt, however large the model's context is.
-LOOK_UP_ROUNDS = 3
-SEARCHES_PER_ROUND = 3
 QUESTIONS = 200

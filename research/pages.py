@@ -16,6 +16,7 @@ from knowledge.pages import sources_context
 from knowledge.versions import replaced_notices
 from research import limits
 from research.access import RESEARCH
+from research.coverage import coverage_of
 from research.display import cells, layout
 from research.models import KIND
 from research.sheet import Sheet
@@ -60,6 +61,7 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
     usual = "report" if sheet.run.status == Status.COMPLETED else "plan"
     has_read = any(step.cell.artifact for step in steps) and not sheet.plan.due
     refresh, new = sheet.session.last_refresh, sheet.new_sources()
+    coverage = coverage_of(sheet)
     context = {
         "run": sheet.run,
         "session": sheet.session,
@@ -78,7 +80,9 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
         "stale_steps": any(step.state.stale for step in steps),
         "refresh": refresh,
         "changes": cells.changes_of(refresh) if refresh else [],
-        "unread": {source["id"] for source in sheet.unused_sources()} if has_read else (),
+        "coverage": coverage,
+        "unread": {UUID(source.source_id) for source in coverage.unread} if has_read else (),
+        "in_part": {UUID(source.source_id) for source in coverage.in_part} if has_read else (),
     }
     return render(request, "research/session.html", context | _sources(request, sheet))
 

@@ -64,7 +64,7 @@ class FlowWorkflow(Workflow):
             last = row[0]
         batches = {batch_id for role in flow.roles if (batch_id := self._batch_of(role))}
         self.reading = Reading(run) if batches else None
-        self._titles = {batch_id: Shelf(run.owner_id, batch_id).titles() for batch_id in batches}
+        self._titles = {batch_id: documents.titles(Shelf(run.owner_id, batch_id)) for batch_id in batches}
         self._unready = {batch_id for batch_id in batches if not is_indexed(batch_id)}
         if batches or any(role.tools for role in flow.roles):
             logs = list(run.logs.filter(outcome=Outcome.SUCCEEDED, number__gt=last).order_by("number"))
@@ -148,7 +148,8 @@ class FlowWorkflow(Workflow):
             wait = Shelf(self.run.owner_id, batch_id).wait()
             return self._search(make_key("index", batch_id), "Waiting for the documents' index", wait, self._save_wait)
         if batch_id and role.documents and self._passages is None:
-            find = Work(partial(Shelf(self.run.owner_id, batch_id).for_task, self._queries(step), documents.PASSAGES))
+            shelf, model = Shelf(self.run.owner_id, batch_id), self.run.model_for(role.model or "")
+            find = Work(partial(documents.find, shelf, self._queries(step), model))
             return self._search(make_key(str(number), "search"), f"Documents for {role.name}", find, self._save_search)
         self._turn = self._turn or self._conversation()
         return self._turn.next()

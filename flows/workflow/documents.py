@@ -9,15 +9,29 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from engine.models import Run, StepExecutionLog, StepKind
+from engine.offered_models import find_model
 from engine.prompts import Entry, Prompt
 from knowledge.citations import Evidence, Listing
 from knowledge.citations.marks import numbers_in
 from knowledge.claims.drafts import with_doubts
 from knowledge.models import Batch, Source
-from knowledge.reading import Reading
+from knowledge.reading import Found, Reading, Shelf, room_of
+from knowledge.reading.catalogue import ON_GAPS
 
 PASSAGES = 12
 MOST_RECITED = 40
+WHOLE_TOKENS = 8_000  # Documents that fit in so many are shown whole.
+TITLE_TOKENS = 600
+
+
+def titles(shelf: Shelf) -> str:
+    """The same for every turn, so it cannot say how much of each was shown."""
+    listed = shelf.catalogue().listed(TITLE_TOKENS) if shelf.is_open() else ""
+    return listed and f"{listed}\n{ON_GAPS}"
+
+
+def find(shelf: Shelf, queries: Sequence[str], model: str) -> Found:
+    return shelf.for_task(queries, PASSAGES, room_of(find_model(model), WHOLE_TOKENS))
 
 
 def sentences(

@@ -14,7 +14,6 @@ from knowledge.citations import HOW_TO_CITE, Cited, Evidence, unmarked
 from knowledge.models import Answer
 from knowledge.reading import Shelf
 from knowledge.reading.choosing import queries_in
-from knowledge.reading.shelf import Sentences
 from knowledge.wording import wording_for
 from web.access import Verb, may
 
@@ -30,7 +29,7 @@ def opening(answer: Answer, subject: Subject, evidence: Evidence, may_search: bo
     asked = queries_in(answer.question, 3)
     # "And in winter?" means nothing without the question before it.
     continued = queries_in(f"{earlier[-1].question}\n{answer.question}", 2) if earlier else []
-    passages = _passages(shelf, asked, continued) if shelf else []
+    passages = shelf.for_question(asked, continued, PASSAGES, min(DOCUMENT_TOKENS, room)).passages if shelf else []
 
     spare = room - INSTRUCTION_TOKENS - min(estimate_tokens(answer.question), room // 4)
     material = subject.material(answer.asked_by_id, [*asked, *continued], spare * 2 // 3 if passages else spare)
@@ -42,7 +41,8 @@ def opening(answer: Answer, subject: Subject, evidence: Evidence, may_search: bo
     given += [(f"Your answer to “{one_line(row.question, 200)}”", row.cited) for row in kept]
     texts = [(unmarked(title), evidence.marked(text)) for title, text in given if text.text]
     taken = sum(estimate_tokens(title + text) + TITLE_TOKENS for title, text in texts)
-    listing = evidence.show_all(passages, min(DOCUMENT_TOKENS, max(spare // 3, spare - taken)))
+    budget = min(DOCUMENT_TOKENS, max(spare // 3, spare - taken))
+    listing = shelf.show(evidence, passages, budget) if shelf else evidence.show_all([], budget)
     context = {
         "noun": subject.noun,
         "today": f"{timezone.localdate():%A %Y-%m-%d}",
@@ -71,8 +71,3 @@ def _rests_on(earlier: Answer, shelf: Shelf | None) -> bool:
     """What an answer drew from a source that has since been taken out, replaced or left unchosen is not passed on."""
     cited = {citation["source_id"] for citation in earlier.citations}
     return not (shelf and cited) or shelf.sources().filter(id__in=cited).count() == len(cited)
-
-
-def _passages(shelf: Shelf, asked: list[str], continued: list[str]) -> list[Sentences]:
-    best = shelf.for_task(continued or asked, PASSAGES, asked).passages
-    return [*best, *(passage for query in asked[:1] for passage in shelf.for_goal(query).passages)]

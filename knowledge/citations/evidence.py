@@ -106,7 +106,10 @@ class Evidence:
             if room < 0:
                 break
             whole += 1
-        text = "\n\n".join(self._under(heading, quotes, neighbours) for (_, heading), quotes in places.items())
+        # The source of the best passage comes first, and each source's places are in its own order.
+        rank = {source_id: at for at, source_id in enumerate(dict.fromkeys(source_id for source_id, _ in places))}
+        in_order = sorted(places.items(), key=lambda item: (rank[item[0][0]], min(quote.start for quote in item[1])))
+        text = "\n\n".join(self._under(heading, quotes, neighbours) for (_, heading), quotes in in_order)
         omitted = [f"the last {count - whole} of {count} {noun}, in whole or part"] if whole < count else []
         return Listing(text, estimate_tokens(text), omitted)
 

@@ -5,14 +5,22 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
 
-from knowledge.citations import Quote
+from django.db.models import QuerySet
+
+from engine.text.tokens import ASCII_PER_TOKEN
+from knowledge.citations import Evidence
+from knowledge.models import Source
 from knowledge.passages import passages as spans_of
+from knowledge.reading.catalogue import Entry
 from knowledge.search.index import Passage
 from knowledge.search.stored import Search
 
 QUERY_CHARACTERS = 1_000
 ASKED_PASSAGES = 10  # For what a person said. The rest are for the model's own work.
-LEADING_PASSAGES = 3  # Before the short sources, which could fill a small context.
+LEADING_PASSAGES = 3  # Before the named and the short sources, which could fill a small context.
+NAMED_SHARE = 0.85  # Of the room, for the sources that are named.
+PAGE_CHARACTERS = 3_000
+MOST_SHORT = 5
 FIRST_PASSAGES = 120
 WITH_SEQUEL = 4  # The best passages come with the one after them, where a definition or a list often goes on.
 REPEAT_COST = 0.25
@@ -34,16 +42,50 @@ def queries_in(text: str, most: int) -> list[str]:
     return [text[start:end] for start, end in chosen]
 
 
-def for_task(
-    search: Search, short: Sequence[Passage], asked: Sequence[str], task: Sequence[str], limit: int
-) -> list[Passage]:
-    """The short sources are shown whole, and so is a batch of a few pages."""
+def for_task(search: Search, asked: Sequence[str], task: Sequence[str], limit: int) -> list[Passage]:
     found = search.relevant(*(query[:QUERY_CHARACTERS] for query in asked), limit=ASKED_PASSAGES) if asked else []
     found += search.relevant(*(query[:QUERY_CHARACTERS] for query in task), limit=limit)
-    if not found or search.count() <= limit:
-        found += search.first(limit)
-    found = list(dict.fromkeys(found))[:limit]
-    return list(dict.fromkeys([*found[:LEADING_PASSAGES], *short, *found]))
+    return list(dict.fromkeys(found or search.first(limit)))[:limit]
+
+
+def whole(search: Search, characters: int, room: int) -> list[Passage]:
+    """All the passages of sources of that size, or none if they cannot be listed in so many tokens."""
+    passages = search.everything() if characters <= room * ASCII_PER_TOKEN else []
+    return [] if Evidence().show(passages, room).omitted else passages
+
+
+def of_named(sources: QuerySet[Source], named: Sequence[Entry], asked: Sequence[str], room: int) -> list[Passage]:
+    """Each is whole if it fits. The longer ones share what is left: what matches in them, and then their start."""
+    complete: list[Passage] = []
+    parts: list[list[Passage]] = []
+    room = int(room * NAMED_SHARE)
+    for position, entry in enumerate(sorted(named, key=lambda entry: entry.characters)):
+        search, share = Search(sources.filter(id=entry.id)), room // (len(named) - position)
+        if passages := whole(search, entry.characters, share):
+            complete += passages
+        else:
+            hits = search.relevant(*(query[:QUERY_CHARACTERS] for query in asked), limit=FIRST_PASSAGES)
+            start = search.stretch(entry.id, 0, int(share * ASCII_PER_TOKEN))
+            passages = list(_within(dict.fromkeys([*start[:1], *hits, *start]), share))
+            parts.append(passages)
+        room -= Evidence().show(passages, share).tokens
+    return [*complete, *_in_turns(parts)]
+
+
+def of_short(search: Search, entries: Sequence[Entry]) -> list[Passage]:
+    """A brief or a small table need not share a word with what is asked. Many such are a collection to search."""
+    short = [entry for entry in entries if entry.characters <= PAGE_CHARACTERS]
+    if len(short) > MOST_SHORT:
+        return []
+    return [passage for entry in short for passage in search.stretch(entry.id, 0, entry.characters)]
+
+
+def _within(passages: Iterable[Passage], tokens: int) -> Iterator[Passage]:
+    for passage in passages:
+        if tokens <= 0:
+            return
+        yield passage
+        tokens -= Evidence().show([passage], tokens).tokens or tokens
 
 
 def first_reading(search: Search, goal: str) -> list[Passage]:
@@ -53,11 +95,8 @@ def first_reading(search: Search, goal: str) -> list[Passage]:
     return list(dict.fromkeys([*best, *sequels, *_spread(found)]))
 
 
-def looked_up(search: Search, queries: Sequence[str], around: Sequence[Quote], each: int) -> list[Passage]:
-    lists = [
-        search.around(Passage(quote.source_id, quote.source_title, quote.page, "", quote.start, quote.end), 1, 2)
-        for quote in around
-    ]
+def looked_up(search: Search, queries: Sequence[str], each: int) -> list[Passage]:
+    lists = []
     for query in (query[:QUERY_CHARACTERS] for query in queries):
         found = search.relevant(query, limit=each)
         lists.append(_in_turns([*_definitions(search, query, found), found]))

@@ -30,7 +30,7 @@ class Covered:
 
     @property
     def percent(self) -> str:
-        return "<1%" if 0 < self.read < 0.01 else f"{math.floor(self.read * 100)}%"
+        return percent(self.read)
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ class Coverage:
     def unread(self) -> list[Covered]:
         return [source for source in self.sources if not source.read]
 
-    def stated_after(self, cited: Cited, wording: Wording) -> Cited:
-        """For a file: the text, and then the sources that were not read whole."""
-        lines = [
+    def statements(self, wording: Wording) -> list[str]:
+        """For a file: lines of Markdown that name the sources which were not read whole."""
+        return [
             words.format(_named(names))
             for words, names in (
                 (wording.read_in_part, [f"{source.title} ({source.percent})" for source in self.in_part]),
@@ -68,7 +68,15 @@ class Coverage:
             )
             if names
         ]
+
+    def stated_after(self, cited: Cited, wording: Wording) -> Cited:
+        lines = self.statements(wording)
         return Cited("\n\n".join([cited.text.rstrip(), "---", *lines]), cited.quotes) if lines else cited
+
+
+def percent(share: float) -> str:
+    """Never 100% of what is not whole, nor 0% of what was begun."""
+    return "<1%" if 0 < share < 0.01 else f"{math.floor(share * 100)}%"
 
 
 def _named(names: list[str]) -> str:

@@ -12,17 +12,20 @@ from typing import Any
 from django.db.models import Q
 
 from engine.conversation import Told
+from engine.conversation.tools import CallStatus
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
 from engine.prompts import Prompt
 from engine.text.tokens import estimate_tokens
 from engine.workflow import Result
 from knowledge.citations import Cited, Evidence, Quote, cite, mark
+from knowledge.citations.evidence import as_listed
 from knowledge.citations.marks import numbers_in
 from knowledge.reading.citable import citable
-from knowledge.reading.coverage import joined, stretches_of
+from knowledge.reading.coverage import Stretches, joined, stretches_of
 from knowledge.reading.shelf import Found, Sentences
 
 MOST_POINTED_TO = 20
+_PLACE_TOKENS = 40
 
 
 class Reading:
@@ -88,11 +91,29 @@ class Reading:
         pointer = f"Found, and listed earlier: {mark(*list(again)[:MOST_POINTED_TO])}" if again else ""
         listing = evidence.show(found.passages, room - len(pointer) // 2)
         text = "\n\n".join(filter(None, [listing.text, pointer])) or "Nothing matches. Try other words."
-        listed = _runs(evidence.listed - self._in_view)
-        data = {"batch_id": found.batch_id, "sentences": self._new_in(evidence), "listed": listed}
-        if is_public:
-            return Told(text, data=data)
-        return Told(f"Passages found: {len(found.passages)}.", data=data, parts=[text])
+        summary = None if is_public else f"Passages found: {len(found.passages)}."
+        return self._result(found, text, summary, evidence, evidence.listed - self._in_view)
+
+    def told_in_order(self, found: Found, size: int, room: int, *, is_public: bool = False) -> Told:
+        """The next part of a source of so many characters, with no sentence left out, and the way to the rest."""
+        evidence = Evidence(self.quotes, listed=False)
+        text = evidence.show(found.passages, room - _PLACE_TOKENS).text
+        quotes = [evidence.quotes[number] for number in evidence.listed]
+        if not quotes:
+            return Told("There is no room to show more. Make fewer calls at once.", CallStatus.FAILED)
+        start, end = min(quote.start for quote in quotes), max(quote.end for quote in quotes)
+        place = f"Characters {start:,} to {end:,} of {size:,}."
+        is_over = end == found.passages[-1].quotes()[-1].end and found.is_last
+        rest = "The source ends here." if is_over else f'To read on, call `read_source` with "start": {end}.'
+        return self._result(found, f"{text}\n[{place} {rest}]", None if is_public else place, evidence, evidence.listed)
+
+    def looked_up(self) -> list[Sentences]:
+        """What the tools' results have listed, the newest first, for a prompt that is written anew."""
+        return [Sentences([self.quotes[n] for n in sorted(listed)]) for listed in reversed(self._results.values())]
+
+    def _result(self, found: Found, text: str, summary: str | None, evidence: Evidence, listed: set[int]) -> Told:
+        data = {"batch_id": found.batch_id, "sentences": self._new_in(evidence), "listed": _runs(listed)}
+        return Told(text, data=data) if summary is None else Told(summary, data=data, parts=[text])
 
     def passed_on(self, cited: Cited, batch_id: str, room: int) -> Told:
         """Another run's result, and in what is left of so many tokens its quotes. The model may cite those itself."""
@@ -117,6 +138,11 @@ class Reading:
         }
         if record := {name: value for name, value in record.items() if value}:
             result.log.data = (result.log.data or {}) | record
+
+    def read_in(self, prompt: Prompt) -> Stretches:
+        """All the text that it holds."""
+        quotes = self.quotes | self._evidence_of(prompt).quotes
+        return stretches_of(quotes[number] for number in self._listed_in(prompt) if number in quotes)
 
     def shown(self, prompt: Prompt | None) -> dict[int, Quote]:
         """What a reply to this prompt may cite. With no prompt, what a person may."""
@@ -156,9 +182,14 @@ class Reading:
         return _numbers(earlier.values_list("data__listed", flat=True).first() or ())
 
     def _in_results(self, prompt: Prompt) -> set[int]:
-        """A result that is shown only in part does not count."""
-        held = (part if isinstance(part, str) else part.text for _, parts in prompt.turns for part in parts)
-        return {number for text in held for number in self._results.get(text, ())}
+        """A prompt that is written anew may hold only the start of a result."""
+        held = [part if isinstance(part, str) else part.text for _, parts in prompt.turns for part in parts]
+        listed = {number for text in held for number in self._results.get(text, ())}
+        if prompt.compacted_from:
+            text = "\n".join([*held, ""])
+            others = {number for numbers in self._results.values() for number in numbers} - listed
+            listed |= {number for number in others if f"{mark(number)} {as_listed(self.quotes[number])}\n" in text}
+        return listed
 
 
 def _runs(numbers: Iterable[int]) -> list[list[int]]:

@@ -5,9 +5,9 @@ from collections.abc import Collection
 from knowledge.reading.reading import Reading
 from knowledge.reading.shelf import Shelf
 from knowledge.reading.sql import SqlTool
-from knowledge.reading.tools import SEARCH, DocumentTool, SearchTool
+from knowledge.reading.tools import SEARCH, DocumentTool, ReadTool, SearchTool
 
-_TOOLS: list[type[DocumentTool]] = [SearchTool, SqlTool]
+_TOOLS: list[type[DocumentTool]] = [SearchTool, ReadTool, SqlTool]
 DOCUMENT_TOOLS = {tool.declaration.name: tool for tool in _TOOLS}
 
 

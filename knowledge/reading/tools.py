@@ -5,9 +5,10 @@ from functools import partial
 
 from engine import llm
 from engine.conversation import Told, Tool, Use
-from engine.conversation.tools import Target
+from engine.conversation.tools import CallStatus, Target
 from engine.models import StepKind
 from engine.workflow import Work
+from knowledge.reading.catalogue import NoSuchSource
 from knowledge.reading.reading import Reading
 from knowledge.reading.shelf import Found, Shelf
 
@@ -15,13 +16,30 @@ PASSAGES = 12
 RESULT_TOKENS = 5000
 LEAST_ROOM_TO_SEARCH = 4_000
 
+_SOURCE = {"type": "string", "description": "A source's name, as it is listed."}
 SEARCH = llm.Tool(
     "search",
-    "Search the session's documents, by words and by meaning. It gives numbered sentences that you can cite.",
+    "Search the documents, or one source, by words and by meaning. It gives numbered sentences that you can cite.",
     {
         "type": "object",
-        "properties": {"query": {"type": "string", "minLength": 1, "description": "What to find, in a few words."}},
+        "properties": {
+            "query": {"type": "string", "minLength": 1, "description": "What to find, in a few words."},
+            "source": _SOURCE,
+        },
         "required": ["query"],
+    },
+)
+READ_SOURCE = llm.Tool(
+    "read_source",
+    "Read one source in order, a long part at a time. It gives numbered sentences that you can cite. Earlier parts "
+    "may be dropped to make room, so as you read on, write down all that matters so far, with its marks.",
+    {
+        "type": "object",
+        "properties": {
+            "source": _SOURCE,
+            "start": {"type": "integer", "minimum": 0, "description": "The character to start at. By default 0."},
+        },
+        "required": ["source"],
     },
 )
 
@@ -46,14 +64,57 @@ class DocumentTool(Tool):
     def target(self, call: llm.ToolCall) -> Target:
         return super().target(call) | ({} if self.shelf else {"problem": "There are no documents to search."})
 
+    def _refused(self, problem: NoSuchSource) -> Told:
+        if self.is_public:
+            return Told(str(problem), CallStatus.FAILED)
+        return Told("No one source has that name.", CallStatus.FAILED, parts=[str(problem)])
+
 
 class SearchTool(DocumentTool):
     declaration = SEARCH
 
     def start(self, use: Use) -> Work:
-        assert self.shelf
-        return Work(partial(self.shelf.look_up, [use.arguments["query"]], each=PASSAGES))
+        return Work(partial(self._find, use.arguments["query"], use.arguments.get("source")))
 
-    def told(self, use: Use, value: Found) -> Told:
+    def _find(self, query: str, name: str | None) -> Found | Told:
+        assert self.shelf
+        try:
+            source_id = self.shelf.catalogue().called(name).id if name else None
+        except NoSuchSource as problem:
+            return self._refused(problem)
+        return self.shelf.look_up([query], PASSAGES, source_id)
+
+    def told(self, use: Use, value: Found | Told) -> Told:
         assert self.reading
-        return self.reading.told(value, min(RESULT_TOKENS, use.room), is_public=self.is_public)
+        if isinstance(value, Told):
+            return value
+        return self.reading.told(value, min(RESULT_TOKENS, _share(use)), is_public=self.is_public)
+
+
+class ReadTool(DocumentTool):
+    declaration = READ_SOURCE
+
+    def start(self, use: Use) -> Work:
+        return Work(partial(self._read, use.arguments["source"], int(use.arguments.get("start", 0)), _share(use)))
+
+    def _read(self, name: str, start: int, room: int) -> tuple[Found, int] | Told:
+        assert self.shelf
+        try:
+            entry = self.shelf.catalogue().called(name)
+        except NoSuchSource as problem:
+            return self._refused(problem)
+        found = self.shelf.read_on(entry.id, min(start, entry.characters), room)
+        if not found.passages:
+            return Told(f"There is no text from there on. It has {entry.characters:,} characters.", CallStatus.FAILED)
+        return found, entry.characters
+
+    def told(self, use: Use, value: tuple[Found, int] | Told) -> Told:
+        assert self.reading
+        if isinstance(value, Told):
+            return value
+        return self.reading.told_in_order(*value, _share(use), is_public=self.is_public)
+
+
+def _share(use: Use) -> int:
+    """The results of one reply's calls must fit the next prompt together."""
+    return min(use.room, use.prompt_room // (3 * use.alike))

@@ -53,6 +53,17 @@ class Search:
         near = pieces[max(at - before, 0) : at + after + 1]
         return [Passage.of(passage.source_id, passage.source_title, piece) for piece in near]
 
+    def everything(self) -> list[Passage]:
+        """In order. For sources that are known to be short."""
+        return list(filter(None, _titled(sorted(_pieces(self._shards), key=lambda row: row[0]))))
+
+    def stretch(self, source_id: str, start: int, end: int) -> list[Passage]:
+        """The passages of one source that lie between these offsets, even in part, in order."""
+        shards = self._shards.filter(text_id=source_id)
+        first = shards.filter(start__lte=start).order_by("start").values_list("start", flat=True).last() or 0
+        pieces = _pieces(shards.filter(start__gte=first, start__lt=end))
+        return list(filter(None, _titled([row for row in pieces if row[1].end > start and row[1].start < end])))
+
     def count(self) -> int:
         return sum(self._shards.values_list("size", flat=True))
 

@@ -9,7 +9,7 @@ TEST_SECONDS = 300
 # Each has its use and its purpose here, and a module of its name in commands/.
 COMMANDS = {
     "change": ('"REQUEST" [--test COMMAND] [--commit]', "Change the git checkout or folder that you stand in"),
-    "ask": ('"QUESTION"', "Answer a question about it"),
+    "ask": ('"QUESTION" [SOURCE…]', "Answer a question about it, or from documents"),
     "review": ("[BASE]", "Find faults in this branch's changes, each with its file and line"),
     "research": ('"QUESTION" SOURCE... [-o FILE]', "Write a cited report from files, folders and URLs"),
     "plan": ('"GOAL" [FILE...]', "Work out a plan, with checkpoints for your decision"),

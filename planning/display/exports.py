@@ -5,6 +5,8 @@ from knowledge.citations import Cited, escape_markdown, with_references
 from knowledge.citations.exports import Export
 from knowledge.models import Source
 from knowledge.versions import replaced_notices
+from knowledge.wording import ENGLISH
+from planning.display.coverage import coverage_of
 from planning.display.facts import metadata
 from planning.models import Plan, Stage, cited
 from planning.team.verdicts import list_issues
@@ -45,6 +47,7 @@ def _parts(plan: Plan) -> tuple[Cited, str]:
     notes = [f"Goal: {_without_markers(one_line(plan.goal, 2000), text)}"]
     if plan.stage != Stage.ACCEPTED:
         notes.append(f"Status: {plan.run.status}. This is not a final plan.")
+    notes += coverage_of(plan).statements(ENGLISH)
     if facts["scores"]:
         notes.append(f"Iterations: {facts['iterations']}")
         notes.append(f"Verifier's score: {facts['scores'][-1]['score']:g} of 10")

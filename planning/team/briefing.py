@@ -10,7 +10,8 @@ from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.steering import remarks_to
 from engine.text.tokens import estimate_tokens
 from knowledge.citations import HOW_TO_CITE, Cited, Evidence, unmarked
-from knowledge.reading import Found, Reading, Shelf
+from knowledge.citations.evidence import Quotable
+from knowledge.reading import Found, Reading, Shelf, room_of
 from knowledge.reading.choosing import queries_in
 from planning.excerpts import SEPARATOR, fit_together
 from planning.memory.recalling import Recalled, recall
@@ -19,7 +20,7 @@ from planning.team.agents import PROPOSER, Agent
 from planning.team.verdicts import list_issues
 
 INSTRUCTION_TOKENS = 560  # Set aside for a template's own words.
-CITING_TOKENS = 140  # And for those about documents,
+CITING_TOKENS = 170  # And for those about documents,
 SEARCHING_TOKENS = 40  # and about searching them.
 MEMORY_TOKENS = 6000
 DOCUMENT_TOKENS = 8000
@@ -64,12 +65,10 @@ class Briefing:
     reading: Reading
     shelf: Shelf | None
 
-    def prompt(self, room: int, *, may_search: bool = False, searched: Sequence[str] = ()) -> Prompt:
-        """What the agent's own `searched` queries find comes before the other passages."""
+    def prompt(self, room: int, *, may_search: bool = False, looked_up: Sequence[Quotable] = ()) -> Prompt:
+        """What the agent has `looked_up` comes before the other passages."""
         agent, shown = self.agent, Shown(self.reading.quotes, listed=False)
-        passages = self._found.passages if self._found else []
-        if searched and self.shelf:
-            passages = [*self.shelf.look_up(searched).passages, *passages]
+        passages = [*looked_up, *(self._found.passages if self._found else ())]
         has_documents = bool(passages) or any(text.quotes for text in self._texts.values())
         texts = {name: shown.marked(text) if has_documents else text.text for name, text in self._texts.items()}
         safe = unmarked if has_documents else str
@@ -84,7 +83,7 @@ class Briefing:
         for_documents = spare // 5 if has_documents else 0
         feedback = fit_together(said, max(spare // 3, spare - taken - for_documents))
         budget = min(DOCUMENT_TOKENS, max(spare // 5, spare - taken - _tokens(*filter(None, feedback))))
-        documents = shown.show_all(passages, budget)
+        documents = self.shelf.show(shown, passages, budget) if self.shelf else shown.show_all([], budget)
 
         model = agent.model(self.plan)
         words = model.max_output // 2 if model else PROPOSAL_WORDS
@@ -149,7 +148,8 @@ class Briefing:
 
     @cached_property
     def _found(self) -> Found | None:
-        return self.shelf.for_task(self._task, PASSAGES, self._asked) if self.shelf else None
+        room = room_of(self.agent.model(self.plan), DOCUMENT_TOKENS)
+        return self.shelf.for_task(self._task, PASSAGES, room, self._asked) if self.shelf else None
 
 
 def _tokens(*texts: str) -> int:

@@ -12,7 +12,7 @@ from engine.text.tidy import unfence
 from engine.workflow import Call, Next, Result
 from knowledge.citations import Cited
 from knowledge.claims.drafts import with_doubts
-from knowledge.reading import SEARCH, Reading, Shelf, can_search, document_tools
+from knowledge.reading import Reading, Shelf, can_search, document_tools
 from planning.models import Iteration, Plan, cited
 from planning.team.agents import PLANNER, PROPOSER, VERIFIER, Agent
 from planning.team.briefing import MOST_SEARCHES, Briefing, Shown
@@ -74,13 +74,7 @@ class Turn:
 
     def _retell(self, room: int) -> Prompt:
         """A full prompt is written anew with no tool, so that the plan's own text need not give way to results."""
-        queries = [
-            call["arguments"]["query"]
-            for exchange in reversed(self._conversation.so_far.exchanges)
-            for call, target in zip(exchange.calls, exchange.data["targets"], strict=True)
-            if target["tool"] == SEARCH.name and not target.get("problem")
-        ]
-        return self._briefing().prompt(room, searched=queries[:MOST_SEARCHES])
+        return self._briefing().prompt(room, looked_up=self._reading.looked_up())
 
     def _note(self, result: Result) -> None:
         assert result.prompt

@@ -120,8 +120,10 @@ class Prompts:
         """What a first prompt says of the work, whatever form it has."""
         generation, documents = self.generation, ""
         if shelf := self.view.shelf:
-            found = shelf.for_task([generation.prompt], PASSAGES)
-            documents = Evidence().show(found.passages, min(room // 6, MOST_DOCUMENT_TOKENS)).text
+            tokens = min(room // 6, MOST_DOCUMENT_TOKENS)
+            documents = shelf.show(
+                Evidence(), shelf.for_task([generation.prompt], PASSAGES, tokens).passages, tokens
+            ).text
         fault = [] if self.fault in ("", *self.news) else [self.fault]
         return brief_of(generation) | {
             "command": generation.checks and generation.checks["command"],

@@ -12,7 +12,7 @@ from engine.artifacts import add_artifact
 from engine.errors import BadInput, Conflict
 from engine.events import emit
 from engine.models import Status
-from research import limits
+from knowledge.limits import LOOK_UPS
 from research.access import RESEARCH
 from research.events import ResearchEdited
 from research.models import ResearchSession
@@ -60,7 +60,7 @@ class Edited:
 
     @property
     def look_up_calls(self) -> int:
-        return len(self.stale_steps) * limits.LOOK_UP_ROUNDS
+        return len(self.stale_steps) * LOOK_UPS
 
 
 def change_session(

@@ -18,7 +18,7 @@ from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from knowledge.citations import Quote
 from knowledge.models import Source
-from knowledge.reading.shelf import Sentences, Shelf
+from knowledge.reading.shelf import Sentences, Shelf, room_of
 from knowledge.revisions import Revision
 from knowledge.search.indexing import index_sources
 from knowledge.search.readiness import is_indexed
@@ -109,10 +109,10 @@ def _readings(sheet: Sheet, ids: frozenset[str]) -> dict[tuple[str, ...], list[Q
         stop_if_abandoned()
         time.sleep(0.2)
     model = find_model(sheet.run.model_for(session.phase_models.get("step", "")))
-    room = min(model.context - model.max_output, limits.READING_TOKENS) if model else limits.READING_TOKENS
+    room = room_of(model, limits.READING_TOKENS)
 
     def read(goal: str, *searches: str) -> list[Quote]:
-        passages = [*_within(shelf.for_goal(goal).passages, room), *shelf.look_up(searches).passages]
+        passages = [*_within(shelf.for_goal(goal, room).passages, room), *shelf.look_up(searches).passages]
         return [quote for passage in passages for quote in passage.quotes() if quote.source_id in ids]
 
     # By the goal that its findings answer: an edit may yet return to it.
@@ -167,6 +167,8 @@ def _bears_on(step: ResearchStep, joining: Mapping[str, Revision | None], arriva
     if any(has_read_changes(step, revision) for revision in own):
         return True
     unknown = {key: revision for key, revision in joining.items() if key not in known}
+    if step.notes.get("lacks") and unknown:  # It may say so only of sources that it has read whole.
+        return True
     unknown |= {revision.new_id: revision for revision in own}
     if (shown := arrivals.read_by.get(tuple(step.searches))) is None:  # Its findings landed since the search.
         return bool(unknown)

@@ -7,9 +7,11 @@ from engine.models import Run
 from knowledge.answers.serializers import AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
 from knowledge.claims.serializers import ClaimSerializer
+from knowledge.reading.serializers import CoverageSerializer, coverage_field
 from knowledge.serializers import SourceNameSerializer
 from knowledge.versions import replaced_among
 from research import limits
+from research.coverage import coverage_of
 from research.models import KIND, PHASES, Cell, Suggestion
 from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, step_ids
 from research.serializers.follow_ups import SuggestionSerializer
@@ -112,6 +114,7 @@ class ResearchSerializer(RunSerializer):
     )
     replaced_sources = SourceNameSerializer(many=True, read_only=True, help_text="Old versions that it still rests on.")
     last_refresh = RefreshSerializer(source="research.last_refresh", read_only=True, allow_null=True)
+    coverage = coverage_field()
     unused_sources = SourceNameSerializer(many=True, read_only=True)
     removed_sources = SourceNameSerializer(many=True, read_only=True)
     answers = AnswersField(child=FollowUpSerializer(), read_only=True)
@@ -135,6 +138,7 @@ class ResearchSerializer(RunSerializer):
             "report": text | _cell(sheet, report) if report.artifact else None,
             "sources_changed": sheet.sources_changed,
             "replaced_sources": SourceNameSerializer(replaced_among(sheet.all_replaced), many=True).data,
+            "coverage": CoverageSerializer(coverage_of(sheet).sources, many=True).data,
             "unused_sources": SourceNameSerializer(sheet.unused_sources(), many=True).data,
             "removed_sources": SourceNameSerializer(sheet.removed_sources().values("id", "title"), many=True).data,
             "models": {phase: run.model_for(session.phase_models.get(phase, "")) for phase in PHASES},

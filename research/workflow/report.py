@@ -1,7 +1,7 @@
 """The job that writes the report."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from engine.events import Warned, emit
 from engine.models import StepExecutionLog
@@ -9,12 +9,13 @@ from engine.workflow import Call, Result, Step, Work
 from knowledge.citations import unmarked
 from knowledge.claims.drafts import Draft
 from knowledge.claims.replies import read_prose
+from knowledge.reading.coverage import is_whole, shares_of, with_true_gaps
 from research.events import ReportReady
 from research.sheet import Sheet
 from research.workflow.jobs import Job
 from research.workflow.threads import Notes
 from research.writing import reports
-from research.writing.briefing import FINDINGS, briefed_prompt, findings_of
+from research.writing.prompts import FINDINGS, findings_of, with_findings
 
 
 class ReportJob(Job):
@@ -33,17 +34,27 @@ class ReportJob(Job):
     def finish(self, draft: Draft, notes: Notes) -> str:
         quotes = dict.fromkeys(quote for cited in self.found for quote in cited.quotes.values())
         reports.complete_report(draft, self.found, self.gaps, self.citable(enumerate(quotes)).values())
-        cited = draft.cited()
+        cited = with_true_gaps(draft.cited(), self.sheet.wording, read_whole=self._may_say_lacks)
         artifact = self.sheet.write(self.sheet.report, cited, claims=draft.records(cited), **notes)
         emit(self.sheet.run, ReportReady(artifact.version, artifact))
         return cited.text
 
+    @cached_property
+    def _may_say_lacks(self) -> bool:
+        """Only if a step says so too, since that one runs again when a source joins."""
+        steps, sources = self.sheet.steps.values(), self.session.sources.all_versions().current()
+        if not any(step.notes.get("lacks") for step in steps):
+            return False
+        return all(is_whole(sources, shares_of(step.notes.get("read", {}))) for step in steps)
+
     def _prepare(self) -> Call | Work:
-        question, style = self.session.question, self.session.style
+        question, style, wording = self.session.question, self.session.style, self.sheet.wording
         if not self.found:
             return Work(lambda: Draft(question))
-        context = {"question": unmarked(question), "style": unmarked(style), "wording": self.sheet.wording}
-        prompt = partial(briefed_prompt, "research/report", context, self.reading, self.findings, [])
+        context = {"question": unmarked(question), "style": unmarked(style), "wording": wording}
+        context["gap"] = wording.gap if self._may_say_lacks else wording.unfound
+        context["read_whole"] = self._may_say_lacks
+        prompt = partial(with_findings, "research/report", context, self.reading, self.findings)
         return Call(prompt, self.model, parse=self._read)
 
     def _read(self, result: Result) -> Draft:

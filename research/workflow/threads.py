@@ -1,11 +1,10 @@
 """An unfinished text, as the step logs of its thread tell it.
 
-A step that leaves the text unfinished has in its log's `data`, beside what a `Reading` keeps there:
+A step that leaves a draft to be checked has in its log's `data`, beside what a `Reading` keeps there:
 
 draft     the claims so far, with what is known against each
 numbers   the sentences that they may cite
 notes     what is to be stored with the text
-look_up   only if the model asked for more: the `round`, and the sentences to read `around`
 """
 
 from collections import defaultdict
@@ -35,8 +34,6 @@ class Thread:
         newest: dict[str, Any] = next((log.data for log in reversed(logs) if log.data and "draft" in log.data), {})
         self.numbers: list[int] = newest.get("numbers", [])
         self.notes: Notes = newest.get("notes", {})
-        self.round: int = newest.get("look_up", {}).get("round", 0)
-        self.around: list[int] = newest.get("look_up", {}).get("around", [])
         self._draft = newest.get("draft")
 
     @property
@@ -44,9 +41,10 @@ class Thread:
         """What comes next: "write", then "search" and "read" in turn, then "check", "mend" and "check"."""
         if not self.logs:
             return "write"
-        if self.round:
-            return "search" if self.logs[-1].kind == StepKind.TOOL_REQUEST else "read"
-        return stage_due(self.draft())
+        last = self.logs[-1]
+        if last.kind == StepKind.TOOL_REQUEST:
+            return "search"
+        return stage_due(self.draft()) if "draft" in (last.data or {}) else "read"
 
     def draft(self) -> Draft:
         assert self._draft
@@ -54,9 +52,9 @@ class Thread:
         return replace(Draft.from_json(self._draft), shown=shown)
 
 
-def keep(log: StepExecutionLog, draft: Draft, notes: Notes, **look_up: Any) -> None:
+def keep(log: StepExecutionLog, draft: Draft, notes: Notes) -> None:
     kept = {"draft": replace(draft, shown={}).to_json(), "numbers": sorted(draft.shown), "notes": notes}
-    log.data = (log.data or {}) | kept | ({"look_up": look_up} if look_up else {})
+    log.data = (log.data or {}) | kept
 
 
 def logs_of(sheet: Sheet, cells: Iterable[Cell]) -> dict[Cell, list[StepExecutionLog]]:

@@ -14,7 +14,7 @@ from research import limits
 
 MOST_STEPS = 8
 MOST_CLAIMS = 20
-MOST_GAPS = 4
+MOST_GAPS = 10
 
 
 class ProposedStep(BaseModel):
@@ -41,15 +41,6 @@ class FindingsAndGaps(Findings):
     gaps: Annotated[list[str], guide(maxItems=MOST_GAPS)] = []
 
 
-class LookUps(BaseModel):
-    searches: Annotated[list[str], guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
-    around: Annotated[list[Number], guide(maxItems=limits.SEARCHES_PER_ROUND)] = []
-
-
-class FindingsOrLookUps(FindingsAndGaps, LookUps):
-    claims: Annotated[list[Finding], guide(maxItems=MOST_CLAIMS)] = []
-
-
 def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
     """Steps numbered from 1. Repeats go, and so does a dependency on anything but an earlier step."""
     steps: dict[str, dict[str, Any]] = {}
@@ -65,7 +56,7 @@ def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
 
 
 def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *given: str) -> Draft:
-    """A list, in which a claim that was given twice stands once. Gaps count only beside a claim."""
+    """A list, in which a claim that was given twice stands once."""
     draft = Draft(question, shown)
     alike: dict[str, list[Finding]] = {}
     for finding in reply.claims:
@@ -77,8 +68,8 @@ def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *give
         + (disputed if same[0].sources == "disagree" else "")
         for text, same in alike.items()
     ]
-    if texts and isinstance(reply, FindingsAndGaps):
-        gaps = dict.fromkeys(plain(with_marks(gap, [], shown, question, *given)) for gap in reply.gaps[:MOST_GAPS])
+    if isinstance(reply, FindingsAndGaps):
+        gaps = dict.fromkeys(plain(with_marks(gap, [], shown, question, *given)) for gap in reply.gaps)
         texts += [f"{gap} {labels.label(draft.wording.gap)}" for gap in gaps if gap]
     draft.claims = listed(texts)
     return draft

@@ -9,8 +9,8 @@ from knowledge.claims.splitting import listed, plain, tags_in
 from knowledge.wording import Wording
 
 
-def nothing_found(goal: str, searches: Sequence[str], wording: Wording) -> Cited:
-    text = wording.nothing_found.format(escape_markdown(goal))
+def nothing_found(goal: str, searches: Sequence[str], wording: Wording, *, read_whole: bool) -> Cited:
+    text = (wording.nothing_found if read_whole else wording.nothing_read).format(escape_markdown(goal))
     if searches:
         text += "\n" + wording.searched.format(", ".join(f"“{escape_markdown(query)}”" for query in searches))
     return Cited(text)
@@ -31,7 +31,11 @@ def complete_report(draft: Draft, findings: Sequence[Cited], gaps: Sequence[Cite
         _add_list(draft, wording.doubts, [item for item in items if _failed(item) and plain(item) not in marked])
         if not _is_disputed(written):
             disputed = [item for item in items if _is_disputed(item) and not _failed(item)]
-            _add_list(draft, wording.disputed[0].upper() + wording.disputed[1:], disputed)
+            _add_list(draft, _capital(wording.disputed), disputed)
+        said = {plain(claim.text) for claim in draft.claims}
+        _add_list(
+            draft, _capital(wording.unfound), [item for item in items if _is_gap(item) and plain(item) not in said]
+        )
     if gaps:
         if draft.marked():
             draft.after += "\n\n---\n\n"
@@ -48,6 +52,14 @@ def _failed(item: str) -> bool:
 
 def _is_disputed(text: str) -> bool:
     return any(tag["disputed"] for tag in tags_in(text))
+
+
+def _is_gap(text: str) -> bool:
+    return any(tag["gap"] for tag in tags_in(text))
+
+
+def _capital(words: str) -> str:
+    return words[0].upper() + words[1:]
 
 
 def _add_list(draft: Draft, heading: str, items: list[str]) -> None:

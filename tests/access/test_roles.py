@@ -10,12 +10,14 @@ NEVER_SHARED = {"role_id", "note_id", "share_id", "webhook_id", "key", "user_id"
 # A DELETE that changes a thing, and does not delete what its owner owns.
 EDITS = ("/steps/{step_id}", "/research/{session_id}/sources/{source_id}")
 DECISIONS = {"/api/gates/{gate_id}"}
+# These start a run of the asker's own, and change nothing that was shared.
+OWN_WORK = {"/api/batches/{batch_id}/ask", "/api/answers/{answer_id}/research"}
 # Pages that only hold a form for changing the thing.
 EDIT_PAGES = ("/edit", "/branch")
 
 
 def share_everything(owner, colleague, role):
-    things = [("run", "session_id"), ("run", "plan_id"), ("run", "research_id")]
+    things = [("run", "session_id"), ("run", "plan_id"), ("run", "research_id"), ("run", "answer_id")]
     things += [(kind, f"{kind}_id") for kind in ("project", "batch", "flow")]
     party = {"user": colleague.user.username, "role": role}
     return [owner.api.post("/api/shares", {"kind": kind, "id": owner.ids[name], **party}) for kind, name in things]
@@ -37,6 +39,8 @@ def expected(route, method, role):
         return {404}
     if method == "GET":
         return let_in | {403} if role != "edit" and route.path.endswith(EDIT_PAGES) else let_in
+    if route.path in OWN_WORK:
+        return let_in
     if method == "DELETE" and not route.path.endswith(EDITS):
         return {403}
     return let_in if role == "edit" or (role == "decide" and route.path in DECISIONS) else {403}
@@ -62,7 +66,7 @@ def test_a_role_reaches_what_it_may_and_nothing_once_it_is_taken_back(owner, out
     with pytest.raises(InvalidStatus), outsider.watch(run):
         pass
     assert {status for *_, status in answers(owner, browser)} == {404}
-    assert outsider.all("/api/runs") == []
+    assert {run["kind"] for run in outsider.all("/api/runs")} == {"research"}  # Its own, from the answer.
 
 
 def test_a_share_of_one_run_opens_nothing_around_it(owner, outsider, server):

@@ -269,10 +269,10 @@ def test_a_question_a_suggestion_and_a_source_taken_out(page, research):
 
     show(page, "Sources")
     button(page.locator("#source-list li", has_text="Rhine"), "Take out").click()
-    confirm(page, "Step 2", "Report")
+    confirm(page, "Step 1", "Step 2", "Step 3", "Report")
     expect(page.locator("#source-list li", has_text="Taken out")).to_contain_text("Rhine")
     show(page, "Report")
-    expect(page.locator("#report-text")).to_contain_text("No evidence was found in the sources for: Rhine barges")
+    expect(page.locator("#coverage-report")).to_have_text("All 2 sources were read whole.")
 
     page.get_by_text("Edit the report").click()
     page.get_by_label("Your report").evaluate("editor => editor.setSelectionRange(2, 8)")

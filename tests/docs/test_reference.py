@@ -142,7 +142,7 @@ def test_limits():
         "A step's `goal`": [research.GOAL_CHARACTERS],
         "`findings`": [research.WRITTEN_CHARACTERS],
         "Passages in a step's": [research.READING_TOKENS],
-        "Look-ups of a step": [research.LOOK_UP_ROUNDS, research.SEARCHES_PER_ROUND],
+        "Look-ups of a step": [knowledge.LOOK_UPS],
         "Claims in one": [CLAIMS_PER_CHECK],
         "Follow-up questions in one research": [research.QUESTIONS],
         "A table's `rows`": [tables.ROWS],

@@ -6,11 +6,11 @@ from engine.models import StepExecutionLog
 from flows.actions import bundled_flow
 from knowledge.models import Source
 from tests.support.flows import ROLES, flow_of, looping, messages, play, start, step
-from tests.support.research import new_batch
+from tests.support.research import BULK, new_batch
 from tests.support.tools import calling
 
 FILLER = {f"Log {n}": f"The harbour log for week {n} records fog and little else." for n in range(12)}
-RIVERS = FILLER | {"Nile": "The Nile is 6,650 km long.", "Rhine": "The Rhine carries barges to Rotterdam."}
+RIVERS = FILLER | BULK | {"Nile": "The Nile is 6,650 km long.", "Rhine": "The Rhine carries barges to Rotterdam."}
 
 
 def mark_of(request, words):
@@ -52,13 +52,13 @@ def test_a_question_at_the_end_of_a_long_topic_is_searched_for(api, model):
     assert "Rotterdam" in model.requests[0].text
 
 
-def test_a_role_is_told_a_few_titles_and_shown_a_brief_whole(api, model):
+def test_a_role_is_told_the_titles_and_shown_a_brief_whole(api, model):
     log = "\n\n".join([*(text * 10 for text in FILLER.values()), RIVERS["Rhine"]])
-    for sources in ({"Log": log, "Brief": "Maria signs every cheque."}, RIVERS):
+    for sources in ({"Log": log, "Brief": "Maria signs every cheque.", "Bulk": BULK["Bulk"]}, RIVERS):
         play(api, [{"speaker": "a"}], topic="Where do barges go?", batch_id=new_batch(api, sources)["id"])
     few, many = model.requests
-    assert all(words in few.text for words in ("Your documents: Log; Brief\n", "Maria signs", "Rotterdam"))
-    assert "Your documents" not in many.text and "fog" not in many.text
+    assert all(words in few.text for words in ("“Brief”: 25 characters\n", "Maria signs", "Rotterdam"))
+    assert "“Log 11”" in many.text and "fog" not in many.text
 
 
 def test_a_role_may_have_no_documents_or_its_own(api, model):

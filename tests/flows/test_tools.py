@@ -222,7 +222,7 @@ def test_odd_tools_are_used_or_left_out_with_a_word(api, books, model, name):
 def test_a_server_is_only_for_its_groups(local_api, settings, tmp_path):
     settings.MCP_SERVERS = mcp.read_servers(mcp_file(tmp_path, books=entry(tmp_path, groups=["clerks"])))
     flow = flow_of(looping(1), CLERK)
-    assert [tool["name"] for tool in local_api.all("/api/tools")] == ["search", "sql", "research"]
+    assert [tool["name"] for tool in local_api.all("/api/tools")] == ["search", "read_source", "sql", "research"]
     assert list(local_api.post("/api/flows", flow, expect=400)["error"]["fields"]) == ["roles.0.tools"]
     local_api.user.groups.add(Group.objects.create(name="clerks"))
     tools = {tool["name"]: tool["read_only"] for tool in listed(local_api)}

@@ -8,7 +8,7 @@ from tests.support.planning import agent_of, approve, start, team, verdict
 from tests.support.research import new_batch
 from tests.support.tools import calling
 
-MANUAL = "\n\n".join([*map(filler, range(20)), FLOUR, *map(filler, range(20, 40)), LICENCE])
+MANUAL = "\n\n".join([*map(filler, range(20)), FLOUR, *map(filler, range(20, 70)), LICENCE])
 
 
 def searching(request):
@@ -57,7 +57,7 @@ def test_an_agent_that_keeps_searching_is_made_to_write(api, model):
 @pytest.mark.slow
 def test_a_full_prompt_is_written_anew_with_what_was_found_and_the_whole_strategy(deploy, model):
     api = deploy(LOOPWRIGHT_MODELS="openai:scripted?context=9500&max_output=4000").api()
-    strategy = "Bake bread early. " * 800
+    strategy = "Bake bread early. " * 760
 
     def script(request):
         if agent_of(request) == "executor" and request.tools:
@@ -85,5 +85,5 @@ def test_no_search_is_offered_without_documents_or_to_a_model_that_cannot_call_t
     batch = new_batch(api, {"Manual": MANUAL})
     for fields in ({}, {"batch_id": batch["id"], "model": "openai:mute"}):
         assert start(api, **fields)["status"] == "completed"
-    assert not any(request.tools or "call search" in request.text for request in model.requests)
+    assert not any(request.tools or "look it up" in request.text for request in model.requests)
     assert LICENCE in model.requests[-1].text

@@ -1,6 +1,9 @@
 import threading
 
+import pytest
+
 from engine.models import Run
+from knowledge.limits import LOOK_UPS
 from knowledge.models import Source
 from knowledge.reading.choosing import first_reading
 from knowledge.search.stored import Search
@@ -8,16 +11,22 @@ from research.display.cells import steps_of
 from research.sheet import Sheet
 from tests.support.client import eventually
 from tests.support.model_server import Answer
-from tests.support.research import add_text, asked, assert_exact, new_batch, number_of, researcher
+from tests.support.research import BULK, SOURCES, add_text, asked, assert_exact, new_batch, number_of, researcher
+from tests.support.tools import calling
 
 LENGTH = [{"step_id": 1, "goal": "Nile length"}]
+
+
+@pytest.fixture
+def start(start, api):
+    return lambda batch=None, **fields: start(batch=batch or new_batch(api, SOURCES | BULK), **fields)
 
 
 def looks_up_barges(request):
     if asked(request) in ("report", "check"):
         return researcher(request)
     if "] The Rhine carries barges" not in request.text:
-        return {"searches": ["barges"]}
+        return calling(("search", {"query": "barges"}))
     return {"claims": [{"text": "Barges go to Rotterdam.", "evidence": [number_of(request, "carries barges")]}]}
 
 
@@ -25,10 +34,9 @@ def test_a_look_up_is_a_step_of_its_own_and_the_prompt_only_grows(api, start, mo
     model.script(looks_up_barges)
     research = start(plan=LENGTH)
     first, second, _ = model.requests
-    assert second.messages[:2] == first.messages and second.messages[2]["content"] == '{"searches": ["barges"]}'
+    assert second.messages[:2] == first.messages and first.tools[:2] == ["search", "read_source"]
     logs = api.steps(research.started)[1:]
     assert [log["kind"] for log in logs] == ["tool_request", "search", "message", "message"]
-    assert logs[1]["output"] == "Searched for: barges\nNew passages: 1\nSource: Rhine"
     step = research.step(1)
     assert (step["findings"], step["searches"]) == ("- Barges go to Rotterdam. [1]", ["Nile length", "barges"])
     assert_exact(api, step)
@@ -38,19 +46,12 @@ def test_a_look_up_is_a_step_of_its_own_and_the_prompt_only_grows(api, start, mo
     assert research.post("refresh", dry_run=True)["metadata"]["stale_steps"] == [1]
 
 
-def test_the_text_around_a_sentence(api, start, model):
-    parts = [f"{words} " * 40 for words in ("The Nile is long.", "Sand lies there.", "It ends in the sea.")]
-    model.reply({"around": [1]})
-    start(batch=new_batch(api, {"Atlas": "\n\n".join(parts)}), plan=LENGTH)
-    assert ["It ends in the sea." in request.text for request in model.requests[:2]] == [False, True]
-
-
-def test_rounds_are_bounded_and_nothing_found_lists_what_was_searched(start, model):
-    model.script(lambda request: {"claims": [], "searches": [f"quasar {request.number}"]})
+def test_look_ups_are_bounded_and_nothing_found_lists_what_was_searched(start, model):
+    searches = [("search", {"query": f"quasar {number % 2}"}) for number in range(LOOK_UPS + 1)]
+    model.reply(calling(*searches), {"claims": []})
     run = start(plan=[{"step_id": 1, "goal": "Quasare"}], dig=True).started
-    assert run["usage"]["calls"] == 4 and "cannot be cited:\n- Nile" in model.requests[0].text
-    searched = "Searched for: “quasar 1”, “quasar 2”, “quasar 3”"
-    assert run["report"]["content"] == f"No evidence was found in the sources for: Quasare\n{searched}"
+    assert "] The Nile is 6,650" in model.requests[0].text and model.requests[1].body["tool_choice"] == "none"
+    assert run["report"]["content"] == "Not found in what was read: Quasare\nSearched for: “quasar 0”, “quasar 1”"
 
 
 def test_a_goal_in_another_language_is_found_by_a_search_in_the_sources_own(start, model):
@@ -61,7 +62,7 @@ def test_a_goal_in_another_language_is_found_by_a_search_in_the_sources_own(star
 
 def test_a_stopped_run_goes_on_after_its_last_round(api, start, model):
     hold = threading.Event()
-    model.script(lambda request: Answer(looks_up_barges(request), hold=hold if request.number == 2 else None))
+    model.script(lambda request: Answer("", hold=hold) if request.number == 2 else looks_up_barges(request))
     research = start(plan=LENGTH, wait=0)
     model.wait_for(2)
     api.control(research.started, "cancel")
@@ -76,7 +77,9 @@ def test_a_draft_is_dropped_and_begun_again_when_its_inputs_change_and_return(ap
     def script(request):
         if asked(request) != "Nile delta":
             return researcher(request)
-        return Answer(researcher(request), hold=hold) if len(request.messages) > 2 else {"searches": ["barges"]}
+        if len(request.messages) > 2:
+            return Answer(researcher(request), hold=hold)
+        return calling(("search", {"query": "barges"}))
 
     model.script(script)
     for text in ("Two.", "Three.", "Two."):
@@ -89,7 +92,7 @@ def test_a_draft_is_dropped_and_begun_again_when_its_inputs_change_and_return(ap
 
 def test_the_room_is_filled_and_a_smaller_model_gets_the_rounds_in_one_prompt(api, start, model):
     text = "\n\n".join(f"The Nile rose at gauge G{n} that year. " * 12 for n in range(200))
-    batch = new_batch(api, {"Gauges": text, "Rhine": "The Rhine carries barges to Rotterdam."})
+    batch = new_batch(api, {"Gauges": text, "Rhine": "The Rhine carries barges to Rotterdam."} | BULK)
     model.script(looks_up_barges)
     research = start(batch=batch, plan=LENGTH, budget={"calls": 1})
     assert 40_000 < len(model.requests[0].text) < 70_000
@@ -125,7 +128,7 @@ def test_a_share_without_prompts_shows_a_look_up_and_no_sentence_that_is_not_cit
     run = start(plan=LENGTH, verify=True).started
     api.share(run, outsider)
     own, shared = str(api.steps(run)), str(outsider.steps(run))
-    assert "rises in Switzerland" in own and "rises in Switzerland" not in shared and "Searched for: barges" in shared
+    assert "rises in Switzerland" in own and "rises in Switzerland" not in shared and "'query': 'barges'" in shared
 
 
 def test_a_page_that_began_before_a_step_ended_shows_it_as_it_was(start, model):

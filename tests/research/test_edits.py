@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.client import at_once, eventually
 from tests.support.model_server import Answer, Refusal
-from tests.support.research import add_text, asked, assert_exact, hold_calls, researcher
+from tests.support.research import BULK, add_text, asked, assert_exact, hold_calls, researcher
 
 
 def rerun_events(research):
@@ -27,7 +27,7 @@ def test_an_edit_reruns_the_step_its_dependents_and_the_report(api, research):
         "report_rerun_required": True,
         "report_flagged": False,
         "estimated_calls": 3,
-        "look_up_calls": 6,
+        "look_up_calls": 40,
         "dry_run": False,
     }
     assert research.calls() == ["Nile delta", "Nile floods", "report"]
@@ -261,11 +261,12 @@ def test_a_failed_step_can_be_rerun_while_another_still_runs(start, model):
     research.settle()
 
 
-def test_refresh_reruns_only_the_steps_that_would_read_a_new_source(api, research):
+def test_refresh_reruns_only_the_steps_that_would_read_a_new_source(api, searched):
+    research = searched
     add_text(api, research.batch, "Tea", "Green tea wants cool water.")
     assert research.get()["sources_changed"]
     assert research.post("refresh")["metadata"]["estimated_calls"] == 0
-    assert [source["title"] for source in research.get()["unused_sources"]] == ["Bread", "Tea"]
+    assert [source["title"] for source in research.get()["unused_sources"]] == ["Bread", *BULK, "Tea"]
 
     add_text(api, research.batch, "Barges", "Rhine barges carry coal.")
     research.edit(2, goal="Rhine barges!")
@@ -277,7 +278,8 @@ def test_refresh_reruns_only_the_steps_that_would_read_a_new_source(api, researc
     assert research.step(2)["citations"][0]["quote"] == "Rhine barges carry coal."
 
 
-def test_refresh_flags_pinned_findings(api, research):
+def test_refresh_flags_pinned_findings(api, searched):
+    research = searched
     research.edit(2, findings="Mine.")
     add_text(api, research.batch, "Barges", "Rhine barges carry coal.")
     metadata = research.post("refresh")["metadata"]

@@ -1,6 +1,7 @@
 import itertools
 import random
 import zlib
+from dataclasses import replace
 
 import pytest
 from django.db import connection
@@ -96,6 +97,10 @@ def contents(run):
     return steps, [run["report"][name] for name in ("content", "citations", "claims", "stale")], run["unused_sources"]
 
 
+def delayed(reply, seconds):
+    return replace(reply if isinstance(reply, Answer) else Answer(reply), delay=seconds)
+
+
 def digger(request):
     """By the prompt alone, it looks things up, fails claims, and mends some of them."""
 
@@ -108,8 +113,8 @@ def digger(request):
     if what == "mend":
         mends = [{"claim": n, "text": f"Mended: {text}"} for n, text in claims_of(request).items() if dice(text) % 2]
         return {"mends": mends}
-    if what != "report" and roll % 2 and "There are no more look-ups" not in request.text:
-        return {"searches": [WORDS[roll % 7]], "around": [1] * (roll % 3 == 0)}
+    if what != "report" and roll % 2 and len(request.tool_results) < 3:
+        return Answer(tool_calls=[("search", {"query": WORDS[roll % 7]})])
     return researcher(request)
 
 
@@ -118,7 +123,7 @@ def digger(request):
 def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model, seed, verify):
     chance, script = random.Random(seed), digger if verify else researcher
     # Calls take a moment, so that edits also meet steps in flight.
-    model.script(lambda request: Answer(script(request), delay=request.number % 4 * 0.02))
+    model.script(lambda request: delayed(script(request), request.number % 4 * 0.02))
     plan = [{"step_id": n, **random_step(chance, range(1, n))} for n in range(1, chance.randint(3, 7))]
     research = start(plan=plan, verify=verify, wait=chance.choice([0, 60]))
     for _ in range(8):
@@ -145,4 +150,4 @@ def test_showing_a_session_takes_the_same_queries_for_any_plan(start):
         run = Run.objects.get(id=research.started["id"])
         with CaptureQueriesContext(connection) as queries:
             assert len(ResearchSerializer(run).data["steps"]) == size
-        assert len(queries) == 8
+        assert len(queries) == 10

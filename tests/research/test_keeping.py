@@ -68,7 +68,8 @@ def test_an_earlier_version_is_restored_with_its_own_quotes(api, research):
     research.post("report/restore", version=1, revision=0, expect=409)
 
 
-def test_a_source_is_taken_out_and_put_back(api, research):
+def test_a_source_is_taken_out_and_put_back(api, searched):
+    research = searched
     rhine = research.step(2)["citations"][0]["source_id"]
     path = f"{research.path}/sources/{rhine}"
     assert "Take the source out" in api.delete(f"/api/sources/{rhine}", expect=409)["error"]["message"]
@@ -106,7 +107,7 @@ def test_a_colleagues_edit_bears_their_name(api, research, outsider):
 def test_every_pair_of_writes_at_once_loses_nothing(api, research):
     """Of two that name one revision, one wins. Any write that is answered with 200 is in the history."""
     chance, path, http = random.Random(1), research.path, api.http
-    bread = research.started["unused_sources"][0]["id"]
+    bread = research.started["coverage"][-1]["source_id"]
 
     def writes(revision, word):
         at = {"revision": revision}

@@ -104,7 +104,7 @@ def test_claims():
     assert cited.quotes == {1: SHOWN[6], 2: SHOWN[5], 3: SHOWN[4]}
 
 
-def test_a_step_names_what_it_left_open_only_beside_a_claim():
+def test_a_step_names_what_it_left_open_with_or_without_a_claim():
     gaps = ["Its depth in 2024 is not given. [gap in the sources]", "Nor its\nwidth [cite:5] (https://b.test).", " "]
     reply = FindingsAndGaps(claims=[Finding(text="It is long.", evidence=[4])], gaps=gaps)
     assert read_findings("Why?", reply, SHOWN).cited().text.splitlines() == [
@@ -112,7 +112,9 @@ def test_a_step_names_what_it_left_open_only_beside_a_claim():
         "- Its depth in 2024 is not given. [gap in the sources]",
         "- Nor its width. [gap in the sources]",
     ]
-    assert read_findings("Why?", FindingsAndGaps(claims=[], gaps=gaps), SHOWN).claims == []
+    assert (
+        read_findings("Why?", FindingsAndGaps(claims=[], gaps=gaps), SHOWN).claims[1].text.startswith("Nor its width.")
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,17 @@
 import re
+from functools import partial
 
 import pytest
 
 from engine.models import Run
-from knowledge.citations import Cited
+from knowledge.citations import Cited, Evidence
 from knowledge.reading import Reading
 from knowledge.search.index import Passage
 from knowledge.search.shards import Text, pieces_of
-from research.writing.briefing import briefed_prompt
+from research.writing.prompts import with_findings
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
-from tests.support.research import PLAN, asked, assert_exact, hold_calls, new_batch, researcher
+from tests.support.research import BULK, PLAN, SOURCES, asked, assert_exact, hold_calls, new_batch, researcher
 
 ONE_STEP = [{"step_id": 1, "goal": "Nile length", "depends_on": None}]
 
@@ -23,7 +24,7 @@ def test_a_report_with_exact_citations(api, research):
     assert [citation["source_title"] for citation in run["report"]["citations"]] == ["Nile", "Rhine"]
     for cell in (run["report"], *run["steps"]):
         assert_exact(api, cell)
-    assert [source["title"] for source in run["unused_sources"]] == ["Bread"]
+    assert run["unused_sources"] == [] and [source["read"] for source in run["coverage"]] == [1, 1, 1]
     assert research.events("report_ready")[0]["content"] == run["report"]["content"]
 
 
@@ -88,20 +89,21 @@ def test_bad_starts(api, fields, cause):
 
 @pytest.mark.parametrize(
     ("question", "sentence"),
-    [("Why?", "No evidence was found in the sources for: "), ("为什么？", "资料中未找到相关依据：")],
+    [("Why?", "Not found in what was read: "), ("为什么？", "已读内容中未找到：")],
 )
-def test_a_goal_that_matches_nothing_is_named_and_cites_nothing(start, model, question, sentence):
+def test_a_goal_that_matches_nothing_is_named_and_cites_nothing(api, start, model, question, sentence):
     model.script(lambda request: "It is long [cite:1]." if asked(request) == "report" else researcher(request))
-    research = start(question=question, plan=[*ONE_STEP, {"step_id": 2, "goal": "What is the mass of a quasar?"}])
+    plan = [*ONE_STEP, {"step_id": 2, "goal": "What is the mass of a quasar?"}]
+    research = start(question=question, plan=plan, batch=new_batch(api, SOURCES | BULK))
     run = research.settle()
     assert run["report"]["content"].endswith(f"{sentence}What is the mass of a quasar?")
     assert run["steps"][1]["citations"] == []
     assert research.calls() == ["Nile length", "report"]
 
 
-def test_nothing_found_at_all_takes_no_call(start):
-    run = start(plan=[{"step_id": 1, "goal": "Quasars"}]).settle()
-    assert (run["report"]["content"], run["usage"]["calls"]) == ("No evidence was found in the sources for: Quasars", 0)
+def test_nothing_found_at_all_takes_no_call(api, start):
+    run = start(plan=[{"step_id": 1, "goal": "Quasars"}], batch=new_batch(api, SOURCES | BULK)).settle()
+    assert (run["report"]["content"], run["usage"]["calls"]) == ("Not found in what was read: Quasars", 0)
 
 
 def test_invented_evidence_and_links_are_not_references(api, start, model):
@@ -157,7 +159,8 @@ def test_only_numbers_that_fit_the_prompt_can_be_cited(room):
     quotes = dict(enumerate(passages[-1].quotes(), 1))
     findings = {"Step 1": Cited("\n".join(f"- It rose again. [{n}]" for n in quotes), quotes)}
     reading = Reading(Run(), logs=[])
-    prompt = briefed_prompt("research/step", {"question": "Why?", "goal": "Nile"}, reading, findings, passages, room)
+    context, documents = {"question": "Why?", "goal": "Nile"}, partial(Evidence.show_all, passages=passages)
+    prompt = with_findings("research/step", context, reading, findings, room, documents)
     marks = set(map(int, re.findall(r"\[cite:(\d+)\]", prompt.messages()[1].content)))
     assert marks == set(prompt.notes.quotes) == set(reading.shown(prompt)) != set()
     assert prompt.tokens <= room

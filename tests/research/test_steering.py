@@ -56,7 +56,7 @@ def test_an_interrupted_step_is_made_again_with_the_message(start, model):
 
 def test_a_step_that_looks_further_hears_it_in_its_next_round(start, model):
     hold = holding(model, "Nile 1")
-    model.reply(Answer({"searches": ["barges"]}, hold=hold))
+    model.reply(Answer(tool_calls=[("search", {"query": "barges"})], hold=hold))
     research = start(plan=CHAIN[:1], wait=0)
     say_during(research, "Nile 1")
     hold.set()

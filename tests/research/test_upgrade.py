@@ -10,6 +10,7 @@ from tests.support.model_server import Refusal
 from tests.support.research import asked, assert_exact, researcher
 
 carry_over = import_module("research.migrations.0006_drafts_in_step_logs").carry_over
+drop_look_ups = import_module("research.migrations.0010_what_was_read").drop_look_ups
 FLOODS = "The Nile floods every summer."
 
 
@@ -27,19 +28,20 @@ def go_on_from(api, start, model):
         notes = {"sources": [str(source.id)], "searches": ["barges"]}
         progress = {"stage": stage, "draft": draft | {"was_mended": False}, "notes": notes, "look_up": look_up}
         carry_over(run, 1, "Step 1", {"key": sheet.key(sheet.steps[1]), **progress})
+        drop_look_ups(run.logs.all())
         model.requests.clear()
         step = api.control(research.started, "retry", wait=60)["steps"][0]
-        assert step["searches"] == ["Nile length", "barges"]
         assert_exact(api, step)
         return step
 
     return go_on
 
 
-def test_a_look_up_goes_on_in_its_round_with_what_it_asked_for_and_the_claims_that_it_gave(go_on_from, model):
-    model.script(lambda request: {"claims": []} if asked(request) == "Nile length" else researcher(request))
+def test_a_look_up_goes_on_with_the_tools(go_on_from, model):
+    claims = {"claims": [{"text": "It floods.", "evidence": [7]}]}
+    model.script(lambda request: claims if asked(request) == "Nile length" else researcher(request))
     step = go_on_from("search", {}, {"round": 3, "log": "", "queries": ["barges"], "around": [7]})
-    assert "] The Rhine carries barges" in model.requests[0].text and "look it up" not in model.requests[0].text
+    assert "] The Rhine carries barges" in model.requests[0].text and "search" in model.requests[0].tools
     assert step["findings"] == "- It floods. [1]" and step["citations"][0]["quote"] == FLOODS
 
 
@@ -47,4 +49,4 @@ def test_a_look_up_goes_on_in_its_round_with_what_it_asked_for_and_the_claims_th
 def test_a_draft_goes_on_to_its_check_or_its_mending(go_on_from, model, stage, claim):
     step = go_on_from(stage, claim, {})
     assert list(map(asked, model.requests[:2])) == [stage, "report"] and FLOODS in model.requests[0].text
-    assert step["findings"].startswith("- It floods. [1]")
+    assert step["searches"] == ["Nile length", "barges"] and step["findings"].startswith("- It floods. [1]")

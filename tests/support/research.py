@@ -11,6 +11,8 @@ SOURCES = {
     "Rhine": "The Rhine carries barges to Rotterdam. The Rhine rises in Switzerland.",
     "Bread": "Sourdough needs flour, water and patience.",
 }
+# With these a batch is too long to be shown whole, and has too many short sources for those to be.
+BULK = {"Bulk": "lorem ipsum dolor " * 4800} | {f"Slip {letter}": f"Lorem {letter}." for letter in "uvwxyz"}
 PLAN = [
     {"step_id": 1, "goal": "Nile length"},
     {"step_id": 2, "goal": "Rhine barges"},
@@ -48,7 +50,7 @@ def verdicts(request, judge=lambda text: ("supported", "The quote says so.")):
 
 
 def researcher(request):
-    """Answers by the prompt alone. Its findings change with everything in it, except a goal's trailing "!"."""
+    """Answers by the prompt alone. Its findings change with everything in it, except "!" and the list of sources."""
     what = asked(request)
     if what == "plan":
         return {"steps": [{"depends_on": [], **step} for step in PLAN]}
@@ -59,7 +61,8 @@ def researcher(request):
     if what in ("mend", "answer", "suggest"):
         return {"mend": {"mends": []}, "answer": "It is so. [cite:1]", "suggest": "In other words"}[what]
     # In letters, as a figure that is in no quote would be flagged.
-    fingerprint = str(zlib.crc32(request.text.replace("!", "").encode())).translate(
+    text = re.sub(r"^The sources:\n(.+\n)+", "", request.text, flags=re.MULTILINE)
+    fingerprint = str(zlib.crc32(text.replace("!", "").encode())).translate(
         dict(zip(range(48, 58), "abcdefghij", strict=True))
     )
     return {"claims": [{"text": f"On {what.rstrip('!')}, fact {fingerprint}.", "evidence": [1]}]}

@@ -1,5 +1,7 @@
 from argparse import ArgumentParser
 
+from loopwright.errors import WrongUse
+from loopwright.runs import Answer
 from loopwright.terminal import arguments
 from loopwright.terminal.command import Command
 from loopwright.terminal.results import check_output, files_of
@@ -7,11 +9,32 @@ from loopwright.terminal.results import check_output, files_of
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", type=arguments.text, metavar="QUESTION")
-    arguments.add_output(parser, ".md")
+    arguments.add_sources(parser)
+    parser.add_argument("--after", dest="run", metavar="RUN", help="go on from an earlier answer, on its sources")
+    parser.add_argument("--verify", action="store_true", help="have each claim checked against its quotes")
+    arguments.add_output(parser, ".md, and with sources .html or .docx")
     arguments.add_following(parser)
 
 
 def carry_out(command: Command) -> int:
-    options, tree = command.options, command.tree()
+    options = command.options
+    if options.documents or options.run:
+        command.check_sources(Answer.formats)
+        return command.see_through(_ask_documents(command))
+    if options.verify:
+        raise WrongUse("--verify is for an answer from sources. Name some after the question.")
+    tree = command.tree()
     check_output(options.output, ("md",), files_of(tree))
     return command.see_through(command.sync(tree).version.ask(options.text, **command.terms))
+
+
+def _ask_documents(command: Command) -> Answer:
+    options = command.options
+    fields = command.terms | ({"verify": True} if options.verify else {})
+    if not options.run:
+        return command.client.ask(options.text, options.documents, **fields)
+    if options.documents:
+        raise WrongUse("--after goes on with the earlier answer's sources, so name no others.")
+    if not isinstance(earlier := command.named_run(), Answer):
+        raise WrongUse(f"{options.run} is not an answer from sources.")
+    return earlier.ask(options.text, **fields)
