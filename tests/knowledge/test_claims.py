@@ -45,7 +45,8 @@ def test_a_heading_may_be_numbered_and_count_its_own_points():
 
 
 def test_a_computed_figure_may_be_rounded_and_no_other():
-    right = "In 2024 it was 1,234,567.89, or 1.2 million, or 15.3%. [cite:2]\n\n| # | Sum |\n|-|-|\n| 1 | 1,234,568 [cite:2] |"
+    right = "In 2024 it was 1,234,567.89, or 1.2 million, or 15.3%. [cite:2]"
+    right += "\n\n| # | Sum |\n|-|-|\n| 1 | 1,234,568 [cite:2] |"
     assert read_prose("Why?", right, SHOWN).marked() == right
     wrong = read_prose("Why?", "It was 1.3 million, or 16%. [cite:2] It sold 0.1 thousand. [cite:1]", SHOWN)
     assert stray_in(wrong.marked()) == ["1.3; 16", "0.1"]
