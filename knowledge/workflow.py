@@ -96,7 +96,10 @@ class AnswerWorkflow(Workflow):
     def _read(self, result: Result) -> Draft | None:
         assert result.prompt
         if not result.text.strip():
-            raise NeedsRepair("Your reply was empty. Answer the question, or say that the material does not.")
+            raise NeedsRepair(
+                "Your reply was empty. Answer the question, or say that the material does not.",
+                "The model's reply was empty.",
+            )
         if not self.subject.keeps_to_sources:
             return None
         given = (message.content for message in result.prompt.messages() if message.role != "assistant")

@@ -19,7 +19,7 @@ from planning.team.agents import NAMES
 from web.access import RUNS, Verb
 from web.api.pagination import search_words
 from web.kinds import Kind, register_kind
-from web.shell import PageRequest, page, paged, run_list
+from web.shell import PageRequest, list_page, page, paged
 
 register_kind(
     Kind(
@@ -35,11 +35,6 @@ register_kind(
         paths=("/plans", "/notes"),
     )
 )
-
-
-@page
-def plans(request: PageRequest) -> HttpResponse:
-    return render(request, "planning/plans.html", run_list(request, KIND))
 
 
 @page
@@ -116,7 +111,7 @@ def notes(request: PageRequest, note_id: UUID | None = None) -> HttpResponse:
 
 
 urlpatterns = [
-    path("plans", plans, name="plans"),
+    path("plans", list_page(KIND, "planning/plans.html"), name="plans"),
     path("plans/new", new_plan, name="new-plan"),
     path("plans/<uuid:plan_id>", plan_page, name="plan"),
     path("plans/<uuid:plan_id>/iterations/<int:position>", iteration, name="plan-iteration"),

@@ -22,7 +22,7 @@ from research.models import KIND
 from research.sheet import Sheet
 from web.access import Verb, may
 from web.kinds import Kind, register_kind
-from web.shell import PageRequest, page, paged, run_list
+from web.shell import PageRequest, list_page, page, paged
 
 VIEWS = ("plan", "report", "questions", "sources")
 VERSIONS_PER_PAGE = 10
@@ -42,11 +42,6 @@ register_kind(
         paths=("/research", "/batches", "/sources"),
     )
 )
-
-
-@page
-def research_list(request: PageRequest) -> HttpResponse:
-    return render(request, "research/list.html", run_list(request, KIND))
 
 
 @page
@@ -119,7 +114,7 @@ def history_page(request: PageRequest, session_id: UUID, step_id: int | None = N
 
 
 urlpatterns = [
-    path("research", research_list, name="research-list"),
+    path("research", list_page(KIND, "research/list.html"), name="research-list"),
     path("research/new", new_research, name="new-research"),
     path("research/<uuid:session_id>", research_page, name="research"),
     path("research/<uuid:session_id>/report/history", history_page, name="report-history"),

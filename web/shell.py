@@ -8,6 +8,7 @@ from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -88,3 +89,8 @@ def run_list(request: PageRequest, kind: str | None = None) -> dict[str, Any]:
     runs = with_words(runs, search_words(request), or_in_title=True)
     filtered = any(request.GET.get(name) for name in ("q", "kind", "status"))
     return {"runs": paged(request, runs), "only_kind": kind, "filtered": filtered, "status_filters": STATUS_FILTERS}
+
+
+def list_page(kind: str, template: str) -> Callable[..., HttpResponse]:
+    """The page of a kind's runs. Its template includes `web/parts/run_list.html`."""
+    return page(lambda request: render(request, template, run_list(request, kind)))

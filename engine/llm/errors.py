@@ -43,6 +43,9 @@ class ToolsRefused(GiveUp):
     """The model, as it is served, takes no tools."""
 
 
+CUT_OFF = "The model's reply was cut off at its output limit."
+
+
 class NeedsRepair(Exception):
     """The reply cannot be used. The message is written for the model, which is asked to try again."""
 

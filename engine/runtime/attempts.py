@@ -13,7 +13,7 @@ from django.db import InterfaceError, OperationalError
 
 from engine.errors import Conflict
 from engine.llm import ModelSpec, parse_reply, schema_instruction
-from engine.llm.errors import GiveUp, ModelError, NeedsRepair
+from engine.llm.errors import CUT_OFF, GiveUp, ModelError, NeedsRepair
 from engine.llm.plain_tools import complete_with_tools
 from engine.llm.types import Reply, Request, Usage
 from engine.models import PendingStep, Reservation, Run, Status, StepExecutionLog
@@ -189,14 +189,17 @@ class Attempt:
         if self.cut_by_cap:
             return
         if self.reply.tool_calls and (call.must_answer or not self.prompt.tools):
-            raise NeedsRepair("No tool can be called now. Answer with what you have.")
+            raise NeedsRepair(
+                "No tool can be called now. Answer with what you have.",
+                "The model called a tool in place of answering.",
+            )
         if call.schema is not None or call.parse:
             await self._run(self._check, call, self.reply)
 
     def _check(self, call: Call, reply: Reply) -> None:
         if call.schema is not None and not reply.tool_calls:
             if reply.cut:
-                raise NeedsRepair("Your reply was cut off before the JSON ended. Send a shorter one.")
+                raise NeedsRepair("Your reply was cut off before the JSON ended. Send a shorter one.", CUT_OFF)
             self.value = parse_reply(reply.text, call.schema)
         if call.parse:
             self.value = call.parse(self.result)

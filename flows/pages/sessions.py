@@ -12,14 +12,9 @@ from flows.actions import ensure_library
 from flows.definition import FlowDefinition
 from flows.models import KIND
 from flows.pages import diagram
-from web.shell import PageRequest, page, run_list
+from web.shell import PageRequest, list_page, page
 
 FLOWS_OFFERED = 12
-
-
-@page
-def sessions(request: PageRequest) -> HttpResponse:
-    return render(request, "flows/sessions.html", run_list(request, KIND))
 
 
 @page
@@ -42,6 +37,6 @@ def new_session(request: PageRequest) -> HttpResponse:
 
 
 urlpatterns = [
-    path("sessions", sessions, name="sessions"),
+    path("sessions", list_page(KIND, "flows/sessions.html"), name="sessions"),
     path("sessions/new", new_session, name="new-session"),
 ]

@@ -12,7 +12,7 @@ from knowledge.answers.display import coverage_of
 from knowledge.models import Answer, Source
 from web.access import Verb, may
 from web.kinds import Kind, register_kind
-from web.shell import PageRequest, page, run_list
+from web.shell import PageRequest, list_page, page
 
 MOST_SHOWN = 20  # Of the questions before it, of those after it, and of the chosen sources.
 
@@ -30,11 +30,6 @@ register_kind(
         paths=("/answers",),
     )
 )
-
-
-@page
-def answer_list(request: PageRequest) -> HttpResponse:
-    return render(request, "knowledge/answer_list.html", run_list(request, Answer.KIND))
 
 
 @page
@@ -64,7 +59,7 @@ def answer_page(request: PageRequest, answer_id: UUID) -> HttpResponse:
 
 
 urlpatterns = [
-    path("answers", answer_list, name="answer-list"),
+    path("answers", list_page(Answer.KIND, "knowledge/answer_list.html"), name="answer-list"),
     path("answers/new", new_answer, name="new-answer"),
     path("answers/<uuid:answer_id>", answer_page, name="answer"),
 ]

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from engine.events import emit
-from engine.llm.errors import NeedsRepair
+from engine.llm.errors import CUT_OFF, NeedsRepair
 from engine.models import Run
 from engine.workflow import Call, End, Next, Result, Step, Workflow
 from knowledge.citations import Cited
@@ -55,7 +55,7 @@ class SuggestionWorkflow(Workflow):
     def _read(self, result: Result) -> Draft:
         assert result.reply and result.prompt
         if result.reply.cut:
-            raise NeedsRepair("Your reply was cut off. Send a shorter one.")
+            raise NeedsRepair("Your reply was cut off. Send a shorter one.", CUT_OFF)
         given = self.selected, self.suggestion.instruction
         draft = read_prose(self.research.goal, result.text, result.prompt.notes, *given)
         # A selection may be half a sentence, whose marks stand outside it.

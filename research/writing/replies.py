@@ -51,7 +51,9 @@ def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
             kept = steps.setdefault(goal, {"step_id": len(steps) + 1, "goal": goal, "depends_on": depends_on})
             numbers[step.step_id] = kept["step_id"]
     if not steps:
-        raise NeedsRepair("The plan has no steps. Give at least one step with a goal.")
+        raise NeedsRepair(
+            "The plan has no steps. Give at least one step with a goal.", "The model's plan had no steps."
+        )
     return list(steps.values())
 
 
