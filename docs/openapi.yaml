@@ -2544,6 +2544,11 @@ paths:
           type: string
           format: uuid
         required: true
+      - in: query
+        name: version
+        schema:
+          type: integer
+        description: An earlier version of the plan, counted from 1.
       tags:
       - planning
       security:
@@ -2584,6 +2589,11 @@ paths:
         schema:
           type: boolean
         description: List each quote in full under its reference.
+      - in: query
+        name: version
+        schema:
+          type: integer
+        description: An earlier version of the plan, counted from 1.
       tags:
       - planning
       security:
@@ -2618,6 +2628,11 @@ paths:
           type: string
           format: uuid
         required: true
+      - in: query
+        name: version
+        schema:
+          type: integer
+        description: An earlier version of the plan, counted from 1.
       tags:
       - planning
       security:

@@ -25,7 +25,7 @@ from planning.serializers import (
 from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
 from web.api.exports import ExportView
-from web.api.pagination import search_words
+from web.api.pagination import search_words, whole_number
 from web.api.serializers import RunSerializer
 
 
@@ -90,12 +90,15 @@ class PlanExport(ExportView):
 
     access = PLANS
     quotes_in = ("html",)
+    parameters = (OpenApiParameter("version", int, description="An earlier version of the plan, counted from 1."),)
     operations = {"html": "plan_export_html", "docx": "plan_export_docx"}
 
     def write(self, row: Plan, *, quotes: bool) -> str | bytes:
+        asked = self.request.query_params.get("version")
+        version = whole_number(asked, "version", least=1) if asked else None
         if self.extension == "md":
-            return exports.as_markdown(row)
-        return exports.as_document(row).file(self.extension, quotes=quotes)
+            return exports.as_markdown(row, version)
+        return exports.as_document(row, version).file(self.extension, quotes=quotes)
 
 
 class NoteList(ApiView):

@@ -1,5 +1,7 @@
 """A plan as a file: its text with its open issues, or the proposal if it has got no further."""
 
+from engine.errors import BadInput
+from engine.models import Artifact
 from engine.text.tidy import one_line
 from knowledge.citations import Cited, escape_markdown, with_references
 from knowledge.citations.exports import Export
@@ -12,14 +14,14 @@ from planning.models import Plan, Stage, cited
 from planning.team.verdicts import list_issues
 
 
-def as_markdown(plan: Plan) -> str:
-    body, footer = _parts(plan)
+def as_markdown(plan: Plan, version: int | None = None) -> str:
+    body, footer = _parts(plan, _earlier(plan, version))
     text = with_references(body, urls=_urls(body), quotes=True).rstrip() if body.quotes else body.text
     return f"{text}\n\n{footer}\n"
 
 
-def as_document(plan: Plan) -> Export:
-    body, footer = _parts(plan)
+def as_document(plan: Plan, version: int | None = None) -> Export:
+    body, footer = _parts(plan, _earlier(plan, version))
     return Export(plan.run.title, Cited(f"{body.text}\n\n{footer}", body.quotes), urls=_urls(body))
 
 
@@ -28,8 +30,17 @@ def _urls(text: Cited) -> dict[str, str]:
     return {str(source_id): url for source_id, url in sources.values_list("id", "url")}
 
 
-def _parts(plan: Plan) -> tuple[Cited, str]:
-    text, facts = cited(plan.current or plan.proposal), metadata(plan)
+def _earlier(plan: Plan, version: int | None) -> Artifact | None:
+    latest = plan.current.version if plan.current else 0
+    if version is None or version == latest:
+        return None
+    if version > latest:
+        raise BadInput(f"This plan has no version {version}. It has {latest}.", field="version")
+    return plan.run.artifacts.get(name=plan.current.name, version=version)
+
+
+def _parts(plan: Plan, earlier: Artifact | None) -> tuple[Cited, str]:
+    text, facts = cited(earlier or plan.current or plan.proposal), metadata(plan, earlier)
     parts = [text.text.strip()]
     if not plan.current:
         parts = [f"# {one_line(plan.goal, 200)}", "No plan has been written."]
@@ -45,9 +56,12 @@ def _parts(plan: Plan) -> tuple[Cited, str]:
         parts += ["## Open issues", _without_markers(list_issues(facts["open_issues"]), text)]
 
     notes = [f"Goal: {_without_markers(one_line(plan.goal, 2000), text)}"]
-    if plan.stage != Stage.ACCEPTED:
+    if earlier:
+        notes.append(f"This is version {earlier.version}. The plan has a later one.")
+    elif plan.stage != Stage.ACCEPTED:
         notes.append(f"Status: {plan.run.status}. This is not a final plan.")
-    notes += coverage_of(plan).statements(ENGLISH)
+    if not earlier:  # What was read is counted for the plan as it stands.
+        notes += coverage_of(plan).statements(ENGLISH)
     if facts["scores"]:
         notes.append(f"Iterations: {facts['iterations']}")
         notes.append(f"Verifier's score: {facts['scores'][-1]['score']:g} of 10")

@@ -3,9 +3,11 @@
 import re
 from typing import Any
 
+from django.db.models import QuerySet
+
 from engine.models import Artifact
 from planning.events import RefineRequested
-from planning.models import REVISIONS, Plan, Reason, cited
+from planning.models import REVISIONS, Iteration, Plan, Reason, cited
 
 _MARKUP = re.compile(r"[*_`]")
 # "OKR" is in "OKRs", but "RICE" is not in "price", nor "5%" in "15%" or "2.5%". Chinese has no word breaks to check.
@@ -13,14 +15,16 @@ _STARTS = r"(?!(?<=[a-z])[a-z]|(?<=\d)\d|(?<=\d[.,])\d)"
 _ENDS = r"(?!(?<=[a-z])[a-z]|(?<=\d)[.,]?\d)"
 
 
-def scores(plan: Plan) -> list[dict[str, Any]]:
-    rows = plan.iterations.exclude(score=None).values_list("number", "reason", "score")
+def scores(iterations: QuerySet[Iteration]) -> list[dict[str, Any]]:
+    rows = iterations.exclude(score=None).values_list("number", "reason", "score")
     return [{"iteration": number, "reason": reason, "score": score} for number, reason, score in rows]
 
 
-def metadata(plan: Plan) -> dict[str, Any]:
-    """Counts from the plan's rows, and the verifier's last findings."""
-    history, judged, current = scores(plan), plan.last_judged(), plan.current
+def metadata(plan: Plan, earlier: Artifact | None = None) -> dict[str, Any]:
+    """Counts from the plan's rows, and the verifier's last findings. With an `earlier` version, those up to it."""
+    iterations = plan.iterations.filter(draft__version__lte=earlier.version) if earlier else plan.iterations.all()
+    history, current = scores(iterations), earlier or plan.current
+    judged = iterations.exclude(verdict=None).select_related("verdict").last()
     verdict = judged.verdict.data if judged else {}
     text = cited(current).replace_markers(lambda marker: "")
     return {
@@ -33,7 +37,7 @@ def metadata(plan: Plan) -> dict[str, Any]:
         "marks": verdict.get("marks"),
         "summary": verdict.get("summary"),
         "open_issues": verdict.get("issues", []),
-        "verified": bool(judged and judged.draft_id == plan.current_id),
+        "verified": bool(judged and current and judged.draft_id == current.id),
         "edited": bool(current and current.author == Artifact.Author.PERSON),
         "cut": bool(current and current.data.get("cut")),
     }

@@ -28,7 +28,7 @@ def checkpoint_content(plan: Plan) -> dict[str, Any]:
         "plan": plan.content,
         "citations": cited(plan.current).citations,
         "diff": changes,
-        "scores": scores(plan),
+        "scores": scores(plan.iterations.all()),
         "marks": verdict["marks"],
         "open_issues": verdict["issues"],
         "spend": {

@@ -5,6 +5,7 @@ import pytest
 
 from tests.support.client import at_once
 from tests.support.model_server import Answer
+from tests.support.pages import page
 from tests.support.planning import (
     agent_of,
     approve,
@@ -148,6 +149,14 @@ def test_an_edited_plan_ends_exactly_as_written(api, model, decision, interval):
     assert (metadata["edited"], metadata["verified"], metadata["frameworks_used"]) == (True, False, [])
     assert api.artifacts(plan)[-1]["author"] == "person"
     assert "changed since the verifier" in export(api, plan)
+
+    path = f"/api/plan/{plan['id']}/export.md?version="
+    first = api.http.get(f"{path}1").text
+    assert (
+        first.startswith("# ") and EDIT not in first and "This is version 1." in first and "changed since" not in first
+    )
+    assert list(api.get(f"{path}9", expect=400)["error"]["fields"]) == ["version"]
+    assert f'"{path}1"' in page(api.user, f"/plans/{plan['id']}?version=1")
 
 
 def test_finish_needs_no_budget_and_says_what_became_of_its_feedback(api, model):

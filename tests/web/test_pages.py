@@ -2,16 +2,9 @@
 
 import re
 
-from django.test import Client
-
 from engine.models import Run
 from tests.support.flows import start, straight
-
-
-def page(user, path):
-    client = Client(SERVER_NAME="localhost")
-    client.force_login(user)
-    return client.get(path).text
+from tests.support.pages import page
 
 
 def test_a_budget_is_not_blamed_once_it_has_changed(local_api, user):

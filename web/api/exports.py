@@ -37,7 +37,7 @@ class ExportSchema(Schema):
 
     def get_override_parameters(self) -> list[Any]:
         view = cast(ExportView, self.view)
-        return [QUOTES] if view.extension in view.quotes_in else []
+        return [*view.parameters, *([QUOTES] if view.extension in view.quotes_in else [])]
 
 
 class ExportView(ApiView):
@@ -46,6 +46,7 @@ class ExportView(ApiView):
     schema = ExportSchema()
     access: ClassVar[Access[Any]]  # Of a model that has a `run`.
     quotes_in: ClassVar[tuple[str, ...]] = ()  # The formats that take `?quotes`.
+    parameters: ClassVar[tuple[OpenApiParameter, ...]] = ()  # Any others that `write` reads from the query.
     json_serializer: ClassVar[type[Serializer] | None] = None
     operations: ClassVar[dict[str, str]] = {}  # By format: what generated clients call it, if not by its route.
     extension = ""
