@@ -5073,6 +5073,197 @@ paths:
           $ref: '#/components/responses/Conflict'
         '503':
           $ref: '#/components/responses/Unavailable'
+  /api/schedules:
+    get:
+      operationId: schedules_list
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedScheduleList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    post:
+      operationId: schedules_create
+      description: Refresh a research or a table, or play a flow, at set times.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewScheduleRequest'
+        required: true
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Schedule'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/schedules/{schedule_id}:
+    get:
+      operationId: schedules_retrieve
+      parameters:
+      - in: path
+        name: schedule_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Schedule'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+    patch:
+      operationId: schedules_partial_update
+      parameters:
+      - in: path
+        name: schedule_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ScheduleChangeRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Schedule'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+    delete:
+      operationId: schedules_destroy
+      parameters:
+      - in: path
+        name: schedule_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - runs
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '204':
+          description: No response body
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/sessions:
     get:
       operationId: sessions_list
@@ -9332,6 +9523,8 @@ components:
       - $ref: '#/components/schemas/ResearchRefreshedEvent'
       - $ref: '#/components/schemas/RetryScheduledEvent'
       - $ref: '#/components/schemas/RowsChangedEvent'
+      - $ref: '#/components/schemas/ScheduleRanEvent'
+      - $ref: '#/components/schemas/ScheduleStoppedEvent'
       - $ref: '#/components/schemas/StatusEvent'
       - $ref: '#/components/schemas/StepCompletedEvent'
       - $ref: '#/components/schemas/StepFailedEvent'
@@ -9381,6 +9574,8 @@ components:
           research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
           retry_scheduled: '#/components/schemas/RetryScheduledEvent'
           rows_changed: '#/components/schemas/RowsChangedEvent'
+          schedule_ran: '#/components/schemas/ScheduleRanEvent'
+          schedule_stopped: '#/components/schemas/ScheduleStoppedEvent'
           status: '#/components/schemas/StatusEvent'
           step_completed: '#/components/schemas/StepCompletedEvent'
           step_failed: '#/components/schemas/StepFailedEvent'
@@ -9536,6 +9731,44 @@ components:
       - path
       - quote
       - severity
+    Firing:
+      type: object
+      properties:
+        due_at:
+          type: string
+          format: date-time
+        outcome:
+          $ref: '#/components/schemas/FiringOutcomeEnum'
+        note:
+          type:
+          - string
+          - 'null'
+          description: What changed, or why nothing ran.
+        problems:
+          type: array
+          items:
+            type: string
+          description: Pages that could not be fetched.
+        run_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+      required:
+      - due_at
+      - note
+      - outcome
+      - problems
+      - run_id
+    FiringOutcomeEnum:
+      enum:
+      - due
+      - started
+      - completed
+      - unchanged
+      - skipped
+      - failed
+      type: string
     Flow:
       type: object
       properties:
@@ -11289,6 +11522,54 @@ components:
           - type: string
       required:
       - rows
+    NewScheduleRequest:
+      type: object
+      properties:
+        cron:
+          type: string
+          minLength: 1
+          description: Five fields, such as `0 7 * * MON-FRI`.
+          maxLength: 200
+        timezone:
+          type: string
+          minLength: 1
+          description: Such as Europe/Lisbon. UTC by default.
+          maxLength: 100
+        topic:
+          type: string
+          minLength: 1
+          maxLength: 1000000
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+          description: For each time. 100 calls by default.
+        enabled:
+          type: boolean
+        refresh:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: A research or a table.
+        flow_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: For the flow to read.
+      required:
+      - cron
     NewSessionRequest:
       type: object
       properties:
@@ -11632,7 +11913,7 @@ components:
       - content
     NullEnum:
       type: 'null'
-    OutcomeEnum:
+    Outcome4b8Enum:
       enum:
       - succeeded
       - invalid
@@ -11831,6 +12112,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Run'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedScheduleList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Schedule'
         next:
           type:
           - string
@@ -13648,6 +13943,156 @@ components:
       required:
       - citations
       - text
+    Schedule:
+      type: object
+      properties:
+        id:
+          type: string
+          format: uuid
+        cron:
+          type: string
+        timezone:
+          type: string
+        refresh:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        flow_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        topic:
+          type:
+          - string
+          - 'null'
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+        model:
+          type:
+          - string
+          - 'null'
+        budget:
+          $ref: '#/components/schemas/Budget'
+        enabled:
+          type: boolean
+        next_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        stopped_because:
+          type:
+          - string
+          - 'null'
+          description: Why it turned itself off.
+        runs:
+          type: array
+          items:
+            $ref: '#/components/schemas/Firing'
+          readOnly: true
+          description: Its last times, newest first.
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - batch_id
+      - budget
+      - created_at
+      - cron
+      - enabled
+      - flow_id
+      - id
+      - model
+      - next_at
+      - refresh
+      - runs
+      - stopped_because
+      - timezone
+      - topic
+    ScheduleChangeRequest:
+      type: object
+      properties:
+        cron:
+          type: string
+          minLength: 1
+          description: Five fields, such as `0 7 * * MON-FRI`.
+          maxLength: 200
+        timezone:
+          type: string
+          minLength: 1
+          description: Such as Europe/Lisbon. UTC by default.
+          maxLength: 100
+        topic:
+          type: string
+          minLength: 1
+          maxLength: 1000000
+        model:
+          type:
+          - string
+          - 'null'
+          maxLength: 500
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/BudgetRequest'
+          - type: 'null'
+          description: For each time. 100 calls by default.
+        enabled:
+          type: boolean
+    ScheduleRanEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: schedule_ran
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        schedule_id:
+          format: uuid
+          type: string
+        summary:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - schedule_id
+      - summary
+    ScheduleStoppedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: schedule_stopped
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        schedule_id:
+          format: uuid
+          type: string
+        summary:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - schedule_id
+      - summary
     SelectionRequest:
       type: object
       properties:
@@ -14393,7 +14838,7 @@ components:
           readOnly: true
         outcome:
           allOf:
-          - $ref: '#/components/schemas/OutcomeEnum'
+          - $ref: '#/components/schemas/Outcome4b8Enum'
           readOnly: true
         model:
           type:
@@ -14504,7 +14949,7 @@ components:
           readOnly: true
         outcome:
           allOf:
-          - $ref: '#/components/schemas/OutcomeEnum'
+          - $ref: '#/components/schemas/Outcome4b8Enum'
           readOnly: true
         model:
           type:
@@ -14808,6 +15253,8 @@ components:
       - $ref: '#/components/schemas/ResearchRefreshedEvent'
       - $ref: '#/components/schemas/RetryScheduledEvent'
       - $ref: '#/components/schemas/RowsChangedEvent'
+      - $ref: '#/components/schemas/ScheduleRanEvent'
+      - $ref: '#/components/schemas/ScheduleStoppedEvent'
       - $ref: '#/components/schemas/StatusEvent'
       - $ref: '#/components/schemas/StepCompletedEvent'
       - $ref: '#/components/schemas/StepFailedEvent'
@@ -14855,6 +15302,8 @@ components:
           research_refreshed: '#/components/schemas/ResearchRefreshedEvent'
           retry_scheduled: '#/components/schemas/RetryScheduledEvent'
           rows_changed: '#/components/schemas/RowsChangedEvent'
+          schedule_ran: '#/components/schemas/ScheduleRanEvent'
+          schedule_stopped: '#/components/schemas/ScheduleStoppedEvent'
           status: '#/components/schemas/StatusEvent'
           step_completed: '#/components/schemas/StepCompletedEvent'
           step_failed: '#/components/schemas/StepFailedEvent'

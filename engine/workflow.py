@@ -206,8 +206,8 @@ class Workflow:
         raise Refused(f"A {cls.kind} run cannot be started by another run.")
 
     def result(self) -> tuple[str, Any]:
-        """Of a completed child, for its parent: text that a model can read, and a JSON value or None."""
-        raise NotImplementedError
+        """Of a completed run, for its parent, the API and webhooks: text to read, and a JSON value or None."""
+        return "", None
 
     @classmethod
     def announce(cls, run: Run, parent: Run) -> None:

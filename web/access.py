@@ -13,7 +13,7 @@ from django.db.models import Model, Prefetch, Q, QuerySet
 from django.http import Http404
 
 from engine.models import Gate, PauseReason, Run, Status
-from web.models import Share, User, Webhook
+from web.models import Schedule, Share, User, Webhook
 
 M = TypeVar("M", bound=Model)
 
@@ -145,6 +145,11 @@ SHAREABLE["run"] = RUNS
 GATES = Access(Gate, parent=("run", RUNS))
 SHARES = Access(Share, load=lambda shares: shares.select_related("owner", "user", "group"))
 WEBHOOKS = Access(Webhook)
+SCHEDULES = Access(Schedule)
+
+
+def schedules_of(user: User) -> QuerySet[Schedule]:
+    return SCHEDULES.owned_by(user).prefetch_related("firings")
 
 
 def runs_of(user: User, parent: Run | None = None) -> QuerySet[Run]:

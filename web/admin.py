@@ -17,7 +17,20 @@ from web.accounts.actions import delete_user, described, revoke_token
 from web.accounts.joining import invitation_path, unlink
 from web.accounts.sharing import take_back
 from web.live.webhooks.actions import delete_webhook
-from web.models import Delivery, IdempotencyKey, Identity, Invitation, Scope, Share, TokenName, User, Webhook
+from web.models import (
+    Delivery,
+    Firing,
+    IdempotencyKey,
+    Identity,
+    Invitation,
+    Schedule,
+    Scope,
+    Share,
+    TokenName,
+    User,
+    Webhook,
+)
+from web.schedules.actions import change_schedule, delete_schedule
 
 
 class CapInline(admin.StackedInline):
@@ -157,6 +170,31 @@ class ShareAdmin(DeletesByAction, ReadOnlyAdmin):
 
     def delete_model(self, request: HttpRequest, obj: Share) -> None:
         take_back(share=obj)
+
+
+@admin.register(Schedule)
+class ScheduleAdmin(DeletesByAction, ReadOnlyAdmin):
+    actions = ["turn_off", *DeletesByAction.actions]
+    list_display = ("__str__", "owner", "enabled", "next_at", "failures", "times")
+    list_filter = ("enabled",)
+    search_fields = ("owner__username", "topic")
+
+    def times(self, schedule: Schedule) -> str:
+        return list_link(Firing, "Times", schedule=schedule.pk)
+
+    @admin.action(permissions=["delete"], description="Turn off selected schedules")
+    def turn_off(self, request: HttpRequest, queryset: QuerySet) -> None:
+        self.act_on_each(request, queryset, lambda row: change_schedule(schedule=row, enabled=False), "turned off")
+
+    def delete_model(self, request: HttpRequest, obj: Schedule) -> None:
+        delete_schedule(schedule=obj)
+
+
+@admin.register(Firing)
+class FiringAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "schedule", "outcome", "run")
+    list_filter = ("outcome",)
+    search_fields = ("schedule__owner__username", "note")
 
 
 @admin.register(Webhook)

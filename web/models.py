@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from engine.ids import new_id
+from engine.models import Run
 
 
 class User(AbstractUser):
@@ -120,6 +121,62 @@ class Share(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.target_id}"
+
+
+class Schedule(models.Model):
+    """Refreshes a run, or plays a flow, at set times."""
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    owner = models.ForeignKey(User, models.CASCADE, related_name="schedules")
+    created_at = models.DateTimeField(default=timezone.now)
+    cron = models.CharField(max_length=200)
+    timezone = models.CharField(max_length=100, default="UTC")
+    budget = models.JSONField(help_text="For each time.")
+
+    refresh = models.ForeignKey(Run, models.CASCADE, null=True, blank=True, related_name="+")
+    # Not foreign keys: those apps build on this one.
+    flow_id = models.UUIDField(null=True, blank=True)
+    batch_id = models.UUIDField(null=True, blank=True)
+    topic = models.TextField(blank=True)
+    model = models.CharField(max_length=500, blank=True)
+
+    enabled = models.BooleanField(default=True)
+    next_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    failures = models.PositiveSmallIntegerField(default=0, help_text="In a row.")
+    stopped_because = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.cron} ({self.timezone})"
+
+
+class Firing(models.Model):
+    """One time of a schedule, and what came of it."""
+
+    class Outcome(models.TextChoices):
+        DUE = "due"
+        STARTED = "started"
+        COMPLETED = "completed"
+        UNCHANGED = "unchanged"
+        SKIPPED = "skipped"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+    schedule = models.ForeignKey(Schedule, models.CASCADE, related_name="firings", db_index=False)
+    due_at = models.DateTimeField()
+    outcome = models.CharField(max_length=12, choices=Outcome, default=Outcome.DUE, db_index=True)
+    note = models.TextField(blank=True)
+    problems = models.JSONField(default=list, blank=True)
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
+    budgets = models.JSONField(null=True, blank=True, help_text="A refreshed run's own, and the one that it was lent.")
+    try_at = models.DateTimeField()
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        ordering = ["-due_at"]
+        constraints = [models.UniqueConstraint(fields=["schedule", "due_at"], name="each_time_fires_once")]
+
+    def __str__(self) -> str:
+        return f"{self.due_at:%Y-%m-%d %H:%M} UTC"
 
 
 class Webhook(models.Model):

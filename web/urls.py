@@ -3,7 +3,7 @@ from django.templatetags.static import static
 from django.urls import path
 from django.views.generic import RedirectView
 
-from web.console import account_pages, joining_pages, run_pages, webhook_pages
+from web.console import account_pages, joining_pages, run_pages, schedule_pages, webhook_pages
 
 urlpatterns = [
     path("", run_pages.home, name="home"),
@@ -23,5 +23,6 @@ urlpatterns = [
     path("account/tokens", account_pages.make_token, name="make-token"),
     path("account/tokens/<str:key>/revoke", account_pages.revoke, name="revoke-token"),
     path("account/webhooks", webhook_pages.webhooks, name="webhooks"),
+    path("schedules", schedule_pages.schedules, name="schedules"),
     path("favicon.ico", RedirectView.as_view(url=static("web/icon.svg"))),
 ]

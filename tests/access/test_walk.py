@@ -100,6 +100,12 @@ def bodies(ids):
         ("POST", "/api/sessions", {"flow_id": ids["flow_id"], "topic": "Tea", "cast": {"a": ids["role_id"]}}),
         ("POST", "/api/sessions", {"flow_id": ids["flow_id"], "topic": "Tea", "batch_id": ids["batch_id"]}),
         ("POST", "/api/sessions/{session_id}/branch", {"message_id": ids["message_id"]}),
+        ("POST", "/api/schedules", {"cron": "0 0 29 2 *", "refresh": ids["research_id"]}),
+        (
+            "POST",
+            "/api/schedules",
+            {"cron": "0 0 29 2 *", "flow_id": ids["flow_id"], "topic": "Tea", "batch_id": ids["batch_id"]},
+        ),
         ("POST", "/api/shares", {"kind": "run", "id": ids["run_id"], "group": GROUP, "role": "view"}),
         ("POST", "/api/plan", {"goal": "Tea", "selected_notes": [ids["note_id"]], "selected_plans": [ids["plan_id"]]}),
         ("POST", "/api/plan", {"goal": "Tea", "batch_id": ids["batch_id"]}),

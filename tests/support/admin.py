@@ -80,6 +80,8 @@ def fill_every_table(api, model):
     api.post("/api/notes", {"title": HOSTILE, "content": HOSTILE})
     api.get("/api/flows")
     api.user.identities.create(issuer=HOSTILE[:500], subject=f"{api.user.id} {HOSTILE}"[:255], groups=[HOSTILE])
+    schedule = api.user.schedules.create(cron="0 0 29 2 *", budget={"calls": 1}, topic=HOSTILE)
+    schedule.firings.create(due_at=schedule.created_at, try_at=schedule.created_at, outcome="failed", note=HOSTILE)
     Invitation.objects.create(note=HOSTILE[:200], made_by=api.user)
     group = Group.objects.get_or_create(name=HOSTILE[:150])[0]
     api.post(

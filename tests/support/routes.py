@@ -124,6 +124,9 @@ class Belongings:
                     owner=api.user, url=f"unsent://{marker}", events=["status.rejected"], secret="whsec_AAAA"
                 ).id
             ),
+            "schedule_id": api.post("/api/schedules", {"cron": "0 0 29 2 *", "flow_id": flow["id"], "topic": marker})[
+                "id"
+            ],
             "user_id": str(api.user.id),
             "key": tokens_of(api.user).first().token_key,
         }

@@ -1,7 +1,7 @@
 from django.urls import path
 from drf_spectacular.views import SpectacularSwaggerSplitView
 
-from web.api import events, metrics, runs
+from web.api import events, metrics, runs, schedules
 from web.api.accounts import shares, webhooks
 from web.api.schema_view import SchemaView
 
@@ -21,6 +21,7 @@ urlpatterns = [
     path("api/runs/<uuid:run_id>/events", events.EventList.as_view()),
     path("api/gates/<uuid:gate_id>", runs.GateAnswer.as_view()),
     path("metrics", metrics.Metrics.as_view()),
+    *schedules.urlpatterns,
     *shares.urlpatterns,
     *webhooks.urlpatterns,
 ]

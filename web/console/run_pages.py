@@ -5,7 +5,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from web.access import RUNS, Verb, waiting_for
+from web.access import RUNS, SCHEDULES, Verb, waiting_for
 from web.console.children import started_by
 from web.kinds import run_path
 from web.prompts import step_for
@@ -19,6 +19,7 @@ def home(request: PageRequest) -> HttpResponse:
     waiting = waiting_for(request.user).order_by("-status_at", "-id")
     count, shown = waiting.count(), number_in(request, "waiting") or MOST_WAITING
     context = {"waiting": waiting[:shown], "waiting_count": count, "show_more": count > shown and shown + MOST_WAITING}
+    context["stopped_schedules"] = SCHEDULES.owned_by(request.user).exclude(stopped_because="")
     return render(request, "web/home.html", context | run_list(request))
 
 

@@ -11,6 +11,8 @@ USUAL_EVENTS = {
     "status.completed": "A run completes",
     "status.failed": "A run fails",
     "status.paused": "A run pauses, as at its budget",
+    "schedule_ran": "A schedule has news, such as claims that changed",
+    "schedule_stopped": "A schedule stops after failures",
 }
 
 

@@ -7,11 +7,13 @@ from typing import Any
 from django.conf import settings
 from django.urls import reverse
 
-from engine.models import Run
+from engine.models import Run, Status
+from engine.workflow import load_workflow
 from web.models import Delivery, Webhook
 from web.prompts import event_for
 
 LONGEST_FIELD = 10_000  # Characters of an event's field, as JSON. The API has the rest.
+LONGEST_RESULT = 100_000
 TEST = "test"
 
 
@@ -21,7 +23,7 @@ def event_body(webhook: Webhook, run: Run, event: dict[str, Any], gate_id: str |
         # Slack reads these three as markup, and `<!channel>` would call everyone.
         title, news = (html.escape(text, quote=False) for text in (run.title, _news(run, event)))
         return _slack(f"<{page}|{title.replace('|', '¦')}> {news}")
-    left_out = [name for name, value in event.items() if len(json.dumps(value, ensure_ascii=False)) > LONGEST_FIELD]
+    left_out = [name for name, value in event.items() if _size(value) > LONGEST_FIELD]
     family = {"parent_id": str(run.parent_id)} if run.parent_id else {}
     body = {
         "type": event["type"],
@@ -31,7 +33,16 @@ def event_body(webhook: Webhook, run: Run, event: dict[str, Any], gate_id: str |
         "run": {"id": str(run.id), "kind": run.kind, "title": run.title, "status": run.status, "url": page} | family,
         "gate_id": gate_id,
     }
+    if event["type"] == "status" and event["status"] == Status.COMPLETED:
+        text, data = load_workflow(run).result()
+        fitting = {name: part for name, part in (("text", text), ("data", data)) if _size(part) <= LONGEST_RESULT}
+        body["result"] = fitting
+        left_out += [f"result.{name}" for name in ("text", "data") if name not in fitting]
     return json.dumps(body)
+
+
+def _size(value: Any) -> int:
+    return len(json.dumps(value, ensure_ascii=False))
 
 
 def body_now(delivery: Delivery) -> str:
@@ -65,6 +76,8 @@ def _news(run: Run, event: dict[str, Any]) -> str:
             return "has spent its budget."
         case "status":
             return f"failed: {event['error'][:300]}" if event["error"] else f"is {event['status']}."
+        case _ if "summary" in event:
+            return f"has news: {event['summary'][:300]}"
         case "warning":
             return f"warns: {event['message'][:300]}"
     return f"({run.kind}): {event['type'].replace('_', ' ')}."

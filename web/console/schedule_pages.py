@@ -1,0 +1,31 @@
+from zoneinfo import available_timezones
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from web.access import RUNS, Verb, schedules_of
+from web.schedules.actions import DEFAULT_BUDGET
+from web.schedules.jobs import REFRESHERS, player
+from web.schedules.times import in_words
+from web.shell import PageRequest, page
+
+MOST_CHOICES = 200
+USUAL_TIMES = ("0 7 * * *", "0 7 * * MON-FRI", "0 7 * * MON", "0 7 1 * *", "0 * * * *")
+
+
+@page
+def schedules(request: PageRequest) -> HttpResponse:
+    user = request.user
+    flows = dict(player().flows.visible_to(user).order_by("name").values_list("id", "name"))
+    runs = RUNS.open_to(user, Verb.EDIT).filter(kind__in=REFRESHERS, parent=None).order_by("-id").only("title", "kind")
+    rows = list(schedules_of(user).order_by("id"))
+    titles = dict(RUNS.visible_to(user).filter(id__in=[row.refresh_id for row in rows]).values_list("id", "title"))
+    context = {
+        "schedules": [(row, titles.get(row.refresh_id) or flows.get(row.flow_id), in_words(row.cron)) for row in rows],
+        "runs": runs[:MOST_CHOICES],
+        "flows": flows,
+        "usual": {cron: in_words(cron) for cron in USUAL_TIMES},
+        "zones": sorted(available_timezones()),
+        "budget": DEFAULT_BUDGET,
+    }
+    return render(request, "web/schedules.html", context)

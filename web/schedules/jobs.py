@@ -1,0 +1,37 @@
+"""What a schedule can start. Each app registers its own, in its `scheduled.py`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from engine.models import Run
+from web.access import Access
+from web.models import Schedule, User
+
+
+@dataclass(frozen=True)
+class Refresh:
+    """What is to be taken in. `apply` runs in a transaction, and says what changed, or gives "" if nothing did."""
+
+    apply: Callable[[], str]
+    problems: list[str]  # Pages that could not be fetched.
+
+
+@dataclass(frozen=True)
+class Refresher:
+    prepare: Callable[[Run, User], Refresh]  # Slow, outside any transaction, and safe to repeat.
+    check: Callable[[Run], None] = lambda run: None  # Raises Refused if this run has nothing to refresh.
+    sum_up: Callable[[Run], str] = lambda run: ""  # Once the run has completed, in place of what `apply` said.
+
+
+@dataclass(frozen=True)
+class Player:
+    flows: Access  # Of rows that have a `name`.
+    play: Callable[[Schedule], Run]
+
+
+REFRESHERS: dict[str, Refresher] = {}  # By the kind of run.
+PLAYERS: dict[str, Player] = {}
+
+
+def player() -> Player:
+    return PLAYERS["flow"]
