@@ -124,6 +124,12 @@ def _standing(project: Project, generations: Iterable[Generation]) -> dict[str, 
     return {"unmerged": numbers.keys() - held.keys(), "undone": undone_in(active)}
 
 
+def _may_rewind(request: PageRequest, generation: Generation) -> bool:
+    """Another try at a first version is another project, which only the owner can make."""
+    verb = Verb.EDIT if generation.parent_id else Verb.OWN
+    return generation.source in (Origin.ITERATE, Origin.GENERATE) and may(request.user, verb, generation.project)
+
+
 def _has_files(generation: Generation) -> bool:
     return bool(generation.version) or generation.file_changes.exists()
 
@@ -176,7 +182,7 @@ def generation_page(request: PageRequest, generation_id: UUID) -> HttpResponse:
             "others": others.reverse().values_list("pk", "version") if context["in_project"] else (),
             "merge": describe_merge(generation.changes, generation.file_count or 0),
         }
-    if generation.source == Origin.GENERATE and generation.project.design and not generation.version:
+    if generation.source == Origin.GENERATE and generation.project.design and not generation.changes:
         context["written"] = set(generation.file_changes.values_list("path", flat=True))
     read = generation.run.events.filter(type="context_selected").order_by("seq").values_list("data", flat=True)
     return render(request, "projects/generation.html", context | {"read": read.last()})
@@ -200,12 +206,11 @@ def step_fragment(request: PageRequest, generation_id: UUID) -> HttpResponse:
     )
     context: dict[str, Any] = {"generation": generation, "log": log}
     if log:
-        data = log.data or {}
+        data, context["may_rewind"] = log.data or {}, _may_rewind(request, generation)
         context |= {
             "command": data.get("command") or data.get("arguments", {}).get("command"),
             # A reply that is an edit says no more than its diff.
             "output": "" if log.model else useful_part(log.output, turns.OUTPUT_TOKENS),
-            "may_rewind": generation.source != Origin.ASK and may(request.user, Verb.EDIT, generation.project),
         }
         if data.get("changed"):
             shown = access_step(request.user, generation, log.number)

@@ -39,7 +39,7 @@ class Steps:
 def shown_logs() -> QuerySet[StepExecutionLog]:
     acted = Q(kind__in=(StepKind.TOOL_CALL, StepKind.CHECK, StepKind.COMPACTION)) | Q(data__has_key="changed")
     spoke = Q(kind=StepKind.TOOL_REQUEST) & ~Q(output="")
-    return StepExecutionLog.objects.filter(acted | spoke, outcome=Outcome.SUCCEEDED)
+    return StepExecutionLog.objects.filter(acted | spoke, outcome=Outcome.SUCCEEDED).exclude(step_id="guards")
 
 
 def steps_of(run_ids: Collection[UUID], most: int | None) -> dict[UUID, Steps]:
