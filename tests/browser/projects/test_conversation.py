@@ -52,15 +52,18 @@ def test_questions_answers_and_results_are_turns_of_one_page(page, api, model):
     expect(page.locator(".said")).to_contain_text("At 20%")
     assert not api.events(api.all("/api/generations")[0], "warning")
 
-    ask(page, REQUEST)
-    expect(page.locator(".asks")).to_contain_text("Which default?")
-    page.get_by_label("Your message").fill("A fifth.")
-    button(page, "Send").click()
-    for tested in ("the draft", "version 1"):
+    def fail(tested):
         expect(page.locator(".asks")).to_contain_text(f"Download {tested}")
         page.get_by_label("Exit code").fill("1")
         page.get_by_label("Output").fill(FAILURE)
         button(page, "Send the result").click()
+
+    ask(page, REQUEST)
+    fail("version 1")
+    expect(page.locator(".asks")).to_contain_text("Which default?")
+    page.get_by_label("Your message").fill("A fifth.")
+    button(page, "Send").click()
+    fail("the draft")
     expect(page.locator(".asks h2")).to_have_text("The tests still fail")
     expect(page.locator(".verdict")).to_contain_text("they failed before this change too")
     client.edit_by_hand(api, first, {"a.txt": "a\n"})

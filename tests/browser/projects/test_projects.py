@@ -60,7 +60,9 @@ def test_a_project_is_uploaded_changed_reviewed_compared_and_rolled_back(page, m
     button(page, "Continue").click()
     expect(page.locator("h1")).to_have_text("shop")
 
-    model.reply(*(change("shop/tax.py", "    return 0.2", f"    return {rate}") for rate in (0.3, 0.25)))
+    model.reply(
+        *(change("shop/tax.py", f"    return {old}", f"    return {new}") for old, new in ((0.2, 0.3), (0.3, 0.25)))
+    )
     ask(page, "Raise the tax", review=True)
     expect(page.locator(".diff .added .line")).to_have_text("return 0.3")
     page.get_by_label("Feedback").fill("Not so much")
