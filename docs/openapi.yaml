@@ -7593,6 +7593,9 @@ components:
           type: boolean
           readOnly: true
           description: False while search by meaning is being prepared.
+        index_ahead:
+          type: boolean
+          description: If not, its search is prepared when it is first needed.
         created_at:
           type: string
           format: date-time
@@ -7624,6 +7627,9 @@ components:
           type: boolean
           readOnly: true
           description: False while search by meaning is being prepared.
+        index_ahead:
+          type: boolean
+          description: If not, its search is prepared when it is first needed.
         created_at:
           type: string
           format: date-time
@@ -7704,6 +7710,9 @@ components:
           writeOnly: true
           description: Any key, to find it again with `?origin=`.
           maxLength: 64
+        index_ahead:
+          type: boolean
+          description: If not, its search is prepared when it is first needed.
       required:
       - name
     BatchSearch:
@@ -12247,6 +12256,9 @@ components:
           writeOnly: true
           description: Any key, to find it again with `?origin=`.
           maxLength: 64
+        index_ahead:
+          type: boolean
+          description: If not, its search is prepared when it is first needed.
     PatchedFlowRequest:
       type: object
       properties:

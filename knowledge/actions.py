@@ -3,7 +3,7 @@
 A source is read whole, by a slow `read_` function and outside any transaction, before `add_source` writes anything.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -41,6 +41,8 @@ from web.accounts.actions import before_deleting_user
 from web.models import User
 
 MOST_NAMED = 5
+# Of a zip, in one transaction.
+SOURCES_AT_ONCE, BYTES_AT_ONCE = 200, 2_000_000
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,8 @@ class Prepared:
     shards: list[NewShard] | None = None  # None leaves the indexing to a chore, or to the first search.
 
 
-def create_batch(*, user: User, name: str, origin: str = "") -> Batch:
-    return Batch.objects.create(owner=user, name=name, origin=origin)
+def create_batch(*, user: User, name: str, origin: str = "", index_ahead: bool = True) -> Batch:
+    return Batch.objects.create(owner=user, name=name, origin=origin, index_ahead=index_ahead)
 
 
 def rename_batch(*, batch: Batch, user: User, name: str) -> None:
@@ -131,15 +133,27 @@ def read_url(url: str, *, user: User) -> Document:
 
 def prepare_source(*, batch: Batch, document: Document, title: str = "") -> Prepared:
     text = Text(document.text, document.page_starts, document.sections, _title(document, title))
-    return Prepared(_original(document), shards_for(batch.owner_id, [text])[0])
+    return Prepared(_original(document), shards_for(batch.owner_id, [text])[0] if batch.index_ahead else None)
 
 
 def add_archive(
     *, batch: Batch, user: User, data: bytes, name: str, encoding: str = "", if_same_name: str = "add"
 ) -> tuple[list[Source], list[str]]:
-    """A zip's documents, and why any was left out. Slow: each is stored as it is read, in a transaction of its own."""
+    """A zip's documents, and why any was left out. Slow: they are stored as they are read, a few at a time."""
+    BATCHES.find(user, batch.id, Verb.EDIT)
     added: dict[UUID, None] = {}
     refused, taken = [], []
+    read: list[tuple[Source, Prepared]] = []
+    size = 0
+
+    def store() -> None:
+        try:
+            added.update(dict.fromkeys(source.id for source in _add(batch, read)))
+        except TooLarge:
+            for each in read:  # As many as fit.
+                added[_add(batch, [each])[0].id] = None
+        read.clear()
+
     try:
         for document in extract_archive(data, name, encoding=encoding, user=user.pk):
             if isinstance(document, Unreadable):
@@ -149,11 +163,16 @@ def add_archive(
             old = None if if_same_name == "add" else namesake(batch, document, document.title)
             if old is None or old.id in added:
                 prepared = prepare_source(batch=batch, document=document)
-                added[add_source(batch=batch, user=user, document=document, prepared=prepared).id] = None
+                read.append((_unsaved(batch, user, document, _title(document, "")), prepared))
+                size += len(document.text) + len(document.original)
+                if len(read) >= SOURCES_AT_ONCE or size >= BYTES_AT_ONCE or if_same_name != "add":
+                    store()
+                    size = 0
             elif if_same_name == "replace":
                 added[replace_source(source=old, user=user, document=document).id] = None
             else:
                 taken.append(old.title)
+        store()
     except (Unreadable, TooLarge) as error:
         if not added and isinstance(error, TooLarge):
             raise
@@ -201,9 +220,7 @@ def add_source(
     """Adding the same source again gives the one that is there."""
     BATCHES.find(user, batch.id, Verb.EDIT)
     title, prepared = _title(document, title), prepared or Prepared(_original(document))
-    source = _unsaved(batch, user, document, title)
-    with transaction.atomic():
-        return _same_as(source) or _store(source, prepared)
+    return _add(batch, [(_unsaved(batch, user, document, title), prepared)])[0]
 
 
 def replace_source(*, source: Source, user: User, document: Document, title: str = "") -> Source:
@@ -224,11 +241,11 @@ def replace_source(*, source: Source, user: User, document: Document, title: str
         # An old version needs no passages, so none are to be made for it.
         if not versions.filter(id=source.id).update(replaced_at=new.created_at, has_passages=True):
             raise Conflict(f"“{source.title}” has been replaced already. Replace its current version.", code="replaced")
-        if _same_as(new):
+        if _add(source.batch, [(new, prepared)])[0] is not new:
             raise Conflict(f"The batch already has this “{title}”, as a source of its own. Delete one of the two.")
         Shard.objects.filter(text_id=source.id).delete()
         transaction.on_commit(partial(forget, source.batch_id))
-        return _store(new, prepared)
+        return new
 
 
 def _holds(source: Source, document: Document) -> bool:
@@ -276,26 +293,28 @@ def _unsaved(batch: Batch, user: User, document: Document, title: str) -> Source
     )
 
 
-def _same_as(source: Source) -> Source | None:
-    return lock_batch(source.batch_id).sources.defer("text").filter(fingerprint=source.fingerprint).first()
-
-
-def _store(source: Source, prepared: Prepared) -> Source:
-    """Under the batch's lock."""
-    batch = source.batch
-    held = batch.sources.aggregate(count=Count("id"), size=Sum("characters", default=0))
-    if held["count"] >= limits.BATCH_SOURCES or held["size"] + source.characters > limits.BATCH_CHARACTERS:
-        raise TooLarge(
-            f"“{source.title}” does not fit: a batch holds up to {limits.BATCH_SOURCES:,} sources "
-            f"and {limits.BATCH_CHARACTERS:,} characters."
-        )
-    if original := prepared.original:
-        source.original_id = store_blobs(batch.owner_id, [original])[original.sha256]
-    source.has_passages = prepared.shards is not None
-    source.save(force_insert=True)
-    if prepared.shards is not None:
-        store_sources(batch, {source.id: prepared.shards})
-    return source
+@transaction.atomic
+def _add(batch: Batch, new: Sequence[tuple[Source, Prepared]]) -> list[Source]:
+    """Gives each, or the one that is there if the batch has it already."""
+    sources = lock_batch(batch.id).sources
+    there = sources.defer("text").filter(fingerprint__in=[source.fingerprint for source, _ in new])
+    known = {source.fingerprint: source for source in there}
+    adding = [(source, prepared) for source, prepared in new if known.setdefault(source.fingerprint, source) is source]
+    held = sources.aggregate(count=Count("id"), size=Sum("characters", default=0))
+    originals = store_blobs(batch.owner_id, [prepared.original for _, prepared in adding if prepared.original])
+    for source, prepared in adding:
+        held = {"count": held["count"] + 1, "size": held["size"] + source.characters}
+        if held["count"] > limits.BATCH_SOURCES or held["size"] > limits.BATCH_CHARACTERS:
+            raise TooLarge(
+                f"“{source.title}” does not fit: a batch holds up to {limits.BATCH_SOURCES:,} sources "
+                f"and {limits.BATCH_CHARACTERS:,} characters."
+            )
+        source.original_id = originals[prepared.original.sha256] if prepared.original else None
+        source.has_passages = prepared.shards is not None
+    Source.objects.bulk_create(source for source, _ in adding)
+    if shards := {source.id: prepared.shards for source, prepared in adding if prepared.shards is not None}:
+        store_sources(batch, shards)
+    return [known[source.fingerprint] for source, _ in new]
 
 
 @transaction.atomic

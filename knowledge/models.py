@@ -23,6 +23,7 @@ class Batch(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="batches")
     name = models.CharField(max_length=200)
     origin = models.CharField(max_length=64, blank=True, help_text="What a client finds it again by.")
+    index_ahead = models.BooleanField(default=True, help_text="If not, its search is prepared when it is first needed.")
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -14,7 +14,7 @@ class BatchSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Batch
-        fields = ["id", "name", "source_count", "characters", "indexed", "origin", "created_at"]
+        fields = ["id", "name", "source_count", "characters", "indexed", "origin", "index_ahead", "created_at"]
         read_only_fields = ["created_at"]
         extra_kwargs = {"origin": {"write_only": True, "help_text": "Any key, to find it again with `?origin=`."}}
 

@@ -1,9 +1,11 @@
 """Sends files, folders and URLs to a batch of sources."""
 
 import hashlib
+import io
 import json
 import os
 import platform
+import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -20,6 +22,9 @@ from loopwright.secrets import has_private_key, has_secret_name, is_secret, repl
 Document = str | os.PathLike[str]
 TITLE_CHARACTERS = 300
 LOOKS_SECRET = "it looks like a secret"
+# Many small texts go as one zip, since a request costs far more than reading one.
+PACKED_SUFFIXES = (".txt", ".md", ".markdown", ".rst", ".json", ".eml", ".csv", ".html", ".htm")
+FEWEST_PACKED, MOST_PACKED, LARGEST_PACKED, PACK_BYTES = 20, 1000, 256 * 1024, 16 * 1024 * 1024
 
 
 class Found(NamedTuple):
@@ -91,12 +96,12 @@ def _files_in(folder: Path) -> Iterator[Path]:
             yield path
 
 
-def send(connection: Connection, found: list[Found], name: str, tell: Callable[[str], None], origin: str = "") -> str:
+def send(connection: Connection, found: list[Found], name: str, tell: Callable[[str], None], **fields: Any) -> str:
     """A new batch's id. If a document that was named cannot be read, no batch is left."""
-    body = {"name": " ".join(name.split())[:100], "origin": origin}
+    body = {"name": " ".join(name.split())[:100], **fields}
     batch_id = connection.json("POST", "/api/batches", json=body)["id"]
     try:
-        if not [item for item in found if _send_one(connection, batch_id, item, tell)]:
+        if not _send_all(connection, batch_id, found, tell):
             raise LoopwrightError("None of the documents could be read.")
     except Unreachable:
         raise
@@ -119,7 +124,7 @@ def send_again(connection: Connection, found: list[Found], name: str, tell: Call
         if sources and is_whole and _update(connection, batch["id"], found, earlier, tell):
             return batch["id"]
         tell("The last batch of these documents holds some that are gone now, so they go into a new one.")
-    return send(connection, found, name, tell, origin)
+    return send(connection, found, name, tell, origin=origin)
 
 
 def replace(connection: Connection, source_id: str, document: Document, tell: Callable[[str], None]) -> str:
@@ -150,10 +155,78 @@ def _update(
     """False if a document can no longer be sent, since its old text would still be read."""
     if not all(_send_one(connection, batch_id, item, tell, source_id) for item, source_id in earlier.items()):
         return False
-    for item in found:
-        if item not in earlier:
-            _send_one(connection, batch_id, item, tell)
+    _send_all(connection, batch_id, [item for item in found if item not in earlier], tell)
     return True
+
+
+def _send_all(connection: Connection, batch_id: str, found: list[Found], tell: Callable[[str], None]) -> int:
+    """In order. Gives how many were added."""
+    count = 0
+    for items, pack in _packs(found) if len(found) >= FEWEST_PACKED else [(found, b"")]:
+        if pack:
+            count += _send_pack(connection, batch_id, pack, items[0].named, tell)
+        else:
+            count += sum(bool(_send_one(connection, batch_id, item, tell)) for item in items)
+    return count
+
+
+def _packs(found: list[Found]) -> Iterator[tuple[list[Found], bytes]]:
+    """Runs of documents, each with its zip or with none."""
+    files: dict[str, bytes] = {}
+    items: list[Found] = []
+    size = 0
+    for item in found:
+        data = _packable(item)
+        if items and (not data or item.named != items[0].named or len(items) >= MOST_PACKED or size >= PACK_BYTES):
+            yield items, _zipped(files)
+            files, items, size = {}, [], 0
+        if data:
+            files[item.title or _as_text(Path(item.place).name)] = data
+            items.append(item)
+            size += len(data)
+        else:
+            yield [item], b""
+    yield items, _zipped(files)
+
+
+def _packable(item: Found) -> bytes:
+    """Empty unless the server makes the same of it in a zip as alone."""
+    place = item.place
+    if isinstance(place, str) or item.kept_back or place.suffix.lower() not in PACKED_SUFFIXES:
+        return b""
+    is_hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in (item.title or place.name).split("/"))
+    if is_hidden or (item.title and (has_secret_name(item.title) or place.suffix.lower().startswith(".htm"))):
+        return b""
+    with suppress(OSError):
+        data = _sendable(place, named=False) if place.stat().st_size <= LARGEST_PACKED else ""
+        if isinstance(data, bytes) and not data.startswith(b"PK"):
+            return data
+    return b""
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    if len(files) < 2:
+        return b""
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, data in files.items():
+            archive.writestr(zipfile.ZipInfo(name), data)
+    return file.getvalue()
+
+
+def _send_pack(connection: Connection, batch_id: str, pack: bytes, named: bool, tell: Callable[[str], None]) -> int:
+    try:
+        answer = connection.json("POST", f"/api/batches/{batch_id}/sources", files={"file": ("documents.zip", pack)})
+    except ApiError as error:
+        if named or error.status not in (400, 413):
+            raise
+        answer = {"sources": [], "refused": [str(error)]}
+    if named and answer["refused"]:
+        raise WrongUse(answer["refused"][0])
+    tell(f"Read {len(answer['sources']):,} files.")
+    warnings = [f"{source['title']}: {warning}" for source in answer["sources"] for warning in source["warnings"]]
+    for warning in [*warnings, *answer["refused"]]:
+        tell(warning)
+    return len(answer["sources"])
 
 
 def _send_one(

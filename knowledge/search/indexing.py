@@ -54,7 +54,7 @@ def index_sources(sources: QuerySet[Source]) -> None:
 
 
 def index_words() -> bool:
-    waiting = Source.objects.filter(has_passages=False)
+    waiting = Source.objects.filter(has_passages=False, batch__index_ahead=True)
     batch_id = _rota.choose(waiting.values_list("batch__owner_id", "batch_id").distinct())
     if batch_id:
         with in_turn():
@@ -80,3 +80,4 @@ def _index_some(batch_id: UUID, waiting: QuerySet[Source]) -> None:
                 still = set(waiting.filter(id__in=ids).values_list("id", flat=True))
                 store_sources(batch, {row[0]: new for row, new in zip(rows, made, strict=True) if row[0] in still})
                 Source.objects.filter(id__in=still).update(has_passages=True)
+                Batch.objects.filter(id=batch_id, index_ahead=False).update(index_ahead=True)

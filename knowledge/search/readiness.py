@@ -57,6 +57,8 @@ def readiness_of(index_id: UUID) -> Readiness:
         return Readiness(indexed, float(indexed), notice, 0)
     if indexed and index.embedded_by == name:
         return Readiness(True, 1, None, 0)
+    if not indexed and Batch.objects.filter(id=index_id, index_ahead=False).exists():
+        return Readiness(False, 0, "Search by meaning is prepared when this batch is first searched.", index.failures)
     sizes = Shard.objects.filter(index_id=index_id, by_meaning=True).aggregate(
         all=Sum("size", default=0), done=Sum("size", filter=Q(embedder=name), default=0)
     )
@@ -72,6 +74,10 @@ async def wait_until_indexed(*index_ids: UUID) -> str:
     """For `Work`. Gives nothing, or why the run goes on with less than a whole search by meaning."""
     deadline, notices = time.monotonic() + WAIT_SECONDS, []
     look = database_sync_to_async(readiness_of, thread_sensitive=False)
+    unasked = Batch.objects.filter(id__in=index_ids, index_ahead=False)
+    await database_sync_to_async(
+        lambda: unasked.exists() and unasked.update(index_ahead=True), thread_sensitive=False
+    )()
     for index_id in index_ids:
         pause = POLL_SECONDS
         while not (state := await look(index_id)).indexed and state.failures < WAIT_FAILURES:
