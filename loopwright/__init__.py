@@ -8,6 +8,7 @@ from loopwright.errors import ApiError, LoopwrightError, Unreachable
 if TYPE_CHECKING:
     from loopwright.client import Client
     from loopwright.runs import Answer, Event, FileEntry, Gate, Generation, Plan, Research, Run, Session
+    from loopwright.tables import Table
 
 __all__ = [
     "Answer",
@@ -22,12 +23,14 @@ __all__ = [
     "Research",
     "Run",
     "Session",
+    "Table",
     "Unreachable",
 ]
+_HOMES = {"Client": "client", "Table": "tables"}
 
 
 def __getattr__(name: str) -> Any:
     """Loaded on first use, so that `loopwright --help` and the server pay for no HTTP client."""
     if name not in __all__:
         raise AttributeError(f"module 'loopwright' has no attribute {name!r}")
-    return getattr(import_module("loopwright.client" if name == "Client" else "loopwright.runs"), name)
+    return getattr(import_module(f"loopwright.{_HOMES.get(name, 'runs')}"), name)

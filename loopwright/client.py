@@ -1,17 +1,19 @@
-"""Starts each of the four jobs, and finds runs."""
+"""Starts each kind of job, and finds runs."""
 
+import json
 import logging
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from loopwright import documents as batches
 from loopwright.connection import Connection
 from loopwright.documents import Document
-from loopwright.errors import WrongUse
+from loopwright.errors import ApiError, WrongUse
 from loopwright.runs import KINDS, Answer, Budget, Generation, Plan, R, Research, Run, Session, Status, given
+from loopwright.tables import Column, Table
 
 logger = logging.getLogger("loopwright")
 
@@ -135,6 +137,37 @@ class Client:
             raise WrongUse("Give the documents to ask, or a batch_id.")
         body = given(question=question, model=model, budget=budget, **fields)
         return self._start(Answer, f"/api/batches/{batch_id}/ask", body)
+
+    def table(
+        self,
+        columns: Sequence[Column],
+        documents: Iterable[Document] = (),
+        *,
+        rows: Sequence[Mapping[str, Any]] | str | os.PathLike[str] | None = None,
+        pilot: int | None = None,
+        model: str | None = None,
+        budget: Budget | None = None,
+        **fields: Any,
+    ) -> Table:
+        """Give `documents`, a `batch_id`, or `rows`: objects, or a CSV or XLSX file. A column may name its `flow`."""
+        columns = [self._with_flow_id(**column) for column in columns]
+        body = given(columns=columns, pilot=pilot, model=model, budget=budget, **fields)
+        if isinstance(rows, str | os.PathLike):
+            form = {name: value if isinstance(value, str) else json.dumps(value) for name, value in body.items()}
+            upload = {"data": {"name": Path(rows).stem} | form, "files": {"rows": ("rows", Path(rows).read_bytes())}}
+            return Table(self.connection, self.connection.json("POST", "/api/tables", **upload))
+        if not (found := batches.find(documents)):
+            return self._start(Table, "/api/tables", body | given(rows=rows))
+        name = fields.get("name") or ", ".join(column["name"] for column in columns)
+        batch_id = batches.send(self.connection, found, name, self._tell, index_ahead=False)
+        try:
+            return self._start(Table, "/api/tables", body | given(rows=rows, batch_id=batch_id))
+        except ApiError:
+            self.request("DELETE", f"/api/batches/{batch_id}")
+            raise
+
+    def _with_flow_id(self, flow: str | None = None, **column: Any) -> Column:
+        return column | given(flow_id=flow and self._flow_named(flow))
 
     def generate(
         self, prompt: str, *, model: str | None = None, budget: Budget | None = None, **fields: Any

@@ -196,13 +196,17 @@ class Gate(Generic[R]):
         return self.run.refresh()
 
 
-class Written(Run):
-    """A run whose result is a document, and that can be asked about."""
+class Exported(Run):
+    """A run whose result is a file."""
 
     formats: tuple[str, ...] = ("md",)
 
     def export(self, format: str = "md") -> bytes:
         return self._connection.send("GET", f"{self._route}/{self.id}/export.{format}").content
+
+
+class Written(Exported):
+    """A run whose result is a document, and that can be asked about."""
 
     def ask(self, question: str) -> Self:
         """Once it has been waited for, the answer is the last of `run["answers"]`."""

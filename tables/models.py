@@ -1,4 +1,6 @@
+import json
 from functools import cached_property
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +11,13 @@ from tables.columns import Columns
 
 KIND = "table"
 STATUSES = ("pending", "found", "absent", "stale", "failed")
+
+
+class Unescaped(json.JSONEncoder):
+    """SQLite keeps JSON as it is given, and a search would not find escaped letters."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options | {"ensure_ascii": False})
 
 
 class Table(models.Model):
@@ -75,7 +84,7 @@ class Cell(models.Model):
     duration_ms = models.PositiveBigIntegerField(default=0)
     log_id = models.UUIDField(null=True, blank=True, help_text="The step that wrote it.")
     session_id = models.UUIDField(null=True, blank=True)
-    value = models.JSONField(null=True, blank=True)
+    value = models.JSONField(null=True, blank=True, encoder=Unescaped)
     error = models.TextField(blank=True)
     citations = models.JSONField(default=list, blank=True)
 

@@ -14,7 +14,6 @@ from tables.columns import Column, folded
 _PLAIN_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?", re.ASCII)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
-_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _FORMS = {
     "text": "text",
     "number": "a plain number, with no unit or separators",
@@ -65,16 +64,14 @@ def as_text(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
-def unquoted_figures(column: Column, value: Any, quotes: Sequence[str]) -> list[str]:
-    """The figures of a typed value that the quotes do not hold."""
+def unquoted_figures(column: Column, value: Any, quotes: Sequence[str], question: str = "") -> list[str]:
+    """The figures of a typed value that neither the quotes nor the question hold."""
+    quotes = [*quotes, question]
     match column.type:
         case "text":
             return stray_figures(value, quotes)
         case "number":
-            number = Decimal(as_text(value))
-            scaled = (f"{number.scaleb(-power).normalize():f} {word}" for word, power in _SCALES.items())
-            spellings = [as_text(value), *(each for each in scaled if abs(number) >= 1000)]
-            return [] if any(not stray_figures(each, quotes) for each in spellings) else [as_text(value)]
+            return stray_figures(as_text(value), quotes, head=question, decimal_sign=".")
         case "date":
             # A month is often a word, in any language, and a year may have lost its century.
             year, day = value[:4], value[8:]

@@ -12,6 +12,7 @@ COMMANDS = {
     "ask": ('"QUESTION" [SOURCE…]', "Answer a question about it, or from documents"),
     "review": ("[BASE]", "Find faults in this branch's changes, each with its file and line"),
     "research": ('"QUESTION" SOURCE... [-o FILE]', "Write a cited report from files, folders and URLs"),
+    "table": ('SOURCE... --column "NAME: QUESTION" [-o FILE]', "Ask the same questions of every document"),
     "plan": ('"GOAL" [FILE...]', "Work out a plan, with checkpoints for your decision"),
     "play": ('FLOW "TOPIC" [FILE...]', "Play a flow, such as Debate or Design review"),
     "inbox": ("", "List what waits for you"),

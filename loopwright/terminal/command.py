@@ -17,11 +17,13 @@ from loopwright.checkout.tree import Tree
 from loopwright.client import Client
 from loopwright.errors import ApiError, LoopwrightError, WrongUse
 from loopwright.runs import Generation, Run, Written, given
+from loopwright.tables import Table
 from loopwright.terminal.arguments import TEST_SECONDS
 from loopwright.terminal.delivery import deliver_change, left_branch, not_applied, retest
 from loopwright.terminal.follow import Follower
 from loopwright.terminal.results import check_output, deliver_document
 from loopwright.terminal.screen import Screen, some_of
+from loopwright.terminal.tables import deliver_table
 from loopwright.terminal.trials import Trials, allowing
 
 DONE, FAILED, WRONG_USE, WAITING, INTERRUPTED = 0, 1, 2, 3, 130
@@ -203,6 +205,11 @@ class Command:
         return WAITING if run.status in ("waiting", "paused") else FAILED, {}
 
     def _deliver(self, run: Run, follower: Follower) -> tuple[int, dict[str, Any]]:
+        if isinstance(run, Table):
+            is_whole, more = deliver_table(self.screen, run, self.options.output)
+            if not is_whole:
+                self.screen.say(f"To ask for those again: {self.way_back(run)} --resume")
+            return DONE if is_whole else FAILED, more
         if isinstance(run, Generation) and run["origin"] != "ask":
             if not follower.showed_diff and run["origin"] != "import":
                 self.screen.diff(run.diff().decode(errors="replace"))

@@ -12,7 +12,8 @@ from loopwright.checkout.unsaved import unsaved
 from loopwright.client import Client
 from loopwright.errors import ApiError
 from loopwright.runs import Event, Gate, Run
-from loopwright.terminal import gates
+from loopwright.tables import Table
+from loopwright.terminal import gates, tables
 from loopwright.terminal.screen import Screen
 from loopwright.terminal.trials import Trials
 
@@ -36,6 +37,9 @@ class Follower:
         seen = 0
         while True:
             with self.screen.busy("Working") as show:
+                if isinstance(run, Table):
+                    run = tables.wait_for(run.refresh(), show)
+                    seen = run.last_seq
                 for event in run.events(seen):
                     seen = event.get("seq", seen)
                     self._hear(event, show)

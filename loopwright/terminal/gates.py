@@ -5,10 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from loopwright.runs import Gate
+from loopwright.tables import Table
 from loopwright.terminal.screen import Screen
+from loopwright.terminal.tables import show_pilot
 
 # What --yes approves.
-PLAIN = ("review", "proposal", "checkpoint", "research_plan")
+PLAIN = ("review", "proposal", "checkpoint", "research_plan", "pilot")
 MAX_OUTPUT_LINES = 40
 
 _HEADINGS = {
@@ -20,6 +22,7 @@ _HEADINGS = {
     "proposal": "The proposed approach",
     "checkpoint": "The plan so far",
     "research_plan": "The proposed steps",
+    "pilot": "The first rows",
     "turn": "Your turn",
     "tool": "A tool that is not read-only would be called",
     "tool_unknown": "This call may have taken effect. Approve sends it again; finish says that it happened",
@@ -52,6 +55,8 @@ def show(screen: Screen, gate: Gate[Any]) -> None:
             for step in content["steps"]:
                 after = f" (after {', '.join(map(str, step['depends_on']))})" if step["depends_on"] else ""
                 screen.say(f"{step['step_id']}. {step['goal']}{after}")
+        case "pilot" if isinstance(gate.run, Table):
+            show_pilot(screen, gate.run, content)
         case "tool" | "tool_unknown":
             screen.say(f"{content['server']}.{content['tool']}")
             screen.say(json.dumps(content["arguments"], indent=2, ensure_ascii=False))

@@ -6,7 +6,7 @@ from typing import Any
 
 from loopwright.checkout.tree import Tree
 from loopwright.errors import WrongUse
-from loopwright.runs import Generation, Written
+from loopwright.runs import Exported, Generation
 from loopwright.terminal.screen import Screen
 
 
@@ -26,7 +26,7 @@ def files_of(tree: Tree) -> Iterator[Path]:
     yield from (tree.root / path for path in [*tree.tracked(), *tree.untracked()])
 
 
-def deliver_document(screen: Screen, run: Written | Generation, path: Path | None) -> dict[str, Any]:
+def deliver_document(screen: Screen, run: Exported | Generation, path: Path | None) -> dict[str, Any]:
     format = _format_of(path) if path else "md"
     data = f"{run.answer}\n".encode() if isinstance(run, Generation) else run.export(format)
     if path:

@@ -28,7 +28,8 @@ ROWS_PER_CALL = 3  # Held for each call that may be in flight, so that rows whic
 
 
 def _has_a_row(run: Run, source: Source) -> bool:
-    return Row.objects.filter(table=run.id, source_id=source.id).exists()
+    """A table that is a part of another run leaves it to that one, which knows whether it still stands."""
+    return not run.parent_id and Row.objects.filter(table=run.id, source_id=source.id).exists()
 
 
 def _move(run: Run, old: Batch, new: Batch) -> None:
@@ -53,7 +54,7 @@ class TableWorkflow(Workflow):
         self._size = max(min(at_once, limits.SESSIONS_AT_ONCE) // flows, 1) if flows else at_once * ROWS_PER_CALL
         self._window: dict[int, list[Step]] = {}  # By row, in the order in which they became due.
         self._changed: dict[int, RowSteps] = {}
-        self._halt: Ask | Pause | None = None
+        self._pause: Pause | None = None
         self._fill()
 
     @classmethod
@@ -68,11 +69,16 @@ class TableWorkflow(Workflow):
         return list(dict.fromkeys(column.model for column in self.table.columns))
 
     def next(self) -> Next:
-        steps = [step for steps in self._window.values() for step in steps]
-        return self._halt or steps or End(rejected=self.table.rejected)
+        table, steps = self.table, [step for steps in self._window.values() for step in steps]
+        if self._pause or steps:
+            return self._pause or steps
+        if table.pilot and not table.rejected and table.rows.exclude(due=None).exists():
+            return self._pilot_gate()
+        return End(rejected=table.rejected)
 
     def absorb(self, log: StepExecutionLog) -> bool:
-        return True
+        """The end and the gate are worked out from the rows alone, which by then hold the last logs too."""
+        return bool(self._window)
 
     def flush(self) -> None:
         changed, self._changed = self._changed, {}
@@ -112,10 +118,8 @@ class TableWorkflow(Workflow):
         if table.rejected:
             return
         rows = list(self._due().exclude(number__in=list(self._window))[: self._size - len(self._window)])
-        if not (rows or self._window):
-            self._halt = self._pilot_gate() if table.pilot and table.rows.exclude(due=None).exists() else None
-        elif cause := self._why_to_pause():
-            self._halt = Pause(PauseReason.STUCK, cause, partial(self._set, failures=0))
+        if (rows or self._window) and (cause := self._why_to_pause()):
+            self._pause = Pause(PauseReason.STUCK, cause, partial(self._set, failures=0))
         else:
             short = [row.source_id for row in rows if row.source_id and row.characters <= QUICK_CHARACTERS]
             at_hand = Document.all_of(Source.objects.filter(id__in=short))

@@ -169,8 +169,8 @@ class AskingOfSource(Asking):
         if not quotes:
             return Answered(question, problem="cites no sentence of the document")
         quotes = quotes[: limits.QUOTES]
-        held = [*(quote.quote for quote in quotes), *{quote.section or "" for quote in quotes}, question.text]
-        if stray := unquoted_figures(question.column, read.value, held):
+        held = [*(quote.quote for quote in quotes), *{quote.section or "" for quote in quotes}]
+        if stray := unquoted_figures(question.column, read.value, held, question.text):
             return Answered(question, problem=f"gives {', '.join(stray)}, which no sentence that it cites holds")
         return Answered(question, read.value, _citations(quotes))
 

@@ -72,6 +72,8 @@ def test_an_edit_during_a_call_keeps_the_answers_that_still_hold(api, model):
 
 
 def test_a_pilot_waits_with_the_cost_of_the_rest_and_runs_again_after_an_edit(api, model):
+    assert api.decide(Table(api, LAW, pilot=2).data, "reject")["status"] == "rejected"
+    model.requests.clear()
     table = Table(api, LAW, pilot=1)
     assert (table["status"], table["gate"]["kind"]) == ("waiting", "pilot")
     assert table["gate"]["content"].items() >= {"rows": 2, "calls": 2, "estimated_cost": None}.items()

@@ -51,6 +51,7 @@ def test_rows_are_sorted_filtered_and_paged(api, model):
 
     assert ids("sort=Fee") == [4, 1, 2, 3] and ids("sort=F&descending=true") == [2, 1, 4, 3]
     assert (ids("q=éIRE"), ids("column=L&value=PERU"), ids("column=L&status=absent")) == ([1], [2, 4], [])
+    assert [run["id"] for run in api.all("/api/runs?text=éire")] == [table["id"]]
     page = api.get(f"{table.path}/rows?sort=title&limit=3")
     assert (page["count"], [row["id"] for row in api.get(page["next"])["results"]]) == (4, [1])
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from loopwright.checkout.sync import project_of
 from loopwright.errors import ApiError, WrongUse
-from loopwright.runs import Generation, Run, Written
+from loopwright.runs import Exported, Generation, Run
+from loopwright.tables import Table
 from loopwright.terminal import arguments
 from loopwright.terminal.command import Command
 from loopwright.terminal.results import check_output, files_of
@@ -22,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def carry_out(command: Command) -> int:
     options = command.options
     run, tree = command.named_run(), None
-    check_output(options.output, run.formats if isinstance(run, Written) else ("md",), _read_by(command, run))
+    check_output(options.output, run.formats if isinstance(run, Exported) else ("md",), _read_by(command, run))
     if isinstance(run, Generation) and run["origin"] not in ("import", "generate", "ask"):
         project = project_of(command.client, here := command.tree())
         tree = here if project and project["id"] == run.project_id else None
@@ -33,6 +34,8 @@ def carry_out(command: Command) -> int:
         run = (run.resume if run.status == "paused" else run.retry)(**command.terms)
     elif options.resume and run.status in ("running", "waiting"):  # It may be about to pause.
         run = run.resume(**command.terms)
+    elif options.resume and isinstance(run, Table) and run.status == "completed":
+        run = run.update(**command.terms).retry_failed()
     elif options.model or options.budget:
         run = run.update(**command.terms)
     return command.see_through(run, tree)
