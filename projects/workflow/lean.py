@@ -11,7 +11,7 @@ from projects.edits.operations import Read
 from projects.models import Origin
 from projects.workflow.history import past_of, shorten
 from projects.workflow.prompting import Prompts, fitted, with_context
-from projects.workflow.tools import FULL_SHARE
+from projects.workflow.tools import FULL_SHARE, read_in
 from projects.workflow.transcript import data_of
 from projects.workflow.view import Seen, texts_of
 
@@ -19,6 +19,8 @@ MATCHED_TOKENS = 2_400  # For the map and the best matches,
 MATCHED_BESIDE_NAMED = 900  # or if the request names a file that is shown whole.
 MOST_NAMED_TOKENS = 5_000
 MOST_CONVENTION_TOKENS = 6_000
+MOST_REREAD_TOKENS = 8_000
+LINE_TOKENS = 15  # As a rule, fewer.
 MOST_HISTORY_TOKENS = 1_200
 
 
@@ -44,6 +46,18 @@ class LeanPrompts(Prompts):
     def _conventions_of(self, paths: list[str], room: int) -> list[Read]:
         return conventions_for(paths, self.files, self.view.shown_facts, min(room // 6, MOST_CONVENTION_TOKENS))
 
+    def _last_read(self, tokens: int) -> list[Read]:
+        """For a prompt that is written anew. The newest results follow it anyway."""
+        follow = {read_in(data_of(log)["arguments"]).path for log in self.results if "seen" in data_of(log)}
+        facts, kept = self.view.shown_facts, []
+        for path, lines in (read for reads in reversed(self.generation.reads) for read in reads):
+            if path in facts and path not in follow and (read := Read(path, lines and tuple(lines))) not in kept:
+                size = min(facts[path].tokens, (lines[1] - lines[0] + 1) * LINE_TOKENS) if lines else facts[path].tokens
+                if size <= tokens:
+                    kept.append(read)
+                    tokens -= size
+        return kept
+
     def opening(self, room: int) -> Prompt:
         generation, files, facts = self.generation, self.files, self.view.shown_facts
         past = past_of(generation, files, min(room // 8, MOST_HISTORY_TOKENS))
@@ -59,6 +73,7 @@ class LeanPrompts(Prompts):
             *(Read(path) for path in self.view.start.merged.conflicts if path in files),
             *self._places(named),
             *map(Read, generation.include_paths),
+            *self._last_read(min(room // 3, MOST_REREAD_TOKENS)),
         ]
         tokens = max(int(room * FULL_SHARE) - frame.tokens, (room - frame.tokens) // 2)
         lean = MATCHED_BESIDE_NAMED if named else MATCHED_TOKENS

@@ -25,9 +25,10 @@ from loopwright.terminal import screen
 from planning import models as plans
 from planning import serializers as planning
 from projects import serializers as prompts
+from projects.context import search as grepping
 from projects.files import limits as projects
 from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS, MAX_COMMAND
-from projects.workflow import checks, commands, design, dialogue, history, prompting, sandboxed
+from projects.workflow import checks, commands, design, dialogue, history, lean, prompting, sandboxed, shell, tools
 from research import limits as research
 from tables import limits as tables
 from tests.support.deployment import ROOT
@@ -125,11 +126,12 @@ def test_limits():
         "`include_paths`": [projects.MAX_INCLUDED],
         "Files in a new": [design.MAX_DESIGNED_FILES],
         "Lookups": [prompting.MAX_LOOKUP_ROUNDS, prompting.MAX_LOOKUPS_AT_ONCE, dialogue.MAX_COMMANDS_AT_ONCE],
-        "Rounds of repair": [checks.MAX_REPAIR_ROUNDS],
+        "Rounds of repair": [checks.MAX_REPAIR_ROUNDS, checks.MAX_ROUNDS_WITH_TOOLS],
         "A test `command`": [MAX_COMMAND, DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS],
-        "A test's output": [commands.MAX_OUTPUT, commands.MOST_OUTPUT_TOKENS],
+        "A test's output": [commands.MAX_OUTPUT, checks.MOST_OUTPUT_TOKENS, shell.MOST_RESULT_TOKENS],
+        "A model's `grep`": [grepping.SEARCH_SECONDS, tools.MOST_GREP_TOKENS],
         "Commands in the sandbox": [sandboxed.RUNS_OF_A_USER, sandboxed.RUNS_IN_ALL],
-        "Earlier turns": [history.MOST_TURNS, prompting.MOST_HISTORY_TOKENS],
+        "Earlier turns": [history.MOST_TURNS, lean.MOST_HISTORY_TOKENS, prompting.MOST_HISTORY_TOKENS],
         "A source": [knowledge.SOURCE_BYTES, knowledge.UNPACKED_BYTES],
         "A source's `title`": [knowledge.TITLE_CHARACTERS, knowledge.URL_CHARACTERS],
         "Reading a PDF": [knowledge.PARSE_SECONDS, knowledge.PARSE_MEMORY_BYTES],

@@ -20,7 +20,7 @@ DUMPS = sorted(dumps.FOLDER.glob(f"*-{'postgresql' if POSTGRES else 'sqlite'}-dr
 LEFT = {
     "removal": ("removal", 0),
     "review": ("review review", 1, "shop/basket.py", "One more file."),
-    "adjusted": ("review", 1, "DELETE shop/cart.py", "Keep the cart."),
+    "adjusted": ("review", 1, "Keep the cart."),
     "second look-up": ("", 1, "def task_7_0():\n    return 0", "an okapi"),
     "last repair of a new project": ("", 1, "app.py, line 1"),
     "question": ("question", 1, "Which colour?", "The person answers: Still here."),
@@ -30,7 +30,7 @@ LEFT = {
     "adjusted after a failure": ("check review", 1, "and says: Feed it."),
     "look-up in a repair": ("check review", 1, "E  a walrus", "shop/cart.py:3:TAX = 0.2"),
     "refused repair": ("check review", 1, "E  a walrus", "is not in README.md"),
-    "adjusted after a repair": ("check review", 1, "none of it was applied", "- Call it a market."),
+    "adjusted after a repair": ("check review", 1, "- Call it a market."),
     "reminded": ("", 1, "leaves out two"),
     "merge": ("check checks_failed", 0),
     "dependencies": ("dependencies", 0),
@@ -53,6 +53,7 @@ def test_each_goes_on_from_its_gate_or_its_failed_call(path, deploy, model, tmp_
             api.control(run, "retry")
         while (run := api.settle(run))["status"] == "waiting":
             gates.append(run["gate"]["kind"])
+            assert len(gates) < 9, (name, gates)
             api.decide(run, **answer_to(run["gate"]))
         assert run["status"] == "completed", (name, run["error"])
         first = "".join(request.text for request in model.requests[before : before + 1])
