@@ -56,8 +56,8 @@ class Quote:
 
     @classmethod
     def from_json(cls, row: Mapping[str, Any]) -> "Quote":
-        stored = {name: value for name, value in row.items() if name != "marker"}
-        return cls(**stored | {"joined": tuple(row.get("joined", ()))})
+        stored = {name: value for name, value in row.items() if name not in ("marker", "joined")}
+        return cls(**stored, joined=tuple(row.get("joined", ())))
 
     def to_json(self) -> dict[str, Any]:
         sentence = {name: value for name, value in vars(self).items() if name not in ("query", "joined")}

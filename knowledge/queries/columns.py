@@ -16,7 +16,7 @@ DECIMAL_DIGITS, DOUBLE_DIGITS, BIGINT_DIGITS = 38, 17, 18
 _CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|INR|SEK|NOK|DKK|PLN|CZK"
 _NUMBER = re.compile(
     rf"(?P<sign>[-−–+(])? ?(?P<before>{_CURRENCY})? ?(?P<late_sign>[-−–(])?"
-    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?P<exponent>[eE][-+]\d{1,3})?(?P<end>[-)])?"
+    r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?P<exponent>[eE][-+][0-9]{1,3})?(?P<end>[-)])?"
     r" ?(?P<after>[%‰$€£¥₹₩₽]|°?[^\W\d_]{1,12}[²³.]?(?:/[^\W\d_]{1,4}[²³]?)?)?(?P<last>\))?"
 )
 # By their decimal signs.
@@ -25,7 +25,7 @@ _NOTATIONS = {
     ",": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:[. '’]\d{3})+)(?:,\d+)?"),
 }
 _PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?", re.ASCII)
 _DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})")
 
 
@@ -61,7 +61,7 @@ def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
     for cell in cells:
         found = _NUMBER.fullmatch(cell) if len(cell) < 100 else None
         sign = "".join(filter(None, found.group("sign", "late_sign", "end", "last"))) if found else ""
-        if found and sign in ("", "+", "-", "−", "–", "()"):
+        if found and found["digits"].replace("’", "").isascii() and sign in ("", "+", "-", "−", "–", "()"):
             numbers[cell] = "" if sign in ("", "+") else "-", found["digits"], found["exponent"] or ""
             units[" ".join(filter(None, found.group("before", "after")))] += 1
         else:
@@ -86,6 +86,8 @@ def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
     plain = _PLAIN[proven or decimal_sign or "."]
     if doubtful:
         note = f"“{doubtful}” was read as {doubtful.translate(plain)}"
+    elif bracketed := next((cell for cell in numbers if "(" in cell), ""):
+        note = f"“{bracketed}” was read as negative"
     values = {cell: sign + digits.translate(plain) + exponent for cell, (sign, digits, exponent) in numbers.items()}
     if not (kind := _number_type(values.values())):
         return _text("its numbers have too many digits")

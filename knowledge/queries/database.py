@@ -68,7 +68,7 @@ class Database:
     def describe(self, tokens: int) -> str:
         """The first tables in full, and the rest by name."""
         tables, problems = self._open(list(self._files)[:DESCRIBED_FILES])
-        blocks, named = [], list(self._files)[DESCRIBED_FILES:]
+        blocks, named = list[str](), list(self._files)[DESCRIBED_FILES:]
         left = tokens * 3 // 4
         for table in tables:
             block = table.describe() if blocks else clip(table.describe(), left)
@@ -122,7 +122,7 @@ class Database:
         from knowledge.queries.running import File, answer_as_json  # DuckDB is optional.
 
         with turn_at(_queries, self.user_id), tempfile.TemporaryDirectory() as folder:
-            files = []
+            files: list[File] = []
             for table in (table for table in tables if table.name in query.lower()):
                 path = Path(folder, f"{len(files)}.csv")
                 path.write_bytes(table.read())

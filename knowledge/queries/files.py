@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import accumulate, groupby, zip_longest
+from itertools import groupby, zip_longest
 
 from knowledge.queries.columns import some_of
 from knowledge.queries.tables import Shape, as_row, distinct, slug, tabulate
@@ -124,10 +124,9 @@ def _head(rows: list[Row]) -> tuple[Row, int, list[str]]:
     while len(set(names)) < len(names) or not all(names[1:]):
         if first and sum(map(bool, rows[first - 1])) > 1:
             first -= 1
-            groups = accumulate(rows[first], lambda left, cell: cell or left)
-            names = _joined(list(groups), names)
+            names = _joined(rows[first], names)
         elif end + 1 < len(rows) and not has_values(rows[end]) and any(map(has_values, rows[end + 1 : end + 3])):
-            names, end = _joined(list(accumulate(names, lambda left, cell: cell or left)), rows[end]), end + 1
+            names, end = _joined(names, rows[end]), end + 1
         else:
             break
     above = " / ".join(as_row(filter(None, row)) for row in rows[:first])[:300]
@@ -136,7 +135,11 @@ def _head(rows: list[Row]) -> tuple[Row, int, list[str]]:
 
 
 def _joined(upper: Row, lower: Row) -> Row:
-    return [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip_longest(upper, lower, fillvalue="")]
+    """A group's name holds until the next."""
+    groups: list[str] = []
+    for cell in upper:
+        groups.append(cell or (groups[-1] if groups else ""))
+    return [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip_longest(groups, lower, fillvalue="")]
 
 
 def _warnings(names: Row, rows: Sequence[Row]) -> list[str]:

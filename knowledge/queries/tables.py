@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, count, zip_longest
 from typing import Any, NamedTuple
 
@@ -34,7 +34,7 @@ class Shape:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Shape":
-        return cls(**data | {"columns": [Column(*column) for column in data["columns"]]})
+        return replace(cls(**data), columns=[Column(*column) for column in data["columns"]])
 
     def describe(self) -> str:
         columns = (
@@ -58,9 +58,8 @@ def tabulate(names: Sequence[str], rows: Sequence[Sequence[str]], decimal_sign: 
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(zip(*values, strict=True))
 
-    wanted = (
-        name[:NAME_CHARACTERS] or f"column{at + 1}" for at, name in zip_longest(range(len(cells)), names, fillvalue="")
-    )
+    given = [*names, *[""] * (len(cells) - len(names))]
+    wanted = (name[:NAME_CHARACTERS] or f"column{number}" for number, name in enumerate(given, 1))
     named = zip(distinct(wanted, taken={"rowid"}), kinds, strict=True)
     columns = [Column(name, kind.type, kind.unit, kind.note) for name, kind in named]
     shown = dict.fromkeys([*range(min(len(rows), SAMPLE_ROWS)), *range(len(rows))[-1:]])

@@ -14,7 +14,7 @@ from knowledge.queries.columns import typed
 from knowledge.queries.database import Database, QueryFailed, Table
 from knowledge.queries.files import tables_as_json
 from tests.support import flows, planning
-from tests.support.research import new_batch
+from tests.support.research import Research, asked, new_batch, researcher
 from tests.support.routes import browser_of
 from tests.support.tools import calling
 
@@ -77,6 +77,7 @@ def test_a_column_is_typed(cells, kind, values):
         (["5 kg", "3 g"], "different units"),
         (["15%", "16%", "0.2"], "different units"),
         (["1", "2", "<5"], "“<5” cannot be read"),
+        (["1", "２"], "cannot be read"),
         (["01/02/2024", "03/04/2024"], "day or the month first"),
         (["2024-02-30"], "do not exist"),
     ],
@@ -176,6 +177,24 @@ def test_plans_and_flows_compute_and_have_their_figures_checked(api, model, batc
     assert (message["content"], message["citations"][0]["query"]) == (written, TOTAL)
     plan = planning.at_checkpoint(api, batch_id=batch["id"])
     assert (plan["plan_content"], plan["citations"][0]["quote"]) == (written, RESULT)
+
+
+def test_research_reports_a_computed_sum_and_marks_one_that_was_not_computed(api, model, batch):
+    step = computing(TOTAL, '{{"claims": [{{"text": "It is 300,075. {}", "evidence": []}}]}}')
+
+    def script(request):
+        if asked(request) == "mend":
+            return {"mends": [{"claim": 1, "text": "It is large.", "evidence": [1]}]}
+        if asked(request) == "report":
+            return "It is 300,075. [cite:1] Twice that is 600,150. [cite:1]"
+        return step(request) if asked(request) == "Overall takings" else researcher(request)
+
+    model.script(script)
+    plan = [{"step_id": 1, "goal": "Overall takings"}]
+    report = Research(api, model, batch=batch, plan=plan, verify=True, dig=False).get()["report"]
+    assert report["content"].endswith("600,150. [1] [unsupported: 600,150 is in none of its quotes]")
+    assert [claim["support"] for claim in report["claims"]] == ["supported", "unsupported"]
+    assert [citation["query"] for citation in report["citations"]] == [TOTAL]
 
 
 def test_a_sheet_whose_file_was_not_kept_says_so_until_it_is_replaced(api, model, batch):
