@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 try:
@@ -62,10 +63,21 @@ def _shortens(text: str, stop: int, following: str) -> bool:
         return True
     if sentencex is None or not (word := _LAST_WORD.search(text, near, stop)):
         return False
+    if word[0].isalpha() and following[0].isalpha() and not _may_be_short(word[0]):
+        return False
     others = {_LANGUAGE_OF.get(found.lower(), "en") for found in _TELLING.findall(text, max(stop - 80, 0), stop + 80)}
-    following = following.rstrip(".,;:") if following[0].isalnum() else "Then"
-    sample = f"It is {word[0]}. {following} too".encode(errors="replace").decode()
-    return any(len(sentencex.segment(language, sample)) == 1 for language in (*LANGUAGES, *others))
+    return _are_joined(word[0], following.rstrip(".,;:") if following[0].isalnum() else "Then", (*LANGUAGES, *others))
+
+
+@lru_cache(maxsize=4096)
+def _may_be_short(word: str) -> bool:
+    """Most words that end a sentence are no abbreviation in any language, whatever follows them."""
+    return _are_joined(word, "Name", (*LANGUAGES, *set(_LANGUAGE_OF.values())))
+
+
+def _are_joined(word: str, following: str, languages: tuple[str, ...]) -> bool:
+    sample = f"It is {word}. {following} too".encode(errors="replace").decode()
+    return any(len(sentencex.segment(language, sample)) == 1 for language in languages)
 
 
 def _bounded(text: str, start: int, end: int) -> Iterator[Span]:

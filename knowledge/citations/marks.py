@@ -19,6 +19,7 @@ MARK = rf"{_OPENING}(?i:{_WORD}(?P<numbers>\d{{1,9}}(?:{_JOINT}(?:{_WORD}|#)?\d{
 _BOUND = rf"{_OPENING}(?i:cite\\{{0,2}}[_ -](?:start|end)){_CLOSING}"
 _BOUNDS = re.compile(rf"{CODE}| {_BOUND}(?![^\s.,;:!?])|(?<![^ \n]){_BOUND} ?|{_BOUND}", re.MULTILINE)
 _MARK = re.compile(MARK)
+_BRACKET = re.compile(r"[\[【［\ue200]")
 _RUN = re.compile(rf"{CODE}|(?P<space> ?)(?P<marks>(?:{MARK})+)", re.MULTILINE)
 
 
@@ -64,6 +65,8 @@ def numbers_in(text: str) -> list[int]:
 
 def unmarked(text: str) -> str:
     """For a prompt: text from a source or a person, in which nothing can pass for a mark."""
+    if not _BRACKET.search(text):  # Far quicker than the search for a mark.
+        return text
     return _MARK.sub(lambda found: "({})".format(found[0].lstrip("\\")[1:-1].rstrip("\\")), text)
 
 

@@ -17,6 +17,7 @@ import tempfile
 import threading
 import time
 from pathlib import Path
+from pydoc_data.topics import topics
 
 from tests.benchmarks.rig import Rig, spread
 from tests.support.deployment import ROOT
@@ -31,8 +32,10 @@ COLUMNS = {
     "renews": ("boolean", "boolean", "Does it renew?", "It renews each year unless a party objects."),
     "signed": ("date", "string", "When was it signed?", "It was signed on {signed} by both parties."),
 }
-WORDS = """party notice service shall provide within written term goods deliver payment reasonable customer supplier
-information subject clause obligation rights any the of and to under each such other without prior consent""".split()  # noqa: SIM905
+# Real prose between the facts: the sentences of Python's own help.
+PROSE = sorted(
+    set(re.findall(r"(?<=\. )[A-Z][a-z][^.*=>]{40,250}[a-z]\.(?= )", " ".join(" ".join(topics.values()).split())))
+)
 FACTS = {
     name: re.compile(re.escape(sentence).replace(rf"\{{{name}\}}", "([^.]+)"))
     for name, (*_, sentence) in COLUMNS.items()
@@ -44,8 +47,8 @@ def document(number):
     facts = {"law": rng.choice(["Spain", "Peru", "Ghana"]), "party": "Acme Tools", "fee": number + 1}
     facts["signed"] = f"20{rng.randint(10, 25)}-0{rng.randint(1, 9)}-{rng.randint(10, 28)}"
     sentences = [sentence.format(**facts) for *_, sentence in COLUMNS.values()]
-    while sum(map(len, sentences)) < 2950:
-        sentences.append(" ".join(rng.choices(WORDS, k=rng.randint(10, 28))).capitalize() + ".")
+    while sum(map(len, sentences)) < 2900:
+        sentences.append(rng.choice(PROSE))
     rng.shuffle(sentences)
     return "\n\n".join(" ".join(sentences[at : at + 4]) for at in range(0, len(sentences), 4))
 
