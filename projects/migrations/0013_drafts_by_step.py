@@ -19,7 +19,8 @@ def convert(apps: Any, schema_editor: Any) -> None:
         proposals = [log for log in logs if log.result_type == "proposed" or log.step_id == "merge"]
         last = (proposals or logs)[-1:] if changes else []
         for log in logs:
-            data = dict(log.data or {})
+            if (data := log.data) is None:
+                continue
             if log in proposals or log in last:
                 data["changed"] = [change["path"] for change in changes] if log in last else []
             # Its draft was thrown away by an adjustment, and the prompt that follows must not say otherwise.
@@ -27,8 +28,7 @@ def convert(apps: Any, schema_editor: Any) -> None:
                 data["anew"] = True
             if "tool_calls" in data:
                 _as_todays_calls(data)
-            if data:
-                all_logs.filter(pk=log.pk).update(data=data)
+            all_logs.filter(pk=log.pk).update(data=data)
         rows = [step_change(generation_id=pk, key=log.key, **change) for log in last for change in changes]
         step_change.objects.using(alias).bulk_create(rows, batch_size=1000)
 

@@ -85,8 +85,10 @@ class LeanPrompts(Prompts):
         conventions = conventions_for(in_play, files, facts, for_conventions * 9 // 10)
         lacking = [read for read in conventions if read.path not in context.paths("whole")]
         shown = read_files(files, facts, self.topic, for_conventions, lacking)
-        others = [part for part in context.parts if part.path not in {read.path for read in lacking}]
-        context.parts = [*shown.parts, *others]
+        # An outline that nobody asked for is seldom worth its tokens in every later prompt.
+        asked, again = {read.path for read in wanted}, {read.path for read in lacking}
+        others = [part for part in context.parts if part.kind != "outline" or part.path in asked]
+        context.parts = [*shown.parts, *(part for part in others if part.path not in again)]
         read = dict.fromkeys(path for reads in generation.reads for path, _ in reads if path in files)
         gone = [path for path in read if path not in context.paths("whole")]
         values |= {"conventions": [read.path for read in conventions], "gone": shorten(", ".join(gone), room // 30)}

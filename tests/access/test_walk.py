@@ -112,6 +112,7 @@ def bodies(ids):
         ("POST", "/api/approve", {"session_id": ids["plan_id"], "gate_id": ids["gate_id"], "decision": "reject"}),
         ("POST", "/api/checkpoint-approval", {"session_id": ids["plan_id"], "checkpoint": 1, "decision": "finish"}),
         ("POST", "/api/generations/iterate", iterate),
+        ("POST", "/api/generations/iterate", iterate | {"batch_id": ids["batch_id"]}),
         ("POST", "/generations/iterate", iterate),
         ("POST", "/api/generations/ask", {"parent_generation_id": ids["generation_id"], "question": "Why?"}),
         ("POST", "/api/generations/{generation_id}/merge", {"onto": ids["generation_id"]}),
