@@ -167,7 +167,7 @@ def _bears_on(step: ResearchStep, joining: Mapping[str, Revision | None], arriva
     if any(has_read_changes(step, revision) for revision in own):
         return True
     unknown = {key: revision for key, revision in joining.items() if key not in known}
-    if step.notes.get("lacks") and unknown:  # It may say so only of sources that it has read whole.
+    if step.notes.get("lacks") and None in unknown.values():  # It may say so only of sources that it has read whole.
         return True
     unknown |= {revision.new_id: revision for revision in own}
     if (shown := arrivals.read_by.get(tuple(step.searches))) is None:  # Its findings landed since the search.

@@ -1,5 +1,6 @@
 import itertools
 import random
+import re
 import zlib
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from research import actions
 from research.models import ResearchSession
 from research.serializers import ResearchSerializer
 from tests.support.model_server import Answer
-from tests.support.research import Research, asked, claims_of, researcher, verdicts
+from tests.support.research import SOURCES, Research, asked, claims_of, researcher, verdicts
 
 WORDS = ["Nile", "Rhine", "delta", "barges", "floods", "Sourdough", "quasar"]
 
@@ -72,18 +73,29 @@ def random_step(chance, earlier):
     return {"goal": goal, "depends_on": chance.sample(earlier, chance.randint(0, min(2, len(earlier))))}
 
 
+def reworded(chance, title):
+    """The source with a sentence more or fewer, and as it never was before."""
+    sentences = [*re.findall(r"\S[^.]*\.", SOURCES[title]), f"People talk of {chance.choice(WORDS)}."]
+    kept = [sentence for sentence in sentences if chance.random() < 0.8]
+    return " ".join([*kept, f"This is printing {chance.randrange(10**9)}."])
+
+
 def random_edit(chance, research):
     """Some of these are refused, as cycles or as steps that others need."""
     run, http = research.get(), research.api.http
     step = chance.choice(run["steps"])
     path, fresh = f"{research.path}/steps/{step['step_id']}", random_step(chance, [s["step_id"] for s in run["steps"]])
     changes = [{"goal": fresh["goal"]}, {"goal": step["goal"] + "!"}, {"depends_on": fresh["depends_on"]}, fresh]
+    source = chance.choice(research.api.all(f"/api/batches/{research.batch['id']}/sources"))
     response = chance.choice(
         [
             *[lambda: http.patch(path, json={"revision": run["revision"], **chance.choice(changes)})] * 4,
             lambda: http.post(f"{research.path}/steps", json=fresh),
             lambda: http.delete(path),
             lambda: http.post(f"{path}/rerun"),
+            *[lambda: http.put(f"/api/sources/{source['id']}", json={"text": reworded(chance, source["title"])})] * 3,
+            lambda: http.post(f"{research.path}/refresh"),
+            lambda: http.request(chance.choice(["DELETE", "POST"]), f"{research.path}/sources/{source['id']}"),
         ]
     )()
     assert response.status_code in (200, 400, 409), response.text
@@ -126,11 +138,15 @@ def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model,
     model.script(lambda request: delayed(script(request), request.number % 4 * 0.02))
     plan = [{"step_id": n, **random_step(chance, range(1, n))} for n in range(1, chance.randint(3, 7))]
     research = start(plan=plan, verify=verify, wait=chance.choice([0, 60]))
-    for _ in range(8):
+    for _ in range(12):
         random_edit(chance, research)
         if chance.random() < 0.3:
             research.settle()
+    for source in research.settle()["removed_sources"]:
+        research.post(f"sources/{source['id']}")
+    research.post("refresh")
     edited = research.settle()
+    assert not (edited["sources_changed"] or edited["replaced_sources"])
     final = [{name: step[name] for name in ("step_id", "goal", "depends_on")} for step in edited["steps"]]
     assert contents(edited) == contents(start(batch=research.batch, plan=final, verify=verify).settle())
 
