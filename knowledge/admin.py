@@ -61,6 +61,7 @@ class SourceAdmin(DeletesByAction, ReadOnlyAdmin):
 @admin.register(QueryTable)
 class QueryTableAdmin(ReadOnlyAdmin):
     list_display = ("__str__", "source__title", "problem", "created_at")
+    list_select_related = ("source",)
     list_defer = ("shape", "source__text")
     search_fields = ("source__title", "problem")
 

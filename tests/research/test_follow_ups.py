@@ -66,7 +66,7 @@ def test_a_suggestion_changes_nothing_until_it_is_applied(api, research, model):
     model.reply("Barges sail as argv[1] says. [cite:2][cite:9]")
     suggestion = api.post(f"{research.path}/suggest", selection(research, words) | {"instruction": "Be plain."})
     assert "[cite:2]</selection>" in model.requests[-1].text and "Be plain." in model.requests[-1].text
-    replacement = r" Barges sail as argv\[1\] says. [2] [unsupported: 1 is in none of its quotes]"
+    replacement = r" Barges sail as argv\[1\] says. [2]"
     assert (suggestion["status"], suggestion["replacement_text"]) == ("completed", replacement)
     assert work_of(research.get()) == work_of(research.started) and research.get()["suggestions"] == [suggestion]
     assert [event["suggestion_id"] for event in api.events(research.started, "suggestion_ready")] == [suggestion["id"]]
