@@ -16,6 +16,7 @@ from knowledge.reading.coverage import Shares, percent
 
 NAME_CHARACTERS = 120
 MOST_NAMED = 20
+FEW_SOURCES = 20
 MOST_OFFERED = 8
 LEAST_NAME_BYTES = 3
 _EXTENSION = re.compile(r"\.[A-Za-z][A-Za-z\d]{0,4}$")
@@ -62,20 +63,24 @@ class Catalogue:
         problem = "Several sources have that name" if found else "No source has that name"
         raise NoSuchSource(f"{problem}. Give one as it is listed, such as:\n" + "\n".join(close))
 
-    def named_in(self, text: str) -> list[Entry]:
-        """Those that it mentions. "Report 2024" names that source, and not the one called "Report" as well."""
+    def named_in(self, text: str) -> dict[Entry, bool]:
+        """Those that it mentions, each with whether that is beyond doubt: among many sources, one word may be chance.
+
+        "Report 2024" names that source, and not the one called "Report" as well.
+        """
         words = _words(text)
         by_spelling: dict[str, list[Entry]] = {}
         for entry in self.entries:
             for spelling in entry.spellings:
                 if spelling in words and len(spelling.encode()) >= LEAST_NAME_BYTES:
                     by_spelling.setdefault(spelling, []).append(entry)
-        named: list[Entry] = []
+        named: dict[Entry, bool] = {}
         for spelling in sorted(by_spelling, key=lambda spelling: (-len(spelling), spelling)):
             # Scripts that are written without spaces have no ends of words to look for.
             words, count = re.subn(rf"(?<![a-z\d]){re.escape(spelling)}(?![a-z\d])", "|", words)
-            named += by_spelling[spelling] if count else []
-        return list(dict.fromkeys(named))[:MOST_NAMED]
+            for entry in by_spelling[spelling][: MOST_NAMED - len(named)] if count else ():
+                named.setdefault(entry, len(self.entries) <= FEW_SOURCES or not spelling.isalpha())
+        return named
 
     def listed(self, tokens: int, shown: Shares | None = None) -> str:
         """As many as fit, one to a line, with how much of each is `shown` if that is known."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from django.db.models import QuerySet
@@ -19,6 +19,7 @@ QUERY_CHARACTERS = 1_000
 ASKED_PASSAGES = 10  # For what a person said. The rest are for the model's own work.
 LEADING_PASSAGES = 3  # Before the named and the short sources, which could fill a small context.
 NAMED_SHARE = 0.85  # Of the room, for the sources that are named.
+MAYBE_NAMED_SHARE = 0.2  # For those that may be named by chance, which are shown whole or not at all.
 PAGE_CHARACTERS = 3_000
 MOST_SHORT = 5
 FIRST_PASSAGES = 120
@@ -54,16 +55,17 @@ def whole(search: Search, characters: int, room: int) -> list[Passage]:
     return [] if Evidence().show(passages, room).omitted else passages
 
 
-def of_named(sources: QuerySet[Source], named: Sequence[Entry], asked: Sequence[str], room: int) -> list[Passage]:
+def of_named(sources: QuerySet[Source], named: Mapping[Entry, bool], asked: Sequence[str], room: int) -> list[Passage]:
     """Each is whole if it fits. The longer ones share what is left: what matches in them, and then their start."""
     complete: list[Passage] = []
     parts: list[list[Passage]] = []
-    room = int(room * NAMED_SHARE)
-    for position, entry in enumerate(sorted(named, key=lambda entry: entry.characters)):
-        search, share = Search(sources.filter(id=entry.id)), room // (len(named) - position)
+    meant = [entry for entry, is_sure in named.items() if is_sure]
+    room = int(room * (NAMED_SHARE if meant else MAYBE_NAMED_SHARE))
+    for position, entry in enumerate(sorted(meant or named, key=lambda entry: entry.characters)):
+        search, share = Search(sources.filter(id=entry.id)), room // (len(meant or named) - position)
         if passages := whole(search, entry.characters, share):
             complete += passages
-        else:
+        elif meant:
             hits = search.relevant(*(query[:QUERY_CHARACTERS] for query in asked), limit=FIRST_PASSAGES)
             start = search.stretch(entry.id, 0, int(share * ASCII_PER_TOKEN))
             passages = list(_within(dict.fromkeys([*start[:1], *hits, *start]), share))

@@ -10,7 +10,7 @@ import pytest
 from loopwright.terminal.screen import Screen
 from tests.support import planning
 from tests.support.deployment import ROOT, free_port
-from tests.support.research import SOURCES, researcher
+from tests.support.research import BULK, SOURCES, researcher
 from tests.support.servers.mcp_server import lines
 from tests.support.tools import CLERK, append, calling, mcp_file
 from tests.terminal.checkouts import write
@@ -20,6 +20,18 @@ name: Debate
 roles: [{name: host, prompt: You ask.}, {name: guest, human: true}]
 steps: [{speaker: host}, {speaker: guest, instruction: Answer the host.}, {speaker: host}]
 """
+
+
+def test_a_cited_answer_from_files_and_a_follow_up(command, client, model, here):
+    model.script(researcher)
+    write(here, {"nile.txt": SOURCES["Nile"], "long.txt": BULK["Bulk"]})
+    done = command("ask", "How long is the Nile?", "nile.txt", "long.txt")
+    assert "It is so. [1]" in done.out and "[1] nile.txt" in done.out and "Read in part: long.txt (" in done.out
+    (first,) = client.runs()
+    second = client.run(command("ask", "And its delta?", "--after", first.url, "--json").json["id"])
+    assert (second["after"], second.content) == (first.id, "It is so. [1]")
+    assert second.research().wait().gate.kind == "research_plan"
+    command("ask", "Why?", "nile.txt", "--after", first.id, status=2)
 
 
 def test_research_from_files_and_folders_to_a_document(command, model, here, api):
