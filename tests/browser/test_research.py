@@ -16,7 +16,7 @@ from tests.browser.pages import (
     expect_status,
 )
 from tests.support.model_server import Answer
-from tests.support.research import SOURCES, Research, add_text, asked, new_batch, researcher
+from tests.support.research import BULK, SOURCES, Research, add_text, asked, new_batch, researcher
 
 
 def show(page, view):
@@ -164,7 +164,10 @@ def test_findings_typed_while_a_rerun_lands_keep_the_quotes_that_were_shown(page
     assert research.step(2)["citations"] == shown
 
 
-def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, research):
+def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, api, model):
+    model.script(researcher)
+    research = Research(api, model, batch=new_batch(api, SOURCES | BULK))
+    page.goto(f"/research/{research.started['id']}?view=plan")
     edit(page, 3, "findings", "- My own words [1]")
     confirm(page)
     expect_graph(page, step3="Pinned", report="Done")
@@ -174,7 +177,7 @@ def test_what_a_person_wrote_is_pinned_through_edits_and_a_refresh(page, researc
     page.get_by_text("Edit the report").click()
     page.get_by_label("Your report").fill("My report")
     show(page, "Sources")
-    expect(page.locator("#source-list li", has_text="Not read")).to_contain_text("Bread")
+    expect(page.locator("#source-list li", has_text="Bread")).to_contain_text("Not read")
     show(page, "Report")
     button(page, "Save report").click()
     expect(page.locator("#report header")).to_contain_text("Pinned")

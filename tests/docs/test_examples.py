@@ -30,8 +30,8 @@ def environment(api):
 def run_example(api, tmp_path):
     """Runs a page's first shell example, and gives what it printed."""
 
-    def run(page):
-        command = ["bash", "-euo", "pipefail", "-c", example(page, "(?:ba)?sh")]
+    def run(page, language="(?:ba)?sh"):
+        command = ["bash", "-euo", "pipefail", "-c", example(page, language)]
         done = subprocess.run(command, env=environment(api), cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -44,6 +44,12 @@ def test_flows(run_example, model):
     output = run_example("flows.md")
     assert "poet 1: Go.\nclient 1: Too short.\npoet 2: Sleep there.\nclient 2: SOLD\npoet : Sleep there!\n" in output
     assert re.search(r"Wake up elsewhere\..*SOLD.*Yours it is\.", output, re.DOTALL)
+
+
+def test_answers(run_example, model):
+    model.reply("It is 6,650 km long. [cite:1]", "Every summer. [cite:2]")
+    output = run_example("answers.md", "bash")
+    assert '"read": 1' in output and output.endswith("Every summer. [1]\n")
 
 
 def test_planning(run_example, model, tmp_path):
