@@ -18,6 +18,7 @@ from knowledge.limits import LOOK_UPS
 from knowledge.reading import SEARCH, can_search, document_tools, room_of
 from knowledge.reading.coverage import is_whole, merged, shares_of, with_true_gaps
 from knowledge.reading.shelf import Sentences
+from knowledge.reading.sql import SqlTool
 from research import limits
 from research.events import StepRerunCompleted, StepRerunFailed, StepRerunStarted
 from research.models import ResearchStep
@@ -95,7 +96,7 @@ class FindingsJob(Job):
 
     def _prepare(self, prepare_call: Callable[[], Any]) -> Call | Work:
         """With nothing to read and no way to look further, a model could only answer from memory."""
-        may_dig = self.session.dig and can_search(self.spec)
+        may_dig = can_search(self.spec) and (self.session.dig or SqlTool(self.reading, self.shelf).is_of_use())
         if self.thread.logs or may_dig or not all(step.notes.get("gap") for step in self.needed) or self._passages:
             return prepare_call()
         return Work(lambda: None)

@@ -179,7 +179,20 @@ def test_plans_and_flows_compute_and_have_their_figures_checked(api, model, batc
     assert (plan["plan_content"], plan["citations"][0]["quote"]) == (written, RESULT)
 
 
-def test_research_reports_a_computed_sum_and_marks_one_that_was_not_computed(api, model, batch):
+def test_a_typed_value_stays_as_it_is_and_its_doubts_stand_beside_it(api, model, batch):
+    model.script(computing(TOTAL, '{{"notes": ["It has 500 rows. {0}", "It has 600 rows. {0}"]}}'))
+    steps = [{"speaker": "a", "output": {"type": "object"}}]
+    session = flows.play(api, steps, roles=[{"name": "a", "tools": ["sql"]}], batch_id=batch["id"])
+    (message,) = flows.messages(api, session)
+    assert json.loads(message["content"]) == {"notes": ["It has 500 rows. [1]", "It has 600 rows. [1]"]}
+    assert message["doubts"] == ["It has 600 rows. [1] [unsupported: 600 is in none of its quotes]"]
+    exported = api.http.get(f"/api/sessions/{session['id']}/export.md").text
+    assert message["doubts"][0] in exported and TOTAL in exported
+
+
+def test_research_reports_a_computed_sum_and_marks_one_that_was_not_computed(api, model):
+    """The sheet is too long to be shown whole, and has no word of the goal."""
+    upload(api, batch := new_batch(api, {}), "Sales 2024.csv", (SALES + "West;011;0,00 €\n" * 3000).encode())
     step = computing(TOTAL, '{{"claims": [{{"text": "It is 300,075. {}", "evidence": []}}]}}')
 
     def script(request):
