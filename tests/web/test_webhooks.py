@@ -10,7 +10,6 @@ from engine.models import Run
 from tests.support import flows
 from tests.support.client import eventually
 from tests.support.servers.receiver import receiving
-from web.accounts import sharing
 from web.models import Delivery, Webhook
 
 HUMAN = [{"name": "b", "human": True}]
@@ -111,14 +110,11 @@ def test_bad_webhooks_are_refused_by_field(local_api, receiver):
     local_api.post("/api/webhooks", {"url": receiver.url, "events": ["status"]}, expect=413)
 
 
-def test_sharing_a_run_that_waits_tells_the_colleagues_webhook_once(api, outsider):
+def test_sharing_a_run_that_waits_tells_the_colleagues_webhook_once(api, outsider, receiver):
     run = flows.play(api, flows.straight(1), roles=HUMAN)
-    with transaction.atomic():  # Never committed, so never sent.
-        hook = Webhook.objects.create(owner=outsider.user, url="http://localhost/", events=["gate_opened"])
-        for role in ("view", "decide"):
-            sharing.share(
-                user=api.user, kind="run", thing=Run(id=run["id"]), role=role, username=outsider.user.username
-            )
-        [body] = [json.loads(delivery.body) for delivery in hook.deliveries.all()]
-        transaction.set_rollback(True)
+    hook = Webhook.objects.create(owner=outsider.user, url=receiver.url, events=["gate_opened"])
+    for role in ("view", "decide"):
+        api.share(run, outsider, role)
+    [body] = [json.loads(delivery.body) for delivery in hook.deliveries.all()]
+    outsider.delete(f"/api/webhooks/{hook.id}")
     assert (body["type"], body["gate_id"]) == ("gate_opened", run["gate"]["id"])

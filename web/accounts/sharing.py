@@ -9,7 +9,6 @@ from django.db.models import Exists, Model, OuterRef, Q, QuerySet
 from engine.errors import BadInput
 from web.access import SHAREABLE, SHARES, shared_with
 from web.accounts.lapses import pause_soon
-from web.live.webhooks.outbox import telling_what_waits
 from web.models import Share, User
 
 # Said to the owner before they share.
@@ -59,10 +58,14 @@ def share(
     if found == user:
         raise BadInput("It is yours already.", field=field)
     pause_soon()
-    with telling_what_waits(user, User.objects.filter(Q(groups=found) if group else Q(pk=found.pk))):
-        return Share.objects.update_or_create(
-            kind=kind, target_id=thing.pk, **party, defaults={"owner": user, "role": role, "prompts": prompts}
-        )[0]
+    return Share.objects.update_or_create(
+        kind=kind, target_id=thing.pk, **party, defaults={"owner": user, "role": role, "prompts": prompts}
+    )[0]
+
+
+def named(username: str, group: str) -> QuerySet[User]:
+    """Those whom a share with this user or group would reach."""
+    return User.objects.filter(Q(groups__name=group) if group else Q(username=User.normalize_username(username)))
 
 
 def change_share(*, share: Share, **terms: Any) -> Share:

@@ -1,6 +1,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -9,6 +10,7 @@ from rest_framework.response import Response
 from web.access import SHAREABLE, SHARES, Verb
 from web.accounts import sharing
 from web.api.base import ApiView, Request
+from web.live.webhooks.outbox import telling_what_waits
 from web.models import Share
 
 KINDS = list(sharing.REVEALS)
@@ -67,7 +69,8 @@ class ShareList(ApiView):
         thing = SHAREABLE[fields["kind"]].find(request.user, fields["id"], Verb.OWN)
         terms = {name: fields[name] for name in ("kind", "role", "prompts")}
         terms |= {"username": fields.get("user") or "", "group": fields.get("group") or ""}
-        share = sharing.share(user=request.user, thing=thing, **terms)
+        with transaction.atomic(), telling_what_waits(request.user, sharing.named(terms["username"], terms["group"])):
+            share = sharing.share(user=request.user, thing=thing, **terms)
         return Response(ShareSerializer(share).data, 201)
 
 
