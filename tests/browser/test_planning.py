@@ -94,7 +94,7 @@ def test_a_plan_is_steered_from_its_proposal_to_a_refinement(page, api, model):
     page.get_by_label("More actions").click()
     with page.expect_download() as download:
         page.get_by_text("Export as Markdown").click()
-    assert "Task 18." in download.value.path().read_text()
+    assert "Task of my own." in download.value.path().read_text()
 
 
 def marks(mark):
