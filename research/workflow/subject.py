@@ -6,9 +6,12 @@ from uuid import UUID
 from engine.errors import Conflict
 from engine.models import Run
 from knowledge.answers import Material, Subject, answers_of
+from knowledge.citations import Cited, Evidence, cite
+from knowledge.citations.marks import numbers_in
+from knowledge.claims.splitting import split
 from knowledge.reading import Shelf
 from research import limits
-from research.models import ResearchSession
+from research.models import Cell, ResearchSession
 from research.sheet import Sheet, Stage
 
 
@@ -32,5 +35,20 @@ class ResearchSubject(Subject):
 
     def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
         sheet = Sheet.load(self.run)
-        findings = {f"The findings of step {step_id}": step.cited for step_id, step in sorted(sheet.steps.items())}
-        return Material(findings | {"The report": sheet.report.cited})
+        cells: dict[str, Cell] = {f"The findings of step {key}": step for key, step in sorted(sheet.steps.items())}
+        texts = {}
+        for title, cell in (cells | {"The report": sheet.report}).items():
+            caveat = ", written before a source of it was replaced" if sheet.replaced(cell) else ""
+            texts[title + caveat] = _without_claims_on(sheet.taken_out, cell.cited)
+        return Material(texts)
+
+
+def _without_claims_on(source_ids: set[str], cited: Cited) -> Cited:
+    """A text that is pinned, or not yet written again, may still cite a source that was taken out."""
+    if source_ids.isdisjoint(cited.source_ids):
+        return cited
+    evidence = Evidence(cited.quotes)
+    claims, after = split(evidence.marked(cited))
+    lost = {number for number, quote in evidence.quotes.items() if not source_ids.isdisjoint(quote.source_ids)}
+    kept = (claim.before + (claim.text if lost.isdisjoint(numbers_in(claim.text)) else "") for claim in claims)
+    return cite("".join(kept) + after, {n: quote for n, quote in evidence.quotes.items() if n not in lost})

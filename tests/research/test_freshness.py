@@ -6,7 +6,7 @@ from knowledge.citations import Cited, Quote
 from research.sheet.pasted import with_pasted
 from tests.research.test_keeping import write_report
 from tests.support.model_server import Answer
-from tests.support.research import asked, researcher
+from tests.support.research import asked, number_of, researcher
 
 
 def is_fresh(research):
@@ -117,3 +117,17 @@ def test_a_marker_cites_what_it_did_where_its_sentence_came_from(typed, stored, 
     ]
     pasted = with_pasted(cited("The Nile is long. [1]", "N"), typed, others)
     assert (pasted.text, "".join(row["quote"] for row in pasted.citations)) == (stored or typed, cites)
+
+
+def test_a_source_that_was_taken_out_reaches_no_later_answer(api, research, model):
+    """Neither through an earlier answer, nor through pinned texts that cite it."""
+    model.script(lambda request: f"They go to Rotterdam. [cite:{number_of(request, 'Rotterdam')}]")
+    research.post("ask", question="Where do barges go?")
+    model.script(researcher)
+    rhine = research.step(2)["citations"][0]["source_id"]
+    research.edit(2, findings="- They go to Rotterdam. [1]")
+    write_report(research, research.get()["report"]["content"])
+    api.delete(f"{research.path}/sources/{rhine}", wait=60)
+    run = research.post("ask", question="And the barges?")
+    assert asked(model.requests[-1]) == "answer" and "Rotterdam" not in model.requests[-1].text
+    assert rhine not in str(run["answers"][-1]["citations"])
