@@ -35,17 +35,30 @@ _CLIENT_SETTINGS = {"LOOPWRIGHT_URL", "LOOPWRIGHT_TOKEN"}
 
 def load_dotenv(path: Path) -> dict[str, str]:
     """Variables that are already set win. Gives all that the file has."""
+    variables = _read_dotenv(path)
+    for name, value in variables.items():
+        os.environ.setdefault(name, value)
+    return variables
+
+
+def load_saved_models(home: Path) -> None:
+    """What `loopwright setup` saved, for a server that is started elsewhere and is given no models of its own."""
+    if not text("LOOPWRIGHT_MODELS") and (saved := _read_dotenv(home / ".env")).get("LOOPWRIGHT_MODELS"):
+        os.environ["LOOPWRIGHT_MODELS"] = saved["LOOPWRIGHT_MODELS"]
+        for name in saved:  # A key never comes without the address that it is for.
+            if name.endswith(("_API_KEY", "_BASE_URL", "_HOST")) or f"key={name}" in saved["LOOPWRIGHT_MODELS"]:
+                os.environ.setdefault(name, saved[name])
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
     if not path.is_file():
         if (notepads := path.with_name(f"{path.name}.txt")).is_file():
             raise ImproperlyConfigured(f"Rename {notepads} to {path.name}, or its settings are not read.")
         return {}
     try:
-        variables = parse_dotenv(path.read_bytes())
+        return parse_dotenv(path.read_bytes())
     except (OSError, ValueError) as error:
         raise ImproperlyConfigured(f"Cannot read {path}: {error}") from None
-    for name, value in variables.items():
-        os.environ.setdefault(name, value)
-    return variables
 
 
 def parse_dotenv(data: bytes) -> dict[str, str]:

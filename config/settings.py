@@ -13,6 +13,7 @@ _in_dotenv = environment.load_dotenv(_dotenv)
 # Loopwright
 
 HOME = environment.home()
+environment.load_saved_models(HOME)
 MODELS = environment.models()
 PUBLIC_URL = environment.url("LOOPWRIGHT_URL", "https", "http")
 REDIS_URL = environment.url("REDIS_URL", "redis", "rediss", "unix")

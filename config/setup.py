@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from config.environment import SQLITE_FILE
 from config.retired import retire_if_copied
+from loopwright.local import SERVE_LOCK, dismiss
 
 MIGRATION_LOCK = 0x6C6F6F70
 NO_DEADLINES = "SET statement_timeout = 0; SET lock_timeout = 0; SET idle_in_transaction_session_timeout = 0"
@@ -86,7 +87,8 @@ def _one_at_a_time() -> Iterator[None]:
 
 def lock_data_folder(remedy: str = "Stop it, or give this one its own LOOPWRIGHT_HOME.") -> FileLock:
     """Held for the life of an embedded server. The system drops it when the process dies, however it dies."""
-    lock = FileLock(settings.HOME / "serve.lock", timeout=1)
+    dismiss(settings.HOME)
+    lock = FileLock(settings.HOME / SERVE_LOCK, timeout=1)
     try:
         lock.acquire()
     except Timeout:

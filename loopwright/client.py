@@ -20,7 +20,7 @@ logger = logging.getLogger("loopwright")
 
 class Client:
     """Talks to `url`, or LOOPWRIGHT_URL. With neither, to the server on this machine's data folder, which it starts
-    if there is none, until `close` or the program's end.
+    if there is none, until `close` or the program's end. With `stay`, it is left idle for a while, for the next.
 
     A request is repeated for up to `patience` seconds while the server is away. `tell` hears of that, and of each
     document that is sent. A method's `fields` are any others that its route takes.
@@ -33,8 +33,9 @@ class Client:
         *,
         patience: float = 300,
         tell: Callable[[str], None] = logger.info,
+        stay: bool = False,
     ) -> None:
-        self.connection, self._tell = Connection(url, token, patience, tell), tell
+        self.connection, self._tell = Connection(url, token, patience, tell, stay), tell
 
     def __enter__(self) -> Self:
         return self

@@ -6,6 +6,7 @@ import re
 import time
 import weakref
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 from uuid import uuid4
@@ -21,7 +22,9 @@ TIMEOUT = httpx2.Timeout(660, connect=10)
 
 
 class Connection:
-    def __init__(self, url: str | None, token: str | None, patience: float, tell: Callable[[str], None]) -> None:
+    def __init__(
+        self, url: str | None, token: str | None, patience: float, tell: Callable[[str], None], stay: bool
+    ) -> None:
         self.patience, self._tell = patience, tell
         url = (url or os.environ.get("LOOPWRIGHT_URL", "")).strip().rstrip("/")
         self._token = (token or os.environ.get("LOOPWRIGHT_TOKEN", "")).strip()
@@ -32,7 +35,7 @@ class Connection:
         if not url:
             from loopwright.local import LocalServer
 
-            self._local = LocalServer(tell)
+            self._local = LocalServer(tell, stay=stay)
             weakref.finalize(self, self._local.stop)
             url = self._local.locate()
             self._token = self._token or self._local.token()
@@ -41,13 +44,28 @@ class Connection:
         elif not self._token:
             raise WrongUse(f"Set LOOPWRIGHT_TOKEN. Make a token at {url}/account, or with `loopwright token NAME`.")
         self.url = url
+        self.is_on_this_machine = urlsplit(url).hostname in ("127.0.0.1", "localhost")
         # No proxy can reach this machine's own loopback.
-        self._http = httpx2.Client(timeout=TIMEOUT, trust_env=urlsplit(url).hostname not in ("127.0.0.1", "localhost"))
+        is_plain = self.is_on_this_machine and url.startswith("http:")  # To load the certificates takes a while.
+        self._http = httpx2.Client(timeout=TIMEOUT, trust_env=not self.is_on_this_machine, verify=not is_plain)
 
     @property
     def is_temporary(self) -> bool:
-        """The server ends with the command that started it."""
+        """The server was started by a command, and will not be there for long."""
         return self._local is not None and self._local.temporary
+
+    @property
+    def is_own(self) -> bool:
+        """The server is that of this machine's data folder."""
+        return self._local is not None
+
+    @contextmanager
+    def waiting(self, patience: float) -> Iterator[None]:
+        usual, self.patience = self.patience, patience
+        try:
+            yield
+        finally:
+            self.patience = usual
 
     def close(self) -> None:
         self._http.close()

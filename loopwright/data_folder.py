@@ -1,6 +1,7 @@
 """The folder that holds a server's database and keys. Whoever has its files can act as the administrator."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -16,8 +17,9 @@ def data_folder() -> Path:
 
 def is_data_folder(folder: Path) -> bool:
     """`folder` is a resolved path."""
-    return folder == data_folder() or has_server_files(folder)
+    return folder == data_folder() or marks_server_files(lambda name: os.path.lexists(folder / name))
 
 
-def has_server_files(folder: str | Path) -> bool:
-    return any(all(os.path.lexists(f"{folder}/{name}") for name in names) for names in _MARKS)
+def marks_server_files(has: Callable[[str], bool]) -> bool:
+    """`has` says whether a folder has a file of that name."""
+    return any(all(map(has, names)) for names in _MARKS)

@@ -16,6 +16,10 @@ class Unreachable(LoopwrightError):
     code = "unreachable"
 
 
+class Unavailable(LoopwrightError):
+    """The sandbox cannot be made, so nothing was run. The message says what to do."""
+
+
 class ApiError(LoopwrightError):
     """The server refused a request."""
 

@@ -1,24 +1,37 @@
-"""Finds the server on this machine's data folder, or starts one that lasts as long as this process."""
+"""Finds the server on this machine's data folder, or starts one."""
 
+import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
+from uuid import uuid4
 
 from filelock import FileLock, Timeout
 
 from loopwright.data_folder import data_folder
-from loopwright.errors import Unreachable
+from loopwright.errors import Unreachable, WrongUse
 
 ADDRESS_FILE, ADDRESS_LOCK, TOKEN_FILE, LOG_FILE = "address.json", "address.lock", "terminal_token", "terminal.log"
+SERVE_LOCK, USERS = "serve.lock", "terminals"
+STAYS_WITH = "LOOPWRIGHT_STAYS_WITH"  # A hash of the settings that a server which stays was started with.
+STAY_SECONDS = 600
 START_SECONDS = 300  # A first start migrates the database.
 STOP_SECONDS = 15
 # A person's own server that goes away may be restarting, and could not if this process took its place at once.
 RESTART_SECONDS = 15
 
+# These differ from one shell or window to the next, and are no settings.
+_OF_THE_SHELL = re.compile(
+    r"_|(OLD)?PWD|SHLVL|COLUMNS|LINES|WINDOWID|STY|(TMUX|TERM|ITERM|KITTY|WEZTERM|WT_|SSH_|GIT_).*"
+)
 _COMMAND = "import sys; sys.path.insert(0, sys.argv.pop(1)); from config.cli import main; main()"
 # The pipe closes when this process ends, however it ends.
 _TIED = (
@@ -32,16 +45,64 @@ def announce(home: Path, url: str) -> FileLock | None:
     lock = FileLock(home / ADDRESS_LOCK, timeout=0.2)
     try:
         lock.acquire()
-        temporary = bool(os.environ.get("LOOPWRIGHT_TEMPORARY"))
-        (home / ADDRESS_FILE).write_text(json.dumps({"url": url, "folder": os.getcwd(), "temporary": temporary}))
+        address = {"url": url, "folder": os.getcwd(), "temporary": bool(os.environ.get("LOOPWRIGHT_TEMPORARY"))}
+        (home / ADDRESS_FILE).write_text(json.dumps(address | {"stays_with": os.environ.get(STAYS_WITH) or None}))
     except OSError:  # Another web process of this deployment has it, or the disk is full.
         lock.release()
         return None
     return lock
 
 
+def stay_seconds() -> float:
+    given = os.environ.get("LOOPWRIGHT_STAY_SECONDS", "").strip()
+    if given and not given.isdecimal():
+        raise WrongUse(f'LOOPWRIGHT_STAY_SECONDS must be a whole number, 0 or more, not "{given}".')
+    return int(given or STAY_SECONDS)
+
+
+def is_used(home: Path) -> bool:
+    """Whether a command or a client works with the server. Each holds a lock of its own for as long."""
+    for lock in (home / USERS).glob("*.lock"):
+        if _is_held(lock):
+            return True
+        with suppress(OSError):
+            # One that has just been made may be about to be taken.
+            if time.time() - lock.stat().st_mtime > 60:
+                lock.unlink()
+    return False
+
+
+def dismiss(home: Path) -> bool:
+    """Ends a server that stayed after its command, unless another uses it. True if none runs now."""
+    if _address_in(home).get("stays_with") and not is_used(home):
+        (home / ADDRESS_FILE).unlink(missing_ok=True)  # It watches for that.
+        deadline = time.monotonic() + STOP_SECONDS
+        while (_is_held(home / SERVE_LOCK) or _is_held(home / ADDRESS_LOCK)) and time.monotonic() < deadline:
+            time.sleep(0.02)
+    return not (_is_held(home / ADDRESS_LOCK) or _is_held(home / SERVE_LOCK))
+
+
+def _address_in(home: Path) -> dict[str, Any]:
+    """Empty unless a server runs."""
+    try:
+        return json.loads((home / ADDRESS_FILE).read_text()) if _is_held(home / ADDRESS_LOCK) else {}
+    except (OSError, ValueError):
+        return {}
+
+
+def _is_held(lock: Path) -> bool:
+    if not lock.exists():
+        return False
+    try:
+        with FileLock(lock, timeout=0):
+            return False
+    except Timeout:
+        return True
+
+
 class LocalServer:
-    def __init__(self, tell: Callable[[str], None]) -> None:
+    def __init__(self, tell: Callable[[str], None], *, stay: bool = False) -> None:
+        """With `stay`, a server that this starts outlives it, while it has nothing to do, for `stay_seconds`."""
         given = os.environ.get("LOOPWRIGHT_HOME", "").strip()
         self.home = data_folder()
         self.temporary = True
@@ -53,30 +114,51 @@ class LocalServer:
             # In a programmer's shell these name the database of their own project.
             self._environment.pop("DATABASE_URL", None)
             self._environment.pop("REDIS_URL", None)
+        self._stays = stay and stay_seconds() > 0 and not self._environment.get("REDIS_URL")
+        self._use: FileLock | None = None
+        self._locating = threading.Lock()
 
     def locate(self) -> str:
         """The address of a server that runs now."""
+        with self._locating:
+            if not self._use:
+                if _address_in(self.home).get("stays_with") not in (None, self._settings()):
+                    dismiss(self.home)
+                self._use = self._take_use()
+            return self._await_server()
+
+    def run(self, *arguments: str, settings: Mapping[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+        """One of the server's own commands, with the server's settings and these."""
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder, environment = (
+            self._folder if self._folder.is_dir() else self.home,
+            {**self._environment, **(settings or {})},
+        )
+        command = self._command(_COMMAND, *arguments)
+        return subprocess.run(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True
+        )
+
+    def _await_server(self) -> str:
         patience = time.monotonic() + (0 if self.temporary else RESTART_SECONDS)
         deadline, started = patience + START_SECONDS, False
         while not (url := self._announced()):
             if time.monotonic() > deadline:
                 raise Unreachable(f"The server did not start. See {self.home / LOG_FILE}.")
-            if time.monotonic() >= patience and not self._is_starting() and not self._is_held("serve.lock"):
+            if time.monotonic() >= patience and not self._is_starting() and not _is_held(self.home / SERVE_LOCK):
                 if started:
                     lines = (self.home / LOG_FILE).read_text(errors="replace").strip().splitlines()
                     raise Unreachable(f"The server cannot start: {lines[-1] if lines else 'it gave no reason'}")
                 self._start()
                 started = True
-            time.sleep(0.05)
+            time.sleep(0.02)
         return url
 
     def token(self, *, fresh: bool = False) -> str:
         """Of the first administrator. Whoever can read the data folder has that power already."""
         path = self.home / TOKEN_FILE
         if fresh or not path.exists():
-            folder = self._folder if self._folder.is_dir() else self.home
-            command = self._command(_COMMAND, "token")
-            made = subprocess.run(command, cwd=folder, env=self._environment, capture_output=True, text=True)
+            made = self.run("token")
             if made.returncode:
                 raise Unreachable(f"Cannot make a token, so set LOOPWRIGHT_TOKEN. {made.stderr.strip()[-500:]}")
             draft = path.with_suffix(f".{os.getpid()}")
@@ -87,6 +169,15 @@ class LocalServer:
 
     def stop(self) -> None:
         """Only a server that this process started. Its runs go on at the next start."""
+        if self._use:
+            self._use.release()
+            with suppress(OSError):
+                os.unlink(self._use.lock_file)
+            self._use = None
+        if not self._stays:
+            self._end_processes()
+
+    def _end_processes(self) -> None:
         for process in self._processes:
             process.terminate()
         while self._processes:
@@ -97,30 +188,35 @@ class LocalServer:
                 process.kill()
                 process.wait()
 
-    def _announced(self) -> str | None:
-        try:
-            if not self._is_held(ADDRESS_LOCK):
-                return None
-            address = json.loads((self.home / ADDRESS_FILE).read_text())
-        except (OSError, ValueError):
-            return None
-        self._folder, self.temporary = Path(address["folder"]), address["temporary"]
-        return address["url"]
+    def _take_use(self) -> FileLock:
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(self.home / USERS / f"{uuid4().hex}.lock", thread_local=False)
+        with suppress(OSError):  # The disk is full. A server that leaves is started again.
+            lock.acquire()
+        return lock
 
-    def _is_held(self, name: str) -> bool:
-        if not (self.home / name).exists():
-            return False
-        try:
-            with FileLock(self.home / name, timeout=0):
-                return False
-        except Timeout:
-            return True
+    def _settings(self) -> str:
+        """A hash of what a server would start with: the variables, the files that they name, and the program."""
+        variables = sorted(item for item in self._environment.items() if not _OF_THE_SHELL.fullmatch(item[0]))
+        own = [value for name, value in variables if name.startswith("LOOPWRIGHT_")]
+        with suppress(OSError):
+            own.append((self.home / ".env").read_text(errors="replace"))
+        named = [self.home / os.path.expanduser(word.strip()) for word in re.split(r"""[,="'\n\0]""", ",".join(own))]
+        places = [Path(__file__), Path(__file__).parents[1], *filter(os.path.isfile, named)]
+        return hashlib.sha256(
+            ascii((variables, own, [place.stat().st_ctime_ns for place in places])).encode()
+        ).hexdigest()
+
+    def _announced(self) -> str | None:
+        if address := _address_in(self.home):
+            self._folder, self.temporary = Path(address["folder"]), address["temporary"]
+        return address.get("url")
 
     def _is_starting(self) -> bool:
         return bool(self._processes) and self._processes[0].poll() is None
 
     def _start(self) -> None:
-        self.stop()
+        self._end_processes()
         self._tell(f"Starting a server on {self.home}.")
         here = Path(".env")
         if here.is_file() and here.resolve().parent != self.home and b"LOOPWRIGHT_" in here.read_bytes():
@@ -131,9 +227,10 @@ class LocalServer:
         with open(os.open(self.home / LOG_FILE, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as log:
             self._processes = [
                 subprocess.Popen(
-                    self._command(_TIED + _COMMAND, *command),
+                    self._command(_COMMAND if self._stays else _TIED + _COMMAND, *command),
                     cwd=self.home,
-                    env=self._environment | {"LOOPWRIGHT_TEMPORARY": "1"},
+                    env=self._environment
+                    | {"LOOPWRIGHT_TEMPORARY": "1", STAYS_WITH: self._settings() if self._stays else ""},
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,

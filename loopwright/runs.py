@@ -1,7 +1,7 @@
 """Runs and gates as the server last showed them. Each method that changes one gives the new state."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic, Literal, NamedTuple, Self, TypedDict, TypeVar
 from urllib.parse import quote
 
@@ -14,6 +14,7 @@ Event = dict[str, Any]  # `type`, with `seq` if it is stored, and the type's own
 R = TypeVar("R", bound="Run")
 
 BUSY = ("queued", "running")
+ALL_FILES = 50_000
 LONGEST_WAIT = 30  # Of one request. Proxies cut longer ones.
 
 
@@ -90,20 +91,31 @@ class Run:
 
         It ends when the run has ended, paused or needs a person, unless `forever`.
         """
+        return (event for _, event in self.refresh().states(after, forever=forever) if event)
+
+    def states(self, after: int, *, forever: bool = False) -> Iterator[tuple[Self, Event | None]]:
+        """As `events` from this snapshot on, each with the newest one. That comes once more at the end, alone."""
 
         def is_over() -> bool:
             return not forever and not run.is_busy and after >= run.last_seq
 
-        while (run := self.refresh()) and not is_over():
+        run = self
+        while not is_over():
             for event in self._connection.stream(f"/api/runs/{self.id}/events", after=after):
                 after = event.get("seq", after)
-                yield event
+                yield run, event
                 has_stopped = event["type"] in ("status", "child_changed") and event["status"] not in BUSY
                 if has_stopped and after > run.last_seq:
                     run = self.refresh()
                 if is_over():
-                    return
-            time.sleep(0.2)
+                    break
+            else:
+                time.sleep(0.2)
+                run = self.refresh()
+        yield run, None
+
+    def step(self, log_id: str) -> dict[str, Any]:
+        return self._connection.json("GET", f"/api/runs/{self.id}/steps/{log_id}")
 
     def steps(self) -> list[dict[str, Any]]:
         return list(self._connection.rows(f"/api/runs/{self.id}/steps"))
@@ -295,15 +307,23 @@ class Generation(Run):
         self.answer: str | None = data["answer"]
 
     def files(self) -> dict[str, FileEntry]:
-        rows = self._connection.rows(f"/api/generations/{self.id}/files")
-        return {row["path"]: FileEntry(row["sha256"], row["size"], row["executable"]) for row in rows}
+        return _entries(self._connection.rows(f"/api/generations/{self.id}/files", limit=ALL_FILES))
+
+    def changed_files(self) -> dict[str, FileEntry | None]:
+        """Those that differ from the parent's. None: it is removed."""
+        changes = self._connection.json("GET", f"/api/generations/{self.id}/changes")
+        return {**dict.fromkeys(changes["removed"]), **_entries(changes["files"])}
 
     def read(self, path: str) -> bytes:
         return self._connection.send("GET", f"/api/generations/{self.id}/files/{quote(path)}").content
 
-    def diff(self) -> bytes:
-        """Against the parent, for `git apply`."""
-        return self._connection.send("GET", f"/api/generations/{self.id}/diff").content
+    def diff(self, step: int | None = None) -> bytes:
+        """Against the parent, for `git apply`. Or what the step with that `number` changed."""
+        return self._connection.send("GET", f"/api/generations/{self.id}/diff", params=given(step=step)).content
+
+    def check_with(self, checks: dict[str, Any] | None) -> "Generation":
+        """Has a waiting draft tested again, with these."""
+        return self._after("PATCH", f"/api/generations/{self.id}", json={"checks": checks})
 
     def download(self) -> bytes:
         """A zip."""
@@ -350,6 +370,10 @@ KINDS: dict[str, type[Run]] = {
     "answer": Answer,
     "generation": Generation,
 }
+
+
+def _entries(rows: Iterable[dict[str, Any]]) -> dict[str, FileEntry]:
+    return {row["path"]: FileEntry(row["sha256"], row["size"], row["executable"]) for row in rows}
 
 
 def given(**fields: Any) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from loopwright.checkout.git import merge_lines
 from loopwright.checkout.journal import Write
+from loopwright.checkout.listings import Listings
 from loopwright.checkout.tree import SAVED_PATCH, File, Tree, Unsafe
 from loopwright.errors import LoopwrightError
 from loopwright.runs import FileEntry, Generation
@@ -36,8 +37,9 @@ def fetch(tree: Tree, version: Generation, path: str, entry: FileEntry) -> File:
     return file
 
 
-def changes_of(tree: Tree, parent: Generation, version: Generation) -> list[ChangedFile]:
-    old, new = parent.files(), version.files()
+def changes_of(listings: Listings, version: Generation) -> list[ChangedFile]:
+    tree, old, new = listings.tree, listings.of_id(version.parent_id), listings.of(version)
+    parent = listings.client.generation(version.parent_id) if version.parent_id else version
     moves = {move["from"]: move["to"] for move in version["changes"]["renamed"]}
     paths = sorted(path for path in {*old, *new} - {*moves.values()} if old.get(path) != new.get(path))
     return [

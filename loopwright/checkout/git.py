@@ -1,6 +1,8 @@
+import io
 import os
 import subprocess
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from loopwright.errors import LoopwrightError
@@ -49,6 +51,15 @@ def git_dir(root: Path) -> Path:
 def names(output: bytes) -> list[str]:
     """From a command given -z."""
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def objects(root: Path, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """The kind and the contents of each."""
+    output = io.BytesIO(git(root, "cat-file", "--batch", given="".join(f"{name}\n" for name in ids).encode()))
+    for header in output:
+        _, kind, size = header.split()
+        yield kind.decode(), output.read(int(size))
+        output.read(1)
 
 
 def merge_lines(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:

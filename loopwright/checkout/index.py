@@ -1,6 +1,5 @@
 """A git index: the checkout's own, or a temporary one."""
 
-import io
 import os
 import tempfile
 from bisect import bisect_left
@@ -9,7 +8,7 @@ from itertools import islice, takewhile
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from loopwright.checkout.git import git, names
+from loopwright.checkout.git import git, names, objects
 from loopwright.checkout.tree import File
 
 PLAIN, EXECUTABLE, SUBMODULE = "100644", "100755", "160000"
@@ -50,13 +49,8 @@ class Index:
         """Those that it has, in the form that git stores."""
         wanted = {path: self.entries[path] for path in paths if path in self.entries}
         wanted = {path: entry for path, entry in wanted.items() if entry.mode != SUBMODULE}
-        blobs = "".join(f"{entry.blob}\n" for entry in wanted.values())
-        output, files = io.BytesIO(git(self.root, "cat-file", "--batch", given=blobs.encode())), {}
-        for path, entry in wanted.items():
-            size = int(output.readline().split()[2])
-            files[path] = File(output.read(size), entry.mode == EXECUTABLE)
-            output.read(1)
-        return files
+        stored = zip(wanted.items(), objects(self.root, (entry.blob for entry in wanted.values())), strict=True)
+        return {path: File(data, entry.mode == EXECUTABLE) for (path, entry), (_, data) in stored}
 
     def store(self, files: Mapping[str, File | None]) -> None:
         """The files are in the form that git stores already. None removes one."""

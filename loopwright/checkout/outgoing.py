@@ -2,36 +2,41 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import stat
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
 
 from loopwright.checkout.git import git, git_says
 from loopwright.checkout.index import EXECUTABLE, Entry, Index, listed
-from loopwright.checkout.tree import File, Tree, Unsafe, git_without_repository
-from loopwright.data_folder import data_folder, has_server_files
+from loopwright.checkout.listings import Files, Listings
+from loopwright.checkout.tree import File, Tree, git_without_repository, is_fit
+from loopwright.data_folder import data_folder, marks_server_files
 from loopwright.runs import FileEntry
 from loopwright.secrets import has_secret_name, is_secret, scannable
 
 MAX_FILE_BYTES = 20 * 2**20
-SECRET, SERVER_DATA = "a secret", "Loopwright's own data"
+SECRET, SERVER_DATA, NOT_PLAIN = "a secret", "Loopwright's own data", "a link, another repository or an odd name"
+TOO_LARGE = f"over {MAX_FILE_BYTES // 2**20} MB"
 # These keep a repository small. Any other filter may be there to keep a file's text out of it.
 OPEN_FILTERS = ("lfs", "annex", "fat", "nbstripout")
 
 
 def sendables(
-    tree: Tree, paths: Sequence[str], known: Mapping[str, FileEntry]
-) -> Iterator[tuple[str, File | str | None]]:
+    tree: Tree, paths: Sequence[str], known: Files, listings: Listings | None = None
+) -> Iterator[tuple[str, File | FileEntry | str | None]]:
     """Each path with its file, or why that stays on this machine, or None if it is gone.
 
-    What the server is `known` to have is not searched for secrets again.
+    Of a file that the server is `known` to have, there is the entry alone. `listings` saves reading those.
     """
-    outgoing = _Outgoing(tree, paths)
+    outgoing = _Outgoing(tree, paths, known, listings)
     for path in paths:
-        file = outgoing.read(path)
-        if isinstance(file, File) and file.entry != known.get(path) and is_secret(path, scannable(file.data)):
-            file = SECRET
-        yield path, file
+        try:
+            yield path, outgoing.read(path)
+        except (FileNotFoundError, NotADirectoryError):
+            yield path, None
+        except OSError as error:
+            yield path, error.strerror or "unreadable"
 
 
 def filters_of(folder: Path, paths: Sequence[str]) -> dict[str, str]:
@@ -48,34 +53,51 @@ def _is_in_repository(folder: Path) -> bool:
 
 
 class _Outgoing:
-    def __init__(self, tree: Tree, paths: Sequence[str]) -> None:
-        self._tree, self._paths = tree, paths
-        self._own_data = str(data_folder())
-        self._is_server_data = cache(self._is_in_data_folder)
+    def __init__(self, tree: Tree, paths: Sequence[str], known: Files, listings: Listings | None) -> None:
+        self._tree, self._paths, self._known, self._listings = tree, paths, known, listings
+        self._root, self._own_data = str(tree.root), str(data_folder())
+        self._bar_on = cache(self._find_bar)
 
-    def read(self, path: str) -> File | str | None:
-        place = self._tree.root / path
-        try:
-            if self._is_server_data(path.rpartition("/")[0]):
-                return SERVER_DATA if os.path.lexists(place) else None
-            if has_secret_name(path):
-                return SECRET if os.path.lexists(place) else None
-            if place.is_file() and place.stat().st_size > MAX_FILE_BYTES:
-                return f"over {MAX_FILE_BYTES // 2**20} MB"
-            file = self._tree.read(path.removesuffix("/"))
-        except Unsafe:
-            return "a link, another repository or an odd name"
-        except OSError as error:
-            return error.strerror or "unreadable"
-        if file and path in self._filters:
+    def read(self, path: str) -> File | FileEntry | str | None:
+        path = path.removesuffix("/")  # Of another repository.
+        place, known = f"{self._root}/{path}", self._known.get(path)
+        bar, status = self._bar_on(path.rpartition("/")[0]), os.lstat(place)
+        if bar or not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+            return bar or NOT_PLAIN
+        if stat.S_ISDIR(status.st_mode):
+            return self._bar_on(path)
+        if path in self._filters:
             return f"behind the git filter {self._filters[path]}"
-        return self._as_indexed(path, file) if file and path in self._flagged else file
+        if known and self._listings and path not in self._flagged and self._listings.entry_here(path, status) == known:
+            return known
+        if has_secret_name(path):
+            return SECRET
+        if not is_fit(path):
+            return NOT_PLAIN
+        if status.st_size > MAX_FILE_BYTES:
+            return TOO_LARGE
+        with open(place, "rb") as opened:
+            file = File(opened.read(), bool(status.st_mode & stat.S_IXUSR))
+        if path in self._flagged:
+            file = self._as_indexed(path, file)
+        entry = file.entry
+        if self._listings and path not in self._flagged:
+            self._listings.saw(path, status, entry)
+        if entry == known:
+            return known
+        return SECRET if is_secret(path, scannable(file.data)) else file
 
-    def _is_in_data_folder(self, folder: str) -> bool:
-        place = os.path.normpath(os.path.join(self._tree.root, folder))
-        if place == self._own_data or has_server_files(place):
-            return True
-        return bool(folder) and self._is_server_data(folder.rpartition("/")[0])
+    def _find_bar(self, folder: str) -> str | None:
+        """Why nothing in this folder may leave."""
+        if folder and (bar := self._bar_on(folder.rpartition("/")[0])):
+            return bar
+        place = os.path.join(self._root, folder) if folder else self._root
+        if os.path.islink(place):
+            return NOT_PLAIN
+        names = os.listdir(place)
+        if os.path.normpath(place) == self._own_data or marks_server_files(names.__contains__):
+            return SERVER_DATA
+        return NOT_PLAIN if folder and ".git" in names else None
 
     @cached_property
     def _filters(self) -> dict[str, str]:

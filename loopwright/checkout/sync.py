@@ -5,17 +5,20 @@ import json
 import os
 import stat
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from loopwright.checkout.listings import Files, Listings
 from loopwright.checkout.outgoing import sendables
-from loopwright.checkout.tree import Tree, has_home
+from loopwright.checkout.tree import File, Tree, has_home
 from loopwright.client import Client
 from loopwright.data_folder import is_data_folder
 from loopwright.errors import WrongUse
 from loopwright.runs import FileEntry, Generation
 
 MAX_FILES = 50_000
+MAX_BYTES = 512 * 2**20
+PART_BYTES = 200 * 2**20  # A request holds less than a project does.
 
 
 class Synced(NamedTuple):
@@ -28,62 +31,114 @@ class Synced(NamedTuple):
     overruled: list[dict[str, Any]]  # The checkout changed the same lines of these paths, and `version` has its own.
 
 
-class _Upload(NamedTuple):
-    archive: bytes
-    sent: int
+class Survey(NamedTuple):
+    """The checkout against a version."""
+
+    differing: dict[str, File]
     gone: list[str]
     untracked: list[str]
     held_back: dict[str, str]
 
-    def post(self, client: Client, route: str, **fields: str) -> Any:
-        fields |= {"untracked": json.dumps(self.untracked)}
-        return client.connection.json("POST", route, data=fields, files={"archive": ("checkout.zip", self.archive)})
-
 
 def project_of(client: Client, tree: Tree) -> dict[str, Any] | None:
-    return next(client.connection.rows("/api/projects", checkout=tree.key), None)
+    """A new project that never got its files is not the checkout's."""
+    return next((project for project in projects_of(client, tree) if project["active_generation_id"]), None)
 
 
-def sync(client: Client, tree: Tree) -> Synced:
-    """Sends what git would track, or of that only what differs from the project's active version."""
+def projects_of(client: Client, tree: Tree) -> Iterator[dict[str, Any]]:
+    """Newest first. There are several if new projects were started in the folder while it was empty."""
+    return client.connection.rows("/api/projects", checkout=tree.key)
+
+
+def refuse_if_no_project(tree: Tree) -> None:
     if has_home(tree.root):
         raise WrongUse(f"{tree.root} is no project's folder. Go into one first.")
     if is_data_folder(tree.root):
         raise WrongUse(f"{tree.root} is Loopwright's data folder, which is never sent. Go into a project's folder.")
-    if project := project_of(client, tree):
-        synced = _send(client, tree, client.generation(project["active_generation_id"]))
-        return synced._replace(checks=project["checks"])
-    upload, name = _pack(tree, {}), os.fsencode(tree.root.name).decode(errors="replace")[:200]
-    project = upload.post(client, "/api/projects", name=name, checkout=tree.key, exact="true")
-    return Synced(client.generation(project["active_generation_id"]), None, upload.sent, upload.held_back, [], [])
 
 
-def catch_up(client: Client, tree: Tree, version: Generation) -> Generation:
+def name_of(tree: Tree) -> str:
+    return os.fsencode(tree.root.name).decode(errors="replace")[:200]
+
+
+def sync(listings: Listings) -> Synced:
+    """Sends what git would track, or of that only what differs from the project's active version."""
+    client, tree = listings.client, listings.tree
+    refuse_if_no_project(tree)
+    if not (project := project_of(client, tree)):
+        return _send(listings, None)
+    return _send(listings, client.generation(project["active_generation_id"]))._replace(checks=project["checks"])
+
+
+def catch_up(listings: Listings, version: Generation) -> Generation:
     """The version itself if it has just what the checkout would send, and otherwise a new child of it that has."""
-    return _send(client, tree, version, exact="true").version
+    found = survey(listings, listings.of(version))
+    return _send(listings, version, found, exact="true").version if found.differing or found.gone else version
 
 
-def _send(client: Client, tree: Tree, version: Generation, **fields: str) -> Synced:
-    upload = _pack(tree, version.files())
-    answer = upload.post(client, f"/api/generations/{version.id}/checkout", remove=json.dumps(upload.gone), **fields)
-    version = Generation(client.connection, answer["generation"])
-    return Synced(version, None, upload.sent, upload.held_back, answer["lacking"], answer["overruled"])
-
-
-def _pack(tree: Tree, theirs: Mapping[str, FileEntry]) -> _Upload:
+def survey(listings: Listings, theirs: Files) -> Survey:
+    tree = listings.tree
     tracked, untracked = tree.tracked(), tree.untracked()
     if len(paths := [*tracked, *untracked]) > MAX_FILES:
         raise WrongUse(f"{tree.root} has {len(paths):,} files, and a project holds up to {MAX_FILES:,}.")
-    gone, held_back, archive = dict(theirs), {}, io.BytesIO()
-    with zipfile.ZipFile(archive, "w") as packed:
-        for path, file in sendables(tree, paths, theirs):
-            if isinstance(file, str):
-                held_back[path] = file
-            elif file and gone.pop(path, None) != file.entry:
-                info = zipfile.ZipInfo(path)
-                info.create_system = 3  # Unix, whose modes these are.
-                info.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
-                packed.writestr(info, file.data, zipfile.ZIP_DEFLATED)
+    gone, differing, held_back, size = dict(theirs), {}, {}, 0
+    for path, file in sendables(tree, paths, theirs, listings):
+        if isinstance(file, str):
+            held_back[path] = file
+        elif file:
+            gone.pop(path, None)
+            size += file.size if isinstance(file, FileEntry) else len(file.data)
+            if isinstance(file, File):
+                differing[path] = file
+        if size > MAX_BYTES:
+            raise WrongUse(f"{tree.root} has over {MAX_BYTES // 2**20} MB of files, the most that a project holds.")
     # In a plain folder nothing is tracked, so that says nothing of a file.
     untracked = [path for path in untracked if tree.is_git and path not in held_back]
-    return _Upload(archive.getvalue(), len(packed.filelist), list(gone), untracked, held_back)
+    return Survey(differing, list(gone), untracked, held_back)
+
+
+def _send(listings: Listings, version: Generation | None, found: Survey | None = None, **fields: str) -> Synced:
+    client, tree = listings.client, listings.tree
+    theirs = listings.of(version) if version else {}
+    found = found or survey(listings, theirs)
+    fields |= {"untracked": json.dumps(found.untracked)}
+    gone = found.gone
+    lacking: list[dict[str, Any]] = []
+    overruled: list[dict[str, Any]] = []
+    # New files last: a change from elsewhere is seen to be lacking only in the first part.
+    for part in _parts(sorted(found.differing.items(), key=lambda item: item[0] not in theirs)):
+        archive = {"archive": ("checkout.zip", _zipped(part, compress=not client.connection.is_on_this_machine))}
+        if version:
+            route, data = f"/api/generations/{version.id}/checkout", fields | {"remove": json.dumps(gone)}
+            answer = client.connection.json("POST", route, data=data, files=archive)
+            version, gone = Generation(client.connection, answer["generation"]), []
+            lacking, overruled = lacking or answer["lacking"], overruled or answer["overruled"]
+        else:
+            data = fields | {"name": name_of(tree), "checkout": tree.key, "exact": "true"}
+            project = client.connection.json("POST", "/api/projects", data=data, files=archive)
+            version = client.generation(project["active_generation_id"])
+    assert version
+    listings.keep(version)
+    return Synced(version, None, len(found.differing), found.held_back, lacking, overruled)
+
+
+def _parts(files: list[tuple[str, File]]) -> Iterator[dict[str, File]]:
+    part: dict[str, File] = {}
+    size = 0
+    for path, file in files:
+        if size + len(file.data) > PART_BYTES:
+            yield part
+            part, size = {}, 0
+        part[path], size = file, size + len(file.data)
+    yield part
+
+
+def _zipped(files: dict[str, File], *, compress: bool) -> bytes:
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as packed:
+        for path, file in files.items():
+            info = zipfile.ZipInfo(path)
+            info.create_system = 3  # Unix, whose modes these are.
+            info.external_attr = (stat.S_IFREG | (0o755 if file.executable else 0o644)) << 16
+            packed.writestr(info, file.data, zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED)
+    return archive.getvalue()

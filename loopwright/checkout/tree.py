@@ -18,7 +18,7 @@ PACKAGES = ("node_modules", ".venv", "venv")
 CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".DS_Store", ".hg", ".svn")
 SAVED_PATCH = "loopwright-{}.patch"
 
-_NEVER_NEW = [f"--exclude={name}" for name in (*PACKAGES, *CACHES, SAVED_PATCH.format("*"))]
+NEVER_NEW = [f"--exclude={name}" for name in (*PACKAGES, *CACHES, SAVED_PATCH.format("*"))]
 # As Windows and macOS read names, too.
 _NO_NAME = re.compile(r"(?i)\.?\.? *|(\.git|git~1)[. ]*(:.*)?")
 _UNFIT = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]|^[A-Za-z]:|^~/")
@@ -35,6 +35,11 @@ class File(NamedTuple):
     @property
     def entry(self) -> FileEntry:
         return FileEntry(hashlib.sha256(self.data).hexdigest(), len(self.data), self.executable)
+
+
+def stamp_of(status: os.stat_result) -> str:
+    """It differs after any change to a file, since no program can set the time of the last one."""
+    return f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_mode} {status.st_ino}"
 
 
 def is_fit(path: str) -> bool:
@@ -95,9 +100,12 @@ class Tree:
 
     def untracked(self, *, ignored: bool = False) -> list[str]:
         """What `git add` would take, or else what it would not, where a whole folder ends with a slash."""
-        listing = ["ls-files", "-z", "--others", "--exclude-standard", *_NEVER_NEW]
+        listing = ["ls-files", "-z", "--others", "--exclude-standard", *NEVER_NEW]
         listing += ["--ignored", "--directory"] if ignored else []
         return names(git(self.root, *listing) if self.is_git else git_without_repository(self.root, *listing))
+
+    def is_empty(self) -> bool:
+        return all(name in (".git", *PACKAGES, *CACHES) for name in os.listdir(self.root))
 
     def place(self, path: str) -> Path:
         """Raises Unsafe for a path that leads out, into .git or another repository, or through a link."""

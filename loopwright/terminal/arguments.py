@@ -9,7 +9,11 @@ TEST_SECONDS = 300
 # Each has its use and its purpose here, and a module of its name in commands/.
 COMMANDS = {
     "change": ('"REQUEST" [--test COMMAND] [--commit]', "Change the git checkout or folder that you stand in"),
-    "ask": ('"QUESTION" [SOURCE…]', "Answer a question about it, or from documents"),
+    "ask": ('"QUESTION" [SOURCE...]', "Answer a question about it, or from documents"),
+    "undo": ("[N]", "Take back the last change, or the Nth of log, and keep your later edits"),
+    "log": ("", "List the changes that were made on this branch"),
+    "diff": ("[N]", "Show the last change, or the Nth of log"),
+    "new": ("", "Start a fresh conversation on this branch"),
     "review": ("[BASE]", "Find faults in this branch's changes, each with its file and line"),
     "research": ('"QUESTION" SOURCE... [-o FILE]', "Write a cited report from files, folders and URLs"),
     "table": ('SOURCE... --column "NAME: QUESTION" [-o FILE]', "Ask the same questions of every document"),
@@ -20,6 +24,8 @@ COMMANDS = {
     "say": ('RUN "TEXT" [--interrupt]', "Tell a run something while it works"),
     "pause": ("RUN", "Pause a run after the calls in flight"),
     "cancel": ("RUN", "Cancel a run, and keep its finished steps"),
+    "setup": ("", "Choose a model, try it, and save its key"),
+    "stop": ("", "Stop the server that these commands started"),
 }
 _ENDING = (
     "These talk to LOOPWRIGHT_URL with LOOPWRIGHT_TOKEN, or else to the server on this\n"
@@ -28,7 +34,9 @@ _ENDING = (
 )
 _LISTED = "\n".join(f"  {f'{name} {use}'.strip()}\n      {about}" for name, (use, about) in COMMANDS.items())
 OVERVIEW = f"""\
-usage: loopwright COMMAND [options]
+usage: loopwright [COMMAND] [options]
+
+With no command, it opens a conversation about the checkout that you stand in.
 
 {_LISTED}
 
@@ -47,12 +55,15 @@ The server:
 """
 
 
-def parser_for(name: str) -> ArgumentParser:
-    module = import_module(f"loopwright.terminal.commands.{name}")
-    parser = ArgumentParser(f"loopwright {name}", description=f"{COMMANDS[name][1]}.", epilog=_ENDING)
+def parser_for(name: str | None) -> ArgumentParser:
+    """None is the conversation."""
+    module = import_module(f"loopwright.terminal.{f'commands.{name}' if name else 'conversation'}")
+    about = COMMANDS[name][1] if name else "Open a conversation about the checkout that you stand in"
+    parser = ArgumentParser(f"loopwright {name or ''}".strip(), description=f"{about}.", epilog=_ENDING)
     parser.set_defaults(carry_out=module.carry_out, model=None, budget=None, yes=False, output=None)
-    parser.set_defaults(test=None, timeout=TEST_SECONDS, commit=False, may_remove=None)
-    parser.set_defaults(env=[], read=[], network=False, no_sandbox=False)
+    parser.set_defaults(test=None, format=None, timeout=TEST_SECONDS, commit=False, may_remove=None)
+    parser.set_defaults(env=[], read=[], network=False, no_sandbox=False, no_shell=False)
+    parser.set_defaults(accept_settings=False, from_settings=[], declined=[])
     module.add_arguments(parser)
     parser.add_argument("--json", action="store_true", help="print the result as JSON, and ask nothing")
     return parser
@@ -79,15 +90,22 @@ def add_following(parser: ArgumentParser) -> None:
 
 
 def add_workspace(parser: ArgumentParser) -> None:
-    """For a command that changes a checkout."""
+    """For a command whose run may have commands run here."""
+    add = parser.add_argument
+    add("--no-shell", action="store_true", help="run no command of the model's")
+    add("--env", action="append", metavar="NAME", help="give commands this variable, masked in their output")
+    add("--read", action="append", type=Path, metavar="PATH", help="let commands read this file or folder")
+    add("--network", action="store_true", help="give commands the network, this machine's services included")
+    add("--no-sandbox", action="store_true", help="run commands, the model's too, with all the rights of your account")
+    add("--accept-settings", action="store_true", help="accept .loopwright.toml as it is now, without being asked")
+
+
+def add_changing(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--test", type=text, metavar="COMMAND", help="run this on each draft in a sandbox, and repair")
     add("--timeout", type=count, metavar="SECONDS", help=f"stop the tests after this (default: {TEST_SECONDS})")
-    add("--env", action="append", metavar="NAME", help="give the tests this variable, masked in their output")
-    add("--read", action="append", type=Path, metavar="PATH", help="let the tests read this file or folder")
-    add("--network", action="store_true", help="give the tests the network, this machine's services included")
-    add("--no-sandbox", action="store_true", help="run the tests with all the rights of your account")
     add("--commit", action="store_true", help="commit the change, and nothing else")
+    add_workspace(parser)
 
 
 def text(value: str) -> str:

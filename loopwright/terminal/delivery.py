@@ -4,31 +4,32 @@ from argparse import Namespace
 from typing import Any
 
 from loopwright.checkout.apply import apply, planned
-from loopwright.checkout.changes import ChangedFile, Conflict, changes_of, save_patch
+from loopwright.checkout.changes import ChangedFile, Conflict, changes_of, fetch, save_patch
 from loopwright.checkout.commit import commit
 from loopwright.checkout.git import GitFailed, branch_of, git
-from loopwright.checkout.outgoing import sendables
-from loopwright.checkout.sync import catch_up, project_of
+from loopwright.checkout.journal import Write
+from loopwright.checkout.listings import Listings
+from loopwright.checkout.sync import catch_up, project_of, survey
 from loopwright.checkout.tree import File, Tree
-from loopwright.client import Client
 from loopwright.errors import ApiError
-from loopwright.runs import Generation
+from loopwright.runs import FileEntry, Generation
 from loopwright.terminal.gates import MAX_OUTPUT_LINES
+from loopwright.terminal.piped import HEADING
+from loopwright.terminal.runner import Here
 from loopwright.terminal.screen import Screen, visible
-from loopwright.terminal.trials import Trials
 
 MAX_SUBJECT = 72
 
 
-def retest(client: Client, tree: Tree, version: Generation, test: str | None) -> Generation | None:
+def retest(listings: Listings, version: Generation, test: str | None) -> Generation | None:
     """A run that tests the change on the checkout's files, if it passed its tests on others.
 
     Raises Conflict if the change does not fit them.
     """
     if not (version.parent_id and version["checks"] and version["checks"]["status"] == "passed"):
         return None
-    parent = client.generation(version.parent_id)
-    if not planned(tree, changes_of(tree, parent, version)) or (now := catch_up(client, tree, parent)).id == parent.id:
+    client, tree, parent = listings.client, listings.tree, listings.client.generation(version.parent_id)
+    if not planned(tree, changes_of(listings, version)) or (now := catch_up(listings, parent)).id == parent.id:
         return None
     own = (project_of(client, tree) or {}).get("checks")
     checks = {"command": test or version["checks"]["command"], "runner": "client"}
@@ -40,22 +41,24 @@ def retest(client: Client, tree: Tree, version: Generation, test: str | None) ->
         raise Conflict(f"the same lines of {', '.join(error.fields['paths'])} have changed here") from None
 
 
-def deliver_change(
-    screen: Screen, tree: Tree, parent: Generation, version: Generation, options: Namespace, trials: Trials | None
-) -> tuple[bool, dict[str, Any]]:
+def deliver_change(screen: Screen, here: Here, version: Generation, options: Namespace) -> tuple[bool, dict[str, Any]]:
     """Whether all went well, and what to add to the JSON. Raises Conflict if nothing was applied."""
-    changes = changes_of(tree, parent, version)
-    written = apply(tree, changes)
+    tree, changes = here.tree, changes_of(here.listings, version)
+    list_written(screen, written := apply(tree, changes))
+    here.listings.keep(version)
+    if options.commit and not written and not _still_passes(screen, here, version, options):
+        fine, made = False, None
+    else:
+        fine, made = _commit(screen, tree, changes, version) if options.commit else (True, None)
+    return fine, {"applied": True, "conflict": None, "patch": None, "commit": made}
+
+
+def list_written(screen: Screen, written: list[Write]) -> None:
     for write in written:
         verb = "Removed" if write.file is None else "Changed" if write.found else "Added"
         screen.result(f"{verb} {write.path}{', merged with your own edits' if write.merged else ''}")
     if not written:
         screen.result("The files have this change already.")
-    if options.commit and not written and not _still_passes(screen, tree, version, trials):
-        fine, made = False, None
-    else:
-        fine, made = _commit(screen, tree, changes, version) if options.commit else (True, None)
-    return fine, {"applied": True, "conflict": None, "patch": None, "commit": made}
 
 
 def not_applied(screen: Screen, tree: Tree, version: Generation, why: str) -> dict[str, Any]:
@@ -72,29 +75,34 @@ def left_branch(tree: Tree, version: Generation) -> str | None:
     return f"the change was made for {then}, and the checkout is now on {now}"
 
 
-def _still_passes(screen: Screen, tree: Tree, version: Generation, trials: Trials | None) -> bool:
+def _still_passes(screen: Screen, here: Here, version: Generation, options: Namespace) -> bool:
     """For a change that an earlier command applied: the checkout may have moved on, and there is nothing to merge."""
     if not (version["checks"] and version["checks"]["status"] == "passed"):
         return True
-    tested = version.files()
-    found = sendables(tree, [*tree.tracked(), *tree.untracked()], tested)
-    files = {path: file for path, file in found if isinstance(file, File)}
-    if {path: file.entry for path, file in files.items()} == tested:
+    tested = here.listings.of(version)
+    found = survey(here.listings, tested)
+    if not (found.differing or found.gone):
         return True
-    if not trials:
+    if not options.test:
         screen.say("It is not committed: your files are not those that the tests ran on. Add --test COMMAND.", "red")
         return False
     screen.warn("Your files are not those that the tests ran on, so the change is tested again.")
+    files = {path: tested[path] for path in tested.keys() - found.gone}
+    files |= {path: file.entry for path, file in found.differing.items()}
+
+    def read(path: str, entry: FileEntry) -> File:
+        return found.differing.get(path) or fetch(here.tree, version, path, entry)
+
     with screen.busy("Running the tests"):
-        result = trials.run(files)
-    if result["exit_code"] != 0:
-        screen.say("\n".join(result["output"].rstrip().split("\n")[-MAX_OUTPUT_LINES:]))
+        tried = here.runner.test(files, read)
+    if tried.outcome.exit_code != 0:
+        screen.say("\n".join(tried.outcome.output.rstrip().split("\n")[-MAX_OUTPUT_LINES:]))
         screen.say("It is not committed: the tests fail now.", "red")
-    return result["exit_code"] == 0
+    return tried.outcome.exit_code == 0
 
 
 def _commit(screen: Screen, tree: Tree, changes: list[ChangedFile], version: Generation) -> tuple[bool, str | None]:
-    request = visible(version["prompt"]).strip()
+    request = visible(version["prompt"].partition(HEADING)[0]).strip()
     first = request.partition("\n")[0]
     subject = first if len(first) <= MAX_SUBJECT else f"{first[: MAX_SUBJECT - 1].rsplit(' ', 1)[0]}…"
     try:

@@ -6,50 +6,48 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from loopwright.checkout.changes import fetch
-from loopwright.checkout.tree import Tree
 from loopwright.checkout.unsaved import unsaved
-from loopwright.client import Client
 from loopwright.errors import ApiError
 from loopwright.runs import Event, Gate, Run
 from loopwright.tables import Table
 from loopwright.terminal import gates, tables
+from loopwright.terminal.runner import Here, Undecided
 from loopwright.terminal.screen import Screen
-from loopwright.terminal.trials import Trials
+from loopwright.terminal.steps import show_step, spent
 
 PREVIEW_CHARACTERS = 60
 
 
 class Follower:
-    def __init__(
-        self, client: Client, screen: Screen, options: Namespace, tree: Tree | None, trials: Trials | None
-    ) -> None:
-        """`tree` is the checkout that the run is about, if this is it."""
-        self.client, self.screen, self.options, self.tree = client, screen, options, tree
-        self.trials = trials
+    def __init__(self, screen: Screen, options: Namespace, here: Here | None) -> None:
+        """`here` is the checkout that the run is about, if this is it."""
+        self.screen, self.options, self.here = screen, options, here
         self.shows_messages = False
         self.showed_diff = False
         self._writing: dict[str, tuple[str, str]] = {}  # Each step in flight: its title, and its latest words.
         self._children: dict[str, str] = {}  # What to call each, by its id.
+        self._has_corrected = False
+        self._history = 0
 
     def follow(self, run: Run) -> Run:
         self.shows_messages = run.kind == "flow" and self.screen.is_read and not self.options.output
-        seen = 0
-        while True:
-            with self.screen.busy("Working") as show:
-                if isinstance(run, Table):
-                    run = tables.wait_for(run.refresh(), show)
-                    seen = run.last_seq
-                for event in run.events(seen):
-                    seen = event.get("seq", seen)
-                    self._hear(event, show)
-            run = run.refresh()
-            if run.is_busy or run.last_seq > seen:
-                continue
-            if run.status != "waiting" or not run.gate or not self._answer(run.gate):
-                return run
+        seen, self._history = 0, run.last_seq
+        with self.screen.following(run):
+            while True:
+                with self.screen.busy("Working") as show:
+                    if isinstance(run, Table):
+                        run = tables.wait_for(run.refresh(), show)
+                        seen = run.last_seq
+                    for run, event in run.states(seen):  # noqa: B020
+                        if event:
+                            seen = event.get("seq", seen)
+                            self._hear(run, event, show)
+                self.screen.spent = spent([run])
+                if run.status != "waiting" or not run.gate or not (answered := self._answer(run.gate)):
+                    return run
+                run = answered
 
-    def _hear(self, event: Event, show: Callable[[str], None]) -> None:
+    def _hear(self, run: Run, event: Event, show: Callable[[str], None]) -> None:
         screen = self.screen
         match event["type"]:
             case "step_started":
@@ -70,8 +68,8 @@ class Follower:
                 elif event["kind"] == "reply":
                     screen.markdown(event["output"])
                 else:
-                    outcome = (event["kind"] == "check" and event["result_type"]) or "done"
-                    screen.say(f"{event['title']}: {outcome}", "dim" if outcome in ("done", "passed") else "yellow")
+                    # What happened before this command came is listed, but not shown in full again.
+                    show_step(screen, run, event, in_full=screen.shows_steps and event["seq"] > self._history)
             case "child_started":
                 self._children[event["child_id"]] = name = f'{event["kind"]} "{event["title"][:PREVIEW_CHARACTERS]}"'
                 screen.note(f"Started {name}: {event['child_id']}")
@@ -86,10 +84,13 @@ class Follower:
             case "edits_rejected":
                 screen.note(f"The model must try again. {event['reasons'][0].splitlines()[0]}")
 
-    def _answer(self, gate: Gate[Any]) -> bool:
-        """False if it stays open."""
-        if gate.kind == "check":
-            return self._test(gate)
+    def _answer(self, gate: Gate[Any]) -> Run | None:
+        """The run after the answer. None if the gate stays open."""
+        is_here = bool(self.here) and gate.run_id == gate.run.id
+        if is_here and self._has_another_test(gate):
+            return self._test_with(gate, self.options.test)
+        if gate.kind in ("check", "command"):
+            return self._run_command(gate, is_here)
         if gate.run_id != gate.run.id:
             self.screen.say(f"\nFrom the {self._children.get(gate.run_id, f'run {gate.run_id}')}:")
         gates.show(self.screen, gate)
@@ -99,43 +100,67 @@ class Follower:
             self.screen.say(f"This removes {path}, and git has no copy of it as it is.", "red")
         if self.options.yes and gate.kind in gates.PLAIN and not at_risk:
             return self._send(gate, decision="approve")
-        while self.screen.can_ask and (answer := gates.ask(self.screen, gate)):
+        while self.screen.can_ask and (answer := gates.ask(self.screen, gate, can_test=is_here)):
             try:
-                return self._send(gate, **answer)
+                return self._test_with(gate, answer["test"]) if "test" in answer else self._send(gate, **answer)
             except ApiError as error:
                 if error.status != 400:
                     raise
                 self.screen.warn(error.message)
-        return False
+        return None
 
     def _at_risk(self, gate: Gate[Any]) -> list[str]:
         """Whoever orders a folder away may not know of all that lies in it."""
-        if not (self.tree and "changes" in gate.content):
+        if not (self.here and "changes" in gate.content):
             return []
-        root, allowed = self.tree.root, [Path(path).resolve() for path in self.options.may_remove or ()]
+        tree, allowed = self.here.tree, [Path(path).resolve() for path in self.options.may_remove or ()]
         return [
             path
-            for path in unsaved(self.tree, gate.content["changes"]["removed"])
-            if not any((root / path).is_relative_to(place) for place in allowed)
+            for path in unsaved(tree, gate.content["changes"]["removed"])
+            if not any((tree.root / path).is_relative_to(place) for place in allowed)
             and not re.search(rf"(?<![\w./-]){re.escape(path)}(?![\w/-]|\.\w)", gate.run["prompt"] or "")
         ]
 
-    def _test(self, gate: Gate[Any]) -> bool:
-        """The gate names a command too. That one is never run."""
-        if not (self.trials and self.tree):
-            self.screen.warn("The run waits for its tests. In its checkout, give `watch` their command with --test.")
+    def _has_another_test(self, gate: Gate[Any]) -> bool:
+        """The person has typed a test command, and it is not the run's."""
+        options = self.options
+        if self._has_corrected or not options.test or "test" in options.from_settings:
             return False
-        generation = self.client.generation(gate.content["generation_id"])
-        with self.screen.busy(f"Running {self.options.test}"):
-            files = {path: fetch(self.tree, generation, path, entry) for path, entry in generation.files().items()}
-            result = self.trials.run(files)
-        return self._send(gate, decision=None, result=result)
+        return gate.kind in ("check", *gates.OF_A_DRAFT) and _test_at(gate) != options.test.strip()
 
-    def _send(self, gate: Gate[Any], **answer: Any) -> bool:
+    def _test_with(self, gate: Gate[Any], test: str) -> Run:
+        options, self._has_corrected = self.options, True
+        options.test, options.from_settings = test, [name for name in options.from_settings if name != "test"]
+        self.screen.note(f"From now on the draft is tested with: {test}")
+        return gate.run.check_with({"command": test, "runner": "client"})
+
+    def _run_command(self, gate: Gate[Any], is_here: bool) -> Run | None:
+        if gate.kind == "check" and not (is_here and _test_at(gate) == (self.options.test or "").strip()):
+            self.screen.warn("The run waits for its tests. In its checkout, give their command with --test.")
+            return None
+        if not (self.here and is_here):
+            self.screen.warn("The run waits to have a command run. Follow it with `watch` in its checkout.")
+            return None
         try:
-            gate.decide(**answer)
+            return self._send(gate, **self.here.runner.answer(gate, self.here.listings))
+        except Undecided as undecided:
+            self.screen.warn(str(undecided))
+            return None
+        except ApiError as error:
+            # Such as two files whose names differ in case alone. The model can try another way.
+            if error.status != 400 or gate.kind != "command":
+                raise
+            return self._send(gate, decision="reject", feedback=f"It ran, but its changes are dropped. {error.message}")
+
+    def _send(self, gate: Gate[Any], **answer: Any) -> Run:
+        try:
+            return gate.decide(**answer)
         except ApiError as error:
             if error.status != 409:
                 raise
             self.screen.warn(error.message)
-        return True
+        return gate.run.refresh()
+
+
+def _test_at(gate: Gate[Any]) -> str | None:
+    return gate.content["command"] if gate.kind == "check" else (gate.content["checks"] or {}).get("command")

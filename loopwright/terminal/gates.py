@@ -11,6 +11,7 @@ from loopwright.terminal.tables import show_pilot
 
 # What --yes approves.
 PLAIN = ("review", "proposal", "checkpoint", "research_plan", "pilot")
+OF_A_DRAFT = ("review", "removal", "checks_failed")
 MAX_OUTPUT_LINES = 40
 
 _HEADINGS = {
@@ -32,7 +33,8 @@ _KEYS = {"approve": "y", "adjust": "a", "finish": "f", "reject": "n"}
 
 def show(screen: Screen, gate: Gate[Any]) -> None:
     content = gate.content
-    screen.say(f"\n{_HEADINGS.get(gate.kind, gate.kind)}:", "bold")
+    heading = "No file was changed. The model says" if content.get("no_change") else _HEADINGS.get(gate.kind, gate.kind)
+    screen.say(f"\n{heading}:", "bold")
     match gate.kind:
         case "review" | "removal" | "checks_failed":
             _show_change(screen, gate)
@@ -66,6 +68,8 @@ def show(screen: Screen, gate: Gate[Any]) -> None:
 
 def _show_change(screen: Screen, gate: Gate[Any]) -> None:
     content = gate.content
+    for edit in content.get("test_edits", ()):
+        screen.warn(edit["message"])
     screen.diff(gate.run.diff().decode(errors="replace") if content["diff_truncated"] else content["diff"])
     if content.get("message"):
         screen.markdown(content["message"])
@@ -73,6 +77,8 @@ def _show_change(screen: Screen, gate: Gate[Any]) -> None:
         screen.say("\n".join(content["output"].rstrip().split("\n")[-MAX_OUTPUT_LINES:]))
         if content["checks"]["failed_before"]:
             screen.warn("They failed before this change too.")
+        elif content["checks"].get("parent_failed"):
+            screen.warn("Tests failed before this change too, but not in the same way.")
     for loss in content["losses"]:
         screen.say(loss["message"], "red")
     touched = {*content["changes"]["added"], *content["changes"]["modified"]}
@@ -81,21 +87,33 @@ def _show_change(screen: Screen, gate: Gate[Any]) -> None:
             screen.warn(f"{finding['path']}:{finding['line']}: {finding['message']}")
 
 
-def ask(screen: Screen, gate: Gate[Any]) -> dict[str, Any] | None:
-    """The fields of the answer. None leaves the gate open."""
+def ask(screen: Screen, gate: Gate[Any], *, can_test: bool) -> dict[str, Any] | None:
+    """The fields of the answer, or in `test` a command to test the draft with. None leaves the gate open."""
     screen.forget_typing()
     with suppress(EOFError):
         if "approve" not in gate.decisions and gate.takes_text:
             return _words(screen, gate)
         offered = {_KEYS[decision]: decision for decision in gate.decisions if decision in _KEYS}
+        offered |= {"t": "test otherwise"} if can_test and gate.kind == "checks_failed" else {}
         choices = ", ".join(f"[{key}] {decision}" for key, decision in offered.items())
         while (typed := screen.ask(f"{choices}, [l] later:").lower()) not in ("l", "later"):
             decision = offered.get({"yes": "y", "no": "n"}.get(typed, typed), typed)
             if decision == "adjust" and decision in gate.decisions:
                 if feedback := screen.ask("What should be different?"):
                     return {"decision": decision, "feedback": feedback}
+            elif decision == offered.get("t"):
+                if test := screen.ask("The test command:"):
+                    return {"test": test}
+            elif decision == "reject" and gate.kind in OF_A_DRAFT:
+                return {"decision": decision, "feedback": _reason(screen)}
             elif decision in gate.decisions:
                 return {"decision": decision}
+    return None
+
+
+def _reason(screen: Screen) -> str | None:
+    with suppress(EOFError):
+        return screen.ask("Why? The model is told in later turns. Enter skips this:") or None
     return None
 
 

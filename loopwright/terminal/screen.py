@@ -5,10 +5,13 @@ import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from getpass import getpass
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.text import Text
+
+from loopwright.runs import Run
 
 HEAVIEST_FORMATTED = 30_000  # Up to two seconds of laying out tables.
 
@@ -42,6 +45,8 @@ def some_of(names: list[str], most: int = 8) -> str:
 
 
 class Screen:
+    shows_steps = False  # Each edit and each command's output, and not only their titles.
+
     def __init__(self, *, as_json: bool) -> None:
         for stream in (sys.stdout, sys.stderr):
             with suppress(AttributeError):
@@ -49,6 +54,7 @@ class Screen:
         self.as_json = as_json
         self.can_ask = not as_json and sys.stdin is not None and sys.stdin.isatty()
         self.is_read = not as_json and sys.stdout.isatty()  # A person reads the result as it comes.
+        self.spent = ""  # By the run that is followed.
         self._out, self._side = Console(), Console(stderr=True)
 
     def say(self, text: str, style: str = "") -> None:
@@ -60,11 +66,19 @@ class Screen:
     def warn(self, text: str) -> None:
         self.say(text, "yellow")
 
-    def diff(self, patch: str) -> None:
+    def diff(self, patch: str, *, result: bool = False) -> None:
         text = Text()
         for line in visible(patch).removesuffix("\n").split("\n"):
             text.append(f"{line}\n", next((style for start, style in _DIFF_STYLES if line.startswith(start)), ""))
-        self._side.print(text, soft_wrap=True)
+        (self._out if result else self._side).print(text, soft_wrap=True, end="" if self.shows_steps else "\n")
+
+    def patch(self, patch: bytes) -> None:
+        """As the result. A file or a pipe gets its very bytes, for `git apply`."""
+        if self.is_read:
+            self.diff(patch.decode(errors="replace"), result=True)
+        elif not self.as_json:
+            sys.stdout.buffer.write(patch)
+            sys.stdout.flush()
 
     def markdown(self, text: str, *, result: bool = False) -> None:
         console = self._out if result else self._side
@@ -93,10 +107,22 @@ class Screen:
             with suppress(OSError, termios.error):
                 termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
-    def ask(self, prompt: str) -> str:
+    def ask(self, prompt: str, *, secret: bool = False) -> str:
         """Raises EOFError on Ctrl-D."""
+        if secret and sys.stdin.isatty():
+            return getpass(f"{visible(prompt)} ").strip()
         self._side.print(Text(visible(prompt), "bold"), end=" ", soft_wrap=True)
         return input().encode(errors="replace").decode().strip()
+
+    def agrees(self, question: str) -> bool:
+        self.forget_typing()
+        with suppress(EOFError):
+            return self.ask(f"{question} [y] yes, [n] no:").lower() in ("y", "yes")
+        return False
+
+    @contextmanager
+    def following(self, run: Run) -> Iterator[None]:
+        yield
 
     @contextmanager
     def busy(self, text: str) -> Iterator[Callable[[str], None]]:
@@ -105,5 +131,8 @@ class Screen:
         def line(text: str) -> Text:
             return Text(" ".join(visible(text).split())[: max(self._side.width - 4, 1)], "dim")
 
+        if not self._side.is_terminal:
+            yield lambda text: None
+            return
         with self._side.status(line(text)) as status:
             yield lambda text: status.update(line(text))

@@ -5,19 +5,17 @@ The person's own build caches are not shown: they hold compiled secret files, an
 
 import hashlib
 import os
-import time
 from collections.abc import Collection
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
+from loopwright.checkout.kept import forget_idle
 from loopwright.workspace.copy import Copy
-from loopwright.workspace.folder import remove
 from loopwright.workspace.walls import OWN
 
-KEPT_DAYS = 14
 GO_CACHE = OWN / "go-build"
 
 
@@ -29,13 +27,9 @@ def take_build_folder(key: str, paths: Collection[str], stack: ExitStack) -> Pat
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         stack.enter_context(FileLock(folder / "lock", timeout=0))
-        os.utime(folder)
     except OSError:  # Another command has it, or nothing can be kept here.
         return None
-    with suppress(OSError):
-        for other in folder.parent.iterdir():
-            if time.time() - other.stat().st_mtime > KEPT_DAYS * 86400:
-                remove(other)
+    forget_idle(folder)
     return folder
 
 

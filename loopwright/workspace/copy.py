@@ -3,16 +3,18 @@
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterator, Mapping
+import stat
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from loopwright.checkout.git import git
 from loopwright.checkout.index import Index
 from loopwright.checkout.outgoing import MAX_FILE_BYTES, filters_of, sendables
-from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, File, Tree, is_fit
+from loopwright.checkout.tree import CACHES, PACKAGES, SAVED_PATCH, Tree, is_fit
 from loopwright.data_folder import is_data_folder
+from loopwright.workspace.folder import DraftFolder, is_same
 from loopwright.workspace.private import is_private, values_in
 
 MAX_IGNORED_BYTES = 200 * 2**20
@@ -21,9 +23,13 @@ _OF_TESTS = re.compile(r"(?i)(^|[/._-])(tests?|testing|testdata|specs?|fixtures?
 
 
 class Copy:
-    def __init__(self, tree: Tree, folder: Path, allowed: Collection[Path], *, confined: bool) -> None:
-        """A confined command finds `folder` at the checkout's own path. `allowed` is copied whatever it holds."""
-        self.tree, self.folder, self._allowed, self._confined = tree, folder, allowed, confined
+    def __init__(self, tree: Tree, draft: DraftFolder, allowed: Collection[Path], *, confined: bool) -> None:
+        """A confined command finds the folder at the checkout's own path. `allowed` is copied whatever it holds."""
+        self.tree, self._draft, self._allowed, self._confined = tree, draft, allowed, confined
+        self.folder = draft.path
+        self.added: set[str] = set()  # What it has of the checkout beside the draft.
+        # Those of them that git does not ignore: how each was added, and how it was then.
+        self._unignored: dict[str, tuple[Callable[[], None], os.stat_result]] = {}
         self.packages: list[Path] = []  # The checkout's environments and packages, which are too large to copy.
         self.links: list[Path] = []  # The others of its links that lead outside.
         self.withheld: list[str] = []
@@ -31,9 +37,9 @@ class Copy:
         self._room = MAX_IGNORED_BYTES
         self._is_server_data = cache(is_data_folder)
 
-    def add_the_rest(self, files: Mapping[str, File]) -> None:
-        """The folder has the draft's `files` already, so none of them is written through one of its links."""
-        tree = self.tree
+    def add_the_rest(self) -> None:
+        """The folder has the draft's files already, so none of them is written through one of its links."""
+        tree, files = self.tree, self._draft.entries
         untracked = tree.untracked()
         absent = [path for path in [*tree.tracked(), *untracked] if path not in files]
         # What could have been sent, and is not in the draft, has been removed by it.
@@ -43,13 +49,32 @@ class Copy:
         rest |= {path: True for start in unsent for path in self._walk(start.removesuffix("/"))}
         filtered, fixtures = filters_of(tree.root, list(rest)), self._fixtures(unsent)
         for path, is_kept in rest.items():
+            add = partial(self._add, path, is_kept=is_kept, is_filtered=path in filtered, is_fixture=path in fixtures)
             with suppress(OSError):
-                self._add(path, is_kept=is_kept, is_filtered=path in filtered, is_fixture=path in fixtures)
+                add()
+                status = os.lstat(self.folder / path)
+                if path not in files:
+                    self.added.add(path)
+                    if is_kept and not stat.S_ISDIR(status.st_mode):
+                        self._unignored[path] = add, status
         # A model is not shown an untracked file unasked, so it must not learn its passwords from a failure either.
         for path in files.keys() & untracked if tree.is_git else ():
             with suppress(OSError):
                 if is_private(tree.root / path, path):
                     self.secrets |= values_in(tree.root / path, path)
+
+    def restore(self) -> list[str]:
+        """Puts back what a command changed of the files that git has and the draft does not, and names them."""
+        paths = self._unignored.keys() - self._draft.entries.keys()
+        statuses = self._draft.statuses(paths)
+        changed = sorted(path for path in paths if not is_same(statuses.get(path), self._unignored[path][1]))
+        for path in changed:
+            add, _ = self._unignored.pop(path)
+            self._draft.discard(path)
+            with suppress(OSError):
+                add()
+                self._unignored[path] = add, os.lstat(self.folder / path)
+        return changed
 
     def add_node_modules(self) -> None:
         """For where they would be read-only otherwise: Vite and others write there as they run."""

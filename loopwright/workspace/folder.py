@@ -1,73 +1,155 @@
-"""A folder that holds one draft after another, and that commands may do anything to in between."""
+"""A folder that holds one draft after another, and that commands may do anything to in between.
+
+Nothing here is written, read or removed through a link that a command has left.
+"""
 
 import os
 import shutil
 import stat
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
-from loopwright.checkout.tree import File, Unsafe, is_fit
+from filelock import FileLock
 
-_Stamp = tuple[int, ...]
+from loopwright.checkout.tree import File, Unsafe, is_fit
+from loopwright.runs import FileEntry
+
+Fetch = Callable[[str, FileEntry], File]
+_marks = attrgetter("st_ctime_ns", "st_size", "st_mode", "st_ino")
 
 
 class DraftFolder:
+    """What else lies in it, such as build output, stays from one draft to the next."""
+
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self._written: dict[str, tuple[File, _Stamp]] = {}
+        self.path, self._root = path, str(path)
+        self.entries: dict[str, FileEntry] = {}  # Of the draft's files, as they were last written or read.
+        self._statuses: dict[str, os.stat_result] = {}
+        path.mkdir(parents=True)
 
-    def lay(self, files: Mapping[str, File]) -> None:
-        """Then it has these files and nothing else. One that is as it was last written is not written again."""
-        if unfit := [path for path in files if path not in self._written and not is_fit(path)]:
+    def lay(self, files: Mapping[str, FileEntry], fetch: Fetch) -> None:
+        """Only what differs is fetched and written."""
+        differing = [path for path, entry in files.items() if self.entries.get(path) != entry]
+        if unfit := [path for path in differing if not is_fit(path)]:
             raise Unsafe(f"The server lists the file {unfit[0]!r}, which is no path inside the checkout.")
-        parents = {path.rpartition("/")[0] for path in files}
-        folders = {
-            "/".join(names[:end]) for names in (path.split("/") for path in parents) for end in range(len(names))
-        }
-        self.path.mkdir(parents=True, exist_ok=True)
-        written, self._written = self._written, {}
-        self._clear("", folders | parents, {path: was for path, was in written.items() if files.get(path) == was[0]})
-        for path in (path for path in files if path not in self._written):
-            self._write(path, files[path])
+        for path in self.entries.keys() - files.keys():
+            self.discard(path)
+        make_folder = cache(self.make_folder)
+        for path in differing:
+            file, place = fetch(path, files[path]), f"{self._root}/{path}"
+            make_folder(path.rpartition("/")[0])
+            _clear(place)
+            with open(place, "xb") as target:
+                target.write(file.data)
+            os.chmod(place, 0o755 if file.executable else 0o644)
+            self.take(path, files[path])
 
-    def _clear(self, folder: str, folders: Collection[str], wanted: Mapping[str, tuple[File, _Stamp]]) -> None:
-        """No link is left, so nothing can be written through one."""
-        place = os.path.join(self.path, folder)
-        if os.lstat(place).st_mode & 0o700 != 0o700:
-            os.chmod(place, 0o755)
-        for entry in list(os.scandir(place)):
-            path = f"{folder}/{entry.name}" if folder else entry.name
-            if entry.is_dir(follow_symlinks=False):
-                self._clear(path, folders, wanted)
-                if path not in folders:
-                    os.rmdir(entry)
-            elif path in wanted and _stamp(entry.path) == wanted[path][1]:
-                self._written[path] = wanted[path]
-            else:
-                os.unlink(entry)
+    def make_folder(self, folder: str) -> None:
+        """Whatever is in its way goes."""
+        place = self._root
+        for name in filter(None, folder.split("/")):
+            place = f"{place}/{name}"
+            if not _is_folder(place):
+                _clear(place)
+                os.mkdir(place)
 
-    def _write(self, path: str, file: File) -> None:
-        place = os.path.join(self.path, path)
-        os.makedirs(os.path.dirname(place), exist_ok=True)
-        with open(place, "wb") as target:
-            target.write(file.data)
-        os.chmod(place, 0o755 if file.executable else 0o644)
-        self._written[path] = file, _stamp(place)
+    def touched(self) -> list[str]:
+        """The draft's files that are not as they were last written or read. Ask after each command."""
+        statuses = self.statuses(self.entries)
+        return [path for path in self.entries if not is_same(statuses.get(path), self._statuses[path])]
+
+    def statuses(self, paths: Iterable[str]) -> dict[str, os.stat_result]:
+        """Of those that are there, and not behind a link."""
+
+        @cache
+        def is_open(folder: str) -> bool:
+            return (not folder or is_open(folder.rpartition("/")[0])) and _is_folder(f"{self._root}/{folder}")
+
+        found = {}
+        for path in paths:
+            if is_open(path.rpartition("/")[0]):
+                with suppress(FileNotFoundError):
+                    found[path] = os.lstat(f"{self._root}/{path}")
+        return found
+
+    def read(self, path: str, status: os.stat_result) -> File:
+        """`status` is a plain file's, from `statuses`."""
+        place = self.path / path
+        if status.st_mode & 0o600 != 0o600:
+            place.chmod(status.st_mode | 0o600)
+        return File(place.read_bytes(), bool(status.st_mode & stat.S_IXUSR))
+
+    def take(self, path: str, entry: FileEntry) -> None:
+        """The file that is there now is the draft's."""
+        place, was = f"{self._root}/{path}", self._statuses.get(path)
+        status = os.lstat(place)
+        # Python trusts its compiled copy of a file while the size and the whole second are the same.
+        if was and entry != self.entries.get(path) and int(status.st_mtime) <= int(was.st_mtime):
+            os.utime(place, (status.st_atime, int(was.st_mtime) + 1))
+            status = os.lstat(place)
+        self.entries[path], self._statuses[path] = entry, status
+
+    def forget(self, path: str) -> None:
+        """It is no file of the draft's any more."""
+        self.entries.pop(path, None)
+
+    def discard(self, path: str) -> None:
+        """With the folders that only it kept."""
+        self.forget(path)
+        if self.statuses([path]):
+            _clear(f"{self._root}/{path}")
+            with suppress(OSError):
+                while path := path.rpartition("/")[0]:
+                    os.rmdir(f"{self._root}/{path}")
 
 
-def _stamp(place: str) -> _Stamp:
+def make_scratch(stack: ExitStack) -> Path:
+    """A temporary folder that ends with the stack. Those that killed commands have left are removed."""
+    folder = Path(tempfile.mkdtemp(prefix="loopwright-workspace-")).resolve()
+    stack.callback(remove, folder)
+    stack.enter_context(FileLock(folder / "lock"))
+    (folder / "held").touch()
+    for lock in Path(tempfile.gettempdir()).glob("loopwright-workspace-*/held"):
+        with suppress(OSError):  # It is in use, or another user's.
+            if lock.parent.lstat().st_uid == folder.stat().st_uid:
+                with FileLock(lock.with_name("lock"), timeout=0):
+                    remove(lock.parent)
+    return folder
+
+
+def is_same(status: os.stat_result | None, was: os.stat_result) -> bool:
     """No command can set the time of a file's last change."""
-    status = os.lstat(place)
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode, status.st_ino
+    return status is not None and _marks(status) == _marks(was)
+
+
+def _is_folder(place: str) -> bool:
+    """If a command has closed it, it is opened again."""
+    try:
+        mode = os.lstat(place).st_mode
+    except FileNotFoundError:
+        return False
+    if stat.S_ISDIR(mode) and mode & 0o700 != 0o700:
+        os.chmod(place, 0o755)
+    return stat.S_ISDIR(mode)
+
+
+def _clear(place: str) -> None:
+    if _is_folder(place):
+        remove(Path(place))
+    elif os.path.lexists(place):
+        os.unlink(place)
 
 
 def remove(folder: Path) -> None:
     """Whatever modes a command left in it, and never through a link."""
-    for above, inner, _ in os.walk(folder):
-        for name in inner:
-            with suppress(OSError):
-                mode = os.lstat(place := os.path.join(above, name)).st_mode
-                if stat.S_ISDIR(mode) and mode & 0o700 != 0o700:
-                    os.chmod(place, 0o700)
     shutil.rmtree(folder, ignore_errors=True)
+    if _is_folder(str(folder)):
+        for above, inner, _ in os.walk(folder):
+            for name in inner:
+                with suppress(OSError):
+                    _is_folder(os.path.join(above, name))
+        shutil.rmtree(folder, ignore_errors=True)

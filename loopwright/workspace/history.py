@@ -1,13 +1,18 @@
 """A git directory for the copy, made anew, so that it has no credential, hook, stash or secret file in it."""
 
-import io
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from loopwright.checkout.git import git, git_says, names
+from filelock import FileLock
+
+from loopwright.checkout.git import git, git_says, names, objects
+from loopwright.checkout.index import Index, listed
+from loopwright.checkout.kept import cache_folder
+from loopwright.checkout.tree import Tree
 from loopwright.secrets import has_secret_name, is_secret, scannable
 
 RECENT_COMMITS = 50  # These come with their files. Of older ones there is the commit alone.
@@ -20,16 +25,33 @@ _LIST_OBJECTS = ("--no-replace-objects", "rev-list", "--objects", "--missing=all
 _CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/]*@|\?.*")
 
 
-def state_of(root: Path) -> tuple[str | None, str | None, str | None]:
-    """The branch, its commit and the refs. For as long as these stay, so does what `make_git_directory` makes."""
+def add_git_directory(tree: Tree, target: Path) -> None:
+    """Making one takes a scan of every file, so the last one is kept for as long as no ref or setting moves."""
+    root, kept = tree.root, cache_folder(tree) / "git"
     refs = git_says(root, "for-each-ref", "--format=%(objectname) %(refname)", *_REFS)
-    return git_says(root, "symbolic-ref", "HEAD"), git_says(root, "rev-parse", "--verify", "HEAD"), refs
+    state = git_says(root, "symbolic-ref", "HEAD"), git_says(root, "rev-parse", "--verify", "HEAD"), refs
+    settings = _settings(root, r"^(remote\..*\.url|core\.(autocrlf|eol))$")
+    settings = [(name, _CREDENTIALS.sub("", value)) for name, value in settings]
+    label, wanted = kept / "made-from", ascii((state, settings))
+    try:
+        kept.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(kept.with_suffix(".lock")).acquire()
+    except OSError:  # Nothing can be kept here.
+        _make(root, target, settings, *state)
+        return
+    with lock:
+        if not (label.exists() and label.read_text() == wanted):
+            shutil.rmtree(kept, ignore_errors=True)
+            _make(root, kept, settings, *state)
+            label.write_text(wanted)
+        shutil.copytree(kept, target, ignore=shutil.ignore_patterns(label.name))
 
 
-def make_git_directory(root: Path, target: Path) -> None:
-    branch, head, refs = state_of(root)
+def _make(
+    root: Path, target: Path, settings: list[tuple[str, str]], branch: str | None, head: str | None, refs: str | None
+) -> None:
     asked = git(root, "rev-parse", "--show-object-format", "--git-path", "objects", "--git-path", "shallow")
-    hashing, objects, shallow = os.fsdecode(asked).splitlines()
+    hashing, store, shallow = os.fsdecode(asked).splitlines()
 
     def in_target(*arguments: str, given: bytes = b"") -> bytes:
         where = [f"--git-dir={target}", f"--work-tree={target.parent}", "-c", "core.splitIndex=false"]
@@ -41,25 +63,23 @@ def make_git_directory(root: Path, target: Path) -> None:
     (target / "packed-refs").write_bytes(os.fsencode(f"{refs}\n" if refs else ""))
     extension = "" if hashing == "sha1" else f"[extensions]\nobjectformat = {hashing}\n"
     (target / "config").write_text(f"[core]\nrepositoryformatversion = {int(bool(extension))}\n{extension}")
-    for name, value in _settings(root, r"^(remote\..*\.url|core\.(autocrlf|eol))$"):
-        in_target("config", "--add", name, _CREDENTIALS.sub("", value))
+    for name, value in settings:
+        in_target("config", "--add", name, value)
     with suppress(FileNotFoundError):
         (target / "shallow").write_bytes((root / shallow).read_bytes())
     if not head:
         return
-    tips = "".join(f"{line.split()[0]}\n" for line in [head, *(refs or "").splitlines()]).encode()
-    wanted = {line.split()[0] for line in git(root, *_LIST_OBJECTS, "--filter=tree:0", given=tips).splitlines()}
-    wanted.update(_recent_objects(root, head))
+    tips = [line.split()[0] for line in [head, *(refs or "").splitlines()]]
+    wanted = {*_objects_from(root, tips, "--filter=tree:0"), *_recent_objects(root, head)}
     borrowed = target / "objects/info/alternates"
-    borrowed.write_bytes(os.fsencode(root / objects))
+    borrowed.write_bytes(os.fsencode(root / store))
     pack = ["pack-objects", "--quiet", "--window=0", "--compression=1", str(target / "objects/pack/pack")]
-    in_target(*pack, given=b"\n".join(wanted) + b"\n")
+    in_target(*pack, given="".join(f"{name}\n" for name in wanted).encode())
     in_target("read-tree", head)
     borrowed.unlink()
     # So that git neither misses those files nor tries to read them.
-    rows = [row.split(b"\t", 1) for row in in_target("ls-files", "-z", "--stage").split(b"\0") if row]
-    absent = [path + b"\0" for fields, path in rows if fields.split()[1] not in wanted]
-    in_target("update-index", "--skip-worktree", "-z", "--stdin", given=b"".join(absent))
+    absent = [path for path, entry in Index(root, target / "index").entries.items() if entry.blob not in wanted]
+    in_target("update-index", "--skip-worktree", "-z", "--stdin", given=listed(absent))
 
 
 def write_identity(root: Path, target: Path) -> None:
@@ -74,13 +94,15 @@ def _settings(root: Path, pattern: str) -> list[tuple[str, str]]:
     return [row.partition("\n")[::2] for row in rows]
 
 
-def _recent_objects(root: Path, head: str) -> Iterator[bytes]:
+def _recent_objects(root: Path, head: str) -> Iterator[str]:
     limits = [f"--filter=blob:limit={MAX_BLOB_BYTES}", f"--max-count={RECENT_COMMITS}"]
-    rows = [row.partition(b" ") for row in git(root, *_LIST_OBJECTS, *limits, given=f"{head}\n".encode()).splitlines()]
-    paths = {name: os.fsdecode(path) for name, _, path in rows}
-    contents = io.BytesIO(git(root, "cat-file", "--batch", given=b"\n".join(paths) + b"\n"))
-    for header in contents:
-        name, kind, size = header.split()
-        data = contents.read(int(size) + 1)
-        if kind != b"blob" or not (has_secret_name(paths[name]) or is_secret("", scannable(data))):
+    paths = _objects_from(root, [head], *limits)
+    for (name, path), (kind, data) in zip(paths.items(), objects(root, paths), strict=True):
+        if kind != "blob" or not (has_secret_name(path) or is_secret("", scannable(data))):
             yield name
+
+
+def _objects_from(root: Path, tips: list[str], *limits: str) -> dict[str, str]:
+    """Each with its path, if it has one."""
+    rows = git(root, *_LIST_OBJECTS, *limits, given="".join(f"{tip}\n" for tip in tips).encode()).splitlines()
+    return dict(os.fsdecode(row).partition(" ")[::2] for row in rows)

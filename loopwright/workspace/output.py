@@ -21,7 +21,7 @@ class Output:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self.size = 0
         self._kept = bytearray()
-        self._secrets = {form for secret in secrets for form in _forms(secret) if len(form) >= SHORTEST_SECRET}
+        self._secrets = forms_of(secrets)
 
     def add(self, chunk: bytes) -> None:
         self.size += len(chunk)
@@ -67,6 +67,10 @@ class Output:
         pieces = {piece for piece in pieces if piece.strip()}
         for size in {len(piece) for piece in pieces}:
             yield from ((at, at + size) for at in range(len(text) - size + 1) if text[at : at + size] in pieces)
+
+
+def forms_of(secrets: Iterable[str]) -> set[str]:
+    return {form for secret in secrets for form in _forms(secret) if len(form) >= SHORTEST_SECRET}
 
 
 def _forms(secret: str) -> Iterator[str]:

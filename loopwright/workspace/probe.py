@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from secrets import token_hex
 
-from loopwright.workspace.process import Unavailable, run_confined
+from loopwright.errors import Unavailable
+from loopwright.workspace.process import run_confined
 from loopwright.workspace.walls import Walls
 
 PROBE_SECONDS = 30

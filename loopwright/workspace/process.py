@@ -7,15 +7,14 @@ be unpacked inside, so that a server's disk never holds a copy, and nothing that
 import asyncio
 import os
 import re
-import shutil
 import signal
-import sys
 from collections.abc import Coroutine, Iterable, Mapping
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, Literal, NamedTuple
 
-from loopwright.errors import LoopwrightError
+from loopwright.errors import Unavailable
+from loopwright.workspace.allowed import find_bubblewrap
 from loopwright.workspace.output import Output
 from loopwright.workspace.walls import MAX_PROCESSES, MEGABYTE, OWN, Limits, Walls
 
@@ -45,10 +44,6 @@ exit $code
 Stop = Literal["time", "output", "processes", "setup"]
 
 
-class Unavailable(LoopwrightError):
-    """The sandbox cannot be made, so nothing was run. The message says what to do."""
-
-
 class Outcome(NamedTuple):
     exit_code: int | None  # None if it was stopped.
     output: str  # Its start and its end, then why it was stopped, if it was.
@@ -58,14 +53,6 @@ class Outcome(NamedTuple):
 class _Stopped(Exception):
     def __init__(self, stop: Stop, cause: str) -> None:
         self.stop, self.cause = stop, cause
-
-
-def find_bubblewrap() -> str:
-    if sys.platform != "linux":
-        raise Unavailable("The sandbox needs Linux.")
-    if not (bwrap := shutil.which("bwrap")):
-        raise Unavailable("bubblewrap is not installed. Install it, for example with `apt install bubblewrap`.")
-    return os.path.abspath(bwrap)
 
 
 async def run_confined(

@@ -2,11 +2,9 @@
 
 import getpass
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from loopwright.errors import WrongUse
 from loopwright.workspace import toolchains
 
 _PASSED = toolchains.VARIABLES | {
@@ -32,15 +30,6 @@ _PASSED_UNCONFINED = {
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 # Otherwise they try again and again, or fail though they have all that they need.
 _OFFLINE = {"UV_OFFLINE": "1", "CARGO_NET_OFFLINE": "true", "PIP_RETRIES": "0", "npm_config_offline": "true"}
-
-
-def named_values(names: Iterable[str]) -> dict[str, str]:
-    for name in names:
-        if "=" in name:
-            raise WrongUse(f"--env takes a name alone. Export {name.partition('=')[0]} first.")
-        if name not in os.environ:
-            raise WrongUse(f"--env {name}: no such variable is set. Export it first.")
-    return {name: os.environ[name] for name in names}
 
 
 def plain_variables(*, confined: bool, network: bool) -> dict[str, str]:

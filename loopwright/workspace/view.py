@@ -26,7 +26,7 @@ def system_folders(*, network: bool) -> list[Path]:
 @dataclass(frozen=True)
 class View:
     shown: Collection[Path] = ()  # Read-only, each at its own path, with the links that lead to it.
-    layered: Collection[Path] = ()  # Shown too, and what a command writes there is thrown away.
+    layered: Collection[Path] = ()  # Shown too, and what a command writes there goes to a layer.
     hidden: Collection[Path] = ()  # Left out of a folder that is shown.
     empty: Mapping[Path, int | None] = field(default_factory=dict)  # Writable, in memory, and at most so large.
     placed: Mapping[Path, Path] = field(default_factory=dict)  # Writable: at each place, a file or folder of our own.

@@ -1,10 +1,10 @@
 """What an isolated command can see and use, as bubblewrap's arguments."""
 
-import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from loopwright.workspace.folder import remove
 from loopwright.workspace.view import View
 
 MEGABYTE = 1024 * 1024
@@ -45,10 +45,11 @@ class Walls:
     variables: Mapping[str, str]  # All that it has. HOME and USER are needed.
     network: bool = False
     limits: Limits | None = None
-    scratch: Path | None = None  # Takes what is written to the view's layers. With none, they are read-only.
+    # Keeps what is written to this view's layers, for its later commands. With none, they are read-only.
+    scratch: Path | None = None
 
     def arguments(self, bwrap: str) -> list[str]:
-        """Up to the command itself, which follows. They are good for one command."""
+        """Up to the command itself, which follows. Ask anew for each command."""
         outer, layers = self._layers(bwrap)
         arguments = [
             *outer,
@@ -75,12 +76,14 @@ class Walls:
     def _layers(self, bwrap: str) -> tuple[list[str], dict[Path, Path]]:
         if not self.scratch:
             return [], {}
-        folder, layers = Path(tempfile.mkdtemp(dir=self.scratch)), {}
+        layers = {}
         outer = [bwrap, "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--die-with-parent"]
-        outer += ["--dev-bind", "/", "/", "--chdir", str(folder)]
+        outer += ["--dev-bind", "/", "/", "--chdir", str(self.scratch)]
         for number, place in enumerate(self.view.layer_places):
+            folder = self.scratch / str(number)
+            remove(folder / "own/work")  # A volatile layer leaves a mark there, which stops the next mount.
             for name in ("top", "own/new", "own/work"):
-                (folder / str(number) / name).mkdir(parents=True)
-            layers[place] = folder / str(number) / "top"
+                (folder / name).mkdir(parents=True, exist_ok=True)
+            layers[place] = folder / "top"
             outer += ["--ro-bind", str(place), str(layers[place])]
         return [*outer, "--", "/bin/sh", "-c", _MOUNT_LAYERS, "sh"], layers

@@ -21,10 +21,12 @@ class Done(NamedTuple):
 
 
 @pytest.fixture(autouse=True)
-def here(tmp_path, monkeypatch):
+def here(tmp_path, tmp_path_factory, monkeypatch):
     """The folder that the person stands in."""
     for name, value in GIT.items():
         monkeypatch.setenv(name, value)
+    for name in ("XDG_CACHE_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path_factory.mktemp("kept")))
     (tmp_path / "shop").mkdir()
     monkeypatch.chdir(tmp_path / "shop")
     return tmp_path / "shop"

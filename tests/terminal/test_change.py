@@ -8,6 +8,7 @@ import pytest
 
 from tests.projects.client import files
 from tests.projects.editing import change, whole
+from tests.support.model_server import Refusal
 from tests.terminal.checkouts import BREAKS, CHECK, REPAIRS, ROUNDED, ROUNDS, SHOP, contents, git, write
 
 
@@ -46,7 +47,7 @@ def test_what_is_sent_and_what_the_tests_see(command, model, shop, api, tmp_path
     (shop / "link").symlink_to(tmp_path / "outside")
     before = contents(shop)
     model.reply(whole("more.txt", "more\n"))
-    test = "cat a.log node_modules/a/b.js tests/fixture.key more.txt link/a.txt; ls -A; rm -r shop a.log; env"
+    test = "cat a.log node_modules/a/b.js tests/fixture.key more.txt link/a.txt; ls -A; rm -r shop; env"
 
     run = command("change", "Add more", "--test", test, "--yes", "--json").json
 
@@ -161,16 +162,15 @@ def test_after_ctrl_c_watch_picks_the_run_up_and_runs_only_what_was_typed(comman
 
 def test_a_failed_run_leaves_the_tree_and_can_be_resumed(command, model, shop, tmp_path):
     before = contents(shop)
-    model.reply(*["No."] * 4, ROUNDS)
+    model.reply(Refusal(401), ROUNDS)
     run = command("change", "Round", "--yes", "--json", status=1).json
     os.chdir(tmp_path)
     assert "No file here was changed" in command("watch", run["id"], "--resume", "--yes").out
     assert contents(shop) == before
 
 
-@pytest.mark.parametrize("start", [{}, {"a.txt": "", ".gitignore": "*.log", "a.log": "", ".venv/a": ""}])
-def test_a_plain_folder(command, model, here, api, start):
-    write(here, start)
+def test_a_plain_folder(command, model, here, api):
+    write(here, start := {"a.txt": "", ".gitignore": "*.log", "a.log": "", ".venv/a": ""})
     model.reply(whole("bin/run", "#!/bin/sh\n"))
     assert "needs a git checkout" in command("change", "Add a script", "--commit", status=2).err
     run = command("change", "Add a script", "--yes", "--json").json

@@ -11,6 +11,7 @@ import pytest
 
 from loopwright.local import LocalServer
 from tests.projects.editing import change
+from tests.projects.workspace import calls, edit, shell
 from tests.support import planning
 from tests.support.client import eventually
 from tests.support.deployment import ROOT
@@ -109,10 +110,23 @@ def test_with_no_server_a_command_starts_one_and_again_if_it_dies(deploy, model,
         said = process.communicate(timeout=90)[1]
     assert process.returncode == 0 and "does not read the .env here" in said, said
     assert "On Nile length" in (here / "report.md").read_text()
-    assert LocalServer(print)._announced() is None
     assert (home.home / "terminal_token").stat().st_mode & 0o077 == 0
 
-    # Nor does the server outlive a command that is killed.
+    # It stays for the next command, until its settings change or it is stopped.
+    def starts_one(**settings):
+        done = subprocess.run([*PROGRAM, "inbox"], env=home.env | settings, capture_output=True, text=True, check=True)
+        return "Starting a server" in done.stderr
+
+    assert [starts_one(), starts_one(OPENAI_API_KEY="other"), starts_one(OPENAI_API_KEY="other")] == [
+        False,
+        True,
+        False,
+    ]
+    assert home.run("stop").returncode == 0 and LocalServer(print)._announced() is None
+    assert starts_one(LOOPWRIGHT_STAY_SECONDS="1")
+    eventually(lambda: LocalServer(print)._announced() is None)
+
+    # Nor does it go on with the run of a command that is killed.
     model.reply(Answer("Held.", hold=threading.Event()))
     asked = len(model.requests)
     with running([*PROGRAM, "play", "Debate", "Trains"], env=home.env):
@@ -132,3 +146,54 @@ def test_a_running_server_on_the_data_folder_is_found_and_left_running(deploy, m
 def test_a_server_that_cannot_start_says_why(deploy):
     done = deploy(start=False, LOOPWRIGHT_CONCURRENCY="many").run("inbox")
     assert done.returncode == 1 and "The server cannot start: LOOPWRIGHT_CONCURRENCY must be" in done.stderr
+
+
+@pytest.mark.once
+def test_a_conversation_is_steered_paused_killed_and_taken_up_again(deploy, model, shop, tmp_path):
+    server = deploy()
+    variables = server.env | {"LOOPWRIGHT_URL": server.url, "LOOPWRIGHT_TOKEN": server.token}
+    terminal, first, second = Terminal(tmp_path / "tmux", variables), threading.Event(), threading.Event()
+    rounds = shell("sed -i 's/sum(prices)/round(sum(prices), 2)/' shop/cart.py; echo all rounded")
+    model.reply(Answer("", tool_calls=[rounds], finish="tool_calls", hold=first))
+    model.reply(Answer("", tool_calls=[("read", {"path": "README.md"})], finish="tool_calls", hold=second))
+    model.reply("Rounded.", calls(edit("README.md", "Shop", "Store")), "Renamed.")
+    try:
+        terminal.give()
+        terminal.until("Say what to change")
+        terminal.type("Round the total")
+        model.wait_for(1, timeout=60)
+        terminal.until("Type to steer")
+        terminal.type("Keep the tax.")
+        terminal.until("says: Keep the tax.")
+        first.set()
+        assert "all rounded" in terminal.until("+    return round(sum(prices), 2)")
+        assert "Keep the tax." in model.wait_for(2, timeout=60)[1].text
+        terminal.until("1 call")
+        terminal.tmux("send-keys", "C-c")
+        terminal.until("Unfinished: Round the total")
+        second.set()
+
+        shell_id = terminal.tmux("display-message", "-p", "#{pane_pid}").strip()
+        os.kill(int(subprocess.check_output(["ps", "-o", "pid=", "--ppid", shell_id])), 9)
+        terminal.until("ended with 137")
+        terminal.give()
+        terminal.until("Unfinished: Round the total")
+        terminal.type("")
+        terminal.until("[y] approve")
+        terminal.type("a")
+        terminal.until("What should be different?")
+        terminal.type("Call it a store")
+        eventually(lambda: terminal.tmux("capture-pane", "-pJ").count("[y] approve") == 2, timeout=120)
+        terminal.type("y")
+        terminal.until("Changed shop/cart.py")
+        assert ((shop / "shop/cart.py").read_text(), (shop / "README.md").read_text()) == (ROUNDED, "Store\n")
+        terminal.until("The model: 5 calls")
+        terminal.type("/undo")
+        terminal.until("Took back: Round the total")
+        assert git(shop, "status", "--short") == ""
+        terminal.type("/quit")
+        terminal.until("ended with 0")
+    finally:
+        first.set()
+        second.set()
+        terminal.tmux("kill-server")

@@ -5,6 +5,7 @@ import re
 
 import pytest
 
+from loopwright.checkout.listings import Listings
 from loopwright.checkout.sync import catch_up, sync
 from loopwright.checkout.tree import Tree
 from tests.projects.client import edit_by_hand, files, zipped
@@ -147,20 +148,23 @@ def test_an_edit_in_the_console_is_kept_until_the_checkout_has_it(ask, command, 
 
 
 def test_what_the_checkout_lacks_and_overrules_is_reported(client, api, shop):
-    first = sync(client, Tree(shop, True)).version
+    first = sync(Listings(client, Tree(shop, True))).version
     second = first.edit({"README.md": "Store\n", "a.md": "1\n"})
     third = second.edit({"a.md": "2\n", "b.md": "B\n"})
     write(shop, {"README.md": "Mart\n", "a.md": "2\n"})
 
-    synced = sync(client, Tree(shop, True))
+    synced = sync(Listings(client, Tree(shop, True)))
 
     assert [(change["id"], change["paths"]) for change in synced.lacking] == [(third.id, ["b.md"])]
     assert [(change["id"], change["paths"]) for change in synced.overruled] == [(second.id, ["README.md"])]
     assert stored(api) == SHOP | {"README.md": "Mart\n", "a.md": "2\n", "b.md": "B\n"}
-    again = sync(client, Tree(shop, True))
+    again = sync(Listings(client, Tree(shop, True)))
     assert (again.version.id, again.lacking, again.overruled) == (synced.version.id, synced.lacking, [])
-    exact = catch_up(client, Tree(shop, True), again.version)
-    assert "b.md" not in exact.files() and sync(client, Tree(shop, True)).version.files() == again.version.files()
+    exact = catch_up(Listings(client, Tree(shop, True)), again.version)
+    assert (
+        "b.md" not in exact.files()
+        and sync(Listings(client, Tree(shop, True))).version.files() == again.version.files()
+    )
 
 
 def test_a_change_that_was_taken_back_here_is_not_kept(ask, command, model, api, shop):

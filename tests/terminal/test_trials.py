@@ -79,7 +79,8 @@ def test_a_failure_does_not_show_the_passwords_of_untracked_files(command, model
         (["--test", "true", "--env", "NOT_SET_HERE"], "no such variable"),
         (["--test", "true", "--env", "KEY=hunter2"], "Export KEY first"),
         (["--test", "true", "--read", "none"], "no such file"),
-        (["--network"], "with --test"),
+        (["--read", "none"], "no such file"),
+        (["--budget", "-1"], "above 0"),
     ],
 )
 def test_wrong_use_starts_nothing(command, shop, api, options, says):

@@ -1,10 +1,12 @@
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 
 from loopwright.checkout.outgoing import sendables
 from loopwright.checkout.tree import File, Tree
-from loopwright.workspace.checkout import Allowed, Workspace
+from loopwright.workspace.allowed import Allowed
+from loopwright.workspace.checkout import Workspace
 from loopwright.workspace.toolchains import VARIABLES
 from tests.terminal.checkouts import GIT
 
@@ -38,7 +40,8 @@ def run(shop):
             if not again:
                 stack.close()
                 run.workspace = stack.enter_context(closing(Workspace(tree, Allowed(**allowed), command)))
-            draft = {path: file for path, file in files.items() if isinstance(file, File)}
-            return run.workspace.run(draft, command, timeout)
+            draft = {path: file.entry for path, file in files.items() if isinstance(file, File)}
+            folder = "/".join(Path.cwd().relative_to(shop).parts)
+            return run.workspace.run(draft, lambda path, entry: files[path], command, timeout, folder=folder)
 
         yield run

@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import textwrap
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
@@ -30,9 +31,12 @@ class Command(BaseCommand):
     help = "Check the database, workers, models, tool servers and sandbox, and say how to fix what fails."
     requires_system_checks: list[str] = []
 
-    def handle(self, *args: Any, **options: Any) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--models", action="store_true", help="Check the models alone.")
+
+    def handle(self, *args: Any, models: bool, **options: Any) -> None:
         failures = 0
-        for name, works, words in self.findings():
+        for name, works, words in map(_model, offered_models()) if models else self.findings():
             self.stdout.write(f"{'ok  ' if works else 'FAIL'} {name}: {words}")
             self.stdout.flush()
             if not works:

@@ -1,5 +1,6 @@
 import asyncio
 import errno
+import os
 from argparse import ArgumentParser
 from typing import Any
 
@@ -11,13 +12,14 @@ from django.urls import get_resolver
 from config.background import in_background
 from config.memory import settle_memory
 from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, warm_up
+from config.staying import leave_when_unwanted
 from engine import optional
 from engine.llm import STARTER_NOTICE, close_clients
 from engine.offered_models import offered_models
 from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
 from engine.store.line import DRIVERS, WEBS, line
-from loopwright.local import announce
+from loopwright.local import STAYS_WITH, announce
 from web.accounts.actions import ensure_admin, sign_in_path
 from web.live.hub import hub
 
@@ -64,6 +66,8 @@ class Command(BaseCommand):
             self.supervisor.start(alone=True)
         address = settings.PUBLIC_URL or f"http://{self.hostname}:{port}"
         self.address_lock = announce(settings.HOME, address)
+        if os.environ.get(STAYS_WITH):
+            self.tasks.append(in_background(leave_when_unwanted()))
         lines = [f"Loopwright is serving at {address}", f"Data folder: {settings.HOME}"]
         if self.user.is_superuser and not self.user.has_usable_password():
             lines.append(f"Sign in as {self.user} with this one-time link: {address}{sign_in_path(self.user)}")

@@ -3,6 +3,7 @@
 from engine.tools.sandbox.changes import Written
 from engine.tools.sandbox.runner import Sandbox
 from engine.tools.sandbox.setup import Setup, setup_paths
-from loopwright.workspace.process import Outcome, Unavailable
+from loopwright.errors import Unavailable
+from loopwright.workspace.process import Outcome
 
 __all__ = ["Outcome", "Sandbox", "Setup", "Unavailable", "Written", "setup_paths"]

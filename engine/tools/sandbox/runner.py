@@ -15,8 +15,9 @@ from uuid import uuid4
 
 from engine.tools.sandbox.changes import AFTER, BEFORE, Written, read_changes
 from engine.tools.sandbox.setup import Content, Setup, mark_used
+from loopwright.errors import Unavailable
 from loopwright.workspace.probe import probe
-from loopwright.workspace.process import Outcome, Unavailable, run_confined
+from loopwright.workspace.process import Outcome, run_confined
 from loopwright.workspace.view import View, system_folders
 from loopwright.workspace.walls import MEGABYTE, OWN, Limits, Walls
 

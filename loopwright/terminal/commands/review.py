@@ -29,7 +29,7 @@ def carry_out(command: Command) -> int:
         return DONE
     synced = command.sync(tree)
     # The findings' lines are to be those of the files here, so changes that were made elsewhere are left out.
-    version = catch_up(command.client, tree, synced.version) if synced.lacking else synced.version
+    version = catch_up(command.listings(tree), synced.version) if synced.lacking else synced.version
     sent = {path: data for path, data in base.files.items() if path not in synced.held_back}
     files = {path: None if data is None else b64encode(data).decode() for path, data in sent.items()}
     title = f"Review the changes of {branch_of(tree.root)} since {base.name}"

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from loopwright.checkout.sync import project_of
+from loopwright.checkout.sync import projects_of
 from loopwright.errors import ApiError, WrongUse
 from loopwright.runs import Exported, Generation, Run
 from loopwright.tables import Table
@@ -15,7 +15,7 @@ from loopwright.terminal.results import check_output, files_of
 def add_arguments(parser: ArgumentParser) -> None:
     arguments.add_run(parser)
     parser.add_argument("--resume", action="store_true", help="let it go on if it is paused, failed or cancelled")
-    arguments.add_workspace(parser)
+    arguments.add_changing(parser)
     arguments.add_output(parser, "as its command would")
     arguments.add_following(parser)
 
@@ -24,20 +24,22 @@ def carry_out(command: Command) -> int:
     options = command.options
     run, tree = command.named_run(), None
     check_output(options.output, run.formats if isinstance(run, Exported) else ("md",), _read_by(command, run))
-    if isinstance(run, Generation) and run["origin"] not in ("import", "generate", "ask"):
-        project = project_of(command.client, here := command.tree())
-        tree = here if project and project["id"] == run.project_id else None
+    if isinstance(run, Generation) and run["origin"] != "import":
+        own = [project["id"] for project in projects_of(command.client, command.tree())]
+        tree = command.tree() if run.project_id in own else None
     if (options.test or options.commit) and not tree:
         raise WrongUse("--test and --commit are for a change that was started in the checkout that you stand in.")
-    command.prepare_tests(tree)
+    terms = command.terms  # Before the checkout's settings: their budget is for new runs.
+    if tree:
+        command.open_workspace(tree)
     if options.resume and run.status in ("paused", "failed", "cancelled"):
-        run = (run.resume if run.status == "paused" else run.retry)(**command.terms)
+        run = (run.resume if run.status == "paused" else run.retry)(**terms)
     elif options.resume and run.status in ("running", "waiting"):  # It may be about to pause.
-        run = run.resume(**command.terms)
+        run = run.resume(**terms)
     elif options.resume and isinstance(run, Table) and run.status == "completed":
-        run = run.update(**command.terms).retry_failed()
-    elif options.model or options.budget:
-        run = run.update(**command.terms)
+        run = run.update(**terms).retry_failed()
+    elif terms:
+        run = run.update(**terms)
     return command.see_through(run, tree)
 
 

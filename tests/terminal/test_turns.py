@@ -1,0 +1,88 @@
+"""One command after another in a checkout: what is remembered, and what can be taken back."""
+
+import os
+import sys
+
+from loopwright.checkout import listings, sync
+from tests.projects import test_generate
+from tests.projects.client import files
+from tests.projects.editing import change, whole
+from tests.terminal.checkouts import ROUNDED, ROUNDS, SHOP, contents, git, write
+
+
+def test_undo_keeps_later_changes_and_the_persons_edits(command, model, shop):
+    cart = shop / "shop/cart.py"
+    assert "No change has been made" in command("undo", status=2).err
+    model.reply(ROUNDS, whole("notes.md", "Notes\n") + change("shop/cart.py", "0.2", "0.3"))
+    command("change", "Round the total", "--yes")
+    command("change", "Raise the tax", "--yes")
+    cart.write_text(f"{cart.read_text()}# Mine.\n")
+    assert "+    return round(sum(prices), 2)\n" in command("diff", 2).out
+
+    command("undo", 2)
+    assert cart.read_text() == SHOP["shop/cart.py"].replace("0.2", "0.3") + "# Mine.\n"
+    assert [row["undone"] for row in command("log", "--json").json] == [False, False, True]
+    command("undo", 1)
+    assert cart.read_text() == ROUNDED.replace("0.2", "0.3") + "# Mine.\n"
+    assert "Removed notes.md" in command("undo").out and cart.read_text() == f"{ROUNDED}# Mine.\n"
+
+    before = contents(write(shop, {"shop/cart.py": ROUNDED.replace(", 2)", ", 3)")}))
+    assert "have changed again" in command("undo", status=1).err and contents(shop) == before
+    git(shop, "switch", "--quiet", "--create", "other")
+    assert command("log").out == ""
+
+
+def test_each_branch_has_its_conversation_with_its_rejected_turns(command, model, shop, typing):
+    def prompt():
+        model.reply("A shop.")
+        command("ask", "What now?")
+        return model.requests[-1].text
+
+    model.reply(ROUNDS)
+    typing("n\nAccountants round later.\n")
+    command("change", "Round the total", status=1)
+    git(shop, "switch", "--quiet", "--create", "other")
+    assert "Round the total" not in prompt()
+    git(shop, "switch", "--quiet", "-")
+    assert "Accountants round later." in prompt()
+    command("new")
+    assert "Round the total" not in prompt()
+
+
+def test_piped_input_is_in_the_request_and_not_in_the_commit(command, model, shop, monkeypatch):
+    reading, writing = os.pipe()
+    os.write(writing, b"FAILED at postgres://app:hunter2@db\n")
+    os.close(writing)
+    model.reply(ROUNDS)
+    with open(reading) as piped:
+        monkeypatch.setattr(sys, "stdin", piped)
+        command("change", "Fix this", "--yes", "--commit")
+    assert "FAILED at postgres://app:[secret]@db" in model.requests[0].text
+    assert git(shop, "log", "-1", "--format=%B").strip() == "Fix this"
+
+
+def test_an_empty_folder_starts_a_new_project_that_later_changes_go_on_from(command, model, here, api):
+    test_generate.script(model)
+    run = command("change", "A notes app", "--json", status=3).json
+    assert run["origin"] == "generate" and not contents(here)
+    command("watch", run["id"], "--yes")
+    assert {path: data for path, (data, _) in contents(here).items()} == files(api, run)
+    model.script(lambda request: whole("more.txt", "More\n"))
+    assert command("change", "Add more", "--yes", "--json").json["parent_generation_id"] == run["id"]
+
+
+def test_a_large_checkout_goes_in_parts_and_a_file_is_read_again_only_if_it_changed(client, shop, monkeypatch):
+    monkeypatch.setattr(sync, "PART_BYTES", 100)
+    monkeypatch.setattr(listings, "SETTLED_NANOSECONDS", -(10**9))
+
+    def synced():
+        return sync.sync(listings.Listings(client, sync.Tree(shop, True))).version
+
+    first = synced()
+    assert first.version > 1 and first.files().keys() == SHOP.keys()
+    was = (shop / "README.md").stat()
+    write(shop, {"README.md": "Mart\n"})
+    os.utime(shop / "README.md", ns=(was.st_atime_ns, was.st_mtime_ns))
+    read = []
+    monkeypatch.setattr(listings.Listings, "saw", lambda self, path, status, entry: read.append(path))
+    assert synced().read("README.md") == b"Mart\n" and read == ["README.md"]
