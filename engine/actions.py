@@ -7,6 +7,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from engine.blobs import sweep_blobs
@@ -123,7 +124,7 @@ def start_child(parent: Run, key: str, child: Child, *, awaited: bool = False) -
         WORKFLOWS[child.kind].start(run, child.inputs)
         if remarks:
             _require_room(run, remarks)
-    parent.has_children, parent.answering = True, parent.answering or not awaited
+    parent.has_children, parent.answering = True, parent.answering or WORKFLOWS[child.kind].is_follow_up
     emit(parent, ChildStarted(run.id, run.kind, run.title))
     return run
 
@@ -361,20 +362,20 @@ def delete_run(*, run: Run) -> None:
     run = lock_run(run.id)
     if run.parent_id:
         raise Conflict(f"This is a part of the run {run.parent_id}, and is deleted with it.")
-    for each in _lock_family(run):
-        if workflow := WORKFLOWS.get(each.kind):
-            workflow.before_delete(each)
+    # All below it are locked, so that none commits meanwhile. Parents' locks are always taken first.
+    family = [run]
+    for member in family:
+        if workflow := WORKFLOWS.get(member.kind):
+            workflow.before_delete(member)
+        if member.has_children:
+            family += member.children.select_for_update(no_key=True)
     run.delete()
     sweep_blobs(run.owner_id)
 
 
-def _lock_family(run: Run) -> list[Run]:
-    """A locked run and all below it, so that none commits meanwhile. Parents' locks are always taken first."""
-    family = [run]
-    for member in family:
-        if member.has_children:
-            family += member.children.select_for_update(no_key=True)
-    return family
+def set_free(child: Run) -> None:
+    """From its parent's `before_delete`: a child that has ended, and started none itself, is to outlive it."""
+    Run.objects.filter(id=child.id).update(parent=None, parent_key="", root=None, told={}, news_told=F("news"))
 
 
 def _start_afresh(run: Run) -> None:

@@ -176,6 +176,7 @@ class Workflow:
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1  # Stored with each new run, so that a later release can tell old runs apart.
+    is_follow_up: ClassVar[bool] = False  # As a child, it is a short reply about its parent, whose page shows it.
     # For many calls of one sort: the most steps in flight, in place of four. The run then keeps to a rate limit as one.
     at_once: int | None = None
 
@@ -225,6 +226,10 @@ W = TypeVar("W", bound=type[Workflow])
 def register(workflow: W) -> W:
     WORKFLOWS[workflow.kind] = workflow
     return workflow
+
+
+def follow_up_kinds() -> list[str]:
+    return [kind for kind, workflow in WORKFLOWS.items() if workflow.is_follow_up]
 
 
 def load_workflow(run: Run) -> Workflow:

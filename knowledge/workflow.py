@@ -42,6 +42,7 @@ register_use(Answer.KIND, Use("answer", lambda batch: Q(answer__batch=batch), _c
 @register
 class AnswerWorkflow(Workflow):
     kind = Answer.KIND
+    is_follow_up = True
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)

@@ -8,7 +8,7 @@ from engine.admin import ActionAdmin, ReadOnlyAdmin, block, excerpt, list_link
 from engine.admin.display import links
 from engine.admin.revised import RevisedForm
 from planning.actions import add_note, change_note, delete_note
-from planning.models import Checkpoint, Feedback, Iteration, Note, Plan
+from planning.models import Checkpoint, Feedback, Iteration, Note, Plan, Task
 from planning.serializers import MAX_NOTE
 
 
@@ -26,7 +26,13 @@ class PlanAdmin(ReadOnlyAdmin):
         return excerpt(plan.goal)
 
     def history(self, plan: Plan) -> str:
-        lists = {Iteration: "Iterations", Checkpoint: "Checkpoints", Feedback: "Feedback", Note: "Lessons"}
+        lists = {
+            Task: "Tasks",
+            Iteration: "Iterations",
+            Checkpoint: "Checkpoints",
+            Feedback: "Feedback",
+            Note: "Lessons",
+        }
         return links(*(list_link(model, text, plan=plan.pk) for model, text in lists.items()))
 
     def text(self, plan: Plan) -> str:
@@ -54,6 +60,13 @@ class FeedbackAdmin(ReadOnlyAdmin):
     list_display = ("kind", "plan", "text", "learned")
     list_filter = ("kind", "learned")
     search_fields = ("plan__goal", "text")
+
+
+@admin.register(Task)
+class TaskAdmin(ReadOnlyAdmin):
+    list_display = ("__str__", "plan", "owner", "due", "status", "run")
+    list_filter = ("status", "in_plan")
+    search_fields = ("plan__goal", "title", "owner")
 
 
 class NoteForm(RevisedForm):

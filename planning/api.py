@@ -22,6 +22,7 @@ from planning.serializers import (
     ProposalDecisionSerializer,
     RefineSerializer,
 )
+from planning.tasks import api as tasks
 from web.access import Verb, runs_of
 from web.api.base import WAIT, ApiView, Request
 from web.api.exports import ExportView
@@ -156,6 +157,7 @@ urlpatterns = [
     path("api/plan/<uuid:plan_id>/refine", Refine.as_view()),
     path("api/plan/<uuid:plan_id>/ask", AskPlan.as_view()),
     *PlanExport.routes("api/plan/<uuid:plan_id>", "md", "html", "docx"),
+    *tasks.urlpatterns,
     path("api/approve", ProposalDecision.as_view()),
     path("api/checkpoint-approval", CheckpointDecision.as_view()),
     path("api/notes", NoteList.as_view()),

@@ -82,3 +82,14 @@ class FinalPlan(RunEvent):
     type = "final_plan"
     plan: Artifact
     plan_metadata: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TaskChanged(RunEvent):
+    type = "task_changed"
+    number: int
+    status: str
+    owner: str
+    due: str
+    child_id: UUID | None
+    changed_by: str

@@ -7,7 +7,9 @@ from django.utils import timezone
 
 from engine.ids import new_id
 from engine.models import Artifact, Gate, Run
+from engine.models import Status as RunStatus
 from engine.text.tidy import one_line
+from engine.workflow import load_workflow
 from knowledge.citations import Cited
 from knowledge.models import Batch
 
@@ -156,6 +158,43 @@ class Feedback(models.Model):
 
     def __str__(self) -> str:
         return self.text[:200]
+
+
+class Task(models.Model):
+    """A row of the completed plan's table, with what people have said of it since."""
+
+    class Status(models.TextChoices):
+        TODO = "todo", "To do"
+        DOING = "doing"
+        DONE = "done"
+
+    plan = models.ForeignKey(Plan, models.CASCADE, related_name="tasks", db_index=False)
+    number = models.PositiveIntegerField()
+    title = models.TextField()
+    done_when = models.TextField(blank=True)
+    owner = models.TextField(blank=True)
+    due = models.TextField(blank=True)
+    depends_on = models.JSONField(default=list, blank=True)
+    in_plan = models.BooleanField(default=True)
+
+    status = models.CharField(max_length=8, choices=Status, default=Status.TODO)
+    chosen = models.JSONField(default=list, blank=True, help_text="The fields that a person has set.")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["plan", "number"], name="task_number_unique")]
+
+    def __str__(self) -> str:
+        return f"{self.number}. {one_line(self.title, 200)}"
+
+    @property
+    def is_touched(self) -> bool:
+        return bool(self.status != self.Status.TODO or self.chosen or self.run_id)
+
+    @property
+    def result(self) -> str | None:
+        return load_workflow(self.run).result()[0] if self.run and self.run.status == RunStatus.COMPLETED else None
 
 
 class Note(models.Model):

@@ -3,6 +3,7 @@
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
@@ -13,13 +14,16 @@ from planning.access import NOTES, PLANS, notes_of
 from planning.display import facts, gates, progress
 from planning.display.coverage import coverage_of
 from planning.memory.entries import listed
-from planning.models import KIND, MAX_ITERATIONS, Plan, Reason, Stage
+from planning.models import KIND, MAX_ITERATIONS, Plan, Reason, Stage, Task
 from planning.serializers import MAX_SELECTED
 from planning.team.agents import NAMES
-from web.access import RUNS, Verb
+from web.access import RUNS, SHAREABLE, Verb
 from web.api.pagination import search_words
 from web.kinds import Kind, register_kind
+from web.models import User
 from web.shell import PageRequest, list_page, page, paged
+
+MOST_PLACES = 50  # The newest projects, and batches, that each task offers.
 
 register_kind(
     Kind(
@@ -75,7 +79,24 @@ def plan_page(request: PageRequest, plan_id: UUID) -> HttpResponse:
     if last and plan.stage == Stage.ITERATE:
         context |= {"working": last, "title": progress.title(last.number, last.reason), "agents": progress.agents(last)}
         context["asked"] = requests.get(last.position)
-    return render(request, "planning/plan.html", context | _document(request, plan))
+    return render(request, "planning/plan.html", context | _document(request, plan) | _tasks(request, plan))
+
+
+def _tasks(request: PageRequest, plan: Plan) -> dict[str, Any]:
+    if not (tasks := list(plan.tasks.select_related("run"))):
+        return {}
+    user, owner_id, shares = request.user, plan.run.owner_id, RUNS.shares_of(plan.pk)
+    people = Q(id=owner_id) | Q(id__in=shares.values("user")) | Q(id__in=shares.values("group__user"))
+    projects = SHAREABLE["project"].open_to(user, Verb.EDIT).filter(owner=owner_id)
+    batches = BATCHES.visible_to(user) & BATCHES.visible_to(owner_id)
+    return {
+        "tasks": tasks,
+        "tasks_done": sum(task.status == Task.Status.DONE for task in tasks),
+        "task_statuses": Task.Status.choices,
+        "colleagues": User.objects.filter(people).order_by("username").values_list("username", flat=True),
+        "projects": projects.order_by("-id").values_list("id", "name")[:MOST_PLACES],
+        "batches": batches.order_by("-id").values_list("id", "name")[:MOST_PLACES],
+    }
 
 
 def _document(request: PageRequest, plan: Plan) -> dict[str, Any]:

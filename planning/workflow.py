@@ -3,10 +3,11 @@ from typing import Any
 
 from django.db.models import Q
 
+from engine.actions import set_free
 from engine.artifacts import add_artifact
 from engine.errors import BadInput
 from engine.events import Warned, emit
-from engine.models import Artifact, Decision, Gate, Run, StepKind
+from engine.models import Artifact, Decision, Gate, Run, Status, StepKind
 from engine.offered_models import find_model
 from engine.workflow import Ask, End, Next, Result, Step, Work, Workflow, register
 from knowledge.answers import register_subject
@@ -22,6 +23,7 @@ from planning.excerpts import fit_together
 from planning.memory.lessons import learn
 from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason, Stage, cited
 from planning.subject import PlanSubject
+from planning.tasks.keeping import keep_tasks
 from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER
 from planning.team.briefing import PLAN_NAME
 from planning.team.citations import cites, move
@@ -72,6 +74,9 @@ class PlanWorkflow(Workflow):
         # Locked, so that its goal is not indexed meanwhile.
         for plan in Plan.objects.select_for_update(no_key=True).filter(run=run).only("pk"):
             drop_text(plan.pk)
+        # A version belongs to its project.
+        for change in run.children.filter(kind="generation", status=Status.COMPLETED):
+            set_free(change)
 
     def _planned(self) -> Next:
         plan = self.plan
@@ -150,6 +155,7 @@ class PlanWorkflow(Workflow):
     def _end(self) -> None:
         emit(self.run, events.LessonLearned(learn(self.plan).id))
         if self.plan.stage == Stage.ACCEPTED:
+            keep_tasks(self.plan)
             emit(self.run, events.FinalPlan(self.plan.current, facts.metadata(self.plan)))
 
     # The proposal

@@ -1,6 +1,5 @@
 """A whole table as a file, with its quotes. No text in it becomes a formula."""
 
-import csv
 import io
 import json
 import re
@@ -8,14 +7,14 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
+from engine.text import spreadsheet
 from knowledge.citations import escape_markdown
 from tables.display import shown_columns, shown_row
 from tables.lines import in_pages, lines_of
 from tables.models import Table
-from tables.values import as_number, as_text
+from tables.values import as_text
 
 EXCEL_CHARACTERS = 32_767  # Of a cell.
-_FORMULA = re.compile(r"\s*[-+=@＝＋－＠]|[\t\r\n]")
 # What XML cannot hold, and what a spreadsheet would take for the escape of it.
 _ESCAPED_IN_XLSX = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
@@ -79,16 +78,7 @@ def _details(cell: dict[str, Any]) -> list[str]:
 
 
 def as_csv(table: Table) -> str:
-    """With a byte order mark, without which Excel misreads UTF-8. An apostrophe keeps a formula from being one."""
-
-    def safe(value: Any) -> str:
-        text = as_text(value)
-        return f"'{text}" if _FORMULA.match(text) and as_number(text) is None else text
-
-    file = io.StringIO()
-    # Quoted, a cell also stays whole in a spreadsheet that parts columns at semicolons.
-    csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(safe, row) for row in _grid(table))
-    return f"\ufeff{file.getvalue()}"
+    return spreadsheet.as_csv(map(as_text, row) for row in _grid(table))
 
 
 def as_xlsx(table: Table) -> bytes:

@@ -13,6 +13,7 @@ from django.db.models import Model, Prefetch, Q, QuerySet
 from django.http import Http404
 
 from engine.models import Gate, PauseReason, Run, Status
+from engine.workflow import follow_up_kinds
 from web.models import Schedule, Share, User, Webhook
 
 M = TypeVar("M", bound=Model)
@@ -165,7 +166,11 @@ def waiting_for(user: User, parent: Run | None = None) -> QuerySet[Run]:
     """The runs that this user can let go on: at a gate, out of budget, or stuck."""
     asking = RUNS.open_to(user, Verb.DECIDE).filter(status=Status.WAITING)
     spent = RUNS.open_to(user, Verb.EDIT).filter(pause_reason__in=(PauseReason.BUDGET, PauseReason.STUCK))
-    return _with_gates((asking | spent).filter(parent=parent))
+    if parent:
+        return _with_gates((asking | spent).filter(parent=parent))
+    # A parent stands for the children that it waits for, but not for one that works beside it, such as a plan's task.
+    beside = Q(awaited=False) & ~Q(kind__in=follow_up_kinds())
+    return _with_gates((asking | spent).filter(Q(parent=None) | beside))
 
 
 def _with_gates(runs: QuerySet[Run]) -> QuerySet[Run]:

@@ -16,7 +16,7 @@ from engine.events import ChildChanged, Observer, emit, observers
 from engine.models import BUSY, HAS_NEWS, Run, Status
 from engine.store.commit import write_run
 from engine.store.states import On, move
-from engine.workflow import WORKFLOWS
+from engine.workflow import WORKFLOWS, follow_up_kinds
 
 USAGE = ("calls", "input_tokens", "output_tokens", "cached_tokens", "priced_cost")
 SWEPT_AT_ONCE = 50
@@ -50,7 +50,8 @@ def take_news(parent: Run) -> bool:
         told = {name: getattr(child, name) for name in USAGE} | {"status": status}
         Run.objects.filter(id=child.id).update(told=told, news_told=child.news)
     if moved_aside:
-        parent.answering = parent.children.filter(awaited=False, told__status=Status.RUNNING.value).exists()
+        follow_ups = parent.children.filter(kind__in=follow_up_kinds())
+        parent.answering = follow_ups.filter(told__status=Status.RUNNING.value).exists()
     return stirred
 
 

@@ -28,10 +28,10 @@ class Agent:
 
 
 PROPOSER = Agent("proposer", "proposer", ("proposal",), "proposal", 400)
-PLANNER = Agent("planner", "planner", ("approach", "plan", "issues"), "strategy", 1000, "approach")
-EXECUTOR = Agent("executor", "executor", ("plan", "issues", "strategy"), "deliverables", 1800, "strategy")
+PLANNER = Agent("planner", "planner", ("approach", "plan", "progress", "issues"), "strategy", 1000, "approach")
+EXECUTOR = Agent("executor", "executor", ("plan", "progress", "issues", "strategy"), "deliverables", 1800, "strategy")
 GENERATOR = Agent(
-    "generator", "generator", ("plan", "issues", "strategy", "deliverables"), "plan", 2500, "deliverables"
+    "generator", "generator", ("plan", "issues", "strategy", "deliverables"), "plan", 1800, "deliverables"
 )
 REVISER = Agent("generator", "reviser", ("plan",), "plan", 2500)
 VERIFIER = Agent("verifier", "verifier", ("plan", "issues"), "issues", 700, "plan", Verdict)

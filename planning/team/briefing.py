@@ -16,6 +16,8 @@ from knowledge.reading.choosing import queries_in
 from planning.excerpts import SEPARATOR, fit_together
 from planning.memory.recalling import Recalled, recall
 from planning.models import Feedback, Iteration, Plan, cited
+from planning.tasks.keeping import progress_of
+from planning.tasks.table import HEADER, table_in
 from planning.team.agents import PROPOSER, Agent
 from planning.team.verdicts import list_issues
 
@@ -93,6 +95,8 @@ class Briefing:
             "how_to_cite": HOW_TO_CITE if has_documents else "",
             "searches": MOST_SEARCHES if may_search else 0,
             "feedback": [Shared(safe(text)) for text in reversed(feedback) if text],
+            "task_header": HEADER,
+            "has_task_table": "deliverables" in texts and bool(table_in(texts["deliverables"])),
             "has_messages": bool(self.plan.run.said),
             "today": f"{timezone.localdate():%A %Y-%m-%d}",
             "words": min(words, PROPOSAL_WORDS) if agent is PROPOSER else words,
@@ -122,6 +126,7 @@ class Briefing:
             "proposal": cited(None if plan.proposal_approved else plan.proposal),
             "approach": cited(plan.proposal if plan.proposal_approved else None),
             "plan": cited(plan.current),
+            "progress": Cited(progress_of(plan) if "progress" in self.agent.reads else ""),
             "issues": Cited(list_issues(self._issues)),
             "strategy": cited(iteration.strategy if iteration else None),
             "deliverables": cited(iteration.deliverables if iteration else None),

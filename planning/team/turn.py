@@ -14,7 +14,8 @@ from knowledge.citations import Cited
 from knowledge.claims.drafts import with_doubts
 from knowledge.reading import Reading, Shelf, can_search, document_tools
 from planning.models import Iteration, Plan, cited
-from planning.team.agents import PLANNER, PROPOSER, VERIFIER, Agent
+from planning.tasks.table import checked_by_cell, put_in_place, with_header
+from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, VERIFIER, Agent
 from planning.team.briefing import MOST_SEARCHES, Briefing, Shown
 from planning.team.citations import keep_markers
 
@@ -56,10 +57,15 @@ class Turn:
     def written(self, result: Result) -> Cited:
         """The agent's text, with its citations."""
         text = unfence(result.text)
-        if not self._reading.shown(result.prompt):
-            return Cited(text)
+        written = Cited(with_header(text) if self.agent is EXECUTOR else text)
+        if cites := self._reading.shown(result.prompt):
+            written = checked_by_cell(
+                self._reading.cite(written.text, result.prompt), partial(with_doubts, self.plan.goal)
+            )
+        if self.iteration and self.agent is GENERATOR:
+            written = put_in_place(written, cited(self.iteration.deliverables))
         earlier = cited(self.plan.current if self.agent.writes == "plan" else None)
-        return keep_markers(with_doubts(self.plan.goal, self._reading.cite(text, result.prompt)), earlier)
+        return keep_markers(written, earlier) if cites else written
 
     def _can_search(self) -> bool:
         model = self.agent.model(self.plan)

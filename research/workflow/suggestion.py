@@ -19,6 +19,7 @@ from research.writing.suggestions import replacement_of, suggestion_prompt
 
 class SuggestionWorkflow(Workflow):
     kind = Suggestion.KIND
+    is_follow_up = True
 
     def __init__(self, run: Run) -> None:
         super().__init__(run)

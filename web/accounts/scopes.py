@@ -16,6 +16,7 @@ WORK_ROUTES = {
     "api/sessions/*/ask",
     "api/plan",
     "api/plan/*/ask",
+    "api/plan/*/tasks/*/start",
     "api/research",
     "api/research/*/ask",
     "api/tables",

@@ -1,0 +1,1 @@
+"""A finished plan's tasks."""

@@ -1,0 +1,150 @@
+import csv
+import io
+
+import pytest
+
+from knowledge.citations import Cited
+from planning.tasks.table import HEADER, Listed, listed_in
+from tests.projects import client as projects
+from tests.projects.workspace import calls, edit
+from tests.support import planning
+from tests.support.client import eventually
+from tests.support.research import assert_exact, new_batch, number_of, researcher
+from tests.support.routes import everyone
+
+ROWS = ["1 | Sign the lease | Keys in hand | Manager | Week 1 | -", "2 | Buy an oven | It bakes | Baker | Week 3 | 1"]
+
+
+def table(rows, header=HEADER):
+    return "\n".join([header, "|--|--|--|--|--|--|", *(f"| {row} |" for row in rows)])
+
+
+def team_of(*rows):
+    def executor(request):
+        cited = [row.replace("CITE", f"[cite:{number_of(request, '6,650')}]") if "CITE" in row else row for row in rows]
+        return f"## Tarefas\n\n{table(cited, '| N.º | Tarefa | Feita quando | Dono | Prazo | Depois de |')}\n\nRiscos."
+
+    return planning.team_with(executor=executor, generator=lambda request: "# Plan\n\n## Tasks\n[tasks]\nThe end.")
+
+
+def tasks(api, plan, *fields):
+    rows = api.all(f"/api/plan/{plan['id']}/tasks")
+    return [tuple(row[name] for name in fields) for row in rows] if fields else rows
+
+
+def test_a_table_is_read_as_people_and_models_write_it():
+    rows = ["**T1** | **Find** a \\| b | | | |", "1 | Twice | x | y | z | 1, 9", " | Typed in", "4 | Last | | | | T1–4"]
+    text = f"| # | Other |\n|-|-|\n| 7 | No |\n\n{table(rows[:2])}\n\n### Later\n\n{table(rows[2:], HEADER.upper())}"
+    assert listed_in(Cited(text.replace("\n", "\r\n"))) == [
+        Listed(1, "Find a | b", "", "", "", []),
+        Listed(5, "Twice", "x", "y", "z", [1]),
+        Listed(6, "Typed in", "", "", "", []),
+        Listed(4, "Last", "", "", "", [1]),
+    ]
+
+
+def test_the_executors_table_is_the_plans_with_its_citations(api, model):
+    model.script(team_of(ROWS[0], "2 | =Sail the 6,650 km. CITE | Ashore | Baker | Week 3 | 1"))
+    plan = planning.start(api, batch_id=new_batch(api)["id"])
+    rows = [ROWS[0], "2 | =Sail the 6,650 km. [1] | Ashore | Baker | Week 3 | 1"]
+    assert plan["plan_content"] == f"# Plan\n\n## Tasks\n\n{table(rows)}\n\nThe end."
+    assert_exact(api, {"content": plan["plan_content"], "citations": plan["citations"]})
+    assert tasks(api, plan)[1] == {
+        "number": 2,
+        "title": "=Sail the 6,650 km.",
+        "done_when": "Ashore",
+        "owner": "Baker",
+        "due": "Week 3",
+        "depends_on": [1],
+        "status": "todo",
+        "in_plan": True,
+        "run_id": None,
+        "run_status": None,
+        "result": None,
+    }
+    file = api.http.get(f"/api/plan/{plan['id']}/tasks.csv").content.decode("utf-8-sig")
+    assert [row["title"] for row in csv.DictReader(io.StringIO(file))] == ["Sign the lease", "'=Sail the 6,650 km."]
+
+
+def test_a_wrong_figure_in_a_cited_cell_is_labelled(api, model):
+    model.script(team_of("1 | Sail the 7,000 km. CITE | | | Week 3 |"))
+    [(title, due)] = tasks(api, planning.start(api, batch_id=new_batch(api)["id"]), "title", "due")
+    assert ("[unsupported: 7,000" in title, due) == (True, "Week 3")
+
+
+def test_a_persons_edit_of_the_table_is_an_edit_of_the_tasks(api, model):
+    model.script(team_of(*ROWS))
+    plan = planning.at_checkpoint(api)
+    assert tasks(api, plan) == []
+    planning.decide(api, plan, 1, "finish", text=plan["plan_content"].replace("an oven", "two ovens"))
+    assert tasks(api, plan, "title") == [("Sign the lease",), ("Buy two ovens",)]
+
+
+def test_what_colleagues_say_of_a_task_follows_it_through_a_refinement(api, outsider, model):
+    model.script(team_of(*ROWS, "3 | Paint the sign | | | |", "4 | Print flyers | | | |"))
+    plan = planning.start(api)
+    path, share = f"/api/plan/{plan['id']}/tasks", api.share(plan, outsider, "decide")
+    outsider.patch(f"{path}/1", {"status": "done"}, expect=403)
+    api.patch(f"/api/shares/{share['id']}", {"role": "edit"})
+    outsider.patch(f"{path}/1", {"status": "done"})
+    outsider.patch(f"{path}/2", {"owner": "ana", "due": "Week 3"})
+    outsider.patch(f"{path}/3", {"status": "done"})
+    outsider.patch(f"{path}/9", {"status": "done"}, expect=404)
+
+    later = ["1 | Sign the shop's lease | | | |", "2 | Get a permit | | | |", "3 | Hire a cashier | | | |"]
+    model.script(team_of(*later, "4 | Buy an oven | | Baker | Week 5 | 2"))
+    planning.refine(api, plan, "Add the permit.")
+    assert "- Task 1: done\n- Task 2: to do, owner ana\n" in planning.asked(model, "executor")[-1]
+    assert tasks(api, plan, "number", "title", "status", "owner", "due", "in_plan") == [
+        (1, "Sign the shop's lease", "done", "", "", True),
+        (2, "Get a permit", "todo", "", "", True),
+        (3, "Hire a cashier", "todo", "", "", True),
+        (4, "Buy an oven", "todo", "ana", "Week 5", True),
+        (5, "Paint the sign", "done", "", "", False),
+    ]
+
+
+def test_a_task_becomes_research_that_is_told_the_plan(api, outsider, model):
+    model.script(team_of(*ROWS))
+    plan, batch = planning.start(api), new_batch(api)
+    path, before = f"/api/plan/{plan['id']}/tasks/2/start", len(model.requests)
+    api.share(plan, outsider, "edit")
+    outsider.post(path, {"batch_id": batch["id"]}, expect=404)
+    model.script(researcher)
+    task = api.post(path, {"batch_id": batch["id"]}, wait=60)
+    assert (task["status"], task["run_status"]) == ("doing", "completed") and "Rivers" in task["result"]
+    assert "Sign the lease" in model.requests[before].text and "Done when: It bakes" in model.requests[before].text
+    child, parent = api.get(f"/api/runs/{task['run_id']}"), api.get(f"/api/plan/{plan['id']}")
+    assert (child["parent_id"], parent["status"], parent["answering"]) == (plan["id"], "completed", False)
+
+
+def test_a_tasks_gate_is_in_the_inbox_and_a_second_start_is_refused(api, model):
+    model.script(team_of(*ROWS))
+    plan, first = planning.start(api), projects.create(api, {"a.py": "ovens = 0\n"})
+    model.reply(calls(("ask", {"question": "Gas or wood?"})))
+    path, body = f"/api/plan/{plan['id']}/tasks/2/start", {"project_id": first["project_id"]}
+    task = api.post(path, body, wait=60)
+    assert [run["id"] for run in api.all("/api/runs?inbox=true")] == [task["run_id"]]
+    api.post(path, body, expect=409)
+    api.delete(f"/api/projects/{first['project_id']}")
+    assert tasks(api, plan, "run_id")[1] == (None,)
+
+
+@pytest.mark.slow
+def test_a_task_becomes_a_tested_change_that_outlives_the_plan(deploy, model):
+    api = deploy(LOOPWRIGHT_SANDBOX="bubblewrap").api()
+    model.script(team_of(*ROWS))
+    plan, first = planning.start(api), projects.create(api, {"a.py": "ovens = 0\n"})
+    api.patch(
+        f"/api/projects/{first['project_id']}", {"checks": {"command": "grep 'ovens = 1' a.py", "runner": "sandbox"}}
+    )
+    model.script(everyone)
+    model.reply(calls(edit("a.py", "0", "1")), "Bought one.")
+    task = api.post(f"/api/plan/{plan['id']}/tasks/2/start", {"project_id": first["project_id"]}, wait=120)
+    assert task["result"].startswith("Bought one.\n\nThis is version 2"), task
+    eventually(lambda: api.get(f"/api/plan/{plan['id']}")["usage"]["calls"] == plan["usage"]["calls"] + 2)
+
+    api.delete(f"/api/runs/{plan['id']}")
+    version = api.get(f"/api/generations/{task['run_id']}")
+    assert (version["parent_id"], version["checks"]["status"]) == (None, "passed")
+    assert projects.read(api, version, "a.py") == b"ovens = 1\n"
