@@ -191,6 +191,8 @@ SPECTACULAR_SETTINGS = {
         "ShareKind": "web.api.accounts.shares.KINDS",
         "ShareRoleName": "web.models.Share.Role",
         "DeliveryStatus": "web.models.Delivery.Status",
+        "FiringOutcome": "web.models.Firing.Outcome",
+        "TaskStatus": "planning.models.Task.Status.values",
         "RerunStatus": "research.serializers.fields.PROGRESS",
     },
     "SERVE_INCLUDE_SCHEMA": False,

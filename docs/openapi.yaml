@@ -2717,6 +2717,199 @@ paths:
           $ref: '#/components/responses/Unavailable'
         '507':
           $ref: '#/components/responses/DiskFull'
+  /api/plan/{plan_id}/tasks:
+    get:
+      operationId: plan_tasks_list
+      description: Empty until the plan has first completed.
+      parameters:
+      - name: cursor
+        in: query
+        schema:
+          type: string
+        description: From a `next` link.
+      - name: limit
+        in: query
+        schema:
+          type: integer
+          minimum: 1
+          description: At most 1,000 are returned.
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PaginatedTaskList'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/plan/{plan_id}/tasks.csv:
+    get:
+      operationId: plan_tasks_csv_retrieve
+      parameters:
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            text/csv:
+              schema:
+                type: string
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+  /api/plan/{plan_id}/tasks/{number}:
+    patch:
+      operationId: plan_tasks_partial_update
+      parameters:
+      - in: path
+        name: number
+        schema:
+          type: integer
+        required: true
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TaskChangeRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Task'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
+  /api/plan/{plan_id}/tasks/{number}/start:
+    post:
+      operationId: plan_tasks_start_create
+      description: Start a change or a research for it, as a child of the plan that
+        is told the plan. `wait` is for that run.
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        schema:
+          type: string
+          maxLength: 255
+        description: The same request with the same key has one effect and the same
+          answer.
+      - in: path
+        name: number
+        schema:
+          type: integer
+        required: true
+      - in: path
+        name: plan_id
+        schema:
+          type: string
+          format: uuid
+        required: true
+      - in: query
+        name: wait
+        schema:
+          type: number
+          minimum: 0
+          maximum: 600
+        description: Hold the answer for up to so many seconds, until the run is not
+          queued, running or answering.
+      tags:
+      - planning
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/TaskStartRequest'
+      security:
+      - token: []
+      - cookieAuth: []
+      responses:
+        '201':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Task'
+          description: ''
+        '400':
+          $ref: '#/components/responses/BadInput'
+        '401':
+          $ref: '#/components/responses/NotAuthenticated'
+        '403':
+          $ref: '#/components/responses/Forbidden'
+        '404':
+          $ref: '#/components/responses/NotFound'
+        '409':
+          $ref: '#/components/responses/Conflict'
+        '413':
+          $ref: '#/components/responses/TooLarge'
+        '415':
+          $ref: '#/components/responses/UnsupportedMediaType'
+        '503':
+          $ref: '#/components/responses/Unavailable'
+        '507':
+          $ref: '#/components/responses/DiskFull'
   /api/projects:
     get:
       operationId: projects_list
@@ -9546,6 +9739,7 @@ components:
       - $ref: '#/components/schemas/SuggestionAskedEvent'
       - $ref: '#/components/schemas/SuggestionReadyEvent'
       - $ref: '#/components/schemas/TableChangedEvent'
+      - $ref: '#/components/schemas/TaskChangedEvent'
       - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
@@ -9597,6 +9791,7 @@ components:
           suggestion_asked: '#/components/schemas/SuggestionAskedEvent'
           suggestion_ready: '#/components/schemas/SuggestionReadyEvent'
           table_changed: '#/components/schemas/TableChangedEvent'
+          task_changed: '#/components/schemas/TaskChangedEvent'
           terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
@@ -9747,7 +9942,7 @@ components:
           type: string
           format: date-time
         outcome:
-          $ref: '#/components/schemas/FiringOutcomeEnum'
+          $ref: '#/components/schemas/FiringOutcome'
         note:
           type:
           - string
@@ -9769,7 +9964,7 @@ components:
       - outcome
       - problems
       - run_id
-    FiringOutcomeEnum:
+    FiringOutcome:
       enum:
       - due
       - started
@@ -12177,6 +12372,20 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/StepLog'
+        next:
+          type:
+          - string
+          - 'null'
+    PaginatedTaskList:
+      type: object
+      required:
+      - results
+      - next
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Task'
         next:
           type:
           - string
@@ -14717,6 +14926,12 @@ components:
       - approved
       - rejected
       type: string
+    Status20eEnum:
+      enum:
+      - todo
+      - doing
+      - done
+      type: string
     StatusEvent:
       type: object
       properties:
@@ -15279,6 +15494,7 @@ components:
       - $ref: '#/components/schemas/SuggestionAskedEvent'
       - $ref: '#/components/schemas/SuggestionReadyEvent'
       - $ref: '#/components/schemas/TableChangedEvent'
+      - $ref: '#/components/schemas/TaskChangedEvent'
       - $ref: '#/components/schemas/TermsChangedEvent'
       - $ref: '#/components/schemas/VersionCreatedEvent'
       - $ref: '#/components/schemas/WarningEvent'
@@ -15328,6 +15544,7 @@ components:
           suggestion_asked: '#/components/schemas/SuggestionAskedEvent'
           suggestion_ready: '#/components/schemas/SuggestionReadyEvent'
           table_changed: '#/components/schemas/TableChangedEvent'
+          task_changed: '#/components/schemas/TaskChangedEvent'
           terms_changed: '#/components/schemas/TermsChangedEvent'
           version_created: '#/components/schemas/VersionCreatedEvent'
           warning: '#/components/schemas/WarningEvent'
@@ -15802,6 +16019,122 @@ components:
       - count
       - next
       - results
+    Task:
+      type: object
+      properties:
+        number:
+          type: integer
+        title:
+          type: string
+        done_when:
+          type: string
+        owner:
+          type: string
+        due:
+          type: string
+        depends_on:
+          type: array
+          items:
+            type: integer
+        status:
+          $ref: '#/components/schemas/Status20eEnum'
+        in_plan:
+          type: boolean
+          description: False if a later version left it out after someone touched
+            it.
+        run_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The last run that was started for it.
+        run_status:
+          type:
+          - string
+          - 'null'
+        result:
+          type:
+          - string
+          - 'null'
+          description: Of that run, once it has completed.
+      required:
+      - depends_on
+      - done_when
+      - due
+      - in_plan
+      - number
+      - owner
+      - result
+      - run_id
+      - status
+      - title
+    TaskChangeRequest:
+      type: object
+      properties:
+        owner:
+          type: string
+          description: A name or a role.
+          maxLength: 200
+        due:
+          type: string
+          description: A date, or “week 2”.
+          maxLength: 200
+        status:
+          $ref: '#/components/schemas/Status20eEnum'
+    TaskChangedEvent:
+      type: object
+      properties:
+        type:
+          type: string
+          const: task_changed
+        at:
+          format: date-time
+          type: string
+        seq:
+          type: integer
+        number:
+          type: integer
+        status:
+          type: string
+        owner:
+          type: string
+        due:
+          type: string
+        child_id:
+          anyOf:
+          - format: uuid
+            type: string
+          - type: 'null'
+        changed_by:
+          type: string
+        by:
+          type: string
+          description: The user whose command caused it.
+      required:
+      - type
+      - at
+      - seq
+      - number
+      - status
+      - owner
+      - due
+      - child_id
+      - changed_by
+    TaskStartRequest:
+      type: object
+      properties:
+        project_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: To change its active version.
+        batch_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: To research, or for the change.
     TermsChangedEvent:
       type: object
       properties:

@@ -58,9 +58,14 @@ class Client:
     def generation(self, generation_id: str) -> Generation:
         return Generation(self.connection, self.request("GET", f"/api/generations/{generation_id}"))
 
-    def runs(self, *, kind: str | None = None, status: Status | None = None) -> Iterator[Run]:
-        """Newest first, with the fields that all kinds share."""
-        return (Run(self.connection, row) for row in self.connection.rows("/api/runs", kind=kind, status=status))
+    def runs(self, *, kind: str | None = None, status: Status | None = None, text: str | None = None) -> Iterator[Run]:
+        """Newest first, with the fields that all kinds share. `text` is words that the result holds."""
+        rows = self.connection.rows("/api/runs", kind=kind, status=status, text=text)
+        return (Run(self.connection, row) for row in rows)
+
+    def schedule(self, cron: str, **fields: Any) -> dict[str, Any]:
+        """Give `refresh`, or `flow_id` and `topic`, as for `POST /api/schedules`."""
+        return self.connection.json("POST", "/api/schedules", json={"cron": cron, **fields})
 
     def inbox(self) -> list[Run]:
         """The runs that you can let go on."""

@@ -128,6 +128,9 @@ class Run:
         """Every later prompt holds it. `interrupt` aborts a model call in flight. An ApiError if the run has ended."""
         return self._after("POST", f"/api/runs/{self.id}/messages", json={"text": text, "interrupt": interrupt})
 
+    def rename(self, title: str) -> Self:
+        return self._after("PATCH", f"/api/runs/{self.id}", json={"title": title})
+
     def pause(self) -> Self:
         return self._control("pause")
 
@@ -243,6 +246,18 @@ class Plan(Written):
     @property
     def content(self) -> str | None:
         return self.data["plan_content"]
+
+    def tasks(self) -> list[dict[str, Any]]:
+        return list(self._connection.rows(f"{self._route}/{self.id}/tasks"))
+
+    def change_task(self, number: int, **fields: str) -> dict[str, Any]:
+        """Its `owner`, `due` or `status`."""
+        return self._connection.json("PATCH", f"{self._route}/{self.id}/tasks/{number}", json=fields)
+
+    def start_task(self, number: int, **place: str) -> Run:
+        """With a `project_id` for a change, or a `batch_id` for research."""
+        task = self._connection.json("POST", f"{self._route}/{self.id}/tasks/{number}/start", json=place)
+        return Run(self._connection, self._connection.json("GET", f"/api/runs/{task['run_id']}"))
 
     def refine(self, feedback: str) -> Self:
         return self._after("POST", f"{self._route}/{self.id}/refine", json={"feedback": feedback})

@@ -109,6 +109,7 @@ def bodies(ids):
         ("POST", "/api/shares", {"kind": "run", "id": ids["run_id"], "group": GROUP, "role": "view"}),
         ("POST", "/api/plan", {"goal": "Tea", "selected_notes": [ids["note_id"]], "selected_plans": [ids["plan_id"]]}),
         ("POST", "/api/plan", {"goal": "Tea", "batch_id": ids["batch_id"]}),
+        ("POST", "/api/plan/{plan_id}/tasks/{number}/start", {name: ids[name] for name in ("project_id", "batch_id")}),
         ("POST", "/api/approve", {"session_id": ids["plan_id"], "gate_id": ids["gate_id"], "decision": "reject"}),
         ("POST", "/api/checkpoint-approval", {"session_id": ids["plan_id"], "checkpoint": 1, "decision": "finish"}),
         ("POST", "/api/generations/iterate", iterate),
@@ -135,7 +136,9 @@ def test_another_users_id_in_a_body_is_answered_like_one_that_does_not_exist(own
         cases = [bodies(other.ids | {name: value}) for value in (other.ids[name], owner.ids[name], unknown)]
         for (method, path, own), (*_, foreign), (*_, missing) in zip(*cases, strict=True):
             if own != foreign:
-                answers = [send(other.api, method, path.format(**other.ids), body) for body in (foreign, missing)]
+                answers = [
+                    send(other.api, method, path.format(**other.values(path)), body) for body in (foreign, missing)
+                ]
                 assert answers[0].status_code in (400, 404, 409), (path, name)
                 assert answers[0].text.replace(owner.ids[name], unknown) == answers[1].text, (path, name)
     assert everything_of(owner) == before
@@ -143,7 +146,7 @@ def test_another_users_id_in_a_body_is_answered_like_one_that_does_not_exist(own
     for method, path, body in sorted(bodies(other.ids), key=lambda case: case[1] in ("/api/plan", "/api/research")):
         # The plan is past its proposal, and a version holds its own changes.
         expected = (409,) if path.endswith(("/api/approve", "/merge", "/review")) else (200, 201)
-        assert send(other.api, method, path.format(**other.ids), body).status_code in expected, path
+        assert send(other.api, method, path.format(**other.values(path)), body).status_code in expected, path
 
 
 def test_those_bodies_have_every_id_that_the_schema_takes(api):

@@ -39,6 +39,8 @@ from web.api.event_schemas import LIVE_EVENTS, fields_of
 from web.live.webhooks import actions as webhooks
 from web.live.webhooks import bodies, pacing, sender
 from web.models import Webhook
+from web.schedules import actions as schedules
+from web.schedules import firing
 
 pytestmark = pytest.mark.once
 
@@ -84,7 +86,14 @@ def test_limits():
         "Slow requests": [slow.turns.TURNS_OF_A_USER, slow.turns.TURNS_IN_ALL, slow.TURN_WAIT_SECONDS],
         "A query": [postgresql.QUERY_SECONDS, postgresql.LOCK_SECONDS],
         "Webhooks": [webhooks.MAX_WEBHOOKS, WebhookSerializer().fields["events"].max_length, Webhook.LONGEST_URL],
-        "A webhook": [pacing.MAX_TRIES, sender.ANSWER_SECONDS, bodies.LONGEST_FIELD, sender.KEPT_FOR.total_seconds()],
+        "A webhook": [
+            pacing.MAX_TRIES,
+            sender.ANSWER_SECONDS,
+            bodies.LONGEST_FIELD,
+            bodies.LONGEST_RESULT,
+            sender.KEPT_FOR.total_seconds(),
+        ],
+        "Schedules": [schedules.MAX_SCHEDULES, firing.KEPT_FIRINGS],
         "Table cells": [markdown.SPARE_CELLS],
         "Addresses that": [],
         "Formatting a long": [formatting.SECONDS, formatting.MEMORY_BYTES],

@@ -9,6 +9,7 @@ from django.contrib.auth.models import Group, Permission
 
 from engine.models import DatabaseCopy, Earmark, Reservation, SpendingCap, StartedEffect
 from knowledge.models import QueryTable, Source
+from planning.models import Task
 from projects.models import Manifest, StepChange
 from projects.versions import manifest_of
 from tests.browser.pages import HOSTILE
@@ -101,6 +102,7 @@ def fill_every_table(api, model):
     model.script(planning.team)
     plan = planning.decide(api, planning.at_checkpoint(api, goal=HOSTILE), 1, "adjust", feedback=HOSTILE)
     planning.ask(api, plan, HOSTILE)
+    Task.objects.create(plan_id=plan["id"], number=1, title=HOSTILE, owner=HOSTILE)
     model.script(research.researcher)
     batch = research.new_batch(api, research.SOURCES | {HOSTILE: HOSTILE})
     session = research.Research(api, model, batch=batch, question=HOSTILE)

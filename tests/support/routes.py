@@ -8,6 +8,7 @@ from django.contrib.auth.models import Group
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
+from planning.models import Task
 from tests.support import flows, planning, tables
 from tests.support.client import Api
 from tests.support.research import KINDS, Research, new_batch, researcher
@@ -91,6 +92,7 @@ class Belongings:
         session = api.post("/api/sessions", {"flow_id": flow["id"], "topic": marker})
         message = flows.step(api, session)["message"]
         plan = planning.at_checkpoint(api, goal=marker)
+        Task.objects.create(plan_id=plan["id"], number=1, title=marker)
         project = api.post("/api/projects", {"name": marker, "files": {"a.py": f"{marker} = 1\n"}})
         edit = {"files": {"a.py": f"{marker} = 2\n"}, "message": marker}
         generation = api.post(f"/api/generations/{project['active_generation_id']}/files", edit)
@@ -133,6 +135,14 @@ class Belongings:
 
     def values(self, path):
         """For the parameters of this route."""
-        places = {"step_id": 1, "position": 1, "marker": 1, "file_path": "a.py", "phase_key": "phase4", "token": "x-y"}
+        places = {
+            "number": 1,
+            "step_id": 1,
+            "position": 1,
+            "marker": 1,
+            "file_path": "a.py",
+            "phase_key": "phase4",
+            "token": "x-y",
+        }
         places["row"] = 1
         return self.ids | places | ({"session_id": self.ids["research_id"]} if "research" in path else {})
