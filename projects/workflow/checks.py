@@ -100,7 +100,7 @@ class Checker:
             return Ask("dependencies", content, accept, decisions, unused_feedback=(Decision.APPROVE,))
 
         def then(ran: Ran, before: Snapshot, changes: Changes) -> Done:
-            locks = {
+            locks: Changes = {
                 path: file for path, file in changes.items() if file and path in before and _LOCK_FILE.search(path)
             }
             return taken(self.view, ran, before, {} if of_parent else locks)

@@ -93,8 +93,11 @@ class Dialogue:
 
     @property
     def has_tools(self) -> bool:
-        model = find_model(self.run.model_for())
-        return bool(model and model.context > SMALL_CONTEXT and not model.is_starter and takes_tools(model))
+        """A model that began without them goes on so, since a change of form costs the whole prompt."""
+        model, reply = find_model(self.run.model_for()), self.transcript.last_reply
+        if model is None or (reply and reply.model == model.id and not data_of(reply).get("had_tools")):
+            return False
+        return model.context > SMALL_CONTEXT and not model.is_starter and takes_tools(model)
 
     def converse(self, step_id: str, title: str) -> Next:
         if self._talk is None or self._talk.declares != self.has_tools:
@@ -208,6 +211,8 @@ class Dialogue:
         log, seen = result.log, Seen.by(result.prompt)
         emit(self.run, ContextSelected(seen.whole, seen.excerpted, seen.outlined, seen.file_count))
         log.data = data_of(log) | {"adjustments": len(self.generation.feedback)}
+        if result.prompt and result.prompt.tools:
+            log.data["had_tools"] = True
         if result.reply and result.reply.prompt_truncated:
             log.data["blind"] = True
         if not (calls := log.data.get("tool_calls")):

@@ -179,4 +179,4 @@ def format_step(view: View, number: int) -> list[Step] | Ask | None:
         record_step(generation.run, log)
 
     task = Job(view, log.key, "format", f"{formatter} {named}", then, paths=paths).start(refused)
-    return task if isinstance(task, Ask) else [Step(log.step_id, log.key, task, save, log.title, kind=log.kind)]
+    return task if isinstance(task, Ask) else [Step(log.step_id, log.key, task, save, log.title, kind=StepKind.CHECK)]

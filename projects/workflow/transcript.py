@@ -32,6 +32,7 @@ class Transcript:
     adjustments   how many a person had asked for by then
     told          what the next prompt is to say of it, if anything
     anew          whether the next prompt is to leave it out
+    had_tools     whether its prompt offered any
     blind         whether the server read only a part of its prompt
 
     That of any step which changed the draft has `changed`, the paths.

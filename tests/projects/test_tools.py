@@ -214,3 +214,10 @@ def test_the_shell_in_the_sandbox(deploy, model):
         "removed": [],
         "renamed": moved,
     }
+
+
+def test_a_model_with_tools_takes_over_with_what_was_last_read(api, model):
+    model.reply("READ huge.py:14401-14402", "READ jobs/group6/job97.py", Refusal(401), "Yes.")
+    run = ask(api, create(api, LARGE), "Is the fee right?", "failed", model=PLAIN)
+    assert api.control(run, "retry", model="openai:scripted", wait=60)["answer"] == "Yes."
+    assert all(text in model.requests[-1].text for text in ("def archive_zebra():\n", LARGE["jobs/group6/job97.py"]))

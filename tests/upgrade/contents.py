@@ -93,7 +93,8 @@ def _add_documents_and_questions(api, model, ended):
 
 def _add_checks_and_tools(api, model):
     version, checks = projects.create(api, {"app.py": "X = 1\n"}), {"command": "pytest", "runner": "client"}
-    projects.report(api, projects.iterate(api, version, "Add tags", "waiting", checks=checks), 0, "1 passed")
+    tagged = projects.iterate(api, version, "Add tags", "waiting", checks=checks)
+    projects.report(api, projects.report(api, tagged, 0, "1 passed"), 0, "1 passed")
     projects.iterate(api, version, "Add dates", "waiting", checks=checks)
     model.reply("ASK Which kind of colour?")
     projects.iterate(api, version, "Add colours", "waiting")

@@ -27,7 +27,7 @@ def without_checks(api, model):
     yield "review", iterate(api, create(api, SHOP), "Move cart.py to basket.py", "waiting", review=True)
     model.reply("DELETE shop/cart.py", DOWN)
     run = iterate(api, create(api, SHOP), "Tidy up", "waiting")
-    yield "adjusted", api.decide(run, "adjust", feedback="Keep the cart.")
+    yield "adjusted draft", api.decide(run, "adjust", feedback="Keep the cart.")
     model.reply("READ jobs/job7.py:1-2", "READ zoo/pens.py:1990-2002", DOWN)
     yield "second look-up", iterate(api, create(api, LARGE), "Add a constant", "failed")
     script(model, app="```\nsave('a'\n```", repair=DOWN)
@@ -40,10 +40,10 @@ def with_checks(api, model):
     def failed(*replies):
         model.reply(STORE, *replies)
         run = iterate(api, create(api, SHOP), "Rename it", "waiting", checks=CLIENT, review=True)
-        return report(api, run, 1, "E  a walrus")
+        return report(api, report(api, run, 0), 1, "E  a walrus")
 
     def given_up():
-        run = report(api, failed(*(whole(f"{number}.txt", "x\n") for number in range(3))), 0)
+        run = failed(*(whole(f"{number}.txt", "x\n") for number in range(3)))
         for _ in range(3):
             run = report(api, run, 1, "E  a walrus")
         return run
@@ -51,15 +51,14 @@ def with_checks(api, model):
     model.reply("ASK Which colour?")
     yield "question", iterate(api, create(api, SHOP), "Paint it", "waiting")
     model.reply(STORE)
-    yield "check", iterate(api, create(api, SHOP), "Rename it", "waiting", checks=CLIENT)
-    yield "check of the parent", failed()
+    yield "check", report(api, iterate(api, create(api, SHOP), "Rename it", "waiting", checks=CLIENT), 0)
     yield "checks_failed", given_up()
     run = given_up()
     model.reply(DOWN)
     yield "adjusted after a failure", api.decide(run, "adjust", feedback="Feed it.")
-    yield "look-up in a repair", report(api, failed("GREP TAX", DOWN), 0)
-    yield "refused repair", report(api, failed(change("README.md", "Nowhere", "x"), DOWN), 0)
-    run = report(api, report(api, failed(whole("mended.txt", "x\n"), DOWN), 0), 0)
+    yield "look-up in a repair", failed("GREP TAX", DOWN)
+    yield "refused repair", failed(change("README.md", "Nowhere", "x"), DOWN)
+    run = report(api, failed(whole("mended.txt", "x\n"), DOWN), 0)
     yield "adjusted after a repair", api.decide(run, "adjust", feedback="Call it a market.")
 
     part = whole("a.py", "def one():\n    return 11\n")

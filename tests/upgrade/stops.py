@@ -101,8 +101,8 @@ class Stops:
         self._in_call("change in a repair of syntax", [whole("broken.py", "def open_bracket(:\n")], self._change)
 
         def fail_the_tests():
-            run = projects.report(api, self._change(status="waiting", checks=CLIENT), 1, "E  expected a walrus")
-            return api.decide(run, result={"exit_code": 0, "output": "1 passed"}, wait=None)
+            run = projects.report(api, self._change(status="waiting", checks=CLIENT), 0, "1 passed")
+            return api.decide(run, result={"exit_code": 1, "output": "E  expected a walrus"}, wait=None)
 
         self._in_call("change in a repair of tests", [whole("drafted.py", "Y = 2\n")], fail_the_tests)
 
@@ -128,5 +128,5 @@ class Stops:
         self._in_call("change after a RUN", ["RUN echo sum-$((6 * 7))"], lambda: self._change(checks=SANDBOX))
         self.model.reply("RUN echo first-$((1 + 1))\nRUN sleep 3; echo second-$((2 + 2))")
         run = self._change(checks=SANDBOX)
-        eventually(lambda: len(self.api.steps(run)) == 2)
+        eventually(lambda: len(self.api.steps(run)) == 3)
         self._keep("change in a RUN", run)

@@ -70,6 +70,8 @@ def test_each_goes_on_and_no_finished_call_is_made_again(path, deploy, model, tm
         before = {step["id"]: step for step in stop["steps"]}
         steps = [(run, step) for run in (runs[name], *children(api, runs[name])) for step in api.steps(run)]
         kept = {step["id"]: step for _, step in steps if step["id"] in before}
+        for step in before.values():
+            (step.get("data") or {}).pop("targets", None)  # A migration binds the calls to today's tools.
         assert as_before(kept, before) == before, name
         calls = [(run, step) for run, step in steps if step["model"] and step["id"] not in before]
         first = json.dumps(api.prompt(*calls[0])) if calls else ""

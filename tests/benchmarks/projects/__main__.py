@@ -17,7 +17,7 @@ import django
 from projects.code.facts import facts_of
 from projects.context.selection import select_context
 from tests.benchmarks.projects.requests import HELD_OUT, TUNING
-from tests.projects.client import create, files, iterate, upload, zipped
+from tests.projects.client import PLAIN, create, files, iterate, upload, zipped
 from tests.projects.editing import change, snapshot, whole
 from tests.support.deployment import Deployment
 from tests.support.model_server import ModelServer
@@ -78,7 +78,7 @@ def measure_ranking(api, model, parent, label, requests):
     missed = []
     for request, path in requests.items():
         model.reply(whole("note.txt", "x\n"))
-        (context,) = api.events(iterate(api, parent, request), "context_selected")
+        (context,) = api.events(iterate(api, parent, request, model=PLAIN), "context_selected")
         if f"django/{path}" not in context["whole"]:
             part = next((kind for kind in ("excerpted", "outlined") if f"django/{path}" in context[kind]), "absent")
             missed.append(f"{path} ({part})")
