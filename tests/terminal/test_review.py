@@ -23,4 +23,7 @@ def test_a_branch_is_reviewed_from_where_it_parted(command, model, here):
     assert "+1|import gone" in prompt and "=== gone.py (removed)\n-|GONE = 1" in prompt and "Imports" in prompt
     assert not any(text in prompt for text in ("only on main", "PRIVATE KEY", "Dear diary"))
     assert "a.py:1" in done.out and "`diary.txt` (untracked)" in done.out and "key.txt" in done.err
+    model.reply("Put it back.")
+    command("ask", "How do I mend the first?")
+    assert "It breaks." in model.requests[-1].text
     assert "no branch or commit" in command("review", "nowhere", status=2).err

@@ -2,12 +2,12 @@ from argparse import ArgumentParser
 from base64 import b64encode
 
 from loopwright.checkout.base import base_of
-from loopwright.checkout.git import branch_of
 from loopwright.checkout.sync import catch_up
 from loopwright.terminal import arguments
 from loopwright.terminal.command import DONE, Command
 from loopwright.terminal.results import check_output, files_of
 from loopwright.terminal.screen import some_of
+from loopwright.terminal.turns import Branch
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,5 +32,6 @@ def carry_out(command: Command) -> int:
     version = catch_up(command.listings(tree), synced.version) if synced.lacking else synced.version
     sent = {path: data for path, data in base.files.items() if path not in synced.held_back}
     files = {path: None if data is None else b64encode(data).decode() for path, data in sent.items()}
-    title = f"Review the changes of {branch_of(tree.root)} since {base.name}"
-    return command.see_through(version.review(base=files, title=title, focus=options.focus, **command.terms))
+    branch = Branch(tree)
+    fields = {"title": f"Review the changes of {branch.name} since {base.name}", "conversation": branch.conversation}
+    return command.see_through(version.review(base=files, focus=options.focus, **fields, **command.terms))
