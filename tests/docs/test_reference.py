@@ -25,6 +25,7 @@ from loopwright.terminal import screen
 from planning import models as plans
 from planning import serializers as planning
 from projects import serializers as prompts
+from projects.actions import reviews
 from projects.context import search as grepping
 from projects.files import limits as projects
 from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS, MAX_COMMAND
@@ -132,6 +133,7 @@ def test_limits():
         "Text that is reviewed": [projects.MAX_STUDIED_BYTES],
         "A `prompt`": [prompts.MAX_PROMPT],
         "Each of `tech_stack`": [prompts.MAX_BRIEF],
+        "A review": [reviews.MOST_PARTS, reviews.MOST_TOKENS_OF_A_PART],
         "`include_paths`": [projects.MAX_INCLUDED],
         "Files in a new": [design.MAX_DESIGNED_FILES],
         "Lookups": [prompting.MAX_LOOKUP_ROUNDS, prompting.MAX_LOOKUPS_AT_ONCE, dialogue.MAX_COMMANDS_AT_ONCE],
