@@ -150,6 +150,7 @@ def test_limits():
         "Fetching": [knowledge.FETCH_SECONDS, knowledge.FETCH_REDIRECTS],
         "A batch": [knowledge.BATCH_SOURCES, knowledge.BATCH_CHARACTERS],
         "A search": [knowledge.QUERY_CHARACTERS],
+        "Running a query": [knowledge.SQL_SECONDS, knowledge.SQL_MEMORY_BYTES, knowledge.SQL_ROWS],
         "A research `plan`": [research.PLAN_STEPS, research.STEP_ID],
         "A `question`": [research.QUESTION_CHARACTERS],
         "A step's `goal`": [research.GOAL_CHARACTERS],
