@@ -59,7 +59,7 @@ def answer(request):
         found = pattern.search(text)
         values[name] = True if name == "renews" else int(found[1]) if name == "fee" else found[1]
         marks[name] = [
-            int(n) for n in re.findall(r"\[cite:(\d+)\] $", text[max(found.start() - 14, 0) : found.start()])
+            int(n) for n in re.findall(r"^\[cite:(\d+)", text[text.rfind("\n", 0, found.start()) + 1 :][:20])
         ]
     if request.body.get("stream"):
         answers = [{"question": n, "cite": marks[name], "value": values[name]} for n, name in enumerate(COLUMNS, 1)]
