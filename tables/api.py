@@ -142,7 +142,7 @@ class RowDetail(ApiView):
 
 
 def _shown_row(table: Table, number: int) -> dict[str, Any]:
-    if not (shown := display.shown_rows(table, [number])):
+    if not (shown := display.show(table, table.rows.filter(number=number))):
         raise Http404
     return shown[0]
 

@@ -93,6 +93,10 @@ class Columns:
 
         return _NAMED.sub(replace, column.template)
 
+    def meaning(self, column: Column) -> tuple[str, str]:
+        """It stays the same when this column, or one that it names, is only renamed."""
+        return column.manner, self.fill(column, lambda named: f"\0{named.id if isinstance(named, Column) else named!r}")
+
     def downstream(self, columns: Collection[Column]) -> list[Column]:
         """These, and all that name them, however indirectly."""
         found: list[Column] = []

@@ -6,8 +6,7 @@ from typing import Any
 from django.db.models import Avg, Count, Q, Sum
 
 from tables.columns import TITLE, Column, folded
-from tables.lines import Line, lines_of
-from tables.models import SETTLED, STATUSES, Cell, Table
+from tables.models import SETTLED, STATUSES, Cell, Row, Table
 from tables.values import TRUTHS, as_number, as_text
 
 _PENDING: dict[str, Any] = {"status": "pending", "value": None, "citations": [], "pinned": False} | dict.fromkeys(
@@ -22,33 +21,39 @@ def shown_columns(table: Table) -> list[dict[str, Any]]:
 
 def shown_rows(table: Table, numbers: Collection[int]) -> list[dict[str, Any]]:
     """In the order given."""
-    lines = {line.row.number: line for line in lines_of(table, table.rows.filter(number__in=numbers), whole=True)}
-    return [shown_row(lines[number]) for number in numbers if number in lines]
+    rows = {row["id"]: row for row in show(table, table.rows.filter(number__in=numbers))}
+    return [rows[number] for number in numbers if number in rows]
 
 
-def shown_row(line: Line) -> dict[str, Any]:
-    row, cells = line.row, {}
-    for name in line.columns.inputs:
-        value = row.given.get(name)
-        cells[name] = _PENDING | {"status": "absent" if value in (None, "") else "found", "value": value}
-    for column in line.columns:
-        cells[column.name] = _shown_cell(line.cells[column.id]) if column.id in line.cells else _PENDING
-    return {"id": row.number, "title": row.title, "source_id": row.source_id and str(row.source_id), "cells": cells}
+def show(table: Table, rows: Iterable[Row]) -> list[dict[str, Any]]:
+    shown, names = {}, {column.id: column.name for column in table.columns}
+    for row in rows:
+        cells = {name: _given(row.given.get(name)) for name in table.inputs} | dict.fromkeys(names.values(), _PENDING)
+        source_id = row.source_id and str(row.source_id)
+        shown[row.id] = {"id": row.number, "title": row.title, "source_id": source_id, "cells": cells}
+    # As plain values: making a model of each took most of an export's time.
+    stored = Cell.objects.filter(row__in=list(shown), column__in=list(names)).values(
+        *("row", "column", "outcome", "stale", "value", "citations", "pinned", "author__username"),
+        *("error", "cost", "duration_ms", "log_id", "session_id"),
+    )
+    for cell in stored:
+        shown[cell["row"]]["cells"][names[cell["column"]]] = {
+            "status": "stale" if cell["stale"] else cell["outcome"],
+            "value": cell["value"],
+            "citations": cell["citations"],
+            "pinned": cell["pinned"],
+            "author_name": cell["author__username"],
+            "error": cell["error"] or None,
+            "cost": cell["cost"],
+            "duration_ms": None if cell["pinned"] else cell["duration_ms"],
+            "log_id": cell["log_id"] and str(cell["log_id"]),
+            "session_id": cell["session_id"] and str(cell["session_id"]),
+        }
+    return list(shown.values())
 
 
-def _shown_cell(cell: Cell) -> dict[str, Any]:
-    return {
-        "status": cell.status,
-        "value": cell.value,
-        "citations": cell.citations,
-        "pinned": cell.pinned,
-        "author_name": cell.author.username if cell.author else None,
-        "error": cell.error or None,
-        "cost": cell.cost,
-        "duration_ms": None if cell.pinned else cell.duration_ms,
-        "log_id": cell.log_id and str(cell.log_id),
-        "session_id": cell.session_id and str(cell.session_id),
-    }
+def _given(value: Any) -> dict[str, Any]:
+    return _PENDING | {"status": "absent" if value in (None, "") else "found", "value": value}
 
 
 def progress(table: Table) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from engine.models import Outcome, Status
 from engine.offered_models import find_model
 from engine.text.tokens import ASCII_PER_TOKEN, estimate_tokens
 from tables.columns import Column
+from tables.lines import unsettled_columns
 from tables.models import SETTLED, Table
 
 PROMPT_TOKENS = 350  # The instructions and the schema.
@@ -22,7 +23,9 @@ def estimate(table: Table) -> dict[str, Any]:
     """A stale cell counts even if it may turn out to need no call. Sessions count once one has been measured."""
     columns, due = table.columns, table.rows.exclude(due=None)
     settled: dict[int, set[int]] = defaultdict(set)
-    for row_id, column_id in table.cells.filter(SETTLED, row__in=due.values("id")).values_list("row", "column"):
+    lacking = unsettled_columns(table)
+    cells = table.cells.filter(SETTLED, column__in=lacking, row__in=due.values("id"))
+    for row_id, column_id in cells.values_list("row", "column"):
         settled[row_id].add(column_id)
     sizes: dict[frozenset[int], list[int]] = defaultdict(list)  # Of the rows that lack the same cells.
     for row_id, characters in due.values_list("id", "characters"):
@@ -31,7 +34,7 @@ def estimate(table: Table) -> dict[str, Any]:
     for done, characters in sizes.items():
         rounds: dict[Column, int] = {}
         calls: dict[tuple[int, str, bool], list[Column]] = defaultdict(list)
-        for column in (column for column in columns.in_order if column.id not in done):
+        for column in (column for column in columns.in_order if column.id in lacking and column.id not in done):
             rounds[column] = 1 + max((rounds.get(need, 0) for need in columns.needs[column]), default=0)
             total.cells += len(characters)
             if column.flow_id:

@@ -9,8 +9,8 @@ from typing import Any
 
 from engine.text import spreadsheet
 from knowledge.citations import escape_markdown
-from tables.display import shown_columns, shown_row
-from tables.lines import in_pages, lines_of
+from tables.display import show, shown_columns
+from tables.lines import in_pages
 from tables.models import Table
 from tables.values import as_text
 
@@ -21,7 +21,7 @@ _ESCAPED_IN_XLSX = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0
 
 def _rows(table: Table) -> Iterator[dict[str, Any]]:
     for page in in_pages(table.rows.all()):
-        yield from map(shown_row, lines_of(table, page, whole=True))
+        yield from show(table, page)
 
 
 def _head(table: Table) -> dict[str, Any]:

@@ -77,18 +77,12 @@ class Line:
                 self.put(column, error="It names a column that failed in this row.")
 
 
-def lines_of(
-    table: Table, rows: Iterable[Row], columns: Collection[Column] | None = None, *, whole: bool = False
-) -> list[Line]:
-    """With only these columns' cells, if any are given. Unless `whole`, they lack what no model needs."""
+def lines_of(table: Table, rows: Iterable[Row], columns: Collection[Column] | None = None) -> list[Line]:
+    """With only these columns' cells, if any are given."""
     by_id = {row.id: Line(table.columns, row) for row in rows}
     cells = Cell.objects.filter(row__in=list(by_id))
     cells = cells if columns is None else cells.filter(column__in=[column.id for column in columns])
-    if whole:
-        cells = cells.select_related("author")
-    else:
-        cells = cells.only("row", "column", "outcome", "basis", "stale", "pinned", "value")
-    for cell in cells:
+    for cell in cells.only("row", "column", "outcome", "basis", "stale", "pinned", "value"):
         by_id[cell.row_id].cells[cell.column] = cell
     return list(by_id.values())
 
@@ -113,6 +107,12 @@ def write(lines: Collection[Line]) -> None:
         line.new, line.flipped = {}, {}
 
 
+def unsettled_columns(table: Table) -> list[int]:
+    """The ids of those that some row lacks. After most edits they are few, and the others' cells need not be read."""
+    counts, rows = dict(table.cells.filter(SETTLED).values_list("column").annotate(Count("row"))), table.rows.count()
+    return [column.id for column in table.columns if counts.get(column.id, 0) < rows]
+
+
 def settle_rows(table: Table, rows: QuerySet[Row], changed: Collection[Column]) -> int:
     """Inside a command, after a change to these cells or to their bases. Gives how many rows it made due."""
     touched = table.columns.downstream(changed)
@@ -122,7 +122,9 @@ def settle_rows(table: Table, rows: QuerySet[Row], changed: Collection[Column]) 
         for line in lines:
             line.settle(touched)
         write(lines)
-    settled = Cell.objects.filter(SETTLED, row__in=rows.values("id")).values("row").annotate(count=Count("column"))
-    is_done = Q(id__in=settled.filter(count=len(table.columns)).values("row"))
+    lacking = unsettled_columns(table)
+    settled = table.cells.filter(SETTLED, column__in=lacking, row__in=rows.values("id")).values("row")
+    counted = settled.annotate(count=Count("column")).filter(count=len(lacking))
+    is_done = Q(id__in=counted.values("row")) if lacking else Q(id__isnull=False)
     rows.filter(is_done).exclude(due=None).update(due=None, progress={})
     return rows.filter(~is_done, due=None).update(due=table.run.commands)

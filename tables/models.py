@@ -96,10 +96,6 @@ class Cell(models.Model):
         return f"Cell {self.column} of row {self.row_id}"
 
     @property
-    def status(self) -> str:
-        return "stale" if self.stale else self.outcome
-
-    @property
     def is_settled(self) -> bool:
         """No model is to be asked for it."""
         return self.pinned or not self.stale

@@ -61,7 +61,7 @@ def as_text(value: Any) -> str:
         return value or ""
     if isinstance(value, float) and math.isfinite(value):
         return f"{Decimal(repr(value)):f}"
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False, allow_nan=False)
 
 
 def unquoted_figures(column: Column, value: Any, quotes: Sequence[str], question: str = "") -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db import transaction
@@ -19,13 +19,13 @@ from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from tables.access import TABLES
 from tables.actions.definition import define
-from tables.actions.rows import append, check_length, describe, rows_for, rows_from
+from tables.actions.rows import append, checked_text, describe, rows_for, rows_from
 from tables.columns import Column
 from tables.estimates import estimate
 from tables.events import RowsChanged, TableChanged
 from tables.lines import AT_ONCE, lines_of, settle_rows, write
 from tables.models import Cell, Row, Table
-from tables.values import as_text, form_of, typed
+from tables.values import form_of, typed
 from web.access import Verb
 from web.models import User
 
@@ -65,15 +65,14 @@ def set_columns(
     """A column that is left out goes, with its cells."""
     with _editing(table, user, dry_run, revision) as edit:
         table = edit.table
-        before = {column.id: asdict(column) for column in table.columns}
+        before = {column.id: table.columns.meaning(column) for column in table.columns}
         define(table, columns)
         for model in filter(None, (find_model(table.run.model_for(column.model)) for column in table.columns)):
             require_price(table.run, model)
         gone = table.cells.filter(column__in=before.keys() - table.columns.by_id.keys())
         edit.preview["pins_lost"] = gone.filter(pinned=True).count()
         gone.delete()
-        # A name that moves to another column changes what the same words mean.
-        changed = [each for each in table.columns if asdict(each) != before.get(each.id) or "{" in each.template]
+        changed = [each for each in table.columns if table.columns.meaning(each) != before.get(each.id)]
         table.revision += 1
         settle_rows(table, table.rows.all(), changed)
         edit.has_work = table.rows.exclude(due=None).exists()
@@ -95,7 +94,7 @@ def edit_row(
         columns = table.columns
         unpinned = [columns.computed(name, "unpin").id for name in unpin]
         table.cells.filter(row__in=rows, column__in=unpinned, pinned=True).delete()
-        if not (lines := lines_of(table, rows, whole=True)):
+        if not (lines := lines_of(table, rows)):
             raise Http404
         [line] = lines
         values = {columns.find(name, f"cells.{name}"): value for name, value in (cells or {}).items()}
@@ -114,8 +113,7 @@ def edit_row(
 
 
 def _persons(column: Column, value: Any) -> Any:
-    check_length(text := as_text(value), f"cells.{column.name}")
-    if not text.strip():
+    if not checked_text(value, f"cells.{column.name}").strip():
         return None
     if (value := value if column.flow_id else typed(column, value)) is None:
         raise BadInput(f"“{column.name}” takes {form_of(column)}.", field=f"cells.{column.name}")

@@ -44,16 +44,19 @@ def rows_from(table: Table, given: Sequence[Mapping[str, Any]]) -> list[Row]:
 
 def describe(row: Row, inputs: Sequence[str], field: str) -> None:
     """A given row is called by its first value."""
-    texts = {name: as_text(row.given.get(name)) for name in inputs}
-    for name, text in texts.items():
-        check_length(text, f"{field}.{name}")
-    row.title = one_line(next((text for text in texts.values() if text.strip()), "(empty)"), 200)
+    texts = [checked_text(row.given.get(name), f"{field}.{name}") for name in inputs]
+    row.title = one_line(next((text for text in texts if text.strip()), "(empty)"), 200)
     row.characters = len(json.dumps(row.given, ensure_ascii=False))
 
 
-def check_length(text: str, field: str) -> None:
+def checked_text(value: Any, field: str) -> str:
+    try:
+        text = as_text(value)
+    except ValueError:
+        raise BadInput("This number is too large. Give it as text.", field=field) from None
     if len(text) > limits.VALUE_CHARACTERS:
         raise BadInput(f"A value has at most {limits.VALUE_CHARACTERS:,} characters.", field=field)
+    return text
 
 
 def append(table: Table, rows: list[Row]) -> None:

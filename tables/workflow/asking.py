@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, FiniteFloat
 
 from engine.llm import GiveUp
 from engine.prompts import Prompt, Shared, render_prompt
@@ -21,16 +21,18 @@ from tables.workflow.parts import Document
 
 TOKENS_PER_ANSWER = 100  # A model that cannot write that much for each is asked in several calls.
 
+Value = bool | int | FiniteFloat | str | None
+
 
 class Answer(BaseModel):
     question: int
-    value: bool | int | float | str | None
+    value: Value
 
 
 class CitedAnswer(BaseModel):
     question: int
     cite: list[int | str] = []
-    value: bool | int | float | str | None
+    value: Value
 
 
 class Answers(BaseModel):

@@ -90,6 +90,7 @@ def test_a_source_with_a_row_is_deleted_only_after_it(api, model):
     assert "Remove its row" in api.delete(source, expect=409)["error"]["message"]
     api.delete(f"{table.path}/rows/1")
     api.delete(source)
+    api.get(f"{table.path}/rows/{10**30}", expect=404)
     assert table.post("refresh")["progress"]["rows"] == 2
     api.delete(f"/api/runs/{table['id']}")
     api.delete(f"/api/batches/{table['batch_id']}")

@@ -56,6 +56,25 @@ def test_rows_are_sorted_filtered_and_paged(api, model):
     assert (page["count"], [row["id"] for row in api.get(page["next"])["results"]]) == (4, [1])
 
 
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ('"rows": [{"A": 1e999}]', "too large"),
+        ('"rows": [{"A": 1, "a ": 2}]', "twice"),
+        ('"rows": [{"law": 1}]', "Two columns"),
+        ('"rows": "A\\n"', "no rows"),
+        ('"rows": [1]', "list of objects"),
+        ('"pilot": 1', "batch_id"),
+        ('"rows": "A' + "\\n1" * 10_001 + '"', "10,000"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_bad_rows_are_refused_with_the_cause_and_leave_nothing(local_api, fields, words):
+    body = f'{{"columns": [{json.dumps(LAW)}], {fields}}}'
+    answer = local_api.http.post("/api/tables", content=body, headers={"Content-Type": "application/json"})
+    assert answer.status_code in (400, 413) and words in answer.text and local_api.all("/api/tables") == []
+
+
 def test_no_text_becomes_a_formula_in_an_export(api, model):
     table = Table(api, LAW | {"name": "=Law"}, FEE, sources={"@Lease": "Law: =1+1.\n\nFee: -5 euros."})
     head, row = csv.reader(io.StringIO(table.export("csv").content.decode("utf-8-sig")))
