@@ -12,7 +12,11 @@ let failures = 0;
 let namesakes = []; // Uploads that wait for the person to say whether they replace the source of their name.
 
 const shownBatch = () => new URL(location).searchParams.get("batch") ?? document.getElementById("sources").dataset.batch;
-const newBatch = (name) => request("POST", "/api/batches", { name: [...name.trim()].slice(0, 80).join("") || "Sources" });
+const newBatch = (name) =>
+  request("POST", "/api/batches", {
+    name: [...name.trim()].slice(0, 80).join("") || "Sources",
+    index_ahead: !document.querySelector("[data-index-later]"), // Work that reads each source whole searches none.
+  });
 
 function showBatch(id) {
   const address = new URL(location);

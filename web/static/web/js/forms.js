@@ -128,7 +128,7 @@ async function submit(form, submitter) {
   const detail = { body: multipart ? new FormData(form, submitter) : collect(form, submitter), submitter };
   if (!announce("form:sending", detail, form)) return;
 
-  const parts = multipart ? [...detail.body].map(([name, v]) => [name, v.name ?? v, v.size]) : detail.body;
+  const parts = detail.body instanceof FormData ? [...detail.body].map(([name, v]) => [name, v.name ?? v, v.size]) : detail.body;
   const fingerprint = JSON.stringify([url, parts]);
   if (unanswered.get(form)?.fingerprint !== fingerprint) unanswered.set(form, { fingerprint, key: newKey() });
   clearErrors(form);

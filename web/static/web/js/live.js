@@ -7,6 +7,22 @@ const ENDS_A_TRY = new Set(["step_completed", "step_failed", "step_superseded", 
 const sockets = new Map();
 const streams = new Map(); // By step id, the newest last.
 let ended = [];
+let resting = false;
+let missed = false;
+
+// Events can come by the hundred. A `data-pace` page shows the first at once, and then rests between refreshes.
+async function refreshInPace() {
+  const pace = document.querySelector("[data-pace]")?.dataset.pace;
+  if (!pace) return refresh();
+  missed = resting;
+  if (resting) return;
+  resting = true;
+  await Promise.allSettled([refresh()]);
+  setTimeout(() => {
+    resting = false;
+    if (missed) refreshInPace();
+  }, pace);
+}
 
 class Socket {
   constructor(path, after) {
@@ -35,7 +51,7 @@ class Socket {
     if (event.run_id && event.parent_id) return; // No list shows children.
     track(event);
     if (event.type === "token" || event.type === "step_started") following(paint);
-    else refresh();
+    else refreshInPace();
   }
 
   async lost(code) {
