@@ -33,5 +33,6 @@ def carry_out(command: Command) -> int:
     sent = {path: data for path, data in base.files.items() if path not in synced.held_back}
     files = {path: None if data is None else b64encode(data).decode() for path, data in sent.items()}
     branch = Branch(tree)
-    fields = {"title": f"Review the changes of {branch.name} since {base.name}", "conversation": branch.conversation}
-    return command.see_through(version.review(base=files, focus=options.focus, **fields, **command.terms))
+    title = f"Review the changes of {branch.name} since {base.name}"
+    fields = {"title": title, "conversation": branch.conversation} | command.terms
+    return command.see_through(version.review(base=files, focus=options.focus, **fields))
