@@ -1,5 +1,6 @@
 from argparse import ArgumentParser
 from base64 import b64encode
+from typing import Any
 
 from loopwright.checkout.base import base_of
 from loopwright.checkout.sync import catch_up
@@ -34,5 +35,5 @@ def carry_out(command: Command) -> int:
     files = {path: None if data is None else b64encode(data).decode() for path, data in sent.items()}
     branch = Branch(tree)
     title = f"Review the changes of {branch.name} since {base.name}"
-    fields = {"title": title, "conversation": branch.conversation} | command.terms
+    fields: dict[str, Any] = {"title": title, "conversation": branch.conversation} | command.terms
     return command.see_through(version.review(base=files, focus=options.focus, **fields))
