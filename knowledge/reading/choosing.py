@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from django.db.models import QuerySet
 
 from engine.text.tokens import ASCII_PER_TOKEN
-from knowledge.citations import Evidence
+from knowledge.citations import Evidence, Quote
+from knowledge.citations.evidence import Quotable
 from knowledge.models import Source
 from knowledge.passages import passages as spans_of
 from knowledge.reading.catalogue import Entry
@@ -18,7 +20,7 @@ from knowledge.search.stored import Search
 QUERY_CHARACTERS = 1_000
 ASKED_PASSAGES = 10  # For what a person said. The rest are for the model's own work.
 LEADING_PASSAGES = 3  # Before the named and the short sources, which could fill a small context.
-NAMED_SHARE = 0.85  # Of the room, for the sources that are named.
+NAMED_SHARE = 0.9  # Of the room, for the sources that are named.
 MAYBE_NAMED_SHARE = 0.2  # For those that may be named by chance, which are shown whole or not at all.
 PAGE_CHARACTERS = 3_000
 MOST_SHORT = 5
@@ -32,6 +34,16 @@ DEFINITIONS = 3
 
 # A name from code: in backticks, called, dotted or with an underscore.
 _NAME = re.compile(r"`([\w.]+)(?:\(.*?\))?`|\b([A-Z_][\w.]*(?=\()|[A-Z_]\w+(?:\.[A-Z_]\w+)+|\w+_\w+)", re.A | re.I)
+
+
+@dataclass(frozen=True)
+class Unbroken:
+    """Passages that follow each other. Listed as one, no wide space between them is taken for text that is left out."""
+
+    passages: tuple[Passage, ...]
+
+    def quotes(self) -> list[Quote]:
+        return [quote for passage in self.passages for quote in passage.quotes()]
 
 
 def queries_in(text: str, most: int) -> list[str]:
@@ -49,37 +61,38 @@ def for_task(search: Search, asked: Sequence[str], task: Sequence[str], limit: i
     return list(dict.fromkeys(found or search.first(limit)))[:limit]
 
 
-def whole(search: Search, characters: int, room: int) -> list[Passage]:
-    """All the passages of sources of that size, or none if they cannot be listed in so many tokens."""
+def whole(search: Search, characters: int, room: int) -> list[Unbroken]:
+    """All the text of sources of that size, or none if they cannot be listed in so many tokens."""
     passages = search.everything() if characters <= room * ASCII_PER_TOKEN else []
-    return [] if Evidence().show(passages, room).omitted else passages
+    text = [Unbroken(tuple(passages))]
+    return text if passages and not Evidence().show(text, room).omitted else []
 
 
-def of_named(sources: QuerySet[Source], named: Mapping[Entry, bool], asked: Sequence[str], room: int) -> list[Passage]:
+def of_named(sources: QuerySet[Source], named: Mapping[Entry, bool], asked: Sequence[str], room: int) -> list[Quotable]:
     """Each is whole if it fits. The longer ones share what is left: what matches in them, and then their start."""
-    complete: list[Passage] = []
+    complete: list[Unbroken] = []
     parts: list[list[Passage]] = []
     meant = [entry for entry, is_sure in named.items() if is_sure]
     room = int(room * (NAMED_SHARE if meant else MAYBE_NAMED_SHARE))
     for position, entry in enumerate(sorted(meant or named, key=lambda entry: entry.characters)):
         search, share = Search(sources.filter(id=entry.id)), room // (len(meant or named) - position)
-        if passages := whole(search, entry.characters, share):
-            complete += passages
+        if text := whole(search, entry.characters, share):
+            complete += text
+            room -= Evidence().show(text, share).tokens
         elif meant:
             hits = search.relevant(*(query[:QUERY_CHARACTERS] for query in asked), limit=FIRST_PASSAGES)
             start = search.stretch(entry.id, 0, int(share * ASCII_PER_TOKEN))
-            passages = list(_within(dict.fromkeys([*start[:1], *hits, *start]), share))
-            parts.append(passages)
-        room -= Evidence().show(passages, share).tokens
+            parts.append(list(_within(dict.fromkeys([*start[:1], *hits, *start]), share)))
+            room -= share
     return [*complete, *_in_turns(parts)]
 
 
-def of_short(search: Search, entries: Sequence[Entry]) -> list[Passage]:
+def of_short(search: Search, entries: Sequence[Entry]) -> list[Unbroken]:
     """A brief or a small table need not share a word with what is asked. Many such are a collection to search."""
     short = [entry for entry in entries if entry.characters <= PAGE_CHARACTERS]
     if len(short) > MOST_SHORT:
         return []
-    return [passage for entry in short for passage in search.stretch(entry.id, 0, entry.characters)]
+    return [Unbroken(tuple(search.stretch(entry.id, 0, entry.characters))) for entry in short]
 
 
 def _within(passages: Iterable[Passage], tokens: int) -> Iterator[Passage]:

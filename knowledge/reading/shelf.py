@@ -112,9 +112,9 @@ class Shelf:
         """A source's sentences in order, from the one at that offset. They fill the room, unless it ends."""
         search = Search(self.sources().filter(id=source_id))
         passages = search.stretch(source_id, start, start + int(room * ASCII_PER_TOKEN))
-        later = (Sentences([quote for quote in passage.quotes() if quote.end > start]) for passage in passages)
+        later = [quote for passage in passages for quote in passage.quotes() if quote.end > start]
         is_last = not passages or search.around(passages[-1], 0, 1) == passages[-1:]
-        return Found(str(self.batch_id), [passage for passage in later if passage.sentences], is_last=is_last)
+        return Found(str(self.batch_id), [Sentences(later)] if later else [], is_last=is_last)
 
     def show(self, evidence: Evidence, passages: Sequence[Quotable], room: int) -> Listing:
         """For a new prompt: the sentences that fit, and then the list of sources with how much of each that is."""
@@ -137,5 +137,5 @@ class Shelf:
         short = choosing.of_short(search, catalogue.entries)
         return self._found(search, dict.fromkeys([*best[: choosing.LEADING_PASSAGES], *named, *short, *best]))
 
-    def _found(self, search: Search, passages: Iterable[Passage]) -> Found:
+    def _found(self, search: Search, passages: Iterable[Quotable]) -> Found:
         return Found(str(self.batch_id), [Sentences(passage.quotes()) for passage in passages], search.notice)

@@ -8,6 +8,7 @@ from functools import partial
 import docx
 import pytest
 
+from knowledge.citations import Evidence
 from knowledge.models import Source
 from knowledge.reading import Shelf
 from knowledge.reading.catalogue import NoSuchSource
@@ -159,6 +160,15 @@ def test_a_goal_that_names_a_file_gets_it(shelf):
     # One that is too long to show whole takes most of the room.
     quotes = [quote for passage in shelf.for_goal("Summarise Bulk", 4000).passages for quote in passage.quotes()]
     assert 0 in [quote.start for quote in quotes] and sum(len(quote.quote) for quote in quotes) > 10_000
+
+
+def test_a_source_that_is_shown_whole_has_no_mark_of_text_left_out(local_api):
+    rng = random.Random(0)
+    batch = new_batch(local_api, {"Lease": written(sentences_of("lease", 80, rng), rng)})
+    shelf = Shelf(local_api.user.id, batch["id"])
+    for found in (shelf.for_goal("Oak", 9000), shelf.read_on(shelf.catalogue().entries[0].id, 0, 9000)):
+        text = shelf.show(Evidence(), found.passages, 9000).text
+        assert text.endswith("shown whole") and "[…]" not in text
 
 
 def test_a_model_names_a_source_as_it_is_listed_or_is_told_how(shelf):
