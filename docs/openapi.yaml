@@ -12117,7 +12117,7 @@ components:
       - content
     NullEnum:
       type: 'null'
-    Outcome4b8Enum:
+    OutcomeEnum:
       enum:
       - succeeded
       - invalid
@@ -14926,12 +14926,6 @@ components:
       - approved
       - rejected
       type: string
-    Status20eEnum:
-      enum:
-      - todo
-      - doing
-      - done
-      type: string
     StatusEvent:
       type: object
       properties:
@@ -15065,7 +15059,7 @@ components:
           readOnly: true
         outcome:
           allOf:
-          - $ref: '#/components/schemas/Outcome4b8Enum'
+          - $ref: '#/components/schemas/OutcomeEnum'
           readOnly: true
         model:
           type:
@@ -15176,7 +15170,7 @@ components:
           readOnly: true
         outcome:
           allOf:
-          - $ref: '#/components/schemas/Outcome4b8Enum'
+          - $ref: '#/components/schemas/OutcomeEnum'
           readOnly: true
         model:
           type:
@@ -16037,7 +16031,7 @@ components:
           items:
             type: integer
         status:
-          $ref: '#/components/schemas/Status20eEnum'
+          $ref: '#/components/schemas/TaskStatus'
         in_plan:
           type: boolean
           description: False if a later version left it out after someone touched
@@ -16080,7 +16074,7 @@ components:
           description: A date, or “week 2”.
           maxLength: 200
         status:
-          $ref: '#/components/schemas/Status20eEnum'
+          $ref: '#/components/schemas/TaskStatus'
     TaskChangedEvent:
       type: object
       properties:
@@ -16135,6 +16129,12 @@ components:
           - 'null'
           format: uuid
           description: To research, or for the change.
+    TaskStatus:
+      enum:
+      - todo
+      - doing
+      - done
+      type: string
     TermsChangedEvent:
       type: object
       properties:

@@ -21,7 +21,7 @@ CSV_FIELDS = ("number", "title", "done_when", "owner", "due", "depends_on", "sta
 class TaskChangeSerializer(serializers.Serializer):
     owner = serializers.CharField(max_length=200, required=False, allow_blank=True, help_text="A name or a role.")
     due = serializers.CharField(max_length=200, required=False, allow_blank=True, help_text="A date, or “week 2”.")
-    status = serializers.ChoiceField(Task.Status.values, required=False)
+    status = serializers.ChoiceField(Task.Status.choices, required=False)
 
 
 class TaskStartSerializer(serializers.Serializer):
@@ -36,7 +36,7 @@ class TaskSerializer(serializers.Serializer):
     owner = serializers.CharField()
     due = serializers.CharField()
     depends_on = serializers.ListField(child=serializers.IntegerField())
-    status = serializers.ChoiceField(Task.Status.values)
+    status = serializers.ChoiceField(Task.Status.choices)
     in_plan = serializers.BooleanField(help_text="False if a later version left it out after someone touched it.")
     run_id = serializers.UUIDField(allow_null=True, help_text="The last run that was started for it.")
     run_status = serializers.CharField(source="run.status", default=None, allow_null=True)

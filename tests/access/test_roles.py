@@ -6,9 +6,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from tests.access.test_walk import PRODUCT, everything_of, send
 from tests.support.routes import browser_of
 
-NEVER_SHARED = {"role_id", "note_id", "share_id", "webhook_id", "key", "user_id"}
+NEVER_SHARED = {"role_id", "note_id", "share_id", "webhook_id", "schedule_id", "key", "user_id"}
 # A DELETE that changes a thing, and does not delete what its owner owns.
-EDITS = ("/steps/{step_id}", "/research/{session_id}/sources/{source_id}")
+EDITS = ("/steps/{step_id}", "/research/{session_id}/sources/{source_id}", "/rows/{row}")
 DECISIONS = {"/api/gates/{gate_id}"}
 # These start a run of the asker's own, and change nothing that was shared.
 OWN_WORK = {"/api/batches/{batch_id}/ask", "/api/answers/{answer_id}/research"}
@@ -18,6 +18,7 @@ EDIT_PAGES = ("/edit", "/branch")
 
 def share_everything(owner, colleague, role):
     things = [("run", "session_id"), ("run", "plan_id"), ("run", "research_id"), ("run", "answer_id")]
+    things += [("run", "table_id")]
     things += [(kind, f"{kind}_id") for kind in ("project", "batch", "flow")]
     party = {"user": colleague.user.username, "role": role}
     return [owner.api.post("/api/shares", {"kind": kind, "id": owner.ids[name], **party}) for kind, name in things]

@@ -11,7 +11,7 @@ from knox.models import AuthToken
 
 from engine.models import DatabaseCopy, StepExecutionLog
 from tests.support.admin import address, fill_every_table, new_operator, text_of
-from web.models import User
+from web.models import TokenName, User
 
 OURS = [
     model for model in apps.get_models() if model._meta.app_label in ("engine", "web", "knowledge", *settings.WORK_APPS)
@@ -91,7 +91,7 @@ def test_staff_who_may_only_view_can_open_editable_rows(staff):
 
 
 def test_deleting_a_user_takes_all_that_they_own_and_nothing_else(api, model, operator):
-    before = {table: table.objects.count() for table in OURS if table not in (User, DatabaseCopy)}
+    before = {table: table.objects.count() for table in OURS if table not in (User, TokenName, DatabaseCopy)}
     fill_every_table(api, model)
     logs = StepExecutionLog.objects.filter(run__owner=api.user).count()
 

@@ -134,13 +134,13 @@ def test_a_tasks_gate_is_in_the_inbox_and_a_second_start_is_refused(api, model):
 def test_a_task_becomes_a_tested_change_that_outlives_the_plan(deploy, model):
     api = deploy(LOOPWRIGHT_SANDBOX="bubblewrap").api()
     model.script(team_of(*ROWS))
-    plan, first = planning.start(api), projects.create(api, {"a.py": "ovens = 0\n"})
-    api.patch(
-        f"/api/projects/{first['project_id']}", {"checks": {"command": "grep 'ovens = 1' a.py", "runner": "sandbox"}}
-    )
+    files = {"a.py": "ovens = 0\n", "test_a.py": "import a\n\nassert a.ovens == 1\n"}
+    plan, first = planning.start(api), projects.create(api, files)
+    api.patch(f"/api/projects/{first['project_id']}", {"checks": {"command": "python3 test_a.py", "runner": "sandbox"}})
     model.script(everyone)
     model.reply(calls(edit("a.py", "0", "1")), "Bought one.")
     task = api.post(f"/api/plan/{plan['id']}/tasks/2/start", {"project_id": first["project_id"]}, wait=120)
+    assert task["run_status"] == "completed", api.get(f"/api/runs/{task['run_id']}")
     assert task["result"].startswith("Bought one.\n\nThis is version 2"), task
     eventually(lambda: api.get(f"/api/plan/{plan['id']}")["usage"]["calls"] == plan["usage"]["calls"] + 2)
 
