@@ -84,7 +84,7 @@ class Catalogue:
 
     def listed(self, tokens: int, shown: Shares | None = None) -> str:
         """As many as fit, one to a line, with how much of each is `shown` if that is known."""
-        lines = []
+        lines: list[str] = []
         for entry in self.entries:
             share = None if shown is None else shown.get(entry.id, 0)
             line = f"“{entry.name}”: {entry.characters:,} characters{_state(share)}"

@@ -13,7 +13,7 @@ from engine.workflow import Work
 from knowledge.access import BATCHES
 from knowledge.citations import Evidence, Listing, Quote
 from knowledge.citations.evidence import Quotable
-from knowledge.models import Source
+from knowledge.models import Source, SourceQuerySet
 from knowledge.reading import choosing
 from knowledge.reading.catalogue import ON_GAPS, Catalogue
 from knowledge.reading.coverage import shares_of, stretches_of
@@ -54,7 +54,7 @@ class Shelf:
 
     owner_id: UUID
     batch_id: UUID | str
-    only: QuerySet[Source] | None = None  # For a job that reads some of the batch's sources.
+    only: SourceQuerySet | None = None  # For a job that reads some of the batch's sources.
     job: str = "session"  # For people.
 
     def is_open(self) -> bool:
