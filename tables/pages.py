@@ -134,6 +134,7 @@ def _opened(request: PageRequest, table: Table, headings: dict[str, Heading]) ->
         "cell": cell,
         "status": grid.STATUS_NAMES[cell["status"]],
         "words": grid.in_words(cell["value"]),
+        "has_parts": isinstance(cell["value"], dict | list),
         "option": as_text(cell["value"]),
         "quotes": Cited.from_citations("", cell["citations"]).quotes.items(),
         "is_named": heading.column is None or len(table.columns.downstream([heading.column])) > 1,
