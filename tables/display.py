@@ -26,7 +26,8 @@ def shown_rows(table: Table, numbers: Collection[int]) -> list[dict[str, Any]]:
 
 
 def show(table: Table, rows: Iterable[Row]) -> list[dict[str, Any]]:
-    shown, names = {}, {column.id: column.name for column in table.columns}
+    shown: dict[int, dict[str, Any]] = {}
+    names = {column.id: column.name for column in table.columns}
     for row in rows:
         cells = {name: _given(row.given.get(name)) for name in table.inputs} | dict.fromkeys(names.values(), _PENDING)
         source_id = row.source_id and str(row.source_id)

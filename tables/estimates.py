@@ -28,8 +28,8 @@ def estimate(table: Table) -> dict[str, Any]:
     for row_id, column_id in cells.values_list("row", "column"):
         settled[row_id].add(column_id)
     sizes: dict[frozenset[int], list[int]] = defaultdict(list)  # Of the rows that lack the same cells.
-    for row_id, characters in due.values_list("id", "characters"):
-        sizes[frozenset(settled.get(row_id, ()))].append(characters)
+    for row_id, size in due.values_list("id", "characters"):
+        sizes[frozenset(settled.get(row_id, ()))].append(size)
     total = _Total(table)
     for done, characters in sizes.items():
         rounds: dict[Column, int] = {}

@@ -32,10 +32,14 @@ def as_data(table: Table) -> dict[str, Any]:
     return _head(table) | {"rows": list(_rows(table))}
 
 
-def as_json(table: Table) -> str:
+def as_json(table: Table) -> bytes:
     """`as_data`, a row to a line."""
-    rows = ",\n".join(json.dumps(row, ensure_ascii=False) for row in _rows(table))
-    return f'{json.dumps(_head(table), ensure_ascii=False)[:-1]}, "rows": [\n{rows}\n]}}\n'
+    file = io.BytesIO()
+    file.write(f'{json.dumps(_head(table), ensure_ascii=False)[:-1]}, "rows": ['.encode())
+    for place, row in enumerate(_rows(table)):
+        file.write(f"{',' if place else ''}\n{json.dumps(row, ensure_ascii=False)}".encode())
+    file.write(b"\n]}\n")
+    return file.getvalue()
 
 
 def as_markdown(data: dict[str, Any]) -> str:
@@ -77,7 +81,7 @@ def _details(cell: dict[str, Any]) -> list[str]:
     return [cell["status"] + pinned + (f": {cell['error']}" if cell["error"] else ""), "\n".join(quotes)]
 
 
-def as_csv(table: Table) -> str:
+def as_csv(table: Table) -> bytes:
     return spreadsheet.as_csv(map(as_text, row) for row in _grid(table))
 
 

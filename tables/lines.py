@@ -11,6 +11,7 @@ from tables.models import SETTLED, Cell, Row, Table
 from tables.values import as_text
 
 NOT_STATED = "(not stated)"
+NAMES_A_FAILURE = "It names a column that failed in this row."
 AT_ONCE = 500  # Rows in one query.
 _WRITTEN = [field.name for field in Cell._meta.concrete_fields if field.name not in ("id", "table", "row", "column")]
 
@@ -74,7 +75,7 @@ class Line:
                 if stale != cell.stale:
                     cell.stale, self.flipped[column.id] = stale, cell
             if not waits and not self.is_settled(column) and self._names_a_failure(column):
-                self.put(column, error="It names a column that failed in this row.")
+                self.put(column, error=NAMES_A_FAILURE)
 
 
 def lines_of(table: Table, rows: Iterable[Row], columns: Collection[Column] | None = None) -> list[Line]:

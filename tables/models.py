@@ -17,7 +17,8 @@ class Unescaped(json.JSONEncoder):
     """SQLite keeps JSON as it is given, and a search would not find escaped letters."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(**options | {"ensure_ascii": False})
+        super().__init__(**options)
+        self.ensure_ascii = False
 
 
 class Table(models.Model):

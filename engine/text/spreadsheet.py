@@ -9,12 +9,13 @@ _FORMULA = re.compile(r"\s*[-+=@＝＋－＠]|[\t\r\n]")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(?:\.\d+)?(?:e[-+]?\d+)?")
 
 
-def as_csv(rows: Iterable[Iterable[str]]) -> str:
+def as_csv(rows: Iterable[Iterable[str]]) -> bytes:
     """With a byte order mark, without which Excel misreads UTF-8."""
-    file = io.StringIO()
+    file = io.TextIOWrapper(data := io.BytesIO(), "utf-8-sig", newline="")
     # Quoted, a cell also stays whole in a spreadsheet that parts columns at semicolons.
     csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_as_text, row) for row in rows)
-    return f"\ufeff{file.getvalue()}"
+    file.flush()
+    return data.getvalue()
 
 
 def _as_text(cell: str) -> str:

@@ -42,7 +42,8 @@ def define(table: Table, given: Sequence[Mapping[str, Any]]) -> None:
 def _column(fields: Mapping[str, Any], place: str, old: Columns) -> Column:
     given = {name: value for name, value in fields.items() if value}
     choices = list(dict.fromkeys(given.get("choices", ())))
-    column = Column(**{"id": 0, "name": "", "type": "choice" if choices else "text"} | given | {"choices": choices})
+    defaults: dict[str, Any] = {"id": 0, "name": "", "type": "choice" if choices else "text"}
+    column = replace(Column(**defaults | given), choices=choices)
     for field, problem in _problems(column):
         raise BadInput(f"Column “{column.name[: limits.NAME_CHARACTERS]}”: {problem}", field=f"{place}.{field}")
     # A model that has since been withdrawn blocks no change to another column.

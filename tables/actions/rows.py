@@ -17,8 +17,8 @@ from tables.values import as_text
 
 
 def rows_for(sources: QuerySet[Source]) -> list[Row]:
-    fields = sources.order_by("id").values("title", "lineage", "characters", "id")
-    return [Row(source_id=source.pop("id"), **source) for source in map(dict, fields)]
+    fields = sources.order_by("id").values_list("id", "lineage", "title", "characters")
+    return [Row(source_id=pk, lineage=lineage, title=title, characters=size) for pk, lineage, title, size in fields]
 
 
 def rows_from(table: Table, given: Sequence[Mapping[str, Any]]) -> list[Row]:

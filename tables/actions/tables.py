@@ -52,7 +52,7 @@ def start_as_child(
     batch = lock_batch(UUID(str(batch_id)))
     table = Table(run=run, batch=batch)
     _begin(table, columns, rows_for(batch.sources if source_ids is None else batch.versions.filter(id__in=source_ids)))
-    if earlier := after and Table.objects.filter(run=after, run__parent=run.parent_id).first():
+    if earlier := after and Table.objects.filter(run=UUID(str(after)), run__parent=run.parent_id).first():
         _take_cells(table, earlier)
 
 

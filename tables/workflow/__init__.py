@@ -19,8 +19,8 @@ from tables.actions import start_as_child
 from tables.estimates import estimate
 from tables.events import RowsChanged
 from tables.exports import as_data, as_markdown
-from tables.lines import lines_of, write
-from tables.models import KIND, Row, Table
+from tables.lines import NAMES_A_FAILURE, lines_of, write
+from tables.models import KIND, Cell, Row, Table
 from tables.workflow.parts import Document
 from tables.workflow.steps import QUICK_CHARACTERS, RowSteps
 
@@ -134,7 +134,8 @@ class TableWorkflow(Workflow):
             return "This table's batch is no longer shared with its owner. Have it shared again, and resume."
         if table.failures < limits.FAILURES_IN_A_ROW:
             return ""
-        last = table.cells.exclude(error="").order_by("-row").values_list("error", flat=True).first()
+        failed = table.cells.filter(outcome=Cell.Outcome.FAILED).exclude(error=NAMES_A_FAILURE)
+        last = failed.order_by("-id").values_list("error", flat=True).first()
         return f"The last {table.failures} rows all failed, so the table has paused. {last or ''}".strip()
 
     def _pilot_gate(self) -> Ask:

@@ -29,9 +29,8 @@ class Document:
     def sentences(self, start: int, tokens: int) -> tuple[list[Quote], bool]:
         """More than fit in so many tokens, or else all that are left, and whether they are all."""
         end = start + int(max(tokens, 1000) * ASCII_PER_TOKEN * 2)
-        pages_before, open_section = bisect_right(self.page_starts, start), []
-        for section in self.sections:
-            open_section = [[0, *section[1:]]] if section[0] <= start else open_section
+        pages_before = bisect_right(self.page_starts, start)
+        open_section = [[0, *rest] for at, *rest in self.sections if at <= start][-1:]
         sections = [[at - start, *rest] for at, *rest in self.sections if start < at < end]
         pages = [at - start for at in self.page_starts if start < at < end]
         quotes: list[Quote] = []
