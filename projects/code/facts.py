@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import Literal
@@ -104,8 +104,18 @@ _cache = _Cache()
 
 def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> dict[str, Facts]:
     """In a project too large to study whole, the `first` paths go first, then code, the smaller files before others."""
+    entries = snapshot.entries
+    if sum(entry.size for entry in entries.values()) > MAX_STUDIED_BYTES:
+        order = sorted(entries, key=lambda path: (path not in first, not is_checked(path), entries[path].size))
+        return _study_all(snapshot, order)
+    if _study_all not in snapshot.derived:
+        snapshot.derived[_study_all] = _study_all(snapshot, entries)
+    return dict(snapshot.derived[_study_all])
+
+
+def _study_all(snapshot: Snapshot, order: Iterable[str]) -> dict[str, Facts]:
     entries, keys, spent = snapshot.entries, {}, 0
-    for path in sorted(entries, key=lambda path: (path not in first, not is_checked(path), entries[path].size)):
+    for path in order:
         if entries[path].size <= MAX_SOURCE_BYTES:
             spent += entries[path].size
             keys[path] = path, entries[path].sha256, spent <= MAX_STUDIED_BYTES, snapshot.code_page

@@ -87,6 +87,8 @@ class Resolver:
         self._paths = paths
         self._read = read
         self._folders: dict[str, list[str]] = {}
+        self._roots: dict[str, list[str]] = {}  # Where Python looks, from each folder.
+        self._modules: dict[tuple[str, ...], Resolved] = {}  # Many files import the same.
         for path in paths:
             for folder in folders_of(path):
                 self._folders.setdefault(folder, [])
@@ -111,7 +113,9 @@ class Resolver:
         if top in sys.stdlib_module_names:
             return Resolved([], [])
         # Python looks beside a package, never inside one: there, `import redis` is not the sibling redis.py.
-        roots = [f for f in reversed(list(folders_of(path))) if f"{f}/__init__.py" not in self._paths] + ["", "src"]
+        if (roots := self._roots.get(folder := path.rpartition("/")[0])) is None:
+            beside = [f for f in reversed(list(folders_of(path))) if f"{f}/__init__.py" not in self._paths]
+            roots = self._roots[folder] = [*beside, "", "src"]
         results = [self._python_module(root, dotted, item) for root in roots if self._is_own(root, top, path)]
         return min(results, key=lambda result: len(result.missing), default=Resolved([], []))
 
@@ -135,6 +139,11 @@ class Resolver:
         return "\n".join(map(self._read, lists[:20]))
 
     def _python_module(self, root: str, dotted: str, item: Import) -> Resolved:
+        if (key := (root, item.module, *item.names)) not in self._modules:
+            self._modules[key] = self._find_module(root, dotted, item)
+        return self._modules[key]
+
+    def _find_module(self, root: str, dotted: str, item: Import) -> Resolved:
         base = posixpath.join(root, *dotted.split(".")).rstrip("/")
         if dotted and (module := self._first(*(base + suffix for suffix in _PYTHON_SUFFIXES))):
             return Resolved(module, [])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from projects.code.brackets import unpaired_bracket
@@ -42,6 +43,7 @@ _CONFLICT = re.compile(r"(?m)^<{7} .*\n((?:(?![<=|]{7}).*\n)*+)(?:(?![<>]{7}).*\
 _SCRIPT = re.compile(r"""(?ms)^<script\b((?:"[^"]*+"|'[^']*+'|[^<>"']){0,200}+)(?<!/)>(.*?)(?:</script>|\Z)""")
 
 
+@lru_cache(maxsize=2**16)  # Each step asks it of every file.
 def is_checked(path: str) -> bool:
     return language_of(path) not in (None, *C_FAMILY) or format_of(path) is not None
 

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from projects.files.content import Text
 from projects.files.limits import MEGABYTE
@@ -49,6 +49,8 @@ class Snapshot:
     load: Loader
     code_page: str = ""
     withheld: frozenset[str] = frozenset()  # Files of which a model is to see only the path.
+    # What others have worked out from these files, each under the function that did.
+    derived: dict[object, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def of(cls, files: Mapping[str, File]) -> "Snapshot":

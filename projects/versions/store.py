@@ -3,8 +3,9 @@
 import json
 import logging
 import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -48,7 +49,8 @@ def files_of(generation: Generation, *, only: str | None = None) -> Snapshot:
 
 
 def parent_files(generation: Generation) -> Snapshot:
-    return load_files(generation.project_id, generation.parent_id) if generation.parent_id else EMPTY
+    project_id, parent_id = generation.project_id, generation.parent_id
+    return snapshot_of(project_id, _of_parent(project_id, parent_id)) if parent_id else EMPTY
 
 
 def lineage(project_id: UUID, generation_id: UUID) -> Iterator[Ancestor]:
@@ -76,7 +78,9 @@ def _since_manifest(project_id: UUID, generation_id: UUID) -> tuple[list[UUID], 
     return replayed[::-1], None
 
 
-def _stored_files(replayed: list[UUID], manifest_id: UUID | None, only: Collection[str] | None = None) -> list[Stored]:
+def _stored_files(
+    replayed: list[UUID], manifest_id: UUID | None, only: Collection[str] | None = None, onto: Iterable[Stored] = ()
+) -> list[Stored]:
     rows = []
     for compressed in (
         Manifest.objects.filter(pk=manifest_id).values_list("compressed", flat=True) if manifest_id else ()
@@ -88,11 +92,21 @@ def _stored_files(replayed: list[UUID], manifest_id: UUID | None, only: Collecti
     for at in range(0, len(replayed), 500):
         found = columns.filter(generation__in=replayed[at : at + 500])
         rows += [row[1:] for row in sorted(found, key=lambda row: age[row[0]])]
-    return [Stored(*row) for _, row in sorted({row[0]: row for row in rows}.items()) if row[1]]
+    files = {file.path: file for file in onto} | {row[0]: Stored(*row) for row in rows}
+    return sorted(file for file in files.values() if file.blob_id)
 
 
 def stored_files(project_id: UUID, generation_id: UUID, only: Collection[str] | None = None) -> list[Stored]:
+    own = next(lineage(project_id, generation_id), None) if only is None else None
+    if own and own.parent_id and not own.manifest_id:
+        return _stored_files([generation_id], None, onto=_of_parent(project_id, own.parent_id))
     return _stored_files(*_since_manifest(project_id, generation_id), only)
+
+
+@lru_cache(maxsize=8)
+def _of_parent(project_id: UUID, version_id: UUID) -> tuple[Stored, ...]:
+    """A parent is a committed version, which never changes. Each step of a change starts from it."""
+    return tuple(_stored_files(*_since_manifest(project_id, version_id)))
 
 
 def manifest_of(project_id: UUID, generation_id: UUID) -> bytes:
@@ -103,7 +117,7 @@ def load_files(project_id: UUID, generation_id: UUID, *, only: Collection[str] |
     return snapshot_of(project_id, stored_files(project_id, generation_id, only))
 
 
-def snapshot_of(project_id: UUID, stored: list[Stored]) -> Snapshot:
+def snapshot_of(project_id: UUID, stored: Collection[Stored]) -> Snapshot:
     entries = {file.path: Entry(file.sha256, file.size, file.executable) for file in stored}
     blob_ids = {file.sha256: file.blob_id for file in stored}
 

@@ -144,4 +144,4 @@ def test_reading_a_version_replays_a_bounded_part_of_its_lineage(local_api, monk
         with CaptureQueriesContext(connection) as queries:
             snapshot = files_of(generation)
         assert contents(snapshot) == encoded(expected)
-        assert len(queries) <= 5 and len(store._since_manifest(generation.project_id, generation.pk)[0]) < 4
+        assert len(queries) <= 7 and len(store._since_manifest(generation.project_id, generation.pk)[0]) < 4
