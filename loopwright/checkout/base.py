@@ -1,9 +1,8 @@
 """Where a branch began, and the files that it has changed, as they were then."""
 
-import io
 from typing import NamedTuple
 
-from loopwright.checkout.git import git, git_says, names
+from loopwright.checkout.git import git, git_says, names, objects
 from loopwright.checkout.index import EXECUTABLE, PLAIN
 from loopwright.checkout.outgoing import MAX_FILE_BYTES, filters_of
 from loopwright.checkout.tree import Tree, is_fit
@@ -27,11 +26,8 @@ def base_of(tree: Tree, name: str | None) -> Base:
     files: dict[str, bytes | None] = dict.fromkeys(filter(is_fit, [*tree.untracked(), *old]))
     blobs = {path: old[path][2] for path in files if path in old and old[path][0] in (PLAIN, EXECUTABLE)}
     filtered, held_back = filters_of(tree.root, list(blobs)), []
-    contents = io.BytesIO(git(tree.root, "cat-file", "--batch", given="\n".join(blobs.values()).encode()))
-    for path in blobs:
-        if not (size := contents.readline().split()[-1]).isdigit():
-            raise WrongUse(f"This clone lacks {path} as it is in {name}. Fetch that first.")
-        files[path] = data = contents.read(int(size) + 1)[:-1]
+    for path, (_, data) in zip(blobs, objects(tree.root, blobs.values()), strict=True):
+        files[path] = data
         if path in filtered or len(data) > MAX_FILE_BYTES or is_secret(path, scannable(data)):
             held_back.append(path)
             del files[path]

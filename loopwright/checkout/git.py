@@ -57,6 +57,8 @@ def objects(root: Path, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """The kind and the contents of each."""
     output = io.BytesIO(git(root, "cat-file", "--batch", given="".join(f"{name}\n" for name in ids).encode()))
     for header in output:
+        if header.endswith(b" missing\n"):
+            raise GitFailed(f"This clone lacks the object {header.split()[0].decode()}. Fetch it first.")
         _, kind, size = header.split()
         yield kind.decode(), output.read(int(size))
         output.read(1)

@@ -190,9 +190,11 @@ class Command:
         self._listings = self._listings or Listings(self.client, tree)
         return self._listings
 
-    def open_workspace(self, tree: Tree) -> Runner:
+    def open_workspace(self, tree: Tree, *, for_a_change: bool = True) -> Runner:
         """Takes the checkout's settings too. Before anything is sent or spent, as commands may not be allowed."""
         apply_settings(self.screen, self.options, tree)
+        if not for_a_change:
+            self.options.test = self.options.format = None
         self._runner = self._stack.enter_context(closing(Runner(self.screen, self.options, tree)))
         return self._runner
 

@@ -64,16 +64,21 @@ class DraftFolder:
 
     def statuses(self, paths: Iterable[str]) -> dict[str, os.stat_result]:
         """Of those that are there, and not behind a link."""
+        is_open: dict[str, bool] = {}
 
-        @cache
-        def is_open(folder: str) -> bool:
-            return (not folder or is_open(folder.rpartition("/")[0])) and _is_folder(f"{self._root}/{folder}")
+        def opens(folder: str) -> bool:
+            if folder not in is_open:
+                is_reached = not folder or opens(folder.rpartition("/")[0])
+                is_open[folder] = is_reached and _is_folder(f"{self._root}/{folder}")
+            return is_open[folder]
 
         found = {}
         for path in paths:
-            if is_open(path.rpartition("/")[0]):
-                with suppress(FileNotFoundError):
+            try:
+                if opens(path.rpartition("/")[0]):
                     found[path] = os.lstat(f"{self._root}/{path}")
+            except FileNotFoundError:
+                continue
         return found
 
     def read(self, path: str, status: os.stat_result) -> File:

@@ -37,7 +37,9 @@ def timed(root, variables, *words):
 def server_on(home):
     """The process that has its log open."""
     links = Path("/proc").glob("[0-9]*/fd/1")
-    return next(SimpleNamespace(pid=link.parts[2]) for link in links if os.path.realpath(link) == f"{home}/terminal.log")
+    return next(
+        SimpleNamespace(pid=link.parts[2]) for link in links if os.path.realpath(link) == f"{home}/terminal.log"
+    )
 
 
 def measure(folder, copies):
@@ -62,7 +64,9 @@ def measure(folder, copies):
             spent = cpu_seconds(server)
             seconds, own = zip(*(one_change(number) for number in range(1, 1 + TIMES)), strict=True)
             theirs = (cpu_seconds(server) - spent) / TIMES
-            print(f"A later one: {spread(seconds, '.2f')} s (CPU: command {spread(own, '.2f')} s, server {theirs:.2f} s)")
+            print(
+                f"A later one: {spread(seconds, '.2f')} s (CPU: command {spread(own, '.2f')} s, server {theirs:.2f} s)"
+            )
 
             asked = len(model.requests)
             one_change(1 + TIMES, *(calls(shell(f"echo 'STEP = {number}' > step.py")) for number in range(STEPS + 1)))

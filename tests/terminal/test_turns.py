@@ -28,6 +28,8 @@ def test_undo_keeps_later_changes_and_the_persons_edits(command, model, shop):
 
     before = contents(write(shop, {"shop/cart.py": ROUNDED.replace(", 2)", ", 3)")}))
     assert "have changed again" in command("undo", status=1).err and contents(shop) == before
+    git(shop, "checkout", ".")
+    assert 'without "Round the total" already' in command("undo", status=1).err
     git(shop, "switch", "--quiet", "--create", "other")
     assert command("log").out == ""
 

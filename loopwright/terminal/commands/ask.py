@@ -30,7 +30,7 @@ def carry_out(command: Command) -> int:
         raise WrongUse("--verify is for an answer from sources. Name some after the question.")
     tree = command.tree()
     check_output(options.output, ("md",), files_of(tree))
-    workspace = command.open_workspace(tree).offer() | {"format": None}
+    workspace = command.open_workspace(tree, for_a_change=False).offer()
     fields = {"workspace": workspace, "conversation": Branch(tree).conversation}
     return command.see_through(command.sync(tree).version.ask(options.text, **fields, **command.terms), tree)
 

@@ -24,8 +24,12 @@ def carry_out(command: Command) -> int:
     try:
         undo = change.version.revert(onto=here, from_checkout=True, git_branch=Branch(tree).name)
     except ApiError as error:
-        if error.code != "merge_conflict":
+        if error.status != 409:
             raise
+        if error.code != "merge_conflict":  # It was never applied, or has been taken back by hand.
+            raise Conflict(
+                f'Your files are without "{change.title[:80]}" already. For another change, give its number in `log`.'
+            ) from None
         raise Conflict(
             f'Nothing was taken back: the lines that "{change.title[:80]}" changed in {some_of(error.fields["paths"])} '
             "have changed again since. Undo the later change first, or ask for this one to be undone."

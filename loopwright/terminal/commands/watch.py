@@ -31,7 +31,7 @@ def carry_out(command: Command) -> int:
         raise WrongUse("--test and --commit are for a change that was started in the checkout that you stand in.")
     terms = command.terms  # Before the checkout's settings: their budget is for new runs.
     if tree:
-        command.open_workspace(tree)
+        command.open_workspace(tree, for_a_change=run["origin"] != "ask")
     if options.resume and run.status in ("paused", "failed", "cancelled"):
         run = (run.resume if run.status == "paused" else run.retry)(**terms)
     elif options.resume and run.status in ("running", "waiting"):  # It may be about to pause.
