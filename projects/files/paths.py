@@ -15,6 +15,7 @@ _TEST = re.compile(
     r"(^|/)((?i:tests?|specs?)|__tests__|__snapshots__|__mocks__|testdata|e2e)/"
     r"|(^|/)(test[_-][^/]+|tests?\.\w+|conftest\.py)$|([._-](tests?|spec)|[a-z0-9](Tests?|Spec))\.\w+$"
 )
+_LOCK_FILE = re.compile(r"(\.lockb?|[.-]lock\.(json|yaml)|(^|/)(go\.sum|npm-shrinkwrap\.json))$")
 
 
 def clean_path(raw: str) -> str:
@@ -95,6 +96,10 @@ def is_prose(path: str) -> bool:
 def is_test(path: str) -> bool:
     """By the conventions of the usual test runners. A test's data counts too."""
     return bool(_TEST.search(path))
+
+
+def is_lock_file(path: str) -> bool:
+    return bool(_LOCK_FILE.search(path))
 
 
 def _folded(path: str) -> str:

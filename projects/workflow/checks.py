@@ -1,6 +1,5 @@
 """The checks: the project's command on the parent, and on each draft static ones and then that command."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -13,6 +12,7 @@ from engine.workflow import Ask, Result, Step, Work, make_key
 from projects.code.review import MAX_FINDINGS
 from projects.context.output import gist, useful_part
 from projects.context.veil import with_masks
+from projects.files.paths import is_lock_file
 from projects.files.snapshot import Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Origin
 from projects.workflow.commands import Changes, Job, Ran, has_sandbox, ran_in
@@ -26,8 +26,6 @@ MAX_ROUNDS_WITH_TOOLS = 20  # While the failure keeps changing.
 MAX_FINDINGS_AT_ONCE = 20
 MOST_OUTPUT_TOKENS = 2_000
 APPLIED = "Your edits are applied, so write further edits against the files as they now are."
-# A check may bring these up to date, and they are then what it passed with.
-_LOCK_FILE = re.compile(r"(\.lockb?|[.-]lock\.(json|yaml)|(^|/)(go\.sum|npm-shrinkwrap\.json))$")
 
 
 class Fault(Enum):
@@ -100,8 +98,9 @@ class Checker:
             return Ask("dependencies", content, accept, decisions, unused_feedback=(Decision.APPROVE,))
 
         def then(ran: Ran, before: Snapshot, changes: Changes) -> Done:
+            # A check may bring these up to date, and they are then what it passed with.
             locks: Changes = {
-                path: file for path, file in changes.items() if file and path in before and _LOCK_FILE.search(path)
+                path: file for path, file in changes.items() if file and path in before and is_lock_file(path)
             }
             return taken(self.view, ran, before, {} if of_parent else locks)
 

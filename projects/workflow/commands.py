@@ -93,11 +93,9 @@ class Job:
 
     def _for_client(self) -> dict[str, Any]:
         generation = self.view.generation
-        rows = () if self.of_parent else generation.file_changes.values_list("path", "blob__sha256", "executable")
         content = {
             "generation_id": str(generation.parent_id if self.of_parent else generation.pk),
             "parent_generation_id": generation.parent_id and str(generation.parent_id),
-            "draft": {path: sha256 and {"sha256": sha256, "executable": mode} for path, sha256, mode in rows},
             "timeout": self.timeout,
         }
         if self.purpose == "check":

@@ -11,6 +11,7 @@ from projects.code.review import Review, review
 from projects.edits.apply import Edit
 from projects.edits.faults import fault_in
 from projects.edits.removals import Loss, unasked_losses
+from projects.files.paths import is_lock_file
 from projects.files.snapshot import Comparison, Snapshot, compare
 from projects.models import DraftEdit, Generation
 from projects.versions import describe_draft, describe_review
@@ -88,7 +89,8 @@ class Verdict:
         command = (generation.checks or {}).get("command", "")
         failed = None if failed_at is None else files_after(generation, failed_at)
         weakened = weakenings(start.files, files, command, whole.renames, failed)
-        losses = [*unasked_losses(generation.prompt, start.files, whole, generation.may_remove), *more]
+        allowed = [*generation.may_remove, *_relocked(start.files, files, summary["unchecked"])]
+        losses = [*unasked_losses(generation.prompt, start.files, whole, allowed), *more]
         losses += [*start.left_out(whole), *_faults(start.files, whole, summary["unchecked"]), *weakened.losses]
         to_review: dict[str, Any] | None = None
         if losses or command or generation.review or generation.feedback:
@@ -102,6 +104,12 @@ class Verdict:
         generation.draft_edit = {name: value for name, value in generation.draft_edit.items() if name != "unjudged"}
         describe_review(generation, self.review)
         generation.save()
+
+
+def _relocked(start: Snapshot, files: Snapshot, unchecked: Sequence[str]) -> list[str]:
+    """Entries come and go in a lock file that a command has written. Only losing most of one is worth a question."""
+    locks = [path for path in unchecked if is_lock_file(path) and path in start and path in files]
+    return [path for path in locks if 2 * files.entries[path].size >= start.entries[path].size]
 
 
 def _faults(start: Snapshot, whole: Edit, unchecked: Sequence[str]) -> list[Loss]:

@@ -23,7 +23,7 @@ from projects.edits.apply import Edit
 from projects.edits.faults import fault_in
 from projects.files.archive import sift
 from projects.files.limits import BadFiles, check_sizes
-from projects.files.paths import check_fit, clean_path, name_of, suffix_of
+from projects.files.paths import check_fit, clean_path, is_lock_file, name_of, suffix_of
 from projects.files.snapshot import Snapshot, compare
 from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS
 from projects.workflow.commands import Changes, Job, Ran, forget_files
@@ -66,15 +66,16 @@ def taken(view: View, ran: Ran, before: Snapshot, changes: Changes, *, by_model:
     if not changes:
         return Done(ran, notes=notes)
     renames = compare(before, before.changed(changes)).renamed
+    locks = list(filter(is_lock_file, changes))
     if not by_model:
-        return Done(ran, Changed.by(view, Edit(changes, renames)), notes)
+        return Done(ran, Changed.by(view, Edit(changes, renames), unchecked=locks), notes)
     written = [path for path, file in changes.items() if file and not is_bulk(path) and path not in renames.values()]
     for path in written:
         old, new = before.read(path).text if path in before else None, changes[path]
         if new and new.text is not None and (fault := fault_in(path, old, new.text)) and not fault.is_doubt:
             notes.append(fault.summary)
     edit = Edit(changes, renames, frozenset(path for path in written if path in before))
-    return Done(ran, Changed.by(view, edit, unchecked=written), notes)
+    return Done(ran, Changed.by(view, edit, unchecked=[*written, *locks]), notes)
 
 
 def _fit_for_a_project(before: Snapshot, changes: Changes) -> tuple[Changes, list[str]]:

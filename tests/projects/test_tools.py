@@ -77,7 +77,7 @@ def test_a_command_changes_the_draft_and_the_guards_judge_all_of_it(api, model):
     for bad in ({"../a": None}, {"a": {"base64": "?"}}, {"a": "text"}, ["a"]):
         api.decide(run, result={"exit_code": 0, "files": bad}, expect=400)
     run = answer(api, run)
-    assert run["gate"]["content"]["network"] and run["gate"]["content"]["draft"]["shop/util.py"] is None
+    assert run["gate"]["content"]["network"] and run["changes"]["removed"] == ["shop/util.py"]
     run = api.decide(run, "reject", feedback="Not today.")
     changed, refused = model.requests[1].tool_results
     assert "Changed: a.bin, shop/cart.py, shop/util.py\n" in changed and "syntax error" in changed
@@ -112,6 +112,12 @@ def test_a_lock_file_that_the_check_brings_up_to_date_is_kept(api, model):
         api, iterate(api, create(api, {"needs.txt": "a 1\n", "needs.lock": "a 1\n"}), "Use 2", "waiting", checks=checks)
     )
     assert (run["version"], files(api, run)) == (2, encoded({"needs.txt": "a 2\n", "needs.lock": "a 2\n"}))
+
+
+def test_a_command_may_drop_entries_of_a_lock_file(api, model):
+    model.reply(calls(shell("sed -i s/left/right/ package-lock.json")), "Done.")
+    parent = create(api, {"package-lock.json": '{"packages": {"left": {}, "kept": {}}}\n'})
+    assert serve(api, iterate(api, parent, "Upgrade", "waiting", workspace={}))["version"] == 2
 
 
 def test_repairs_go_on_while_the_failure_changes(api, model):

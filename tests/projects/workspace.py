@@ -38,7 +38,7 @@ def changes_by(command, before):
 
 def answer(api, run, **options):
     content = run["gate"]["content"]
-    holder = {"id": content["generation_id"] if content["draft"] else content["parent_generation_id"]}
+    holder = {"id": content["generation_id"] if run["changes"] else content["parent_generation_id"]}
     return api.decide(run, result=changes_by(content["command"], files(api, holder)), **options)
 
 
