@@ -95,7 +95,8 @@ def ours(rig, folder, url, count):
     columns = [f"--column={name} ({kind}): {ask}" for name, (kind, _, ask, _) in COLUMNS.items()]
     with rig.fresh(url) as home:
         variables = {name: value for name, value in home.env.items() if name != "LOOPWRIGHT_EMBEDDINGS"}
-        variables["LOOPWRIGHT_TOKEN"] = home.token
+        # Its server ends with it, and so counts in its CPU time and its memory.
+        variables |= {"LOOPWRIGHT_TOKEN": home.token, "LOOPWRIGHT_STAY_SECONDS": "0"}
         figures = timed([*home.program, "table", "documents", *columns, "--yes", "-o", "out.csv"], folder, variables)
     with open(folder / "out.csv", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
