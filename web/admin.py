@@ -184,7 +184,10 @@ class ScheduleAdmin(DeletesByAction, ReadOnlyAdmin):
 
     @admin.action(permissions=["delete"], description="Turn off selected schedules")
     def turn_off(self, request: HttpRequest, queryset: QuerySet) -> None:
-        self.act_on_each(request, queryset, lambda row: change_schedule(schedule=row, enabled=False), "turned off")
+        def turn_off_one(schedule: Schedule) -> None:
+            change_schedule(schedule=schedule, enabled=False)
+
+        self.act_on_each(request, queryset, turn_off_one, "turned off")
 
     def delete_model(self, request: HttpRequest, obj: Schedule) -> None:
         delete_schedule(schedule=obj)

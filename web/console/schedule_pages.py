@@ -1,3 +1,4 @@
+from typing import Any
 from zoneinfo import available_timezones
 
 from django.http import HttpResponse
@@ -19,7 +20,9 @@ def schedules(request: PageRequest) -> HttpResponse:
     flows = dict(player().flows.visible_to(user).order_by("name").values_list("id", "name"))
     runs = RUNS.open_to(user, Verb.EDIT).filter(kind__in=REFRESHERS, parent=None).order_by("-id").only("title", "kind")
     rows = list(schedules_of(user).order_by("id"))
-    titles = dict(RUNS.visible_to(user).filter(id__in=[row.refresh_id for row in rows]).values_list("id", "title"))
+    titles: dict[Any, str] = dict(
+        RUNS.visible_to(user).filter(id__in=[row.refresh_id for row in rows]).values_list("id", "title")
+    )
     context = {
         "schedules": [(row, titles.get(row.refresh_id) or flows.get(row.flow_id), in_words(row.cron)) for row in rows],
         "runs": runs[:MOST_CHOICES],

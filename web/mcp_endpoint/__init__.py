@@ -23,8 +23,10 @@ class WithMcp:
         self._serve: Asgi | None = None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if scope["path"].removesuffix("/") != "/mcp":
-            return await self._api(scope, receive, send)
+        is_ours = scope["path"].removesuffix("/") == "/mcp"
+        await (self._admit if is_ours else self._api)(scope, receive, send)
+
+    async def _admit(self, scope: Any, receive: Any, send: Any) -> None:
         # Never the cookie, so no other site's page can call it.
         authorization = dict(scope["headers"]).get(b"authorization", b"").decode("latin1")
         try:
@@ -40,7 +42,8 @@ class WithMcp:
             # The SDK's server takes most of a second to import, and most servers never need it.
             load = sync_to_async(import_string, thread_sensitive=False)
             self._serve = (await load("web.mcp_endpoint.tools.server_for"))(self._api)
-        return await self._serve(scope, receive, send)
+        serve: Asgi = self._serve
+        return await serve(scope, receive, send)
 
 
 async def _refuse(send: Any, status: int, code: str, message: str) -> None:

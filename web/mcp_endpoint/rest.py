@@ -11,7 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 
 class Rest:
     def __init__(self, context: Context[Any, Any]) -> None:
-        request = context.request_context.request
+        request: Any = context.request_context.request
         self.origin = settings.PUBLIC_URL or f"http://{request.headers['host']}"
         self._transport = httpx2.ASGITransport(request.scope["api"], raise_app_exceptions=False)
         self._headers = {"Authorization": request.headers["authorization"]}
@@ -26,7 +26,8 @@ class Rest:
         raise ToolError(f"The server answered {answer.status_code}. Is {self.origin} its LOOPWRIGHT_URL?")
 
     async def all(self, path: str) -> list[dict[str, Any]]:
-        rows, address = [], path
+        rows: list[dict[str, Any]] = []
+        address = path
         while address:
             page = await self.call("GET", address)
             rows, address = rows + page["results"], page["next"]
