@@ -1,5 +1,6 @@
 """A table as people read it: rows in some order, progress, and two columns side by side."""
 
+import json
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ from django.db.models import Avg, Count, Q, Sum
 from tables.columns import TITLE, Column, folded
 from tables.models import SETTLED, STATUSES, Cell, Row, Table
 from tables.values import TRUTHS, as_number, as_text
+from web.finding import holds
 
 _PENDING: dict[str, Any] = {"status": "pending", "value": None, "citations": [], "pinned": False} | dict.fromkeys(
     ("author_name", "error", "cost", "duration_ms", "log_id", "session_id")
@@ -99,7 +101,7 @@ def select_rows(
         kept.append({number for number, each in _values(table, places) if folded(as_text(each)) == folded(value)})
     if words := folded(q).split():
         found = {word: set[int]() for word in words}
-        for number, each in [*(() if column else titles.items()), *_values(table, places)]:
+        for number, each in [*(() if column else titles.items()), *_values(table, places, q.split())]:
             text = as_text(each).casefold()
             for word in (word for word in words if word in text):
                 found[word].add(number)
@@ -121,11 +123,14 @@ def _order(value: Any) -> tuple[bool, float, str]:
     return (True, 0, as_text(value).casefold()) if number is None else (False, number, "")
 
 
-def _values(table: Table, places: list[Column | str]) -> Iterable[tuple[int, Any]]:
+def _values(table: Table, places: list[Column | str], words: Iterable[str] = ()) -> Iterable[tuple[int, Any]]:
+    """With `words`, the database passes over the cells that have none of them, which are most."""
     if inputs := [each for each in places if isinstance(each, str)]:
         for number, given in table.rows.values_list("number", "given").iterator():
             yield from ((number, given.get(name)) for name in inputs)
     cells = table.cells.filter(column__in=[each.id for each in places if isinstance(each, Column)])
+    as_stored = (json.dumps(word, ensure_ascii=False)[1:-1] for word in words)
+    cells = cells.filter(Q(*(holds("value", word) for word in as_stored), _connector=Q.OR))
     yield from cells.filter(outcome=Cell.Outcome.FOUND).values_list("row__number", "value").iterator()
 
 
