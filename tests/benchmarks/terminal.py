@@ -53,27 +53,33 @@ def measure(folder, copies):
         variables = home.env | GIT | {"XDG_CACHE_HOME": str(folder / "cache"), "XDG_STATE_HOME": str(folder / "state")}
         (home.home / "terminal_token").write_text(home.token)
 
-        def one_change(number, *first):
-            model.reply(*first, change("rate.py", f"RATE = {number}", f"RATE = {number + 1}") if not first else "Done.")
+        def one_change(number):
+            model.reply(change("rate.py", f"RATE = {number}", f"RATE = {number + 1}"))
             return timed(root, variables, "change", "Raise the rate in rate.py", "--yes")
+
+        def shell_steps(count):
+            model.reply(*(calls(shell(f"echo '# Step {number}.' >> rate.py")) for number in range(count)), "Done.")
+            before = cpu_seconds(server)
+            return *timed(root, variables, "change", "Count in rate.py", "--yes"), cpu_seconds(server) - before
 
         try:
             print(f"--help: {spread([timed(root, variables, '--help')[0] for _ in range(TIMES)], '.2f')} s")
-            print("The first change: {:.2f} s (CPU: command {:.2f} s)".format(*one_change(0)))
-            server = server_on(home.home)
+            first, server = one_change(0), server_on(home.home)
             spent = cpu_seconds(server)
+            print(f"The first change: {first[0]:.2f} s (CPU: command {first[1]:.2f} s, server {spent:.2f} s)")
             seconds, own = zip(*(one_change(number) for number in range(1, 1 + TIMES)), strict=True)
             theirs = (cpu_seconds(server) - spent) / TIMES
             print(
                 f"A later one: {spread(seconds, '.2f')} s (CPU: command {spread(own, '.2f')} s, server {theirs:.2f} s)"
             )
 
-            asked = len(model.requests)
-            one_change(1 + TIMES, *(calls(shell(f"echo 'STEP = {number}' > step.py")) for number in range(STEPS + 1)))
-            times = [request.at for request in model.requests[asked:]]
-            steps = [1000 * (after - before) for before, after in zip(times[1:], times[2:], strict=False)]
-            print(f"A run's first shell step, which makes the copy: {times[1] - times[0]:.2f} s")
-            print(f"A later one, from one model call to the next: {spread(steps, '.0f')} ms")
+            # What a run of many steps takes beyond a run of one. The first such run also packs git's history.
+            _, one, many = (shell_steps(count) for count in (1, 1, 1 + STEPS))
+            print("A change by one shell step: {:.2f} s (CPU: command {:.2f} s, server {:.2f} s)".format(*one))
+            step = [1000 * (more - less) / STEPS for more, less in zip(many, one, strict=True)]
+            print(
+                "Each further step, with its model call: {:.0f} ms (CPU: command {:.0f}, server {:.0f})".format(*step)
+            )
         finally:
             timed(root, variables, "stop")
     model.stop()
