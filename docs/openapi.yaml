@@ -9045,6 +9045,10 @@ components:
         estimated_calls:
           type: integer
           description: The most that it takes, without look-ups, retries and repairs.
+            A row of a table counts as one.
+        report_calls:
+          type: integer
+          description: Those of them that are for the report.
         look_up_calls:
           type: integer
           description: The most that look-ups can add.
@@ -9057,6 +9061,7 @@ components:
       - look_up_calls
       - new_goal
       - old_goal
+      - report_calls
       - report_flagged
       - report_rerun_required
       - stale_steps
@@ -9163,6 +9168,15 @@ components:
             maximum: 1000000
             minimum: 0
           maxItems: 100
+        columns:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/StepColumnRequest'
+          description: 'With any, the step is for each source: a table asks them of
+            every one.'
+          maxItems: 20
         findings:
           type:
           - string
@@ -11479,6 +11493,15 @@ components:
             maximum: 1000000
             minimum: 0
           maxItems: 100
+        columns:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/StepColumnRequest'
+          description: 'With any, the step is for each source: a table asks them of
+            every one.'
+          maxItems: 20
         findings:
           type:
           - string
@@ -11898,6 +11921,15 @@ components:
             maximum: 1000000
             minimum: 0
           maxItems: 100
+        columns:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/StepColumnRequest'
+          description: 'With any, the step is for each source: a table asks them of
+            every one.'
+          maxItems: 20
         dry_run:
           type: boolean
           description: 'Say what would rerun, and change nothing. Default: false.'
@@ -12889,6 +12921,15 @@ components:
             maximum: 1000000
             minimum: 0
           maxItems: 100
+        columns:
+          type:
+          - array
+          - 'null'
+          items:
+            $ref: '#/components/schemas/StepColumnRequest'
+          description: 'With any, the step is for each source: a table asks them of
+            every one.'
+          maxItems: 20
       required:
       - goal
       - step_id
@@ -13671,6 +13712,13 @@ components:
             maximum: 1000000
             minimum: 0
           maxItems: 100
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/StepColumn'
+          description: 'With any, the step is for each source: a table asks them of
+            every one.'
+          maxItems: 20
         status:
           $ref: '#/components/schemas/CellStatus'
         stale:
@@ -13708,6 +13756,12 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Claim'
+        table_id:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: Of the table that its findings came from.
         findings:
           type:
           - string
@@ -13721,6 +13775,7 @@ components:
       - author_name
       - citations
       - claims
+      - columns
       - depends_on
       - error
       - findings
@@ -13733,6 +13788,7 @@ components:
       - stale
       - status
       - step_id
+      - table_id
       - version
     RestoreFindingsRequest:
       type: object
@@ -14957,6 +15013,53 @@ components:
       - status
       - pause_reason
       - error
+    StepColumn:
+      type: object
+      properties:
+        name:
+          type: string
+        ask:
+          type: string
+          description: A question about one source.
+        type:
+          oneOf:
+          - $ref: '#/components/schemas/ColumnType'
+          - $ref: '#/components/schemas/NullEnum'
+        choices:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          maxItems: 100
+      required:
+      - ask
+      - name
+    StepColumnRequest:
+      type: object
+      properties:
+        name:
+          type: string
+          minLength: 1
+        ask:
+          type: string
+          minLength: 1
+          description: A question about one source.
+        type:
+          oneOf:
+          - $ref: '#/components/schemas/ColumnType'
+          - $ref: '#/components/schemas/NullEnum'
+        choices:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+            minLength: 1
+          maxItems: 100
+      required:
+      - ask
+      - name
     StepCompletedEvent:
       type: object
       properties:

@@ -202,6 +202,10 @@ class Workflow:
         return False
 
     @classmethod
+    def check(cls, inputs: dict[str, Any]) -> None:
+        """Raise BadInput for what `start` would refuse in these inputs, so that a parent can say so beforehand."""
+
+    @classmethod
     def start(cls, run: Run, inputs: dict[str, Any]) -> None:
         """Add the app's rows to a new child run, in its parent's commit. It may raise Refused."""
         raise Refused(f"A {cls.kind} run cannot be started by another run.")

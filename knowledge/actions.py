@@ -27,6 +27,7 @@ from engine.workflow import digest
 from knowledge import limits
 from knowledge.access import BATCHES, SOURCES, listed_sources
 from knowledge.answers.actions import answers_cite
+from knowledge.holding import unheld_among
 from knowledge.models import Batch, Shard, Source
 from knowledge.readers.document import Document, Unreadable
 from knowledge.readers.extract import check_size, extract, extract_archive
@@ -245,7 +246,21 @@ def replace_source(*, source: Source, user: User, document: Document, title: str
             raise Conflict(f"The batch already has this “{title}”, as a source of its own. Delete one of the two.")
         Shard.objects.filter(text_id=source.id).delete()
         transaction.on_commit(partial(forget, source.batch_id))
-        return new
+    _prune(new)
+    return new
+
+
+def _prune(source: Source) -> None:
+    """Finding what is held reads all the work on the batch, so it is done only once in so many replacements."""
+    replaced = Source.objects.filter(lineage=source.lineage).exclude(replaced_at=None).only("id", "batch")
+    if (count := replaced.count()) <= limits.SPARE_VERSIONS or count % limits.SPARE_VERSIONS:
+        return
+    with transaction.atomic():
+        reading = _lock_readers(source.batch)
+        lock_batch(source.batch_id)
+        unheld = unheld_among(replaced.order_by("-replaced_at")[limits.SPARE_VERSIONS :], reading)
+        replaced.filter(id__in=[version.id for version in unheld]).delete()
+        sweep_blobs(source.batch.owner_id)
 
 
 def _holds(source: Source, document: Document) -> bool:
@@ -324,9 +339,7 @@ def delete_source(*, source: Source, user: User, force: bool = False) -> None:
     With `force`, other people's citations do not keep it from being deleted. Each holds its own quote.
     """
     SOURCES.find(user, source.id, Verb.OWN)
-    # Under each run's lock, so that no step can commit a citation between the check and the deletion.
-    reading = list(_locked(runs_reading(source.batch)))
-    list(_locked(Run.objects.filter(parent__in=reading, awaited=False).exclude(status=Status.COMPLETED)))
+    reading = _lock_readers(source.batch)
     batch = lock_batch(source.batch_id)
     is_current = batch.sources.filter(id=source.id).exists()
     versions = batch.versions.filter(Q(lineage=source.lineage) if is_current else Q(id=source.id)).only("id", "batch")
@@ -346,6 +359,13 @@ def delete_source(*, source: Source, user: User, force: bool = False) -> None:
     versions.delete()
     transaction.on_commit(partial(forget, batch.id))
     sweep_blobs(batch.owner_id)
+
+
+def _lock_readers(batch: Batch) -> list[Run]:
+    """So that no step can commit a citation between a check and a deletion."""
+    reading = list(_locked(runs_reading(batch)))
+    list(_locked(Run.objects.filter(parent__in=reading, awaited=False).exclude(status=Status.COMPLETED)))
+    return reading
 
 
 def _locked(runs: QuerySet[Run]) -> Iterator[Run]:

@@ -1,6 +1,6 @@
 """Which runs read a batch. Each kind of work that takes one says so from its `workflow.py`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet
@@ -19,6 +19,8 @@ class Use:
     move: Callable[[Run, Batch, Batch], object] = lambda run, old, new: None
     # Under the run's lock: a replaced version is about to be deleted, and the source's later ones stay.
     hand_on: Callable[[Run, Source], object] = lambda run, old: None
+    # Under the run's lock: the ids of versions that it needs without citing them, and which must not be pruned.
+    holds: Callable[[Run], Collection[str]] = lambda run: ()
 
 
 USES: dict[str, Use] = {}

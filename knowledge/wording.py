@@ -27,6 +27,12 @@ class Wording:
     replaced: str
     stale: str
     cut: str
+    source: str  # This and the rest are for a table with a row for each source.
+    yes: str
+    no: str
+    unstated: str
+    unanswered: str
+    first_rows: str
 
 
 ENGLISH = Wording(
@@ -51,6 +57,12 @@ ENGLISH = Wording(
     replaced="These sources have been replaced since this was written, so it may be out of date: {}.",
     stale="This report is out of date: its steps or instructions have changed since it was written.",
     cut="The model reached its output limit, so this report is cut short.",
+    source="Source",
+    yes="yes",
+    no="no",
+    unstated="not stated",
+    unanswered="could not be answered",
+    first_rows="These are the first {} of {} rows.",
 )
 GERMAN = Wording(
     language="de",
@@ -74,6 +86,12 @@ GERMAN = Wording(
     replaced="Diese Quellen wurden seither ersetzt, daher kann der Text veraltet sein: {}.",
     stale="Dieser Bericht ist veraltet: Seine Schritte oder Vorgaben haben sich seither geändert.",
     cut="Das Modell hat sein Ausgabelimit erreicht, daher bricht dieser Bericht ab.",
+    source="Quelle",
+    yes="ja",
+    no="nein",
+    unstated="nicht angegeben",
+    unanswered="konnte nicht beantwortet werden",
+    first_rows="Dies sind die ersten {} von {} Zeilen.",
 )
 FRENCH = Wording(
     language="fr",
@@ -97,6 +115,12 @@ FRENCH = Wording(
     replaced="Ces sources ont été remplacées depuis la rédaction, ce texte peut donc être dépassé : {}.",
     stale="Ce rapport n’est plus à jour : ses étapes ou ses consignes ont changé depuis sa rédaction.",
     cut="Le modèle a atteint sa limite de sortie : ce rapport est tronqué.",
+    source="Source",
+    yes="oui",
+    no="non",
+    unstated="non précisé",
+    unanswered="échec de la réponse",
+    first_rows="Voici les {} premières lignes sur {}.",
 )
 SPANISH = Wording(
     language="es",
@@ -120,6 +144,12 @@ SPANISH = Wording(
     replaced="Estas fuentes se han sustituido desde que se escribió, por lo que puede estar desactualizado: {}.",
     stale="Este informe está desactualizado: sus pasos o instrucciones han cambiado desde que se escribió.",
     cut="El modelo alcanzó su límite de salida, por lo que este informe está incompleto.",
+    source="Fuente",
+    yes="sí",
+    no="no",
+    unstated="no consta",
+    unanswered="no se pudo responder",
+    first_rows="Estas son las primeras {} de {} filas.",
 )
 PORTUGUESE = Wording(
     language="pt",
@@ -143,6 +173,12 @@ PORTUGUESE = Wording(
     replaced="Estas fontes foram substituídas desde que foi escrito, por isso pode estar desatualizado: {}.",
     stale="Este relatório está desatualizado: os seus passos ou instruções mudaram desde que foi escrito.",
     cut="O modelo atingiu o limite de saída, por isso este relatório está incompleto.",
+    source="Fonte",
+    yes="sim",
+    no="não",
+    unstated="não consta",
+    unanswered="não foi possível responder",
+    first_rows="Estas são as primeiras {} de {} linhas.",
 )
 JAPANESE = Wording(
     language="ja",
@@ -166,6 +202,12 @@ JAPANESE = Wording(
     replaced="作成後に次の資料が差し替えられたため、内容が古い可能性があります：{}。",
     stale="このレポートは最新ではありません。作成後にステップまたは指示が変更されました。",
     cut="モデルが出力の上限に達したため、このレポートは途中で切れています。",
+    source="資料",
+    yes="はい",
+    no="いいえ",
+    unstated="記載なし",
+    unanswered="回答できませんでした",
+    first_rows="全{1}行のうち最初の{0}行です。",
 )
 KOREAN = Wording(
     language="ko",
@@ -189,6 +231,12 @@ KOREAN = Wording(
     replaced="작성 후 다음 자료가 교체되어 내용이 최신이 아닐 수 있습니다: {}.",
     stale="이 보고서는 최신이 아닙니다. 작성 후 단계나 지시가 바뀌었습니다.",
     cut="모델이 출력 한도에 도달하여 이 보고서는 중간에 끊겼습니다.",
+    source="자료",
+    yes="예",
+    no="아니요",
+    unstated="언급 없음",
+    unanswered="답변하지 못함",
+    first_rows="전체 {1}행 중 처음 {0}행입니다.",
 )
 CHINESE = Wording(
     language="zh",
@@ -212,6 +260,12 @@ CHINESE = Wording(
     replaced="撰写之后以下资料已被替换，内容可能已过时：{}。",
     stale="本报告已过时：撰写之后步骤或指示有所改动。",
     cut="模型已达到输出上限，因此本报告不完整。",
+    source="资料",
+    yes="是",
+    no="否",
+    unstated="未提及",
+    unanswered="未能回答",
+    first_rows="共 {1} 行，此处为前 {0} 行。",
 )
 RUSSIAN = Wording(
     language="ru",
@@ -235,6 +289,12 @@ RUSSIAN = Wording(
     replaced="После написания эти источники были заменены, поэтому текст мог устареть: {}.",
     stale="Этот отчёт устарел: после его написания шаги или указания изменились.",
     cut="Модель достигла предела вывода, поэтому отчёт оборван.",
+    source="Источник",
+    yes="да",
+    no="нет",
+    unstated="не указано",
+    unanswered="ответ не получен",
+    first_rows="Показаны первые {} строк из {}.",
 )
 
 # In the order they are tried: Japanese also has Chinese characters.

@@ -94,6 +94,7 @@ class ResearchStep(Cell):
     step_id = models.PositiveIntegerField()
     goal = models.TextField()
     depends_on = models.JSONField(default=list, blank=True)
+    columns = models.JSONField(default=list, blank=True, help_text="If any, a table asks them of each source.")
     news = models.PositiveIntegerField(default=0, help_text="How often a refresh brought text that bears on it.")
     forerunners = models.PositiveIntegerField(default=0, help_text="Dropped steps that had its number and findings.")
 
@@ -107,7 +108,17 @@ class ResearchStep(Cell):
     @property
     def searches(self) -> list[str]:
         """The goal that its findings answer, and then what the model asked for."""
-        return [self.notes["goal"], *self.notes.get("searches", ())] if self.artifact else []
+        return [self.notes["goal"], *self.notes.get("searches", ())] if self.artifact and not self.has_table else []
+
+    @property
+    def has_table(self) -> bool:
+        """Its findings were written for columns, by the server or by a person."""
+        return bool(self.notes.get("columns"))
+
+    @property
+    def asks_afresh(self) -> bool:
+        """A rerun asks for all of a table's cells again, unless some failed: then it asks for those."""
+        return self.redo and not self.notes.get("table", {}).get("failed")
 
 
 class Report(Cell):

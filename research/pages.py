@@ -67,6 +67,8 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
         "graph": layout.lay_out(steps, report) if steps else None,
         "answers": answers_of(sheet.run).count(),
         "may_edit": may(request.user, Verb.EDIT, sheet.run),
+        "new_columns": cells.column_fields(),
+        "column_types": cells.COLUMN_TYPES.items(),
         "can_add": len(steps) < limits.PLAN_STEPS,
         "new_sources": set(new.values_list("id", flat=True)),
         "added": new.exclude(lineage__in=sheet.session.sources.values("lineage")).count(),

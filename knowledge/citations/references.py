@@ -18,12 +18,12 @@ class Reference:
 
 def references(cited: Cited, wording: Wording = ENGLISH, urls: Mapping[str, str] | None = None) -> list[Reference]:
     """In the order that the sources are first cited. `urls` are by source id."""
-    found: dict[str, Reference] = {}
+    found: dict[tuple[str, str], Reference] = {}  # A query on several sources has a title of its own.
     for _, quote in sorted(cited.quotes.items()):
-        url = (urls or {}).get(quote.source_id, "")
-        found.setdefault(quote.source_id, Reference(quote.source_id, quote.source_title, url, {}))
+        url = "" if quote.joined else (urls or {}).get(quote.source_id, "")
+        found.setdefault((quote.source_id, quote.source_title), Reference(quote.source_id, quote.source_title, url, {}))
     for marker, quote in sorted(cited.quotes.items(), key=lambda item: item[1].start):
-        found[quote.source_id].places.setdefault(place_of(quote, wording), {})[marker] = quote
+        found[quote.source_id, quote.source_title].places.setdefault(place_of(quote, wording), {})[marker] = quote
     return list(found.values())
 
 

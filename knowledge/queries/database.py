@@ -20,6 +20,7 @@ from engine.text.tokens import clip, estimate_tokens
 from knowledge import limits
 from knowledge.citations import Quote
 from knowledge.models import QueryTable, Source
+from knowledge.queries.columns import Typed
 from knowledge.queries.stored import NoTables, tables_of
 from knowledge.queries.tables import Shape, as_row, distinct, quoted, slug, tabulate
 
@@ -47,10 +48,16 @@ class Table:
 
     @classmethod
     def of(
-        cls, name: str, title: str, source_ids: Sequence[str], names: Sequence[str], rows: Sequence[Sequence[str]]
+        cls,
+        name: str,
+        title: str,
+        source_ids: Sequence[str],
+        names: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        kinds: Sequence[Typed] = (),
     ) -> "Table":
-        """One that a run made itself. Its cells get their types as a sheet's do, and an empty one is NULL."""
-        shape, text = tabulate(names, rows)
+        """One that a run made itself. Without `kinds`, its cells are typed as a sheet's. An empty one is NULL."""
+        shape, text = tabulate(names, rows, known=kinds)
         return cls(slug(name), title, source_ids, shape, text.encode)
 
     def describe(self) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, count, zip_longest
 from typing import Any, NamedTuple
 
-from knowledge.queries.columns import typed
+from knowledge.queries.columns import Typed, typed
 
 SAMPLE_ROWS = 3
 SAMPLE_CHARACTERS = 40
@@ -44,10 +44,15 @@ class Shape:
         return "\n".join([", ".join(columns), *self.warnings, *self.remarks, *self.sample])
 
 
-def tabulate(names: Sequence[str], rows: Sequence[Sequence[str]], decimal_sign: str = ".") -> tuple[Shape, str]:
-    """With its rows as CSV. `decimal_sign` is the likely one, if there is one. Other columns' evidence comes first."""
+def tabulate(
+    names: Sequence[str], rows: Sequence[Sequence[str]], decimal_sign: str = ".", known: Sequence[Typed] = ()
+) -> tuple[Shape, str]:
+    """With its rows as CSV. `decimal_sign` is the likely one, if there is one. Other columns' evidence comes first.
+
+    `known` has the type of every column, if none is to be guessed.
+    """
     cells = [column[1:] for column in zip_longest(names, *rows, fillvalue="")]
-    kinds = [typed(column) for column in cells]
+    kinds = list(known) or [typed(column) for column in cells]
     proven = {kind.decimal_sign for kind in kinds} - {""}
     if sign := decimal_sign if not proven else min(proven) if len(proven) == 1 else "":
         kinds = [typed(column, sign) if kind.is_ambiguous else kind for column, kind in zip(cells, kinds, strict=True)]

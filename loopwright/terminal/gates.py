@@ -57,6 +57,8 @@ def show(screen: Screen, gate: Gate[Any]) -> None:
             for step in content["steps"]:
                 after = f" (after {', '.join(map(str, step['depends_on']))})" if step["depends_on"] else ""
                 screen.say(f"{step['step_id']}. {step['goal']}{after}")
+                for column in step.get("columns", ()):
+                    screen.say(f"   Of each source, {column['name']} ({column['type']}): {column['ask']}")
         case "pilot" if isinstance(gate.run, Table):
             show_pilot(screen, gate.run, content)
         case "tool" | "tool_unknown":

@@ -66,7 +66,9 @@ def write_cell(sheet: Sheet, cell: Cell, text: str, field: str, version: int | N
     notes: dict[str, Any] = {name: earlier[name] for name in ("sources", "searches", "read") if name in earlier}
     notes["claims"] = written_claims(sheet.session.question, cited, earlier.get("claims", ()))
     if isinstance(cell, ResearchStep):
-        notes["goal"] = cell.goal
+        notes |= {"goal": cell.goal} | ({"columns": cell.columns} if cell.columns else {})
+        if cited == seen:  # Otherwise a query would count values that the person has corrected.
+            notes |= {name: earlier[name] for name in ("columns", "table", "table_id") if name in earlier}
     elif earlier.get("cut") and cited.text.rstrip().endswith(seen.text.rstrip()[-ENDING_CHARACTERS:]):
         notes["cut"] = True
     is_overtaken = version not in (None, cell.version) or (cell is sheet.report and _is_being_rewritten(sheet))

@@ -12,11 +12,13 @@ from engine.artifacts import add_artifact
 from engine.errors import BadInput, Conflict
 from engine.events import emit
 from engine.models import Status
+from engine.workflow import digest
 from knowledge.limits import LOOK_UPS
 from research.access import RESEARCH
 from research.events import ResearchEdited
-from research.models import ResearchSession
+from research.models import ResearchSession, ResearchStep
 from research.sheet import Sheet, Stage
+from research.sheet.columns import Columns
 from research.sheet.graph import order
 from research.sheet.refreshes import end_refresh
 from web.access import Verb
@@ -51,16 +53,14 @@ class Edited:
     report_rerun_required: bool = False
     report_flagged: bool = False
     estimated_calls: int = 0
+    report_calls: int = 0
+    look_up_calls: int = 0
     step_rerun_status: str | None = None
     step_rerun_error: str | None = None
 
     @property
     def step_rerun_required(self) -> bool:
         return bool(self.stale_steps)
-
-    @property
-    def look_up_calls(self) -> int:
-        return len(self.stale_steps) * LOOK_UPS
 
 
 def change_session(
@@ -144,8 +144,24 @@ def _foretell(sheet: Sheet, edited: Edited) -> None:
     edited.stale_steps, edited.flagged_steps = sheet.plan.due, sheet.plan.flagged
     edited.report_rerun_required = sheet.is_due(report)
     edited.report_flagged = report.pinned and sheet.is_stale(report) and not edited.report_rerun_required
-    texts = len(edited.stale_steps) + (1 if edited.report_rerun_required else 0)
-    edited.estimated_calls = texts * (1 + CHECKING_CALLS) if sheet.session.verify else texts
+    steps, each = [sheet.steps[key] for key in edited.stale_steps], 1 + CHECKING_CALLS if sheet.session.verify else 1
+    texts = sum(not step.columns for step in steps)
+    edited.report_calls, edited.look_up_calls = each if edited.report_rerun_required else 0, texts * LOOK_UPS
+    edited.estimated_calls = texts * each + edited.report_calls
+    edited.estimated_calls += sum(_rows_to_ask(sheet, step) for step in steps if step.columns)
+
+
+def _rows_to_ask(sheet: Sheet, step: ResearchStep) -> int:
+    def questions(columns: Columns) -> set[str]:
+        return {digest(column["ask"], column["type"], column["choices"]) for column in columns}
+
+    current, notes = sheet.session.sources.all_versions().current(), step.notes
+    sources = set(map(str, current.values_list("id", flat=True)))
+    if step.asks_afresh or "table" not in notes or not questions(step.columns) <= questions(notes["columns"]):
+        return len(sources)
+    assert step.artifact
+    # Its own notes name the versions that it read, wherever a refresh has carried them since.
+    return min(len(sources), len(sources - set(step.artifact.data["sources"])) + sum(notes["table"]["failed"].values()))
 
 
 def _queue(sheet: Sheet, *, replanned: bool) -> None:

@@ -21,6 +21,7 @@ from research.actions.changes import checked
 from research.events import PlanReady
 from research.models import KIND, Report, ResearchSession
 from research.sheet import Sheet, Stage
+from research.sheet.columns import checked_columns
 from research.sheet.graph import order
 from web.access import Verb, may
 from web.models import User
@@ -111,6 +112,11 @@ def _outline(plan: list[dict[str, Any]]) -> list[dict[str, Any]]:
     for step in plan:
         if step["step_id"] in steps:
             raise BadInput(f"Two steps have the id {step['step_id']}.", field="plan")
-        steps[step["step_id"]] = {**step, "depends_on": sorted(set(step.get("depends_on") or ()))}
+        depends_on = sorted(set(step.get("depends_on") or ()))
+        try:
+            columns = checked_columns(step.get("columns") or (), depends_on)
+        except BadInput as error:
+            raise BadInput(f"Step {step['step_id']}: {error.message}", field="plan") from error
+        steps[step["step_id"]] = {**step, "depends_on": depends_on, "columns": columns}
     order({step_id: step["depends_on"] for step_id, step in steps.items()})
     return list(steps.values())

@@ -116,7 +116,7 @@ def _readings(sheet: Sheet, ids: frozenset[str]) -> dict[tuple[str, ...], list[Q
         return [quote for passage in passages for quote in passage.quotes() if quote.source_id in ids]
 
     # By the goal that its findings answer: an edit may yet return to it.
-    searched = {tuple(step.searches) for step in sheet.steps.values() if step.artifact}
+    searched = {tuple(step.searches) for step in sheet.steps.values() if step.searches}
     return {queries: read(*queries) for queries in searched}
 
 
@@ -164,9 +164,11 @@ def _bears_on(step: ResearchStep, joining: Mapping[str, Revision | None], arriva
     """`joining` has, for each new version, how it differs from the one that the session had."""
     known = step.source_ids
     own = [arrivals.revisions[key] for key in known & arrivals.revisions.keys()]
+    unknown = {key: revision for key, revision in joining.items() if key not in known}
+    if step.has_table:
+        return bool(own or unknown)
     if any(has_read_changes(step, revision) for revision in own):
         return True
-    unknown = {key: revision for key, revision in joining.items() if key not in known}
     if step.notes.get("lacks") and None in unknown.values():  # It may say so only of sources that it has read whole.
         return True
     unknown |= {revision.new_id: revision for revision in own}

@@ -12,6 +12,7 @@ from research.actions.cells import pin, write_cell
 from research.actions.changes import Edited, Options, change_session, checked, require_approval, require_plan
 from research.models import ResearchSession, ResearchStep
 from research.sheet import Sheet
+from research.sheet.columns import Columns, checked_columns
 from research.sheet.graph import order
 from web.models import User
 
@@ -26,6 +27,7 @@ class StepEdit:
     findings: str | None = None
     version: int | None = None  # Of the findings that the person started from.
     inputs: str | None = None  # As the step had them then.
+    columns: Columns | None = None
 
 
 def edit_steps(
@@ -46,7 +48,7 @@ def apply_step_edits(sheet: Sheet, edits: Sequence[StepEdit]) -> Edited:
         old_goal, replanned = step.goal, _replan(sheet, step, edit)
         # A client that sends whole steps back has not written their findings. Sent alone, the same text is pinned.
         seen, _ = sheet.at(step, edit.version)
-        echoed = (edit.goal is not None or edit.depends_on is not None) and edit.findings == seen.text
+        echoed = (edit.goal, edit.depends_on, edit.columns) != (None, None, None) and edit.findings == seen.text
         findings = None if echoed else edit.findings
         if findings is not None:
             written[step.step_id] = findings, edit
@@ -66,6 +68,7 @@ def add_step(
     user: User,
     goal: str,
     depends_on: Sequence[int] | None = None,
+    columns: Columns | None = None,
     step_id: int | None = None,
     **options: Unpack[Options],
 ) -> Edited:
@@ -75,7 +78,7 @@ def add_step(
         if new_id in sheet.steps:
             raise Conflict(f"The plan already has a step {new_id}.")
         step = sheet.new_step(new_id)
-        _replan(sheet, step, StepEdit(new_id, goal, depends_on))
+        _replan(sheet, step, StepEdit(new_id, goal, depends_on, columns=columns))
         return Edited(step_id=new_id, new_goal=step.goal)
 
     return change_session(session, user, change, **options)
@@ -99,7 +102,7 @@ def delete_step(*, session: ResearchSession, user: User, step_id: int, **options
 def restore_version(
     *, session: ResearchSession, user: User, step_id: int | None, version: int, **options: Unpack[Options]
 ) -> Edited:
-    """An earlier version of a step's findings with its goal, or with no step of the report, becomes the newest.
+    """An earlier version of a step's findings, with its goal and columns, or of the report, becomes the newest.
 
     It is pinned, and is stale unless what it was made from is as it was.
     """
@@ -114,7 +117,8 @@ def restore_version(
         edited = Edited(needs_no_call=True)
         if isinstance(cell, ResearchStep):
             edited = Edited(step_id=step_id, old_goal=cell.goal, new_goal=notes["goal"])
-            _replan(sheet, cell, StepEdit(cell.step_id, notes["goal"]))
+            columns = notes.get("columns", [])
+            _replan(sheet, cell, StepEdit(cell.step_id, notes["goal"], [] if columns else None, columns=columns))
         pin(sheet, cell, cited, {"basis": "", "heard": 0} | notes)
         return edited
 
@@ -124,10 +128,11 @@ def restore_version(
 def _replan(sheet: Sheet, step: ResearchStep, edit: StepEdit) -> bool:
     goal = step.goal if edit.goal is None else checked(edit.goal.strip(), "goal", limits.GOAL_CHARACTERS)
     depends_on = step.depends_on if edit.depends_on is None else sorted(set(edit.depends_on))
-    if (goal, depends_on) == (step.goal, step.depends_on):
+    columns = checked_columns(step.columns if edit.columns is None else edit.columns, depends_on)
+    if (goal, depends_on, columns) == (step.goal, step.depends_on, step.columns):
         return False
     require_plan(sheet)
-    step.goal, step.depends_on = goal, depends_on
+    step.goal, step.depends_on, step.columns = goal, depends_on, columns
     step.requests += sheet.approved
     step.save()
     sheet.recalculate()

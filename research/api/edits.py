@@ -88,7 +88,7 @@ class StepDetail(EditView):
     def patch(self, request: Request, session_id: UUID, step_id: int) -> Response:
         """Edit a step. It and the steps that depend on it run again."""
         session, fields = RESEARCH.find(request.user, session_id, Verb.EDIT), self.read(EditStepSerializer)
-        names = "goal", "depends_on", "findings", "version", "inputs"
+        names = "goal", "depends_on", "findings", "version", "inputs", "columns"
         edit = StepEdit(step_id, *(fields.pop(name, None) for name in names))
         return self.edited(session, actions.edit_steps, edits=[edit], **fields)
 

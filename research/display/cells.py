@@ -1,16 +1,26 @@
 """Steps and the report as a page shows them: each with its state in words."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 from engine.models import Artifact
 from knowledge.citations import Cited, labels
 from knowledge.claims.drafts import SUPPORTED
+from research import limits
 from research.models import Cell
 from research.sheet import Sheet, State
 from research.sheet.graph import order
 from research.workflow.threads import Thread, logs_of
 
+SPARE_COLUMNS = 3
+COLUMN_TYPES = {
+    "text": "Text",
+    "number": "A number",
+    "boolean": "Yes or no",
+    "date": "A date",
+    "choice": "One of a list",
+}
 _LABELS = {"pending": "To do", "stale": "Stale", "running": "Running", "completed": "Done", "failed": "Failed"}
 _STAGES = {
     "search": "Looking further in the sources",
@@ -34,11 +44,16 @@ class Shown:
     step_id: int | None = None  # None for the report.
     goal: str = ""
     depends_on: tuple[int, ...] = ()
+    columns: Sequence[dict[str, Any]] = ()
     may_depend_on: tuple[tuple[int, str], ...] = ()  # The steps that would make no cycle, with their goals.
 
     @property
     def label(self) -> str:
         return _LABELS[self.state.status]
+
+    @property
+    def column_fields(self) -> list[dict[str, Any]]:
+        return column_fields(self.columns)
 
     @property
     def doubts(self) -> list[dict[str, Any]]:
@@ -53,6 +68,11 @@ class Shown:
         return sum(claim["support"] == SUPPORTED for claim in self.cell.notes.get("claims", ()))
 
 
+def column_fields(columns: Sequence[dict[str, Any]] = ()) -> list[dict[str, Any]]:
+    """For a form: these, and some empty ones to fill."""
+    return [*columns, *[{}] * SPARE_COLUMNS][: limits.COLUMNS]
+
+
 def steps_of(sheet: Sheet) -> list[Shown]:
     needs: dict[int, set[int]] = {}
     for step_id in order({step_id: tuple(step.depends_on) for step_id, step in sheet.steps.items()}):
@@ -64,6 +84,7 @@ def steps_of(sheet: Sheet) -> list[Shown]:
             _shown(sheet, step),
             step_id=step_id,
             goal=step.goal,
+            columns=step.columns,
             depends_on=tuple(step.depends_on),
             may_depend_on=tuple(pair for pair in goals if step_id not in needs[pair[0]]),
         )

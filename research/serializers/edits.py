@@ -7,6 +7,7 @@ from research import limits
 from research.serializers.fields import (
     PROGRESS,
     PlannedStepSerializer,
+    columns_field,
     inputs_field,
     step_id_field,
     step_ids,
@@ -36,13 +37,14 @@ class ChangeSerializer(RerunSerializer):
 class StepChangeSerializer(serializers.Serializer):
     goal = serializers.CharField(required=False, allow_null=True, max_length=limits.GOAL_CHARACTERS)
     depends_on = step_ids(required=False, allow_null=True)
+    columns = columns_field(required=False, allow_null=True)
     findings = written(required=False, allow_null=True, help_text="Pins them.")
     version = version_field()
     inputs = inputs_field()
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if all(attrs.get(name) is None for name in ("goal", "depends_on", "findings")):
-            raise serializers.ValidationError("Send a goal, depends_on or findings.")
+        if all(attrs.get(name) is None for name in ("goal", "depends_on", "columns", "findings")):
+            raise serializers.ValidationError("Send a goal, depends_on, columns or findings.")
         return attrs
 
 
@@ -124,8 +126,9 @@ class EditMetadataSerializer(serializers.Serializer):
     report_rerun_required = serializers.BooleanField()
     report_flagged = serializers.BooleanField(help_text="The report is stale too, but pinned.")
     estimated_calls = serializers.IntegerField(
-        help_text="The most that it takes, without look-ups, retries and repairs."
+        help_text="The most that it takes, without look-ups, retries and repairs. A row of a table counts as one."
     )
+    report_calls = serializers.IntegerField(help_text="Those of them that are for the report.")
     look_up_calls = serializers.IntegerField(help_text="The most that look-ups can add.")
     dry_run = serializers.BooleanField()
 

@@ -3,7 +3,8 @@ from typing import Any
 from rest_framework import serializers
 
 from research import limits
-from web.api.serializers import BoundedList
+from research.sheet.columns import TYPES
+from web.api.serializers import BoundedList, ClosedSerializer
 
 CELL_STATUSES = ["pending", "stale", "running", "completed", "failed"]
 PROGRESS = ["queued", "running", "completed", "failed"]
@@ -26,10 +27,25 @@ def version_field() -> serializers.IntegerField:
     return serializers.IntegerField(min_value=0, max_value=10**9, required=False, allow_null=True, help_text=meaning)
 
 
+class StepColumnSerializer(ClosedSerializer):
+    advice = "A step's column takes name, ask, type and choices."
+
+    name = serializers.CharField()
+    ask = serializers.CharField(help_text="A question about one source.")
+    type = serializers.ChoiceField(TYPES, required=False, allow_null=True)
+    choices = BoundedList(child=serializers.CharField(), max_length=limits.CHOICES, required=False, allow_null=True)
+
+
+def columns_field(**options: Any) -> BoundedList:
+    meaning = "With any, the step is for each source: a table asks them of every one."
+    return BoundedList(child=StepColumnSerializer(), max_length=limits.COLUMNS, help_text=meaning, **options)
+
+
 class PlannedStepSerializer(serializers.Serializer):
     step_id = step_id_field()
     goal = serializers.CharField(max_length=limits.GOAL_CHARACTERS)
     depends_on = step_ids(required=False, allow_null=True)
+    columns = columns_field(required=False, allow_null=True)
 
 
 def inputs_field() -> serializers.CharField:

@@ -13,7 +13,7 @@ from knowledge.versions import replaced_among
 from research import limits
 from research.coverage import coverage_of
 from research.models import KIND, PHASES, Cell, Suggestion
-from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, step_ids
+from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, columns_field, step_ids
 from research.serializers.follow_ups import SuggestionSerializer
 from research.sheet import Sheet, Stage
 from web.api.serializers import BoundedList, ClosedSerializer, RunSerializer, StartSerializer, model_field, shows
@@ -69,6 +69,8 @@ class CellSerializer(serializers.Serializer):
 
 class ResearchStepSerializer(PlannedStepSerializer, CellSerializer):
     depends_on = step_ids()
+    columns = columns_field()
+    table_id = serializers.UUIDField(allow_null=True, help_text="Of the table that its findings came from.")
     findings = serializers.CharField(allow_null=True)
     searches = serializers.ListField(child=serializers.CharField(), help_text="What was searched for the findings.")
 
@@ -126,6 +128,7 @@ class ResearchSerializer(RunSerializer):
             planned
             | _cell(sheet, step)
             | {"findings": step.artifact.content if step.artifact else None, "searches": step.searches}
+            | {"columns": step.columns, "table_id": step.notes.get("table_id")}
             for planned in sheet.outline
             for step in [sheet.steps[planned["step_id"]]]
         ]

@@ -96,7 +96,11 @@ class Sheet:
 
     @property
     def outline(self) -> list[dict[str, Any]]:
-        return [{"step_id": key, "goal": s.goal, "depends_on": s.depends_on} for key, s in sorted(self.steps.items())]
+        return [
+            {"step_id": key, "goal": step.goal, "depends_on": step.depends_on}
+            | ({"columns": step.columns} if step.columns else {})
+            for key, step in sorted(self.steps.items())
+        ]
 
     @property
     def plan_text(self) -> PlanText:
@@ -241,8 +245,8 @@ class Sheet:
             if "sources" in notes:  # Pinned findings may have shown it quotes of a source that was taken out.
                 notes["sources"] = [source_id for source_id in notes["sources"] if source_id not in self.taken_out]
         # A refresh moves quotes to a source's new version and leaves the hash, so the same text keeps that hash too.
-        if cell.artifact is None or cited != cell.cited:
-            cell.result = _result(cited)
+        if cell.artifact is None or (cited, notes.get("table")) != (cell.cited, cell.notes.get("table")):
+            cell.result = digest(_result(cited), notes["table"]) if "table" in notes else _result(cited)
         data = {"heard": self.run.said, **notes, "citations": cited.citations}
         cell.artifact = artifact = add_artifact(self.run, self._name(cell), cited.text, data=data, by_person=by_person)
         cell.basis, cell.carried, cell.attempt, cell.error = notes["basis"], {}, "", ""
@@ -280,7 +284,10 @@ class Sheet:
         lost = self.taken_out and self.taken_out & (cell.source_ids | cell.cited.source_ids)
         node = Node("", tuple(self.steps), cell.result, cell.basis, cell.pinned, cell.redo, lost=tuple(sorted(lost)))
         if isinstance(cell, ResearchStep):
-            return replace(node, goal=cell.goal, depends_on=tuple(cell.depends_on), news=cell.news)
+            columns = digest(cell.columns) if cell.columns else ""
+            return replace(node, goal=cell.goal, depends_on=tuple(cell.depends_on), news=cell.news, columns=columns)
+        # Each table stands in the report under its step's goal.
+        node = replace(node, goal="\n".join(step.goal for _, step in sorted(self.steps.items()) if step.columns))
         return node if cell.heard >= self.run.said else replace(node, basis="")
 
     @staticmethod

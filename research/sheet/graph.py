@@ -20,6 +20,7 @@ class Node:
     pinned: bool = False
     redo: bool = False  # It runs although nothing changed, and although it is pinned.
     news: int = 0  # Rises whenever the sources gain or change text that bears on it.
+    columns: str = ""  # A hash of those of a step that has any.
     lost: tuple[str, ...] = ()  # The sources that it rests on, and that were taken out.
 
 
@@ -37,7 +38,7 @@ class Graph:
     def basis(self, node: Node) -> str:
         """Other steps count by their findings alone, so a rerun that finds the same stops there."""
         needed = [(key, self.steps[key].result, *self.steps[key].lost) for key in sorted(node.depends_on)]
-        return digest(node.goal, needed, node.news) if node.news else digest(node.goal, needed)
+        return digest(node.goal, needed, *filter(None, (node.news, node.columns)))
 
     def waits(self, node: Node) -> bool:
         return not set(node.depends_on).isdisjoint(self.due)

@@ -4,26 +4,43 @@ from typing import Any
 
 from django.db.models import Q
 
-from engine.models import Run
+from engine.models import Run, StepExecutionLog
 from engine.workflow import End, Next, Step, Workflow, register
 from knowledge.answers import register_subject
 from knowledge.models import Batch, Source
 from knowledge.uses import Use, register_use
 from research.actions.sessions import start_as_child
 from research.export import export_of
-from research.models import KIND, PHASES, ResearchSession
+from research.models import KIND, PHASES, ResearchSession, ResearchStep
 from research.sheet import Sheet, Stage
 from research.workflow.findings import FindingsJob
+from research.workflow.jobs import Job
 from research.workflow.plan import plan_gate, plan_step
 from research.workflow.report import ReportJob
 from research.workflow.sources import index_step, needs_web_search, web_step
 from research.workflow.subject import ResearchSubject
 from research.workflow.suggestion import SuggestionWorkflow
+from research.workflow.table import TableJob
 from research.workflow.threads import logs_of
 
 
 def _cites(run: Run, source: Source) -> bool:
-    return any(str(source.id) in cell.cited.source_ids for cell in Sheet.load(run).cells)
+    """A table's row rests on its source even if it quotes nothing."""
+    sheet = Sheet.load(run)
+    rows = (step.source_ids for step in sheet.steps.values() if "table" in step.notes)
+    return any(str(source.id) in ids for ids in (*rows, *(cell.cited.source_ids for cell in sheet.cells)))
+
+
+def _holds(run: Run) -> set[str]:
+    """What a refresh compares the new versions with, and what each version of a text read."""
+    sheet, session = Sheet.load(run), run.research
+    held = {str(pk) for own in (session.sources, session.taken_out) for pk in own.values_list("id", flat=True)}
+    held.update(*(ids or () for ids in run.artifacts.values_list("data__sources", flat=True)))
+    return held.union(*(cell.source_ids for cell in sheet.cells))
+
+
+def _job(sheet: Sheet, step: ResearchStep, logs: list[StepExecutionLog]) -> Job:
+    return (TableJob if step.columns else FindingsJob)(sheet, step, logs)
 
 
 def _move(run: Run, old: Batch, new: Batch) -> None:
@@ -37,7 +54,7 @@ def _hand_on(run: Run, old: Source) -> None:
 
 
 _REMEDY = "Take the source out of that research first, and rerun any pinned text that cites it."
-register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY, _move, _hand_on))
+register_use(KIND, Use("research", lambda batch: Q(research__batch=batch), _cites, _REMEDY, _move, _hand_on, _holds))
 register_subject(KIND, ResearchSubject)
 register(SuggestionWorkflow)
 
@@ -86,5 +103,5 @@ class ResearchWorkflow(Workflow):
         # One search at a time: each holds a thread, and search engines block bursts.
         return [
             *(web_step(self.session, query) for query in queries[:1]),
-            *(FindingsJob(sheet, step, logs[step]).step() for step in ready if step.goal not in queries),
+            *(_job(sheet, step, logs[step]).step() for step in ready if step.goal not in queries),
         ]

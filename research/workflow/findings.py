@@ -7,47 +7,46 @@ from typing import Any
 
 from engine.conversation import Conversation
 from engine.conversation.tools import CallStatus
-from engine.events import emit
 from engine.models import StepExecutionLog, StepKind
 from engine.offered_models import find_model
+from engine.optional import is_installed
 from engine.prompts import Prompt
 from engine.workflow import Call, Result, Step, Work
-from knowledge.citations import unmarked
+from knowledge.citations import Evidence, Listing, unmarked
 from knowledge.claims.drafts import Draft
 from knowledge.limits import LOOK_UPS
+from knowledge.queries.database import Table
 from knowledge.reading import SEARCH, can_search, document_tools, room_of
 from knowledge.reading.coverage import is_whole, merged, shares_of, with_true_gaps
 from knowledge.reading.shelf import Sentences
 from knowledge.reading.sql import SqlTool
 from research import limits
-from research.events import StepRerunCompleted, StepRerunFailed, StepRerunStarted
 from research.models import ResearchStep
-from research.sheet import Sheet, is_rerun
-from research.workflow.jobs import Job
+from research.sheet import Sheet
+from research.workflow.jobs import StepJob
 from research.workflow.sources import require_sources, shelf_of
 from research.workflow.threads import Notes
-from research.writing import replies, reports
+from research.writing import grids, replies, reports
 from research.writing.prompts import findings_of, with_findings
 
 OPENING_PASSAGES = 2
 
 
-class FindingsJob(Job):
-    phase = "step"
-    cell: ResearchStep
-
+class FindingsJob(StepJob):
     def __init__(self, sheet: Sheet, step: ResearchStep, logs: Sequence[StepExecutionLog]) -> None:
-        super().__init__(sheet, step, logs, str(step.step_id), f"Step {step.step_id}")
+        super().__init__(sheet, step, logs)
         self.needed, self.shelf = [sheet.steps[step_id] for step_id in step.depends_on], shelf_of(sheet.session)
         self.spec = find_model(sheet.run.model_for(self.model))
+        self._tabled = [step for step in self.needed if "table" in step.notes]
 
     def write(self) -> Step:
+        tables = self._tables if self._tabled else None
         steps = Conversation(
             self.sheet.run,
             self.thread.name,
             opening=self._call,
             finish=self._save_answer,
-            tools=document_tools(self.reading, self.shelf) if can_search(self.spec) else [],
+            tools=document_tools(self.reading, self.shelf, own_tables=tables) if can_search(self.spec) else [],
             limit=LOOK_UPS,
             noted=self._note_request,
             step_id=self.step_id,
@@ -64,7 +63,6 @@ class FindingsJob(Job):
 
     def finish(self, draft: Draft, notes: Notes) -> str:
         sheet, step = self.sheet, self.cell
-        before, rerun = step.result, is_rerun(step)
         read_whole = is_whole(self.session.sources.all_versions().current(), shares_of(notes.get("read", {})))
         cited = with_true_gaps(draft.cited(), sheet.wording, read_whole=read_whole)
         if not draft.claims:
@@ -73,21 +71,11 @@ class FindingsJob(Job):
         gaps = [claim["kind"] == "gap" for claim in claims] or [True]
         # `lacks`: it says that the sources lack something, which any new source may make untrue.
         notes = notes | {"gap": all(gaps) and not cited.quotes, "lacks": read_whole and any(gaps)}
-        with sheet.announcing():
-            sheet.write(step, cited, goal=step.goal, claims=claims, **notes)
-            if rerun:
-                emit(sheet.run, StepRerunCompleted(step.step_id, step.version, step.result != before))
+        self.store(cited, claims, notes)
         return cited.text
 
-    def begin(self) -> None:
-        if not self.has_begun and is_rerun(self.cell):
-            emit(self.sheet.run, StepRerunStarted(self.cell.step_id))
-        super().begin()
-
-    def fail(self, cause: str) -> None:
-        super().fail(cause)
-        if is_rerun(self.cell):
-            emit(self.sheet.run, StepRerunFailed(self.cell.step_id, cause))
+    def _tables(self) -> list[Table]:
+        return [grids.queryable(step, self.sheet.wording) for step in self._tabled]
 
     @cached_property
     def _passages(self) -> list[Sentences]:
@@ -121,9 +109,16 @@ class FindingsJob(Job):
             "goal": unmarked(self.cell.goal),
             "may_look_up": can_search(self.spec),
             "names_gaps": self._names_gaps,
+            "tables": [step.step_id for step in self._tabled]
+            if can_search(self.spec) and is_installed("duckdb")
+            else [],
         }
         passages = self._passages or self.shelf.opening(OPENING_PASSAGES).passages
-        documents = partial(self.shelf.show, passages=passages)
+
+        def documents(evidence: Evidence, room: int) -> Listing:
+            most = limits.READING_TOKENS_BESIDE_A_TABLE if self._tabled else room
+            return self.shelf.show(evidence, passages, min(room, most))
+
         return with_findings("research/step", context, self.reading, findings_of(self.needed), room, documents)
 
     def _note_request(self, result: Result) -> None:

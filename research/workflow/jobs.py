@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
+from engine.events import emit
 from engine.models import StepExecutionLog
 from engine.steering import remarks_to
 from engine.workflow import Call, Result, Step, Work, make_key
-from knowledge.citations import Quote
+from knowledge.citations import Cited, Quote
 from knowledge.claims import checks
 from knowledge.claims.checking import checking_step
 from knowledge.claims.drafts import Draft
 from knowledge.reading.citable import citable
+from research.events import StepRerunCompleted, StepRerunFailed, StepRerunStarted
 from research.models import Cell, ResearchStep
-from research.sheet import Sheet
+from research.sheet import Sheet, is_rerun
 from research.sheet.refreshes import end_refresh
 from research.workflow.threads import Notes, Thread, keep
 
@@ -97,3 +99,29 @@ class Job:
     @property
     def _key(self) -> str:
         return make_key(f"{self.thread.name}.step.{len(self.thread.logs)}")
+
+
+class StepJob(Job):
+    phase = "step"
+    cell: ResearchStep
+
+    def __init__(self, sheet: Sheet, step: ResearchStep, logs: Sequence[StepExecutionLog]) -> None:
+        super().__init__(sheet, step, logs, str(step.step_id), f"Step {step.step_id}")
+
+    def store(self, cited: Cited, claims: list[dict[str, Any]], notes: Notes) -> None:
+        sheet, step = self.sheet, self.cell
+        before, rerun = step.result, is_rerun(step)
+        with sheet.announcing():
+            sheet.write(step, cited, goal=step.goal, claims=claims, **notes)
+            if rerun:
+                emit(sheet.run, StepRerunCompleted(step.step_id, step.version, step.result != before))
+
+    def begin(self) -> None:
+        if not self.has_begun and is_rerun(self.cell):
+            emit(self.sheet.run, StepRerunStarted(self.cell.step_id))
+        super().begin()
+
+    def fail(self, cause: str) -> None:
+        super().fail(cause)
+        if is_rerun(self.cell):
+            emit(self.sheet.run, StepRerunFailed(self.cell.step_id, cause))

@@ -3,9 +3,12 @@
 import json
 from functools import partial
 
+from django.db.models import Count, Sum
+
 from engine.artifacts import add_artifact
 from engine.events import emit
 from engine.models import Decision, Gate
+from engine.offered_models import find_model
 from engine.prompts import Flexible, render_prompt
 from engine.workflow import Ask, Call, Result, Step
 from knowledge.search.stored import Search
@@ -39,7 +42,13 @@ def _prepare(sheet: Sheet) -> Call:
     passages = search.relevant(session.question, limit=EXCERPTS) or search.first(EXCERPTS)
     titles = session.sources.order_by("id").values_list("title", flat=True)[:200]
     excerpts = (f"Source: {passage.source_title}\n{passage.text}" for passage in passages)
+    model = session.phase_models.get("plan", "")
+    spec = find_model(sheet.run.model_for(model))
+    size = session.sources.aggregate(count=Count("id"), characters=Sum("characters", default=0))
+    # The starter would ask for a table whatever the question.
+    may_tabulate = size["count"] > 1 and not (spec and spec.is_starter)
     context = {
+        "size": size if may_tabulate else None,
         "question": session.question,
         "sources": Flexible("\n".join(f"- {title}" for title in titles), "the source titles"),
         "excerpts": Flexible("\n\n".join(excerpts), "the excerpts"),
@@ -48,8 +57,8 @@ def _prepare(sheet: Sheet) -> Call:
     }
     return Call(
         partial(render_prompt, "research/plan", context),
-        session.phase_models.get("plan", ""),
-        schema=replies.Proposal,
+        model,
+        schema=replies.ProposalWithTables if may_tabulate else replies.Proposal,
         parse=lambda result: replies.read_proposal(result.value.steps),
     )
 

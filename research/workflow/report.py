@@ -25,15 +25,17 @@ class ReportJob(Job):
         super().__init__(sheet, sheet.report, logs, "report", "Write the report")
         steps = [step for _, step in sorted(sheet.steps.items())]
         self.findings = findings_of(steps)
-        self.found = [step.cited for step in steps if not step.notes.get("gap")]
+        self.tables = [(step.goal, step.cited) for step in steps if step.has_table]
+        self.found = [step.cited for step in steps if not (step.notes.get("gap") or step.has_table)]
         self.gaps = [step.cited for step in steps if step.notes.get("gap")]
 
     def write(self) -> Step:
         return self.plain_step(self._prepare, self._save)
 
     def finish(self, draft: Draft, notes: Notes) -> str:
-        quotes = dict.fromkeys(quote for cited in self.found for quote in cited.quotes.values())
-        reports.complete_report(draft, self.found, self.gaps, self.citable(enumerate(quotes)).values())
+        texts = [*self.found, *(cited for _, cited in self.tables)]
+        quotes = dict.fromkeys(quote for cited in texts for quote in cited.quotes.values())
+        reports.complete_report(draft, self.found, self.gaps, self.tables, self.citable(enumerate(quotes)).values())
         cited = with_true_gaps(draft.cited(), self.sheet.wording, read_whole=self._may_say_lacks)
         artifact = self.sheet.write(self.sheet.report, cited, claims=draft.records(cited), **notes)
         emit(self.sheet.run, ReportReady(artifact.version, artifact))
@@ -49,11 +51,12 @@ class ReportJob(Job):
 
     def _prepare(self) -> Call | Work:
         question, style, wording = self.session.question, self.session.style, self.sheet.wording
-        if not self.found:
+        if not (self.found or self.tables):
             return Work(lambda: Draft(question))
         context = {"question": unmarked(question), "style": unmarked(style), "wording": wording}
         context["gap"] = wording.gap if self._may_say_lacks else wording.unfound
         context["read_whole"] = self._may_say_lacks
+        context["has_tables"] = bool(self.tables)
         prompt = partial(with_findings, "research/report", context, self.reading, self.findings)
         return Call(prompt, self.model, parse=self._read)
 

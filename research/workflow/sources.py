@@ -5,6 +5,7 @@ from functools import partial
 from channels.db import database_sync_to_async
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
+from django.db.models import F
 from django.http import Http404
 
 from engine.errors import Refused
@@ -58,7 +59,7 @@ def _search_web(session: ResearchSession, query: str) -> Found:
 
 def _save_pages(session: ResearchSession, query: str, result: Result) -> None:
     found: Found = result.value
-    problems = list(found.problems)
+    problems, before = list(found.problems), session.sources.count()
     for document in found.documents:
         try:
             source = add_source(batch=session.batch, user=session.run.owner, document=document)
@@ -70,6 +71,8 @@ def _save_pages(session: ResearchSession, query: str, result: Result) -> None:
             break
         if not session.taken_out.filter(id=source.id).exists():
             session.sources.add(source)
+    if session.sources.count() > before:  # A table has a row for each.
+        session.steps.exclude(columns=[]).update(news=F("news") + 1)
     for problem in problems:
         emit(session.run, Warned(problem))
     session.web_queries.append(query)

@@ -1,18 +1,23 @@
 """The JSON that a model is asked for, and how it becomes a plan or a draft."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel
 
+from engine.errors import BadInput
 from engine.llm.errors import NeedsRepair
 from knowledge.citations import Quote, labels
 from knowledge.claims.drafts import Draft
 from knowledge.claims.replies import Number, guide, with_marks
 from knowledge.claims.splitting import listed, plain
 from research import limits
+from research.sheet.columns import Columns, checked_columns
 
 MOST_STEPS = 8
+MOST_COLUMNS = 8
+MOST_CHOICES = 12
 MOST_CLAIMS = 20
 MOST_GAPS = 10
 
@@ -25,6 +30,21 @@ class ProposedStep(BaseModel):
 
 class Proposal(BaseModel):
     steps: Annotated[list[ProposedStep], guide(minItems=1, maxItems=MOST_STEPS)]
+
+
+class ProposedColumn(BaseModel):
+    name: Annotated[str, guide(minLength=1, maxLength=40)]
+    ask: Annotated[str, guide(minLength=10, maxLength=400)]
+    type: Literal["text", "number", "boolean", "date", "choice"] = "text"
+    choices: Annotated[list[str], guide(maxItems=MOST_CHOICES)] = []
+
+
+class ProposedStepOrTable(ProposedStep):
+    columns: Annotated[list[ProposedColumn], guide(maxItems=MOST_COLUMNS)] = []
+
+
+class ProposalWithTables(BaseModel):
+    steps: Annotated[list[ProposedStepOrTable], guide(minItems=1, maxItems=MOST_STEPS)]
 
 
 class Finding(BaseModel):
@@ -41,7 +61,7 @@ class FindingsAndGaps(Findings):
     gaps: Annotated[list[str], guide(maxItems=MOST_GAPS)] = []
 
 
-def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
+def read_proposal(proposed: Sequence[ProposedStep]) -> list[dict[str, Any]]:
     """Steps numbered from 1. Repeats go, and so does a dependency on anything but an earlier step."""
     steps: dict[str, dict[str, Any]] = {}
     numbers: dict[int, int] = {}
@@ -50,11 +70,22 @@ def read_proposal(proposed: list[ProposedStep]) -> list[dict[str, Any]]:
             depends_on = sorted({numbers[other] for other in step.depends_on if other in numbers})
             kept = steps.setdefault(goal, {"step_id": len(steps) + 1, "goal": goal, "depends_on": depends_on})
             numbers[step.step_id] = kept["step_id"]
+            if isinstance(step, ProposedStepOrTable) and step.columns:
+                kept |= {"depends_on": [], "columns": _read_columns(step)}
     if not steps:
         raise NeedsRepair(
             "The plan has no steps. Give at least one step with a goal.", "The model's plan had no steps."
         )
     return list(steps.values())
+
+
+def _read_columns(step: ProposedStepOrTable) -> Columns:
+    try:
+        return checked_columns(
+            column.model_dump(exclude=None if column.type == "choice" else {"choices"}) for column in step.columns
+        )
+    except BadInput as error:
+        raise NeedsRepair(f"Step {step.step_id}: {error.message}", "The model's plan had a faulty column.") from error
 
 
 def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *given: str) -> Draft:

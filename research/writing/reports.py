@@ -1,8 +1,8 @@
-"""What the server adds to a report, since a model may gloss over it: doubts, disagreements and gaps."""
+"""What the server adds to a report, since a model may gloss over it: tables, doubts, disagreements and gaps."""
 
 from collections.abc import Iterable, Sequence
 
-from knowledge.citations import Cited, Evidence, Quote, escape_markdown, labels
+from knowledge.citations import Cited, Evidence, Quote, escape_markdown, labels, unmarked
 from knowledge.citations.marks import numbers_in
 from knowledge.claims.drafts import Draft
 from knowledge.claims.splitting import listed, plain, tags_in
@@ -16,11 +16,19 @@ def nothing_found(goal: str, searches: Sequence[str], wording: Wording, *, read_
     return Cited(text)
 
 
-def complete_report(draft: Draft, findings: Sequence[Cited], gaps: Sequence[Cited], citable: Iterable[Quote]) -> None:
+def complete_report(
+    draft: Draft,
+    findings: Sequence[Cited],
+    gaps: Sequence[Cited],
+    tables: Sequence[tuple[str, Cited]],
+    citable: Iterable[Quote],
+) -> None:
     wording, written, seen = draft.wording, draft.marked(), set(draft.shown.values())
     # Quotes that the writer was not shown get numbers that no mark of its own can have.
     draft.shown |= dict(enumerate((quote for quote in citable if quote not in seen), _unused_number(draft, written)))
     evidence = Evidence(draft.shown)
+    for goal, table in tables:
+        draft.after += f"\n\n## {escape_markdown(unmarked(goal))}\n\n{evidence.marked(table)}"
     lines = [line for cited in findings for line in evidence.marked(cited).splitlines()]
     if not draft.quotes_of(written) and draft.quotes_of("\n".join(lines)):
         # The model cited nothing, and the reader should still get the evidence.

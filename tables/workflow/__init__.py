@@ -16,6 +16,7 @@ from knowledge.reading import Shelf
 from knowledge.uses import Use, register_use
 from tables import limits
 from tables.actions import start_as_child
+from tables.actions.definition import define
 from tables.estimates import estimate
 from tables.events import RowsChanged
 from tables.exports import as_data, as_markdown
@@ -56,6 +57,10 @@ class TableWorkflow(Workflow):
         self._changed: dict[int, RowSteps] = {}
         self._pause: Pause | None = None
         self._fill()
+
+    @classmethod
+    def check(cls, inputs: dict[str, Any]) -> None:
+        define(Table(), inputs["columns"])
 
     @classmethod
     def start(cls, run: Run, inputs: dict[str, Any]) -> None:

@@ -15,6 +15,7 @@ from tests.browser.pages import (
     expect_inert,
     expect_status,
 )
+from tests.support import tables
 from tests.support.model_server import Answer
 from tests.support.research import BULK, SOURCES, Research, add_text, asked, new_batch, researcher
 
@@ -374,3 +375,38 @@ def test_a_step_says_what_it_is_doing_and_which_messages_it_missed(page, api, mo
     api.post(f"/api/runs/{research.started['id']}/messages", {"text": "In miles."})
     hold.set()
     expect(page.locator("#missed-1")).to_contain_text("Written before the last message.")
+
+
+def test_a_step_is_made_to_ask_the_same_of_each_source(page, api, model):
+    model.script(lambda request: tables.filler(request) if asked(request) == "row" else researcher(request))
+    research = Research(api, model, batch=new_batch(api, tables.SOURCES), plan=None)
+    page.goto(f"/research/{research.started['id']}")
+    step = page.locator("#step-2")
+    step.get_by_text("Edit goal").click()
+    step.get_by_text("Ask the same of each source").click()
+    first = step.get_by_role("group", name="Column 1")
+    first.get_by_role("textbox", name="Column").fill("Law")
+    first.get_by_label("Asks").fill("Law?")
+    first.get_by_label("Holds").select_option("One of a list")
+    first.get_by_label("Choices").fill("Spain | Peru")
+    button(step, "Save").click()
+    expect(page.locator("#asked-2")).to_have_text("Law Law? Spain, Peru")
+    button(page, "Approve").click()
+    expect(page.locator("#findings-2 tbody tr")).to_have_count(3)
+
+    step.get_by_text("Edit goal").click()
+    second = step.get_by_role("group", name="Column 2")
+    second.get_by_role("textbox", name="Column").fill("Fee")
+    second.get_by_label("Asks").fill("Fee?")
+    expect_fits(page)
+    button(step, "See what would rerun").click()
+    expect(page.locator("#preview")).to_contain_text("Up to 4 model calls.")
+    confirm(page, "Step 2")
+    page.get_by_role("link", name="Read it").click()
+    page.locator("#report-text td", has_text="40 dollars").locator(".cite").click()
+    expect(page.locator("#citation mark")).to_have_text("Fee: 40 dollars.")
+    button(page, "Close").click()
+    show(page, "Plan")
+    step.get_by_role("link", name="Open the table").click()
+    expect(page.get_by_role("grid")).to_contain_text("Peru")
+    research.settle()

@@ -27,6 +27,7 @@ def test_an_edit_reruns_the_step_its_dependents_and_the_report(api, research):
         "report_rerun_required": True,
         "report_flagged": False,
         "estimated_calls": 3,
+        "report_calls": 1,
         "look_up_calls": 40,
         "dry_run": False,
     }

@@ -14,6 +14,7 @@ from research.models import ResearchSession
 from research.serializers import ResearchSerializer
 from tests.support.model_server import Answer
 from tests.support.research import SOURCES, Research, asked, claims_of, researcher, verdicts
+from tests.support.tables import questions_in
 
 WORDS = ["Nile", "Rhine", "delta", "barges", "floods", "Sourdough", "quasar"]
 
@@ -68,9 +69,39 @@ def test_a_kill_right_after_the_answer_still_ends_in_the_rerun(deploy, model):
     assert "On Nile floods" in run["report"]["content"]
 
 
+def random_columns(chance):
+    return [{"name": word, "ask": f"{word}?"} for word in chance.sample(WORDS, chance.randint(1, 3))]
+
+
 def random_step(chance, earlier):
     goal = " ".join(chance.sample(WORDS, chance.randint(1, 2)))
-    return {"goal": goal, "depends_on": chance.sample(earlier, chance.randint(0, min(2, len(earlier))))}
+    if chance.random() < 0.25:
+        return {"goal": goal, "depends_on": [], "columns": random_columns(chance)}
+    return {"goal": goal, "depends_on": chance.sample(earlier, chance.randint(0, min(2, len(earlier)))), "columns": []}
+
+
+def tabulating(script):
+    """A cell quotes the first sentence with its word. Every other step that may query a table does so first."""
+
+    def reply(request):
+        if asked(request) == "row":
+            document = request.text.partition("\nQuestions:\n")[0]
+            found = (
+                (n, re.search(rf"^\[cite:(\d+)\] (.*{word}.*)", document, re.M))
+                for n, word, *_ in questions_in(request)
+            )
+            answers = (
+                {"question": int(n), "cite": [int(it[1])] if it else [], "value": it and it[2]} for n, it in found
+            )
+            return {"answers": list(answers)}
+        if (table := re.search(r"where it is (step_\d+)", request.text)) and len(asked(request).strip("!")) % 2:
+            if not request.tool_results:
+                return Answer(tool_calls=[("sql", {"query": f"SELECT count(COLUMNS(*)) FROM {table[1]}"})])
+            number = int(re.search(r"\[cite:(\d+)\]", request.tool_results[0])[1])
+            return {"claims": [{"text": "So many sources say it.", "evidence": [number]}]}
+        return script(request)
+
+    return reply
 
 
 def reworded(chance, title):
@@ -86,6 +117,7 @@ def random_edit(chance, research):
     step = chance.choice(run["steps"])
     path, fresh = f"{research.path}/steps/{step['step_id']}", random_step(chance, [s["step_id"] for s in run["steps"]])
     changes = [{"goal": fresh["goal"]}, {"goal": step["goal"] + "!"}, {"depends_on": fresh["depends_on"]}, fresh]
+    changes += [{"columns": random_columns(chance)}] * (2 if step["columns"] else 0)
     source = chance.choice(research.api.all(f"/api/batches/{research.batch['id']}/sources"))
     response = chance.choice(
         [
@@ -133,10 +165,11 @@ def digger(request):
 @pytest.mark.parametrize(("seed", "verify"), [(seed, seed % 2 == 1) for seed in range(10)])
 @pytest.mark.slow
 def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model, seed, verify):
-    chance, script = random.Random(seed), digger if verify else researcher
+    chance, script = random.Random(seed), tabulating(digger if verify else researcher)
     # Calls take a moment, so that edits also meet steps in flight.
     model.script(lambda request: delayed(script(request), request.number % 4 * 0.02))
     plan = [{"step_id": n, **random_step(chance, range(1, n))} for n in range(1, chance.randint(3, 7))]
+    plan[0] |= {"columns": random_columns(chance)}
     research = start(plan=plan, verify=verify, wait=chance.choice([0, 60]))
     for _ in range(12):
         random_edit(chance, research)
@@ -147,7 +180,7 @@ def test_random_edits_end_where_a_fresh_run_of_the_final_plan_does(start, model,
     research.post("refresh")
     edited = research.settle()
     assert not (edited["sources_changed"] or edited["replaced_sources"])
-    final = [{name: step[name] for name in ("step_id", "goal", "depends_on")} for step in edited["steps"]]
+    final = [{name: step[name] for name in ("step_id", "goal", "depends_on", "columns")} for step in edited["steps"]]
     assert contents(edited) == contents(start(batch=research.batch, plan=final, verify=verify).settle())
 
     # A step that an edit does not reach makes no call, and no search or check either.

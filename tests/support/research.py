@@ -20,6 +20,7 @@ PLAN = [
 ]
 KINDS = {
     "You plan research": "plan",
+    "You fill in one row": "row",
     "You check claims": "check",
     "You mend claims": "mend",
     "You are the answerer": "answer",

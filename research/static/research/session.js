@@ -41,8 +41,7 @@ function ask(form, outcome, optional) {
   part("report").hidden = !optional;
   rewrite.checked = true;
   rewrite.onchange = () => {
-    const each = outcome.estimated_calls / (outcome.stale_steps.length + outcome.report_rerun_required);
-    const calls = outcome.estimated_calls - (rewrite.checked ? 0 : each);
+    const calls = outcome.estimated_calls - (rewrite.checked ? 0 : outcome.report_calls);
     const more = outcome.look_up_calls ? `, and up to ${outcome.look_up_calls} more if the model looks things up` : "";
     const spared = outcome.stale_steps.length > 1 ? " A step is skipped if what it reads comes out the same." : "";
     part("calls").textContent = calls
@@ -76,6 +75,15 @@ document.addEventListener("form:stale", (event) => {
   if (!event.target.elements.revision) return;
   event.preventDefault();
   catchUp(event.target, event.detail.submitter);
+});
+
+// Before the dry run, which reads the body.
+document.addEventListener("form:sending", ({ detail: { body } }) => {
+  if (!body.columns) return;
+  const listed = (choices) => choices.split("|").map((choice) => choice.trim()).filter(Boolean);
+  body.columns = Object.values(body.columns)
+    .filter(({ name, ask }) => name.trim() || ask.trim())
+    .map((column) => ({ ...column, choices: column.type === "choice" ? listed(column.choices) : [] }));
 });
 
 document.addEventListener("form:sending", async (event) => {
