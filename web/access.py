@@ -158,6 +158,11 @@ def runs_of(user: User, parent: Run | None = None) -> QuerySet[Run]:
     return _with_gates(RUNS.visible_to(user).filter(parent=parent))
 
 
+def findable_by(user: User) -> QuerySet[Run]:
+    """For a search, which also finds what a plan's task made."""
+    return _with_gates(RUNS.visible_to(user).filter(_stands_alone()))
+
+
 def access_run(user: User | UUID, run_id: UUID | str, verb: Verb = Verb.OWN) -> Run:
     return RUNS.find(user, run_id, verb)
 
@@ -168,9 +173,12 @@ def waiting_for(user: User, parent: Run | None = None) -> QuerySet[Run]:
     spent = RUNS.open_to(user, Verb.EDIT).filter(pause_reason__in=(PauseReason.BUDGET, PauseReason.STUCK))
     if parent:
         return _with_gates((asking | spent).filter(parent=parent))
-    # A parent stands for the children that it waits for, but not for one that works beside it, such as a plan's task.
-    beside = Q(awaited=False) & ~Q(kind__in=follow_up_kinds())
-    return _with_gates((asking | spent).filter(Q(parent=None) | beside))
+    return _with_gates((asking | spent).filter(_stands_alone()))
+
+
+def _stands_alone() -> Q:
+    """A parent stands for the children that it waits for, but not for one beside it, such as a plan's task."""
+    return Q(parent=None) | (Q(awaited=False) & ~Q(kind__in=follow_up_kinds()))
 
 
 def _with_gates(runs: QuerySet[Run]) -> QuerySet[Run]:

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from engine.models import BUSY, Status
 from engine.text.clean import clean_json
-from web.access import runs_of
+from web.access import findable_by, runs_of
 from web.api.errors import error_body, refusal_of
 from web.api.pagination import search_words
 from web.api.parsers import load_json, read_text
@@ -81,12 +81,13 @@ def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> "Page[Any]"
 
 def run_list(request: PageRequest, kind: str | None = None) -> dict[str, Any]:
     """The context of `web/parts/run_list.html`: the user's runs, searched and filtered as the address says."""
-    runs = runs_of(request.user).order_by("-id")
+    words = search_words(request)
+    runs = (findable_by if words else runs_of)(request.user).order_by("-id")
     if shown := kind or request.GET.get("kind"):
         runs = runs.filter(kind=shown)
     if statuses := STATUS_FILTERS.get(request.GET.get("status", "")):
         runs = runs.filter(status__in=statuses)
-    runs = with_words(runs, search_words(request), or_in_title=True)
+    runs = with_words(runs, words, or_in_title=True)
     filtered = any(request.GET.get(name) for name in ("q", "kind", "status"))
     return {"runs": paged(request, runs), "only_kind": kind, "filtered": filtered, "status_filters": STATUS_FILTERS}
 

@@ -1,22 +1,24 @@
 """Makes a plan's tasks agree with its text, and loses nothing that people have said of them."""
 
+import re
 from dataclasses import asdict
 from difflib import SequenceMatcher
 from itertools import count
 
+from engine.text.tidy import one_line
+from knowledge.citations import Cited
 from planning.models import Plan, Task, cited
-from planning.tasks.table import Listed, listed_in
+from planning.tasks.table import Listed, listed_in, with_header
 
-# Under one number, a title less like the old one than this is another task, and must not inherit its tick.
+# Under one number, a title less like the old one than this is another task, and must not inherit its owner.
 LEAST_LIKENESS = 0.5
+# Chinese and Japanese have no spaces, so there a character counts as a word.
+_WORD = re.compile(r"(?:[^\W\u3040-\u9fff]|['’])+|\w")
 
 
 def keep_tasks(plan: Plan) -> None:
     """Under the run's lock, as the plan completes."""
-    # A plan that was asked for in another shape has no table, and its tasks are the executor's.
-    last = plan.iterations.exclude(deliverables=None).last()
-    listed = listed_in(cited(plan.current)) or listed_in(cited(last.deliverables if last else None))
-    earlier = list(plan.tasks.all())
+    listed, earlier = _listed(plan), list(plan.tasks.all())
     tasks = []
     for row, task in zip(listed, _match(listed, earlier), strict=True):
         task = task or Task(plan=plan)
@@ -35,6 +37,14 @@ def keep_tasks(plan: Plan) -> None:
     # Anew, since numbers may have changed places.
     plan.tasks.all().delete()
     Task.objects.bulk_create(tasks)
+
+
+def _listed(plan: Plan) -> list[Listed]:
+    """A plan that was asked for in another shape has no table, and its tasks are the executor's."""
+    last = plan.iterations.exclude(deliverables=None).last()
+    executors = listed_in(cited(last.deliverables if last else None))
+    text = cited(plan.current).replace_markers(lambda marker: "")
+    return listed_in(Cited(with_header(text, {row.title for row in executors}))) or executors
 
 
 def _match(listed: list[Listed], earlier: list[Task]) -> list[Task | None]:
@@ -59,17 +69,21 @@ def _has_moved(row: Listed, task: Task) -> bool:
 def _is_reworded(row: Listed, task: Task) -> bool:
     if row.number != task.number:
         return False
-    return SequenceMatcher(None, row.title.casefold(), task.title.casefold()).ratio() >= LEAST_LIKENESS
+    titles = row.title.casefold(), task.title.casefold()
+    if task.status == Task.Status.TODO and not task.run_id:
+        return SequenceMatcher(None, *titles).ratio() >= LEAST_LIKENESS
+    # Work was done on it. "Hire a baker" is much like "Hire a cashier", so a few words may come or go, but none change.
+    fewer, more = sorted((set(_WORD.findall(title)) for title in titles), key=len)
+    return fewer <= more and len(fewer) > len(more) / 2
 
 
 def progress_of(plan: Plan) -> str:
-    """For the agents of a later iteration."""
+    """For the agents of a later iteration. With titles, since the plan's text may not list the task."""
     lines = []
-    for task in plan.tasks.filter(in_plan=True):
+    for task in plan.tasks.all():
         if task.is_touched:
-            facts = [
-                task.get_status_display().lower(),
-                *(f"{name} {getattr(task, name) or 'none'}" for name in task.chosen),
-            ]
-            lines.append(f"- Task {task.number}: {', '.join(facts)}")
+            facts = [task.get_status_display().lower()]
+            facts += [f"{name} {getattr(task, name) or 'none'}" for name in task.chosen]
+            facts += [] if task.in_plan else ["no longer in the plan"]
+            lines.append(f"- Task {task.number} ({one_line(task.title, 200)}): {', '.join(facts)}")
     return "\n".join(lines)

@@ -1,7 +1,7 @@
 """The table of tasks in a plan's text. It is their one source, so an edit of the text is an edit of the tasks."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -11,7 +11,7 @@ COLUMNS = ("#", "Task", "Done when", "Owner", "Due", "After")
 HEADER = f"| {' | '.join(COLUMNS)} |"
 MAX_TASKS = 500
 # The line that the generator writes in place of the executor's table.
-_PLACE = re.compile(r"^[ \t`]*\[tasks\][ \t`]*$", re.MULTILINE | re.IGNORECASE)
+_PLACE = re.compile(r"^[ \t`*]*\[tasks\][ \t`*]*$", re.MULTILINE | re.IGNORECASE)
 _RULE = re.compile(r":?-+:?")
 _NUMBER = re.compile(r"(?<!\d)\d{1,6}(?!\d)")
 _RANGE = re.compile(r"(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?")
@@ -27,13 +27,19 @@ class Listed:
     depends_on: list[int]
 
 
-def with_header(deliverables: str) -> str:
-    """The executor is asked for these columns in this order, and may name them in the plan's language."""
-    lines = deliverables.split("\n")
+def with_header(text: str, titles: Collection[str] | None = None) -> str:
+    """The executor is asked for these columns in this order, and anyone may name them in the plan's language.
+
+    The tasks are in the first table of that shape, or the first with one of `titles`, and in those headed alike.
+    """
+    lines, theirs = text.split("\n"), None
     for first, last in _tables(lines):
-        if len(_cells(lines[first])) == len(COLUMNS) and all(map(_number_of, lines[first + 2 : last])):
+        header, rows = _cells(lines[first]), filter(_number_of, lines[first + 2 : last])
+        if theirs is None and len(header) == len(COLUMNS):
+            has_task = any(titles is None or any(cell in titles for cell in _cells(row)[1:2]) for row in rows)
+            theirs = header if has_task else None
+        if header == theirs:
             lines[first] = HEADER
-            break
     return "\n".join(lines)
 
 

@@ -4,7 +4,9 @@ import io
 import pytest
 
 from knowledge.citations import Cited
-from planning.tasks.table import HEADER, Listed, listed_in
+from planning.models import Task
+from planning.tasks.keeping import _match
+from planning.tasks.table import HEADER, Listed, listed_in, with_header
 from tests.projects import client as projects
 from tests.projects.workspace import calls, edit
 from tests.support import planning
@@ -43,6 +45,30 @@ def test_a_table_is_read_as_people_and_models_write_it():
     ]
 
 
+def test_a_table_in_another_language_may_be_divided_by_phase():
+    header, risks = "| # | Tarea | Hecha | Dueño | Plazo | Tras |", "| # | Riesgo | Señal | Plan | Dueño | Coste |"
+    tables = [table(["**Inicio** |", ROWS[0]], header), table(ROWS[1:], header), table(["1 | Lluvia"], risks)]
+    listed = listed_in(Cited(with_header("\n\n".join(tables))))
+    assert [row.title for row in listed] == ["Sign the lease", "Buy an oven"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "status", "is_same"),
+    [
+        ("Contratar a un panadero", "Contratar a un cajero", "done", False),
+        ("Order 2 ovens", "Order 3 ovens", "doing", False),
+        ("Buy an oven", "Buy an oven, a mixer and a van", "done", False),
+        ("招聘一名面包师", "招聘一名收银员", "done", False),
+        ("签订租约", "签订店铺租约", "done", True),
+        ("Firmar el alquiler.", "Firmar el nuevo alquiler", "done", True),
+        ("Comprar el horno", "Adquirir el horno", "todo", True),
+    ],
+)
+def test_a_tick_never_passes_to_other_work(before, after, status, is_same):
+    [found] = _match([Listed(1, after, "", "", "", [])], [Task(number=1, title=before, status=status)])
+    assert bool(found) == is_same
+
+
 def test_the_executors_table_is_the_plans_with_its_citations(api, model):
     model.script(team_of(ROWS[0], "2 | =Sail the 6,650 km. CITE | Ashore | Baker | Week 3 | 1"))
     plan = planning.start(api, batch_id=new_batch(api)["id"])
@@ -76,7 +102,9 @@ def test_a_persons_edit_of_the_table_is_an_edit_of_the_tasks(api, model):
     model.script(team_of(*ROWS))
     plan = planning.at_checkpoint(api)
     assert tasks(api, plan) == []
-    planning.decide(api, plan, 1, "finish", text=plan["plan_content"].replace("an oven", "two ovens"))
+    text = plan["plan_content"].replace("an oven", "two ovens").replace("| Task | Done when", "| Tarefa | Feita quando")
+    risks = table(["1 | Chuva | | | |"], "| # | Risco | Sinal | Resposta | Dono | Custo |")
+    planning.decide(api, plan, 1, "finish", text=f"{risks}\n\n{text}")
     assert tasks(api, plan, "title") == [("Sign the lease",), ("Buy two ovens",)]
 
 
@@ -94,7 +122,7 @@ def test_what_colleagues_say_of_a_task_follows_it_through_a_refinement(api, outs
     later = ["1 | Sign the shop's lease | | | |", "2 | Get a permit | | | |", "3 | Hire a cashier | | | |"]
     model.script(team_of(*later, "4 | Buy an oven | | Baker | Week 5 | 2"))
     planning.refine(api, plan, "Add the permit.")
-    assert "- Task 1: done\n- Task 2: to do, owner ana\n" in planning.asked(model, "executor")[-1]
+    assert "(Sign the lease): done\n- Task 2 (Buy an oven): to do, owner ana\n" in planning.asked(model, "executor")[-1]
     assert tasks(api, plan, "number", "title", "status", "owner", "due", "in_plan") == [
         (1, "Sign the shop's lease", "done", "", "", True),
         (2, "Get a permit", "todo", "", "", True),
@@ -114,6 +142,7 @@ def test_a_task_becomes_research_that_is_told_the_plan(api, outsider, model):
     task = api.post(path, {"batch_id": batch["id"]}, wait=60)
     assert (task["status"], task["run_status"]) == ("doing", "completed") and "Rivers" in task["result"]
     assert "Sign the lease" in model.requests[before].text and "Done when: It bakes" in model.requests[before].text
+    assert task["run_id"] in [run["id"] for run in outsider.all("/api/runs?text=rivers")]
     child, parent = api.get(f"/api/runs/{task['run_id']}"), api.get(f"/api/plan/{plan['id']}")
     assert (child["parent_id"], parent["status"], parent["answering"]) == (plan["id"], "completed", False)
 

@@ -11,7 +11,7 @@ from engine.errors import BadInput
 from engine.llm import STARTER_NOTICE
 from engine.models import Status
 from engine.offered_models import offered_models
-from web.access import GATES, RUNS, Verb, runs_of, waiting_for
+from web.access import GATES, RUNS, Verb, findable_by, runs_of, waiting_for
 from web.api.base import WAIT, ApiView, Request
 from web.api.pagination import SEARCH_CHARACTERS, searched
 from web.api.serializers import (
@@ -46,14 +46,18 @@ class RunList(ApiView):
         """The user's runs and those shared with them, newest first."""
         query = request.query_params
         parent = RUNS.find(request.user, _parent_id(query["parent"]), Verb.VIEW) if query.get("parent") else None
-        runs = (waiting_for if query.get("inbox") == "true" else runs_of)(request.user, parent)
+        words = query.get("text", "")[:SEARCH_CHARACTERS].split()
+        if query.get("inbox") == "true":
+            runs = waiting_for(request.user, parent)
+        else:
+            runs = findable_by(request.user) if words and not parent else runs_of(request.user, parent)
         if kind := query.get("kind"):
             runs = runs.filter(kind=kind)
         if status := query.get("status"):
             if status not in Status.values:
                 raise BadInput(f"status must be one of: {', '.join(Status.values)}.", field="status")
             runs = runs.filter(status=status)
-        runs = with_words(searched(runs, request, "title"), query.get("text", "")[:SEARCH_CHARACTERS].split())
+        runs = with_words(searched(runs, request, "title"), words)
         return self.page(runs, RunSerializer)
 
 
