@@ -17,9 +17,9 @@ def _prepare(run: Run, user: User) -> Refresh:
     return Refresh(apply, problems)
 
 
-def _sum_up(run: Run) -> str:
+def _sum_up(run: Run, changed: str) -> str:
     last = run.research.last_refresh
-    return f"{last.data['summary']}." if last else ""
+    return f"{last.data['summary']}." if last else changed
 
 
 REFRESHERS[KIND] = Refresher(_prepare, sum_up=_sum_up)

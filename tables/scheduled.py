@@ -1,12 +1,14 @@
 from django.db import transaction
+from django.db.models import QuerySet
 
 from engine.errors import BadInput
-from engine.models import Run
+from engine.models import Run, Status
 from knowledge.scheduled import fetch_again
-from tables.actions import refresh
-from tables.models import KIND
+from tables.actions import refresh, rerun
+from tables.lines import NAMES_A_FAILURE
+from tables.models import KIND, Cell
 from web.models import User
-from web.schedules.jobs import REFRESHERS, Refresh, Refresher
+from web.schedules.jobs import REFRESHERS, Refresh, Refresher, failure_of, retry
 
 
 def _check(run: Run) -> None:
@@ -28,4 +30,27 @@ def _prepare(run: Run, user: User) -> Refresh:
     return Refresh(apply, fetch_again(table.batch, user) if table.batch else [])
 
 
-REFRESHERS[KIND] = Refresher(_prepare, check=_check)
+def _failed_cells(run: Run) -> QuerySet[Cell]:
+    return run.table.cells.filter(outcome=Cell.Outcome.FAILED)
+
+
+def _sum_up(run: Run, changed: str) -> str:
+    failed = _failed_cells(run).count()
+    return f"{changed} Failed cells: {failed:,}." if failed else changed
+
+
+def _failure(run: Run) -> str:
+    """A table completes even if its model cannot be reached. A poor answer to one cell is no failure of the whole."""
+    if run.status != Status.COMPLETED or not run.table.failures:
+        return failure_of(run)
+    return _failed_cells(run).exclude(error=NAMES_A_FAILURE).values_list("error", flat=True).order_by("id").last() or ""
+
+
+def _retry(run: Run, user: User) -> None:
+    if run.status == Status.FAILED:
+        retry(run, user)
+    else:
+        rerun(table=run.table, user=user, only_failed=True)
+
+
+REFRESHERS[KIND] = Refresher(_prepare, _check, _sum_up, _failure, _retry)

@@ -121,3 +121,55 @@ def test_a_table_takes_in_a_new_source_and_gets_its_own_budget_back(api, model):
     add_text(api, {"id": table["batch_id"]}, "Deed", "Law: Chile.")
     assert fire(api, schedule)["note"] == "Rows: 1 added."
     assert (table.column("Law")[-1], table.settle()["usage"]["calls"], table["budget"]["calls"]) == ("Chile", 4, 50)
+
+
+@pytest.mark.slow
+def test_a_limit_that_was_lent_goes_back_after_a_raise_and_with_its_schedule(api, model):
+    model.script(filler)
+    table = Table(api, LAW, budget={"tokens": 10**6}).settle()
+    own, schedule = table["budget"], add(api, refresh=table["id"], budget={"calls": 1, "tokens": 10**5})
+
+    def pause_at_the_lent_budget(*titles):
+        for title in titles:
+            add_text(api, {"id": table["batch_id"]}, title, "Law: Chile.")
+        fire(api, schedule, "started")
+        eventually(lambda: api.get(table.path)["status"] == "paused")
+
+    pause_at_the_lent_budget("Deed", "Will")
+    api.control(table, "resume", budget={"calls": 20})
+    eventually(lambda: api.get(f"/api/schedules/{schedule['id']}")["runs"][0]["outcome"] == "completed")
+    assert api.get(table.path)["budget"] == own
+
+    pause_at_the_lent_budget("Bond", "Pact")
+    api.delete(f"/api/schedules/{schedule['id']}")
+    assert api.get(table.path)["budget"] == own
+
+
+def test_a_refresh_that_failed_is_tried_again_once_its_schedule_is_turned_back_on(api, model):
+    model.script(filler)
+    table = Table(api, LAW).settle()
+    schedule = add(api, refresh=table["id"])
+    model.script(lambda request: Refusal(401, "The key has expired."))
+    add_text(api, {"id": table["batch_id"]}, "Deed", "Law: Chile.")
+    failed = fire(api, schedule)
+    assert failed["outcome"] == "failed" and "The key has expired." in failed["note"]
+    for enabled in (False, True):
+        api.patch(f"/api/schedules/{schedule['id']}", {"enabled": enabled})
+    model.script(filler)
+    assert (fire(api, schedule)["outcome"], table.column("Law")[-1]) == ("completed", "Chile")
+
+
+@pytest.mark.slow
+def test_a_research_that_failed_goes_on_with_what_has_arrived_since(api, model):
+    model.script(researcher)
+    research = Research(api, model)
+    schedule = add(api, refresh=research.settle()["id"])
+    for length, script, outcome in [
+        ("6,700", lambda request: Refusal(401, "The key has expired."), "failed"),
+        ("6,800", researcher, "completed"),
+    ]:
+        model.script(script)
+        nile = next(row for row in api.all(f"/api/batches/{research.batch['id']}/sources") if row["title"] == "Nile")
+        api.request("PUT", f"/api/sources/{nile['id']}", {"text": SOURCES["Nile"].replace("6,650", length)})
+        assert fire(api, schedule)["outcome"] == outcome
+    assert "6,800" in str(research.get()["steps"])

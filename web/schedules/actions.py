@@ -13,6 +13,7 @@ from engine.workflow import models_of
 from web.access import RUNS, Verb
 from web.models import Schedule, User
 from web.schedules import times
+from web.schedules.firing import wind_up
 from web.schedules.jobs import REFRESHERS, player
 
 MAX_SCHEDULES = 100
@@ -52,8 +53,10 @@ def change_schedule(*, schedule: Schedule, budget: Budget | None = None, **field
     return _plan(schedule)
 
 
+@transaction.atomic
 def delete_schedule(*, schedule: Schedule) -> None:
-    """The runs that it started stay, and one at work goes on within the budget that it was given."""
+    """The runs that it started stay, and go on. One that it was refreshing has its own budget back."""
+    wind_up(schedule)
     schedule.delete()
 
 

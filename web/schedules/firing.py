@@ -5,6 +5,7 @@ the firing its outcome. Both are under the schedule's lock, so neither happens t
 """
 
 import logging
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ from engine.models import ENDED, Run, Status
 from engine.store.clock import clock
 from web.access import RUNS, Verb
 from web.models import Firing, Schedule
-from web.schedules.jobs import REFRESHERS, Refresh, player
+from web.schedules.jobs import REFRESHERS, Refresh, failure_of, player
 from web.schedules.times import next_time
 
 logger = logging.getLogger(__name__)
@@ -59,16 +60,31 @@ def keep_time() -> bool:
     started = Firing.objects.filter(outcome=Outcome.STARTED)
     for firing in started.filter(Q(run=None) | Q(run__status__in=ENDED)):
         _settle(firing)
-    for schedule_id in Schedule.objects.filter(next_at__lte=clock.now()).values_list("id", flat=True):
-        _note_time(schedule_id)
+    for schedule in Schedule.objects.filter(next_at__lte=clock.now()):
+        _note_time(schedule)
     return False
 
 
+def _lock(schedule: Schedule, run_id: UUID | None) -> Schedule | None:
+    """A run's lock comes first, as when it is deleted with its schedules. None if the schedule is gone."""
+    if run_id:
+        with suppress(Run.DoesNotExist):
+            lock_run(run_id)
+    return Schedule.objects.select_for_update(no_key=True).filter(id=schedule.id).first()
+
+
+def wind_up(schedule: Schedule) -> None:
+    """In the transaction that deletes it. Django deletes its firings first, which without the lock can deadlock."""
+    if _lock(schedule, schedule.refresh_id):
+        for firing in schedule.firings.filter(outcome=Outcome.STARTED):
+            _give_back(firing)
+
+
 @transaction.atomic
-def _note_time(schedule_id: UUID) -> None:
+def _note_time(due: Schedule) -> None:
     now = clock.now()
-    schedule = Schedule.objects.select_for_update(no_key=True).filter(id=schedule_id, next_at__lte=now).first()
-    if schedule is None or schedule.next_at is None:
+    schedule = _lock(due, due.refresh_id)
+    if schedule is None or schedule.next_at is None or schedule.next_at > now:
         return
     firing = Firing(schedule=schedule, due_at=schedule.next_at, try_at=now)
     if schedule.firings.filter(outcome__in=(Outcome.DUE, Outcome.STARTED)).exists():
@@ -92,8 +108,10 @@ def start_due_work() -> bool:
     try:
         start = _prepare(firing)
         with _locked(firing, Outcome.DUE) as is_ours:
-            if is_ours:
+            if is_ours and firing.schedule.enabled:
                 start()
+            elif is_ours:
+                firing.outcome, firing.note = Outcome.SKIPPED, "It was turned off."
     except DatabaseError:
         raise
     except Exception as error:
@@ -107,11 +125,8 @@ def start_due_work() -> bool:
 def _locked(firing: Firing, outcome: Outcome) -> Iterator[bool]:
     """Says whether the firing still has this outcome."""
     with transaction.atomic():
-        # A run's lock comes first, as when it is deleted with its schedules.
-        if run_id := firing.schedule.refresh_id or (outcome == Outcome.STARTED and firing.run_id):
-            with suppress(Run.DoesNotExist):
-                lock_run(run_id)
-        schedule = Schedule.objects.select_for_update(no_key=True).filter(id=firing.schedule_id).first()
+        started_id = firing.run_id if outcome == Outcome.STARTED else None
+        schedule = _lock(firing.schedule, firing.schedule.refresh_id or started_id)
         if schedule is None or not schedule.firings.filter(id=firing.id, outcome=outcome).exists():
             yield False
             return
@@ -145,10 +160,11 @@ def _refresh(firing: Firing, refresh: Refresh | None) -> None:
     if refresh is None or run.status not in ENDED:
         firing.outcome, firing.note = Outcome.SKIPPED, "The run was at work, paused or waiting."
         return
-    changed = refresh.apply()
+    refresher = REFRESHERS[run.kind]
+    if has_failed := refresher.failure(run):
+        refresher.retry(run, schedule.owner)
+    changed = refresh.apply() or ("Tried again." if has_failed else "")
     run.refresh_from_db()
-    if schedule.failures and run.status == Status.FAILED:
-        run, changed = control_run(run=run, user=schedule.owner, action="retry"), changed or "Tried again."
     firing.problems = refresh.problems
     if not changed:
         _end(firing, Outcome.UNCHANGED, "No source changed.")
@@ -169,6 +185,19 @@ def _within(run: Run, budget: dict[str, Any]) -> dict[str, Any]:
     return limits
 
 
+def _give_back(firing: Firing) -> None:
+    """Each limit that was lent goes back. One that a person has since set stays, unless it only eased the lent one."""
+    if not (firing.run and firing.budgets):
+        return
+    limits: Any = {}
+    for name, now in budget_of(firing.run).items():
+        own, lent = firing.budgets["own"][name], firing.budgets["lent"][name]
+        if None not in (now, lent) and lent <= now < (math.inf if own is None else own):
+            limits[name] = own
+    if limits:
+        control_run(run=firing.run, user=None, action="update", budget=limits)
+
+
 def _settle(firing: Firing) -> None:
     with _locked(firing, Outcome.STARTED) as is_ours:
         run = firing.run
@@ -177,13 +206,12 @@ def _settle(firing: Firing) -> None:
         if run is None:
             firing.outcome, firing.note = Outcome.SKIPPED, "Its run was deleted."
             return
-        if firing.budgets and budget_of(run) == firing.budgets["lent"]:
-            control_run(run=run, user=None, action="update", budget=firing.budgets["own"])
-        if run.status == Status.FAILED:
-            _end(firing, Outcome.FAILED, run.error)
+        _give_back(firing)
+        refresher = REFRESHERS[run.kind] if firing.schedule.refresh_id else None
+        if cause := refresher.failure(run) if refresher else failure_of(run):
+            _end(firing, Outcome.FAILED, cause)
         elif run.status == Status.COMPLETED:
-            summary = REFRESHERS[run.kind].sum_up(run) if firing.schedule.refresh_id else "The flow was played."
-            _end(firing, Outcome.COMPLETED, summary or firing.note)
+            _end(firing, Outcome.COMPLETED, refresher.sum_up(run, firing.note) if refresher else "The flow was played.")
         else:
             firing.outcome, firing.note = Outcome.SKIPPED, f"Its run was {run.status}."
 
