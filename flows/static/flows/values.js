@@ -35,19 +35,27 @@ function number(schema, given, label, required) {
   return { element: labelled(label, schema, input), read: () => (input.value ? Number(input.value) : undefined) };
 }
 
+// Spaces alone count as nothing, though the browser's own `required` takes them.
+function typed(input) {
+  const isBlank = !input.value.trim();
+  input.setCustomValidity(input.required && input.value && isBlank ? "Write more than spaces." : "");
+  return isBlank ? undefined : input.value;
+}
+
 function text(schema, given, label, required) {
   const input = make("textarea", { className: "short", dir: "auto", required, value: given ?? "" });
-  return { element: labelled(label, schema, input), read: () => input.value || undefined };
+  return { element: labelled(label, schema, input), read: () => typed(input) };
 }
 
 // For what has no plainer form, such as a choice between two kinds of object. What is not JSON counts as text.
 function anything(schema, given, label, required) {
   const input = make("textarea", { className: "mono", required, placeholder: "Text, or JSON", value: JSON.stringify(given) ?? "" });
   const read = () => {
+    const written = typed(input);
     try {
-      return JSON.parse(input.value);
+      return JSON.parse(written);
     } catch {
-      return input.value || undefined;
+      return written;
     }
   };
   return { element: labelled(label, schema, input), read };
