@@ -38,6 +38,7 @@ from knowledge.serializers import (
     SourceTextSerializer,
 )
 from web.access import Verb
+from web.accounts.scopes import require_all
 from web.api.base import ApiView, Request
 from web.api.pagination import limit_of
 from web.api.parsers import JsonParser
@@ -113,6 +114,8 @@ class SourceList(ApiView):
         user, batch = request.user, BATCHES.find(request.user, kwargs["batch_id"], Verb.EDIT)
         fields = self.read(NewSourceSerializer)
         file, title, if_same_name = _file_in(fields), fields.get("title") or "", fields.get("if_same_name", "add")
+        if if_same_name == "replace":
+            require_all(request)
         if file and is_archive(file["data"]):
             sources, refused = actions.add_archive(batch=batch, user=user, if_same_name=if_same_name, **file)
             shown = SourceSerializer(sources, many=True).data

@@ -34,6 +34,15 @@ def test_a_scope_reads_everything_and_writes_only_what_it_lists(owner, server, s
     assert owner.api.get(f"/api/plan/{owner.ids['plan_id']}")["gate"]["id"] == owner.ids["gate_id"]
 
 
+def test_work_adds_a_file_but_replaces_none(api, server):
+    path = f"/api/batches/{api.post('/api/batches', {'name': 'Rivers'})['id']}/sources"
+    work = Api(server.url, create_token(user=api.user, scope=Scope.WORK))
+    for text, if_same_name, status in [(b"It is long.", "refuse", 201), (b"It is short.", "replace", 403)]:
+        answer = work.http.post(path, files={"file": ("nile.txt", text)}, data={"if_same_name": if_same_name})
+        assert answer.status_code == status
+    assert [source["characters"] for source in api.all(path)] == [len("It is long.")]
+
+
 def test_the_command_makes_a_token_of_a_scope(server):
     api = Api(server.url, server.run("token", "reader", "--scope", "read").stdout.strip())
     api.get("/api/runs")

@@ -42,6 +42,12 @@ def scope_of(token: Any) -> Scope:
     return Scope(TokenName.objects.filter(digest=token.digest).values_list("scope", flat=True).first() or Scope.ALL)
 
 
+def require_all(request: Any) -> None:
+    """For an option that turns one of those routes into an edit."""
+    if request.auth is not None and (scope := scope_of(request.auth)) != Scope.ALL:
+        raise PermissionDenied(REFUSALS[scope])
+
+
 class WithinScope(BasePermission):
     def has_permission(self, request: Any, view: Any) -> bool:
         if request.method in SAFE_METHODS or request.auth is None or (scope := scope_of(request.auth)) == Scope.ALL:
