@@ -306,6 +306,12 @@ _BY_COMMON_WORDS = {
     "el la los las de del y es son qué cuál cuáles cómo por quién una": SPANISH,
     "o os de do da dos das e é são qual quais como por quem uma": PORTUGUESE,
 }
+# These three share "de", "la" and "por", which may be all the common words that a short title has.
+_BY_SPELLING = {
+    FRENCH: r"[èùœ]|\w{3}(?:es?|er|tion)\b",
+    SPANISH: r"[ñ¿¡]|\w{3}(?:[ao]s?|ar|ad|ón)\b",
+    PORTUGUESE: r"[ãõç]|\w{3}(?:[ao]s?|ar|ade)\b",
+}
 ALL = [*_BY_COMMON_WORDS.values(), *_BY_SCRIPT.values()]
 
 
@@ -315,6 +321,8 @@ def wording_for(question: str) -> Wording:
     words = re.findall(r"\w+", question)
     hits = {wording: sum(word in common.split() for word in words) for common, wording in _BY_COMMON_WORDS.items()}
     best = max(hits, key=lambda wording: hits[wording])
+    if best in _BY_SPELLING:
+        best = max(_BY_SPELLING, key=lambda one: (hits[one], len(re.findall(_BY_SPELLING[one], question))))
     if hits[best] >= 2:
         return best
     return next((wording for script, wording in _BY_SCRIPT.items() if re.search(script, question)), ENGLISH)

@@ -234,6 +234,9 @@ def test_a_persons_own_number_never_takes_on_a_quote():
         ("Wie lang ist der Rhein?", "de"),
         ("Quelle est la longueur de la Loire ?", "fr"),
         ("¿Cuál es la longitud del Ebro?", "es"),
+        ("Solicitar la licencia de actividad", "es"),
+        ("Demander la licence de débit", "fr"),
+        ("Pedido de licença de construção", "pt"),
         ("Какова длина Волги?", "ru"),
     ],
 )
