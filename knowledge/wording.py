@@ -308,9 +308,9 @@ _BY_COMMON_WORDS = {
 }
 # These three share "de", "la" and "por", which may be all the common words that a short title has.
 _BY_SPELLING = {
-    FRENCH: r"[èùœ]|\w{3}(?:es?|er|tion)\b",
-    SPANISH: r"[ñ¿¡]|\w{3}(?:[ao]s?|ar|ad|ón)\b",
-    PORTUGUESE: r"[ãõç]|\w{3}(?:[ao]s?|ar|ade)\b",
+    FRENCH: r"[èùœ]|(?<=\w{3})(?:es?|er|tion)\b",
+    SPANISH: r"[ñ¿¡]|(?<=\w{3})(?:[ao]s?|ar|ad|ón)\b",
+    PORTUGUESE: r"[ãõç]|(?<=\w{3})(?:[ao]s?|ar|ade)\b",
 }
 ALL = [*_BY_COMMON_WORDS.values(), *_BY_SCRIPT.values()]
 
