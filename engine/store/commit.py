@@ -11,6 +11,7 @@ from engine.events import POINTERS, ChildChanged, StatusChanged, observers, spli
 from engine.models import Run, StepExecutionLog
 from engine.store.doorbell import Ring, doorbell
 from engine.store.statements import Changes, save
+from engine.store.usage import summed
 
 # The lease is written by the database's clock, and the rest never change.
 _NOT_WRITTEN = {"id", "owner", "kind", "workflow_version", "created_at", "lease_until", "parent", "parent_key", "root"}
@@ -61,7 +62,7 @@ def _gather(run: Run) -> Changes:
     values, written = vars(run), run.written
     columns = [name for name in _WRITTEN if written.get(name, ...) != values[name]]
     written.update({name: values[name] for name in columns})
-    changes = Changes(run, columns, list(map(vars, run.new_logs)), events, run.charges)
+    changes = Changes(run, columns, list(map(vars, run.new_logs)), events, summed(run.charges))
     run.outbox, run.new_logs, run.charges = [], [], []
     return changes
 

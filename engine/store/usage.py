@@ -36,6 +36,15 @@ def counting(owner_id: UUID, subject_id: UUID, model: str, usage: Usage, cost: f
     }
 
 
+def summed(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Those of one run, with one row for each model and month: PostgreSQL lets a statement update a row only once."""
+    totals: dict[tuple[str, date], dict[str, Any]] = {}
+    for row in rows:
+        total = totals.get(key := (row["model"], row["month"]))
+        totals[key] = row | {name: total[name] + row[name] for name in _SUMS} if total else row
+    return list(totals.values())
+
+
 def add_usage(row: dict[str, Any], *, times: int = 1) -> None:
     """Inside a transaction: add a row from `counting` that no run's commit carries."""
     key = {name: value for name, value in row.items() if name not in _SUMS}

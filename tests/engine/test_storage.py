@@ -6,9 +6,11 @@ import pytest
 from django.db import DatabaseError, OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
+from engine.llm.types import Usage
 from engine.models import Blob, Event, Run, StepExecutionLog
 from engine.runtime.leases import LeaseLost, extend_leases
 from engine.store.stored_prompts import sent_prompt
+from engine.store.usage import counting, summed
 from flows.workflow.briefing import TOPIC
 from tests.support.client import eventually
 from tests.support.flows import contents, looping, messages, play, start, straight
@@ -179,3 +181,9 @@ def test_the_server_retries_a_database_error_without_calling_the_model_again(api
     api.settle(session, "completed")
     assert contents(api, session) == [f"Reply {number}" for number in range(1, 5)]
     assert [event["executed_loops"] for event in api.events(session, "loop_continue", "loop_break")] == [1, 2]
+
+
+def test_calls_that_share_a_commit_are_charged_as_one_row_for_each_model():
+    rows = [counting(None, None, model, Usage(10, 2), 0.5) for model in "aba"]
+    totals = [(row["model"], row["calls"], row["input_tokens"], row["cost"]) for row in summed(rows)]
+    assert totals == [("a", 2, 20, 1.0), ("b", 1, 10, 0.5)]
