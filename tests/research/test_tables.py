@@ -8,6 +8,7 @@ import pytest
 
 from knowledge.wording import ENGLISH
 from research.writing.grids import Grid
+from tests.support.client import eventually
 from tests.support.model_server import Answer
 from tests.support.research import Research, add_text, asked, assert_exact, new_batch, researcher
 from tests.support.tables import FEE, LAW, SOURCES, filler, questions_in
@@ -152,3 +153,24 @@ def test_faulty_columns_are_refused_before_anything_runs(local_api, fields, caus
     plan = [TERMS | fields, {"step_id": 2, "goal": "Other"}]
     body = {"batch_id": new_batch(local_api, SOURCES)["id"], "question": "Which?", "plan": plan}
     assert cause in local_api.post("/api/research", body, expect=400)["error"]["message"]
+
+
+@pytest.mark.slow
+def test_a_kill_a_cancel_and_an_edit_in_mid_table_lose_no_cell(deploy, model):
+    def slow_loan(request):
+        return Answer(counter(request), delay=600 if "Peru" in request.text else 0)
+
+    deployment = deploy()
+    api = deployment.api()
+    model.script(slow_loan)
+    research = Research(api, model, batch=new_batch(api, SOURCES), plan=[TERMS, COUNT], wait=0)
+    model.wait_for(3)
+    table_id = research.events("child_started")[0]["child_id"]
+    eventually(lambda: api.get(f"/api/tables/{table_id}")["progress"]["rows_left"] == 1)
+    deployment.kill()
+    deployment.start()
+    api.post(f"/api/runs/{research.started['id']}/control", {"action": "cancel"})
+    model.script(counter)
+    research.edit(1, goal="Terms")
+    assert "Just 1 of 3 renew, for 1240." in research.settle()["report"]["content"]
+    assert sum(asked(request) == "row" and "Peru" not in request.text for request in model.requests) == 2

@@ -12,7 +12,6 @@ from docx.oxml.ns import qn
 from docx.text.paragraph import Paragraph
 
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_MARK_STYLE = "footnote reference"
 
 
 def element(tag: str, *children: Any, **attributes: object) -> Any:
@@ -21,15 +20,23 @@ def element(tag: str, *children: Any, **attributes: object) -> Any:
     return made
 
 
-def add_field(paragraph: Any, instruction: str, value: str, style: str | None = None) -> None:
+def _run(paragraph: Any, text: str, style_id: str | None) -> Any:
+    run = paragraph.add_run(text)._r
+    run.style = style_id
+    return run
+
+
+def add_field(paragraph: Any, instruction: str, value: str, style_id: str | None = None) -> None:
     """Text that Word keeps up to date."""
-    paragraph._p.append(element("fldSimple", paragraph.add_run(value, style)._r, instr=instruction))
+    paragraph._p.append(element("fldSimple", _run(paragraph, value, style_id), instr=instruction))
 
 
 class Footnotes:
     def __init__(self, document: Any) -> None:
         self.numbers: dict[int, int] = {}  # By the caller's key.
         self._document = document
+        # By their ids: looking a style up takes longer than all else that is done for a note.
+        self._mark, self._text = (document.styles[name].style_id for name in ("footnote reference", "footnote text"))
         rules = (
             element("footnote", element("p", element("r", element(kind))), type=kind, id=number)
             for number, kind in enumerate(("separator", "continuationSeparator"), -1)
@@ -38,21 +45,21 @@ class Footnotes:
 
     def refer(self, paragraph: Any, key: int, text: str, origin: str) -> None:
         """The first mention makes the note, and later ones point to it. In brackets, no number reads as a power."""
-        paragraph.add_run("[", _MARK_STYLE)
+        _run(paragraph, "[", self._mark)
         if number := self.numbers.get(key):
-            add_field(paragraph, rf"NOTEREF _RefNote{number} \f \h", str(number), _MARK_STYLE)
+            add_field(paragraph, rf"NOTEREF _RefNote{number} \f \h", str(number), self._mark)
         else:
             number = self.numbers[key] = len(self.numbers) + 1
             paragraph._p.append(element("bookmarkStart", id=number, name=f"_RefNote{number}"))
-            paragraph.add_run(style=_MARK_STYLE)._r.append(element("footnoteReference", id=number))
+            _run(paragraph, "", self._mark).append(element("footnoteReference", id=number))
             paragraph._p.append(element("bookmarkEnd", id=number))
             note: Any = Paragraph(element("p"), self._document)
-            note.style = "footnote text"
-            note.add_run(style=_MARK_STYLE)._r.append(element("footnoteRef"))
+            note._p.style = self._text
+            _run(note, "", self._mark).append(element("footnoteRef"))
             note.add_run(f" {NOT_XML.sub('', text)} ")
             note.add_run(NOT_XML.sub("", origin)).italic = True
             self._notes.append(element("footnote", note._p, id=number))
-        paragraph.add_run("]", _MARK_STYLE)
+        _run(paragraph, "]", self._mark)
 
     def store(self) -> None:
         main = self._document.part

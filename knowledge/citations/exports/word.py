@@ -101,8 +101,10 @@ class _Writer:
         noted = {number: self.cited.quotes[marker] for marker, number in self.footnotes.numbers.items()}
         if noted:
             self.document.add_heading(self.wording.references, 2)
+        style = self.document.styles["Reference"].style_id
         for reference in references(Cited("", noted), self.wording, urls):
-            paragraph = self.document.add_paragraph(style="Reference")
+            paragraph = self.document.add_paragraph()
+            paragraph._p.style = style
             paragraph.paragraph_format.left_indent, paragraph.paragraph_format.first_line_indent = Cm(0.6), Cm(-0.6)
             paragraph.add_run(NOT_XML.sub("", reference.title)).bold = True
             places = (
