@@ -4,6 +4,7 @@ from types import EllipsisType
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from engine.actions import command, lock_run, new_run, send_message, take_edit
 from engine.budget import Budget
@@ -79,11 +80,12 @@ def _as_of(origin: Generation, logs: list[StepExecutionLog]) -> dict[str, Any]:
     edits = [data_of(log)["draft_edit"] for log in logs if "draft_edit" in data_of(log)]
     reads = (data_of(log)["arguments"] for log in logs if "seen" in data_of(log))
     later = origin.run.logs.filter(number__gt=logs[-1].number if logs else 0)
+    endings = Q(result_type__in=(Replied.PROPOSED, Replied.DECLINED)) | Q(data__has_key="ends")
     return {
         "draft_edit": (edits[-1] if edits else DraftEdit(renames={})) | {"unjudged": True},
         "feedback": origin.feedback[: max(map(adjustments_before, replies), default=0)],
         "reads": [[(read.path, read.lines)] for read in map(read_in, reads)],
-        "message": "" if later.filter(result_type__in=(Replied.PROPOSED, Replied.DECLINED)) else origin.message,
+        "message": "" if later.filter(endings) else origin.message,
     }
 
 

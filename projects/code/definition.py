@@ -24,6 +24,10 @@ class Definition(NamedTuple):
     def short_name(self) -> str:
         return self.name.rpartition(".")[2]
 
+    @property
+    def span(self) -> str:
+        return f"{self.first_line}-{self.last_line}"
+
 
 def signature_of(node: Node, *, is_value: bool) -> str:
     data = node.text or b""

@@ -12,7 +12,7 @@ from loopwright.secrets import is_secret, passwords_in
 from projects.code.definition import Definition
 from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
-from projects.code.outline import definitions
+from projects.code.outline import assigned_functions, definitions
 from projects.code.problems import Doubt, Problem
 from projects.code.syntax import is_checked, is_fixture, syntax_errors
 from projects.code.words import count_terms
@@ -32,14 +32,21 @@ Hidden = Literal["binary", "too large", "secret", "untracked"]
 class Facts:
     hidden: Hidden | None = None  # Why no model may see the file.
     tokens: int = 0
+    lines: int = 0
     guessed_encoding: str = ""
     passwords: frozenset[str] = frozenset()  # In its URLs.
     checked: bool = False  # For syntax errors and imports.
     errors: list[Problem] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
+    assigned: list[Definition] = field(default_factory=list)
     imports: list[Import] = field(default_factory=list)
     terms: Mapping[str, int] = field(default_factory=dict)
     defined_terms: frozenset[str] = frozenset()
+
+    @cached_property
+    def places(self) -> list[Definition]:
+        """All that a model can be pointed to, in the file's order."""
+        return sorted([*self.definitions, *self.assigned], key=lambda item: item.first_line)
 
     @cached_property
     def length(self) -> int:
@@ -52,13 +59,15 @@ def study(path: str, file: File, *, closely: bool = True) -> Facts:
     if is_secret(path, text):
         return Facts("secret")
     guessed = file.decoded.encoding if file.decoded and file.decoded.guessed else ""
+    lines = text.removesuffix("\n").count("\n") + bool(text)
     if not closely:
-        return Facts(tokens=estimate_tokens(text), guessed_encoding=guessed, passwords=passwords_in(text))
+        return Facts(tokens=estimate_tokens(text), lines=lines, guessed_encoding=guessed, passwords=passwords_in(text))
     source = parse(path, text)
     defined = definitions(path, text, source)
     searched = suffix_of(path) not in _UNSEARCHED and not path.endswith((".min.js", ".min.css", "-lock.json"))
     return Facts(
         tokens=estimate_tokens(text),
+        lines=lines,
         guessed_encoding=guessed,
         passwords=passwords_in(text),
         checked=is_checked(path),
@@ -66,6 +75,7 @@ def study(path: str, file: File, *, closely: bool = True) -> Facts:
         if is_fixture(path)
         else [error for error in syntax_errors(path, text, source) if error.doubt in (None, Doubt.PARSER)][:5],
         definitions=defined,
+        assigned=assigned_functions(source) if source else [],
         imports=imports(source) if source else [],
         terms=count_terms(text) if searched else {},
         defined_terms=frozenset(count_terms(" ".join(item.short_name for item in defined))),

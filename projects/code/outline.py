@@ -54,6 +54,19 @@ def definitions(path: str, text: str, source: Parsed | None = None) -> list[Defi
     return named(source, inner=False) if source.language in ROUGHLY_PARSED else list(_walk(source.root, "", 0))
 
 
+def assigned_functions(source: Parsed) -> list[Definition]:
+    """As in JavaScript's `res.send = function …` and `View.prototype.render = …`, at the top of a file."""
+    found = []
+    for statement in source.root.named_children:
+        node = statement.named_child(0) if statement.type == "expression_statement" else None
+        if not node or node.type != "assignment_expression":
+            continue
+        name, value = text_of(node.child_by_field_name("left")), node.child_by_field_name("right")
+        if value and value.type in FUNCTION_VALUES and not _name(node) and re.fullmatch(r"[\w$.]+", name):
+            found.append(Definition(name.replace(".prototype", ""), name, line_of(node), node.end_point[0] + 1))
+    return found
+
+
 def outline(found: list[Definition], *, values: bool = True) -> str:
     """One line per definition, with its line number."""
     return "\n".join(

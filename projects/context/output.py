@@ -20,6 +20,9 @@ _PROGRESS = re.compile(
     r"(\S+ )?[.FEsx]+ *(\[ *\d+%\])?|.{0,500}(\bPASSED|\.\.\. ok)[ \[\]\d%]*|\s*(ok|PASS|--- PASS:|=== RUN|[✓✔])\s.*"
     r"|(Ran|collected) \d+ .*"
 )
+_PASSING = re.compile(
+    r"(\S+ )?[.FEsxX]+ *\[ *\d+%\]|\S+ PASSED[ \[\]\d%]*|.{0,500} \.\.\. ok|\s*(--- PASS:|=== RUN|[✓✔])\s.*"
+)
 _VARYING = re.compile(
     r"0x[0-9a-f]+|[\d.]{1,12} ?m?s\b|(?<=:)\d+|(?<=line )\d+|(, )?\d{1,9} (passed|passing|total)|/tmp/\S+"
 )
@@ -57,6 +60,11 @@ def useful_part(output: str, tokens: int) -> str:
             left = keep(range(at - 1, max(at - LINES_BEFORE - 1, -1), -1), left)
     keep(from_the_end, left)
     return "\n".join(("[…]\n" if at and at - 1 not in kept else "") + lines[at] for at in sorted(kept))
+
+
+def without_progress(output: str) -> str:
+    """Without the rows of dots and the tests that passed."""
+    return "\n".join(line for line in output.split("\n") if not _PASSING.fullmatch(line))
 
 
 def gist(output: str) -> Counter[str]:

@@ -23,13 +23,20 @@ Span = tuple[int, int]  # The first line and the last, from 1.
 def chances(lines: Sequence[str], definitions: Iterable[Definition], query: Query) -> dict[Span, float]:
     """Each passage's share of the file's chance."""
     spans = [(first, min(first + PASSAGE_LINES - 1, len(lines))) for first in range(1, len(lines) + 1, PASSAGE_LINES)]
+    return chances_of(spans, lines, definitions, query)
+
+
+def chances_of(
+    spans: Sequence[Span], lines: Sequence[str], definitions: Iterable[Definition], query: Query
+) -> dict[Span, float]:
+    """Of any stretches, in the file's order."""
     texts = ["\n".join(lines[first - 1 : last]) for first, last in spans]
     counts = [count_terms(text) for text in texts]
     words, headline = _matches(counts, query.weights), _matches(counts, query.headline)
     names = [set(re.findall(r"\w+", text)) for text in texts] if query.symbols else []
     mentions = _spread(len(spans), ([at for at, had in enumerate(names) if symbol in had] for symbol in query.symbols))
     named = (item for item in definitions if item.short_name in query.names)
-    defines = _spread(len(spans), (range(_place(item.first_line), _place(item.last_line) + 1) for item in named))
+    defines = _spread(len(spans), (_overlapping(spans, item) for item in named))
     odds = [
         math.exp(
             WORDS * own
@@ -66,13 +73,14 @@ def _spread(count: int, groups: Iterable[Sequence[int]]) -> list[float]:
     return [min(shares[at], 1) for at in range(count)]
 
 
-def _place(line: int) -> int:
-    return (line - 1) // PASSAGE_LINES
+def _overlapping(spans: Sequence[Span], item: Definition) -> list[int]:
+    return [at for at, (first, last) in enumerate(spans) if first <= item.last_line and last >= item.first_line]
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that touch made one."""
+    """In order, with those that touch or overlap made one."""
     found: list[Span] = []
     for first, last in sorted(spans):
-        found.append((found.pop()[0] if found and found[-1][1] == first - 1 else first, last))
+        before = found.pop() if found and found[-1][1] >= first - 1 else (first, last)
+        found.append((before[0], max(before[1], last)))
     return found

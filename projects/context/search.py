@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fnmatch import fnmatch
+from functools import partial
 from typing import Any
 
 import regex
@@ -21,7 +22,7 @@ MOST_UNREAD = 20
 MOST_REPEATS = 10_000
 SEARCH_SECONDS = 10
 
-Matches = dict[str, list[str]]  # By path, each line as it is listed.
+Matches = dict[str, list[tuple[int, str]]]  # By path, each line with its number.
 Search = Callable[[str], Any]  # Gives a match or None.
 
 
@@ -29,15 +30,17 @@ class BadPattern(Exception):
     """Its message is for the model."""
 
 
-def grep(files: Snapshot, pattern: str, tokens: int, under: str = "") -> str:
+def grep(files: Snapshot, pattern: str, tokens: int, under: str = "", *, grouped: bool = False) -> str:
     """The lines that match, in one file or folder if given. Raises BadPattern."""
 
     def is_wanted(path: str) -> bool:
         return not under or f"{path}/".startswith(f"{under}/") or fnmatch(path, under)
 
-    paths = sorted((path for path, facts in facts_of(files).items() if not facts.hidden), key=is_bulk)
+    facts = facts_of(files)
+    paths = sorted((path for path in facts if not facts[path].hidden), key=is_bulk)
     search = _timed(pattern)
-    listed = list_matches(_search(files, filter(is_wanted, paths), search), tokens)
+    found = _search(files, filter(is_wanted, paths), search)
+    listed = list_matches(found, tokens, partial(_grouped, facts) if grouped else _plain)
     # A change that missed these would break them.
     if unread := list(_search(files, filter(is_wanted, sorted(files.withheld)), search)):
         more = f" and {len(unread) - MOST_UNREAD:,} more" if len(unread) > MOST_UNREAD else ""
@@ -77,20 +80,38 @@ def find_symbols(files: Snapshot, facts: Mapping[str, Facts], symbols: Sequence[
     return _search(files, [path for path in paths if not is_bulk(path)], pattern.search)
 
 
-def list_matches(found: Matches, tokens: int) -> str:
+def _plain(path: str, lines: list[tuple[int, str]], left_out: int) -> str:
+    more = f"{path}: {left_out:,} {'more' if lines else 'matching'} lines\n" if left_out else ""
+    return "".join(f"{path}:{number}:{line}\n" for number, line in lines) + more
+
+
+def _grouped(facts: Mapping[str, Facts], path: str, lines: list[tuple[int, str]], left_out: int) -> str:
+    """Under the file's path, and the name and lines of the definition that holds each."""
+    if not lines:
+        return _plain(path, lines, left_out)
+    listed, last = [path], None
+    for number, line in lines:
+        around = (item for item in facts[path].places if item.first_line <= number <= item.last_line)
+        holder = max(
+            (item for item in around if item.last_line > item.first_line),
+            key=lambda item: item.first_line,
+            default=None,
+        )
+        listed += [f"[{holder.name} {holder.span}]"] if holder and holder != last else []
+        listed.append(f"{' ' if holder else ''}{number}: {line.strip()}")
+        last = holder
+    return "\n".join(listed) + (f"\n(and {left_out:,} more)\n" if left_out else "\n")
+
+
+def list_matches(found: Matches, tokens: int, form: Callable[[str, list[tuple[int, str]], int], str] = _plain) -> str:
     """Each file gets a line before any gets a second, and what is left out is counted."""
     listed = ""
     for most in (MOST_LINES_OF_A_FILE, 40, 20, 10, 5, 3, 2, 1, 0):
-        listed = "".join(_listed(path, lines, most) for path, lines in found.items())
+        listed = "".join(form(path, lines[:most], max(len(lines) - most, 0)) for path, lines in found.items())
         if estimate_tokens(listed) <= tokens:
             return listed
     kept = clip(listed, tokens - 15).splitlines(keepends=True)[:-1]
     return f"{''.join(kept)}(and {len(found) - len(kept):,} more files)\n" if kept else ""
-
-
-def _listed(path: str, lines: list[str], most: int) -> str:
-    more = f"{path}: {len(lines) - most:,} {'more' if most else 'matching'} lines\n" if len(lines) > most else ""
-    return "".join(lines[:most]) + more
 
 
 def _search(files: Snapshot, paths: Iterable[str], search: Search) -> Matches:
@@ -103,5 +124,5 @@ def _search(files: Snapshot, paths: Iterable[str], search: Search) -> Matches:
                 start = max(match.start() - LONGEST_LINE // 2, 0) if len(line) > LONGEST_LINE else 0
                 end = start + LONGEST_LINE
                 shown = f"{'…' if start else ''}{line[start:end]}{'…' if len(line) > end else ''}"
-                found.setdefault(path, []).append(f"{path}:{number}:{shown}\n")
+                found.setdefault(path, []).append((number, shown))
     return found

@@ -70,22 +70,19 @@ def select_context(
     *,
     lean: int | None = None,
     recent: Collection[str] = (),
-    named: int = sys.maxsize,
 ) -> Context:
     """What to show for the request in so many tokens. `wanted` comes first, in its own order.
 
-    Only those and the files that the request names may take it past `lean` tokens: the latter by up to `named`.
+    Only those and the files that the request names may take it past `lean` tokens.
     """
     facts = facts_of(files)
-    visible = [path for path, item in facts.items() if not item.hidden]
     notes = _notes_on(wanted, facts)
     tokens -= estimate_tokens("\n".join(notes))
     lean = tokens if lean is None else min(lean, tokens)
-    tree = file_tree(facts, visible, sys.maxsize)
-    if estimate_tokens(tree) + sum(_framed(path, facts[path].tokens) for path in visible) <= lean:
-        parts = [Part(path, "whole", file.text or "") for path, file in files.read_many(visible)]
-        return Context(tree, len(files), not files.withheld, parts, notes)
+    if whole_context := whole_project(files, wanted, lean):
+        return whole_context
 
+    tree = file_tree(facts, (), sys.maxsize)
     query = Query.of(request, facts)
     found = find_symbols(files, facts, named_symbols(request, facts)[:MOST_SYMBOLS])
     shares = rank(request, query, facts, resolver_of(files), found, recent)
@@ -100,8 +97,8 @@ def select_context(
     for_matches = min(int(lean * MATCHES_SHARE), estimate_tokens(list_matches(found, sys.maxsize)), max(packer.room, 0))
     packer.room -= for_matches
     for path in ranked:
-        if shares[path] == math.inf and facts[path].tokens <= named and packer.add_whole(path):
-            named -= facts[path].tokens
+        if shares[path] == math.inf:
+            packer.add_whole(path)
     # However much those took, there is room for a look at the rest.
     packer.room = min(packer.room, max(packer.room - (tokens - lean), lean // 8))
 
@@ -123,6 +120,17 @@ def select_context(
         {path: found[path] for path in ranked if path in found and path not in whole}, for_matches
     )
     return context
+
+
+def whole_project(files: Snapshot, wanted: Sequence[Read], tokens: int) -> Context | None:
+    """If all of it fits."""
+    facts = facts_of(files)
+    visible = [path for path, item in facts.items() if not item.hidden]
+    tokens -= sum(_framed(path, facts[path].tokens) for path in visible)
+    if tokens < 0 or estimate_tokens(tree := file_tree(facts, visible, sys.maxsize)) > tokens:
+        return None
+    parts = [Part(path, "whole", file.text or "") for path, file in files.read_many(visible)]
+    return Context(tree, len(files), not files.withheld, parts, _notes_on(wanted, facts))
 
 
 def read_files(
@@ -172,7 +180,7 @@ class _Packer:
             return
         if read.lines is None and self.add_whole(path):
             return
-        lines = self._lines(path)
+        lines = lines_of(self._files, path)
         if read.lines and read.lines[0] > len(lines):
             self.context.notes.append(f"{path} has only {len(lines)} lines.")
             return
@@ -186,7 +194,7 @@ class _Packer:
         first, last = max(read.lines[0], 1), min(read.lines[1], len(lines))
         if (first, last) == (1, len(lines)) and self.add_whole(path):
             return
-        while first <= last and not self._add(_passage(path, lines, first, last)):
+        while first <= last and not self._add(passage(path, lines, first, last)):
             last = first + (last - first) // 2 - (first == last)
         if first > last or last < min(read.lines[1], len(lines)):
             self.context.notes.append(note)
@@ -208,9 +216,9 @@ class _Packer:
             if size <= longest_whole:
                 offers.append((share / (size + SMALL_FILE_TOKENS), size, path, None))
             elif len(lines) < MOST_LONG_FILES:
-                lines[path] = self._lines(path)
+                lines[path] = lines_of(self._files, path)
                 for span, part in chances(lines[path], self._facts[path].definitions, self._query).items():
-                    size = _passage(path, lines[path], *span).tokens
+                    size = passage(path, lines[path], *span).tokens
                     offers.append((share * part / size, size, path, span))
         chosen: dict[str, list[Span]] = {}  # With no span for a short file.
         tokens = min(tokens, self.room)
@@ -227,7 +235,7 @@ class _Packer:
                 self.add_whole(path)
             else:
                 for span in spans:
-                    self._add(_passage(path, lines[path], *span))
+                    self._add(passage(path, lines[path], *span))
 
     def add_outline(self, path: str) -> None:
         found = self._facts[path].definitions
@@ -237,9 +245,6 @@ class _Packer:
             if (text := outline(shown, values=False)) and self._add(Part(path, "outline", text + "\n")):
                 return
 
-    def _lines(self, path: str) -> list[str]:
-        return (self._files.read(path).text or "").removesuffix("\n").split("\n")
-
     def _add(self, part: Part) -> bool:
         if fits := part.tokens <= self.room:
             self.room -= part.tokens
@@ -247,5 +252,9 @@ class _Packer:
         return fits
 
 
-def _passage(path: str, lines: list[str], first: int, last: int) -> Part:
+def lines_of(files: Snapshot, path: str) -> list[str]:
+    return (files.read(path).text or "").removesuffix("\n").split("\n")
+
+
+def passage(path: str, lines: list[str], first: int, last: int) -> Part:
     return Part(path, "lines", "".join(f"{line}\n" for line in lines[first - 1 : last]), (first, last))

@@ -1,11 +1,15 @@
 """A project's file tree as text, folded to fit."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from engine.text.tokens import estimate_tokens
 from projects.code.facts import Facts
-from projects.files.paths import folders_of
+from projects.files.paths import folders_of, is_prose, is_test, name_of
+
+_CHANGES = re.compile(r"(?i)(change(s|log)|history|news|release[-_]?notes)(\.(md|rst|txt))?")
+BEST_FILES = 10
 
 
 def file_tree(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) -> str:
@@ -38,6 +42,48 @@ def file_tree(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) ->
             break
         listed.append(path)
     return "\n".join([*sorted(listed), f"(and {len(facts) - len(listed)} more files)"])
+
+
+def is_change_log(path: str) -> bool:
+    """A change often adds a line to it. It has the words of every request."""
+    return path.count("/") <= 1 and bool(_CHANGES.fullmatch(name_of(path)))
+
+
+def short_map(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) -> str:
+    """A line for each folder, with its files and their lengths. The rest are counted in the nearest one shown."""
+    logs = [path for path in facts if is_change_log(path)]
+    best = ranked[:BEST_FILES]
+    near = {path.rpartition("/")[0] for path in best}
+    code = [path for path in ranked if facts[path].definitions and path.rpartition("/")[0] in near]
+    order = [
+        *best,
+        *logs[:2],
+        *(path for path in facts if facts[path].hidden == "untracked"),
+        *(path for path in ranked if "/" not in path and not path.startswith(".") and not is_prose(path)),
+        *sorted(code, key=is_test),
+        *ranked,
+        *facts,
+    ]
+    tops = Counter(path.partition("/")[0] for path in facts if "/" in path and not path.startswith("."))
+    shown: dict[str, dict[str, str]] = {"": {}} | {top: {} for top, _ in tops.most_common(BEST_FILES)}
+    for path in dict.fromkeys(order):
+        folder, _, name = path.rpartition("/")
+        entry = _line(name, facts[path]) if facts[path].hidden else f"{name} {facts[path].lines}"
+        if (tokens := tokens - estimate_tokens(entry if folder in shown else f"{folder}/: {entry}") - 1) < 0:
+            break
+        shown.setdefault(folder, {})[path] = entry
+    listed = {path for entries in shown.values() for path in entries}
+    rest = Counter(
+        max((folder for folder in folders_of(path) if folder in shown), key=len, default="")
+        for path in facts
+        if path not in listed
+    )
+    lines = []
+    for folder, entries in sorted(shown.items()):
+        more = [f"+{rest[folder]:,} files"] if rest[folder] else []
+        if entries or more:
+            lines.append(f"{folder or '.'}/: {', '.join([*sorted(entries.values()), *more])}")
+    return "\n".join(lines)
 
 
 def _line(path: str, facts: Facts) -> str:

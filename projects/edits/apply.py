@@ -15,7 +15,7 @@ from projects.edits import matching
 from projects.edits.faults import fault_in, quote
 from projects.edits.line_ends import line_end_asked, line_end_for
 from projects.edits.makefiles import with_recipe_tabs
-from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Substitute, Write
+from projects.edits.operations import Append, Delete, Hunk, Operation, Refused, Rename, Replace, Substitute, Write
 from projects.files.content import Line, Text, split_lines
 from projects.files.limits import BadFiles, check_sizes
 from projects.files.paths import check_fit, clean_path, name_of
@@ -109,6 +109,8 @@ class _Draft:
                 self._replace(clean_path(path), [block.readings for block in group if isinstance(block, Replace)])
             case Substitute(path) as substitute:
                 self._substitute(clean_path(path), substitute)
+            case Append(path, text):
+                self._append(clean_path(path), text)
             case Delete(path):
                 for found in self._at_or_under(path):
                     if found in self._edited:
@@ -236,9 +238,18 @@ class _Draft:
         else:
             self._store(path, file, text, matching.rewrite(text.lines, lines))
 
+    def _append(self, path: str, added: str) -> None:
+        if (file := self._get(path)) is None:
+            raise Refused(f"{self._no_such_file(path)} To make a new file, give its whole text.")
+        text = self._text(path, file)
+        lines = [*text.lines, *(Line(line.text, "") for line in split_lines(clean(added)))]
+        self._store(path, file, text, lines, text.ends_with_newline or added.endswith("\n"))
+
     def _substitute(self, path: str, substitute: Substitute) -> None:
         file = self._get(path)
         text = self._text(path, file) if file else None
+        if text and substitute.through:
+            substitute = replace(substitute, old=_stretch(path, text.lines, substitute))
         if file and text and (lines := matching.substituted(text.lines, substitute)):
             self._store(path, file, text, lines)
         else:
@@ -283,6 +294,18 @@ class _Draft:
             ) from None
         self.changes[path] = replace(file, data=data)
         self._edited.add(path)
+
+
+def _stretch(path: str, lines: list[Line], substitute: Substitute) -> str:
+    """All the text from `old` to the first `through` after it. Most of it is not quoted, so no near miss will do."""
+    whole = "".join(f"{clean(line.text)}\n" for line in lines)
+    old, through = (text.replace("\r\n", "\n") for text in (substitute.old, substitute.through))
+    if (count := whole.count(old)) != 1:
+        raise Refused(f"With `through`, `old` must be in {path} once, to the letter. It is there {count} times.")
+    between, found, _ = whole.partition(old)[2].partition(through)
+    if not found:
+        raise Refused(f"`through` does not come after `old` in {path}.")
+    return old + between + through
 
 
 def _all_at_once(path: str, lines: list[Line], blocks: list[tuple[Hunk, ...]], refusal: Refused) -> list[Line]:

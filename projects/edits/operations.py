@@ -35,11 +35,18 @@ class Substitute:
     old: str
     new: str
     everywhere: bool = False
+    through: str = ""  # `old` is then only the stretch's start, and this its end.
 
     def as_hunk(self) -> Hunk:
         old, new = (text.replace("\r\n", "\n") for text in (self.old, self.new))
         lines = new.removesuffix("\n").split("\n") if new else []
         return Hunk(tuple(old.removesuffix("\n").split("\n")), tuple(lines))
+
+
+@dataclass(frozen=True)
+class Append:
+    path: str
+    text: str
 
 
 @dataclass(frozen=True)
@@ -81,4 +88,4 @@ class Command:
 
 
 Request = Read | Grep | Question | Command  # These change nothing.
-Operation = Replace | Substitute | Write | Delete | Rename | Request
+Operation = Replace | Substitute | Append | Write | Delete | Rename | Request

@@ -1,5 +1,6 @@
 """Edits by a model, from the first reply to a version: drafts, their repairs, and the word of a person."""
 
+import sys
 from functools import partial
 
 from engine.actions import record_step
@@ -7,6 +8,7 @@ from engine.conversation import Tool
 from engine.events import emit
 from engine.models import Decision, Gate, Run, Status, StepExecutionLog, StepKind
 from engine.workflow import Ask, End, Next, Repair, Result, Step, Work, make_key
+from projects.context.conventions import conventions_for
 from projects.context.veil import with_masks
 from projects.edits.apply import Edit
 from projects.edits.operations import Refused, Request
@@ -42,7 +44,7 @@ class Editing(Dialogue):
 
     def next_turn(self) -> Next:
         generation, transcript = self.generation, self.transcript
-        if reply := transcript.open_turn:
+        if (reply := transcript.open_turn) and not transcript.has_signed_off:
             return self.converse(reply.step_id, reply.title)
         if generation.changes is None:
             return self._with_no_draft()
@@ -119,7 +121,16 @@ class Editing(Dialogue):
     def own_tools(self) -> list[Tool]:
         tools: list[Tool] = [editor(self.view, self._seen_by_caller) for editor in EDITORS]
         tools += [ShellTool(self.view)] if has_shell(self.generation) else []
-        return [*tools, TestTool(self.checker)] if self.checker.command else tools
+        return [*tools, TestTool(self.checker, self._may_end)] if self.checker.command else tools
+
+    def _may_end(self) -> bool:
+        """Not if the next prompt would show the model conventions that it has yet to see."""
+        if self.generation.feedback or not self.transcript.may_sign_off:
+            return False
+        seen = Seen(**data_of(self.transcript.last_reply).get("shown", {}))
+        changed = self.generation.file_changes.values_list("path", flat=True)
+        conventions = conventions_for(changed, self.view.shown, self.view.shown_facts, sys.maxsize)
+        return all(read.path in (*seen.whole, *seen.excerpted) for read in conventions)
 
     def _seen_by_caller(self) -> set[str]:
         data = data_of(self.transcript.last_reply)

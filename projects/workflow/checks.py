@@ -10,15 +10,15 @@ from engine.conversation import Told, Tool, Use
 from engine.models import Decision, Gate, Outcome, StepExecutionLog, StepKind
 from engine.workflow import Ask, Result, Step, Work, make_key
 from projects.code.review import MAX_FINDINGS
-from projects.context.output import gist, useful_part
+from projects.context.output import gist, useful_part, without_progress
 from projects.context.veil import with_masks
 from projects.files.paths import is_lock_file
 from projects.files.snapshot import Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Origin
 from projects.workflow.commands import Changes, Job, Ran, has_sandbox, ran_in
 from projects.workflow.shell import MOST_RESULT_TOKENS, Done, said_of, taken
-from projects.workflow.tools import declared
-from projects.workflow.transcript import Transcript, data_of
+from projects.workflow.tools import TEXT, declared
+from projects.workflow.transcript import Transcript, as_message, data_of
 from projects.workflow.view import View
 
 MAX_REPAIR_ROUNDS = 3
@@ -109,15 +109,15 @@ class Checker:
 
     @cached_property
     def _known_of_parent(self) -> Ran | None:
-        """From its own last test, or another change's. A command that could not run may be able to now."""
+        """From its own last test, or another change's. Only a pass: the machine may since have been mended."""
         parent = self.generation.parent
         assert parent
         logs = StepExecutionLog.objects.filter(outcome=Outcome.SUCCEEDED, data__command=self.command).defer("prompt")
-        logs = logs.filter(data__where=self._where, result_type__in=("passed", "failed")).order_by("created_at")
-        own = logs.filter(run=parent.pk, step_id="test").last() if parent.check_result else None
-        if own and parent.check_result and own.result_type == parent.check_result["status"]:
-            return ran_in(own)
-        return ran_in(logs.filter(run__in=parent.children.values("pk"), step_id="test-parent").last())
+        logs = logs.filter(data__where=self._where).order_by("created_at")
+        last = logs.filter(run__in=parent.children.values("pk"), step_id="test-parent").last()
+        if last is None and parent.check_result and parent.check_result["status"] == "passed":
+            last = logs.filter(run=parent.pk, step_id="test").last()
+        return ran_in(last) if last and last.result_type == "passed" else None
 
     @property
     def _where(self) -> str:
@@ -204,10 +204,16 @@ class Checker:
 
 @dataclass
 class TestTool(Tool):
-    declaration = declared("test", "Run the project's check.", {})
+    """With a `summary`, a pass saves the call in which the model would only say that it has finished."""
+
     kind, step_id = StepKind.CHECK, "test"
 
     checker: Checker
+    may_end: Callable[[], bool]  # Slow.
+
+    def __post_init__(self) -> None:
+        words = f"Run `{self.checker.command[:500]}`. With `summary`, a pass ends the work."
+        self.declaration, self._ends = declared("test", words, {}, {"summary": TEXT}), False
 
     def title(self, arguments: dict[str, Any]) -> str:
         return "Test the draft"
@@ -215,17 +221,31 @@ class TestTool(Tool):
     def start(self, use: Use) -> Work | Ask | Callable[[], Work]:
         if self.checker.generation.changes is None:
             return Work(lambda: f"No file is changed yet. {self.checker.about_parent() or 'The check passed before.'}")
-        return self.checker.start(use.key)
+        if isinstance(task := self.checker.start(use.key), Ask):
+            return task
+
+        def prepare() -> Work:
+            self._ends = bool(use.arguments.get("summary", "").strip()) and self.may_end()
+            return task()
+
+        return prepare
 
     def told(self, use: Use, value: Done | str) -> Told:
         if isinstance(value, str):
             return Told(with_masks(value))
+        ran, ends = value.ran, self._ends and value.ran.status == "passed"
+        if ends:
+            self.checker.generation.message = as_message(use.arguments["summary"].strip())
         self.checker.record(log := StepExecutionLog(step_id=self.step_id, key=use.key, kind=self.kind), value)
-        if value.ran.status == "passed":
-            text = f"It passes.\n{said_of(value._replace(ran=value.ran._replace(output=_last_line(value.ran))), 100)}"
+        if ran.status == "passed":
+            text = f"It passes.\n{said_of(value._replace(ran=ran._replace(output=_last_line(ran))), 100)}"
+            if "summary" in use.arguments and not ends:
+                text += "\nIf all is done, end with a reply that calls nothing."
         else:
+            value = value._replace(ran=ran._replace(output=without_progress(ran.output)))
             text = said_of(value, min(use.room, MOST_RESULT_TOKENS))
-        return Told(log.output, data=data_of(log), parts=[text], result_type=log.result_type)
+        data = data_of(log) | ({"ends": True} if ends else {})
+        return Told(log.output, data=data, parts=[text], result_type=log.result_type)
 
 
 def listed(findings: list[dict[str, Any]]) -> str:

@@ -100,6 +100,8 @@ class Dialogue:
         return model.context > SMALL_CONTEXT and not model.is_starter and takes_tools(model)
 
     def converse(self, step_id: str, title: str) -> Next:
+        if reply := self.transcript.open_turn:
+            step_id, title = reply.step_id, reply.title
         if self._talk is None or self._talk.declares != self.has_tools:
             self._talk = self._conversation(step_id, title)
             vars(self).pop("_prompts", None)
@@ -159,7 +161,7 @@ class Dialogue:
         reply, exchange = self.transcript.last_reply, self._talk.so_far.last
         news = [text for label, text in _ASIDES.items() if reply and reply.labels.get(label)]
         news += filter(None, [data_of(reply).get("told")])
-        news += [] if exchange else self.news(self._fault)
+        news += [] if exchange and not self.transcript.has_signed_off else self.news(self._fault)
         form = LeanPrompts if self._talk.declares else Prompts
         return form(self.view, self._topic, self._fault, news, exchange.results if exchange else [], len(self._lookups))
 

@@ -10,7 +10,7 @@ from engine.text.tidy import one_line
 from engine.workflow import Work
 from projects.context.veil import with_masks, without_masks
 from projects.edits.apply import BY_TOOLS, Edit, apply_operations
-from projects.edits.operations import Delete, Operation, Refused, Rename, Substitute, Write
+from projects.edits.operations import Append, Delete, Operation, Refused, Rename, Substitute, Write
 from projects.edits.removals import dropped_code
 from projects.files.limits import BadFiles
 from projects.files.paths import check_fit
@@ -62,25 +62,29 @@ class _Editor(Tool):
         if isinstance(value, Refused):
             return Told(for_people(value), CallStatus.FAILED, parts=[str(value)])
         changed, notes = value
-        return Told(with_masks(" ".join(["Done.", *notes])), data=changed.keep(self.view.generation, use.key))
+        data = changed.keep(self.view.generation, use.key) | ({} if notes else {"went_well": True})
+        return Told(with_masks(" ".join(["Done.", *notes])), data=data)
 
 
 class EditTool(_Editor):
     declaration = declared(
         "edit",
-        "Replace `old`, which must be in the file once, or set `all`.",
-        {"path": TEXT, "old": TEXT, "new": TEXT},
-        {"all": BOOLEAN},
+        "Replace `old`, or all from `old` to the next `through` inclusive. With no `old`, append.",
+        {"path": TEXT, "new": TEXT},
+        {"old": TEXT, "through": TEXT, "all": BOOLEAN},
     )
 
     def operation(self, arguments: dict[str, Any]) -> Operation:
-        return Substitute(arguments["path"], arguments["old"], arguments["new"], arguments.get("all", False))
+        path, new, through = arguments["path"], arguments["new"], arguments.get("through", "")
+        if "old" not in arguments and not through:
+            return Append(path, new)
+        return Substitute(path, arguments.get("old", ""), new, arguments.get("all", False), through)
 
 
 class WriteTool(_Editor):
     declaration = declared(
         "write",
-        "Give a file its whole `text`, or with `original` put it back as it was.",
+        "A whole file. `original` restores it.",
         {"path": TEXT},
         {"text": TEXT, "original": BOOLEAN},
     )
@@ -104,14 +108,14 @@ class WriteTool(_Editor):
 
 
 class DeleteTool(_Editor):
-    declaration = declared("delete", "Delete a file or folder.", {"path": TEXT})
+    declaration = declared("delete", "A file or folder.", {"path": TEXT})
 
     def operation(self, arguments: dict[str, Any]) -> Operation:
         return Delete(arguments["path"])
 
 
 class RenameTool(_Editor):
-    declaration = declared("rename", "Move a file or folder.", {"path": TEXT, "to": TEXT})
+    declaration = declared("rename", "A file or folder.", {"path": TEXT, "to": TEXT})
 
     def title(self, arguments: dict[str, Any]) -> str:
         return f"Rename {one_line(arguments['path'], 90)} to {one_line(arguments['to'], 90)}"

@@ -5,8 +5,8 @@ from dataclasses import replace
 from engine.conversation import fitted_parts
 from engine.prompts import Prompt, Shared, render_prompt
 from projects.context.conventions import conventions_for
-from projects.context.ranking import named_paths
-from projects.context.selection import read_files, select_context
+from projects.context.leads import first_look
+from projects.context.selection import read_files
 from projects.edits.operations import Read
 from projects.models import Origin
 from projects.workflow.history import past_of, shorten
@@ -15,9 +15,6 @@ from projects.workflow.tools import FULL_SHARE, read_in
 from projects.workflow.transcript import data_of
 from projects.workflow.view import Seen, texts_of
 
-MATCHED_TOKENS = 2_400  # For the map and the best matches,
-MATCHED_BESIDE_NAMED = 900  # or if the request names a file that is shown whole.
-MOST_NAMED_TOKENS = 5_000
 MOST_CONVENTION_TOKENS = 6_000
 MOST_REREAD_TOKENS = 8_000
 LINE_TOKENS = 15  # As a rule, fewer.
@@ -68,28 +65,25 @@ class LeanPrompts(Prompts):
                 "news": [Shared(text) for text in self._news(room)],
             }
         frame = render_prompt("projects/agent", values, room)
-        named = [path for path in named_paths(self.topic, files.entries) if facts[path].tokens <= MOST_NAMED_TOKENS]
         wanted = [
             *(Read(path) for path in self.view.start.merged.conflicts if path in files),
-            *self._places(named),
+            *self._places([]),
             *map(Read, generation.include_paths),
             *self._last_read(min(room // 3, MOST_REREAD_TOKENS)),
         ]
         tokens = max(int(room * FULL_SHARE) - frame.tokens, (room - frame.tokens) // 2)
-        lean = MATCHED_BESIDE_NAMED if named else MATCHED_TOKENS
         for_conventions = min(tokens // 3, MOST_CONVENTION_TOKENS)
-        context = select_context(
-            files, self.topic, tokens - for_conventions, wanted, lean=lean, recent=past.paths, named=MOST_NAMED_TOKENS
-        )
+        # The check's command says nothing of where to look.
+        topic = self.topic.replace(f"`{values['command']}`", "") if values["command"] else self.topic
+        context = first_look(files, topic, tokens - for_conventions, wanted, past.paths)
         in_play = [f"{self.view.folder}/.", *context.paths("whole"), *context.paths("lines")]
         conventions = conventions_for(in_play, files, facts, for_conventions * 9 // 10)
         lacking = [read for read in conventions if read.path not in context.paths("whole")]
         shown = read_files(files, facts, self.topic, for_conventions, lacking)
-        # An outline that nobody asked for is seldom worth its tokens in every later prompt.
-        asked, again = {read.path for read in wanted}, {read.path for read in lacking}
-        others = [part for part in context.parts if part.kind != "outline" or part.path in asked]
-        context.parts = [*shown.parts, *(part for part in others if part.path not in again)]
+        again = {read.path for read in lacking}
+        context.parts = [*shown.parts, *(part for part in context.parts if part.path not in again)]
         read = dict.fromkeys(path for reads in generation.reads for path, _ in reads if path in files)
         gone = [path for path in read if path not in context.paths("whole")]
         values |= {"conventions": [read.path for read in conventions], "gone": shorten(", ".join(gone), room // 30)}
+        values["has_tools"] = True
         return with_context("projects/agent", values, context, room)

@@ -120,8 +120,7 @@ class ShellTool(Tool):
     def __post_init__(self) -> None:
         box, timeout = sandbox(), {"type": "integer", "minimum": 1, "maximum": MAX_CHECK_SECONDS}
         self._has_network = bool(self.view.generation.workspace or (box and box.network))
-        words = "Run a command in a fresh shell at the project's root."
-        words += " Its changes to files are kept." if self.keeps else " Its changes to files are dropped."
+        words = f"A fresh one, at the root. File changes are {'kept' if self.keeps else 'dropped'}."
         words += " `network` asks the person." if self._has_network else " There is no network."
         optional = {"timeout": timeout} | ({"network": BOOLEAN} if self._has_network else {})
         self.declaration = declared("shell", words, {"command": TEXT | {"minLength": 1}}, optional)
@@ -146,6 +145,8 @@ class ShellTool(Tool):
         if use.arguments.get("throwaway"):
             text = f"{with_masks(f'RUN {command}')}\n{text}"
         data = value.keep(self.view, use.key, command)
+        if value.changed and not (value.ran.exit_code != 0 or value.ran.output.strip() or value.notes):
+            data["went_well"] = True
         return Told(value.ran.output, data=data, parts=[text], result_type=value.ran.status)
 
 

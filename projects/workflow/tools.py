@@ -3,6 +3,7 @@
 Every prompt pays for the declarations, so they say only what a model could not guess.
 """
 
+import re
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,16 +15,20 @@ from engine.conversation import CallStatus, Told, Tool, Use
 from engine.models import Decision, Gate
 from engine.text.tidy import one_line
 from engine.workflow import Ask, Work
+from projects.code.facts import Facts
+from projects.context.leads import called, glance
+from projects.context.passages import joined
 from projects.context.search import BadPattern, as_pattern, grep
-from projects.context.selection import read_files
+from projects.context.selection import Context, read_files
 from projects.context.veil import with_masks
 from projects.edits.operations import Command, Grep, Question, Read, Request
+from projects.files.paths import is_prose, is_test
 from projects.workflow.view import Seen, View, texts_of
 
 FULL_SHARE = 0.85  # Of the room: what files that were asked for may take a prompt to.
-# A longer file is given as its outline and its likeliest passages, unless its lines are asked for.
-MOST_UNASKED_TOKENS = 12_000
-MOST_GREP_TOKENS = 3_000
+# Of a longer file, only a glance is given unless its lines are asked for. Tests and prose are seldom needed whole.
+MOST_UNASKED_TOKENS, MOST_UNASKED_OF_OTHERS = 2_500, 1_000
+MOST_GREP_TOKENS = 2_000
 MAX_QUESTION = 5_000
 
 Schema = dict[str, Any]
@@ -40,7 +45,10 @@ def declared(name: str, words: str, required: dict[str, Schema], optional: dict[
 @dataclass
 class ReadTool(Tool):
     declaration = declared(
-        "read", "Show a file, or a folder's entries.", {"path": TEXT}, {"first_line": NUMBER, "last_line": NUMBER}
+        "read",
+        "A file, a folder, or the definitions in `names`. A long file gives its outline.",
+        {"path": TEXT},
+        {"first_line": NUMBER, "last_line": NUMBER, "names": TEXT},
     )
 
     view: View
@@ -51,13 +59,29 @@ class ReadTool(Tool):
         return f"Read {one_line(arguments['path'], 150)}{lines}"
 
     def start(self, use: Use) -> Work:
-        read, tokens = read_in(use.arguments), int(use.prompt_room * FULL_SHARE)
-        if not use.arguments.get("written"):  # Such a result must fit beside the others, even in a new prompt.
-            tokens = min(use.prompt_room // 2, sys.maxsize if read.lines else MOST_UNASKED_TOKENS)
-        return Work(partial(self._read, read, tokens))
+        return Work(partial(self._read, use))
 
-    def _read(self, read: Read, tokens: int) -> Told:
-        context = read_files(self.view.shown, self.view.shown_facts, self.topic(), tokens, [read])
+    def _context(self, use: Use) -> Context:
+        read, files, facts = read_in(use.arguments), self.view.shown, self.view.shown_facts
+        if use.arguments.get("written"):
+            return read_files(files, facts, self.topic(), int(use.prompt_room * FULL_SHARE), [read])
+        file, reads = facts.get(read.path, Facts()), [read]
+        names = re.findall(r"[\w$#.]+", use.arguments.get("names", "")) if file.tokens else []
+        found = {name: called(name, file.places) for name in names}
+        spans = [(item.first_line, item.last_line) for items in found.values() for item in items]
+        if spans:
+            reads = [Read(read.path, span) for span in joined([*spans, *filter(None, [read.lines])])]
+        most = MOST_UNASKED_OF_OTHERS if is_test(read.path) or is_prose(read.path) else MOST_UNASKED_TOKENS
+        if not (spans or read.lines) and file.tokens > most:
+            context = glance(files, facts, f"{' '.join(names)} {self.topic()}", read.path)
+        else:  # The result must fit beside the others, even in a new prompt.
+            context = read_files(files, facts, self.topic(), use.prompt_room // 2, reads)
+        if unknown := [name for name, items in found.items() if not items]:
+            context.notes.append(with_masks(f"No definition in it is called {one_line(' or '.join(unknown), 200)}."))
+        return context
+
+    def _read(self, use: Use) -> Told:
+        read, context = read_in(use.arguments), self._context(use)
         seen, (*texts, last) = Seen.of(context), texts_of(context) or [f"{read.path} has no such lines."]
         outcome = "Shown whole." if seen.whole else "Shown in part." if context.parts else "Not shown."
         return Told(outcome, data={"seen": seen.model_dump()}, parts=[*texts, last.rstrip("\n")])
@@ -65,7 +89,7 @@ class ReadTool(Tool):
 
 @dataclass
 class GrepTool(Tool):
-    declaration = declared("grep", "List the lines that match a regular expression.", {"pattern": TEXT}, {"path": TEXT})
+    declaration = declared("grep", "Regex search.", {"pattern": TEXT}, {"path": TEXT})
 
     view: View
 
@@ -80,7 +104,7 @@ class GrepTool(Tool):
         if arguments.get("written"):
             pattern, heading = as_pattern(pattern), with_masks(f"GREP {pattern}\n")
         try:
-            listed = grep(self.view.shown, pattern, tokens, tidied(str(arguments.get("path", ""))))
+            listed = grep(self.view.shown, pattern, tokens, tidied(str(arguments.get("path", ""))), grouped=not heading)
         except BadPattern as error:
             return Told(str(error), CallStatus.FAILED)
         return Told("Searched.", parts=[heading + listed.rstrip()])
@@ -88,7 +112,7 @@ class GrepTool(Tool):
 
 @dataclass
 class AskTool(Tool):
-    declaration = declared("ask", "Ask the person, if you cannot go on otherwise.", {"question": TEXT})
+    declaration = declared("ask", "Only if you cannot go on otherwise.", {"question": TEXT})
 
     view: View
 

@@ -4,7 +4,10 @@ from enum import StrEnum
 from typing import Any
 
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
+from engine.text.clean import clean
+from projects.context.veil import with_masks
 
+MAX_MESSAGE = 10_000
 # The steps that write a new project's first files are no part of the dialogue.
 _FIRST_FILES = ("design", "file", "readme")
 
@@ -35,7 +38,8 @@ class Transcript:
     had_tools     whether its prompt offered any
     blind         whether the server read only a part of its prompt
 
-    That of any step which changed the draft has `changed`, the paths.
+    That of any step which changed the draft has `changed`, the paths, and `went_well` if its result says no more. That
+    of a test has `ends` if it took the place of the model's last reply.
     """
 
     def __init__(self, run: Run) -> None:
@@ -65,13 +69,26 @@ class Transcript:
         return reply if "tool_calls" in data_of(reply := self.last_reply) else None
 
     @property
+    def has_signed_off(self) -> bool:
+        """The last reply ended the work with a test. If more is needed after all, the same conversation goes on."""
+        return any("ends" in data_of(log) for log in self.since(self.last_reply))
+
+    @property
+    def may_sign_off(self) -> bool:
+        """Only a first draft, at the reply's last call, and if no earlier one gave the model anything to read."""
+        if not (reply := self.open_turn) or self.outcomes or any("ends" in data_of(log) for log in self.logs):
+            return False
+        went_well = sum("went_well" in data_of(log) for log in self.since(reply))
+        return reply.step_id == "edit" and went_well == len(data_of(reply)["tool_calls"]) - 1
+
+    @property
     def outcomes(self) -> list[StepExecutionLog]:
         """The replies that did not only lead to another."""
         return [reply for reply in self.replies if reply.result_type not in _INTERIM]
 
     @property
     def owes_reply(self) -> bool:
-        return self.last_reply is not None and self.last_reply.result_type in _INTERIM
+        return self.last_reply is not None and self.last_reply.result_type in _INTERIM and not self.has_signed_off
 
     @property
     def earlier_turns(self) -> list[StepExecutionLog]:
@@ -146,6 +163,10 @@ class Transcript:
 
     def since(self, log: StepExecutionLog | None) -> list[StepExecutionLog]:
         return self.logs[self.logs.index(log) + 1 :] if log else self.logs
+
+
+def as_message(said: str) -> str:
+    return with_masks(clean(said))[:MAX_MESSAGE]
 
 
 def data_of(log: StepExecutionLog | None) -> dict[str, Any]:

@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from engine.llm import split_reasoning
-from engine.text.clean import clean
 from engine.workflow import Result
 from projects.code.facts import facts_of
-from projects.context.veil import veiled, with_masks, without_masks
+from projects.context.veil import veiled, without_masks
 from projects.edits.apply import Edit, apply_operations
 from projects.edits.operations import Operation, Refused
 from projects.edits.removals import dropped_code, reminder
@@ -17,10 +16,9 @@ from projects.workflow.drafts import Changed, Verdict
 from projects.workflow.history import fenced
 from projects.workflow.privacy import refuse_masks
 from projects.workflow.refusals import with_a_guess, with_a_way_out
-from projects.workflow.transcript import Transcript
+from projects.workflow.transcript import Transcript, as_message
 from projects.workflow.view import Seen, View
 
-MAX_MESSAGE = 10_000
 MOST_LOST_FILES = 10
 IN_TEXT = "give its path alone on a line, then a fence with SEARCH/REPLACE blocks, or with its whole text."
 
@@ -59,13 +57,13 @@ class Written:
             raise Refused(CUT_OFF)
         reply = without_masks(result.text, self.view.files, self.view.words)
         operations, said = read_reply(reply, self.view.files.entries)
-        return Reading(reply, operations, _as_message(said))
+        return Reading(reply, operations, as_message(said))
 
     def as_words(self, result: Result) -> Proposal | Reminder | Words:
         """Of a model that has called a tool."""
         if result.reply and result.reply.cut:
             raise Refused("The reply was cut off at the output limit. Go on with the tools, in smaller calls.")
-        return self._with_no_edits(_as_message(split_reasoning(result.text).answer.strip()))
+        return self._with_no_edits(as_message(split_reasoning(result.text).answer.strip()))
 
     def _with_no_edits(self, said: str) -> Proposal | Reminder | Words:
         # Both branches may have done the same in other words. What merges is still worth having.
@@ -116,7 +114,3 @@ class Written:
         paths = [path for path in dict.fromkeys(loss["path"] for loss in losses) if path in facts]
         files = start.read_many([path for path in paths if not facts[path].hidden][:MOST_LOST_FILES])
         return "\n\n".join(f"Before your edits, {path} was:\n{fenced(file.text or '')}" for path, file in files)
-
-
-def _as_message(said: str) -> str:
-    return with_masks(clean(said))[:MAX_MESSAGE]

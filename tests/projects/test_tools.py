@@ -44,7 +44,7 @@ def test_each_call_is_a_step_of_the_draft_and_the_prompt_only_grows(api, model):
     assert files(api, run) == encoded(SHOP | {"shop/cart.py": cart, "docs/a.txt": "a\n"}), "Its last words are no edit."
     assert model.requests[0].tools == ["read", "grep", "edit", "write", "delete", "rename", "ask"]
     found, listed, bad, done, twice, broken, _, _, outside = model.requests[2].tool_results
-    assert (found, done) == ("shop/util.py:1:def slug(text):", "Done.") and "README.md, shop/" in listed
+    assert (found, done) == ("shop/util.py\n[slug 1-2]\n 1: def slug(text):", "Done.") and "README.md, shop/" in listed
     assert "no regular expression" in bad and "more than one place" in twice
     assert "syntax error" in broken and "outside the project" in outside
     for earlier, later in pairwise(model.requests):
@@ -103,6 +103,67 @@ def test_the_model_tests_the_formatter_runs_and_the_parent_is_tested_once(api, m
     run = iterate(api, parent, "Add a note", "waiting", checks=UNITTEST)
     assert run["gate"]["content"]["generation_id"] == run["id"]
     assert report(api, run, 0)["status"] == "completed", "The model has tested this very draft."
+
+
+def test_a_parent_that_failed_is_tested_again(api, model):
+    model.reply(*[calls(STORE), "Done."] * 2)
+    parent = create(api, SHOP)
+    for code in (1, 0):
+        run = iterate(api, parent, "Call it a store", "waiting", checks=UNITTEST)
+        assert run["gate"]["content"]["generation_id"] == parent["id"]
+        run = report(api, report(api, run, code, "No module named yaml" * code), 0)
+        assert run["checks"]["parent_failed"] == bool(code)
+
+
+SIGN_OFF = ("test", {"summary": "It is a store."})
+
+
+def test_a_passing_test_with_a_summary_ends_the_work_and_an_adjustment_goes_on_from_it(api, model):
+    model.reply(calls(STORE, SIGN_OFF), calls(edit("README.md", "Store", "Market"), SIGN_OFF), "A market.")
+    run = iterate(api, create(api, SHOP), "Call it a store", "waiting", checks=UNITTEST, review=True)
+    run = report(api, report(api, run, 0), 0)
+    assert (run["gate"]["kind"], run["message"], len(model.requests)) == ("review", "It is a store.", 1)
+    run = api.decide(report(api, api.decide(run, "adjust", feedback="Say market."), 0), "approve")
+    assert "Say market." in model.requests[1].messages[-1]["content"] and b"Market" in read(api, run, "README.md")
+    assert model.requests[1].tool_results[1].startswith("It passes.")
+
+
+@pytest.mark.parametrize(
+    ("made", "code"),
+    [
+        ([STORE, SIGN_OFF], 1),
+        ([STORE, edit("README.md", "Nowhere", "x"), SIGN_OFF], 0),
+        ([STORE, SIGN_OFF, ("read", {"path": "README.md"})], 0),
+        ([edit("billing/rates.py", "3", "4"), ("edit", {"path": "mail/digest.py", "new": "A = 1\n"}), SIGN_OFF], 0),
+    ],
+)
+def test_a_summary_ends_nothing_if_the_model_has_something_to_read(api, model, made, code):
+    model.reply(calls(*made), "I have read it.")
+    parent = create(api, LARGE | {"README.md": "Shop\n", "mail/AGENTS.md": "Never shout.\n"})
+    run = report(api, report(api, iterate(api, parent, "Do it", "waiting", checks=UNITTEST), 0), code)
+    assert run["message"] == "I have read it."
+
+
+def test_an_edit_appends_or_replaces_a_stretch_by_its_ends(api, model):
+    stretch = {"path": "a.txt", "old": "two", "through": "end", "new": "2"}
+    wrong = [stretch | {"old": "end"}, stretch | {"through": "one"}, {"path": ".env", "new": "A=1\n"}]
+    model.reply(calls(*(("edit", each) for each in (*wrong, stretch, {"path": "a.txt", "new": "five\n"}))), "Done.")
+    parent = create(api, {"a.txt": "one\r\ntwo\r\nthree end\r\nfour end", ".env": "KEY=hunter2\n"})
+    assert read(api, iterate(api, parent, "Count"), "a.txt") == b"one\r\n2\r\nfour end\r\nfive\r\n"
+    twice, before, secret, *_ = model.requests[1].tool_results
+    assert "2 times" in twice and "does not come after" in before and "holds secrets" in secret
+
+
+def test_a_long_file_is_pointed_to_outlined_and_read_by_name(api, model):
+    pens = "".join(f"def pen_{n}():\n    return {n}\n\n\n" for n in range(400))
+    zoo = f"# A licence.\nimport os\n{pens}class Keeper:\n    def feed(self):\n        return 'okapi'\n"
+    asked = [{}, {"names": "feed, pen_7, wash"}]
+    model.reply(calls(*(("read", {"path": "zoo.py"} | more) for more in asked)), "Yes.")
+    ask(api, create(api, {"zoo.py": zoo}), "Is the okapi fed?")
+    first, (outline, named) = model.requests[0].text, model.requests[1].tool_results
+    assert "zoo.py 1605" in first and "Keeper.feed 1604-1605" in first and "return" not in first
+    assert ".feed 1604-1605" in outline and "import os" in outline and "licence" not in outline
+    assert all(text in named for text in ("return 7\n", "'okapi'", "is called wash")) and "return 8" not in named
 
 
 def test_a_lock_file_that_the_check_brings_up_to_date_is_kept(api, model):

@@ -1,5 +1,6 @@
 """Real commits of a git repository, as a request and a model's reply."""
 
+import re
 import subprocess
 from dataclasses import dataclass
 from difflib import SequenceMatcher
@@ -74,12 +75,24 @@ class Commit:
     def _lines(self, path):
         return (files[path].decode().splitlines() for files in (self.before, self.after))
 
-    def is_shown_in(self, prompt):
-        """Every source line that it changes or adds beside, with the two lines either side."""
+    def is_mapped_in(self, prompt):
+        """Every source file that it changes is shown, or listed with its length."""
+        for path in self.sources:
+            folder, _, name = path.rpartition("/")
+            listed = rf"(?m)^{re.escape(folder or '.')}/:.* {re.escape(name)} \d"
+            if not (f"\n{path}\n" in prompt or re.search(listed, prompt)):
+                return False
+        return True
+
+    def is_located_in(self, prompt):
+        """Every change to its source is in lines that are shown, or in a range that is given as a likely place."""
         for path in self.sources:
             old, new = self._lines(path)
-            for group in SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(2):
-                if "\n".join(old[group[0][1] : group[-1][2]]) not in prompt:
+            leads = "".join(re.findall(rf"(?m)^{re.escape(path)}(?::| \(only lines)( .*)", prompt))
+            spans = [(int(first), int(last)) for first, last in re.findall(r" (\d+)-(\d+)", leads)]
+            spans += [(0, len(old))] if f"\n{path}\n```" in prompt else []
+            for kind, start, stop, _, _ in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+                if kind != "equal" and not any(first - 1 <= start and stop <= last for first, last in spans):
                     return False
         return True
 

@@ -15,7 +15,7 @@ from tests.support.model_server import ModelServer
 
 
 def replay(api, model, commit):
-    """Whether the version is the commit to the byte, whether the first prompt showed its source, and its size."""
+    """Whether the version is the commit to the byte, what the first prompt gave of its source, and its size."""
     parent = {"id": upload(api, zipped(commit.before), keep_root="true")["active_generation_id"]}
     reply, imported = commit.reply, files(api, parent)
     model.reset()
@@ -28,14 +28,14 @@ def replay(api, model, commit):
     if not exact:
         print(f"  {commit.sha[:10]} is not exact: {run['status']}, {run['error']}", flush=True)
     prompt = model.requests[0].text
-    return exact, commit.is_shown_in(prompt), estimate_tokens(prompt)
+    return exact, commit.is_mapped_in(prompt), commit.is_located_in(prompt), estimate_tokens(prompt)
 
 
 def summary(name, results):
-    exact, shown, tokens = zip(*results, strict=True)
+    exact, mapped, located, tokens = zip(*results, strict=True)
     return (
-        f"{name}: {sum(exact)} of {len(results)} exact. All the source to change is shown in {sum(shown)} "
-        f"({sum(shown) / len(results):.0%}). First prompt: mean {statistics.mean(tokens):,.0f} tokens."
+        f"{name}: {sum(exact)} of {len(results)} exact. Mapped: {sum(mapped)}. Located: {sum(located)}. "
+        f"First prompt: mean {statistics.mean(tokens):,.0f} tokens."
     )
 
 
