@@ -21,7 +21,7 @@ SMALL_PROJECT_TOKENS = 2_400
 MAP_TOKENS = 240
 # For the files that a request names: in its first line, or only further on, as a traceback does.
 SUBJECT_TOKENS, MENTIONED_TOKENS = 5_000, 1_500
-MOST_DEFINITION_TOKENS = 600
+MOST_DEFINITIONS, MOST_DEFINITION_TOKENS = 2, 500
 # How many definitions are named of the best file, of the next, and so on.
 SOURCE_LEADS, TEST_LEADS = (5, 3, 2, 2), (2, 1)
 LEADS_TOKENS = 250  # As a rule, fewer.
@@ -35,17 +35,20 @@ def first_look(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read
         return context
     facts = facts_of(files)
     # A pasted report's title comes after a line that only says what to do with it.
-    query = Query.of(re.sub(r"\s*\n\s*", " ", request.strip(), count=1), facts)
+    titled = re.sub(r"\s*\n\s*", " ", request.strip(), count=1)
+    query, spelled = Query.of(titled, facts), _spelled_out(titled.partition("\n")[0], facts)
     mentioning = find_symbols(files, facts, named_symbols(request, facts)[:MOST_SYMBOLS])
     shares = rank(request, query, facts, resolver_of(files), mentioning, recent)
     tree = short_map(facts, list(shares), MAP_TOKENS)
-    named = _named(request, facts, [path for path, share in shares.items() if share == math.inf])
+    named = _small(request, facts, [path for path, share in shares.items() if share == math.inf])
+    named += [Read(path, (item.first_line, item.last_line)) for path, item in spelled if _is_short(item, facts[path])]
     # Some lines of a file would only repeat what the whole of it shows.
     reads = [read for read in dict.fromkeys([*wanted, *named]) if not (read.lines and Read(read.path) in named)]
     context = read_files(files, facts, request, tokens - estimate_tokens(tree) - LEADS_TOKENS, reads)
     whole = context.paths("whole")
     likely = [path for path in shares if path not in whole and query.touches(path, facts[path])]
     likely = [path for path in likely if not (is_bulk(path) or is_change_log(path))]
+    likely.sort(key=lambda path: path not in dict(spelled))
     best = [
         *zip((path for path in likely if not is_test(path)), SOURCE_LEADS, strict=False),
         *zip(filter(is_test, likely), TEST_LEADS, strict=False),
@@ -55,21 +58,28 @@ def first_look(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read
     return context
 
 
-def _named(request: str, facts: Mapping[str, Facts], paths: Sequence[str]) -> list[Read]:
-    """The small files among those, and each short definition that the first line spells out, if it has no namesake."""
+def _small(request: str, facts: Mapping[str, Facts], paths: Sequence[str]) -> list[Read]:
+    """Of the files that the request names."""
     headline, reads, spent = request.strip().partition("\n")[0], [], 0
     subjects = named_paths(headline, paths)
     for path in sorted(paths, key=lambda path: path not in subjects):
         if spent + facts[path].tokens <= (SUBJECT_TOKENS if path in subjects else MENTIONED_TOKENS):
             reads.append(Read(path))
             spent += facts[path].tokens
-    for symbol in Query.of(headline, facts).symbols[:2]:
-        found = [(path, item) for path, file in facts.items() for item in called(symbol, file.places)]
-        if len(found) == 1:
-            path, item = found[0]
-            if (item.last_line - item.first_line) * facts[path].tokens <= MOST_DEFINITION_TOKENS * facts[path].lines:
-                reads.append(Read(path, (item.first_line, item.last_line)))
     return reads
+
+
+def _spelled_out(title: str, facts: Mapping[str, Facts]) -> list[tuple[str, Definition]]:
+    """The definitions that it writes as code, if they have no namesake."""
+    found = (
+        [(path, item) for path, file in facts.items() for item in called(symbol, file.places)]
+        for symbol in Query.of(title, facts).symbols[:MOST_SYMBOLS]
+    )
+    return [each[0] for each in found if len(each) == 1][:MOST_DEFINITIONS]
+
+
+def _is_short(item: Definition, facts: Facts) -> bool:
+    return (item.last_line - item.first_line) * facts.tokens <= MOST_DEFINITION_TOKENS * facts.lines
 
 
 def called(name: str, definitions: Sequence[Definition]) -> list[Definition]:

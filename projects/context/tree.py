@@ -58,7 +58,7 @@ def short_map(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) ->
     order = [
         *best,
         *logs[:2],
-        *(path for path in facts if facts[path].hidden == "untracked"),
+        *(path for path in facts if facts[path].hidden in ("untracked", "secret")),
         *(path for path in ranked if "/" not in path and not path.startswith(".") and not is_prose(path)),
         *sorted(code, key=is_test),
         *ranked,

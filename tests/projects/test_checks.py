@@ -4,6 +4,7 @@ import pytest
 
 from tests.projects.client import PLAIN, active_id, ask, create, edit_by_hand, files, iterate, read, report
 from tests.projects.editing import change, whole
+from tests.projects.notes import DESIGN, generate, script
 from tests.projects.prices import (
     BREAKING,
     FAILURE,
@@ -15,7 +16,6 @@ from tests.projects.prices import (
     repairing,
 )
 from tests.projects.test_branches import merge
-from tests.projects.test_generate import DESIGN, generate, script
 from tests.support.client import eventually
 
 CLIENT = {"command": "python -m unittest", "runner": "client"}

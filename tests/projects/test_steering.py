@@ -4,9 +4,9 @@ from threading import Event
 
 from tests.projects.client import create, encoded, files, iterate, report
 from tests.projects.editing import SHOP, change, whole
+from tests.projects.notes import TEXTS, generate, script
 from tests.projects.test_checks import CLIENT
 from tests.projects.test_context import FEE, LARGE
-from tests.projects.test_generate import TEXTS, generate, script
 from tests.projects.test_privacy import with_untracked
 from tests.projects.test_sharing import all_that_is_shown, share
 from tests.support.model_server import Answer
@@ -72,7 +72,7 @@ def test_files_are_ranked_by_a_message_too(api, model):
     run = iterate(api, create(api, LARGE), "Double it", "paused", budget={"tokens": 1})
     api.say(run, "I mean task_44_7.")
     assert api.control(run, "resume", budget={"tokens": None}, wait=60)["version"] == 2
-    assert LARGE["jobs/group2/job44.py"] in model.requests[0].text and len(model.requests) == 1
+    assert "def task_44_7(queue):" in model.requests[0].text and len(model.requests) == 1
 
 
 def test_a_question_gets_a_new_answer(api, model):

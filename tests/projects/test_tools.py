@@ -8,9 +8,9 @@ import pytest
 from engine.text.tokens import estimate_tokens
 from tests.projects.client import PLAIN, ask, create, encoded, fetch, files, iterate, read, report
 from tests.projects.editing import SHOP, change
+from tests.projects.notes import DESIGN, generate, script
 from tests.projects.prices import PRICES
 from tests.projects.test_context import LARGE
-from tests.projects.test_generate import DESIGN, generate, script
 from tests.projects.workspace import answer, calls, edit, serve, shell
 from tests.support.model_server import Refusal
 

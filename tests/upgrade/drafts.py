@@ -2,8 +2,7 @@
 
 from tests.projects.client import create, edit_by_hand, iterate, report
 from tests.projects.editing import SHOP, change, whole
-from tests.projects.test_branches import merge
-from tests.projects.test_generate import generate, script
+from tests.projects.notes import generate, script
 from tests.support.model_server import Refusal
 from tests.upgrade.stops import CLIENT, LARGE, SANDBOX
 
@@ -68,7 +67,8 @@ def with_checks(api, model):
 
     first = create(api, SHOP)
     edit_by_hand(api, first, {"a.txt": "a\n"})
-    run = api.settle(merge(api, edit_by_hand(api, first, {"b.txt": "b\n"}), checks=CLIENT), "waiting")
+    branch = edit_by_hand(api, first, {"b.txt": "b\n"})
+    run = api.settle(api.post(f"/api/generations/{branch['id']}/merge", {"checks": CLIENT}, expect=201), "waiting")
     yield "merge", report(api, run, 1, "E  a walrus")
 
     checks = SANDBOX | {"command": "test ! -e broken.txt", "setup": "true"}
