@@ -302,10 +302,10 @@ def _stretch(path: str, lines: list[Line], substitute: Substitute) -> str:
     old, through = (text.replace("\r\n", "\n") for text in (substitute.old, substitute.through))
     if (count := whole.count(old)) != 1:
         raise Refused(f"With `through`, `old` must be in {path} once, to the letter. It is there {count} times.")
-    between, found, _ = whole.partition(old)[2].partition(through)
-    if not found:
+    rest, edge = whole.partition(old)[2], r"(?:(?<!\w)|(?!\w))"  # `end` is no part of `append`.
+    if not (found := re.search(edge + re.escape(through) + edge, rest)):
         raise Refused(f"`through` does not come after `old` in {path}.")
-    return old + between + through
+    return old + rest[: found.end()]
 
 
 def _all_at_once(path: str, lines: list[Line], blocks: list[tuple[Hunk, ...]], refusal: Refused) -> list[Line]:

@@ -146,9 +146,9 @@ def test_a_summary_ends_nothing_if_the_model_has_something_to_read(api, model, m
 
 def test_an_edit_appends_or_replaces_a_stretch_by_its_ends(api, model):
     stretch = {"path": "a.txt", "old": "two", "through": "end", "new": "2"}
-    wrong = [stretch | {"old": "end"}, stretch | {"through": "one"}, {"path": ".env", "new": "A=1\n"}]
+    wrong = [stretch | {"old": " end"}, stretch | {"through": "one"}, {"path": ".env", "new": "A=1\n"}]
     model.reply(calls(*(("edit", each) for each in (*wrong, stretch, {"path": "a.txt", "new": "five\n"}))), "Done.")
-    parent = create(api, {"a.txt": "one\r\ntwo\r\nthree end\r\nfour end", ".env": "KEY=hunter2\n"})
+    parent = create(api, {"a.txt": "one\r\ntwo\r\nappend end\r\nfour end", ".env": "KEY=hunter2\n"})
     assert read(api, iterate(api, parent, "Count"), "a.txt") == b"one\r\n2\r\nfour end\r\nfive\r\n"
     twice, before, secret, *_ = model.requests[1].tool_results
     assert "2 times" in twice and "does not come after" in before and "holds secrets" in secret
