@@ -8,6 +8,7 @@ from itertools import groupby, zip_longest
 
 from knowledge.queries.columns import some_of
 from knowledge.queries.tables import Shape, as_row, distinct, slug, tabulate
+from knowledge.queries.totals import label_of, labelled_as_totals, proven_totals
 from knowledge.readers.delimited import csv_rows, dialect
 from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, header_of, is_aside, kind_of, width_of
 from knowledge.readers.office.package import Package
@@ -15,13 +16,9 @@ from knowledge.readers.office.sheets import Sheet, sheets_of
 from knowledge.readers.text import with_plain_lines
 
 HIDDEN = "hidden_row"
-_TOTAL = re.compile(
-    r"\W*(?:(?:grand |sub-? ?)?totals?|totale|totaal|sum|(?:zwischen|gesamt)?summe|(?:ins)?gesamt|итого|всего)\b"
-    r"|合计|总计|合計|합계|.* total$",
-    re.IGNORECASE,
-)
+TOTALS = "__totals"
 
-Found = tuple[Shape, str]
+Found = dict[str, tuple[Shape, str]]  # A table and any rows of totals, by what each adds to its name.
 
 
 def tables_as_json(data: bytes, format: str, encoding: str) -> str:
@@ -36,9 +33,10 @@ def tables_as_json(data: bytes, format: str, encoding: str) -> str:
         names = distinct(f"__{slug(sheet.title)}" for sheet in book) if len(book) > 1 else [""]
         sheets = dict(zip(names, map(_of_sheet, book), strict=False))
     tables = [
-        {"suffix": name + (f"__{number}" if number > 1 else ""), "shape": asdict(shape), "rows": rows}
+        {"suffix": name + (f"__{number}" if number > 1 else "") + part, "shape": asdict(shape), "rows": rows}
         for name, found in sheets.items()
-        for number, (shape, rows) in enumerate(sorted(found, key=lambda table: -table[0].rows), 1)
+        for number, table in enumerate(sorted(found, key=lambda table: -table[""][0].rows), 1)
+        for part, (shape, rows) in table.items()
     ]
     return json.dumps(tables)
 
@@ -50,7 +48,10 @@ def _of_sheet(sheet: Sheet) -> list[Found]:
     cells = [list(map(bare, texts, values)) for texts, values in zip(sheet.rows, sheet.values, strict=True)]
     tables = _tables(sheet.rows, cells, ".", sheet.hidden_rows | sheet.filtered_rows, sheet.hidden_columns)
     hidden = ["This whole sheet is hidden in its file."] if sheet.is_hidden else []
-    return [(replace(shape, warnings=hidden + shape.warnings), rows) for shape, rows in tables]
+    return [
+        {part: (replace(shape, warnings=hidden + shape.warnings), rows) for part, (shape, rows) in table.items()}
+        for table in tables
+    ]
 
 
 def _tables(
@@ -61,13 +62,24 @@ def _tables(
     hidden_columns: Collection[int] = (),
 ) -> list[Found]:
     """Names come from what is `seen`, where a merged cell repeats, and values from `cells`, where it counts once."""
+    if edge := _edge_between_tables(seen):
+        shifted = [at - edge for at in hidden_columns if at >= edge]
+        left = _tables(
+            [row[:edge] for row in seen], [row[:edge] for row in cells], decimal_sign, hidden_rows, hidden_columns
+        )
+        return left + _tables(
+            [row[edge:] for row in seen], [row[edge:] for row in cells], decimal_sign, hidden_rows, shifted
+        )
     found = []
     for places in _parted(seen):
         names, start, remarks = _head([seen[at] for at in places[: SAMPLE_ROWS + 1]])
         places = places[start:]
         rows = [cells[at] for at in places]
         width = max(map(width_of, [names, *rows]))
-        names, warnings = _padded(names, width), _warnings(names, rows)
+        labelled = labelled_as_totals(rows)
+        totals = proven_totals(rows, labelled, decimal_sign)
+        warnings = _warnings(names, rows, [at for at in labelled if at not in totals])
+        names = _padded(names, width)
         if unseen := sum(at in hidden_rows for at in places):
             flags = (str(int(at in hidden_rows)) for at in places)
             rows = [[*_padded(row, width), flag] for row, flag in zip(rows, flags, strict=True)]
@@ -75,11 +87,38 @@ def _tables(
             warnings.append(f"The file hides or filters out {unseen:,} of its rows. They are here, with {HIDDEN} = 1.")
         else:
             rows = [row[:width] if len(row) > width else row for row in rows]
-        shape, text = tabulate(names, rows, decimal_sign)
+        if totals:
+            warnings.append(f"Its rows of totals are left out. They are in the table whose name adds {TOTALS}.")
+        shape, text = tabulate(names, [row for at, row in enumerate(rows) if at not in totals], decimal_sign)
         if columns := [shape.columns[at].name for at in sorted(hidden_columns) if at < width]:
             remarks.append(f"The file hides the columns {', '.join(columns)}.")
-        found.append((replace(shape, warnings=warnings, remarks=remarks), text))
+        found.append({"": (replace(shape, warnings=warnings, remarks=remarks), text)})
+        if totals:
+            found[-1][TOTALS] = tabulate(names, [rows[at] for at in sorted(totals)], decimal_sign)
     return found
+
+
+def _edge_between_tables(rows: Sequence[Row]) -> int:
+    """The first column of a table that stands to the right of another, or 0.
+
+    An empty column may only space out one table, whose rows must then stay whole.
+    """
+    top = rows[:SAMPLE_ROWS]
+    # A title may run across both.
+    is_used = [any(column) for column in zip_longest(*(row for row in top if len(set(row) - {""}) > 1))]
+    for edge in range(1, len(is_used) - 1):
+        if is_used[edge - 1] or not (is_used[edge] and is_used[edge + 1]) or sum(is_used[:edge]) < 2:
+            continue
+        left, right = header_of(row[:edge] for row in top), header_of(row[edge:] for row in top)
+        if left.position is None or right.position is None or not right.names[0]:
+            continue
+        below = [row for row in rows[right.position + 1 :] if any(row[edge:])]
+        has_labels = all(row[edge] for row in below) and any(kind_of(row[edge]) != "number" for row in below)
+        has_own_rows = any(any(row[: edge - 1]) != any(row[edge:]) for row in rows[left.position :])
+        is_apart = left.position != right.position or right.names[0] == label_of(left.names)
+        if has_labels and (is_apart or has_own_rows) and any(has_values(row[edge + 1 :]) for row in below):
+            return edge
+    return 0
 
 
 def _padded(row: Row, width: int) -> list[str]:
@@ -142,8 +181,8 @@ def _joined(upper: Row, lower: Row) -> Row:
     return [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip_longest(groups, lower, fillvalue="")]
 
 
-def _warnings(names: Row, rows: Sequence[Row]) -> list[str]:
-    totals = [label for row in rows if _TOTAL.match(label := next(filter(None, row), ""))]
+def _warnings(names: Row, rows: Sequence[Row], maybe_totals: list[int]) -> list[str]:
+    totals = [label_of(rows[at]) for at in maybe_totals]
     asides = [row[0] for row in rows if len(names) > 2 and any(row) and is_aside(row, names)]
     kinds = {"may be totals of other rows": totals, "hold nothing else, as a heading or a note does": asides}
     return [

@@ -102,12 +102,49 @@ def test_hidden_rows_count_and_each_table_of_a_workbook_stands_alone():
     old.append(["Price"]), old.append([3])
     old.sheet_state = "hidden"
     book.save(file := io.BytesIO())
-    first, second, hidden = json.loads(tables_as_json(file.getvalue(), "xlsx", ""))
+    first, total, second, hidden = json.loads(tables_as_json(file.getvalue(), "xlsx", ""))
     assert [table["suffix"] for table in (first, second, hidden)] == ["__sheet", "__sheet__2", "__old_prices"]
-    assert first["rows"] == '"Nails","5","0"\n"Screws","7","1"\n"Total","12","0"\n' and second["rows"] == '"Day","38"\n'
-    totals, unseen = first["shape"]["warnings"]
-    assert "“Total” may be totals" in totals and "filters out 1 of its rows" in unseen
+    assert (total["suffix"], total["rows"]) == ("__sheet__totals", '"Total","12","0"\n')
+    assert first["rows"] == '"Nails","5","0"\n"Screws","7","1"\n' and second["rows"] == '"Day","38"\n'
+    unseen, totals = first["shape"]["warnings"]
+    assert "totals are left out" in totals and "filters out 1 of its rows" in unseen
     assert hidden["shape"]["warnings"] == ["This whole sheet is hidden in its file."]
+
+
+def tables_in(lines):
+    tables = json.loads(tables_as_json(lines.replace(" / ", "\n").encode(), "csv", "utf-8"))
+    return {table["suffix"]: " / ".join(table["rows"].replace('"', "").splitlines()) for table in tables}
+
+
+@pytest.mark.parametrize(
+    ("lines", "rows", "totals"),
+    [
+        ("A,1.5 / B,2 / Total,3.5", "A,1.5 / B,2", "Total,3.5"),
+        ("Total,3 / A,1 / B,2", "A,1 / B,2", "Total,3"),
+        ("A,1 / B,2 / N total,3 / C,4 / S total,4 / Sum,7", "A,1 / B,2 / C,4", "N total,3 / S total,4 / Sum,7"),
+        ("A,1 / B,2 / C,4 / ,7", "A,1 / B,2 / C,4", ",7"),
+        ("Shell,5 / BP,4 / Total,6", "Shell,5 / BP,4 / Total,6", None),
+        ("Shell,1,9 / BP,2,7 / Total,3,6", "Shell,1,9 / BP,2,7 / Total,3,6", None),
+        ("A,1 / B,2 / C,3", "A,1 / B,2 / C,3", None),
+    ],
+)
+def test_a_row_that_is_proven_to_be_a_total_cannot_be_summed_in(lines, rows, totals):
+    found = tables_in(f"Name,Units{',Sales' if 'Shell,1' in lines else ''} / {lines}")
+    assert (found[""], found.get("__totals")) == (rows, totals)
+
+
+@pytest.mark.parametrize(
+    ("lines", "tables"),
+    [
+        ("Item,Units,,Shift,Hours / A,1,,Day,38 / B,2,,Night,12 / C,3,,,", ["A,1 / B,2 / C,3", "Day,38 / Night,12"]),
+        ("Item,Units,,Item,Units / A,1,,C,3 / B,2,,D,4", ["A,1 / B,2", "C,3 / D,4"]),
+        ("Item,Units,,, / A,1,,Shift,Hours / B,2,,Day,38", ["A,1 / B,2", "Day,38"]),
+        ("Item,Units,,Q1,Q2 / A,1,,5,6 / B,2,,,", ["A,1,,5,6 / B,2,,,"]),
+        ("Item,Units,,Maker,Price / A,1,,X,6 / B,2,,Y,7", ["A,1,,X,6 / B,2,,Y,7"]),
+    ],
+)
+def test_tables_side_by_side_stand_alone_and_a_spaced_one_stays_whole(lines, tables):
+    assert list(tables_in(lines).values()) == tables
 
 
 @pytest.fixture
