@@ -8,6 +8,7 @@ from knowledge.citations import Cited, Quote
 from knowledge.sentences import sentences
 
 ALIKE = 0.6  # The share of two sentences' words that both must have.
+SHORT_WORD = 3  # Such as "the", which tells no sentence from another.
 SENTENCE_CHARACTERS = 600
 _WORD = re.compile(r"[\u2e80-\ud7af]|\w+")  # Chinese, Japanese and Korean count by the character.
 
@@ -41,7 +42,18 @@ def with_pasted(own: Cited, text: str, others: Iterable[Cited]) -> Cited:
 def _meant(candidates: list[tuple[frozenset[str], Quote]], words: frozenset[str]) -> Quote | None:
     scored = ((len(words & other) / max(len(words | other), 1), quote) for other, quote in candidates)
     score, quote = max(scored, key=lambda pair: pair[0])
-    return quote if score >= ALIKE else None
+    return quote if score >= ALIKE else _reworded(candidates, words)
+
+
+def _reworded(candidates: list[tuple[frozenset[str], Quote]], words: frozenset[str]) -> Quote | None:
+    """The quote that has far more of a sentence's telling words than any other, in itself or where it was cited."""
+    telling = {word for word in words if len(word) > SHORT_WORD or word.isdigit() or word >= "\u2e80"}
+    shared: dict[Quote, set[str]] = {}
+    for other, quote in candidates:
+        shared.setdefault(quote, set()).update(telling & {*other, *_WORD.findall(quote.quote.casefold())})
+    best, *others = sorted(shared, key=lambda quote: -len(shared[quote]))
+    least = max(2, len(telling) / 4, *(2 * len(shared[quote]) for quote in others))
+    return best if len(shared[best]) >= least else None
 
 
 def _markers(cited: Cited) -> Iterator[tuple[int, frozenset[str]]]:

@@ -101,6 +101,8 @@ def test_findings_that_are_pasted_into_the_report_keep_their_quotes(research):
             "NB",
         ),
         ("Many barges go to Rotterdam [1].", "Many barges go to Rotterdam [2].", "B"),
+        ("Rotterdam is where its barges end up. [1]", "Rotterdam is where its barges end up. [2]", "B"),
+        ("Unlike Rotterdam, the Nile has a long delta. [1]", None, "N"),
         ("It rises in the Alps. [2][3]", None, "AS"),
         ("It rises in the Alps. [2] See argv[2].", "It rises in the Alps. [3] See argv[2].", "A"),
         ("`Barges go to Rotterdam. [1]`", None, ""),
