@@ -20,6 +20,7 @@ from knowledge.claims.drafts import Draft, with_doubts
 from knowledge.claims.replies import read_prose
 from knowledge.models import Answer, Batch, Source
 from knowledge.reading import Reading, can_search, document_tools
+from knowledge.reading.catalogue import Catalogue
 from knowledge.reading.coverage import is_whole, merged, read_by, shares_of, with_true_gaps
 from knowledge.search.readiness import is_indexed
 from knowledge.uses import Use, register_use
@@ -118,6 +119,8 @@ class AnswerWorkflow(Workflow):
             self.answer.keep(with_doubts(briefing.asked_in(self.answer, self.subject), cited), [])
 
     def _keep_draft(self, draft: Draft) -> None:
-        read_whole = self.shelf is not None and is_whole(self.shelf.versions(), self.answer.shares or {})
-        cited = with_true_gaps(draft.cited(), draft.wording, read_whole=read_whole)
+        shares = self.answer.shares or {}
+        read_whole = self.shelf is not None and is_whole(self.shelf.versions(), shares)
+        whole = Catalogue(self.shelf.versions()).read_whole(shares) if self.shelf else []
+        cited = with_true_gaps(draft.cited(), draft.wording, read_whole=read_whole, whole=whole)
         self.answer.keep(cited, draft.records(cited))

@@ -82,6 +82,9 @@ class Catalogue:
                 named.setdefault(entry, len(self.entries) <= FEW_SOURCES or not spelling.isalpha())
         return named
 
+    def read_whole(self, shares: Shares) -> list[str]:
+        return [entry.name for entry in self.entries if shares.get(entry.id) == 1]
+
     def listed(self, tokens: int, shown: Shares | None = None) -> str:
         """As many as fit, one to a line, with how much of each is `shown` if that is known."""
         lines: list[str] = []

@@ -130,7 +130,24 @@ def is_whole(sources: QuerySet[Source], shares: Shares) -> bool:
     return not sources.exclude(id__in=[source_id for source_id, share in shares.items() if share == 1]).exists()
 
 
-def with_true_gaps(cited: Cited, wording: Wording, *, read_whole: bool) -> Cited:
-    """Whichever label a model gave a gap, it is one "in the sources" only if they were all read whole."""
-    words = labels.label(wording.gap if read_whole else wording.unfound)
-    return Cited(_GAP_LABEL.sub(lambda found: found["code"] or words, cited.text), cited.quotes)
+def with_true_gaps(cited: Cited, wording: Wording, *, read_whole: bool, whole: Iterable[str] = ()) -> Cited:
+    """Whichever label a model gave a gap, it is one "in the sources" only if they were all read whole.
+
+    A label may name the one source that it is about. It stands if that is among the `whole` ones.
+    """
+    names = {_letters(name): name for name in whole}
+
+    def true_label(found: re.Match[str]) -> str:
+        name = names.get(_letters(found["reason"] or ""), "")
+        return found["code"] or labels.label(wording.gap if read_whole or name else wording.unfound, name)
+
+    return Cited(_GAP_LABEL.sub(true_label, cited.text), cited.quotes)
+
+
+def named_by_gaps(cited: Cited) -> list[str]:
+    """The sources that its labels say lack something."""
+    return [re.sub(r"\\(\W|_)", r"\1", found["reason"]) for found in _GAP_LABEL.finditer(cited.text) if found["reason"]]
+
+
+def _letters(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", name.casefold())) or name

@@ -107,6 +107,14 @@ def test_a_source_is_read_through_and_only_then_said_to_lack_something(api, mode
     assert "1 read in part" in browser_of(server.url, api.user).http.get(f"/answers/{hasty['id']}").text
 
 
+def test_a_gap_in_one_named_source_needs_only_that_one_read_whole(api, model):
+    batch = new_batch(api, {"my_lease.txt": "The rent is due monthly."} | BULK)
+    model.reply(" ".join(f"{GAP} [gap in the sources{name}]" for name in (": my_lease.txt", ": Bulk", "")))
+    answer = api.post(f"/api/batches/{batch['id']}/ask", {"question": "Can I end my_lease.txt?"}, wait=60)
+    unfound = f" {GAP} [not found in what was read]"
+    assert answer["content"].replace("\\", "") == f"{GAP} [gap in the sources: my_lease.txt]{unfound * 2}"
+
+
 def lacks_a_clause(request):
     if asked(request) == "report":
         return "# Rivers\n\nThe Nile is long. [cite:1] Nothing is said of fish. [gap in the sources]"
