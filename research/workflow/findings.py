@@ -17,6 +17,7 @@ from knowledge.claims.drafts import Draft
 from knowledge.limits import LOOK_UPS
 from knowledge.queries.database import Table
 from knowledge.reading import SEARCH, can_search, document_tools, room_of
+from knowledge.reading.catalogue import Catalogue
 from knowledge.reading.coverage import is_whole, merged, shares_of, with_true_gaps
 from knowledge.reading.shelf import Sentences
 from knowledge.reading.sql import SqlTool
@@ -63,8 +64,9 @@ class FindingsJob(StepJob):
 
     def finish(self, draft: Draft, notes: Notes) -> str:
         sheet, step = self.sheet, self.cell
-        read_whole = is_whole(self.session.sources.all_versions().current(), shares_of(notes.get("read", {})))
-        cited = with_true_gaps(draft.cited(), sheet.wording, read_whole=read_whole)
+        sources, shares = self.session.sources.all_versions().current(), shares_of(notes.get("read", {}))
+        read_whole, whole = is_whole(sources, shares), Catalogue(sources).read_whole(shares)
+        cited = with_true_gaps(draft.cited(), sheet.wording, read_whole=read_whole, whole=whole)
         if not draft.claims:
             cited = reports.nothing_found(step.goal, notes.get("searches", ()), sheet.wording, read_whole=read_whole)
         claims = draft.records(cited)

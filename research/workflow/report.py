@@ -9,7 +9,7 @@ from engine.workflow import Call, Result, Step, Work
 from knowledge.citations import unmarked
 from knowledge.claims.drafts import Draft
 from knowledge.claims.replies import read_prose
-from knowledge.reading.coverage import is_whole, shares_of, with_true_gaps
+from knowledge.reading.coverage import is_whole, named_by_gaps, shares_of, with_true_gaps
 from research.events import ReportReady
 from research.sheet import Sheet
 from research.workflow.jobs import Job
@@ -36,7 +36,8 @@ class ReportJob(Job):
         texts = [*self.found, *(cited for _, cited in self.tables)]
         quotes = dict.fromkeys(quote for cited in texts for quote in cited.quotes.values())
         reports.complete_report(draft, self.found, self.gaps, self.tables, self.citable(enumerate(quotes)).values())
-        cited = with_true_gaps(draft.cited(), self.sheet.wording, read_whole=self._may_say_lacks)
+        whole = [name for step in self.sheet.steps.values() for name in named_by_gaps(step.cited)]
+        cited = with_true_gaps(draft.cited(), self.sheet.wording, read_whole=self._may_say_lacks, whole=whole)
         artifact = self.sheet.write(self.sheet.report, cited, claims=draft.records(cited), **notes)
         emit(self.sheet.run, ReportReady(artifact.version, artifact))
         return cited.text

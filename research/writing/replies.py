@@ -8,10 +8,11 @@ from pydantic import BaseModel
 
 from engine.errors import BadInput
 from engine.llm.errors import NeedsRepair
-from knowledge.citations import Quote, labels
+from knowledge.citations import Cited, Quote, labels
 from knowledge.claims.drafts import Draft
 from knowledge.claims.replies import Number, guide, with_marks
 from knowledge.claims.splitting import listed, plain
+from knowledge.reading.coverage import named_by_gaps
 from research import limits
 from research.sheet.columns import Columns, checked_columns
 
@@ -102,7 +103,7 @@ def read_findings(question: str, reply: Findings, shown: dict[int, Quote], *give
         for text, same in alike.items()
     ]
     if isinstance(reply, FindingsAndGaps):
-        gaps = dict.fromkeys(plain(with_marks(gap, [], shown, question, *given)) for gap in reply.gaps)
-        texts += [f"{gap} {labels.label(draft.wording.gap)}" for gap in gaps if gap]
+        gaps = {plain(with_marks(gap, [], shown, question, *given)): named_by_gaps(Cited(gap)) for gap in reply.gaps}
+        texts += [f"{gap} {labels.label(draft.wording.gap, *names[:1])}" for gap, names in gaps.items() if gap]
     draft.claims = listed(texts)
     return draft

@@ -140,6 +140,24 @@ def test_what_steps_did_not_find_reaches_the_report_and_weakens_when_a_source_jo
     assert "3 read whole, 1 not read" in browser_of(server.url, api.user).http.get(research.path[4:]).text
 
 
+def test_a_gap_in_one_named_source_reaches_the_report_as_it_is(api, model):
+    gap = "Nothing is said of a break. [gap in the sources: {}]"
+
+    def script(request):
+        if asked(request) == "report":
+            return f"The Nile is long. [cite:1] {gap.format('Lease-2.1')} {gap.format('Bulk')}"
+        return researcher(request) | {
+            "gaps": [gap.format("Lease-2.1"), "Lease-2.1 has no date. [gap in the sources: Bulk]"]
+        }
+
+    model.script(script)
+    batch = new_batch(api, {"Lease-2.1": "The rent is due monthly."} | SOURCES | BULK)
+    run = Research(api, model, batch=batch, plan=[{"step_id": 1, "goal": "Nile rent"}]).started
+    for text in (run["steps"][0]["findings"], run["report"]["content"]):
+        assert text.count("[gap in") == 1 and gap.format("Lease-2.1") in text.replace("\\", "")
+        assert "Lease-2.1 has no date. [not found in what was read]" in text and "unsupported" not in text
+
+
 def test_a_plan_names_what_its_agents_did_not_read(api, model, server):
     model.script(planning.team)
     plan = planning.start(api, goal="Sail the Nile", batch_id=new_batch(api, SOURCES | BULK)["id"])

@@ -64,9 +64,8 @@ def test_each_goes_on_and_no_finished_call_is_made_again(path, deploy, model, tm
     api = deployment.start().api()
     runs = {name: stop["run"] for name, stop in dump["shown"].items()}
     gates = {name: finish(api, name, run) for name, run in runs.items()}
-    # Findings that the release wrote have the record of what was read for them.
-    coverage = api.get(f"/api/research/{runs['research in a question']['id']}")["coverage"]
-    assert {row["title"]: row["read"] for row in coverage} == {"Nile": 1, "Rhine": 0, "Bread": 0}
+    # Findings that the release wrote have no record of what was read, so nothing is claimed of it.
+    assert api.get(f"/api/research/{runs['research in a question']['id']}")["coverage"] == []
 
     found, wanted = {}, {}
     for name, stop in dump["shown"].items():
