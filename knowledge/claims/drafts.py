@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 from knowledge.citations import Cited, Evidence, Quote, cite, labels, mark
@@ -121,6 +121,8 @@ class Draft:
 
     def _stray(self, claim: Claim, text: str, quotes: Collection[Quote], told: list[str]) -> list[str]:
         words = _unnumbered(plain(text)) if claim.frames or self.proposes else plain(text)
+        if _kind(text) == "gap":  # It may name a source that nothing cites.
+            words = reduce(lambda rest, title: rest.replace(title, "_"), self._titles, words)
         results = [quote.quote for quote in quotes if quote.query]
         return stray_figures(
             # A query gives its rows in order, and a table may number them.
@@ -135,6 +137,11 @@ class Draft:
     @cached_property
     def _decimal_sign(self) -> str:
         return decimal_sign_of(" ".join(plain(claim.text) for claim in self.claims)) or decimal_sign_of(self.question)
+
+    @cached_property
+    def _titles(self) -> list[str]:
+        titles = {quote.source_title for quote in self.shown.values()}
+        return sorted((title for title in titles if any(map(str.isalpha, title))), key=len, reverse=True)
 
     @cached_property
     def _all_cited(self) -> list[Quote]:

@@ -39,7 +39,8 @@ _SPELT = re.compile(
     rf"(?P<words>(?:{_TENS.replace(' ', '|')})[- ](?:{'|'.join(_SMALL.split()[1:10])})|{'|'.join(_WORDS)})\b",
     re.IGNORECASE | re.ASCII,
 )
-_NAME = re.compile(r"\b(?![A-Z]{3}\d)[A-Za-z_]\w*(?:\[\d+\])?", re.ASCII)  # But USD45 is a sum.
+_FILE_NAME = r"(?<![\w.-])[\w.-]{1,100}\.(?:txt|md|pdf|docx|odt|pptx|xlsx|[ct]sv|html?|epub|json|srt|vtt)\b"
+_NAME = re.compile(rf"{_FILE_NAME}|\b(?![A-Z]{{3}}\d)[A-Za-z_]\w*(?:\[\d+\])?", re.ASCII)  # But USD45 is a sum.
 
 OWN_COUNTS = 20
 
@@ -89,7 +90,7 @@ def stray_figures(
     decimal_sign: str = "",
     may_count: bool = False,
 ) -> list[str]:
-    """As the claim writes them. Digits in a name, as in H2O and utf8, are no figure.
+    """As the claim writes them. Digits in a name, as in H2O and GPL-3.txt, are no figure.
 
     `results` are quotes that a query gave, whose figures may be rounded. `head` is that of the claim's table.
     `decimal_sign` is that of the text around it. With `may_count`, the 3 of "3 risks" may be the writer's own count.

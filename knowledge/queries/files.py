@@ -8,7 +8,7 @@ from itertools import groupby, zip_longest
 
 from knowledge.queries.columns import some_of
 from knowledge.queries.tables import Shape, as_row, distinct, slug, tabulate
-from knowledge.queries.totals import label_of, labelled_as_totals, proven_totals
+from knowledge.queries.totals import labelled_as_totals, proven_totals
 from knowledge.readers.delimited import csv_rows, dialect
 from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, header_of, is_aside, kind_of, width_of
 from knowledge.readers.office.package import Package
@@ -78,7 +78,7 @@ def _tables(
         width = max(map(width_of, [names, *rows]))
         labelled = labelled_as_totals(rows)
         totals = proven_totals(rows, labelled, decimal_sign)
-        warnings = _warnings(names, rows, [at for at in labelled if at not in totals])
+        warnings = _warnings(names, rows, [label for at, label in labelled.items() if at not in totals])
         names = _padded(names, width)
         if unseen := sum(at in hidden_rows for at in places):
             flags = (str(int(at in hidden_rows)) for at in places)
@@ -115,7 +115,7 @@ def _edge_between_tables(rows: Sequence[Row]) -> int:
         below = [row for row in rows[right.position + 1 :] if any(row[edge:])]
         has_labels = all(row[edge] for row in below) and any(kind_of(row[edge]) != "number" for row in below)
         has_own_rows = any(any(row[: edge - 1]) != any(row[edge:]) for row in rows[left.position :])
-        is_apart = left.position != right.position or right.names[0] == label_of(left.names)
+        is_apart = left.position != right.position or right.names[0] == next(filter(None, left.names), "")
         if has_labels and (is_apart or has_own_rows) and any(has_values(row[edge + 1 :]) for row in below):
             return edge
     return 0
@@ -181,12 +181,7 @@ def _joined(upper: Row, lower: Row) -> Row:
     return [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip_longest(groups, lower, fillvalue="")]
 
 
-def _warnings(names: Row, rows: Sequence[Row], maybe_totals: list[int]) -> list[str]:
-    totals = [label_of(rows[at]) for at in maybe_totals]
+def _warnings(names: Row, rows: Sequence[Row], totals: list[str]) -> list[str]:
     asides = [row[0] for row in rows if len(names) > 2 and any(row) and is_aside(row, names)]
     kinds = {"may be totals of other rows": totals, "hold nothing else, as a heading or a note does": asides}
-    return [
-        f"Rows that begin with {some_of(list(dict.fromkeys(labels)))} {what}."
-        for what, labels in kinds.items()
-        if labels
-    ]
+    return [f"Rows labelled {some_of(list(dict.fromkeys(labels)))} {what}." for what, labels in kinds.items() if labels]

@@ -1,9 +1,9 @@
 """Finds a table's rows of totals by their arithmetic, so that a sum does not count anything twice."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
-from itertools import accumulate, zip_longest
+from itertools import accumulate, islice, zip_longest
 
 from knowledge.queries.columns import typed
 from knowledge.readers.layout.header import Row, kind_of
@@ -15,15 +15,13 @@ _TOTAL = re.compile(
 )
 
 
-def label_of(row: Row) -> str:
-    return next(filter(None, row), "")
+def labelled_as_totals(rows: Sequence[Row]) -> dict[int, str]:
+    """Their labels, by their places. One may stand after the name of its group."""
+    firsts = ((at, cell) for at, row in enumerate(rows) for cell in islice(filter(None, row), 2))
+    return {at: cell for at, cell in firsts if _TOTAL.match(cell)}
 
 
-def labelled_as_totals(rows: Sequence[Row]) -> list[int]:
-    return [at for at, row in enumerate(rows) if _TOTAL.match(label_of(row))]
-
-
-def proven_totals(rows: Sequence[Row], labelled: Sequence[int], decimal_sign: str) -> set[int]:
+def proven_totals(rows: Sequence[Row], labelled: Mapping[int, str], decimal_sign: str) -> set[int]:
     """The rows that are called totals, and a last row with no label, if they are the sums of other rows.
 
     A label alone proves nothing, since a company may be called Total.
@@ -43,8 +41,10 @@ def proven_totals(rows: Sequence[Row], labelled: Sequence[int], decimal_sign: st
                 is_sum = any(numbers[at] == sums[end] - sums[start] for start, end in parts)
                 (agree if is_sum else differ)[at] += 1
     # Beside its sums, a row that is called a total may hold a rate. One column, such as a rank, may agree by chance.
-    named = set(labelled)
-    return {at for at in likely if agree[at] > differ[at] and (not differ[at] or at in named)}
+    proven = {at for at in likely if agree[at] > differ[at] and (not differ[at] or at in labelled)}
+    # Rows of one label stay together, or a query for that label would find only some.
+    doubted = {label for at, label in labelled.items() if at not in proven}
+    return {at for at in proven if labelled.get(at) not in doubted}
 
 
 def _number_columns(rows: Sequence[Row], decimal_sign: str) -> Iterator[list[Decimal]]:

@@ -18,7 +18,7 @@ from tests.support.routes import browser_of
 from tests.support.tools import calling
 
 WORDS = ["ash", "birch", "cedar", "elm", "fir", "hazel", "larch", "maple", "oak", "pine", "rowan", "willow"]
-GAP = "The lease has no break clause."
+GAP = "The lease has no break clause, nor has Annex-7.2.pdf."
 
 
 def sentences_of(name, count, rng):

@@ -125,12 +125,18 @@ def tables_in(lines):
         ("A,1 / B,2 / C,4 / ,7", "A,1 / B,2 / C,4", ",7"),
         ("Shell,5 / BP,4 / Total,6", "Shell,5 / BP,4 / Total,6", None),
         ("Shell,1,9 / BP,2,7 / Total,3,6", "Shell,1,9 / BP,2,7 / Total,3,6", None),
+        ("A,1 / B,2 / Total,3 / C,4 / Total,5", "A,1 / B,2 / Total,3 / C,4 / Total,5", None),
         ("A,1 / B,2 / C,3", "A,1 / B,2 / C,3", None),
     ],
 )
 def test_a_row_that_is_proven_to_be_a_total_cannot_be_summed_in(lines, rows, totals):
     found = tables_in(f"Name,Units{',Sales' if 'Shell,1' in lines else ''} / {lines}")
     assert (found[""], found.get("__totals")) == (rows, totals)
+
+
+def test_a_subtotal_may_follow_the_name_of_its_group():
+    found = tables_in("Region,Item,Units / N,a,1 / N,b,2 / N,Subtotal,3 / S,a,4 / S,Subtotal,4 / ,Total,7")
+    assert found[""] == "N,a,1 / N,b,2 / S,a,4"
 
 
 @pytest.mark.parametrize(
