@@ -39,6 +39,7 @@ class Draft:
     must_cite: bool = True  # A claim that cites nothing is unsupported.
     was_mended: bool = False
     given: str = ""  # What else the writer was told, such as a step's goal. A heading or a gap may repeat its figures.
+    named: list[str] = field(default_factory=list)  # Titles that its gaps may hold, beside those that it was shown.
     proposes: bool = False  # As a plan does. A figure is then the writer's own, unless its sentence cites.
 
     @classmethod
@@ -140,7 +141,7 @@ class Draft:
 
     @cached_property
     def _titles(self) -> list[str]:
-        titles = {quote.source_title for quote in self.shown.values()}
+        titles = {*self.named, *(quote.source_title for quote in self.shown.values())}
         return sorted((title for title in titles if any(map(str.isalpha, title))), key=len, reverse=True)
 
     @cached_property

@@ -70,4 +70,7 @@ class ReportJob(Job):
             warning = "Some findings did not fit the model's context, so the report leaves them out."
             emit(self.sheet.run, Warned(warning))
         notes = {"cut": result.log.cut, "heard": result.said}
+        written = "\n".join(cited.text for cited in self.findings.values())
+        titles = self.session.sources.values_list("title", flat=True)
+        result.value.named = [title for title in titles if title in written]
         self.go_on(result.value, notes, result, has_read=result.prompt is not None)
