@@ -7534,6 +7534,12 @@ components:
           - 'null'
           readOnly: true
           description: Of the original, if there is one to download.
+        sha256:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: Of the original's bytes.
         author_name:
           type:
           - string
@@ -7576,6 +7582,7 @@ components:
       - pages
       - replaced_at
       - replaces
+      - sha256
       - title
       - url
       - warnings
@@ -14812,6 +14819,12 @@ components:
           - 'null'
           readOnly: true
           description: Of the original, if there is one to download.
+        sha256:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: Of the original's bytes.
         author_name:
           type:
           - string
@@ -14844,6 +14857,7 @@ components:
       - pages
       - replaced_at
       - replaces
+      - sha256
       - title
       - url
       - warnings
@@ -14930,6 +14944,12 @@ components:
           - 'null'
           readOnly: true
           description: Of the original, if there is one to download.
+        sha256:
+          type:
+          - string
+          - 'null'
+          readOnly: true
+          description: Of the original's bytes.
         author_name:
           type:
           - string
@@ -14971,6 +14991,7 @@ components:
       - pages
       - replaced_at
       - replaces
+      - sha256
       - text
       - title
       - url

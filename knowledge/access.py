@@ -1,4 +1,4 @@
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, F, Q, QuerySet, Sum
 
 from knowledge.models import Answer, Batch, Source
 from knowledge.search.readiness import with_indexed
@@ -24,4 +24,4 @@ def batches_of(user: User) -> QuerySet[Batch]:
 
 
 def listed_sources(batch: Batch) -> QuerySet[Source]:
-    return batch.sources.defer("text", "sections").select_related("added_by")
+    return batch.sources.defer("text", "sections").select_related("added_by").annotate(sha256=F("original__sha256"))

@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
@@ -89,6 +90,11 @@ class Source(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+    @cached_property
+    def sha256(self) -> str | None:
+        """Of its original, which is not loaded for it. Lists annotate it."""
+        return Blob.objects.filter(id=self.original_id or 0).values_list("sha256", flat=True).first()
 
 
 class QueryTable(models.Model):

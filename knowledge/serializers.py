@@ -26,6 +26,7 @@ class SourceSerializer(serializers.ModelSerializer):
     encoding = OptionalText(read_only=True, help_text="How a text file's bytes were read.")
     warnings = serializers.ListField(child=serializers.CharField(), read_only=True, help_text="What could not be read.")
     filename = OptionalText(read_only=True, help_text="Of the original, if there is one to download.")
+    sha256 = serializers.CharField(read_only=True, allow_null=True, help_text="Of the original's bytes.")
     author_name = serializers.CharField(source="added_by.username", allow_null=True, default=None)
     replaces = serializers.UUIDField(source="replaces_id", allow_null=True, help_text="The version before this one.")
 
@@ -42,6 +43,7 @@ class SourceSerializer(serializers.ModelSerializer):
             "encoding",
             "warnings",
             "filename",
+            "sha256",
             "author_name",
             "replaces",
             "replaced_at",

@@ -119,8 +119,8 @@ def send_again(connection: Connection, found: list[Found], name: str, tell: Call
     origin = _origin(found)
     if batch := next(iter(connection.rows("/api/batches", origin=origin)), None):
         sources = list(connection.rows(f"/api/batches/{batch['id']}/sources"))
-        earlier = {item: source["id"] for item in found for source in sources if _is_from(source, item)}
-        is_whole = set(earlier.values()) == {source["id"] for source in sources}
+        earlier = _sent_before(found, sources)
+        is_whole = {source["id"] for source in earlier.values()} == {source["id"] for source in sources}
         if sources and is_whole and _update(connection, batch["id"], found, earlier, tell):
             return batch["id"]
         tell("The last batch of these documents holds some that are gone now, so they go into a new one.")
@@ -142,19 +142,41 @@ def _origin(found: list[Found]) -> str:
     return hashlib.sha256(json.dumps([platform.node(), *sorted(map(str, places))]).encode()).hexdigest()
 
 
-def _is_from(source: dict[str, Any], item: Found) -> bool:
-    if isinstance(item.place, str):
-        return source["url"] == item.place
-    is_named_so = source["filename"] == _as_text(item.place.name) and item.title in ("", source["title"])
-    return is_named_so and not source["url"] and not item.kept_back
+def _sent_before(found: list[Found], sources: list[dict[str, Any]]) -> dict[Found, dict[str, Any]]:
+    """The source that each was last sent as, if any."""
+    by_url = {source["url"]: source for source in sources if source["url"]}
+    files = (source for source in sources if not source["url"])
+    by_name = {(source["filename"], title): source for source in files for title in ("", source["title"])}
+    earlier = {}
+    for item in found:
+        place = item.place
+        source = by_url.get(place) if isinstance(place, str) else by_name.get((_as_text(place.name), item.title))
+        if source and not item.kept_back:
+            earlier[item] = source
+    return earlier
+
+
+def _is_unchanged(item: Found, source: dict[str, Any]) -> bool:
+    """One that was not read whole is sent again, since the server may do better now, or else repeats its warnings."""
+    if isinstance(item.place, str) or source["warnings"]:
+        return False
+    with suppress(OSError):
+        data = _sendable(item.place, item.named)
+        return isinstance(data, bytes) and hashlib.sha256(data).hexdigest() == source["sha256"]
+    return False
 
 
 def _update(
-    connection: Connection, batch_id: str, found: list[Found], earlier: dict[Found, str], tell: Callable[[str], None]
+    connection: Connection,
+    batch_id: str,
+    found: list[Found],
+    earlier: dict[Found, dict[str, Any]],
+    tell: Callable[[str], None],
 ) -> bool:
     """False if a document can no longer be sent, since its old text would still be read."""
-    if not all(_send_one(connection, batch_id, item, tell, source_id) for item, source_id in earlier.items()):
-        return False
+    for item, source in earlier.items():
+        if not _is_unchanged(item, source) and not _send_one(connection, batch_id, item, tell, source["id"]):
+            return False
     _send_all(connection, batch_id, [item for item in found if item not in earlier], tell)
     return True
 

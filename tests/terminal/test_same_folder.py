@@ -34,3 +34,21 @@ def test_a_folder_keeps_its_batch_until_it_loses_a_file_or_the_batch_is_shared(a
 
     api.post("/api/shares", {"kind": "batch", "id": third, "user": outsider.user.username, "role": "view"})
     assert send()[0] != third
+
+
+def test_only_the_files_that_have_changed_are_sent_again(api, server, tmp_path):
+    methods = []
+
+    def send():
+        methods.clear()
+        with Client(server.url, api.token) as client:
+            client.connection._http.event_hooks["request"].append(lambda request: methods.append(request.method))
+            return send_again(client.connection, find(tmp_path), "Papers", print)
+
+    write(tmp_path, {f"{folder}/{number}.txt": f"{folder} {number}." for folder in "ab" for number in range(11)})
+    batch = send()
+    assert (send(), methods) == (batch, ["GET", "GET"])
+    write(tmp_path, {"b/3.txt": "Other."})
+    assert (send(), methods) == (batch, ["GET", "GET", "PUT"])
+    [new] = [source for source in api.all(f"/api/batches/{batch}/sources") if source["replaces"]]
+    assert api.get(f"/api/sources/{new['id']}").items() >= {"title": "b/3.txt", "sha256": new["sha256"]}.items()
