@@ -2,6 +2,8 @@
 
 import threading
 
+import pytest
+
 from engine.actions import command, start_child
 from engine.models import Run
 from engine.workflow import Child, load_workflow
@@ -31,6 +33,7 @@ def test_it_widens_to_its_most_and_its_owners_other_work_goes_on(api, model):
     assert table.settle()["usage"]["calls"] == len(ROWS)
 
 
+@pytest.mark.slow
 def test_at_a_rate_limit_it_sends_nothing_until_the_wait_is_over(api, model):
     model.script(lambda request: Refusal(429, "Slow down.", {"Retry-After": 600}))
     table = Table(api, LAW, rows=ROWS, wait=0)

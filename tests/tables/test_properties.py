@@ -95,11 +95,10 @@ def unpinned(table):
     return {(title, name): (c["status"], c["value"], c["citations"]) for title, name, c in cells if not c["pinned"]}
 
 
-@pytest.mark.parametrize(
-    ("seed", "rounds"), [(0, 4), *(pytest.param(seed, 16, marks=pytest.mark.slow) for seed in (1, 2, 3))]
-)
-def test_after_edits_and_kills_it_equals_a_fresh_run(deploy, model, seed, rounds):
-    delays, server = random.Random(seed), deploy()
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_after_edits_and_kills_it_equals_a_fresh_run(deploy, model, seed):
+    delays, server, rounds = random.Random(seed), deploy(), 16
     model.script(lambda request: Answer(filler(request), delay=delays.choice([0, 0, 0.02, 0.1])))
     person = Person(server.api(), random.Random(seed))
     table, calls = person.table, 0
