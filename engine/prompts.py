@@ -96,6 +96,7 @@ class Prompt:
     room: int = 0  # A conversation notes here what it might have taken,
     compacted_from: int = 0  # and what it would have taken had it not been written anew.
     shortened: frozenset[str] = frozenset()  # The names of the `Flexible` texts that it shows only in part.
+    reused: int = 0  # Other prompts will be the same up to so many characters of the user's first turn.
     base: Sent | None = field(default=None, compare=False, repr=False)  # What it has grown from.
 
     def then(self, role: Role, *texts: Part) -> "Prompt":
@@ -117,7 +118,11 @@ class Prompt:
         return name in self.shortened
 
     def messages(self) -> list[ChatMessage]:
-        return [_message(role, parts) for role, parts in self.turns]
+        messages = [_message(role, parts) for role, parts in self.turns]
+        if self.reused:
+            first = [message.role for message in messages].index("user")
+            messages[first] = replace(messages[first], reused=self.reused)
+        return messages
 
 
 def _message(role: Role, parts: list[Part]) -> ChatMessage:

@@ -16,6 +16,7 @@ from tables.models import SETTLED, Table
 
 PROMPT_TOKENS = 350  # The instructions and the schema.
 ANSWER_TOKENS = 40
+LEAST_CACHED = 1024  # Providers cache nothing shorter.
 MARKED = 1.1  # A source with its sentences' numbers, against its bare text.
 
 
@@ -72,7 +73,9 @@ class _Total:
         room = max(model.context - model.max_output - fixed, 100)
         read = [size * MARKED / ASCII_PER_TOKEN for size in sizes]
         calls = sum(math.ceil(tokens / room) or 1 for tokens in read)
-        usage = Usage(round(sum(read) / calls) + fixed, reply)
+        cached = sum(tokens for tokens in read if LEAST_CACHED <= tokens <= room)
+        written = round(cached / calls) if self.table.batch_id and self.table.caches_sources else 0
+        usage = Usage(round(sum(read) / calls) + fixed, reply, cache_write_tokens=written)
         cost = model.cost(usage)
         self._add(calls, calls * (usage.input_tokens + reply), None if cost is None else calls * cost)
 

@@ -7,6 +7,7 @@ from django.db import models
 
 from engine.models import Run
 from knowledge.models import Batch
+from tables import limits
 from tables.columns import Columns
 
 KIND = "table"
@@ -41,6 +42,11 @@ class Table(models.Model):
     @cached_property
     def columns(self) -> Columns:
         return Columns(self.definition, self.inputs)
+
+    @property
+    def caches_sources(self) -> bool:
+        """Writing to a provider's cache can cost extra, so it is done only if a later column may find them there."""
+        return self.last_row <= limits.CACHED_ROWS or any(self.columns.needs.values())
 
 
 class Row(models.Model):

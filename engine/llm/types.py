@@ -39,6 +39,7 @@ class ChatMessage:
     verbatim: Json | None = None  # From the `Reply` that this turn repeats.
     tool_call_id: str = ""
     is_error: bool = False  # The result tells of a failure or a refusal.
+    reused: int = 0  # So many characters at its start will be sent again before other words, so they are worth caching.
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel, FiniteFloat
@@ -15,7 +15,7 @@ from knowledge.citations import Cited, Evidence, Quote, cite, mark, unmarked
 from knowledge.citations.marks import numbers_in
 from knowledge.reading.shelf import Sentences
 from tables import limits
-from tables.columns import Column
+from tables.columns import Column, folded
 from tables.values import as_text, form_of, typed, unquoted_figures
 from tables.workflow.parts import Document
 
@@ -51,6 +51,10 @@ class Question:
     # What the earlier parts of a long source gave:
     value: Any = None
     citations: Sequence[dict[str, Any]] = ()
+
+    @property
+    def quotes(self) -> list[Quote]:
+        return list(Cited.from_citations("", self.citations).quotes.values())
 
 
 @dataclass(frozen=True)
@@ -118,6 +122,7 @@ class AskingOfSource(Asking):
     document: Callable[[], Document]
     start: int
     evidence: Evidence
+    caches: bool
     _rest: int | None = field(default=None, init=False)
 
     def call(self) -> Call:
@@ -128,21 +133,25 @@ class AskingOfSource(Asking):
         context: dict[str, Any] = {"document": nothing, "earlier": nothing, "is_part": True, "is_last": False}
         context["questions"] = self._fitting(room // 3)
         left = room - render_prompt("tables/source", context, room).tokens
-        for_earlier = left // 3 if any(question.citations for question in self.questions) else 0
+        # Numbered first, so that they keep their numbers in a repair, which has room for less of the part.
+        earlier = self._earlier(left // 3)
+        left, numbered = left - estimate_tokens(earlier), len(self.evidence.quotes)
         sentences, are_all = self.document().sentences(self.start, left)
-        listing = self.evidence.show([Sentences(sentences)], left - for_earlier)
-        if not (shown := len(self.evidence.quotes)) and sentences:
+        listing = self.evidence.show([Sentences(sentences)], left)
+        if not (shown := len(self.evidence.quotes) - numbered) and sentences:
             raise GiveUp("The model has no room for the source beside the questions. Use one with a larger context.")
         if shown < len(sentences) or not are_all:
             self._rest = sentences[shown - 1].end if sentences else self.start + left
         context |= {"is_part": bool(self.start or self._rest), "is_last": self._rest is None}
-        context |= {"document": Shared(listing.text), "earlier": Shared(self._earlier(for_earlier))}
-        return render_prompt("tables/source", context, room, notes=self.evidence)
+        context |= {"document": Shared(listing.text), "earlier": Shared(earlier)}
+        prompt = render_prompt("tables/source", context, room, notes=self.evidence)
+        # Where a part ends depends on the questions, so other questions would not find it cached.
+        return replace(prompt, reused=len(listing.text)) if self.caches and not context["is_part"] else prompt
 
     def _earlier(self, room: int) -> str:
         lines, behind = [], []
         for number, question in enumerate(self.questions, 1):
-            if quotes := list(Cited.from_citations("", question.citations).quotes.values()):
+            if quotes := question.quotes[-limits.QUOTES :]:
                 value = unmarked(json.dumps(question.value, ensure_ascii=False))
                 lines.append(f"{number}. {value} {mark(*map(self.evidence.number, quotes))}")
                 behind += quotes
@@ -159,22 +168,39 @@ class AskingOfSource(Asking):
         if (read := super()._read(question, answer)).problem:
             return read
         shown = self.evidence.quotes
-        quotes = [shown[number] for number in numbers_in(named) if number in shown]
+        quotes = list(dict.fromkeys(shown[number] for number in numbers_in(named) if number in shown))
         # A "no" that nothing shows is the document's silence.
-        if read.value is None or (read.value is False and not quotes):
-            if question.value is not None:
-                return Answered(question, question.value, question.citations)
-            hints = [*Cited.from_citations("", question.citations).quotes.values(), *quotes]
-            return Answered(
-                question, None, _citations(list(dict.fromkeys(hints))[-limits.QUOTES :]) if self._rest else ()
-            )
+        value = None if read.value is False and not quotes else read.value
+        if question.value is not None:
+            return _reconciled(question, value, quotes)
+        if value is None:
+            hints = list(dict.fromkeys([*question.quotes, *quotes]))[-limits.QUOTES :]
+            return Answered(question, None, _citations(hints) if self._rest else ())
         if not quotes:
             return Answered(question, problem="cites no sentence of the document")
-        quotes = quotes[: limits.QUOTES]
-        held = [*(quote.quote for quote in quotes), *{quote.section or "" for quote in quotes}]
-        if stray := unquoted_figures(question.column, read.value, held, question.text):
-            return Answered(question, problem=f"gives {', '.join(stray)}, which no sentence that it cites holds")
-        return Answered(question, read.value, _citations(quotes))
+        return _checked(question, value, quotes[: limits.QUOTES])
+
+
+def _reconciled(question: Question, value: Any, cited: list[Quote]) -> Answered:
+    """An earlier part's quotes always stay, and its value gives way only to an answer that has weighed them."""
+    earlier = question.quotes
+    new = [quote for quote in cited if quote not in earlier][: limits.QUOTES]
+    if value is None:
+        return Answered(question, question.value, _citations([*earlier, *new]))
+    if folded(as_text(value)) == folded(as_text(question.value)):
+        return Answered(question, question.value, _citations([*earlier, *new[: max(limits.QUOTES - len(earlier), 0)]]))
+    if set(cited).isdisjoint(earlier):
+        now, before = (f"“{as_text(each)[:100]}”" for each in (value, question.value))
+        problem = f"is {now}, but an earlier part gave {before}. It must weigh the two, and cite the sentences of both"
+        return Answered(question, None, _citations([*earlier, *new]), problem)
+    return _checked(question, value, [*earlier, *new])
+
+
+def _checked(question: Question, value: Any, quotes: list[Quote]) -> Answered:
+    held = [*(quote.quote for quote in quotes), *{quote.section or "" for quote in quotes}]
+    if stray := unquoted_figures(question.column, value, held, question.text):
+        return Answered(question, problem=f"gives {', '.join(stray)}, which no sentence that it cites holds")
+    return Answered(question, value, _citations(quotes))
 
 
 def _citations(quotes: list[Quote]) -> list[dict[str, Any]]:

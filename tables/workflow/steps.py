@@ -81,7 +81,10 @@ class RowSteps:
         if not self.line.row.source_id:
             return Asking(questions, name, most, given).call()
         evidence = Reading(self.run, logs=()).evidence()
-        return AskingOfSource(questions, name, most, document=self.document, start=start, evidence=evidence).call()
+        caches = self.run.table.caches_sources
+        return AskingOfSource(
+            questions, name, most, document=self.document, start=start, evidence=evidence, caches=caches
+        ).call()
 
     def _save(self, lane: str, key: str, reading: dict[str, Any], result: Result) -> Repair | None:
         line, log = self.line, result.log
@@ -104,7 +107,7 @@ class RowSteps:
             column = line.columns.by_id[answer.question.column.id]
             found = {"value": answer.value, "citations": list(answer.citations)}
             if answer.problem:
-                line.put(column, error=f"The model's answer {answer.problem}.", log_id=log.id, **spent)
+                line.put(column, error=f"The model's answer {answer.problem}.", log_id=log.id, **found, **spent)
             elif replied.rest is None:
                 line.put(column, log_id=log.id, **found, **spent)
             else:

@@ -1,5 +1,7 @@
 """Every row is read whole, and each cell is quoted, absent or failed."""
 
+import re
+
 import pytest
 
 from tables.columns import Column
@@ -26,6 +28,50 @@ def test_a_row_is_one_call_and_each_cell_is_typed_and_quoted_or_absent(api, mode
     assert first == second
 
 
+def test_anthropic_is_asked_to_cache_the_source_and_not_the_questions(api, model):
+    table = Table(api, LAW, sources={"Loan": SOURCES["Loan"]}, model="anthropic:scripted")
+    table.edit(LAW, FEE)
+    first, second = (request.body["messages"][0]["content"] for request in model.requests)
+    source = "Source: Loan\n[cite:1] Law: Peru.\n[cite:2] Fee: 40 dollars."
+    assert first[0] == second[0] == {"type": "text", "text": source, "cache_control": {"type": "ephemeral"}}
+    assert "Fee?" in second[1]["text"] and "cache_control" not in second[1] and table.column("Fee") == [40]
+
+
+def test_a_later_part_neither_overwrites_nor_loses_an_earlier_ones_answer(api, model):
+    # For each question, the value that the last part gives, and the sentences that it cites.
+    later = {
+        "Overwritten": ("Peru", ["Peru"]),
+        "Weighed": ("Peru", ["Spain", "Peru"]),
+        "Repeated": ("spain", []),
+        "Confirmed": ("Spain", ["Peru"]),
+        "Doubted": (None, ["Peru"]),
+    }
+
+    def answer(request):
+        numbers = {law: int(number) for number, law in re.findall(r"\[cite:(\d+)\] Law: (\w+)", request.text)}
+        answers = []
+        for number, topic, _, _ in questions_in(request):
+            is_first = "from the parts before it" not in request.text
+            value, laws = later[topic] if "Peru" in numbers else ("Spain", ["Spain"]) if is_first else (None, [])
+            answers.append({"question": int(number), "value": value, "cite": [numbers[law] for law in laws]})
+        return {"answers": answers}
+
+    model.script(answer)
+    text = "\n\n".join(["Law: Spain.", "Nothing here is of any use. " * 80, "Law: Peru."])
+    columns = ({"name": name, "ask": f"{name}?", "model": "openai:small"} for name in later)
+    [row] = Table(api, *columns, sources={"Long": text}).rows()
+    both = ["Law: Spain.", "Law: Peru."]
+    assert [(c["status"], c["value"], [each["quote"] for each in c["citations"]]) for c in row["cells"].values()] == [
+        ("failed", None, both),
+        ("found", "Peru", both),
+        ("found", "Spain", both[:1]),
+        ("found", "Spain", both),
+        ("found", "Spain", both),
+    ]
+    assert "is “Peru”, but an earlier part gave “Spain”" in row["cells"]["Overwritten"]["error"]
+
+
+@pytest.mark.slow
 def test_a_long_source_is_read_in_parts_and_each_sees_the_answers_so_far(deploy, model):
     api = deploy(LOOPWRIGHT_MODELS="openai:scripted?context=2600&max_output=400").api()
     filling = [f"Clause {number} changes nothing at all in this long agreement." for number in range(300)]

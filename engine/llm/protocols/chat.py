@@ -55,7 +55,8 @@ class ChatCompletions(Exchange):
     def _message(self, message: ChatMessage, turn: Json | None) -> Json:
         if message.role == "tool":
             return {"role": "tool", "tool_call_id": message.tool_call_id, "content": result_text(message)}
-        sent: Json = turn or {"role": message.role, "content": message.content}
+        content = self.with_breakpoint(message, "text", self.openai_breakpoint)
+        sent: Json = turn or {"role": message.role, "content": content}
         if message.tool_calls and not turn:
             unsigned = self.endpoint.service.unsigned_call or {}
             sent["tool_calls"] = [

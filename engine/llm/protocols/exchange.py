@@ -126,8 +126,20 @@ class Exchange(ABC):
         request = self.request
         return request.grows or bool(request.tools) or sum(turn.role != "system" for turn in request.messages) > 1
 
+    def with_breakpoint(self, message: ChatMessage, kind: str, mark: Json) -> str | list[Json]:
+        """Its text, in two blocks of that kind if the first is to be cached."""
+        if not (mark and message.reused) or Workaround.NO_CACHE_CONTROL in self.changes:
+            return message.content
+        start, rest = message.content[: message.reused], message.content[message.reused :]
+        return [{"type": kind, "text": start, **mark}, {"type": kind, "text": rest}]
+
+    @property
+    def openai_breakpoint(self) -> Json:
+        """Models before GPT-5.6 find a prompt's cached start by themselves."""
+        return {"prompt_cache_breakpoint": {"mode": "explicit"}} if self.model.gpt_version >= (5, 6) else {}
+
     def no_cache_write(self) -> Json:
-        """From GPT-5.6 on, each prompt is written, unless it is to mark its own breakpoints and marks none."""
+        """From GPT-5.6 on, each prompt is written whole, unless it is to mark its own breakpoints."""
         if self.model.gpt_version < (5, 6) or self.will_be_resent or Workaround.NO_CACHE_CONTROL in self.changes:
             return {}
         return {"prompt_cache_options": {"mode": "explicit"}}

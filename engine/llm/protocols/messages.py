@@ -8,6 +8,7 @@ from engine.llm.protocols.exchange import Exchange, Workaround
 from engine.llm.protocols.tool_calls import ArrivingCall, declaration
 from engine.llm.types import ChatMessage, Json
 
+_CACHED: Json = {"cache_control": {"type": "ephemeral"}}
 _FINISHES = {"max_tokens": "length", "model_context_window_exceeded": "length", "pause_turn": "error"}
 
 
@@ -39,6 +40,8 @@ class AnthropicMessages(Exchange):
         for message, turn in self.history():
             if message.role == "system":
                 system.append(message.content)
+            elif message.reused:
+                messages.append({"role": message.role, "content": self.with_breakpoint(message, "text", _CACHED)})
             elif message.role != "tool":
                 messages.append({"role": message.role, "content": turn or _content(message)})
             elif messages and messages[-1]["role"] == "user" and isinstance(messages[-1]["content"], list):
@@ -49,7 +52,7 @@ class AnthropicMessages(Exchange):
         if any(system):
             body["system"] = "\n\n".join(system)
         if self.will_be_resent and Workaround.NO_CACHE_CONTROL not in self.changes:
-            body["cache_control"] = {"type": "ephemeral"}
+            body |= _CACHED
         if self.model.effort:
             body["output_config"] = {"effort": self.model.effort}
         if held := self.schema(grammar=False):

@@ -64,7 +64,7 @@ class Responses(Exchange):
             | {"arguments": json.dumps(call.arguments, ensure_ascii=False, sort_keys=True)}
             for call in message.tool_calls
         ]
-        said = {"role": message.role, "content": message.content}
+        said = {"role": message.role, "content": self.with_breakpoint(message, "input_text", self.openai_breakpoint)}
         if message.role == "assistant":
             said["type"] = "message"  # llama.cpp needs it.
             if self.model.gpt_version >= (5, 3):  # Shown turns with no phase, these may stop at their commentary.

@@ -114,6 +114,18 @@ async def test_only_a_prompt_that_will_be_sent_again_asks_anthropic_to_cache(ser
     assert ["cache_control" in sent.body for sent in server.requests] == [False, True, True]
 
 
+@pytest.mark.parametrize(("api", "kind"), [("chat", "text"), ("responses", "input_text")])
+async def test_a_start_that_is_reused_ends_at_a_breakpoint_where_one_is_needed(server, caller, api, kind):
+    request = llm.Request([llm.ChatMessage("user", "Lease. Why?", reused=6)], 10)
+    for name in ("gpt-5.6-luna", "gpt-5.5"):
+        await llm.complete(caller("openai", f"api={api}", name=name).model, request, print)
+    server.reply(Refusal(400, "Unknown parameter: 'prompt_cache_breakpoint'."))
+    await llm.complete(caller("openai", f"api={api}", name="gpt-6").model, request, print)
+    start = {"type": kind, "text": "Lease.", "prompt_cache_breakpoint": {"mode": "explicit"}}
+    marked, plain = [start, {"type": kind, "text": " Why?"}], "Lease. Why?"
+    assert [sent.messages[0]["content"] for sent in server.requests] == [marked, plain, marked, plain]
+
+
 @pytest.mark.parametrize("api", ["chat", "responses"])
 async def test_only_a_prompt_that_will_be_sent_again_pays_openai_for_a_cache_write(server, caller, api):
     server.script(lambda request: Answer("Hi", usage=(100_000, 1)))
