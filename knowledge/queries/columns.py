@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
@@ -27,6 +28,7 @@ _NOTATIONS = {
 _PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?", re.ASCII)
 _DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})")
+_SPELT_DATE = re.compile(r"(\w{1,9})[. -]+(\w{1,9})[., -]+(\d{4})")
 
 
 class Typed(NamedTuple):
@@ -120,13 +122,40 @@ def _dates(cells: Collection[str]) -> Typed | None:
             return _text("some of its dates do not exist")
         return Typed("DATE") if max(map(len, cells)) == len("2000-01-01") else Typed("TIMESTAMP", moments)
     if not all(map(_DATE.fullmatch, cells)):
-        return None
+        return _spelt_dates(cells)
     day_first, month_first = _in_order(cells, 1, 3), _in_order(cells, 3, 1)
     # Nobody puts the month first between full stops.
     if day_first and month_first and day_first != month_first and not all("." in cell for cell in cells):
         return _text("its dates may have the day or the month first")
     values = day_first or month_first
-    return Typed("DATE", values) if values else _text("its dates are not all written one way")
+    if values:
+        return Typed("DATE", values)
+    if wrong := [cell for cell in cells if not (_in_order([cell], 1, 3) or _in_order([cell], 3, 1))]:
+        return _text(f"some of its dates do not exist: {some_of(wrong)}")
+    return _text("its dates are not all written one way")
+
+
+def _spelt_dates(cells: Collection[str]) -> Typed | None:
+    """With the month's name in English, as in October 25, 1998 and 25 Oct 1998."""
+    values, odd = dict[str, str](), list[str]()
+    for cell in cells:
+        if day := _spelt_date(cell):
+            values[cell] = day
+        elif len(odd) >= len(cells) / 2:
+            return None
+        else:
+            odd.append(cell)
+    if odd:
+        return _text(f"{some_of(odd)} cannot be read as a date") if values else None
+    return Typed("DATE", values)
+
+
+def _spelt_date(cell: str) -> str:
+    if found := _SPELT_DATE.fullmatch(cell):
+        for form in ("%B %d %Y", "%b %d %Y", "%d %B %Y", "%d %b %Y"):
+            with suppress(ValueError):
+                return datetime.strptime(" ".join(found.groups()), form).date().isoformat()
+    return ""
 
 
 def _in_order(cells: Iterable[str], day: int, month: int) -> dict[str, str]:

@@ -170,7 +170,11 @@ def _head(rows: list[Row]) -> tuple[Row, int, list[str]]:
             break
     above = " / ".join(as_row(filter(None, row)) for row in rows[:first])[:300]
     remarks = [f"Above it stands: {above}"] if above else []
-    return names, end, [*remarks, *([f"Its names may be wrong: {doubt}"] if doubt and end - first == 1 else [])]
+    return (
+        names,
+        end,
+        [*remarks, *([f"One row was taken for its names. {doubt}"] if doubt and end - first == 1 else [])],
+    )
 
 
 def _joined(upper: Row, lower: Row) -> Row:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -24,6 +24,8 @@ NAMED_SHARE = 0.9  # Of the room, for the sources that are named.
 MAYBE_NAMED_SHARE = 0.2  # For those that may be named by chance, which are shown whole or not at all.
 PAGE_CHARACTERS = 3_000
 MOST_SHORT = 5
+SHEET_PASSAGES = 4
+CELL_WORDS = 8  # With more, a cell is prose.
 FIRST_PASSAGES = 120
 WITH_SEQUEL = 4  # The best passages come with the one after them, where a definition or a list often goes on.
 REPEAT_COST = 0.25
@@ -93,6 +95,21 @@ def of_short(search: Search, entries: Sequence[Entry]) -> list[Unbroken]:
     if len(short) > MOST_SHORT:
         return []
     return [Unbroken(tuple(search.stretch(entry.id, 0, entry.characters))) for entry in short]
+
+
+def with_few_rows(passages: Iterable[Quotable], sheet_ids: Collection[str]) -> Iterator[Quotable]:
+    """A sample of a sheet's rows invites a wrong count, where a query covers all. Rows that hold prose stay."""
+    shown: Counter[str] = Counter()
+    for passage in passages:
+        if isinstance(passage, Passage) and passage.source_id in sheet_ids and not _has_prose(passage.text):
+            shown[passage.source_id] += 1
+            if shown[passage.source_id] > SHEET_PASSAGES:
+                continue
+        yield passage
+
+
+def _has_prose(rows: str) -> bool:
+    return any(len(cell.split()) > CELL_WORDS for cell in re.split(r"[;:|\n]", rows))
 
 
 def _within(passages: Iterable[Passage], tokens: int) -> Iterator[Passage]:

@@ -14,6 +14,7 @@ from knowledge.access import BATCHES
 from knowledge.citations import Evidence, Listing, Quote
 from knowledge.citations.evidence import Quotable
 from knowledge.models import Source, SourceQuerySet
+from knowledge.queries.database import FORMATS
 from knowledge.reading import choosing
 from knowledge.reading.catalogue import ON_GAPS, Catalogue
 from knowledge.reading.coverage import shares_of, stretches_of
@@ -135,7 +136,9 @@ class Shelf:
             return self._found(search, dict.fromkeys([*best, *everything]))
         named = choosing.of_named(self.sources(), catalogue.named_in("\n".join(asked)), asked, room)
         short = choosing.of_short(search, catalogue.entries)
-        return self._found(search, dict.fromkeys([*best[: choosing.LEADING_PASSAGES], *named, *short, *best]))
+        chosen = dict.fromkeys([*best[: choosing.LEADING_PASSAGES], *named, *short, *best])
+        sheets = self.sources().filter(format__in=FORMATS).values_list("id", flat=True)
+        return self._found(search, choosing.with_few_rows(chosen, set(map(str, sheets))))
 
     def _found(self, search: Search, passages: Iterable[Quotable]) -> Found:
         return Found(str(self.batch_id), [Sentences(passage.quotes()) for passage in passages], search.notice)

@@ -13,6 +13,8 @@ from knowledge.models import QueryTable, Source
 from knowledge.queries.columns import typed
 from knowledge.queries.database import Database, QueryFailed, Table
 from knowledge.queries.files import tables_as_json
+from knowledge.readers.layout.grids import grid_parts
+from knowledge.reading import Shelf
 from tests.support import flows, planning
 from tests.support.research import Research, asked, new_batch, researcher
 from tests.support.routes import browser_of
@@ -58,6 +60,7 @@ def ask(api, batch):
         (["12 kg", "1 300 kg"], "BIGINT", ["12", "1300"]),
         (["12345678901234567890"], "DECIMAL(38,0)", ["12345678901234567890"]),
         (["1.5e-7", "0.1234567890123"], "DOUBLE", ["1.5e-7", "0.1234567890123"]),
+        (["October 25, 1998", "3 Jan 2001"], "DATE", ["1998-10-25", "2001-01-03"]),
         (["31/01/2024", "01/02/2024"], "DATE", ["2024-01-31", "2024-02-01"]),
         (["2024-01-31", "2024-02-01 10:30"], "TIMESTAMP", ["2024-01-31 00:00:00", "2024-02-01 10:30:00"]),
     ],
@@ -79,6 +82,8 @@ def test_a_column_is_typed(cells, kind, values):
         (["1", "2", "<5"], "“<5” cannot be read"),
         (["1", "２"], "cannot be read"),
         (["01/02/2024", "03/04/2024"], "day or the month first"),
+        (["31/01/2024", "31/02/2024"], "do not exist: “31/02/2024”"),
+        (["May 1, 1998", "May 2, 1998", "Spring 1999"], "“Spring 1999” cannot be read as a date"),
         (["2024-02-30"], "do not exist"),
     ],
 )
@@ -151,6 +156,28 @@ def test_a_subtotal_may_follow_the_name_of_its_group():
 )
 def test_tables_side_by_side_stand_alone_and_a_spaced_one_stays_whole(lines, tables):
     assert list(tables_in(lines).values()) == tables
+
+
+def test_a_first_row_of_data_is_not_repeated_as_a_row_of_names():
+    rows = [
+        ["Time", "Athlete", "Date"],
+        ["20.6y", "Stanfield", "May 26, 1951"],
+        *[["20.5", "Baker", "June 2, 1956"]] * 90,
+    ]
+    parts = list(grid_parts(lambda: rows))
+    assert len(parts) > 1 and "".join(parts).count("Stanfield") == 1
+
+
+def test_a_long_sheet_is_shown_by_a_few_rows_unless_they_hold_prose(local_api):
+    batch, remark = new_batch(local_api, {}), "the oak was felled long before anyone here could have seen it"
+    for name, cell in (("counts.csv", "oak"), ("remarks.csv", remark)):
+        upload(
+            local_api, batch, name, "".join(["Tree,Year,Age\n", *(f"{cell},2020,{n}\n" for n in range(1500))]).encode()
+        )
+    shelf = Shelf(local_api.user.id, batch["id"])
+    for name, is_few in (("counts.csv", True), ("remarks.csv", False)):
+        titles = [passage.quotes()[0].source_title for passage in shelf.for_goal(f"Oak in {name}", 9000).passages]
+        assert titles.count(name) > 0 and (titles.count(name) <= 4) == is_few
 
 
 @pytest.fixture

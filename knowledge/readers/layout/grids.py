@@ -1,5 +1,6 @@
 """Writes a table as rows of cells between bars, with every value in its own column."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -45,7 +46,16 @@ def _top_rows(sample: list[Row]) -> int:
     """Those above the first row of values that is about as wide as the table, or else its first such row."""
     widths = dict(islice(((at, width_of(row)) for at, row in enumerate(sample) if any(row[1:])), TOP_ROWS))
     wide = [at for at, width in widths.items() if width > 2 * max(widths.values()) / 3]
-    return max(next((at for at in wide if has_values(sample[at])), 0), wide[0] + 1) if wide else 1
+    data = (at for at in wide if has_values(sample[at]) or (at > wide[0] and _is_like_next(sample[at : at + 2])))
+    return max(next(data, 0), wide[0] + 1) if wide else 1
+
+
+def _is_like_next(rows: list[Row]) -> bool:
+    """Cells of words and digits in one pattern, as May 26, 1951 above June 28, 1952, are both data."""
+    patterns = ([re.sub(r"\d+", "9", re.sub(r"[^\W\d]+", "a", cell)) for cell in row] for row in rows)
+    return len(rows) == 2 and any(
+        one == other and {"a", "9"} <= set(one) for one, other in zip(*patterns, strict=False)
+    )
 
 
 def _bands(top: list[Row]) -> list[int]:
