@@ -12,6 +12,8 @@ HEADER = f"| {' | '.join(COLUMNS)} |"
 MAX_TASKS = 500
 # The line that the generator writes in place of the executor's table.
 _PLACE = re.compile(r"^[ \t`*]*\[tasks\][ \t`*]*$", re.MULTILINE | re.IGNORECASE)
+# That line translated, which then repeats a word of its heading: "[tareas]" under "## 5. Tareas".
+_TRANSLATED = re.compile(r"^(#.{0,40}?\b([^\W\d]{2,20})\b.{0,60}\n+)\[\2\] *$", re.MULTILINE | re.IGNORECASE)
 _RULE = re.compile(r":?-+:?")
 _NUMBER = re.compile(r"(?<!\d)\d{1,6}(?!\d)")
 _RANGE = re.compile(r"(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?")
@@ -57,12 +59,13 @@ def table_in(text: str) -> str:
 
 def put_in_place(plan: Cited, deliverables: Cited) -> Cited:
     table = deliverables.rewritten(table_in(deliverables.text))
-    if not (table.text and _PLACE.search(plan.text)):
+    placed = plan.text if _PLACE.search(plan.text) else _TRANSLATED.sub(r"\1[tasks]", plan.text, count=1)
+    if not (table.text and _PLACE.search(placed)):
         return plan
     shift = max((int(number) for number in re.findall(r"\[(\d{1,9})\]", plan.text + table.text)), default=0)
     known = {quote: marker for marker, quote in plan.quotes.items()}
     moved = {marker: known.get(quote, marker + shift) for marker, quote in table.quotes.items()}
-    before, *after = _PLACE.split(plan.text)
+    before, *after = _PLACE.split(placed)
     rows = table.replace_markers(lambda marker: f"[{moved[marker]}]")
     text = f"{before.rstrip()}\n\n{rows}\n\n{''.join(after).lstrip()}".strip()
     return Cited(text, {**plan.quotes, **{moved[marker]: quote for marker, quote in table.quotes.items()}})

@@ -6,7 +6,7 @@ import pytest
 from knowledge.citations import Cited
 from planning.models import Task
 from planning.tasks.keeping import _match
-from planning.tasks.table import HEADER, Listed, listed_in, with_header
+from planning.tasks.table import HEADER, Listed, listed_in, put_in_place, with_header
 from tests.projects import client as projects
 from tests.projects.workspace import calls, edit
 from tests.support import planning
@@ -50,6 +50,11 @@ def test_a_table_in_another_language_may_be_divided_by_phase():
     tables = [table(["**Inicio** |", ROWS[0]], header), table(ROWS[1:], header), table(["1 | Lluvia"], risks)]
     listed = listed_in(Cited(with_header("\n\n".join(tables))))
     assert [row.title for row in listed] == ["Sign the lease", "Buy an oven"]
+
+
+def test_the_table_takes_its_place_though_the_generator_translated_that_line():
+    plan = put_in_place(Cited("# Para\n[Nombre]\n\n## 5. Tareas y plazos\n\n[tareas]\n\nFin."), Cited(table(ROWS)))
+    assert plan.text == f"# Para\n[Nombre]\n\n## 5. Tareas y plazos\n\n{table(ROWS)}\n\nFin."
 
 
 @pytest.mark.parametrize(

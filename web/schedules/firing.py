@@ -192,7 +192,7 @@ def _give_back(firing: Firing) -> None:
     limits: Any = {}
     for name, now in budget_of(firing.run).items():
         own, lent = firing.budgets["own"][name], firing.budgets["lent"][name]
-        if None not in (now, lent) and lent <= now < (math.inf if own is None else own):
+        if now is not None and lent is not None and lent <= now < (math.inf if own is None else own):
             limits[name] = own
     if limits:
         control_run(run=firing.run, user=None, action="update", budget=limits)
