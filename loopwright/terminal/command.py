@@ -195,7 +195,9 @@ class Command:
         apply_settings(self.screen, self.options, tree)
         if not for_a_change:
             self.options.test = self.options.format = None
-        self._runner = self._stack.enter_context(closing(Runner(self.screen, self.options, tree)))
+        self._runner = self._stack.enter_context(
+            closing(Runner(self.screen, self.options, tree, for_a_change=for_a_change))
+        )
         return self._runner
 
     def sync(self, tree: Tree) -> Synced:
@@ -282,7 +284,7 @@ class Command:
         return DONE, {}
 
     def _apply(self, run: Generation, here: Here, *, is_approved: bool) -> tuple[int, dict[str, Any]]:
-        """A new project has no review of its own, so it is asked about here."""
+        """A new project whose review was not answered here is asked about now."""
         screen, options, nothing = self.screen, self.options, {"applied": False, "patch": None, "commit": None}
         if options.commit and (why := left_branch(here.tree, run)):
             screen.say(f"Nothing was applied: {why}. Go back there, or leave out --commit.", "red")

@@ -1,9 +1,10 @@
 """Runs the commands of the run that is followed: the person's tests and formatter, and the model's own."""
 
+import re
 import shlex
 from argparse import Namespace
 from base64 import b64encode
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,14 +27,16 @@ MAX_NAMED = 5
 _RISK = "Without it, the model's code and commands run with all the rights of your account."
 # It names nothing of this machine.
 _FOR_THE_MODEL = "[It ran isolated. It may have failed for want of something that only the person can allow: {}.]"
+_OWN_WORK = '[In this copy, the person\'s uncommitted edits were made a commit, "Uncommitted work".]'
 
 Answer = dict[str, Any]  # To a gate.
 
 
 class Runner:
-    def __init__(self, screen: Screen, options: Namespace, tree: Tree) -> None:
+    def __init__(self, screen: Screen, options: Namespace, tree: Tree, *, for_a_change: bool) -> None:
         """Make it before anything is sent or spent: it raises WrongUse if the person's own commands cannot run."""
         self._screen, self._options, self._tree = screen, options, tree
+        self._keeps_changes = for_a_change and not options.no_shell  # Those of the model's commands.
         self._said: set[str] = set()
         self._workspace: Workspace | None = None
         self._run_id: str | None = None  # Whose commands the workspace has run.
@@ -73,7 +76,8 @@ class Runner:
             return _refused(refusal)
         tried = self._run(gate, listings, command, content["timeout"], network=network)
         self._explain([want for want in tried.wants if want.option != "--network"], "The command seems")
-        return _result(tried)
+        sees_own_work = self._open().has_committed_work and re.search(r"\bgit\b", command)
+        return _result(tried, [_OWN_WORK] if sees_own_work else [])
 
     def test(self, files: Files, fetch: "Fetch") -> "Tried":
         """Outside any run."""
@@ -126,7 +130,9 @@ class Runner:
         options = self._options
         try:
             own = f"{options.test or ''} {options.format or ''}"
-            self._workspace = self._workspace or Workspace(self._tree, self._allowed(), own)
+            self._workspace = self._workspace or Workspace(
+                self._tree, self._allowed(), own, commits_work=self._keeps_changes
+            )
         except Unavailable as error:
             if not self._screen.can_ask:
                 raise WrongUse(f"{error} {_RISK} To allow that, add --no-sandbox.") from None
@@ -186,8 +192,8 @@ def _refused(why: str) -> Answer:
     return {"decision": "reject", "feedback": why}
 
 
-def _result(tried: "Tried") -> Answer:
-    notes, lost = [], tried.changed.lost
+def _result(tried: "Tried", notes: Iterable[str] = ()) -> Answer:
+    notes, lost = list(notes), tried.changed.lost
     if options := sorted({want.option.split()[0] for want in tried.wants}):
         notes.append(_FOR_THE_MODEL.format(", ".join(options)))
     for why in dict.fromkeys(lost.values()):

@@ -40,8 +40,11 @@ class Tried(NamedTuple):
 class Workspace:
     """For the commands of one run. What they leave that git ignores is there for the next, as in a checkout."""
 
-    def __init__(self, tree: Tree, allowed: Allowed, own_commands: str) -> None:
-        """The programs that `own_commands` name are shown. Raises WrongUse, or Unavailable if no walls hold."""
+    def __init__(self, tree: Tree, allowed: Allowed, own_commands: str, *, commits_work: bool = False) -> None:
+        """The programs that `own_commands` name are shown. Raises WrongUse, or Unavailable if no walls hold.
+
+        With `commits_work`, the copy's last commit has the person's uncommitted edits.
+        """
         self.tree, self._allowed, self._confined = tree, allowed, not allowed.unconfined
         self._named, self._paths = allowed.check()
         self._secrets = {*self._named.values(), *passwords_in(" ".join(self._variables(network=True).values()))}
@@ -52,7 +55,8 @@ class Workspace:
         self._own_commands, self._stack = own_commands, ExitStack()
         self._builds: dict[Path, Path] = {}
         self._changes: Changes | None = None
-        self._can_layer = True
+        self._can_layer, self._commits_work = True, commits_work
+        self.has_committed_work = False
         try:
             self._scratch = make_scratch(self._stack)
             self._draft = DraftFolder(self._scratch / "copy" / tree.root.name)
@@ -112,6 +116,7 @@ class Workspace:
             copy.add_node_modules()
         if tree.is_git:
             history.add_git_directory(tree, copy.folder / ".git")
+            self.has_committed_work = self._commits_work and history.commit_own_work(tree, copy.folder / ".git")
         if self._confined:
             self._builds = build_places(builds or self._scratch / "builds", copy, files)
         return Changes(tree, self._draft, copy, self._scratch / "listing.git")

@@ -12,11 +12,13 @@ from filelock import FileLock
 from loopwright.checkout.git import git, git_says, names, objects
 from loopwright.checkout.index import Index, listed
 from loopwright.checkout.kept import cache_folder
+from loopwright.checkout.outgoing import sendables
 from loopwright.checkout.tree import Tree
 from loopwright.secrets import has_secret_name, is_secret, scannable
 
 RECENT_COMMITS = 50  # These come with their files. Of older ones there is the commit alone.
 MAX_BLOB_BYTES = 2**20
+OWN_WORK = "Uncommitted work"
 
 _REFS = ("refs/heads", "refs/tags", "refs/remotes")
 # So that a partial clone fetches nothing.
@@ -80,6 +82,30 @@ def _make(
     # So that git neither misses those files nor tries to read them.
     absent = [path for path, entry in Index(root, target / "index").entries.items() if entry.blob not in wanted]
     in_target("update-index", "--skip-worktree", "-z", "--stdin", given=listed(absent))
+
+
+def commit_own_work(tree: Tree, target: Path) -> bool:
+    """Adds the person's uncommitted edits to a new git directory as its last commit, if there are any.
+
+    A model takes back its own edits with `git checkout`, `stash` or `reset`, which would otherwise take theirs too.
+    """
+    if not git_says(tree.root, "rev-parse", "--verify", "HEAD"):
+        return False
+    differing = names(git(tree.root, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules", "HEAD", "--"))
+    paths = [path for path, file in sendables(tree, differing, {}) if not isinstance(file, str)]
+    if not paths:
+        return False
+
+    def in_target(*arguments: str, given: bytes = b"") -> str:
+        where = [f"--git-dir={target}", f"--work-tree={tree.root}", "-c", "user.name=Loopwright", "-c", "user.email="]
+        return git(tree.root, *where, *arguments, given=given, index=target / "index").decode().strip()
+
+    # One that was too large or secret in the last commit is marked, and git would not read it.
+    in_target("update-index", "--force-remove", "-z", "--stdin", given=listed(paths))
+    in_target("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=listed(paths))
+    files = in_target("write-tree", "--missing-ok")
+    in_target("update-ref", "HEAD", in_target("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", OWN_WORK, files))
+    return True
 
 
 def write_identity(root: Path, target: Path) -> None:

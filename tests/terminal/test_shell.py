@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from tests.projects.workspace import calls, edit, shell
-from tests.terminal.checkouts import CHECK, ROUNDED, ROUNDS, contents, write
+from tests.terminal.checkouts import CHECK, ROUNDED, ROUNDS, contents, git, write
 
 pytestmark = pytest.mark.once
 
@@ -23,6 +23,22 @@ def test_what_commands_change_is_applied_only_once_it_is_approved(command, model
     assert run["changes"]["modified"] == ["README.md", "check.py", "shop/cart.py"]
 
 
+def test_a_model_that_takes_its_edits_back_with_git_leaves_the_persons_alone(command, model, shop):
+    (shop / "check.py").unlink()
+    write(shop, {"README.md": "Shop\nMine\n", "shop/cart.py": ROUNDED, "new.txt": "New\n", ".env": "KEY=swordfish\n"})
+    git(shop, "add", "--force", "new.txt", ".env")
+    before, head = contents(shop), git(shop, "rev-parse", "HEAD")
+    takes_back = ("git checkout README.md", "git stash", "git reset --hard")
+    tries = [shell(f"echo Try >> README.md; {words}") for words in takes_back]
+    model.reply(calls(*tries, shell("git show; echo Done > done.txt")), "Done.")
+
+    assert command("change", "Add done.txt", "--yes").out == "Added done.txt\n"
+
+    assert contents(shop).items() > before.items() and git(shop, "rev-parse", "HEAD") == head
+    assert "+Mine" in model.requests[1].text and "swordfish" not in model.requests[1].text
+
+
+@pytest.mark.slow
 def test_the_shell_can_be_refused_and_the_network_waits_for_the_person(command, model, shop, typing):
     model.reply(ROUNDS)
     command("change", "Round", "--no-shell", status=3)
@@ -40,6 +56,7 @@ def test_the_shell_can_be_refused_and_the_network_waits_for_the_person(command, 
     assert (shop / "a.lock").read_text() == "2\n"
 
 
+@pytest.mark.slow
 def test_a_lock_file_that_the_tests_write_is_kept_and_a_wrong_command_can_be_corrected(command, model, shop):
     write(shop, {"uv.lock": "1\n"})
     model.reply(ROUNDS, "That test is broken.", "It is.")
@@ -49,6 +66,7 @@ def test_a_lock_file_that_the_tests_write_is_kept_and_a_wrong_command_can_be_cor
     assert done.out == "Changed shop/cart.py\nChanged uv.lock\n" and len(model.requests) == asked
 
 
+@pytest.mark.slow
 def test_settings_count_once_accepted_and_until_they_change(command, model, shop, typing):
     settings = f'test = "{CHECK}"\nformat = "sed -i s/0.2/0.20/"\nbudget = 200\nenv = ["NOT_SET_HERE"]\n'
     write(shop, {".loopwright.toml": settings})
