@@ -21,7 +21,7 @@ _CONFIGURATION = re.compile(
     | (jest|vitest|vite|karma|playwright|cypress|ava|eslint|babel)\.(conf|config|setup|workspace)\.\w+ | setupTests\.\w+
     | \.(mocharc|eslintrc|eslintignore|golangci|rspec|rubocop)[^/]* | [jt]sconfig[^/]*\.json | phpunit\.xml[^/]*
     | (GNU)?[Mm]akefile | [^/]+\.mk | \.?[Jj]ustfile | Taskfile\.ya?ml | Rakefile | CMakeLists\.txt | meson\.build
-    | pom\.xml | [^/]+\.gradle(\.kts)? | \.npmrc | \.cargo/config(\.toml)? | \.pre-commit-config\.yaml
+    | mocha\.opts | pom\.xml | [^/]+\.gradle(\.kts)? | \.npmrc | \.cargo/config(\.toml)? | \.pre-commit-config\.yaml
     )""",
     re.VERBOSE,
 )
@@ -31,14 +31,18 @@ _MANIFESTS = {
     "composer.json": ("scripts",),
     "deno.json": ("tasks", "test", "lint", "exclude"),
     "pyproject.toml": ("tool",),
+    ".loopwright.toml": ("test", "format", "env", "network", "shell"),
     "Cargo.toml": ("test", "lib", "profile", "lints", "workspace"),
 }
 _SKIP = re.compile(
     r"\b(?:skip(?:if|If|Unless|Test)?|SkipTest|xfail|importorskip|expectedFailure|x(?:it|test|describe)|f(?:it|describe)"
     r"|Skip(?:f|Now)?|markTestSkipped|assume(?:True|False)|load_tests|pytestmark|__test__|TestMain)\b"
-    r"|\.(?:only|todo|failing)\b|@(?:Disabled|Ignore)|#\[(?:ignore|should_panic)|//go:build|\+SKIP\b|\b_?[eE]xit\("
+    r"|\.(?:only|todo|failing)\b|@(?:Disabled|Ignore)|#\[(?:ignore|should_panic)"
+    r"|//go:build|// \+build|\+SKIP\b|\b_?[eE]xit\("
 )
-_SKIPS_OTHERS = re.compile(r"\.only\b|\bf(?:it|describe)\(['\"`]|\bTestMain\b|\bos\._exit\(|\bpytest\.exit\(")
+_SKIPS_OTHERS = re.compile(
+    r"\.only\b|\bf(?:it|describe)\(['\"`]|\bTestMain\b|\bos\._exit\(|\bpytest\.exit\(|(?<![^\n])process\.exit\("
+)
 _SILENCER = re.compile(
     r"#\s*(?:noqa|type:\s*ignore|pragma: no cover)|@ts-(?:ignore|nocheck|expect-error)|eslint-disable"
 )
