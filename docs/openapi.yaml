@@ -11621,6 +11621,14 @@ components:
           minLength: 1
           description: A key to find the project by.
           maxLength: 64
+        project_id:
+          type: string
+          format: uuid
+          description: Your project to start again in. Unless all its tries were rejected,
+            another is made.
+        review:
+          type: boolean
+          description: 'Wait at a gate that shows the files. Default: false.'
         conversation:
           type: string
           description: Any key. The model is told the project's earlier turns that

@@ -221,6 +221,10 @@ class NewGenerationSerializer(BriefSerializer):
     checks = NewChecksSerializer(required=False, allow_null=True)
     workspace = workspace_field()
     checkout = serializers.CharField(required=False, max_length=64, help_text="A key to find the project by.")
+    project_id = serializers.UUIDField(
+        required=False, help_text="Your project to start again in. Unless all its tries were rejected, another is made."
+    )
+    review = serializers.BooleanField(default=False, help_text="Wait at a gate that shows the files.")
     conversation = conversation_field()
 
 

@@ -36,6 +36,8 @@ def generate_project(
     checks: Checks | None = None,
     workspace: Workspace | None = None,
     checkout: str = "",
+    project_id: UUID | None = None,
+    review: bool = False,
     conversation: str = "",
     model: str | None = None,
     budget: Budget | None = None,
@@ -44,11 +46,20 @@ def generate_project(
     """Start a new project from a description. `brief` takes those of CARRIED_OVER that are wanted."""
     with new_run(user=user, kind=KIND, title=prompt, model=model, budget=budget) as run:
         own = checks if checks and checks["command"] else None
-        project = Project.objects.create(owner=user, name=name or _name_from(run.title), checks=own, checkout=checkout)
+        project = (project_id and to_start_again(user.pk, project_id)) or Project(owner=user)
+        project.name, project.checks, project.design = name or _name_from(run.title), own, None
+        project.checkout = checkout or project.checkout
+        project.save()
         request = {"prompt": prompt, "checks": checks, "workspace": workspace, "conversation": conversation}
         return Generation.objects.create(
-            run=run, project=project, source=Origin.GENERATE, author=user, **request, **brief
+            run=run, project=project, source=Origin.GENERATE, author=user, review=review, **request, **brief
         )
+
+
+def to_start_again(owner_id: int, project_id: UUID) -> Project | None:
+    """The project, locked, if every try at its first version was rejected. Otherwise one has, or may yet, become that."""
+    project = Project.objects.select_for_update(no_key=True).filter(pk=project_id, owner=owner_id).first()
+    return project if project and not project.generations.filter(rejected=False).exists() else None
 
 
 def iterate_project(

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 
 from engine.actions import command, lock_run, new_run, send_message, take_edit
+from engine.artifacts import add_artifact
 from engine.budget import Budget
 from engine.errors import BadInput, Conflict
 from engine.events import StepCompleted, emit
@@ -14,6 +15,7 @@ from engine.ids import new_id
 from engine.models import Decision, Gate, Outcome, PromptBlob, Run, Status, StepExecutionLog, StepKind
 from engine.offered_models import find_model
 from projects.actions.children import CARRIED_OVER, add_child
+from projects.actions.requests import to_start_again
 from projects.files.snapshot import compare
 from projects.models import KIND, Checks, DraftEdit, Generation, Origin, Project, Workspace
 from projects.versions import describe_draft, load_files, parent_files
@@ -59,7 +61,12 @@ def rewind(
         if origin.parent:
             rewound = add_child(user, run, origin.parent, brief, **fields)
         else:
-            project = _project_like(user, origin.project, is_designed=any(log.step_id == "design" for log in logs))
+            is_designed = any(log.step_id == "design" for log in logs)
+            # The project's own may be that of a later try.
+            design = old_run.artifacts.filter(name="design").first() if is_designed else None
+            if design:
+                add_artifact(run, design.name, design.content, data=design.data)
+            project = _project_like(user, origin.project, design.data if design else None)
             rewound = Generation.objects.create(run=run, project=project, author=user, **brief, **fields)
         _copy_history(old_run, run, logs)
         copy_steps(origin, step, rewound)
@@ -89,13 +96,13 @@ def _as_of(origin: Generation, logs: list[StepExecutionLog]) -> dict[str, Any]:
     }
 
 
-def _project_like(user: User, old: Project, *, is_designed: bool) -> Project:
-    """A project has one first version, so another try at that is another project."""
+def _project_like(user: User, old: Project, design: dict[str, Any] | None) -> Project:
+    """A project has one first version, so a try beside one that was not rejected is another project."""
     require(user, Verb.OWN, old)
-    project = Project.objects.create(
-        owner=old.owner, name=old.name, checks=old.checks, design=old.design if is_designed else None
-    )
-    if old.checkout and not old.version_count:
+    project = to_start_again(old.owner_id, old.pk) or Project(owner=old.owner, name=old.name, checks=old.checks)
+    project.design = design
+    project.save()
+    if project != old and old.checkout and not old.version_count:
         project.checkout, old.checkout = old.checkout, ""
         for each in (project, old):
             each.save(update_fields=["checkout"])

@@ -86,6 +86,6 @@ class GenerationWorkflow(Workflow):
         generation = Generation.objects.get(run=run)
         if generation.version:
             raise Conflict(f"This run is version {generation.version} of a project. Delete the project to remove it.")
-        if generation.parent_id is None:
+        if generation.parent_id is None and not generation.project.generations.exclude(pk=generation.pk).exists():
             # The project never got a first version, and now cannot.
             generation.project.delete()

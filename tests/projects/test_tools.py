@@ -229,6 +229,11 @@ def test_a_rejected_new_project_goes_on_by_a_rewind(api, model):
     model.reply(calls(("write", {"path": "a.txt", "text": "a\n"})), "Added.")
     new = report(api, report(api, rewind(api, old, api.steps(old)[-1], text="Add a.txt."), 0), 0)
     assert (new["version"], files(api, new)) == (1, files(api, old) | {"a.txt": b"a\n"})
+    assert new["project_id"] == old["project_id"]
+    # The project has its first version now.
+    assert rewind(api, old, api.steps(old)[-1])["project_id"] != old["project_id"]
+    api.delete(f"/api/runs/{old['id']}", expect=204)
+    assert files(api, new)["a.txt"] == b"a\n"
 
 
 @pytest.mark.parametrize("name", ["openai:scripted", PLAIN])
