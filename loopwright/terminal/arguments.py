@@ -81,6 +81,10 @@ def add_output(parser: ArgumentParser, kinds: str) -> None:
     parser.add_argument("-o", "--output", type=Path, metavar="FILE", help=f"save the result: {kinds}")
 
 
+def add_piped(parser: ArgumentParser) -> None:
+    parser.add_argument("--piped", action="store_true", help="wait for piped input, however late it begins")
+
+
 def add_following(parser: ArgumentParser) -> None:
     """For a command that starts or follows a run."""
     add = parser.add_argument

@@ -11,11 +11,12 @@ from loopwright.secrets import is_secret, replace_passwords
 from loopwright.terminal.screen import Screen
 
 MAX_REQUEST = 100_000
+SILENT_SECONDS = 5
 HEADING = "\n\nPiped in:\n"
 
 
-def with_piped(screen: Screen, request: str) -> str:
-    if not (text := _read(screen).strip("\r\n")).strip():
+def with_piped(screen: Screen, request: str, *, is_expected: bool) -> str:
+    if not (text := _read(screen, is_expected=is_expected).strip("\r\n")).strip():
         return request
     if len(request := f"{request}{HEADING}{replace_passwords(text)}") > MAX_REQUEST:
         raise WrongUse(f"With what is piped in, the request is over {MAX_REQUEST:,} characters. Try `| tail -200`.")
@@ -28,17 +29,34 @@ def with_piped(screen: Screen, request: str) -> str:
     return request
 
 
-def _read(screen: Screen) -> str:
+def _read(screen: Screen, *, is_expected: bool) -> str:
     try:
-        mode = os.fstat(sys.stdin.fileno()).st_mode
+        mode = os.fstat(descriptor := sys.stdin.fileno()).st_mode
     except (AttributeError, OSError, ValueError):  # There is no standard input.
         return ""
     if not (stat.S_ISFIFO(mode) or stat.S_ISREG(mode)):
         return ""
-    notice = threading.Timer(2, screen.note, ["Waiting for the end of the piped input. To give none, add </dev/null."])
-    notice.start()
-    try:
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace", closefd=False) as piped:
-            return piped.read(MAX_REQUEST + 1).replace("\0", "")
-    finally:
-        notice.cancel()
+    data = bytearray()
+    reader = threading.Thread(target=_gather, args=(descriptor, data), daemon=True)
+    reader.start()
+    reader.join(SILENT_SECONDS)
+    if reader.is_alive():
+        if not (data or is_expected or _ends_a_typed_pipeline()):  # The program that called has merely left it open.
+            screen.warn(f"Nothing was piped in within {SILENT_SECONDS} s, so none is used. To wait, add --piped.")
+            return ""
+        screen.note("Waiting for the end of the piped input. To give none, add </dev/null.")
+        reader.join()
+    return data.decode("utf-8-sig", errors="replace").replace("\0", "")
+
+
+def _gather(descriptor: int, data: bytearray) -> None:
+    """To the end, or until it is surely too long: a character has up to four bytes."""
+    while len(data) <= 4 * MAX_REQUEST and (chunk := os.read(descriptor, 2**16)):
+        data += chunk
+
+
+def _ends_a_typed_pipeline() -> bool:
+    """A shell at a prompt gives each pipeline a process group, which its first command leads."""
+    if sys.platform == "win32":
+        return sys.stderr.isatty()
+    return sys.stderr.isatty() and os.getpgrp() not in (os.getpid(), os.getpgid(os.getppid()))

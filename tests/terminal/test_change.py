@@ -140,6 +140,7 @@ def test_the_models_question_is_answered_from_the_keyboard(command, model, shop,
     assert "The person answers: Two." in model.requests[1].text and (shop / "shop/cart.py").read_text() == ROUNDED
 
 
+@pytest.mark.slow
 def test_after_ctrl_c_watch_picks_the_run_up_and_runs_only_what_was_typed(command, model, shop, tmp_path):
     before, ran = contents(shop), tmp_path / "ran"
     model.reply(ROUNDS)

@@ -75,6 +75,7 @@ def by_git(root, changes):
     git(root, "commit", "--quiet", "--allow-empty", "--message=Change")
 
 
+@pytest.mark.slow
 def test_the_commit_and_the_index_are_those_of_git(tmp_path):
     seen = Counter()
     for seed in range(60):

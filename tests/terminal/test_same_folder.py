@@ -1,10 +1,13 @@
 """Documents that are sent again go to the batch that they went to before."""
 
+import pytest
+
 from loopwright import Client
 from loopwright.documents import find, send_again
 from tests.terminal.checkouts import write
 
 
+@pytest.mark.slow
 def test_a_folder_keeps_its_batch_until_it_loses_a_file_or_the_batch_is_shared(api, server, outsider, tmp_path):
     def send():
         told = []

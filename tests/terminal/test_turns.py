@@ -3,13 +3,18 @@
 import os
 import sys
 
+import pytest
+
 from loopwright.checkout import listings, sync
+from loopwright.terminal import piped
+from loopwright.terminal.screen import Screen
 from tests.projects import test_generate
 from tests.projects.client import files
 from tests.projects.editing import change, whole
 from tests.terminal.checkouts import ROUNDED, ROUNDS, SHOP, contents, git, write
 
 
+@pytest.mark.slow
 def test_undo_keeps_later_changes_and_the_persons_edits(command, model, shop):
     cart = shop / "shop/cart.py"
     assert "No change has been made" in command("undo", status=2).err
@@ -56,17 +61,36 @@ def test_piped_input_is_in_the_request_and_not_in_the_commit(command, model, sho
     os.write(writing, b"FAILED at postgres://app:hunter2@db\n")
     os.close(writing)
     model.reply(ROUNDS)
-    with open(reading) as piped:
-        monkeypatch.setattr(sys, "stdin", piped)
+    with open(reading) as source:
+        monkeypatch.setattr(sys, "stdin", source)
         command("change", "Fix this", "--yes", "--commit")
     assert "FAILED at postgres://app:[secret]@db" in model.requests[0].text
     assert git(shop, "log", "-1", "--format=%B").strip() == "Fix this"
 
 
+def test_a_silent_pipe_is_waited_for_only_if_input_is_expected(command, model, shop, monkeypatch):
+    monkeypatch.setattr(piped, "SILENT_SECONDS", 0)
+    model.reply("A shop.", "A typo.")
+    for options in ([], ["--piped"]):
+        reading, writing = os.pipe()
+        with open(reading) as source, open(writing, "w") as caller:
+
+            def write_late(screen, text):
+                if text.startswith("Waiting for the end"):
+                    caller.write("FAILED late")
+                    caller.close()
+
+            monkeypatch.setattr(sys, "stdin", source)
+            monkeypatch.setattr(Screen, "note", write_late)
+            assert ("Nothing was piped in" in command("ask", "Why?", *options).err) == (not options)
+        assert ("FAILED late" in model.requests[-1].text) == bool(options)
+
+
 def test_an_empty_folder_starts_a_new_project_that_later_changes_go_on_from(command, model, here, api):
     test_generate.script(model)
+    rejected = api.decide(command("change", "An app", "--json", status=3).json, "reject")
     run = command("change", "A notes app", "--json", status=3).json
-    assert run["origin"] == "generate" and not contents(here)
+    assert run["origin"] == "generate" and not contents(here) and run["project_id"] == rejected["project_id"]
     command("watch", run["id"], "--yes")
     assert {path: data for path, (data, _) in contents(here).items()} == files(api, run)
     model.script(lambda request: whole("more.txt", "More\n"))

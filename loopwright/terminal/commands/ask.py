@@ -13,6 +13,7 @@ from loopwright.terminal.turns import Branch
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", type=arguments.text, metavar="QUESTION")
     arguments.add_sources(parser)
+    arguments.add_piped(parser)
     parser.add_argument("--after", dest="run", metavar="RUN", help="go on from an earlier answer, on its sources")
     parser.add_argument("--verify", action="store_true", help="have each claim checked against its quotes")
     arguments.add_output(parser, ".md, and with sources .html or .docx")
@@ -22,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def carry_out(command: Command) -> int:
     options = command.options
-    options.text = with_piped(command.screen, options.text)
+    options.text = with_piped(command.screen, options.text, is_expected=options.piped)
     if options.documents or options.run:
         command.check_sources(Answer.formats)
         return command.see_through(_ask_documents(command))

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from loopwright.checkout.sync import name_of, refuse_if_no_project
+from loopwright.checkout.sync import name_of, projects_of, refuse_if_no_project
 from loopwright.checkout.tree import Tree
 from loopwright.errors import WrongUse
 from loopwright.terminal import arguments
@@ -14,6 +14,7 @@ from loopwright.terminal.turns import Branch
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text", type=arguments.text, metavar="REQUEST", help="piped input is added to it")
+    arguments.add_piped(parser)
     arguments.add_changing(parser)
     parser.add_argument(
         "--may-remove", action="append", metavar="PATH", help="a file or folder that may go unasked; repeatable"
@@ -25,14 +26,17 @@ def carry_out(command: Command) -> int:
     options, tree = command.options, command.tree()
     refuse_if_no_project(tree)
     may_remove = [_from_root(tree, path) for path in options.may_remove or ()]
-    request, branch = with_piped(command.screen, options.text), Branch(tree)
+    request, branch = with_piped(command.screen, options.text, is_expected=options.piped), Branch(tree)
     workspace = command.open_workspace(tree).offer()
     need_a_strong_model(command)
     checks = command.checks
     fields: dict[str, Any] = {"workspace": workspace, "conversation": branch.conversation, **command.terms}
     if tree.is_empty():
         command.screen.note(f"{tree.root} is empty, so this starts a new project.")
-        run = command.client.generate(request, name=name_of(tree), checkout=tree.key, checks=checks, **fields)
+        fields |= {"name": name_of(tree), "checkout": tree.key, "checks": checks}
+        if earlier := next(projects_of(command.client, tree), None):
+            fields["project_id"] = earlier["id"]
+        run = command.client.generate(request, review=True, **fields)
     else:
         synced = command.sync(tree)
         if not checks and synced.checks and synced.checks["runner"] == "sandbox":
