@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -13,6 +14,7 @@ from tables.columns import Column, folded
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?", re.ASCII)
 _DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
+_DATE_IN_FIGURES = re.compile(r"(?<!\d)\d{1,4}[-./年]\d\d?[-./月]\d{1,4}(?!\d)")
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _FORMS = {
     "text": "text",
@@ -73,10 +75,20 @@ def unquoted_figures(column: Column, value: Any, quotes: Sequence[str], question
         case "number":
             return stray_figures(as_text(value), quotes, head=question, decimal_sign=".")
         case "date":
-            # A month is often a word, in any language, and a year may have lost its century.
-            year, day = value[:4], value[8:]
-            held = {int(digits) for quote in quotes for digits in re.findall(r"\d{1,8}", quote)}
-            has_day = not day or int(day) in held
-            is_whole = int(value.replace("-", "")) in held
-            return [] if is_whole or (has_day and not held.isdisjoint({int(year), int(year) % 100})) else [value]
+            return [] if any(_holds_date(text, value) for text in _datings(quotes)) else [value]
     return []
+
+
+def _datings(quotes: Sequence[str]) -> list[str]:
+    """Each date that is all figures, and then the rest of the words, where a date may be spread out."""
+    text = "\n".join(quotes)
+    return [*_DATE_IN_FIGURES.findall(text), _DATE_IN_FIGURES.sub(" ", text)]
+
+
+def _holds_date(text: str, value: str) -> bool:
+    """A month is often a word, in any language, and a year may have lost its century."""
+    year, *rest = map(int, value.split("-"))
+    held = Counter(int(digits) for digits in re.findall(r"\d{1,8}", text))
+    wanted = rest if _DATE_IN_FIGURES.fullmatch(text) else rest[1:]
+    is_whole = int(value.replace("-", "")) in held
+    return is_whole or any(Counter([each, *wanted]) <= held for each in (year, year % 100))
