@@ -24,4 +24,5 @@ def batches_of(user: User) -> QuerySet[Batch]:
 
 
 def listed_sources(batch: Batch) -> QuerySet[Source]:
-    return batch.sources.defer("text", "sections").select_related("added_by").annotate(sha256=F("original__sha256"))
+    sources = batch.sources.defer("text", "sections").select_related("added_by")
+    return sources.annotate(sha256=F("original__sha256"))  # type: ignore[no-redef]  # It fills the cached property.
