@@ -99,6 +99,8 @@ class Runner:
         wanted = gate.content["generation_id"]
         is_own = isinstance(gate.run, Generation) and wanted == gate.run.id
         generation = gate.run if is_own else listings.client.generation(wanted)
+        if generation["changes"] is None and generation.parent_id:  # It has no files of its own yet.
+            generation = listings.client.generation(generation.parent_id)
         if self._run_id not in (None, gate.run_id):
             self.close()
         workspace, self._run_id = self._open(), gate.run_id

@@ -92,8 +92,10 @@ def commit_own_work(tree: Tree, target: Path) -> bool:
     if not git_says(tree.root, "rev-parse", "--verify", "HEAD"):
         return False
     differing = names(git(tree.root, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules", "HEAD", "--"))
-    paths = [path for path, file in sendables(tree, differing, {}) if not isinstance(file, str)]
-    if not paths:
+    # A marked file's local edits stay on this machine.
+    marked = {path for path, entry in Index(tree.root).entries.items() if entry.is_marked} if differing else set()
+    found = sendables(tree, [path for path in differing if path not in marked], {})
+    if not (is_there := {path: bool(file) for path, file in found if not isinstance(file, str)}):
         return False
 
     def in_target(*arguments: str, given: bytes = b"") -> str:
@@ -101,8 +103,9 @@ def commit_own_work(tree: Tree, target: Path) -> bool:
         return git(tree.root, *where, *arguments, given=given, index=target / "index").decode().strip()
 
     # One that was too large or secret in the last commit is marked, and git would not read it.
-    in_target("update-index", "--force-remove", "-z", "--stdin", given=listed(paths))
-    in_target("update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=listed(paths))
+    in_target("update-index", "--force-remove", "-z", "--stdin", given=listed(is_there))
+    adding = ["-c", "core.safecrlf=false", "update-index", "--add", "--replace", "-z", "--stdin"]
+    in_target(*adding, given=listed(path for path in is_there if is_there[path]))
     files = in_target("write-tree", "--missing-ok")
     in_target("update-ref", "HEAD", in_target("commit-tree", "--no-gpg-sign", "-p", "HEAD", "-m", OWN_WORK, files))
     return True

@@ -23,10 +23,23 @@ def test_what_commands_change_is_applied_only_once_it_is_approved(command, model
     assert run["changes"]["modified"] == ["README.md", "check.py", "shop/cart.py"]
 
 
+def test_a_file_that_the_person_edits_before_the_first_command_is_seen_as_it_was_sent(command, model, shop):
+    def reply(request):
+        write(shop, {"README.md": "Mine\n"})
+        return "A shop." if request.tool_results else calls(shell("cat README.md"))
+
+    model.script(reply)
+    command("ask", "What is it?")
+    assert model.requests[1].tool_results == ["Shop"]
+
+
 def test_a_model_that_takes_its_edits_back_with_git_leaves_the_persons_alone(command, model, shop):
     (shop / "check.py").unlink()
     write(shop, {"README.md": "Shop\nMine\n", "shop/cart.py": ROUNDED, "new.txt": "New\n", ".env": "KEY=swordfish\n"})
-    git(shop, "add", "--force", "new.txt", ".env")
+    write(shop, {"check.py/now-a-folder.txt": "Moved\n", "local.ini": "Shared\n"})
+    git(shop, "add", "--force", "new.txt", ".env", "check.py", "local.ini")
+    git(shop, "update-index", "--skip-worktree", "local.ini")
+    write(shop, {"local.ini": "swordfish\n"})
     before, head = contents(shop), git(shop, "rev-parse", "HEAD")
     takes_back = ("git checkout README.md", "git stash", "git reset --hard")
     tries = [shell(f"echo Try >> README.md; {words}") for words in takes_back]
