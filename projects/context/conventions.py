@@ -17,10 +17,15 @@ MOST_FILES = 8
 _LINK = re.compile(r"(?<![\w`])@([\w./-]+\w)|\A([\w./-]+)\s*\Z")
 
 
+def places_above(paths: Iterable[str]) -> list[str]:
+    """Where conventions for these files may be."""
+    folders = dict.fromkeys(["", *(f"{folder}/" for path in paths for folder in folders_of(path))])
+    return [folder + name for folder in folders for name in CONVENTIONS]
+
+
 def conventions_for(paths: Iterable[str], files: Snapshot, facts: Mapping[str, Facts], tokens: int) -> list[Read]:
     """Those at the root and above each path, with what they link to. Each whole, or as much of its start as fits."""
-    folders = dict.fromkeys(["", *(f"{folder}/" for path in paths for folder in folders_of(path))])
-    wanted = [folder + name for folder in folders for name in CONVENTIONS]
+    wanted = places_above(paths)
     texts: dict[str, str] = {}
     for path in wanted:
         if path not in facts or facts[path].hidden or len(texts) == MOST_FILES:

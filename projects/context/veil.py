@@ -21,6 +21,8 @@ def veiled(files: Snapshot, withheld: Collection[str] = ()) -> Snapshot:
     paths = [path for path, facts in known.items() if facts.passwords]
     masked = {path: File(with_masks(file.text or "").encode()) for path, file in files.read_many(paths)}
     unread = frozenset(path for path in withheld if path in known and not known[path].hidden)
+    if not masked and unread == files.withheld:  # The same snapshot keeps what has been worked out from it.
+        return files
     return replace(files.changed(masked) if masked else files, withheld=unread)
 
 

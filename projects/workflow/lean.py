@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from engine.conversation import fitted_parts
 from engine.prompts import Prompt, Shared, render_prompt
-from projects.context.conventions import conventions_for
+from projects.context.conventions import conventions_for, places_above
 from projects.context.leads import first_look
 from projects.context.selection import read_files
 from projects.edits.operations import Read
@@ -41,6 +41,8 @@ class LeanPrompts(Prompts):
         return replace(prompt.and_then(*texts) if texts else prompt, notes=seen.model_dump(), omitted=[])
 
     def _conventions_of(self, paths: list[str], room: int) -> list[Read]:
+        if not any(place in self.view.files for place in places_above(paths)):  # The facts take a pass over all files.
+            return []
         return conventions_for(paths, self.files, self.view.shown_facts, min(room // 6, MOST_CONVENTION_TOKENS))
 
     def _last_read(self, tokens: int) -> list[Read]:

@@ -90,8 +90,9 @@ def _fit_for_a_project(before: Snapshot, changes: Changes) -> tuple[Changes, lis
     rules = [path for path in after if name_of(path) == ".gitignore"]
     kept = set(sift({*new, *rules}, lambda path: after.read(path).data)[0]) if new else set()
     changes = {path: file for path, file in usable.items() if path in kept or (path in before and path not in secret)}
-    after = before.changed(changes)
-    check_fit(kept.intersection(new), [path for path in after if path in before])
+    after = before.changed(changes) if new else after
+    if new:
+        check_fit(kept.intersection(new), [path for path in after if path in before])
     check_sizes({path: entry.size for path, entry in after.entries.items()})
     return changes, [f"{path} holds secrets, so it is left as it was." for path in secret]
 
