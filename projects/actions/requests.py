@@ -56,7 +56,7 @@ def generate_project(
         )
 
 
-def to_start_again(owner_id: int, project_id: UUID) -> Project | None:
+def to_start_again(owner_id: UUID, project_id: UUID) -> Project | None:
     """The project, locked, if every try at its first version was rejected. Any other may yet become that."""
     project = Project.objects.select_for_update(no_key=True).filter(pk=project_id, owner=owner_id).first()
     return project if project and not project.generations.filter(rejected=False).exists() else None
