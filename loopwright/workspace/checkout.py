@@ -20,10 +20,11 @@ from loopwright.workspace.allowed import Allowed, find_bubblewrap
 from loopwright.workspace.builds import GO_CACHE, build_places, take_build_folder
 from loopwright.workspace.changes import Changed, Changes
 from loopwright.workspace.copy import Copy
-from loopwright.workspace.folder import DraftFolder, Fetch, make_scratch, remove
+from loopwright.workspace.folder import DraftFolder, Fetch, make_scratch
 from loopwright.workspace.private import is_private, values_in
 from loopwright.workspace.probe import probe
 from loopwright.workspace.process import Outcome, run_confined, run_unconfined
+from loopwright.workspace.removal import remove
 from loopwright.workspace.toolchains import Toolchains, program_folders
 from loopwright.workspace.variables import plain_variables
 from loopwright.workspace.view import View

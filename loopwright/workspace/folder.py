@@ -4,7 +4,6 @@ Nothing here is written, read or removed through a link that a command has left.
 """
 
 import os
-import shutil
 import stat
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -17,6 +16,7 @@ from filelock import FileLock
 
 from loopwright.checkout.tree import File, Unsafe, is_fit
 from loopwright.runs import FileEntry
+from loopwright.workspace.removal import is_folder, remove
 
 Fetch = Callable[[str, FileEntry], File]
 _marks = attrgetter("st_ctime_ns", "st_size", "st_mode", "st_ino")
@@ -53,7 +53,7 @@ class DraftFolder:
         place = self._root
         for name in filter(None, folder.split("/")):
             place = f"{place}/{name}"
-            if not _is_folder(place):
+            if not is_folder(place):
                 _clear(place)
                 os.mkdir(place)
 
@@ -69,7 +69,7 @@ class DraftFolder:
         def opens(folder: str) -> bool:
             if folder not in is_open:
                 is_reached = not folder or opens(folder.rpartition("/")[0])
-                is_open[folder] = is_reached and _is_folder(f"{self._root}/{folder}")
+                is_open[folder] = is_reached and is_folder(f"{self._root}/{folder}")
             return is_open[folder]
 
         found = {}
@@ -131,30 +131,8 @@ def is_same(status: os.stat_result | None, was: os.stat_result) -> bool:
     return status is not None and _marks(status) == _marks(was)
 
 
-def _is_folder(place: str) -> bool:
-    """If a command has closed it, it is opened again."""
-    try:
-        mode = os.lstat(place).st_mode
-    except FileNotFoundError:
-        return False
-    if stat.S_ISDIR(mode) and mode & 0o700 != 0o700:
-        os.chmod(place, 0o755)
-    return stat.S_ISDIR(mode)
-
-
 def _clear(place: str) -> None:
-    if _is_folder(place):
+    if is_folder(place):
         remove(Path(place))
     elif os.path.lexists(place):
         os.unlink(place)
-
-
-def remove(folder: Path) -> None:
-    """Whatever modes a command left in it, and never through a link."""
-    shutil.rmtree(folder, ignore_errors=True)
-    if _is_folder(str(folder)):
-        for above, inner, _ in os.walk(folder):
-            for name in inner:
-                with suppress(OSError):
-                    _is_folder(os.path.join(above, name))
-        shutil.rmtree(folder, ignore_errors=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopwright.workspace.folder import remove
+from loopwright.workspace.removal import remove
 from loopwright.workspace.view import View
 
 MEGABYTE = 1024 * 1024

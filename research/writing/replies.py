@@ -41,6 +41,8 @@ class ProposedColumn(BaseModel):
 
 
 class ProposedStepOrTable(ProposedStep):
+    # Said outright, since a model that is held to a schema fills every field, and a table reads every source.
+    reads: Literal["matching_passages", "each_source"] = "each_source"
     columns: Annotated[list[ProposedColumn], guide(maxItems=MOST_COLUMNS)] = []
 
 
@@ -71,7 +73,7 @@ def read_proposal(proposed: Sequence[ProposedStep]) -> list[dict[str, Any]]:
             depends_on = sorted({numbers[other] for other in step.depends_on if other in numbers})
             kept = steps.setdefault(goal, {"step_id": len(steps) + 1, "goal": goal, "depends_on": depends_on})
             numbers[step.step_id] = kept["step_id"]
-            if isinstance(step, ProposedStepOrTable) and step.columns:
+            if isinstance(step, ProposedStepOrTable) and step.reads == "each_source" and step.columns:
                 kept |= {"depends_on": [], "columns": _read_columns(step)}
     if not steps:
         raise NeedsRepair(

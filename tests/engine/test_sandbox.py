@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import platformdirs
 import pytest
 
 import engine
@@ -35,6 +36,7 @@ def place():
         folder = Path(name)
         for package in ("engine/tools/sandbox", "loopwright"):
             shutil.copytree(Path(engine.__file__).parents[1] / package, folder / package)
+        shutil.copytree(Path(platformdirs.__file__).parent, folder / "platformdirs")
         for path in ("shown/data/db", "shown/tool.txt", "shown/.env", "other/notes.txt"):
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
             (folder / path).write_text(f"text of {path}\n")

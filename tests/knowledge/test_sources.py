@@ -73,7 +73,7 @@ def test_what_is_cited_cannot_be_deleted(api, research):
 
 
 def test_outsiders_find_nothing(research, outsider):
-    batch, source = research.batch["id"], research.get()["unused_sources"][0]["id"]
+    batch, source = research.batch["id"], research.get()["coverage"][0]["source_id"]
     for path in (f"batches/{batch}", f"batches/{batch}/search?q=Nile", f"batches/{batch}/sources", f"sources/{source}"):
         outsider.get(f"/api/{path}", expect=404)
     for route in ("", "/export.md", "/documents/phase3"):

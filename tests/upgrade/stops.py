@@ -16,6 +16,7 @@ JOBS = {f"jobs/job{n}.py": "".join(f"def task_{n}_{m}():\n    return {m}\n" for 
 LARGE = APP | JOBS | {"zoo/pens.py": "def pens():\n" + "    print('hay')\n" * 2000 + "    return 'an okapi'\n"}
 CLIENT, SANDBOX = ({"command": "true", "runner": runner} for runner in ("client", "sandbox"))
 LENGTH = [{"step_id": 1, "goal": "Nile length"}]
+SEARCH = ("search", {"query": "barges"})
 CLAIM = {"claims": [{"text": "The Nile never floods.", "evidence": [1]}]}
 REFUTED = {"verdicts": [{"claim": 1, "support": "unsupported", "reason": "The quote says otherwise."}]}
 
@@ -73,14 +74,14 @@ class Stops:
         self._in_call("waiting plan in a question", [], lambda: ask("plan", waiting))
         first, second = self._dig(60), self._dig(60)
         self._in_call("research in a question", [], lambda: ask("research", first))
-        self._in_call("research in a question's look-up", [{"searches": ["barges"]}], lambda: ask("research", second))
+        self._in_call("research in a question's look-up", [tools.calling(SEARCH)], lambda: ask("research", second))
 
     def _research(self):
-        self._in_call("research after a look-up", [{"searches": ["barges"]}], self._dig)
+        self._in_call("research after a look-up", [tools.calling(SEARCH)], self._dig)
         self._in_call("research in a check", [CLAIM], lambda: self._dig(verify=True))
         self._in_call("research in a mend", [CLAIM, REFUTED], lambda: self._dig(verify=True))
         calls, hold = len(self.model.requests), Event()
-        self.model.reply(Answer({"searches": ["barges"]}, hold=hold))
+        self.model.reply(Answer("", tool_calls=[SEARCH], finish="tool_calls", hold=hold))
         run = self._dig()
         self.model.wait_for(calls + 1)
         self.api.control(run, "pause")
