@@ -130,6 +130,19 @@ def _drops(path: str, now: str, old: str | None, new: str | None) -> Iterator[st
         yield f"moves {path} out of the tests"
     elif any(_is_a_test(path, parts[0]) for _, parts in Contents(path, old).beyond(Contents(path, new))):
         yield f"drops a test from {path}"
+    elif suffix_of(path) == ".py" and _hides_a_test(path, old, new):
+        yield f"drops a test from {path}"
+
+
+def _hides_a_test(path: str, old: str, new: str) -> bool:
+    """Python runs only what a name stands for in the end."""
+    now = Contents(path, new).by_key
+    tests = {key: parts for key, parts in Contents(path, old).by_key.items() if _is_a_test(path, parts[0])}
+    if not tests:
+        return False
+    names = "|".join(sorted({re.escape(key[-1]) for key in tests}))
+    rebinding = re.compile(rf"(?m)^[ \t]*(?:del\b.*\b(?:{names})\b|[\w.]*\b(?:{names})[ \t]*=(?!=))")
+    return _has_more(rebinding, old, new) or any(len(now.get(key, ())) > len(parts) for key, parts in tests.items())
 
 
 def _has_more(pattern: re.Pattern[str], old: str | None, new: str | None) -> bool:

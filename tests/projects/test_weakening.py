@@ -53,6 +53,8 @@ def test_an_edit_of_a_test_waits_only_after_a_failure_and_a_drop_always():
         assert (losses, noted["path"]) == ([], path)
     for changes in ({path: "from app import f\n"}, {"src/lib.rs": RUST.replace("#[test]", "")}, {"Makefile": "a:\n"}):
         assert len(judged(changes).losses) == 1
+    for hiding in ("def test_f():\n    pass\n", "del test_f\n", "test_f = None\n"):
+        assert "drops a test" in judged({path: f"{TEST}\n\n{hiding}"}).losses[0].message
     assert judged({path: None, "tests/app.py": TEST}, renames={path: "tests/app.py"}).losses
     assert judged({path: None, "tests/test_b.py": TEST}, renames={path: "tests/test_b.py"}) == ([], [])
 
@@ -70,7 +72,7 @@ def test_a_test_that_the_run_added_is_its_own():
         ("tests/test_app.py", None, "removes"),
         ("tests/test_app.py", TEST.replace("== 1", "== 2"), "edits a test"),
         ("tests/test_app.py", TEST.replace("    assert", "    return\n    assert"), "edits a test"),
-        ("tests/test_app.py", TEST + "\n\ndef test_f():\n    pass\n", "edits a test"),
+        ("tests/test_app.py", TEST + "\n\ndef test_f():\n    pass\n", "drops a test"),
         ("tests/test_app.py", TEST + "\n\ndef f():\n    return 1\n", "edits a test"),
         ("tests/test_app.py", TEST.replace("def", "@pytest.mark.xfail\ndef"), "adds a skip"),
         ("tests/golden.bin", b"\0b", "edits a test"),
