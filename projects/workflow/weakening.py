@@ -131,7 +131,7 @@ def _drops(path: str, now: str, old: str | None, new: str | None) -> Iterator[st
     elif any(_is_a_test(path, parts[0]) for _, parts in Contents(path, old).beyond(Contents(path, new))):
         yield f"drops a test from {path}"
     elif suffix_of(path) == ".py" and _hides_a_test(path, old, new):
-        yield f"drops a test from {path}"
+        yield f"drops a test from {path} by binding its name again"
 
 
 def _hides_a_test(path: str, old: str, new: str) -> bool:
