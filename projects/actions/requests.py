@@ -15,6 +15,7 @@ from knowledge.access import BATCHES
 from knowledge.actions import lock_batch
 from knowledge.models import Batch
 from loopwright.secrets import has_secret_name
+from projects.access import PROJECTS
 from projects.actions.children import add_child, as_parent, refusing
 from projects.context.intent import detect_intent
 from projects.events import IntentDetected
@@ -44,6 +45,8 @@ def generate_project(
     **brief: Any,
 ) -> Generation:
     """Start a new project from a description. `brief` takes those of CARRIED_OVER that are wanted."""
+    if project_id:
+        PROJECTS.find(user, project_id, Verb.VIEW)
     with new_run(user=user, kind=KIND, title=prompt, model=model, budget=budget) as run:
         own = checks if checks and checks["command"] else None
         project = (project_id and to_start_again(user.pk, project_id)) or Project(owner=user)

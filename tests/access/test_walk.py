@@ -112,6 +112,7 @@ def bodies(ids):
         ("POST", "/api/plan/{plan_id}/tasks/{number}/start", {name: ids[name] for name in ("project_id", "batch_id")}),
         ("POST", "/api/approve", {"session_id": ids["plan_id"], "gate_id": ids["gate_id"], "decision": "reject"}),
         ("POST", "/api/checkpoint-approval", {"session_id": ids["plan_id"], "checkpoint": 1, "decision": "finish"}),
+        ("POST", "/api/generations", {"prompt": "A shop", "project_id": ids["project_id"], "budget": {"calls": 0}}),
         ("POST", "/api/generations/iterate", iterate),
         ("POST", "/api/generations/iterate", iterate | {"batch_id": ids["batch_id"]}),
         ("POST", "/generations/iterate", iterate),
