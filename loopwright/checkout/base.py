@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from loopwright.checkout.git import git, git_says, names, objects
+from loopwright.checkout.git import git_diff, git_says, names, objects
 from loopwright.checkout.index import EXECUTABLE, PLAIN
 from loopwright.checkout.outgoing import MAX_FILE_BYTES, filters_of
 from loopwright.checkout.tree import Tree, is_fit
@@ -21,7 +21,7 @@ class Base(NamedTuple):
 def base_of(tree: Tree, name: str | None) -> Base:
     """Uncommitted work counts as a part of the branch."""
     name, commit = _parting(tree, name)
-    rows = names(git(tree.root, "diff", "--raw", "-z", "--no-renames", "--no-abbrev", commit, "--"))
+    rows = names(git_diff(tree.root, "--raw", "-z", "--no-renames", "--no-abbrev", commit, "--"))
     old = {path: fields.lstrip(":").split() for fields, path in zip(rows[::2], rows[1::2], strict=True)}
     files: dict[str, bytes | None] = dict.fromkeys(filter(is_fit, [*tree.untracked(), *old]))
     blobs = {path: old[path][2] for path in files if path in old and old[path][0] in (PLAIN, EXECUTABLE)}

@@ -1,9 +1,12 @@
 import io
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from loopwright.errors import LoopwrightError
 
@@ -28,6 +31,15 @@ def git(
     if done.returncode and not (may_find_nothing and done.returncode == 1):
         raise GitFailed(done.stderr.decode(errors="replace").strip())
     return done.stdout
+
+
+def git_diff(root: Path, *arguments: str) -> bytes:
+    """On a copy of the index, which `git diff` rewrites even when told to take no locks."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "index")
+        with suppress(FileNotFoundError):
+            shutil.copy2(git_dir(root) / "index", copy)
+        return git(root, "diff", *arguments, index=copy)
 
 
 def git_says(folder: Path, *arguments: str) -> str | None:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from loopwright.checkout.git import git, git_says, names, objects
+from loopwright.checkout.git import git, git_diff, git_says, names, objects
 from loopwright.checkout.index import Index, listed
 from loopwright.checkout.kept import cache_folder
 from loopwright.checkout.outgoing import sendables
@@ -91,7 +91,7 @@ def commit_own_work(tree: Tree, target: Path) -> bool:
     """
     if not git_says(tree.root, "rev-parse", "--verify", "HEAD"):
         return False
-    differing = names(git(tree.root, "diff", "--name-only", "-z", "--no-renames", "--ignore-submodules", "HEAD", "--"))
+    differing = names(git_diff(tree.root, "--name-only", "-z", "--no-renames", "--ignore-submodules", "HEAD", "--"))
     # A marked file's local edits stay on this machine.
     marked = {path for path, entry in Index(tree.root).entries.items() if entry.is_marked} if differing else set()
     found = sendables(tree, [path for path in differing if path not in marked], {})

@@ -86,9 +86,25 @@ async def run_unconfined(
 ) -> Outcome:
     """With all the rights of this process, so only if the person has agreed."""
     streams: dict[str, Any] = {"stdout": asyncio.subprocess.PIPE, "stderr": asyncio.subprocess.STDOUT}
-    process = await asyncio.create_subprocess_shell(
-        command, stdin=asyncio.subprocess.DEVNULL, cwd=folder, env=variables, start_new_session=True, **streams
+    starting = asyncio.create_task(
+        asyncio.create_subprocess_shell(
+            command, stdin=asyncio.subprocess.DEVNULL, cwd=folder, env=variables, start_new_session=True, **streams
+        )
     )
+    try:
+        # Cancelled while it starts, asyncio would end only the shell, and then wait for what that had started.
+        return await _follow(await asyncio.shield(starting), timeout, secrets)
+    except asyncio.CancelledError:
+        _kill_group(await starting)
+        raise
+
+
+def _kill_group(process: asyncio.subprocess.Process) -> None:
+    with suppress(OSError):
+        os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+
+
+async def _follow(process: asyncio.subprocess.Process, timeout: float, secrets: Iterable[str]) -> Outcome:
     assert process.stdout
     output = Output(secrets)
     collecting = asyncio.create_task(_collect(process.stdout, output, None))
@@ -97,8 +113,7 @@ async def run_unconfined(
         try:
             await _watch(process, timeout, None)
         finally:
-            with suppress(OSError):
-                os.killpg(process.pid, signal.SIGKILL) if hasattr(os, "killpg") else process.kill()
+            _kill_group(process)
             # A daemon that has left the group may keep the pipe open, and asyncio has no public way to close it.
             await asyncio.wait([collecting], timeout=2)
             process._transport.close()  # type: ignore[attr-defined]
