@@ -64,7 +64,7 @@ def test_a_full_prompt_is_written_anew_with_what_was_found_and_the_whole_strateg
             return calling(
                 *(
                     ("search", {"query": query})
-                    for query in ("mill flour", "c30x1 c31x1 c32x1 c33x1 c34x1", "c35x1 c36x1 c37x1 c38x1")
+                    for query in ("c30x1 c31x1 c32x1 c33x1 c34x1", "mill flour", "c35x1 c36x1 c37x1 c38x1")
                 )
             )
         if agent_of(request) == "executor":
