@@ -216,5 +216,9 @@ class Note(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        # Without it SQLite sorts a list's long texts in a temporary file, which a full disk refuses.
+        indexes = [models.Index(fields=["owner", "id"], name="notes_in_order")]
+
     def __str__(self) -> str:
         return self.title or one_line(self.content, 80)
