@@ -171,7 +171,8 @@ def _bears_on(step: ResearchStep, joining: Mapping[str, Revision | None], arriva
         return True
     if step.notes.get("lacks") and None in unknown.values():  # It may say so only of sources that it has read whole.
         return True
-    unknown |= {revision.new_id: revision for revision in own}
+    # To a step that saw no version of a source, all of it is new, and not only what its newest version adds.
+    unknown = dict.fromkeys(unknown) | {revision.new_id: revision for revision in own}
     if (shown := arrivals.read_by.get(tuple(step.searches))) is None:  # Its findings landed since the search.
         return bool(unknown)
     quotes = ((quote, unknown[quote.source_id]) for quote in shown if quote.source_id in unknown)
