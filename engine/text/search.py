@@ -36,18 +36,16 @@ _IS_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
 _OPTIONAL_MARKS = regex.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u00ad\u200c\u200d]")
 _CJK_FILLER = regex.compile("什么|什麼|哪些|如何|怎么|怎样|为何|多少|[的了是吗呢のはをがにと]")
 _NOT_LATIN = regex.compile(r"[\p{L}--[a-zA-Z]]", regex.VERSION1)
+_AS_WORDS = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256))
 _HEADER = struct.Struct("<II")
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def pack(texts: Sequence[str]) -> bytes:
     """Up to PACK_TEXTS texts: each one's length, each gram, how many texts have it, which they are, and how often."""
-    hashed = [b"".join(map(_hashes, _words(text))) for text in texts]
-    lengths = np.array([len(grams) // 4 for grams in hashed], "<u4")
-    numbers = np.repeat(np.arange(len(texts), dtype=np.uint64), lengths)
-    pairs, times = np.unique(
-        np.frombuffer(b"".join(hashed), "<u4").astype(np.uint64) << 8 | numbers, return_counts=True
-    )
+    hashes, numbers = map(np.concatenate, zip(_of_ascii(texts), _of_others(texts), strict=True))
+    lengths = np.bincount(numbers, minlength=len(texts)).astype("<u4")
+    pairs, times = np.unique(hashes.astype(np.uint64) << 8 | numbers, return_counts=True)
     grams, holders = np.unique(pairs >> 8, return_counts=True)
     columns = (
         lengths,
@@ -55,6 +53,37 @@ def pack(texts: Sequence[str]) -> bytes:
         *(column.astype(np.uint8) for column in (holders, pairs, times.clip(0, 255))),
     )
     return _HEADER.pack(len(texts), len(grams)) + b"".join(column.tobytes() for column in columns)
+
+
+def _of_others(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The hash of each gram of the texts that are not ASCII, and the number of its text."""
+    hashed = [b"" if text.isascii() else b"".join(map(_hashes, _words(text))) for text in texts]
+    numbers = np.repeat(np.arange(len(texts), dtype=np.uint8), [len(grams) // 4 for grams in hashed] or 0)
+    return np.frombuffer(b"".join(hashed), "<u4"), numbers
+
+
+def _of_ascii(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The same for the ASCII texts, all at once. Word by word, a sheet's figures take five times as long."""
+    padded = [f" {text}" if text.isascii() else "" for text in texts]
+    numbers = np.repeat(np.arange(len(texts), dtype=np.uint8), [len(text) for text in padded] or 0)
+    data = np.frombuffer(f"{''.join(padded)}   ".encode().translate(_AS_WORDS), np.uint8)
+    in_word = data != ord(" ")
+    starts = np.flatnonzero(in_word[1:-2] & in_word[2:-1])
+    letters = np.flatnonzero(~in_word[:-3] & in_word[1:-2] & ~in_word[2:-1])  # Before each word of one letter.
+    by_place, of_letter = _hash_tables()
+    hashes = np.bitwise_xor.reduce([table.take(data[place:].take(starts)) for place, table in enumerate(by_place)])
+    return np.concatenate([hashes, of_letter[data[letters + 1]]]), numbers[np.concatenate([starts, letters])]
+
+
+@cache
+def _hash_tables() -> tuple[np.ndarray, np.ndarray]:
+    """A CRC is linear, so a gram's is the XOR of what each character gives in its place."""
+    characters, nothing = list(map(chr, range(128))), "\0" * GRAM
+    by_place = np.array(
+        [[_hash(nothing[:place] + one + nothing[place + 1 :]) for one in characters] for place in range(GRAM)], "<u4"
+    )
+    by_place[1:] ^= _hash(nothing)
+    return by_place, np.array([_hash(f" {one} ") for one in characters], "<u4")
 
 
 class Segment:

@@ -11,6 +11,7 @@ from knowledge.readers.layout.header import LONG_ROWS, SAMPLE_ROWS, Row, header_
 from knowledge.readers.layout.records import sheet_text
 
 _DELIMITERS = "\t;,|"  # On a tie the earlier wins: commas also occur in numbers.
+_CHARACTERS_AT_ONCE = 10_000
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?\n', re.IGNORECASE)
 _AMOUNT = re.compile(r"[^\d,]{0,4}\d[\d. \xa0\u202f']*(?:,\d+|(?:,\d{3})+(?:\.\d+)?)[^\d,]{0,6}")
 _NAMES_COMMA = re.compile(",(?! )")
@@ -93,23 +94,32 @@ def _rows(text: str, delimiter: str, position: int, spanning: set[int]) -> Itera
 
     width = number = 0
     while position < len(text):
-        number += 1
-        end = text.find("\n", position) + 1 or len(text)
-        if '"' not in (line := text[position:end]):
-            row = line.removesuffix("\n").split(delimiter)
-            if " " in line or not "".join(row).isprintable():
-                row = [" ".join(cell.split()) for cell in row]
+        if lines := _unquoted_lines(text, position):
+            rows = [line.split(delimiter) for line in lines.removesuffix("\n").split("\n")]
+            if " " in lines or not lines.replace("\n", "").replace(delimiter, "").isprintable():
+                rows = [[" ".join(cell.split()) for cell in row] for row in rows]
+            end = position + len(lines)
         else:
-            row, after = quoted_row(position, len(text))
-            if after > end and _holds_rows(text[position:after], row, delimiter, width):
+            line_end = text.find("\n", position) + 1 or len(text)
+            row, end = quoted_row(position, len(text))
+            if end > line_end and _holds_rows(text[position:end], row, delimiter, width):
                 # Inches or a ditto mark: two stray quotes, with rows between them.
                 if delimiter == "\t" or len(row) != width or any(cell.startswith(delimiter) for cell in row):
-                    row, after = quoted_row(position, end)
+                    row, end = quoted_row(position, line_end)
                 else:
-                    spanning.add(number)
-            row, end = [one_line([cell]) if "\n" in cell else " ".join(cell.split()) for cell in row], after
-        position, width = end, len(row) if any(row) else width
-        yield row
+                    spanning.add(number + 1)
+            rows = [[one_line([cell]) if "\n" in cell else " ".join(cell.split()) for cell in row]]
+        position, number = end, number + len(rows)
+        width = next((len(row) for row in reversed(rows) if any(row)), width)
+        yield from rows
+
+
+def _unquoted_lines(text: str, start: int) -> str:
+    """The next whole lines that have no quote, since many are split more quickly than one at a time."""
+    end = text.find("\n", start + _CHARACTERS_AT_ONCE) + 1 or len(text)
+    if (quote := text.find('"', start, end)) >= 0:
+        end = text.rfind("\n", start, quote) + 1
+    return text[start:end]
 
 
 def _holds_rows(written: str, row: Row, delimiter: str, width: int) -> bool:

@@ -20,6 +20,9 @@ _KIND = re.compile(
     |(?P<address>\S+(?:@|://)\S+)""",
     re.IGNORECASE | re.VERBOSE,
 )
+_YEAR_LINE = re.compile(r"^(?:19|20)\d\d$", re.MULTILINE)
+_AS_NINES = str.maketrans("012345678", "9" * 9)
+_ROWS_AT_ONCE = 500
 _VALUES = ("number", "date", "address")
 
 
@@ -104,24 +107,50 @@ def _stands_out(name: str, cells: list[str]) -> bool:
 def _doubt_of_body(names: Row, below: list[Row], rest: Iterable[Row]) -> str:
     """Another row of names, or another table, shows as a break in the rows or as a change in what a column holds."""
     usual = [_usual_kind([row[at] for row in below if at < len(row)]) for at in range(len(names))]
-    typed = [(at, kind) for at, kind in enumerate(usual) if kind in (*_VALUES, "year")]
+    typed = {at: kind for at, kind in enumerate(usual) if kind in (*_VALUES, "year")}
     has_begun = has_ended = False
-    for row in chain(below, rest):
-        if any(row[len(names) :]):
-            return LONG_ROWS
-        if is_aside(row, names):
-            has_ended = has_begun
+    rows = chain(below, rest)
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        if has_begun and not has_ended and _are_regular(some, len(names), typed):
             continue
-        if has_ended:
-            return "Its rows go on after an empty row or a heading, where another table may begin."
-        has_begun = True
-        for at, kind in typed:
-            if at >= len(row) or (own := kind_of(row[at])) in (kind, "missing"):
-                continue
-            # A number may look like a year, but a row of nothing else may name columns.
-            if {own, kind} != {"year", "number"} or not has_values(row):
+        for row in some:
+            if any(row[len(names) :]):
+                return LONG_ROWS
+            if is_aside(row, names):
+                has_ended = has_begun
+            elif has_ended:
+                return "Its rows go on after an empty row or a heading, where another table may begin."
+            elif (at := _odd_cell(row, typed)) is not None:
                 return f"The column “{names[at][:80]}” holds more than one kind of thing, such as “{row[at][:80]}”."
+            else:
+                has_begun = True
     return ""
+
+
+def _odd_cell(row: Row, typed: dict[int, str]) -> int | None:
+    for at, kind in typed.items():
+        if at >= len(row) or (own := kind_of(row[at])) in (kind, "missing"):
+            continue
+        # A number may look like a year, but a row of nothing else may name columns.
+        if {own, kind} != {"year", "number"} or not has_values(row):
+            return at
+    return None
+
+
+def _are_regular(rows: list[Row], width: int, typed: dict[int, str]) -> bool:
+    """A quick way past most rows of a long sheet: all are full, and each cell has the shape of its column's kind."""
+    if set(map(len, rows)) != {width}:
+        return False
+    columns = list(zip(*rows, strict=True))
+    if not any(map(all, columns[1:] or columns)):
+        return False
+    for at, kind in typed.items():
+        cells = "\n".join(columns[at])
+        # Only a year's kind depends on which digits it has.
+        shapes = cells if kind == "year" or _YEAR_LINE.search(cells) else cells.translate(_AS_NINES)
+        if not set(map(kind_of, set(shapes.split("\n")))) <= {kind, "missing"}:
+            return False
+    return True
 
 
 def _usual_kind(cells: list[str]) -> str:

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.text.search import Index
+from engine.text.search import Index, pack
 
 TEXTS = [
     "The rivers of the nation flood in spring.",
@@ -57,3 +57,8 @@ def test_best_first_with_ties_in_order():
 @pytest.mark.parametrize("texts", [[], [""], ["", "..."]])
 def test_nothing_to_index(texts):
     assert Index(texts).search("tea", 5) == []
+
+
+def test_ascii_is_indexed_as_any_other_text_is():
+    texts = ["", "a", "A b,CD 007_x9\0y", "rivers  river\nrivers.", "".join(map(chr, range(128)))]
+    assert pack(texts) == pack([f"{text}—" for text in texts])

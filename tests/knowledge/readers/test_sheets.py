@@ -85,6 +85,13 @@ def test_a_table_that_can_be_read_in_two_ways_has_a_warning(table, warning):
     assert warning in given
 
 
+@pytest.mark.parametrize("row", ["Shift,Hours,Rate", "Staff,2023,2024", "Staff,1,2024-01-01", "Shifts,,", "a,1,2,3"])
+def test_a_doubt_far_down_keeps_the_grid_too(row):
+    rows = "Nails,500,2\nNuts,2019,3\nPins,7,n/a\n" * 400
+    assert read(f"Part,Units,Price\n{rows}{rows}", "a.csv").text.startswith("Part: Nails")
+    assert read(f"Part,Units,Price\n{rows}{row}\n{rows}", "a.csv").text.startswith("Part | Units")
+
+
 def passages_of(table):
     text = read(table, "a.csv").text
     return [text[start:end].split("\n") for start, end in passages(text)]
