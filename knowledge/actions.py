@@ -245,7 +245,6 @@ def replace_source(*, source: Source, user: User, document: Document, title: str
         if _add(source.batch, [(new, prepared)])[0] is not new:
             raise Conflict(f"The batch already has this “{title}”, as a source of its own. Delete one of the two.")
         Shard.objects.filter(text_id=source.id).delete()
-        transaction.on_commit(partial(forget, source.batch_id))
     _prune(new)
     return new
 
@@ -357,7 +356,6 @@ def delete_source(*, source: Source, user: User, force: bool = False) -> None:
         USES[run.kind].hand_on(run, source)
     Shard.objects.filter(text_id=source.id).delete()
     versions.delete()
-    transaction.on_commit(partial(forget, batch.id))
     sweep_blobs(batch.owner_id)
 
 

@@ -24,7 +24,7 @@ from knowledge.readers.document import Document
 from knowledge.readers.extract import is_archive
 from knowledge.search.embedding import usage_of
 from knowledge.search.readiness import readiness_of
-from knowledge.search.stored import Search
+from knowledge.search.stored import search_batch
 from knowledge.serializers import (
     AddedSourceSerializer,
     BatchDetailSerializer,
@@ -217,10 +217,9 @@ class BatchSearch(ApiView):
                 f"Send the words to search for as q, in up to {limits.QUERY_CHARACTERS:,} characters.", field="q"
             )
         with slow_work(request.user.id):
-            search = Search(batch.sources.all())
-            found = search.search(query, limit_of(request, 10))
+            found, notice = search_batch(batch, query, limit_of(request, 10))
         results = [asdict(passage) | {"score": score} for passage, score in found]
-        return Response({"results": results, "next": None, "notice": search.notice or readiness_of(batch.id).notice})
+        return Response({"results": results, "next": None, "notice": notice or readiness_of(batch.id).notice})
 
 
 urlpatterns = [

@@ -17,7 +17,7 @@ from knowledge.models import Batch, Source
 from knowledge.passages import Section
 from knowledge.search.embedding import usage_of
 from knowledge.search.readiness import readiness_of
-from knowledge.search.stored import Search
+from knowledge.search.stored import search_batch
 from knowledge.uses import colleagues_reading, runs_reading
 from web.access import RUNS, Verb
 from web.api.pagination import searched
@@ -53,9 +53,8 @@ def batch_page(request: PageRequest, batch_id: UUID) -> HttpResponse:
     context["has_pages"] = batch.sources.exclude(url="").exists()
     if query := clean(request.GET.get("q", "")).strip()[: limits.QUERY_CHARACTERS]:
         with slow_work(request.user.id):
-            search = Search(batch.sources.all())
-            found = [passage for passage, _ in search.search(query, FOUND_PASSAGES)]
-        context |= {"found": found, "search_notice": search.notice}
+            found, notice = search_batch(batch, query, FOUND_PASSAGES)
+        context |= {"found": [passage for passage, _ in found], "search_notice": notice}
     return render(request, "knowledge/batch.html", context | sources_context(request, batch))
 
 

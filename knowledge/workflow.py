@@ -120,7 +120,7 @@ class AnswerWorkflow(Workflow):
 
     def _keep_draft(self, draft: Draft) -> None:
         shares = self.answer.shares or {}
-        read_whole = self.shelf is not None and is_whole(self.shelf.versions(), shares)
-        whole = Catalogue(self.shelf.versions()).read_whole(shares) if self.shelf else []
+        sources = self.shelf.as_read(shares) if self.shelf else Source.objects.none()
+        read_whole, whole = self.shelf is not None and is_whole(sources, shares), Catalogue(sources).read_whole(shares)
         cited = with_true_gaps(draft.cited(), draft.wording, read_whole=read_whole, whole=whole)
         self.answer.keep(cited, draft.records(cited))

@@ -4,14 +4,20 @@ from engine.errors import Conflict
 from knowledge.answers.subjects import subject_for
 from knowledge.citations.exports import Export
 from knowledge.models import Answer, Source
+from knowledge.reading import Shelf
 from knowledge.reading.coverage import Coverage
 from knowledge.wording import wording_for
 
 
 def coverage_of(answer: Answer) -> Coverage:
+    return coverage_on(subject_for(answer).shelf(), answer)
+
+
+def coverage_on(shelf: Shelf | None, answer: Answer) -> Coverage:
     """Empty until it is written, and for a question about work with no documents."""
-    shelf = subject_for(answer).shelf() if answer.shares is not None else None
-    return Coverage.of(shelf.versions(), answer.shares) if shelf else Coverage([])
+    if shelf is None or answer.shares is None:
+        return Coverage([])
+    return Coverage.of(shelf.as_read(answer.shares), answer.shares)
 
 
 def export_of(answer: Answer) -> Export:

@@ -6,14 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
-from django.db.models import QuerySet
-
 from engine.text.tokens import ASCII_PER_TOKEN
 from knowledge.citations import Evidence, Quote
 from knowledge.citations.evidence import Quotable
-from knowledge.models import Source
 from knowledge.passages import passages as spans_of
-from knowledge.reading.catalogue import Entry
+from knowledge.queries.database import FORMATS
+from knowledge.reading.catalogue import Catalogue, Entry
 from knowledge.search.index import Passage
 from knowledge.search.stored import Search
 
@@ -63,33 +61,44 @@ def for_task(search: Search, asked: Sequence[str], task: Sequence[str], limit: i
     return list(dict.fromkeys(found or search.first(limit)))[:limit]
 
 
-def whole(search: Search, characters: int, room: int) -> list[Unbroken]:
+def unasked(search: Search, best: list[Passage], asked: Sequence[str], room: int) -> Iterable[Quotable]:
+    """All the sources, if they fit. The best passages still come first, in case the prompt has less room."""
+    catalogue = Catalogue(search.sources)
+    if everything := _whole(search, sum(entry.characters for entry in catalogue.entries), room):
+        return dict.fromkeys([*best, *everything])
+    named = _of_named(search, catalogue.named_in("\n".join(asked)), asked, room)
+    chosen = dict.fromkeys([*best[:LEADING_PASSAGES], *named, *_of_short(search, catalogue.entries), *best])
+    sheets = search.sources.filter(format__in=FORMATS).values_list("id", flat=True)
+    return _with_few_rows(chosen, set(map(str, sheets)))
+
+
+def _whole(search: Search, characters: int, room: int) -> list[Unbroken]:
     """All the text of sources of that size, or none if they cannot be listed in so many tokens."""
     passages = search.everything() if characters <= room * ASCII_PER_TOKEN else []
     text = [Unbroken(tuple(passages))]
     return text if passages and not Evidence().show(text, room).omitted else []
 
 
-def of_named(sources: QuerySet[Source], named: Mapping[Entry, bool], asked: Sequence[str], room: int) -> list[Quotable]:
+def _of_named(search: Search, named: Mapping[Entry, bool], asked: Sequence[str], room: int) -> list[Quotable]:
     """Each is whole if it fits. The longer ones share what is left: what matches in them, and then their start."""
     complete: list[Unbroken] = []
     parts: list[list[Passage]] = []
     meant = [entry for entry, is_sure in named.items() if is_sure]
     room = int(room * (NAMED_SHARE if meant else MAYBE_NAMED_SHARE))
     for position, entry in enumerate(sorted(meant or named, key=lambda entry: entry.characters)):
-        search, share = Search(sources.filter(id=entry.id)), room // (len(meant or named) - position)
-        if text := whole(search, entry.characters, share):
+        own, share = search.within(entry.id), room // (len(meant or named) - position)
+        if text := _whole(own, entry.characters, share):
             complete += text
             room -= Evidence().show(text, share).tokens
         elif meant:
-            hits = search.relevant(*(query[:QUERY_CHARACTERS] for query in asked), limit=FIRST_PASSAGES)
-            start = search.stretch(entry.id, 0, int(share * ASCII_PER_TOKEN))
+            hits = own.relevant(*(query[:QUERY_CHARACTERS] for query in asked), limit=FIRST_PASSAGES)
+            start = own.stretch(entry.id, 0, int(share * ASCII_PER_TOKEN))
             parts.append(list(_within(dict.fromkeys([*start[:1], *hits, *start]), share)))
             room -= share
     return [*complete, *_in_turns(parts)]
 
 
-def of_short(search: Search, entries: Sequence[Entry]) -> list[Unbroken]:
+def _of_short(search: Search, entries: Sequence[Entry]) -> list[Unbroken]:
     """A brief or a small table need not share a word with what is asked. Many such are a collection to search."""
     short = [entry for entry in entries if entry.characters <= PAGE_CHARACTERS]
     if len(short) > MOST_SHORT:
@@ -97,7 +106,7 @@ def of_short(search: Search, entries: Sequence[Entry]) -> list[Unbroken]:
     return [Unbroken(tuple(search.stretch(entry.id, 0, entry.characters))) for entry in short]
 
 
-def with_few_rows(passages: Iterable[Quotable], sheet_ids: Collection[str]) -> Iterator[Quotable]:
+def _with_few_rows(passages: Iterable[Quotable], sheet_ids: Collection[str]) -> Iterator[Quotable]:
     """A sample of a sheet's rows invites a wrong count, where a query covers all. Rows that hold prose stay."""
     shown: Counter[str] = Counter()
     for passage in passages:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 from django.db.models import QuerySet
@@ -41,10 +41,6 @@ class Coverage:
     def of(cls, sources: QuerySet[Source], shares: Shares) -> "Coverage":
         rows = sources.order_by("id").values_list("id", "title")
         return cls([Covered(str(pk), title, shares.get(str(pk), 0.0)) for pk, title in rows])
-
-    def given(self, shares: Shares) -> "Coverage":
-        """Of the same sources, for another text."""
-        return Coverage([replace(source, read=shares.get(source.source_id, 0.0)) for source in self.sources])
 
     @property
     def whole(self) -> list[Covered]:

@@ -1,6 +1,6 @@
 """The sources that a job may read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from uuid import UUID
@@ -14,13 +14,12 @@ from knowledge.access import BATCHES
 from knowledge.citations import Evidence, Listing, Quote
 from knowledge.citations.evidence import Quotable
 from knowledge.models import Source, SourceQuerySet
-from knowledge.queries.database import FORMATS
 from knowledge.reading import choosing
 from knowledge.reading.catalogue import ON_GAPS, Catalogue
-from knowledge.reading.coverage import shares_of, stretches_of
+from knowledge.reading.coverage import Shares, shares_of, stretches_of
 from knowledge.search.index import Passage
 from knowledge.search.readiness import wait_until_indexed
-from knowledge.search.stored import Search
+from knowledge.search.stored import Search, searching
 
 LIST_TOKENS = 1_500  # For the list of sources, which takes at most a fifth of the documents' room.
 _LIST_HEADING = "The sources:"
@@ -75,6 +74,12 @@ class Shelf:
         """Those that the job answers for, replaced or not. It only names them, so the batch need not be open."""
         return Source.objects.filter(batch_id=self.batch_id).current() if self.only is None else self.only.all()
 
+    def as_read(self, shares: Shares) -> QuerySet[Source]:
+        """The same, but a source that was read in another version is named by that one."""
+        listed = self.versions()
+        read = Source.objects.filter(id__in=shares, lineage__in=listed.values("lineage"))
+        return read | listed.exclude(lineage__in=read.values("lineage"))
+
     def catalogue(self) -> Catalogue:
         return Catalogue(self.sources())
 
@@ -84,38 +89,50 @@ class Shelf:
 
     def for_task(self, task: Sequence[str], limit: int, room: int, asked: Sequence[str] = ()) -> Found:
         """What a model is shown unasked, given queries from its task and from what a person asked."""
-        search = Search(self.sources())
-        return self._unasked(search, choosing.for_task(search, asked, task, limit), asked or task, room)
+        return self._unasked(lambda search: choosing.for_task(search, asked, task, limit), asked or task, room)
 
     def for_goal(self, goal: str, room: int) -> Found:
         """As much on one subject as a long prompt can hold."""
-        search = Search(self.sources())
-        return self._unasked(search, choosing.first_reading(search, goal), [goal], room)
+        return self._unasked(lambda search: choosing.first_reading(search, goal), [goal], room)
 
     def for_question(self, asked: Sequence[str], continued: Sequence[str], limit: int, room: int) -> Found:
         """Both: for queries from a question, and from that question with the one before it."""
-        search = Search(self.sources())
-        best = choosing.for_task(search, asked, continued or asked, limit)
-        more = (passage for query in asked[:1] for passage in choosing.first_reading(search, query))
-        return self._unasked(search, [*best, *more], [*asked, *continued], room)
+
+        def best(search: Search) -> list[Passage]:
+            more = choosing.first_reading(search, asked[0]) if asked else []
+            return [*choosing.for_task(search, asked, continued or asked, limit), *more]
+
+        return self._unasked(best, [*asked, *continued], room)
 
     def opening(self, count: int) -> Found:
         """So many passages from the start, which show the sources' subject and language."""
-        search = Search(self.sources())
-        return self._found(search, search.first(count))
+        return searching(self.sources(), lambda search: self._found(search, search.first(count)))
 
-    def look_up(self, queries: Sequence[str], each: int = 8, source_id: str | None = None) -> Found:
-        """What a model asked for: so many passages for each search."""
-        search = Search(self.sources().filter(id=source_id) if source_id else self.sources())
-        return self._found(search, choosing.looked_up(search, queries, each))
+    def look_up(self, queries: Sequence[str], each: int = 8, name: str | None = None) -> Found:
+        """What a model asked for: so many passages for each search, perhaps of one source. Raises NoSuchSource."""
 
-    def read_on(self, source_id: str, start: int, room: int) -> Found:
-        """A source's sentences in order, from the one at that offset. They fill the room, unless it ends."""
-        search = Search(self.sources().filter(id=source_id))
-        passages = search.stretch(source_id, start, start + int(room * ASCII_PER_TOKEN))
-        later = [quote for passage in passages for quote in passage.quotes() if quote.end > start]
-        is_last = not passages or search.around(passages[-1], 0, 1) == passages[-1:]
-        return Found(str(self.batch_id), [Sentences(later)] if later else [], is_last=is_last)
+        def look(search: Search) -> Found:
+            if name:
+                search = search.within(Catalogue(search.sources).called(name).id)
+            return self._found(search, choosing.looked_up(search, queries, each))
+
+        return searching(self.sources(), look)
+
+    def read_on(self, name: str, start: int, room: int) -> tuple[Found, int]:
+        """A source's sentences in order, from the one at that offset, and its size. Raises NoSuchSource.
+
+        They fill the room, unless it ends.
+        """
+
+        def look(search: Search) -> tuple[Found, int]:
+            entry = Catalogue(search.sources).called(name)
+            first = min(start, entry.characters)
+            passages = search.stretch(entry.id, first, first + int(room * ASCII_PER_TOKEN))
+            later = [quote for passage in passages for quote in passage.quotes() if quote.end > first]
+            is_last = not passages or search.around(passages[-1], 0, 1) == passages[-1:]
+            return Found(str(self.batch_id), [Sentences(later)] if later else [], is_last=is_last), entry.characters
+
+        return searching(self.sources(), look)
 
     def show(self, evidence: Evidence, passages: Sequence[Quotable], room: int) -> Listing:
         """For a new prompt: the sentences that fit, and then the list of sources with how much of each that is."""
@@ -129,16 +146,11 @@ class Shelf:
         text = f"{listing.text}\n\n" + "\n".join(lines) if listing.text else ""
         return Listing(text, estimate_tokens(text), listing.omitted)
 
-    def _unasked(self, search: Search, best: list[Passage], asked: Sequence[str], room: int) -> Found:
-        """All the sources, if they fit. The best passages still come first, in case the prompt has less room."""
-        catalogue = self.catalogue()
-        if everything := choosing.whole(search, sum(entry.characters for entry in catalogue.entries), room):
-            return self._found(search, dict.fromkeys([*best, *everything]))
-        named = choosing.of_named(self.sources(), catalogue.named_in("\n".join(asked)), asked, room)
-        short = choosing.of_short(search, catalogue.entries)
-        chosen = dict.fromkeys([*best[: choosing.LEADING_PASSAGES], *named, *short, *best])
-        sheets = self.sources().filter(format__in=FORMATS).values_list("id", flat=True)
-        return self._found(search, choosing.with_few_rows(chosen, set(map(str, sheets))))
+    def _unasked(self, best: Callable[[Search], list[Passage]], asked: Sequence[str], room: int) -> Found:
+        def look(search: Search) -> Found:
+            return self._found(search, choosing.unasked(search, best(search), asked, room))
+
+        return searching(self.sources(), look)
 
     def _found(self, search: Search, passages: Iterable[Quotable]) -> Found:
         return Found(str(self.batch_id), [Sentences(passage.quotes()) for passage in passages], search.notice)

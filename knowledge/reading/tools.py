@@ -79,10 +79,9 @@ class SearchTool(DocumentTool):
     def _find(self, query: str, name: str | None) -> Found | Told:
         assert self.shelf
         try:
-            source_id = self.shelf.catalogue().called(name).id if name else None
+            return self.shelf.look_up([query], PASSAGES, name)
         except NoSuchSource as problem:
             return self._refused(problem)
-        return self.shelf.look_up([query], PASSAGES, source_id)
 
     def told(self, use: Use, value: Found | Told) -> Told:
         assert self.reading
@@ -100,13 +99,12 @@ class ReadTool(DocumentTool):
     def _read(self, name: str, start: int, room: int) -> tuple[Found, int] | Told:
         assert self.shelf
         try:
-            entry = self.shelf.catalogue().called(name)
+            found, size = self.shelf.read_on(name, start, room)
         except NoSuchSource as problem:
             return self._refused(problem)
-        found = self.shelf.read_on(entry.id, min(start, entry.characters), room)
         if not found.passages:
-            return Told(f"There is no text from there on. It has {entry.characters:,} characters.", CallStatus.FAILED)
-        return found, entry.characters
+            return Told(f"There is no text from there on. It has {size:,} characters.", CallStatus.FAILED)
+        return found, size
 
     def told(self, use: Use, value: tuple[Found, int] | Told) -> Told:
         assert self.reading

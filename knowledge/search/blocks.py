@@ -66,11 +66,14 @@ def blocks_of(index_id: UUID, shards: Sequence[Listed]) -> list[Block]:
     """Blocks that hold these shards of one index, once each, and perhaps others."""
     with lock_for("load", index_id):
         blocks = kept(index_id)
-        if missing := _missing(shards, blocks):
+        if _missing(shards, blocks):
+            # Replaced and deleted texts stay in their block, unwanted, until they are half of it.
+            stored = list(Shard.objects.filter(index_id=index_id).values_list("id", flat=True))
+            blocks = [block for block in blocks if 2 * np.isin(block.shards, stored).sum() > len(block.shards)]
             full = [block for block in blocks if len(block.shards) >= BLOCK_PASSAGES]
             if len(blocks) - len(full) >= SMALL_BLOCKS:
-                blocks, missing = full, _missing(shards, full)
-            blocks += map(Block, _groups(missing))
+                blocks = full
+            blocks += map(Block, _groups(_missing(shards, blocks)))
             forget_deleted()
         keep(index_id, blocks)
         return blocks

@@ -6,6 +6,7 @@ from uuid import UUID
 from knowledge.models import Shard
 from knowledge.search.indexing import lock_index, store_shards
 from knowledge.search.shards import NewShard, Piece
+from knowledge.search.steady import steadily
 
 # A shorter text is shown whole or not at all, so nobody looks for a passage in it by meaning.
 LONG_CHARACTERS = 4_000
@@ -26,17 +27,19 @@ def matching_texts(owner_id: UUID, query: str) -> list[UUID]:
     """By the words of their best passage. Of equals, the newest comes first."""
     from knowledge.search.ranking import Ranker
 
-    ranker = Ranker(Shard.objects.filter(index_id=owner_id), by_meaning=False)
-    found = sorted(((hit.score, hit.text_id) for hit in ranker.rank(query, ranker.count)), reverse=True)
+    shards = Shard.objects.filter(index_id=owner_id)
+    hits = steadily(shards, lambda: Ranker(shards, by_meaning=False).rank(query))
+    found = sorted(((hit.score, hit.text_id) for hit in hits), reverse=True)
     return list(dict.fromkeys(text_id for _, text_id in found))
 
 
-def relevant_pieces(text_ids: Sequence[UUID], queries: Iterable[str], limit: int) -> dict[UUID, list[Piece]]:
+def relevant_pieces(text_ids: Sequence[UUID], queries: Sequence[str], limit: int) -> dict[UUID, list[Piece]]:
     """Of each text, the passages that bear on the queries, by words and by meaning, best first. `limit` is for all."""
     from knowledge.search.ranking import Ranker, read
 
     found: dict[UUID, list[Piece]] = {text_id: [] for text_id in text_ids}
-    for hit, piece in read(Ranker(Shard.objects.filter(text_id__in=text_ids)).relevant(queries, limit)):
+    shards = Shard.objects.filter(text_id__in=text_ids)
+    for hit, piece in steadily(shards, lambda: read(Ranker(shards).relevant(queries, limit))):
         if piece.text:
             found[hit.text_id].append(piece)
     return found

@@ -44,16 +44,15 @@ class Ranker:
         self._shards = [Listed(*row) for row in shards.order_by("id").values_list(*Listed._fields)]
         name = embedder_name() if by_meaning else ""
         self._embedded = {shard.id: shard.size for shard in self._shards if name and shard.embedder == name}
-        self.count = sum(shard.size for shard in self._shards)
         self.fault = ""
 
-    def rank(self, query: str, limit: int) -> list[Hit]:
+    def rank(self, query: str, limit: int | None = None) -> list[Hit]:
         if not self._shards or not query.strip():
             return []
         with self._asking(query) as embedding:
             return self._rank(query, limit, embedding)
 
-    def _rank(self, query: str, limit: int, embedding: Future[Embedded] | None) -> list[Hit]:
+    def _rank(self, query: str, limit: int | None, embedding: Future[Embedded] | None) -> list[Hit]:
         by_index = defaultdict(list)
         for shard in self._shards:
             by_index[shard.index_id].append(shard)
@@ -72,7 +71,7 @@ class Ranker:
         text_of = {shard.id: shard.text_id for shard in self._shards}
         return [
             Hit(text_of[int(shard_ids[at])], int(shard_ids[at]), int(places[at]), float(total[at]), bool(relevant[at]))
-            for at in best_first[: max(limit, 0)]
+            for at in best_first[:limit]
         ]
 
     def relevant(self, queries: Iterable[str], limit: int) -> list[Hit]:

@@ -1,30 +1,48 @@
 """Searches stored sources."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet
 
-from knowledge.models import Shard, Source
+from knowledge.models import Batch, Shard, Source
 from knowledge.search.index import PASSAGES_PER_GOAL, Passage
 from knowledge.search.indexing import index_sources
 from knowledge.search.shards import Piece, unpack
+from knowledge.search.steady import steadily
 
 if TYPE_CHECKING:
     from knowledge.search.ranking import Hit, Ranker
 
+T = TypeVar("T")
+
+
+def searching(sources: QuerySet[Source], look: Callable[["Search"], T]) -> T:
+    """What `look` finds. It is called again if one of the sources is replaced or deleted meanwhile.
+
+    This indexes the words of those that lack them, so call it outside any transaction. It never waits for vectors:
+    `knowledge.search.readiness` has a step that does.
+    """
+    return steadily(sources, lambda: look(Search(sources)))
+
+
+def search_batch(batch: Batch, query: str, limit: int) -> tuple[list[tuple[Passage, float]], str]:
+    """The best passages with their scores, and the search's notice."""
+    return searching(batch.sources, lambda search: (search.search(query, limit), search.notice))
+
 
 class Search:
-    """Over any set of sources. It indexes the words of those that lack them, so use it outside any transaction.
-
-    It never waits for vectors: `knowledge.search.readiness` has a step that does.
-    """
+    """Over any set of sources. Get one from `searching`."""
 
     def __init__(self, sources: QuerySet[Source]) -> None:
         index_sources(sources)
+        self.sources = sources
         self._shards = Shard.objects.filter(text_id__in=sources.order_by().values("id"))
+
+    def within(self, source_id: str) -> "Search":
+        return Search(self.sources.filter(id=source_id))
 
     def search(self, query: str, limit: int) -> list[tuple[Passage, float]]:
         """Best first, and only those that match by words or by meaning."""

@@ -5,6 +5,7 @@ from django import template
 from engine.models import BUSY, Run
 from engine.offered_models import offered_models
 from knowledge.answers import answers_of
+from knowledge.answers.display import coverage_on
 from knowledge.answers.subjects import subject_of
 from knowledge.models import Batch
 from knowledge.reading.coverage import MOST_NAMED, Coverage
@@ -19,8 +20,7 @@ def questions(run: Run, may_edit: bool, route: str) -> dict[str, Any]:
     """`route` is the API's name for the run's kind."""
     answers = list(answers_of(run))
     shelf = subject_of(run).shelf() if any(answer.shares is not None for answer in answers) else None
-    sources = Coverage.of(shelf.versions(), {}) if shelf else Coverage([])
-    covered = [(answer, Coverage([]) if answer.shares is None else sources.given(answer.shares)) for answer in answers]
+    covered = [(answer, coverage_on(shelf, answer)) for answer in answers]
     streaming = next((answer.run for answer in answers if answer.run.status in BUSY), None)
     shown = {"run": run, "answers": covered, "streaming": streaming}
     return shown | {"may_edit": may_edit, "route": route, "models": offered_models()}

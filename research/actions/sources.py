@@ -1,7 +1,7 @@
 """Changes to the sources that a session reads. Each reruns only the steps that it bears on."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Unpack
@@ -22,6 +22,7 @@ from knowledge.reading.shelf import Sentences, Shelf, room_of
 from knowledge.revisions import Revision
 from knowledge.search.indexing import index_sources
 from knowledge.search.readiness import is_indexed
+from knowledge.search.steady import steadily
 from research import limits
 from research.access import RESEARCH
 from research.actions.changes import Edited, Options, change_session
@@ -51,8 +52,12 @@ def refresh_research(*, session: ResearchSession, user: User, **options: Unpack[
 
 def find_arrivals(*, session: ResearchSession, user: User, source_id: UUID | None = None) -> Arrivals:
     """What the batch has gained, or one source that was taken out. Slow, so call it outside any transaction."""
-    sheet = Sheet.load(RESEARCH.find(user, session.pk, Verb.EDIT).run)
-    joining = sheet.new_sources()
+    session = RESEARCH.find(user, session.pk, Verb.EDIT)
+    return steadily(session.batch.sources, lambda: _arrivals(Sheet.load(session.run), source_id))
+
+
+def _arrivals(sheet: Sheet, source_id: UUID | None) -> Arrivals:
+    session, joining = sheet.session, sheet.new_sources()
     if source_id:
         joining = sheet.removed_sources().filter(lineage=_find_source(session, source_id).lineage)
     if not BATCHES.visible_to(sheet.run.owner_id).filter(pk=session.batch_id).exists():
@@ -140,8 +145,7 @@ def _take_in(sheet: Sheet, arrivals: Arrivals) -> Edited:
         return Edited(changed=False)
     lineages = versions.filter(id__in=[source.id for source in joining]).values("lineage")
     earlier = list(session.sources.filter(lineage__in=lineages).only("id", "batch"))
-    revised = [arrivals.revisions[key] for source in earlier if (key := str(source.id)) in arrivals.revisions]
-    new = dict.fromkeys(str(source.id) for source in joining) | {revision.new_id: revision for revision in revised}
+    new = {str(source.id) for source in joining}
     for step in sheet.steps.values():
         if step.artifact and _bears_on(step, new, arrivals):
             step.news += 1
@@ -160,23 +164,22 @@ def _take_in(sheet: Sheet, arrivals: Arrivals) -> Edited:
     return Edited()
 
 
-def _bears_on(step: ResearchStep, joining: Mapping[str, Revision | None], arrivals: Arrivals) -> bool:
-    """`joining` has, for each new version, how it differs from the one that the session had."""
-    known = step.source_ids
-    own = [arrivals.revisions[key] for key in known & arrivals.revisions.keys()]
-    unknown = {key: revision for key, revision in joining.items() if key not in known}
+def _bears_on(step: ResearchStep, joining: set[str], arrivals: Arrivals) -> bool:
+    """A source is held against the version that the step itself saw. If it saw none, all of the source is new to it."""
+    seen = [arrivals.revisions[key] for key in step.source_ids & arrivals.revisions.keys()]
+    unseen = joining - step.source_ids - {revision.new_id for revision in seen}
     if step.has_table:
-        return bool(own or unknown)
-    if any(has_read_changes(step, revision) for revision in own):
+        return bool(seen or unseen)
+    if any(has_read_changes(step, revision) for revision in seen):
         return True
-    if step.notes.get("lacks") and None in unknown.values():  # It may say so only of sources that it has read whole.
+    if step.notes.get("lacks") and unseen:  # It may say so only of sources that it has read whole.
         return True
-    # To a step that saw no version of a source, all of it is new, and not only what its newest version adds.
-    unknown = dict.fromkeys(unknown) | {revision.new_id: revision for revision in own}
     if (shown := arrivals.read_by.get(tuple(step.searches))) is None:  # Its findings landed since the search.
-        return bool(unknown)
-    quotes = ((quote, unknown[quote.source_id]) for quote in shown if quote.source_id in unknown)
-    return any(revision is None or revision.adds(quote.start, quote.end) for quote, revision in quotes)
+        return bool(seen or unseen)
+    revisions = {revision.new_id: revision for revision in seen}
+    return any(quote.source_id in unseen for quote in shown) or any(
+        revisions[quote.source_id].adds(quote.start, quote.end) for quote in shown if quote.source_id in revisions
+    )
 
 
 def _find_source(session: ResearchSession, source_id: UUID) -> Source:

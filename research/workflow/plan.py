@@ -11,7 +11,7 @@ from engine.models import Decision, Gate
 from engine.offered_models import find_model
 from engine.prompts import Flexible, render_prompt
 from engine.workflow import Ask, Call, Result, Step
-from knowledge.search.stored import Search
+from knowledge.search.stored import searching
 from research.events import PlanReady
 from research.sheet import Sheet, Stage
 from research.workflow.sources import require_sources, shelf_of
@@ -38,8 +38,10 @@ def plan_gate(sheet: Sheet) -> Ask:
 def _prepare(sheet: Sheet) -> Call:
     session = sheet.session
     require_sources(session)
-    search = Search(shelf_of(session).sources())
-    passages = search.relevant(session.question, limit=EXCERPTS) or search.first(EXCERPTS)
+    passages = searching(
+        shelf_of(session).sources(),
+        lambda search: search.relevant(session.question, limit=EXCERPTS) or search.first(EXCERPTS),
+    )
     titles = session.sources.order_by("id").values_list("title", flat=True)[:200]
     excerpts = (f"Source: {passage.source_title}\n{passage.text}" for passage in passages)
     model = session.phase_models.get("plan", "")

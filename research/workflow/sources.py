@@ -18,7 +18,7 @@ from knowledge.readers.document import Unreadable
 from knowledge.readers.searxng import Found, search_web
 from knowledge.reading import Shelf
 from knowledge.search.readiness import wait_until_indexed
-from knowledge.search.stored import Search
+from knowledge.search.stored import Search, searching
 from research.models import ResearchSession
 
 
@@ -82,8 +82,8 @@ def _save_pages(session: ResearchSession, query: str, result: Result) -> None:
 
 async def _index(session: ResearchSession) -> tuple[int, str]:
     notice = await wait_until_indexed(session.batch_id)
-    count = database_sync_to_async(lambda: Search(session.sources.all()).count(), thread_sensitive=False)
-    return await count(), notice
+    count = database_sync_to_async(searching, thread_sensitive=False)
+    return await count(session.sources.all(), Search.count), notice
 
 
 def _save_index(session: ResearchSession, result: Result) -> None:

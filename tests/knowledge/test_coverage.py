@@ -192,7 +192,7 @@ def test_a_source_that_is_shown_whole_has_no_mark_of_text_left_out(local_api):
     rng = random.Random(0)
     batch = new_batch(local_api, {"Lease": written(sentences_of("lease", 80, rng), rng)})
     shelf = Shelf(local_api.user.id, batch["id"])
-    for found in (shelf.for_goal("Oak", 9000), shelf.read_on(shelf.catalogue().entries[0].id, 0, 9000)):
+    for found in (shelf.for_goal("Oak", 9000), shelf.read_on("Lease", 0, 9000)[0]):
         text = shelf.show(Evidence(), found.passages, 9000).text
         assert text.endswith("shown whole") and "[…]" not in text
 
@@ -204,5 +204,5 @@ def test_a_model_names_a_source_as_it_is_listed_or_is_told_how(shelf):
     for name, problem in (("slip", "Several sources"), ("Q4 report.txt", "such as:\nQ3 report.txt")):
         with pytest.raises(NoSuchSource, match=problem):
             catalogue.called(name)
-    found = shelf.look_up(["wording"], source_id=catalogue.called("report").id)
+    found = shelf.look_up(["wording"], name="report")
     assert [passage.quotes()[0].source_title for passage in found.passages] == ["report.txt"]

@@ -109,6 +109,15 @@ def test_an_edit_before_the_refresh_reads_the_new_version_and_pinned_findings_sa
     assert run["steps"][1]["citations"][0]["quote"] == LOCKS and says_replaced(canal) == {True}
 
 
+def test_a_step_that_found_nothing_in_one_version_runs_again_when_the_text_is_back(canal):
+    replace(canal, handbook(toll=""))
+    canal.post("steps/1/rerun")
+    assert canal.step(1)["citations"] == []
+    replace(canal, handbook())
+    canal.post("refresh")
+    assert [citation["quote"] for citation in canal.step(1)["citations"]] == [TOLL]
+
+
 def test_a_source_that_was_taken_out_stays_out_in_its_next_version(api, research):
     rhine = research.step(2)["citations"][0]["source_id"]
     api.delete(f"{research.path}/sources/{rhine}", wait=60)
