@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from engine.llm.endpoints import Endpoint, find_endpoint
-from engine.llm.errors import GiveUp, ModelError, TryAgain
+from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain
 from engine.llm.hosted.clients import client_for
 from engine.llm.hosted.faults import ServerFault, classify
 from engine.llm.hosted.quirks import Memory, adaptations
@@ -42,6 +42,8 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
     while True:
         exchange = begin(quirks)
         body = exchange.body()
+        if Workaround.FALLBACK_API in quirks.changes and not model.api:
+            _require_known_room(exchange)
         try:
             await _send(exchange, body)
         except ServerFault as fault:
@@ -70,6 +72,18 @@ def protocol_of(model: ModelSpec, endpoint: Endpoint, quirks: Quirks) -> type[Ex
     if Workaround.FALLBACK_API in quirks.changes and not model.api:
         return PROTOCOLS.get(protocol.fallback_api, protocol)
     return protocol
+
+
+def _require_known_room(exchange: Exchange) -> None:
+    """Ollama's /v1 cannot be given a context, and cuts what overflows the server's own without a word."""
+    model = exchange.model
+    served = model.record.limits(model.name).context
+    if _prompt_tokens(exchange.request) + exchange.max_tokens > served:
+        raise FitSmaller(
+            f"{exchange.endpoint.address} lacks /api/chat, so {model.id} cannot be given a context of more than "
+            f"{served:,} tokens. Pass that route on, or set OLLAMA_CONTEXT_LENGTH both here and on its server.",
+            context=served,
+        )
 
 
 async def served_models(model: ModelSpec) -> list[str]:

@@ -33,6 +33,16 @@ async def test_a_gateway_that_passes_only_ollamas_v1_still_works(server, caller)
     assert [sent.path for sent in server.requests] == ["/api/chat", *["/v1/chat/completions"] * 3]
 
 
+async def test_ollamas_v1_is_sent_no_more_than_its_server_is_known_to_read(server, caller, monkeypatch):
+    server.script(lambda request: Refusal(404, b"404 page not found") if request.path == "/api/chat" else "Fine")
+    ask = caller("ollama", "context=32768")
+    with pytest.raises(llm.FitSmaller, match="OLLAMA_CONTEXT_LENGTH") as refusal:
+        await ask("word " * 3000)
+    assert (refusal.value.context, [sent.path for sent in server.requests]) == (4096, ["/api/chat"])
+    monkeypatch.setenv("OLLAMA_CONTEXT_LENGTH", "32768")
+    assert (await ask("word " * 3000)).text == "Fine"
+
+
 async def test_a_response_that_used_its_whole_limit_is_cut_whatever_its_status(server, caller):
     server.reply(Answer("Once upon", usage=(5, 100)), Answer("The end.", usage=(5, 99)))
     ask = caller("openai", "api=responses")
