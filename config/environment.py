@@ -149,9 +149,9 @@ def models() -> list[ModelSpec]:
         raise ImproperlyConfigured(str(error)) from None
 
 
-def mcp_servers(path: str) -> dict[str, McpServer]:
+def mcp_servers(path: str, *, people_join: bool) -> dict[str, McpServer]:
     try:
-        return read_servers(path)
+        return read_servers(path, people_join=people_join)
     except ValueError as error:
         raise ImproperlyConfigured(str(error)) from None
 

@@ -138,7 +138,8 @@ def _tool_server(offer: mcp.Offer, groups: set[str] | None) -> Finding:
     names = [tool.name for tool in offer.tools] + [tool.name for tool in offer.left_out]
     if not isinstance(server.read_only, str) and (unknown := [tool for tool in server.read_only if tool not in names]):
         return name, False, f"read_only has {', '.join(unknown)}, but its tools are {', '.join(names)}."
-    if groups is not None and (unknown := [group for group in server.groups or () if group not in groups]):
+    named = server.groups if isinstance(server.groups, tuple) else ()
+    if groups is not None and (unknown := [group for group in named if group not in groups]):
         return name, False, f"there is no group {', '.join(unknown)}. Add it in the admin, or correct groups."
     free = ", ".join(tool.name for tool in offer.tools if tool.read_only) or "none"
     asking = ", ".join(tool.name for tool in offer.tools if not tool.read_only) or "none"

@@ -43,7 +43,7 @@ class McpServer(BaseModel):
     url: Expanded = Field(default="", repr=False)
     headers: dict[str, Expanded] = Field(default={}, repr=False)
     read_only: tuple[str, ...] | Literal["annotated"] = ()
-    groups: tuple[str, ...] | None = None
+    groups: tuple[str, ...] | Literal["everyone"] | None = None
     timeout: Seconds = 120
     start_timeout: Seconds = 30
 
@@ -63,7 +63,7 @@ class McpServer(BaseModel):
 
     def allows(self, groups: Iterable[str]) -> bool:
         """Whether a member of these groups may use it."""
-        return self.groups is None or not set(self.groups).isdisjoint(groups)
+        return not isinstance(self.groups, tuple) or not set(self.groups).isdisjoint(groups)
 
     @property
     def address(self) -> list[Any]:
@@ -71,8 +71,11 @@ class McpServer(BaseModel):
         return [self.url] if self.url else [self.command, *self.args, self.cwd]
 
 
-def read_servers(path: str) -> dict[str, McpServer]:
-    """By name. No path means no servers. Raises ValueError."""
+def read_servers(path: str, *, people_join: bool = False) -> dict[str, McpServer]:
+    """By name. No path means no servers. Raises ValueError.
+
+    Where `people_join` whom no operator has chosen, no server is open to all for lack of a word.
+    """
     if not path:
         return {}
     file = Path(path).expanduser().absolute()
@@ -81,8 +84,14 @@ def read_servers(path: str) -> dict[str, McpServer]:
         entries = document.get("mcpServers") if isinstance(document, dict) else None
         if not isinstance(entries, dict):
             raise ValueError('it must hold an object "mcpServers"')
-        servers = (_server(name, entry, file.parent) for name, entry in entries.items())
-        return {server.name: server for server in servers if server}
+        servers = [server for name, entry in entries.items() if (server := _server(name, entry, file.parent))]
+        for server in servers:
+            if people_join and server.groups is None:
+                raise ValueError(
+                    f"the server {server.name!r} has no groups, so whoever joins through LOOPWRIGHT_OIDC_JOIN could "
+                    'use it. Give it a list of groups, or "groups": "everyone"'
+                )
+        return {server.name: server for server in servers}
     except OSError as error:
         problem = f"it cannot be read ({error.strerror})"
     except json.JSONDecodeError as error:
@@ -133,6 +142,8 @@ def _in_words(error: Any) -> str:
         return f"{key!r} is not a key; the keys are {', '.join(list(McpServer.model_fields)[1:])}"
     if key == "read_only":
         return 'read_only must be a list of tool names, or "annotated"'
+    if key == "groups":
+        return 'groups must be a list of group names, or "everyone"'
     wanted = error["msg"].removeprefix("Input ").replace("tuple", "list").replace("dictionary", "object")
     unit = " (in seconds)" if key.endswith("timeout") else ""
     return f"{'.'.join(map(str, error['loc']))}{unit} {wanted}"

@@ -42,13 +42,22 @@ def test_groups_say_who_may_use_a_server(set_up, more, allowed):
     assert [server.allows(groups) for groups in ([], ["o"], ["sales", "ops"])] == allowed
 
 
+def test_where_people_join_by_themselves_each_server_says_whom_it_is_for(tmp_path):
+    file = tmp_path / "mcp.json"
+    file.write_text('{"mcpServers": {"a": {"command": "x"}}}')
+    with pytest.raises(ValueError, match="'a' has no groups"):
+        mcp.read_servers(str(file), people_join=True)
+    file.write_text('{"mcpServers": {"a": {"command": "x", "groups": "everyone"}}}')
+    assert mcp.read_servers(str(file), people_join=True)["a"].allows([])
+
+
 @pytest.mark.parametrize(
     ("name", "entry", "says"),
     [
         ("a", {}, "either a command or a url"),
         ("a", "secret", "must be an object"),
         ("a", {"command": "x", "group": ["secret"]}, "'group' is not a key"),
-        ("a", {"command": "x", "groups": "secret"}, "groups should be a valid list"),
+        ("a", {"command": "x", "groups": "secret"}, "groups must be a list"),
         ("a", {"command": "x", "read_only": True}, 'list of tool names, or "annotated"'),
         ("a", {"command": "x", "timeout": 60000}, r"timeout \(in seconds\) should be less"),
         ("a", {"command": "x", "type": "http"}, "needs a url"),
