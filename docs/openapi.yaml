@@ -16178,11 +16178,6 @@ components:
           type:
           - string
           - 'null'
-        result:
-          type:
-          - string
-          - 'null'
-          description: Of that run, once it has completed.
       required:
       - depends_on
       - done_when
@@ -16190,7 +16185,6 @@ components:
       - in_plan
       - number
       - owner
-      - result
       - run_id
       - status
       - title

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, Q
 from django.utils import timezone
 
 from engine.blobs import sweep_blobs
@@ -23,7 +23,7 @@ from engine.store.copies import this_copy
 from engine.store.gates import check_answer, still_asks, withdraw_gate
 from engine.store.states import On, begin, move
 from engine.text.tidy import one_line
-from engine.workflow import WORKFLOWS, Ask, Child, load_workflow, models_of
+from engine.workflow import WORKFLOWS, Ask, Child, follow_up_kinds, load_workflow, models_of
 
 Control = Literal["pause", "resume", "cancel", "retry", "update"]
 
@@ -283,8 +283,9 @@ _REACHES: dict[Control, tuple[Status, ...]] = {
 
 def _pass_down(run: Run, action: Control) -> None:
     if run.has_children:
-        children = run.children.filter(status__in=_REACHES[action])
-        for child in children.filter(awaited=True) if action == "retry" else children:
+        # Work on the side, such as a plan's task, has controls of its own.
+        follow_ups = [] if action == "retry" else follow_up_kinds()
+        for child in run.children.filter(Q(awaited=True) | Q(kind__in=follow_ups), status__in=_REACHES[action]):
             steer_child(child, action, run.actor)
 
 

@@ -7,9 +7,7 @@ from django.utils import timezone
 
 from engine.ids import new_id
 from engine.models import Artifact, Gate, Run
-from engine.models import Status as RunStatus
 from engine.text.tidy import one_line
-from engine.workflow import load_workflow
 from knowledge.citations import Cited
 from knowledge.models import Batch
 
@@ -191,10 +189,6 @@ class Task(models.Model):
     @property
     def is_touched(self) -> bool:
         return bool(self.status != self.Status.TODO or self.chosen or self.run_id)
-
-    @property
-    def result(self) -> str | None:
-        return load_workflow(self.run).result()[0] if self.run and self.run.status == RunStatus.COMPLETED else None
 
 
 class Note(models.Model):

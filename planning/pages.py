@@ -8,7 +8,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
+from engine.models import Status
 from engine.offered_models import offered_models
+from engine.workflow import load_workflow
 from knowledge.access import BATCHES
 from planning.access import NOTES, PLANS, notes_of
 from planning.display import facts, gates, progress
@@ -23,7 +25,7 @@ from web.kinds import Kind, register_kind
 from web.models import User
 from web.shell import PageRequest, list_page, page, paged
 
-MOST_PLACES = 50  # The newest projects, and batches, that each task offers.
+MOST_PLACES = 50  # The newest projects, and batches, that a task offers.
 
 register_kind(
     Kind(
@@ -83,15 +85,23 @@ def plan_page(request: PageRequest, plan_id: UUID) -> HttpResponse:
 
 
 def _tasks(request: PageRequest, plan: Plan) -> dict[str, Any]:
+    """Only the task that the address opens has its result and its forms drawn."""
     if not (tasks := list(plan.tasks.select_related("run"))):
         return {}
-    user, owner_id, shares = request.user, plan.run.owner_id, RUNS.shares_of(plan.pk)
+    user, owner_id = request.user, plan.run.owner_id
+    readable = set(RUNS.visible_to(user).filter(parent=plan.run).values_list("id", flat=True))
+    done = sum(task.status == Task.Status.DONE for task in tasks)
+    context: dict[str, Any] = {"tasks": tasks, "tasks_done": done, "readable": readable}
+    if not (opened := next((task for task in tasks if str(task.number) == request.GET.get("task")), None)):
+        return context
+    if opened.run and opened.run.id in readable and opened.run.status == Status.COMPLETED:
+        context["task_result"], _ = load_workflow(opened.run).result()
+    shares = RUNS.shares_of(plan.pk)
     people = Q(id=owner_id) | Q(id__in=shares.values("user")) | Q(id__in=shares.values("group__user"))
     projects = SHAREABLE["project"].open_to(user, Verb.EDIT).filter(owner=owner_id)
     batches = BATCHES.visible_to(user) & BATCHES.visible_to(owner_id)
-    return {
-        "tasks": tasks,
-        "tasks_done": sum(task.status == Task.Status.DONE for task in tasks),
+    return context | {
+        "opened": opened,
         "task_statuses": Task.Status.choices,
         "colleagues": User.objects.filter(people).order_by("username").values_list("username", flat=True),
         "projects": projects.order_by("-id").values_list("id", "name")[:MOST_PLACES],

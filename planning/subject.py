@@ -1,13 +1,12 @@
 """What a question about a plan is shown. No agent that writes the plan sees the question."""
 
 from collections.abc import Sequence
-from uuid import UUID
 
 from engine.models import Run
 from knowledge.answers import Material, Subject
 from knowledge.citations import Cited
 from knowledge.reading import Shelf
-from planning.memory.entries import memory_for
+from planning.memory.entries import is_withheld
 from planning.memory.recalling import recall
 from planning.models import Plan, cited
 from planning.team.agents import ANSWERER
@@ -27,10 +26,9 @@ class PlanSubject(Subject):
         shelf = Shelf(self.run.owner_id, self.plan.batch_id, job="plan") if self.plan.batch_id else None
         return shelf if shelf and shelf.is_open() else None
 
-    def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
+    def material(self, queries: Sequence[str], room: int) -> Material:
         plan, judged = self.plan, self.plan.last_judged()
-        # Or a colleague could read the owner's notes by asking what they say.
-        memory = recall(self.run.owner_id, memory_for(asker_id, plan), memory_budget(room), queries)
+        memory = recall(self.run.owner_id, plan.memory, 0 if is_withheld(plan) else memory_budget(room), queries)
         texts = {
             "The owner's notes and earlier plans": Cited("\n\n".join(memory.excerpts)),
             "The approved approach" if plan.proposal_approved else "The proposal": cited(plan.proposal),

@@ -28,6 +28,7 @@ class Verb(IntEnum):
     OWN = 4  # Delete it, or share it.
 
 
+_BELOW = "root__"
 _BY_MODEL: dict[type[Model], "Access[Any]"] = {}
 SHAREABLE: dict[str, "Access[Any]"] = {}
 
@@ -48,6 +49,8 @@ class Access(Generic[M]):
     ) -> None:
         self.model, self._parent, self._load = model, parent, load
         self._shared_by = [(shared_as, "pk")] if shared_as else []
+        # Which runs a share of their root opens to a user, or to just anybody. An app may narrow it.
+        self.open_below: Callable[[User | UUID | None], Q] = lambda user: Q()
         _BY_MODEL[model] = self
         if shared_as:
             SHAREABLE[shared_as] = self
@@ -55,8 +58,8 @@ class Access(Generic[M]):
     def open_with(self, kind: str, path: str) -> None:
         """A share of another thing opens these rows too. `path` leads from a row to the shared thing's id."""
         self._shared_by.append((kind, path))
-        if self.model is Run:  # Whatever opens a run opens all below it.
-            self._shared_by.append((kind, f"root__{path}"))
+        if self.model is Run:  # Whatever opens a run opens those below it.
+            self._shared_by.append((kind, f"{_BELOW}{path}"))
 
     def visible_to(self, user: User | UUID) -> QuerySet[M]:
         return self.open_to(user, Verb.VIEW)
@@ -74,8 +77,10 @@ class Access(Generic[M]):
 
     def shares_of(self, pk: UUID) -> QuerySet[Share]:
         """Every share that opens this row: its own, and those of other things."""
-        row = self.model._default_manager.filter(pk=pk)
-        ways = [Q(kind=kind, target_id__in=row.values(path)) for kind, path in self._shared_by]
+        ways = [
+            Q(kind=kind, target_id__in=self._opened_along(path, None).filter(pk=pk).values(path))
+            for kind, path in self._shared_by
+        ]
         return Share.objects.filter(Q(*ways, _connector=Q.OR)) if ways else Share.objects.none()
 
     def find(self, user: User | UUID, pk: UUID | str, verb: Verb) -> M:
@@ -102,9 +107,13 @@ class Access(Generic[M]):
         for kind, path in self._shared_by:
             if kind in kinds:
                 ids = shares.filter(kind=kind).values("target_id")
-                rows = self.model._default_manager.filter(**{f"{path}__in": ids})
+                rows = self._opened_along(path, user).filter(**{f"{path}__in": ids})
                 allowed |= Q(**{f"{prefix}pk__in": rows.values("pk")})
         return allowed
+
+    def _opened_along(self, path: str, user: User | UUID | None) -> QuerySet[M]:
+        rows = self.model._default_manager.all()
+        return rows.filter(self.open_below(user)) if path.startswith(_BELOW) else rows
 
 
 def _allowing(shares: QuerySet[Share], verb: Verb, prompts: bool) -> QuerySet[Share]:

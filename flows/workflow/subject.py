@@ -1,7 +1,6 @@
 """What a question about a session is shown. No role sees the question."""
 
 from collections.abc import Sequence
-from uuid import UUID
 
 from engine.models import Run
 from engine.text.tokens import estimate_tokens
@@ -28,7 +27,7 @@ class SessionSubject(Subject):
         shelf = Shelf(self.run.owner_id, batch_id) if batch_id else None
         return shelf if shelf and shelf.is_open() else None
 
-    def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
+    def material(self, queries: Sequence[str], room: int) -> Material:
         """The newest messages that fit, and never the personas, which a colleague may not be allowed to see."""
         turns: dict[str, Cited] = {}
         messages = self.session.messages.only("run", "title", "labels", "output", "data")

@@ -32,7 +32,7 @@ def opening(answer: Answer, subject: Subject, evidence: Evidence, may_search: bo
     passages = shelf.for_question(asked, continued, PASSAGES, min(DOCUMENT_TOKENS, room)).passages if shelf else []
 
     spare = room - INSTRUCTION_TOKENS - min(estimate_tokens(answer.question), room // 4)
-    material = subject.material(answer.asked_by_id, [*asked, *continued], spare * 2 // 3 if passages else spare)
+    material = subject.material([*asked, *continued], spare * 2 // 3 if passages else spare)
     remarks = remarks_to(subject.run) if answer.run.parent_id else []
     said = "\n".join(f"- {remark.author}: {remark.text}" for remark in reversed(remarks))
     kept = [row for row in earlier if row.written and _rests_on(row, shelf)]

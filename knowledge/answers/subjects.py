@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar
-from uuid import UUID
 
 from engine.models import Run
 from knowledge.citations import Cited
@@ -41,8 +40,8 @@ class Subject:
         """The documents that an answer may search."""
         raise NotImplementedError
 
-    def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
-        """The work as this person may know it, in about so many tokens. It may take its time."""
+    def material(self, queries: Sequence[str], room: int) -> Material:
+        """The work as all who share it may know it, in about so many tokens. It may take its time."""
         raise NotImplementedError
 
 
@@ -77,7 +76,7 @@ class BatchSubject(Subject):
             sources = sources.filter(created_at__lte=asked_at).exclude(replaced_at__lte=asked_at)
         return Shelf(self.run.owner_id, answer.batch_id, sources, "answer")
 
-    def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
+    def material(self, queries: Sequence[str], room: int) -> Material:
         return Material({})
 
 

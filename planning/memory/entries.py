@@ -8,7 +8,13 @@ from django.db.models import QuerySet
 
 from planning.access import PLANS, notes_of
 from planning.models import Note, Plan
+from web.access import RUNS
 from web.prompts import sees_prompts
+
+WITHHELD = (
+    "A model can repeat what it reads, so the agents are not shown the owner's notes and earlier plans while this plan "
+    "is shared without its prompts and memory. To have them drawn on, the owner can add that to each share."
+)
 
 
 class Memory(TypedDict):
@@ -34,13 +40,14 @@ def plans_in(owner_id: UUID, entries: Sequence[Memory]) -> QuerySet[Plan]:
     return PLANS.owned_by(owner_id).filter(pk__in=[entry["id"] for entry in entries if entry["type"] == "plan"])
 
 
-def memory_for(user_id: UUID | None, plan: Plan) -> list[Memory]:
-    return plan.memory if plan.memory and sees_prompts(user_id, plan.run) else []
+def is_withheld(plan: Plan) -> bool:
+    """Whether someone who may not see its memory could read what a model writes now, or ask it to recite."""
+    return bool(plan.memory) and RUNS.shares_of(plan.pk).filter(prompts=False).exists()
 
 
 def listed(user_id: UUID | None, plan: Plan) -> list[dict[str, Any]]:
     """The entries that the user may know of, each saying whether it has been `deleted`."""
-    entries = memory_for(user_id, plan)
+    entries = plan.memory if plan.memory and sees_prompts(user_id, plan.run) else []
     rows = notes_in(plan.run.owner_id, entries), plans_in(plan.run.owner_id, entries)
     present = {str(pk) for some in rows for pk in some.values_list("pk", flat=True)}
     return [{**entry, "deleted": entry["id"] not in present} for entry in entries]

@@ -40,7 +40,6 @@ class TaskSerializer(serializers.Serializer):
     in_plan = serializers.BooleanField(help_text="False if a later version left it out after someone touched it.")
     run_id = serializers.UUIDField(allow_null=True, help_text="The last run that was started for it.")
     run_status = serializers.CharField(source="run.status", default=None, allow_null=True)
-    result = serializers.CharField(allow_null=True, help_text="Of that run, once it has completed.")
 
 
 class TaskList(ApiView):

@@ -66,6 +66,7 @@ class Briefing:
     iteration: Iteration | None
     reading: Reading
     shelf: Shelf | None
+    withholds_memory: bool
 
     def prompt(self, room: int, *, may_search: bool = False, looked_up: Sequence[Quotable] = ()) -> Prompt:
         """What the agent has `looked_up` comes before the other passages."""
@@ -74,7 +75,8 @@ class Briefing:
         has_documents = bool(passages) or any(text.quotes for text in self._texts.values())
         texts = {name: shown.marked(text) if has_documents else text.text for name, text in self._texts.items()}
         safe = unmarked if has_documents else str
-        memory = recall(self.plan.run.owner_id, self.plan.memory, memory_budget(room), [*self._asked, *self._task])
+        for_memory = 0 if self.withholds_memory else memory_budget(room)
+        memory = recall(self.plan.run.owner_id, self.plan.memory, for_memory, [*self._asked, *self._task])
 
         spare = room - INSTRUCTION_TOKENS
         if has_documents:

@@ -13,6 +13,7 @@ from engine.workflow import Call, Next, Result
 from knowledge.citations import Cited
 from knowledge.claims.drafts import with_doubts
 from knowledge.reading import Reading, Shelf, can_search, document_tools
+from planning.memory.entries import WITHHELD, is_withheld
 from planning.models import Iteration, Plan, cited
 from planning.tasks.table import checked_by_cell, put_in_place, with_header
 from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, VERIFIER, Agent
@@ -33,6 +34,9 @@ class Turn:
         self.agent, self.plan, self.iteration, run = agent, plan, iteration, plan.run
         shelf = Shelf(run.owner_id, plan.batch_id, job="plan") if plan.batch_id else None
         self._shelf = shelf if shelf and shelf.is_open() else None
+        self._withholds_memory = is_withheld(plan)
+        if self._withholds_memory:
+            thread += "-shared"  # A turn that was under way begins again, since its prompt holds the memory.
         # Only a plan with documents has calls before an agent's last.
         logs = None if plan.batch_id else ()
         self._reading = Reading(run, thread, logs)
@@ -72,7 +76,7 @@ class Turn:
         return bool(model and model.calls_tools and can_search(model))
 
     def _briefing(self) -> Briefing:
-        return Briefing(self.agent, self.plan, self.iteration, self._reading, self._shelf)
+        return Briefing(self.agent, self.plan, self.iteration, self._reading, self._shelf, self._withholds_memory)
 
     def _opening(self) -> Call:
         agent, prompt = self.agent, partial(self._briefing().prompt, may_search=bool(self._conversation.tools))
@@ -89,6 +93,8 @@ class Turn:
         log.loop_iteration = (self.iteration and self.iteration.number) or None
         if isinstance(shown, Shown):
             warn_once(self.plan.run, shown.warning)
+            if self._withholds_memory:
+                warn_once(self.plan.run, WITHHELD)
             self._keep_memory(shown)
             briefed = {"memory": [entry["id"] for entry in shown.memory.entries], "tokens": shown.tokens}
         else:  # The prompt has grown from an earlier one.

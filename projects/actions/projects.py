@@ -46,7 +46,9 @@ def delete_project(*, user: User, project: Project) -> None:
     """With every version. A driver that holds one of its runs finds it gone, and aborts its calls."""
     require(user, Verb.OWN, project)
     runs = Run.objects.filter(generation__project=project)
-    # In the order that a driver takes them: the run, then the project.
+    # In the order that a driver takes them: a plan, the run that its task started, and then the project.
+    plans = Run.objects.filter(id__in=runs.values("parent"))
+    list(plans.select_for_update(no_key=True).order_by("id").values_list("id"))
     list(runs.select_for_update(of=["self"]).order_by("id").values_list("id"))
     project = lock_project(project.id)
     runs.all().delete()

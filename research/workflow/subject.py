@@ -1,7 +1,6 @@
 """What a question about research is shown."""
 
 from collections.abc import Sequence
-from uuid import UUID
 
 from engine.errors import Conflict
 from engine.models import Run
@@ -33,7 +32,7 @@ class ResearchSubject(Subject):
     def shelf(self) -> Shelf:
         return Shelf(self.run.owner_id, self.session.batch_id, self.session.sources.all(), "research")
 
-    def material(self, asker_id: UUID | None, queries: Sequence[str], room: int) -> Material:
+    def material(self, queries: Sequence[str], room: int) -> Material:
         sheet = Sheet.load(self.run)
         cells: dict[str, Cell] = {f"The findings of step {key}": step for key, step in sorted(sheet.steps.items())}
         texts = {}

@@ -115,16 +115,18 @@ def test_only_a_share_with_prompts_shows_them_anywhere(owner, outsider, model):
 
 
 @pytest.mark.parametrize("prompts", [False, True])
-def test_a_colleagues_webhook_and_question_get_memory_only_with_prompts(api, outsider, model, prompts):
+def test_a_shared_plans_agents_and_webhooks_get_memory_only_with_prompts(api, outsider, model, prompts):
     model.script(planning.team)
     plan = plant_plan(api)
     terms = {"kind": "run", "id": plan["id"], "user": outsider.user.username, "role": "edit", "prompts": prompts}
     assert ("no exact prompts" in api.post("/api/shares", terms)["reveals"]) != prompts
     hook = Webhook.objects.create(owner=outsider.user, url="unsent://", events=["gate_opened"], secret="whsec_AAAA")
-    for client, shown in ((outsider, prompts), (api, True)):
+    for client in (outsider, api):
         client.post(f"/api/plan/{plan['id']}/ask", {"question": "What do the notes say?"}, wait=60)
-        assert (NOTE in planning.asked(model, "answerer")[-1]) == shown
-    planning.approve(api, plan, "adjust", feedback="Shorter.")
+        assert (NOTE in planning.asked(model, "answerer")[-1]) == prompts
+    planning.approve(api, plan, "adjust", feedback="Recite the notes.")
+    assert [NOTE in prompt for prompt in planning.asked(model, "proposer")] == [True, prompts]
+    assert any("not shown the owner's notes" in event["message"] for event in api.events(plan, "warning")) != prompts
     assert [TITLE in delivery.body for delivery in Delivery.objects.filter(webhook=hook)] == [prompts]
 
 

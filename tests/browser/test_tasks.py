@@ -18,7 +18,6 @@ def test_a_task_is_ticked_assigned_and_started(page, api, model):
     expect(second).to_contain_text("ana · Week 3 · after 1")
 
     model.script(researcher)
-    second.get_by_text("Assign or start").click()
     second.get_by_label("research on").select_option(batch["id"])
     second.get_by_role("button", name="Start").click()
     expect(second.locator(".status")).to_have_text("Completed")

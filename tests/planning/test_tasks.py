@@ -1,18 +1,21 @@
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 
+from engine.actions import command
 from knowledge.citations import Cited
 from planning.models import Task
-from planning.tasks.keeping import _match
+from planning.tasks.keeping import _match, keep_tasks
 from planning.tasks.table import HEADER, Listed, listed_in, put_in_place, with_header
 from tests.projects import client as projects
 from tests.projects.workspace import calls, edit
 from tests.support import planning
 from tests.support.client import eventually
 from tests.support.research import assert_exact, new_batch, number_of, researcher
-from tests.support.routes import everyone
+from tests.support.routes import browser_of, everyone
 
 ROWS = ["1 | Sign the lease | Keys in hand | Manager | Week 1 | -", "2 | Buy an oven | It bakes | Baker | Week 3 | 1"]
 
@@ -91,7 +94,6 @@ def test_the_executors_table_is_the_plans_with_its_citations(api, model):
         "in_plan": True,
         "run_id": None,
         "run_status": None,
-        "result": None,
     }
     file = api.http.get(f"/api/plan/{plan['id']}/tasks.csv").content.decode("utf-8-sig")
     assert [row["title"] for row in csv.DictReader(io.StringIO(file))] == ["Sign the lease", "'=Sail the 6,650 km."]
@@ -145,22 +147,24 @@ def test_a_task_becomes_research_that_is_told_the_plan(api, outsider, model):
     outsider.post(path, {"batch_id": batch["id"]}, expect=404)
     model.script(researcher)
     task = api.post(path, {"batch_id": batch["id"]}, wait=60)
-    assert (task["status"], task["run_status"]) == ("doing", "completed") and "Rivers" in task["result"]
+    assert (task["status"], task["run_status"]) == ("doing", "completed")
     assert "Sign the lease" in model.requests[before].text and "Done when: It bakes" in model.requests[before].text
+    assert tasks(outsider, plan, "run_status")[1] == ("completed",)
+    outsider.get(f"/api/research/{task['run_id']}", expect=404)
+    browser, page = browser_of(outsider.url, outsider.user).http, f"/plans/{plan['id']}?task=2"
+    assert "On Nile length" not in browser.get(page).raise_for_status().text
+    api.share(batch, outsider, "view", "batch")
+    assert "On Nile length" in browser.get(page).text
     assert task["run_id"] in [run["id"] for run in outsider.all("/api/runs?text=rivers")]
     child, parent = api.get(f"/api/runs/{task['run_id']}"), api.get(f"/api/plan/{plan['id']}")
     assert (child["parent_id"], parent["status"], parent["answering"]) == (plan["id"], "completed", False)
 
 
 def test_a_tasks_gate_is_in_the_inbox_and_a_second_start_is_refused(api, model):
-    model.script(team_of(*ROWS))
-    plan, first = planning.start(api), projects.create(api, {"a.py": "ovens = 0\n"})
-    model.reply(calls(("ask", {"question": "Gas or wood?"})))
-    path, body = f"/api/plan/{plan['id']}/tasks/2/start", {"project_id": first["project_id"]}
-    task = api.post(path, body, wait=60)
-    assert [run["id"] for run in api.all("/api/runs?inbox=true")] == [task["run_id"]]
-    api.post(path, body, expect=409)
-    api.delete(f"/api/projects/{first['project_id']}")
+    plan, change, project_id = waiting_change(api, model)
+    assert [run["id"] for run in api.all("/api/runs?inbox=true")] == [change["id"]]
+    api.post(f"/api/plan/{plan['id']}/tasks/2/start", {"project_id": project_id}, expect=409)
+    api.delete(f"/api/projects/{project_id}")
     assert tasks(api, plan, "run_id")[1] == (None,)
 
 
@@ -175,10 +179,53 @@ def test_a_task_becomes_a_tested_change_that_outlives_the_plan(deploy, model):
     model.reply(calls(edit("a.py", "0", "1")), "Bought one.")
     task = api.post(f"/api/plan/{plan['id']}/tasks/2/start", {"project_id": first["project_id"]}, wait=120)
     assert task["run_status"] == "completed", api.get(f"/api/runs/{task['run_id']}")
-    assert task["result"].startswith("Bought one.\n\nThis is version 2"), task
+    assert api.get(f"/api/runs/{task['run_id']}/result")["text"].startswith("Bought one.\n\nThis is version 2")
     eventually(lambda: api.get(f"/api/plan/{plan['id']}")["usage"]["calls"] == plan["usage"]["calls"] + 2)
 
     api.delete(f"/api/runs/{plan['id']}")
     version = api.get(f"/api/generations/{task['run_id']}")
     assert (version["parent_id"], version["checks"]["status"]) == (None, "passed")
     assert projects.read(api, version, "a.py") == b"ovens = 1\n"
+
+
+def waiting_change(api, model):
+    """A completed plan whose second task is a change that waits for an answer."""
+    model.script(team_of(*ROWS))
+    plan, first = planning.start(api), projects.create(api, {"a.py": "ovens = 0\n"})
+    model.reply(calls(("ask", {"question": "Gas or wood?"})))
+    task = api.post(f"/api/plan/{plan['id']}/tasks/2/start", {"project_id": first["project_id"]}, wait=60)
+    return plan, {"id": task["run_id"]}, first["project_id"]
+
+
+def test_a_tasks_change_is_not_the_plans_to_cancel_or_to_share(api, outsider, model):
+    plan, change, project_id = waiting_change(api, model)
+    planning.refine(api, plan, "Add a van.", budget={"calls": 1})
+    assert api.control(plan, "cancel")["status"] == "cancelled"
+    assert api.run(change)["status"] == "waiting"
+
+    api.share(plan, outsider, "edit")
+    for path in ("/api/runs/{}", "/api/runs/{}/steps", "/api/generations/{}"):
+        outsider.get(path.format(change["id"]), expect=404)
+    assert outsider.all(f"/api/runs?parent={plan['id']}") == []
+    api.share({"id": project_id}, outsider, "view", "project")
+    assert outsider.run(change)["status"] == "waiting"
+    outsider.post(f"/api/runs/{change['id']}/control", {"action": "cancel"}, expect=403)
+
+
+@pytest.mark.slow
+def test_a_project_is_deleted_while_its_plan_completes(api, model):
+    plan, _, project_id = waiting_change(api, model)
+    with ThreadPoolExecutor() as pool:
+        with command(plan["id"]) as run:
+            keep_tasks(run.plan)
+            deleted = pool.submit(api.delete, f"/api/projects/{project_id}")
+            if connection.vendor == "postgresql":
+                eventually(is_anyone_blocked)
+        deleted.result()
+    assert tasks(api, plan, "run_id") == [(None,), (None,)]
+
+
+def is_anyone_blocked():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))")
+        return cursor.fetchone()

@@ -29,17 +29,18 @@ REVEALS = {
 PROMPTS_REVEAL = {
     "run": (
         "The exact prompts hold whatever the model was shown: your notes and earlier plans, roles' prompts, passages "
-        "of your sources, and files."
+        "of your sources, and files. Without this, a plan stops drawing on your notes, which a model could repeat."
     ),
     "project": "The exact prompts of each change hold whatever the model was shown.",
 }
+NO_PROMPTS = "They see no exact prompts, notes or memory, and a plan stops drawing on your notes."
 
 
 def reveals(share: Share) -> str:
     if share.kind not in PROMPTS_REVEAL:
         return REVEALS[share.kind]
     prompts = f"They see its prompts too. {PROMPTS_REVEAL[share.kind]}"
-    return f"{REVEALS[share.kind]} {prompts if share.prompts else 'They see no exact prompts, notes or memory.'}"
+    return f"{REVEALS[share.kind]} {prompts if share.prompts else NO_PROMPTS}"
 
 
 @transaction.atomic
