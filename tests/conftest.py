@@ -173,12 +173,25 @@ def user(local_api):
     return local_api.user
 
 
+def cancel_what_is_at_work(server):
+    """A run that went on would take the next test's scripted replies."""
+    from engine.models import BUSY, Run
+    from web.accounts.actions import create_token
+
+    while run := Run.objects.filter(status__in=BUSY, owner__is_active=True).first():
+        # A parent would go on from its child's end.
+        while run.awaited and run.parent.status in (*BUSY, "waiting"):
+            run = run.parent
+        # The server drops the run's calls at once. Of a cancel made in this process it would hear a second later.
+        with server.api(create_token(user=run.owner)).http as http:
+            answer = http.post(f"/api/runs/{run.id}/control", json={"action": "cancel"})
+        assert answer.status_code in (200, 404, 409), answer.text
+        time.sleep(0.3)  # For a call that was on its way to the model.
+
+
 @pytest.fixture
 def new_api(server, model):
     """Makes a user and gives their client, with the user's row as `.user`."""
-    from engine.actions import control_run
-    from engine.errors import Conflict
-    from engine.models import BUSY, Run
     from web.accounts.actions import create_token, ensure_user
 
     clients, logged = [], len(server.output)
@@ -190,14 +203,7 @@ def new_api(server, model):
         return clients[-1]
 
     yield make
-    # A run that went on would take the next test's scripted replies.
-    for run in (busy := list(Run.objects.filter(status__in=BUSY))):
-        try:
-            control_run(run=run, user=run.owner, action="cancel")
-        except (Conflict, Run.DoesNotExist):
-            continue
-    if busy:
-        time.sleep(0.3)  # So would a call that was on its way to the model at the cancel.
+    cancel_what_is_at_work(server)
     for client in clients:
         client.http.close()
     print(server.output[logged:])

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from knox.models import AuthToken
 
 from engine.models import DatabaseCopy, StepExecutionLog
+from knowledge.models import Batch, SearchIndex, Shard
 from tests.support.admin import address, fill_every_table, new_operator, text_of
 from web.models import TokenName, User
 
@@ -91,12 +92,17 @@ def test_staff_who_may_only_view_can_open_editable_rows(staff):
 
 
 def test_deleting_a_user_takes_all_that_they_own_and_nothing_else(api, model, operator):
-    before = {table: table.objects.count() for table in OURS if table not in (User, TokenName, DatabaseCopy)}
+    # Other tests' batches may still be getting their index.
+    uncounted = (User, TokenName, DatabaseCopy, SearchIndex, Shard)
+    before = {table: table.objects.count() for table in OURS if table not in uncounted}
     fill_every_table(api, model)
+    batches = list(Batch.objects.filter(owner=api.user).values_list("id", flat=True))
+    assert Shard.objects.filter(index__in=batches)
     logs = StepExecutionLog.objects.filter(run__owner=api.user).count()
 
     assert f"Step execution logs: {logs}" in text_of(operator.get(address(User, api.user.pk, "delete")))
     assert "deleted successfully" in operator.post(address(User, api.user.pk, "delete"), post="yes")
 
     assert {table: table.objects.count() for table in before} == before
+    assert not SearchIndex.objects.filter(id__in=batches)
     api.get("/api/runs", expect=401)

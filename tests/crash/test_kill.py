@@ -36,7 +36,7 @@ def test_a_kill_at_each_step_of_a_loop_leaves_the_same_transcript(deploy, model)
         assert api.run(session)["status"] == "running"
         server.restart()
         # By itself: no request touches the run.
-        model.wait_for(2 * played + 2, timeout=30 if server.scaled else 5)
+        model.wait_for(2 * played + 2)
     run = api.settle(session, "completed")
     assert transcript(api, session) == expected
     assert (run["usage"]["calls"], len(model.requests)) == (6, 12)

@@ -25,7 +25,7 @@ def test_each_time_fires_once_with_two_workers_and_a_kill_at_its_minute(deploy, 
     if server.scaled:
         server.spawn("worker")
 
-    minute = (time.time() + 8) // 60 * 60 + 60
+    minute = (time.time() + 15) // 60 * 60 + 60
     cron = time.strftime("%M %H * * *", time.gmtime(minute))
     works = [{"refresh": research.started["id"]}, *({"flow_id": flow["id"], "topic": f"Tea {n}"} for n in range(20))]
     for work in works:

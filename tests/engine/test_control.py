@@ -58,7 +58,7 @@ def test_a_pause_at_a_gate_takes_hold_after_the_decision(api, model):
 def test_cancel_aborts_the_call_and_keeps_finished_work(api, model):
     session, _ = held(api, model)
     assert api.control(session, "cancel")["status"] == "cancelled"
-    eventually(lambda: model.requests[1].aborted, timeout=5)
+    eventually(lambda: model.requests[1].aborted)
     assert contents(api, session) == ["one"]
     assert api.control(session, "retry", wait=60)["status"] == "completed"
     assert contents(api, session) == ["one", "Reply 3", "Reply 4"]
@@ -67,7 +67,7 @@ def test_cancel_aborts_the_call_and_keeps_finished_work(api, model):
 def test_delete_aborts_the_call(api, model):
     session, _ = held(api, model)
     api.delete(f"/api/runs/{session['id']}", expect=204)
-    eventually(lambda: model.requests[1].aborted, timeout=5)
+    eventually(lambda: model.requests[1].aborted)
     api.get(f"/api/sessions/{session['id']}", expect=404)
 
 

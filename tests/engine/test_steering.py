@@ -50,7 +50,7 @@ def test_if_no_prompt_follows_the_model_is_called_once_more(api, model):
 
 
 def test_a_word_that_is_accepted_is_never_lost_to_a_run_that_is_just_ending(api, model):
-    rng, statuses = random.Random(1), set()
+    rng = random.Random(1)
     for number in range(16):
         model.reply(Answer("Done.", hold=(hold := Event())))
         asked, run = len(model.requests), start_toy(api, {"a": {}})
@@ -60,11 +60,12 @@ def test_a_word_that_is_accepted_is_never_lost_to_a_run_that_is_just_ending(api,
             time.sleep(rng.random() * 0.1 * (number % 2))
             return api.http.post(f"/api/runs/{run['id']}/messages", json={"text": f"Word {number}."}).status_code
 
-        refused = {201: False, 409: True}[at_once(say, hold.set)[0]]
+        # The first word is surely in time.
+        refused = {201: False, 409: True}[at_once(say, hold.set)[0] if number else say()]
+        assert number or not refused
+        hold.set()
         api.settle(run, "completed")
         assert (f"Word {number}." in model.requests[-1].text) != refused
-        statuses.add(refused)
-    assert False in statuses
 
 
 def test_at_a_gate_it_leaves_the_gate_and_waits_for_the_next_prompt(api, model):

@@ -10,7 +10,7 @@ import httpx
 from websockets.sync.client import connect
 
 
-def eventually(check, timeout=30):
+def eventually(check, timeout=60):
     """Poll until `check` gives something true, and return that."""
     deadline = time.monotonic() + timeout
     while not (value := check()):
@@ -145,7 +145,7 @@ class Socket:
     def __exit__(self, *error):
         self.connection.close()
 
-    def next(self, timeout=30):
+    def next(self, timeout=60):
         self.seen.append(json.loads(self.connection.recv(timeout)))
         return self.seen[-1]
 

@@ -1,6 +1,8 @@
 """A real Loopwright, in processes of its own."""
 
+import errno
 import os
+import secrets
 import shutil
 import socket
 import subprocess
@@ -23,10 +25,28 @@ MODELS = (
 PROVIDER_VARIABLES = ("OPENAI_", "ANTHROPIC_", "GEMINI_", "GOOGLE_", "OLLAMA_", "LOOPWRIGHT_", "DJANGO_")
 
 
+# Below those that the system hands out, so that nothing takes one while its server is starting or down.
+PORTS = range(20000, 32000)
+_reservations = []
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """A TCP port that no other test takes meanwhile, since this process holds the UDP port of the same number."""
+    while True:
+        address = ("127.0.0.1", secrets.choice(PORTS))
+        reservation = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            reservation.bind(address)
+            socket.create_server(address).close()
+        except OSError as error:
+            reservation.close()
+            if error.errno != errno.EADDRINUSE:
+                raise
+            continue
+        _reservations.append(reservation)
+        if len(_reservations) > 40:  # More than any one test takes.
+            _reservations.pop(0).close()
+        return address[1]
 
 
 def settings_for(home, database_url):

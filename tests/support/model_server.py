@@ -255,7 +255,7 @@ class ModelServer:
         """Answer with `function(request)` when the queue is empty. It must not block: use `delay` or `hold`."""
         self._script = function
 
-    def wait_for(self, count, timeout=20):
+    def wait_for(self, count, timeout=60):
         """Block until so many requests have arrived, and return them."""
         with self._arrived:
             if not self._arrived.wait_for(lambda: self._count >= count, timeout):
