@@ -219,6 +219,10 @@ class Workflow:
         """Of a child on the side that has completed: emit its parent's events. Only the parent's lock is held."""
 
     @classmethod
+    def require_review(cls, run: Run) -> None:
+        """A token that may decide no gate has started or steered it. Change nothing lasting until a person approves."""
+
+    @classmethod
     def before_delete(cls, run: Run) -> None:
         """Raise Conflict if the run cannot be deleted on its own."""
 

@@ -82,6 +82,10 @@ class GenerationWorkflow(Workflow):
         return "\n\n".join(filter(None, [*said, listed if paths else ""])), data
 
     @classmethod
+    def require_review(cls, run: Run) -> None:
+        Generation.objects.filter(run=run).update(review=True)
+
+    @classmethod
     def before_delete(cls, run: Run) -> None:
         generation = Generation.objects.get(run=run)
         if generation.version:

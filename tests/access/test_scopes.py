@@ -4,6 +4,10 @@ import re
 
 import pytest
 
+from planning.models import Task
+from tests.projects import client as projects
+from tests.projects.workspace import calls, edit
+from tests.support import planning
 from tests.support.client import Api
 from tests.support.routes import routes
 from web.accounts.actions import create_token
@@ -41,6 +45,30 @@ def test_work_adds_a_file_but_replaces_none(api, server):
         answer = work.http.post(path, files={"file": ("nile.txt", text)}, data={"if_same_name": if_same_name})
         assert answer.status_code == status
     assert [source["characters"] for source in api.all(path)] == [len("It is long.")]
+
+
+@pytest.mark.parametrize("way", ["request", "task", "message"])
+def test_code_that_work_asks_for_waits_for_a_person(api, model, server, way):
+    work = Api(server.url, create_token(user=api.user, scope=Scope.WORK))
+    first = projects.create(api, {"a.py": "ovens = 0\n"})
+    if way == "task":
+        model.script(planning.team)
+        plan = planning.start(api)
+        Task.objects.create(plan_id=plan["id"], number=99, title="Buy an oven")
+    model.reply(calls(edit("a.py", "0", "1")), "Bought one.")
+    if way == "request":
+        run = projects.iterate(work, first, "Buy an oven", None, review=False)
+    elif way == "task":
+        task = work.post(f"/api/plan/{plan['id']}/tasks/99/start", {"project_id": first["project_id"]})
+        run = {"id": task["run_id"]}
+    else:
+        run = projects.iterate(api, first, "Tidy up", "paused", budget={"calls": 0})
+        work.post(f"/api/runs/{run['id']}/messages", {"text": "Buy an oven."})
+        api.control(run, "resume", budget={"calls": None})
+    waiting = api.settle(run, "waiting")
+    assert (waiting["gate"]["kind"], projects.active_id(api, first)) == ("review", first["id"])
+    api.decide(waiting, "approve")
+    assert projects.active_id(api, first) == run["id"]
 
 
 def test_the_command_makes_a_token_of_a_scope(server):

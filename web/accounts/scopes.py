@@ -37,20 +37,23 @@ REFUSALS = {
 }
 
 
-def scope_of(token: Any) -> Scope:
-    """A token with no row is from before scopes."""
-    return Scope(TokenName.objects.filter(digest=token.digest).values_list("scope", flat=True).first() or Scope.ALL)
+def scope_of(request: Any) -> Scope:
+    """A sign-in may do everything, and so may a token that has no row, which is from before scopes."""
+    if request.auth is None:
+        return Scope.ALL
+    scope = TokenName.objects.filter(digest=request.auth.digest).values_list("scope", flat=True).first()
+    return Scope(scope or Scope.ALL)
 
 
 def require_all(request: Any) -> None:
     """For an option that turns one of those routes into an edit."""
-    if request.auth is not None and (scope := scope_of(request.auth)) != Scope.ALL:
+    if (scope := scope_of(request)) != Scope.ALL:
         raise PermissionDenied(REFUSALS[scope])
 
 
 class WithinScope(BasePermission):
     def has_permission(self, request: Any, view: Any) -> bool:
-        if request.method in SAFE_METHODS or request.auth is None or (scope := scope_of(request.auth)) == Scope.ALL:
+        if request.method in SAFE_METHODS or (scope := scope_of(request)) == Scope.ALL:
             return True
         route = re.sub(r"<[^>]*>", "*", request.resolver_match.route)
         if scope == Scope.WORK and request.method == "POST" and route in WORK_ROUTES:

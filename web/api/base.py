@@ -1,4 +1,4 @@
-"""The base of every API view: it adds Idempotency-Key and `?wait`."""
+"""The base of every API view: it adds Idempotency-Key, `?wait`, and a review of what a `work` token sets going."""
 
 import math
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from uuid import UUID
 
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 from django.http import HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework import request as drf
@@ -22,11 +22,13 @@ from engine.errors import BadInput
 from engine.models import Run
 from engine.slow import slow_work
 from engine.text.tidy import one_line
+from engine.workflow import WORKFLOWS
 from web.access import RUNS, Verb
 from web.accounts.credentials import Credential, credential_of, revoked
+from web.accounts.scopes import scope_of
 from web.api.idempotency import Once
 from web.api.serializers import show_run
-from web.models import User
+from web.models import Scope, User
 
 MAX_WAIT = 600
 
@@ -112,6 +114,8 @@ class ApiView(GenericAPIView):
         super().initial(request, *args, **kwargs)
         self._wait = _seconds(request.query_params.get("wait", str(self.default_wait)))
         if request.method == "POST" and (post := getattr(self, "post", None)):
+            if scope_of(request) == Scope.WORK:
+                post = partial(_post_for_review, post)
             # DRF looks the handler up right after this.
             vars(self)["post"] = partial(self._post_in_turn, post)
 
@@ -149,6 +153,16 @@ class ApiView(GenericAPIView):
         except Exception as error:
             response = self.handle_exception(error)
         return super().finalize_response(self.request, response).render()
+
+
+@transaction.atomic
+def _post_for_review(post: Callable[..., Response], request: Request, **kwargs: Any) -> Response:
+    """One transaction, so that no driver sees the run, or the message to it, before it needs a review."""
+    response = post(request, **kwargs)
+    if run_id := getattr(response, "run_id", None):
+        run = Run.objects.get(id=run_id)
+        WORKFLOWS[run.kind].require_review(run)
+    return response
 
 
 def _seconds(text: str) -> float:
