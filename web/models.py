@@ -1,8 +1,10 @@
 from datetime import datetime, timedelta
+from typing import Any
 from urllib.parse import urlsplit
 
+from django.contrib.auth.hashers import is_password_usable
 from django.contrib.auth.models import AbstractUser, Group
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 from django.utils import timezone
 
@@ -12,6 +14,25 @@ from engine.models import Run
 
 class User(AbstractUser):
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
+
+    keeps_tokens = False  # Through the change of password that is being saved.
+
+    @transaction.atomic
+    def save(self, **kwargs: Any) -> None:
+        """Whoever knew the old password could have made a token, so a new one revokes them all.
+
+        It is here because the admin and `changepassword` are Django's own, and only save the user.
+        """
+        if self._replaces_a_password() and not self.keeps_tokens:
+            self.auth_token_set.all().delete()  # type: ignore[attr-defined]
+            TokenName.objects.filter(user=self).delete()
+        super().save(**kwargs)
+
+    def _replaces_a_password(self) -> bool:
+        # Django holds a new password in `_password` until it is saved, but not one that it only hashes again.
+        if self._password is None or self._state.adding:  # type: ignore[attr-defined]
+            return False
+        return is_password_usable(User.objects.get(id=self.id).password)
 
 
 class Scope(models.TextChoices):

@@ -1,15 +1,20 @@
 from typing import Any
 
+from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from knox.auth import TokenAuthentication
+from knox.crypto import hash_token
+from knox.models import AuthToken
 from rest_framework.exceptions import AuthenticationFailed
 
 
 class BearerAuthentication(TokenAuthentication):
     def authenticate_credentials(self, token: bytes) -> Any:
-        if not token.isalnum():
+        """Knox's own loads all of the user's tokens at each request."""
+        found = AuthToken.objects.select_related("user").filter(digest=hash_token(token.decode("latin1"))).first()
+        if found is None or (found.expiry and found.expiry < timezone.now()):
             raise AuthenticationFailed("Invalid token.")
-        return super().authenticate_credentials(token)
+        return self.validate_user(found)
 
 
 class BearerScheme(OpenApiAuthenticationExtension):

@@ -63,6 +63,7 @@ def set_password(request: PageRequest, data: dict[str, Any]) -> dict[str, Any]:
     if not form.is_valid():
         fields = {name: [str(problem) for problem in problems] for name, problems in form.errors.items()}
         raise BadInput("The password was not changed.", fields=fields)
+    user.keeps_tokens = data.get("keep_tokens") is True
     update_session_auth_hash(request, form.save())
     return {}
 
