@@ -10,8 +10,8 @@ from django.utils import timezone
 from tests.support import flows
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
-from tests.support.research import SOURCES, Research, add_text, researcher
-from tests.support.routes import browser_of
+from tests.support.research import SOURCES, Research, add_text, new_batch, researcher
+from tests.support.routes import browser_of, everyone
 from tests.support.tables import LAW, Table, filler
 from web.models import Schedule, Webhook
 from web.schedules.times import next_time
@@ -173,3 +173,32 @@ def test_a_research_that_failed_goes_on_with_what_has_arrived_since(api, model):
         api.request("PUT", f"/api/sources/{nile['id']}", {"text": SOURCES["Nile"].replace("6,650", length)})
         assert fire(api, schedule)["outcome"] == outcome
     assert "6,800" in str(research.get()["steps"])
+
+
+@pytest.mark.slow
+def test_a_slow_page_holds_up_no_other_schedule(deploy, model, site):
+    server, hold, text = deploy(LOOPWRIGHT_FETCH_ALLOW="127.0.0.1"), threading.Event(), {"Content-Type": "text/plain"}
+    api = server.api()
+    model.script(filler)
+
+    def refresh_of(page):
+        site.pages[page], batch = (200, text, b"Law: Peru."), new_batch(api, {})
+        api.post(f"/api/batches/{batch['id']}/sources", {"url": site.url + page})
+        return add(api, refresh=Table(api, LAW, batch_id=batch["id"]).settle()["id"])
+
+    def slowly():
+        hold.wait(60)
+        yield b"Law: Chile."
+
+    def outcomes():
+        runs = (api.get(f"/api/schedules/{schedule['id']}")["runs"] for schedule in schedules)
+        return [time["outcome"] for times in runs for time in times]
+
+    schedules = [refresh_of("/slow"), refresh_of("/quick"), add(api, flow_id=flow_id(api), topic="Tea")]
+    site.pages["/slow"] = 200, text, slowly()
+    model.script(everyone)
+    bring_forward = "from web.models import Schedule; Schedule.objects.update(next_at='2020-01-01T00:00Z')"
+    assert server.run("shell", "-c", bring_forward).returncode == 0
+    eventually(lambda: outcomes() == ["due", "unchanged", "completed"])
+    hold.set()
+    eventually(lambda: outcomes()[0] == "completed")

@@ -9,7 +9,9 @@ from engine.actions import control_run
 from engine.models import Run
 from tests.support import flows
 from tests.support.client import eventually
+from tests.support.model_server import Answer
 from tests.support.servers.receiver import receiving
+from web.live.webhooks.actions import add_webhook, change_webhook
 from web.models import Delivery, Webhook
 
 HUMAN = [{"name": "b", "human": True}]
@@ -118,3 +120,21 @@ def test_sharing_a_run_that_waits_tells_the_colleagues_webhook_once(api, outside
     [body] = [json.loads(delivery.body) for delivery in hook.deliveries.all()]
     outsider.delete(f"/api/webhooks/{hook.id}")
     assert (body["type"], body["gate_id"]) == ("gate_opened", run["gate"]["id"])
+
+
+@pytest.mark.parametrize("way", ["added", "changed"])
+def test_a_webhook_hears_of_the_very_next_step(api, model, way):
+    """The run's driver has just asked which events are wanted, and keeps that answer for a second."""
+    hold = Event()
+    model.reply("One.", Answer("Two.", hold=hold), "Three.")
+    fields = {"user": api.user, "origin": "", "url": "unsent://"}
+    hook = add_webhook(events=["status.failed"], **fields)
+    run = flows.start(api, flows.straight(3), autoplay=True)
+    eventually(lambda: len(model.requests) == 2)
+    wanted = {"events": ["step_completed"]}
+    hook = add_webhook(**wanted, **fields) if way == "added" else change_webhook(webhook=hook, **wanted)
+    hold.set()
+    api.settle(run)
+    told = [json.loads(delivery.body)["event"]["output"] for delivery in hook.deliveries.order_by("id")]
+    hook.delete()
+    assert told == ["Two.", "Three."]

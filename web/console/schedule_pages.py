@@ -4,9 +4,9 @@ from zoneinfo import available_timezones
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from web.access import RUNS, Verb, schedules_of
+from web.access import RUNS, SHAREABLE, Verb, schedules_of
 from web.schedules.actions import DEFAULT_BUDGET
-from web.schedules.jobs import REFRESHERS, player
+from web.schedules.jobs import FLOW, REFRESHERS
 from web.schedules.times import in_words
 from web.shell import PageRequest, page
 
@@ -17,7 +17,7 @@ USUAL_TIMES = ("0 7 * * *", "0 7 * * MON-FRI", "0 7 * * MON", "0 7 1 * *", "0 * 
 @page
 def schedules(request: PageRequest) -> HttpResponse:
     user = request.user
-    flows = dict(player().flows.visible_to(user).order_by("name").values_list("id", "name"))
+    flows = dict(SHAREABLE[FLOW].visible_to(user).order_by("name").values_list("id", "name"))
     runs = RUNS.open_to(user, Verb.EDIT).filter(kind__in=REFRESHERS, parent=None).order_by("-id").only("title", "kind")
     rows = list(schedules_of(user).order_by("id"))
     titles: dict[Any, str] = dict(

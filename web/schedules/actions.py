@@ -10,11 +10,11 @@ from engine.errors import BadInput, Conflict
 from engine.offered_models import find_model
 from engine.store.clock import clock
 from engine.workflow import models_of
-from web.access import RUNS, Verb
+from web.access import RUNS, SHAREABLE, Verb
 from web.models import Schedule, User
 from web.schedules import times
 from web.schedules.firing import wind_up
-from web.schedules.jobs import REFRESHERS, player
+from web.schedules.jobs import FLOW, REFRESHERS, can_refresh, play
 
 MAX_SCHEDULES = 100
 DEFAULT_BUDGET: Budget = {"calls": 100}
@@ -78,11 +78,12 @@ def _check_work(schedule: Schedule) -> None:
     if (run := schedule.refresh) is None:
         if not schedule.topic:
             raise BadInput("A flow needs a topic.", field="topic")
+        SHAREABLE[FLOW].find(schedule.owner, str(schedule.flow_id), Verb.VIEW)
         with transaction.atomic():
-            player().play(schedule)
+            play(schedule)
             transaction.set_rollback(True)
         return
-    if run.kind not in REFRESHERS or run.parent_id:
+    if not can_refresh(run):
         raise BadInput("Only a research or a table that is no part of another run can be refreshed.", field="refresh")
     if schedule.topic or schedule.batch_id or schedule.model:
         raise BadInput("A refresh keeps its run's own sources and model, so it takes no topic, batch_id or model.")

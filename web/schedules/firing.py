@@ -26,19 +26,24 @@ from engine.budget import budget_of
 from engine.errors import Refused
 from engine.events import RunEvent, emit
 from engine.models import ENDED, Run, Status
+from engine.slow import Turns, in_turn
+from engine.slow.apart import turn_at
 from engine.store.clock import clock
 from web.access import RUNS, Verb
 from web.models import Firing, Schedule
-from web.schedules.jobs import REFRESHERS, Refresh, failure_of, player
+from web.schedules.jobs import REFRESHERS, Refresh, failure_of, play
 from web.schedules.times import next_time
+from web.threads import ThreadEach
 
 logger = logging.getLogger(__name__)
 
 MAX_FAILURES = 3  # In a row.
-MAX_TRIES = 5  # Of one firing, whose process died or took too long.
+MAX_TRIES = 5  # Of one firing, whose process died.
 KEPT_FIRINGS = 100
 
 Outcome = Firing.Outcome
+
+_starters, _refreshes = ThreadEach("schedule"), Turns()
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,7 @@ class ScheduleStopped(RunEvent):
 
 
 def keep_time() -> bool:
-    """Notes the times that have come, and how the work of earlier ones ended. Apart from the slow `start_due_work`."""
+    """Notes the times that have come, and how the work of earlier ones ended."""
     started = Firing.objects.filter(outcome=Outcome.STARTED)
     for firing in started.filter(Q(run=None) | Q(run__status__in=ENDED)):
         _settle(firing)
@@ -98,27 +103,38 @@ def _note_time(due: Schedule) -> None:
 
 
 def start_due_work() -> bool:
-    due = Firing.objects.filter(outcome=Outcome.DUE, try_at__lte=clock.now())
-    if (firing := due.select_related("schedule__owner").order_by("try_at").first()) is None:
-        return False
-    # This only spares other workers the fetching. If two do get here, `_locked` lets one start the work.
-    again_at = clock.now() + timedelta(seconds=settings.LEASE_SECONDS * 2 ** (firing.tries + 1))
-    if not due.filter(id=firing.id).update(try_at=again_at, tries=F("tries") + 1):
-        return True
-    try:
-        start = _prepare(firing)
-        with _locked(firing, Outcome.DUE) as is_ours:
-            if is_ours and firing.schedule.enabled:
-                start()
-            elif is_ours:
-                firing.outcome, firing.note = Outcome.SKIPPED, "It was turned off."
-    except DatabaseError:
-        raise
-    except Exception as error:
-        with _locked(firing, Outcome.DUE) as is_ours:
-            if is_ours:
-                _end(firing, Outcome.FAILED, _cause(error))
-    return True
+    """Each refresh has a thread, since it may fetch pages for minutes."""
+    now, due = clock.now(), Firing.objects.filter(outcome=Outcome.DUE)
+    # The hold only spares other workers the fetching. If two do get that far, `_locked` lets one start the work.
+    held_until = now + timedelta(seconds=2 * settings.LEASE_SECONDS)
+    if ours := _starters.busy():
+        due.filter(id__in=ours).update(try_at=held_until)
+    free = due.filter(try_at__lte=now)
+    for firing in free.select_related("schedule__owner").order_by("try_at"):
+        if not free.filter(id=firing.id).update(try_at=held_until, tries=F("tries") + 1):
+            continue
+        if firing.schedule.refresh_id:
+            _starters.start(firing.id, partial(_start, firing))
+        else:
+            _start(firing)
+    return False
+
+
+def _start(firing: Firing) -> None:
+    with in_turn():
+        try:
+            start = _prepare(firing)
+            with _locked(firing, Outcome.DUE) as is_ours:
+                if is_ours and firing.schedule.enabled:
+                    start()
+                elif is_ours:
+                    firing.outcome, firing.note = Outcome.SKIPPED, "It was turned off."
+        except DatabaseError:
+            raise
+        except Exception as error:
+            with _locked(firing, Outcome.DUE) as is_ours:
+                if is_ours:
+                    _end(firing, Outcome.FAILED, _cause(error))
 
 
 @contextmanager
@@ -146,11 +162,14 @@ def _prepare(firing: Firing) -> Callable[[], None]:
     if schedule.refresh_id is None:
         return partial(_play, firing)
     run = RUNS.find(schedule.owner, schedule.refresh_id, Verb.EDIT)
-    return partial(_refresh, firing, REFRESHERS[run.kind].prepare(run, schedule.owner) if run.status in ENDED else None)
+    if run.status not in ENDED:
+        return partial(_refresh, firing, None)
+    with turn_at(_refreshes, schedule.owner_id):
+        return partial(_refresh, firing, REFRESHERS[run.kind].prepare(run, schedule.owner))
 
 
 def _play(firing: Firing) -> None:
-    firing.run, firing.outcome = player().play(firing.schedule), Outcome.STARTED
+    firing.run, firing.outcome = play(firing.schedule), Outcome.STARTED
 
 
 def _refresh(firing: Firing, refresh: Refresh | None) -> None:
@@ -239,7 +258,7 @@ def _tell(firing: Firing, event: RunEvent) -> None:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, Http404 | ObjectDoesNotExist):
-        return "Its flow, batch or run was deleted, or is no longer shared with you."
+        return "Its run was deleted, or is no longer shared with you."
     if isinstance(error, Refused | PermissionDenied):
         return str(error)
     logger.error("A schedule could not start its work.", exc_info=error)

@@ -1,12 +1,14 @@
-"""What a schedule can start. Each app registers its own, in its `scheduled.py`."""
+"""What a schedule can start. An app whose runs can be refreshed says how in its `scheduled.py`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.actions import control_run
+from engine.actions import control_run, new_run
 from engine.models import Run, Status
-from web.access import Access
+from engine.workflow import WORKFLOWS
 from web.models import Schedule, User
+
+FLOW = "flow"  # As a kind of run, and as a kind of share.
 
 
 @dataclass(frozen=True)
@@ -35,15 +37,22 @@ class Refresher:
     retry: Callable[[Run, User], object] = retry
 
 
-@dataclass(frozen=True)
-class Player:
-    flows: Access  # Of rows that have a `name`.
-    play: Callable[[Schedule], Run]
-
-
 REFRESHERS: dict[str, Refresher] = {}  # By the kind of run.
-PLAYERS: dict[str, Player] = {}
 
 
-def player() -> Player:
-    return PLAYERS["flow"]
+def can_refresh(run: Run) -> bool:
+    return run.kind in REFRESHERS and not run.parent_id
+
+
+def play(schedule: Schedule) -> Run:
+    """Starts a session of its flow, in the way that another run would."""
+    inputs = {
+        "flow_id": str(schedule.flow_id),
+        "topic": schedule.topic,
+        "batch_id": str(schedule.batch_id) if schedule.batch_id else None,
+    }
+    with new_run(
+        user=schedule.owner, kind=FLOW, title=schedule.topic, model=schedule.model or None, budget=schedule.budget
+    ) as run:
+        WORKFLOWS[FLOW].start(run, inputs)
+    return run

@@ -21,11 +21,13 @@ from web.access import Verb, may
 from web.console import diffs
 from web.console.children import started_by
 from web.kinds import KINDS, Kind, run_path
+from web.schedules.jobs import can_refresh
 from web.templatetags.icons import icon
 
 register = template.Library()
 register.simple_tag(icon)
 register.filter(run_path)
+register.filter(can_refresh)
 
 MOST_DECISIONS = 10
 MOST_CHILDREN = 8

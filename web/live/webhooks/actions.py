@@ -15,6 +15,7 @@ from engine.events import timestamp
 from engine.tools.addresses import BadAddress, Unreachable, checked_addresses
 from web.access import WEBHOOKS
 from web.live.webhooks.bodies import TEST, trial_body
+from web.live.webhooks.outbox import alert_drivers
 from web.models import Delivery, User, Webhook
 
 MAX_WEBHOOKS = 10
@@ -35,7 +36,9 @@ def add_webhook(*, user: User, origin: str, **fields: Any) -> Webhook:
     if WEBHOOKS.owned_by(user).count() >= MAX_WEBHOOKS:
         raise TooLarge(f"A user can have {MAX_WEBHOOKS} webhooks. Delete one first.")
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
-    return Webhook.objects.create(owner=user, origin=origin, secret=secret, **fields)
+    webhook = Webhook.objects.create(owner=user, origin=origin, secret=secret, **fields)
+    alert_drivers(webhook)
+    return webhook
 
 
 def change_webhook(*, webhook: Webhook, **fields: Any) -> Webhook:
@@ -44,6 +47,8 @@ def change_webhook(*, webhook: Webhook, **fields: Any) -> Webhook:
         fields = {"enabled": True, "quiet_until": None} | fields
     if fields:
         Webhook.objects.filter(id=webhook.id).update(**fields)
+    if "events" in fields:
+        alert_drivers(webhook)
     webhook.refresh_from_db()
     return webhook
 

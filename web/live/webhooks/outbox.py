@@ -1,12 +1,14 @@
 """Writes a delivery for each webhook that wants an event, in the event's own transaction."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
+from engine.actions import command
 from engine.events import EVENT_TYPES, GateDecided, GateOpened, GateWithdrawn, Span, StatusChanged, read_spans
 from engine.models import PauseReason, Run, Status
 from web.access import RUNS
@@ -26,10 +28,24 @@ def topics() -> list[str]:
 def may_be_wanted(run: Run, rows: list[dict[str, Any]]) -> bool:
     if run.parent_id:
         return any(row["type"] in OF_CHILDREN for row in rows)
-    # A step's own events are too many for a query each, so a new webhook may miss those of its first second.
     if any(run.actor or row["type"] in (StatusChanged.type, GateOpened.type) for row in rows):
         return True
+    # A step's own events are too many for a query each. `alert_drivers` keeps this answer from being too old.
     return any(_topics_of(row) & run.recently(_wanted_topics) for row in rows)
+
+
+def alert_drivers(webhook: Webhook) -> None:
+    """Call it when a webhook may want more than it did. A command makes a run's driver load the run again before its
+    next commit, and so ask anew what is wanted."""
+
+    def alert() -> None:
+        running = RUNS.visible_to(webhook.owner_id).filter(status=Status.RUNNING, parent=None)
+        for run_id in running.values_list("id", flat=True):
+            with suppress(Run.DoesNotExist), command(run_id):
+                pass
+
+    # Afterwards, since a driver must find the webhook, and so that each run's lock is taken alone.
+    transaction.on_commit(alert)
 
 
 def queue_deliveries(run: Run, rows: list[dict[str, Any]]) -> None:
@@ -48,6 +64,7 @@ def telling_what_waits(owner: User, colleagues: QuerySet[User]) -> Iterator[None
     before = {webhook: seen_by(webhook) for webhook in webhooks}
     yield
     for webhook, known in before.items():
+        alert_drivers(webhook)
         for run in seen_by(webhook) - known:
             events = run.events.order_by("-seq").values("seq", "type", "data")
             opened = events.filter(type=GateOpened.type, gate__closed_at=None)

@@ -1,15 +1,13 @@
 """Sends the deliveries that are due, at least once each. A webhook has a thread to itself while it has any."""
 
 import asyncio
-import logging
-import threading
 import time
 from datetime import timedelta
+from functools import partial
 from http import HTTPStatus
 from uuid import UUID
 
 from django.conf import settings
-from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
@@ -22,18 +20,17 @@ from web.access import RUNS
 from web.live.webhooks.bodies import body_now
 from web.live.webhooks.pacing import SLACK_SECONDS, Answer, quiet_for, retry_in
 from web.models import Delivery, Webhook
+from web.threads import ThreadEach
 
 ANSWER_SECONDS = 20  # Standard Webhooks asks for 15 to 30.
 KEPT_FOR = timedelta(days=30)
 
-logger = logging.getLogger(__name__)
-_sending: set[UUID] = set()
+_senders = ThreadEach("webhook")
 
 
 def send_webhooks() -> bool:
-    for webhook_id in set(_free().filter(id__in=_due().values("webhook_id")).values_list("id", flat=True)) - _sending:
-        _sending.add(webhook_id)
-        threading.Thread(target=_send_all, args=[webhook_id], name="webhook", daemon=True).start()
+    for webhook_id in _free().filter(id__in=_due().values("webhook_id")).values_list("id", flat=True):
+        _senders.start(webhook_id, partial(_send_all, webhook_id))
     return False
 
 
@@ -46,27 +43,21 @@ def _free() -> QuerySet[Webhook]:
 
 
 def _send_all(webhook_id: UUID) -> None:
-    try:
-        while delivery := _claim(webhook_id):
-            if objection := _objection(delivery):
-                _record(delivery, Answer(error=f"Not sent: {objection}", final=True), 0)
-                _keep_quiet(delivery.webhook, 0)
-                continue
-            body = body_now(delivery).encode()
-            connection.close()
-            started = time.monotonic()
-            answer = asyncio.run(_send(delivery, body))
-            _record(delivery, answer, round((time.monotonic() - started) * 1000))
-            quiet = quiet_for(delivery.webhook, answer, len(delivery.tries))
-            _keep_quiet(delivery.webhook, quiet)
-            # A longer wait is left to the chore.
-            time.sleep(min(quiet, SLACK_SECONDS))
-        Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
-    except DatabaseError as error:
-        logger.warning("A webhook waits for the database: %s", error)
-    finally:
+    while delivery := _claim(webhook_id):
+        if objection := _objection(delivery):
+            _record(delivery, Answer(error=f"Not sent: {objection}", final=True), 0)
+            _keep_quiet(delivery.webhook, 0)
+            continue
+        body = body_now(delivery).encode()
         connection.close()
-        _sending.discard(webhook_id)
+        started = time.monotonic()
+        answer = asyncio.run(_send(delivery, body))
+        _record(delivery, answer, round((time.monotonic() - started) * 1000))
+        quiet = quiet_for(delivery.webhook, answer, len(delivery.tries))
+        _keep_quiet(delivery.webhook, quiet)
+        # A longer wait is left to the chore.
+        time.sleep(min(quiet, SLACK_SECONDS))
+    Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
 
 
 @transaction.atomic
