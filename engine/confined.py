@@ -1,12 +1,14 @@
 """The inside of a process that `engine.slow.apart` starts. It imports no Django, so that it starts quickly."""
 
 import contextlib
+import gc
 import os
 import pickle
 import sys
 
 
 def limit_this_process(memory: int, seconds: float) -> None:
+    gc.set_threshold(100_000)  # At the usual 700, a third of reading a large sheet goes to collecting no garbage.
     # Windows has no such limits and macOS refuses the one on memory. The parent's timeout holds everywhere.
     with contextlib.suppress(ImportError, ValueError, OSError):
         import resource

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -20,6 +20,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?P<exponent>[eE][-+][0-9]{1,3})?(?P<end>[-)])?"
     r" ?(?P<after>[%‰$€£¥₹₩₽]|°?[^\W\d_]{1,12}[²³.]?(?:/[^\W\d_]{1,4}[²³]?)?)?(?P<last>\))?"
 )
+_PLAIN_LINES = re.compile(rf"(?:-?(?:0|[1-9]\d{{0,{BIGINT_DIGITS - 1}}})(?:\.\d{{1,{EXACT_PLACES}}})?\n)*+", re.ASCII)
 # By their decimal signs.
 _NOTATIONS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:[ '’]\d{3})+))(?:\.\d+)?"),
@@ -38,6 +39,15 @@ class Typed(NamedTuple):
     note: str = ""
     decimal_sign: str = ""  # If its cells prove it.
     is_ambiguous: bool = False  # It would be numbers, if its decimal sign were known.
+    places: int = 0  # The most that a number has after its decimal sign.
+
+    @property
+    def is_number(self) -> bool:
+        return self.type.startswith(("BIGINT", "DECIMAL", "DOUBLE"))
+
+    def given(self, cells: Sequence[str]) -> Sequence[str]:
+        """As the database is given them."""
+        return [self.values.get(cell, cell) for cell in cells] if self.values else cells
 
 
 def typed(cells: Iterable[str], decimal_sign: str = "") -> Typed:
@@ -48,13 +58,36 @@ def typed(cells: Iterable[str], decimal_sign: str = "") -> Typed:
         del distinct[cell]
     if not distinct:
         return Typed()
-    column = _dates(distinct) or _numbers(distinct, decimal_sign)
+    column = _plain_numbers(distinct) or _dates(distinct) or _numbers(distinct, decimal_sign)
     if column.type == TEXT or not missing:
         return column
     note = f"NULL stands for {some_of(missing)}"
     return column._replace(
         values=column.values | dict.fromkeys(missing, ""), note="; ".join(filter(None, [column.note, note]))
     )
+
+
+def typed_together(columns: Sequence[Sequence[str]], decimal_sign: str) -> list[Typed]:
+    """`decimal_sign` is the likely one, if there is one. What the columns themselves prove comes first."""
+    kinds = [typed(column) for column in columns]
+    if proven := {kind.decimal_sign for kind in kinds} - {""}:
+        decimal_sign = proven.pop() if len(proven) == 1 else ""
+    return [
+        typed(column, decimal_sign) if kind.is_ambiguous else kind for column, kind in zip(columns, kinds, strict=True)
+    ]
+
+
+def _plain_numbers(cells: Collection[str]) -> Typed | None:
+    """Those that the database reads as they stand. Most long columns are such, so they are checked as one text."""
+    lines = "\n".join(cells) + "\n"
+    if not _PLAIN_LINES.fullmatch(lines) or lines.count("\n") != len(cells):
+        return None
+    if "." not in lines:
+        return Typed("BIGINT")
+    places = set(map(len, re.findall(r"\.(\d+)", lines)))
+    if places == {3}:
+        return None  # The full stops may part thousands.
+    return Typed(f"DECIMAL({DECIMAL_DIGITS},{max(places)})", decimal_sign=".", places=max(places))
 
 
 def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
@@ -91,9 +124,10 @@ def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
     elif bracketed := next((cell for cell in numbers if "(" in cell), ""):
         note = f"“{bracketed}” was read as negative"
     values = {cell: sign + digits.translate(plain) + exponent for cell, (sign, digits, exponent) in numbers.items()}
-    if not (kind := _number_type(values.values())):
+    places = max(len(number.partition(".")[2]) for number in values.values())
+    if not (kind := _number_type(values.values(), places)):
         return _text("its numbers have too many digits")
-    return Typed(kind, values, unit, note, proven)
+    return Typed(kind, values, unit, note, proven, places=places)
 
 
 def _is_code(cell: str, digits: str) -> bool:
@@ -101,9 +135,8 @@ def _is_code(cell: str, digits: str) -> bool:
     return (digits[0] == "0" and digits[1:2].isdigit()) or (cell[0] == "+" and len(digits) > 8 and digits.isdigit())
 
 
-def _number_type(numbers: Collection[str]) -> str:
+def _number_type(numbers: Collection[str], places: int) -> str:
     if not any("e" in number or "E" in number for number in numbers):
-        places = max(len(number.partition(".")[2]) for number in numbers)
         whole = max(len(number.partition(".")[0]) for number in numbers)
         if not places and whole <= BIGINT_DIGITS:
             return "BIGINT"

@@ -20,9 +20,9 @@ from engine.text.tokens import clip, estimate_tokens
 from knowledge import limits
 from knowledge.citations import Quote
 from knowledge.models import QueryTable, Source
-from knowledge.queries.columns import Typed
+from knowledge.queries.columns import Typed, typed_together
 from knowledge.queries.stored import NoTables, tables_of
-from knowledge.queries.tables import Shape, as_row, distinct, quoted, slug, tabulate
+from knowledge.queries.tables import MAYBE_TOTAL, Shape, as_row, columns_of, distinct, quoted, slug, tabulate
 
 FORMATS = ("csv", "xlsx")
 DESCRIBED_FILES = 12
@@ -57,7 +57,8 @@ class Table:
         kinds: Sequence[Typed] = (),
     ) -> "Table":
         """One that a run made itself. Without `kinds`, its cells are typed as a sheet's. An empty one is NULL."""
-        shape, text = tabulate(names, rows, known=kinds)
+        columns = columns_of(rows, len(names))
+        shape, text = tabulate(names, columns, kinds or typed_together(columns, "."))
         return cls(slug(name), title, source_ids, shape, text.encode)
 
     def describe(self) -> str:
@@ -100,6 +101,10 @@ class Database:
         if "error" in answer:
             raise QueryFailed("The query has an error.", answer["error"])
         read = [table for name in answer["tables"] for table in tables if table.name == name]
+        choices = [f"{table.name}: {table.shape.choice}" for table in read if table.shape.choice]
+        # SELECT * and DESCRIBE show the column, and so hide no choice.
+        if choices and MAYBE_TOTAL not in f"{query.lower()} {answer['names']} {answer['rows']}":
+            raise QueryFailed("The query was refused. It may count a total beside its parts.", " ".join(choices))
         first, *others = dict.fromkeys(source_id for table in read for source_id in table.source_ids)
         title = ", ".join(dict.fromkeys(table.title for table in read))
         room = tokens - estimate_tokens(f"{title} {query}")
@@ -155,7 +160,12 @@ def _notes(query: str, tables: list[Table]) -> list[str]:
     used = [column for column in columns if column.name.lower() in query.lower() or re.search(r"(?<!\()\*", query)]
     units = [f"{column.name} is in {column.unit}." for column in used if column.unit]
     notes = [f"{column.name}: {column.note}." for column in used if column.note]
-    warnings = [f"{table.name}: {warning}" for table in tables for warning in table.shape.warnings]
+    warnings = [
+        f"{table.name}: {warning}"
+        for table in tables
+        for warning in [table.shape.maybe_totals, *table.shape.warnings]
+        if warning
+    ]
     return [*warnings, *units, *notes]
 
 

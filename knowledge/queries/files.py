@@ -3,12 +3,12 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, field, replace
 from itertools import groupby, zip_longest
 
-from knowledge.queries.columns import some_of
-from knowledge.queries.tables import Shape, as_row, distinct, slug, tabulate
-from knowledge.queries.totals import labelled_as_totals, proven_totals
+from knowledge.queries.columns import TEXT, some_of, typed, typed_together
+from knowledge.queries.tables import MAYBE_TOTAL, Shape, as_row, columns_of, distinct, slug, tabulate
+from knowledge.queries.totals import is_called_total, totals_among
 from knowledge.readers.delimited import csv_rows, dialect
 from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, header_of, is_aside, kind_of, width_of
 from knowledge.readers.office.package import Package
@@ -21,81 +21,122 @@ TOTALS = "__totals"
 Found = dict[str, tuple[Shape, str]]  # A table and any rows of totals, by what each adds to its name.
 
 
+@dataclass(frozen=True)
+class _Grid:
+    seen: Sequence[Row]  # For names. A merged cell repeats,
+    cells: Sequence[Row]  # and for values it counts once.
+    decimal_sign: str
+    hidden_rows: Collection[int] = ()
+    filtered_rows: Collection[int] = ()
+    aggregates: Collection[tuple[int, int]] = ()
+    remarks: list[str] = field(default_factory=list)
+
+    def part(self, columns: slice) -> "_Grid":
+        start, end, _ = columns.indices(max(map(len, self.seen)))
+        return replace(
+            self,
+            seen=[row[columns] for row in self.seen],
+            cells=[row[columns] for row in self.cells],
+            aggregates=[(row, column - start) for row, column in self.aggregates if start <= column < end],
+        )
+
+
 def tables_as_json(data: bytes, format: str, encoding: str) -> str:
     """For each table, what its name adds to the file's, its shape and its rows."""
     if format == "csv":
         text = with_plain_lines(data.decode(encoding, "replace").removeprefix("\ufeff"))
         rows = list(csv_rows(text))
         # Semicolons and tabs are used with either decimal sign.
-        sheets = {"": _tables(rows, rows, "." if dialect(text)[0] == "," else "")}
+        grids = {"": _Grid(rows, rows, "." if dialect(text)[0] == "," else "")}
     else:
-        book = [sheet for sheet in sheets_of(Package(data)) if any(map(any, sheet.rows))]
+        book = [sheet for sheet in sheets_of(Package(data)) if not sheet.is_hidden and any(map(any, sheet.rows))]
         names = distinct(f"__{slug(sheet.title)}" for sheet in book) if len(book) > 1 else [""]
-        sheets = dict(zip(names, map(_of_sheet, book), strict=False))
+        grids = dict(zip(names, map(_grid_of, book), strict=False))
     tables = [
         {"suffix": name + (f"__{number}" if number > 1 else "") + part, "shape": asdict(shape), "rows": rows}
-        for name, found in sheets.items()
-        for number, table in enumerate(sorted(found, key=lambda table: -table[""][0].rows), 1)
+        for name, grid in grids.items()
+        for number, table in enumerate(sorted(_tables(grid), key=lambda table: -table[""][0].rows), 1)
         for part, (shape, rows) in table.items()
     ]
     return json.dumps(tables)
 
 
-def _of_sheet(sheet: Sheet) -> list[Found]:
-    def bare(text: str, value: object) -> str:
-        return "" if value is None else re.sub(r"[ ;/]*\[note: .*", "", text)
+def _grid_of(sheet: Sheet) -> _Grid:
+    """A hidden row's figures count, as in the sheet's own sums. Its words stay as hidden as they are in the text."""
+    shown = {cell for row in sheet.seen_rows() for cell in row}
+    masks: dict[str, str] = {}
 
-    cells = [list(map(bare, texts, values)) for texts, values in zip(sheet.rows, sheet.values, strict=True)]
-    tables = _tables(sheet.rows, cells, ".", sheet.hidden_rows | sheet.filtered_rows, sheet.hidden_columns)
-    hidden = ["This whole sheet is hidden in its file."] if sheet.is_hidden else []
-    return [
-        {part: (replace(shape, warnings=hidden + shape.warnings), rows) for part, (shape, rows) in table.items()}
-        for table in tables
-    ]
+    def masked(cell: str) -> str:
+        if cell in shown or kind_of(cell) == "missing" or typed([cell], ".").type != TEXT:
+            return cell
+        return masks.setdefault(cell, f"[hidden {len(masks) + 1}]" + (" total" if is_called_total(cell) else ""))
+
+    seen, cells = [], []
+    for at, (texts, values) in enumerate(zip(sheet.rows, sheet.values, strict=True)):
+        bare = ["" if value is None else _without_note(text) for text, value in zip(texts, values, strict=True)]
+        if at in sheet.hidden_rows:
+            texts = bare = list(map(masked, bare))
+        seen.append(texts)
+        cells.append(bare)
+    remarks = [f"The file hides {sheet.hidden_columns:,} more of its columns."] if sheet.hidden_columns else []
+    return _Grid(seen, cells, ".", sheet.hidden_rows, sheet.filtered_rows, sheet.aggregates, remarks)
 
 
-def _tables(
-    seen: Sequence[Row],
-    cells: Sequence[Row],
-    decimal_sign: str,
-    hidden_rows: Collection[int] = (),
-    hidden_columns: Collection[int] = (),
-) -> list[Found]:
-    """Names come from what is `seen`, where a merged cell repeats, and values from `cells`, where it counts once."""
-    if edge := _edge_between_tables(seen):
-        shifted = [at - edge for at in hidden_columns if at >= edge]
-        left = _tables(
-            [row[:edge] for row in seen], [row[:edge] for row in cells], decimal_sign, hidden_rows, hidden_columns
-        )
-        return left + _tables(
-            [row[edge:] for row in seen], [row[edge:] for row in cells], decimal_sign, hidden_rows, shifted
-        )
-    found = []
-    for places in _parted(seen):
-        names, start, remarks = _head([seen[at] for at in places[: SAMPLE_ROWS + 1]])
-        places = places[start:]
-        rows = [cells[at] for at in places]
-        width = max(map(width_of, [names, *rows]))
-        labelled = labelled_as_totals(rows)
-        totals = proven_totals(rows, labelled, decimal_sign)
-        warnings = _warnings(names, rows, [label for at, label in labelled.items() if at not in totals])
-        names = _padded(names, width)
-        if unseen := sum(at in hidden_rows for at in places):
-            flags = (str(int(at in hidden_rows)) for at in places)
-            rows = [[*_padded(row, width), flag] for row, flag in zip(rows, flags, strict=True)]
-            names.append(HIDDEN)
-            warnings.append(f"The file hides or filters out {unseen:,} of its rows. They are here, with {HIDDEN} = 1.")
-        else:
-            rows = [row[:width] if len(row) > width else row for row in rows]
-        if totals:
-            warnings.append(f"Its rows of totals are left out. They are in the table whose name adds {TOTALS}.")
-        shape, text = tabulate(names, [row for at, row in enumerate(rows) if at not in totals], decimal_sign)
-        if columns := [shape.columns[at].name for at in sorted(hidden_columns) if at < width]:
-            remarks.append(f"The file hides the columns {', '.join(columns)}.")
-        found.append({"": (replace(shape, warnings=warnings, remarks=remarks), text)})
-        if totals:
-            found[-1][TOTALS] = tabulate(names, [rows[at] for at in sorted(totals)], decimal_sign)
-    return found
+def _without_note(text: str) -> str:
+    return re.sub(r"[ ;/]*\[note: .*", "", text) if "[note: " in text else text
+
+
+def _tables(grid: _Grid) -> list[Found]:
+    if edge := _edge_between_tables(grid.seen):
+        return _tables(grid.part(slice(edge))) + _tables(grid.part(slice(edge, None)))
+    return [_table(grid, places) for places in _parted(grid.seen)]
+
+
+def _table(grid: _Grid, places: list[int]) -> Found:
+    top = [at for at in places if at not in grid.hidden_rows][: SAMPLE_ROWS + 1]
+    names, start, remarks = _head([grid.seen[at] for at in top])
+    if start:
+        places = places[places.index(top[start - 1]) + 1 :]
+    rows = [grid.cells[at] for at in places]
+    columns = columns_of(rows, max([len(names), 1, *map(len, rows)]))
+    while len(columns) > max(width_of(names), 1) and not any(columns[-1]):
+        columns.pop()
+    kinds = typed_together(columns, grid.decimal_sign)
+    computed = {row for row, _ in grid.aggregates}
+    totals = totals_among(rows, columns, kinds, [index for index, at in enumerate(places) if at in computed])
+    warnings, maybe_totals = _asides(names, rows), ""
+    names = [*names[: len(columns)], *[""] * (len(columns) - len(names))]
+
+    def add_flag(name: str, flagged: Collection[int]) -> None:
+        names.append(name)
+        columns.append(["1" if index in flagged else "0" for index in range(len(rows))])
+        kinds.append(typed(columns[-1]))
+
+    if unseen := {index for index, at in enumerate(places) if at in grid.hidden_rows or at in grid.filtered_rows}:
+        add_flag(HIDDEN, unseen)
+        warnings.append(f"The file hides or filters out {len(unseen):,} of its rows. They count, with {HIDDEN} = 1.")
+        if any(places[index] in grid.hidden_rows for index in unseen):
+            warnings.append("A text that stands only in hidden rows reads as “[hidden 1]” and so on.")
+    if totals.possible:
+        add_flag(MAYBE_TOTAL, totals.possible)
+        starts = dict.fromkeys(as_row([cell for cell in rows[at] if cell][:2]) for at in sorted(totals.possible))
+        maybe_totals = f"Rows that begin {some_of(list(starts))} may be totals of others, and have {MAYBE_TOTAL} = 1."
+
+    def tabulated(indexes: Sequence[int]) -> tuple[Shape, str]:
+        """Typed anew, since the label of a total may have kept a column text."""
+        cells = [[column[index] for index in indexes] for column in columns]
+        signs = {kind.decimal_sign for kind in kinds} - {""}
+        return tabulate(names, cells, typed_together(cells, signs.pop() if len(signs) == 1 else grid.decimal_sign))
+
+    found: Found = {}
+    if totals.proven:
+        warnings.append(f"Its rows of totals are left out. They are in the table whose name adds {TOTALS}.")
+        shape, text = tabulated([index for index in range(len(rows)) if index not in totals.proven])
+        found[TOTALS] = tabulated(sorted(totals.proven))
+    else:
+        shape, text = tabulate(names, columns, kinds)
+    shape = replace(shape, warnings=warnings, remarks=remarks + grid.remarks, maybe_totals=maybe_totals)
+    return {"": (shape, text)} | found
 
 
 def _edge_between_tables(rows: Sequence[Row]) -> int:
@@ -119,10 +160,6 @@ def _edge_between_tables(rows: Sequence[Row]) -> int:
         if has_labels and (is_apart or has_own_rows) and any(has_values(row[edge + 1 :]) for row in below):
             return edge
     return 0
-
-
-def _padded(row: Row, width: int) -> list[str]:
-    return [*row[:width], *[""] * (width - len(row))]
 
 
 def _parted(rows: Sequence[Row]) -> Iterator[list[int]]:
@@ -185,7 +222,6 @@ def _joined(upper: Row, lower: Row) -> Row:
     return [" ".join(dict.fromkeys(filter(None, pair))) for pair in zip_longest(groups, lower, fillvalue="")]
 
 
-def _warnings(names: Row, rows: Sequence[Row], totals: list[str]) -> list[str]:
-    asides = [row[0] for row in rows if len(names) > 2 and any(row) and is_aside(row, names)]
-    kinds = {"may be totals of other rows": totals, "hold nothing else, as a heading or a note does": asides}
-    return [f"Rows labelled {some_of(list(dict.fromkeys(labels)))} {what}." for what, labels in kinds.items() if labels]
+def _asides(names: Row, rows: Sequence[Row]) -> list[str]:
+    labels = dict.fromkeys(row[0] for row in rows if len(names) > 2 and is_aside(row, names) and any(row))
+    return [f"Rows labelled {some_of(list(labels))} hold nothing else, as a heading or a note does."] if labels else []

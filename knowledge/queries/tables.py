@@ -5,14 +5,16 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count, zip_longest
+from itertools import chain, count
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from knowledge.queries.columns import Typed, typed
+from knowledge.queries.columns import Typed
 
 SAMPLE_ROWS = 3
 SAMPLE_CHARACTERS = 40
 NAME_CHARACTERS = 120
+MAYBE_TOTAL = "maybe_total"
 
 
 class Column(NamedTuple):
@@ -31,6 +33,7 @@ class Shape:
     sample: list[str]  # Its first rows and its last.
     warnings: list[str] = field(default_factory=list)  # What could make a sum or a count wrong. Given with each result.
     remarks: list[str] = field(default_factory=list)
+    maybe_totals: str = ""  # Which rows have MAYBE_TOTAL set. A query must then say whether they count.
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Shape":
@@ -41,35 +44,36 @@ class Shape:
             f"{quoted(name)} {kind}" + (f" in {unit}" if unit else "") + (f" ({note})" if note else "")
             for name, kind, unit, note in self.columns
         )
-        return "\n".join([", ".join(columns), *self.warnings, *self.remarks, *self.sample])
+        return "\n".join(filter(None, [", ".join(columns), self.choice, *self.warnings, *self.remarks, *self.sample]))
+
+    @property
+    def choice(self) -> str:
+        if not self.maybe_totals:
+            return ""
+        return (
+            f"{self.maybe_totals} Each query must say whether they count: WHERE {MAYBE_TOTAL} = 0 leaves them out, "
+            f"and WHERE {MAYBE_TOTAL} IN (0, 1) keeps them."
+        )
 
 
-def tabulate(
-    names: Sequence[str], rows: Sequence[Sequence[str]], decimal_sign: str = ".", known: Sequence[Typed] = ()
-) -> tuple[Shape, str]:
-    """With its rows as CSV. `decimal_sign` is the likely one, if there is one. Other columns' evidence comes first.
+def columns_of(rows: Sequence[Sequence[str]], width: int) -> list[list[str]]:
+    full = [row if len(row) >= width else [*row, *[""] * (width - len(row))] for row in rows]
+    return [list(map(itemgetter(at), full)) for at in range(width)]
 
-    `known` has the type of every column, if none is to be guessed.
-    """
-    cells = [column[1:] for column in zip_longest(names, *rows, fillvalue="")]
-    kinds = list(known) or [typed(column) for column in cells]
-    proven = {kind.decimal_sign for kind in kinds} - {""}
-    if sign := decimal_sign if not proven else min(proven) if len(proven) == 1 else "":
-        kinds = [typed(column, sign) if kind.is_ambiguous else kind for column, kind in zip(cells, kinds, strict=True)]
-    values = [
-        list(map(kind.values.get, column, column)) if kind.values else column
-        for column, kind in zip(cells, kinds, strict=True)
-    ]
+
+def tabulate(names: Sequence[str], columns: Sequence[Sequence[str]], kinds: Sequence[Typed]) -> tuple[Shape, str]:
+    """With its rows as CSV."""
+    values = [kind.given(column) for column, kind in zip(columns, kinds, strict=True)]
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL, lineterminator="\n").writerows(zip(*values, strict=True))
 
-    given = [*names, *[""] * (len(cells) - len(names))]
-    wanted = (name[:NAME_CHARACTERS] or f"column{number}" for number, name in enumerate(given, 1))
+    wanted = (name[:NAME_CHARACTERS] or f"column{number}" for number, name in enumerate(names, 1))
     named = zip(distinct(wanted, taken={"rowid"}), kinds, strict=True)
-    columns = [Column(name, kind.type, kind.unit, kind.note) for name, kind in named]
-    shown = dict.fromkeys([*range(min(len(rows), SAMPLE_ROWS)), *range(len(rows))[-1:]])
+    described = [Column(name, kind.type, kind.unit, kind.note) for name, kind in named]
+    places = range(len(columns[0]))
+    shown = dict.fromkeys([*places[:SAMPLE_ROWS], *places[-1:]])
     sample = [f"rowid {at}: {as_row(_short(column[at]) for column in values)}" for at in shown]
-    return Shape(columns, len(rows), sample), text.getvalue()
+    return Shape(described, len(places), sample), text.getvalue()
 
 
 def as_row(cells: Iterable[str]) -> str:

@@ -1,54 +1,105 @@
-"""Finds a table's rows of totals by their arithmetic, so that a sum does not count anything twice."""
+"""Finds a table's rows of totals, so that a sum does not count anything twice."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from decimal import Decimal
-from itertools import accumulate, islice, zip_longest
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple
 
-from knowledge.queries.columns import typed
+from knowledge.queries.columns import TEXT, Typed
 from knowledge.readers.layout.header import Row, kind_of
 
+MOST_ROUNDING = 0.02  # Of a total. Small whole numbers would otherwise agree with almost any.
+FEWEST_PARTS = 3  # Of a total that is not called one. Two numbers often add up to a third.
+
 _TOTAL = re.compile(
-    r"\W*(?:(?:grand |sub-? ?)?totals?|totale|totaal|sum|(?:zwischen|gesamt)?summe|(?:ins)?gesamt|итого|всего)\b"
-    r"|合计|总计|合計|합계|.* total$",
+    r"\W*(?:(?:grand |sub-? ?)?totals?|total[et]|totaal|sum|summa|suma|somme|(?:zwischen|gesamt)?summe|(?:ins)?gesamt"
+    r"|razem|celkem|toplam|итого|всего|average|mean|durchschnitt|moyenne|promedio)\b"
+    r"|[合总總小][计計]|합계|.* total$",
     re.IGNORECASE,
 )
 
 
-def labelled_as_totals(rows: Sequence[Row]) -> dict[int, str]:
-    """Their labels, by their places. One may stand after the name of its group."""
-    firsts = ((at, cell) for at, row in enumerate(rows) for cell in islice(filter(None, row), 2))
-    return {at: cell for at, cell in firsts if _TOTAL.match(cell)}
+class Totals(NamedTuple):
+    """By their places."""
+
+    proven: set[int]  # By their arithmetic. A label alone proves nothing, since a company may be called Total.
+    possible: set[int]
 
 
-def proven_totals(rows: Sequence[Row], labelled: Mapping[int, str], decimal_sign: str) -> set[int]:
-    """The rows that are called totals, and a last row with no label, if they are the sums of other rows.
+class _Figures(NamedTuple):
+    numbers: list[float]
+    step: float  # The smallest that the column shows.
 
-    A label alone proves nothing, since a company may be called Total.
-    """
-    is_bare = len(rows) > 3 and not any(rows[-1][:1]) and all(row and row[0] for row in rows[:-1])
-    is_bare = is_bare and all(kind_of(cell) != "words" for cell in rows[-1])
-    likely = sorted({*labelled, *([len(rows) - 1] if is_bare else [])})
-    if not likely:
-        return set()
-    agree, differ = dict.fromkeys(likely, 0), dict.fromkeys(likely, 0)
-    for numbers in _number_columns(rows, decimal_sign):
-        sums = [Decimal(0), *accumulate(0 if at in agree else number for at, number in enumerate(numbers))]
-        for before, at, after in zip([0, *likely], likely, [*likely[1:], len(rows)], strict=False):
-            # Of the rows since the last total, of all the others, or of those that stand under it.
-            parts = [(before, at), (0, at), (0, len(rows)), (at, after)]
-            if numbers[at]:
-                is_sum = any(numbers[at] == sums[end] - sums[start] for start, end in parts)
-                (agree if is_sum else differ)[at] += 1
-    # Beside its sums, a row that is called a total may hold a rate. One column, such as a rank, may agree by chance.
-    proven = {at for at in likely if agree[at] > differ[at] and (not differ[at] or at in labelled)}
+    def is_sum(self, total: float, parts: float, count: int) -> bool:
+        """But for rounding, of each part and of the total."""
+        digits = f"{total:.0f}"
+        own_step = 10 ** (len(digits) - len(digits.rstrip("0"))) if total.is_integer() else self.step
+        rounding = (count * self.step + own_step) / 2 if count > 1 else 0
+        return abs(total - parts) <= max(min(rounding, MOST_ROUNDING * abs(total)), self.step / 10)
+
+
+def is_called_total(cell: str) -> bool:
+    return bool(_TOTAL.match(cell))
+
+
+def totals_among(
+    rows: Sequence[Row], columns: Sequence[Row], kinds: Sequence[Typed], computed: Collection[int]
+) -> Totals:
+    """`computed` are the rows in which a formula sums up its own column."""
+    figures = list(_figures(columns, kinds))
+    labels = _labels(rows, [column for column, kind in zip(columns, kinds, strict=True) if kind.type == TEXT])
+    likely = {*labels, *computed}
+    if _ends_without_label(rows):
+        likely.add(len(rows) - 1)
+    likely = {at for at in likely if any(kind_of(cell) in ("number", "year") for cell in rows[at])}
+    proven = _sums_among(likely, figures, len(rows))
     # Rows of one label stay together, or a query for that label would find only some.
-    doubted = {label for at, label in labelled.items() if at not in proven}
-    return {at for at in proven if labelled.get(at) not in doubted}
+    doubted = {labels[at] for at in likely - proven if at in labels}
+    proven = {at for at in proven if labels.get(at) not in doubted}
+    if not likely and len(rows) > FEWEST_PARTS:
+        # Such as World, above or below its countries.
+        likely = {at for at in (0, len(rows) - 1) if _is_sum_of_the_rest(at, figures)}
+    return Totals(proven, likely - proven)
 
 
-def _number_columns(rows: Sequence[Row], decimal_sign: str) -> Iterator[list[Decimal]]:
-    for cells in zip_longest(*rows, fillvalue=""):
-        column = typed(cells, decimal_sign or ".")
-        if column.type.startswith(("BIGINT", "DECIMAL")):
-            yield [Decimal(column.values.get(cell, cell) or 0) for cell in cells]
+def _figures(columns: Sequence[Row], kinds: Sequence[Typed]) -> Iterator[_Figures]:
+    for column, kind in zip(columns, kinds, strict=True):
+        if kind.is_number:
+            yield _Figures([float(cell or 0) for cell in kind.given(column)], 10**-kind.places)
+
+
+def _labels(rows: Sequence[Row], texts: Sequence[Row]) -> dict[int, str]:
+    """One may stand after the name of its group."""
+    known = {cell for column in texts for cell in set(column) if is_called_total(cell)}
+    if not known:
+        return {}
+    return {at: cell for at, row in enumerate(rows) for cell in islice(filter(None, row), 2) if cell in known}
+
+
+def _ends_without_label(rows: Sequence[Row]) -> bool:
+    if len(rows) <= FEWEST_PARTS or any(rows[-1][:1]) or any(kind_of(cell) == "words" for cell in rows[-1]):
+        return False
+    return all(row and row[0] for row in rows[:-1])
+
+
+def _sums_among(likely: set[int], figures: Sequence[_Figures], count: int) -> set[int]:
+    """Most of a row's figures must agree, since a total may hold a rate, and a rank may agree by chance."""
+    in_order, votes = sorted(likely), dict.fromkeys(likely, 0)
+    for column in figures if likely else ():
+        sums = [0, *accumulate(0 if at in likely else number for at, number in enumerate(column.numbers))]
+        counts = [0, *accumulate(at not in likely for at in range(count))]
+        for before, at, after in zip([0, *in_order], in_order, [*in_order[1:], count], strict=False):
+            # Of the rows since the last total, of all above, of all the others, or of those that stand under it.
+            spans = [(before, at), (0, at), (0, count), (at, after)]
+            if total := column.numbers[at]:
+                agrees = any(column.is_sum(total, sums[b] - sums[a], counts[b] - counts[a]) for a, b in spans)
+                votes[at] += 1 if agrees else -1
+    return {at for at in likely if votes[at] > 0}
+
+
+def _is_sum_of_the_rest(at: int, figures: Sequence[_Figures]) -> bool:
+    votes = 0
+    for column in figures:
+        if total := column.numbers[at]:
+            votes += 1 if column.is_sum(total, sum(column.numbers) - total, len(column.numbers) - 1) else -1
+    return votes > 0

@@ -15,7 +15,11 @@ LONG_CHARACTERS = 4_000
 def store_texts(owner_id: UUID, made: Mapping[UUID, Sequence[NewShard]], long: Iterable[UUID] = ()) -> None:
     """In a transaction that holds the texts still. The `long` ones will get vectors."""
     index, long = lock_index(owner_id), set(long)
-    shards = [Shard(index=index, text_id=pk, by_meaning=pk in long, **new._asdict()) for pk in made for new in made[pk]]
+    shards = [
+        Shard(index=index, text_id=pk, **new._replace(by_meaning=pk in long)._asdict())
+        for pk in made
+        for new in made[pk]
+    ]
     store_shards(index, shards)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,9 @@ from knowledge.passages import cut
 # More than this is cut in another process: in a thread it would hold the interpreter against every other request.
 APART_CHARACTERS = 200_000
 APART_SECONDS = 900
+# Passages of one text. Later ones get vectors only where there is prose: a million rows of figures would take an hour.
+ALWAYS_BY_MEANING = 2_000
+_PROSE = re.compile(rb"(?:^|[;|:])[^;|:]{60}")
 
 
 class Text(NamedTuple):
@@ -49,6 +53,7 @@ class NewShard(NamedTuple):
     size: int
     passages: bytes
     words: bytes
+    by_meaning: bool
 
 
 def pieces_of(text: Text) -> list[Piece]:
@@ -101,7 +106,8 @@ def _shards(text: Text) -> Iterator[NewShard]:
     for first in range(0, len(pieces), PACK_TEXTS):
         some = pieces[first : first + PACK_TEXTS]
         passages = zlib.compress(json.dumps(some, ensure_ascii=False).encode(), 3)
-        yield NewShard(some[0].start, len(some), passages, pack([piece.searched for piece in some]))
+        by_meaning = first < ALWAYS_BY_MEANING or any(_PROSE.search(piece.text.encode()) for piece in some)
+        yield NewShard(some[0].start, len(some), passages, pack([piece.searched for piece in some]), by_meaning)
 
 
 def _main() -> None:

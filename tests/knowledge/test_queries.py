@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import zipfile
 
 import docx
 import openpyxl
@@ -55,6 +56,7 @@ def ask(api, batch):
     ("cells", "kind", "values"),
     [
         (["1", "-20", "n/a"], "BIGINT", ["1", "-20", ""]),
+        (["1.250", "-0.5", "3"], "DECIMAL(38,3)", ["1.250", "-0.5", "3"]),
         (["1.200,50 €", "(3,00 €)", "7 €"], "DECIMAL(38,2)", ["1200.50", "-3.00", "7"]),
         (["$1,200.5", "-$3", "4"], "DECIMAL(38,1)", ["1200.5", "-3", "4"]),
         (["12 kg", "1 300 kg"], "BIGINT", ["12", "1300"]),
@@ -67,7 +69,7 @@ def ask(api, batch):
 )
 def test_a_column_is_typed(cells, kind, values):
     column = typed(cells)
-    assert (column.type, [column.values[cell] for cell in cells]) == (kind, values)
+    assert (column.type, column.given(cells)) == (kind, values)
 
 
 @pytest.mark.parametrize(
@@ -76,6 +78,7 @@ def test_a_column_is_typed(cells, kind, values):
         (["007", "12"], "lose the start of “007”"),
         (["+4917012345678"], "lose the start"),
         (["1,250", "3,400"], "thousands or a fraction"),
+        (["1.250", "3"], "thousands or a fraction"),
         (["1,5", "2.5"], "not all written one way"),
         (["5 kg", "3 g"], "different units"),
         (["15%", "16%", "0.2"], "different units"),
@@ -97,23 +100,46 @@ def test_another_column_settles_what_a_separator_means():
     assert table["rows"] == '"A","1250","2.5"\n"B","3400","4"\n'
 
 
-def test_hidden_rows_count_and_each_table_of_a_workbook_stands_alone():
+def tables_of_book(book):
+    book.save(file := io.BytesIO())
+    return json.loads(tables_as_json(file.getvalue(), "xlsx", ""))
+
+
+def test_a_hidden_row_counts_and_no_hidden_word_can_be_queried():
     book = openpyxl.Workbook()
-    rows = [["Item", "Units"], ["Nails", 5], ["Screws", 7], ["Total", 12], [], ["Shift", "Hours"], ["Day", 38]]
-    for row in rows:
+    rows = [["secret_id", "secret_n"], ["Item", "Units", "Secret"], ["Nails", 5, "secret"], ["Nails", 1], ["Secret", 6]]
+    for row in [*rows, ["Total", 12], [], ["Shift", "Hours"], ["Day", 38]]:
         book.active.append(row)
-    book.active.row_dimensions[3].hidden = True
-    old = book.create_sheet("Old prices")
+    book.active.row_dimensions[4].hidden = book.active.row_dimensions[5].hidden = True
+    book.active.row_dimensions[1].hidden = book.active.column_dimensions["C"].hidden = True
+    old = book.create_sheet("Secret prices")
     old.append(["Price"]), old.append([3])
     old.sheet_state = "hidden"
+    first, total, second = tables = tables_of_book(book)
+    assert "secret" not in json.dumps(tables).lower()
+    assert [table["suffix"] for table in tables] == ["", "__totals", "__2"]
+    assert first["rows"] == '"Nails","5","0"\n"Nails","1","1"\n"[hidden 3]","6","1"\n'
+    assert (total["rows"], second["rows"]) == ('"Total","12","0"\n', '"Day","38"\n')
+    assert "filters out 2 of its rows" in first["shape"]["warnings"][0]
+
+
+def test_a_formula_tells_a_total_whatever_it_is_called():
+    book = openpyxl.Workbook()
+    for row in [["Item", "Units"], ["a", 1], ["b", 2], ["North", 3], ["c", 4], ["d", 6], ["South", 10], ["Usual", 5]]:
+        book.active.append(row)
     book.save(file := io.BytesIO())
-    first, total, second, hidden = json.loads(tables_as_json(file.getvalue(), "xlsx", ""))
-    assert [table["suffix"] for table in (first, second, hidden)] == ["__sheet", "__sheet__2", "__old_prices"]
-    assert (total["suffix"], total["rows"]) == ("__sheet__totals", '"Total","12","0"\n')
-    assert first["rows"] == '"Nails","5","0"\n"Screws","7","1"\n' and second["rows"] == '"Day","38"\n'
-    unseen, totals = first["shape"]["warnings"]
-    assert "totals are left out" in totals and "filters out 1 of its rows" in unseen
-    assert hidden["shape"]["warnings"] == ["This whole sheet is hidden in its file."]
+    formulas = {"B4": "SUM(B2:B3)", "B7": "SUBTOTAL(9,$B$5:B6)", "B8": "AVERAGE(B5:B6)"}
+    with zipfile.ZipFile(file) as plain, zipfile.ZipFile(computed := io.BytesIO(), "w") as copy:
+        for name in plain.namelist():
+            part = plain.read(name).decode()
+            copy.writestr(name, re.sub(r'<c r="(B[478])"[^>]*>', lambda c: f"{c[0]}<f>{formulas[c[1]]}</f>", part))
+    rows, totals = (
+        table["rows"].replace('"', "") for table in json.loads(tables_as_json(computed.getvalue(), "xlsx", ""))
+    )
+    assert (rows.split(), totals.split()) == (
+        ["a,1,0", "b,2,0", "c,4,0", "d,6,0", "Usual,5,1"],
+        ["North,3,0", "South,10,0"],
+    )
 
 
 def tables_in(lines):
@@ -128,15 +154,29 @@ def tables_in(lines):
         ("Total,3 / A,1 / B,2", "A,1 / B,2", "Total,3"),
         ("A,1 / B,2 / N total,3 / C,4 / S total,4 / Sum,7", "A,1 / B,2 / C,4", "N total,3 / S total,4 / Sum,7"),
         ("A,1 / B,2 / C,4 / ,7", "A,1 / B,2 / C,4", ",7"),
-        ("Shell,5 / BP,4 / Total,6", "Shell,5 / BP,4 / Total,6", None),
-        ("Shell,1,9 / BP,2,7 / Total,3,6", "Shell,1,9 / BP,2,7 / Total,3,6", None),
-        ("A,1 / B,2 / Total,3 / C,4 / Total,5", "A,1 / B,2 / Total,3 / C,4 / Total,5", None),
+        ("A,33.3 / B,33.3 / C,33.3 / Total,100.0", "A,33.3 / B,33.3 / C,33.3", "Total,100.0"),
+        ("A,10412 / B,20391 / Total,31000", "A,10412 / B,20391", "Total,31000"),
+        ("Shell,5 / BP,4 / Total,6", "Shell,5,0 / BP,4,0 / Total,6,1", None),
+        ("Eni,100 / Total,101 / BP,7", "Eni,100,0 / Total,101,1 / BP,7,0", None),
+        ("Shell,1,9 / BP,2,7 / Total,3,6", "Shell,1,9,0 / BP,2,7,0 / Total,3,6,1", None),
+        ("A,1 / B,2 / Total,3 / C,4 / Total,5", "A,1,0 / B,2,0 / Total,3,1 / C,4,0 / Total,5,1", None),
+        ("World,7 / A,1 / B,2 / C,4", "World,7,1 / A,1,0 / B,2,0 / C,4,0", None),
         ("A,1 / B,2 / C,3", "A,1 / B,2 / C,3", None),
     ],
 )
-def test_a_row_that_is_proven_to_be_a_total_cannot_be_summed_in(lines, rows, totals):
+def test_a_proven_total_leaves_the_table_and_a_possible_one_is_flagged(lines, rows, totals):
     found = tables_in(f"Name,Units{',Sales' if 'Shell,1' in lines else ''} / {lines}")
     assert (found[""], found.get("__totals")) == (rows, totals)
+
+
+def test_a_query_must_say_whether_a_possible_total_counts(local_api):
+    upload(local_api, batch := new_batch(local_api, {}), "oil.csv", b"Firm,Sales\nShell,5\nBP,4\nTotal,6\n")
+    database = Database(local_api.user.id, Source.objects.filter(batch=batch["id"]))
+    assert "WHERE maybe_total = 0" in database.describe(500)
+    with pytest.raises(QueryFailed, match="may count a total beside its parts"):
+        database.query("SELECT sum(sales) FROM oil", 500)
+    result = database.query("SELECT sum(sales) AS n FROM oil WHERE maybe_total IN (0, 1)", 500).quote
+    assert result.startswith("n\n15\n\noil: Rows that begin “Total | 6” may be totals")
 
 
 def test_a_subtotal_may_follow_the_name_of_its_group():

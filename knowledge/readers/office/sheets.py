@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,15 +14,21 @@ from knowledge.readers.layout.header import header_of
 from knowledge.readers.layout.records import sheet_text
 from knowledge.readers.layout.runs import Run, in_font, joined, marks_of
 from knowledge.readers.office.cell_formats import BUILT_IN, in_format, shown
-from knowledge.readers.office.package import Package
+from knowledge.readers.office.package import RELATION, Package
 
-_UNCALCULATED = re.compile(rb'<c\b(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>')
+_UNCALCULATED = re.compile(
+    rb'<c\b(?![^>]*t="str")(?:[^>]* r="(\w+)")?[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+# A cell whose formula sums up a range of its own column.
+_AGGREGATE = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"[^>]*><f\b[^>]*>[^<]*?(?:SUM|AVERAGE|SUBTOTAL)\((?:\d+,)?\$?\1\$?\d+:\$?\1\$?\d+'
+)
 _CONTROL = re.compile(r"_x00[01][0-9A-F]_")  # How Excel stores a carriage return and its like.
 
 
 @dataclass
 class Sheet:
-    """Every cell, hidden or not. A run of empty rows is one row with no cells, and one of empty columns one column."""
+    """Without its hidden columns. A run of empty rows is one row with no cells, and one of empty columns one column."""
 
     title: str
     is_hidden: bool
@@ -30,12 +36,12 @@ class Sheet:
     values: list[list[object]]  # As stored. A merged number stands only once, so that sums hold.
     hidden_rows: set[int]  # These three hold indexes into the lists above.
     filtered_rows: set[int]  # By a filter or in a folded group, and so one click away.
-    hidden_columns: set[int]
+    aggregates: set[tuple[int, int]]  # The cells whose formulas sum up their own columns.
+    hidden_columns: int
+    uncalculated: list[str]  # The names of the cells whose formulas have no saved result.
 
     def seen_rows(self) -> Iterator[list[str]]:
-        for index, row in enumerate(self.rows):
-            if index not in self.hidden_rows:
-                yield [cell for column, cell in enumerate(row) if column not in self.hidden_columns]
+        return (row for index, row in enumerate(self.rows) if index not in self.hidden_rows)
 
 
 def read_xlsx(package: Package) -> Document:
@@ -49,12 +55,11 @@ def read_xlsx(package: Package) -> Document:
             omitted["text shape"] += len(
                 re.findall(rb"(?s)<xdr:txBody>(?:(?!</xdr:txBody>).)*?<a:t>", package.read(name))
             )
-        elif name.startswith("xl/worksheets/"):
-            uncalculated += len(_UNCALCULATED.findall(package.read(name)))
     for sheet in sheets_of(package):
         omitted["hidden sheet"] += sheet.is_hidden
         if not sheet.is_hidden:
-            omitted.update({"hidden row": len(sheet.hidden_rows), "hidden column": len(sheet.hidden_columns)})
+            omitted.update({"hidden row": len(sheet.hidden_rows), "hidden column": sheet.hidden_columns})
+            uncalculated += len(sheet.uncalculated)
             if text := sheet_text(sheet.seen_rows, header_of(sheet.seen_rows())):
                 blocks += [Block(sheet.title, 1), Block(text)]
     notes = omitted.warnings()
@@ -71,10 +76,18 @@ def sheets_of(package: Package) -> list[Sheet]:
             copy.writestr(name, package.read(name))
     with warnings.catch_warnings(action="ignore"):
         book = openpyxl.load_workbook(plain, data_only=True, rich_text=True, keep_links=False)
-    return [_sheet(sheet) for sheet in book.worksheets]
+    main = package.linked("", "officeDocument")
+    links = package.links(main)
+    parts = {entry.get("name"): links.get(entry.get(f"{RELATION}id")) for entry in package.xml(main).iter("{*}sheet")}
+    return [
+        _sheet(sheet, package.read(part[1]) if (part := parts.get(sheet.title)) else b"") for sheet in book.worksheets
+    ]
 
 
-def _sheet(sheet: Any) -> Sheet:
+def _sheet(sheet: Any, markup: bytes) -> Sheet:
+    """Formulas come from the `markup`, since openpyxl gives either those or their results."""
+    from openpyxl.utils import column_index_from_string
+
     grid: dict[int, dict[int, tuple[str, object]]] = {}
     # The public way to walk a sheet creates every empty cell, and one far-off cell makes that billions.
     for (row, column), cell in sheet._cells.items():
@@ -93,15 +106,18 @@ def _sheet(sheet: Any) -> Sheet:
                 repeat = (first[0], None) if isinstance(first[1], int | float) else first
                 grid.setdefault(row, {}).setdefault(column, repeat)
     used = {column for cells in grid.values() for column in cells}
-    rows, columns = (sorted({*own, *(at - 1 for at in own)})[1:] for own in (grid, used))
+    spans = [size for size in sheet.column_dimensions.values() if size.hidden and not size.outlineLevel]
+    hidden_columns = used & {column for size in spans for column in range(size.min, size.max + 1)}
+    rows, columns = _with_gaps(grid), [column for column in _with_gaps(used) if column not in hidden_columns]
     cells = [[grid[row].get(column, ("", None)) for column in columns] if row in grid else [] for row in rows]
 
     is_filtered = any(owner.autoFilter and owner.autoFilter.filterColumn for owner in sheet.tables.values())
     is_filtered = is_filtered or bool(sheet.auto_filter.filterColumn)
     unseen = {row: size for row, size in sheet.row_dimensions.items() if size.hidden and row in grid}
     filtered = {at for at, row in enumerate(rows) if row in unseen and (is_filtered or unseen[row].outlineLevel)}
-    spans = [size for size in sheet.column_dimensions.values() if size.hidden and not size.outlineLevel]
-    hidden_columns = used & {column for size in spans for column in range(size.min, size.max + 1)}
+    markup = markup if b"<f" in markup else b""
+    row_at, column_at = ({number: at for at, number in enumerate(numbers)} for numbers in (rows, columns))
+    aggregates = ((int(row), column_index_from_string(name.decode())) for name, row in _AGGREGATE.findall(markup))
     return Sheet(
         sheet.title,
         is_hidden=sheet.sheet_state != "visible",
@@ -109,8 +125,15 @@ def _sheet(sheet: Any) -> Sheet:
         values=[[value for _, value in row] for row in cells],
         hidden_rows={at for at, row in enumerate(rows) if row in unseen} - filtered,
         filtered_rows=filtered,
-        hidden_columns={at for at, column in enumerate(columns) if column in hidden_columns},
+        aggregates={(row_at[row], column_at[at]) for row, at in aggregates if row in row_at and at in column_at},
+        hidden_columns=len(hidden_columns),
+        uncalculated=[name.decode() for name in _UNCALCULATED.findall(markup)],
     )
+
+
+def _with_gaps(used: Collection[int]) -> list[int]:
+    """In order, with one number for each run of those that are not used."""
+    return sorted({*used, *(number - 1 for number in used)})[1:]
 
 
 def _text(cell: Any, value: object, code: str) -> str:

@@ -8,6 +8,7 @@ from knowledge.passages import passages
 from knowledge.readers.delimited import csv_rows
 from knowledge.readers.office.package import Package
 from knowledge.readers.office.sheets import sheets_of
+from knowledge.search import shards
 from tests.knowledge.files import saved
 from tests.knowledge.readers.reading import read
 
@@ -122,14 +123,23 @@ def test_a_sheet_that_its_names_would_make_too_long_stays_a_grid(monkeypatch):
     assert read("Rainfall,Sunshine\n" + "1,2\n" * 50, "a.csv").text == "Rainfall | Sunshine" + "\n1 | 2" * 50
 
 
-def test_a_sheet_has_its_hidden_cells_and_a_merged_number_once():
+def test_a_sheet_has_its_hidden_rows_and_a_merged_number_once():
     book = openpyxl.Workbook()
     for row in [["Crop", "kg", "Key"], ["Beans", 4, "a"], ["Peas", None, "b"], [], [], ["Rye", 7, "c"]]:
         book.active.append(row)
     book.active.merge_cells("B2:B3")
     book.active.row_dimensions[6].hidden = book.active.column_dimensions["C"].hidden = True
     [sheet] = sheets_of(Package(saved(book)))
-    assert sheet.rows[2:] == [["Peas", "4", "b"], [], ["Rye", "7", "c"]]
+    assert sheet.rows[2:] == [["Peas", "4"], [], ["Rye", "7"]]
     assert [row[1] for row in sheet.values[1:] if row] == [4, None, 7]
-    assert (sheet.hidden_rows, sheet.hidden_columns) == ({4}, {2})
+    assert (sheet.hidden_rows, sheet.hidden_columns) == ({4}, 1)
     assert read(saved(book)).text == "Sheet\n\nCrop | kg\nBeans | 4\nPeas | 4"
+
+
+def test_a_long_sheet_gets_vectors_for_its_start_and_its_prose(monkeypatch):
+    monkeypatch.setattr(shards, "ALWAYS_BY_MEANING", 1)
+    rows = [f"Oak,2020,{n}.5" for n in range(3000)]
+    rows[-1] = "It was felled long before anyone who lives here could have seen it,2020,1"
+    text = read("\n".join(["Kind of tree,Year of planting,Age in years", *rows]), "a.csv").text
+    [made] = shards.make_shards([shards.Text(text)])
+    assert [shard.by_meaning for shard in made] == [True, False, True]
