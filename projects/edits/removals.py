@@ -17,11 +17,10 @@ from projects.edits.parts import Contents
 from projects.edits.settings import Key
 from projects.files.snapshot import Snapshot
 
-# Dropping this many lines of a function, or in a SEARCH block, which quotes them, is an ordinary edit.
+# An edit that quotes the lines which it drops may take this many from a file, however short that is.
 FEW_LINES = 3
 
 _CONFLICT_MARKS = ("<<<<<<<", "|||||||", ">>>>>>>")
-_IMPORT_OR_COMMENT = re.compile(r"\s*(?:#|//|/\*|\*|--|;|(?:import|from|use|using|require\w*)\b|.*\brequire\()")
 
 
 class Loss(NamedTuple):
@@ -65,7 +64,8 @@ class _Comparison:
         self._before = {path: Contents(path, file.text or "") for path, file in old}
         self._after = {path: Contents(path, file.text or "") for path, file in edit.changes.items() if file}
         self._sources = {new: source for source, new in edit.renames.items()}
-        self._new_lines = {line.strip() for now in self._after.values() for line in now.lines}
+        # A line that has only moved is there as often as before.
+        self._fewer_lines = _count_lines(self._before.values()) - _count_lines(self._after.values())
         # What is new in its file. Each can be one part that has left another place.
         self._arrivals: Counter[Hashable] = Counter()
         self._new_names: set[str] = set()
@@ -137,11 +137,9 @@ class _Comparison:
         if _is_gutted([line for number, line in enumerate(was.lines) if number not in numbers], now, whole):
             sizes = f"from {len(was.text):,} characters to {len(now.text):,}"
             return Loss(path, "size", [], f"{path} would lose over half its size, {sizes}.")
-        if (
-            whole
-            and not self._only_code
-            and (dropped := list(self._dropped_lines(was, now, _lines_about(was, excused))))
-        ):
+        if not whole or self._only_code:
+            return None
+        if dropped := list(self._dropped_lines(was, now, _lines_about(was, excused))):
             numbered = _listed([str(number + 1) for number in dropped])
             return Loss(path, "size", [], f"{path} would lose {'lines' if dropped[1:] else 'line'} {numbered}.")
         return None
@@ -174,19 +172,23 @@ class _Comparison:
 
     def _dropped_lines(self, was: Contents, now: Contents, excused: set[int]) -> Iterator[int]:
         """A rewrite does not quote what it leaves out, so the model may not have noticed."""
-        in_functions = _lines_of(part for part in was.parts if part.kind is Kind.FUNCTION)
         # A new function or section does not take the place of the lines that stood there.
         added = _lines_of(part for part in now.parts if part.kind is not Kind.VALUE and part.key not in was.by_key)
         old, new = [line.strip() for line in was.lines], [line.strip() for line in now.lines]
         for same, left, came in align(old, new):
-            gone = [n for n in left if not same and n not in excused and old[n] not in self._new_lines]
+            gone = [n for n in left if not same and n not in excused and old[n] in self._fewer_lines]
             gone = [n for n in gone if re.search(r"\w", old[n]) and not old[n].startswith(_CONFLICT_MARKS)]
             written = [new[n] for n in came if new[n] and n not in added]
             if was.is_code or was.is_parsed_data:
-                minor = all(n in in_functions or _IMPORT_OR_COMMENT.match(old[n]) for n in gone)
-                yield from () if written or (minor and len(gone) <= FEW_LINES) else gone
-            elif len(gone) > len(written) and sum(len(old[n]) for n in gone) > 2 * sum(map(len, written)):
+                is_replaced = bool(written)
+            else:
+                is_replaced = len(gone) <= len(written) or sum(len(old[n]) for n in gone) <= 2 * sum(map(len, written))
+            if not is_replaced:
                 yield from gone
+
+
+def _count_lines(texts: Iterable[Contents]) -> Counter[str]:
+    return Counter(line.strip() for text in texts for line in text.lines)
 
 
 def _lines_of(parts: Iterable[Part]) -> set[int]:

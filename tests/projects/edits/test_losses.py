@@ -98,8 +98,6 @@ def test_what_is_overwritten_is_lost(path, around, old, new, name):
         ("a.md", "## A\n````sh\n§\n````".replace("`", "~"), "## b", "## c"),
         ("a.css", "§ { top: 0 }", ".a>.b", ".c,\n.a > .b"),
         ("a.py", "def a():\n§", "    b = {'c': 1}\n    print(b)", "    d = {'e': 1}"),
-        ("a.py", "def a():\n§", "    print('here')\n    return 1 + 1 + 1", "    return 1 + 1 + 1"),
-        ("a.py", "§\nA = 'a long value'", "import a\nimport b", "import a"),
         ("a.c", "§\n{\n}", "int a(void)", "API(long) a(int b) NOTHROW"),
         ("a.js", "function a() {}\n§", "module.exports = { a: a };", "export { a };"),
         ("a.cpp", "A::A() : b{1}, c(2) {\n§\n}", "  int d;", "  int e;"),
@@ -119,7 +117,9 @@ def test_a_changed_value_or_body_is_no_loss(path, around, old, new):
         ("a.md", "## A\n\nOne sentence.\n§", "Another.\n", "## B\n\nA third.\n"),
         ("a.py", "def a():\n    pass\n§", "a()\n", "def b():\n    pass\n"),
         ("a.rb", "class A\n§  def b; end\nend\n", "  validates :c\n", ""),
-        ("a.py", "def a():\n§    return 'a rather long value to return'\n", "    b()\n    c()\n    d()\n    e()\n", ""),
+        ("a.py", "def a():\n§    return 'a rather long value to return'\n", "    check()\n", ""),
+        ("a.py", "import a\n§A = 'a long value'\n", "import b\n", ""),
+        ("a.py", "§A = 'a rather long value'\n", "# Why.\n", ""),
     ],
 )
 def test_a_rewrite_may_not_leave_out_lines_that_a_block_may_quote(path, around, dropped, added):
@@ -128,6 +128,13 @@ def test_a_rewrite_may_not_leave_out_lines_that_a_block_may_quote(path, around, 
     first = around[: around.index("§")].count("\n") + 1
     assert re.match(rf"{re.escape(path)} would lose lines? {first}\b", message)
     assert lost(files, "Make it better", change(path, dropped.rstrip("\n"), "")) == []
+
+
+def test_a_line_that_a_rewrite_leaves_out_is_lost_though_another_function_has_its_like():
+    text = "def a():\n    save()\n    return 1\n\n\ndef b():\n    save()\n    return 2\n"
+    assert lost({"a.py": text}, "Tidy", whole("a.py", text.replace("    save()\n", "", 1))) == [
+        "a.py would lose line 2."
+    ]
 
 
 CART = {"cart.h": "class Cart {\n  Cart();\n  int size();\n};\n", "cart.cc": "Cart::Cart() {}\nint Cart::size() {}\n"}

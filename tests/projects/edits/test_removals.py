@@ -311,8 +311,8 @@ def test_tables_targets_routes_and_tests_are_definitions(path, kept, dropped, na
     ("path", "before", "after"),
     [
         ("a.sql", TABLE, TABLE.replace("TABLE users", 'TABLE IF NOT EXISTS public."users"')),
-        ("a.sql", TABLE + "-- CREATE TABLE old (id int);\n", TABLE),
-        ("Makefile", BUILD + "build: x\n", BUILD.replace("util.c\n", "util.c x\n", 1)),
+        ("a.sql", TABLE + "-- CREATE TABLE old (id int);\n", TABLE + "-- None is old.\n"),
+        ("Makefile", BUILD + "build: x\n", BUILD.replace("util.c\n", "util.c x\n", 1) + "# All in one.\n"),
         ("a.js", ROUTE + 'axios.get("/x", options);\n', ROUTE + 'axios.get("/y", options);\n'),
         ("a.test.js", TEST, TEST.replace('test("adds"', "it('adds'").replace("1, 2", "2, 1")),
     ],
