@@ -1,12 +1,14 @@
-"""Recognises files that hold credentials, and passwords in URLs.
+"""Recognises files that hold credentials, and the passwords in other files: in URLs, and set by such a name.
 
 The terminal sends no such file, and the server shows a model neither.
 """
 
 import re
-from collections.abc import Callable
+import string
+from collections.abc import Callable, Collection, Iterator
 
 MASK = "[secret]"
+MAX_NAME = 80
 
 _NAME = re.compile(
     r"""
@@ -62,22 +64,47 @@ _VARIABLE = re.compile(r"[$#]?\{[^:]*\}|\$\(.*\)|\$([A-Z_][A-Z0-9_]*|[A-Za-z_]+)
 # What follows a line's first = or :, or else the whole line.
 _VALUE = re.compile(r"""^(?:[^=:\n]{0,100}[=:])?[ \t"']*([^\s"']{6,})""", re.MULTILINE)
 _KEY = re.compile(r"(?=[\w+/-]{0,100}\d)[\w+/-]{20,}")
-_FIELD = r"(?:passw(?:or)?d|_pass|secret|(?:secret|api|access)_?key|token)"
-# A value that is a field's own name is a label, and one that starts with $ < { or % is filled in later.
-_QUOTED = re.compile(
-    rf"""(?i){_FIELD}["']?[ \t]*(?:=>?|:)[ \t]*["'](?![$<{{%]|\w*{_FIELD}["'])([^\s"'][^\n"']{{3,}})["']"""
-)
+# How the name of a password's setting ends, in small letters. Each is looked for alone, which is far quicker.
+_SETTING_NAMES = [
+    re.compile(rf"""{name}(?=["'\]]{{0,2}}[ \t]*[:=>,\r\n'v])""")
+    for name in (
+        r"pass(?:w(?:or)?d|phrase|(?<=[_.-]pass)|(?<=dbpass))",
+        r"pwd(?<=[\w.;]pwd)",
+        "secret",
+        r"key(?:(?<=api.key)|(?<=apikey)|(?<=secret.key)|(?<=secretkey)|(?<=access.key)|(?<=accesskey))(?:_base)?",
+        "token",
+    )
+]
+_NAME_LETTERS = f"{string.ascii_letters}{string.digits}_.-"
+_IN_QUOTES = r"""(?P<quote>["'])(?![\s)+,;.])(?P<value>(?:(?!(?P=quote))[^\\\n]|\\.){3,200})(?P=quote)"""
+# What follows the name. As in `password: str = "x"`, `['password'] => 'x'` and `name="password" value="x"`.
+_ASSIGNED = re.compile(rf"""(?:["']?\]?(?::[ \t]*\w+)?[ \t]*(?:=>|:=|[=:])[ \t]*|["'] value=){_IN_QUOTES}""")
+_DEFINED = re.compile(rf"""["'], ?{_IN_QUOTES}""")  # As in `define('DB_PASSWORD', 'x')`.
+_IN_A_STRING = re.compile(r"""=(?P<value>[^\s&;"'`<>]{3,200})""")  # As in `Server=db;Password=x`.
 _BARE = re.compile(
-    rf"""(?im){_FIELD}(?:=|:[ \t]+|[ \t]=[ \t]|>)([^\s"'$<{{%(\[][^\s(<]{{3,}})(?:</|[ \t\r]*$|[ \t]+#)"""
+    r"""(?mx) (?: = | (?P<alone> [ \t]*[:=][ \t]+ | \r?\n[ \t]+value:[ ] | > ) )
+    (?P<quote>["']?) (?P<value>[^\s"'`<]{3,200}+) (?P=quote) (?(alone) (?=</ | [ \t\r]*$ | [ \t]+\#) )"""
 )
+# A constant, a type, a template's tag, or the name of a variable that holds it.
+_NO_PASSWORD = re.compile(
+    r"(?i:true|false|null|none|nil|yes|str|string|required|optional)|(\$[{(]|\{[{%]|<%).*|<.*>|\[.*\]"
+    r"|[A-Z_]+_(KEY|TOKEN|SECRET|PASSWORD)"
+)
+_TOKEN_LIKE = re.compile(r"(?=\w)((?=.*\d)(?=.*[A-Za-z]).{6,}|\S{20,})")
 # In these, a value with no quotes is a name or a type.
-_CODE = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts", ".tsx", ".rb", ".php", ".go", ".rs", ".java", ".c", ".h", ".html")
+_CODE = re.compile(
+    r"\.(pyi?|[mc]?[jt]sx?|rb|php|go|rs|java|kts?|scala|swift|dart|cs|c|cc|cpp|h|hpp|exs?|lua|pl|sql|tf|graphql"
+    r"|html|vue|svelte)$"
+)
 
 
 def has_secret_name(path: str) -> bool:
     lowered = path.lower()
-    name = lowered.rpartition("/")[2]
-    return bool(_NAME.fullmatch(name) or _FOLDER.search(lowered)) and not _TEMPLATE.search(name)
+    return bool(_NAME.fullmatch(lowered.rpartition("/")[2]) or _FOLDER.search(lowered)) and not is_template(path)
+
+
+def is_template(path: str) -> bool:
+    return bool(_TEMPLATE.search(path.lower().rpartition("/")[2]))
 
 
 def is_secret(path: str, text: str) -> bool:
@@ -94,9 +121,52 @@ def secret_values(path: str, text: str) -> list[str]:
     return (_VALUE if has_secret_name(path) else _KEY).findall(text)
 
 
-def settings_in(path: str, text: str) -> set[str]:
-    """The passwords and tokens that a file sets."""
-    return {*passwords_in(text), *_QUOTED.findall(text), *(() if path.endswith(_CODE) else _BARE.findall(text))}
+def is_code(path: str) -> bool:
+    return bool(_CODE.search(path))
+
+
+def settings_in(path: str, text: str) -> frozenset[str]:
+    """The passwords and tokens that a file sets by such a name, and those in its URLs."""
+    values = (
+        found["value"] for name, found in _settings(text, not is_code(path)) if _is_password(name, found["value"])
+    )
+    return passwords_in(text).union(values)
+
+
+def replace_settings(text: str, passwords: Collection[str], replacement: Callable[[str], str]) -> str:
+    """Only where one is set: a password such as "postgres" is also a word."""
+    pieces, done = [], 0
+    for _, found in _settings(text, True) if passwords else ():
+        if found["value"] in passwords and found.start("value") >= done:
+            pieces += [text[done : found.start("value")], replacement(found["value"])]
+            done = found.end("value")
+    return "".join([*pieces, text[done:]])
+
+
+def _settings(text: str, bare_too: bool) -> Iterator[tuple[str, re.Match[str]]]:
+    """Each name that sounds like a password's, with its value, in the order of the text."""
+    lowered = text.encode(errors="surrogatepass").lower().decode(errors="surrogatepass")  # Only ASCII, so as long.
+    for end in sorted(found.end() for pattern in _SETTING_NAMES for found in pattern.finditer(lowered)):
+        before = text[max(end - MAX_NAME, 0) : end]
+        lead = before.rstrip(_NAME_LETTERS)
+        name, forms = before[len(lead) :], [_ASSIGNED]
+        if name.isupper() and lead.endswith(("('", '("', "( '")):
+            forms.append(_DEFINED)
+        if lead.endswith(("?", "&", ";")):
+            forms.append(_IN_A_STRING)
+        elif bare_too:
+            forms.append(_BARE)
+        if found := next(filter(None, (form.match(text, end) for form in forms)), None):
+            yield name.lower(), found
+
+
+def _is_password(name: str, value: str) -> bool:
+    if _NO_PASSWORD.fullmatch(value) or _VARIABLE.fullmatch(value):
+        return False
+    if name.endswith("token"):  # Also a lexer's word, and a limit.
+        return bool(_TOKEN_LIKE.fullmatch(value))
+    is_label = name.endswith(value.lower()) and value.lower() != "secret"
+    return not (is_label or (" " in value and "password" in value.lower()))
 
 
 def scannable(data: bytes) -> str:

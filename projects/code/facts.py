@@ -1,14 +1,15 @@
 """What is known about each file, worked out once per content and kept in memory between versions."""
 
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Literal
 
 from engine.text.tokens import estimate_tokens
-from loopwright.secrets import is_secret, passwords_in
+from loopwright.secrets import is_code, is_secret, is_template, passwords_in, settings_in
 from projects.code.definition import Definition
 from projects.code.grammars import parse
 from projects.code.imports import Import, Resolver, imports
@@ -17,12 +18,13 @@ from projects.code.problems import Doubt, Problem
 from projects.code.syntax import is_checked, is_fixture, syntax_errors
 from projects.code.words import count_terms
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
-from projects.files.paths import suffix_of
+from projects.files.paths import is_test, suffix_of
 from projects.files.snapshot import File, Snapshot
 
 CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES
 # Found by their paths only. Their words would crowd out the code that a request is about.
 _UNSEARCHED = frozenset({".po", ".pot", ".lock", ".svg", ".map", ".csv", ".tsv", ".sum"})
+_TRANSLATIONS = re.compile(r"(?i)(^|/)(_?locales?|i18n|l10n|lang|translations?)/|(^|/)messages\w*\.properties$")
 
 Key = tuple[str, str, bool, str]  # Path, content hash, whether the file was studied closely, and the code page.
 Hidden = Literal["binary", "too large", "secret", "untracked"]
@@ -34,7 +36,7 @@ class Facts:
     tokens: int = 0
     lines: int = 0
     guessed_encoding: str = ""
-    passwords: frozenset[str] = frozenset()  # In its URLs.
+    passwords: frozenset[str] = frozenset()
     checked: bool = False  # For syntax errors and imports.
     errors: list[Problem] = field(default_factory=list)
     definitions: list[Definition] = field(default_factory=list)
@@ -60,26 +62,30 @@ def study(path: str, file: File, *, closely: bool = True) -> Facts:
         return Facts("secret")
     guessed = file.decoded.encoding if file.decoded and file.decoded.guessed else ""
     lines = text.removesuffix("\n").count("\n") + bool(text)
+    facts = Facts(None, estimate_tokens(text), lines, guessed, passwords_of_file(path, text))
     if not closely:
-        return Facts(tokens=estimate_tokens(text), lines=lines, guessed_encoding=guessed, passwords=passwords_in(text))
+        return facts
     source = parse(path, text)
     defined = definitions(path, text, source)
+    errors = [] if is_fixture(path) else syntax_errors(path, text, source)
     searched = suffix_of(path) not in _UNSEARCHED and not path.endswith((".min.js", ".min.css", "-lock.json"))
-    return Facts(
-        tokens=estimate_tokens(text),
-        lines=lines,
-        guessed_encoding=guessed,
-        passwords=passwords_in(text),
+    return replace(
+        facts,
         checked=is_checked(path),
-        errors=[]
-        if is_fixture(path)
-        else [error for error in syntax_errors(path, text, source) if error.doubt in (None, Doubt.PARSER)][:5],
+        errors=[error for error in errors if error.doubt in (None, Doubt.PARSER)][:5],
         definitions=defined,
         assigned=assigned_functions(source) if source else [],
         imports=imports(source) if source else [],
         terms=count_terms(text) if searched else {},
         defined_terms=frozenset(count_terms(" ".join(item.short_name for item in defined))),
     )
+
+
+def passwords_of_file(path: str, text: str) -> frozenset[str]:
+    """A model needs what goes by that name in a test's code, a translation or a file of examples."""
+    if (is_test(path) and is_code(path)) or _TRANSLATIONS.search(path) or is_template(path):
+        return passwords_in(text)
+    return settings_in(path, text)
 
 
 class _Cache:

@@ -8,7 +8,7 @@ from engine.text.diff import signed_hunks
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import study
 from projects.context.ranking import is_bulk
-from projects.context.veil import with_masks
+from projects.context.veil import file_with_masks
 from projects.files.content import split_lines
 from projects.files.snapshot import Snapshot, compare
 
@@ -38,7 +38,10 @@ def listing_of(before: Snapshot, after: Snapshot, untracked: Collection[str], to
         state = "removed" if new not in after else "new" if old not in before else f"was {old}" if old != new else ""
         head = f"=== {new}{f' ({state})' if state else ''}"
         listing.shown.append(new)
-        for line in (head, *_numbered(*((file and file.text) or "" for file in sides))):
+        texts = [
+            file_with_masks(path, (file and file.text) or "") for path, file in zip((old, new), sides, strict=True)
+        ]
+        for line in (head, *_numbered(*texts)):
             if (size := estimate_tokens(line) + 1) > left:
                 listing.parts.append("" if line is head else f"{head}, continued\n")
                 left = tokens
@@ -54,7 +57,7 @@ def _passed_over(old: str, new: str, untracked: Collection[str]) -> str:
 
 
 def _numbered(old: str, new: str) -> Iterator[str]:
-    sides = ([line.text for line in split_lines(with_masks(clean(text)))] for text in (old, new))
+    sides = ([line.text for line in split_lines(clean(text))] for text in (old, new))
     for index, (_, numbers, lines) in enumerate(signed_hunks(next(sides), next(sides), CONTEXT_LINES)):
         yield from ["..."] if index else []
         number = numbers.start

@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
-from loopwright.secrets import MASK, secret_values, settings_in
+from loopwright.secrets import MASK, replace_settings, secret_values
 from projects.code.facts import facts_of
 from projects.context.veil import passwords_of
 from projects.files.snapshot import Snapshot
@@ -73,20 +73,24 @@ def gist(output: str) -> Counter[str]:
     return Counter(filter(None, lines))
 
 
-def secrets_of(files: Snapshot, untracked: Collection[str] = ()) -> list[str]:
-    """What a test may print of secret files, and of the passwords in URLs and in `untracked`. The longest first."""
-    secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
-    passwords = set(passwords_of(files))
-    for path, file in files.read_many([path for path in untracked if path in files]):
-        passwords |= settings_in(path, file.text or "")
-    # A password such as "postgres" is also a word that a failure needs.
-    values = {password for password in passwords if len(password) >= 6 and not _WORD.fullmatch(password)}
-    for path, file in files.read_many(secret):
-        values.update(secret_values(path, file.text or ""))
-    return sorted(values, key=len, reverse=True)
+class Secrets(NamedTuple):
+    """What a command may print of a project's secret files, and of the passwords in its others."""
 
+    values: list[str]  # Masked wherever they stand, the longest first.
+    passwords: set[str]  # Masked where they are set.
 
-def masked(text: str, secrets: Sequence[str]) -> str:
-    for value in secrets:
-        text = text.replace(value, MASK)
-    return text
+    @classmethod
+    def of(cls, files: Snapshot) -> "Secrets":
+        passwords = passwords_of(files)
+        # A password such as "postgres" is also a word that a failure needs.
+        values = {password for password in passwords if len(password) >= 6 and not _WORD.fullmatch(password)}
+        for path, file in files.read_many(
+            [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
+        ):
+            values.update(secret_values(path, file.text or ""))
+        return cls(sorted(values, key=len, reverse=True), passwords)
+
+    def masked(self, text: str) -> str:
+        for value in self.values:
+            text = text.replace(value, MASK)
+        return replace_settings(text, self.passwords, lambda password: MASK)

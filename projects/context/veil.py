@@ -1,4 +1,4 @@
-"""A project as a model may see it: with a mask for each password in a URL, and without the text of untracked files.
+"""A project as a model may see it: with a mask for each password, and without the text of untracked files.
 
 Prompts are made from the veiled files alone. Edits are made in the real ones, once the reply's masks are taken off.
 """
@@ -9,33 +9,46 @@ from dataclasses import replace
 
 from django.utils.crypto import salted_hmac
 
-from loopwright.secrets import passwords_in, replace_passwords
-from projects.code.facts import facts_of
+from loopwright.secrets import passwords_in, replace_passwords, replace_settings
+from projects.code.facts import facts_of, passwords_of_file
+from projects.edits.markers import MASK
 from projects.files.snapshot import File, Snapshot
-
-MASK = re.compile(r"MASKED_[0-9a-f]{8}")
 
 
 def veiled(files: Snapshot, withheld: Collection[str] = ()) -> Snapshot:
     known = facts_of(files)
     paths = [path for path, facts in known.items() if facts.passwords]
-    masked = {path: File(with_masks(file.text or "").encode()) for path, file in files.read_many(paths)}
     unread = frozenset(path for path in withheld if path in known and not known[path].hidden)
-    if not masked and unread == files.withheld:  # The same snapshot keeps what has been worked out from it.
+    if not paths and unread == files.withheld:
         return files
-    return replace(files.changed(masked) if masked else files, withheld=unread)
+    if (key := (veiled, unread)) not in files.derived:  # The same snapshot keeps what has been worked out from it.
+        masked = {
+            path: File(with_masks(file.text or "", known[path].passwords).encode())
+            for path, file in files.read_many(paths)
+        }
+        files.derived[key] = replace(files.changed(masked) if masked else files, withheld=unread)
+    return files.derived[key]
 
 
-def with_masks(text: str) -> str:
-    return replace_passwords(text, _mask_of)
+def with_masks(text: str, passwords: Collection[str] = ()) -> str:
+    """For the password of any URL, and for each of `passwords` where it is set."""
+    return replace_settings(replace_passwords(text, _mask_of), passwords, _mask_of)
+
+
+def file_with_masks(path: str, text: str) -> str:
+    return with_masks(text, passwords_of_file(path, text))
 
 
 def without_masks(reply: str, files: Snapshot, words: str) -> str:
-    """Only in URLs: anywhere else, the next prompt would show the password. `words` are the person's."""
+    """Only where it is masked again: anywhere else, the next prompt would show it. `words` are the person's."""
     if not MASK.search(reply):
         return reply
     passwords = {_mask_of(password): password for password in passwords_of(files) | passwords_in(words)}
-    return replace_passwords(reply, lambda mask: passwords.get(mask, mask))
+
+    def password_of(mask: str) -> str:
+        return passwords.get(mask, mask)
+
+    return replace_settings(replace_passwords(reply, password_of), passwords, password_of)
 
 
 def passwords_of(files: Snapshot) -> set[str]:

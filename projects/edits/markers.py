@@ -1,4 +1,4 @@
-"""The lines that give a reply its structure: fences, and the markers of a SEARCH/REPLACE block."""
+"""The lines that give a reply its structure: fences, and the markers of a SEARCH/REPLACE block. Also masks."""
 
 import re
 from collections.abc import Callable
@@ -11,6 +11,8 @@ REPLACE = re.compile(r"\s*(>{3,}|\+{5,}) *(?:REPLACE|UPDATED)[ <]*", re.IGNORECA
 # The start of a marker that was cut short, misspelt, or taken from a merge conflict.
 HALF_MARKER = re.compile(r"(<{7}|>{7})(?![<>])|\s*<{4,} *S\w*$")
 FENCE = re.compile(r"([ \t]*+)(`{3,}+(?!.*`)|~{3,}+)(.*)")
+
+MASK = re.compile(r"MASKED_[0-9a-f]{8}")  # What a model is shown in a password's place.
 
 _USE_FOUR = "Fence a file that has fences of its own with four backticks."
 

@@ -13,13 +13,12 @@ from engine.models import Decision, Gate, Run, StepExecutionLog
 from engine.tools.sandbox import Unavailable
 from engine.workflow import Ask, Work
 from projects.code.facts import facts_of
-from projects.context.output import masked, readable, secrets_of
+from projects.context.output import Secrets, readable
 from projects.context.veil import named_among
 from projects.files.limits import BadFiles
 from projects.files.paths import clean_path
 from projects.files.snapshot import File, Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Generation, Runner
-from projects.versions.untracked import handed_down
 from projects.workflow.sandboxed import run_sandboxed, setup_for
 from projects.workflow.view import View
 
@@ -118,7 +117,7 @@ class Job:
     def _from_client(self, gate_id: Any) -> Work:
         def take() -> Any:
             ran, changes = _read_result(Gate.objects.get(pk=gate_id).result)
-            return self.then(ran._replace(output=masked(ran.output, self.view.secrets)), self._files, changes)
+            return self.then(ran._replace(output=self.view.secrets.masked(ran.output)), self._files, changes)
 
         return Work(take)
 
@@ -131,7 +130,7 @@ class Job:
             contents = {path: file for path, file in contents.items() if path not in unseen}
         setup = setup_for(generation, files, view.start.parent)
         # Whoever sees the run sees what its commands print.
-        secrets, owner_id = secrets_of(files, handed_down(generation) or ()), generation.run.owner_id
+        secrets, owner_id = Secrets.of(files), generation.run.owner_id
 
         async def run() -> Any:
             try:
@@ -146,7 +145,7 @@ class Job:
                 for path, file in (written or {}).items()
                 if path in contents or path not in before
             }
-            ran = ran_of(outcome.exit_code, masked(outcome.output, secrets) + lost)
+            ran = ran_of(outcome.exit_code, secrets.masked(outcome.output) + lost)
             return await asyncio.to_thread(self.then, ran, before, changes)
 
         return Work(run)

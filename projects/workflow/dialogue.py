@@ -17,8 +17,6 @@ from engine.models import Run, StepExecutionLog
 from engine.offered_models import find_model
 from engine.workflow import Call, End, Next, Repair, Result
 from knowledge.reading import Reading, document_tools
-from projects.context.output import masked
-from projects.context.veil import with_masks
 from projects.edits.operations import Command, Grep, Question, Read, Refused, Request
 from projects.events import ContextSelected
 from projects.models import Generation
@@ -148,7 +146,7 @@ class Dialogue:
     @cached_property
     def _fault(self) -> str:
         # Only what a command printed loses its secrets: a model would copy that mask from code or a person's words.
-        return masked(fault, self.view.secrets) if (fault := self.fault()) else ""
+        return self.view.secrets.masked(fault) if (fault := self.fault()) else ""
 
     @property
     def _topic(self) -> str:
@@ -207,7 +205,7 @@ class Dialogue:
         try:
             return self.parse(result)
         except Refused as refusal:
-            return Refused(*map(with_masks, refusal.reasons))
+            return Refused(*map(self.view.with_masks, refusal.reasons))
 
     def _note(self, result: Result) -> None:
         log, seen = result.log, Seen.by(result.prompt)

@@ -8,14 +8,14 @@ from typing import Any
 from engine.conversation import CallStatus, Told, Tool, Use
 from engine.text.tidy import one_line
 from engine.workflow import Work
-from projects.context.veil import with_masks, without_masks
+from projects.context.veil import without_masks
 from projects.edits.apply import BY_TOOLS, Edit, apply_operations
 from projects.edits.operations import Append, Delete, Operation, Refused, Rename, Substitute, Write
 from projects.edits.removals import dropped_code
 from projects.files.limits import BadFiles
 from projects.files.paths import check_fit
 from projects.workflow.drafts import Changed
-from projects.workflow.privacy import refuse_masks
+from projects.workflow.privacy import refuse_bare_passwords
 from projects.workflow.refusals import for_people
 from projects.workflow.tools import BOOLEAN, TEXT, declared, tidied
 from projects.workflow.view import View
@@ -39,23 +39,24 @@ class _Editor(Tool):
         try:
             edit = self._edit(arguments)
         except Refused as refusal:
-            return Refused(*map(with_masks, refusal.reasons))
+            return Refused(*map(self.view.with_masks, refusal.reasons))
         # A whole text does not quote what it leaves out, so the model may not have noticed.
         dropped = dropped_code(self.view.files, edit) if edit.rewritten else []
-        return Changed.by(self.view, edit), [*edit.warnings, *(f"With that, {loss.message}" for loss in dropped)]
+        notes = [*edit.warnings, *(f"With that, {loss.message}" for loss in dropped)]
+        return Changed.by(self.view, edit), [self.view.with_masks(note) for note in notes]
 
     def _edit(self, arguments: dict[str, Any]) -> Edit:
         view, files = self.view, self.view.files
         texts = {name: text for name, text in arguments.items() if isinstance(text, str)}
-        texts = {name: without_masks(text, files, view.words) for name, text in texts.items()}
+        operation = self.operation(arguments | {name: without_masks(texts[name], files, view.words) for name in texts})
         edit = apply_operations(
             replace(files, withheld=view.withheld),
-            [self.operation(arguments | texts)],
+            [operation],
             seen_whole=self.seen_whole(),
             form=BY_TOOLS,
             request=view.words,
         )
-        refuse_masks("\n".join(texts.values()), files, edit)
+        refuse_bare_passwords("\n".join(texts.values()), files, edit)
         return edit
 
     def told(self, use: Use, value: tuple[Changed, list[str]] | Refused) -> Told:
@@ -63,7 +64,7 @@ class _Editor(Tool):
             return Told(for_people(value), CallStatus.FAILED, parts=[str(value)])
         changed, notes = value
         data = changed.keep(self.view.generation, use.key) | ({} if notes else {"went_well": True})
-        return Told(with_masks(" ".join(["Done.", *notes])), data=data)
+        return Told(" ".join(["Done.", *notes]), data=data)
 
 
 class EditTool(_Editor):

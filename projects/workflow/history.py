@@ -12,7 +12,7 @@ from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.facts import study
 from projects.context.ranking import is_bulk
-from projects.context.veil import with_masks
+from projects.context.veil import file_with_masks, with_masks
 from projects.edits.markers import fence_for
 from projects.files.diff import patch
 from projects.files.limits import MAX_SOURCE_BYTES
@@ -142,7 +142,7 @@ def _diff(snapshots: Iterable[Snapshot], renames: dict[str, str]) -> str:
         hidden |= {path for path, entry in files.entries.items() if entry.size > MAX_SOURCE_BYTES}
         read = dict(files.read_many(path for path in files if path not in hidden))
         hidden |= {path for path, file in read.items() if study(path, file, closely=False).hidden}
-        sides.append({path: File(with_masks(file.text or "").encode()) for path, file in read.items()})
+        sides.append({path: File(file_with_masks(path, file.text or "").encode()) for path, file in read.items()})
     # A file keeps its secrets under another name.
     hidden |= {path for move in renames.items() if hidden.intersection(move) for path in move}
     before, after = (Snapshot.of({path: side[path] for path in side.keys() - hidden}) for side in sides)

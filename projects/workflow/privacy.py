@@ -1,20 +1,15 @@
-"""Which untracked files a piece of work may see, and the check that it writes no mask into a file."""
+"""Which untracked files a piece of work may see, and the check that its edits show it no password."""
 
-import re
 from collections.abc import Mapping
 
-from loopwright import secrets
 from projects.context.conventions import CONVENTIONS
-from projects.context.veil import MASK, named_among
+from projects.context.veil import MASK, file_with_masks, named_among, passwords_of, with_masks
 from projects.edits.apply import Edit
 from projects.edits.operations import Refused
 from projects.files.paths import name_of
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
 from projects.versions.untracked import handed_down
-
-# The second is what a command's output has in a password's place.
-_ANY_MASK = re.compile(rf"{MASK.pattern}|(?<=:){re.escape(secrets.MASK)}(?=@)")
 
 
 def withheld_from(generation: Generation, words: str, files: Snapshot, merged_moves: Mapping[str, str]) -> set[str]:
@@ -28,14 +23,11 @@ def withheld_from(generation: Generation, words: str, files: Snapshot, merged_mo
     return untracked - opened
 
 
-def refuse_masks(reply: str, files: Snapshot, edit: Edit) -> None:
-    """`reply` has had its masks taken off. Any that is left would be written in place of a password."""
-    left, origins = set(_ANY_MASK.findall(reply)), {new: old for old, new in edit.renames.items()}
-    for path, file in edit.changes.items() if left else ():
-        old = files.read(origin).text if (origin := origins.get(path, path)) in files else ""
-        for mask in sorted(left):
-            if file and mask in (file.text or "") and mask not in (old or ""):
-                raise Refused(
-                    f"{path} would hold {mask}, which only stands for a password. Use only the masks that the files "
-                    "show, each as the password of a URL. Anywhere else, read it from an environment variable."
-                )
+def refuse_bare_passwords(reply: str, files: Snapshot, edit: Edit) -> None:
+    """Not every file's settings are masked: a test's are not. There, a mask of the reply must not become a password."""
+    masks = set(MASK.findall(reply))
+    for path, file in edit.changes.items() if masks else ():
+        shown = file_with_masks(path, (file and file.text) or "")
+        hidden = with_masks(shown, passwords_of(files))
+        if any(hidden.count(mask) > shown.count(mask) for mask in masks):
+            raise Refused(f"{path} would hold a password in plain sight. Read it from an environment variable.")

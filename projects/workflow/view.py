@@ -11,9 +11,9 @@ from engine.prompts import Prompt
 from engine.steering import Remark, remarks_to
 from knowledge.reading import Shelf
 from projects.code.facts import Facts, facts_of
-from projects.context.output import secrets_of
+from projects.context.output import Secrets
 from projects.context.selection import Context, Part
-from projects.context.veil import veiled
+from projects.context.veil import passwords_of, veiled, with_masks
 from projects.edits.markers import fence_for
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
@@ -95,8 +95,12 @@ class View:
         return facts_of(self.shown)
 
     @cached_property
-    def secrets(self) -> list[str]:
-        return secrets_of(self.files)
+    def secrets(self) -> Secrets:
+        return Secrets.of(self.files)
+
+    def with_masks(self, text: str) -> str:
+        """For a text that may quote the real files."""
+        return with_masks(text, passwords_of(self.files))
 
 
 class Seen(BaseModel):

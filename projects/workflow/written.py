@@ -8,13 +8,13 @@ from engine.workflow import Result
 from projects.code.facts import facts_of
 from projects.context.veil import veiled, without_masks
 from projects.edits.apply import Edit, apply_operations
-from projects.edits.operations import Operation, Refused
+from projects.edits.operations import Refused
 from projects.edits.removals import dropped_code, reminder
-from projects.edits.reply import CUT_OFF, read_reply
+from projects.edits.reply import CUT_OFF, Reply, read_reply
 from projects.workflow.checks import Checker, Fault
 from projects.workflow.drafts import Changed, Verdict
 from projects.workflow.history import fenced
-from projects.workflow.privacy import refuse_masks
+from projects.workflow.privacy import refuse_bare_passwords
 from projects.workflow.refusals import with_a_guess, with_a_way_out
 from projects.workflow.transcript import Transcript, as_message
 from projects.workflow.view import Seen, View
@@ -38,12 +38,6 @@ class Words(NamedTuple):
     said: str
 
 
-class Reading(NamedTuple):
-    unmasked: str
-    operations: list[Operation]
-    said: str
-
-
 @dataclass(frozen=True)
 class Written:
     view: View
@@ -51,13 +45,13 @@ class Written:
     checker: Checker
     repairing: Fault | None
 
-    def read(self, result: Result) -> Reading:
+    def read(self, result: Result) -> Reply:
         assert result.reply
         if result.reply.cut:
             raise Refused(CUT_OFF)
         reply = without_masks(result.text, self.view.files, self.view.words)
         operations, said = read_reply(reply, self.view.files.entries)
-        return Reading(reply, operations, as_message(said))
+        return Reply(operations, as_message(self.view.with_masks(said)))
 
     def as_words(self, result: Result) -> Proposal | Reminder | Words:
         """Of a model that has called a tool."""
@@ -73,7 +67,7 @@ class Written:
 
     def parse(self, result: Result) -> Proposal | Reminder | Words:
         view, files = self.view, self.view.files
-        reply, operations, said = self.read(result)
+        operations, said = self.read(result)
         # A server that read only part of the prompt may have dropped any file.
         seen = set() if result.reply and result.reply.prompt_truncated else view.known_whole(Seen.by(result.prompt))
         if not view.has_draft:
@@ -88,7 +82,7 @@ class Written:
             )
         except Refused as refusal:
             raise with_a_way_out(refusal, files, operations, seen) from None
-        refuse_masks(reply, files, edit)
+        refuse_bare_passwords(result.text, files, edit)
         return self._judged(edit, said)
 
     def _judged(self, edit: Edit, said: str) -> Proposal | Reminder:
@@ -101,7 +95,7 @@ class Written:
             raise Refused("The edits undo the whole change. Keep the change, and repair it.")
         verdict = Verdict.on(view, changed, self.checker.failed_at, dropped)
         if not self.transcript.was_reminded and (text := reminder(view.words, edit, verdict.losses)):
-            return Reminder(text, with_a_guess(text, files, edit, verdict.losses))
+            return Reminder(text, view.with_masks(with_a_guess(text, files, edit, verdict.losses)))
         if self.repairing == Fault.STATIC and len(verdict.review.findings) > len(generation.review_feedback):
             raise Refused("The edits bring in more faults than they repair.")
         return Proposal(changed, verdict, said)

@@ -1,11 +1,11 @@
-"""What no model is shown unasked: the text of untracked files, and passwords in URLs."""
+"""What no model is shown unasked: the text of untracked files, and passwords."""
 
 import re
 
 import pytest
 
 from loopwright.secrets import replace_passwords
-from projects.context.veil import named_among
+from projects.context.veil import MASK, file_with_masks, named_among
 from tests.projects.client import ask, create, edit_by_hand, iterate, read, report
 from tests.projects.editing import change, whole
 
@@ -49,6 +49,30 @@ def test_the_password_of_a_url_is_found(url):
 
 
 @pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("database.yml", "db:\r\n  password: «sunshine»\r\n  user: sunshine\r\n  smtp_pass: '«a b c»' # old\r\n"),
+        ("compose.yml", '- DB_PASSWORD=«p&ss»\n- "API_KEY=«k-1»"\n- name: DB_PASSWORD\n  value: "«123456»"\n'),
+        ("config.json", '{"db": {"password":"«it\'s»", "clientSecret": "«supersecret»"}, "token": "«abc123def»"}'),
+        ("app.properties", "spring.datasource.password=«secret»\nmail.password = «$ecret1»\n"),
+        ("a.xml", '<password>«opal»</password><add key="SmtpPassword" value="«amber»"/>'),
+        ("deploy.sh", "PGPASSWORD=«opal» psql --password=«amber» $OLDPWD\nPWD=/srv\n"),
+        ("settings.py", 'SECRET_KEY = "«a#b(c»"\npassword: str = \'«opal»\'\nos.getenv("DB_PASS", "«amber»")\n'),
+        ("a.go", 'password := "«opal»"\ndsn := "Server=db;Pwd=«amber»;"\n'),
+        ("wp-config.php", "define( 'DB_PASSWORD', '«opal»' );\n$db['password'] = '«amber»';\n"),
+        ("tests/database.yml", "password: «opal»\n"),
+        ("a.yml", "password: ${PW}\npassword: <%= pw %>\nuse_password: true\nid-token: write\nmax_token: 4096\n"),
+        ("a.py", 'f(password=given, token="NAME")\npassword: str\ninput("Password: "), a("b")\n["password", "email"]'),
+        ("a.js", 'a = {password: "Password", bad_password: "Wrong password", b: "password=" + c + "&d"}'),
+        ("tests/test_a.py", 'assert not is_valid(password="short")'),
+        ("locales/de.json", '{"password": "Passwort"}'),
+    ],
+)
+def test_a_password_that_is_set_by_name_is_masked(path, text):
+    assert MASK.sub("«»", file_with_masks(path, re.sub("[«»]", "", text))) == re.sub("«.*?»", "«»", text)
+
+
+@pytest.mark.parametrize(
     ("words", "named"),
     [
         ("Why is dump.sql so large?", {"dump.sql"}),
@@ -82,7 +106,25 @@ def test_an_edit_keeps_the_passwords_that_the_model_never_saw(api, model):
     assert "+URL = " in model.requests[-1].text and not re.search("Tr0ub4dor|c4che-pw", sent(model))
 
 
-@pytest.mark.parametrize("line", ['PW = "{}"', 'B = "a://b:MASKED_00000000@c"', 'B = "a://b:[secret]@c"'])
+def test_a_plain_password_reaches_no_prompt_and_outlasts_a_rewrite(api, model):
+    text = "host: db\npassword: sunshine\n"
+    first = edit_by_hand(api, create(api, {"database.yml": "password: moonlight\n"}), {"database.yml": text})
+    model.reply(change("database.yml", "host: nothing", "host: db2"))
+    replies = iter([whole("test_db.py", "password = '{}'\n"), whole("database.yml", "host: db2\npassword: {}\n")])
+    model.script(lambda request: next(replies).format(masks(request)[0]))
+    run = iterate(api, first, "Move to db2", "waiting", checks={"command": "test", "runner": "client"})
+    run = report(api, report(api, run, 1, "Refused: {'password': 'sunshine'}"), 0)
+    assert read(api, run, "database.yml").decode() == text.replace("db", "db2")
+    assert all(
+        shown in sent(model)
+        for shown in ("-password: MASKED_", "really reads", "plain sight", "'password': '[secret]'")
+    )
+    assert not re.search("sunshine|moonlight", sent(model))
+
+
+@pytest.mark.parametrize(
+    "line", ['PW = "{}"', 'B = "a://b:MASKED_00000000@c"', 'B = "a://b:[secret]@c"', 'password = "[secret]"']
+)
 def test_no_mask_is_written(api, model, line):
     first = create(api, {"settings.py": SETTINGS})
     lines = iter([line, "PW = 1"])
