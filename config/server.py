@@ -27,6 +27,7 @@ MAX_ANONYMOUS_BYTES = 2**20
 # The longest search is 120,000 bytes in an address, and the Referer may repeat it.
 MAX_HEAD_BYTES = 2**18
 MAX_FRAME_BYTES = 2**16
+MAX_BUFFERED_BYTES = 2**16  # A larger body is kept in a file, and `/mcp` refuses it.
 MAX_UNSENT_BYTES = 2**20
 STALLED_SECONDS = 30
 LINGER_SECONDS = 10
@@ -161,7 +162,7 @@ class WebServer(Server):
             application,
             endpoints=[f"tcp:port={port}:interface={interface}:backlog=2048"],
             ready_callable=self._ready,
-            request_buffer_size=2**16,
+            request_buffer_size=MAX_BUFFERED_BYTES,
             websocket_timeout=-1,
             websocket_max_message_size=MAX_FRAME_BYTES,
             websocket_max_frame_size=MAX_FRAME_BYTES,

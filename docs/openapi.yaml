@@ -3852,8 +3852,12 @@ paths:
       - token: []
       - cookieAuth: []
       responses:
-        '204':
-          description: No response body
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
         '400':
           $ref: '#/components/responses/BadInput'
         '401':
@@ -4096,8 +4100,12 @@ paths:
       - token: []
       - cookieAuth: []
       responses:
-        '204':
-          description: No response body
+        '200':
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Edited'
+          description: ''
         '400':
           $ref: '#/components/responses/BadInput'
         '401':

@@ -74,11 +74,13 @@ class Identity(models.Model):
 
 
 def in_a_week() -> datetime:
-    return timezone.now() + timedelta(days=7)
+    return timezone.now() + Invitation.LASTS
 
 
 class Invitation(models.Model):
     """Lets one person make an account. It is deleted as it is used."""
+
+    LASTS = timedelta(days=7)
 
     id = models.UUIDField(primary_key=True, default=new_id, editable=False)
     note = models.CharField(max_length=200, blank=True, help_text="Whom it is for. They do not see this.")

@@ -36,7 +36,7 @@ from web.models import User
 
 
 def _edit_schema(request: Any, *parameters: Any, **options: Any) -> Any:
-    return extend_schema(parameters=[WAIT, *parameters], request=request, responses=EditedSerializer, **options)
+    return extend_schema(parameters=[WAIT, *parameters], request=request, responses={200: EditedSerializer}, **options)
 
 
 class EditView(ApiView):

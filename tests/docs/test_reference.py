@@ -33,13 +33,14 @@ from projects.workflow import checks, commands, design, dialogue, history, lean,
 from research import limits as research
 from tables import limits as tables
 from tests.support.deployment import ROOT
-from web import formatting, middleware
+from tests.support.routes import routes
+from web import formatting, mcp_endpoint, middleware
 from web.api import base, idempotency, pagination, parsers, serializers
 from web.api.accounts.webhooks import WebhookSerializer
 from web.api.event_schemas import LIVE_EVENTS, fields_of
 from web.live.webhooks import actions as webhooks
 from web.live.webhooks import bodies, pacing, sender
-from web.models import Webhook
+from web.models import Invitation, TokenName, Webhook
 from web.schedules import actions as schedules
 from web.schedules import firing
 
@@ -68,14 +69,19 @@ def of_the_server(*names):
 
 
 def test_limits():
-    head, anonymous, frame, stalled, unsent = of_the_server(
-        "MAX_HEAD_BYTES", "MAX_ANONYMOUS_BYTES", "MAX_FRAME_BYTES", "STALLED_SECONDS", "MAX_UNSENT_BYTES"
+    head, anonymous, frame, buffered, stalled, unsent = of_the_server(
+        "MAX_HEAD_BYTES",
+        "MAX_ANONYMOUS_BYTES",
+        "MAX_FRAME_BYTES",
+        "MAX_BUFFERED_BYTES",
+        "STALLED_SECONDS",
+        "MAX_UNSENT_BYTES",
     )
     expected = {
         "An address": [head],
         "Any body": [settings.MAX_REQUEST_BYTES],
         "A body without": [anonymous],
-        "A JSON body": [base.ApiView.max_body],
+        "A JSON body": sorted({getattr(getattr(route.view, "cls", None), "max_body", 0) for route in routes()} - {0}),
         "JSON or YAML": [parsers.MAX_VALUES, parsers.MAX_DEPTH],
         "A page": [pagination.MAX_LIMIT],
         "A search of a list": [pagination.SEARCH_CHARACTERS, middleware.ADMIN_SEARCH_CHARACTERS],
@@ -83,6 +89,7 @@ def test_limits():
         "An `Idempotency-Key`": [idempotency.MAX_KEY, idempotency.KEPT_FOR.total_seconds()],
         "Failed sign-ins": [settings.AXES_FAILURE_LIMIT, settings.AXES_COOLOFF_TIME.total_seconds()],
         "A message": [frame],
+        "A request to": [buffered, mcp_endpoint.MOST_SECONDS],
         "A client": [stalled, unsent],
         "Slow requests": [slow.turns.TURNS_OF_A_USER, slow.turns.TURNS_IN_ALL, slow.TURN_WAIT_SECONDS],
         "A query": [postgresql.QUERY_SECONDS, postgresql.LOCK_SECONDS],
@@ -95,6 +102,8 @@ def test_limits():
             sender.KEPT_FOR.total_seconds(),
         ],
         "Schedules": [schedules.MAX_SCHEDULES, firing.KEPT_FIRINGS],
+        "Scheduled refreshes": [slow.turns.TURNS_OF_A_USER, slow.turns.TURNS_IN_ALL],
+        "A token's name": [TokenName.LONGEST, Invitation.LASTS.total_seconds()],
         "Table cells": [markdown.SPARE_CELLS],
         "Addresses that": [],
         "Formatting a long": [formatting.SECONDS, formatting.MEMORY_BYTES],
@@ -126,7 +135,6 @@ def test_limits():
         "A project": [projects.MAX_FILES, projects.MAX_PROJECT_BYTES],
         "A file": [projects.MAX_FILE_BYTES],
         "A zip": [projects.MAX_ARCHIVE_ENTRIES],
-        "Files sent as JSON": [projects.MAX_JSON_BYTES],
         "`.gitignore`": [projects.MAX_IGNORE_RULES, projects.MAX_IGNORE_SECONDS],
         "A path": [projects.MAX_PATH_BYTES, projects.MAX_NAME_BYTES],
         "A file that a model": [projects.MAX_SOURCE_BYTES],

@@ -82,7 +82,9 @@ def is_stricter(name, old, new):
 def is_in_the_changelog(path):
     # Every source was said to have these two, but only the answer to adding a zip ever did.
     is_of_a_source = path[1].startswith(("/api/batches", "/api/sources")) and path[-1] in ("sources", "refused")
-    return is_of_a_source and path not in REALLY_SENT
+    # These two were said to answer 204, and always answered 200 with what the edit reruns.
+    is_a_research_edit = path[1].startswith("/api/research/") and path[2:] == ("delete", "responses", "204")
+    return is_a_research_edit or (is_of_a_source and path not in REALLY_SENT)
 
 
 @pytest.mark.parametrize("released", sorted(FOLDER.glob("*-openapi.yaml.gz")), ids=lambda path: path.name)

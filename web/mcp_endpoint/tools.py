@@ -9,11 +9,8 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp_types import ToolAnnotations
 from pydantic import Field
 
-from web.mcp_endpoint import Asgi
+from web.mcp_endpoint import MOST_SECONDS, Asgi
 from web.mcp_endpoint.rest import Rest
-
-# Many clients give a call up after a minute.
-MOST_SECONDS = 50
 
 Batch = Annotated[str, Field(description="A batch's name or id.")]
 Dollars = Annotated[float | None, Field(description="Pause the run once it has spent this many dollars.")]
