@@ -12,6 +12,9 @@ from engine.runtime import threads
 from web.accounts.credentials import identify
 from web.api.errors import UNAVAILABLE, error_body
 
+# Many clients give a call up after a minute.
+MOST_SECONDS = 50
+
 Asgi = Callable[[Any, Any, Any], Awaitable[None]]
 
 
