@@ -20,6 +20,7 @@ from engine.text.clean import clean
 from engine.text.decoding import NotText
 from engine.text.zip_names import names_in
 from projects.files import limits
+from projects.files.git_index import INDEX, MAX_INDEX_BYTES, executables_in
 from projects.files.ignore import IgnoreRules
 from projects.files.limits import BadFiles, TooLarge
 from projects.files.paths import check_fit, clean_path, folders_of, name_of, relative_path
@@ -180,14 +181,21 @@ def _take(named: Iterable[tuple[str, _Member]], keep_root: bool, known: Mapping[
     if kept or not exact:
         _check({path: members[path].size for path in kept})
 
+    # A browser's folder and a zip made on Windows have no modes, which is no wish to change them.
+    index = members.get(INDEX)
+    recorded = executables_in(index.read(), members) if index and index.size <= MAX_INDEX_BYTES else {}
     files, scripts = {}, []
     for path in kept:
         data, mode = members[path].read(), members[path].mode
-        # A browser's folder and a zip made on Windows have no modes, which is no wish to change them.
-        executable = bool(mode & stat.S_IXUSR) if mode else path in known and known[path].executable
-        if is_script := not (mode or exact or path in known) and bool(_SHEBANG.match(data)):
+        if mode:
+            executable = bool(mode & stat.S_IXUSR)
+        elif path in known:
+            executable = known[path].executable
+        elif path in recorded:
+            executable = recorded[path]
+        elif executable := not exact and bool(_SHEBANG.match(data)):
             scripts.append(path)
-        files[path] = File(data, executable or is_script)
+        files[path] = File(data, executable)
     return Imported(files, skipped, prefix, guessed_executable=scripts)
 
 

@@ -3,7 +3,8 @@
 import { showError } from "../web/js/forms.js";
 
 // Folders that no import keeps. They are often most of a checkout, so the browser does not send them.
-const NEVER_KEPT = /\/(\.git|node_modules)\//;
+// Git's index is sent, since it says which files are executable.
+const NEVER_KEPT = /\/(\.git\/(?!index$)|node_modules\/)/;
 const suggested = new WeakMap(); // By form: the name that its last upload gave it.
 
 document.addEventListener("change", ({ target }) => {

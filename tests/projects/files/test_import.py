@@ -1,6 +1,7 @@
 import io
 import json
 import struct
+import subprocess
 import zipfile
 import zlib
 from datetime import datetime
@@ -8,7 +9,7 @@ from datetime import datetime
 import pytest
 
 from projects.files import limits
-from projects.files.archive import read_zip
+from projects.files.archive import read_folder, read_zip
 from tests.projects.client import create, encoded, fetch, files, read, upload, with_mode, zipped
 
 ODD = {
@@ -243,3 +244,30 @@ def test_a_download_is_dated_as_its_version(local_api):
     version = create(local_api, {"a": ""})
     (info,) = zipfile.ZipFile(io.BytesIO(fetch(local_api, version, "download"))).infolist()
     assert abs(datetime(*info.date_time) - datetime.fromisoformat(version["created_at"][:19])).total_seconds() <= 2
+
+
+@pytest.mark.parametrize("version", ["2", "3", "4"])
+def test_a_folder_has_the_modes_that_git_has(tmp_path, version):
+    texts = {
+        "a" * 200: "a",
+        "bin/built": "ELF",
+        "bin/böse": "a",
+        "module.py": "#!/usr/bin/python\n",
+        "new": "#!/bin/sh\n",
+    }
+    for path, text in (texts | {"later": "a"}).items():
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_text(text)
+    (tmp_path / "bin/built").chmod(0o755)
+    script = f"git init -q; git add a* bin module.py; git update-index --index-version {version}"
+    subprocess.run(script + ("" if version == "2" else "; git add -N later"), shell=True, cwd=tmp_path, check=True)
+    index = (tmp_path / ".git/index").read_bytes()
+
+    def executable(index):
+        contents = {path: text.encode() for path, text in texts.items()} | {".git/index": index}
+        listing = [(f"shop/{path}", len(data)) for path, data in contents.items()]
+        imported = read_folder(io.BytesIO(b"".join(contents.values())), listing)
+        return [path for path, file in imported.files.items() if file.executable], imported.guessed_executable
+
+    assert executable(index) == (["bin/built", "new"], ["new"])
+    assert executable(index[:100]) == (["module.py", "new"], ["module.py", "new"])
