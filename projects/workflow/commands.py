@@ -106,9 +106,6 @@ class Job:
             refused(gate)
         elif gate.takes_result:
             _read_result(gate.result)
-        if "key" not in gate.content:  # The release that opened it showed less.
-            gate.content = gate.content | {"key": self.key}
-            gate.save(update_fields=["content"])
 
     @property
     def _files(self) -> Snapshot:
