@@ -83,7 +83,7 @@ class PlanWorkflow(Workflow):
         match plan.stage:
             case Stage.PROPOSE:
                 thread = f"proposal.{plan.proposal.version + 1 if plan.proposal else 1}"
-                return Turn(PROPOSER, plan, None, thread, self._save_proposal, title="Proposal").next()
+                return Turn(PROPOSER, plan, None, thread, self._save_proposal, "Proposal", {}).next()
             case Stage.AWAIT_APPROVAL:
                 content = gates.proposal_content(plan.proposal)
                 return Ask("proposal", content, self._decide_proposal, (APPROVE, ADJUST, REJECT), opened=self._propose)
@@ -202,8 +202,8 @@ class PlanWorkflow(Workflow):
         elif agent is PLANNER and not iteration.started:
             begin = partial(self._begin, iteration)
         save = partial(self._save_verdict if agent is VERIFIER else self._save, iteration)
-        step = {"title": agent.name.capitalize(), "labels": self._about(iteration), "begin": begin}
-        return Turn(agent, self.plan, iteration, f"{iteration.position}.{agent.name}", save, **step).next()
+        thread, title = f"{iteration.position}.{agent.name}", agent.name.capitalize()
+        return Turn(agent, self.plan, iteration, thread, save, title, self._about(iteration)).next(begin)
 
     def _about(self, iteration: Iteration) -> dict[str, Any]:
         return {

@@ -57,13 +57,10 @@ class Conversation:
     # small model repeats itself.
     temperatures: Sequence[float] = ()
 
-    # A reply's step. Its id, title, labels and hooks are kept, and its key is a hash of the inputs.
+    # A reply's step. For a `begin` or a `failed`, `replace` them in the step that `next` gives.
     step_id: str = ""
     title: str = ""
     labels: dict[str, Any] = field(default_factory=dict)
-    inputs: Sequence[Any] = ()
-    begin: Callable[[], None] | None = None
-    failed: Callable[[str], None] | None = None
     quick: bool = False
     logs_only: bool = False
     call_labels: dict[str, Any] = field(default_factory=dict)  # For the logs of its tool calls.
@@ -104,15 +101,15 @@ class Conversation:
         prepare = self._prepare_after_asking if asks_first else partial(self._prepare, self.tools)
         # Otherwise the earlier prompt has to be read.
         in_memory = not replies and (self.follows is None or self.follows.said.prompt is not None)
-        hooks: dict[str, Any] = {"begin": self.begin, "failed": self.failed, "logs_only": self.logs_only}
         quick = self.quick and in_memory and not (self.tools or self.temperatures)
-        return [Step(self.step_id, self._key, prepare, self._save, self.title, self.labels, quick=quick, **hooks)]
+        step = Step(self.step_id, self._key, prepare, self._save, self.title, self.labels)
+        return [replace(step, quick=quick, logs_only=self.logs_only)]
 
     @property
     def _key(self) -> str:
         """Of the next reply."""
         replies = len(self.so_far.exchanges)
-        return make_key(f"{self.thread}.{replies}" if replies else self.thread, *self.inputs)
+        return make_key(f"{self.thread}.{replies}" if replies else self.thread)
 
     def absorb(self, log: StepExecutionLog) -> bool:
         """For `Workflow.absorb`. False if the log is not this conversation's."""

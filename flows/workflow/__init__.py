@@ -178,7 +178,6 @@ class FlowWorkflow(Workflow):
             step_id=str(step.number),
             title=role.name,
             labels=self._loops(step),
-            inputs=[step.number],
             quick=not (batch_id or step.output is not None),
             logs_only=self.reading is None,
             call_labels={"turn": number, "speaker": role.name},

@@ -1,6 +1,7 @@
 """One agent's turn: a conversation in which it may search the plan's documents, and then writes."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -29,7 +30,8 @@ class Turn:
         iteration: Iteration | None,
         thread: str,
         finish: Callable[["Turn", Result], None],
-        **step: Any,
+        title: str,
+        labels: dict[str, Any],
     ) -> None:
         self.agent, self.plan, self.iteration, run = agent, plan, iteration, plan.run
         shelf = Shelf(run.owner_id, plan.batch_id, job="plan") if plan.batch_id else None
@@ -52,11 +54,13 @@ class Turn:
             retell=self._retell,
             step_id=agent.name,
             logs=logs,
-            **step,
+            title=title,
+            labels=labels,
         )
 
-    def next(self) -> Next:
-        return self._conversation.next()
+    def next(self, begin: Callable[[], None] | None = None) -> Next:
+        steps = self._conversation.next()
+        return [replace(step, begin=begin) for step in steps] if isinstance(steps, list) else steps
 
     def written(self, result: Result) -> Cited:
         """The agent's text, with its citations."""

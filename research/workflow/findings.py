@@ -52,15 +52,14 @@ class FindingsJob(StepJob):
             noted=self._note_request,
             step_id=self.step_id,
             title=self.title,
-            begin=self.begin,
-            failed=self.fail,
             logs=self.thread.logs,
         ).next()
         assert isinstance(steps, list)
         (step,) = steps
         if step.step_id != self.step_id:
             return self.named(step, "search", "look up")
-        return replace(step, prepare=partial(self._prepare, step.prepare), save=partial(self._save, step.save))
+        prepare, save = partial(self._prepare, step.prepare), partial(self._save, step.save)
+        return replace(step, prepare=prepare, save=save, begin=self.begin, failed=self.fail)
 
     def finish(self, draft: Draft, notes: Notes) -> str:
         sheet, step = self.sheet, self.cell

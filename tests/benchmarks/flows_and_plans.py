@@ -88,7 +88,9 @@ class Bench:
         return flow, session
 
     def plan(self, iterations, tasks):
-        rows = [f"| {n} | Do part {n} of it | Part {n} is signed | Ana | Week {n} | {n - 1} |" for n in range(1, tasks + 1)]
+        rows = [
+            f"| {n} | Do part {n} of it | Part {n} is signed | Ana | Week {n} | {n - 1} |" for n in range(1, tasks + 1)
+        ]
         table = "\n".join(["| # | Task | Done when | Owner | Due | After |", "|-|-|-|-|-|-|", *rows])
         self.model.script(
             planning.team_with(
