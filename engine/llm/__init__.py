@@ -1,4 +1,4 @@
-"""Model calls: messages in, a stream of text out. The SDKs and the built-in runtime load on first use."""
+"""Model calls: messages in, a stream of text out. The HTTP client and the built-in runtime load on first use."""
 
 from engine.llm.calls import check, complete
 from engine.llm.endpoints import find_endpoint

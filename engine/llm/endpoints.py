@@ -34,11 +34,19 @@ class Endpoint:
 
     @property
     def headers(self) -> dict[str, str]:
-        """The key, as OpenAI-style servers take it. Azure has a header of its own."""
-        if not self.key:
-            return {}
-        is_azure = "api-version=" in self.url or ".azure." in (urlsplit(self.url).hostname or "")
-        return {"Authorization": f"Bearer {self.key}"} | ({"api-key": self.key} if is_azure else {})
+        service = self.service
+        headers = {**service.headers, service.workspace_header: self.workspace}
+        if self.key:
+            headers["Authorization"] = f"Bearer {self.key}"
+        if "api-version=" in self.url or ".azure." in (urlsplit(self.url).hostname or ""):
+            headers["Api-Key"] = self.key
+        if self.is_usual:
+            headers |= {name: _variable(variable) for name, variable in service.header_variables.items()}
+            lines = (line.partition(":") for line in _variable(service.custom_headers_variable).splitlines())
+            headers |= {name.strip().title(): value.strip() for name, _, value in lines}
+        if urlsplit(self.url).username:  # That goes as basic authentication.
+            headers.pop("Authorization", None)
+        return {name: value for name, value in headers.items() if value}
 
     def url_of(self, path: str) -> str:
         """A route's URL, with any query kept at the end. `/v1/…` and `/api/…` start at the server's root."""

@@ -1,7 +1,7 @@
 """All that differs between providers, as one record each. The built-in ones are in `providers/`."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from engine.llm.types import Json, OnText, Reply, Request
@@ -33,7 +33,10 @@ class Service:
     has_vendor: bool = True  # The default address is the provider's own service, which needs a key.
     vendor_api: str = ""  # The default there, if it is another.
     vendor_limit_name: str = "max_tokens"  # In chat completions.
-    sdk: str = ""  # The SDK whose own variables, such as an organisation or extra headers, are meant for this provider.
+    headers: Mapping[str, str] = field(default_factory=dict)
+    # The variables by which the provider's own SDK adds headers: one for each, and one of `Name: value` lines.
+    header_variables: Mapping[str, str] = field(default_factory=dict)
+    custom_headers_variable: str = ""
     workspace_header: str = ""  # For a key that can act in several workspaces, it says in which.
     workspace_variable: str = ""
     unsigned_call: Json | None = None  # Added to a tool call that this model did not write.

@@ -88,9 +88,7 @@ class Bench:
         return flow, session
 
     def plan(self, iterations, tasks):
-        rows = [
-            f"| {n} | Do part {n} of it | Part {n} is signed | Ana | Week {n} | {n - 1} |" for n in range(1, tasks + 1)
-        ]
+        rows = [f"| {n} | Do part {n} | It is signed | Ana | Week {n} | {n - 1} |" for n in range(1, tasks + 1)]
         table = "\n".join(["| # | Task | Done when | Owner | Due | After |", "|-|-|-|-|-|-|", *rows])
         self.model.script(
             planning.team_with(
@@ -101,7 +99,7 @@ class Bench:
         with self.timed("Client.plan"):
             plan = self.client.plan(planning.GOAL, max_iterations=iterations, search_memory=False).wait()
             while plan.status == "waiting":
-                plan.gate.approve().wait()
+                plan = plan.gate.approve().wait()
         assert (plan.status, len(plan.tasks())) == ("completed", tasks), plan.data
         self.in_terminal("plan", planning.GOAL, "--iterations", str(iterations), "--yes")
         self.read(plan.id, *PLAN_ROUTES, *RUN_ROUTES)

@@ -8,7 +8,7 @@ import sys
 FORKS = multiprocessing.get_context("forkserver")
 FORKS.set_forkserver_preload(
     [
-        *("openai.resources.chat", "anthropic", "genai_prices.data", "psycopg", "procrastinate", "redis.asyncio"),
+        *("genai_prices.data", "psycopg", "procrastinate", "redis.asyncio"),
         *("django.contrib.admin", "django.test", "django.db.migrations.executor", "django.contrib.postgres.fields"),
         *("twisted.web.http", "twisted.internet.endpoints", "autobahn.websocket.protocol", "markdown_it", "yaml"),
         *("httpx", "websockets.sync.client", "pytest", "filelock", "regex", "numpy", "jsonschema", "mcp"),

@@ -3,8 +3,6 @@
 import asyncio
 import json
 import re
-from importlib import import_module
-from typing import Any
 
 from engine.llm.endpoints import Endpoint, find_endpoint
 from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain
@@ -16,8 +14,7 @@ from engine.llm.protocols import PROTOCOLS
 from engine.llm.protocols.exchange import Exchange, Quirks, Workaround
 from engine.llm.protocols.tool_calls import settle
 from engine.llm.specs import ModelSpec
-from engine.llm.types import OnText, Reply, Request, Usage
-from engine.text.tidy import json_or_text
+from engine.llm.types import Json, OnText, Reply, Request, Usage
 from engine.text.tokens import estimate_tokens
 
 CONNECT_SECONDS = 15.0
@@ -88,40 +85,30 @@ def _require_known_room(exchange: Exchange) -> None:
 
 async def served_models(model: ModelSpec) -> list[str]:
     """The names that a model's server offers, if it will say."""
-    import httpx2
-
     endpoint = find_endpoint(model)
-    protocol = protocol_of(model, endpoint, Quirks())
-    client = await client_for(endpoint, protocol.sdk)
+    url = endpoint.url_of(protocol_of(model, endpoint, Quirks()).models_path)
+    session, options = await client_for(endpoint)
     try:
-        async with asyncio.timeout(CONNECT_SECONDS):
-            response = await client.get(endpoint.url_of(protocol.models_path), cast_to=httpx2.Response)
-        return [entry["id"].removeprefix("models/") for entry in response.json()["data"]]
+        async with asyncio.timeout(CONNECT_SECONDS), session.get(url, **options) as response:
+            return [entry["id"].removeprefix("models/") for entry in json.loads(await response.read())["data"]]
     except Exception:  # The list only adds to an error that is already known.
         return []
 
 
-async def _send(exchange: Exchange, body: dict[str, Any]) -> None:
+async def _send(exchange: Exchange, body: Json) -> None:
     model, endpoint = exchange.model, exchange.endpoint
-    client = await client_for(endpoint, exchange.sdk)
-    import httpx2
+    session, options = await client_for(endpoint)
+    from engine.llm.hosted.connections import FAULTS, connection_fault, post, refusal_in
 
-    from engine.llm.hosted.connections import FAULTS, connection_fault, post
-
-    sdk, patience = import_module(exchange.sdk), Patience()
-    connect = min(patience.stall / 2, CONNECT_SECONDS)
-    options = {"timeout": httpx2.Timeout(None, connect=connect, pool=connect)}
+    patience = Patience()
+    url, connect = endpoint.url_of(exchange.path), min(patience.stall / 2, CONNECT_SECONDS)
     try:
         # Timed here: aiohttp waits for ever on a server that does not read, or that sends a malformed chunk.
-        async with patience.timeout:
-            response = await post(client, endpoint.url_of(exchange.path), body, options)
-            try:
-                await read_stream(response, exchange, patience)
-            finally:
-                await response.aclose()
-    except sdk.APIStatusError as error:
-        raise ServerFault(error.status_code, json_or_text(error.response.text), error.response.headers) from None
-    except (sdk.APIConnectionError, *FAULTS) as error:
+        async with patience.timeout, await post(session, url, body, connect, options) as response:
+            if response.status >= 300:
+                raise await refusal_in(response)
+            await read_stream(response, exchange, patience)
+    except FAULTS as error:
         if exchange.finish or exchange.ended:
             return  # The answer is whole; at most its usage is lost.
         if patience.timeout.expired():

@@ -1,25 +1,31 @@
-"""The shared SDK clients. Each belongs to one event loop, since its connections do."""
+"""One pool of connections for each event loop, and the way from it to each server."""
 
 import asyncio
-import os
 import ssl
-import threading
 from collections.abc import AsyncGenerator
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
 
 from engine.llm.endpoints import Endpoint
 
+if TYPE_CHECKING:
+    import aiohttp
+
 KEEP_ALIVE_SECONDS = 30
-_CLIENT_CLASSES = {"openai": "AsyncOpenAI", "anthropic": "AsyncAnthropic"}
+_HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "Loopwright"}
 
 
-class _Clients:
+class _Pool:
     def __init__(self) -> None:
-        self.by_endpoint: dict[tuple[Endpoint, str], Any] = {}
-        self.growing = asyncio.Lock()
-        # asyncio.run closes open generators as it ends, and so these clients.
+        import aiohttp
+
+        connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=KEEP_ALIVE_SECONDS)
+        self.session = aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+        self.options: dict[Endpoint, dict[str, Any]] = {}
+        # asyncio.run closes open generators as it ends, and so this pool.
         self.life = self._live()
 
     async def _live(self) -> AsyncGenerator[None, None]:
@@ -27,65 +33,43 @@ class _Clients:
             yield
         finally:
             _by_loop.pop(asyncio.get_running_loop(), None)
-            for client in self.by_endpoint.values():
-                await client.close()
+            await self.session.close()
 
 
-_by_loop: dict[asyncio.AbstractEventLoop, _Clients] = {}
-_building = threading.Lock()
+_by_loop: dict[asyncio.AbstractEventLoop, _Pool] = {}
 
 
-async def client_for(endpoint: Endpoint, sdk: str) -> Any:
+async def client_for(endpoint: Endpoint) -> tuple["aiohttp.ClientSession", dict[str, Any]]:
+    """With the options of every request to that server."""
     loop = asyncio.get_running_loop()
-    if (clients := _by_loop.get(loop)) is None:
-        clients = _by_loop[loop] = _Clients()
-        await anext(clients.life)
-    if (endpoint, sdk) not in clients.by_endpoint:
-        async with clients.growing:
-            if (endpoint, sdk) not in clients.by_endpoint:
-                clients.by_endpoint[endpoint, sdk] = await asyncio.to_thread(_build, endpoint, sdk)
-    return clients.by_endpoint[endpoint, sdk]
+    if (pool := _by_loop.get(loop)) and endpoint in pool.options:
+        return pool.session, pool.options[endpoint]
+    options = await asyncio.to_thread(_options_for, endpoint)
+    if (pool := _by_loop.get(loop)) is None:
+        pool = _by_loop[loop] = _Pool()
+        await anext(pool.life)
+    pool.options[endpoint] = options
+    return pool.session, options
 
 
 async def close_clients() -> None:
     """For a loop that `asyncio.run` does not own, before it stops."""
-    if clients := _by_loop.get(asyncio.get_running_loop()):
-        await clients.life.aclose()
+    if pool := _by_loop.get(asyncio.get_running_loop()):
+        await pool.life.aclose()
 
 
-def _build(endpoint: Endpoint, sdk: str) -> Any:
-    """Runs in a thread: importing an SDK takes most of a second."""
-    with _building:
-        import httpx2
-
-        from engine.llm.hosted.connections import HOOKS
-
-        module = import_module(sdk)
-        # Over aiohttp: with hundreds of streams, the default transport's pool and parser fill a core.
-        # To aiohttp 0 is no limit, and None is 100.
-        limits = httpx2.Limits(max_connections=0, keepalive_expiry=KEEP_ALIVE_SECONDS)
-        http = module.DefaultAioHttpClient(
-            verify=_ssl_context(), limits=limits, follow_redirects=False, event_hooks=HOOKS
-        )
-        # What an SDK reads from the environment is meant for its own provider's usual address.
-        is_its_own = endpoint.is_usual and endpoint.service.sdk == sdk
-        extra = "" if is_its_own else os.environ.get(f"{sdk.upper()}_CUSTOM_HEADERS", "")
-        headers = {line.partition(":")[0].strip(): module.Omit() for line in extra.splitlines() if ":" in line}
-        own = {"Authorization": "Bearer none"} | endpoint.headers
-        headers |= {name: value for name, value in own.items() if headers or name != "Authorization"}
-        if endpoint.workspace:
-            headers[endpoint.service.workspace_header] = endpoint.workspace
-        client = getattr(module, _CLIENT_CLASSES[sdk])(
-            http_client=http,
-            # Without a key of ours, an SDK would refuse to start or send another provider's key from the environment.
-            api_key=endpoint.key or "none",
-            base_url=endpoint.url.partition("?")[0],
-            default_headers=headers,
-            max_retries=0,
-        )
-        if not is_its_own:
-            client.organization = client.project = client.admin_api_key = None
-        return client
+def _options_for(endpoint: Endpoint) -> dict[str, Any]:
+    """Runs in a thread, since aiohttp and the certificates are slow to load."""
+    import_module("engine.llm.hosted.connections")
+    address, proxies = urlsplit(endpoint.address), getproxies()
+    headers = _HEADERS | endpoint.headers
+    options: dict[str, Any] = {"headers": headers, "allow_redirects": False}
+    if address.scheme == "https":
+        options["ssl"] = _ssl_context()
+    # Not by aiohttp's `trust_env`, which takes a thread for each request, and would send what ~/.netrc holds.
+    if (proxy := proxies.get(address.scheme) or proxies.get("all")) and not proxy_bypass(address.netloc):
+        options["proxy"] = proxy if "://" in proxy else f"http://{proxy}"
+    return options
 
 
 @cache

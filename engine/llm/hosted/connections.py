@@ -1,82 +1,52 @@
-"""Sends a request, and says what a fault below HTTP means. Slow to import, so it loads with the first client."""
+"""Sends a request, and says what a fault below HTTP means. Slow to import, so `client_for` loads it."""
 
+import json
 import os
 import ssl
 import time
-from collections.abc import AsyncIterator
-from typing import Any
 
 import aiohttp
-import httpx2
 
 from engine.llm.endpoints import Endpoint
 from engine.llm.errors import TryAgain
+from engine.llm.hosted.faults import ServerFault
 from engine.llm.specs import ModelSpec
+from engine.llm.types import Json
+from engine.text.tidy import json_or_text
 
-FAULTS = (httpx2.RequestError, aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
+FAULTS = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 # A kept connection that the server has closed fails within this time. llama.cpp closes one after each stream.
 STALE_SECONDS = 1.0
 RESENDS = 2
 MAX_ERROR_BYTES = 256 * 1024
 
 
-class _Start(httpx2.AsyncByteStream):
-    """The start of a body that may never end."""
-
-    def __init__(self, whole: Any) -> None:
-        self.whole = whole
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        size = 0
-        async for chunk in self.whole:
-            yield chunk
-            if (size := size + len(chunk)) > MAX_ERROR_BYTES:
-                return
-
-    async def aclose(self) -> None:
-        await self.whole.aclose()
-
-
-async def _bound_error(response: httpx2.Response) -> None:
-    """The SDKs read an error's body whole."""
-    if not response.is_success:
-        response.stream = _Start(response.stream)
+async def post(
+    session: aiohttp.ClientSession, url: str, body: Json, connect_seconds: float, options: Json
+) -> aiohttp.ClientResponse:
+    """With its body unread. The caller keeps every deadline but that for connecting."""
+    data = json.dumps(body, ensure_ascii=False, separators=(",", ":")).encode()
+    timeout, resends = aiohttp.ClientTimeout(connect=connect_seconds), RESENDS
+    while True:
+        sent = time.monotonic()
+        try:
+            return await session.post(url, data=data, timeout=timeout, **options)
+        except (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionError) as error:
+            is_stale = not isinstance(error, aiohttp.ClientConnectorError) and time.monotonic() - sent < STALE_SECONDS
+            if not (is_stale and resends):
+                raise
+            resends -= 1
 
 
-async def _drop_password(request: httpx2.Request) -> None:
-    """By now it is in the Authorization header, and aiohttp refuses a request that has both."""
-    if request.url.userinfo:
-        request.url = request.url.copy_with(userinfo=b"")
-
-
-HOOKS = {"request": [_drop_password], "response": [_bound_error]}
-
-
-async def post(client: Any, url: str, body: dict[str, Any], options: dict[str, Any], resends: int = RESENDS) -> Any:
-    """The raw response: the SDKs' typed events cost several times more per chunk than the JSON itself."""
-    sent = time.monotonic()
-    try:
-        return await client.post(url, cast_to=httpx2.Response, body=body, stream=True, options=options)
-    except Exception as error:
-        cause = _socket_error(error)
-        closed = isinstance(cause, aiohttp.ServerDisconnectedError | aiohttp.ClientOSError | ConnectionError)
-        stale = (
-            closed and not isinstance(cause, aiohttp.ClientConnectorError) and time.monotonic() - sent < STALE_SECONDS
-        )
-        if not (stale and resends):
-            raise
-    return await post(client, url, body, options, resends - 1)
-
-
-def _socket_error(error: BaseException) -> BaseException:
-    """The SDKs file every broken connection under timeouts, so go by aiohttp's own error."""
-    while not isinstance(error, aiohttp.ClientError | OSError) and error.__cause__:
-        error = error.__cause__
-    return error
+async def refusal_in(response: aiohttp.ClientResponse) -> ServerFault:
+    """From the start of a body that may never end."""
+    body = b""
+    while len(body) < MAX_ERROR_BYTES and (chunk := await response.content.readany()):
+        body += chunk
+    return ServerFault(response.status, json_or_text(body.decode(errors="replace")), response.headers)
 
 
 def connection_fault(error: BaseException, model: ModelSpec, endpoint: Endpoint) -> TryAgain:
-    error = _socket_error(error)
     if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError | aiohttp.ClientHttpProxyError):
         return TryAgain(
             f"Cannot reach {model.id} at {endpoint.address}: {_in_words(error)}. Start that server, "

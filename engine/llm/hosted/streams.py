@@ -64,7 +64,7 @@ async def read_stream(response: Any, exchange: Exchange, patience: Patience) -> 
     most_written = exchange.max_tokens * CHARACTERS_PER_TOKEN + SPARE_CHARACTERS
     bytes_left = exchange.max_tokens * BYTES_PER_TOKEN + SPARE_BYTES
     rest = bytearray()
-    async for chunk in response.aiter_bytes():
+    async for chunk in response.content.iter_any():
         if exchange.ended:
             continue
         before = exchange.written + exchange.reasoned

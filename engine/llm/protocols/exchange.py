@@ -51,7 +51,6 @@ class Exchange(ABC):
     api: str
     path: str
     models_path = "/models"
-    sdk = "openai"
     event_prefix = b"data:"
     fallback_api = ""  # For a server that lacks `path`.
 

@@ -28,7 +28,6 @@ class AnthropicMessages(Exchange):
     api = "messages"
     path = "/v1/messages"
     models_path = "/v1/models"
-    sdk = "anthropic"
 
     @cached_property
     def _blocks(self) -> dict[Any, _Block]:

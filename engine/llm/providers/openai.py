@@ -23,7 +23,8 @@ RECORD = ProviderRecord(
         efforts=("none", "minimal", "low", "medium", "high", "xhigh", "max"),
         vendor_api="responses",  # From GPT-5.4 on, chat completions refuses tools with reasoning.
         vendor_limit_name="max_completion_tokens",  # Its reasoning models refuse the older name.
-        sdk="openai",
+        header_variables={"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"},
+        custom_headers_variable="OPENAI_CUSTOM_HEADERS",
     ),
     calls_tools=True,
     listed_as="openai",

@@ -60,7 +60,7 @@ def openai():
 
 @pytest.fixture(params=["openai", "anthropic"])
 def ask(request):
-    """One caller for each SDK."""
+    """One caller for each of the two commonest protocols."""
     return Caller(request.param)
 
 

@@ -3,6 +3,7 @@
 import inspect
 import re
 import typing
+from importlib import import_module
 
 import pytest
 
@@ -26,6 +27,17 @@ def test_anthropics_sdk_lists_it_and_does_not_deprecate_it():
     from anthropic.types import Model
 
     assert SUGGESTED["anthropic"] in set(typing.get_args(typing.get_args(Model)[0])) - set(DEPRECATED_MODELS)
+
+
+@pytest.mark.parametrize(("provider", "client"), [("openai", "OpenAI"), ("anthropic", "Anthropic")])
+async def test_a_call_has_the_headers_that_the_providers_own_sdk_sends(server, caller, monkeypatch, provider, client):
+    monkeypatch.setenv("OPENAI_ORG_ID", "org-1")
+    monkeypatch.setenv("OPENAI_PROJECT_ID", "proj-1")
+    monkeypatch.setenv(f"{provider.upper()}_CUSTOM_HEADERS", "X-Gateway: a:b\nX-Team: ops")
+    await caller(provider)()
+    theirs = getattr(import_module(provider), client)().default_headers
+    wanted = {name.lower(): value for name, value in theirs.items() if not re.match("X-Stainless|User-Agent", name)}
+    assert len(wanted) >= 6 and wanted.items() <= server.requests[0].headers.items()
 
 
 @pytest.mark.parametrize("provider", ["openai", "anthropic", "gemini"])
