@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pypdfium2 as pdfium
 
 from knowledge.readers.document import Document, NeedsOcr, Unreadable
-from knowledge.readers.layout.blocks import Omissions, listed, paginate
+from knowledge.readers.layout.blocks import Block, Omissions, listed, paginate
 from knowledge.readers.pdf.annotations import annotations_on
 from knowledge.readers.pdf.drawn import Box, drawn_on
 from knowledge.readers.pdf.headings import mark_headings
@@ -35,6 +35,7 @@ _WARNINGS = {
     "ocr": "OCR read {}, and may have misread figures: it takes 10⁶ for 106. Check those that matter in the original.",
     "unknown": "A font does not say which characters it draws, so some may be missing or wrong on {}.",
     "spaced": "Evenly spaced digits on {} were read apart, as in 1 2 3. They may be one number.",
+    "unclear": "A table on {} does not show which column some of its cells belong to. They were left as they stand.",
     "hidden": "Hidden text was left out of {}.",
     "image": "Images were not read on {}.",
 }
@@ -70,8 +71,11 @@ def read_pdf(data: bytes, *, can_ocr: bool = False, ocr: "Recogniser | None" = N
             raise Unreadable("It has no text, and OCR found none in it.")
         advice = " Run it through OCR first, or install Loopwright's ocr extra." if "scan" in noted else ""
         raise Unreadable(f"It has no text: it may be blank, or a scan.{advice}")
+    blocks, unclear = _set(pdf, pages)
+    if unclear:
+        noted["unclear"] = unclear
     warnings = [text.format(listed("page", noted[note])) for note, text in _WARNINGS.items() if note in noted]
-    return replace(_set(pdf, pages), warnings=warnings + omitted.warnings())
+    return replace(paginate(blocks, "pdf"), warnings=warnings + omitted.warnings())
 
 
 def _read_page(page: Any, form: Any, omitted: Omissions) -> tuple[Page, list[str]]:
@@ -93,7 +97,7 @@ def _read_page(page: Any, form: Any, omitted: Omissions) -> tuple[Page, list[str
     return Page(lines, frame.bottom, frame.top), [note for note, holds in found.items() if holds]
 
 
-def _set(pdf: Any, pages: list[Page]) -> Document:
+def _set(pdf: Any, pages: list[Page]) -> tuple[list[list[Block]], list[int]]:
     sizes: Counter[float] = Counter()
     for line in (line for page in pages for line in page.lines):
         sizes[round(line.size, 1)] += 1 if line.pitch else len(line.text)
@@ -103,4 +107,4 @@ def _set(pdf: Any, pages: list[Page]) -> Document:
     mark_headings(pdf, lines, body_size)
     makers = " ".join(pdf.get_metadata_value(key) for key in ("Producer", "Creator"))
     joiner = Joiner([line.text for page in lines for line in page], makers)
-    return paginate(page_blocks(lines, joiner, body_size), "pdf")
+    return page_blocks(lines, joiner, body_size)

@@ -11,6 +11,7 @@ from knowledge.readers.layout.grids import table
 from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
+from knowledge.readers.pdf.placing import Placed
 from knowledge.readers.pdf.tables import cells_of, in_tables, tagged_cells
 from knowledge.sentences import SENTENCE_CHARACTERS, sentence_ends
 
@@ -22,9 +23,11 @@ class _Paragraph:
     text: str
     lines: list[Line]
     is_prose: bool = True
+    is_unclear: bool = False
 
 
-def page_blocks(pages: list[list[Line]], joiner: Joiner, body_size: float) -> Iterator[list[Block]]:
+def page_blocks(pages: list[list[Line]], joiner: Joiner, body_size: float) -> tuple[list[list[Block]], list[int]]:
+    """With the numbers of the pages that have a table whose columns are unclear."""
     set_pages = [list(_paragraphs(lines, joiner)) for lines in pages]
     unfinished = None
     for page in set_pages:
@@ -33,8 +36,8 @@ def page_blocks(pages: list[list[Line]], joiner: Joiner, body_size: float) -> It
         if unfinished and body and _runs_on(unfinished, body[0]):
             _complete(unfinished, body[0], joiner)
         unfinished = next((paragraph for paragraph in reversed(body) if paragraph.text), unfinished if body else None)
-    for page in set_pages:
-        yield [Block(found.text, found.lines[0].level, found.lines[0].heading) for found in page]
+    blocks = [[Block(each.text, each.lines[0].level, each.lines[0].heading) for each in page] for page in set_pages]
+    return blocks, [number for number, page in enumerate(set_pages, 1) if any(each.is_unclear for each in page)]
 
 
 def _runs_on(before: _Paragraph, after: _Paragraph) -> bool:
@@ -66,17 +69,20 @@ def _paragraphs(lines: list[Line], joiner: Joiner) -> Iterator[_Paragraph]:
     for tagged, group in groupby(lines, key=lambda line: line.table):
         run = list(group)
         if tagged:
-            blocks = table(tagged_cells(tagged, run, joiner))
-            yield from (_Paragraph(block.text, run, is_prose=False) for block in blocks)
+            yield from _table(tagged_cells(tagged, run, joiner), run)
         else:
             yield from _untagged(run, joiner, leading)
+
+
+def _table(placed: Placed, lines: list[Line]) -> list[_Paragraph]:
+    return [_Paragraph(block.text, lines, is_prose=False, is_unclear=placed.is_unclear) for block in table(placed.rows)]
 
 
 def _untagged(lines: list[Line], joiner: Joiner, leading: float) -> Iterator[_Paragraph]:
     for is_table, group in groupby(zip(lines, in_tables(lines), strict=True), key=lambda pair: pair[1]):
         run = [line for line, _ in group]
         if is_table:
-            yield from (_Paragraph(block.text, run, is_prose=False) for block in table(cells_of(run, joiner)))
+            yield from _table(cells_of(run, joiner), run)
             continue
         parts = [[run[0]]]
         for before, line in pairwise(run):

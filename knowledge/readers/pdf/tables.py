@@ -1,17 +1,15 @@
-"""Finds a page's tables by the gaps that their rows share, and puts each cell under its own column."""
+"""Finds a page's tables by the gaps that their rows share, and gathers their cells into rows."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
-from statistics import median_low
 
 from knowledge.readers.layout.blocks import one_line
-from knowledge.readers.layout.grids import Cell
 from knowledge.readers.layout.header import is_value
 from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
+from knowledge.readers.pdf.placing import Placed, in_columns
 from knowledge.readers.pdf.tags import Table
-from knowledge.readers.pdf.words import RIGHT_TO_LEFT
 
 REACH = 8  # A table goes on over this many lines with no gap in them, which are its wrapped cells.
 
@@ -27,6 +25,8 @@ def in_tables(lines: list[Line]) -> list[bool]:
         is_near = before is not None and abs(before.baseline - line.baseline) < 5 * line.size
         if line.level or not is_near or index - last > REACH or (not own and _is_text(before, line, known)):
             known = []
+        if own and known and before and last == index - 1 and line.pieces[0].right < before.left:
+            known.append((line.pieces[0].right, before.left))  # The row above has an empty corner.
         if own:
             is_led = before is not None and index - last > 1 and before.text.endswith(":")
             goes_on = not is_led or _lines_up(line, lines[max(last - REACH, 0) : last + 1])
@@ -50,98 +50,28 @@ def in_tables(lines: list[Line]) -> list[bool]:
     return inside
 
 
-def cells_of(lines: list[Line], joiner: Joiner) -> Iterator[list[Cell]]:
-    return _in_columns(list(_rows(lines, joiner)))
+def cells_of(lines: list[Line], joiner: Joiner) -> Placed:
+    return in_columns(list(_rows(lines, joiner)))
 
 
-def tagged_cells(tagged: Table, lines: list[Line], joiner: Joiner) -> Iterable[list[Cell]]:
+def tagged_cells(tagged: Table, lines: list[Line], joiner: Joiner) -> Placed:
     filled: list[dict[int, Piece]] = [{} for _ in tagged.rows]
     for piece in (piece for line in lines for piece in line.pieces):
         if place := piece.place:
             above = filled[place.row].get(place.cell)
             filled[place.row][place.cell] = _wrapped(above, piece, joiner) if above else piece
     if not tagged.adds_up or not any(0 in row for row in filled):
-        return _in_columns([[row[index] for index in sorted(row)] for row in filled if row])
-    return (
+        return in_columns([[row[index] for index in sorted(row)] for row in filled if row])
+    rows = [
         [cell._replace(text=own[index].text) if index in own else cell for index, cell in enumerate(row)]
         for row, own in zip(tagged.rows, filled, strict=True)
-    )
-
-
-def _in_columns(rows: list[list[Piece]]) -> Iterator[list[Cell]]:
-    # Neither tags nor the order of drawing need follow the columns.
-    rows = [row if _runs_leftward(row) else sorted(row, key=lambda piece: piece.left) for row in rows]
-    count = len(columns := _columns(rows))
-    for number, row in enumerate(rows):
-        shares = [[min(right, piece.right) - max(left, piece.left) for left, right in columns] for piece in row]
-        places = [shared.index(max(shared)) for shared in shares]
-        if len(row) == count or places == [0] or any(a >= b for a, b in pairwise(places)):
-            yield [Cell(piece.text) for piece in row]
-            continue
-        placed = dict(zip(places, row, strict=True))
-        # A name that stands over two columns is the name of both.
-        for piece, shared in zip(row, shares, strict=True) if not number and len(row) > 1 and _groups(rows) else ():
-            first, second = sorted(range(count), key=shared.__getitem__)[:-3:-1]
-            if abs(first - second) == 1 and _is_over_both(piece, columns[first], columns[second]):
-                placed.setdefault(second, piece)
-        yield [Cell(placed[index].text if index in placed else "") for index in range(count)]
-
-
-def _runs_leftward(row: list[Piece]) -> bool:
-    return any(RIGHT_TO_LEFT.search(piece.text) for piece in row)
-
-
-def _groups(rows: list[list[Piece]]) -> bool:
-    """Whether the first row may group the names in the second, above some figures."""
-    has_figures = [any(is_value(piece.text) for piece in row) for row in rows]
-    return len(rows[1]) > len(rows[0]) and not any(has_figures[:2]) and any(has_figures)
-
-
-def _is_over_both(piece: Piece, own: Gap, other: Gap) -> bool:
-    if min(abs(piece.left - own[0]), abs(piece.right - own[1])) < 1:
-        return False
-    return 2 * abs(piece.left + piece.right - min(*own, *other) - max(*own, *other)) < abs(
-        piece.left + piece.right - sum(own)
-    )
+    ]
+    return Placed(rows)
 
 
 def _wrapped(above: Piece, piece: Piece, joiner: Joiner) -> Piece:
     text = one_line([joiner.join(above.text, piece.text)])
     return Piece(text, min(above.left, piece.left), max(above.right, piece.right), piece.baseline)
-
-
-def _columns(rows: list[list[Piece]]) -> list[Gap]:
-    """The fullest rows say where they are. If each of those has an empty cell, another row shows it."""
-    count = max(map(len, rows))
-    fullest = [row for row in rows if len(row) == count]
-    usual = [
-        (median_low(piece.left for piece in column), median_low(piece.right for piece in column))
-        for column in zip(*fullest, strict=True)
-    ]
-    data = [row for row in fullest if _is_data(row)]
-    return max(usual, *(_with_missing(row, rows) for row in (fullest[0], *data[:1])), key=len)
-
-
-def _is_data(row: list[Piece]) -> bool:
-    """A name or a dash may be centred beside its column's figures, which are always under one another."""
-    return any(is_value(piece.text) for piece in row) and all(piece.text.strip("-–—") for piece in row)
-
-
-def _with_missing(known: list[Piece], rows: list[list[Piece]]) -> list[Gap]:
-    """The columns of one row, and those that it has no cell in."""
-    columns, is_data = [(piece.left, piece.right) for piece in known], _is_data(known)
-    for row in rows:
-        under = [[at for at, (a, b) in enumerate(columns) if a < piece.right and piece.left < b] for piece in row]
-        for index, piece in enumerate(row):
-            at = sum(right <= piece.left for _, right in columns)
-            # Its neighbours fill the columns on both sides, so it is in neither.
-            is_between = (not at or (index and at - 1 in under[index - 1])) and (
-                at == len(columns) or (index + 1 < len(row) and at in under[index + 1])
-            )
-            if not under[index] and len(row) > 1 and (is_between or (is_data and is_value(piece.text))):
-                columns.insert(at, (piece.left, piece.right))
-                break
-    return columns
 
 
 def _gaps(before: Line | None, line: Line) -> list[Gap]:

@@ -85,6 +85,26 @@ def test_a_table_with_no_ruling_has_each_value_in_its_column(rows, lefts):
     assert read(drawn_pdf(cells(rows, lefts))).text.split("\n") == [row.replace("|", " | ").strip() for row in rows]
 
 
+def test_values_that_stand_nearer_to_the_next_name_keep_their_own():
+    names = cells(["|Units|Price|Tax"], (40, 140, 240, 340))
+    page = names + "".join(
+        put(text, x, 686 - 14 * n)
+        for n, row in enumerate(["Mill|12||3", "Farm||7|4", "Kiln|5|8|"])
+        for text, x in zip(row.split("|"), (40, 210, 310, 410), strict=True)
+        if text
+    )
+    document = read(drawn_pdf(page))
+    assert document.text == "| Units | Price | Tax\nMill | 12 |  | 3\nFarm |  | 7 | 4\nKiln | 5 | 8 |"
+    assert not document.warnings
+
+
+def test_values_that_could_belong_to_either_name_get_neither():
+    page = cells(["Site|Debit||Credit", "Mill||12|", "Farm||7|"], (40, 140, 210, 280))
+    document = read(drawn_pdf(page))
+    assert document.text == "Site | Debit |  | Credit\nMill |  | 12 |\nFarm |  | 7 |"
+    assert "table on page 1 does not show which column" in document.warnings[0]
+
+
 def test_a_name_over_two_columns_is_the_name_of_both():
     page = (
         put("2023", 116, 714) + put("2024", 196, 714) + cells(["Site|In|Out|In|Out", "A|1|2|3|4"], range(60, 240, 40))
