@@ -4,8 +4,9 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 from uuid import UUID
 
@@ -16,6 +17,7 @@ from engine.text.zip_names import names_in
 from knowledge import limits
 from knowledge.readers.delimited import read_csv
 from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.html.linked import with_linked_sheets
 from knowledge.readers.html.page import declared_charset, read_html
 from knowledge.readers.isolated import has_ocr, read_isolated
 from knowledge.readers.layout.blocks import check_length
@@ -50,13 +52,24 @@ _LITTER = re.compile(r"(?:^|/)(?:\.[^./]|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$
 
 
 def extract(
-    data: bytes, name: str, *, encoding: str = "", user: UUID | None = None, media_type: str = "", charset: str = ""
+    data: bytes,
+    name: str,
+    *,
+    encoding: str = "",
+    user: UUID | None = None,
+    media_type: str = "",
+    charset: str = "",
+    sheets: Callable[[str], bytes | None] | None = None,
 ) -> Document:
-    """Read a file, or raise Unreadable with its name and the cause. `charset` is a server's label."""
+    """Read a file, or raise Unreadable with its name and the cause.
+
+    `charset` is a server's label. `sheets` gives the style sheet at a path in the file's zip.
+    """
     try:
         check_size(len(data))
         claimed = _BY_MEDIA_TYPE.get(media_type) or _BY_SUFFIX.get(PurePosixPath(name.strip().lower()).suffix, "text")
-        document = _read_binary(data, claimed, user) or _read_text(data, claimed, encoding, charset, user)
+        styled = partial(with_linked_sheets, path=name, read=sheets) if sheets else str
+        document = _read_binary(data, claimed, user) or _read_text(data, claimed, encoding, charset, user, styled)
         if not document.text or document.text.isspace():
             raise Unreadable(" ".join(["It holds no text.", *document.warnings]))
         check_length(len(document.text))
@@ -98,13 +111,18 @@ def extract_archive(
             raise Unreadable(f"It holds {len(members):,} files, and a zip may hold 1 to {limits.BATCH_SOURCES:,}.")
     except Unreadable as error:
         raise Unreadable(f"Cannot read “{name}”. {error}") from error
+    by_path = {path.lower(): member for path, member in members if path.lower().endswith(".css")}
+
+    def sheet(path: str) -> bytes | None:
+        return _unpacked(archive, by_path[path.lower()], path) if path.lower() in by_path else None
+
     for path, member in members:
         stop_if_abandoned()
         try:
             content = _unpacked(archive, member, path)
             if is_secret(path, scannable(content)):
                 raise Unreadable(f"Left out “{path}”. It looks like a secret.")
-            yield extract(content, path, encoding=encoding, user=user)
+            yield extract(content, path, encoding=encoding, user=user, sheets=sheet)
         except Unreadable as error:
             yield error
 
@@ -161,13 +179,16 @@ def _read_binary(data: bytes, claimed: str, user: UUID | None) -> Document | Non
     return None
 
 
-def _read_text(data: bytes, claimed: str, encoding: str, charset: str, user: UUID | None) -> Document:
+def _read_text(
+    data: bytes, claimed: str, encoding: str, charset: str, user: UUID | None, styled: Callable[[str], str]
+) -> Document:
     is_page = claimed == "html" or _HTML_START.match(data[:4096].decode("latin-1"))
     decoded = to_text(data, stated=encoding, declared=charset or (declared_charset(data) if is_page else ""))
     text, encoding = decoded
     lost = 0 if "\ufffd".encode() in data else text.count("\ufffd")
     text = with_plain_lines(text)
     if is_page or _HTML_START.match(text):
+        text = styled(text)
         is_small = len(text) < ISOLATE_HTML_CHARACTERS
         document = read_html(text) if is_small else read_isolated("html", text.encode(), user)
     elif claimed == "csv":

@@ -1,7 +1,7 @@
 """Reads the text of a web page, without its menus, scripts and hidden parts."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -95,15 +95,13 @@ def parse(markup: str) -> Any:
     return page
 
 
-def page_blocks(page: Any, omitted: Omissions, sheets: Iterable[str] = ()) -> list[Block]:
-    own = (style.text or "" for style in page.iter("style") if style.get("media") != "print")
-
+def page_blocks(page: Any, omitted: Omissions) -> list[Block]:
     def without(menus: Mapping[Any, str]) -> tuple[list[Block], Omissions]:
         reader = _Reader(styles, menus)
         return list(reader.blocks(page, _State())), reader.omitted
 
     try:
-        styles = Styles([*sheets, *own], page)
+        styles = Styles(page)
         blocks, left_out = without(find_menus(page))
         # A page of nothing but links is an index, and they are its content.
         if not any(block.text and not block.level for block in blocks):

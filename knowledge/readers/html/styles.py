@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import cssselect2
 import tinycss2
@@ -17,7 +17,9 @@ _KEPT = {
 }
 # Tailwind's and Bootstrap's, whose sheets a saved page links to.
 _STRIKING = {"line-through", "text-decoration-line-through"}
-_ON_ANY_SCREEN = re.compile(r"media\s+(?:only\s+)?(?:screen|all)\s*|layer\b.*", re.IGNORECASE | re.DOTALL)
+_ON_ANY_SCREEN = re.compile(
+    r"media\s+(?:.*,\s*)?(?:only\s+)?(?:screen|all)\s*(?:,.*)?|layer\b.*", re.IGNORECASE | re.DOTALL
+)
 _SMALL = re.compile(r"0?\.[5-8]\d*em|[5-8]\d(?:\.\d+)?%|smaller")
 _IN_EMS = re.compile(r"(-?)0?\.\d*[1-9]\d*em")
 _UPWARD = re.compile(r"(?:text-)?top|[\d.]*[1-9][\d.]*(?:[a-z]+|%)")
@@ -29,17 +31,14 @@ Declared = tuple[Style, Style]  # The second holds those that are !important.
 class Styles:
     """The cascade of a page's sheets. What another width, a pointer or a script may show is not hidden."""
 
-    def __init__(self, sheets: Iterable[str], page: Any) -> None:
+    def __init__(self, page: Any) -> None:
         self._page, self._matcher = page, cssselect2.Matcher()
         # Both by the classes and id, or else the tag, of what a rule applies to.
         self._showing: defaultdict[str, set[int]] = defaultdict(set)  # The numbers of the rules.
         self._fading: set[str] = set()
-        # The HTML parser leaves XHTML's marks in a sheet, and a prefix in its attribute's name.
-        texts = (re.sub(r"<!\[CDATA\[|\]\]>", "", sheet).replace("epub|", r"epub\:") for sheet in sheets)
-        parsed = (rule for text in texts for rule in tinycss2.parse_stylesheet(text))
-        for number, (prelude, declared, is_conditional) in enumerate(_rules(parsed)):
-            with suppress(cssselect2.SelectorError):  # A browser drops such a rule too.
-                self._add(number, prelude, declared, is_conditional=is_conditional)
+        sheets = (_sheet(style.text or "", style.get("media") or "all") for style in page.iter("style"))
+        for number, (selectors, declared) in enumerate(rule for sheet in sheets for rule in sheet):
+            self._add(number, selectors, declared)
         self._wrappers = {page: cssselect2.ElementWrapper.from_html_root(page)}
 
     def of(self, element: Any) -> Style:
@@ -83,23 +82,46 @@ class Styles:
             self._wrappers |= {wrapper.etree_element: wrapper for wrapper in self._wrappers[self._page].iter_subtree()}
         return self._matcher.match(self._wrappers[element])
 
-    def _add(self, number: int, prelude: list[Any], declared: Declared, *, is_conditional: bool) -> None:
+    def _add(self, number: int, selectors: list["_Selector"], declared: Declared) -> None:
         style = declared[0] | declared[1]
-        # What is hidden while it is not open or active is there to be shown.
-        if ":not(" in tinycss2.serialize(prelude) and is_hidden(style):
-            return
-        for selector in cssselect2.parser.parse(prelude):
-            subject = set() if selector.pseudo_element else _subject(selector.parsed_tree)
+        for subject, compiled in selectors:
             if style.get("display", "none") != "none" or style.get("visibility") == "visible":
                 for name in subject:
                     self._showing[name].add(number)
             if ("opacity" in style and not is_transparent(style)) or {"animation", "animation-name"} & style.keys():
                 self._fading |= subject
-            if not is_conditional:
-                self._matcher.add_selector(cssselect2.compiler.CompiledSelector(selector), (number, subject, declared))
+            if compiled:
+                self._matcher.add_selector(compiled, (number, subject, declared))
 
 
-def _rules(rules: Iterable[Any], *, is_conditional: bool = False) -> Iterator[tuple[list[Any], Declared, bool]]:
+class _Selector(NamedTuple):
+    subject: set[str]
+    compiled: Any  # None if its rule holds only on some screens.
+
+
+@lru_cache(maxsize=8)
+def _sheet(text: str, media: str) -> list[tuple[list[_Selector], Declared]]:
+    """Kept, since the pages of a manual share their sheets."""
+    # The HTML parser leaves XHTML's marks in a sheet, and a prefix in its attribute's name.
+    parsed = tinycss2.parse_stylesheet(re.sub(r"<!\[CDATA\[|\]\]>", "", text).replace("epub|", r"epub\:"))
+    rules = []
+    for prelude, declared, is_conditional in _rules(
+        parsed, is_conditional=not _ON_ANY_SCREEN.fullmatch(f"media {media}")
+    ):
+        # What is hidden while it is not open or active is there to be shown.
+        if ":not(" in tinycss2.serialize(prelude) and is_hidden(declared[0] | declared[1]):
+            continue
+        selectors: list[_Selector] = []
+        with suppress(cssselect2.SelectorError):  # A browser drops such a rule too.
+            for selector in cssselect2.parser.parse(prelude):
+                subject = set() if selector.pseudo_element else _subject(selector.parsed_tree)
+                compiled = None if is_conditional else cssselect2.compiler.CompiledSelector(selector)
+                selectors.append(_Selector(subject, compiled))
+        rules.append((selectors, declared))
+    return rules
+
+
+def _rules(rules: Iterable[Any], *, is_conditional: bool) -> Iterator[tuple[list[Any], Declared, bool]]:
     for rule in rules:
         if rule.type == "qualified-rule" and any(declared := _declarations(rule.content)):
             yield rule.prelude, declared, is_conditional

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, groupby, islice
 from statistics import mode
 from typing import NamedTuple
 
@@ -109,48 +109,32 @@ def _doubt_of_body(names: Row, below: list[Row], rest: Iterable[Row]) -> str:
     usual = [_usual_kind([row[at] for row in below if at < len(row)]) for at in range(len(names))]
     typed = {at: kind for at, kind in enumerate(usual) if kind in (*_VALUES, "year")}
     has_begun = has_ended = False
-    rows = chain(below, rest)
-    while some := list(islice(rows, _ROWS_AT_ONCE)):
-        if has_begun and not has_ended and _are_regular(some, len(names), typed):
-            continue
-        for row in some:
-            if any(row[len(names) :]):
+    for is_break, run in groupby(chain(below, rest), lambda row: is_aside(row, names)):
+        while rows := list(islice(run, _ROWS_AT_ONCE)):
+            if any(any(row[len(names) :]) for row in rows if len(row) > len(names)):
                 return LONG_ROWS
-            if is_aside(row, names):
+            if is_break:
                 has_ended = has_begun
-            elif has_ended:
+                continue
+            if has_ended:
                 return "Its rows go on after an empty row or a heading, where another table may begin."
-            elif (at := _odd_cell(row, typed)) is not None:
-                return f"The column “{names[at][:80]}” holds more than one kind of thing, such as “{row[at][:80]}”."
-            else:
-                has_begun = True
+            has_begun = True
+            for at, kind in typed.items():
+                if cell := _odd_cell([row for row in rows if at < len(row)], at, kind):
+                    return f"The column “{names[at][:80]}” holds more than one kind of thing, such as “{cell[:80]}”."
     return ""
 
 
-def _odd_cell(row: Row, typed: dict[int, str]) -> int | None:
-    for at, kind in typed.items():
-        if at >= len(row) or (own := kind_of(row[at])) in (kind, "missing"):
-            continue
+def _odd_cell(rows: list[Row], at: int, kind: str) -> str:
+    cells = "\n".join([row[at] for row in rows])
+    # Only a year's kind depends on which digits it has, so a long column has few shapes to tell apart.
+    shapes = (cells if _YEAR_LINE.search(cells) else cells.translate(_AS_NINES)).split("\n")
+    odd = {shape for shape in set(shapes) if kind_of(shape) not in (kind, "missing")}
+    for row, shape in zip(rows, shapes, strict=True) if odd else ():
         # A number may look like a year, but a row of nothing else may name columns.
-        if {own, kind} != {"year", "number"} or not has_values(row):
-            return at
-    return None
-
-
-def _are_regular(rows: list[Row], width: int, typed: dict[int, str]) -> bool:
-    """A quick way past most rows of a long sheet: all are full, and each cell has the shape of its column's kind."""
-    if set(map(len, rows)) != {width}:
-        return False
-    columns = list(zip(*rows, strict=True))
-    if not any(map(all, columns[1:] or columns)):
-        return False
-    for at, kind in typed.items():
-        cells = "\n".join(columns[at])
-        # Only a year's kind depends on which digits it has.
-        shapes = cells if kind == "year" or _YEAR_LINE.search(cells) else cells.translate(_AS_NINES)
-        if not set(map(kind_of, set(shapes.split("\n")))) <= {kind, "missing"}:
-            return False
-    return True
+        if shape in odd and ({kind_of(shape), kind} != {"year", "number"} or not has_values(row)):
+            return row[at]
+    return ""
 
 
 def _usual_kind(cells: list[str]) -> str:

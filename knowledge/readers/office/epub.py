@@ -7,6 +7,7 @@ from html import escape
 from typing import Any
 
 from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.html.linked import with_linked_sheets
 from knowledge.readers.html.page import declared_charset, page_blocks, parse
 from knowledge.readers.layout.blocks import Block, Omissions, assemble
 from knowledge.readers.office.package import Package, beside
@@ -26,6 +27,9 @@ def read_epub(package: Package) -> Document:
 
 
 def _chapters(package: Package, main: str, book: Any, omitted: Omissions) -> Iterator[Block]:
+    def sheet(part: str) -> bytes | None:
+        return package.read(part) if part in package else None
+
     items = {item.get("id"): item for item in book.iter("{*}item")}
     locks = package.xml("META-INF/encryption.xml") if "META-INF/encryption.xml" in package else book
     locked = {beside("", lock.get("URI", "")) for lock in locks.iter("{*}CipherReference")}
@@ -38,9 +42,8 @@ def _chapters(package: Package, main: str, book: Any, omitted: Omissions) -> Ite
             omitted["chapter"] += 1
         elif "nav" not in item.get("properties", "").split() and (markup := _text(package, part)).strip():
             markup = _CDATA.sub(lambda found: found[0] if found[1] else escape(found[2]), markup)
-            page = parse(_SELF_CLOSED.sub(r"<\1\2></\1>", markup))
-            sheets = (beside(part, link) for link in page.xpath("//link[@rel='stylesheet']/@href"))
-            yield from page_blocks(page, omitted, [_text(package, sheet) for sheet in sheets if sheet in package])
+            markup = with_linked_sheets(_SELF_CLOSED.sub(r"<\1\2></\1>", markup), part, sheet)
+            yield from page_blocks(parse(markup), omitted)
 
 
 def _text(package: Package, part: str) -> str:

@@ -1,4 +1,6 @@
+import io
 import threading
+import zipfile
 
 import pytest
 
@@ -7,6 +9,7 @@ from knowledge import limits
 from knowledge.readers.document import Unreadable
 from knowledge.readers.extract import extract, extract_archive, is_archive
 from tests.knowledge.files import epub, pdf, word, zipped
+from tests.knowledge.readers.reading import read
 
 
 def test_a_zip_gives_each_document_or_its_refusal_and_skips_litter():
@@ -52,3 +55,22 @@ def test_a_parser_stops_when_nobody_waits_for_it():
             extract(slow, "a.pdf")
     finally:
         abandoned.reset(token)
+
+
+def test_a_page_is_read_with_the_sheets_that_its_zip_or_its_book_holds():
+    links = (
+        '<link rel="Stylesheet" href="../css/my%20site.css?v=2"/><link rel="stylesheet" media="print" href="p.css"/>'
+        '<!-- <link rel="stylesheet" href="p.css"/> --><style>@import "../css/late.css" screen;</style>'
+    )
+    page = links + '<p>Shown.</p><p class="a">Old.</p><p class="b">Older.</p><p>10<span class="c">6</span></p>'
+    sheets = {
+        "css/my site.css": "@import url(more/base.css); .a {display: none} /* </style> @import '../book/p.css'; */",
+        "css/more/base.css": "@import '../my site.css'; .b {visibility: hidden}",
+        "css/late.css": ".c {vertical-align: super}",
+        "book/p.css": "p {display: none}",
+    }
+    assert next(extract_archive(zipped({"book/a.html": page, **sheets}), "all.zip")).text == "Shown.\n\n10⁶"
+    with zipfile.ZipFile(book := io.BytesIO(epub(page)), "a") as archive:
+        for name, rules in sheets.items():
+            archive.writestr(name, rules)
+    assert read(book.getvalue()).text == "Shown.\n\n10⁶"
