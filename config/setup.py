@@ -15,6 +15,7 @@ from django.db.migrations.exceptions import MigrationSchemaMissing
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock, Timeout
 
+from config import empty_database
 from config.environment import SQLITE_FILE
 from config.retired import retire_if_copied
 from loopwright.local import SERVE_LOCK, dismiss
@@ -55,6 +56,8 @@ def prepare_database() -> None:
         with _one_at_a_time():
             if space:
                 space.make_shrinkable()
+            if empty_database.is_empty():
+                empty_database.make_tables()
             if pending_migrations():
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
             if connection.vendor == "postgresql":

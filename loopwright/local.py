@@ -21,9 +21,10 @@ from loopwright.errors import Unreachable, WrongUse
 
 ADDRESS_FILE, ADDRESS_LOCK, TOKEN_FILE, LOG_FILE = "address.json", "address.lock", "terminal_token", "terminal.log"
 SERVE_LOCK, USERS = "serve.lock", "terminals"
+TEMPORARY = "LOOPWRIGHT_TEMPORARY"  # Set for a server that a command or a client has started.
 STAYS_WITH = "LOOPWRIGHT_STAYS_WITH"  # A hash of the settings that a server which stays was started with.
 STAY_SECONDS = 600
-START_SECONDS = 300  # A first start migrates the database.
+START_SECONDS = 300  # A start after an upgrade migrates the database.
 STOP_SECONDS = 15
 # A person's own server that goes away may be restarting, and could not if this process took its place at once.
 RESTART_SECONDS = 15
@@ -45,12 +46,24 @@ def announce(home: Path, url: str) -> FileLock | None:
     lock = FileLock(home / ADDRESS_LOCK, timeout=0.2)
     try:
         lock.acquire()
-        address = {"url": url, "folder": os.getcwd(), "temporary": bool(os.environ.get("LOOPWRIGHT_TEMPORARY"))}
+        address = {"url": url, "folder": os.getcwd(), "temporary": bool(os.environ.get(TEMPORARY))}
         (home / ADDRESS_FILE).write_text(json.dumps(address | {"stays_with": os.environ.get(STAYS_WITH) or None}))
     except OSError:  # Another web process of this deployment has it, or the disk is full.
         lock.release()
         return None
     return lock
+
+
+def awaits_token(home: Path) -> bool:
+    """For a server: the command that started it has no token. To make one in a process of its own takes a second."""
+    return bool(os.environ.get(TEMPORARY)) and not (os.environ.get("LOOPWRIGHT_TOKEN") or (home / TOKEN_FILE).exists())
+
+
+def keep_token(home: Path, token: str) -> None:
+    draft = home / f"{TOKEN_FILE}.{os.getpid()}"
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
+        file.write(token)
+    draft.replace(home / TOKEN_FILE)
 
 
 def stay_seconds() -> float:
@@ -161,10 +174,7 @@ class LocalServer:
             made = self.run("token")
             if made.returncode:
                 raise Unreachable(f"Cannot make a token, so set LOOPWRIGHT_TOKEN. {made.stderr.strip()[-500:]}")
-            draft = path.with_suffix(f".{os.getpid()}")
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "w") as file:
-                file.write(made.stdout)
-            draft.replace(path)
+            keep_token(self.home, made.stdout)
         return path.read_text().strip()
 
     def stop(self) -> None:
@@ -229,8 +239,7 @@ class LocalServer:
                 subprocess.Popen(
                     self._command(_COMMAND if self._stays else _TIED + _COMMAND, *command),
                     cwd=self.home,
-                    env=self._environment
-                    | {"LOOPWRIGHT_TEMPORARY": "1", STAYS_WITH: self._settings() if self._stays else ""},
+                    env=self._environment | {TEMPORARY: "1", STAYS_WITH: self._settings() if self._stays else ""},
                     stdin=subprocess.PIPE,
                     stdout=log,
                     stderr=log,

@@ -1,8 +1,12 @@
-"""The terminal on large checkouts, with no server started by hand: `python -m tests.benchmarks.terminal [COPIES]`.
+"""Whole terminal commands by the wall clock, beside Aider and mini-swe-agent: `python -m tests.benchmarks.terminal`.
 
-A checkout is the installed Django, COPIES times over. The model is scripted and instant.
+The checkouts are made of the installed Django. The model is scripted and instant. No server is started by hand, and a
+first change finds no data folder and no cache. The tools take turns, and each change is checked. Linux only.
 """
 
+import argparse
+import compileall
+import json
 import os
 import resource
 import shutil
@@ -10,82 +14,233 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
+from statistics import median
 from types import SimpleNamespace
 
 import django
 
-from tests.benchmarks.rig import Rig, cpu_seconds, spread
+from tests.benchmarks.rig import cpu_seconds, spread
 from tests.projects.editing import change
 from tests.projects.workspace import calls, shell
-from tests.support.deployment import ROOT
-from tests.support.model_server import ModelServer
+from tests.support.deployment import PROVIDER_VARIABLES, ROOT
+from tests.support.model_server import ModelServer, Refusal
 from tests.terminal.checkouts import GIT, repository
 
-PROGRAM = [sys.executable, ROOT / "manage.py"]
-TIMES, STEPS = 5, 20
+SMALL, MEDIUM, LARGE = 553, 3_662, 29_296
+REQUEST = "Raise the rate in rate.py"
+STEPS = 20
+STEP = "echo '# A step.' >> rate.py"
+FLOW = "{name: Echo, roles: [{name: Echo, prompt: You repeat.}], steps: [{speaker: Echo}]}"
 
 
-def timed(root, variables, *words):
-    """Seconds in all, and the CPU of the command with its own programs."""
-    start, before = time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    done = subprocess.run([*PROGRAM, *words], cwd=root, env=variables, stdin=subprocess.DEVNULL, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    return time.monotonic() - start, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+class Tool:
+    """One tool on a checkout of its own. `home` has all that it keeps outside the checkout."""
+
+    def __init__(self, program, model, checkout, folder):
+        self.program, self.model, self.rate = program, model, 0
+        self.root, self.home = folder / self.name / "checkout", folder / self.name / "home"
+        shutil.copytree(checkout, self.root)
+        self.variables = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
+        self.variables |= GIT | {"HOME": str(self.home), "OPENAI_API_KEY": "sk-scripted-key"}
+        self.variables |= {"OPENAI_BASE_URL": f"{model.url}/v1", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+        self.variables |= {f"XDG_{kind}_HOME": str(self.home / kind) for kind in ("CACHE", "STATE", "DATA", "CONFIG")}
+
+    def forget(self):
+        shutil.rmtree(self.home, ignore_errors=True)
+        self.home.mkdir()
+        subprocess.run(["git", "clean", "-dfxq"], cwd=self.root, check=True)
+
+    def cpu_seconds(self):
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+
+    def run(self, *words):
+        """Seconds by the clock, and of CPU."""
+        before, start = self.cpu_seconds(), time.monotonic()
+        done = subprocess.run(
+            [*self.program, *words], cwd=self.root, env=self.variables, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        seconds = time.monotonic() - start
+        assert done.returncode == 0, (done.stdout + done.stderr).decode()
+        return seconds, self.cpu_seconds() - before
+
+    def raise_rate(self):
+        old, new = f"RATE = {self.rate}", f"RATE = {self.rate + 1}"
+        self.model.reset()
+        spent = self.change(old, new)
+        assert (self.root / "rate.py").read_text() == f"{new}\n", f"{self.name} did not make the change."
+        assert len(self.model.requests) == 1, f"{self.name} called the model {len(self.model.requests)} times."
+        self.rate += 1
+        return spent
 
 
-def server_on(home):
-    """The process that has its log open."""
-    links = Path("/proc").glob("[0-9]*/fd/1")
-    return next(
-        SimpleNamespace(pid=link.parts[2]) for link in links if os.path.realpath(link) == f"{home}/terminal.log"
-    )
+class Loopwright(Tool):
+    name = "Loopwright"
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.variables |= {"LOOPWRIGHT_MODELS": "openai:scripted?context=128000", "LOOPWRIGHT_EMBEDDINGS": "off"}
+
+    def forget(self):
+        self.run("stop")
+        super().forget()
+
+    def cpu_seconds(self):
+        """With that of its server, which is the process that has its log open."""
+        log = str(self.home / "DATA/loopwright/terminal.log")
+        for link in Path("/proc").glob("[0-9]*/fd/1"):
+            try:
+                if os.readlink(link) == log:
+                    return super().cpu_seconds() + cpu_seconds(SimpleNamespace(pid=link.parts[2]))
+            except OSError:  # It has just ended.
+                continue
+        return super().cpu_seconds()
+
+    def change(self, old, new):
+        self.model.reply(change("rate.py", old, new))
+        return self.run("change", REQUEST, "--yes")
+
+    def shell_steps(self, count):
+        before = (self.root / "rate.py").read_text()
+        # The number keeps the steps from counting as a model that repeats itself.
+        self.model.reply(*(calls(shell(f"{STEP} # {number}")) for number in range(count)), "Done.")
+        spent = self.run("change", "Count in rate.py", "--yes")
+        assert (self.root / "rate.py").read_text() == before + "# A step.\n" * count
+        return spent
 
 
-def measure(folder, copies):
-    root, model = folder / "checkout", ModelServer().start()
-    for number in range(copies):
-        ignored = shutil.ignore_patterns("__pycache__")
-        shutil.copytree(Path(django.__file__).parent, root / f"django{number or ''}", ignore=ignored)
-    print(f"{sum(len(names) for _, _, names in os.walk(root)):,} files")
-    repository(root, {"rate.py": "RATE = 0\n"})
-    with Rig("SQLite", folder).fresh(model.url) as home:
-        variables = home.env | GIT | {"XDG_CACHE_HOME": str(folder / "cache"), "XDG_STATE_HOME": str(folder / "state")}
-        (home.home / "terminal_token").write_text(home.token)
+class Aider(Tool):
+    name = "Aider"
 
-        def one_change(number):
-            model.reply(change("rate.py", f"RATE = {number}", f"RATE = {number + 1}"))
-            return timed(root, variables, "change", "Raise the rate in rate.py", "--yes")
+    def change(self, old, new):
+        self.model.reply(change("rate.py", old, new))
+        options = ["--yes-always", "--no-auto-commits", "--no-check-update", "--no-analytics"]
+        return self.run("--model", "gpt-4o", *options, "--no-show-release-notes", "--message", REQUEST, "rate.py")
 
-        def shell_steps(count):
-            model.reply(*(calls(shell(f"echo '# Step {number}.' >> rate.py")) for number in range(count)), "Done.")
-            before = cpu_seconds(server)
-            return *timed(root, variables, "change", "Count in rate.py", "--yes"), cpu_seconds(server) - before
 
-        try:
-            print(f"--help: {spread([timed(root, variables, '--help')[0] for _ in range(TIMES)], '.2f')} s")
-            first, server = one_change(0), server_on(home.home)
-            spent = cpu_seconds(server)
-            print(f"The first change: {first[0]:.2f} s (CPU: command {first[1]:.2f} s, server {spent:.2f} s)")
-            seconds, own = zip(*(one_change(number) for number in range(1, 1 + TIMES)), strict=True)
-            theirs = (cpu_seconds(server) - spent) / TIMES
-            print(
-                f"A later one: {spread(seconds, '.2f')} s (CPU: command {spread(own, '.2f')} s, server {theirs:.2f} s)"
-            )
+class Mini(Tool):
+    name = "mini-swe-agent"
 
-            # What a run of many steps takes beyond a run of one. The first such run also packs git's history.
-            _, one, many = (shell_steps(count) for count in (1, 1, 1 + STEPS))
-            print("A change by one shell step: {:.2f} s (CPU: command {:.2f} s, server {:.2f} s)".format(*one))
-            step = [1000 * (more - less) / STEPS for more, less in zip(many, one, strict=True)]
-            print(
-                "Each further step, with its model call: {:.0f} ms (CPU: command {:.0f}, server {:.0f})".format(*step)
-            )
-        finally:
-            timed(root, variables, "stop")
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.variables |= {"MSWEA_CONFIGURED": "1", "MSWEA_COST_TRACKING": "ignore_errors"}
+
+    def change(self, old, new):
+        command = f"sed -i 's/{old}/{new}/' rate.py && echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+        call = {"name": "bash", "arguments": json.dumps({"command": command})}
+        message = {
+            "role": "assistant",
+            "content": "",
+            "tool_calls": [{"id": "1", "type": "function", "function": call}],
+        }
+        # It takes its reply whole, not as a stream.
+        self.model.reply(Refusal(200, {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}))
+        return self.run("--model", "openai/scripted", "--task", REQUEST, "--yolo", "--exit-immediately")
+
+
+def checkout_of(count, root):
+    """Django's own code comes before its apps and translations. Past all of it, it is copied again."""
+    package = Path(django.__file__).parent
+    paths = [path.relative_to(package) for path in package.rglob("*") if path.is_file()]
+    paths = [path for path in paths if "__pycache__" not in path.parts]
+    paths.sort(key=lambda path: ("locale" in path.parts, "contrib" in path.parts, path))
+    for number in range(count):
+        copy, at = divmod(number, len(paths))
+        place = root / f"django{copy or ''}" / paths[at]
+        place.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(package / paths[at], place)
+    return repository(root, {"rate.py": "RATE = 0\n"})
+
+
+def told(times, form=".2f", unit="s"):
+    seconds, cpu = zip(*times, strict=True)
+    return f"{spread(seconds, form)} {unit}, CPU {median(cpu):{form}}"
+
+
+def time_changes(tools, rounds):
+    """Gives the median of Loopwright's later changes."""
+    times = defaultdict(lambda: defaultdict(list))
+    for _ in range(rounds):
+        for tool in tools:
+            tool.forget()
+            times["The first change"][tool.name].append(tool.raise_rate())
+    for _ in range(max(rounds, 3)):
+        for tool in tools:
+            times["A later change"][tool.name].append(tool.raise_rate())
+    for kind, by_tool in times.items():
+        medians = {name: median(seconds for seconds, _ in each) for name, each in by_tool.items()}
+        for name, each in by_tool.items():
+            ratio = "" if name == Loopwright.name else f". Ours takes {medians[Loopwright.name] / medians[name]:.2f}×"
+            print(f"  {kind}, {name}: {told(each)}{ratio}")
+    return medians[Loopwright.name]
+
+
+def time_shell_steps(ours, rounds):
+    """What a run of many steps takes beyond a run of one, less the bare command. Each step has its model call."""
+    ours.shell_steps(1)  # The first also packs git's history.
+    ones, overheads = [], []
+    for _ in range(rounds):
+        one, many = ours.shell_steps(1), ours.shell_steps(1 + STEPS)
+        start = time.monotonic()
+        for _ in range(STEPS):
+            subprocess.run(STEP, shell=True, cwd=ours.root, check=True)
+        bare = time.monotonic() - start
+        ones.append(one)
+        overheads.append([1000 * (more - less - bare) / STEPS for more, less in zip(many, one, strict=True)])
+    print(f"  A change by one shell step: {told(ones)}")
+    print(f"  Each further step, beyond the bare command: {told(overheads, '.0f', 'ms')}")
+
+
+def time_other_commands(ours, rounds):
+    (flow := ours.home / "echo.yaml").write_text(FLOW)
+    for words in (["--help"], ["log"], ["ask", "Where is the rate set?"], ["play", flow, "Rates"]):
+        print(f"  {words[0]}: {told([ours.run(*words) for _ in range(rounds)])}")
+
+    def with_no_server():
+        ours.run("stop")
+        return ours.raise_rate()
+
+    (ours.root / "rate.py").write_text(f"RATE = {ours.rate}\n")
+    print(f"  A change once the server has ended: {told([with_no_server() for _ in range(rounds)])}")
+
+
+def measure(options, model, count, folder):
+    print(f"{count:,} files")
+    checkout, is_large = checkout_of(count, folder / "original"), count > MEDIUM
+    ours = Loopwright([sys.executable, ROOT / "manage.py"], model, checkout, folder)
+    peers = [] if is_large else [(Aider, options.aider), (Mini, options.mini)]
+    tools = [ours, *(kind([program], model, checkout, folder) for kind, program in peers if program)]
+    try:
+        later = time_changes(tools, 1 if is_large else options.rounds)
+        if count == MEDIUM:
+            time_shell_steps(ours, options.rounds)
+            time_other_commands(ours, options.rounds)
+    finally:
+        ours.run("stop")
+    return later
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--aider", type=os.path.abspath, help="its program, in an environment of its own")
+    parser.add_argument("--mini", type=os.path.abspath, help="mini-swe-agent's program")
+    parser.add_argument("--files", type=int, nargs="+", default=[SMALL, MEDIUM, LARGE])
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+    if (options.aider or options.mini) and Path("/proc/net/route").read_text().count("\n") > 1:
+        sys.exit("The peers reach for the network. Run this in `unshare -n`, after `ip link set lo up`.")
+    for package in ROOT.glob("*/__init__.py"):  # As an install does.
+        compileall.compile_dir(package.parent, quiet=1)
+    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
+    model, later = ModelServer().start(), {}
+    for count in options.files:
+        with tempfile.TemporaryDirectory() as scratch:
+            later[count] = measure(options, model, count, Path(scratch))
+    if MEDIUM in later and LARGE in later:
+        print(f"A later change on {LARGE:,} files takes {later[LARGE] / later[MEDIUM]:.1f}× that on {MEDIUM:,}.")
     model.stop()
 
 
 if __name__ == "__main__":
-    print(f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start")
-    with tempfile.TemporaryDirectory() as scratch:
-        measure(Path(scratch), int(sys.argv[1]) if sys.argv[1:] else 1)
+    main()

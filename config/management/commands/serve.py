@@ -19,8 +19,8 @@ from engine.offered_models import offered_models
 from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
 from engine.store.line import DRIVERS, WEBS, line
-from loopwright.local import STAYS_WITH, announce
-from web.accounts.actions import ensure_admin, sign_in_path
+from loopwright.local import STAYS_WITH, announce, awaits_token, keep_token
+from web.accounts.actions import create_token, ensure_admin, sign_in_path
 from web.live.hub import hub
 
 DRAIN_SECONDS = 3
@@ -41,6 +41,8 @@ class Command(BaseCommand):
         self.folder_lock = None if settings.SCALED else lock_data_folder()
         prepare_database()
         self.host, self.example, self.user = host, example, ensure_admin()
+        if awaits_token(settings.HOME):
+            keep_token(settings.HOME, create_token(user=self.user, name="Terminal"))
         connection.close()
         everywhere = host in ("0.0.0.0", "::")
         self.hostname = "127.0.0.1" if everywhere else f"[{host}]" if ":" in host else host
