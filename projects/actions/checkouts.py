@@ -41,8 +41,7 @@ def prepare_sync(
     checkout = before.changed(overlaid(before, Bundle(archive=archive, exact=True), remove)[0])
     combined = combine(parent, before, checkout)
     after = checkout if exact else combined.files
-    differing = [path for path, entry in after.entries.items() if before.entries.get(path) != entry]
-    changes = dict.fromkeys(path for path in before if path not in after) | dict(after.read_many(differing))
+    changes = after.changes_since(before)
     private = set(private_among(untracked, checkout, parent.project_id))
     # A file that was moved elsewhere is not at the path that the checkout has for it.
     moved = {path for path in parent.untracked or () if path in after and path not in checkout}

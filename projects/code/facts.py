@@ -1,91 +1,30 @@
-"""What is known about each file, worked out once per content and kept in memory between versions."""
+"""The facts of a project's files, worked out once per content and kept in memory between versions."""
 
-import re
+import os
+import pickle
 import threading
 from collections import OrderedDict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
-from typing import Literal
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import cache, partial
 
-from engine.text.tokens import estimate_tokens
-from loopwright.secrets import is_code, is_secret, is_template, passwords_in, settings_in
-from projects.code.definition import Definition
-from projects.code.grammars import parse
-from projects.code.imports import Import, Resolver, imports
-from projects.code.outline import assigned_functions, definitions
-from projects.code.problems import Doubt, Problem
-from projects.code.syntax import is_checked, is_fixture, syntax_errors
-from projects.code.words import count_terms
-from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES
-from projects.files.paths import is_test, suffix_of
+from engine.slow.apart import call_apart
+from projects.code.imports import Resolver, read_to_resolve
+from projects.code.study import Facts, study, study_pickled
+from projects.code.syntax import is_checked
+from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES, MEGABYTE
 from projects.files.snapshot import File, Snapshot
 
 CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES
-# Found by their paths only. Their words would crowd out the code that a request is about.
-_UNSEARCHED = frozenset({".po", ".pot", ".lock", ".svg", ".map", ".csv", ".tsv", ".sum"})
-_TRANSLATIONS = re.compile(r"(?i)(^|/)(_?locales?|i18n|l10n|lang|translations?)/|(^|/)messages\w*\.properties$")
+# Less than this is studied sooner than a process starts.
+APART_BYTES = MEGABYTE
+HELPERS = min(os.cpu_count() or 1, 4)
+HELPER_BYTES, HELPER_MEMORY, HELPER_SECONDS = 32 * MEGABYTE, 2048 * MEGABYTE, 300
 
 Key = tuple[str, str, bool, str]  # Path, content hash, whether the file was studied closely, and the code page.
-Hidden = Literal["binary", "too large", "secret", "untracked"]
 
-
-@dataclass(frozen=True)
-class Facts:
-    hidden: Hidden | None = None  # Why no model may see the file.
-    tokens: int = 0
-    lines: int = 0
-    guessed_encoding: str = ""
-    passwords: frozenset[str] = frozenset()
-    checked: bool = False  # For syntax errors and imports.
-    errors: list[Problem] = field(default_factory=list)
-    definitions: list[Definition] = field(default_factory=list)
-    assigned: list[Definition] = field(default_factory=list)
-    imports: list[Import] = field(default_factory=list)
-    terms: Mapping[str, int] = field(default_factory=dict)
-    defined_terms: frozenset[str] = frozenset()
-
-    @cached_property
-    def places(self) -> list[Definition]:
-        """All that a model can be pointed to, in the file's order."""
-        return sorted([*self.definitions, *self.assigned], key=lambda item: item.first_line)
-
-    @cached_property
-    def length(self) -> int:
-        return sum(self.terms.values())
-
-
-def study(path: str, file: File, *, closely: bool = True) -> Facts:
-    if (text := file.text) is None:
-        return Facts("too large" if len(file.data) > MAX_SOURCE_BYTES else "binary")
-    if is_secret(path, text):
-        return Facts("secret")
-    guessed = file.decoded.encoding if file.decoded and file.decoded.guessed else ""
-    lines = text.removesuffix("\n").count("\n") + bool(text)
-    facts = Facts(None, estimate_tokens(text), lines, guessed, passwords_of_file(path, text))
-    if not closely:
-        return facts
-    source = parse(path, text)
-    defined = definitions(path, text, source)
-    errors = [] if is_fixture(path) else syntax_errors(path, text, source)
-    searched = suffix_of(path) not in _UNSEARCHED and not path.endswith((".min.js", ".min.css", "-lock.json"))
-    return replace(
-        facts,
-        checked=is_checked(path),
-        errors=[error for error in errors if error.doubt in (None, Doubt.PARSER)][:5],
-        definitions=defined,
-        assigned=assigned_functions(source) if source else [],
-        imports=imports(source) if source else [],
-        terms=count_terms(text) if searched else {},
-        defined_terms=frozenset(count_terms(" ".join(item.short_name for item in defined))),
-    )
-
-
-def passwords_of_file(path: str, text: str) -> frozenset[str]:
-    """A model needs what goes by that name in a test's code, a translation or a file of examples."""
-    if (is_test(path) and is_code(path)) or _TRANSLATIONS.search(path) or is_template(path):
-        return passwords_in(text)
-    return settings_in(path, text)
+_TOO_LARGE, _UNTRACKED = Facts("too large"), Facts("untracked")
 
 
 class _Cache:
@@ -96,11 +35,14 @@ class _Cache:
         self._weight = 0
         self._lock = threading.Lock()
 
-    def get(self, key: Key) -> Facts | None:
+    def find(self, keys: Iterable[Key]) -> dict[str, Facts]:
+        found = {}
         with self._lock:
-            if key in self._items:
-                self._items.move_to_end(key)
-            return self._items.get(key)
+            for key in keys:
+                if facts := self._items.get(key):
+                    self._items.move_to_end(key)
+                    found[key[0]] = facts
+        return found
 
     def put(self, key: Key, facts: Facts) -> None:
         with self._lock:
@@ -119,29 +61,70 @@ _cache = _Cache()
 
 
 def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> dict[str, Facts]:
-    """In a project too large to study whole, the `first` paths go first, then code, the smaller files before others."""
+    """In a project too large to study whole, the `first` paths of a change are studied closely besides."""
+    if facts_of not in snapshot.derived:
+        known = _study(snapshot, snapshot) | dict.fromkeys(snapshot.withheld, _UNTRACKED)
+        snapshot.derived[facts_of] = {path: known.get(path, _TOO_LARGE) for path in snapshot}
+    facts: dict[str, Facts] = snapshot.derived[facts_of]
+    changed = [path for path in first if path in snapshot and path not in snapshot.withheld]
+    return facts | (_study(snapshot, changed) if len(changed) < len(snapshot) else {})
+
+
+def _study(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, Facts]:
     entries = snapshot.entries
-    if sum(entry.size for entry in entries.values()) > MAX_STUDIED_BYTES:
-        order = sorted(entries, key=lambda path: (path not in first, not is_checked(path), entries[path].size))
-        return _study_all(snapshot, order)
-    if _study_all not in snapshot.derived:
-        snapshot.derived[_study_all] = _study_all(snapshot, entries)
-    return dict(snapshot.derived[_study_all])
-
-
-def _study_all(snapshot: Snapshot, order: Iterable[str]) -> dict[str, Facts]:
-    entries, keys, spent = snapshot.entries, {}, 0
-    for path in order:
-        if entries[path].size <= MAX_SOURCE_BYTES:
-            spent += entries[path].size
-            keys[path] = path, entries[path].sha256, spent <= MAX_STUDIED_BYTES, snapshot.code_page
-    known = {path: _cache.get(key) for path, key in keys.items()}
-    for path, file in snapshot.read_many([path for path, facts in known.items() if facts is None]):
-        known[path] = facts = study(path, file, closely=keys[path][2])
+    sizes = {path: size for path in paths if (size := entries[path].size) <= MAX_SOURCE_BYTES}
+    close = _studied_closely(sizes)
+    keys = {path: (path, entries[path].sha256, path in close, snapshot.code_page) for path in sizes}
+    known = _cache.find(keys.values())
+    unknown = {path: size for path, size in sizes.items() if path not in known}
+    if sum(unknown.values()) < APART_BYTES:
+        found = {path: study(path, file, closely=path in close) for path, file in snapshot.read_many(unknown)}
+    else:
+        found = dict(_study_apart(snapshot, unknown, close))
+    for path, facts in found.items():
         _cache.put(keys[path], facts)
-    known |= dict.fromkeys(snapshot.withheld, Facts("untracked"))
-    return {path: known.get(path) or Facts("too large") for path in entries}
+    return known | found
+
+
+def _studied_closely(sizes: Mapping[str, int]) -> Collection[str]:
+    """Code goes first, and the smaller files before others."""
+    if sum(sizes.values()) <= MAX_STUDIED_BYTES:
+        return sizes
+    by_size = sorted(sizes, key=sizes.__getitem__)
+    close, room = set(), MAX_STUDIED_BYTES
+    for path in sorted(by_size, key=is_checked, reverse=True):
+        room -= sizes[path]
+        if room < 0:
+            break
+        close.add(path)
+    return close
+
+
+def _study_apart(snapshot: Snapshot, sizes: Mapping[str, int], close: Collection[str]) -> Iterator[tuple[str, Facts]]:
+    """On every core, and without holding up the server's interpreter. Each process gets its share of the code."""
+    paths = sorted(sizes, key=lambda path: (is_checked(path), sizes[path]))
+    rounds = 1 + sum(sizes.values()) // (HELPERS * HELPER_BYTES)
+    with ThreadPoolExecutor(HELPERS) as pool:
+        for start in range(rounds):
+            tasks = []
+            for helper in range(HELPERS):
+                share = snapshot.read_many(paths[start::rounds][helper::HELPERS])
+                files = [(path, file, path in close) for path, file in share]
+                tasks.append(pool.submit(copy_context().run, _in_a_process, files))
+            for task in tasks:
+                yield from task.result().items()
+
+
+def _in_a_process(files: list[tuple[str, File, bool]]) -> dict[str, Facts]:
+    call = partial(study_pickled, files)
+    # No project is refused because a process passed its limits.
+    return pickle.loads(call_apart(call, HELPER_MEMORY, HELPER_SECONDS) or call())
 
 
 def resolver_of(snapshot: Snapshot) -> Resolver:
-    return Resolver(snapshot.entries, cache(lambda path: snapshot.read(path).text or ""))
+    @cache
+    def read(path: str) -> str:
+        assert read_to_resolve([path]), "A review's findings are kept for as long as those files are the same."
+        return snapshot.read(path).text or ""
+
+    return Resolver(snapshot.entries, read)

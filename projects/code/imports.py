@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 import sys
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -80,19 +80,27 @@ def _is_tried(node: Node) -> bool:
     return parent is not None
 
 
+def read_to_resolve(paths: Iterable[str]) -> list[str]:
+    """The only files whose text a Resolver may read."""
+    return [path for path in paths if path.endswith(("__init__.py", "go.mod")) or "requirements" in path]
+
+
 class Resolver:
     """Resolves imports among a project's paths. `read` gives a file's text."""
 
     def __init__(self, paths: Collection[str], read: Callable[[str], str]) -> None:
         self._paths = paths
         self._read = read
-        self._folders: dict[str, list[str]] = {}
         self._roots: dict[str, list[str]] = {}  # Where Python looks, from each folder.
         self._modules: dict[tuple[str, ...], Resolved] = {}  # Many files import the same.
-        for path in paths:
-            for folder in folders_of(path):
-                self._folders.setdefault(folder, [])
-            self._folders.setdefault(posixpath.dirname(path), []).append(path)
+
+    @cached_property
+    def _folders(self) -> dict[str, list[str]]:
+        """Each folder, with the files directly in it."""
+        folders: dict[str, list[str]] = {}
+        for path in self._paths:
+            folders.setdefault(path.rpartition("/")[0], []).append(path)
+        return {above: [] for folder in folders for above in folders_of(folder)} | folders
 
     def resolve(self, path: str, item: Import) -> Resolved:
         by_language = {"python": self._python, "go": self._go, "java": self._java, "rust": self._rust}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from engine.text.clean import clean
 from engine.text.diff import signed_hunks
 from engine.text.tokens import clip, estimate_tokens
-from projects.code.facts import study
+from projects.code.study import study
 from projects.context.ranking import is_bulk
 from projects.context.veil import file_with_masks
 from projects.files.content import split_lines

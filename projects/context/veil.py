@@ -10,7 +10,8 @@ from dataclasses import replace
 from django.utils.crypto import salted_hmac
 
 from loopwright.secrets import passwords_in, replace_passwords, replace_settings
-from projects.code.facts import facts_of, passwords_of_file
+from projects.code.facts import facts_of
+from projects.code.study import passwords_of_file
 from projects.edits.markers import MASK
 from projects.files.snapshot import File, Snapshot
 

@@ -45,7 +45,7 @@ Loader = Callable[[Collection[str]], Mapping[str, bytes]]  # Contents by sha256.
 
 @dataclass(frozen=True)
 class Snapshot:
-    entries: Mapping[str, Entry]
+    entries: dict[str, Entry]  # In the order of their paths. Snapshots share it, so it is never changed.
     load: Loader
     code_page: str = ""
     withheld: frozenset[str] = frozenset()  # Files of which a model is to see only the path.
@@ -75,20 +75,30 @@ class Snapshot:
                 yield path, File(contents[entry.sha256], entry.executable, self.code_page)
 
     def changed(self, changes: Changes) -> "Snapshot":
+        if not changes:
+            return self
         written = {path: file for path, file in changes.items() if file is not None}
         held = {file.entry.sha256: file.data for file in written.values()}
-        entries = {path: entry for path, entry in self.entries.items() if path not in changes}
-        entries.update((path, file.entry) for path, file in written.items())
+        entries = with_entries(self.entries, {path: file and file.entry for path, file in changes.items()})
 
         def load(hashes: Collection[str]) -> Mapping[str, bytes]:
             stored = [sha256 for sha256 in hashes if sha256 not in held]
             return {**(self.load(stored) if stored else {}), **{h: held[h] for h in hashes if h in held}}
 
-        return Snapshot(dict(sorted(entries.items())), load, self.code_page, self.withheld)
+        return Snapshot(entries, load, self.code_page, self.withheld)
 
     def effective(self, changes: Changes) -> dict[str, File | None]:
         """The changes that change something."""
         return {path: file for path, file in changes.items() if (file and file.entry) != self.entries.get(path)}
+
+    def differing_from(self, other: "Snapshot") -> list[str]:
+        """Its own files that the other lacks, or has otherwise."""
+        theirs = other.entries
+        return [path for path, entry in self.entries.items() if theirs.get(path) != entry]
+
+    def changes_since(self, other: "Snapshot") -> dict[str, File | None]:
+        removed = sorted(other.entries.keys() - self.entries.keys())
+        return dict.fromkeys(removed) | dict(self.read_many(self.differing_from(other)))
 
     def _batches(self, paths: Iterable[str]) -> Iterator[dict[str, Entry]]:
         batch: dict[str, Entry] = {}
@@ -106,6 +116,19 @@ class Snapshot:
 EMPTY = Snapshot({}, lambda hashes: {})
 
 
+def with_entries(entries: dict[str, Entry], changes: Mapping[str, Entry | None]) -> dict[str, Entry]:
+    """A copy, still in the order of its paths. None removes an entry."""
+    changed = entries.copy()
+    for path, entry in changes.items():
+        if entry:
+            changed[path] = entry
+        else:
+            changed.pop(path, None)
+    if any(path not in entries for path in changes):
+        return {path: changed[path] for path in sorted(changed)}
+    return changed
+
+
 @dataclass(frozen=True)
 class Comparison:
     added: list[str]
@@ -116,8 +139,9 @@ class Comparison:
 
 def compare(old: Snapshot, new: Snapshot, renames: Mapping[str, str] | None = None) -> Comparison:
     """What differs. A file counts as renamed if `renames` says so, or if its bytes moved to a new path."""
-    added = dict.fromkeys(path for path in new if path not in old)
-    removed = dict.fromkeys(path for path in old if path not in new)
+    differing = new.differing_from(old)
+    added = dict.fromkeys(path for path in differing if path not in old)
+    removed = dict.fromkeys(sorted(old.entries.keys() - new.entries.keys()))
     renamed = {source: target for source, target in (renames or {}).items() if source in removed and target in added}
     taken = set(renamed.values())
     arrivals: dict[Entry, list[str]] = {}
@@ -130,7 +154,7 @@ def compare(old: Snapshot, new: Snapshot, renames: Mapping[str, str] | None = No
     taken.update(renamed.values())
     return Comparison(
         added=[path for path in added if path not in taken],
-        modified=[path for path, entry in new.entries.items() if old.entries.get(path, entry) != entry],
+        modified=[path for path in differing if path in old],
         removed=[path for path in removed if path not in renamed],
         renamed=renamed,
     )

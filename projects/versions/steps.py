@@ -7,7 +7,7 @@ from engine.blobs import Packed, pack, store_blobs
 from engine.models import Outcome
 from projects.files.snapshot import Changes, Snapshot
 from projects.models import FileChange, Generation, StepChange
-from projects.versions.store import Stored, snapshot_of, stored_files
+from projects.versions.store import Listing, Stored, parent_listing, snapshot_of
 
 PATHS_AT_ONCE = 500
 
@@ -73,23 +73,19 @@ def _up_to(generation: Generation, step: int) -> list[StepChange]:
 
 def files_after(generation: Generation, step: int) -> Snapshot:
     """The draft as the step log with this number left it."""
-    return _with(generation, _of_parent(generation), _up_to(generation, step))
+    return _with(generation, parent_listing(generation), _up_to(generation, step))
 
 
 def files_around(generation: Generation, step: int) -> tuple[Snapshot, Snapshot]:
-    parent = _of_parent(generation)
+    parent = parent_listing(generation)
     return _with(generation, parent, _up_to(generation, step - 1)), _with(generation, parent, _up_to(generation, step))
 
 
-def _of_parent(generation: Generation) -> list[Stored]:
-    return stored_files(generation.project_id, generation.parent_id) if generation.parent_id else []
-
-
-def _with(generation: Generation, parent: list[Stored], rows: Iterable[StepChange]) -> Snapshot:
-    files = {file.path: file for file in parent}
+def _with(generation: Generation, parent: Listing, rows: Iterable[StepChange]) -> Snapshot:
+    files = []
     for path, row in {row.path: row for row in rows}.items():
         if row.blob:
-            files[path] = Stored(path, row.blob.pk, row.blob.sha256, row.blob.size, row.executable)
+            files.append(Stored(path, row.blob.pk, row.blob.sha256, row.blob.size, row.executable))
         elif not row.undone:
-            del files[path]
-    return snapshot_of(generation.project_id, sorted(files.values()))
+            files.append(Stored(path, None, "", 0, False))
+    return snapshot_of(generation.project_id, parent.changed(files))

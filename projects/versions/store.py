@@ -3,9 +3,8 @@
 import json
 import logging
 import zlib
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 from uuid import UUID
 
@@ -15,13 +14,14 @@ from engine.events import emit
 from engine.models import Run, Status
 from projects.code.review import Review, review
 from projects.events import VersionCreated
-from projects.files.snapshot import EMPTY, Changes, Comparison, Entry, Snapshot, compare
+from projects.files.snapshot import EMPTY, Changes, Comparison, Entry, Snapshot, compare, with_entries
 from projects.models import FileChange, Generation, Manifest, Project
 from projects.versions.branches import warn_if_moved, warn_of_move
 from projects.versions.untracked import handed_down
 
 # A version this far from the last manifest gets one of its own.
 MOST_REPLAYED = 50
+KEPT_VERSIONS = 8
 
 logger = logging.getLogger(__name__)
 
@@ -34,23 +34,50 @@ class Ancestor(NamedTuple):
 
 
 class Stored(NamedTuple):
+    """One file, as a manifest has it too."""
+
     path: str
-    blob_id: int
+    blob_id: int | None  # None: it is removed.
     sha256: str
     size: int
     executable: bool
+
+
+class Listing(NamedTuple):
+    """All the files of a version or a draft."""
+
+    entries: dict[str, Entry]
+    blob_ids: dict[str, int]  # By hash.
+
+    def changed(self, files: Collection[Stored]) -> "Listing":
+        """Of two with one path, the later counts."""
+        changes = {
+            file.path: Entry(file.sha256, file.size, file.executable) if file.blob_id else None for file in files
+        }
+        blob_ids = {file.sha256: file.blob_id for file in files if file.blob_id}
+        return Listing(with_entries(self.entries, changes), self.blob_ids | blob_ids)
+
+
+NO_FILES = Listing({}, {})
+# The last few that were used. A version never changes, and each step of a change starts from one.
+_versions: dict[UUID, Listing] = {}
 
 
 def files_of(generation: Generation, *, only: str | None = None) -> Snapshot:
     """A version's files, or those of a draft. With `only`, just that path."""
     if generation.version is None and not generation.file_changes.exists():
         raise Conflict(f"This generation is {generation.run.status}, and has no files.")
+    if generation.version and only is None:
+        return snapshot_of(generation.project_id, _of_version(generation.project_id, generation.pk))
     return load_files(generation.project_id, generation.pk, only=None if only is None else [only])
 
 
 def parent_files(generation: Generation) -> Snapshot:
-    project_id, parent_id = generation.project_id, generation.parent_id
-    return snapshot_of(project_id, _of_parent(project_id, parent_id)) if parent_id else EMPTY
+    return snapshot_of(generation.project_id, parent_listing(generation)) if generation.parent_id else EMPTY
+
+
+def parent_listing(generation: Generation) -> Listing:
+    return _of_version(generation.project_id, generation.parent_id) if generation.parent_id else NO_FILES
 
 
 def lineage(project_id: UUID, generation_id: UUID) -> Iterator[Ancestor]:
@@ -78,48 +105,55 @@ def _since_manifest(project_id: UUID, generation_id: UUID) -> tuple[list[UUID], 
     return replayed[::-1], None
 
 
-def _stored_files(
-    replayed: list[UUID], manifest_id: UUID | None, only: Collection[str] | None = None, onto: Iterable[Stored] = ()
-) -> list[Stored]:
+def _replay(replayed: list[UUID], manifest_id: UUID | None, only: Collection[str] | None = None) -> list[Stored]:
+    """The manifest's files, and then each generation's changes."""
     rows = []
-    for compressed in (
-        Manifest.objects.filter(pk=manifest_id).values_list("compressed", flat=True) if manifest_id else ()
-    ):
-        rows = [row for row in json.loads(zlib.decompress(compressed)) if only is None or row[0] in only]
+    if manifest_id:
+        for compressed in Manifest.objects.filter(pk=manifest_id).values_list("compressed", flat=True):
+            rows = [row for row in json.loads(zlib.decompress(compressed)) if only is None or row[0] in only]
     changes = FileChange.objects.all() if only is None else FileChange.objects.filter(path__in=only)
     columns = changes.values_list("generation_id", "path", "blob_id", "blob__sha256", "blob__size", "executable")
     age = {generation_id: position for position, generation_id in enumerate(replayed)}
     for at in range(0, len(replayed), 500):
         found = columns.filter(generation__in=replayed[at : at + 500])
         rows += [row[1:] for row in sorted(found, key=lambda row: age[row[0]])]
-    files = {file.path: file for file in onto} | {row[0]: Stored(*row) for row in rows}
-    return sorted(file for file in files.values() if file.blob_id)
+    return [Stored(*row) for row in rows]
 
 
-def stored_files(project_id: UUID, generation_id: UUID, only: Collection[str] | None = None) -> list[Stored]:
-    own = next(lineage(project_id, generation_id), None) if only is None else None
+def _listing(project_id: UUID, generation_id: UUID) -> Listing:
+    own = next(lineage(project_id, generation_id), None)
     if own and own.parent_id and not own.manifest_id:
-        return _stored_files([generation_id], None, onto=_of_parent(project_id, own.parent_id))
-    return _stored_files(*_since_manifest(project_id, generation_id), only)
+        return _of_version(project_id, own.parent_id).changed(_replay([generation_id], None))
+    return NO_FILES.changed(_replay(*_since_manifest(project_id, generation_id)))
 
 
-@lru_cache(maxsize=8)
-def _of_parent(project_id: UUID, version_id: UUID) -> tuple[Stored, ...]:
-    """A parent is a committed version, which never changes. Each step of a change starts from it."""
-    return tuple(_stored_files(*_since_manifest(project_id, version_id)))
+def _of_version(project_id: UUID, version_id: UUID) -> Listing:
+    if not (listing := _versions.pop(version_id, None)):
+        own = next(lineage(project_id, version_id), None)
+        if own and own.parent_id and (parent := _versions.get(own.parent_id)):
+            listing = parent.changed(_replay([version_id], None))
+        else:
+            listing = NO_FILES.changed(_replay(*_since_manifest(project_id, version_id)))
+    _versions[version_id] = listing
+    for oldest in list(_versions)[:-KEPT_VERSIONS]:
+        _versions.pop(oldest, None)
+    return listing
 
 
 def manifest_of(project_id: UUID, generation_id: UUID) -> bytes:
-    return zlib.compress(json.dumps(stored_files(project_id, generation_id)).encode(), 3)
+    entries, blob_ids = _listing(project_id, generation_id)
+    files = [Stored(path, blob_ids[entry.sha256], *entry) for path, entry in entries.items()]
+    return zlib.compress(json.dumps(files).encode(), 3)
 
 
 def load_files(project_id: UUID, generation_id: UUID, *, only: Collection[str] | None = None) -> Snapshot:
-    return snapshot_of(project_id, stored_files(project_id, generation_id, only))
+    if only is None:
+        return snapshot_of(project_id, _listing(project_id, generation_id))
+    return snapshot_of(project_id, NO_FILES.changed(_replay(*_since_manifest(project_id, generation_id), only)))
 
 
-def snapshot_of(project_id: UUID, stored: Collection[Stored]) -> Snapshot:
-    entries = {file.path: Entry(file.sha256, file.size, file.executable) for file in stored}
-    blob_ids = {file.sha256: file.blob_id for file in stored}
+def snapshot_of(project_id: UUID, listing: Listing) -> Snapshot:
+    entries, blob_ids = listing
 
     def load(hashes: Collection[str]) -> Mapping[str, bytes]:
         contents = read_blobs(blob_ids[sha256] for sha256 in hashes)

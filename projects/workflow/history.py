@@ -10,7 +10,7 @@ from engine.models import Decision, Status
 from engine.steering import remarks_to
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
-from projects.code.facts import study
+from projects.code.study import study
 from projects.context.ranking import is_bulk
 from projects.context.veil import file_with_masks, with_masks
 from projects.edits.markers import fence_for

@@ -10,8 +10,8 @@ from engine.models import Run, StepKind
 from engine.prompts import Flexible, render_prompt
 from engine.text.clean import clean, clean_json
 from engine.workflow import Call, Next, Result, Step, Work, make_key
-from projects.code.facts import study
 from projects.code.outline import outline
+from projects.code.study import study
 from projects.code.syntax import is_checked
 from projects.edits.apply import Edit
 from projects.edits.new_file import text_of_file

@@ -49,7 +49,7 @@ def test_in_a_project_too_large_to_study_the_changed_files_are_still_checked(mon
     monkeypatch.setattr(facts, "MAX_STUDIED_BYTES", 10)
     project = snapshot({"a.py": "(" * 7, "b.py": "(" * 8, "key.txt": "AKIA" + "Q7" * 8})
     assert [finding.path for finding in review(project).findings] == ["a.py"]
-    assert [finding.path for finding in review(project, first=["b.py"]).findings] == ["b.py"]
+    assert [finding.path for finding in review(project, first=["b.py"]).findings] == ["b.py", "a.py"]
     assert facts.facts_of(project)["key.txt"].hidden == "secret"
 
 
@@ -63,3 +63,19 @@ def test_code_is_never_run(tmp_path):
     python, tag = f"open({str(marker)!r}, 'w')", f"!!python/object/apply:open [{str(marker)!r}, w]"
     assert review(snapshot({"setup.py": python, "a.yaml": tag})).score == 1
     assert not marker.exists()
+
+
+def test_a_file_that_has_not_changed_gains_a_finding_when_what_it_imports_goes():
+    files = {"app/__init__.py": "NAME = 1\n", "app/db.py": "", "x.py": "from app import NAME\nimport app.db\n"}
+    assert review(snapshot(files)).findings == []
+    assert [finding.line for finding in review(snapshot(files | {"app/__init__.py": ""})).findings] == [1]
+    assert [finding.line for finding in review(snapshot(files).changed({"app/db.py": None})).findings] == [2]
+
+
+def test_other_processes_find_the_same_facts(monkeypatch):
+    project = snapshot({f"apart/{name}.py": f"import os\n\ndef {name}(:\n" for name in "abcde"} | {"apart/.env": "A=b"})
+    expected = {path: facts.study(path, file) for path, file in project.read_many(project)}
+    monkeypatch.setattr(facts, "APART_BYTES", 1)
+    monkeypatch.setattr(facts, "HELPER_BYTES", 20)
+    monkeypatch.setattr("projects.code.study.study", None)  # In this process.
+    assert facts.facts_of(project) == expected
