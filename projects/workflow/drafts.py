@@ -83,8 +83,7 @@ class Verdict:
     def on(cls, view: View, changed: Changed, failed_at: int | None, more: Sequence[Loss] = ()) -> "Verdict":
         """`failed_at` is the step in which a draft first failed the check."""
         generation, start, files, summary = view.generation, view.start, changed.delta.files, changed.edit
-        differing = [path for path, entry in files.entries.items() if start.files.entries.get(path) != entry]
-        changes = dict.fromkeys(path for path in start.files if path not in files) | dict(files.read_many(differing))
+        changes = files.changes_since(start.files)
         whole = Edit(changes, summary["renames"], frozenset(summary["rewritten"]))
         command = (generation.checks or {}).get("command", "")
         failed = None if failed_at is None else files_after(generation, failed_at)

@@ -12,7 +12,7 @@ from django.urls import get_resolver
 from config.background import in_background
 from config.memory import settle_memory
 from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, warm_up
-from config.staying import leave_when_unwanted
+from config.staying import build_client, leave_when_unwanted
 from engine import optional
 from engine.llm import STARTER_NOTICE, close_clients
 from engine.offered_models import offered_models
@@ -70,6 +70,8 @@ class Command(BaseCommand):
         self.address_lock = announce(settings.HOME, address)
         if os.environ.get(STAYS_WITH):
             self.tasks.append(in_background(leave_when_unwanted()))
+            # The command that started it is reading its files meanwhile.
+            self.tasks.append(in_background(build_client(offered_models()[0])))
         lines = [f"Loopwright is serving at {address}", f"Data folder: {settings.HOME}"]
         if self.user.is_superuser and not self.user.has_usable_password():
             lines.append(f"Sign in as {self.user} with this one-time link: {address}{sign_in_path(self.user)}")
