@@ -37,7 +37,7 @@ def planned(tree: Tree, changes: list[ChangedFile]) -> list[Write]:
 
 def _refuse_what_is_not_here(tree: Tree, changes: list[ChangedFile]) -> None:
     """Git has something at these paths, though the folder shows nothing."""
-    index = Index(tree.root)
+    index = Index(tree.root, unusual=True)
     for path in (change.new_path for change in changes if change.after):
         for other in index.displaced_by(path):
             if index.entries[other].mode == SUBMODULE:

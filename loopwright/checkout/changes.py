@@ -41,7 +41,8 @@ def changes_of(listings: Listings, version: Generation) -> list[ChangedFile]:
     tree, old, new = listings.tree, listings.of_id(version.parent_id), listings.of(version)
     parent = listings.client.generation(version.parent_id) if version.parent_id else version
     moves = {move["from"]: move["to"] for move in version["changes"]["renamed"]}
-    paths = sorted(path for path in {*old, *new} - {*moves.values()} if old.get(path) != new.get(path))
+    differing = {path for path, entry in new.items() if old.get(path) != entry} | (old.keys() - new.keys())
+    paths = sorted(differing - {*moves.values()})
     return [
         ChangedFile(
             path,

@@ -29,10 +29,13 @@ class Entry(NamedTuple):
 class Index:
     """`entries` are as they were when it was read."""
 
-    def __init__(self, root: Path, file: Path | None = None) -> None:
+    def __init__(self, root: Path, file: Path | None = None, *, unusual: bool = False) -> None:
+        """With `unusual`, it lacks the ordinary files that are not marked, which is far quicker."""
         self.root, self.file = root, file
         self.entries: dict[str, Entry] = {}
         for row in names(git(root, "ls-files", "-z", "-v", "--stage", index=file)):
+            if unusual and row.startswith("H 100"):
+                continue
             fields, _, path = row.partition("\t")
             tag, mode, blob, _ = fields.split()
             self.entries[path] = Entry(mode, blob, tag in "Ss", tag.islower())

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from loopwright.client import Client
 
 MOST_STEPS = 5  # Past so many versions, the whole list is quicker.
+FEWEST_KEPT = 20  # To read fewer files again is quicker than to write the list.
 # A file may change again within one tick of its clock, which on some file systems is two seconds.
 SETTLED_NANOSECONDS = 2 * 10**9
 
@@ -64,7 +65,7 @@ class Listings:
 
     def keep(self, version: Generation) -> None:
         """The next command starts from this version."""
-        if version.id == self._kept_id and not self._seen:
+        if version.id == self._kept_id and len(self._seen) < FEWEST_KEPT:
             return
         files = self.of(version)
         stamps = {path: stamp for path, stamp in self._stamps.items() if files.get(path) == self._kept[path]}
@@ -76,4 +77,10 @@ class Listings:
 
 
 def _with(files: Files, changes: Mapping[str, FileEntry | None]) -> Files:
-    return {path: entry for path, entry in {**files, **changes}.items() if entry}
+    changed = dict(files)
+    for path, entry in changes.items():
+        if entry:
+            changed[path] = entry
+        else:
+            changed.pop(path, None)
+    return changed

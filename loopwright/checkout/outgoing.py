@@ -108,7 +108,8 @@ class _Outgoing:
         """The files whose edits are to stay local."""
         if not _is_in_repository(self._tree.root):
             return {}
-        return {path: entry for path, entry in Index(self._tree.root).entries.items() if entry.is_marked}
+        entries = Index(self._tree.root, unusual=True).entries
+        return {path: entry for path, entry in entries.items() if entry.is_marked}
 
     def _as_indexed(self, path: str, file: File) -> File:
         mode, blob, *_ = self._flagged[path]

@@ -53,7 +53,7 @@ def changes_on(client: Client, tree: Tree) -> list[Change]:
     changes, undone, merged = [], set(), set()
     for row in reversed(list(rows)):
         # One that was tested again on newer files lives on in its merge.
-        is_own = row["origin"] in ("iterate", "merge", "revert") and row["id"] not in merged
+        is_own = row["origin"] in ("generate", "iterate", "merge", "revert") and row["id"] not in merged
         merged.add(row["merged_from_generation_id"])
         if row["id"] not in undone:
             undone.add(row["reverts_generation_id"])

@@ -93,7 +93,7 @@ def commit_own_work(tree: Tree, target: Path) -> bool:
         return False
     differing = names(git_diff(tree.root, "--name-only", "-z", "--no-renames", "--ignore-submodules", "HEAD", "--"))
     # A marked file's local edits stay on this machine.
-    marked = {path for path, entry in Index(tree.root).entries.items() if entry.is_marked} if differing else set()
+    marked = {path for path, entry in Index(tree.root, unusual=True).entries.items() if entry.is_marked}
     found = sendables(tree, [path for path in differing if path not in marked], {})
     if not (is_there := {path: bool(file) for path, file in found if not isinstance(file, str)}):
         return False

@@ -26,7 +26,7 @@ class Revert:
 def prepare_revert(*, version: Generation, onto: Generation | None = None) -> Revert:
     """The way from `version` back to its parent, merged into `onto` or else the active version."""
     onto = target_of(as_parent(version), onto)
-    if version.parent_id is None:
+    if version.source == Origin.IMPORT:
         raise Conflict("Version 1 is where the project starts, so there is nothing to go back to.")
     if version.pk not in held_by(onto):
         raise Conflict(f"Version {onto.version} does not hold the changes of version {version.version}.")

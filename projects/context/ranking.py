@@ -12,11 +12,11 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 from heapq import nlargest
 
 from projects.code.facts import Facts
-from projects.code.imports import Resolver
+from projects.code.imports import Import, Resolver
 from projects.code.words import count_terms
 from projects.files.paths import is_prose, is_test, name_of, stem_of, suffix_of
 
@@ -87,7 +87,9 @@ class Query:
 
     def touches(self, path: str, facts: Facts) -> bool:
         """Whether the file's text or path has any of the words."""
-        return any(term in terms for terms in (facts.terms, *_path_terms(path)) for term in self.weights)
+        name, folders = _path_terms(path)
+        words = self.weights.keys()
+        return not (words.isdisjoint(name) and words.isdisjoint(folders) and words.isdisjoint(facts.terms.keys()))
 
 
 def _spelled(request: str) -> list[str]:
@@ -96,18 +98,20 @@ def _spelled(request: str) -> list[str]:
 
 def named_paths(request: str, paths: Collection[str]) -> list[str]:
     """Files that the request names: by path, by the end of one, or as a dotted module."""
-    by_name: dict[str, list[str]] = {}
-    for path in paths:
-        by_name.setdefault(name_of(path).lower(), []).append(path)
+    words = [word.replace("\\", "/").removeprefix("./").lstrip("/") for word in _PATH.findall(request.lower())]
+    endings = dict.fromkeys(ending for word in words for ending in (word, word.replace(".", "/") + ".py"))
+    by_name: dict[str, list[str]] = {name_of(ending): [] for ending in endings}
+    for path in paths if endings else ():
+        if (name := path.rpartition("/")[2].lower()) in by_name:
+            by_name[name].append(path)
     named = []
-    for word in dict.fromkeys(_PATH.findall(request.lower())):
-        word = word.replace("\\", "/").removeprefix("./").lstrip("/")
-        for ending in (word, word.replace(".", "/") + ".py"):
-            found = [path for path in by_name.get(name_of(ending), ()) if f"/{path.lower()}".endswith(f"/{ending}")]
-            named += found if len(found) <= MAX_NAMESAKES else [path for path in found if path.lower() == ending]
+    for ending in endings:
+        found = [path for path in by_name[name_of(ending)] if f"/{path.lower()}".endswith(f"/{ending}")]
+        named += found if len(found) <= MAX_NAMESAKES else [path for path in found if path.lower() == ending]
     return list(dict.fromkeys(named))
 
 
+@lru_cache(maxsize=100_000)
 def is_bulk(path: str) -> bool:
     """A licence, a lock file or a generated one."""
     return bool(_BULK.search(path))
@@ -183,21 +187,27 @@ def _matches(facts: Mapping[str, Facts], weights: Mapping[str, float]) -> tuple[
     lengths = [item.length for item in facts.values() if item.length]
     average = sum(lengths) / len(lengths) if lengths else 1
     scores, best = {}, 0.0
+    score_of_path = cache(partial(_score_of_path, weights))  # Many paths have the same words.
     for path, file in facts.items():
-        name, folders = _path_terms(path)
-        damping = K1 * (1 - B + B * file.length / average)
-        text = labels = 0.0
-        for term, weight in weights.items():
-            count = file.terms.get(term, 0)
-            text += weight * count * (K1 + 1) / (count + damping)
-            # File names often run words together: createsuperuser.py.
-            in_name = term in name or (len(term) > 3 and any(term in word for word in name))
-            labels += weight * (
-                (NAME_WEIGHT if in_name else FOLDER_WEIGHT if term in folders else 0)
-                + (DEFINED_WEIGHT if term in file.defined_terms else 0)
-            )
+        text, labels = 0.0, score_of_path(*_path_terms(path))
+        for term, weight in weights.items() if file.terms or file.defined_terms else ():
+            if count := file.terms.get(term):
+                text += weight * count * (K1 + 1) / (count + K1 * (1 - B + B * file.length / average))
+            if term in file.defined_terms:
+                labels += weight * DEFINED_WEIGHT
         scores[path], best = text + labels if file.terms else labels / 4, max(best, text)
     return scores, best + WEAK_SCORE
+
+
+def _score_of_path(weights: Mapping[str, float], name: frozenset[str], folders: frozenset[str]) -> float:
+    score = 0.0
+    for term, weight in weights.items():
+        # File names often run words together: createsuperuser.py.
+        if term in name or (len(term) > 3 and any(term in word for word in name)):
+            score += weight * NAME_WEIGHT
+        elif term in folders:
+            score += weight * FOLDER_WEIGHT
+    return score
 
 
 @lru_cache(maxsize=100_000)
@@ -227,9 +237,12 @@ def _neighbours(leaders: list[str], facts: Mapping[str, Facts], resolver: Resolv
     stems = {stem_of(leader) for leader in leaders} | {name_of(leader.rpartition("/")[0]) for leader in leaders}
     for path, file in facts.items():
         # Resolving is the slow part, so first see whether the import could name a leader at all.
-        likely = (
-            item for item in file.imports if not stems.isdisjoint([*re.split("[./]", item.module)[-2:], *item.names])
-        )
-        if any(target in leaders for item in likely for target in resolver.resolve(path, item).paths):
+        likely = [item for item in file.imports if not stems.isdisjoint(_last_names(item))]
+        if likely and any(target in leaders for item in likely for target in resolver.resolve(path, item).paths):
             found.add(path)
     return {path for path in found if path in facts and path not in leaders}
+
+
+@lru_cache(maxsize=100_000)
+def _last_names(item: Import) -> tuple[str, ...]:
+    return (*re.split("[./]", item.module)[-2:], *item.names)

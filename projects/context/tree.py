@@ -73,11 +73,9 @@ def short_map(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) ->
             break
         shown.setdefault(folder, {})[path] = entry
     listed = {path for entries in shown.values() for path in entries}
-    rest = Counter(
-        max((folder for folder in folders_of(path) if folder in shown), key=len, default="")
-        for path in facts
-        if path not in listed
-    )
+    rest: Counter[str] = Counter()
+    for folder, count in Counter(path.rpartition("/")[0] for path in facts if path not in listed).items():
+        rest[max((above for above in folders_of(f"{folder}/") if above in shown), key=len, default="")] += count
     lines = []
     for folder, entries in sorted(shown.items()):
         more = [f"+{rest[folder]:,} files"] if rest[folder] else []

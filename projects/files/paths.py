@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 
 from projects.files.limits import MAX_NAME_BYTES, MAX_PATH_BYTES, BadFiles
 
@@ -45,11 +46,13 @@ def relative_path(raw: str) -> str:
     return cleaned
 
 
-def check_fit(new: Iterable[str], existing: Collection[str], *, ignore_case: bool = True) -> None:
+def check_fit(new: Collection[str], existing: Collection[str], *, ignore_case: bool = True) -> None:
     """Refuse a new path that could not be unpacked beside the others.
 
     With `ignore_case`, that includes unpacking on macOS and Windows, where README.md and readme.md are one file.
     """
+    if not new:
+        return
     fold = _folded if ignore_case else str
     files = {fold(path): path for path in existing}
     folders = {folder for path in existing for folder in folders_of(path)}
@@ -93,6 +96,7 @@ def is_prose(path: str) -> bool:
     return suffix_of(path) in _PROSE or name_of(path).upper() in ("README", "CHANGELOG", "LICENSE")
 
 
+@lru_cache(maxsize=2**16)  # Each request asks it of every file.
 def is_test(path: str) -> bool:
     """By the conventions of the usual test runners. A test's data counts too."""
     return bool(_TEST.search(path))

@@ -17,11 +17,10 @@ import time
 from collections import defaultdict
 from pathlib import Path
 from statistics import median
-from types import SimpleNamespace
 
 import django
 
-from tests.benchmarks.rig import cpu_seconds, spread
+from tests.benchmarks.rig import spread
 from tests.projects.editing import change
 from tests.projects.workspace import calls, shell
 from tests.support.deployment import PROVIDER_VARIABLES, ROOT
@@ -92,7 +91,7 @@ class Loopwright(Tool):
         for link in Path("/proc").glob("[0-9]*/fd/1"):
             try:
                 if os.readlink(link) == log:
-                    return super().cpu_seconds() + cpu_seconds(SimpleNamespace(pid=link.parts[2]))
+                    return super().cpu_seconds() + with_children(link.parts[2])
             except OSError:  # It has just ended.
                 continue
         return super().cpu_seconds()
@@ -137,6 +136,12 @@ class Mini(Tool):
         # It takes its reply whole, not as a stream.
         self.model.reply(Refusal(200, {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}))
         return self.run("--model", "openai/scripted", "--task", REQUEST, "--yolo", "--exit-immediately")
+
+
+def with_children(pid):
+    """Seconds of CPU, with those of its children that have ended."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def checkout_of(count, root):

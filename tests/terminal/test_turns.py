@@ -96,6 +96,12 @@ def test_an_empty_folder_starts_a_new_project_that_later_changes_go_on_from(comm
     model.script(lambda request: whole("more.txt", "More\n"))
     assert command("change", "Add more", "--yes", "--json").json["parent_generation_id"] == run["id"]
 
+    assert [row["origin"] for row in command("log", "--json").json] == ["iterate", "generate"]
+    command("undo")
+    assert "Took back: A notes app" in command("undo").out and not os.listdir(here)
+    command("undo", 1)
+    assert {path: data for path, (data, _) in contents(here).items()} == files(api, run)
+
 
 def test_a_large_checkout_goes_in_parts_and_a_file_is_read_again_only_if_it_changed(client, shop, monkeypatch):
     monkeypatch.setattr(sync, "PART_BYTES", 100)
