@@ -100,10 +100,11 @@ class Loopwright(Tool):
         self.model.reply(change("rate.py", old, new))
         return self.run("change", REQUEST, "--yes")
 
-    def shell_steps(self, count):
+    def shell_steps(self, count, *, in_one_reply=False):
         before = (self.root / "rate.py").read_text()
         # The number keeps the steps from counting as a model that repeats itself.
-        self.model.reply(*(calls(shell(f"{STEP} # {number}")) for number in range(count)), "Done.")
+        steps = [shell(f"{STEP} # {number}") for number in range(count)]
+        self.model.reply(*([calls(*steps)] if in_one_reply else map(calls, steps)), "Done.")
         spent = self.run("change", "Count in rate.py", "--yes")
         assert (self.root / "rate.py").read_text() == before + "# A step.\n" * count
         return spent
@@ -182,19 +183,21 @@ def time_changes(tools, rounds):
 
 
 def time_shell_steps(ours, rounds):
-    """What a run of many steps takes beyond a run of one, less the bare command. Each step has its model call."""
+    """What a run of many steps takes beyond a run of one, less the bare command."""
     ours.shell_steps(1)  # The first also packs git's history.
-    ones, overheads = [], []
+    ones, overheads = [], defaultdict(list)
     for _ in range(rounds):
-        one, many = ours.shell_steps(1), ours.shell_steps(1 + STEPS)
         start = time.monotonic()
         for _ in range(STEPS):
-            subprocess.run(STEP, shell=True, cwd=ours.root, check=True)
+            subprocess.run(STEP, shell=True, cwd=ours.home, check=True)
         bare = time.monotonic() - start
-        ones.append(one)
-        overheads.append([1000 * (more - less - bare) / STEPS for more, less in zip(many, one, strict=True)])
+        ones.append(one := ours.shell_steps(1))
+        for name, in_one_reply in (("alone", True), ("with a model call", False)):
+            many = ours.shell_steps(1 + STEPS, in_one_reply=in_one_reply)
+            overheads[name].append([1000 * (more - less - bare) / STEPS for more, less in zip(many, one, strict=True)])
     print(f"  A change by one shell step: {told(ones)}")
-    print(f"  Each further step, beyond the bare command: {told(overheads, '.0f', 'ms')}")
+    for name, each in overheads.items():
+        print(f"  Each further step {name}, beyond the bare command: {told(each, '.0f', 'ms')}")
 
 
 def time_other_commands(ours, rounds):
