@@ -5,9 +5,12 @@ import gc
 import mmap
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 GROWTH_BYTES = 48 * 2**20
+AWAITED_GROWTH_BYTES = 512 * 2**20
 # What an open connection may hold besides. That memory is in use, and a collection would only stall all the streams.
 CONNECTION_BYTES = 160 * 2**10
 SETTLE_SECONDS = 3
@@ -23,14 +26,15 @@ def collect_rarely() -> None:
     gc.set_threshold(20_000, 20, 50)
 
 
-def settle_memory() -> None:
-    """Call after start-up."""
+def settle_memory(is_awaited: Callable[[], bool] = lambda: False) -> None:
+    """Call after start-up. `is_awaited` says that a terminal's command waits, for which a collection is put off."""
     gc.freeze()
     collect_rarely()
-    threading.Thread(target=_collect_after_growth if _STATM.exists() else _collect_regularly, daemon=True).start()
+    watch = partial(_collect_after_growth, is_awaited) if _STATM.exists() else _collect_regularly
+    threading.Thread(target=watch, daemon=True).start()
 
 
-def _collect_after_growth() -> None:
+def _collect_after_growth(is_awaited: Callable[[], bool]) -> None:
     """The collector counts objects, not bytes, so a few huge ones in a reference cycle would never set it off."""
     from django.db import connection  # Not above: `collect_rarely` comes before Django's imports.
 
@@ -39,6 +43,8 @@ def _collect_after_growth() -> None:
         time.sleep(0.25)
         floor = min(floor, resident := _resident())
         if resident - floor < GROWTH_BYTES + CONNECTION_BYTES * _OPEN_FILES.stat().st_size:
+            continue
+        if resident - floor < AWAITED_GROWTH_BYTES and is_awaited():
             continue
         # Again for as long as it moves: the work that made it grow may not have ended yet.
         while abs(resident - floor) >= GROWTH_BYTES / 4:

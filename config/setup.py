@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -112,5 +113,12 @@ def exit_within(seconds: float) -> None:
 
 
 def warm_up() -> None:
-    """Load the price list in the background. Its first use would otherwise stall the event loop."""
-    threading.Thread(target=lambda: [model.price for model in settings.MODELS], daemon=True).start()
+    """Load in the background what a first model call would wait for. The price list would stall the event loop."""
+
+    def load() -> None:
+        if any(model.record.service for model in settings.MODELS):
+            import_module("engine.llm.hosted.connections")
+        for model in settings.MODELS:
+            model.price  # noqa: B018
+
+    threading.Thread(target=load, daemon=True).start()

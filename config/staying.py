@@ -3,27 +3,14 @@
 import asyncio
 import signal
 import time
-from contextlib import suppress
 
 from django.conf import settings
 
-from engine.llm import ModelError, ModelSpec, find_endpoint
-from engine.llm.hosted.call import protocol_of
-from engine.llm.hosted.clients import client_for
-from engine.llm.protocols.exchange import Quirks
 from engine.models import BUSY, Run
 from engine.runtime import threads
 from loopwright.local import ADDRESS_FILE, is_used, stay_seconds
 
 LOOK_SECONDS = 0.2
-
-
-async def build_client(model: ModelSpec) -> None:
-    """Ahead of the first call, since to import an SDK takes most of a second. Nothing is sent."""
-    if model.record.service:
-        with suppress(ModelError):  # The call will say what is wrong.
-            endpoint = find_endpoint(model)
-            await client_for(endpoint, protocol_of(model, endpoint, Quirks()).sdk)
 
 
 async def leave_when_unwanted() -> None:

@@ -87,7 +87,7 @@ def test_an_untracked_files_text_is_in_no_history(ask, shop):
     write(shop, {"database.yml": "password: hunter2\n", "dump.sql": "hunter3\n", "README.md": "Store\n"})
     prompt = ask()
     assert "+Store" in prompt and "hunter" not in prompt
-    write(shop, {"database.yml": "password: from-env\n", "new.py": "NEW = 1\n"})
+    write(shop, {"database.yml": "source: from-env\n", "new.py": "NEW = 1\n"})
     (shop / "dump.sql").unlink()
     git(shop, "add", "database.yml")
     prompt = ask()

@@ -12,14 +12,14 @@ from django.urls import get_resolver
 from config.background import in_background
 from config.memory import settle_memory
 from config.setup import LAST_SECONDS, exit_within, lock_data_folder, prepare_database, warm_up
-from config.staying import build_client, leave_when_unwanted
+from config.staying import leave_when_unwanted
 from engine import optional
 from engine.llm import STARTER_NOTICE, close_clients
 from engine.offered_models import offered_models
 from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
 from engine.store.line import DRIVERS, WEBS, line
-from loopwright.local import STAYS_WITH, announce, awaits_token, keep_token
+from loopwright.local import STAYS_WITH, announce, awaits_token, is_used, keep_token
 from web.accounts.actions import create_token, ensure_admin, sign_in_path
 from web.live.hub import hub
 
@@ -54,7 +54,7 @@ class Command(BaseCommand):
 
         get_resolver().check()
         server = WebServer(application, host, port, self.started, self.stopping)
-        settle_memory()
+        settle_memory(is_awaited=lambda: bool(os.environ.get(STAYS_WITH)) and is_used(settings.HOME))
         server.run()
         if failure := server.listen_failure:
             if getattr(failure, "errno", None) == errno.EADDRINUSE:
@@ -70,8 +70,6 @@ class Command(BaseCommand):
         self.address_lock = announce(settings.HOME, address)
         if os.environ.get(STAYS_WITH):
             self.tasks.append(in_background(leave_when_unwanted()))
-            # The command that started it is reading its files meanwhile.
-            self.tasks.append(in_background(build_client(offered_models()[0])))
         lines = [f"Loopwright is serving at {address}", f"Data folder: {settings.HOME}"]
         if self.user.is_superuser and not self.user.has_usable_password():
             lines.append(f"Sign in as {self.user} with this one-time link: {address}{sign_in_path(self.user)}")
