@@ -37,7 +37,8 @@ _NEWER = {
     "go": r"\bnew\(|^func \([^()]*\) \w+\[",
     "rust": r"\bsafe (fn|static)\b|\bgen (move )?\{|\bconst (trait|impl)\b|\bimpl const\b",
 }
-_INTERPRETER = re.compile(r"#!.*\b(python|uv run|node)[\d.]*\s")
+_INTERPRETER = re.compile(r"#!.*?\b(python|uv run|node|ruby|php|bash|zsh|sh)[\d.]*(?!\S)")
+_SUFFIXES = {"python": ".py", "uv run": ".py", "node": ".js", "ruby": ".rb", "php": ".php"}
 _PYTHON_TOO = re.compile(r"(^|/)(SConstruct|SConscript|wscript|Tiltfile|BUILD|WORKSPACE)$|\.(wsgi|bzl|bazel|star|gyp)$")
 _CONFLICT = re.compile(r"(?m)^<{7} .*\n((?:(?![<=|]{7}).*\n)*+)(?:(?![<>]{7}).*\n)*+>{7} .*\n?")
 _SCRIPT = re.compile(r"""(?ms)^<script\b((?:"[^"]*+"|'[^']*+'|[^<>"']){0,200}+)(?<!/)>(.*?)(?:</script>|\Z)""")
@@ -113,14 +114,13 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
     """An error that a change brought in. A file that was broken before may stay as broken as it was."""
     if before and _CONFLICT.search(before) and not _CONFLICT.search(after):
         before = _CONFLICT.sub(r"\1", before)  # A conflict is no fault that its resolution may keep.
-    if suffix_of(path) in (".vue", ".svelte"):
-        suffix, code = scripts_in(after)
-        return new_syntax_error(path + suffix, before and scripts_in(before)[1], code)
-    script = _INTERPRETER.match(after)
-    if not is_checked(path) and (script or _PYTHON_TOO.search(path)):
-        as_code = path + (".js" if script and script[1] == "node" else ".py")
-        if (script and not suffix_of(path)) or (before and not syntax_errors(as_code, before)):
-            path = as_code
+    if not is_checked(path):
+        # Where the name or the first line only hints at a language, the file must have parsed as that.
+        hinted = _suffix_for_script(after) or (".py" if _PYTHON_TOO.search(path) else "")
+        if before and hinted in (".py", ".js") and not syntax_errors(path + hinted, before):
+            path += hinted
+        elif (as_code := code_in(path, after))[0] != path:
+            return new_syntax_error(as_code[0], before and code_in(path, before)[1], as_code[1])
     if before and (not is_checked(path) or before.startswith("<?xml")) and (check := format_held(path, before)):
         return problem_in(path, after, check)
     if not (found := syntax_errors(path, after)):
@@ -152,7 +152,19 @@ def new_syntax_error(path: str, before: str | None, after: str) -> Problem | Non
     return first if not first.doubt and on_new_line(first) and first.message != known[0].message else None
 
 
-def scripts_in(component: str) -> tuple[str, str]:
+def code_in(path: str, text: str) -> tuple[str, str]:
+    """A path that tells the file's language, and the text to read as that."""
+    if suffix_of(path) in (".vue", ".svelte"):
+        suffix, code = _scripts_in(text)
+        return path + suffix, code
+    return path if suffix_of(path) else path + _suffix_for_script(text), text
+
+
+def _suffix_for_script(text: str) -> str:
+    return _SUFFIXES.get(found[1], ".sh") if (found := _INTERPRETER.match(text)) else ""
+
+
+def _scripts_in(component: str) -> tuple[str, str]:
     """The suffix of their language, and their code with every line kept in its place."""
     component = re.sub(r"(?ms)^<!--.*?(?:-->|\Z)", lambda found: "\n" * found[0].count("\n"), component)
     suffix, parts, end = ".js", [], 0

@@ -144,7 +144,8 @@ class _Draft:
         )
         if fault and not fault.is_doubt:
             return fault.told
-        self.warnings += [fault.told] if fault else []
+        if fault:
+            self.warnings.append(fault.told)
         return None if origin in self._files else self._misplaced(path, after)
 
     def _misplaced(self, path: str, text: str) -> str | None:
@@ -171,6 +172,11 @@ class _Draft:
         if path in self.changes:
             return self.changes[path]
         return self._files.read(path) if path in self._files else None
+
+    def _existing(self, path: str) -> File:
+        if (file := self._get(path)) is None:
+            raise Refused(f"{self._no_such_file(path)} To make a new file, give its whole text.")
+        return file
 
     def _at_or_under(self, raw: str) -> list[str]:
         root = clean_path(raw.rstrip("/"))
@@ -239,8 +245,7 @@ class _Draft:
             self._store(path, file, text, matching.rewrite(text.lines, lines))
 
     def _append(self, path: str, added: str) -> None:
-        if (file := self._get(path)) is None:
-            raise Refused(f"{self._no_such_file(path)} To make a new file, give its whole text.")
+        file = self._existing(path)
         text = self._text(path, file)
         lines = [*text.lines, *(Line(line.text, "") for line in split_lines(clean(added)))]
         self._store(path, file, text, lines, text.ends_with_newline or added.endswith("\n"))
@@ -260,9 +265,8 @@ class _Draft:
         first = blocks[0][-1]
         if _is_blank(first.search) and (file is None or not file.data.strip()):
             self._write(path, "".join(f"{line}\n" for line in first.replace))
-            file, blocks = self._get(path), blocks[1:]
-        if file is None:
-            raise Refused(f"{self._no_such_file(path)} To make a new file, give its whole text.")
+            blocks = blocks[1:]
+        file = self._existing(path)
         text = self._text(path, file)
         lines = text.lines
         try:

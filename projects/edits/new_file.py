@@ -8,7 +8,7 @@ from projects.edits.labels import Labels
 from projects.edits.makefiles import with_recipe_tabs
 from projects.edits.operations import Refused, Replace, Request, Write
 from projects.edits.placeholders import find_placeholder
-from projects.edits.reply import parse_reply
+from projects.edits.reply import read_reply
 from projects.files.paths import suffix_of
 
 
@@ -35,7 +35,7 @@ def _document(reply: str, path: str) -> str | None:
 
 
 def _fenced(reply: str, path: str) -> str:
-    for operation in parse_reply(reply, [path], expected=path):
+    for operation in read_reply(reply, [path], expected=path).operations:
         if isinstance(operation, Request) or not f"/{path}".endswith(f"/{operation.path.removeprefix('./')}"):
             continue
         if isinstance(operation, Write):

@@ -1,19 +1,14 @@
 """Everything in a file that an edit could lose by name."""
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 
 from projects.code.grammars import C_FAMILY, Parsed, parse
 from projects.code.named import named
 from projects.code.outline import definitions
-from projects.code.syntax import scripts_in
+from projects.code.syntax import code_in
 from projects.edits.entries import Kind, Part, entries
 from projects.edits.settings import Key, keys_by_line, keys_of
-from projects.files.paths import suffix_of
-
-_INTERPRETER = re.compile(r"#!.*?\b(python|uv run|node|ruby|php|bash|zsh|sh)[\d.]*\b")
-_SUFFIXES = {"python": ".py", "uv run": ".py", "node": ".js", "ruby": ".rb", "php": ".php"}
 
 
 class Contents:
@@ -21,7 +16,7 @@ class Contents:
 
     def __init__(self, path: str, text: str) -> None:
         self.path, self.text, self.lines = path, text, text.split("\n")
-        code_path, code = _code_in(path, text)
+        code_path, code = code_in(path, text)
         source = parse(code_path, code)
         self.parts = [*_defined(code_path, code, source), *entries(path, code, source)]
         self.is_code = source is not None or any(part.is_code for part in self.parts)
@@ -58,16 +53,6 @@ class Contents:
         if part.lines not in self._bodies:
             self._bodies[part.lines] = "".join("".join(self.lines[part.lines.start : part.lines.stop]).split())
         return self._bodies[part.lines]
-
-
-def _code_in(path: str, text: str) -> tuple[str, str]:
-    """A path that tells its language, and the text to read as that."""
-    if suffix_of(path) in (".vue", ".svelte"):
-        suffix, code = scripts_in(text)
-        return path + suffix, code
-    if not suffix_of(path) and (script := _INTERPRETER.match(text)):
-        return path + _SUFFIXES.get(script[1], ".sh"), text
-    return path, text
 
 
 def _defined(path: str, text: str, source: Parsed | None) -> Iterator[Part]:

@@ -53,10 +53,6 @@ def read_reply(text: str, known: Collection[str], *, expected: str | None = None
     return Reply(list(dict.fromkeys(operations or [])), said)
 
 
-def parse_reply(text: str, known: Collection[str], *, expected: str | None = None) -> list[Operation]:
-    return read_reply(text, known, expected=expected).operations
-
-
 def lookups_in(text: str, known: Collection[str]) -> list[Request]:
     """The requests in a reply that is not meant to edit. Its code samples are only samples, so none is refused."""
     labels, found = Labels(known), []
@@ -221,11 +217,10 @@ class _Scanner:
             language = "sh"
         if language in _COMMAND_LANGUAGES and suffix_of(path or "x.y") not in _SCRIPT_SUFFIXES:
             return
+        has_blocks = any(FENCE.fullmatch(line) or SEARCH.fullmatch(line) for line in body)
         if (files := foreign.json_files("\n".join(body))) and not (path and suffix_of(path) == ".json"):
             self._operations += files
-        elif any(FENCE.fullmatch(line) or SEARCH.fullmatch(line) for line in body) and not is_prose(
-            self._expected or ""
-        ):
+        elif has_blocks and not is_prose(self._expected or ""):
             # The whole answer is wrapped in one more fence.
             wrapped = _Scanner(body, self._known, self._expected)
             if operations := wrapped.scan():

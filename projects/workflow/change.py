@@ -120,7 +120,8 @@ class Editing(Dialogue):
 
     def own_tools(self) -> list[Tool]:
         tools: list[Tool] = [editor(self.view, self._seen_by_caller) for editor in EDITORS]
-        tools += [ShellTool(self.view)] if has_shell(self.generation) else []
+        if has_shell(self.generation):
+            tools.append(ShellTool(self.view))
         return [*tools, TestTool(self.checker, self._may_end)] if self.checker.command else tools
 
     def _may_end(self) -> bool:
@@ -151,10 +152,12 @@ class Editing(Dialogue):
         feedback = generation.feedback[adjustments_before(reply) :]
         formatted = [path for log in since if log.step_id == "format" for path in data_of(log).get("changed", ())]
         news = [f"The formatter has since changed {shorten(', '.join(formatted), 200)}."] if formatted else []
-        news += [fault] if fault and (feedback or self.transcript.has_new_checks) else []
-        if feedback:
-            news += [] if fault else [APPLIED]
-            news += [] if self.has_tools else filter(None, [self._written_form.what_is_lost()])
+        if fault and (feedback or self.transcript.has_new_checks):
+            news.append(fault)
+        elif feedback:
+            news.append(APPLIED)
+        if feedback and not self.has_tools and (lost := self._written_form.what_is_lost()):
+            news.append(lost)
         news += [f"The person has seen the draft, and says: {words}" for words in feedback]
         if not self.repairing and not self.transcript.owes_reply:
             news.append(f"{APPLIED} {REVISE}" if reply and not news else REVISE)

@@ -78,10 +78,6 @@ class Dialogue:
         """What has happened since the last turn."""
         return []
 
-    def goes_on_from(self, reply: StepExecutionLog) -> bool:
-        """Whether the next turn's prompt may grow from this one."""
-        return not data_of(reply).get("anew")
-
     def absorb(self, log: StepExecutionLog) -> bool:
         """What was only looked up changes no other row."""
         only_looks = not log.model and data_of(log).get("tool") in ("read", "grep")
@@ -111,7 +107,7 @@ class Dialogue:
 
     def _conversation(self, step_id: str, title: str) -> Conversation:
         earlier, follows, has_tools = self.transcript.earlier_turns, None, self.has_tools
-        if earlier and self.goes_on_from(earlier[-1]):
+        if earlier and not data_of(earlier[-1]).get("anew"):
             follows = Sequel(Said.of(earlier[-1]), lambda prompt, room: self._prompts.grown(prompt.then("user"), room))
         tools = [ReadTool(self.view, lambda: self._topic), GrepTool(self.view), *self.own_tools(), AskTool(self.view)]
         if shelf := self.view.shelf:
@@ -158,8 +154,10 @@ class Dialogue:
         assert self._talk
         reply, exchange = self.transcript.last_reply, self._talk.so_far.last
         news = [text for label, text in _ASIDES.items() if reply and reply.labels.get(label)]
-        news += filter(None, [data_of(reply).get("told")])
-        news += [] if exchange and not self.transcript.has_signed_off else self.news(self._fault)
+        if told := data_of(reply).get("told"):
+            news.append(told)
+        if not exchange or self.transcript.has_signed_off:
+            news += self.news(self._fault)
         form = LeanPrompts if self._talk.declares else Prompts
         return form(self.view, self._topic, self._fault, news, exchange.results if exchange else [], len(self._lookups))
 

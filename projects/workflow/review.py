@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any, Literal
 from urllib.parse import quote
 
+from django.template.defaultfilters import pluralize
 from pydantic import BaseModel
 
 from engine.conversation import Conversation
@@ -12,11 +13,11 @@ from engine.models import Outcome, Run
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.text.clean import clean
 from engine.workflow import Call, End, Next, Repair, Result, Step
+from projects.context.conventions import CONVENTIONS
 from projects.context.veil import with_masks
 from projects.edits.markers import fence_for
 from projects.files.content import split_lines
 from projects.models import Generation
-from projects.workflow.privacy import CONVENTIONS
 from projects.workflow.tools import GrepTool, ReadTool
 from projects.workflow.view import View
 
@@ -145,4 +146,4 @@ def _as_code(text: str) -> str:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{f'{number:,}' if number else 'No'} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{pluralize(number)}" if number else f"No {noun}s"

@@ -4,6 +4,7 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from projects.edits.entries import Kind, Part
@@ -76,16 +77,20 @@ def weakenings(
             continue
         old, new = _text(parent, path), _text(draft, now)
         then = None if failed is None else _text(failed, now if now in failed else path)
-        ways = [*_skips(path, old, new)]
+        tests = _ParentsTests(path, old)
+        was, kept = tests.lines_in(old), tests.lines_in(new)
+        ways = []
+        if _has_more(_SKIP, "\n".join(was), "\n".join(kept)) or (_is_test(path) and _has_more(_SKIPS_OTHERS, old, new)):
+            ways.append(f"adds a skip to {path}")
         if command:
-            ways += [*_reconfigures(path, _text(base, path), new if path == now else None, scripts)]
-            ways += [*_reconfigures(now, None, new, scripts)] if path != now else []
-            ways += _drops(path, now, old, new)
+            ways += _reconfigures(path, _text(base, path), new if path == now else None, scripts)
+            if path != now:
+                ways += _reconfigures(now, None, new, scripts)
+            ways += tests.drops(now, new)
         if failed is not None and _has_more(_SILENCER, then, new):
             ways.append(f"silences a checker in {path}")
-        tests = _parents_tests(path, old, new)
-        is_edited = new is not None and tests != _parents_tests(path, old, old)
-        if is_edited and failed is not None and tests != _parents_tests(path, old, then):
+        is_edited = new is not None and kept != was
+        if is_edited and failed is not None and kept != tests.lines_in(then):
             ways.append(f"edits a test in {path}, after a draft failed them")
         if ways:
             found.losses.append(Loss(path, "checks", [], f"The draft weakens the checks: it {ways[0]}."))
@@ -112,37 +117,55 @@ def _reconfigures(path: str, old: str | None, new: str | None, scripts: set[str]
         yield f"changes {path}, which the check command runs"
 
 
-def _skips(path: str, old: str | None, new: str | None) -> Iterator[str]:
-    was, now = ("\n".join(_parents_tests(path, old, text)) for text in (old, new))
-    if _has_more(_SKIP, was, now) or (_is_test(path) and _has_more(_SKIPS_OTHERS, old, new)):
-        yield f"adds a skip to {path}"
+class _ParentsTests:
+    """The tests that a file has in the parent, to look for in its later texts."""
 
+    def __init__(self, path: str, old: str | None) -> None:
+        self._path, self._old, self._contents = path, old, cache(partial(Contents, path))
 
-def _drops(path: str, now: str, old: str | None, new: str | None) -> Iterator[str]:
-    if old is None:
-        return
-    if not _is_test(path):
-        if _has_more(_INLINE_TEST, _tests_within(path, new or ""), _tests_within(path, old)):
+    def lines_in(self, text: str | None) -> list[str]:
+        """Those that bear on the parent's tests.
+
+        Even an added line can disarm a test, as an early `return` does, so only whole new tests are left out.
+        """
+        path, old = self._path, self._old
+        if old is None or text is None:
+            return []
+        if not _is_test(path):
+            was, now = _tests_within(path, old), _tests_within(path, text)
+            return (was if was in now else now).split("\n")
+        known = self._contents(old).by_key
+        fresh = [part for part in self._contents(text).parts if part.key not in known and _is_a_test(path, part)]
+        numbers = {number for part in fresh for number in part.lines}
+        return [line for number, line in enumerate(text.split("\n")) if number not in numbers and line.strip()]
+
+    def drops(self, now: str, new: str | None) -> Iterator[str]:
+        """`now` is the file's path in the draft."""
+        path, old = self._path, self._old
+        if old is None:
+            return
+        if not _is_test(path):
+            if _has_more(_INLINE_TEST, _tests_within(path, new or ""), _tests_within(path, old)):
+                yield f"drops a test from {path}"
+        elif new is None:
+            yield f"removes {path}"
+        elif not _is_test(now) or (_is_test(name_of(path)) and not _is_test(name_of(now))):
+            yield f"moves {path} out of the tests"
+        elif any(_is_a_test(path, parts[0]) for _, parts in self._contents(old).beyond(self._contents(new))):
             yield f"drops a test from {path}"
-    elif new is None:
-        yield f"removes {path}"
-    elif not _is_test(now) or _is_test(name_of(path)) > _is_test(name_of(now)):
-        yield f"moves {path} out of the tests"
-    elif any(_is_a_test(path, parts[0]) for _, parts in Contents(path, old).beyond(Contents(path, new))):
-        yield f"drops a test from {path}"
-    elif suffix_of(path) == ".py" and _hides_a_test(path, old, new):
-        yield f"drops a test from {path} by binding its name again"
+        elif suffix_of(path) == ".py" and _hides_a_test(self._contents(old), self._contents(new)):
+            yield f"drops a test from {path} by binding its name again"
 
 
-def _hides_a_test(path: str, old: str, new: str) -> bool:
+def _hides_a_test(old: Contents, new: Contents) -> bool:
     """Python runs only what a name stands for in the end."""
-    now = Contents(path, new).by_key
-    tests = {key: parts for key, parts in Contents(path, old).by_key.items() if _is_a_test(path, parts[0])}
+    tests = {key: parts for key, parts in old.by_key.items() if _is_a_test(old.path, parts[0])}
     if not tests:
         return False
     names = "|".join(sorted({re.escape(key[-1]) for key in tests}))
     rebinding = re.compile(rf"(?m)^[ \t]*(?:del\b.*\b(?:{names})\b|[\w.]*\b(?:{names})[ \t]*=(?!=))")
-    return _has_more(rebinding, old, new) or any(len(now.get(key, ())) > len(parts) for key, parts in tests.items())
+    is_redefined = any(len(new.by_key.get(key, ())) > len(parts) for key, parts in tests.items())
+    return is_redefined or _has_more(rebinding, old.text, new.text)
 
 
 def _has_more(pattern: re.Pattern[str], old: str | None, new: str | None) -> bool:
@@ -155,22 +178,6 @@ def _is_a_test(path: str, part: Part) -> bool:
     return part.is_code and bool(
         re.search("^[Tt]est|Tests?(Case)?$" if part.kind is Kind.TYPE else "^[Tt]est", part.key[-1])
     )
-
-
-def _parents_tests(path: str, old: str | None, text: str | None) -> list[str]:
-    """The lines of a text that bear on the tests in the parent's.
-
-    Even an added line can disarm a test, as an early `return` does, so only whole new tests are left out.
-    """
-    if old is None or text is None:
-        return []
-    if not _is_test(path):
-        was, now = _tests_within(path, old), _tests_within(path, text)
-        return (was if was in now else now).split("\n")
-    known = Contents(path, old).by_key
-    fresh = [part for part in Contents(path, text).parts if part.key not in known and _is_a_test(path, part)]
-    numbers = {number for part in fresh for number in part.lines}
-    return [line for number, line in enumerate(text.split("\n")) if number not in numbers and line.strip()]
 
 
 def _tests_within(path: str, text: str) -> str:

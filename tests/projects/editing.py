@@ -5,7 +5,7 @@ from pathlib import Path
 
 from projects.edits.apply import apply_operations
 from projects.edits.removals import unasked_losses
-from projects.edits.reply import parse_reply
+from projects.edits.reply import read_reply
 from projects.files.snapshot import File, Snapshot
 
 
@@ -31,7 +31,9 @@ def contents(files):
 
 def edit(files, reply, seen=None):
     before = snapshot(files)
-    return apply_operations(before, parse_reply(reply, before.entries), seen_whole=files if seen is None else seen)
+    return apply_operations(
+        before, read_reply(reply, before.entries).operations, seen_whole=files if seen is None else seen
+    )
 
 
 def edited(files, reply, seen=None):

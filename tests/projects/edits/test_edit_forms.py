@@ -5,7 +5,7 @@ import json
 import pytest
 
 from projects.edits.operations import Read, Refused, Write
-from projects.edits.reply import parse_reply
+from projects.edits.reply import read_reply
 from tests.projects.editing import SHOP, block, change, edited, raw, whole
 
 UTIL = "shop/util.py"
@@ -215,7 +215,7 @@ def test_one_fence_can_hold_blocks_for_two_files():
 
 
 def test_read_takes_a_range():
-    assert parse_reply("READ shop/cart.py\nREAD `shop/util.py:10-20`", SHOP) == [
+    assert read_reply("READ shop/cart.py\nREAD `shop/util.py:10-20`", SHOP).operations == [
         Read("shop/cart.py"),
         Read(UTIL, (10, 20)),
     ]
@@ -223,7 +223,7 @@ def test_read_takes_a_range():
 
 def test_a_file_that_was_asked_for_needs_no_label():
     reply = "Sure:\n```python\nx = 1\ny = 2\n```\nRun it:\n```sh\na\nb\nc\n```"
-    assert parse_reply(reply, [], expected="app.py") == [Write("app.py", "x = 1\ny = 2\n")]
+    assert read_reply(reply, [], expected="app.py").operations == [Write("app.py", "x = 1\ny = 2\n")]
 
 
 @pytest.mark.parametrize(
@@ -264,7 +264,7 @@ def test_a_broken_form_is_refused_with_its_cause(reply, reason):
     "reply", ['{"files": {"a.txt": "half', "<think>" + whole(UTIL, BLOCK), "```python\nx = 1\n```"]
 )
 def test_what_only_looks_like_an_edit_is_none(reply):
-    assert parse_reply(reply, SHOP) == []
+    assert read_reply(reply, SHOP).operations == []
 
 
 @pytest.mark.parametrize("lead", ["README.md needs no change. Run:", "See the updated README.md, then run:"])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from projects.edits.apply import apply_operations
 from projects.edits.operations import Refused
 from projects.edits.removals import unasked_losses
-from projects.edits.reply import parse_reply
+from projects.edits.reply import read_reply
 from projects.files.diff import patch
 from projects.files.snapshot import File, Snapshot
 from tests.projects import client
@@ -88,7 +88,7 @@ def test_any_reply(tmp_path):
     for number in range(1500):
         reply = random_reply(rng)
         try:
-            edit = apply_operations(parent, parse_reply(reply, PROJECT), seen_whole=PROJECT)
+            edit = apply_operations(parent, read_reply(reply, PROJECT).operations, seen_whole=PROJECT)
         except Refused:
             outcomes["refused"] += 1
             continue
