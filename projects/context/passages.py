@@ -77,10 +77,10 @@ def _overlapping(spans: Sequence[Span], item: Definition) -> list[int]:
     return [at for at, (first, last) in enumerate(spans) if first <= item.last_line and last >= item.first_line]
 
 
-def joined(spans: Iterable[Span]) -> list[Span]:
-    """In order, with those that touch or overlap made one."""
+def joined(spans: Iterable[Span], gap: int = 0) -> list[Span]:
+    """In order, with those that have at most `gap` lines between them made one."""
     found: list[Span] = []
     for first, last in sorted(spans):
-        before = found.pop() if found and found[-1][1] >= first - 1 else (first, last)
+        before = found.pop() if found and found[-1][1] >= first - 1 - gap else (first, last)
         found.append((before[0], max(before[1], last)))
     return found

@@ -97,8 +97,14 @@ def _grouped(facts: Mapping[str, Facts], path: str, lines: list[tuple[int, str]]
             key=lambda item: item.first_line,
             default=None,
         )
-        listed += [f"[{holder.name} {holder.span}]"] if holder and holder != last else []
-        listed.append(f"{' ' if holder else ''}{number}: {line.strip()}")
+        if holder is None:
+            listed.append(f"{number}: {line.strip()}")
+        elif holder.first_line == number and holder.name in line:  # A heading would only repeat it.
+            listed.append(f"{holder.span}: {line.strip()}")
+        elif holder == last:
+            listed.append(f" {number}: {line.strip()}")
+        else:
+            listed += [f"[{holder.name} {holder.span}]", f" {number}: {line.strip()}"]
         last = holder
     return "\n".join(listed) + (f"\n(and {left_out:,} more)\n" if left_out else "\n")
 

@@ -29,7 +29,7 @@ from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS
 from projects.workflow.commands import Changes, Job, Ran, forget_files
 from projects.workflow.drafts import Changed
 from projects.workflow.sandboxed import sandbox
-from projects.workflow.tools import BOOLEAN, TEXT, declared
+from projects.workflow.tools import BOOLEAN, NUMBER, TEXT, declared
 from projects.workflow.view import View
 
 MOST_RESULT_TOKENS = 6_000
@@ -119,12 +119,12 @@ class ShellTool(Tool):
     keeps: bool = True
 
     def __post_init__(self) -> None:
-        box, timeout = sandbox(), {"type": "integer", "minimum": 1, "maximum": MAX_CHECK_SECONDS}
+        box = sandbox()
         self._has_network = bool(self.view.generation.workspace or (box and box.network))
         words = f"A fresh one, at the root. File changes are {'kept' if self.keeps else 'dropped'}."
         words += " `network` asks the person." if self._has_network else " There is no network."
-        optional = {"timeout": timeout} | ({"network": BOOLEAN} if self._has_network else {})
-        self.declaration = declared("shell", words, {"command": TEXT | {"minLength": 1}}, optional)
+        optional = {"timeout": NUMBER} | ({"network": BOOLEAN} if self._has_network else {})
+        self.declaration = declared("shell", words, {"command": TEXT}, optional)
 
     def title(self, arguments: dict[str, Any]) -> str:
         return f"Run {one_line(arguments['command'], 150)}"
@@ -136,7 +136,7 @@ class ShellTool(Tool):
         arguments = use.arguments
         keeps = self.keeps and not arguments.get("throwaway")
         then = partial(taken, self.view, by_model=True) if keeps else lambda ran, before, changes: Done(ran)
-        timeout = int(arguments.get("timeout", DEFAULT_CHECK_SECONDS))
+        timeout = min(max(int(arguments.get("timeout", DEFAULT_CHECK_SECONDS)), 1), MAX_CHECK_SECONDS)
         network = self._has_network and arguments.get("network") is True
         return Job(self.view, use.key, "shell", arguments["command"], then, timeout, network).start(refused)
 

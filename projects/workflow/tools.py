@@ -29,6 +29,7 @@ FULL_SHARE = 0.85  # Of the room: what files that were asked for may take a prom
 # Of a longer file, only a glance is given unless its lines are asked for. Tests and prose are seldom needed whole.
 MOST_UNASKED_TOKENS, MOST_UNASKED_OF_OTHERS = 2_500, 1_000
 MOST_GREP_TOKENS = 2_000
+JOINED_LINES = 2  # So many between two definitions cost less than a second heading.
 MAX_QUESTION = 5_000
 
 Schema = dict[str, Any]
@@ -70,7 +71,7 @@ class ReadTool(Tool):
         found = {name: called(name, file.places) for name in names}
         spans = [(item.first_line, item.last_line) for items in found.values() for item in items]
         if spans:
-            reads = [Read(read.path, span) for span in joined([*spans, *filter(None, [read.lines])])]
+            reads = [Read(read.path, span) for span in joined([*spans, *filter(None, [read.lines])], JOINED_LINES)]
         most = MOST_UNASKED_OF_OTHERS if is_test(read.path) or is_prose(read.path) else MOST_UNASKED_TOKENS
         if not (spans or read.lines) and file.tokens > most:
             context = glance(files, facts, f"{' '.join(names)} {self.topic()}", read.path)

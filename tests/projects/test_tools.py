@@ -44,7 +44,7 @@ def test_each_call_is_a_step_of_the_draft_and_the_prompt_only_grows(api, model):
     assert files(api, run) == encoded(SHOP | {"shop/cart.py": cart, "docs/a.txt": "a\n"}), "Its last words are no edit."
     assert model.requests[0].tools == ["read", "grep", "edit", "write", "delete", "rename", "ask"]
     found, listed, bad, done, twice, broken, _, _, outside = model.requests[2].tool_results
-    assert (found, done) == ("shop/util.py\n[slug 1-2]\n 1: def slug(text):", "Done.") and "README.md, shop/" in listed
+    assert (found, done) == ("shop/util.py\n1-2: def slug(text):", "Done.") and "README.md, shop/" in listed
     assert "no regular expression" in bad and "more than one place" in twice
     assert "syntax error" in broken and "outside the project" in outside
     for earlier, later in pairwise(model.requests):
