@@ -15,7 +15,7 @@ from projects.edits import matching
 from projects.edits.faults import fault_in, quote
 from projects.edits.line_ends import line_end_asked, line_end_for
 from projects.edits.makefiles import with_recipe_tabs
-from projects.edits.operations import Append, Delete, Hunk, Operation, Refused, Rename, Replace, Substitute, Write
+from projects.edits.operations import Append, BadReply, Delete, Hunk, Operation, Rename, Replace, Substitute, Write
 from projects.files.content import Line, Text, split_lines
 from projects.files.limits import BadFiles, check_sizes
 from projects.files.paths import check_fit, clean_path, name_of
@@ -52,26 +52,26 @@ def apply_operations(
     form: Form = IN_TEXT,
     request: str = "",
 ) -> Edit:
-    """The changes that the operations make, or Refused with every reason."""
+    """The changes that the operations make, or BadReply with every reason."""
     if files.withheld:
         # An edit that holds is made. A refusal would quote the file, so the one below is given in its place.
-        with suppress(Refused):
+        with suppress(BadReply):
             return apply_operations(
                 replace(files, withheld=frozenset()), operations, seen_whole=seen_whole, form=form, request=request
             )
-    draft = _Draft(files, seen_whole, form, request)
+    draft = _WorkingCopy(files, seen_whole, form, request)
     reasons: list[str] = []
     for group in _grouped(operations):
         try:
             draft.apply(group)
-        except (Refused, BadFiles) as error:
+        except (BadReply, BadFiles) as error:
             reasons.append(str(error))
         if len(reasons) >= MAX_REASONS:
             break
     if reasons := reasons or draft.faults():
-        raise Refused(*reasons[:MAX_REASONS])
+        raise BadReply(*reasons[:MAX_REASONS])
     if not (changes := files.effective(draft.changes)):
-        raise Refused("The edits leave every file as it is.")
+        raise BadReply("The edits leave every file as it is.")
     renames = {old: new for new, old in draft.origins.items() if old != new and draft.changes[new]}
     return Edit(changes, renames, frozenset(draft.rewritten), tuple(draft.warnings[:MAX_REASONS]))
 
@@ -88,7 +88,7 @@ def _grouped(operations: Sequence[Operation]) -> list[list[Operation]]:
     return groups
 
 
-class _Draft:
+class _WorkingCopy:
     def __init__(self, files: Snapshot, seen_whole: Collection[str], form: Form, request: str) -> None:
         self._files, self._form, self._asked_end = files, form, line_end_asked(request)
         self._seen_whole = seen_whole
@@ -114,7 +114,7 @@ class _Draft:
             case Delete(path):
                 for found in self._at_or_under(path):
                     if found in self._edited:
-                        raise Refused(f"The reply both edits and deletes {found}. Do one or the other.")
+                        raise BadReply(f"The reply both edits and deletes {found}. Do one or the other.")
                     self.changes[found] = None
             case Rename(path, target):
                 root = clean_path(path.rstrip("/"))
@@ -175,7 +175,7 @@ class _Draft:
 
     def _existing(self, path: str) -> File:
         if (file := self._get(path)) is None:
-            raise Refused(f"{self._no_such_file(path)} To make a new file, give its whole text.")
+            raise BadReply(f"{self._no_such_file(path)} To make a new file, give its whole text.")
         return file
 
     def _at_or_under(self, raw: str) -> list[str]:
@@ -183,7 +183,7 @@ class _Draft:
         paths = [path for path in dict.fromkeys([*self._files, *self.changes]) if self.changes.get(path, True)]
         found = [path for path in paths if path == root or path.startswith(f"{root}/")]
         if not found and root not in self.changes:
-            raise Refused(self._no_such_file(root))
+            raise BadReply(self._no_such_file(root))
         return found
 
     def _no_such_file(self, path: str) -> str:
@@ -195,21 +195,21 @@ class _Draft:
 
     def _text(self, path: str, file: File) -> Text:
         if (text := file.decoded) is None:
-            raise Refused(f"{path} is binary or too large, and cannot be edited.")
+            raise BadReply(f"{path} is binary or too large, and cannot be edited.")
         if path not in self._edited and is_secret(self.origins.get(path, path), text.plain):
-            raise Refused(f"{path} holds secrets. It cannot be shown or edited: leave it as it is.")
+            raise BadReply(f"{path} holds secrets. It cannot be shown or edited: leave it as it is.")
         if path not in self._edited and (origin := self.origins.get(path, path)) in self._files.withheld:
-            raise Refused(f"{origin} is untracked, and you have not seen it. So {self._form.read} {origin} first.")
+            raise BadReply(f"{origin} is untracked, and you have not seen it. So {self._form.read} {origin} first.")
         return text
 
     def _rename(self, path: str, target: str) -> None:
         if (file := self._get(path)) is None or path == target:
             return
         if self._get(target):
-            raise Refused(f"{path} cannot be renamed to {target}, which already exists.")
+            raise BadReply(f"{path} cannot be renamed to {target}, which already exists.")
         text = file.text or ""
         if is_secret(path, text) and not is_secret(target, text):
-            raise Refused(f"{path} holds secrets, and under the name {target} it would no longer be kept private.")
+            raise BadReply(f"{path} holds secrets, and under the name {target} it would no longer be kept private.")
         self.changes[path], self.changes[target] = None, file
         if (origin := self.origins.pop(path, path)) in self._files:
             self.origins[target] = origin
@@ -230,10 +230,10 @@ class _Draft:
         if path in self._edited:
             if lines == [clean(line.text) for line in text.lines]:
                 return
-            raise Refused(f"The reply gives {path} twice, with different text. Give each file once.")
+            raise BadReply(f"The reply gives {path} twice, with different text. Give each file once.")
         origin = self.origins.get(path, path)
         if text.raw.strip() and origin not in self._seen_whole:
-            raise Refused(
+            raise BadReply(
                 f"{path} exists, and you have not seen all of it, so replacing it whole could lose code. "
                 f"Use {self._form.edits}, or {self._form.read} {origin} to see it first."
             )
@@ -273,7 +273,7 @@ class _Draft:
             for readings in blocks:
                 start, stop, new = _splice(path, lines, readings, self._form)
                 lines[start:stop] = new
-        except Refused as refusal:
+        except BadReply as refusal:
             lines = _all_at_once(path, text.lines, blocks, refusal)
         self._store(path, file, text, lines, blocks[-1][0].final_newline if blocks else None)
 
@@ -292,7 +292,7 @@ class _Draft:
         try:
             data = text.encode(lines, final_newline=text.ends_with_newline if final_newline is None else final_newline)
         except UnicodeEncodeError as error:
-            raise Refused(
+            raise BadReply(
                 f"{path} is saved as {text.encoding}, which has no {error.object[error.start]!r}. "
                 "Use an escape or another character."
             ) from None
@@ -305,21 +305,21 @@ def _stretch(path: str, lines: list[Line], substitute: Substitute) -> str:
     whole = "".join(f"{clean(line.text)}\n" for line in lines)
     old, through = (text.replace("\r\n", "\n") for text in (substitute.old, substitute.through))
     if (count := whole.count(old)) != 1:
-        raise Refused(f"With `through`, `old` must be in {path} once, to the letter. It is there {count} times.")
+        raise BadReply(f"With `through`, `old` must be in {path} once, to the letter. It is there {count} times.")
     rest, edge = whole.partition(old)[2], r"(?:(?<!\w)|(?!\w))"  # `end` is no part of `append`.
     if not (found := re.search(edge + re.escape(through) + edge, rest)):
-        raise Refused(f"`through` does not come after `old` in {path}.")
+        raise BadReply(f"`through` does not come after `old` in {path}.")
     return old + rest[: found.end()]
 
 
-def _all_at_once(path: str, lines: list[Line], blocks: list[tuple[Hunk, ...]], refusal: Refused) -> list[Line]:
+def _all_at_once(path: str, lines: list[Line], blocks: list[tuple[Hunk, ...]], refusal: BadReply) -> list[Line]:
     """Blocks are usually written against the file as it was, and one may bring in the text that the next looks for."""
     try:
         splices = sorted((_splice(path, lines, readings) for readings in blocks), key=lambda splice: splice.start)
-    except Refused:
+    except BadReply:
         raise refusal from None
     if any(later.start < earlier.stop for earlier, later in pairwise(splices)):
-        raise Refused(f"Two SEARCH blocks for {path} overlap. Join them into one block.")
+        raise BadReply(f"Two SEARCH blocks for {path} overlap. Join them into one block.")
     for start, stop, new in reversed(splices):
         lines[start:stop] = new
     return lines
@@ -336,7 +336,7 @@ def _splice(path: str, lines: list[Line], readings: tuple[Hunk, ...], form: Form
         except matching.Ambiguous as error:
             numbers = ", ".join(str(start + 1) for start in error.starts)
             places = [lines[max(start - 2, 0) : start + min(len(hunk.search), 8) + 2] for start in error.starts[:3]]
-            raise Refused(
+            raise BadReply(
                 f"A {form.search} matches more than one place in {path} (lines {numbers}). "
                 "Include enough of the lines around it to match only one:\n"
                 + "\n".join(quote([clean(line.text)[:400] for line in place]) for place in places)
@@ -346,9 +346,9 @@ def _splice(path: str, lines: list[Line], readings: tuple[Hunk, ...], form: Form
             return splice
     search = readings[len(readings) // 2].search
     if _is_blank(search):
-        raise Refused(f"{path} already exists, so a {form.search} for it must quote the lines to change.")
+        raise BadReply(f"{path} already exists, so a {form.search} for it must quote the lines to change.")
     number, text = matching.nearby(lines, search)
-    raise Refused(
+    raise BadReply(
         f"This {form.search} is not in {path}:\n{quote([line[:400] for line in search[:12]])}\n"
         f"From line {number}, the file really reads:\n{quote(text)}"
     )

@@ -30,28 +30,28 @@ _C_SHARP_CALLS = "(invocation_expression arguments: (argument_list . (argument (
 _CSS_ASIDE = re.compile(r"/\*(?s:.*?)(?:\*/|\Z)|(?<![:\w(])//.*|#\{[^{}\n]*\}")
 
 
-class Kind(Enum):
+class PartKind(Enum):
     FUNCTION = auto()  # Also a route, a test or a target.
     TYPE = auto()  # Also a table.
     VALUE = auto()  # A constant, a variable or a field.
     DATA = auto()  # A key of a file of data, a section or a style rule.
 
 
-class Part(NamedTuple):
+class NamedPart(NamedTuple):
     key: Key
-    kind: Kind
+    kind: PartKind
     lines: range = range(0)  # Counted from 0. Empty where the parser does not say.
 
     @property
     def is_code(self) -> bool:
-        return self.kind in (Kind.FUNCTION, Kind.TYPE)
+        return self.kind in (PartKind.FUNCTION, PartKind.TYPE)
 
     @property
     def name(self) -> str:
         return ".".join(self.key).replace(f".{ITEM}", ITEM)
 
 
-def entries(path: str, text: str, source: Parsed | None) -> Iterator[Part]:
+def entries(path: str, text: str, source: Parsed | None) -> Iterator[NamedPart]:
     if suffix_of(path) == ".sql":
         yield from _created(text)
     elif suffix_of(path) in (".md", ".markdown", ".mdx", ".rst"):
@@ -61,22 +61,22 @@ def entries(path: str, text: str, source: Parsed | None) -> Iterator[Part]:
     elif is_makefile(path):
         # Several rules may add to one target.
         targets = {name: range(first - 1, last) for names, first, last in rules_in(text) for name in names}
-        yield from (Part((name,), Kind.FUNCTION, at) for name, at in targets.items() if name[0].isalnum())
+        yield from (NamedPart((name,), PartKind.FUNCTION, at) for name, at in targets.items() if name[0].isalnum())
     elif source and source.family in _REGISTERED:
         for kind, label, lines in _REGISTERED[source.family](source):
             # A change of quotes may add or drop a backslash.
-            yield Part((f'{kind} "{label}"'.replace("\\", ""),), Kind.FUNCTION, lines)
+            yield NamedPart((f'{kind} "{label}"'.replace("\\", ""),), PartKind.FUNCTION, lines)
 
 
-def _created(text: str) -> Iterator[Part]:
+def _created(text: str) -> Iterator[NamedPart]:
     code = _SQL_ASIDE.sub(lambda found: "\n" * found[0].count("\n") or " ", text)
     line, place = 0, 0
     for found in _CREATE.finditer(code):
         line, place, name = line + code.count("\n", place, found.start()), found.start(), found[1] or found[2]
         lines = range(line, line + found[0].rstrip().count("\n") + 1)
-        yield Part((name.lower(),), Kind.TYPE, lines)
+        yield NamedPart((name.lower(),), PartKind.TYPE, lines)
         if re.match(r"(?i)create[\w\s]*?\stable\s[^(]*\(", found[0]) and not re.search(r"(?i)\bselect\b", found[0]):
-            yield from (Part((name.lower(), column), Kind.VALUE, lines) for column in _columns(found[0]))
+            yield from (NamedPart((name.lower(), column), PartKind.VALUE, lines) for column in _columns(found[0]))
 
 
 def _columns(table: str) -> Iterator[str]:
@@ -87,7 +87,7 @@ def _columns(table: str) -> Iterator[str]:
             yield word.lower()
 
 
-def _sections(text: str) -> list[Part]:
+def _sections(text: str) -> list[NamedPart]:
     tokens = MarkdownIt().disable("inline").parse(text)
     headings = [
         (token.tag, token.map[0], tokens[place + 1].content)
@@ -96,20 +96,20 @@ def _sections(text: str) -> list[Part]:
     ]
     if headings and headings[0][0] == "h1":
         del headings[0]  # The document's own title.
-    sections: list[Part] = []
+    sections: list[NamedPart] = []
     opened: list[tuple[str, int, str]] = []
     for heading in [*headings, ("", text.count("\n") + 1, "")]:
         while opened and opened[-1][0] >= heading[0]:
             key = tuple(title for _, _, title in opened)
-            sections.append(Part(key, Kind.DATA, range(opened.pop()[1], heading[1])))
+            sections.append(NamedPart(key, PartKind.DATA, range(opened.pop()[1], heading[1])))
         opened.append(heading)
     return sorted(sections, key=lambda section: section.lines.start)
 
 
-def _style_rules(text: str) -> Iterator[Part]:
+def _style_rules(text: str) -> Iterator[NamedPart]:
     for head, mark in re.findall(r"([^{};]*+)([{};]|\Z)", _CSS_ASIDE.sub("", text)):
         for selector in head.split(",") if mark == "{" else ():
-            yield Part((re.sub(r" ?([>+~:]) ?", r"\1", " ".join(selector.split())),), Kind.DATA)
+            yield NamedPart((re.sub(r" ?([>+~:]) ?", r"\1", " ".join(selector.split())),), PartKind.DATA)
 
 
 def _in_javascript(source: Parsed) -> Iterator[tuple[str, str, range]]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from projects.edits.operations import Delete, Hunk, Operation, Refused, Rename, Replace, Write
+from projects.edits.operations import BadReply, Delete, Hunk, Operation, Rename, Replace, Write
 
 _ENVELOPE = re.compile(r"\*\*\* (Add File|Delete File|Update File|Move to): (.+)")
 _GIT_HEADER = re.compile(
@@ -34,7 +34,7 @@ def json_files(text: str, *, bare: bool = False) -> list[Operation] | None:
     else:
         return None
     if not all(isinstance(path, str) and isinstance(content, str | None) for path, content in pairs):
-        raise Refused('In the JSON object, "files" must give each path its whole text as a string.')
+        raise BadReply('In the JSON object, "files" must give each path its whole text as a string.')
     return [Delete(path) if content is None else Write(path, content) for path, content in pairs]
 
 
@@ -53,7 +53,7 @@ def check_ending(lines: list[str]) -> None:
     header, *hunk = [line for line in lines[start:] if line]
     promised = re.match(r"@@ -\S+ \+\d+(?:,(\d{1,7}))? @@", header)
     if promised and hunk and hunk[-1].startswith("-") and int(promised[1] or 1) > len(list(_side(hunk, "-"))):
-        raise Refused("The diff ends before its last hunk does, so it is incomplete. Send all of it again.")
+        raise BadReply("The diff ends before its last hunk does, so it is incomplete. Send all of it again.")
 
 
 def patch_length(lines: list[str], start: int) -> int:
@@ -85,7 +85,7 @@ def _is_file_header(lines: list[str], at: int) -> bool:
 def patch_operations(lines: list[str], path: str | None, known: Collection[str]) -> list[Operation]:
     """Line numbers are ignored, since models get them wrong: each hunk must match by its text."""
     if any(line.startswith("*** Begin Patch") for line in lines) and not any("*** End Patch" in x for x in lines):
-        raise Refused("The patch has no *** End Patch line, so it may be incomplete.")
+        raise BadReply("The patch has no *** End Patch line, so it may be incomplete.")
     patch = _Patch(path)
     at = 0
     while at < len(lines):
@@ -144,7 +144,7 @@ class _Patch:
         if self._deletes or not any(line.startswith(("+", "-")) for line in lines):
             return
         if self.path is None:
-            raise Refused("A diff names no file. Put the file's path alone on the line before the fence.")
+            raise BadReply("A diff names no file. Put the file's path alone on the line before the fence.")
         search, replace = tuple(_side(lines, "+")), tuple(_side(lines, "-"))
         if self._creates:
             text = "\n".join(replace) + ("" if lines[-1].startswith("\\") else "\n")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from projects.edits.operations import Delete, Operation, Read, Refused, Rename
+from projects.edits.operations import BadReply, Delete, Operation, Read, Rename
 from projects.files.paths import folders_of, name_of, suffix_of
 
 MAX_LABEL = 1_200
@@ -105,7 +105,7 @@ class Labels:
         if operation and " " not in operation.path:
             return operation
         if any(self._exists(self._argument(word.strip(","))) for word in rest.split()):
-            raise Refused(f"Cannot read {text!r}. Write one per line: DELETE path, RENAME old -> new, or READ path.")
+            raise BadReply(f"Cannot read {text!r}. Write one per line: DELETE path, RENAME old -> new, or READ path.")
         return None
 
     def _argument(self, text: str) -> str:

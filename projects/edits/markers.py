@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 
 SEARCH = re.compile(r"\s*(<{3,}|-{5,}) *(?:SEARCH|ORIGINAL|FIND)\b[ >:]*", re.IGNORECASE)
 DIVIDER = re.compile(r"\s*(={3,})\s*")
@@ -47,7 +47,7 @@ def fence_end(lines: list[str], opening: int, *, prose: bool, is_label: Callable
         before = lines[number - 1].strip()
         if not before or before.endswith((":", "：")) or before.startswith("#"):
             return True
-        raise Refused(
+        raise BadReply(
             f"It is not clear whether the fence on line {number + 1} of the reply ends the file or is part of it. "
             + _USE_FOUR
         )
@@ -61,7 +61,7 @@ def fence_end(lines: list[str], opening: int, *, prose: bool, is_label: Callable
             depth -= 1
         else:
             return number
-    raise Refused(
+    raise BadReply(
         f"The fence opened on line {opening + 1} of the reply is never closed, so the file may be incomplete. "
         f"Send it again in full. {_USE_FOUR}"
     )

@@ -6,7 +6,7 @@ from projects.code.grammars import ROUGHLY_PARSED, language_of
 from projects.code.syntax import syntax_errors
 from projects.edits.labels import Labels
 from projects.edits.makefiles import with_recipe_tabs
-from projects.edits.operations import Refused, Replace, Request, Write
+from projects.edits.operations import BadReply, Replace, Request, Write
 from projects.edits.placeholders import find_placeholder
 from projects.edits.reply import read_reply
 from projects.files.paths import suffix_of
@@ -18,7 +18,7 @@ def text_of_file(reply: str, path: str) -> str:
     if text is None:
         text = _fenced(reply, path)
     if placeholder := find_placeholder(path, [], text.splitlines()):
-        raise Refused(f"The line {placeholder!r} stands in for code that was left out. Write all of {path}.")
+        raise BadReply(f"The line {placeholder!r} stands in for code that was left out. Write all of {path}.")
     return "\n".join(with_recipe_tabs(path, text.split("\n")))
 
 
@@ -46,4 +46,4 @@ def _fenced(reply: str, path: str) -> str:
     is_code = (language_of(path) not in (None, *ROUGHLY_PARSED) or path.endswith(".json")) and re.search("[=({]", reply)
     if is_code and not syntax_errors(path, reply):
         return reply.strip("\n") + "\n"
-    raise Refused(f"The reply has no fenced block for {path}. Give the whole file inside one fence.")
+    raise BadReply(f"The reply has no fenced block for {path}. Give the whole file inside one fence.")

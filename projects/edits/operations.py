@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 
-class Refused(Exception):
+class BadReply(Exception):
     """The reply cannot be used. Each reason is worded for the model, which gets to try again."""
 
     def __init__(self, *reasons: str) -> None:
@@ -83,9 +83,9 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Command:
+class RunCommand:
     command: str
 
 
-Request = Read | Grep | Question | Command  # These change nothing.
+Request = Read | Grep | Question | RunCommand  # These change nothing.
 Operation = Replace | Substitute | Append | Write | Delete | Rename | Request

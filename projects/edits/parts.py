@@ -7,7 +7,7 @@ from projects.code.grammars import C_FAMILY, Parsed, parse
 from projects.code.named import named
 from projects.code.outline import definitions
 from projects.code.syntax import code_in
-from projects.edits.entries import Kind, Part, entries
+from projects.edits.entries import NamedPart, PartKind, entries
 from projects.edits.settings import Key, keys_by_line, keys_of
 
 
@@ -31,16 +31,16 @@ class Contents:
         self.parts = _as_parts(keys_by_line(self.path, self.text))
 
     @cached_property
-    def by_key(self) -> dict[Key, list[Part]]:
+    def by_key(self) -> dict[Key, list[NamedPart]]:
         """Overloads share a key, and so do a getter and its setter. A value that is set again is still one."""
-        groups: dict[Key, list[Part]] = {}
+        groups: dict[Key, list[NamedPart]] = {}
         for part in self.parts:
             group = groups.setdefault(part.key, [])
-            if part.kind is not Kind.VALUE or all(other.kind is not Kind.VALUE for other in group):
+            if part.kind is not PartKind.VALUE or all(other.kind is not PartKind.VALUE for other in group):
                 group.append(part)
         return groups
 
-    def beyond(self, other: "Contents | None") -> Iterator[tuple[int, list[Part]]]:
+    def beyond(self, other: "Contents | None") -> Iterator[tuple[int, list[NamedPart]]]:
         """For each key that the other has fewer of: how many fewer, and the parts that they may be."""
         for key, parts in self.by_key.items():
             others = other.by_key.get(key, []) if other else []
@@ -48,21 +48,21 @@ class Contents:
                 same = set(map(other.body, others)) if other and parts[0].lines else set()
                 yield len(parts) - len(others), [part for part in parts if self.body(part) not in same] or parts
 
-    def body(self, part: Part) -> str:
+    def body(self, part: NamedPart) -> str:
         """Its text, apart from its layout."""
         if part.lines not in self._bodies:
             self._bodies[part.lines] = "".join("".join(self.lines[part.lines.start : part.lines.stop]).split())
         return self._bodies[part.lines]
 
 
-def _defined(path: str, text: str, source: Parsed | None) -> Iterator[Part]:
+def _defined(path: str, text: str, source: Parsed | None) -> Iterator[NamedPart]:
     for item in named(source) if source and source.language not in C_FAMILY else definitions(path, text, source):
         # A macro's arguments may have dots of their own.
         name, bracket, arguments = item.name.partition("(")
         *holders, last = name.split(".")
-        kind = Kind.VALUE if item.is_value else Kind.TYPE if item.is_type else Kind.FUNCTION
-        yield Part((*holders, last + bracket + arguments), kind, range(item.first_line - 1, item.last_line))
+        kind = PartKind.VALUE if item.is_value else PartKind.TYPE if item.is_type else PartKind.FUNCTION
+        yield NamedPart((*holders, last + bracket + arguments), kind, range(item.first_line - 1, item.last_line))
 
 
-def _as_parts(keys: list[Key]) -> list[Part]:
-    return [Part(key, Kind.DATA) for key in keys]
+def _as_parts(keys: list[Key]) -> list[NamedPart]:
+    return [NamedPart(key, PartKind.DATA) for key in keys]

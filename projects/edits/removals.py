@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from engine.text.diff import align
 from projects.code.grammars import C_FAMILY, language_of
 from projects.edits.apply import Edit
-from projects.edits.entries import Kind, Part
+from projects.edits.entries import NamedPart, PartKind
 from projects.edits.orders import Name, Order, order_in
 from projects.edits.parts import Contents
 from projects.edits.settings import Key
@@ -34,12 +34,12 @@ class Loss(NamedTuple):
 
 def unasked_losses(request: str, files: Snapshot, edit: Edit, may_remove: Collection[str] = ()) -> list[Loss]:
     """Empty if the edit can become a version without a person's word. `may_remove` has files and folders."""
-    return _Comparison(files, edit).losses(order_in(request, files.entries), may_remove)
+    return _LossFinder(files, edit).losses(order_in(request, files.entries), may_remove)
 
 
 def dropped_code(files: Snapshot, edit: Edit) -> list[Loss]:
     """For a repair of files that the model has just written. It may rework their names, values and keys."""
-    return _Comparison(files, edit, only_code=True).losses(Order(), ())
+    return _LossFinder(files, edit, only_code=True).losses(Order(), ())
 
 
 def reminder(request: str, edit: Edit, losses: list[Loss]) -> str | None:
@@ -57,7 +57,7 @@ def reminder(request: str, edit: Edit, losses: list[Loss]) -> str | None:
     return " ".join([*sentences, advice]) if sentences else None
 
 
-class _Comparison:
+class _LossFinder:
     def __init__(self, files: Snapshot, edit: Edit, *, only_code: bool = False) -> None:
         self._files, self._edit, self._only_code = files, edit, only_code
         old = files.read_many(path for path in edit.changes if path in files)
@@ -144,7 +144,7 @@ class _Comparison:
             return Loss(path, "size", [], f"{path} would lose {'lines' if dropped[1:] else 'line'} {numbered}.")
         return None
 
-    def _is_ordered(self, part: Part, ordered: list[Key], target: str) -> bool:
+    def _is_ordered(self, part: NamedPart, ordered: list[Key], target: str) -> bool:
         """Naming a class names what is in it. What is to move may change on the way, but it must arrive."""
         if not (holder := next((key for key in ordered if part.key[: len(key)] == key), None)):
             return False
@@ -152,14 +152,14 @@ class _Comparison:
         renamed = name.replace(holder[-1], target.rpartition(".")[2]) if name.lstrip("~") == holder[-1] else name
         return not target or name in self._new_names or renamed in self._new_names
 
-    def _has_moved(self, was: Contents, part: Part) -> bool:
+    def _has_moved(self, was: Contents, part: NamedPart) -> bool:
         identity = self._identity(was, part)
         if self._arrivals[identity] <= 0:
             return False
         self._arrivals[identity] -= 1
         return True
 
-    def _identity(self, contents: Contents, part: Part) -> Hashable | None:
+    def _identity(self, contents: Contents, part: NamedPart) -> Hashable | None:
         """What a part must keep to be the same one in another place. A look-alike under a new name is another part.
 
         A setting has none: that a new section or file has the same key and value does not stand in for it.
@@ -168,12 +168,12 @@ class _Comparison:
             return None
         if self._only_code:
             return contents.body(part).replace(part.key[-1], "")
-        return part.key if part.kind is Kind.VALUE else part.key[-1], contents.body(part)
+        return part.key if part.kind is PartKind.VALUE else part.key[-1], contents.body(part)
 
     def _dropped_lines(self, was: Contents, now: Contents, excused: set[int]) -> Iterator[int]:
         """A rewrite does not quote what it leaves out, so the model may not have noticed."""
         # A new function or section does not take the place of the lines that stood there.
-        added = _lines_of(part for part in now.parts if part.kind is not Kind.VALUE and part.key not in was.by_key)
+        added = _lines_of(part for part in now.parts if part.kind is not PartKind.VALUE and part.key not in was.by_key)
         old, new = [line.strip() for line in was.lines], [line.strip() for line in now.lines]
         for same, left, came in align(old, new):
             gone = [n for n in left if not same and n not in excused and old[n] in self._fewer_lines]
@@ -191,11 +191,11 @@ def _count_lines(texts: Iterable[Contents]) -> Counter[str]:
     return Counter(line.strip() for text in texts for line in text.lines)
 
 
-def _lines_of(parts: Iterable[Part]) -> set[int]:
+def _lines_of(parts: Iterable[NamedPart]) -> set[int]:
     return {number for lines in {part.lines for part in parts} for number in lines}
 
 
-def _lines_about(contents: Contents, parts: list[Part]) -> set[int]:
+def _lines_about(contents: Contents, parts: list[NamedPart]) -> set[int]:
     """Their own lines, the comments and attributes just above them, and the lines that name them."""
     numbers, others = _lines_of(parts), {part.lines.stop - 1 for part in contents.parts}
     for number in {part.lines.start - 1 for part in parts}:
@@ -206,7 +206,7 @@ def _lines_about(contents: Contents, parts: list[Part]) -> set[int]:
     return numbers | {n for n, line in enumerate(contents.lines) if names and names & set(re.findall(r"\w+", line))}
 
 
-def _names(parts: list[Part]) -> list[str]:
+def _names(parts: list[NamedPart]) -> list[str]:
     """A function is always named. Anything else is left out when what holds it is named."""
     keys = {part.key for part in parts}
     shown = [part for part in parts if part.is_code or part.key[:-1] not in keys]

@@ -10,7 +10,7 @@ from projects.code.syntax import is_checked
 from projects.edits import foreign
 from projects.edits.labels import Label, Labels, gives_file
 from projects.edits.markers import DIVIDER, FENCE, HALF_MARKER, REPLACE, SEARCH, fence_end
-from projects.edits.operations import Command, Delete, Hunk, Operation, Question, Refused, Replace, Request, Write
+from projects.edits.operations import BadReply, Delete, Hunk, Operation, Question, Replace, Request, RunCommand, Write
 from projects.edits.requests import request_at
 from projects.files.paths import is_prose, suffix_of
 
@@ -32,12 +32,12 @@ CUT_OFF = (
 )
 
 
-class Reply(NamedTuple):
+class ParsedReply(NamedTuple):
     operations: list[Operation]  # In order, each once.
     said: str = ""  # The prose and the examples beside them, as Markdown.
 
 
-def read_reply(text: str, known: Collection[str], *, expected: str | None = None) -> Reply:
+def read_reply(text: str, known: Collection[str], *, expected: str | None = None) -> ParsedReply:
     """`known` are the project's paths.
 
     `expected` is the one file that was asked for, if so. A first block with no path is then that file.
@@ -50,7 +50,7 @@ def read_reply(text: str, known: Collection[str], *, expected: str | None = None
         scanner = _Scanner(text.split("\n"), known, expected)
         if (operations := scanner.scan()) or (operations := foreign.json_files(text)) is None:
             said = re.sub(r"\n{3,}", "\n\n", "\n".join(scanner.said)).strip()
-    return Reply(list(dict.fromkeys(operations or [])), said)
+    return ParsedReply(list(dict.fromkeys(operations or [])), said)
 
 
 def lookups_in(text: str, known: Collection[str]) -> list[Request]:
@@ -59,15 +59,15 @@ def lookups_in(text: str, known: Collection[str]) -> list[Request]:
     lines, at = split_reasoning(text).answer.replace("\r\n", "\n").strip().split("\n"), 0
     while at < len(lines):
         length = 1
-        with suppress(Refused):
+        with suppress(BadReply):
             if fence := FENCE.fullmatch(lines[at]):
                 closing = (n for n in range(at + 1, len(lines)) if lines[n].strip().startswith(fence[2]))
                 length = next(closing, len(lines)) + 1 - at
                 inside = _only_commands(lines[at + 1 : at + length - 1], fence[3], labels)
-                found += [one for one in inside if length >= len(lines) or not isinstance(one, Command | Question)]
+                found += [one for one in inside if length >= len(lines) or not isinstance(one, RunCommand | Question)]
             elif command := _command_at(lines, at, labels):
                 # Below a sentence, a RUN that is indented or in a list is quoted from a Dockerfile.
-                if found or at == 0 or lines[at].startswith("RUN") or not isinstance(command[0], Command):
+                if found or at == 0 or lines[at].startswith("RUN") or not isinstance(command[0], RunCommand):
                     found.append(command[0])
                 length = command[1]
         at += length
@@ -133,7 +133,7 @@ class _Scanner:
         if self._expected and self._expected not in paths and self._unlabelled:
             return [*self._operations, Write(self._expected, _joined(max(self._unlabelled, key=len)))]
         if doubtful := next((path for path in self._doubtful if path not in paths), None):
-            raise Refused(
+            raise BadReply(
                 f"It is not clear whether the text after {doubtful!r} is an edit. "
                 "Put the path alone on the line before the fence, then the whole file or SEARCH/REPLACE blocks."
             )
@@ -142,14 +142,14 @@ class _Scanner:
     def _skip_past(self, closing: str) -> None:
         end = next((n for n in range(self._at, len(self._lines)) if closing in self._lines[n]), None)
         if end is None:
-            raise Refused(f"The reasoning has no {closing}, so the reply is incomplete.")
+            raise BadReply(f"The reasoning has no {closing}, so the reply is incomplete.")
         self._at, self._lines[end] = end, self._lines[end].partition(closing)[2]
 
     def _loose_line(self, line: str) -> None:
         if REPLACE.fullmatch(line):
-            raise Refused("A >>>>>>> REPLACE line has no <<<<<<< SEARCH line before it.")
+            raise BadReply("A >>>>>>> REPLACE line has no <<<<<<< SEARCH line before it.")
         if HALF_MARKER.match(line):
-            raise Refused(f"The line {line[:80]!r} is no marker. A block begins with <<<<<<< SEARCH alone on a line.")
+            raise BadReply(f"The line {line[:80]!r} is no marker. A block begins with <<<<<<< SEARCH alone on a line.")
         label = self._labels.label_in(line) if line.strip() else None
         if not (label and label.alone and self._heads_a_block()) and line.strip() != "</file>":
             self.said.append(line)
@@ -263,8 +263,8 @@ class _Scanner:
             elif path := self._labels.path_in(line):
                 self._label = Label(path)
             elif not _FILLER.fullmatch(line):
-                raise Refused(f"The line {line.strip()[:80]!r} is inside the fence but in no SEARCH/REPLACE block.")
-        raise Refused("The last fence is never closed, so the reply may be incomplete. Send all of it again.")
+                raise BadReply(f"The line {line.strip()[:80]!r} is inside the fence but in no SEARCH/REPLACE block.")
+        raise BadReply("The last fence is never closed, so the reply may be incomplete. Send all of it again.")
 
     def _search_block(self, indent: str) -> None:
         # A sentence may mention anything, so only a file that exists overrides the one before.
@@ -272,7 +272,7 @@ class _Scanner:
         named = label and (label.alone or label.path in self._known or not self._last_path)
         path = label.path if label and named else self._last_path
         if path is None:
-            raise Refused("A SEARCH block names no file. Put the file's path alone on the line before the fence.")
+            raise BadReply("A SEARCH block names no file. Put the file's path alone on the line before the fence.")
         opener = self._lines[self._at]
         body: list[str] = []
         for line in self._lines[self._at + 1 :]:
@@ -284,17 +284,17 @@ class _Scanner:
             if SEARCH.fullmatch(line):
                 break
             body.append(line.removeprefix(indent))
-        raise Refused(f"A SEARCH block for {path} has no >>>>>>> REPLACE line to end it.")
+        raise BadReply(f"A SEARCH block for {path} has no >>>>>>> REPLACE line to end it.")
 
 
 def _readings(path: str, opener: str, body: list[str]) -> tuple[Hunk, ...]:
     dividers = [number for number, line in enumerate(body) if DIVIDER.fullmatch(line)]
     if not dividers:
-        raise Refused(f"A block for {path} has no ======= line between the old text and the new.")
+        raise BadReply(f"A block for {path} has no ======= line between the old text and the new.")
     width = opener.count("<") or opener.count("-")
     likely = [number for number in dividers if body[number].rstrip() == "=" * width] or dividers
     if len(likely) > 50:
-        raise Refused(f"A block for {path} has too many lines that look like its divider. Use smaller blocks.")
+        raise BadReply(f"A block for {path} has too many lines that look like its divider. Use smaller blocks.")
     return tuple(Hunk(tuple(body[:n]), tuple(body[n + 1 :]), body[n].strip()) for n in reversed(likely))
 
 

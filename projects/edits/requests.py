@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from projects.edits.markers import FENCE
-from projects.edits.operations import Command, Grep, Question
+from projects.edits.operations import Grep, Question, RunCommand
 
 MAX_COMMAND_LINES = 200
 
@@ -14,7 +14,7 @@ _QUESTION_MARK = re.compile(r"\?(?!\w)|[\uff1f\u061f]")
 _HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?\s*(["']?)([A-Za-z_]\w*)\1""")
 
 
-def request_at(lines: Sequence[str], at: int) -> tuple[Grep | Question | Command, int] | None:
+def request_at(lines: Sequence[str], at: int) -> tuple[Grep | Question | RunCommand, int] | None:
     """The request that begins on this line, and how many lines it takes."""
     if not (found := _REQUEST.fullmatch(lines[at].rstrip())):
         return None
@@ -28,7 +28,7 @@ def request_at(lines: Sequence[str], at: int) -> tuple[Grep | Question | Command
     following = lines[at + 1 : at + 1 + MAX_COMMAND_LINES]
     if verb == "RUN":
         text, more = _command(_unwrapped(text, "`"), following)
-        return (Command(text), 1 + more) if text else None
+        return (RunCommand(text), 1 + more) if text else None
     text, more = _question(text, following)
     # ASK is also a price, a constant and a kind of query.
     is_alone = not "".join([*lines[:at], *lines[at + 1 + more :]]).strip()

@@ -11,22 +11,22 @@ from engine.workflow import Ask, End, Next, Repair, Result, Step, Work, make_key
 from projects.context.conventions import conventions_for
 from projects.context.veil import with_masks
 from projects.edits.apply import Edit
-from projects.edits.operations import Refused, Request
+from projects.edits.operations import BadReply, Request
 from projects.events import EditsRejected
 from projects.models import Generation, Origin
 from projects.versions import make_version
 from projects.versions.branches import warn_if_moved
-from projects.workflow.checks import APPLIED, Checker, Fault, TestTool
+from projects.workflow.checks import APPLIED, Checker, Mending, TestTool
 from projects.workflow.commands import has_shell
 from projects.workflow.dialogue import Dialogue
-from projects.workflow.drafts import Changed, Verdict
+from projects.workflow.drafts import DraftChange, DraftVerdict
 from projects.workflow.edit_tools import EDITORS
 from projects.workflow.history import shorten
 from projects.workflow.refusals import for_people
 from projects.workflow.shell import ShellTool, format_step
 from projects.workflow.transcript import Replied, adjustments_before, data_of
 from projects.workflow.view import Seen
-from projects.workflow.written import IN_TEXT, Proposal, Reminder, Words, Written
+from projects.workflow.written import IN_TEXT, Proposal, Reminder, Words, WrittenReply
 
 NOT_APPLIED = "No edit of that reply was applied. A corrected reply must have all of them again."
 REVISE = "The person has sent a message. If it needs no change to the files, say so and give no edits."
@@ -96,9 +96,9 @@ class Editing(Dialogue):
         return record_step(self.run, log)
 
     def _judge(self, step_id: str, key: str, title: str) -> list[Step]:
-        def judge() -> tuple[Changed, Verdict]:
-            changed = Changed.by(self.view, Edit({}))
-            return changed, Verdict.on(self.view, changed, self.checker.failed_at)
+        def judge() -> tuple[DraftChange, DraftVerdict]:
+            changed = DraftChange.by(self.view, Edit({}))
+            return changed, DraftVerdict.on(self.view, changed, self.checker.failed_at)
 
         def save(result: Result) -> None:
             changed, verdict = result.value
@@ -111,12 +111,12 @@ class Editing(Dialogue):
         return [Step(step_id, key, partial(Work, judge), save, title, kind=StepKind.CHECK)]
 
     @property
-    def repairing(self) -> Fault | None:
+    def repairing(self) -> Mending | None:
         """An adjustment counts as a repair, whether or not the tests fail."""
         if self.generation.changes is None:
             return None
         is_adjusted = len(self.generation.feedback) > self.transcript.adjustments_made
-        return Fault.TESTS if is_adjusted else self.checker.to_repair
+        return Mending.TESTS if is_adjusted else self.checker.to_repair
 
     def own_tools(self) -> list[Tool]:
         tools: list[Tool] = [editor(self.view, self._seen_by_caller) for editor in EDITORS]
@@ -140,7 +140,7 @@ class Editing(Dialogue):
     def fault(self) -> str:
         if self.generation.changes is None:
             return self.checker.about_parent()
-        if self.repairing == Fault.STATIC and not self.generation.draft_edit.get("unjudged"):
+        if self.repairing == Mending.STATIC and not self.generation.draft_edit.get("unjudged"):
             return self.checker.about_findings()
         return self.checker.about_failure() if self.checker.failing else ""
 
@@ -192,8 +192,8 @@ class Editing(Dialogue):
         generation.save()
 
     @property
-    def _written_form(self) -> Written:
-        return Written(self.view, self.transcript, self.checker, self.repairing)
+    def _written_form(self) -> WrittenReply:
+        return WrittenReply(self.view, self.transcript, self.checker, self.repairing)
 
     def requests_in(self, result: Result) -> tuple[list[Request], bool]:
         operations = self._written_form.read(result).operations
@@ -217,7 +217,7 @@ class Editing(Dialogue):
             # A small model copies its own reply sooner than the one that it is offered.
             sequel = {"told": f"{outcome.text}\n\n{NOT_APPLIED}", "anew": Seen.by(result.prompt).tiny}
             log.result_type, log.data = Replied.REMINDED, data_of(log) | sequel
-        elif isinstance(outcome, Refused):
+        elif isinstance(outcome, BadReply):
             emit(self.run, EditsRejected(outcome.reasons))
             if not self.repairing:
                 return Repair(f"{outcome}\n\n{NOT_APPLIED}\n{again}", cause=for_people(outcome))

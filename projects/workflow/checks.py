@@ -15,7 +15,7 @@ from projects.context.veil import with_masks
 from projects.files.paths import is_lock_file
 from projects.files.snapshot import Snapshot
 from projects.models import DEFAULT_CHECK_SECONDS, Origin
-from projects.workflow.commands import Changes, Job, Ran, has_sandbox, ran_in
+from projects.workflow.commands import Changes, CommandJob, Ran, has_sandbox, ran_in
 from projects.workflow.shell import MOST_RESULT_TOKENS, Done, said_of, taken
 from projects.workflow.tools import TEXT, declared
 from projects.workflow.transcript import Transcript, as_message, data_of
@@ -28,7 +28,7 @@ MOST_OUTPUT_TOKENS = 2_000
 APPLIED = "Your edits are applied, so write further edits against the files as they now are."
 
 
-class Fault(Enum):
+class Mending(Enum):
     STATIC = auto()
     TESTS = auto()
 
@@ -57,14 +57,14 @@ class Checker:
         return self._ran is not None and self._ran.status != "passed"
 
     @property
-    def to_repair(self) -> Fault | None:
+    def to_repair(self) -> Mending | None:
         # Nobody asked for a model in a clean merge, so none repairs it unless a person does.
         unasked = self.generation.source == Origin.MERGE and not self.transcript.outcomes
         if unasked or self.transcript.was_declined or self._is_stuck:
             return None
         if self._ran is None:
-            return Fault.STATIC if self._new_findings() else None
-        return Fault.TESTS if self.failing and not self.needs_parent and self._is_repairable(self._ran) else None
+            return Mending.STATIC if self._new_findings() else None
+        return Mending.TESTS if self.failing and not self.needs_parent and self._is_repairable(self._ran) else None
 
     @property
     def _is_stuck(self) -> bool:
@@ -105,7 +105,9 @@ class Checker:
             return taken(self.view, ran, before, {} if of_parent else locks)
 
         timeout = self.checks.get("timeout", DEFAULT_CHECK_SECONDS)
-        return Job(self.view, key, "check", self.command, then, timeout, of_parent=of_parent).start(self.view.reject)
+        return CommandJob(self.view, key, "check", self.command, then, timeout, of_parent=of_parent).start(
+            self.view.reject
+        )
 
     @cached_property
     def _known_of_parent(self) -> Ran | None:

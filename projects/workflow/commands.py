@@ -59,7 +59,7 @@ def has_shell(generation: Generation) -> bool:
 
 
 @dataclass(frozen=True)
-class Job:
+class CommandJob:
     """What it changes is kept only in its step's commit, so after a crash it runs again from the same draft."""
 
     view: View

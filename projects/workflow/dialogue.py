@@ -17,7 +17,7 @@ from engine.models import Run, StepExecutionLog
 from engine.offered_models import find_model
 from engine.workflow import Call, End, Next, Repair, Result
 from knowledge.reading import Reading, document_tools
-from projects.edits.operations import Command, Grep, Question, Read, Refused, Request
+from projects.edits.operations import BadReply, Grep, Question, Read, Request, RunCommand
 from projects.events import ContextSelected
 from projects.models import Generation
 from projects.workflow.commands import has_shell
@@ -55,15 +55,15 @@ class Dialogue:
         raise NotImplementedError
 
     def requests_in(self, result: Result) -> tuple[Sequence[Request], bool]:
-        """And whether there are edits beside them. It may raise Refused."""
+        """And whether there are edits beside them. It may raise BadReply."""
         raise NotImplementedError
 
     def parse(self, result: Result) -> Any:
-        """What `take` is given, of a reply that calls no tool. It may raise Refused."""
+        """What `take` is given, of a reply that calls no tool. It may raise BadReply."""
         raise NotImplementedError
 
     def take(self, result: Result) -> Repair | None:
-        """Its value is `parse`'s, or a Refused."""
+        """Its value is `parse`'s, or a BadReply."""
         raise NotImplementedError
 
     def own_tools(self) -> list[Tool]:
@@ -166,10 +166,10 @@ class Dialogue:
             return []
         try:
             requests, with_edits = self.requests_in(result)
-        except Refused:
+        except BadReply:
             return []  # `parse` meets the same fault.
         wanted = self._worth_a_call(requests, Seen.by(result.prompt), with_edits)
-        over = [request for request in wanted if isinstance(request, Command)][MAX_COMMANDS_AT_ONCE:]
+        over = [request for request in wanted if isinstance(request, RunCommand)][MAX_COMMANDS_AT_ONCE:]
         kept = [request for request in wanted[:MAX_LOOKUPS_AT_ONCE] if request not in over]
         calls = [as_call(request, f"{len(self.transcript.replies) + 1}.{at}") for at, request in enumerate(kept, 1)]
         last = [(call["name"], call["arguments"]) for calls in self._lookups[:1] for call in calls]
@@ -190,20 +190,22 @@ class Dialogue:
         wanted: list[Request] = [read for read in reads if read.path not in known]
         if not with_edits:
             wanted += [request for request in requests if isinstance(request, Grep)]
-            wanted += [request for request in requests if isinstance(request, Command) and has_shell(self.generation)]
+            wanted += [
+                request for request in requests if isinstance(request, RunCommand) and has_shell(self.generation)
+            ]
         return list(dict.fromkeys(wanted))
 
-    def refusal_of(self, requests: Sequence[Request]) -> Refused:
+    def refusal_of(self, requests: Sequence[Request]) -> BadReply:
         """Of a reply with nothing but requests, none of which was worth a call."""
-        if any(isinstance(request, Command) for request in requests) and not has_shell(self.generation):
-            return Refused("No command can be run for this project. Work from its files.")
-        return Refused(f"The reply only asks to see more, and there is no more to show. Now give {self.goal}.")
+        if any(isinstance(request, RunCommand) for request in requests) and not has_shell(self.generation):
+            return BadReply("No command can be run for this project. Work from its files.")
+        return BadReply(f"The reply only asks to see more, and there is no more to show. Now give {self.goal}.")
 
     def _parse(self, result: Result) -> Any:
         try:
             return self.parse(result)
-        except Refused as refusal:
-            return Refused(*map(self.view.with_masks, refusal.reasons))
+        except BadReply as refusal:
+            return BadReply(*map(self.view.with_masks, refusal.reasons))
 
     def _note(self, result: Result) -> None:
         log, seen = result.log, Seen.by(result.prompt)

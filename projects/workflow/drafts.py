@@ -26,14 +26,14 @@ MAX_GATE_DIFF = 200_000
 
 
 @dataclass(frozen=True)
-class Changed:
+class DraftChange:
     delta: Delta
     comparison: Comparison  # With the parent.
     edit: DraftEdit
     warnings: Sequence[str]
 
     @classmethod
-    def by(cls, view: View, edit: Edit, *, unchecked: Sequence[str] = ()) -> "Changed":
+    def by(cls, view: View, edit: Edit, *, unchecked: Sequence[str] = ()) -> "DraftChange":
         """It reads no file. `unchecked` are those that a command wrote, where no fault could be refused."""
         generation, start, so_far = view.generation, view.start, view.generation.draft_edit
         if view.has_draft:
@@ -74,13 +74,13 @@ class Changed:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class DraftVerdict:
     review: Review
     losses: list[Loss]
     to_review: dict[str, Any] | None
 
     @classmethod
-    def on(cls, view: View, changed: Changed, failed_at: int | None, more: Sequence[Loss] = ()) -> "Verdict":
+    def on(cls, view: View, changed: DraftChange, failed_at: int | None, more: Sequence[Loss] = ()) -> "DraftVerdict":
         """`failed_at` is the step in which a draft first failed the check."""
         generation, start, files, summary = view.generation, view.start, changed.delta.files, changed.edit
         changes = files.changes_since(start.files)

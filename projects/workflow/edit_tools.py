@@ -10,11 +10,11 @@ from engine.text.tidy import one_line
 from engine.workflow import Work
 from projects.context.veil import without_masks
 from projects.edits.apply import BY_TOOLS, Edit, apply_operations
-from projects.edits.operations import Append, Delete, Operation, Refused, Rename, Substitute, Write
+from projects.edits.operations import Append, BadReply, Delete, Operation, Rename, Substitute, Write
 from projects.edits.removals import dropped_code
 from projects.files.limits import BadFiles
 from projects.files.paths import check_fit
-from projects.workflow.drafts import Changed
+from projects.workflow.drafts import DraftChange
 from projects.workflow.privacy import refuse_bare_passwords
 from projects.workflow.refusals import for_people
 from projects.workflow.tools import BOOLEAN, TEXT, declared, tidied
@@ -35,15 +35,15 @@ class _Editor(Tool):
     def start(self, use: Use) -> Work:
         return Work(partial(self._try, use.arguments))
 
-    def _try(self, arguments: dict[str, Any]) -> tuple[Changed, list[str]] | Refused:
+    def _try(self, arguments: dict[str, Any]) -> tuple[DraftChange, list[str]] | BadReply:
         try:
             edit = self._edit(arguments)
-        except Refused as refusal:
-            return Refused(*map(self.view.with_masks, refusal.reasons))
+        except BadReply as refusal:
+            return BadReply(*map(self.view.with_masks, refusal.reasons))
         # A whole text does not quote what it leaves out, so the model may not have noticed.
         dropped = dropped_code(self.view.files, edit) if edit.rewritten else []
         notes = [*edit.warnings, *(f"With that, {loss.message}" for loss in dropped)]
-        return Changed.by(self.view, edit), [self.view.with_masks(note) for note in notes]
+        return DraftChange.by(self.view, edit), [self.view.with_masks(note) for note in notes]
 
     def _edit(self, arguments: dict[str, Any]) -> Edit:
         view, files = self.view, self.view.files
@@ -59,8 +59,8 @@ class _Editor(Tool):
         refuse_bare_passwords("\n".join(texts.values()), files, edit)
         return edit
 
-    def told(self, use: Use, value: tuple[Changed, list[str]] | Refused) -> Told:
-        if isinstance(value, Refused):
+    def told(self, use: Use, value: tuple[DraftChange, list[str]] | BadReply) -> Told:
+        if isinstance(value, BadReply):
             return Told(for_people(value), CallStatus.FAILED, parts=[str(value)])
         changed, notes = value
         data = changed.keep(self.view.generation, use.key) | ({} if notes else {"went_well": True})
@@ -92,7 +92,7 @@ class WriteTool(_Editor):
 
     def operation(self, arguments: dict[str, Any]) -> Operation:
         if "text" not in arguments:
-            raise Refused("Give the file's text.")
+            raise BadReply("Give the file's text.")
         return Write(arguments["path"], arguments["text"])
 
     def _edit(self, arguments: dict[str, Any]) -> Edit:
@@ -100,11 +100,11 @@ class WriteTool(_Editor):
             return super()._edit(arguments)
         path, start, files = tidied(arguments["path"]), self.view.start.files, self.view.files
         if path not in start or files.entries.get(path) == start.entries[path]:
-            raise Refused(f"{path[:200]} is new, or is as it was.")
+            raise BadReply(f"{path[:200]} is new, or is as it was.")
         try:
             check_fit([path], [other for other in files if other != path])
         except BadFiles as error:
-            raise Refused(str(error)) from None
+            raise BadReply(str(error)) from None
         return Edit({path: start.read(path)})
 
 

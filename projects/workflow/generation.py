@@ -12,12 +12,12 @@ from projects.access import PROJECTS
 from projects.context.intent import detect_intent
 from projects.models import KIND, Generation, Origin
 from projects.versions import lock_project
-from projects.workflow.answer import Answer
+from projects.workflow.answer import Answering
 from projects.workflow.change import Editing
 from projects.workflow.dialogue import Dialogue
 from projects.workflow.history import touched
 from projects.workflow.new_project import NewProject
-from projects.workflow.review import Review
+from projects.workflow.review import Reviewing
 from web.access import Verb
 
 MOST_NAMED = 100
@@ -39,11 +39,11 @@ class GenerationWorkflow(Workflow):
         super().__init__(run)
         generation = Generation.objects.select_related("project").get(run=run)
         generation.run, self.generation = run, generation
-        self.work: NewProject | Dialogue | Review
+        self.work: NewProject | Dialogue | Reviewing
         if generation.findings is not None:
-            self.work = Review(run, generation)
+            self.work = Reviewing(run, generation)
         elif generation.source == Origin.ASK:
-            self.work = Answer(run, generation)
+            self.work = Answering(run, generation)
         elif generation.source == Origin.GENERATE and generation.changes is None:
             self.work = NewProject(run, generation)
         else:

@@ -15,7 +15,7 @@ from projects.code.study import study
 from projects.code.syntax import is_checked
 from projects.edits.apply import Edit
 from projects.edits.new_file import text_of_file
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 from projects.files.limits import BadFiles
 from projects.files.paths import is_test
 from projects.files.snapshot import EMPTY, File, Snapshot
@@ -24,7 +24,7 @@ from projects.versions import load_files, lock_project
 from projects.versions.steps import Delta, store_delta
 from projects.workflow.checks import listed
 from projects.workflow.design import README, Design, PlannedFile, tidy
-from projects.workflow.drafts import Changed, Verdict
+from projects.workflow.drafts import DraftChange, DraftVerdict
 from projects.workflow.prompting import brief_of
 from projects.workflow.refusals import for_people
 from projects.workflow.view import View
@@ -127,8 +127,8 @@ class NewProject:
             elif path == README:
                 text = result.text.strip() + "\n"
             else:
-                raise Refused(f"The reply was cut off at the output limit. Write a shorter {path}, and nothing else.")
-        except Refused as refusal:
+                raise BadReply(f"The reply was cut off at the output limit. Write a shorter {path}, and nothing else.")
+        except BadReply as refusal:
             raise NeedsRepair(str(refusal), for_people(refusal)) from None
         return File(text.encode(), executable=text.startswith("#!"))
 
@@ -142,9 +142,9 @@ class NewProject:
             store_delta(self.generation, result.log.key, Delta.of(EMPTY, EMPTY, files))
             result.log.data = (result.log.data or {}) | {"changed": list(files)}
 
-    def _check(self) -> tuple[Changed, Verdict]:
-        changed = Changed.by(view := View(self.generation), Edit({}))
-        return changed, Verdict.on(view, changed, None)
+    def _check(self) -> tuple[DraftChange, DraftVerdict]:
+        changed = DraftChange.by(view := View(self.generation), Edit({}))
+        return changed, DraftVerdict.on(view, changed, None)
 
     def _save_check(self, result: Result) -> None:
         changed, verdict = result.value

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from projects.context.conventions import CONVENTIONS
 from projects.context.veil import MASK, file_with_masks, named_among, passwords_of, with_masks
 from projects.edits.apply import Edit
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 from projects.files.paths import name_of
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
@@ -30,4 +30,4 @@ def refuse_bare_passwords(reply: str, files: Snapshot, edit: Edit) -> None:
         shown = file_with_masks(path, (file and file.text) or "")
         hidden = with_masks(shown, passwords_of(files))
         if any(hidden.count(mask) > shown.count(mask) for mask in masks):
-            raise Refused(f"{path} would hold a password in plain sight. Read it from an environment variable.")
+            raise BadReply(f"{path} would hold a password in plain sight. Read it from an environment variable.")

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from projects.code.outline import definitions
 from projects.edits.apply import Edit
-from projects.edits.operations import Operation, Refused, Replace
+from projects.edits.operations import BadReply, Operation, Replace
 from projects.edits.removals import Loss
 from projects.files.snapshot import Snapshot
 from projects.workflow.history import fenced
@@ -14,15 +14,15 @@ from projects.workflow.history import fenced
 SHORT_FILE_BYTES = 3_000
 
 
-def for_people(refusal: Refused) -> str:
+def for_people(refusal: BadReply) -> str:
     """Each reason's first sentence says what is wrong. The rest tells the model what to do."""
     firsts = (re.split(r"(?<=\.) (?=[A-Z])|:?\n", reason, maxsplit=1)[0].rstrip(".") for reason in refusal.reasons)
     return " ".join(f"{sentence}." for sentence in dict.fromkeys(firsts))
 
 
 def with_a_way_out(
-    refusal: Refused, files: Snapshot, operations: Sequence[Operation], seen: Collection[str]
-) -> Refused:
+    refusal: BadReply, files: Snapshot, operations: Sequence[Operation], seen: Collection[str]
+) -> BadReply:
     """Offers the other form of edit for the short files that the refused blocks were for."""
     paths = dict.fromkeys(operation.path for operation in operations if isinstance(operation, Replace))
     short = [path for path in paths if path in files and path in seen and files.entries[path].size <= SHORT_FILE_BYTES]
@@ -32,7 +32,7 @@ def with_a_way_out(
         f"Instead of blocks, you can give all of {' and '.join(short)} with the change made: "
         "its path alone on a line, then a fence with every line of the file."
     )
-    return Refused(*refusal.reasons[:-1], f"{refusal.reasons[-1]}\n\n{advice}")
+    return BadReply(*refusal.reasons[:-1], f"{refusal.reasons[-1]}\n\n{advice}")
 
 
 def with_a_guess(reminder: str, files: Snapshot, edit: Edit, losses: Sequence[Loss]) -> str:

@@ -28,7 +28,7 @@ MOST_NAMED = 20
 SEVERITIES = ("high", "medium", "low")
 
 
-class Finding(BaseModel):
+class DiffFinding(BaseModel):
     path: str
     line: int
     quote: str
@@ -36,11 +36,11 @@ class Finding(BaseModel):
     message: str
 
 
-class Findings(BaseModel):
-    findings: list[Finding]
+class DiffFindings(BaseModel):
+    findings: list[DiffFinding]
 
 
-class Review:
+class Reviewing:
     def __init__(self, run: Run, generation: Generation) -> None:
         self.run, self.generation, self.view = run, generation, View(generation)
         self.parts = run.artifacts.filter(name=DIFF)
@@ -67,7 +67,7 @@ class Review:
         return Conversation(
             self.run,
             f"review-{part}",
-            lambda: Call(partial(self._prompt, part), schema=Findings, parse=self._place),
+            lambda: Call(partial(self._prompt, part), schema=DiffFindings, parse=self._place),
             self._save,
             tools=[ReadTool(self.view, lambda: self.generation.prompt), GrepTool(self.view)],
             step_id="review",
@@ -88,7 +88,7 @@ class Review:
         }
         return render_prompt("projects/review", context, room)
 
-    def _place(self, result: Result) -> tuple[list[Finding], list[str]]:
+    def _place(self, result: Result) -> tuple[list[DiffFinding], list[str]]:
         """Each finding goes to the nearest line that holds its quote. One that has no such line is a problem."""
         files, placed, problems = self.view.shown, [], []
         for finding in result.value.findings:

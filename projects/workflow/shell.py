@@ -26,8 +26,8 @@ from projects.files.limits import BadFiles, check_sizes
 from projects.files.paths import check_fit, clean_path, is_lock_file, name_of, suffix_of
 from projects.files.snapshot import Snapshot, compare
 from projects.models import DEFAULT_CHECK_SECONDS, MAX_CHECK_SECONDS
-from projects.workflow.commands import Changes, Job, Ran, forget_files
-from projects.workflow.drafts import Changed
+from projects.workflow.commands import Changes, CommandJob, Ran, forget_files
+from projects.workflow.drafts import DraftChange
 from projects.workflow.sandboxed import sandbox
 from projects.workflow.tools import BOOLEAN, NUMBER, TEXT, declared
 from projects.workflow.view import View
@@ -47,7 +47,7 @@ _MOST_PATH_BYTES = 100_000  # Linux takes 128 KB in one argument.
 
 class Done(NamedTuple):
     ran: Ran
-    changed: Changed | None = None
+    changed: DraftChange | None = None
     notes: Collection[str] = ()  # For the model.
 
     def keep(self, view: View, key: str, command: str) -> dict[str, Any]:
@@ -68,14 +68,14 @@ def taken(view: View, ran: Ran, before: Snapshot, changes: Changes, *, by_model:
     renames = compare(before, before.changed(changes)).renamed
     locks = list(filter(is_lock_file, changes))
     if not by_model:
-        return Done(ran, Changed.by(view, Edit(changes, renames), unchecked=locks), notes)
+        return Done(ran, DraftChange.by(view, Edit(changes, renames), unchecked=locks), notes)
     written = [path for path, file in changes.items() if file and not is_bulk(path) and path not in renames.values()]
     for path in written:
         old, new = before.read(path).text if path in before else None, changes[path]
         if new and new.text is not None and (fault := fault_in(path, old, new.text)) and not fault.is_doubt:
             notes.append(fault.summary)
     edit = Edit(changes, renames, frozenset(path for path in written if path in before))
-    return Done(ran, Changed.by(view, edit, unchecked=[*written, *locks]), notes)
+    return Done(ran, DraftChange.by(view, edit, unchecked=[*written, *locks]), notes)
 
 
 def _fit_for_a_project(before: Snapshot, changes: Changes) -> tuple[Changes, list[str]]:
@@ -138,7 +138,7 @@ class ShellTool(Tool):
         then = partial(taken, self.view, by_model=True) if keeps else lambda ran, before, changes: Done(ran)
         timeout = min(max(int(arguments.get("timeout", DEFAULT_CHECK_SECONDS)), 1), MAX_CHECK_SECONDS)
         network = self._has_network and arguments.get("network") is True
-        return Job(self.view, use.key, "shell", arguments["command"], then, timeout, network).start(refused)
+        return CommandJob(self.view, use.key, "shell", arguments["command"], then, timeout, network).start(refused)
 
     def told(self, use: Use, value: Done) -> Told:
         command = use.arguments["command"]
@@ -181,5 +181,5 @@ def format_step(view: View, number: int) -> list[Step] | Ask | None:
         log.output = f"It was not run. {gate.feedback}".strip()
         record_step(generation.run, log)
 
-    task = Job(view, log.key, "format", f"{formatter} {named}", then, paths=paths).start(refused)
+    task = CommandJob(view, log.key, "format", f"{formatter} {named}", then, paths=paths).start(refused)
     return task if isinstance(task, Ask) else [Step(log.step_id, log.key, task, save, log.title, kind=StepKind.CHECK)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 
 from projects.edits.apply import Edit, apply_operations
-from projects.edits.operations import Operation, Refused, Request
+from projects.edits.operations import BadReply, Operation, Request
 from projects.edits.removals import Loss
 from projects.files.merge import Merged, merge
 from projects.files.snapshot import Snapshot
@@ -42,7 +42,7 @@ class Start:
             return False
         try:
             edit = apply_operations(self.parent, [operation], seen_whole=seen_whole)
-        except Refused:
+        except BadReply:
             return False
         again = merge(self.parent, self.files, self.parent.changed(edit.changes), edit.renames)
         return not (again.changes or again.conflicts)

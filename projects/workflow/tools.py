@@ -21,7 +21,7 @@ from projects.context.passages import joined
 from projects.context.search import BadPattern, as_pattern, grep
 from projects.context.selection import Context, read_files
 from projects.context.veil import with_masks
-from projects.edits.operations import Command, Grep, Question, Read, Request
+from projects.edits.operations import Grep, Question, Read, Request, RunCommand
 from projects.files.paths import is_prose, is_test
 from projects.workflow.view import Seen, View, texts_of
 
@@ -149,7 +149,7 @@ def as_call(request: Request, call_id: str) -> llm.ToolCall:
             return llm.ToolCall(call_id, "read", {"path": path, "written": True} | span)
         case Grep(text):
             return llm.ToolCall(call_id, "grep", {"pattern": text, "written": True})
-        case Command(command):
+        case RunCommand(command):
             return llm.ToolCall(call_id, "shell", {"command": command, "throwaway": True})
     assert isinstance(request, Question)
     return llm.ToolCall(call_id, "ask", {"question": request.text})

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from projects.edits.entries import Kind, Part
+from projects.edits.entries import NamedPart, PartKind
 from projects.edits.parts import Contents
 from projects.edits.removals import Loss
 from projects.files.paths import is_test, name_of, suffix_of
@@ -172,11 +172,11 @@ def _has_more(pattern: re.Pattern[str], old: str | None, new: str | None) -> boo
     return len(pattern.findall(new or "")) > len(pattern.findall(old or ""))
 
 
-def _is_a_test(path: str, part: Part) -> bool:
+def _is_a_test(path: str, part: NamedPart) -> bool:
     if suffix_of(path) not in _NAMED_TESTS:
         return part.is_code
     return part.is_code and bool(
-        re.search("^[Tt]est|Tests?(Case)?$" if part.kind is Kind.TYPE else "^[Tt]est", part.key[-1])
+        re.search("^[Tt]est|Tests?(Case)?$" if part.kind is PartKind.TYPE else "^[Tt]est", part.key[-1])
     )
 
 

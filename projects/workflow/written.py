@@ -8,11 +8,11 @@ from engine.workflow import Result
 from projects.code.facts import facts_of
 from projects.context.veil import veiled, without_masks
 from projects.edits.apply import Edit, apply_operations
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 from projects.edits.removals import dropped_code, reminder
-from projects.edits.reply import CUT_OFF, Reply, read_reply
-from projects.workflow.checks import Checker, Fault
-from projects.workflow.drafts import Changed, Verdict
+from projects.edits.reply import CUT_OFF, ParsedReply, read_reply
+from projects.workflow.checks import Checker, Mending
+from projects.workflow.drafts import DraftChange, DraftVerdict
 from projects.workflow.history import fenced
 from projects.workflow.privacy import refuse_bare_passwords
 from projects.workflow.refusals import with_a_guess, with_a_way_out
@@ -24,8 +24,8 @@ IN_TEXT = "give its path alone on a line, then a fence with SEARCH/REPLACE block
 
 
 class Proposal(NamedTuple):
-    changed: Changed
-    verdict: Verdict
+    changed: DraftChange
+    verdict: DraftVerdict
     said: str
 
 
@@ -39,24 +39,24 @@ class Words(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Written:
+class WrittenReply:
     view: View
     transcript: Transcript
     checker: Checker
-    repairing: Fault | None
+    repairing: Mending | None
 
-    def read(self, result: Result) -> Reply:
+    def read(self, result: Result) -> ParsedReply:
         assert result.reply
         if result.reply.cut:
-            raise Refused(CUT_OFF)
+            raise BadReply(CUT_OFF)
         reply = without_masks(result.text, self.view.files, self.view.words)
         operations, said = read_reply(reply, self.view.files.entries)
-        return Reply(operations, as_message(self.view.with_masks(said)))
+        return ParsedReply(operations, as_message(self.view.with_masks(said)))
 
     def as_words(self, result: Result) -> Proposal | Reminder | Words:
         """Of a model that has called a tool."""
         if result.reply and result.reply.cut:
-            raise Refused("The reply was cut off at the output limit. Go on with the tools, in smaller calls.")
+            raise BadReply("The reply was cut off at the output limit. Go on with the tools, in smaller calls.")
         return self._with_no_edits(as_message(split_reasoning(result.text).answer.strip()))
 
     def _with_no_edits(self, said: str) -> Proposal | Reminder | Words:
@@ -72,15 +72,15 @@ class Written:
         seen = set() if result.reply and result.reply.prompt_truncated else view.known_whole(Seen.by(result.prompt))
         if not view.has_draft:
             operations = [operation for operation in operations if not view.start.holds(operation, seen)]
-        if not operations and self.repairing == Fault.STATIC:
-            raise Refused(f"The reply holds no edit. To repair a file, {IN_TEXT}")
+        if not operations and self.repairing == Mending.STATIC:
+            raise BadReply(f"The reply holds no edit. To repair a file, {IN_TEXT}")
         if not operations:
             return self._with_no_edits(said)
         try:
             edit = apply_operations(
                 replace(files, withheld=view.withheld), operations, seen_whole=seen, request=view.words
             )
-        except Refused as refusal:
+        except BadReply as refusal:
             raise with_a_way_out(refusal, files, operations, seen) from None
         refuse_bare_passwords(result.text, files, edit)
         return self._judged(edit, said)
@@ -89,15 +89,15 @@ class Written:
         view, generation, files = self.view, self.view.generation, self.view.files
         dropped = [] if generation.parent_id else dropped_code(files, edit)
         if dropped and not (generation.feedback or view.remarks):
-            raise Refused(*(f"{loss.message} A repair must keep it." for loss in dropped))
-        changed = Changed.by(view, edit)
+            raise BadReply(*(f"{loss.message} A repair must keep it." for loss in dropped))
+        changed = DraftChange.by(view, edit)
         if changed.is_as_parent and not generation.feedback:
-            raise Refused("The edits undo the whole change. Keep the change, and repair it.")
-        verdict = Verdict.on(view, changed, self.checker.failed_at, dropped)
+            raise BadReply("The edits undo the whole change. Keep the change, and repair it.")
+        verdict = DraftVerdict.on(view, changed, self.checker.failed_at, dropped)
         if not self.transcript.was_reminded and (text := reminder(view.words, edit, verdict.losses)):
             return Reminder(text, view.with_masks(with_a_guess(text, files, edit, verdict.losses)))
-        if self.repairing == Fault.STATIC and len(verdict.review.findings) > len(generation.review_feedback):
-            raise Refused("The edits bring in more faults than they repair.")
+        if self.repairing == Mending.STATIC and len(verdict.review.findings) > len(generation.review_feedback):
+            raise BadReply("The edits bring in more faults than they repair.")
         return Proposal(changed, verdict, said)
 
     def what_is_lost(self) -> str:

@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from projects.edits.new_file import text_of_file
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 from projects.workflow.design import Design
 from tests.projects.client import active_id, encoded, files, iterate, versions
 from tests.projects.editing import change, whole
@@ -118,7 +118,7 @@ def test_the_file_in_a_reply(path, reply, text):
 
 @pytest.mark.parametrize("reply", ["Sorry", "I cannot (do) that.", "```\nx = 1", "```\n# ... rest of the code\n```"])
 def test_a_reply_that_is_not_the_file(reply):
-    with pytest.raises(Refused):
+    with pytest.raises(BadReply):
         text_of_file(reply, "a.py")
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from projects.edits.operations import Read, Refused, Write
+from projects.edits.operations import BadReply, Read, Write
 from projects.edits.reply import read_reply
 from tests.projects.editing import SHOP, block, change, edited, raw, whole
 
@@ -256,7 +256,7 @@ def test_a_file_that_was_asked_for_needs_no_label():
     ],
 )
 def test_a_broken_form_is_refused_with_its_cause(reply, reason):
-    with pytest.raises(Refused, match=reason):
+    with pytest.raises(BadReply, match=reason):
         edited(SHOP, reply)
 
 

@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 from projects.files.snapshot import File
 from tests.projects.editing import SHOP, block, change, edit, edited, raw, whole
 
@@ -85,7 +85,7 @@ def test_an_edit_changes_what_it_means_and_no_other_byte(before, search, replace
     ],
 )
 def test_a_search_must_match_exactly_one_place(before, search, reason):
-    with pytest.raises(Refused, match=reason):
+    with pytest.raises(BadReply, match=reason):
         edited({"a.txt": before}, change("a.txt", search, "new"))
 
 
@@ -97,13 +97,13 @@ def test_a_merge_conflict_can_be_resolved():
 def test_blocks_may_build_on_each_other_or_all_quote_the_original():
     assert edited({"a.txt": "a\n"}, whole("a.txt", block("a", "b") + block("b", "c"))) == {"a.txt": b"c\n"}
     assert edited({"a.txt": "a\nb\n"}, whole("a.txt", block("a", "b") + block("b", "a"))) == {"a.txt": b"b\na\n"}
-    with pytest.raises(Refused, match="overlap"):
+    with pytest.raises(BadReply, match="overlap"):
         edited({"a.txt": "a\nb\nc\n"}, whole("a.txt", block("a\nb", "x") + block("b\nc", "y")))
 
 
 def test_a_refusal_quotes_the_real_text_nearby():
     files = {"big.py": "".join(f"value_{n} = {n}\n" for n in range(300)) + CART}
-    with pytest.raises(Refused) as refusal:
+    with pytest.raises(BadReply) as refusal:
         edited(files, change("big.py", "        return round(net * (1 + VAT))", "        return net"))
     assert "        return round(net * (1 + TAX))" in str(refusal.value)
     assert "value_" not in str(refusal.value)
@@ -129,7 +129,7 @@ def test_a_file_keeps_its_encoding_and_line_ends(mark, encoding, word, rewrite):
 def test_stray_bytes_survive_and_a_character_that_cannot_be_saved_is_refused():
     damaged = "éééééééééééé".encode() + b"\xff\none\n"
     assert edited({"a.txt": damaged}, change("a.txt", "one", "two")) == {"a.txt": damaged.replace(b"one", b"two")}
-    with pytest.raises(Refused, match="saved as cp1252"):
+    with pytest.raises(BadReply, match="saved as cp1252"):
         edited({"a.txt": "café au lait\none\n".encode("cp1252")}, change("a.txt", "one", "一"))
 
 
@@ -165,7 +165,7 @@ def test_a_new_script_is_executable():
     ],
 )
 def test_a_placeholder_is_refused(path, line):
-    with pytest.raises(Refused, match="stands in for code"):
+    with pytest.raises(BadReply, match="stands in for code"):
         edited({path: "x = 1\n"}, whole(path, f"x = 1\n{line}\n"))
 
 
@@ -174,7 +174,7 @@ def test_a_placeholder_is_refused(path, line):
 )
 def test_a_stub_in_place_of_a_body_is_a_placeholder(body):
     old = CART[CART.index("net = sum") : CART.index("\n\n    def clear")]
-    with pytest.raises(Refused, match="stands in for code"):
+    with pytest.raises(BadReply, match="stands in for code"):
         edited(SHOP, whole("shop/cart.py", CART.replace(old, body)))
 
 
@@ -203,7 +203,7 @@ def test_real_comments_and_ellipses_are_kept(path, text):
 
 @pytest.mark.parametrize("remark", ["… 其他代码 …", "...（略）", "etc.", "keep it as it is", "... sum them up ..."])
 def test_a_remark_in_place_of_lost_lines_is_a_placeholder(remark):
-    with pytest.raises(Refused, match="stands in for code"):
+    with pytest.raises(BadReply, match="stands in for code"):
         edited({"a.js": "a();\nb();\nc();\nd();\n"}, change("a.js", "a();\nb();\nc();", f"z();\n// {remark}"))
 
 
@@ -219,7 +219,7 @@ def test_a_changed_line_may_carry_any_honest_comment(remark):
     [("max-width: 1px\n", "width: 1px", "width: 2px"), ("# x = 1\n", "x = 1", "x = 2\ny = 3")],
 )
 def test_a_search_does_not_land_in_a_longer_name_or_in_commented_out_code(text, search, replace):
-    with pytest.raises(Refused, match="is not in"):
+    with pytest.raises(BadReply, match="is not in"):
         edited({"a.txt": text}, change("a.txt", search, replace))
 
 
@@ -263,7 +263,7 @@ def test_a_placeholder_that_was_already_there_is_no_fault():
 def test_new_syntax_errors_are_refused(path, good, bad):
     assert edited({}, whole(path, good + "\n")) == {path: raw(good + "\n")}
     for files in ({}, {path: good + "\n"}):
-        with pytest.raises(Refused, match="syntax error on line"):
+        with pytest.raises(BadReply, match="syntax error on line"):
             edited(files, whole(path, bad + "\n"))
 
 
@@ -272,7 +272,7 @@ def test_new_syntax_errors_are_refused(path, good, bad):
 )
 def test_a_broken_file_may_be_edited_but_not_broken_further(path, text):
     assert edited({path: text}, change(path, "f(1)", "f(2)")) == {path: raw(text.replace("f(1)", "f(2)"))}
-    with pytest.raises(Refused, match="syntax error"):
+    with pytest.raises(BadReply, match="syntax error"):
         edited({path: text}, change(path, "f(1)", "f(2"))
 
 
@@ -305,7 +305,7 @@ def test_a_broken_file_may_be_edited_but_not_broken_further(path, text):
     ],
 )
 def test_what_cannot_be_done_is_refused(reply, reason):
-    with pytest.raises(Refused, match=reason) as refusal:
+    with pytest.raises(BadReply, match=reason) as refusal:
         edited(SHOP | {"logo.png": b"\x89PNG\0\0", ".env": "KEY=hunter2\n"}, reply)
     assert "hunter2" not in str(refusal.value)
 
@@ -324,5 +324,5 @@ def test_a_change_of_case_is_a_rename():
     ],
 )
 def test_a_file_not_seen_whole_cannot_be_rewritten(reply):
-    with pytest.raises(Refused, match="have not seen all of it"):
+    with pytest.raises(BadReply, match="have not seen all of it"):
         edited(SHOP, reply, seen=[])

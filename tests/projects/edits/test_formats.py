@@ -4,7 +4,7 @@ import pytest
 
 from projects.code.review import review
 from projects.edits.new_file import text_of_file
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 from tests.projects.editing import SHOP, change, edit, edited, raw, snapshot, whole
 
 
@@ -51,7 +51,7 @@ from tests.projects.editing import SHOP, change, edit, edited, raw, snapshot, wh
 def test_what_parsed_before_must_parse_after(path, before, search, sound, broken):
     files = {path: f"{before}\n"}
     assert edit(files, change(path, search, sound)).warnings == ()
-    with pytest.raises(Refused, match="syntax error"):
+    with pytest.raises(BadReply, match="syntax error"):
         edit(files, change(path, search, broken))
 
 
@@ -113,7 +113,7 @@ def test_a_dialect_or_newer_syntax_is_saved_with_a_warning(path, before, after, 
 def test_a_doubtful_file_is_not_warned_of_again_and_cannot_be_broken():
     files = {"turbo.json": '{\n// a\n"b": 1,\n"c": 2\n}\n'}
     assert edit(files, change("turbo.json", "2", "3")).warnings == ()
-    with pytest.raises(Refused, match="syntax error"):
+    with pytest.raises(BadReply, match="syntax error"):
         edit(files, change("turbo.json", "1,", "1"))
 
 
@@ -132,7 +132,7 @@ def test_new_data_for_a_test_may_be_broken_on_purpose(path):
 
 @pytest.mark.parametrize("path", ["package.json", "tests/test_a.py", "tests/fixtures/users.py"])
 def test_no_other_new_file_may(path):
-    with pytest.raises(Refused, match="syntax error"):
+    with pytest.raises(BadReply, match="syntax error"):
         edit({}, whole(path, '{"a":\n'))
 
 
@@ -187,14 +187,14 @@ def test_new_text_is_saved_in_the_files_own_encoding_which_is_named(encoding, ol
 
 def test_a_file_given_without_its_folder_is_not_made_anew():
     text = SHOP["shop/util.py"].replace("lower", "upper")
-    with pytest.raises(Refused, match=r"Did you mean shop/util\.py"):
+    with pytest.raises(BadReply, match=r"Did you mean shop/util\.py"):
         edit(SHOP, whole("util.py", text))
     for files, path, new in [
         (SHOP, "project/shop/util.py", text),
         ({"app/limits.py": "MOST = 9\n"}, "limits.py", "MOST = None\n"),
         ({"app/ports.yml": "web: 80\n"}, "ports.yml", "web: 81\n"),
     ]:
-        with pytest.raises(Refused, match="Did you mean"):
+        with pytest.raises(BadReply, match="Did you mean"):
             edit(files, whole(path, new))
     assert "util.py" in edited(SHOP, whole("./util.py", text))
     assert "util.py" in edited(SHOP, whole("util.py", text) + "DELETE shop/util.py")
@@ -267,5 +267,5 @@ def test_the_script_of_a_component_is_code(path, tag, sound):
     others = '<!--\n<script>(\n-->\n<script src="a.js"/>\n<script lang="coffee">a -> b</script>\n'
     files = {path: f"{others}{tag}\nf(1)\n</script>\n<p>{{ a</p>\n"}
     assert edit(files, change(path, "f(1)", sound)).warnings == ()
-    with pytest.raises(Refused, match="syntax error on line 7"):
+    with pytest.raises(BadReply, match="syntax error on line 7"):
         edit(files, change(path, "f(1)", "f(1 2)"))

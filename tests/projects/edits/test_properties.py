@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from projects.edits.apply import apply_operations
-from projects.edits.operations import Refused
+from projects.edits.operations import BadReply
 from projects.edits.removals import unasked_losses
 from projects.edits.reply import read_reply
 from projects.files.diff import patch
@@ -89,7 +89,7 @@ def test_any_reply(tmp_path):
         reply = random_reply(rng)
         try:
             edit = apply_operations(parent, read_reply(reply, PROJECT).operations, seen_whole=PROJECT)
-        except Refused:
+        except BadReply:
             outcomes["refused"] += 1
             continue
         outcomes["applied"] += 1

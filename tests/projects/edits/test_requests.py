@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from projects.edits.operations import Command, Grep, Question, Read
+from projects.edits.operations import Grep, Question, Read, RunCommand
 from projects.edits.reply import lookups_in, read_reply
 from tests.projects.editing import SHOP, change, edited, whole
 
@@ -18,15 +18,15 @@ SCRIPT = "python - <<'EOF'\nimport shop\n\nprint(\"it's\")\nEOF"
         ("GREP slug(", [Grep("slug(")]),
         ("Let me look.\n\n- GREP `def total`\n- READ shop/util.py", [Grep("def total"), Read("shop/util.py")]),
         ('**GREP** "a b"\n`GREP c`\nGREP: *args\nGREP "a" in "b"', [*map(Grep, ["a b", "c", "*args", '"a" in "b"'])]),
-        ("```\nGREP TAX\n\nGREP TAX\nRUN ls\n```", [Grep("TAX"), Command("ls")]),
+        ("```\nGREP TAX\n\nGREP TAX\nRUN ls\n```", [Grep("TAX"), RunCommand("ls")]),
         ("ASK Which one?\n- cart\n- util\n\nThanks.", [Question("Which one?\n- cart\n- util")]),
         ("**ASK:** Which one?\nGREP a", [Question("Which one?"), Grep("a")]),
-        ("RUN `pytest -k 'a or b'`", [Command("pytest -k 'a or b'")]),
-        ('RUN python -c "\nprint(1)\n"\nThen I will edit.', [Command('python -c "\nprint(1)\n"')]),
-        ("RUN make \\\n  test\nRUN ls", [Command("make \\\n  test"), Command("ls")]),
-        (f"RUN {SCRIPT}\nThat's all.", [Command(SCRIPT)]),
-        (f"RUN\n```sh\n{SCRIPT}\n```", [Command(SCRIPT)]),
-        (f"```bash\nRUN {SCRIPT}\n```", [Command(SCRIPT)]),
+        ("RUN `pytest -k 'a or b'`", [RunCommand("pytest -k 'a or b'")]),
+        ('RUN python -c "\nprint(1)\n"\nThen I will edit.', [RunCommand('python -c "\nprint(1)\n"')]),
+        ("RUN make \\\n  test\nRUN ls", [RunCommand("make \\\n  test"), RunCommand("ls")]),
+        (f"RUN {SCRIPT}\nThat's all.", [RunCommand(SCRIPT)]),
+        (f"RUN\n```sh\n{SCRIPT}\n```", [RunCommand(SCRIPT)]),
+        (f"```bash\nRUN {SCRIPT}\n```", [RunCommand(SCRIPT)]),
         ("<think>\nGREP a\n</think>GREP b", [Grep("b")]),
         ("Run the tests.\nAsk me anything.\ngrep -r slug\nRUNNING late\nGREP\nYou can RUN it.", []),
         ("ASK Name the file.", [Question("Name the file.")]),
