@@ -15,6 +15,7 @@ def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
     from config.memory import collect_rarely
+    from config.unused import as_if_missing
 
     collect_rarely()
 
@@ -28,5 +29,9 @@ def main() -> None:
         sys.exit(str(error))
     if sys.argv[1:] in (["--version"], ["version"]):  # Django would give its own.
         print(settings.SPECTACULAR_SETTINGS["VERSION"])
-    else:
-        execute_from_command_line(sys.argv)
+        return
+    # Both are loaded by way of the API's views. They want these for test clients, and for PostgreSQL's own field types.
+    with as_if_missing("requests", "jinja2", "django.contrib.postgres.fields"):
+        import django.test.utils  # noqa: F401
+        import rest_framework.compat  # noqa: F401
+    execute_from_command_line(sys.argv)

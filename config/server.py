@@ -10,8 +10,11 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import IO, Any
 
-# Importing this installs the asyncio reactor, so it comes before anything from Twisted.
-from daphne.server import Server, twisted_loop  # isort: skip
+from config.unused import as_if_missing
+
+# Importing this installs the asyncio reactor, so it comes before anything from Twisted. The server speaks no TLS.
+with as_if_missing("OpenSSL"):
+    from daphne.server import Server, twisted_loop
 from daphne.http_protocol import WebRequest
 from django.conf import settings
 from django.db import Error as DatabaseError
