@@ -81,7 +81,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
-    "web.console.outages.OutagePages",
+    "web.console.error_pages.OutagePages",
     "web.middleware.notice_hang_up",
     "web.middleware.hold_response",
 ]

@@ -4729,6 +4729,7 @@ paths:
         name: text
         schema:
           type: string
+          maxLength: 200
         description: Words that the result holds.
       tags:
       - runs

@@ -48,12 +48,13 @@ class Access(Generic[M]):
         load: Callable[[QuerySet[M]], QuerySet[M]] = lambda rows: rows,
     ) -> None:
         self.model, self._parent, self._load = model, parent, load
-        self._shared_by = [(shared_as, "pk")] if shared_as else []
+        self._shared_by: list[tuple[str, str]] = []
         # Which runs a share of their root opens to a user, or to just anybody. An app may narrow it.
         self.open_below: Callable[[User | UUID | None], Q] = lambda user: Q()
         _BY_MODEL[model] = self
         if shared_as:
             SHAREABLE[shared_as] = self
+            self.open_with(shared_as, "pk")
 
     def open_with(self, kind: str, path: str) -> None:
         """A share of another thing opens these rows too. `path` leads from a row to the shared thing's id."""
@@ -86,9 +87,11 @@ class Access(Generic[M]):
     def find(self, user: User | UUID, pk: UUID | str, verb: Verb) -> M:
         """Raises Http404 if the user may not see the row, and PermissionDenied if they may only do less."""
         # Most requests are the owner's, and need no look at the shares.
-        for asked in dict.fromkeys((Verb.OWN, verb)):
-            for row in self._load(self.open_to(user, asked)).filter(pk=pk):
-                return row
+        found = list(self._load(self.owned_by(user)).filter(pk=pk))
+        if not found and verb != Verb.OWN:
+            found = list(self._load(self.open_to(user, verb)).filter(pk=pk))
+        if found:
+            return found[0]
         if verb > Verb.VIEW and self.visible_to(user).filter(pk=pk).exists():
             dormant = shared_with(user).filter(owner__is_active=False)
             is_dormant = self.model._default_manager.filter(self._allows(user, dormant), pk=pk).exists()
@@ -149,9 +152,7 @@ def require(user: User, verb: Verb, thing: Model) -> None:
     _BY_MODEL[type(thing)].find(user, thing.pk, verb)
 
 
-RUNS = Access(Run)
-RUNS.open_with("run", "pk")
-SHAREABLE["run"] = RUNS
+RUNS = Access(Run, shared_as="run")
 GATES = Access(Gate, parent=("run", RUNS))
 SHARES = Access(Share, load=lambda shares: shares.select_related("owner", "user", "group"))
 WEBHOOKS = Access(Webhook)
@@ -172,6 +173,11 @@ def findable_by(user: User) -> QuerySet[Run]:
     return _with_gates(RUNS.visible_to(user).filter(_stands_alone()))
 
 
+def started_by(run: Run) -> QuerySet[Run]:
+    """The children that are part of its work, newest first."""
+    return run.children.exclude(kind__in=follow_up_kinds()).order_by("-id")
+
+
 def access_run(user: User | UUID, run_id: UUID | str, verb: Verb = Verb.OWN) -> Run:
     return RUNS.find(user, run_id, verb)
 
@@ -180,9 +186,7 @@ def waiting_for(user: User, parent: Run | None = None) -> QuerySet[Run]:
     """The runs that this user can let go on: at a gate, out of budget, or stuck."""
     asking = RUNS.open_to(user, Verb.DECIDE).filter(status=Status.WAITING)
     spent = RUNS.open_to(user, Verb.EDIT).filter(pause_reason__in=(PauseReason.BUDGET, PauseReason.STUCK))
-    if parent:
-        return _with_gates((asking | spent).filter(parent=parent))
-    return _with_gates((asking | spent).filter(_stands_alone()))
+    return _with_gates((asking | spent).filter(Q(parent=parent) if parent else _stands_alone()))
 
 
 def _stands_alone() -> Q:

@@ -5,7 +5,7 @@ import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 
 from django.db import connection
@@ -37,7 +37,7 @@ def formatted(function: Callable[[str], str], text: str) -> str | None:
     with suppress(KeyError):
         return _recall(key)
     size = weight(text)
-    with _turn(_texts) if size >= HEAVY else _in_this_process if size >= LIGHT else nullcontext():
+    with _place_in_line(size):
         with suppress(KeyError):
             return _recall(key)  # The request before it in the line may have been for the same page.
         if size < HEAVY:
@@ -54,6 +54,12 @@ def formatted_file(make: Callable[[], bytes]) -> bytes | None:
     """None if it passes the limits."""
     with _turn(_files):
         return call_apart(make, MEMORY_BYTES, FILE_SECONDS)
+
+
+def _place_in_line(size: int) -> AbstractContextManager[object]:
+    if size >= HEAVY:
+        return _turn(_texts)
+    return _in_this_process if size >= LIGHT else nullcontext()
 
 
 @contextmanager

@@ -58,21 +58,8 @@ class StepLogAdmin(LongListAdmin):
     fieldsets = (
         (None, {"fields": ("run", "around", "kind", "result", "loop_iteration", "result_type", "error")}),
         ("Text", {"fields": ("exact_prompt", "omitted", "reasoning", "output", "data", "changes")}),
-        (
-            "Call",
-            {
-                "fields": (
-                    "model",
-                    "input_tokens",
-                    "cached_tokens",
-                    "output_tokens",
-                    "usage_estimated",
-                    "cut",
-                    "cost",
-                    "took",
-                )
-            },
-        ),
+        ("Call", {"fields": ("model", "cut", "cost", "took")}),
+        ("Tokens", {"fields": ("input_tokens", "cached_tokens", "output_tokens", "usage_estimated")}),
         ("Record", {"fields": ("id", "step_id", "key", "labels", "created_at")}),
     )
 

@@ -57,10 +57,12 @@ class LongList(LightList):
         self.result_list = found[: self.list_per_page]
         is_full = len(found) > self.list_per_page
         self.stopped_short = not is_full and len(edge) == 2
-        last = getattr(self.result_list[-1], key) if is_full else edge[0] if self.stopped_short else None
-        self.older_url = last is not None and self.get_query_string({BEFORE: last, WHOLE: 1 if whole else None})
+        self.older_url = ""
+        if is_full or self.stopped_short:
+            last = getattr(self.result_list[-1], key) if is_full else edge[0]
+            self.older_url = self.get_query_string({BEFORE: last, WHOLE: 1 if whole else None})
         self.whole_url = self.get_query_string({BEFORE: before, WHOLE: 1})
-        self.newest_url = before and self.get_query_string()
+        self.newest_url = self.get_query_string() if before else ""
 
         self.result_count = len(self.result_list)
         self.paginator = Paginator(self.result_list, self.list_per_page)

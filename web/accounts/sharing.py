@@ -48,19 +48,18 @@ def share(
     *, user: User, kind: str, thing: Model, role: str, prompts: bool = False, username: str = "", group: str = ""
 ) -> Share:
     """Sharing again with the same user or group replaces the role and `prompts`."""
-    party: dict[str, Any]
+    found: Group | User | None
     if group:
-        party = {"group": Group.objects.filter(name=group).first()}
+        field, found = "group", Group.objects.filter(name=group).first()
     else:
-        party = {"user": User.objects.filter(username=User.normalize_username(username), is_active=True).first()}
-    [(field, found)] = party.items()
+        field, found = "user", User.objects.filter(username=User.normalize_username(username), is_active=True).first()
     if found is None:
         raise BadInput(f'There is no {field} named "{group or username}".', field=field)
     if found == user:
         raise BadInput("It is yours already.", field=field)
     pause_soon()
     return Share.objects.update_or_create(
-        kind=kind, target_id=thing.pk, **party, defaults={"owner": user, "role": role, "prompts": prompts}
+        kind=kind, target_id=thing.pk, **{field: found}, defaults={"owner": user, "role": role, "prompts": prompts}
     )[0]
 
 

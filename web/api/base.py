@@ -46,7 +46,7 @@ class Request(drf.Request):
 
 
 @dataclass(frozen=True)
-class Hold:
+class HeldAnswer:
     """Asks `web.middleware.hold_response` to wait for a run, and then to get the real answer."""
 
     run_id: UUID
@@ -139,7 +139,7 @@ class ApiView(GenericAPIView):
 
     def finalize_response(self, request: drf.Request, response: Any, *args: Any, **kwargs: Any) -> Any:
         if (run_id := getattr(response, "run_id", None)) and self._wait:
-            response.hold = Hold(run_id, self._wait, self.credential, partial(self._finish, run_id, response))
+            response.hold = HeldAnswer(run_id, self._wait, self.credential, partial(self._finish, run_id, response))
         # Not inside a transaction, which a test may have put around the request.
         if response.streaming and not connection.in_atomic_block:
             connection.close()

@@ -101,9 +101,8 @@ def _steps() -> Iterator["Metric"]:
 
 def _quantiles(times: dict[str, list[float]]) -> dict[tuple[str, str], float]:
     return {
-        (name, str(quantile)): ordered[math.ceil(quantile * len(ordered)) - 1]
+        (name, str(quantile)): sorted(seconds)[math.ceil(quantile * len(seconds)) - 1]
         for name, seconds in times.items()
-        for ordered in [sorted(seconds)]
         for quantile in QUANTILES
     }
 

@@ -29,6 +29,8 @@ from web.api.serializers import (
 )
 from web.finding import with_words
 
+WORDS = {"type": "string", "maxLength": SEARCH_CHARACTERS}
+
 
 class RunList(ApiView):
     @extend_schema(
@@ -37,7 +39,7 @@ class RunList(ApiView):
             OpenApiParameter("status", enum=Status.values),
             OpenApiParameter("inbox", enum=["true"], description="Only those that wait for something that you may do."),
             OpenApiParameter("q", description="Words that the title holds."),
-            OpenApiParameter("text", description="Words that the result holds."),
+            OpenApiParameter("text", WORDS, description="Words that the result holds."),
             OpenApiParameter("parent", UUID, description="That run's children, which are otherwise left out."),
         ],
         responses=RunSerializer(many=True),
@@ -46,7 +48,9 @@ class RunList(ApiView):
         """The user's runs and those shared with them, newest first."""
         query = request.query_params
         parent = RUNS.find(request.user, _parent_id(query["parent"]), Verb.VIEW) if query.get("parent") else None
-        words = query.get("text", "")[:SEARCH_CHARACTERS].split()
+        if len(text := query.get("text", "")) > SEARCH_CHARACTERS:
+            raise BadInput(f"text can be at most {SEARCH_CHARACTERS} characters.", field="text")
+        words = text.split()
         if query.get("inbox") == "true":
             runs = waiting_for(request.user, parent)
         else:
@@ -120,7 +124,7 @@ class GateAnswer(ApiView):
         return self.run_response(decide_gate(gate=gate, user=request.user, **self.read(AnswerSerializer)))
 
 
-class StepList(ApiView):
+class StepLogList(ApiView):
     ordering = "number"
 
     @extend_schema(responses=StepLogSerializer(many=True))
@@ -131,7 +135,7 @@ class StepList(ApiView):
         )
 
 
-class StepDetail(ApiView):
+class StepLogDetail(ApiView):
     @extend_schema(responses=StepLogDetailSerializer)
     def get(self, request: Request, run_id: UUID, log_id: UUID) -> Response:
         """One step, with the exact messages that were sent, if the run is yours or its share has `prompts`."""

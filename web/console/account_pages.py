@@ -7,9 +7,10 @@ from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.tokens import default_token_generator
 from django.contrib.auth.views import LoginView
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, render
 from django.template.loader import render_to_string
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET
 
 from engine.errors import BadInput, Conflict
@@ -32,8 +33,13 @@ def sign_in_link(request: HttpRequest, user_id: UUID, token: str) -> HttpRespons
     user = User.objects.select_for_update(no_key=True).filter(id=user_id, is_active=True).first()
     if user is None or not default_token_generator.check_token(user, token):
         return error_page(403, "This link no longer works", "This link was already used, or has expired.")
+    return enter(request, user)
+
+
+def enter(request: HttpRequest, user: User, place: str = "/") -> HttpResponse:
+    """Signs in someone who was known by other means than a password."""
     login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-    return redirect("/")
+    return HttpResponseRedirect(place if url_has_allowed_host_and_scheme(place, {request.get_host()}) else "/")
 
 
 def locked_out(request: HttpRequest, response: HttpResponse, credentials: Any) -> HttpResponse:

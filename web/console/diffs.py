@@ -14,28 +14,28 @@ HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
 @dataclass
-class Row:
+class DiffRow:
     kind: str  # same, added, removed, hunk or meta
     parts: list[tuple[str, bool]]  # The line's text, and whether each part is what changed in it.
     old: int | None = None
     new: int | None = None
 
 
-def compare(old: str, new: str) -> list[Row]:
+def compare(old: str, new: str) -> list[DiffRow]:
     return _rows(hunks(old.rstrip(), new.rstrip()))
 
 
-def read_patch(patch: str) -> list[Row]:
+def read_patch(patch: str) -> list[DiffRow]:
     return _rows(patch.removesuffix("\n").split("\n")) if patch else []
 
 
-def _rows(lines: Iterable[str]) -> list[Row]:
+def _rows(lines: Iterable[str]) -> list[DiffRow]:
     rows, old, new, old_left, new_left = [], 0, 0, 0, 0
     for line in lines:
         # A hunk's counts say where it ends: a removed line that starts with "--" looks like a file header.
         if (old_left > 0 or new_left > 0) and not line.startswith("\\"):
             kind = {"+": "added", "-": "removed"}.get(line[:1], "same")
-            row = Row(kind, [(line[1:].removesuffix("\r"), False)])
+            row = DiffRow(kind, [(line[1:].removesuffix("\r"), False)])
             if kind != "added":
                 row.old, old, old_left = old, old + 1, old_left - 1
             if kind != "removed":
@@ -43,9 +43,9 @@ def _rows(lines: Iterable[str]) -> list[Row]:
             rows.append(row)
         elif hunk := HUNK.match(line):
             old, old_left, new, new_left = (int(number or 1) for number in hunk.groups())
-            rows.append(Row("hunk", [(line, False)]))
+            rows.append(DiffRow("hunk", [(line, False)]))
         else:
-            rows.append(Row("meta", [(line, False)]))
+            rows.append(DiffRow("meta", [(line, False)]))
     blocks = [list(block) for _, block in groupby(rows[:MAX_ROWS], lambda row: row.kind)]
     for before, after in pairwise(blocks):
         if (before[0].kind, after[0].kind) == ("removed", "added"):
@@ -54,7 +54,7 @@ def _rows(lines: Iterable[str]) -> list[Row]:
     return rows
 
 
-def _mark_words(removed: Row, added: Row) -> None:
+def _mark_words(removed: DiffRow, added: DiffRow) -> None:
     texts = removed.parts[0][0], added.parts[0][0]
     if max(map(len, texts)) > LONGEST_MARKED_LINE:
         return

@@ -2,8 +2,9 @@
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils.deprecation import MiddlewareMixin
 
-from web.api.errors import error_body
+from web.api.errors import error_body, outage_of
 from web.middleware import is_api
 
 
@@ -44,3 +45,11 @@ def server_error(request: HttpRequest) -> HttpResponse:
     return error_answer(
         request, 500, "server_error", "Server error", "The server failed to answer. Its log has the cause."
     )
+
+
+class OutagePages(MiddlewareMixin):
+    """For when the database is away, the disk is full, or the user's turns are all taken."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        outage = outage_of(error)
+        return error_answer(request, *outage) if outage else None

@@ -5,18 +5,17 @@ from functools import wraps
 from typing import Any
 
 from django.conf import settings
-from django.contrib.auth import login
 from django.contrib.auth.forms import UserCreationForm
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods
 
 from engine.errors import Refused
 from web.accounts import joining
+from web.console.account_pages import enter
 from web.console.error_pages import error_page
 from web.models import User
 from web.shell import PageRequest, page_action
@@ -47,7 +46,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
     joining.find_invitation(token)
     form = JoinForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        return _enter(request, joining.accept_invitation(token=token, user=form.save(commit=False)), "/")
+        return enter(request, joining.accept_invitation(token=token, user=form.save(commit=False)))
     return render(request, "web/invitation.html", {"form": form, "token": token, "sign_on": bool(settings.SIGN_ON)})
 
 
@@ -90,9 +89,4 @@ def signed_on(request: HttpRequest) -> HttpResponse:
         user = joining.link(user=request.user, person=person)
     else:
         user = joining.sign_on(person=person, invitation=asked["invitation"])
-    return _enter(request, user, asked["next"])
-
-
-def _enter(request: HttpRequest, user: User, place: str) -> HttpResponse:
-    login(request, user, backend="django.contrib.auth.backends.ModelBackend")
-    return HttpResponseRedirect(place if url_has_allowed_host_and_scheme(place, {request.get_host()}) else "/")
+    return enter(request, user, asked["next"])

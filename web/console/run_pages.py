@@ -5,8 +5,7 @@ from uuid import UUID
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from web.access import RUNS, SCHEDULES, Verb, waiting_for
-from web.console.children import started_by
+from web.access import RUNS, SCHEDULES, Verb, started_by, waiting_for
 from web.kinds import run_path
 from web.prompts import step_for
 from web.shell import PageRequest, number_in, page, paged, run_list
@@ -18,8 +17,12 @@ MOST_WAITING = 20
 def home(request: PageRequest) -> HttpResponse:
     waiting = waiting_for(request.user).order_by("-status_at", "-id")
     count, shown = waiting.count(), number_in(request, "waiting") or MOST_WAITING
-    context = {"waiting": waiting[:shown], "waiting_count": count, "show_more": count > shown and shown + MOST_WAITING}
-    context["stopped_schedules"] = SCHEDULES.owned_by(request.user).exclude(stopped_because="")
+    context = {
+        "waiting": waiting[:shown],
+        "waiting_count": count,
+        "show_more": shown + MOST_WAITING if count > shown else None,
+        "stopped_schedules": SCHEDULES.owned_by(request.user).exclude(stopped_because=""),
+    }
     return render(request, "web/home.html", context | run_list(request))
 
 

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import mark_safe
 
+from engine import budget
 from engine.actions import failing_models
 from engine.events import StatusChanged, TermsChanged
 from engine.llm import STARTER_NOTICE, GiveUp
@@ -17,9 +18,8 @@ from engine.models import BUSY, ENDED, Gate, Outcome, PauseReason, Run, Status, 
 from engine.offered_models import find_model, offered_models
 from engine.workflow import models_of
 from web import markdown
-from web.access import Verb, may
+from web.access import Verb, may, started_by
 from web.console import diffs
-from web.console.children import started_by
 from web.kinds import KINDS, Kind, run_path
 from web.schedules.jobs import can_refresh
 from web.templatetags.icons import icon
@@ -171,6 +171,7 @@ def terms(run: Run | None = None, *, expanded: bool = False, budget_of: UUID | N
     others = [name for name in called_models(run) if name != run.model] if run else []
     return {
         "run": run,
+        "budget": budget.budget_of(run) if run else {},
         "is_offered": run and any(model.id == run.model for model in offered_models()),
         "others": others,
         "failed": failed_models(run) if run else [],
@@ -269,7 +270,7 @@ def pager(context: Any, page: Any) -> dict[str, Any]:
     return {"page": page, "request": context["request"]}
 
 
-def _diff(rows: list[diffs.Row]) -> dict[str, Any]:
+def _diff(rows: list[diffs.DiffRow]) -> dict[str, Any]:
     return {"rows": rows[: diffs.MAX_ROWS], "left_out": max(0, len(rows) - diffs.MAX_ROWS)}
 
 

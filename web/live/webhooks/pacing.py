@@ -19,14 +19,14 @@ SLACK_REFUSALS = (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.NOT_F
 
 
 @dataclass(frozen=True)
-class Answer:
+class Receipt:
     status: int | None = None
     error: str | None = None
     retry_after: float | None = None
     final: bool = False  # Another try would be in vain.
 
 
-def retry_in(webhook: Webhook, answer: Answer, tries: int) -> float | None:
+def retry_in(webhook: Webhook, answer: Receipt, tries: int) -> float | None:
     """Seconds until this delivery's next try, or None if there is none."""
     refused = webhook.format == Webhook.Format.SLACK and answer.status in SLACK_REFUSALS
     if not answer.error or answer.final or refused or answer.status == HTTPStatus.GONE or tries >= MAX_TRIES:
@@ -34,7 +34,7 @@ def retry_in(webhook: Webhook, answer: Answer, tries: int) -> float | None:
     return min(max(_backoff(tries) * random.uniform(1, 1.1), answer.retry_after or 0), LONGEST_WAIT)
 
 
-def quiet_for(webhook: Webhook, answer: Answer, tries: int) -> float:
+def quiet_for(webhook: Webhook, answer: Receipt, tries: int) -> float:
     """Seconds in which the receiver is sent nothing at all."""
     seconds = min(answer.retry_after or 0, LONGEST_WAIT)
     if answer.retry_after is None and answer.status in OVERLOADED:

@@ -18,7 +18,7 @@ from engine.retry_after import retry_after
 from engine.tools.addresses import BadAddress, Unreachable, guarded_request
 from web.access import RUNS
 from web.live.webhooks.bodies import body_now
-from web.live.webhooks.pacing import SLACK_SECONDS, Answer, quiet_for, retry_in
+from web.live.webhooks.pacing import SLACK_SECONDS, Receipt, quiet_for, retry_in
 from web.models import Delivery, Webhook
 from web.threads import ThreadEach
 
@@ -45,7 +45,7 @@ def _free() -> QuerySet[Webhook]:
 def _send_all(webhook_id: UUID) -> None:
     while delivery := _claim(webhook_id):
         if objection := _objection(delivery):
-            _record(delivery, Answer(error=f"Not sent: {objection}", final=True), 0)
+            _record(delivery, Receipt(error=f"Not sent: {objection}", final=True), 0)
             _keep_quiet(delivery.webhook, 0)
             continue
         body = body_now(delivery).encode()
@@ -93,7 +93,7 @@ def _objection(delivery: Delivery) -> str | None:
     return None
 
 
-async def _send(delivery: Delivery, body: bytes) -> Answer:
+async def _send(delivery: Delivery, body: bytes) -> Receipt:
     from standardwebhooks import Webhook as Signer
 
     webhook, now = delivery.webhook, timezone.now()
@@ -109,16 +109,16 @@ async def _send(delivery: Delivery, body: bytes) -> Answer:
         async with asyncio.timeout(ANSWER_SECONDS), request as response:
             status, wait = response.status_code, response.headers.get("Retry-After", "")
     except TimeoutError:
-        return Answer(error=f"No answer came within {ANSWER_SECONDS} seconds.")
+        return Receipt(error=f"No answer came within {ANSWER_SECONDS} seconds.")
     except (BadAddress, Unreachable) as error:
-        return Answer(error=str(error), final=isinstance(error, BadAddress))
+        return Receipt(error=str(error), final=isinstance(error, BadAddress))
     if 200 <= status < 300:
-        return Answer(status)
-    return Answer(status, f"The receiver answered {status}.", retry_after(wait))
+        return Receipt(status)
+    return Receipt(status, f"The receiver answered {status}.", retry_after(wait))
 
 
 @transaction.atomic
-def _record(delivery: Delivery, answer: Answer, duration_ms: int) -> None:
+def _record(delivery: Delivery, answer: Receipt, duration_ms: int) -> None:
     at = timestamp(timezone.now())
     delivery.tries.append({"at": at, "status_code": answer.status, "error": answer.error, "duration_ms": duration_ms})
     row = Delivery.objects.filter(id=delivery.id, status=Delivery.Status.PENDING)

@@ -17,8 +17,12 @@ export function conflictNotice(rows, { keepMine, useTheirs }) {
   notice.querySelector(rows.length ? "[data-apart]" : "[data-clash]").remove();
   const [keep, discard] = notice.querySelectorAll("button");
   if (!rows.length) keep.textContent = "Save both";
-  keep.onclick = () => (notice.remove(), keepMine());
-  discard.onclick = () => (notice.remove(), useTheirs());
+  for (const [button, choose] of [[keep, keepMine], [discard, useTheirs]]) {
+    button.onclick = () => {
+      notice.remove();
+      choose();
+    };
+  }
   return notice;
 }
 

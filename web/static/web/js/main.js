@@ -43,7 +43,10 @@ for (const type of ["input", "submit"]) {
 }
 
 on("click", "[data-open]", (button) => document.getElementById(button.dataset.open).showModal());
-on("click", "[data-dismiss]", (button) => button.closest("dialog")?.close() ?? button.closest(".toast")?.remove());
+on("click", "[data-dismiss]", (button) => {
+  button.closest("dialog")?.close();
+  button.closest(".toast")?.remove();
+});
 
 on("click", "[data-copy]", async (button) => {
   const source = document.getElementById(button.dataset.copy);
