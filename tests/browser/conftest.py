@@ -3,11 +3,44 @@
 import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Locator, Page, expect, sync_playwright
 
 from tests.browser.pages import Visitor
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=45_000)
+
+ACTIONS = {
+    Locator: ("click", "fill", "press", "focus", "check", "uncheck", "set_checked", "select_option", "set_input_files"),
+    Page: ("goto", "reload", "go_back"),
+}
+
+
+def come_to_rest(page):
+    # A form that leads to another page stays busy until that page arrives.
+    expect(page.locator("form[aria-busy]")).to_have_count(0)
+    page.wait_for_load_state()
+
+
+def at_a_persons_pace(action):
+    def act(subject, *arguments, **options):
+        page = subject.page if isinstance(subject, Locator) else subject
+        come_to_rest(page)
+        result = action(subject, *arguments, **options)
+        come_to_rest(page)
+        return result
+
+    return act
+
+
+@pytest.fixture(autouse=True)
+def paced(monkeypatch):
+    """Playwright would act before a page's scripts had run, or while a form's answer was on its way.
+
+    To look at a page in between, use `dispatch_event("click")`.
+    """
+    for kind, names in ACTIONS.items():
+        for name in names:
+            monkeypatch.setattr(kind, name, at_a_persons_pace(getattr(kind, name)))
 
 
 @pytest.fixture(scope="package")

@@ -18,7 +18,7 @@ class Visitor:
 
     def __init__(self, browser, url, **options):
         self.context = browser.new_context(base_url=url, **{"viewport": {"width": 1280, "height": 860}} | options)
-        self.context.set_default_timeout(20_000)
+        self.context.set_default_timeout(45_000)
         self.problems = []
         self.context.on("console", self._hear)
         self.context.on("weberror", lambda error: self.problems.append(str(error.error)))

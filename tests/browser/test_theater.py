@@ -185,7 +185,7 @@ def test_a_page_that_deletes_its_run_does_not_ask_for_it_again(page, api):
     watch(page, session)
     page.route(f"**/api/runs/{session['id']}", lambda route: sent.append(route))
     page.get_by_label("More actions").click()
-    button(page, "Delete").click()
+    button(page, "Delete").dispatch_event("click")
     # Playwright runs the route's handler only during a call to the page.
     eventually(lambda: page.title() and sent)
     # The socket closes before the answer arrives.
