@@ -1,11 +1,11 @@
 """Finds runs by their words. Each kind of work registers where its result is kept."""
 
-import re
 from collections.abc import Callable
 
 from django.db.models import Q, QuerySet
 
 from engine.models import Run
+from engine.text.accents import any_spelling
 
 _RESULTS: dict[str, Callable[[str], Q]] = {}
 
@@ -16,8 +16,7 @@ def register_result(kind: str, holds_word: Callable[[str], Q]) -> None:
 
 
 def holds(field: str, word: str) -> Q:
-    # SQLite's LIKE knows the cases of ASCII letters alone.
-    return Q(**{f"{field}__icontains": word}) if word.isascii() else Q(**{f"{field}__iregex": re.escape(word)})
+    return Q(**{f"{field}__regex": any_spelling(word)})
 
 
 def with_words(runs: QuerySet[Run], words: list[str], *, or_in_title: bool = False) -> QuerySet[Run]:

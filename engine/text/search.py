@@ -9,7 +9,6 @@ depend on `_words`, `_grams` and `_hash`: a change to those needs a migration th
 """
 
 import struct
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
@@ -19,6 +18,7 @@ from typing import Literal
 import numpy as np
 import regex
 
+from engine.text.accents import folded
 from engine.text.stop_words import STOP_WORDS
 
 PACK_TEXTS = 200  # Under 256, so that a text's number in its pack takes one byte.
@@ -32,8 +32,6 @@ _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
 _WORD = regex.compile(rf"[{_CJK}]+|[[\p{{L}}\p{{M}}\p{{N}}]--[{_CJK}]]+", regex.VERSION1)
 _IS_CJK = regex.compile(f"[{_CJK}]").match
 _IS_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]").match
-# Accents, Hebrew and Arabic vowel marks, soft hyphens and joiners: people search without them.
-_OPTIONAL_MARKS = regex.compile("[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c7\u0640\u064b-\u065f\u0670\u00ad\u200c\u200d]")
 _CJK_FILLER = regex.compile("什么|什麼|哪些|如何|怎么|怎样|为何|多少|[的了是吗呢のはをがにと]")
 _NOT_LATIN = regex.compile(r"[\p{L}--[a-zA-Z]]", regex.VERSION1)
 _AS_WORDS = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256))
@@ -203,9 +201,7 @@ def _hashes(word: str) -> bytes:
 
 
 def _words(text: str) -> list[str]:
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKD", text)))
-    return _WORD.findall(text.casefold())
+    return _WORD.findall(folded(text))
 
 
 def _runs(text: str, length: int) -> list[str]:

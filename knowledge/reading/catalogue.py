@@ -1,13 +1,13 @@
 """A shelf's sources by name: as a prompt lists them, as a model asks for one, and as a person mentions one."""
 
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from difflib import get_close_matches
 
 from django.db.models import QuerySet
 
+from engine.text.accents import folded
 from engine.text.tidy import one_line
 from engine.text.tokens import estimate_tokens
 from knowledge.citations import unmarked
@@ -106,7 +106,7 @@ def _state(share: float | None) -> str:
 
 
 def _words(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+    return " ".join(re.findall(r"[^\W_]+", folded(text)))
 
 
 def _spellings(title: str, filename: str) -> frozenset[str]:

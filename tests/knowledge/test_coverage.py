@@ -167,7 +167,7 @@ def test_a_plan_names_what_its_agents_did_not_read(api, model, server):
 
 @pytest.fixture
 def shelf(local_api):
-    names = ["Q3 report.txt", "report.txt", "GPL-3.0.txt", "LGPL-3.0.txt", "租赁合同.txt", "a.txt"]
+    names = ["Q3 report.txt", "report.txt", "GPL-3.0.txt", "LGPL-3.0.txt", "租赁合同.txt", "a.txt", "Résumé.txt"]
     batch = new_batch(local_api, {name: f"Wording number {number}." for number, name in enumerate(names)} | BULK)
     add_text(local_api, batch, "a.txt", "Another of that name.")
     Source.objects.filter(batch=batch["id"], title="Slip u").update(filename="scans/IMG_20.pdf")
@@ -180,6 +180,7 @@ def test_a_goal_that_names_a_file_gets_it(shelf):
         "Is REPORT.TXT like lgpl-3.0?": ["LGPL-3.0.txt", "report.txt"],
         "租赁合同何时到期？": ["租赁合同.txt"],
         "What is in img_20.pdf?": ["Slip u (scans/IMG_20.pdf)"],
+        "Read resume.txt": ["Résumé.txt"],
         "Is a reporter named?": [],
     }
     assert {goal: sorted(entry.name for entry in shelf.catalogue().named_in(goal)) for goal in goals} == goals

@@ -18,6 +18,7 @@ from tests.knowledge.files import pdf
 from tests.support import planning
 from tests.support.client import eventually
 from tests.support.research import add_text, new_batch
+from web.finding import holds
 
 TEXTS = {
     "Jobs": "Call cancel() on a hung task.",
@@ -170,6 +171,15 @@ def test_a_wrong_setting_is_named(settings, setting):
     settings.EMBEDDINGS = setting
     works, line = probe()
     assert not works and "LOOPWRIGHT_EMBEDDINGS" in line
+
+
+def test_accents_make_no_difference_to_passages_or_to_lists(local_api):
+    spellings = {"Łódź": "LODZ", "Tromsø": "tromso", "Café": "cafe", "Zurich": "Zürich", "Cre\u0300me": "crème"}
+    batch = new_batch(local_api, {word: f"Of {word}." for word in spellings})
+    for word, typed in spellings.items():
+        assert titles(local_api, batch, typed) == [word]
+        assert [source.title for source in Source.objects.filter(holds("title", typed), batch=batch["id"])] == [word]
+    assert not Source.objects.filter(holds("title", "c.f[e"), batch=batch["id"]).exists()
 
 
 def test_a_deleted_batch_leaves_memory_and_storage(local_api, django_capture_on_commit_callbacks):
