@@ -75,7 +75,7 @@ class _Held:
         mine, theirs = _scales(measure, stated), _scales(self.mention.measure, self.scales)
         if self.has_digits_of(claimed) and mine & theirs:
             return True
-        if self.is_computed and "%" in measure.units:
+        if self.is_computed and measure.units & {"%", "pp"}:
             mine = mine | {-2}
         pairs = ((one, other) for one in _amounts(claimed, mine) for other in _amounts(self.mention, theirs))
         return any(one == other or (self.is_computed and _rounds_to(other, one)) for one, other in pairs)
@@ -155,8 +155,9 @@ def _stated(text: str) -> tuple[set[int], set[str]]:
 
 
 def _measures(measure: Measure, counted: set[str]) -> bool:
-    """It has a unit, or counts what the quotes count. "The two options" is the writer's own sum."""
-    return bool(measure.units) or 0 not in measure.scales or (measure.noun.endswith("s") and measure.noun in counted)
+    """It has a unit, or counts what the quotes count. "The two options" or "3 points" is the writer's own sum."""
+    has_unit = bool(measure.units) and measure.noun != "points"
+    return has_unit or 0 not in measure.scales or (measure.noun.endswith("s") and measure.noun in counted)
 
 
 def _is_small(mention: Mention) -> bool:

@@ -9,9 +9,23 @@ _UNITS = """
     inch inches, kg kilogram kilo, g gram, mg milligram, µg μg mcg microgram, tonne ton, lb, litre liter,
     ml millilitre milliliter, gallon, ns nanosecond, µs μs microsecond, ms millisecond, second sec, minute min, hour hr,
     day, week, month, year, bit, byte, kb kib kilobyte, mb mib megabyte, gb gib gigabyte, tb tib terabyte, kw kilowatt,
-    mw megawatt, gw gigawatt, kwh, mwh, gwh, mph, km/h, °c, °f, % percent
+    mw megawatt, gw gigawatt, kwh, mwh, gwh, mph, km/h, °c, °f,
+    km² km2, m² m2, m³ m3, hectare, acre, % ％ percent prozent, ‰, pp point
 """
 _UNIT_OF = {spelling: {names.split()[0]} for names in _UNITS.split(",") for spelling in names.split()}
+# Those of several words. Of two that begin alike, the longer comes first.
+_PHRASES = {
+    r"(?:per ?cent(?:age)?|%)[ -]?(?:points?|pts?|punkte?n?)\b|prozentpunkte?n?|points? de pourcentage|p\.p\b"
+    r"|puntos? porcentual(?:es)?|pontos? percentua(?:l|is)|процентн\w+ пункт\w*"
+    r"|[个個]百分[点點]|(?:%|パーセント)ポイント|%p\b": "pp",
+    r"basis[ -]?(?:points?|punkte?n?)": "bp",
+    r"per cent\b|pour cent\b|por ci?ento\b|процент\w*|パーセント": "%",
+    r"(?:square|sq\.?) (?:km|kilomet(?:re|er)s?)\b": "km²",
+    r"(?:square|sq\.?) (?:m|met(?:re|er)s?)\b": "m²",
+    r"(?:square|sq\.?) miles?\b": "mile²",
+    r"(?:square|sq\.?) (?:ft|f(?:oo|ee)t)\b": "ft²",
+    r"cubic met(?:re|er)s?\b": "m³",
+}
 _DOLLARS = "USD CAD AUD NZD SGD HKD"
 _CODES = f"{_DOLLARS} MXN BRL EUR GBP CHF JPY CNY INR KRW RUB SEK NOK DKK PLN CZK HUF ZAR"
 # What each sign or word may stand for.
@@ -53,10 +67,11 @@ _SCALES = {
 }
 _LETTERS = {"k": 3, "m": 6, "b": 9}  # Beside a currency. Elsewhere they may be kelvin, metres or bytes.
 _SCALE = "|".join(rf"(?:{words})(?![a-zà-ÿ])" for words in _SCALES.values())
+_NOUN = rf"{'|'.join(_PHRASES)}|km/h|k?m[23]\b|[%％‰]|°?[^\W\d_]+\b"
 _BEFORE = re.compile(rf"(?P<currency>{_CURRENCY})\s?$", re.IGNORECASE)
 _AFTER = re.compile(
     rf"(?:[\s-]?(?P<scale>{_SCALE})|\s?(?P<letter>[kmb])\b(?!/))?"
-    rf"(?:\.?\s?(?P<currency>{_CURRENCY})(?!\s?\d)|[\s-]?(?P<noun>km/h|%|°?[^\W\d_]+\b))?",
+    rf"(?:\.?\s?(?P<currency>{_CURRENCY})(?!\s?\d)|[\s-]?(?P<noun>{_NOUN}))?",
     re.IGNORECASE,
 )
 _RANGE = re.compile(r"\s?(?:[-–]|to|and|or|bis|und|à|et)\s?[$€£]?(?P<end>\d+(?:[.,]\d+)*)")
@@ -81,29 +96,35 @@ class Measure(NamedTuple):
 
 
 def measure_at(text: str, start: int, end: int) -> Measure:
-    """Of the figure that stands there. The first of "5 to 10 million" has the scale of the second."""
+    """Of the figure that stands there. The first of "5 to 10 million km" has the scale and the unit of the second."""
     before, after = _BEFORE.search(text, max(start - 10, 0), start), _AFTER.match(text, end)
     assert after
     currency = after["currency"] or (before["currency"] if before else "")
     letter, noun = (after["letter"] or "").lower(), (after["noun"] or "").lower()
+    other = _RANGE.match(text, end)
+    second = _AFTER.match(text, other.end()) if other else None
     if after["scale"]:
         scales = {_power(after["scale"])}
     elif letter:
         scales = {_LETTERS[letter]} if currency or text[end] in "kK" else {0, _LETTERS[letter]}
-    elif other := _RANGE.match(text, end):
-        following = _AFTER.match(text, other.end())
-        scales = {0, _power(following["scale"])} if following and following["scale"] else {0}
     else:
-        scales = {0}
+        scales = {0, _power(second["scale"])} if second and second["scale"] else {0}
     if currency:
         last = max(end, after.end("scale"), after.end("letter"), after.end("currency"))
         return Measure(text[before.start() if before else start : last], scales, currencies_in(currency), noun)
     if after["letter"] == "m":
         return Measure(text[start : after.end("letter")], scales, {"m"}, noun)
-    units = _UNIT_OF.get(noun) or _UNIT_OF.get(noun.removesuffix("s"), set())
-    return Measure(
-        text[start : after.end("scale") if after["scale"] and not units else after.end()], scales, units, noun
-    )
+    if second:
+        return Measure(text[start:end], scales, _units_of(second["noun"] or ""), noun)
+    units = _units_of(noun)
+    last = after.end("scale") if after["scale"] and not units else after.end()
+    return Measure(text[start:last], scales, units, noun)
+
+
+def _units_of(noun: str) -> set[str]:
+    noun = noun.lower()
+    phrased = {unit for phrase, unit in _PHRASES.items() if re.fullmatch(phrase, noun)}
+    return phrased or _UNIT_OF.get(noun) or _UNIT_OF.get(noun.removesuffix("s"), set())
 
 
 def currencies_in(text: str) -> set[str]:
