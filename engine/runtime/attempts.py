@@ -139,7 +139,7 @@ class Attempt:
         task = task or self.step.prepare()
         if not isinstance(task, Call):
             return task
-        if task.schema is not None and self.pending and self.pending.repairs > 1:
+        if task.schema is not None and self.pending and self.pending.repairs:
             # While tools may be called a reply is not held to its schema, and some models need that.
             task = replace(task, must_answer=True)
         self.model = model = find_model(self.run.model_for(task.model))

@@ -54,6 +54,11 @@ def test_look_ups_are_bounded_and_nothing_found_lists_what_was_searched(start, m
     assert run["report"]["content"] == "Not found in what was read: Quasare\nSearched for: “quasar 0”, “quasar 1”"
 
 
+def test_a_model_that_needs_its_schema_enforced_costs_one_call_more(start, model):
+    model.script(lambda request: researcher(request) if request.body.get("tool_choice") == "none" else "It is long.")
+    assert start(plan=LENGTH).calls() == ["Nile length", "Nile length", "report"]
+
+
 def test_a_goal_in_another_language_is_found_by_a_search_in_the_sources_own(start, model):
     model.script(looks_up_barges)
     step = start(plan=[{"step_id": 1, "goal": "Wohin fahren Lastkähne?"}], verify=True).step(1)
