@@ -14548,11 +14548,18 @@ components:
           items:
             $ref: '#/components/schemas/FollowUp'
           readOnly: true
+        coverage:
+          type: array
+          items:
+            $ref: '#/components/schemas/Coverage'
+          readOnly: true
+          description: Each source, and how much was read.
       required:
       - answering
       - answers
       - batch_id
       - budget
+      - coverage
       - created_at
       - current_round
       - error
@@ -14663,6 +14670,12 @@ components:
           items:
             $ref: '#/components/schemas/FollowUp'
           readOnly: true
+        coverage:
+          type: array
+          items:
+            $ref: '#/components/schemas/Coverage'
+          readOnly: true
+          description: Each source, and how much was read.
         flow:
           type: object
           additionalProperties: {}
@@ -14687,6 +14700,7 @@ components:
       - answers
       - batch_id
       - budget
+      - coverage
       - created_at
       - current_round
       - error

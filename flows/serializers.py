@@ -9,9 +9,11 @@ from flows.access import definition_for
 from flows.definition import MAX_PROMPT, FlowRole, FlowStep
 from flows.models import KIND, REVISION_HELP, Flow, Role
 from flows.transcript.calls import tool_logs
+from flows.transcript.coverage import coverage_of
 from flows.transcript.remarks import remarks_by_turn
 from knowledge.answers.serializers import AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
+from knowledge.reading.serializers import CoverageSerializer, coverage_field
 from web.api.serializers import (
     MAX_TEXT,
     GateSerializer,
@@ -136,6 +138,11 @@ class SessionSerializer(RunSerializer):
     current_round = serializers.IntegerField(read_only=True)
     executed_steps_count = serializers.IntegerField(read_only=True)
     answers = AnswersField(child=FollowUpSerializer(), read_only=True)
+    coverage = serializers.SerializerMethodField()
+
+    @extend_schema_field(coverage_field())
+    def get_coverage(self, run: Run) -> Any:
+        return CoverageSerializer(coverage_of(run.session).sources, many=True).data
 
     def to_representation(self, run: Run) -> dict[str, Any]:
         last = run.session.messages.only("step_id", "labels").last()

@@ -18,6 +18,7 @@ from flows.models import Flow, Message, Session, move_of
 from flows.pages import diagram
 from flows.transcript.badges import EXTRA, badge_of, loop_badge
 from flows.transcript.calls import ShownCall, call_under_way, calls_by_turn
+from flows.transcript.coverage import coverage_of
 from flows.transcript.remarks import remarks_by_turn
 from knowledge.access import BATCHES
 from web.access import Verb, may
@@ -64,6 +65,7 @@ def theater(request: PageRequest, session_id: UUID) -> HttpResponse:
         "turns": [_turn(message, route, hues, calls, remarks) for message in shown],
         "coming": coming and coming | {"calls": calls[played + 1]},
         "last_remarks": remarks[played + 1],
+        "coverage": coverage_of(session),
         "diagram": diagram.draw(flow, order),
         "batches": BATCHES.visible_to(request.user).filter(id__in=session.batches.values("id")).only("name"),
     }

@@ -9,10 +9,12 @@ from flows.loops import Route
 from flows.models import Session
 from flows.transcript.badges import badge_of
 from flows.transcript.calls import STATUSES, ShownCall, call_under_way, calls_by_turn
+from flows.transcript.coverage import coverage_of
 from flows.transcript.references import references
 from flows.transcript.remarks import remarks_by_turn
 from flows.workflow.outputs import as_text
 from knowledge.citations import escape_markdown
+from knowledge.wording import ENGLISH
 
 
 def as_markdown(session: Session) -> str:
@@ -38,6 +40,8 @@ def as_markdown(session: Session) -> str:
         unfinished.append(_line(call["name"], call["arguments"], STATUSES[CallStatus.UNKNOWN][0]))
     if unfinished:
         parts += ["## An unfinished turn", "\n".join(unfinished)]
+    if unread := coverage_of(session).statements(ENGLISH):
+        parts += ["---", *unread]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

@@ -2,13 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
+from uuid import UUID
 
 from django.db.models import QuerySet
 
 from engine.models import Outcome, Run
+from knowledge.access import BATCHES
 from knowledge.citations import Cited, Quote, escape_markdown, labels
 from knowledge.citations.evidence import ADJACENT
 from knowledge.citations.text import CODE
@@ -107,6 +109,14 @@ def read_by(run: Run) -> Stretches:
     """What all of its calls were shown."""
     logs = run.logs.filter(outcome=Outcome.SUCCEEDED, data__has_key="read")
     return merged(logs.values_list("data__read", flat=True))
+
+
+def coverage_of_run(run: Run, batch_ids: Collection[UUID | str]) -> Coverage:
+    """Of the sources that these batches have now, while its owner may see them. Empty until any text was shown."""
+    if not (batch_ids and (read := read_by(run))):
+        return Coverage([])
+    batches = BATCHES.visible_to(run.owner_id).filter(id__in=batch_ids)
+    return Coverage.of(Source.objects.filter(batch__in=batches.values("id")).current(), shares_of(read))
 
 
 def shares_of(read: Stretches) -> Shares:

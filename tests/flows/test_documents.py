@@ -7,6 +7,7 @@ from flows.actions import bundled_flow
 from knowledge.models import Source
 from tests.support.flows import ROLES, flow_of, looping, messages, play, start, step
 from tests.support.research import BULK, new_batch
+from tests.support.routes import browser_of
 from tests.support.tools import calling
 
 FILLER = {f"Log {n}": f"The harbour log for week {n} records fog and little else." for n in range(12)}
@@ -59,6 +60,14 @@ def test_a_role_is_told_the_titles_and_shown_a_brief_whole(api, model):
     few, many = model.requests
     assert all(words in few.text for words in ("“Brief”: 25 characters\n", "Maria signs", "Rotterdam"))
     assert "“Log 11”" in many.text and "fog" not in many.text
+
+
+def test_a_session_names_what_its_roles_did_not_read(api, model, server):
+    session = play(api, [{"speaker": "a"}], topic="The Nile", batch_id=new_batch(api, RIVERS)["id"])
+    path = f"/sessions/{session['id']}"
+    assert {row["title"]: row["read"] for row in api.get(f"/api{path}")["coverage"] if row["read"]} == {"Nile": 1}
+    assert "Not read: " in api.http.get(f"/api{path}/export.md").text
+    assert "1 read whole" in browser_of(server.url, api.user).http.get(path).text
 
 
 def test_a_role_may_have_no_documents_or_its_own(api, model):
