@@ -11,6 +11,8 @@ import { OUTPUT_COMMANDS, pathsOf, showOutput } from "./output.js";
 import { EXIT, NEXT, addRow, byId, field, form, offer, position, restore, roles, snapshot, steps, value } from "./rows.js";
 import { loadTools, showTools } from "./tools.js";
 
+// Each step offers every step as its next. In a longer flow, only the one in focus does, or the page would grow by the square.
+const MOST_LISTED = 50;
 const preview = byId("preview");
 const personas = JSON.parse(byId("personas").textContent);
 const DRAFT = ["flow", document.body.dataset.user, location.pathname].join(" ");
@@ -33,11 +35,14 @@ function update() {
     row.querySelector("details").hidden = row.querySelector("details > fieldset").disabled = field(row, "human").checked;
   }
   const cast = [...roles.children].map((row) => [row.dataset.key, value(row, "name") || "New role"]);
+  const places = new Map([...steps.children].map((row, at) => [row.dataset.key, at]));
   [...steps.children].forEach((row, index, rows) => {
     for (const select of row.querySelectorAll("[data-options=roles]")) offer(select, cast);
     const label = (other) => `${other <= index ? "Loop back to" : "Jump to"} step ${other + 1}`;
-    offer(field(row, NEXT), rows.map((other, at) => [other.dataset.key, label(at)]));
-    const target = position(steps, value(row, NEXT));
+    const target = places.get(value(row, NEXT)) ?? -1;
+    const listsAll = rows.length <= MOST_LISTED || document.activeElement === field(row, NEXT);
+    const offered = listsAll ? [...rows.keys()] : [target].filter((at) => at >= 0);
+    offer(field(row, NEXT), offered.map((at) => [rows[at].dataset.key, label(at)]));
     const loop = target >= 0 && target <= index;
     const [ending, fields] = [loop && value(row, `${EXIT}.type`), value(row, "gives") === "fields"];
     if (fields) showOutput(row);
@@ -83,10 +88,10 @@ function forgetDraft() {
   stored((storage) => storage.removeItem(DRAFT));
 }
 
-function changed() {
+function changed(input) {
   // What it showed is out of date. Saving again compares afresh.
   form.querySelector(".conflict")?.remove();
-  update();
+  if (!["instruction", "prompt"].includes(input?.dataset.path)) update(); // No other field depends on these.
   keepDraft();
   clearTimeout(timer);
   timer = setTimeout(check, 500);
@@ -118,8 +123,10 @@ form.addEventListener("input", ({ target }) => {
     addRole(personas[target.value]);
     target.value = "";
   }
-  changed();
+  changed(target);
 });
+
+form.addEventListener("focusin", ({ target }) => target.dataset.path === NEXT && update());
 
 form.addEventListener("form:sending", ({ detail }) => {
   clearTimeout(timer);
