@@ -180,11 +180,11 @@ def test_one_step_takes_in_the_calls_and_approvals_before_its_message(api, model
     assert contents(api, session) == ["Done."]
 
 
-def test_results_too_long_for_the_context_are_cut_and_the_turn_remembers_its_calls(api, model):
+def test_results_too_long_for_the_context_are_kept_whole_and_the_turn_remembers_its_calls(api, model):
     model.reply(calling(append("one"), ("books.echo", {"text": "word ", "times": 9000})))
     session = clerk(api, roles=[{"name": "a", "tools": ["books.append", "books.echo"]}], model="openai:small")
     assert api.decide(session, "approve")["status"] == "completed"
-    assert len(tool_calls(api, session)[1]["result"]) <= 20_000
+    assert tool_calls(api, session)[1]["result"] == "word " * 9000
     assert 'books.append {"line": "one"} (done):\nAdded one' in model.requests[1].text
     assert any("a result of books.echo" in note for note in api.steps(session)[-1]["omitted"])
 

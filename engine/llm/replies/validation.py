@@ -3,7 +3,9 @@
 import json
 import time
 from collections.abc import Iterator
+from contextvars import ContextVar
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from engine.llm.errors import GiveUp
@@ -14,6 +16,8 @@ MAX_PROBLEMS = 50
 _LONGEST_PROBLEM = 300
 # The first would match patterns with no deadline, and the others follow references with none.
 _UNSUPPORTED = ("patternProperties", "$dynamicRef", "$recursiveRef", "unevaluatedItems", "unevaluatedProperties")
+
+_deadline: ContextVar[float] = ContextVar("deadline")
 
 
 def schema_problem(schema: Any) -> str | None:
@@ -103,19 +107,28 @@ def _subschemas(schema: Json) -> Iterator[Json]:
 
 
 def _validator(schema: Json) -> Any:
-    import regex
-    from jsonschema import ValidationError, validators
+    """It starts this thread's deadline."""
     from referencing import Registry
 
-    draft, deadline = _draft(schema), time.monotonic() + MAX_SECONDS
+    _deadline.set(time.monotonic() + MAX_SECONDS)
+    # With $schema, a reference to the top would switch back to the stock validator. An empty registry fetches nothing.
+    plain = {key: value for key, value in schema.items() if key != "$schema"}
+    return _timed(_draft(schema))(plain, registry=Registry())
 
-    def seconds_left() -> float:
-        if (left := deadline - time.monotonic()) <= 0:
-            raise TimeoutError
-        return left
+
+def _seconds_left() -> float:
+    if (left := _deadline.get() - time.monotonic()) <= 0:
+        raise TimeoutError
+    return left
+
+
+@cache  # Making the class costs far more than checking a value.
+def _timed(draft: Any) -> Any:
+    import regex
+    from jsonschema import ValidationError, validators
 
     def pattern(validator: Any, expression: str, value: Any, node: Json) -> Iterator[ValidationError]:
-        if isinstance(value, str) and not regex.search(expression, value, timeout=seconds_left(), concurrent=True):
+        if isinstance(value, str) and not regex.search(expression, value, timeout=_seconds_left(), concurrent=True):
             yield ValidationError(f"{value!r} does not match {expression!r}")
 
     def multiple_of(validator: Any, step: float, value: Any, node: Json) -> Iterator[ValidationError]:
@@ -124,10 +137,7 @@ def _validator(schema: Json) -> Any:
             yield ValidationError(f"{value!r} is not a multiple of {step!r}")
 
     def reference(*arguments: Any) -> Iterator[ValidationError]:
-        seconds_left()
+        _seconds_left()
         yield from draft.VALIDATORS["$ref"](*arguments)
 
-    # With $schema, a reference to the top would switch back to the stock validator. An empty registry fetches nothing.
-    plain = {key: value for key, value in schema.items() if key != "$schema"}
-    keywords = {"pattern": pattern, "multipleOf": multiple_of, "$ref": reference}
-    return validators.extend(draft, keywords)(plain, registry=Registry())
+    return validators.extend(draft, {"pattern": pattern, "multipleOf": multiple_of, "$ref": reference})

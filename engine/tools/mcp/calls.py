@@ -6,10 +6,10 @@ import logging
 from collections.abc import Awaitable, Callable, Iterable
 
 from engine.llm.types import Json
-from engine.tools.mcp.connections import Connection, ready, release, submit
+from engine.tools.mcp.connections import ServerConnection, ready, release, submit
 from engine.tools.mcp.errors import ServerDown, ToolChanged
 from engine.tools.mcp.servers import McpServer
-from engine.tools.mcp.tools import MAX_RESULT_CHARACTERS, Offer, ToolResult
+from engine.tools.mcp.tools import Offer, ToolResult
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +33,6 @@ async def call_tool(
     *,
     fingerprint: str | None = None,
     sending: Callable[[], Awaitable[None]] | None = None,
-    limit: int = MAX_RESULT_CHARACTERS,
 ) -> ToolResult:
     """Raises ServerDown or ToolChanged before `sending` is awaited, and NoAnswer after it.
 
@@ -50,12 +49,12 @@ async def call_tool(
             await sending()
         elif not tool.read_only:
             raise ToolChanged(f"{tool.full_name} is no longer read-only, so it was not called without approval.")
-        return await asyncio.wrap_future(submit(connection.call(tool, arguments, limit)))
+        return await asyncio.wrap_future(submit(connection.call(tool, arguments)))
     finally:
         release(connection)
 
 
-async def _hold(server: McpServer) -> tuple[Connection, Offer]:
+async def _hold(server: McpServer) -> tuple[ServerConnection, Offer]:
     future = submit(_ready(server))
     try:
         return await asyncio.shield(asyncio.wrap_future(future))
@@ -64,7 +63,7 @@ async def _hold(server: McpServer) -> tuple[Connection, Offer]:
         raise
 
 
-async def _ready(server: McpServer) -> tuple[Connection, Offer]:
+async def _ready(server: McpServer) -> tuple[ServerConnection, Offer]:
     try:
         return await ready(server)
     except ServerDown as error:

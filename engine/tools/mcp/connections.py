@@ -23,11 +23,11 @@ T = TypeVar("T")
 _loop: asyncio.AbstractEventLoop | None = None
 _starting = threading.Lock()
 # Only the loop's thread touches these.
-_current: dict[str, "Connection"] = {}
-_open: set["Connection"] = set()
+_current: dict[str, "ServerConnection"] = {}
+_open: set["ServerConnection"] = set()
 
 
-class Connection:
+class ServerConnection:
     """The SDK wants one task to open and close a client. Any task may call through it."""
 
     def __init__(self, server: McpServer) -> None:
@@ -95,7 +95,7 @@ class Connection:
                 return
         raise ValueError("The list of tools does not end.")
 
-    async def call(self, tool: McpTool, arguments: Json, limit: int) -> ToolResult:
+    async def call(self, tool: McpTool, arguments: Json) -> ToolResult:
         from engine.tools.mcp.transports import is_an_answer
 
         state, pause = None, FIRST_PAUSE
@@ -114,14 +114,14 @@ class Connection:
                     pause = min(pause * 2, LONGEST_PAUSE)
         except Exception as error:
             if is_an_answer(error, harmless=tool.read_only):
-                return bounded(str(error), limit, is_error=True)
+                return bounded(str(error), is_error=True)
             why = self._why(error, self.server.timeout)
             if state is not None and isinstance(error, TimeoutError):
                 why = f"it was not done after {self.server.timeout:g} s"
             raise NoAnswer(f"The call to {tool.full_name} was sent and not answered: {why}.") from None
         if not hasattr(result, "content"):
             return ToolResult("The tool asked for more input, which cannot be given here.", is_error=True)
-        return read_result(result, limit)
+        return read_result(result)
 
     def down(self, error: Exception) -> ServerDown:
         why = self._why(error, self.server.start_timeout)
@@ -132,12 +132,12 @@ class Connection:
         return f"it was silent for {seconds:g} s" if isinstance(error, TimeoutError) else self.transport.why(error)
 
 
-async def ready(server: McpServer) -> tuple[Connection, Offer]:
+async def ready(server: McpServer) -> tuple[ServerConnection, Offer]:
     """A connection that has just answered, with the tools that it has now. The caller must release it."""
     kept = _current.get(server.name)
     if kept and kept.server != server:
         kept.retire()
-    connection = _current.get(server.name) or _current.setdefault(server.name, Connection(server))
+    connection = _current.get(server.name) or _current.setdefault(server.name, ServerConnection(server))
     was_open = connection.client is not None
     connection.hold()
     try:
@@ -158,7 +158,7 @@ def submit(work: Coroutine[Any, Any, T]) -> Future[T]:
     return Context().run(asyncio.run_coroutine_threadsafe, work, _own_loop())
 
 
-def release(connection: Connection) -> None:
+def release(connection: ServerConnection) -> None:
     _own_loop().call_soon_threadsafe(connection.release)
 
 

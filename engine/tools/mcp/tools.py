@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Container
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from engine.llm.replies.validation import schema_problem, value_problems
@@ -13,7 +14,7 @@ from engine.text.tidy import json_or_text
 from engine.tools.mcp.schemas import for_providers
 from engine.tools.mcp.servers import McpServer
 
-MAX_RESULT_CHARACTERS = 20_000
+MAX_RESULT_CHARACTERS = 200_000  # A conversation shows a long result a part at a time.
 MAX_DESCRIPTION_CHARACTERS = 4000
 
 
@@ -38,7 +39,12 @@ class McpTool:
 
     def argument_problems(self, arguments: Json) -> list[str]:
         """Where the schema is one that we cannot check, the server is left to judge."""
-        return [] if schema_problem(self.parameters) else value_problems(arguments, self.parameters)
+        return value_problems(arguments, self.parameters) if _can_check(json.dumps(self.parameters)) else []
+
+
+@lru_cache(maxsize=1024)
+def _can_check(schema: str) -> bool:
+    return schema_problem(json.loads(schema)) is None
 
 
 @dataclass(frozen=True)
@@ -101,11 +107,11 @@ def _part(value: Any, key: str) -> Any:
     return value.get(key) if isinstance(value, dict) else None
 
 
-def read_result(result: Any, limit: int) -> ToolResult:
+def read_result(result: Any) -> ToolResult:
     parts = [text for block in result.content if (text := _text_of(block))]
     if result.structured_content is not None and not _repeats(result.content, result.structured_content):
         parts.append(json.dumps(result.structured_content, ensure_ascii=False))
-    return bounded("\n".join(parts), limit, is_error=bool(result.is_error))
+    return bounded("\n".join(parts), is_error=bool(result.is_error))
 
 
 def _repeats(blocks: list[Any], structured: Any) -> bool:
@@ -121,11 +127,11 @@ def _repeats(blocks: list[Any], structured: Any) -> bool:
     return any(form == structured and json.dumps(form, sort_keys=True) == wanted for form in forms)
 
 
-def bounded(text: str, limit: int, *, is_error: bool) -> ToolResult:
-    if len(text) <= limit:
+def bounded(text: str, *, is_error: bool) -> ToolResult:
+    if len(text) <= MAX_RESULT_CHARACTERS:
         return ToolResult(clean(text), is_error)
     note = f"\n[The result was cut here: it has {len(text):,} characters. Ask for a smaller part.]"
-    return ToolResult(clean(text[: max(limit - len(note), 0)]) + note, is_error, cut=True)
+    return ToolResult(clean(text[: MAX_RESULT_CHARACTERS - len(note)]) + note, is_error, cut=True)
 
 
 def _text_of(block: Any) -> str:

@@ -79,7 +79,7 @@ async def test_a_result_is_bounded_text(server):
         return await mcp.call_tool(server, "raw", answer)
 
     long = await mcp.call_tool(server, "echo", {"text": "ab\x00", "times": 1_000_000})
-    assert (len(long.text), long.cut, long.text[:3]) == (20_000, True, "ab\ufffd") and "3,000,000" in long.text
+    assert (len(long.text), long.cut, long.text[:3]) == (200_000, True, "ab\ufffd") and "3,000,000" in long.text
     content = [
         {"type": "image", "data": "AAAA", "mimeType": "image/png"},
         {"type": "resource", "resource": {"uri": "file:///a", "text": "Inside"}},
