@@ -229,7 +229,7 @@ class NextStep(ApiView):
         return Response(PlayedStepSerializer(played).data, 200 if message or gate else 202)
 
 
-class Branch(ApiView):
+class SessionBranch(ApiView):
     @extend_schema(parameters=[WAIT], request=BranchSerializer, responses={201: SessionSerializer})
     def post(self, request: Request, session_id: UUID) -> Response:
         """Start a new session that goes on after one of this session's messages, optionally rewritten."""
@@ -263,6 +263,6 @@ urlpatterns = [
     path("api/sessions/<uuid:session_id>/tool-calls", ToolCallList.as_view()),
     path("api/sessions/<uuid:session_id>/run-next-step", NextStep.as_view()),
     path("api/sessions/<uuid:session_id>/ask", AskSession.as_view()),
-    path("api/sessions/<uuid:session_id>/branch", Branch.as_view()),
+    path("api/sessions/<uuid:session_id>/branch", SessionBranch.as_view()),
     *SessionExport.routes("api/sessions/<uuid:session_id>", "md", "json"),
 ]

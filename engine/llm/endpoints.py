@@ -72,7 +72,9 @@ def find_endpoint(model: ModelSpec) -> Endpoint:
         raise GiveUp(f"{url_variable} is not a web address. Set it to one like {service.default_url}.") from None
 
     # The provider's usual key is for its usual address alone.
-    names = (model.key_variable,) if model.key_variable else () if model.url else service.key_variables
+    names = () if model.url else service.key_variables
+    if model.key_variable:
+        names = (model.key_variable,)
     key_variable = next(filter(_variable, names), names[0] if names else "a variable, named by its key= option,")
     key = _variable(key_variable) if names else ""
     is_vendor = service.has_vendor and urlsplit(url).hostname == urlsplit(service.default_url).hostname

@@ -9,7 +9,7 @@ from engine.llm.types import Usage
 
 
 @dataclass(frozen=True)
-class Listing:
+class ListedPrice:
     """A model's entry. Its rates are read at each use, since some change on a date or by the hour."""
 
     entry: Any  # A genai_prices ModelInfo. Its own calculator works in Decimal, too slowly for every step.
@@ -39,7 +39,7 @@ def _rate(rates: Any, kind: str, prompt_tokens: int) -> float:
     return float(next((tier.price for tier in reversed(rate.tiers) if prompt_tokens > tier.start), rate.base))
 
 
-def find_listing(maker: str, name: str, url: str) -> Listing | None:
+def find_listing(maker: str, name: str, url: str) -> ListedPrice | None:
     """A known host (OpenRouter, Groq…) has its own prices; a proxy has the maker's."""
     from genai_prices.data_snapshot import get_snapshot
 
@@ -48,7 +48,7 @@ def find_listing(maker: str, name: str, url: str) -> Listing | None:
     names = dict.fromkeys([name, name.replace("claude-mythos-", "claude-fable-")])
     for (provider_id, api_url), listed in product(places, names):
         try:
-            return Listing(get_snapshot().find_provider_model(listed, None, provider_id, api_url)[1])
+            return ListedPrice(get_snapshot().find_provider_model(listed, None, provider_id, api_url)[1])
         except LookupError:
             continue
     return None

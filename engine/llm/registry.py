@@ -13,7 +13,7 @@ Provider = Callable[["ModelSpec", Request, OnText], Awaitable[Reply]]
 
 
 @dataclass(frozen=True)
-class Limits:
+class TokenLimits:
     """A server that has less room says so, and the prompt is fitted again."""
 
     context: int = 128_000
@@ -49,7 +49,7 @@ class Service:
 class ProviderRecord:
     name: str
     complete: Provider
-    limits: Callable[[str], Limits] = lambda model_name: Limits()
+    limits: Callable[[str], TokenLimits] = lambda model_name: TokenLimits()
     service: Service | None = None
     calls_tools: bool = False
     listed_as: str = ""  # In the price list.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
-from engine.llm.prices import Listing, find_listing
+from engine.llm.prices import ListedPrice, find_listing
 from engine.llm.registry import PROVIDERS, ProviderRecord, Service
 from engine.llm.types import Usage
 
@@ -86,7 +86,7 @@ class ModelSpec:
         return (usage.input_tokens * price[0] + usage.output_tokens * price[1]) / 1e6
 
     @cached_property
-    def _listing(self) -> Listing | None:
+    def _listing(self) -> ListedPrice | None:
         record = self.record
         if self.stated_price is not None or not (record.listed_as and record.service):
             return None

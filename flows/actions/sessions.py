@@ -22,6 +22,8 @@ from flows.workflow.needs import check_players
 from web.access import Verb, require
 from web.models import User
 
+BRANCH = "Branch: "  # In its title, so that every list, link and webhook tells it from its origin.
+
 
 @transaction.atomic
 def start_session(
@@ -41,9 +43,6 @@ def start_session(
     status = Status.QUEUED if autoplay else Status.PAUSED
     with new_run(user=user, kind=KIND, title=topic, model=model, budget=budget, status=status) as run:
         return begin_session(run, flow, roles, topic, batch_id)
-
-
-BRANCH = "Branch: "  # In its title, so that every list, link and webhook tells it from its origin.
 
 
 def _cast(user: User, roles: list[dict[str, Any]], cast: dict[str, str]) -> list[dict[str, Any]]:

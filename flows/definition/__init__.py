@@ -46,7 +46,7 @@ TaskType = Annotated[
 ]
 
 
-class Part(BaseModel):
+class FlowPart(BaseModel):
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
     @model_validator(mode="before")
@@ -66,7 +66,7 @@ class Part(BaseModel):
         return {key: value for key, value in fields.items() if key == "equals" or value not in (None, "")}
 
 
-class FlowRole(Part):
+class FlowRole(FlowPart):
     name: Name
     prompt: Text = ""
     model: Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)] | None = None
@@ -81,7 +81,7 @@ class FlowRole(Part):
     batch_id: UUID | None = Field(None, description="Its own documents, in place of the session's.")
 
 
-class ExitCondition(Part):
+class ExitCondition(FlowPart):
     type: Annotated[Literal["contains", "word", "llm_accept_flag", "field"], BeforeValidator(word)]
     text: Annotated[str, StringConstraints(max_length=1000)] | None = None
     field: Name | None = Field(None, description="Of the step's `output`. Dots lead into an object.")
@@ -92,18 +92,18 @@ class ExitCondition(Part):
         return (self.field or "").split(".")
 
 
-class LogicConfig(Part):
+class LogicConfig(FlowPart):
     next_step_order: Number | None = None
     max_loops: Number | None = None
     loop_mode: Annotated[Literal["iteration", "round"], BeforeValidator(word)] = "iteration"
     exit_condition: ExitCondition | None = None
 
 
-class LastMessages(Part):
+class LastMessages(FlowPart):
     last: Annotated[int, Field(ge=0, lt=10**9), BeforeValidator(_not_a_flag)]
 
 
-class RoleMessages(Part):
+class RoleMessages(FlowPart):
     roles: Annotated[list[Name], Field(min_length=1, max_length=MAX_ROLES)]
 
 
@@ -112,7 +112,7 @@ ContextScope = Annotated[
 ]
 
 
-class FlowStep(Part):
+class FlowStep(FlowPart):
     order: Number | None = Field(None, description="Its position in the list unless given.")
     speaker: Name
     instruction: Text = ""
@@ -137,7 +137,7 @@ class FlowStep(Part):
         return self.task_type in ("summarize", "conclude")
 
 
-class FlowDefinition(Part):
+class FlowDefinition(FlowPart):
     name: Name
     description: Text = ""
     roles: Annotated[list[FlowRole], Field(min_length=1, max_length=MAX_ROLES)]

@@ -13,7 +13,7 @@ HUES = 6
 
 
 @dataclass(frozen=True)
-class Node:
+class Box:
     step: FlowStep
     hue: int
     human: bool
@@ -30,7 +30,7 @@ class Arrow:
 
 @dataclass(frozen=True)
 class Diagram:
-    nodes: list[Node]
+    nodes: list[Box]
     arrows: list[Arrow]
     width: int
     height: int
@@ -57,7 +57,7 @@ def draw(flow: FlowDefinition, current: int | None = None) -> Diagram:
         arrows.append(Arrow(_path(start, end, lane), config.is_loop_configured(), config is around))
 
     nodes = [
-        Node(step, hue[step.speaker], roles[step.speaker].human, roles[step.speaker].tools, _rule(route.configs[order]))
+        Box(step, hue[step.speaker], roles[step.speaker].human, roles[step.speaker].tools, _rule(route.configs[order]))
         for order, step in route.steps.items()
     ]
     return Diagram(nodes, arrows, max(lanes_taken) * LANE + 10 if arrows else 0, len(nodes) * ROW, current)

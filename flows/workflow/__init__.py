@@ -21,12 +21,12 @@ from flows.models import KIND, Session, move_labels, move_of
 from flows.transcript.references import with_references
 from flows.workflow import documents, outputs
 from flows.workflow.beginning import begin_as_child
-from flows.workflow.briefing import TOPIC, Briefing, thread_of
+from flows.workflow.briefing import TOPIC, RoleBriefing, thread_of
 from flows.workflow.children import ChildTool
 from flows.workflow.subject import SessionSubject
 from flows.workflow.toolbox import RESEARCH, reads_documents
 from flows.workflow.tools import ServerTools
-from flows.workflow.transcript import Transcript
+from flows.workflow.transcript import Spoken
 from knowledge.answers import register_subject
 from knowledge.citations import HOW_TO_CITE, unmarked
 from knowledge.reading import Reading, Shelf, document_tools
@@ -49,7 +49,7 @@ class FlowWorkflow(Workflow):
         self.session = session = Session.objects.get(run=run)
         flow = FlowDefinition.model_validate(session.definition)
         self.roles, self.route = {role.name: role for role in flow.roles}, Route(flow.steps)
-        self.position, self.transcript = self.route.start(), Transcript(flow.steps)
+        self.position, self.transcript = self.route.start(), Spoken(flow.steps)
         self._threads: dict[Any, Said] = {}
         # Of the turn that is being played: the search that its speaker was given unasked, and their calls.
         self._passages: dict[str, Any] | None = None
@@ -210,7 +210,7 @@ class FlowWorkflow(Workflow):
         result.log.output = f"Passages found: {len(result.value.passages)}."
         self._warn_once(result.value.notice)
 
-    def _briefing(self, step: FlowStep, role: FlowRole) -> Briefing:
+    def _briefing(self, step: FlowStep, role: FlowRole) -> RoleBriefing:
         entries, found, known = self.transcript.shown(step), self._passages, self.reading
         context = {
             "speaker": role.name,
@@ -222,7 +222,7 @@ class FlowWorkflow(Workflow):
             "accept_flag": self._wants_accept_flag(step),
             "has_tools": bool(role.tools),
         }
-        return Briefing(
+        return RoleBriefing(
             step,
             context,
             unmarked(self.session.topic) if known else self.session.topic,

@@ -25,7 +25,9 @@ def begin_session(run: Run, flow: Flow, roles: Roles, topic: str, batch_id: UUID
     if batches:
         session.batches.set(batches)
     for role in played_by_models(roles):
-        for name in () if batch_id or role.get("batch_id") else role.get("tools", ()):
+        if batch_id or role.get("batch_id"):
+            continue
+        for name in role.get("tools", ()):
             if reads_documents(name) or (name == RESEARCH.name and name in child_tools):
                 emit(run, Warned(f"{role['name']} has the {name} tool, and this session has no documents to search."))
     return session

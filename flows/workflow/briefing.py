@@ -27,7 +27,7 @@ def thread_of(step: FlowStep) -> tuple[str, Speakers] | None:
 
 
 @dataclass(frozen=True)
-class Briefing:
+class RoleBriefing:
     """All that a speaker is told for one turn."""
 
     step: FlowStep

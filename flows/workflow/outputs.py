@@ -19,10 +19,6 @@ def read_value(text: str, schema: dict[str, Any], field: str) -> Any:
         value = clean_json(json.loads(text))
     except (ValueError, RecursionError) as error:
         raise BadInput(f"This step's message must be JSON that fits its output schema: {error}.", field=field) from None
-    return checked(value, schema, field)
-
-
-def checked(value: Any, schema: dict[str, Any], field: str) -> Any:
     try:
         problems = value_problems(value, schema)
     except GiveUp as error:

@@ -11,7 +11,7 @@ def speakers_of(step: FlowStep) -> Speakers:
     return tuple(step.context_scope.roles) if isinstance(step.context_scope, RoleMessages) else None
 
 
-class Transcript:
+class Spoken:
     def __init__(self, steps: list[FlowStep]) -> None:
         self._views: dict[Speakers, list[Entry]] = {speakers: [] for speakers in (None, *map(speakers_of, steps))}
         self._last_spoke: dict[str, int] = {}

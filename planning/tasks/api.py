@@ -82,8 +82,9 @@ class TaskFile(ApiView):
 
 
 def _as_cell(value: object) -> str:
-    # With spaces, no spreadsheet takes a list of numbers for one number.
-    return ", ".join(map(str, value)) if isinstance(value, list) else "" if value is None else str(value)
+    if isinstance(value, list):
+        return ", ".join(map(str, value))  # With spaces, no spreadsheet takes it for one number.
+    return "" if value is None else str(value)
 
 
 urlpatterns = [

@@ -8,7 +8,7 @@ from itertools import count
 from engine.text.tidy import one_line
 from knowledge.citations import Cited
 from planning.models import Plan, Task, cited
-from planning.tasks.table import Listed, listed_in, with_header
+from planning.tasks.table import TaskRow, listed_in, with_header
 
 # Under one number, a title less like the old one than this is another task, and must not inherit its owner.
 LEAST_LIKENESS = 0.5
@@ -39,7 +39,7 @@ def keep_tasks(plan: Plan) -> None:
     Task.objects.bulk_create(tasks)
 
 
-def _listed(plan: Plan) -> list[Listed]:
+def _listed(plan: Plan) -> list[TaskRow]:
     """A plan that was asked for in another shape has no table, and its tasks are the executor's."""
     last = plan.iterations.exclude(deliverables=None).last()
     executors = listed_in(cited(last.deliverables if last else None))
@@ -47,7 +47,7 @@ def _listed(plan: Plan) -> list[Listed]:
     return listed_in(Cited(with_header(text, {row.title for row in executors}))) or executors
 
 
-def _match(listed: list[Listed], earlier: list[Task]) -> list[Task | None]:
+def _match(listed: list[TaskRow], earlier: list[Task]) -> list[Task | None]:
     """Each row's earlier task: the one of the same title, or else of its number and much the same title."""
     free = {task.number: task for task in earlier}
     found: list[Task | None] = [None] * len(listed)
@@ -58,15 +58,15 @@ def _match(listed: list[Listed], earlier: list[Task]) -> list[Task | None]:
     return found
 
 
-def _is_unchanged(row: Listed, task: Task) -> bool:
+def _is_unchanged(row: TaskRow, task: Task) -> bool:
     return row.number == task.number and _has_moved(row, task)
 
 
-def _has_moved(row: Listed, task: Task) -> bool:
+def _has_moved(row: TaskRow, task: Task) -> bool:
     return row.title.casefold() == task.title.casefold()
 
 
-def _is_reworded(row: Listed, task: Task) -> bool:
+def _is_reworded(row: TaskRow, task: Task) -> bool:
     if row.number != task.number:
         return False
     titles = row.title.casefold(), task.title.casefold()

@@ -20,7 +20,7 @@ _RANGE = re.compile(r"(\d{1,6})(?:\s*[-–]\s*(\d{1,6}))?")
 
 
 @dataclass(frozen=True)
-class Listed:
+class TaskRow:
     number: int
     title: str
     done_when: str
@@ -85,7 +85,7 @@ def checked_by_cell(text: Cited, check: Callable[[Cited], Cited]) -> Cited:
     return Cited("\n\n".join(filter(None, parts)), text.quotes)
 
 
-def listed_in(text: Cited) -> list[Listed]:
+def listed_in(text: Cited) -> list[TaskRow]:
     rows = [_cells(line) for line in table_in(text.replace_markers(lambda marker: "")).splitlines()[2:]]
     rows = [[*row, *[""] * len(COLUMNS)] for row in rows if len(row) > 1 and row[1]][:MAX_TASKS]
     written = [_number_of(row[0]) for row in rows]
@@ -97,7 +97,7 @@ def listed_in(text: Cited) -> list[Listed]:
     for number, (_, title, done_when, owner, due, after, *_) in zip(numbers, rows, strict=True):
         spans = [(int(first), int(last or first)) for first, last in _RANGE.findall(after)]
         before = [other for other in sorted(numbers) if other != number and any(a <= other <= b for a, b in spans)]
-        tasks.append(Listed(number, title, done_when, owner, due, before))
+        tasks.append(TaskRow(number, title, done_when, owner, due, before))
     return tasks
 
 

@@ -4,12 +4,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from engine.actions import command
+from engine.actions import command, start_child
+from engine.models import Run
+from engine.workflow import Child
 from knowledge.citations import Cited
-from planning.models import Task
+from planning.models import Plan, Task
 from planning.tasks.keeping import _match, keep_tasks
-from planning.tasks.table import HEADER, Listed, listed_in, put_in_place, with_header
+from planning.tasks.table import HEADER, TaskRow, listed_in, put_in_place, with_header
 from tests.projects import client as projects
 from tests.projects.workspace import calls, edit
 from tests.support import planning
@@ -41,10 +44,10 @@ def test_a_table_is_read_as_people_and_models_write_it():
     rows = ["**T1** | **Find** a \\| b | | | |", "1 | Twice | x | y | z | 1, 9", " | Typed in", "4 | Last | | | | T1–4"]
     text = f"| # | Other |\n|-|-|\n| 7 | No |\n\n{table(rows[:2])}\n\n### Later\n\n{table(rows[2:], HEADER.upper())}"
     assert listed_in(Cited(text.replace("\n", "\r\n"))) == [
-        Listed(1, "Find a | b", "", "", "", []),
-        Listed(5, "Twice", "x", "y", "z", [1]),
-        Listed(6, "Typed in", "", "", "", []),
-        Listed(4, "Last", "", "", "", [1]),
+        TaskRow(1, "Find a | b", "", "", "", []),
+        TaskRow(5, "Twice", "x", "y", "z", [1]),
+        TaskRow(6, "Typed in", "", "", "", []),
+        TaskRow(4, "Last", "", "", "", [1]),
     ]
 
 
@@ -73,7 +76,7 @@ def test_the_table_takes_its_place_though_the_generator_translated_that_line():
     ],
 )
 def test_a_tick_never_passes_to_other_work(before, after, status, is_same):
-    [found] = _match([Listed(1, after, "", "", "", [])], [Task(number=1, title=before, status=status)])
+    [found] = _match([TaskRow(1, after, "", "", "", [])], [Task(number=1, title=before, status=status)])
     assert bool(found) == is_same
 
 
@@ -229,3 +232,28 @@ def is_anyone_blocked():
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY(pg_blocking_pids(pid))")
         return cursor.fetchone()
+
+
+def test_more_started_tasks_cost_no_more_queries(local_api, client, django_assert_num_queries):
+    plan, batch = Plan.objects.get(pk=planning.start(local_api, wait=None)["id"]), new_batch(local_api)
+    client.force_login(local_api.user)
+
+    def add(number):
+        Task.objects.create(plan=plan, number=number, title="Count the rivers")
+        run = start_child(plan.run, str(number), Child("research", "", {"question": "Why?", "batch_id": batch["id"]}))
+        Task.objects.filter(plan=plan, number=number).update(run=run)
+        Run.objects.filter(id=run.id).update(status="completed")
+
+    def read():
+        assert "Count the rivers" in client.get(f"/plans/{plan.pk}").text
+        return tasks(local_api, {"id": plan.pk}, "run_status")
+
+    add(1)
+    read()
+    with CaptureQueriesContext(connection) as few:
+        read()
+    count = len(few)
+    for number in range(2, 6):
+        add(number)
+    with django_assert_num_queries(count):
+        assert read() == [("completed",)] * 5

@@ -8,10 +8,10 @@ from engine.llm.endpoints import Endpoint, find_endpoint
 from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain
 from engine.llm.hosted.clients import client_for
 from engine.llm.hosted.faults import ServerFault, classify
-from engine.llm.hosted.quirks import Memory, adaptations
+from engine.llm.hosted.quirks import KnownQuirks, adaptations
 from engine.llm.hosted.streams import Patience, read_stream
 from engine.llm.protocols import PROTOCOLS
-from engine.llm.protocols.exchange import Exchange, Quirks, Workaround
+from engine.llm.protocols.exchange import Quirks, WireCall, Workaround
 from engine.llm.protocols.tool_calls import settle
 from engine.llm.specs import ModelSpec
 from engine.llm.types import Json, OnText, Reply, Request, Usage
@@ -21,7 +21,7 @@ CONNECT_SECONDS = 15.0
 _FILTER_FINISHES = ("content_filter", "safety", "recitation", "prohibited_content", "blocklist", "spii")
 _BROKEN_FINISHES = ("error", "abort", "insufficient_system_resource", "schema_enforcement_failed")
 
-_memories: dict[tuple[str, str], Memory] = {}
+_memories: dict[tuple[str, str], KnownQuirks] = {}
 
 
 async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply:
@@ -29,11 +29,11 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
     if (model.id, endpoint.url) not in _memories:
         # The caller will ask for the cost on the loop, and the first look-up is slow.
         await asyncio.to_thread(lambda: model.price)
-    memory = _memories.setdefault((model.id, endpoint.url), Memory())
+    memory = _memories.setdefault((model.id, endpoint.url), KnownQuirks())
     quirks = memory.recall(request)
     faults: list[ServerFault] = []
 
-    def begin(quirks: Quirks) -> Exchange:
+    def begin(quirks: Quirks) -> WireCall:
         return protocol_of(model, endpoint, quirks)(model, request, endpoint, quirks, on_text)
 
     while True:
@@ -63,7 +63,7 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
         raise error
 
 
-def protocol_of(model: ModelSpec, endpoint: Endpoint, quirks: Quirks) -> type[Exchange]:
+def protocol_of(model: ModelSpec, endpoint: Endpoint, quirks: Quirks) -> type[WireCall]:
     service = endpoint.service
     protocol = PROTOCOLS[model.api or (endpoint.is_vendor and service.vendor_api) or service.apis[0]]
     if Workaround.FALLBACK_API in quirks.changes and not model.api:
@@ -71,7 +71,7 @@ def protocol_of(model: ModelSpec, endpoint: Endpoint, quirks: Quirks) -> type[Ex
     return protocol
 
 
-def _require_known_room(exchange: Exchange) -> None:
+def _require_known_room(exchange: WireCall) -> None:
     """Ollama's /v1 cannot be given a context, and cuts what overflows the server's own without a word."""
     model = exchange.model
     served = model.record.limits(model.name).context
@@ -95,7 +95,7 @@ async def served_models(model: ModelSpec) -> list[str]:
         return []
 
 
-async def _send(exchange: Exchange, body: Json) -> None:
+async def _send(exchange: WireCall, body: Json) -> None:
     model, endpoint = exchange.model, exchange.endpoint
     session, options = await client_for(endpoint)
     from engine.llm.hosted.connections import FAULTS, connection_fault, post, refusal_in
@@ -119,7 +119,7 @@ async def _send(exchange: Exchange, body: Json) -> None:
         raise TryAgain(f"{endpoint.address} did not answer like a model server. Check {endpoint.url_variable}.")
 
 
-def _reply(exchange: Exchange) -> Reply:
+def _reply(exchange: WireCall) -> Reply:
     model, request, finish, usage = exchange.model, exchange.request, exchange.finish, _usage(exchange)
     if exchange.refusal or finish == "refusal":
         reason = exchange.endpoint.redact("".join(exchange.refusal))[:400] or "no reason given"
@@ -149,7 +149,7 @@ def _reply(exchange: Exchange) -> Reply:
     )
 
 
-def _usage(exchange: Exchange) -> Usage:
+def _usage(exchange: WireCall) -> Usage:
     read, written = exchange.input_tokens, 0 if exchange.overran else exchange.output_tokens
     pieces = [*exchange.text, *exchange.reasoning, *(piece for call in exchange.calls for piece in call.pieces)]
     return Usage(
@@ -168,7 +168,7 @@ def _prompt_tokens(request: Request) -> int:
     return sum(map(estimate_tokens, texts))
 
 
-def _truncation_warnings(exchange: Exchange) -> tuple[str, ...]:
+def _truncation_warnings(exchange: WireCall) -> tuple[str, ...]:
     """Ollama's /v1, and its older releases, drop what does not fit and report only what they read."""
     model, messages, read = exchange.model, exchange.request.messages, exchange.input_tokens
     # It cuts to the whole context, or to half of it.

@@ -51,7 +51,7 @@ def adaptations(quirks: Quirks, fault: ServerFault) -> Iterator[Quirks]:
             yield replace(quirks, changes=quirks.changes | change)
 
 
-class Memory:
+class KnownQuirks:
     """What one model's server has refused. It is forgotten in time, since servers are upgraded."""
 
     def __init__(self) -> None:

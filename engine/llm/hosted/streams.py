@@ -7,7 +7,7 @@ from typing import Any
 from engine.llm.endpoints import call_deadline, stall_timeout
 from engine.llm.errors import GiveUp, TryAgain
 from engine.llm.hosted.faults import ServerFault
-from engine.llm.protocols.exchange import Exchange
+from engine.llm.protocols.exchange import WireCall
 
 DRAIN_SECONDS = 1.0
 KEPT_ALIVE_TIMEOUTS = 3  # For so many times the stall timeout, signs of life may stand in for the reply.
@@ -56,7 +56,7 @@ class Patience:
         return TryAgain(f"{model_id} {problem}. Raise {variable} if it is just slow.")
 
 
-async def read_stream(response: Any, exchange: Exchange, patience: Patience) -> None:
+async def read_stream(response: Any, exchange: WireCall, patience: Patience) -> None:
     """One JSON object on each line, after `data:` in server-sent events. A body of plain JSON is one event."""
     patience.hear(advanced=False)
     kind = response.headers.get("content-type", "")
@@ -94,12 +94,12 @@ async def read_stream(response: Any, exchange: Exchange, patience: Patience) -> 
         _take(rest, exchange)  # A server that does not stream, or an error in a 200.
 
 
-def _take_line(line: bytearray, exchange: Exchange) -> None:
+def _take_line(line: bytearray, exchange: WireCall) -> None:
     if line.startswith(exchange.event_prefix) and not exchange.ended:
         _take(line[len(exchange.event_prefix) :], exchange)
 
 
-def _take(data: bytearray, exchange: Exchange) -> None:
+def _take(data: bytearray, exchange: WireCall) -> None:
     payload = data.decode("utf-8", "replace").strip()
     if not payload or payload == "[DONE]":
         exchange.ended = bool(payload)

@@ -4,7 +4,7 @@ import json
 from functools import cached_property
 from typing import Any
 
-from engine.llm.protocols.exchange import Exchange, Workaround, result_text
+from engine.llm.protocols.exchange import WireCall, Workaround, result_text
 from engine.llm.protocols.tool_calls import ArrivingCall, declaration
 from engine.llm.types import ChatMessage, Json
 
@@ -12,7 +12,7 @@ _REASONING_FIELDS = ("reasoning_content", "reasoning")
 _OTHER_LIMIT_NAME = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
 
 
-class ChatCompletions(Exchange):
+class ChatCompletions(WireCall):
     api = "chat"
     path = "/chat/completions"
     reasoning_field = ""  # The name under which the server sent reasoning, even an empty one.

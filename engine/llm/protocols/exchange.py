@@ -45,7 +45,7 @@ class Quirks:
     max_tokens: int | None = None
 
 
-class Exchange(ABC):
+class WireCall(ABC):
     """Finish reasons are those of chat completions."""
 
     api: str

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from engine.llm.protocols.exchange import Exchange, Workaround
+from engine.llm.protocols.exchange import WireCall, Workaround
 from engine.llm.protocols.tool_calls import ArrivingCall, declaration
 from engine.llm.types import ChatMessage, Json
 
@@ -24,7 +24,7 @@ class _Block:
         return self.start | {name: "".join(pieces) for name, pieces in self.pieces.items()}
 
 
-class AnthropicMessages(Exchange):
+class AnthropicMessages(WireCall):
     api = "messages"
     path = "/v1/messages"
     models_path = "/v1/models"

@@ -1,11 +1,11 @@
 """Ollama's own chat API: one JSON object on each line."""
 
-from engine.llm.protocols.exchange import Exchange, result_text
+from engine.llm.protocols.exchange import WireCall, result_text
 from engine.llm.protocols.tool_calls import declaration, wire_name
 from engine.llm.types import ChatMessage, Json
 
 
-class OllamaChat(Exchange):
+class OllamaChat(WireCall):
     api = "native"
     path = "/api/chat"
     event_prefix = b""
@@ -27,7 +27,7 @@ class OllamaChat(Exchange):
             "shift": False,
         }
         if effort := self.model.effort:
-            body["think"] = effort != "none" and effort
+            body["think"] = False if effort == "none" else effort
         if held := self.schema():
             body["format"] = held.schema
         if request.tools and not request.must_answer:  # It has no way to list tools and forbid them.

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from engine.llm.errors import TryAgain
-from engine.llm.protocols.exchange import BETWEEN_PASSAGES, Exchange, Workaround, result_text
+from engine.llm.protocols.exchange import BETWEEN_PASSAGES, WireCall, Workaround, result_text
 from engine.llm.protocols.tool_calls import ArrivingCall, declaration
 from engine.llm.types import ChatMessage, Json
 
@@ -19,7 +19,7 @@ _INCOMPLETE = {
 }
 
 
-class Responses(Exchange):
+class Responses(WireCall):
     api = "responses"
     path = "/responses"
     _in_answer = True  # The message that is arriving is not commentary.

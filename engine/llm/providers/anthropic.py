@@ -1,12 +1,12 @@
 """Anthropic, and servers that speak its Messages API."""
 
 from engine.llm.hosted.call import complete
-from engine.llm.registry import Limits, ProviderRecord, Service
+from engine.llm.registry import ProviderRecord, Service, TokenLimits
 
 RECORD = ProviderRecord(
     "anthropic",
     complete,
-    lambda name: Limits(200_000, 32_000),
+    lambda name: TokenLimits(200_000, 32_000),
     Service(
         "ANTHROPIC_BASE_URL",
         "https://api.anthropic.com",

@@ -1,12 +1,12 @@
 """Gemini, through its OpenAI-style address."""
 
 from engine.llm.hosted.call import complete
-from engine.llm.registry import Limits, ProviderRecord, Service
+from engine.llm.registry import ProviderRecord, Service, TokenLimits
 
 RECORD = ProviderRecord(
     "gemini",
     complete,
-    lambda name: Limits(1_000_000, 32_768),
+    lambda name: TokenLimits(1_000_000, 32_768),
     Service(
         "GEMINI_BASE_URL",
         "https://generativelanguage.googleapis.com/v1beta/openai",

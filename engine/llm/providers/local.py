@@ -2,7 +2,7 @@
 
 from engine.llm.local.runtime import complete
 from engine.llm.providers import openai
-from engine.llm.registry import Limits, ProviderRecord
+from engine.llm.registry import ProviderRecord, TokenLimits
 from engine.llm.specs import STARTER
 
 STARTER_NOTICE = (
@@ -11,8 +11,8 @@ STARTER_NOTICE = (
 )
 
 
-def _limits(name: str) -> Limits:
-    return Limits(2048, 320) if f"local:{name}".lower() == STARTER.lower() else Limits(8192, 2048)
+def _limits(name: str) -> TokenLimits:
+    return TokenLimits(2048, 320) if f"local:{name}".lower() == STARTER.lower() else TokenLimits(8192, 2048)
 
 
 RECORD = ProviderRecord("local", complete, _limits, built_in_runtime=True, at_once=2)

@@ -4,7 +4,7 @@ import os
 from urllib.parse import urlsplit
 
 from engine.llm.hosted.call import complete
-from engine.llm.registry import Limits, ProviderRecord, Service
+from engine.llm.registry import ProviderRecord, Service, TokenLimits
 from engine.llm.specs import MIN_CONTEXT
 
 PORT = 11434
@@ -12,10 +12,10 @@ PORT = 11434
 _LOOPBACKS = {"": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def _limits(name: str) -> Limits:
+def _limits(name: str) -> TokenLimits:
     """The server sets memory aside for the whole context, so the default is its own smallest."""
     served = os.environ.get("OLLAMA_CONTEXT_LENGTH", "").strip()
-    return Limits(int(served) if served.isdecimal() and int(served) >= MIN_CONTEXT else 4096)
+    return TokenLimits(int(served) if served.isdecimal() and int(served) >= MIN_CONTEXT else 4096)
 
 
 def _read_url(text: str) -> str:

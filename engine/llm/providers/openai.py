@@ -3,12 +3,12 @@
 import re
 
 from engine.llm.hosted.call import complete
-from engine.llm.registry import Limits, ProviderRecord, Service
+from engine.llm.registry import ProviderRecord, Service, TokenLimits
 
 
-def _limits(name: str) -> Limits:
+def _limits(name: str) -> TokenLimits:
     reasons = re.match(r"(o\d|gpt-[5-9])(?!.*chat)", name)
-    return Limits(200_000, 32_768) if reasons else Limits()  # Reasoning counts as output.
+    return TokenLimits(200_000, 32_768) if reasons else TokenLimits()  # Reasoning counts as output.
 
 
 RECORD = ProviderRecord(
