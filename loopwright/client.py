@@ -63,9 +63,9 @@ class Client:
         rows = self.connection.rows("/api/runs", kind=kind, status=status, text=text)
         return (Run(self.connection, row) for row in rows)
 
-    def schedule(self, cron: str, **fields: Any) -> dict[str, Any]:
-        """Give `refresh`, or `flow_id` and `topic`, as for `POST /api/schedules`."""
-        return self.connection.json("POST", "/api/schedules", json={"cron": cron, **fields})
+    def schedule(self, cron: str, *, flow: str | None = None, **fields: Any) -> dict[str, Any]:
+        """Give `refresh`, or a `flow` by its name or id and a `topic`, as for `POST /api/schedules`."""
+        return self.connection.json("POST", "/api/schedules", json=self._with_flow_id(flow, cron=cron, **fields))
 
     def inbox(self) -> list[Run]:
         """The runs that you can let go on."""
@@ -172,8 +172,8 @@ class Client:
             self.request("DELETE", f"/api/batches/{batch_id}")
             raise
 
-    def _with_flow_id(self, flow: str | None = None, **column: Any) -> Column:
-        return column | given(flow_id=flow and self._flow_named(flow))
+    def _with_flow_id(self, flow: str | None = None, **fields: Any) -> dict[str, Any]:
+        return fields | given(flow_id=flow and self._flow_named(flow))
 
     def generate(
         self, prompt: str, *, model: str | None = None, budget: Budget | None = None, **fields: Any

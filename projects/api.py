@@ -16,7 +16,7 @@ from engine.text.clean import clean
 from projects import actions
 from projects.access import GENERATIONS, PROJECTS, access_change, access_files, access_parent, access_step
 from projects.api_steps import Rewind
-from projects.api_versions import Merge, Revert, Review, listed
+from projects.api_versions import MergeVersion, RevertVersion, ReviewVersion, listed
 from projects.files.archive import write_zip
 from projects.files.diff import patch
 from projects.files.limits import MAX_FILES, MAX_JSON_BYTES
@@ -136,7 +136,7 @@ class Iterate(ApiView):
         return self.run_response(actions.iterate_project(user=request.user, parent=parent, **fields).run, 201)
 
 
-class Question(ApiView):
+class AskVersion(ApiView):
     @extend_schema(parameters=[WAIT], request=AskSerializer, responses={201: GenerationSerializer})
     def post(self, request: Request) -> Response:
         """Ask about a version. The generation ends with an answer, and changes nothing."""
@@ -272,11 +272,11 @@ urlpatterns = [
     path("api/generations", GenerationList.as_view()),
     path("api/generations/iterate", Iterate.as_view()),
     path("generations/iterate", Iterate.as_view(schema=None)),
-    path("api/generations/ask", Question.as_view()),
+    path("api/generations/ask", AskVersion.as_view()),
     path("api/generations/<uuid:generation_id>", GenerationDetail.as_view()),
-    path("api/generations/<uuid:generation_id>/merge", Merge.as_view()),
-    path("api/generations/<uuid:generation_id>/revert", Revert.as_view()),
-    path("api/generations/<uuid:generation_id>/review", Review.as_view()),
+    path("api/generations/<uuid:generation_id>/merge", MergeVersion.as_view()),
+    path("api/generations/<uuid:generation_id>/revert", RevertVersion.as_view()),
+    path("api/generations/<uuid:generation_id>/review", ReviewVersion.as_view()),
     path("api/generations/<uuid:generation_id>/rewind", Rewind.as_view()),
     path("api/generations/<uuid:generation_id>/checkout", Checkout.as_view()),
     path("api/generations/<uuid:generation_id>/changes", ChangedFiles.as_view()),

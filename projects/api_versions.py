@@ -29,7 +29,7 @@ from web.api.base import WAIT, ApiView, Request
 from web.api.serializers import StartSerializer
 
 
-class Merge(ApiView):
+class MergeVersion(ApiView):
     def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
         version, fields = access_parent(request.user, kwargs["generation_id"]), self.read(MergeSerializer)
         onto = _other(request, fields.pop("onto", None))
@@ -51,7 +51,7 @@ class Merge(ApiView):
         return self.run_response(actions.merge_version(user=request.user, **self.prepared).run, 201)
 
 
-class Revert(ApiView):
+class RevertVersion(ApiView):
     def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:
         version, fields = access_parent(request.user, kwargs["generation_id"]), self.read(RevertSerializer)
         prepared = actions.prepare_revert(version=version, onto=_other(request, fields.pop("onto", None)))
@@ -86,7 +86,7 @@ class ReviewSerializer(StartSerializer):
         return attrs
 
 
-class Review(ApiView):
+class ReviewVersion(ApiView):
     max_body = MAX_JSON_BYTES
 
     def prepare(self, request: Request, **kwargs: Any) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from loopwright.checkout.tree import File
 PLAIN, EXECUTABLE, SUBMODULE = "100644", "100755", "160000"
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     mode: str
     blob: str
     skip_worktree: bool = False  # A sparse checkout sets this too.
@@ -32,13 +32,13 @@ class Index:
     def __init__(self, root: Path, file: Path | None = None, *, unusual: bool = False) -> None:
         """With `unusual`, it lacks the ordinary files that are not marked, which is far quicker."""
         self.root, self.file = root, file
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, IndexEntry] = {}
         for row in names(git(root, "ls-files", "-z", "-v", "--stage", index=file)):
             if unusual and row.startswith("H 100"):
                 continue
             fields, _, path = row.partition("\t")
             tag, mode, blob, _ = fields.split()
-            self.entries[path] = Entry(mode, blob, tag in "Ss", tag.islower())
+            self.entries[path] = IndexEntry(mode, blob, tag in "Ss", tag.islower())
         self._paths = sorted(self.entries)
 
     def displaced_by(self, path: str) -> list[str]:

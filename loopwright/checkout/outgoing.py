@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from loopwright.checkout.git import git, git_says
-from loopwright.checkout.index import EXECUTABLE, Entry, Index, listed
+from loopwright.checkout.index import EXECUTABLE, Index, IndexEntry, listed
 from loopwright.checkout.listings import Files, Listings
 from loopwright.checkout.tree import File, Tree, git_without_repository, is_fit
 from loopwright.data_folder import data_folder, marks_server_files
@@ -104,7 +104,7 @@ class _Outgoing:
         return filters_of(self._tree.root, self._paths)
 
     @cached_property
-    def _flagged(self) -> dict[str, Entry]:
+    def _flagged(self) -> dict[str, IndexEntry]:
         """The files whose edits are to stay local."""
         if not _is_in_repository(self._tree.root):
             return {}

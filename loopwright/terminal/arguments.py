@@ -19,6 +19,7 @@ COMMANDS = {
     "table": ('SOURCE... --column "NAME: QUESTION" [-o FILE]', "Ask the same questions of every document"),
     "plan": ('"GOAL" [FILE...]', "Work out a plan, with checkpoints for your decision"),
     "play": ('FLOW "TOPIC" [FILE...]', "Play a flow, such as Debate or Design review"),
+    "schedule": ('["CRON" --refresh RUN | --play FLOW "TOPIC"]', "List your schedules, or add one"),
     "inbox": ("", "List what waits for you"),
     "watch": ("RUN", "Follow a run, answer its gates and take its result"),
     "say": ('RUN "TEXT" [--interrupt]', "Tell a run something while it works"),

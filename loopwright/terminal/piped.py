@@ -5,6 +5,7 @@ import stat
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 
 from loopwright.errors import WrongUse
 from loopwright.secrets import is_secret, replace_passwords
@@ -41,7 +42,8 @@ def _read(screen: Screen, *, is_expected: bool) -> str:
     reader.start()
     reader.join(SILENT_SECONDS)
     if reader.is_alive():
-        if not (data or is_expected or _ends_a_typed_pipeline()):  # The program that called has merely left it open.
+        is_expected = is_expected or _ends_a_typed_pipeline() or _is_a_commands_output(descriptor)
+        if not (is_expected or data):  # The program that called has merely left it open.
             screen.warn(f"Nothing was piped in within {SILENT_SECONDS} s, so none is used. To wait, add --piped.")
             return ""
         screen.note("Waiting for the end of the piped input. To give none, add </dev/null.")
@@ -60,3 +62,13 @@ def _ends_a_typed_pipeline() -> bool:
     if sys.platform == "win32":
         return sys.stderr.isatty()
     return sys.stderr.isatty() and os.getpgrp() not in (os.getpid(), os.getpgid(os.getppid()))
+
+
+def _is_a_commands_output(descriptor: int) -> bool:
+    """As in a script's pipeline. Only Linux tells."""
+    pipe = os.fstat(descriptor)
+    for output in Path("/proc").glob("[0-9]*/fd"):
+        with suppress(OSError):  # It has ended, or is another user's.
+            if os.readlink(output / "1") == f"pipe:[{pipe.st_ino}]":
+                return True
+    return False

@@ -20,13 +20,13 @@ MAX_CHANGED_FILES = 10_000
 TOO_MUCH = f"a command may change {MAX_CHANGED_FILES:,} files, of {MAX_CHANGED_BYTES // 2**20} MB in all"
 
 
-class Changed(NamedTuple):
+class Collected(NamedTuple):
     files: dict[str, File | None]  # None: it is removed.
     lost: dict[str, str]  # Changes that are taken back, each with the reason.
     new: set[str]  # The paths that the draft did not have.
 
 
-class Changes:
+class Collector:
     def __init__(self, tree: Tree, draft: DraftFolder, copy: Copy, place: Path) -> None:
         """Git tells which new files are ignored, from a directory at `place`: the copy's own is the command's."""
         self._draft, self._copy = draft, copy
@@ -39,7 +39,7 @@ class Changes:
             if shared := git_says(tree.root, "config", "--path", "core.excludesFile"):
                 self._git[:0] = ["-c", f"core.excludesFile={tree.root / shared}"]
 
-    def collect(self, fetch: Fetch, secrets: Collection[str]) -> Changed:
+    def collect(self, fetch: Fetch, secrets: Collection[str]) -> Collected:
         """Afterwards the folder has the draft with these changes, and otherwise only what git ignores."""
         draft = self._draft
         draft.statuses(["."])  # Git cannot start in a folder that the command has closed.
@@ -47,7 +47,7 @@ class Changes:
             listing = pool.submit(self._unignored)
             touched = draft.touched()
             new = [path for path in self._in_plain_folders(listing.result()) if path not in draft.entries]
-        changed = Changed({}, dict.fromkeys(self._copy.restore(), "not one of the project's files"), set(new))
+        changed = Collected({}, dict.fromkeys(self._copy.restore(), "not one of the project's files"), set(new))
         paths = [*touched, *(path for path in new if path not in self._copy.added)]
         statuses, forms = draft.statuses(paths), {os.fsencode(form) for form in forms_of(secrets)}
         size = sum(status.st_size for status in statuses.values() if status.st_size <= MAX_FILE_BYTES)

@@ -18,7 +18,7 @@ from loopwright.secrets import passwords_in
 from loopwright.workspace import history, imports, wants
 from loopwright.workspace.allowed import Allowed, find_bubblewrap
 from loopwright.workspace.builds import GO_CACHE, build_places, take_build_folder
-from loopwright.workspace.changes import Changed, Changes
+from loopwright.workspace.changes import Collected, Collector
 from loopwright.workspace.copy import Copy
 from loopwright.workspace.folder import DraftFolder, Fetch, make_scratch
 from loopwright.workspace.private import is_private, values_in
@@ -35,7 +35,7 @@ class Tried(NamedTuple):
     outcome: Outcome
     wants: list[wants.Want]  # If it failed.
     withheld: list[str]  # The checkout's files that its copy lacked.
-    changed: Changed
+    changed: Collected
 
 
 class Workspace:
@@ -55,7 +55,7 @@ class Workspace:
         self._own_search = [Path(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
         self._own_commands, self._stack = own_commands, ExitStack()
         self._builds: dict[Path, Path] = {}
-        self._changes: Changes | None = None
+        self._collector: Collector | None = None
         self._can_layer, self._commits_work = True, commits_work
         self.has_committed_work = False
         try:
@@ -82,7 +82,7 @@ class Workspace:
         network: bool = False,
     ) -> Tried:
         """On the draft that has these `files`, in that folder of it. `network` allows it for this command."""
-        self._changes = self._lay(files, fetch)
+        self._collector = self._lay(files, fetch)
         self._draft.make_folder(folder)
         copy, network = self._copy, network or self._allowed.network
         secrets = {*self._secrets, *copy.secrets}
@@ -96,17 +96,17 @@ class Workspace:
         else:
             start, variables = copy.folder / folder, self._unconfined_variables(folder)
             outcome = asyncio.run(run_unconfined(command, start, variables, timeout=timeout, secrets=secrets))
-        changed = self._changes.collect(fetch, secrets)
+        changed = self._collector.collect(fetch, secrets)
         lacked = [] if outcome.exit_code == 0 else self._lacked(outcome.output, network=network)
         # The model knows files by their paths in the checkout.
         prefix = re.escape(f"{self.tree.root if self._confined else copy.folder}{os.sep}")
         output = re.sub(rf"(?<![\w./-]){prefix}", "", outcome.output)
         return Tried(outcome._replace(output=output), lacked, copy.withheld, changed)
 
-    def _lay(self, files: Mapping[str, FileEntry], fetch: Fetch) -> Changes:
-        if self._changes:
+    def _lay(self, files: Mapping[str, FileEntry], fetch: Fetch) -> Collector:
+        if self._collector:
             self._draft.lay(files, fetch)
-            return self._changes
+            return self._collector
         tree, copy = self.tree, self._copy
         # A build may hold what the person allowed, so it is kept only for commands that are allowed the same.
         key = repr((tree.key, sorted(self._allowed.variables), sorted(self._paths)))
@@ -120,7 +120,7 @@ class Workspace:
             self.has_committed_work = self._commits_work and history.commit_own_work(tree, copy.folder / ".git")
         if self._confined:
             self._builds = build_places(builds or self._scratch / "builds", copy, files)
-        return Changes(tree, self._draft, copy, self._scratch / "listing.git")
+        return Collector(tree, self._draft, copy, self._scratch / "listing.git")
 
     def _variables(self, *, network: bool) -> dict[str, str]:
         return plain_variables(confined=self._confined, network=network) | self._named

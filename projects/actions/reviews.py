@@ -9,7 +9,7 @@ from engine.budget import Budget
 from engine.errors import BadInput, Conflict
 from engine.offered_models import choose_model
 from projects.actions.children import add_child, as_parent, refusing
-from projects.context.changes import Listing, listing_of
+from projects.context.changes import NumberedDiff, listing_of
 from projects.files.paths import clean_path
 from projects.files.snapshot import File
 from projects.models import KIND, Generation, Origin
@@ -25,7 +25,7 @@ MOST_PARTS = 200
 @dataclass(frozen=True)
 class Reviewed:
     version: Generation
-    listing: Listing
+    listing: NumberedDiff
 
 
 def prepare_review(

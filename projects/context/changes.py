@@ -16,15 +16,15 @@ CONTEXT_LINES = 6
 LONGEST_LINE_TOKENS = 500
 
 
-class Listing(NamedTuple):
+class NumberedDiff(NamedTuple):
     parts: list[str]
     shown: list[str]  # Paths.
     left_out: dict[str, str]  # With the reason for each.
 
 
-def listing_of(before: Snapshot, after: Snapshot, untracked: Collection[str], tokens: int) -> Listing:
+def listing_of(before: Snapshot, after: Snapshot, untracked: Collection[str], tokens: int) -> NumberedDiff:
     """Each changed line is in one of the parts, unless its file is left out."""
-    found, listing = compare(before, after), Listing([], [], {})
+    found, listing = compare(before, after), NumberedDiff([], [], {})
     pairs = [(path, path) for path in (*found.modified, *found.added, *found.removed)]
     left = 0
     for old, new in sorted([*pairs, *found.renamed.items()], key=lambda pair: pair[1]):

@@ -7,7 +7,7 @@ from engine.blobs import Packed, pack, store_blobs
 from engine.models import Outcome
 from projects.files.snapshot import Changes, Snapshot
 from projects.models import FileChange, Generation, StepChange
-from projects.versions.store import Listing, Stored, parent_listing, snapshot_of
+from projects.versions.store import Inventory, Stored, parent_inventory, snapshot_of
 
 PATHS_AT_ONCE = 500
 
@@ -73,15 +73,15 @@ def _up_to(generation: Generation, step: int) -> list[StepChange]:
 
 def files_after(generation: Generation, step: int) -> Snapshot:
     """The draft as the step log with this number left it."""
-    return _with(generation, parent_listing(generation), _up_to(generation, step))
+    return _with(generation, parent_inventory(generation), _up_to(generation, step))
 
 
 def files_around(generation: Generation, step: int) -> tuple[Snapshot, Snapshot]:
-    parent = parent_listing(generation)
+    parent = parent_inventory(generation)
     return _with(generation, parent, _up_to(generation, step - 1)), _with(generation, parent, _up_to(generation, step))
 
 
-def _with(generation: Generation, parent: Listing, rows: Iterable[StepChange]) -> Snapshot:
+def _with(generation: Generation, parent: Inventory, rows: Iterable[StepChange]) -> Snapshot:
     files = []
     for path, row in {row.path: row for row in rows}.items():
         if row.blob:

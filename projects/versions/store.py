@@ -43,24 +43,24 @@ class Stored(NamedTuple):
     executable: bool
 
 
-class Listing(NamedTuple):
+class Inventory(NamedTuple):
     """All the files of a version or a draft."""
 
     entries: dict[str, Entry]
     blob_ids: dict[str, int]  # By hash.
 
-    def changed(self, files: Collection[Stored]) -> "Listing":
+    def changed(self, files: Collection[Stored]) -> "Inventory":
         """Of two with one path, the later counts."""
         changes = {
             file.path: Entry(file.sha256, file.size, file.executable) if file.blob_id else None for file in files
         }
         blob_ids = {file.sha256: file.blob_id for file in files if file.blob_id}
-        return Listing(with_entries(self.entries, changes), self.blob_ids | blob_ids)
+        return Inventory(with_entries(self.entries, changes), self.blob_ids | blob_ids)
 
 
-NO_FILES = Listing({}, {})
+NO_FILES = Inventory({}, {})
 # The last few that were used. A version never changes, and each step of a change starts from one.
-_versions: dict[UUID, Listing] = {}
+_versions: dict[UUID, Inventory] = {}
 
 
 def files_of(generation: Generation, *, only: str | None = None) -> Snapshot:
@@ -73,10 +73,10 @@ def files_of(generation: Generation, *, only: str | None = None) -> Snapshot:
 
 
 def parent_files(generation: Generation) -> Snapshot:
-    return snapshot_of(generation.project_id, parent_listing(generation)) if generation.parent_id else EMPTY
+    return snapshot_of(generation.project_id, parent_inventory(generation)) if generation.parent_id else EMPTY
 
 
-def parent_listing(generation: Generation) -> Listing:
+def parent_inventory(generation: Generation) -> Inventory:
     return _of_version(generation.project_id, generation.parent_id) if generation.parent_id else NO_FILES
 
 
@@ -120,40 +120,40 @@ def _replay(replayed: list[UUID], manifest_id: UUID | None, only: Collection[str
     return [Stored(*row) for row in rows]
 
 
-def _listing(project_id: UUID, generation_id: UUID) -> Listing:
+def _inventory(project_id: UUID, generation_id: UUID) -> Inventory:
     own = next(lineage(project_id, generation_id), None)
     if own and own.parent_id and not own.manifest_id:
         return _of_version(project_id, own.parent_id).changed(_replay([generation_id], None))
     return NO_FILES.changed(_replay(*_since_manifest(project_id, generation_id)))
 
 
-def _of_version(project_id: UUID, version_id: UUID) -> Listing:
-    if not (listing := _versions.pop(version_id, None)):
+def _of_version(project_id: UUID, version_id: UUID) -> Inventory:
+    if not (inventory := _versions.pop(version_id, None)):
         own = next(lineage(project_id, version_id), None)
         if own and own.parent_id and (parent := _versions.get(own.parent_id)):
-            listing = parent.changed(_replay([version_id], None))
+            inventory = parent.changed(_replay([version_id], None))
         else:
-            listing = NO_FILES.changed(_replay(*_since_manifest(project_id, version_id)))
-    _versions[version_id] = listing
+            inventory = NO_FILES.changed(_replay(*_since_manifest(project_id, version_id)))
+    _versions[version_id] = inventory
     for oldest in list(_versions)[:-KEPT_VERSIONS]:
         _versions.pop(oldest, None)
-    return listing
+    return inventory
 
 
 def manifest_of(project_id: UUID, generation_id: UUID) -> bytes:
-    entries, blob_ids = _listing(project_id, generation_id)
+    entries, blob_ids = _inventory(project_id, generation_id)
     files = [Stored(path, blob_ids[entry.sha256], *entry) for path, entry in entries.items()]
     return zlib.compress(json.dumps(files).encode(), 3)
 
 
 def load_files(project_id: UUID, generation_id: UUID, *, only: Collection[str] | None = None) -> Snapshot:
     if only is None:
-        return snapshot_of(project_id, _listing(project_id, generation_id))
+        return snapshot_of(project_id, _inventory(project_id, generation_id))
     return snapshot_of(project_id, NO_FILES.changed(_replay(*_since_manifest(project_id, generation_id), only)))
 
 
-def snapshot_of(project_id: UUID, listing: Listing) -> Snapshot:
-    entries, blob_ids = listing
+def snapshot_of(project_id: UUID, inventory: Inventory) -> Snapshot:
+    entries, blob_ids = inventory
 
     def load(hashes: Collection[str]) -> Mapping[str, bytes]:
         contents = read_blobs(blob_ids[sha256] for sha256 in hashes)

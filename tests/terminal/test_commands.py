@@ -150,3 +150,12 @@ def test_no_text_steers_the_terminal(monkeypatch, capsys):
         assert "[red]c[/red]" in shown and not any(sign in shown for sign in ("\x1b]", "\x07", "\r", "\x9b", "\u202e"))
     screen.markdown("It gives a Vec<String>.")
     assert "Vec<String>" in capsys.readouterr().err
+
+
+def test_a_schedule_is_added_listed_and_removed(command):
+    assert "takes" in command("schedule", "0 7 * * *", status=2).err
+    command("schedule", "0 7 30 2", "--play", "Debate", "Trains", status=2)
+    made = command("schedule", "0 7 29 2 *", "--play", "Debate", "Trains", "--timezone", "Asia/Tokyo", "--json").json
+    [own] = [row for row in made if row["topic"] == "Trains"]
+    assert f"{own['id']}  0 7 29 2 * Asia/Tokyo  next " in command("schedule").out
+    assert own["id"] not in command("schedule", "--remove", own["id"]).out

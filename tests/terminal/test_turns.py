@@ -1,6 +1,7 @@
 """One command after another in a checkout: what is remembered, and what can be taken back."""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -118,3 +119,15 @@ def test_a_large_checkout_goes_in_parts_and_a_file_is_read_again_only_if_it_chan
     read = []
     monkeypatch.setattr(listings.Listings, "saw", lambda self, path, status, entry: read.append(path))
     assert synced().read("README.md") == b"Mart\n" and read == ["README.md"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells who writes to a pipe.")
+def test_a_scripts_pipeline_is_read_however_late_it_begins(monkeypatch):
+    monkeypatch.setattr(piped, "SILENT_SECONDS", 0)
+    screen = Screen(as_json=True)
+    with subprocess.Popen(
+        ["sh", "-c", "read go; echo 1 failed"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as slow:
+        monkeypatch.setattr(sys, "stdin", slow.stdout)
+        monkeypatch.setattr(screen, "note", lambda waiting: slow.stdin.close())
+        assert piped.with_piped(screen, "Fix this", is_expected=False).endswith("1 failed")
