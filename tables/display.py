@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from django.db.models import Avg, Count, Q, Sum
+from django.db.models import Avg, Count, OuterRef, Q, QuerySet, Subquery, Sum
 
 from tables.columns import TITLE, Column, folded
 from tables.models import SETTLED, STATUSES, Cell, Row, Table
@@ -99,13 +99,9 @@ def select_rows(
         kept.append(_with_status(table, titles.keys(), [each for each in places if isinstance(each, Column)], status))
     if value is not None:
         kept.append({number for number, each in _values(table, places) if folded(as_text(each)) == folded(value)})
-    if words := folded(q).split():
-        found = {word: set[int]() for word in words}
-        for number, each in [*(() if column else titles.items()), *_values(table, places, q.split())]:
-            text = as_text(each).casefold()
-            for word in (word for word in words if word in text):
-                found[word].add(number)
-        kept += found.values()
+    for word in dict.fromkeys(q.split()):
+        in_title = () if column else (number for number, title in titles.items() if folded(word) in title.casefold())
+        kept.append({*in_title, *_with_word(table, places, word)})
     if differ:
         kept.append({number for number, is_same in _agreement(table, column, differ).items() if not is_same})
     numbers = [number for number in numbers if all(number in each for each in kept)]
@@ -123,15 +119,33 @@ def _order(value: Any) -> tuple[bool, float, str]:
     return (True, 0, as_text(value).casefold()) if number is None else (False, number, "")
 
 
-def _values(table: Table, places: list[Column | str], words: Iterable[str] = ()) -> Iterable[tuple[int, Any]]:
-    """With `words`, the database passes over the cells that have none of them, which are most."""
+def _values(table: Table, places: list[Column | str]) -> Iterable[tuple[int, Any]]:
+    yield from _given_values(table, places)
+    yield from _found(table.cells.all(), places).values_list("row__number", "value").iterator()
+
+
+def _given_values(table: Table, places: list[Column | str]) -> Iterable[tuple[int, Any]]:
     if inputs := [each for each in places if isinstance(each, str)]:
         for number, given in table.rows.values_list("number", "given").iterator():
             yield from ((number, given.get(name)) for name in inputs)
-    cells = table.cells.filter(column__in=[each.id for each in places if isinstance(each, Column)])
-    as_stored = (json.dumps(word, ensure_ascii=False)[1:-1] for word in words)
-    cells = cells.filter(Q(*(holds("value", word) for word in as_stored), _connector=Q.OR))
-    yield from cells.filter(outcome=Cell.Outcome.FOUND).values_list("row__number", "value").iterator()
+
+
+def _found(cells: QuerySet[Cell], places: list[Column | str]) -> QuerySet[Cell]:
+    return cells.filter(column__in=[each.id for each in places if isinstance(each, Column)], outcome=Cell.Outcome.FOUND)
+
+
+def _with_word(table: Table, places: list[Column | str], word: str) -> set[int]:
+    """The database gives one cell of each row that seems to have it. It sees JSON, in which a line end has an n."""
+
+    def having(values: Iterable[tuple[int, Any]]) -> set[int]:
+        return {number for number, value in values if wanted in as_text(value).casefold()}
+
+    wanted = word.casefold()
+    cells = _found(Cell.objects.filter(holds("value", json.dumps(word, ensure_ascii=False)[1:-1])), places)
+    firsts = list(table.rows.values_list("number", Subquery(cells.filter(row=OuterRef("pk")).values("value")[:1])))
+    found = having(firsts) | having(_given_values(table, places))
+    doubted = table.rows.filter(number__in=[number for number, first in firsts if first and number not in found])
+    return found | having(cells.filter(row__in=doubted).values_list("row__number", "value"))
 
 
 def _with_status(table: Table, numbers: Iterable[int], columns: list[Column], status: str) -> set[int]:
