@@ -185,14 +185,16 @@ def _reconciled(question: Question, value: Any, cited: list[Quote]) -> Answered:
     """An earlier part's quotes always stay, and its value gives way only to an answer that has weighed them."""
     earlier = question.quotes
     new = [quote for quote in cited if quote not in earlier][: limits.QUOTES]
-    if value is None:
-        return Answered(question, question.value, _citations([*earlier, *new]))
-    if folded(as_text(value)) == folded(as_text(question.value)):
+    if value is None and not new:
+        return Answered(question, question.value, question.citations)
+    if value is not None and folded(as_text(value)) == folded(as_text(question.value)):
         return Answered(question, question.value, _citations([*earlier, *new[: max(limits.QUOTES - len(earlier), 0)]]))
     if set(cited).isdisjoint(earlier):
-        now, before = (f"“{as_text(each)[:100]}”" for each in (value, question.value))
+        now, before = ("null" if each is None else f"“{as_text(each)[:100]}”" for each in (value, question.value))
         problem = f"is {now}, but an earlier part gave {before}. It must weigh the two, and cite the sentences of both"
         return Answered(question, None, _citations([*earlier, *new]), problem)
+    if value is None:  # Such as a clause that a later one strikes out.
+        return Answered(question, None, _citations([*earlier, *new]))
     return _checked(question, value, [*earlier, *new])
 
 

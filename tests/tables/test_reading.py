@@ -45,6 +45,7 @@ def test_a_later_part_neither_overwrites_nor_loses_an_earlier_ones_answer(api, m
         "Repeated": ("spain", []),
         "Confirmed": ("Spain", ["Peru"]),
         "Doubted": (None, ["Peru"]),
+        "Withdrawn": (None, ["Spain", "Peru"]),
     }
 
     def answer(request):
@@ -66,7 +67,8 @@ def test_a_later_part_neither_overwrites_nor_loses_an_earlier_ones_answer(api, m
         ("found", "Peru", both),
         ("found", "Spain", both[:1]),
         ("found", "Spain", both),
-        ("found", "Spain", both),
+        ("failed", None, both),
+        ("absent", None, both),
     ]
     assert "is “Peru”, but an earlier part gave “Spain”" in row["cells"]["Overwritten"]["error"]
 
