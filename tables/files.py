@@ -1,10 +1,10 @@
-"""Rows from a CSV or XLSX file, or a paste. The first row that is not empty names the fields. Imports no Django."""
+"""Rows from a CSV or XLSX file, or a paste. The first row under any title names the fields. Imports no Django."""
 
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import date, datetime, time, timedelta
+import re
+from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -15,7 +15,11 @@ from engine.text.clean import clean, clean_json
 from engine.text.decoding import NotText, decode
 from knowledge import limits as reading
 from knowledge.readers.delimited import dialect
+from knowledge.readers.layout.header import SAMPLE_ROWS, header_of
+from knowledge.readers.office.package import Package
 from tables import limits
+
+_PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 csv.field_size_limit(limits.FILE_BYTES)
 
@@ -47,13 +51,10 @@ def rows_in_text(text: str) -> list[dict[str, Any]]:
         raise BadInput(message, field="rows") from None
 
 
-def _filled(rows: Iterable[Sequence[Any]]) -> Iterator[Sequence[Any]]:
-    """One more than a table holds, with the names."""
-    return islice((row for row in rows if any(value not in (None, "") for value in row)), limits.ROWS + 2)
-
-
 def _named(rows: Iterable[Sequence[Any]]) -> list[dict[str, Any]]:
-    header, *records = [*_filled(rows)] or [()]
+    filled = (row for row in rows if any(value not in (None, "") for value in row))
+    top = list(islice(filled, SAMPLE_ROWS))
+    header, *records = [*top[_titles(top) :], *islice(filled, limits.ROWS + 1)] or [()]
     if len(records) > limits.ROWS:
         raise TooLarge(f"There are over {limits.ROWS:,} rows, which is the most that a table holds.")
     names = {place: str(name).strip() for place, name in enumerate(header) if name is not None and str(name).strip()}
@@ -65,31 +66,26 @@ def _named(rows: Iterable[Sequence[Any]]) -> list[dict[str, Any]]:
     return [{name: record[place] if place < len(record) else None for place, name in in_order} for record in records]
 
 
+def _titles(rows: list[Sequence[Any]]) -> int:
+    """How many rows stand above the names. Each is one cell, above a wider table."""
+    texts = [["" if value is None else str(value) for value in row] for row in rows]
+    above = texts[: header_of(texts).position or 0]
+    return len(above) if all(sum(map(bool, row)) == 1 for row in above) else 0
+
+
 def _first_sheet(data: bytes) -> str:
-    """As JSON: its rows, or why they cannot be read."""
-    import openpyxl
+    """As JSON: the rows that it shows, or why they cannot be read."""
+    from knowledge.readers.office.sheets import sheets_of  # openpyxl is slow to import.
 
-    def sheet(*, data_only: bool) -> Any:
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=data_only)
-        first = next(sheet for sheet in book.worksheets if sheet.sheet_state == "visible")
-        first.reset_dimensions()  # Some programs write wrong ones.
-        return first
-
-    def values(saved: Sequence[Any], written: Sequence[Any]) -> list[Any]:
-        for result, cell in zip(saved, written, strict=True):
-            if cell.data_type == "f" and result.value is None and result.data_type == "n":
-                raise LookupError(cell.coordinate)
-        return [_plain(cell.value) for cell in saved]
-
-    try:
-        return json.dumps(list(_filled(map(values, sheet(data_only=True).rows, sheet(data_only=False).rows))))
-    except LookupError as error:
-        if type(error) is not LookupError:
-            raise
-        return json.dumps(f"No result is saved for the formula in {error}. Open it in a spreadsheet, and save it.")
+    sheet = next(sheet for sheet in sheets_of(Package(data)) if not sheet.is_hidden)
+    if sheet.uncalculated:
+        formula = f"the formula in {sheet.uncalculated[0]}"
+        return json.dumps(f"No result is saved for {formula}. Open it in a spreadsheet, and save it.")
+    rows = (row for at, row in enumerate(zip(sheet.rows, sheet.values, strict=True)) if at not in sheet.hidden_rows)
+    return json.dumps([list(map(_value, texts, values)) for texts, values in rows])
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, datetime) and value.time() == time():
-        value = value.date()
-    return str(value) if isinstance(value, date | time | timedelta) else value
+def _value(text: str, stored: object) -> object:
+    """A text keeps its lines. A number stays one unless its format says more, as in 15% and 007."""
+    is_plain = stored is not None and _PLAIN_NUMBER.fullmatch(text)
+    return stored if is_plain or isinstance(stored, str | bool) else text or None

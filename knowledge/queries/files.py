@@ -1,10 +1,10 @@
 """Finds the tables of a CSV or XLSX file. It runs in a process of its own."""
 
 import json
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from itertools import groupby, zip_longest
+from typing import TYPE_CHECKING
 
 from knowledge.queries.columns import TEXT, some_of, typed, typed_together
 from knowledge.queries.tables import MAYBE_TOTAL, Shape, as_row, columns_of, distinct, slug, tabulate
@@ -12,8 +12,10 @@ from knowledge.queries.totals import is_called_total, totals_among
 from knowledge.readers.delimited import csv_rows, dialect
 from knowledge.readers.layout.header import SAMPLE_ROWS, Row, has_values, header_of, is_aside, kind_of, width_of
 from knowledge.readers.office.package import Package
-from knowledge.readers.office.sheets import Sheet, sheets_of
 from knowledge.readers.text import with_plain_lines
+
+if TYPE_CHECKING:
+    from knowledge.readers.office.sheets import Sheet
 
 HIDDEN = "hidden_row"
 TOTALS = "__totals"
@@ -29,6 +31,7 @@ class _Grid:
     hidden_rows: Collection[int] = ()
     filtered_rows: Collection[int] = ()
     aggregates: Collection[tuple[int, int]] = ()
+    warnings: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
 
     def part(self, columns: slice) -> "_Grid":
@@ -49,6 +52,8 @@ def tables_as_json(data: bytes, format: str, encoding: str) -> str:
         # Semicolons and tabs are used with either decimal sign.
         grids = {"": _Grid(rows, rows, "." if dialect(text)[0] == "," else "")}
     else:
+        from knowledge.readers.office.sheets import sheets_of  # openpyxl is slow to import.
+
         book = [sheet for sheet in sheets_of(Package(data)) if not sheet.is_hidden and any(map(any, sheet.rows))]
         names = distinct(f"__{slug(sheet.title)}" for sheet in book) if len(book) > 1 else [""]
         grids = dict(zip(names, map(_grid_of, book), strict=False))
@@ -61,7 +66,7 @@ def tables_as_json(data: bytes, format: str, encoding: str) -> str:
     return json.dumps(tables)
 
 
-def _grid_of(sheet: Sheet) -> _Grid:
+def _grid_of(sheet: "Sheet") -> _Grid:
     """A hidden row's figures count, as in the sheet's own sums. Its words stay as hidden as they are in the text."""
     shown = {cell for row in sheet.seen_rows() for cell in row}
     masks: dict[str, str] = {}
@@ -73,17 +78,15 @@ def _grid_of(sheet: Sheet) -> _Grid:
 
     seen, cells = [], []
     for at, (texts, values) in enumerate(zip(sheet.rows, sheet.values, strict=True)):
-        bare = ["" if value is None else _without_note(text) for text, value in zip(texts, values, strict=True)]
+        bare = ["" if value is None else text for text, value in zip(texts, values, strict=True)]
         if at in sheet.hidden_rows:
             texts = bare = list(map(masked, bare))
         seen.append(texts)
         cells.append(bare)
     remarks = [f"The file hides {sheet.hidden_columns:,} more of its columns."] if sheet.hidden_columns else []
-    return _Grid(seen, cells, ".", sheet.hidden_rows, sheet.filtered_rows, sheet.aggregates, remarks)
-
-
-def _without_note(text: str) -> str:
-    return re.sub(r"[ ;/]*\[note: .*", "", text) if "[note: " in text else text
+    unsaved = f"No result is saved for the formulas in {some_of(sheet.uncalculated)}, so those cells are NULL."
+    warnings = [unsaved] if sheet.uncalculated else []
+    return _Grid(seen, cells, ".", sheet.hidden_rows, sheet.filtered_rows, sheet.aggregates, warnings, remarks)
 
 
 def _tables(grid: _Grid) -> list[Found]:
@@ -104,7 +107,7 @@ def _table(grid: _Grid, places: list[int]) -> Found:
     kinds = typed_together(columns, grid.decimal_sign)
     computed = {row for row, _ in grid.aggregates}
     totals = totals_among(rows, columns, kinds, [index for index, at in enumerate(places) if at in computed])
-    warnings, maybe_totals = _asides(names, rows), ""
+    warnings, maybe_totals = grid.warnings + _asides(names, rows), ""
     names = [*names[: len(columns)], *[""] * (len(columns) - len(names))]
 
     def add_flag(name: str, flagged: Collection[int]) -> None:

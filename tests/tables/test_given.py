@@ -111,3 +111,23 @@ def test_csv_as_people_save_it():
     for bad, cause in ((b'A,B\n"open,1\n2,3\n', "quotes"), (b"A,A\n1,2\n", "twice"), (b"PK\x03\x04 no", "XLSX")):
         with pytest.raises(BadInput, match=cause):
             rows_in_file(bad)
+
+
+def test_a_workbook_gives_what_it_shows_under_its_title():
+    book = openpyxl.Workbook()
+    rows = [
+        ["Stock, 2024"],
+        [],
+        ["Code", "Share", "Note", "Units", "Key"],
+        [7, 0.15, "two\nlines", 2.5, "k"],
+        [8, 1, "old"],
+    ]
+    for row in rows:
+        book.active.append(row)
+    book.active["A4"].number_format, book.active["B4"].number_format = "000", "0%"
+    book.active.row_dimensions[5].hidden = book.active.column_dimensions["E"].hidden = True
+    book.save(file := io.BytesIO())
+    assert rows_in_file(file.getvalue()) == [{"Code": "007", "Share": "15%", "Note": "two\nlines", "Units": 2.5}]
+    assert rows_in_file(b"Stock\n\nName,Town\nAda,York\n") == [{"Name": "Ada", "Town": "York"}]
+    with pytest.raises(BadInput, match="formula in B2"):
+        rows_in_file(workbook(["A", "B"], [1, "=A2"]))

@@ -14,6 +14,7 @@ from knowledge.readers.document import Document, Unreadable
 # Stands for a picture in the middle of a sentence, which would otherwise have a hole that nobody sees.
 IMAGE = "[image]"
 RUNNING_TEXT = "Its headers and footers were not read."
+_BETWEEN_NUMBERS = re.compile(r"\n(?<=\d\n)(?=[-−+]?\d)")
 
 
 class Block(NamedTuple):
@@ -71,8 +72,8 @@ def check_length(characters: int) -> None:
 
 def one_line(texts: Iterable[str]) -> str:
     """Lines run together, except that two numbers never become one."""
-    lines = (" ".join(line.split()) for text in texts for line in text.split("\n"))
-    return re.sub(r"(?<=\d)\n(?=[-−+]?\d)", "; ", "\n".join(filter(None, lines))).replace("\n", " ")
+    lines = [" ".join(words) for line in "\n".join(texts).split("\n") if (words := line.split())]
+    return _BETWEEN_NUMBERS.sub("; ", "\n".join(lines)).replace("\n", " ")
 
 
 def image(description: str) -> str:

@@ -27,6 +27,7 @@ _WINGDINGS = {
     for code, character in zip(b"JLlnoq\xa7\xa8\xd8\xdf\xe0\xe8\xfb\xfc\xfd\xfe", "☺☹●■☐☐▪☐➢←→➔✗✓☒☑", strict=True)
     for base in (0, 0xF000)
 }
+_FONTS = {"symbol": _SYMBOLS, "symbolmt": _SYMBOLS, "wingdings": _WINGDINGS}
 
 
 class Mark(Enum):
@@ -73,8 +74,8 @@ def marks_of(shift: float, *, struck: bool = False) -> tuple[Mark, ...]:
 
 def in_font(text: str, font: str) -> str:
     """What the font draws: in Symbol, “m” is μ."""
-    name = font.strip(" '\"").lower()
-    return text.translate(_SYMBOLS if name in ("symbol", "symbolmt") else _WINGDINGS if name == "wingdings" else {})
+    drawn = _FONTS.get(font.strip(" '\"").lower())
+    return text.translate(drawn) if drawn else text
 
 
 def stored_symbols(text: str, font: str = "") -> str:

@@ -5,7 +5,9 @@ import re
 import unicodedata
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from itertools import groupby
+from typing import NamedTuple
 
 import regex
 
@@ -14,6 +16,7 @@ _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|(Ge
 _CONDITION = re.compile(r"\[(<=|>=|<>|<|>|=)\s*(-?\d+\.?\d*)\]")
 _TESTS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "<>": operator.ne}
 _CURRENCY = regex.compile(r"\p{Sc}|\b[A-Z]{3}\b|%")
+_GROUPED = re.compile(r"0[0 )-]*")  # As a telephone number is.
 
 # The formats that a file gives only by number (ECMA-376 part 1, 18.8.30), where openpyxl lacks them or has them wrong.
 # The East Asian and Thai ones differ by language, but only in ways that ISO dates and plain digits do not show.
@@ -70,28 +73,52 @@ def shown(value: object, code: str) -> str:
     return "" if value is None else str(value)
 
 
+class _Format(NamedTuple):
+    """What a format writes around the digits of positive numbers, of negative ones or of zero."""
+
+    before: str
+    after: str
+    digits: str  # Such as #,##0.00. Empty if they are to be written as they are.
+    percents: int
+    has_own_sign: bool = False  # A word in place of the minus, as in 5 CR and 5 DR.
+
+
 def _number(value: float, code: str) -> str:
     """Never rounded or scaled, whatever the format. A spreadsheet holds 15 digits."""
     if _CONDITION.search(code):
         parts = re.findall(r'(?:"[^"]*"|\\.|[^;])+', code)
         code = next((part for part in parts if _applies(part, value)), "General")
+    form = _format(code, is_negative=value < 0, is_zero=value == 0)
+    number = Decimal(value if isinstance(value, int) else f"{value:.15g}").scaleb(2 * form.percents)
+    digits = f"{abs(number):f}" if abs(number.adjusted()) < 20 else f"{abs(number):E}"
+    minus = "-" if number < 0 and not form.has_own_sign else ""
+    return f"{minus}{form.before}{_padded(digits, form.digits)}{form.after}".strip()
+
+
+def _padded(digits: str, wanted: str) -> str:
+    whole, _, fraction = digits.partition(".")
+    wanted_whole, _, wanted_fraction = wanted.partition(".")
+    whole, fraction = whole.zfill(wanted_whole.count("0")), fraction.ljust(wanted_fraction.count("0"), "0")
+    if fraction:
+        return f"{whole}.{fraction}"
+    is_grouped = _GROUPED.fullmatch(wanted) and len(whole) == wanted.count("0")
+    return wanted.replace("0", "{}").format(*whole) if is_grouped else whole
+
+
+@lru_cache(1024)
+def _format(code: str, *, is_negative: bool, is_zero: bool) -> _Format:
     tokens = [(found[4] or "", found[1] or found[2] or found[3] or "") for found in _TOKEN.finditer(code)]
     tokens, *others = [list(part) for ends, part in groupby(tokens, lambda token: token[0] == ";") if not ends] or [[]]
-    # The format of negative numbers may have a word of its own in place of the sign, as in 5 CR and 5 DR.
-    has_own_word = value < 0 and bool(others) and _letters(others[0]) not in ("", _letters(tokens))
-    tokens = others[0] if has_own_word else tokens
+    has_own_sign = is_negative and bool(others) and _letters(others[0]) not in ("", _letters(tokens))
+    tokens = others[0] if has_own_sign else tokens
     # A plus or an arrow is only for the numbers whose format has it.
-    if own := others[:1] if value < 0 else others[1:2] if value == 0 else []:
+    if own := others[:1] if is_negative else others[1:2] if is_zero else []:
         tokens = [(sign, _shared(text, own[0])) if text else (_shared(sign, own[0]), "") for sign, text in tokens]
     signs = "".join(sign for sign, _ in tokens)
-    number = Decimal(value if isinstance(value, int) else f"{value:.15g}").scaleb(2 * signs.count("%"))
-    digits = f"{abs(number):f}" if abs(number.adjusted()) < 20 else f"{abs(number):E}"
-    minus = "-" if number < 0 else ""
     places = [index for index, (sign, _) in enumerate(tokens) if sign.lower() in ("0", "#", "?", "general")]
     if not places:
-        return minus + digits + ("%" if "%" in signs else "")
-    minus = "" if has_own_word else minus
-    before, inner, after = (
+        return _Format("", "%" if "%" in signs else "", "", signs.count("%"))
+    before, digits, after = (
         "".join(sign or text for sign, text in part)
         for part in (tokens[: places[0]], tokens[places[0] : places[-1] + 1], tokens[places[-1] + 1 :])
     )
@@ -102,16 +129,10 @@ def _number(value: float, code: str) -> str:
     elif re.search(r"/\d", signs):
         after = re.sub(r"^/?\d+", "", after)
     if is_scaled or re.search(r"[eE][-+]|/[?\d]", signs):
-        return f"{minus}{before.lstrip().removesuffix('.')}{digits}{after}".strip()
-    # As in .00. The full stop of a quoted "Rs." is no decimal point.
-    if places[0] and tokens[places[0] - 1][0] == ".":
-        before, inner = before[:-1], f".{inner}"
-    whole, _, fraction = digits.partition(".")
-    wanted_whole, _, wanted_fraction = inner.partition(".")
-    whole, fraction = whole.zfill(wanted_whole.count("0")), fraction.ljust(wanted_fraction.count("0"), "0")
-    if not fraction and re.fullmatch(r"0[0 )-]*", inner) and len(whole) == inner.count("0"):
-        whole = inner.replace("0", "{}").format(*whole)
-    return f"{minus}{before.lstrip()}{whole}{'.' if fraction else ''}{fraction}{after}".strip()
+        before, digits = before.removesuffix("."), ""
+    elif places[0] and tokens[places[0] - 1][0] == ".":  # As in .00. That of a quoted "Rs." is no decimal point.
+        before, digits = before[:-1], f".{digits}"
+    return _Format(before.lstrip(), after, digits, signs.count("%"), has_own_sign)
 
 
 def _applies(part: str, value: float) -> bool:

@@ -9,7 +9,6 @@ from knowledge.readers.layout.blocks import Omissions
 from knowledge.readers.office.epub import read_epub
 from knowledge.readers.office.odt import read_odt
 from knowledge.readers.office.package import Package
-from knowledge.readers.office.sheets import read_xlsx
 from knowledge.readers.office.slides import read_pptx
 from knowledge.readers.office.word import read_docx
 
@@ -32,6 +31,8 @@ def _reader(package: Package) -> Callable[[Package], Document]:
     if main.startswith("word/") or "word/document.xml" in package:
         return read_docx
     if main.startswith("xl/") and main.endswith(".xml"):
+        from knowledge.readers.office.sheets import read_xlsx  # openpyxl is slow to import.
+
         return read_xlsx
     if main.startswith("ppt/"):
         return read_pptx

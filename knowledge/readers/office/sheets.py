@@ -6,13 +6,18 @@ import warnings
 import zipfile
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
+
+import openpyxl
+from openpyxl.cell.rich_text import CellRichText
+from openpyxl.cell.text import InlineFont
+from openpyxl.utils import column_index_from_string
 
 from knowledge.readers.document import Document
 from knowledge.readers.layout.blocks import Block, Omissions, assemble, one_line
 from knowledge.readers.layout.header import header_of
 from knowledge.readers.layout.records import sheet_text
-from knowledge.readers.layout.runs import Run, in_font, joined, marks_of
+from knowledge.readers.layout.runs import Mark, Run, in_font, joined, marks_of
 from knowledge.readers.office.cell_formats import BUILT_IN, in_format, shown
 from knowledge.readers.office.package import RELATION, Package
 
@@ -55,7 +60,7 @@ def read_xlsx(package: Package) -> Document:
             omitted["text shape"] += len(
                 re.findall(rb"(?s)<xdr:txBody>(?:(?!</xdr:txBody>).)*?<a:t>", package.read(name))
             )
-    for sheet in sheets_of(package):
+    for sheet in sheets_of(package, with_notes=True):
         omitted["hidden sheet"] += sheet.is_hidden
         if not sheet.is_hidden:
             omitted.update({"hidden row": len(sheet.hidden_rows), "hidden column": sheet.hidden_columns})
@@ -68,9 +73,7 @@ def read_xlsx(package: Package) -> Document:
     return replace(assemble(blocks, "xlsx"), warnings=notes)
 
 
-def sheets_of(package: Package) -> list[Sheet]:
-    import openpyxl
-
+def sheets_of(package: Package, *, with_notes: bool = False) -> list[Sheet]:
     with zipfile.ZipFile(plain := io.BytesIO(), "w") as copy:
         for name in package.archive.namelist():
             copy.writestr(name, package.read(name))
@@ -79,24 +82,13 @@ def sheets_of(package: Package) -> list[Sheet]:
     main = package.linked("", "officeDocument")
     links = package.links(main)
     parts = {entry.get("name"): links.get(entry.get(f"{RELATION}id")) for entry in package.xml(main).iter("{*}sheet")}
-    return [
-        _sheet(sheet, package.read(part[1]) if (part := parts.get(sheet.title)) else b"") for sheet in book.worksheets
-    ]
+    markups = (package.read(part[1]) if (part := parts.get(sheet.title)) else b"" for sheet in book.worksheets)
+    return [_sheet(*pair, with_notes=with_notes) for pair in zip(book.worksheets, markups, strict=True)]
 
 
-def _sheet(sheet: Any, markup: bytes) -> Sheet:
+def _sheet(sheet: Any, markup: bytes, *, with_notes: bool) -> Sheet:
     """Formulas come from the `markup`, since openpyxl gives either those or their results."""
-    from openpyxl.utils import column_index_from_string
-
-    grid: dict[int, dict[int, tuple[str, object]]] = {}
-    # The public way to walk a sheet creates every empty cell, and one far-off cell makes that billions.
-    for (row, column), cell in sheet._cells.items():
-        if cell.value is None and not cell.comment:
-            continue
-        code = BUILT_IN.get(cell._style.numFmtId if cell.has_style else 0) or cell.number_format
-        value = in_format(cell.value, code, sheet.parent.epoch)
-        if text := _text(cell, value, code):
-            grid.setdefault(row, {})[column] = text, str(value) if isinstance(value, list) else value
+    grid = _cells(sheet, with_notes=with_notes)
     alone = {row for row, cells in grid.items() if len(cells) == 1}
     left = min((min(cells) for cells in grid.values()), default=0)
     for area in sheet.merged_cells.ranges:
@@ -136,19 +128,40 @@ def _with_gaps(used: Collection[int]) -> list[int]:
     return sorted({*used, *(number - 1 for number in used)})[1:]
 
 
-def _text(cell: Any, value: object, code: str) -> str:
-    from openpyxl.cell.rich_text import CellRichText
+def _cells(sheet: Any, *, with_notes: bool) -> dict[int, dict[int, tuple[str, object]]]:
+    """The text and the value of each that is not empty, by row and column."""
+    grid: dict[int, dict[int, tuple[str, object]]] = {}
+    looks: dict[tuple[int, int], tuple[str, _Font]] = {}  # openpyxl is slow to give a cell's, and few differ.
+    epoch = sheet.parent.epoch
+    # The public way to walk a sheet creates every empty cell, and one far-off cell makes that billions.
+    for (row, column), cell in sheet._cells.items():
+        note = cell.comment if with_notes else None
+        if cell.value is None and not note:
+            continue
+        look = (cell._style.numFmtId, cell._style.fontId) if cell._style else (0, 0)
+        if look not in looks:
+            looks[look] = BUILT_IN.get(look[0]) or cell.number_format, _Font.of(cell.font)
+        code, font = looks[look]
+        if isinstance(cell.value, CellRichText):
+            value: object = str(cell.value)
+            runs = [(_Font.of(part.font) if hasattr(part, "font") else font).run(str(part)) for part in cell.value]
+        else:
+            value = in_format(cell.value, code, epoch)
+            runs = [font.run(shown(value, code))]
+        if text := one_line([joined(runs), f"[note: {note.text}]" if note else ""]):
+            grid.setdefault(row, {})[column] = text, value
+    return grid
 
-    if isinstance(cell.value, CellRichText):
-        runs = [_run(str(part), getattr(part, "font", cell.font)) for part in cell.value]
-    else:
-        runs = [_run(shown(value, code), cell.font)]
-    return one_line([joined(runs), f"[note: {cell.comment.text}]" if cell.comment else ""])
 
+class _Font(NamedTuple):
+    name: str
+    marks: tuple[Mark, ...]
 
-def _run(text: str, font: Any) -> Run:
-    from openpyxl.cell.text import InlineFont
+    @classmethod
+    def of(cls, font: Any) -> "_Font":
+        shift = {"superscript": 1, "subscript": -1}.get(font.vertAlign, 0)
+        name = font.rFont if isinstance(font, InlineFont) else font.name
+        return cls(name or "", marks_of(shift, struck=bool(font.strike)))
 
-    shift = {"superscript": 1, "subscript": -1}.get(font.vertAlign, 0)
-    name = (font.rFont if isinstance(font, InlineFont) else font.name) or ""
-    return Run(in_font(_CONTROL.sub("\n", text), name), marks_of(shift, struck=bool(font.strike)))
+    def run(self, text: str) -> Run:
+        return Run(in_font(_CONTROL.sub("\n", text), self.name), self.marks)
