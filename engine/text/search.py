@@ -5,7 +5,7 @@ Chinese, Japanese and Korean are indexed as single characters and pairs.
 
 `pack` indexes a few texts into bytes that can be stored. A `Segment` merges many packs in memory, and `scores` ranks
 any subset of the texts of any segments, so texts come and go without the others being indexed again. Stored packs
-depend on `_words`, `_grams` and `_hash`: a change to those needs a migration that has every text indexed anew.
+depend on `_spaced` and `_hashed_grams`: a change to those needs a migration that has every text indexed anew.
 """
 
 import struct
@@ -29,19 +29,21 @@ GRAM = 4
 WORD_SHARE = 0.6
 
 _CJK = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}ー"
-_WORD = regex.compile(rf"[{_CJK}]+|[[\p{{L}}\p{{M}}\p{{N}}]--[{_CJK}]]+", regex.VERSION1)
-_IS_CJK = regex.compile(f"[{_CJK}]").match
+_IN_WORD = regex.compile(rf"[{_CJK}\p{{L}}\p{{M}}\p{{N}}]").match
+_CJK_RUN = regex.compile(f"[{_CJK}]+")
+_IS_CJK = _CJK_RUN.match
 _IS_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]").match
 _CJK_FILLER = regex.compile("什么|什麼|哪些|如何|怎么|怎样|为何|多少|[的了是吗呢のはをがにと]")
 _NOT_LATIN = regex.compile(r"[\p{L}--[a-zA-Z]]", regex.VERSION1)
-_AS_WORDS = bytes(ord(chr(code).lower() if code < 128 and chr(code).isalnum() else " ") for code in range(256))
 _HEADER = struct.Struct("<II")
 _SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 
 
 def pack(texts: Sequence[str]) -> bytes:
     """Up to PACK_TEXTS texts: each one's length, each gram, how many texts have it, which they are, and how often."""
-    hashes, numbers = map(np.concatenate, zip(_of_ascii(texts), _of_others(texts), strict=True))
+    spaced = [f" {_spaced(text)}" for text in texts]
+    hashes, places = _hashed_grams("".join(spaced))
+    numbers = np.repeat(np.arange(len(texts), dtype=np.uint8), [len(text) for text in spaced] or 0)[places]
     lengths = np.bincount(numbers, minlength=len(texts)).astype("<u4")
     pairs, times = np.unique(hashes.astype(np.uint64) << 8 | numbers, return_counts=True)
     grams, holders = np.unique(pairs >> 8, return_counts=True)
@@ -51,37 +53,6 @@ def pack(texts: Sequence[str]) -> bytes:
         *(column.astype(np.uint8) for column in (holders, pairs, times.clip(0, 255))),
     )
     return _HEADER.pack(len(texts), len(grams)) + b"".join(column.tobytes() for column in columns)
-
-
-def _of_others(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The hash of each gram of the texts that are not ASCII, and the number of its text."""
-    hashed = [b"" if text.isascii() else b"".join(map(_hashes, _words(text))) for text in texts]
-    numbers = np.repeat(np.arange(len(texts), dtype=np.uint8), [len(grams) // 4 for grams in hashed] or 0)
-    return np.frombuffer(b"".join(hashed), "<u4"), numbers
-
-
-def _of_ascii(texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The same for the ASCII texts, all at once. Word by word, a sheet's figures take five times as long."""
-    padded = [f" {text}" if text.isascii() else "" for text in texts]
-    numbers = np.repeat(np.arange(len(texts), dtype=np.uint8), [len(text) for text in padded] or 0)
-    data = np.frombuffer(f"{''.join(padded)}   ".encode().translate(_AS_WORDS), np.uint8)
-    in_word = data != ord(" ")
-    starts = np.flatnonzero(in_word[1:-2] & in_word[2:-1])
-    letters = np.flatnonzero(~in_word[:-3] & in_word[1:-2] & ~in_word[2:-1])  # Before each word of one letter.
-    by_place, of_letter = _hash_tables()
-    hashes = np.bitwise_xor.reduce([table.take(data[place:].take(starts)) for place, table in enumerate(by_place)])
-    return np.concatenate([hashes, of_letter[data[letters + 1]]]), numbers[np.concatenate([starts, letters])]
-
-
-@cache
-def _hash_tables() -> tuple[np.ndarray, np.ndarray]:
-    """A CRC is linear, so a gram's is the XOR of what each character gives in its place."""
-    characters, nothing = list(map(chr, range(128))), "\0" * GRAM
-    by_place = np.array(
-        [[_hash(nothing[:place] + one + nothing[place + 1 :]) for one in characters] for place in range(GRAM)], "<u4"
-    )
-    by_place[1:] ^= _hash(nothing)
-    return by_place, np.array([_hash(f" {one} ") for one in characters], "<u4")
 
 
 class Segment:
@@ -163,7 +134,7 @@ def _parse(query: str) -> tuple[np.ndarray, np.ndarray, list[list[int]]]:
     scored = dict.fromkeys(gram for word in words for gram in _grams(word))
     terms = list(dict.fromkeys(map(frozenset, _terms(words))))
     places = {gram: at for at, gram in enumerate(dict.fromkeys(chain(scored, *terms)))}
-    grams = np.array([_hash(gram) for gram in places], np.uint32)
+    grams = np.array(list(places), np.uint32)
     return grams, np.arange(len(grams)) < len(scored), [[places[gram] for gram in term] for term in terms]
 
 
@@ -191,45 +162,90 @@ def may_be_english(text: str) -> bool:
     return max(others) <= max(english, 1)
 
 
-def _hash(gram: str) -> int:
-    return zlib.crc32(gram.encode())
+class _WordCharacters(dict[int, int]):
+    """For `str.translate`: any other character becomes a space."""
+
+    def __missing__(self, code: int) -> int:
+        self[code] = code if _IN_WORD(chr(code)) else ord(" ")
+        return self[code]
 
 
-@lru_cache(maxsize=30_000)
-def _hashes(word: str) -> bytes:
-    return b"".join([_hash(gram).to_bytes(4, "little") for gram in _grams(word)])
+_word_characters = _WordCharacters()
+
+
+def _spaced(text: str) -> str:
+    """Its words, with only spaces between them."""
+    text = folded(text)
+    return (text if text.isascii() else _CJK_RUN.sub(r" \g<0> ", text)).translate(_word_characters)
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(folded(text))
+    return _spaced(text).split()
 
 
-def _runs(text: str, length: int) -> list[str]:
-    return [text[start : start + length] for start in range(max(len(text) - length, 0) + 1)]
+def _hashed_grams(spaced: str) -> tuple[np.ndarray, np.ndarray]:
+    """The CRC-32 of each gram of words that follow a space, and where it begins.
+
+    All at once, since word by word a sheet's figures take several times as long.
+    """
+    spaced += " " * (GRAM - 1)
+    codes = np.frombuffer(spaced.encode("utf-32-le"), "<u4")
+    is_space = codes == ord(" ")
+    is_cjk = np.isin(codes, [code for code in np.unique(codes[codes > 127]).tolist() if _IS_CJK(chr(code))])
+    is_other = ~is_space & ~is_cjk
+    by_length = {
+        GRAM: is_other[1:-2] & is_other[2:-1],
+        3: is_space[:-3] & is_other[1:-2] & is_space[2:-1],  # A word of one letter, with its spaces.
+        1: is_cjk,
+        2: is_cjk[:-1] & is_cjk[1:],
+    }
+    data = np.frombuffer(spaced.encode(), np.uint8)
+    offsets = np.flatnonzero(data & 0xC0 != 0x80)  # Of each character's first byte.
+    starts = {length: np.flatnonzero(begins) for length, begins in by_length.items()}
+    hashes = [_crcs(data, offsets[at], offsets[at + length]) for length, at in starts.items() if len(at)]
+    return np.concatenate([np.zeros(0, "<u4"), *hashes]), np.concatenate(list(starts.values()))
 
 
-def _grams(word: str) -> list[str]:
-    if _IS_CJK(word):
-        return [*word, *_runs(word, 2)] if len(word) > 1 else [word]
-    return _runs(f" {word} ", GRAM)
+def _crcs(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """A CRC is that of as many zeros, XORed with what each byte adds in its place."""
+    of_zeros, added = _crc_tables()
+    sizes = ends - starts
+    crcs = of_zeros.take(sizes)
+    for back in range(1, sizes.max() + 1):
+        crcs ^= added[back - 1].take(data.take(ends - back) * (sizes >= back))
+    return crcs
 
 
-def _terms(words: list[str]) -> list[list[str]]:
+@cache
+def _crc_tables() -> tuple[np.ndarray, np.ndarray]:
+    most = 4 * GRAM  # Bytes of a gram.
+    of_zeros = np.array([zlib.crc32(bytes(size)) for size in range(most + 1)], "<u4")
+    crcs = [[zlib.crc32(bytes([byte]) + bytes(after)) for byte in range(256)] for after in range(most)]
+    return of_zeros, np.array(crcs, "<u4") ^ of_zeros[1:, None]
+
+
+@lru_cache(maxsize=30_000)
+def _grams(word: str) -> list[int]:
+    """Their hashes, in order. Chinese, Japanese and Korean have their characters first, and then their pairs."""
+    return _hashed_grams(f" {word}")[0].tolist()
+
+
+def _terms(words: list[str]) -> list[list[int]]:
     """The grams of each part of a query that carries meaning."""
     # One language's list only: "war" and "die" are filler in German, but not in English.
     filler = max(_stop_lists(), key=lambda stop_list: len(stop_list.intersection(words)))
     return [grams for word in [word for word in words if word not in filler] or words for grams in _word_terms(word)]
 
 
-def _word_terms(word: str) -> Iterator[list[str]]:
+def _word_terms(word: str) -> Iterator[list[int]]:
     if _IS_CJK(word):
         for part in [part for part in _CJK_FILLER.split(word) if part] or [word]:
-            yield from ([pair] for pair in _runs(part, 2))
+            yield from ([pair] for pair in _grams(part)[len(part) :] or _grams(part))
     elif _IS_UNSPACED(word):
         yield from ([gram] for gram in _grams(word))
     else:
         # Without the gram that marks the word's end, so that "cat" finds "cats".
-        yield _runs(f" {word}", GRAM) if len(word) >= GRAM - 1 else _grams(word)
+        yield _grams(word)[:-1] if len(word) >= GRAM - 1 else _grams(word)
         if len(word) >= GRAM and word.endswith("s"):
             yield _grams(word[:-1])
             if word.endswith("ies"):

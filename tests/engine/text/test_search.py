@@ -1,3 +1,6 @@
+import struct
+import zlib
+
 import pytest
 
 from engine.text.search import Index, pack
@@ -59,6 +62,7 @@ def test_nothing_to_index(texts):
     assert Index(texts).search("tea", 5) == []
 
 
-def test_ascii_is_indexed_as_any_other_text_is():
-    texts = ["", "a", "A b,CD 007_x9\0y", "rivers  river\nrivers.", "".join(map(chr, range(128)))]
-    assert pack(texts) == pack([f"{text}—" for text in texts])
+def test_a_gram_is_stored_as_its_crc_so_that_stored_packs_stay_valid():
+    grams = [" a ", " caf", "cafe", "afe ", " 𐐨ж ", "长", "江", "长江", " 07 "]
+    packed = pack(["A café_𐐀Ж长江07"])
+    assert struct.unpack_from("<III9I", packed) == (1, 9, 9, *sorted(zlib.crc32(gram.encode()) for gram in grams))
