@@ -11,7 +11,7 @@ from engine.workflow import Work
 from projects.context.veil import without_masks
 from projects.edits.apply import BY_TOOLS, Edit, apply_operations
 from projects.edits.operations import Append, BadReply, Delete, Operation, Rename, Substitute, Write
-from projects.edits.removals import dropped_code
+from projects.edits.removals import Loss, dropped_code, unasked_losses
 from projects.files.limits import BadFiles
 from projects.files.paths import check_fit
 from projects.workflow.drafts import DraftChange
@@ -40,10 +40,15 @@ class _Editor(Tool):
             edit = self._edit(arguments)
         except BadReply as refusal:
             return BadReply(*map(self.view.with_masks, refusal.reasons))
-        # A whole text does not quote what it leaves out, so the model may not have noticed.
-        dropped = dropped_code(self.view.files, edit) if edit.rewritten else []
-        notes = [*edit.warnings, *(f"With that, {loss.message}" for loss in dropped)]
+        notes = [*edit.warnings, *(f"With that, {loss.message}" for loss in self._left_out(edit))]
         return DraftChange.by(self.view, edit), [self.view.with_masks(note) for note in notes]
+
+    def _left_out(self, edit: Edit) -> list[Loss]:
+        """A whole text does not quote what it leaves out, so the model may not have noticed."""
+        view, generation = self.view, self.view.generation
+        if any(path in view.start.files for path in edit.rewritten):
+            return unasked_losses(generation.prompt, view.files, edit, generation.may_remove)
+        return dropped_code(view.files, edit) if edit.rewritten else []
 
     def _edit(self, arguments: dict[str, Any]) -> Edit:
         view, files = self.view, self.view.files

@@ -159,7 +159,7 @@ def format_step(view: View, number: int) -> list[Step] | Ask | None:
     written = generation.file_changes.exclude(blob=None).order_by("path").values_list("path", flat=True)
     paths = [path for path in written if not is_bulk(path) and (not suffixes or suffix_of(path) in suffixes)]
     named = shlex.join(f"./{path}" if path.startswith("-") else path for path in paths)
-    if not paths or len(named.encode()) > _MOST_PATH_BYTES:
+    if not paths:
         return None
     log = StepExecutionLog(kind=StepKind.CHECK, step_id="format", key=make_key(f"format-{number}"), title="Format")
 
@@ -181,5 +181,8 @@ def format_step(view: View, number: int) -> list[Step] | Ask | None:
         log.output = f"It was not run. {gate.feedback}".strip()
         record_step(generation.run, log)
 
+    if len(named.encode()) > _MOST_PATH_BYTES:
+        unrun = Done(Ran("error", None, f"{len(paths):,} files are too many for one command line."))
+        return [Step(log.step_id, log.key, partial(Work, lambda: unrun), save, log.title, kind=StepKind.CHECK)]
     task = CommandJob(view, log.key, "format", f"{formatter} {named}", then, paths=paths).start(refused)
     return task if isinstance(task, Ask) else [Step(log.step_id, log.key, task, save, log.title, kind=StepKind.CHECK)]

@@ -293,3 +293,18 @@ def test_a_model_with_tools_takes_over_with_what_was_last_read(api, model):
     run = ask(api, create(api, LARGE), "Is the fee right?", "failed", model=PLAIN)
     assert api.control(run, "retry", model="openai:scripted", wait=60)["answer"] == "Yes."
     assert all(text in model.requests[-1].text for text in ("def archive_zebra():\n", LARGE["jobs/group6/job97.py"]))
+
+
+def test_the_model_and_then_the_person_are_told_of_a_line_that_a_rewrite_leaves_out(api, model):
+    text = "def pay(order):\n    audit(order)\n    log(order)\n    return order.total\n"
+    model.reply(calls(("write", {"path": "pay.py", "text": text.replace("    audit(order)\n", "")})), "Done.")
+    run = iterate(api, create(api, {"pay.py": text}), "Tidy up", "waiting")
+    assert model.requests[1].tool_results == ["Done. With that, pay.py would lose line 2."]
+    assert [loss["message"] for loss in run["gate"]["content"]["losses"]] == ["pay.py would lose line 2."]
+
+
+def test_a_draft_with_too_many_files_to_format_says_so(api, model):
+    folder = f"{'a' * 240}/" * 4
+    model.reply(calls(shell(f"mkdir -p {folder}; cd {folder}; touch $(seq 110)")), "Done.")
+    run = serve(api, iterate(api, create(api, SHOP), "Add notes", "waiting", workspace={"format": "true"}))
+    assert titled(api, run, "Format")["output"] == "110 files are too many for one command line."
