@@ -1,6 +1,7 @@
 """One try of one step: prepare it, reserve its cost, call the model, check the reply. Its driver records it."""
 
 import asyncio
+import errno
 import inspect
 import logging
 import time
@@ -13,7 +14,7 @@ from django.db import InterfaceError, OperationalError
 
 from engine.errors import Conflict
 from engine.llm import ModelSpec, parse_reply, schema_instruction
-from engine.llm.errors import CUT_OFF, GiveUp, ModelError, NeedsRepair
+from engine.llm.errors import CUT_OFF, GiveUp, ModelError, NeedsRepair, TryAgain
 from engine.llm.plain_tools import complete_with_tools
 from engine.llm.types import Reply, Request, Usage
 from engine.models import PendingStep, Reservation, Run, Status, StepExecutionLog
@@ -26,6 +27,8 @@ from engine.store.doorbell import doorbell
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 from engine.workflow import Call, Child, Effect, Ended, Result, Step, Task, Work, load_workflow
+
+FULL_DISK_SECONDS = 30  # Between tries, which then last as long as a finished reply is held.
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
@@ -115,6 +118,9 @@ class Attempt:
             self.usage = self.usage or error.usage
         elif isinstance(error, InterfaceError | OperationalError):
             logger.warning("Step %s will be tried again after a database error: %s", self.step.step_id, error)
+        elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+            logger.warning("Step %s will be tried again, as a disk is full: %s", self.step.step_id, error)
+            self.error = TryAgain("The server's disk is full.", after=FULL_DISK_SECONDS)
         elif isinstance(error, Conflict):
             # As when the run was deleted, or taken over and moved on, while this was reading.
             logger.warning("Step %s met a change: %s", self.step.step_id, error)
