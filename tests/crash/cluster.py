@@ -20,6 +20,7 @@ class Member:
         self.name, self.env, self.arguments = name, env, arguments
         self.log = Path(env["LOOPWRIGHT_HOME"]) / f"{name}.log"
         self.log.touch()
+        self._read = 0
         self.start()
 
     def start(self):
@@ -32,6 +33,14 @@ class Member:
         said = self.log.read_bytes()[self._born :].decode(errors="replace")
         assert self.process.is_alive(), f"{self.name} ended by itself:\n{said[-3000:]}"
         return "Worker ready" in said or "is serving at" in said
+
+    def new_lines(self):
+        """The whole lines that it has logged since the last look."""
+        with self.log.open("rb") as log:
+            log.seek(self._read)
+            lines = [line for line in log if line.endswith(b"\n")]
+        self._read += sum(map(len, lines))
+        return [line.decode(errors="replace") for line in lines]
 
     def ready(self):
         eventually(self.is_ready, timeout=120)
@@ -53,6 +62,7 @@ class Cluster:
         variables = offers | {"LOOPWRIGHT_FETCH_ALLOW": "127.0.0.1"} | variables
         self.env = Deployment(home, database_url, model_url, **variables).env
         self.token, self.webs, self.workers, self.urls = token, [], [], []
+        self.calm = threading.Event()  # Tells its clients to start nothing more.
         self.over = threading.Event()  # Tells its clients to give up.
 
     @property

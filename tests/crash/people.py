@@ -57,6 +57,7 @@ class Watcher(threading.Thread):
     def __init__(self, person, run):
         super().__init__(daemon=True)
         self.person, self.path = person, f"/ws/runs/{run['id']}"
+        self.is_child = bool(run.get("parent_id"))
         self.seen, self.connections, self.done = [], 0, False
         self.start()
 
@@ -83,38 +84,30 @@ class Watcher(threading.Thread):
 
 
 class Person(Api):
-    def __init__(self, cluster, *, retries=False):
+    def __init__(self, cluster):
         super().__init__(cluster.urls[0], cluster.token)
-        self.retries = retries
-        self.urls, self.over = cluster.urls, cluster.over
+        self.urls, self.calm, self.over = cluster.urls, cluster.calm, cluster.over
         self.folder = cluster.folder
         self.transport = Persistent(self.urls, self.over)
         self.http = httpx.Client(base_url=self.url, headers=self.headers, transport=self.transport)
-        self.watchers, self.decided, self.plays, self.deleted, self.retried = {}, {}, [], 0, 0
+        self.watchers, self.decided, self.plays = {}, {}, []
+        self.deleted = self.fired = 0
 
     def follow(self, run):
-        self.watchers[run["id"]] = Watcher(self, run)
+        if run["id"] not in self.watchers:
+            self.watchers[run["id"]] = Watcher(self, run)
         return run
 
     def post(self, path, body=None, **options):
         answer = super().post(path, body, **options)
-        if "last_seq" in answer and answer["id"] not in self.watchers:
+        if "last_seq" in answer:
             self.follow(answer)
         if path.startswith("/api/gates/"):
             self.decided.setdefault(answer["id"], []).append(path.rpartition("/")[2])
         return answer
 
     def settle(self, run, status=None):
-        def has_settled():
-            now = Api.settle(self, run, wait=3)
-            # Kills that keep meeting one run's own code make it look like their cause. Its error says to retry.
-            if self.retries and now["status"] == "failed" and "times with no step finished" in now["error"]:
-                self.control(run, "retry")
-                self.retried += 1
-                return False
-            return now["status"] not in ("queued", "running")
-
-        eventually(has_settled, timeout=PATIENCE)
+        eventually(lambda: Api.settle(self, run, wait=3)["status"] not in ("queued", "running"), timeout=PATIENCE)
         return super().settle(run, status, wait=0)
 
     def play(self, story):

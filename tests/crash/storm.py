@@ -8,6 +8,7 @@ import zlib
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import dropwhile
 
 from tests.crash.people import PATIENCE, Person
 from tests.crash.stories import ALL, answer
@@ -31,8 +32,7 @@ class Storm:
     def __init__(self, cluster, model, seed, postgres=None, redis=None):
         self.cluster, self.model, self.postgres, self.redis = cluster, model, postgres, redis
         self.random, self.faults, self.kills = random.Random(seed), Counter(), 0
-        self.people = [Person(cluster, retries=True) for _ in ALL]
-        self._calm = threading.Event()
+        self.people = [Person(cluster) for _ in ALL]
         self._healing = {}
         self._began = time.monotonic()
         print(f"The storm's seed is {seed}: repeat it with --storm-seed={seed}.")
@@ -48,22 +48,33 @@ class Storm:
             try:
                 while self.kills < kills:
                     for fault in self.random.sample(faults, len(faults)):
-                        print(f"{time.monotonic() - self._began:6.1f} s: {fault.__name__}, after {self.kills} kills")
+                        self._tell(fault)
                         self.faults[fault.__name__] += 1
                         fault()
+                        self._check_logs()
                 self._heal(*self._healing)
-                self._calm.set()
+                self.cluster.calm.set()
                 for play in self._plays:
                     play.result()
             except BaseException:
                 self.cluster.over.set()
                 raise
 
+    def _tell(self, fault):
+        seconds, plays = time.monotonic() - self._began, sum(len(person.plays) for person in self.people)
+        print(f"{seconds:6.1f} s: {fault.__name__}, after {self.kills} kills and {plays} plays", flush=True)
+
+    def _check_logs(self):
+        """So that a long storm ends at its first traceback."""
+        for member in self.cluster.members:
+            said = "".join(dropwhile(lambda line: "Traceback" not in line, member.new_lines()))
+            assert not said, f"{member.name} logged a traceback:\n{said[:8000]}"
+
     def _keep_playing(self, person, story, expected):
-        while not self._calm.is_set():
+        while not self.cluster.calm.is_set():
             endings = person.play(story)
             assert expected is None or endings == expected, (
-                f"The {story.__name__} did not end as it does with no fault."
+                f"The {story.__name__} ended as\n{endings}\nand with no fault as\n{expected}"
             )
 
     def _let_work_go_on(self):
@@ -180,7 +191,8 @@ class Storm:
             **self.faults,
             "runs": len(watchers),
             "runs deleted at work": sum(person.deleted for person in self.people),
-            "runs retried after six deaths": sum(person.retried for person in self.people),
+            "times that schedules fired": sum(person.fired for person in self.people),
+            "children": sum(watcher.is_child for watcher in watchers),
             "plays": {story.__name__: len(person.plays) for person, story in zip(self.people, ALL, strict=True)},
             "takeovers": self.cluster.output.count("Taking over a run"),
             "model calls": len(self.model.requests),

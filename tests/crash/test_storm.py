@@ -16,13 +16,18 @@ from tests.support.servers.receiver import receiving
 pytestmark = [pytest.mark.once, pytest.mark.timeout(0)]
 
 
-ANNOUNCED = ["gate_opened", "gate_decided", "status"]
+OF_CHILDREN = ["gate_opened", "gate_decided"]  # The parent's events tell the rest.
+ANNOUNCED = [*OF_CHILDREN, "status", "child_started", "child_changed", "schedule_ran"]
 
 
 def assert_announced(storm, receiver):
     """A webhook may come twice, but only under one id."""
     watchers = [pair for person in storm.people for pair in person.watchers.items()]
-    wanted = {(run_id, event["seq"]) for run_id, watcher in watchers for event in of_type(watcher.seen, *ANNOUNCED)}
+    wanted = {
+        (run_id, event["seq"])
+        for run_id, watcher in watchers
+        for event in of_type(watcher.seen, *(OF_CHILDREN if watcher.is_child else ANNOUNCED))
+    }
     ids, read = defaultdict(set), []
 
     def all_came():
@@ -47,7 +52,8 @@ def weather(storm, faults, kills, calm_endings):
         storm.blow(faults, kills, calm_endings)
         print(summary := storm.summary())
         assert_announced(storm, receiver)
-    acknowledged = [run_id for person in storm.people for run_id in person.watchers]
+    watchers = [pair for person in storm.people for pair in person.watchers.items()]
+    acknowledged = [run_id for run_id, watcher in watchers if not watcher.is_child]
     assert sorted(run["id"] for run in api.all("/api/runs")) == sorted(acknowledged), "A request had two effects."
     assert summary["takeovers"] and summary["requests sent again"], "The faults met no work."
     assert not [line for line in storm.cluster.output.splitlines() if "Traceback" in line]

@@ -114,16 +114,30 @@ def report(api):
 STORIES = [flow, plan, project, report]
 
 
+def _depends_on_timing(event):
+    """A fault may add a takeover or a retry, and a child may stop before its parent has heard that it set out again."""
+    if event["type"] == "child_changed":
+        return event["status"] == "running"
+    return event["type"] in ("status", "retry_scheduled")
+
+
+def _cell(cell):
+    return cell["status"], cell["value"], cell["pinned"], [citation["quote"] for citation in cell["citations"]]
+
+
 def ending(api, run):
     """All that a run made, without ids, times or the order of steps that ran side by side."""
     run, events = api.run(run), api.events(run)
+    if run["kind"] == "table":
+        # Which cells share a call depends on when a correction came.
+        rows = api.all(f"/api/tables/{run['id']}/rows")
+        return {(row["title"], name): _cell(cell) for row in rows for name, cell in row["cells"].items()}
     made = {
         "status": (run["status"], run["error"]),
         "steps": sorted((s["step_id"], s["output"]) for s in api.steps(run) if s["outcome"] == "succeeded"),
         "artifacts": sorted((a["name"], a["version"], a["author"], a["content"]) for a in api.artifacts(run)),
         "decisions": [(e["decision"], e["feedback"]) for e in events if e["type"] == "gate_decided"],
-        # A fault may add a takeover or a retry, and nothing else.
-        "events": sorted(e["type"] for e in events if e["type"] not in ("status", "retry_scheduled")),
+        "events": sorted(e["type"] for e in events if not _depends_on_timing(e)),
     }
     if run["kind"] == "flow":
         made["messages"] = [(m["speaker"], m["loop_iteration"], m["content"]) for m in flows.messages(api, run)]
