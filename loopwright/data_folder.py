@@ -1,13 +1,14 @@
 """The folder that holds a server's database and keys. Whoever has its files can act as the administrator."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Collection
 from pathlib import Path
 
 from platformdirs import user_data_path
 
 # Any one of these sets marks another server's folder, or a backup.
 _MARKS = (("loopwright.sqlite3",), ("terminal_token",), ("setup.lock", "secret_key"), ("setup.lock", "serve.lock"))
+_MARK_NAMES = frozenset(name for mark in _MARKS for name in mark)
 
 
 def data_folder() -> Path:
@@ -17,9 +18,10 @@ def data_folder() -> Path:
 
 def is_data_folder(folder: Path) -> bool:
     """`folder` is a resolved path."""
-    return folder == data_folder() or marks_server_files(lambda name: os.path.lexists(folder / name))
+    names = [name for name in _MARK_NAMES if os.path.lexists(folder / name)]
+    return folder == data_folder() or marks_server_files(names)
 
 
-def marks_server_files(has: Callable[[str], bool]) -> bool:
-    """`has` says whether a folder has a file of that name."""
-    return any(all(map(has, names)) for names in _MARKS)
+def marks_server_files(names: Collection[str]) -> bool:
+    """Of the files in one folder."""
+    return not _MARK_NAMES.isdisjoint(names) and any(all(name in names for name in mark) for mark in _MARKS)

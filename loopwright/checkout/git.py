@@ -20,7 +20,7 @@ def git(
 ) -> bytes:
     """No hook runs: a model may just have edited it."""
     command = ["git", "-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=", *arguments]
-    environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+    environment = os.environ | {"GIT_OPTIONAL_LOCKS": "0", "GIT_FLUSH": "0", "LC_ALL": "C"}
     if index:
         environment["GIT_INDEX_FILE"] = str(index)
         command[1:1] = ["-c", "core.splitIndex=false", "-c", "index.sparse=false", "-c", "core.ignoreStat=false"]

@@ -55,7 +55,7 @@ def _is_in_repository(folder: Path) -> bool:
 class _Outgoing:
     def __init__(self, tree: Tree, paths: Sequence[str], known: Files, listings: Listings | None) -> None:
         self._tree, self._paths, self._known, self._listings = tree, paths, known, listings
-        self._root, self._own_data = str(tree.root), str(data_folder())
+        self._root, self._own_data = tree.root.as_posix(), data_folder().as_posix()
         self._bar_on = cache(self._find_bar)
 
     def read(self, path: str) -> File | FileEntry | str | None:
@@ -91,11 +91,11 @@ class _Outgoing:
         """Why nothing in this folder may leave."""
         if folder and (bar := self._bar_on(folder.rpartition("/")[0])):
             return bar
-        place = os.path.join(self._root, folder) if folder else self._root
+        place = f"{self._root}/{folder}" if folder else self._root
         if os.path.islink(place):
             return NOT_PLAIN
         names = os.listdir(place)
-        if os.path.normpath(place) == self._own_data or marks_server_files(names.__contains__):
+        if place == self._own_data or marks_server_files(names):
             return SERVER_DATA
         return NOT_PLAIN if folder and ".git" in names else None
 

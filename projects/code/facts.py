@@ -3,18 +3,19 @@
 import os
 import pickle
 import threading
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache, partial
+from typing import NamedTuple
 
 from engine.slow.apart import call_apart
 from projects.code.imports import Resolver, read_to_resolve
 from projects.code.study import Facts, study, study_pickled
 from projects.code.syntax import is_checked
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES, MEGABYTE
-from projects.files.snapshot import File, Snapshot
+from projects.files.snapshot import Entry, File, Snapshot
 
 CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES
 # Less than this is studied sooner than a process starts.
@@ -57,17 +58,39 @@ class _Cache:
         return 500 + (facts.tokens * 4 if facts.terms else 0)
 
 
+class _Studied(NamedTuple):
+    entries: Mapping[str, Entry]
+    code_page: str
+    facts: dict[str, Facts]
+
+
 _cache = _Cache()
+_recent: deque[_Studied] = deque(maxlen=2)
 
 
 def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> dict[str, Facts]:
     """In a project too large to study whole, the `first` paths of a change are studied closely besides."""
     if facts_of not in snapshot.derived:
-        known = _study(snapshot, snapshot) | dict.fromkeys(snapshot.withheld, _UNTRACKED)
-        snapshot.derived[facts_of] = {path: known.get(path, _TOO_LARGE) for path in snapshot}
+        withheld = dict.fromkeys(snapshot.withheld & snapshot.entries.keys(), _UNTRACKED)
+        snapshot.derived[facts_of] = _of_all(snapshot) | withheld
     facts: dict[str, Facts] = snapshot.derived[facts_of]
     changed = [path for path in first if path in snapshot and path not in snapshot.withheld]
     return facts | (_study(snapshot, changed) if len(changed) < len(snapshot) else {})
+
+
+def _of_all(snapshot: Snapshot) -> dict[str, Facts]:
+    """Each step of a change has files much like those of the last."""
+    for last in list(_recent):
+        if last.code_page == snapshot.code_page:
+            differing = [path for path, entry in snapshot.entries.items() if last.entries.get(path) != entry]
+            if len(differing) <= len(snapshot) // 10:
+                known = last.facts | dict.fromkeys(differing, _TOO_LARGE) | _study(snapshot, differing)
+                break
+    else:
+        known = _study(snapshot, snapshot)
+    facts = {path: known.get(path, _TOO_LARGE) for path in snapshot}
+    _recent.appendleft(_Studied(snapshot.entries, snapshot.code_page, facts))
+    return facts
 
 
 def _study(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, Facts]:

@@ -73,7 +73,7 @@ def _spelled_out(title: str, facts: Mapping[str, Facts]) -> list[tuple[str, Defi
     """The definitions that it writes as code, if they have no namesake."""
     found = (
         [(path, item) for path, file in facts.items() for item in called(symbol, file.places)]
-        for symbol in Query.of(title, facts).symbols[:MOST_SYMBOLS]
+        for symbol in Query.of(title, {}).symbols[:MOST_SYMBOLS]
     )
     return [each[0] for each in found if len(each) == 1][:MOST_DEFINITIONS]
 

@@ -45,6 +45,7 @@ MAX_TERMS = 200
 # A name that more files than this share, such as __init__.py, points at none of them.
 MAX_NAMESAKES = 5
 
+_FOR_FOLDERS = ("__init__", "index", "mod")  # A file of such a name stands for its folder.
 _FILLER = frozenset(
     count_terms(
         "the an and or of to in on for with from by at as is are be it its this that these those when so not no than "
@@ -179,7 +180,7 @@ def _prior_of_path(path: str) -> float:
 def _subject(path: str) -> str:
     """What a file is called by: its own name, or its folder's if it stands for that."""
     folders = path.split("/")[:-1]
-    return folders[-1] if folders and stem_of(path) in ("__init__", "index", "mod") else stem_of(path)
+    return folders[-1] if folders and stem_of(path) in _FOR_FOLDERS else stem_of(path)
 
 
 def _matches(facts: Mapping[str, Facts], weights: Mapping[str, float]) -> tuple[dict[str, float], float]:
@@ -234,7 +235,10 @@ def _neighbours(leaders: list[str], facts: Mapping[str, Facts], resolver: Resolv
     found = {
         path for leader in leaders for item in facts[leader].imports for path in resolver.resolve(leader, item).paths
     }
-    stems = {stem_of(leader) for leader in leaders} | {name_of(leader.rpartition("/")[0]) for leader in leaders}
+    stems = {stem_of(leader) for leader in leaders}
+    # The root has no name, and `require("../")` leads to the file that stands for it.
+    in_folders = [leader for leader in leaders if "/" in leader or stem_of(leader) in _FOR_FOLDERS]
+    stems |= {name_of(leader.rpartition("/")[0]) for leader in in_folders}
     for path, file in facts.items():
         # Resolving is the slow part, so first see whether the import could name a leader at all.
         likely = [item for item in file.imports if not stems.isdisjoint(_last_names(item))]

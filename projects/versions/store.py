@@ -4,6 +4,7 @@ import json
 import logging
 import zlib
 from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -178,8 +179,10 @@ class Draft:
     def of(cls, parent: Snapshot, changes: Changes, renames: Mapping[str, str] | None = None) -> "Draft":
         changes = parent.effective(changes)
         files = parent.changed(changes)
-        written = {path: pack(file.data) if file else None for path, file in changes.items()}
-        return cls(files, written, compare(parent, files, renames), review(files, first=changes))
+        with ThreadPoolExecutor(1) as pool:  # To compress needs no interpreter, and a review mostly waits.
+            written = pool.submit(lambda: {path: pack(file.data) if file else None for path, file in changes.items()})
+            found = review(files, first=changes)
+        return cls(files, written.result(), compare(parent, files, renames), found)
 
 
 def store_files(generation: Generation, files: Snapshot, written: Mapping[str, Packed | None]) -> None:
