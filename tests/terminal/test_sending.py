@@ -98,10 +98,10 @@ def test_an_untracked_files_text_is_in_no_history(ask, shop):
 
 def test_a_file_that_a_change_made_is_shown_until_the_person_writes_in_it(ask, command, model, shop):
     write(shop, {"mine.yml": "password: hunter2\nport: 1\n"})
-    model.reply(whole("made.yml", "password: fill-in\n") + change("mine.yml", "port: 1", "port: 2"))
+    model.reply(whole("made.yml", "host: fill-in\n") + change("mine.yml", "port: 1", "port: 2"))
     command("change", "Add a template, and raise the port in mine.yml", "--yes")
     prompt = ask()
-    assert "made.yml\n```\npassword: fill-in" in prompt and "hunter" not in prompt
+    assert "made.yml\n```\nhost: fill-in" in prompt and "hunter" not in prompt
     write(shop, {"made.yml": "password: hunter3\n"})
     assert "hunter" not in ask()
 
