@@ -11,3 +11,8 @@ def owner(api, model):
 @pytest.fixture
 def other(outsider, model):
     return Belongings(outsider, model)
+
+
+@pytest.fixture
+def document(api):
+    return api.get("/api/schema", headers={"Accept": "application/json"})
