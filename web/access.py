@@ -159,10 +159,6 @@ WEBHOOKS = Access(Webhook)
 SCHEDULES = Access(Schedule)
 
 
-def schedules_of(user: User) -> QuerySet[Schedule]:
-    return SCHEDULES.owned_by(user).prefetch_related("firings")
-
-
 def runs_of(user: User, parent: Run | None = None) -> QuerySet[Run]:
     """For lists, which leave children out unless they are of a `parent`. The open gates come in one more query."""
     return _with_gates(RUNS.visible_to(user).filter(parent=parent))

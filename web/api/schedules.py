@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from web.access import SCHEDULES, Verb, schedules_of
+from web.access import SCHEDULES, Verb
 from web.api.base import ApiView, Request
 from web.api.serializers import MAX_TEXT, BudgetSerializer, OptionalText, model_field
 from web.models import Firing, Schedule
@@ -64,7 +64,7 @@ class ScheduleSerializer(serializers.Serializer):
 class ScheduleList(ApiView):
     @extend_schema(responses=ScheduleSerializer(many=True))
     def get(self, request: Request) -> Response:
-        return self.page(schedules_of(request.user), ScheduleSerializer)
+        return self.page(SCHEDULES.owned_by(request.user).prefetch_related("firings"), ScheduleSerializer)
 
     @extend_schema(request=NewScheduleSerializer, responses={201: ScheduleSerializer})
     def post(self, request: Request) -> Response:

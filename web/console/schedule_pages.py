@@ -1,16 +1,17 @@
 from typing import Any
-from zoneinfo import available_timezones
 
+from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from web.access import RUNS, SHAREABLE, Verb, schedules_of
+from web.access import RUNS, SCHEDULES, SHAREABLE, Verb
+from web.models import Firing
 from web.schedules.actions import DEFAULT_BUDGET
 from web.schedules.jobs import FLOW, REFRESHERS
-from web.schedules.times import in_words
+from web.schedules.times import in_words, zones
 from web.shell import PageRequest, page
 
-MOST_CHOICES = 200
+SHOWN_FIRINGS = 5
 USUAL_TIMES = ("0 7 * * *", "0 7 * * MON-FRI", "0 7 * * MON", "0 7 1 * *", "0 * * * *")
 
 
@@ -18,17 +19,18 @@ USUAL_TIMES = ("0 7 * * *", "0 7 * * MON-FRI", "0 7 * * MON", "0 7 1 * *", "0 * 
 def schedules(request: PageRequest) -> HttpResponse:
     user = request.user
     flows = dict(SHAREABLE[FLOW].visible_to(user).order_by("name").values_list("id", "name"))
-    runs = RUNS.open_to(user, Verb.EDIT).filter(kind__in=REFRESHERS, parent=None).order_by("-id").only("title", "kind")
-    rows = list(schedules_of(user).order_by("id"))
+    runs = RUNS.open_to(user, Verb.EDIT).filter(kind__in=REFRESHERS, parent=None).order_by("-id")
+    latest = Prefetch("firings", Firing.objects.all()[:SHOWN_FIRINGS], "latest")
+    rows = list(SCHEDULES.owned_by(user).prefetch_related(latest).order_by("id"))
     titles: dict[Any, str] = dict(
         RUNS.visible_to(user).filter(id__in=[row.refresh_id for row in rows]).values_list("id", "title")
     )
     context = {
         "schedules": [(row, titles.get(row.refresh_id) or flows.get(row.flow_id), in_words(row.cron)) for row in rows],
-        "runs": runs[:MOST_CHOICES],
+        "runs": runs.values("id", "title"),
         "flows": flows,
         "usual": {cron: in_words(cron) for cron in USUAL_TIMES},
-        "zones": sorted(available_timezones()),
+        "zones": zones(),
         "budget": DEFAULT_BUDGET,
     }
     return render(request, "web/schedules.html", context)

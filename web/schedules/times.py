@@ -1,6 +1,7 @@
 """When a cron expression next comes."""
 
 from datetime import UTC, datetime
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -10,8 +11,14 @@ from engine.errors import BadInput
 FORM = "Give five fields: minute, hour, day of the month, month and day of the week, as in `0 7 * * MON-FRI`."
 
 
+@cache
+def zones() -> list[str]:
+    """Python opens every zone's file to list them."""
+    return sorted(available_timezones())
+
+
 def check(cron: str, zone: str, now: datetime) -> None:
-    if zone not in available_timezones():
+    if zone not in zones():
         raise BadInput(f'There is no time zone called "{zone}". Give one like Europe/Lisbon.', field="timezone")
     # The library would take a sixth as seconds.
     if len(cron.split()) != 5:
