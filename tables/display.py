@@ -1,15 +1,15 @@
 """A table as people read it: rows in some order, progress, and two columns side by side."""
 
 import json
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
-from django.db.models import Avg, Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Aggregate, Avg, Count, OuterRef, Q, Subquery, Sum, TextField
 
+from engine.text import accents
 from tables.columns import TITLE, Column, folded
 from tables.models import SETTLED, STATUSES, Cell, Row, Table
 from tables.values import TRUTHS, as_number, as_text
-from web.finding import holds
 
 _PENDING: dict[str, Any] = {"status": "pending", "value": None, "citations": [], "pinned": False} | dict.fromkeys(
     ("author_name", "error", "cost", "duration_ms", "log_id", "session_id")
@@ -99,9 +99,8 @@ def select_rows(
         kept.append(_with_status(table, titles.keys(), [each for each in places if isinstance(each, Column)], status))
     if value is not None:
         kept.append({number for number, each in _values(table, places) if folded(as_text(each)) == folded(value)})
-    for word in dict.fromkeys(q.split()):
-        in_title = () if column else (number for number, title in titles.items() if folded(word) in title.casefold())
-        kept.append({*in_title, *_with_word(table, places, word)})
+    if words := accents.folded(q).split():
+        kept.append(_with_words(table, places, words, {} if column else titles))
     if differ:
         kept.append({number for number, is_same in _agreement(table, column, differ).items() if not is_same})
     numbers = [number for number in numbers if all(number in each for each in kept)]
@@ -119,33 +118,38 @@ def _order(value: Any) -> tuple[bool, float, str]:
     return (True, 0, as_text(value).casefold()) if number is None else (False, number, "")
 
 
-def _values(table: Table, places: list[Column | str]) -> Iterable[tuple[int, Any]]:
-    yield from _given_values(table, places)
-    yield from _found(table.cells.all(), places).values_list("row__number", "value").iterator()
+class _Listed(Aggregate):
+    """JSON values, with commas between them."""
+
+    function = "STRING_AGG"
+    template = "%(function)s(CAST(%(expressions)s AS TEXT), ',')"
+    output_field = TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, function="GROUP_CONCAT")
 
 
-def _given_values(table: Table, places: list[Column | str]) -> Iterable[tuple[int, Any]]:
-    if inputs := [each for each in places if isinstance(each, str)]:
-        for number, given in table.rows.values_list("number", "given").iterator():
-            yield from ((number, given.get(name)) for name in inputs)
+def _values_by_row(table: Table, places: list[Column | str]) -> Iterator[tuple[int, list[Any]]]:
+    """A row's cells come as one text, since fetching each alone takes several times as long."""
+    inputs = [each for each in places if isinstance(each, str)]
+    ids = [each.id for each in places if isinstance(each, Column)]
+    cells = Cell.objects.filter(row=OuterRef("pk"), column__in=ids, outcome=Cell.Outcome.FOUND)
+    listed = Subquery(cells.values("row").annotate(listed=_Listed("value")).values("listed"))
+    for number, given, found in table.rows.values_list("number", "given", listed).iterator():
+        yield number, [given.get(name) for name in inputs] + json.loads(f"[{found or ''}]")
 
 
-def _found(cells: QuerySet[Cell], places: list[Column | str]) -> QuerySet[Cell]:
-    return cells.filter(column__in=[each.id for each in places if isinstance(each, Column)], outcome=Cell.Outcome.FOUND)
+def _values(table: Table, places: list[Column | str]) -> Iterator[tuple[int, Any]]:
+    return ((number, value) for number, values in _values_by_row(table, places) for value in values)
 
 
-def _with_word(table: Table, places: list[Column | str], word: str) -> set[int]:
-    """The database gives one cell of each row that seems to have it. It sees JSON, in which a line end has an n."""
-
-    def having(values: Iterable[tuple[int, Any]]) -> set[int]:
-        return {number for number, value in values if wanted in as_text(value).casefold()}
-
-    wanted = word.casefold()
-    cells = _found(Cell.objects.filter(holds("value", json.dumps(word, ensure_ascii=False)[1:-1])), places)
-    firsts = list(table.rows.values_list("number", Subquery(cells.filter(row=OuterRef("pk")).values("value")[:1])))
-    found = having(firsts) | having(_given_values(table, places))
-    doubted = table.rows.filter(number__in=[number for number, first in firsts if first and number not in found])
-    return found | having(cells.filter(row__in=doubted).values_list("row__number", "value"))
+def _with_words(table: Table, places: list[Column | str], words: list[str], titles: dict[int, str]) -> set[int]:
+    found = set()
+    for number, values in _values_by_row(table, places):
+        text = accents.folded("\n".join([titles.get(number, ""), *map(as_text, values)]))
+        if all(word in text for word in words):
+            found.add(number)
+    return found
 
 
 def _with_status(table: Table, numbers: Iterable[int], columns: list[Column], status: str) -> set[int]:
