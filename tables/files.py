@@ -6,19 +6,21 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from engine.errors import BadInput, TooLarge
 from engine.slow.apart import call_apart
-from engine.text.clean import clean, clean_json
-from engine.text.decoding import NotText, decode
+from engine.text.clean import clean_json
+from engine.text.decoding import NotText
 from knowledge import limits as reading
 from knowledge.readers.delimited import dialect
-from knowledge.readers.layout.header import SAMPLE_ROWS, header_of
+from knowledge.readers.layout.header import has_values
 from knowledge.readers.office.package import Package
+from knowledge.readers.text import to_text, with_plain_lines
 from tables import limits
 
+TOP_ROWS = 8  # In which titles and names may stand.
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 csv.field_size_limit(limits.FILE_BYTES)
@@ -27,7 +29,7 @@ csv.field_size_limit(limits.FILE_BYTES)
 def rows_in_file(data: bytes) -> list[dict[str, Any]]:
     if not data.startswith(b"PK\x03\x04"):
         try:
-            return rows_in_text(decode(data).text)
+            return rows_in_text(to_text(data).text)
         except NotText as error:
             raise BadInput(f"Cannot read the rows. Give a CSV or XLSX file. {error}", field="rows") from None
     answer = call_apart(partial(_first_sheet, data), reading.PARSE_MEMORY_BYTES, reading.PARSE_SECONDS)
@@ -40,7 +42,7 @@ def rows_in_file(data: bytes) -> list[dict[str, Any]]:
 
 def rows_in_text(text: str) -> list[dict[str, Any]]:
     """Unlike a source's reader, this keeps each value exactly, with its lines."""
-    if not (text := clean(text).replace("\r\n", "\n").replace("\r", "\n")).strip():
+    if not (text := with_plain_lines(text)).strip():
         return []
     delimiter, start, _ = dialect(text)
     reader = csv.reader(io.StringIO(text[start:]), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -53,7 +55,7 @@ def rows_in_text(text: str) -> list[dict[str, Any]]:
 
 def _named(rows: Iterable[Sequence[Any]]) -> list[dict[str, Any]]:
     filled = (row for row in rows if any(value not in (None, "") for value in row))
-    top = list(islice(filled, SAMPLE_ROWS))
+    top = list(islice(filled, TOP_ROWS))
     header, *records = [*top[_titles(top) :], *islice(filled, limits.ROWS + 1)] or [()]
     if len(records) > limits.ROWS:
         raise TooLarge(f"There are over {limits.ROWS:,} rows, which is the most that a table holds.")
@@ -68,9 +70,15 @@ def _named(rows: Iterable[Sequence[Any]]) -> list[dict[str, Any]]:
 
 def _titles(rows: list[Sequence[Any]]) -> int:
     """How many rows stand above the names. Each is one cell, above a wider table."""
-    texts = [["" if value is None else str(value) for value in row] for row in rows]
-    above = texts[: header_of(texts).position or 0]
-    return len(above) if all(sum(map(bool, row)) == 1 for row in above) else 0
+    texts = [[str(value) for value in row if value not in (None, "")] for row in rows]
+    first = next((at for at, row in enumerate(texts) if len(row) > 1), 0)
+    if texts and has_values(texts[first]):
+        first = 0
+    for row, below in pairwise(texts[first + 1 :]):
+        if len(row) > len(texts[first]) and not has_values(row) and has_values(below):
+            message = "More than one row may name the fields. Begin with one row that has a name for every column."
+            raise BadInput(message, field="rows")
+    return first
 
 
 def _first_sheet(data: bytes) -> str:

@@ -29,6 +29,7 @@ _NOTATIONS = {
 _PLAIN = {".": str.maketrans("", "", ", '’"), ",": str.maketrans(",", ".", ". '’")}
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[ T]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?", re.ASCII)
 _DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})")
+_YEAR_FIRST = re.compile(r"\d{4}([-./])\d\d?\1\d\d?", re.ASCII)
 _SPELT_DATE = re.compile(r"(\w{1,9})[. -]+(\w{1,9})[., -]+(\d{4})")
 
 
@@ -154,6 +155,10 @@ def _dates(cells: Collection[str]) -> Typed | None:
         except ValueError:
             return _text("some of its dates do not exist")
         return Typed("DATE") if max(map(len, cells)) == len("2000-01-01") else Typed("TIMESTAMP", moments)
+    if all(map(_YEAR_FIRST.fullmatch, cells)):
+        days = {cell: "-".join(part.zfill(2) for part in re.split("[-./]", cell)) for cell in cells}
+        as_iso = _dates(days.values())
+        return Typed("DATE", days) if as_iso and as_iso.type == "DATE" else as_iso
     if not all(map(_DATE.fullmatch, cells)):
         return _spelt_dates(cells)
     day_first, month_first = _in_order(cells, 1, 3), _in_order(cells, 3, 1)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 HIDDEN = "hidden_row"
 TOTALS = "__totals"
 
-Found = dict[str, tuple[Shape, str]]  # A table and any rows of totals, by what each adds to its name.
+_Parts = dict[str, tuple[Shape, str]]  # A table and any rows of totals, by what each adds to its name.
 
 
 @dataclass(frozen=True)
@@ -89,13 +89,13 @@ def _grid_of(sheet: "Sheet") -> _Grid:
     return _Grid(seen, cells, ".", sheet.hidden_rows, sheet.filtered_rows, sheet.aggregates, warnings, remarks)
 
 
-def _tables(grid: _Grid) -> list[Found]:
+def _tables(grid: _Grid) -> list[_Parts]:
     if edge := _edge_between_tables(grid.seen):
         return _tables(grid.part(slice(edge))) + _tables(grid.part(slice(edge, None)))
     return [_table(grid, places) for places in _parted(grid.seen)]
 
 
-def _table(grid: _Grid, places: list[int]) -> Found:
+def _table(grid: _Grid, places: list[int]) -> _Parts:
     top = [at for at in places if at not in grid.hidden_rows][: SAMPLE_ROWS + 1]
     names, start, remarks = _head([grid.seen[at] for at in top])
     if start:
@@ -131,7 +131,7 @@ def _table(grid: _Grid, places: list[int]) -> Found:
         signs = {kind.decimal_sign for kind in kinds} - {""}
         return tabulate(names, cells, typed_together(cells, signs.pop() if len(signs) == 1 else grid.decimal_sign))
 
-    found: Found = {}
+    found: _Parts = {}
     if totals.proven:
         warnings.append(f"Its rows of totals are left out. They are in the table whose name adds {TOTALS}.")
         shape, text = tabulated([index for index in range(len(rows)) if index not in totals.proven])
@@ -208,13 +208,20 @@ def _head(rows: list[Row]) -> tuple[Row, int, list[str]]:
             names, end = _joined(names, rows[end]), end + 1
         else:
             break
+    if rows[end + 1 :] and _gives_units(rows[end], rows[end + 1 :]):
+        names, end = [f"{name} {unit}".strip() for name, unit in zip_longest(names, rows[end], fillvalue="")], end + 1
     above = " / ".join(as_row(filter(None, row)) for row in rows[:first])[:300]
     remarks = [f"Above it stands: {above}"] if above else []
-    return (
-        names,
-        end,
-        [*remarks, *([f"One row was taken for its names. {doubt}"] if doubt and end - first == 1 else [])],
-    )
+    if doubt and end - first == 1:
+        remarks.append(f"One row was taken for its names. {doubt}")
+    return names, end, remarks
+
+
+def _gives_units(row: Row, below: list[Row]) -> bool:
+    """It has no label and no value, and some of its words stand above figures."""
+    if row[0] or has_values(row) or not all(any(other[:1]) for other in below):
+        return False
+    return any(kind_of(unit) == "words" and has_values([cell]) for unit, cell in zip(row, below[0], strict=False))
 
 
 def _joined(upper: Row, lower: Row) -> Row:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import duckdb
 
 from knowledge import limits
-from knowledge.queries.tables import Column, quoted
+from knowledge.queries.tables import TypedColumn, quoted
 
 CELL_CHARACTERS = 500
 _MAKES_ROWS = ("range", "generate_series", "unnest")
@@ -25,7 +25,7 @@ _SETTINGS: dict[str, Any] = {
 class File(NamedTuple):
     table: str
     path: str
-    columns: list[Column]
+    columns: list[TypedColumn]
 
 
 class _Refused(Exception):

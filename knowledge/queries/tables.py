@@ -17,7 +17,7 @@ NAME_CHARACTERS = 120
 MAYBE_TOTAL = "maybe_total"
 
 
-class Column(NamedTuple):
+class TypedColumn(NamedTuple):
     name: str
     type: str
     unit: str
@@ -28,7 +28,7 @@ class Column(NamedTuple):
 class Shape:
     """All of a table but its rows."""
 
-    columns: list[Column]
+    columns: list[TypedColumn]
     rows: int
     sample: list[str]  # Its first rows and its last.
     warnings: list[str] = field(default_factory=list)  # What could make a sum or a count wrong. Given with each result.
@@ -37,7 +37,7 @@ class Shape:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Shape":
-        return replace(cls(**data), columns=[Column(*column) for column in data["columns"]])
+        return replace(cls(**data), columns=[TypedColumn(*column) for column in data["columns"]])
 
     def describe(self) -> str:
         columns = (
@@ -69,7 +69,7 @@ def tabulate(names: Sequence[str], columns: Sequence[Sequence[str]], kinds: Sequ
 
     wanted = (name[:NAME_CHARACTERS] or f"column{number}" for number, name in enumerate(names, 1))
     named = zip(distinct(wanted, taken={"rowid"}), kinds, strict=True)
-    described = [Column(name, kind.type, kind.unit, kind.note) for name, kind in named]
+    described = [TypedColumn(name, kind.type, kind.unit, kind.note) for name, kind in named]
     places = range(len(columns[0]))
     shown = dict.fromkeys([*places[:SAMPLE_ROWS], *places[-1:]])
     sample = [f"rowid {at}: {as_row(_short(column[at]) for column in values)}" for at in shown]

@@ -22,7 +22,7 @@ from tables.events import RowsChanged
 from tables.exports import as_data, as_markdown
 from tables.lines import NAMES_A_FAILURE, lines_of, write
 from tables.models import KIND, Cell, Row, Table
-from tables.workflow.parts import Document
+from tables.workflow.parts import SourceText
 from tables.workflow.steps import QUICK_CHARACTERS, RowSteps
 
 ROWS_PER_CALL = 3  # Held for each call that may be in flight, so that rows which wait to be tried again stop no others.
@@ -127,7 +127,7 @@ class TableWorkflow(Workflow):
             self._pause = Pause(PauseReason.STUCK, cause, partial(self._set, failures=0))
         else:
             short = [row.source_id for row in rows if row.source_id and row.characters <= QUICK_CHARACTERS]
-            at_hand = Document.all_of(Source.objects.filter(id__in=short))
+            at_hand = SourceText.all_of(Source.objects.filter(id__in=short))
             for line in lines_of(table, rows):
                 source_id = line.row.source_id
                 document = partial(_document, source_id, at_hand.get(source_id) if source_id else None, short)
@@ -152,10 +152,10 @@ class TableWorkflow(Workflow):
         return Ask("pilot", content, save, decisions, unused_feedback=decisions)
 
 
-def _document(source_id: UUID | None, at_hand: Document | None, short: list[UUID]) -> Document:
+def _document(source_id: UUID | None, at_hand: SourceText | None, short: list[UUID]) -> SourceText:
     """A short one was read with its row, since its step runs on the event loop."""
     if source_id and source_id not in short:
-        at_hand = Document.all_of(Source.objects.filter(id=source_id)).get(source_id)
+        at_hand = SourceText.all_of(Source.objects.filter(id=source_id)).get(source_id)
     if at_hand is None:
         raise GiveUp("This row's source was deleted.")
     return at_hand

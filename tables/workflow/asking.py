@@ -17,7 +17,7 @@ from knowledge.reading.shelf import Sentences
 from tables import limits
 from tables.columns import Column, folded
 from tables.values import as_text, form_of, typed, unquoted_figures
-from tables.workflow.parts import Document
+from tables.workflow.parts import SourceText
 
 TOKENS_PER_ANSWER = 100  # A model that cannot write that much for each is asked in several calls.
 
@@ -119,7 +119,7 @@ class Asking:
 class AskingOfSource(Asking):
     """A long source is read a part at a time, and each part is shown the answers so far, to reconcile with its own."""
 
-    document: Callable[[], Document]
+    document: Callable[[], SourceText]
     start: int
     evidence: Evidence
     caches: bool

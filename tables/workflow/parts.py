@@ -15,7 +15,7 @@ from knowledge.search.shards import Text, pieces_of
 
 
 @dataclass(frozen=True)
-class Document:
+class SourceText:
     id: UUID
     title: str
     text: str
@@ -23,7 +23,7 @@ class Document:
     sections: list[Any]
 
     @classmethod
-    def all_of(cls, sources: QuerySet[Source]) -> "dict[UUID, Document]":
+    def all_of(cls, sources: QuerySet[Source]) -> "dict[UUID, SourceText]":
         return {row[0]: cls(*row) for row in sources.values_list("id", "title", "text", "page_starts", "sections")}
 
     def sentences(self, start: int, tokens: int) -> tuple[list[Quote], bool]:

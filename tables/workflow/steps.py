@@ -16,7 +16,7 @@ from tables import limits
 from tables.columns import Column
 from tables.lines import Line
 from tables.workflow.asking import TOKENS_PER_ANSWER, Asking, AskingOfSource, Question, Replied
-from tables.workflow.parts import Document
+from tables.workflow.parts import SourceText
 
 FLOW = "flow"
 QUICK_CHARACTERS = 8_000
@@ -28,7 +28,7 @@ class RowSteps:
 
     run: Run
     line: Line
-    document: Callable[[], Document]
+    document: Callable[[], SourceText]
     changed: Callable[["RowSteps", str], None]  # With the cause, if a whole step has failed.
 
     def steps(self) -> list[Step]:

@@ -63,6 +63,7 @@ def ask(api, batch):
         (["12345678901234567890"], "DECIMAL(38,0)", ["12345678901234567890"]),
         (["1.5e-7", "0.1234567890123"], "DOUBLE", ["1.5e-7", "0.1234567890123"]),
         (["October 25, 1998", "3 Jan 2001"], "DATE", ["1998-10-25", "2001-01-03"]),
+        (["2024/01/31", "2024/2/1"], "DATE", ["2024-01-31", "2024-02-01"]),
         (["31/01/2024", "01/02/2024"], "DATE", ["2024-01-31", "2024-02-01"]),
         (["2024-01-31", "2024-02-01 10:30"], "TIMESTAMP", ["2024-01-31 00:00:00", "2024-02-01 10:30:00"]),
     ],
@@ -177,6 +178,11 @@ def test_a_query_must_say_whether_a_possible_total_counts(local_api):
         database.query("SELECT sum(sales) FROM oil", 500)
     result = database.query("SELECT sum(sales) AS n FROM oil WHERE maybe_total IN (0, 1)", 500).quote
     assert result.startswith("n\n15\n\noil: Rows that begin “Total | 6” may be totals")
+
+
+def test_a_row_of_units_joins_the_names():
+    (table,) = json.loads(tables_as_json(b"Site,Depth,Rain\n,m,%\nA,1,2\nB,3,4\n", "csv", "utf-8"))
+    assert [column[:2] for column in table["shape"]["columns"][1:]] == [["Depth m", "BIGINT"], ["Rain %", "BIGINT"]]
 
 
 def test_a_subtotal_may_follow_the_name_of_its_group():

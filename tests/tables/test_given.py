@@ -129,5 +129,7 @@ def test_a_workbook_gives_what_it_shows_under_its_title():
     book.save(file := io.BytesIO())
     assert rows_in_file(file.getvalue()) == [{"Code": "007", "Share": "15%", "Note": "two\nlines", "Units": 2.5}]
     assert rows_in_file(b"Stock\n\nName,Town\nAda,York\n") == [{"Name": "Ada", "Town": "York"}]
+    with pytest.raises(BadInput, match="More than one row may name"):
+        rows_in_file(b",Home,,Away\nTeam,Won,Lost,Drawn\nYork,1,2,3\n")
     with pytest.raises(BadInput, match="formula in B2"):
         rows_in_file(workbook(["A", "B"], [1, "=A2"]))

@@ -12,7 +12,7 @@ from knowledge.readers.layout.blocks import Block, Omissions, assemble, image, o
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import Cell, table
 from knowledge.readers.layout.numbering import integer, numeral
-from knowledge.readers.layout.runs import Mark, Run, in_font, joined
+from knowledge.readers.layout.runs import Mark, TextRun, in_font, joined
 
 ICON_PIXELS = 32
 TERM_LEVEL = 7  # A defined term, such as a function in a manual, is a section below any heading.
@@ -133,7 +133,7 @@ class _Reader:
     def blocks(self, root: Any, outer: _State) -> Iterator[Block]:
         import lxml.etree
 
-        runs: list[Run] = []
+        runs: list[TextRun] = []
         states, skipped, label, boxes = [outer], None, "", set[Any]()
         endings: dict[Any, str] = {}
 
@@ -141,7 +141,7 @@ class _Reader:
             if text:
                 state = states[-1]
                 text = text if state.keeps_spaces else re.sub(r"\s+", " ", text)
-                runs.append(Run(in_font(text, state.font) if state.font else text, state.marks))
+                runs.append(TextRun(in_font(text, state.font) if state.font else text, state.marks))
 
         def flush() -> Iterator[Block]:
             nonlocal label
@@ -179,7 +179,7 @@ class _Reader:
             elif self._stays_transparent(element, style):
                 skipped = element
             elif (text := self._as_text(element)) is not None:
-                runs.append(Run(text, states[-1].marks))
+                runs.append(TextRun(text, states[-1].marks))
                 skipped = element
             elif tag == "table" and _is_data(element):
                 yield from flush()
@@ -347,7 +347,7 @@ def _generated(style: dict[str, str], side: str) -> str:
     return text if _SAYS_SOMETHING.search(text := style.get(side, "")) else ""
 
 
-def _floats_beside_a_number(element: Any, style: dict[str, str], runs: list[Run]) -> bool:
+def _floats_beside_a_number(element: Any, style: dict[str, str], runs: list[TextRun]) -> bool:
     """A floated letter is a drop capital, and part of its word."""
     if style.get("float") not in ("left", "right"):
         return False

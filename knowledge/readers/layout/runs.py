@@ -36,17 +36,17 @@ class Mark(Enum):
     STRUCK = auto()
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     marks: tuple[Mark, ...] = ()  # Outermost first.
 
 
-def joined(runs: Iterable[Run]) -> str:
+def joined(runs: Iterable[TextRun]) -> str:
     """Neighbours with the same mark are marked as one, since editors split a number anywhere."""
     parts = []
     for outer, group in groupby((run for run in runs if run.text), key=lambda run: run.marks[:1]):
         if outer:
-            parts.append(marked(joined(Run(run.text, run.marks[1:]) for run in group), outer[0]))
+            parts.append(marked(joined(TextRun(run.text, run.marks[1:]) for run in group), outer[0]))
         else:
             parts += (run.text for run in group)
     return "".join(parts)

@@ -8,7 +8,7 @@ from knowledge.readers.layout.blocks import Block, Omissions, one_line
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import Cell, table
 from knowledge.readers.layout.numbering import integer, numeral
-from knowledge.readers.layout.runs import Run, in_font, joined, marks_of, stored_symbols
+from knowledge.readers.layout.runs import TextRun, in_font, joined, marks_of, stored_symbols
 from knowledge.readers.office.cell_formats import in_format, shown
 from knowledge.readers.office.package import RELATION, Package, children
 
@@ -47,18 +47,18 @@ def graphic(element: Any, package: Package, part: str, omitted: Omissions) -> It
         omitted["chart"] += 1
 
 
-def _runs(paragraph: Any) -> Iterator[Run]:
+def _runs(paragraph: Any) -> Iterator[TextRun]:
     for child in children(paragraph):
         name, style = local_name(child), child.find("{*}rPr")
         text = child.findtext("{*}t") or ""
         if name in ("br", "m"):
-            yield Run("\n" if name == "br" else equation(child))
+            yield TextRun("\n" if name == "br" else equation(child))
         elif style is None:
-            yield Run(text)
+            yield TextRun(text)
         else:
             latin, symbol = (_typeface(style, script) for script in ("latin", "sym"))
             marks = marks_of(integer(style.get("baseline"), 0), struck=style.get("strike", "noStrike") != "noStrike")
-            yield Run(in_font(stored_symbols(text, symbol), latin), marks)
+            yield TextRun(in_font(stored_symbols(text, symbol), latin), marks)
 
 
 def _typeface(style: Any, script: str) -> str:

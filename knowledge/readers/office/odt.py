@@ -11,7 +11,7 @@ from knowledge.readers.layout.blocks import RUNNING_TEXT, Block, Omissions, asse
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import COLUMNS, Cell, table
 from knowledge.readers.layout.numbering import Level, Outline, integer
-from knowledge.readers.layout.runs import Run, in_font, joined, marks_of
+from knowledge.readers.layout.runs import TextRun, in_font, joined, marks_of
 from knowledge.readers.office.package import ENCRYPTED, Package, beside
 
 _UNSEEN = {"tracked-changes", "forms", "number", "script", "title", "desc", "binary-data", "hidden-paragraph"}
@@ -107,7 +107,7 @@ class _Reader:
             yield Block((label or "") + text, level)
         yield from (Block(block.text) for block in held)
 
-    def _runs(self, element: Any, style: Settings, held: list[Block]) -> Iterator[Run]:
+    def _runs(self, element: Any, style: Settings, held: list[Block]) -> Iterator[TextRun]:
         """Notes and text boxes go to `held`, to follow the paragraph."""
         if style.get("display") == "none":
             return
@@ -115,24 +115,26 @@ class _Reader:
         shift = {"super": 1, "sub": -1}.get(position) or integer(position, 0)
         marks = marks_of(shift, struck=style.get("text-line-through-style", "none") != "none")
 
-        def run(text: str | None) -> Run:
-            return Run(in_font(re.sub(r"[ \t\r\n]+", " ", text or ""), style.get("font-name", "").rstrip("123")), marks)
+        def run(text: str | None) -> TextRun:
+            return TextRun(
+                in_font(re.sub(r"[ \t\r\n]+", " ", text or ""), style.get("font-name", "").rstrip("123")), marks
+            )
 
         yield run(element.text)
         for child in element:
             name, own = local_name(child), _own(child)
             if name in ("s", "tab", "line-break"):
-                yield Run("\n" if name == "line-break" else " " * min(integer(own.get("c"), 1), 200), marks)
+                yield TextRun("\n" if name == "line-break" else " " * min(integer(own.get("c"), 1), 200), marks)
             elif name == "note":
                 mark = f"[{child.findtext('{*}note-citation')}]"
                 held.append(Block(f"{mark} " + "\n".join(block.text for block in self.blocks(child))))
-                yield Run(mark)
+                yield TextRun(mark)
             elif name == "ruby-text":
-                yield Run(f"({joined(self._runs(child, style, held))})")
+                yield TextRun(f"({joined(self._runs(child, style, held))})")
             elif name == "annotation":
                 self.omitted["comment"] += 1
             elif name == "frame":
-                yield Run(self._frame(child, held))
+                yield TextRun(self._frame(child, held))
             elif name in ("p", "list") or (":drawing:" in child.tag and name != "a"):
                 held += self.blocks([child])
             elif name not in _UNSEEN and own.get("is-hidden") != "true" and own.get("display") != "none":

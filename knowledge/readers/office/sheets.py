@@ -17,7 +17,7 @@ from knowledge.readers.document import Document
 from knowledge.readers.layout.blocks import Block, Omissions, assemble, one_line
 from knowledge.readers.layout.header import header_of
 from knowledge.readers.layout.records import sheet_text
-from knowledge.readers.layout.runs import Mark, Run, in_font, joined, marks_of
+from knowledge.readers.layout.runs import Mark, TextRun, in_font, joined, marks_of
 from knowledge.readers.office.cell_formats import BUILT_IN, in_format, shown
 from knowledge.readers.office.package import RELATION, Package
 
@@ -163,5 +163,5 @@ class _Font(NamedTuple):
         name = font.rFont if isinstance(font, InlineFont) else font.name
         return cls(name or "", marks_of(shift, struck=bool(font.strike)))
 
-    def run(self, text: str) -> Run:
-        return Run(in_font(_CONTROL.sub("\n", text), self.name), self.marks)
+    def run(self, text: str) -> TextRun:
+        return TextRun(in_font(_CONTROL.sub("\n", text), self.name), self.marks)

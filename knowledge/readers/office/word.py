@@ -11,7 +11,7 @@ from knowledge.readers.layout.blocks import RUNNING_TEXT, Block, Omissions, asse
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import Cell, table
 from knowledge.readers.layout.numbering import integer, numeral
-from knowledge.readers.layout.runs import Run, in_font, joined, marks_of, stored_symbols
+from knowledge.readers.layout.runs import TextRun, in_font, joined, marks_of, stored_symbols
 from knowledge.readers.office.drawings import graphic
 from knowledge.readers.office.package import RELATION, Package, children
 from knowledge.readers.office.word_styles import OFF, Numbering, Settings, Styles, W, settings, value
@@ -99,7 +99,7 @@ class _Reader:
             yield Block(label + text.lstrip() if label else text, level if level < 10 else 0)
         yield from (Block(block.text) for block in beside)
 
-    def _runs(self, element: Any, style: Settings, part: str, beside: list[Block]) -> Iterator[Run]:
+    def _runs(self, element: Any, style: Settings, part: str, beside: list[Block]) -> Iterator[TextRun]:
         for child in _seen(element):
             if child in self.instructions:
                 continue
@@ -111,17 +111,17 @@ class _Reader:
                     yield from self._runs(child, inner, part, beside)
             elif name == "t" and self._is_white_on_white(child, style):
                 self.omitted["white-on-white phrase"] += 1
-                yield Run(" ")
+                yield TextRun(" ")
             elif name in ("t", "sym"):
                 yield _run(child, style)
             elif name in _CHARACTERS:
                 yield _run(child, style)._replace(text=_CHARACTERS[name])
             elif name == "rt":
-                yield Run(f"({joined(self._runs(child, style, part, beside))})")
+                yield TextRun(f"({joined(self._runs(child, style, part, beside))})")
             elif name in ("drawing", "pict", "object"):
-                yield Run(self._drawing(child, part, beside))
+                yield TextRun(self._drawing(child, part, beside))
             elif (text := self._special(child, beside)) is not None:
-                yield Run(text)
+                yield TextRun(text)
             else:
                 yield from self._runs(child, style, part, beside)
 
@@ -210,7 +210,7 @@ class _Reader:
             yield from table(rows, header_rows)
 
 
-def _run(element: Any, style: Settings) -> Run:
+def _run(element: Any, style: Settings) -> TextRun:
     if local_name(element) == "sym":
         text = in_font(chr(int(element.get(f"{W}char", "FFFD"), 16)), element.get(f"{W}font", ""))
     else:
@@ -222,7 +222,7 @@ def _run(element: Any, style: Settings) -> Run:
     least = SHIFT_HALF_POINTS / 2 if text.isdigit() else SHIFT_HALF_POINTS
     if not shift and abs(moved) >= least and len(text) <= SHIFTED_CHARACTERS:
         shift = moved
-    return Run(text, marks_of(shift, struck=_is_on(style, "strike") or _is_on(style, "dstrike")))
+    return TextRun(text, marks_of(shift, struck=_is_on(style, "strike") or _is_on(style, "dstrike")))
 
 
 def _in_instructions(root: Any) -> Iterator[Any]:

@@ -10,14 +10,14 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from knowledge.readers.layout.equations import fraction
-from knowledge.readers.layout.runs import Mark, Run, joined, marks_of
+from knowledge.readers.layout.runs import Mark, TextRun, joined, marks_of
 from knowledge.readers.pdf.annotations import Entry
 from knowledge.readers.pdf.columns import CELL_GAP, is_justified, mark_cells
 from knowledge.readers.pdf.direction import in_reading_order
 from knowledge.readers.pdf.drawn import Box, Drawn
 from knowledge.readers.pdf.forms import with_values_placed
 from knowledge.readers.pdf.rows import LINE_SHIFT, SCRIPT_GAP, has_right_to_left, rows_of
-from knowledge.readers.pdf.tags import Place, Table
+from knowledge.readers.pdf.tags import Place, TaggedTable
 from knowledge.readers.pdf.words import RIGHT_TO_LEFT, Word
 
 NUMBER_GAP = 0.55  # Of the font's size.
@@ -52,7 +52,7 @@ class Line:
         return " ".join(piece.text for piece in self.pieces)
 
     @property
-    def table(self) -> Table | None:
+    def table(self) -> TaggedTable | None:
         """The tagged table that all of it is in."""
         tables = {piece.place and piece.place.table for piece in self.pieces}
         return tables.pop() if len(tables) == 1 else None
@@ -143,7 +143,7 @@ def _line(row: list[Word], borders: Sequence[float] = (), *, is_prose: bool = Fa
     (baseline, size), _ = weights.most_common(1)[0]
     longest = max(row, key=lambda word: len(word.text))
     pitch = (longest.right - longest.left) / len(longest.text) if all(word.is_code for word in row) else 0
-    pieces, runs, first, last, right = [], list[Run](), row[0], row[0], row[0].left
+    pieces, runs, first, last, right = [], list[TextRun](), row[0], row[0], row[0].left
     has_cells = not pitch and not is_prose
     for word in row:
         gap = word.left - right
@@ -155,8 +155,8 @@ def _line(row: list[Word], borders: Sequence[float] = (), *, is_prose: bool = Fa
             runs, first, right = [], word, word.left
         elif runs and _is_space(last, word, gap):
             shared = word.marks if word.marks == last.marks else ()
-            runs.append(Run(" " * (min(max(round(gap / pitch), 1), 80) if pitch else 1), shared))
-        runs.append(Run(word.text, word.marks))
+            runs.append(TextRun(" " * (min(max(round(gap / pitch), 1), 80) if pitch else 1), shared))
+        runs.append(TextRun(word.text, word.marks))
         last, right = word, max(right, word.right)
     pieces.append(Piece(_text(runs), first.left, right, first.baseline, first.place))
     return Line(pieces, baseline, size, row[0].turn, pitch)
@@ -208,7 +208,7 @@ def _script(base: Word, word: Word, gap: float = 0) -> bool:
     return share < 1.05 and shift > 0.2 and abs(gap) < 0.1 * base.size and bool(re.fullmatch(r"[-−+]?\d*", word.text))
 
 
-def _text(runs: list[Run]) -> str:
+def _text(runs: list[TextRun]) -> str:
     text = _LEADER.sub(" … ", joined(runs)).strip()
     return text if text.isascii() else _ACCENTED.sub(_composed, text.translate(_LIGATURES))
 

@@ -11,7 +11,7 @@ from knowledge.readers.layout.grids import table
 from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
-from knowledge.readers.pdf.placing import Placed
+from knowledge.readers.pdf.placing import PlacedCells
 from knowledge.readers.pdf.tables import cells_of, in_tables, tagged_cells
 from knowledge.sentences import SENTENCE_CHARACTERS, sentence_ends
 
@@ -74,7 +74,7 @@ def _paragraphs(lines: list[Line], joiner: Joiner) -> Iterator[_Paragraph]:
             yield from _untagged(run, joiner, leading)
 
 
-def _table(placed: Placed, lines: list[Line]) -> list[_Paragraph]:
+def _table(placed: PlacedCells, lines: list[Line]) -> list[_Paragraph]:
     return [_Paragraph(block.text, lines, is_prose=False, is_unclear=placed.is_unclear) for block in table(placed.rows)]
 
 

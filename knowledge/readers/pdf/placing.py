@@ -17,7 +17,7 @@ from knowledge.readers.pdf.words import RIGHT_TO_LEFT
 NAME_ROWS, NAME_CHARACTERS = 3, 40  # At most.
 
 
-class Placed(NamedTuple):
+class PlacedCells(NamedTuple):
     rows: list[list[Cell]]
     is_unclear: bool = False  # Some cell could belong to either of two columns.
 
@@ -34,7 +34,7 @@ class _Column:
         return min(self.right, other.right) - max(self.left, other.left)
 
 
-def in_columns(rows: list[list[Piece]]) -> Placed:
+def in_columns(rows: list[list[Piece]]) -> PlacedCells:
     with_values = next((at for at, row in enumerate(rows) if has_values([piece.text for piece in row])), None)
     name_rows = 1 if with_values is None else min(with_values, NAME_ROWS)
     has_groups = name_rows > 1 and len(rows[1]) > len(rows[0]) > 1
@@ -61,7 +61,7 @@ def in_columns(rows: list[list[Piece]]) -> Placed:
             texts = [[piece.text] for piece in row] if len(row) == len(columns) else texts
         cells = [Cell("; ".join(cell)) for cell in (reversed(texts) if runs_leftward else texts)]
         grid.append(cells[:1] if len(row) == 1 and cells[0].text else cells)
-    return Placed(grid, is_unclear)
+    return PlacedCells(grid, is_unclear)
 
 
 def _stacks(rows: list[list[Piece]], name_rows: int, first: int) -> list[_Column]:

@@ -10,7 +10,7 @@ from knowledge.readers.layout.grids import Cell
 from knowledge.readers.layout.header import is_value
 from knowledge.readers.pdf.drawn import Box, Drawn
 from knowledge.readers.pdf.rows import has_right_to_left, rows_of
-from knowledge.readers.pdf.tags import Place, Table
+from knowledge.readers.pdf.tags import Place, TaggedTable
 from knowledge.readers.pdf.words import Word, turned
 
 SLACK = 3  # Points by which lines may miss each other.
@@ -125,7 +125,7 @@ class _Grid:
     def place(self, cells: dict[Spot, list[Word]]) -> None:
         """Rows and columns in which no text begins, as between double lines, are left out."""
         rows, columns = (sorted({spot[side] for spot in cells}) for side in (0, 1))
-        table = Table([[] for _ in rows])
+        table = TaggedTable([[] for _ in rows])
         for (row, column), (height, width) in sorted(self.spans.items()):
             down = [at for at, used in enumerate(rows) if row <= used < row + height]
             across = sum(column <= used < column + width for used in columns)

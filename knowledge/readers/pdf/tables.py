@@ -8,8 +8,8 @@ from knowledge.readers.layout.header import is_value
 from knowledge.readers.pdf.columns import LABEL
 from knowledge.readers.pdf.hyphens import Joiner
 from knowledge.readers.pdf.lines import Line, Piece
-from knowledge.readers.pdf.placing import Placed, in_columns
-from knowledge.readers.pdf.tags import Table
+from knowledge.readers.pdf.placing import PlacedCells, in_columns
+from knowledge.readers.pdf.tags import TaggedTable
 
 REACH = 8  # A table goes on over this many lines with no gap in them, which are its wrapped cells.
 
@@ -50,11 +50,11 @@ def in_tables(lines: list[Line]) -> list[bool]:
     return inside
 
 
-def cells_of(lines: list[Line], joiner: Joiner) -> Placed:
+def cells_of(lines: list[Line], joiner: Joiner) -> PlacedCells:
     return in_columns(list(_rows(lines, joiner)))
 
 
-def tagged_cells(tagged: Table, lines: list[Line], joiner: Joiner) -> Placed:
+def tagged_cells(tagged: TaggedTable, lines: list[Line], joiner: Joiner) -> PlacedCells:
     filled: list[dict[int, Piece]] = [{} for _ in tagged.rows]
     for piece in (piece for line in lines for piece in line.pieces):
         if place := piece.place:
@@ -66,7 +66,7 @@ def tagged_cells(tagged: Table, lines: list[Line], joiner: Joiner) -> Placed:
         [cell._replace(text=own[index].text) if index in own else cell for index, cell in enumerate(row)]
         for row, own in zip(tagged.rows, filled, strict=True)
     ]
-    return Placed(rows)
+    return PlacedCells(rows)
 
 
 def _wrapped(above: Piece, piece: Piece, joiner: Joiner) -> Piece:

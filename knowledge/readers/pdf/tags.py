@@ -15,7 +15,7 @@ _LAYOUT = {"Table", "H", "H1", "H2", "H3"}  # A table that holds one of these on
 
 
 @dataclass(eq=False)
-class Table:
+class TaggedTable:
     rows: list[list[Cell]]  # With their spans, and no text.
 
     @property
@@ -29,7 +29,7 @@ class Table:
 
 
 class Place(NamedTuple):
-    table: Table
+    table: TaggedTable
     row: int
     cell: int
 
@@ -50,7 +50,7 @@ def _places(element: Any) -> dict[int, Place]:
     _, *inner = _within(element)
     if not _LAYOUT.isdisjoint(map(_kind, inner)):
         return {}
-    table, places = Table([]), dict[int, Place]()
+    table, places = TaggedTable([]), dict[int, Place]()
     for number, row in enumerate(row for row in inner if _kind(row) == "TR"):
         table.rows.append([])
         for index, cell in enumerate(_children(row)):
