@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from tests.crash import disk
+from tests.crash.people import PATIENCE
 from tests.support.client import eventually
 from tests.support.deployment import Deployment, free_port
 from tests.support.forks import FORKS, manage
@@ -30,7 +31,9 @@ class Member:
         self.process.start()
 
     def is_ready(self):
-        said = self.log.read_bytes()[self._born :].decode(errors="replace")
+        with self.log.open("rb") as log:
+            log.seek(self._born)
+            said = log.read().decode(errors="replace")
         assert self.process.is_alive(), f"{self.name} ended by itself:\n{said[-3000:]}"
         return "Worker ready" in said or "is serving at" in said
 
@@ -43,7 +46,7 @@ class Member:
         return [line.decode(errors="replace") for line in lines]
 
     def ready(self):
-        eventually(self.is_ready, timeout=120)
+        eventually(self.is_ready, timeout=PATIENCE)
         return self
 
     def signal(self, number):

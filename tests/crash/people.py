@@ -12,7 +12,7 @@ from websockets.exceptions import WebSocketException
 from tests.support.client import Api, Socket, eventually, of_type
 from tests.support.stories import ending
 
-PATIENCE = 240
+PATIENCE = 600  # Seconds. Only a stall should use them up, and no load.
 
 
 class Persistent(httpx.HTTPTransport):

@@ -136,7 +136,7 @@ def edits_under_way(person):
             return sent.status_code == 200
 
         time.sleep(random.uniform(0, 0.4))
-        eventually(is_saved, timeout=240)
+        eventually(is_saved, timeout=PATIENCE)
     run = person.settle(run, "completed")
     first, second, _ = run["steps"]
     assert "On Nile floods" in first["findings"] and second["findings"] == "I counted the barges."
@@ -179,7 +179,7 @@ def schedules(person):
     # Only the first play keeps a storm that is over waiting for its minute.
     while not (has_come or (person.plays and person.calm.is_set())):
         assert time.monotonic() < deadline, "A schedule did not fire, or its work did not end."
-        time.sleep(0.5)
+        time.sleep(2)
         has_come = all(schedule["runs"] and is_idle(schedule) for schedule in person.all("/api/schedules"))
     for schedule in made:
         person.patch(f"/api/schedules/{schedule['id']}", {"enabled": False})

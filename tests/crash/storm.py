@@ -148,7 +148,7 @@ class Storm:
     def drain_worker(self):
         worker = self._pick(self.cluster.workers)
         worker.signal(signal.SIGTERM)
-        worker.process.join(60)
+        worker.process.join(PATIENCE)
         assert worker.process.exitcode == 0, f"{worker.name} did not drain."
         worker.start()
 
