@@ -13,8 +13,9 @@ from tests.support.servers.databases import REDIS
 MEASURES = {
     measure.__name__: measure
     for measure in (
-        *(steps.step_cost, steps.many_runs, steps.storage, load.throughput, load.burst, load.idle, load.live),
-        *(load.decision, load.start_up, neighbours.neighbours, neighbours.memory, children.children),
+        *(steps.step_cost, steps.step_kinds, steps.long_run, steps.many_runs, steps.storage),
+        *(load.throughput, load.burst, load.idle, load.live, load.decision, load.start_up),
+        *(neighbours.neighbours, neighbours.memory, children.children),
     )
 }
 

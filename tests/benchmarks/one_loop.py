@@ -1,10 +1,10 @@
-"""Two-role loops on an in-process model that takes no time: `python -m tests.benchmarks.one_loop STEPS SCOPE RUNS`.
+"""Runs on an in-process model that takes no time: `python -m tests.benchmarks.one_loop WORKLOAD RUNS STEPS…`.
 
-It runs the real supervisor and doorbell on the database that the environment names, and prints JSON.
+It runs the real supervisor and doorbell on the database that the environment names. For each number of steps, in turn,
+it plays that many runs and prints JSON.
 """
 
 import asyncio
-import itertools
 import json
 import os
 import sys
@@ -13,9 +13,7 @@ import time
 import django
 from channels.layers import get_channel_layer
 
-from engine.llm import Reply, Usage, register_provider
-from tests.benchmarks.replies import make_replies
-from tests.support.flows import flow_of, looping
+from engine.llm import register_provider
 
 
 def stored_bytes():
@@ -29,51 +27,68 @@ def stored_bytes():
         return int(cursor.fetchone()[0])
 
 
-async def drive(count, all_asked):
+class InstantModel:
+    def load(self, workload):
+        self.workload, self.calls, self.asked = workload, 0, asyncio.Event()
+
+    async def complete(self, model, request, on_text):
+        self.calls += 1
+        self.asked.set()
+        reply = self.workload.reply(request, self.calls)
+        on_text(reply.text)
+        return reply
+
+
+async def drive(count, asked):
     """Seconds by the clock and of this process's CPU, from before the first claim to after the last release."""
     from engine.runtime.supervisor import Supervisor
-    from engine.store.doorbell import doorbell
 
-    ringing, supervisor = asyncio.create_task(doorbell.serve()), Supervisor(count)
+    supervisor = Supervisor(count)
     started, cpu = time.perf_counter(), time.process_time()
     supervisor.start(alone=False)
-    await asyncio.wait_for(all_asked.wait(), 280)
-    await asyncio.wait([task for _, task in supervisor._drivers.values()])
+    async with asyncio.timeout(280):
+        await asked.wait()
+        while tasks := [task for _, task in supervisor._drivers.values()]:
+            await asyncio.wait(tasks)
     taken = time.perf_counter() - started, time.process_time() - cpu
     await supervisor.drain(0)
-    ringing.cancel()
     return taken
 
 
-def main(steps, scope, count):
-    replies, numbers, all_asked = make_replies(steps), itertools.count(1), asyncio.Event()
+def steps_played(run):
+    run.refresh_from_db()
+    assert run.status == "completed", (run.status, run.error)
+    assert not run.logs.exclude(outcome="succeeded").exists()
+    # A compaction is logged by the step that needed it.
+    return run.logs.exclude(kind="compaction").count()
 
-    async def instant(model, request, on_text):
-        if (number := next(numbers)) == steps * count:
-            all_asked.set()
-        on_text(text := replies[number % steps])
-        return Reply(text, Usage(3000, 300))
 
-    register_provider("instant", instant)
+def main(name, count, *lengths):
+    model = InstantModel()
+    register_provider("instant", model.complete, calls_tools=True)
     os.environ["LOOPWRIGHT_MODELS"] = "instant:model"
     django.setup()
     from config.memory import settle_memory
-    from flows.actions import save_flow, start_session
+    from engine.store.doorbell import doorbell
+    from tests.benchmarks.workloads import WORKLOADS
     from web.accounts.actions import ensure_user
 
-    user = ensure_user("tester")
-    flow = save_flow(user=user, data=flow_of(looping(steps // 2, context_scope=scope)))
-    before = stored_bytes()
-    runs = [start_session(user=user, flow=flow, topic="Tea", autoplay=True).run for _ in range(count)]
     get_channel_layer()  # Imports its backend, as a worker does when it starts.
     settle_memory()
-    seconds, cpu = asyncio.run(drive(count, all_asked))
-    for run in runs:
-        run.refresh_from_db()
-        assert (run.status, run.calls) == ("completed", steps), run.error
-    totals = {"ms": seconds * 1000, "cpu_ms": cpu * 1000, "bytes": stored_bytes() - before}
-    print(json.dumps({name: total / (steps * count) for name, total in totals.items()}))
+    with asyncio.Runner() as runner:
+        ringing = runner.get_loop().create_task(doorbell.serve())
+        for steps in lengths:
+            model.load(WORKLOADS[name](ensure_user("tester"), steps))
+            before = stored_bytes()
+            runs = [model.workload.start() for _ in range(count)]
+            seconds, cpu = runner.run(drive(count, model.asked))
+            played = sum(map(steps_played, runs))
+            # A change and research each take a step or two of their own.
+            assert abs(played - steps * count) <= 2 * count, played
+            totals = {"ms": seconds * 1000, "cpu_ms": cpu * 1000, "bytes": stored_bytes() - before}
+            print(json.dumps({name: total / played for name, total in totals.items()}))
+        ringing.cancel()
 
 
 if __name__ == "__main__":
-    main(*map(json.loads, sys.argv[1:]))
+    main(sys.argv[1], *map(int, sys.argv[2:]))
