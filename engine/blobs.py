@@ -18,6 +18,8 @@ T = TypeVar("T")
 LARGE_BYTES = 8 * 2**20
 LARGE_IDLE_SECONDS = 300
 
+_TABLE = Blob._meta.db_table
+
 
 @dataclass(frozen=True)
 class Packed:
@@ -38,23 +40,31 @@ def store_blobs(owner_id: UUID, contents: Iterable[Packed]) -> dict[str, int]:
     ids: dict[str, int] = {}
     # Sorted, so that two transactions that insert the same blobs cannot deadlock.
     for hashes in _batches(sorted(wanted)):
-        stored = Blob.objects.filter(owner_id=owner_id, sha256__in=hashes).values_list("sha256", "id")
-        found = dict(stored)
+        found = _find(owner_id, hashes)
         if new := [wanted[sha256] for sha256 in hashes if sha256 not in found]:
             _insert(owner_id, new)
-            found = dict(stored.all())
+            found = _find(owner_id, hashes)
         ids |= found
     return ids
 
 
+def _find(owner_id: UUID, hashes: Sequence[str]) -> dict[str, int]:
+    """By hand, as most steps store a text, and the ORM takes longer to build this than the database to run it."""
+    slots = ", ".join(["%s"] * len(hashes))
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT sha256, id FROM {_TABLE} WHERE owner_id = %s AND sha256 IN ({slots})", [owner_id.hex, *hashes]
+        )
+        return dict(cursor.fetchall())
+
+
 def _insert(owner_id: UUID, contents: list[Packed]) -> None:
-    owner = Blob._meta.get_field("owner").get_db_prep_value(owner_id, connection)
     if connection.vendor == "postgresql" and sum(len(content.compressed) for content in contents) > LARGE_BYTES:
         with connection.cursor() as cursor:
             cursor.execute(f"SET LOCAL idle_in_transaction_session_timeout = '{LARGE_IDLE_SECONDS}s'")
-    sql = f"INSERT INTO {Blob._meta.db_table} (owner_id, sha256, size, compressed) VALUES (%s, %s, %s, %s)"
+    sql = f"INSERT INTO {_TABLE} (owner_id, sha256, size, compressed) VALUES (%s, %s, %s, %s)"
     with _cursor() as cursor:
-        rows = [(owner, content.sha256, content.size, content.compressed) for content in contents]
+        rows = [(owner_id.hex, content.sha256, content.size, content.compressed) for content in contents]
         cursor.executemany(f"{sql} ON CONFLICT DO NOTHING", rows)
 
 

@@ -7,7 +7,7 @@ from engine.actions import set_free
 from engine.artifacts import add_artifact
 from engine.errors import BadInput
 from engine.events import Warned, emit
-from engine.models import Artifact, Decision, Gate, Run, Status, StepKind
+from engine.models import Artifact, Decision, Gate, Run, Status, StepExecutionLog, StepKind
 from engine.offered_models import find_model
 from engine.workflow import Ask, End, Next, Result, Step, Work, Workflow, register
 from knowledge.answers import register_subject
@@ -61,6 +61,10 @@ class PlanWorkflow(Workflow):
         if reason := self._owed_revision():
             return self._turn(self._iteration_for(reason))
         return self._planned()
+
+    def absorb(self, log: StepExecutionLog) -> bool:
+        """The hooks change the rows that are in memory. A checkpoint and the documents have to be read."""
+        return self.plan.stage == Stage.ITERATE and not self.plan.batch_id
 
     def models(self) -> list[str]:
         return ["", *self.plan.agent_models.values()]
@@ -232,8 +236,8 @@ class PlanWorkflow(Workflow):
                 )
                 emit(self.run, Warned(message))
             iteration.draft = self.plan.current = artifact
+            self.plan.save(update_fields=["current"])
         iteration.save(update_fields=["strategy", "deliverables", "draft"])
-        self._enter(Stage.ITERATE)
 
     def _keep(self, turn: Turn, result: Result, data: dict[str, Any]) -> Artifact:
         agent, text = turn.agent, turn.written(result)

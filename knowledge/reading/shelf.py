@@ -59,7 +59,9 @@ class Shelf:
 
     def is_open(self) -> bool:
         """A colleague's batch closes when the share is taken back."""
-        return BATCHES.visible_to(self.owner_id).filter(id=self.batch_id).exists()
+        # Most batches are the owner's, and need no look at the shares.
+        ways = BATCHES.owned_by, BATCHES.visible_to
+        return any(batches(self.owner_id).filter(id=self.batch_id).exists() for batches in ways)
 
     def sources(self) -> QuerySet[Source]:
         if not self.is_open():

@@ -108,7 +108,7 @@ class Turn:
 
     def _keep_memory(self, shown: Shown) -> None:
         """How much of each entry the prompt held. One that has been deleted keeps its last record."""
-        if self.agent in (PROPOSER, PLANNER):
+        if self.plan.memory and self.agent in (PROPOSER, PLANNER):
             used = {entry["id"]: entry for entry in shown.memory.entries}
             self.plan.memory = [used.get(entry["id"], entry) for entry in self.plan.memory]
             self.plan.save(update_fields=["memory"])

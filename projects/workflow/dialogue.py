@@ -79,11 +79,16 @@ class Dialogue:
         return []
 
     def absorb(self, log: StepExecutionLog) -> bool:
-        """What was only looked up changes no other row."""
-        only_looks = not log.model and data_of(log).get("tool") in ("read", "grep")
-        if absorbed := only_looks and self._talk is not None and self._talk.absorb(log):
-            self.transcript.add(log)
-        return absorbed
+        """A reply that calls tools, and what was only looked up, change no row that is not in memory."""
+        if log.model:
+            is_known = "tool_calls" in data_of(log) and not (self.view.shelf or self.view.is_outdated_by_reads())
+        else:
+            is_known = data_of(log).get("tool") in ("read", "grep")
+        if not (is_known and self._talk and self._talk.absorb(log)):
+            return False
+        self.transcript.add(log)
+        vars(self).pop("_prompts", None)
+        return True
 
     @property
     def has_tools(self) -> bool:
@@ -224,7 +229,7 @@ class Dialogue:
         sound = [call for call, target in zip(calls, log.data["targets"], strict=True) if "problem" not in target]
         if reads := [read_in(call["arguments"]) for call in sound if call["name"] == "read"]:
             self.generation.reads.append([(read.path, read.lines) for read in reads])
-            self.generation.save()
+            self.generation.save(update_fields=["reads"])
 
     def _finish(self, result: Result) -> Repair | None:
         if repair := self.take(result):

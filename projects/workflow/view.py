@@ -75,6 +75,13 @@ class View:
     def withheld(self) -> frozenset[str]:
         return frozenset(withheld_from(self.generation, self.words, self.files, self.start.merged.renames))
 
+    def is_outdated_by_reads(self) -> bool:
+        """Whether the model's last reads may have opened a file that is cached as withheld. It reads only memory."""
+        withheld, generation = vars(self).get("withheld"), self.generation
+        if not (withheld and generation.reads):
+            return False
+        return bool(generation.renames) or any(path in withheld for path, _ in generation.reads[-1])
+
     @property
     def untracked_and_gone(self) -> frozenset[str]:
         return frozenset(path for path in handed_down(self.generation) or () if path not in self.files)

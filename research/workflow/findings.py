@@ -85,10 +85,13 @@ class FindingsJob(StepJob):
 
     def _prepare(self, prepare_call: Callable[[], Any]) -> Call | Work:
         """With nothing to read and no way to look further, a model could only answer from memory."""
-        may_dig = can_search(self.spec) and (self.session.dig or SqlTool(self.reading, self.shelf).is_of_use())
-        if self.thread.logs or may_dig or not all(step.notes.get("gap") for step in self.needed) or self._passages:
+        has_findings = not all(step.notes.get("gap") for step in self.needed)
+        if self.thread.logs or has_findings or self._passages or self._may_dig():
             return prepare_call()
         return Work(lambda: None)
+
+    def _may_dig(self) -> bool:
+        return can_search(self.spec) and (self.session.dig or SqlTool(self.reading, self.shelf).is_of_use())
 
     def _save(self, save_reply: Callable[[Result], Any], result: Result) -> None:
         if result.reply:
