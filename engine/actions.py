@@ -160,13 +160,13 @@ def rename_run(*, run: Run, user: User, title: str) -> Run:
     return run
 
 
-@transaction.atomic
 def result_of(run: Run) -> tuple[str, Any]:
-    """As its workflow gives it, read under the run's lock."""
-    run = lock_run(run.id)
-    if run.status != Status.COMPLETED:
-        raise Conflict(f"This run is {run.status}, and has a result only once it has completed.")
-    return load_workflow(run).result()
+    """As its workflow gives it. It takes no lock: only a command changes a completed run, and then it is read again."""
+    while (run := Run.objects.get(id=run.id)).status == Status.COMPLETED:
+        result = load_workflow(run).result()
+        if Run.objects.filter(id=run.id, commands=run.commands).exists():
+            return result
+    raise Conflict(f"This run is {run.status}, and has a result only once it has completed.")
 
 
 def take_edit(run: Run) -> None:

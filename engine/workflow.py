@@ -172,7 +172,7 @@ Next = list[Step] | Ask | End | Pause
 
 
 class Workflow:
-    """Subclasses read their rows in `__init__`, which runs under the run's lock."""
+    """Subclasses read their rows in `__init__`, which runs under the run's lock unless only `result` is wanted."""
 
     kind: ClassVar[str]
     version: ClassVar[int] = 1  # Stored with each new run, so that a later release can tell old runs apart.

@@ -1,5 +1,6 @@
 """A plan's page, the form that starts one, and the notes."""
 
+from contextlib import suppress
 from typing import Any
 from uuid import UUID
 
@@ -8,9 +9,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import path
 
-from engine.models import Status
+from engine.actions import result_of
+from engine.errors import Conflict
 from engine.offered_models import offered_models
-from engine.workflow import load_workflow
 from knowledge.access import BATCHES
 from planning.access import NOTES, PLANS, notes_of
 from planning.display import facts, gates, progress
@@ -94,8 +95,9 @@ def _tasks(request: PageRequest, plan: Plan) -> dict[str, Any]:
     context: dict[str, Any] = {"tasks": tasks, "tasks_done": done, "readable": readable}
     if not (opened := next((task for task in tasks if str(task.number) == request.GET.get("task")), None)):
         return context
-    if opened.run and opened.run.id in readable and opened.run.status == Status.COMPLETED:
-        context["task_result"], _ = load_workflow(opened.run).result()
+    if opened.run and opened.run.id in readable:
+        with suppress(Conflict):  # It has no result yet.
+            context["task_result"], _ = result_of(opened.run)
     shares = RUNS.shares_of(plan.pk)
     people = Q(id=owner_id) | Q(id__in=shares.values("user")) | Q(id__in=shares.values("group__user"))
     projects = SHAREABLE["project"].open_to(user, Verb.EDIT).filter(owner=owner_id)
