@@ -9,7 +9,7 @@ from operator import itemgetter
 from typing import Any, ClassVar, NamedTuple, get_type_hints
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from engine.models import Artifact, Event, Gate, Run, StepExecutionLog
 
@@ -197,6 +197,12 @@ _COLUMNS = ["run_id", "seq", "type", "at", "data", "artifact__content", "actor__
 ]
 
 
+@cache
+def _rows() -> "QuerySet[Event, dict[str, Any]]":
+    """Kept, since working out its joins takes longer than running it."""
+    return Event.objects.values(*_COLUMNS)
+
+
 def _flatten(row: dict[str, Any]) -> dict[str, Any]:
     """An event as clients see it: flat, with pointers followed."""
     event = {"seq": row["seq"], "type": row["type"], "at": timestamp(row["at"]), **row["data"]}
@@ -227,11 +233,11 @@ def read_spans(spans: list[Span]) -> dict[Span, list[dict[str, Any]]]:
     """In one query."""
     wanted = Q(*[Q(run_id=span.run_id, seq__range=(span.first, span.last)) for span in spans], _connector=Q.OR)
     by_run = defaultdict(list)
-    for row in sorted(Event.objects.filter(wanted).order_by().values(*_COLUMNS), key=itemgetter("seq")):
+    for row in sorted(_rows().filter(wanted), key=itemgetter("seq")):
         by_run[row["run_id"]].append(_flatten(row))
     return {span: [event for event in by_run[span.run_id] if span.first <= event["seq"] <= span.last] for span in spans}
 
 
 def read_events(run_id: UUID, after: int, limit: int) -> list[dict[str, Any]]:
-    rows = Event.objects.filter(run_id=run_id, seq__gt=after).order_by("seq").values(*_COLUMNS)[:limit]
+    rows = _rows().filter(run_id=run_id, seq__gt=after).order_by("seq")[:limit]
     return [_flatten(row) for row in rows]

@@ -170,7 +170,7 @@ class Attempt:
 
         def on_text(text: str) -> None:
             streamed.append(text)
-            doorbell.stream(run_id, self.seq, self.step.step_id, self.step.key, clean(text))
+            doorbell.stream(run_id, self.step.key, clean(text))
 
         request = Request(
             self.prompt.messages(),

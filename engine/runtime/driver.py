@@ -19,7 +19,7 @@ from engine.process_log import current_run
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
 from engine.runtime.cap_line import reserve_in_turn
-from engine.runtime.leases import Hold, Lease, LeaseLost, Turn
+from engine.runtime.leases import Agenda, Hold, Lease, LeaseLost
 from engine.runtime.shared_commits import SharedCommits
 from engine.store import family_budget
 from engine.store.clock import clock
@@ -56,6 +56,10 @@ async def _persist(transaction: Callable[[], T]) -> T:
             await asyncio.sleep(min(0.05 * 2 ** min(errors, 6), 2))
 
 
+def _is_independent(attempt: Attempt) -> bool:
+    return attempt.step.independent and attempt.reply is not None and attempt.error is None
+
+
 class Driver:
     def __init__(self, lease: Lease, shared: SharedCommits) -> None:
         self.lease, self.run_id, self.owner_id = lease, lease.run.id, lease.run.owner_id
@@ -88,7 +92,7 @@ class Driver:
         current_run.set(str(self.run_id))
         threads.current_owner.set(self.owner_id)
         try:
-            await self._drive_or_fail(self.lease)
+            await self._drive_or_fail()
         except LeaseLost:
             logger.info("Let go of a run that was cancelled, deleted or claimed elsewhere.")
         except (DatabaseAway, DatabaseError) as error:
@@ -109,37 +113,37 @@ class Driver:
                 except DatabaseError as error:
                     logger.warning("Cannot count an aborted call: %s", error)
 
-    async def _drive_or_fail(self, lease: Lease) -> None:
+    async def _drive_or_fail(self) -> None:
         try:
-            await self._drive(lease)
+            await self._drive()
         except (LeaseLost, DatabaseAway):
             raise
         except asyncio.CancelledError:
-            await threads.write(lease.release)
+            await threads.write(self.lease.release)
         except Exception as error:
             logger.error("The run failed.", exc_info=not isinstance(error, ModelError))
-            await _persist(partial(lease.release, error))
+            await _persist(partial(self.lease.release, error))
 
-    async def _drive(self, lease: Lease) -> None:
-        while turn := await self._commit_and_advance(lease):
-            self._turn = turn
+    async def _drive(self) -> None:
+        while agenda := await self._commit_and_advance():
+            self._agenda = agenda
             for key, (attempt, task) in self._flights.items():
-                interrupted = attempt.model is not None and attempt.said < turn.interrupted
-                if key not in turn.listed or interrupted or (key in self._in_line and self._is_overtaken(attempt)):
+                interrupted = attempt.model is not None and attempt.said < agenda.interrupted
+                if key not in agenda.listed or interrupted or (key in self._in_line and self._is_overtaken(attempt)):
                     task.cancel()
-            for attempt in turn.start:
-                task = asyncio.create_task(attempt.perform(self._reserve, lease.own_code))
+            for attempt in agenda.start:
+                task = asyncio.create_task(attempt.perform(self._reserve, self.lease.own_code))
                 task.add_done_callback(lambda _: self._stirred.set())
                 self._flights[attempt.step.key] = attempt, task
             timer = None
-            if turn.retry_at:
-                delay = (turn.retry_at - clock.now()).total_seconds() + 0.005
+            if agenda.retry_at:
+                delay = (agenda.retry_at - clock.now()).total_seconds() + 0.005
                 timer = asyncio.get_running_loop().call_later(delay, self._stirred.set)
             await self._stirred.wait()
             if timer:
                 timer.cancel()
 
-    async def _commit_and_advance(self, lease: Lease) -> Turn | None:
+    async def _commit_and_advance(self) -> Agenda | None:
         self._stirred.clear()
         check, self.poked = self.poked, False
         landed = [key for key, (_, task) in self._flights.items() if task.done()]
@@ -153,40 +157,41 @@ class Driver:
             if attempt.cut_by_cap and attempt.reservation:
                 self._too_short[key] = attempt.reservation.output_tokens
             check |= never_ran
-        turn = None
-        if len(finished) == 1 and not (check or self._draining or self._flights) and lease.may_share(finished[0]):
-            turn = await self._with_others(lease, finished[0])
-        turn = turn or await self._alone(lease, [attempt for attempt in finished if not attempt.committed], check)
+        agenda = None
+        if len(finished) == 1 and not (check or self._draining or self._flights) and self.lease.may_share(finished[0]):
+            agenda = await self._with_others(finished[0])
+        if agenda is None:
+            agenda = await self._alone([attempt for attempt in finished if not attempt.committed], check)
         for key in landed:
             self._reserved.pop(key, None)
         self._calls = [attempt for attempt in self._calls if not attempt.committed]
-        return turn
+        return agenda
 
-    async def _with_others(self, lease: Lease, attempt: Attempt) -> Turn | None:
+    async def _with_others(self, attempt: Attempt) -> Agenda | None:
         try:
-            return await self._shared.commit(lease, attempt)
+            return await self._shared.commit(self.lease, attempt)
         except asyncio.CancelledError:
             # The process is stopping, and the reply is paid for.
             if not attempt.committed:
-                await threads.write(lease.commit, attempt)
+                await threads.write(self.lease.commit, attempt)
             raise
 
-    async def _alone(self, lease: Lease, finished: list[Attempt], check: bool) -> Turn | None:
+    async def _alone(self, finished: list[Attempt], check: bool) -> Agenda | None:
         """Commit them under the run's lock, and advance."""
         flying, held, draining = set(self._flights), dict(self._held), self._draining
-        together = [each for each in finished if each.step.independent and each.reply and not each.error]
-        commits = [[each] for each in finished if not any(each is other for other in together)]
-        commits += [together] if together else []
+        commits = [[each] for each in finished if not _is_independent(each)]
+        if together := list(filter(_is_independent, finished)):
+            commits.append(together)
 
-        def in_one_hop() -> Turn | None:
+        def in_one_hop() -> Agenda | None:
             while commits:
-                lease.commit(*commits[0])
+                self.lease.commit(*commits[0])
                 del commits[0]
-            return lease.advance(flying, held, check=check, draining=draining)
+            return self.lease.advance(flying, held, check=check, draining=draining)
 
         while True:
             try:
-                async with lease.own_code():
+                async with self.lease.own_code():
                     return await _persist(in_one_hop)
             except (LeaseLost, DatabaseAway):
                 raise
@@ -201,28 +206,28 @@ class Driver:
 
     def _is_overtaken(self, attempt: Attempt) -> bool:
         """Such a call must not wait for the cap: it would be sent long after a pause, or to a model since replaced."""
-        commands, _ = self._turn.stamp
+        commands, _ = self._agenda.stamp
         return self._draining or attempt.run.commands != commands
 
     async def _reserve(self, attempt: Attempt) -> bool:
         """A call starts if the budget covers its prompt beside the most that the run's other calls can spend, and the
         owner's cap covers all of it."""
         assert attempt.model and attempt.prompt
-        turn, key, model, prompt = self._turn, attempt.step.key, attempt.model, attempt.prompt.tokens
-        if attempt.said < turn.said:  # A person spoke while its prompt was being made, so it is made again.
+        agenda, key, model, prompt = self._agenda, attempt.step.key, attempt.model, attempt.prompt.tokens
+        if attempt.said < agenda.said:  # A person spoke while its prompt was being made, so it is made again.
             return False
         least, others = Spend.on_call(model, Usage(prompt, 1)), list(self._reserved.values())
-        if turn.budget and not turn.budget.covers([least, *others]):
-            self._held[key] = Hold(turn.stamp)
+        if agenda.budget and not agenda.budget.covers([least, *others]):
+            self._held[key] = Hold(agenda.stamp)
             return False
         self._reserved[key] = Spend.on_call(model, Usage(prompt, attempt.max_tokens))
         if attempt.run.parent_id or attempt.run.has_children:
             attempt.earmarked = True
             if not await _persist(partial(family_budget.earmark, attempt.run, key, least, others)):
                 del self._reserved[key]
-                self._held[key] = Hold(turn.stamp)
+                self._held[key] = Hold(agenda.stamp)
                 return False
-        if turn.capped and model.price != (0, 0):
+        if agenda.capped and model.price != (0, 0):
             if self._is_overtaken(attempt):
                 return False
             shortest = min(max(SHORTEST_REPLY, self._too_short.get(key, 0) + 1), attempt.max_tokens)
@@ -231,7 +236,7 @@ class Driver:
                 reply = range(shortest, attempt.max_tokens + 1)
                 attempt.reservation = await reserve_in_turn(attempt.run, model, prompt, reply)
             except OverCap as refusal:
-                self._held[key] = Hold(turn.stamp, str(refusal))
+                self._held[key] = Hold(agenda.stamp, str(refusal))
                 return False
             finally:
                 self._in_line.remove(key)

@@ -43,12 +43,12 @@ class LeaseLost(Exception):
 class Hold:
     """A step that the budget or the cap refused."""
 
-    stamp: tuple[int, int]  # The turn's.
+    stamp: tuple[int, int]  # The agenda's.
     cause: str = ""  # The cap's.
 
 
 @dataclass(frozen=True)
-class Turn:
+class Agenda:
     """What the driver should do now."""
 
     start: list[Attempt]
@@ -67,7 +67,7 @@ def extend_leases(run_ids: Collection[UUID]) -> None:
 
 class Lease:
     _children: Children  # Loaded with the workflow.
-    _looked_at: datetime  # One moment for a whole turn, so that each try is either ready or still to come.
+    _looked_at: datetime  # One moment for a whole agenda, so that each try is either ready or still to come.
 
     def __init__(self, run: Run) -> None:
         self.run, self.epoch = run, run.epoch
@@ -147,6 +147,8 @@ class Lease:
 
     def commit(self, *attempts: Attempt) -> None:
         """One transaction: step logs, the app's rows, events and usage. Safe to call again after an error."""
+        if attempts[0].committed:
+            return  # The error was the workflow's, as it took the step in.
         with self._locked():
             # The last try may have committed, and lost only the database's answer.
             was_done = self._in_doubt and StepExecutionLog.objects.filter(id=attempts[0].log.id).exists()
@@ -175,9 +177,10 @@ class Lease:
         key, step = attempt.step.key, self._steps().get(attempt.step.key)
         if attempt.to_start and attempt.error is None:
             # Its step has no log until the child has ended.
-            attempt.value = step and self._children.start(self.run, key, attempt.to_start)
-            if not attempt.value:
+            refusal = self._children.start(self.run, key, attempt.to_start) if step else None
+            if refusal is None:
                 return
+            attempt.value = refusal
         outcomes.record(self.run, attempt, step, self._pending, self._blobs)
         if attempt.log.outcome == Outcome.SUCCEEDED:
             self._children.collect(key)
@@ -209,25 +212,27 @@ class Lease:
             return False
         return True
 
-    def go_on_from(self, attempt: Attempt) -> Turn | None:
+    def go_on_from(self, attempt: Attempt) -> Agenda | None:
         """After its shared commit. None if it takes `advance` to tell what follows."""
         self._in_doubt, attempt.committed = False, True
         self._absorb(attempt.log)
-        return self._turn_from_memory((), {})
+        return self._agenda_from_memory((), {})
 
-    def _turn_from_memory(self, flying: Collection[str], held: dict[str, Hold]) -> Turn | None:
+    def _agenda_from_memory(self, flying: Collection[str], held: dict[str, Hold]) -> Agenda | None:
         if self._in_doubt or self._workflow is None:
             return None
         ready = self._ready(flying, held)
-        return self._turn(ready) if (ready or flying) and not any(step.begin for step in ready) else None
+        if not (ready or flying) or any(step.begin for step in ready):
+            return None
+        return self._agenda(ready)
 
-    def advance(self, flying: Collection[str], held: dict[str, Hold], *, check: bool, draining: bool) -> Turn | None:
+    def advance(self, flying: Collection[str], held: dict[str, Hold], *, check: bool, draining: bool) -> Agenda | None:
         """The steps to start, or None once the run is released.
 
         With `check`, look for commands even if memory says that there is work.
         """
-        if not (check or draining) and (turn := self._turn_from_memory(flying, held)):
-            return turn
+        if not (check or draining) and (agenda := self._agenda_from_memory(flying, held)):
+            return agenda
         with self._locked():
             ready = [] if draining else self._ready(flying, held)
             if not ready and not flying:
@@ -236,7 +241,7 @@ class Lease:
             for step in ready:
                 if step.begin:
                     step.begin()
-            return self._turn(ready)
+            return self._agenda(ready)
 
     def count_unrecorded(self, attempt: Attempt) -> None:
         """A call that the run will never record, as after a cancel or a deletion, is paid for all the same."""
@@ -284,7 +289,7 @@ class Lease:
     def _later_tries(self) -> list[datetime]:
         return [at for at in self._next_tries() if at > self._looked_at]
 
-    def _turn(self, ready: list[Step]) -> Turn:
+    def _agenda(self, ready: list[Step]) -> Agenda:
         run, remarks = self.run, self._remarks
         seq = run.last_seq + len(run.outbox)
         start = [
@@ -294,15 +299,15 @@ class Lease:
         retry_at = min(self._later_tries(), default=None)
         capped = run.owner_id in run.recently(caps.caps)
         interrupted = max((remark.number for remark in remarks if remark.interrupts), default=0)
-        return Turn(start, self._steps().keys(), retry_at, remaining(run), capped, self._stamp, run.said, interrupted)
+        return Agenda(start, self._steps().keys(), retry_at, remaining(run), capped, self._stamp, run.said, interrupted)
 
     def _release(self, held: dict[str, Hold], draining: bool) -> None:
         """Nothing is in flight and nothing can start: say why."""
-        run, following, steps = self.run, self._next, self._steps()
+        run, following, steps, children = self.run, self._next, self._steps(), self._children
         if stale := self._pending.keys() - steps.keys():
             PendingStep.objects.filter(run=run, key__in=stale).delete()
         given_up = [row for key, row in self._pending.items() if key in steps and row.next_try_at is None]
-        run.crashes, children = 0, self._children
+        run.crashes = 0
         if run.parent_id or run.has_children:
             family_budget.release(run)
         if isinstance(following, Ask):

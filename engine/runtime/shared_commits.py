@@ -15,7 +15,7 @@ from django.db import connection
 from engine.process_log import current_run
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
-from engine.runtime.leases import Lease, Turn
+from engine.runtime.leases import Agenda, Lease
 from engine.store.commit import write_runs
 
 MOST_AT_ONCE = 50
@@ -27,10 +27,10 @@ class SharedCommits:
     """Steps that finish while one batch is being written make the next, so none waits for company."""
 
     def __init__(self) -> None:
-        self._waiting: list[tuple[Lease, Attempt, asyncio.Future[Turn | None]]] = []
+        self._waiting: list[tuple[Lease, Attempt, asyncio.Future[Agenda | None]]] = []
         self._writing: asyncio.Task[None] | None = None
 
-    async def commit(self, lease: Lease, attempt: Attempt) -> Turn | None:
+    async def commit(self, lease: Lease, attempt: Attempt) -> Agenda | None:
         """What to start next, if the step was committed and memory alone can tell."""
         loop = asyncio.get_running_loop()
         self._waiting.append((lease, attempt, answer := loop.create_future()))
@@ -46,13 +46,13 @@ class SharedCommits:
         while batch := self._waiting[:MOST_AT_ONCE]:
             del self._waiting[:MOST_AT_ONCE]
             try:
-                turns = await threads.write(commit_together, [(lease, attempt) for lease, attempt, _ in batch])
+                agendas = await threads.write(commit_together, [(lease, attempt) for lease, attempt, _ in batch])
             except Exception as error:
                 logger.info("Committing steps one by one: %s", error, exc_info=not isinstance(error, DatabaseError))
-                turns = [None] * len(batch)
-            for (_, _, answer), turn in zip(batch, turns, strict=True):
+                agendas = [None] * len(batch)
+            for (_, _, answer), agenda in zip(batch, agendas, strict=True):
                 if not answer.cancelled():
-                    answer.set_result(turn)
+                    answer.set_result(agenda)
         self._writing = None
 
 
@@ -69,7 +69,7 @@ def _logging_each(batch: list[tuple[Lease, Attempt]]) -> Iterator[tuple[Lease, A
         current_run.set("")
 
 
-def commit_together(batch: list[tuple[Lease, Attempt]]) -> list[Turn | None]:
+def commit_together(batch: list[tuple[Lease, Attempt]]) -> list[Agenda | None]:
     with connection.execute_wrapper(_refuse):
         recorded = [lease.run for lease, attempt in _logging_each(batch) if lease.record_unlocked(attempt)]
     written = {run.id for run in write_runs(recorded, locked=False)}

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import transaction
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from engine import caps
@@ -178,11 +179,11 @@ def _renew(epochs: dict[UUID, int]) -> dict[UUID, int]:
     """Extend the leases that are a third spent. Gives the command counter of each run that is still ours."""
     soon = Now() + timedelta(seconds=settings.LEASE_SECONDS * 2 / 3)
     running = Run.objects.filter(status=Status.RUNNING, id__in=epochs)
-    rows = running.annotate(soon=soon).values_list("id", "epoch", "commands", "lease_until", "soon")
-    ours = [row for row in rows if row[1] == epochs[row[0]]]
-    if ageing := [run_id for run_id, _, _, until, threshold in ours if until is None or until < threshold]:
+    rows = running.annotate(is_fresh=Q(lease_until__gte=soon)).values("id", "epoch", "commands", "is_fresh")
+    ours = [row for row in rows if row["epoch"] == epochs[row["id"]]]
+    if ageing := [row["id"] for row in ours if not row["is_fresh"]]:
         with transaction.atomic():
             # One run that a frozen process has locked must not cost the others their leases.
             free = Run.objects.select_for_update(no_key=True, skip_locked=True).filter(id__in=ageing)
             extend_leases(list(free.values_list("id", flat=True)))
-    return {run_id: commands for run_id, _, commands, _, _ in ours}
+    return {row["id"]: row["commands"] for row in ours}

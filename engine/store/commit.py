@@ -10,7 +10,7 @@ from django.utils import timezone
 from engine.events import POINTERS, ChildChanged, StatusChanged, observers, split_event, timestamp
 from engine.models import Run, StepExecutionLog
 from engine.store.doorbell import Ring, doorbell
-from engine.store.statements import Changes, save
+from engine.store.statements import Unwritten, save
 from engine.store.usage import summed
 
 # The lease is written by the database's clock, and the rest never change.
@@ -41,18 +41,19 @@ def write_runs(runs: Iterable[Run], *, locked: bool) -> list[Run]:
     database: Any = connections[DEFAULT_DB_ALIAS]
     batch = list(map(_gather, runs))
     news = [(each, observer) for each in batch for observer in observers if observer.wants(each.run, each.events)]
+    # On PostgreSQL, `save` is one statement.
     needs_transaction = not locked and (news or database.vendor == "sqlite")
     with transaction.atomic() if needs_transaction else nullcontext():
         saved = save(database, batch, locked=locked)
         for changes, observer in news:
-            if any(changes is each for each in saved):
+            if changes in saved:
                 observer.tell(changes.run, changes.events)
         if rings := [_ring(changes) for changes in saved if changes.events]:
             database.on_commit(lambda: doorbell.ring(*rings))
     return [changes.run for changes in saved]
 
 
-def _gather(run: Run) -> Changes:
+def _gather(run: Run) -> Unwritten:
     now, events, actor_id = timezone.now(), [], run.actor and run.actor.pk
     for event in run.outbox:
         run.last_seq += 1
@@ -62,12 +63,12 @@ def _gather(run: Run) -> Changes:
     values, written = vars(run), run.written
     columns = [name for name in _WRITTEN if written.get(name, ...) != values[name]]
     written.update({name: values[name] for name in columns})
-    changes = Changes(run, columns, list(map(vars, run.new_logs)), events, summed(run.charges))
+    changes = Unwritten(run, columns, list(map(vars, run.new_logs)), events, summed(run.charges))
     run.outbox, run.new_logs, run.charges = [], [], []
     return changes
 
 
-def _ring(changes: Changes) -> Ring:
+def _ring(changes: Unwritten) -> Ring:
     run = changes.run
     ring: Ring = {"run": str(run.id), "seq": run.last_seq}
     if moves := [row for row in changes.events if row["type"] == StatusChanged.type]:

@@ -47,7 +47,8 @@ class Doorbell:
             self._due.clear()
             self._called = False
             rings = [self._rings.popleft() for _ in range(len(self._rings))]
-            most, self._ripe = PREVIEWS_AT_ONCE if self._ripe else 0, False
+            most = PREVIEWS_AT_ONCE if self._ripe else 0
+            self._ripe = False
             # A step's last words go before the ring of its commit.
             for address, previews in self._previews.take(most, {ring["run"] for ring in rings}).items():
                 await line.send(WEBS, {"previews": previews}, only=address)
@@ -77,7 +78,7 @@ class Doorbell:
         task.add_done_callback(lambda _: self._previews.end(draft))
         self._send_soon()
 
-    def stream(self, run: str, seq: int, step_id: str, key: str, text: str) -> None:
+    def stream(self, run: str, key: str, text: str) -> None:
         """Send part of an announced step's reply, joined with the other parts of its batch. From the event loop."""
         self._previews.add(run, key, text)
         self._send_soon()

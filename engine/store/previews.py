@@ -27,7 +27,7 @@ class Preview(TypedDict):
 
 
 @dataclass(eq=False)
-class Draft:
+class TextSoFar:
     run: str
     seq: int
     started: dict[str, Any]
@@ -51,12 +51,12 @@ class Previews:
     """For the event loop alone."""
 
     def __init__(self) -> None:
-        self._drafts: dict[str, dict[str, Draft]] = {}  # By run and key.
+        self._drafts: dict[str, dict[str, TextSoFar]] = {}  # By run and key.
         self._watchers: dict[str, dict[str, float]] = {}  # By run and address, until when.
-        self.unsent: dict[Draft, None] = {}  # In the order in which they changed.
+        self.unsent: dict[TextSoFar, None] = {}  # In the order in which they changed.
 
-    def begin(self, run: str, seq: int, started: dict[str, Any]) -> Draft:
-        self._drafts.setdefault(run, {})[started["key"]] = draft = Draft(run, seq, started)
+    def begin(self, run: str, seq: int, started: dict[str, Any]) -> TextSoFar:
+        self._drafts.setdefault(run, {})[started["key"]] = draft = TextSoFar(run, seq, started)
         self._changed(draft)
         return draft
 
@@ -65,14 +65,14 @@ class Previews:
             draft.pieces.append(text)
             self._changed(draft)
 
-    def end(self, draft: Draft) -> None:
+    def end(self, draft: TextSoFar) -> None:
         drafts, key = self._drafts.get(draft.run, {}), draft.started["key"]
         if drafts.get(key) is draft:
             del drafts[key]
             if not drafts:
                 del self._drafts[draft.run]
 
-    def _changed(self, draft: Draft) -> None:
+    def _changed(self, draft: TextSoFar) -> None:
         if draft.run in self._watchers:
             self.unsent[draft] = None
 

@@ -21,8 +21,8 @@ Row = dict[str, Any]  # By column.
 RUNS = Run._meta.db_table
 
 
-@dataclass
-class Changes:
+@dataclass(eq=False)
+class Unwritten:
     run: Run
     columns: list[str]  # Those of the run that are to be written.
     logs: list[Row]
@@ -84,7 +84,7 @@ class _Columns:
 
 @dataclass(frozen=True, eq=False)
 class _Insert:
-    part: str  # Of `Changes`.
+    part: str  # Of `Unwritten`.
     table: str
     columns: _Columns
     run_column: str
@@ -120,7 +120,7 @@ def lock(run_id: UUID) -> tuple[int, int] | None:
         return cursor.fetchone()
 
 
-def save(database: Any, batch: list[Changes], *, locked: bool) -> list[Changes]:
+def save(database: Any, batch: list[Unwritten], *, locked: bool) -> list[Unwritten]:
     """Gives those that were saved. PostgreSQL gets one statement, and SQLite needs a transaction.
 
     A run that the caller has not locked is left out if another has, or if its epoch or command counter has moved.
@@ -132,7 +132,7 @@ def save(database: Any, batch: list[Changes], *, locked: bool) -> list[Changes]:
         return _save_on_postgresql(cursor, batch, locked)
 
 
-def _save_on_sqlite(cursor: Any, batch: list[Changes], locked: bool) -> list[Changes]:
+def _save_on_sqlite(cursor: Any, batch: list[Unwritten], locked: bool) -> list[Unwritten]:
     saved, guards = [], ("id",) if locked else ("id", "epoch", "commands")
     for changes in batch:
         if names := changes.columns:
@@ -150,7 +150,7 @@ def _save_on_sqlite(cursor: Any, batch: list[Changes], locked: bool) -> list[Cha
     return saved
 
 
-def _save_on_postgresql(cursor: Any, batch: list[Changes], locked: bool) -> list[Changes]:
+def _save_on_postgresql(cursor: Any, batch: list[Unwritten], locked: bool) -> list[Unwritten]:
     """Each table's rows travel as one JSON value, so a batch of any size has the same statement and plan."""
     if not (names := tuple(sorted({name for changes in batch for name in changes.columns}))):
         return []

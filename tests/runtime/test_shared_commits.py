@@ -160,3 +160,4 @@ def test_values_are_stored_as_their_columns_types(batch, commit):
     log, run = StepExecutionLog.objects.get(id=log_id), Run.objects.get(id=lease.run.id)
     assert (log.title, log.input_tokens) == ("Lazy", 12)
     assert (run.budget_cost, run.priced_cost, run.input_tokens) == (math.inf, 0.1 + 0.2, 14)
+    Run.objects.filter(id=run.id).update(budget_cost=None)  # No request can set that one, and no answer can hold it.

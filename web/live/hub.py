@@ -97,7 +97,7 @@ class Hub:
         with self._following(self._by_run, run_id, credential) as follower, self._watchlist.watching(str(run_id)):
             if subscribed:
                 await subscribed()
-            rings: Sequence[News] = await _current([str(run_id)])
+            rings: Sequence[News] = await _current(run_id)
             while not follower.closed:
                 for ring in rings:
                     # Only as far as this ring, so that stored and live events keep their order.
@@ -204,9 +204,15 @@ def _user_of(follower: Follower) -> UUID | None:
 
 def _positions_and_access(viewers: set[Viewer]) -> tuple[list[Ring], set[Viewer]]:
     """Where the runs stand, and the viewers whose run is still there for them to see."""
-    run_ids = list({run for run, _ in viewers})
-    owners = Run.objects.filter(id__in=run_ids).values_list("id", "owner_id")
-    allowed: set[Viewer] = {(str(run), user_id) for run, owner_id in owners for user_id in (owner_id, None)}
+    rings: list[Ring] = []
+    allowed: set[Viewer] = set()
+    found = Run.objects.filter(id__in={run for run, _ in viewers})
+    for run_id, owner_id, seq, status in found.values_list("id", "owner_id", "last_seq", "status"):
+        ring: Ring = {"run": str(run_id), "seq": seq}
+        if status not in BUSY:
+            ring["statuses"] = []
+        rings.append(ring)
+        allowed.update([(ring["run"], owner_id), (ring["run"], None)])
     guests = defaultdict(list)
     for run, user_id in viewers - allowed:
         if user_id:
@@ -214,17 +220,7 @@ def _positions_and_access(viewers: set[Viewer]) -> tuple[list[Ring], set[Viewer]
     for user_id, runs in guests.items():
         visible = RUNS.visible_to(user_id).filter(id__in=runs).values_list("id", flat=True)
         allowed.update((str(run), user_id) for run in visible)
-    return _positions(run_ids), allowed
-
-
-def _positions(run_ids: list[str]) -> list[Ring]:
-    rings = []
-    for run_id, seq, status in Run.objects.filter(id__in=run_ids).values_list("id", "last_seq", "status"):
-        ring: Ring = {"run": str(run_id), "seq": seq}
-        if status not in BUSY:
-            ring["statuses"] = []
-        rings.append(ring)
-    return rings
+    return rings, allowed
 
 
 def _changed_since(owner_id: UUID, since: datetime) -> list[Event]:
@@ -240,9 +236,10 @@ def _changed_since(owner_id: UUID, since: datetime) -> list[Event]:
 # While the database is away, streams stay open and the regular check tries again.
 
 
-async def _current(run_ids: list[str]) -> list[Ring]:
+async def _current(run_id: UUID) -> list[Ring]:
     with suppress(DatabaseError):
-        return await threads.read(_positions, run_ids)
+        rings, _ = await threads.read(_positions_and_access, {(str(run_id), None)})
+        return rings
     return []
 
 
