@@ -24,6 +24,11 @@ def cited(artifact: Artifact | None) -> Cited:
     return Cited.from_citations(artifact.content, artifact.data.get("citations", ())) if artifact else Cited("")
 
 
+def uncited(artifact: Artifact | None) -> str:
+    """The same, without the markers."""
+    return cited(artifact).replace_markers(lambda marker: "")
+
+
 class Stage(models.TextChoices):
     """What a plan does next, whenever its run is free to go on."""
 

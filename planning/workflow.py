@@ -28,7 +28,7 @@ from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER
 from planning.team.briefing import PLAN_NAME
 from planning.team.citations import cites, move
 from planning.team.estimate import estimate
-from planning.team.turn import Turn, warn_once
+from planning.team.turn import AgentTurn, warn_once
 from planning.team.verdicts import verdict_as_markdown
 
 APPROVE, ADJUST, FINISH, REJECT = Decision.APPROVE, Decision.ADJUST, Decision.FINISH, Decision.REJECT
@@ -87,7 +87,7 @@ class PlanWorkflow(Workflow):
         match plan.stage:
             case Stage.PROPOSE:
                 thread = f"proposal.{plan.proposal.version + 1 if plan.proposal else 1}"
-                return Turn(PROPOSER, plan, None, thread, self._save_proposal, "Proposal", {}).next()
+                return AgentTurn(PROPOSER, plan, None, thread, self._save_proposal, "Proposal", {}).next()
             case Stage.AWAIT_APPROVAL:
                 content = gates.proposal_content(plan.proposal)
                 return Ask("proposal", content, self._decide_proposal, (APPROVE, ADJUST, REJECT), opened=self._propose)
@@ -164,7 +164,7 @@ class PlanWorkflow(Workflow):
 
     # The proposal
 
-    def _save_proposal(self, turn: Turn, result: Result) -> None:
+    def _save_proposal(self, turn: AgentTurn, result: Result) -> None:
         assert result.log.data
         plan, briefed = self.plan, result.log.data["briefed"]
         model = find_model(self.run.model) or find_model(result.log.model)
@@ -207,7 +207,7 @@ class PlanWorkflow(Workflow):
             begin = partial(self._begin, iteration)
         save = partial(self._save_verdict if agent is VERIFIER else self._save, iteration)
         thread, title = f"{iteration.position}.{agent.name}", agent.name.capitalize()
-        return Turn(agent, self.plan, iteration, thread, save, title, self._about(iteration)).next(begin)
+        return AgentTurn(agent, self.plan, iteration, thread, save, title, self._about(iteration)).next(begin)
 
     def _about(self, iteration: Iteration) -> dict[str, Any]:
         return {
@@ -221,7 +221,7 @@ class PlanWorkflow(Workflow):
         if Iteration.objects.filter(id=iteration.id, started=False).update(started=True):
             emit(self.run, events.IterationStarted(**self._about(iteration)))
 
-    def _save(self, iteration: Iteration, turn: Turn, result: Result) -> None:
+    def _save(self, iteration: Iteration, turn: AgentTurn, result: Result) -> None:
         assert result.prompt
         agent, artifact = turn.agent, self._keep(turn, result, self._about(iteration))
         if agent is PLANNER:
@@ -239,13 +239,13 @@ class PlanWorkflow(Workflow):
             self.plan.save(update_fields=["current"])
         iteration.save(update_fields=["strategy", "deliverables", "draft"])
 
-    def _keep(self, turn: Turn, result: Result, data: dict[str, Any]) -> Artifact:
+    def _keep(self, turn: AgentTurn, result: Result, data: dict[str, Any]) -> Artifact:
         agent, text = turn.agent, turn.written(result)
         if result.log.cut:
             emit(self.run, Warned(f"The {agent.name} was cut off at the model's output limit. Its text is kept."))
         return add_artifact(self.run, agent.writes, text.text, data=data | {"cut": result.log.cut} | _citations(text))
 
-    def _save_verdict(self, iteration: Iteration, turn: Turn, result: Result) -> None:
+    def _save_verdict(self, iteration: Iteration, turn: AgentTurn, result: Result) -> None:
         data, about = result.value.as_data(), self._about(iteration)
         iteration.verdict = add_artifact(self.run, "verdict", verdict_as_markdown(data), data=about | data)
         iteration.score = data["score"]

@@ -12,7 +12,7 @@ from engine.actions import record_step
 from engine.budget import remaining
 from engine.conversation.calls import NextCall, approved_in
 from engine.conversation.long_results import More
-from engine.conversation.prompts import Prompter, Render, Sequel
+from engine.conversation.prompts import Growth, Prompter
 from engine.conversation.thread import Exchange, Said, Thread
 from engine.conversation.tools import CallStatus, Target, Told, Tool, ToolSet
 from engine.models import Outcome, PauseReason, Run, StepExecutionLog, StepKind
@@ -32,6 +32,15 @@ class _Read:
     value: Any
 
 
+@dataclass(frozen=True)
+class Writing:
+    """For a model that may write its calls as text. A reply that is sent back stays in the prompt."""
+
+    calls_in: Callable[[Result], Sequence[llm.ToolCall]]  # It may raise NeedsRepair.
+    declares: bool  # The tools are declared too. If the server refuses them, the step is prepared again.
+    temperatures: Sequence[float]  # By how many replies were sent back. At one, a small model repeats itself.
+
+
 @dataclass
 class Conversation:
     """Make one when the workflow is loaded, and list `next()` for as long as the work needs the model."""
@@ -44,18 +53,9 @@ class Conversation:
     finish: Callable[[Result], Repair | None]  # Saves a reply that calls nothing.
     tools: Sequence[Tool | ToolSet] = ()
     limit: int | None = None  # Of tool calls. After so many the model must answer.
-    leaves_room: bool = True  # A third of the first prompt is kept free for results, even if that shortens its texts.
-    follows: Sequel | None = None
-
-    # For a model that writes its calls in its reply: reads them, and may raise NeedsRepair. No tool is then declared,
-    written: Callable[[Result], Sequence[llm.ToolCall]] | None = None
-    declares: bool = False  # unless this is set. If the server refuses them, the step is prepared again.
     noted: Callable[[Result], Repair | None] | None = None  # Saves first, and for every reply.
-    closing: Callable[[Prompt, int], Prompt] | None = None  # The last touch to each prompt after the first.
-    retell: Render | None = None  # Tells the whole work anew when the prompt is full, in place of a list of the calls.
-    # If given, a reply that is sent back stays in the prompt, and these go by how many were. At one temperature, a
-    # small model repeats itself.
-    temperatures: Sequence[float] = ()
+    growth: Growth = field(default_factory=Growth)
+    writing: Writing | None = None
 
     # A reply's step. For a `begin` or a `failed`, `replace` them in the step that `next` gives.
     step_id: str = ""
@@ -99,9 +99,10 @@ class Conversation:
         replies = len(self.so_far.exchanges)
         asks_first = any(isinstance(each, ToolSet) for each in self.tools)
         prepare = self._prepare_after_asking if asks_first else partial(self._prepare, self.tools)
+        follows = self.growth.follows
         # Otherwise the earlier prompt has to be read.
-        in_memory = not replies and (self.follows is None or self.follows.said.prompt is not None)
-        quick = self.quick and in_memory and not (self.tools or self.temperatures)
+        in_memory = not replies and (follows is None or follows.said.prompt is not None)
+        quick = self.quick and in_memory and not (self.tools or self.writing)
         step = Step(self.step_id, self._key, prepare, self._save, self.title, self.labels)
         return [replace(step, quick=quick, logs_only=self.logs_only)]
 
@@ -167,23 +168,14 @@ class Conversation:
 
     def _prepare(self, tools: Sequence[Any]) -> Call:
         call = self.opening()
-        declared = () if self.written and not self.declares else tuple(tool.declared() for tool in tools)
-        prompter = Prompter(
-            self.run,
-            self.so_far,
-            call.prompt,
-            declared,
-            self.follows,
-            self.closing,
-            self.retell,
-            self.limit is None,
-            self.leaves_room,
-        )
-        if self.temperatures:
+        writing = self.writing
+        declared = () if writing and not writing.declares else tuple(tool.declared() for tool in tools)
+        prompter = Prompter(self.run, self.so_far, call.prompt, declared, self.growth, minds_repeats=self.limit is None)
+        if writing:
             refused = self._refused()
             # A model that has repeated itself would go on doing so, for as long as it sees its replies.
             afresh = any(said.output == refused[0].output for said in refused[1:])
-            call = replace(call, temperature=self.temperatures[min(len(refused), len(self.temperatures) - 1)])
+            call = replace(call, temperature=writing.temperatures[min(len(refused), len(writing.temperatures) - 1)])
             if refused:
                 call, prompter = replace(call, afresh=afresh), replace(prompter, refused=refused[-1 if afresh else 0])
         if not tools:
@@ -191,7 +183,7 @@ class Conversation:
         must_answer = bool(declared) and self.limit is not None and self.so_far.calls_made >= self.limit
         parse = partial(self._parse, call, {tool.declaration.name: tool for tool in (More(self.so_far), *tools)})
         call = replace(call, prompt=prompter, parse=parse, must_answer=must_answer, grows=True)
-        return replace(call, has_text_form=self.declares)
+        return replace(call, has_text_form=bool(writing and writing.declares))
 
     def _refused(self) -> list[Said]:
         """The tries of the next reply that were sent back since any retry, newest first."""
@@ -201,7 +193,7 @@ class Conversation:
 
     def _parse(self, opening: Call, tools: dict[str, Tool], result: Result) -> _Read:
         assert result.reply
-        if calls := result.reply.tool_calls or (self.written(result) if self.written else ()):
+        if calls := result.reply.tool_calls or (self.writing.calls_in(result) if self.writing else ()):
             return _Read(calls, [_target(tools, call) for call in calls], result.value)
         return _Read((), [], opening.parse(result) if opening.parse else result.value)
 

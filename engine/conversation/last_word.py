@@ -1,6 +1,6 @@
 """One more call, for a person's word that came after the last prompt of work which cannot take it up itself."""
 
-from engine.conversation.prompts import Prompter, Sequel
+from engine.conversation.prompts import Growth, Prompter, Sequel
 from engine.conversation.thread import Said, Thread
 from engine.models import Outcome, Run, StepKind
 from engine.prompts import Prompt, tokens_of
@@ -21,7 +21,8 @@ def last_word(run: Run) -> Step:
         def finished(prompt: Prompt, room: int) -> Prompt:
             return prompt.then("user", "The work is finished, and can no longer be changed here.")
 
-        return Call(Prompter(run, Thread(), opening, (), Sequel(Said.of(last), finished) if last else None))
+        follows = Sequel(Said.of(last), finished) if last else None
+        return Call(Prompter(run, Thread(), opening, (), Growth(follows)))
 
     key = make_key(f"reply.{run.said}")
     return Step("reply", key, prepare, lambda result: None, "Reply to your message", kind=StepKind.REPLY)

@@ -34,16 +34,23 @@ class Sequel:
 
 
 @dataclass(frozen=True)
+class Growth:
+    """Where an app's prompts are to grow otherwise than usual."""
+
+    follows: Sequel | None = None
+    leaves_room: bool = True  # A third of the first prompt is kept free for results, even if that shortens its texts.
+    closing: Callable[[Prompt, int], Prompt] | None = None  # The last touch to each prompt after the first.
+    retell: Render | None = None  # Tells the whole work anew when the prompt is full, in place of a list of the calls.
+
+
+@dataclass(frozen=True)
 class Prompter:
     run: Run
     thread: Thread
     opening: Render
     tools: tuple[llm.Tool, ...]  # Those that are declared to the provider.
-    follows: Sequel | None = None
-    closing: Callable[[Prompt, int], Prompt] | None = None
-    retell: Render | None = None
+    growth: Growth
     minds_repeats: bool = False
-    leaves_room: bool = True
     refused: Said | None = None  # A reply that was sent back. Its prompt is sent again, and the engine adds the rest.
 
     def __call__(self, room: int) -> Prompt:
@@ -60,7 +67,7 @@ class Prompter:
         if earlier.turns and earlier.tools == tools and grown.tokens <= room:
             omitted = list(dict.fromkeys([*grown.omitted, *in_part]))
             return replace(grown, omitted=omitted, room=room, compacted_from=0)
-        prompt = self.retell(room) if self.retell else self._compacted(room)
+        prompt = self.growth.retell(room) if self.growth.retell else self._compacted(room)
         return replace(prompt, omitted=[REWRITTEN, *prompt.omitted, *in_part], room=room, compacted_from=grown.tokens)
 
     def _with_more(self) -> tuple[llm.Tool, ...]:
@@ -70,7 +77,7 @@ class Prompter:
         if not self.tools:
             return self.opening(room)
         room -= Prompt([], 0).offering(self.tools).tokens
-        return self._within(room - room // 3 if self.leaves_room else room, room).offering(self.tools)
+        return self._within(room - room // 3 if self.growth.leaves_room else room, room).offering(self.tools)
 
     def _within(self, wanted: int, room: int) -> Prompt:
         try:
@@ -79,16 +86,16 @@ class Prompter:
             return self.opening(room)
 
     def _sequel(self, room: int) -> Prompt | None:
-        if not self.follows:
+        if not self.growth.follows:
             return None
-        said = self.follows.said
+        said = self.growth.follows.said
         earlier = said.sent(self.run.id)
         if earlier.turns and earlier.tools in (self.tools, self._with_more()):
-            grown = self.follows.news(earlier.then("assistant", _reply(said)), room)
+            grown = self.growth.follows.news(earlier.then("assistant", _reply(said)), room)
             if grown and grown.tokens <= room:
                 return replace(grown, compacted_from=0)
-            if grown and self.retell:
-                prompt = self.retell(room)
+            if grown and self.growth.retell:
+                prompt = self.growth.retell(room)
                 return replace(prompt, omitted=[REWRITTEN, *prompt.omitted], compacted_from=grown.tokens)
         prompt = self._opening(room)
         if any(role == "tool" for role, _ in earlier.turns):
@@ -110,7 +117,7 @@ class Prompter:
         words += self._afterword(last)
         # With no words of ours, the turn is for a person's.
         prompt = prompt.then("user", *words) if words or last.is_written else prompt
-        return self.closing(prompt, room) if self.closing else prompt
+        return self.growth.closing(prompt, room) if self.growth.closing else prompt
 
     def _afterword(self, last: Exchange) -> list[Part]:
         return [*_notes(last.notes), *([REPEATED] if self.minds_repeats and self.thread.repeats else [])]
@@ -121,7 +128,7 @@ class Prompter:
         recap = self._recap(room)
         left = room - tokens_of(recap)
         prompt = self._within(min(left, room // 3), left).and_then("\n\n", *recap).offering(tools)
-        return self.closing(prompt, room) if self.closing else prompt
+        return self.growth.closing(prompt, room) if self.growth.closing else prompt
 
     def _recap(self, room: int) -> list[Part]:
         """The calls so far, the model's last words about its work, and the results that it has yet to see."""

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Q
 
 from engine.actions import record_step
-from engine.conversation import Conversation, Said, Sequel, Tool, ToolSet
+from engine.conversation import Conversation, Growth, Said, Sequel, Tool, ToolSet
 from engine.events import Warned, emit
 from engine.models import Gate, Outcome, ResultType, Run, StepExecutionLog, StepKind
 from engine.prompts import Entry, Prompt, Shared
@@ -173,7 +173,7 @@ class FlowWorkflow(Workflow):
             finish=self._save,
             tools=tools,
             limit=role.max_tool_calls,
-            follows=Sequel(said, partial(briefing.since, said.number)) if said else None,
+            growth=Growth(Sequel(said, partial(briefing.since, said.number)) if said else None),
             noted=partial(self._note_reply, tools),
             step_id=str(step.number),
             title=role.name,

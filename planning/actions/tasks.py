@@ -11,7 +11,7 @@ from knowledge.access import BATCHES
 from planning.access import PLANS
 from planning.events import TaskChanged
 from planning.excerpts import fit_together
-from planning.models import Plan, Task, cited
+from planning.models import Plan, Task, uncited
 from web.access import Verb
 from web.models import User
 
@@ -60,7 +60,7 @@ def start_task(
 def _background(plan: Plan, task: Task, child: Run) -> str:
     """As a message, so that every prompt has it and no search is made with its words."""
     model = choose_model(child.model)
-    text = cited(plan.current).replace_markers(lambda marker: "")
+    text = uncited(plan.current)
     [shown] = fit_together([text], min(PLAN_TOKENS, (model.context - model.max_output) // 8))
     return f"This is task {task.number} of the plan below. Do that task alone: the rest is background.\n\n{shown}"
 

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from engine.models import Artifact
 from planning.events import RefineRequested
-from planning.models import REVISIONS, Iteration, Plan, Reason, cited
+from planning.models import REVISIONS, Iteration, Plan, Reason, uncited
 
 _MARKUP = re.compile(r"[*_`]")
 # "OKR" is in "OKRs", but "RICE" is not in "price", nor "5%" in "15%" or "2.5%". Chinese has no word breaks to check.
@@ -26,7 +26,7 @@ def metadata(plan: Plan, earlier: Artifact | None = None) -> dict[str, Any]:
     history, current = scores(iterations), earlier or plan.current
     judged = iterations.exclude(verdict=None).select_related("verdict").last()
     verdict = judged.verdict.data if judged else {}
-    text = cited(current).replace_markers(lambda marker: "")
+    text = uncited(current)
     return {
         "iterations": sum(row["reason"] not in REVISIONS for row in history),
         "extra_iterations": sum(row["reason"] in (Reason.ADJUST, Reason.REFINE) for row in history),

@@ -1,7 +1,7 @@
 """The lesson that a plan leaves when it ends. It quotes the person, so it costs no model call and invents nothing."""
 
 from engine.text.tidy import one_line
-from planning.models import Feedback, Note, Plan, Reason, Stage, cited
+from planning.models import Feedback, Note, Plan, Reason, Stage, uncited
 
 MOST_QUOTED = 6
 
@@ -21,10 +21,8 @@ def learn(plan: Plan) -> Note:
 
     # The person's last words come first, since a short budget cuts a lesson's end.
     lines = [f"{_LEAD_INS[item.kind]}: {one_line(item.text, 1000 if item is said[0] else 300)}" for item in said]
-    if judged := plan.last_judged():
-        gist = judged.verdict.data["summary"]
-    else:
-        gist = cited(plan.proposal).replace_markers(lambda marker: "")
+    judged = plan.last_judged()
+    gist = judged.verdict.data["summary"] if judged else uncited(plan.proposal)
     lines.append(f'{outcome}: "{one_line(plan.goal, 300)}". {one_line(gist, 400)}'.strip())
     return Note.objects.create(
         owner_id=plan.run.owner_id,

@@ -13,7 +13,7 @@ from knowledge.sentences import Span, sentences
 from planning.excerpts import GAP, fit_together
 from planning.memory.entries import Memory, notes_in, plans_in
 from planning.memory.indexing import index_notes
-from planning.models import Note, cited
+from planning.models import Note, uncited
 
 PASSAGES_OF_A_NOTE = 40
 BEFORE_THE_OPENING = 4  # Of those passages. The opening says what the note is.
@@ -45,7 +45,7 @@ def recall(owner_id: UUID, entries: Sequence[Memory], budget: int, queries: Sequ
     notes = {str(note.pk): note for note in notes_in(owner_id, entries)}
     texts = {pk: _lead_in(note) + note.content for pk, note in notes.items()}
     for plan in plans_in(owner_id, entries).select_related("run", "current"):
-        text = cited(plan.current).replace_markers(lambda marker: "")
+        text = uncited(plan.current)
         texts[str(plan.pk)] = f'Earlier plan ({plan.run.status}) for "{one_line(plan.goal, 200)}":\n{text}'
     used = [entry.copy() for entry in entries if entry["id"] in texts]
     excerpts = fit_together([texts[entry["id"]] for entry in used], budget)

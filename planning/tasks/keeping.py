@@ -7,7 +7,7 @@ from itertools import count
 
 from engine.text.tidy import one_line
 from knowledge.citations import Cited
-from planning.models import Plan, Task, cited
+from planning.models import Plan, Task, cited, uncited
 from planning.tasks.table import TaskRow, listed_in, with_header
 
 # Under one number, a title less like the old one than this is another task, and must not inherit its owner.
@@ -43,7 +43,7 @@ def _listed(plan: Plan) -> list[TaskRow]:
     """A plan that was asked for in another shape has no table, and its tasks are the executor's."""
     last = plan.iterations.exclude(deliverables=None).last()
     executors = listed_in(cited(last.deliverables if last else None))
-    text = cited(plan.current).replace_markers(lambda marker: "")
+    text = uncited(plan.current)
     return listed_in(Cited(with_header(text, {row.title for row in executors}))) or executors
 
 

@@ -41,7 +41,7 @@ _LEAD_INS: dict[str, str] = {
 }
 
 
-class Shown(Evidence):
+class Briefed(Evidence):
     """The `notes` of an agent's prompt."""
 
     memory: Recalled
@@ -58,7 +58,7 @@ def as_said(item: Feedback) -> str:
 
 
 @dataclass
-class Briefing:
+class AgentBriefing:
     """It reads and searches only when a prompt is asked for, which is slow work."""
 
     agent: Agent
@@ -70,7 +70,7 @@ class Briefing:
 
     def prompt(self, room: int, *, may_search: bool = False, looked_up: Sequence[Quotable] = ()) -> Prompt:
         """What the agent has `looked_up` comes before the other passages."""
-        agent, shown = self.agent, Shown(self.reading.quotes, listed=False)
+        agent, shown = self.agent, Briefed(self.reading.quotes, listed=False)
         passages = [*looked_up, *(self._found.passages if self._found else ())]
         has_documents = bool(passages) or any(text.quotes for text in self._texts.values())
         texts = {name: shown.marked(text) if has_documents else text.text for name, text in self._texts.items()}

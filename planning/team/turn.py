@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from engine.conversation import Conversation
+from engine.conversation import Conversation, Growth
 from engine.events import Warned, emit
 from engine.models import Run, StepKind
 from engine.prompts import Prompt
@@ -18,18 +18,18 @@ from planning.memory.entries import WITHHELD, is_withheld
 from planning.models import Iteration, Plan, cited
 from planning.tasks.table import checked_by_cell, put_in_place, with_header
 from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, VERIFIER, Agent
-from planning.team.briefing import MOST_SEARCHES, Briefing, Shown
+from planning.team.briefing import MOST_SEARCHES, AgentBriefing, Briefed
 from planning.team.citations import keep_markers
 
 
-class Turn:
+class AgentTurn:
     def __init__(
         self,
         agent: Agent,
         plan: Plan,
         iteration: Iteration | None,
         thread: str,
-        finish: Callable[["Turn", Result], None],
+        finish: Callable[["AgentTurn", Result], None],
         title: str,
         labels: dict[str, Any],
     ) -> None:
@@ -49,9 +49,8 @@ class Turn:
             finish=partial(finish, self),
             tools=document_tools(self._reading, self._shelf) if self._shelf and self._can_search() else [],
             limit=MOST_SEARCHES,
-            leaves_room=False,
             noted=self._note,
-            retell=self._retell,
+            growth=Growth(leaves_room=False, retell=self._retell),
             step_id=agent.name,
             logs=logs,
             title=title,
@@ -79,8 +78,8 @@ class Turn:
         model = self.agent.model(self.plan)
         return bool(model and model.calls_tools and can_search(model))
 
-    def _briefing(self) -> Briefing:
-        return Briefing(self.agent, self.plan, self.iteration, self._reading, self._shelf, self._withholds_memory)
+    def _briefing(self) -> AgentBriefing:
+        return AgentBriefing(self.agent, self.plan, self.iteration, self._reading, self._shelf, self._withholds_memory)
 
     def _opening(self) -> Call:
         agent, prompt = self.agent, partial(self._briefing().prompt, may_search=bool(self._conversation.tools))
@@ -95,7 +94,7 @@ class Turn:
         log, shown, earlier = result.log, result.prompt.notes, self._conversation.so_far.last
         self._reading.note(result, is_last=log.kind != StepKind.TOOL_REQUEST)
         log.loop_iteration = (self.iteration and self.iteration.number) or None
-        if isinstance(shown, Shown):
+        if isinstance(shown, Briefed):
             warn_once(self.plan.run, shown.warning)
             if self._withholds_memory:
                 warn_once(self.plan.run, WITHHELD)
@@ -106,7 +105,7 @@ class Turn:
             briefed = earlier.data["briefed"]
         log.data = (log.data or {}) | {"briefed": briefed}
 
-    def _keep_memory(self, shown: Shown) -> None:
+    def _keep_memory(self, shown: Briefed) -> None:
         """How much of each entry the prompt held. One that has been deleted keeps its last record."""
         if self.plan.memory and self.agent in (PROPOSER, PLANNER):
             used = {entry["id"]: entry for entry in shown.memory.entries}

@@ -10,7 +10,7 @@ from itertools import takewhile
 from typing import Any
 
 from engine import llm
-from engine.conversation import Conversation, Said, Sequel, Tool
+from engine.conversation import Conversation, Growth, Said, Sequel, Tool, Writing
 from engine.events import emit
 from engine.llm.plain_tools import takes_tools
 from engine.models import Run, StepExecutionLog
@@ -101,10 +101,14 @@ class Dialogue:
     def converse(self, step_id: str, title: str) -> Next:
         if reply := self.transcript.open_turn:
             step_id, title = reply.step_id, reply.title
-        if self._talk is None or self._talk.declares != self.has_tools:
+        if self._talk is None or self._declares != self.has_tools:
             self._talk = self._conversation(step_id, title)
             vars(self).pop("_prompts", None)
         return self._talk.next()
+
+    @property
+    def _declares(self) -> bool:
+        return bool(self._talk and self._talk.writing and self._talk.writing.declares)
 
     def drop_calls(self, why: str) -> None:
         if reply := self.transcript.open_turn:
@@ -125,13 +129,13 @@ class Dialogue:
             opening=lambda: Call(self._prompts.opening, parse=self._parse),
             finish=self._finish,
             tools=tools,
-            follows=follows,
-            written=self._written,
-            declares=has_tools,
             noted=self._note,
-            closing=lambda prompt, room: self._prompts.grown(prompt, room),
-            retell=None if has_tools else lambda room: self._prompts.retold(room),
-            temperatures=TEMPERATURES[1:] if was_idle else TEMPERATURES,
+            growth=Growth(
+                follows,
+                closing=lambda prompt, room: self._prompts.grown(prompt, room),
+                retell=None if has_tools else lambda room: self._prompts.retold(room),
+            ),
+            writing=Writing(self._written, has_tools, TEMPERATURES[1:] if was_idle else TEMPERATURES),
             step_id=step_id,
             title=title,
             logs=self.transcript.logs,
@@ -163,7 +167,7 @@ class Dialogue:
             news.append(told)
         if not exchange or self.transcript.has_signed_off:
             news += self.news(self._fault)
-        form = LeanPrompts if self._talk.declares else Prompts
+        form = LeanPrompts if self._declares else Prompts
         return form(self.view, self._topic, self._fault, news, exchange.results if exchange else [], len(self._lookups))
 
     def _written(self, result: Result) -> list[llm.ToolCall]:
