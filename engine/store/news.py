@@ -66,7 +66,9 @@ def tell(parent_id: UUID) -> None:
 
 def tell_parents() -> bool:
     """A chore, for the news of a process that died just after its commit."""
-    parents = list(Run.objects.filter(HAS_NEWS).values_list("parent_id", flat=True)[:SWEPT_AT_ONCE])
+    # In the index's order. Without, PostgreSQL reads every run until it has analysed the table.
+    with_news = Run.objects.filter(HAS_NEWS).order_by("parent_id")
+    parents = list(with_news.values_list("parent_id", flat=True)[:SWEPT_AT_ONCE])
     for parent_id in set(parents):
         tell(parent_id)
     return len(parents) == SWEPT_AT_ONCE
