@@ -42,6 +42,8 @@ def recall(owner_id: UUID, entries: Sequence[Memory], budget: int, queries: Sequ
 
     Of a note that does not fit, it gives the passages that bear on the `queries`. That is slow.
     """
+    if not entries:
+        return Recalled([], [])
     notes = {str(note.pk): note for note in notes_in(owner_id, entries)}
     texts = {pk: _lead_in(note) + note.content for pk, note in notes.items()}
     for plan in plans_in(owner_id, entries).select_related("run", "current"):
