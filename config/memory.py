@@ -17,6 +17,7 @@ SETTLE_SECONDS = 3
 # Where the system does not say how much memory a process holds.
 BLIND_SECONDS = 20
 
+_M_ARENA_MAX = -8  # From malloc.h.
 _STATM = Path("/proc/self/statm")
 _OPEN_FILES = Path("/proc/self/fd")  # Its size is their number since Linux 6.2, and 0 before.
 
@@ -29,6 +30,8 @@ def collect_rarely() -> None:
 def settle_memory(is_awaited: Callable[[], bool] = lambda: False) -> None:
     """Call after start-up. `is_awaited` says that a terminal's command waits, for which a collection is put off."""
     gc.freeze()
+    # glibc gives threads heaps of their own, which do not share what is freed. A long run would grow each in turn.
+    _tell_glibc("mallopt", _M_ARENA_MAX, 1)
     collect_rarely()
     watch = partial(_collect_after_growth, is_awaited) if _STATM.exists() else _collect_regularly
     threading.Thread(target=watch, daemon=True).start()
@@ -71,6 +74,9 @@ def _resident() -> int:
 
 def _collect() -> None:
     gc.collect()
-    # glibc keeps what is freed, for each thread apart.
-    if _STATM.exists() and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+    _tell_glibc("malloc_trim", 0)  # It keeps what is freed.
+
+
+def _tell_glibc(name: str, *arguments: int) -> None:
+    if _STATM.exists() and (function := getattr(ctypes.CDLL(None), name, None)):
+        function(*arguments)
