@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property, lru_cache
 
 from django.db.models import QuerySet
 
 from engine.text.accents import folded
 from engine.text.tidy import one_line
 from engine.text.tokens import estimate_tokens
+from knowledge import limits
 from knowledge.citations import unmarked
 from knowledge.models import Source
 from knowledge.reading.coverage import Shares, percent
@@ -41,14 +44,16 @@ class Entry:
 
 class Catalogue:
     def __init__(self, sources: QuerySet[Source]) -> None:
-        self.entries: list[Entry] = []
-        taken: Counter[str] = Counter()
-        for pk, title, filename, size in sources.order_by("id").values_list("id", "title", "filename", "characters"):
-            name = title if filename in ("", title) else f"{one_line(title, NAME_CHARACTERS // 2)} ({filename})"
-            name = unmarked(one_line(name, NAME_CHARACTERS))
+        self._rows = sources.order_by("id").values_list("id", "title", "filename", "characters")
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        entries, taken = [], Counter[str]()
+        for pk, title, filename, size in self._rows:
+            name, spellings = _names(title, filename)
             taken[name] += 1
-            name += f" #{taken[name]}" if taken[name] > 1 else ""
-            self.entries.append(Entry(str(pk), name, size, _spellings(title, filename)))
+            entries.append(Entry(str(pk), name if taken[name] == 1 else f"{name} #{taken[name]}", size, spellings))
+        return entries
 
     def called(self, name: str) -> Entry:
         """The one that a model means."""
@@ -82,8 +87,9 @@ class Catalogue:
                 named.setdefault(entry, len(self.entries) <= FEW_SOURCES or not spelling.isalpha())
         return named
 
-    def read_whole(self, shares: Shares) -> list[str]:
-        return [entry.name for entry in self.entries if shares.get(entry.id) == 1]
+    def read_whole(self, shares: Shares) -> Iterator[str]:
+        """The sources are loaded only if it is gone through."""
+        yield from (entry.name for entry in self.entries if shares.get(entry.id) == 1)
 
     def listed(self, tokens: int, shown: Shares | None = None) -> str:
         """As many as fit, one to a line, with how much of each is `shown` if that is known."""
@@ -109,6 +115,10 @@ def _words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", folded(text)))
 
 
-def _spellings(title: str, filename: str) -> frozenset[str]:
+@lru_cache(maxsize=limits.BATCH_SOURCES)
+def _names(title: str, filename: str) -> tuple[str, frozenset[str]]:
+    """As it is listed, and its spellings."""
+    listed = title if filename in ("", title) else f"{one_line(title, NAME_CHARACTERS // 2)} ({filename})"
     names = {title, filename, filename.rpartition("/")[2]}
-    return frozenset(filter(None, map(_words, names | {_EXTENSION.sub("", name) for name in names})))
+    spellings = map(_words, names | {_EXTENSION.sub("", name) for name in names})
+    return unmarked(one_line(listed, NAME_CHARACTERS)), frozenset(filter(None, spellings))

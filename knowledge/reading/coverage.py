@@ -141,7 +141,7 @@ def with_true_gaps(cited: Cited, wording: Wording, *, read_whole: bool, whole: I
 
     A label may name the one source that it is about. It stands if that is among the `whole` ones.
     """
-    names = {_letters(name): name for name in whole}
+    names = {_letters(name): name for name in whole} if named_by_gaps(cited) else {}
 
     def true_label(found: re.Match[str]) -> str:
         name = names.get(_letters(found["reason"] or ""), "")

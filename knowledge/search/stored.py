@@ -62,7 +62,7 @@ class Search:
 
     def around(self, passage: Passage, before: int = 1, after: int = 1) -> list[Passage]:
         """The passage with its neighbours in its source, in order."""
-        shards = self._shards.filter(text_id=passage.source_id)
+        shards = Shard.objects.filter(text_id=passage.source_id)
         # A shard is full unless it is its source's last, so the neighbours are in this one or one beside it.
         earlier = shards.filter(start__lte=passage.start).order_by("-start").values_list("id", flat=True)[:2]
         later = shards.filter(start__gt=passage.start).order_by("start").values_list("id", flat=True)[:1]
@@ -77,7 +77,7 @@ class Search:
 
     def stretch(self, source_id: str, start: int, end: int) -> list[Passage]:
         """The passages of one source that lie between these offsets, even in part, in order."""
-        shards = self._shards.filter(text_id=source_id)
+        shards = Shard.objects.filter(text_id=source_id)
         first = shards.filter(start__lte=start).order_by("start").values_list("start", flat=True).last() or 0
         pieces = _pieces(shards.filter(start__gte=first, start__lt=end))
         return list(filter(None, _titled([row for row in pieces if row[1].end > start and row[1].start < end])))

@@ -11,7 +11,7 @@ from research import limits
 from research.models import Cell
 from research.sheet import Sheet, State
 from research.sheet.graph import order
-from research.workflow.threads import Thread, logs_of
+from research.workflow.threads import Drafting, logs_of
 
 SPARE_COLUMNS = 3
 COLUMN_TYPES = {
@@ -123,4 +123,4 @@ def stage_of(sheet: Sheet, cell: Cell) -> str:
     """Empty until its first call has ended."""
     if sheet.state(cell).status != "running":
         return ""
-    return _STAGES.get(Thread(sheet, cell, logs_of(sheet, [cell])[cell]).stage, "")
+    return _STAGES.get(Drafting(sheet, cell, logs_of(sheet, [cell])[cell]).stage, "")

@@ -173,6 +173,10 @@ class Sheet:
         refreshes = 0 if cell is self.report else self.session.refreshes
         return make_key(occurrence, self.inputs(cell), refreshes)
 
+    def has_begun(self, cell: Cell) -> bool:
+        """On its inputs as they are now. The try may have failed since."""
+        return bool(cell.attempt) and cell.attempt == self.key(cell)
+
     def state(self, cell: Cell) -> State:
         stale = self.is_outdated(cell) if self.is_stopped else cell.artifact is not None and self.is_stale(cell)
         stale = stale or bool(self.replaced(cell))
@@ -181,7 +185,7 @@ class Sheet:
             was_rerun = (cell.version > 1 or cell.requests) and status == "completed" and not cell.pinned
             return State(status, stale, "completed" if was_rerun else None, None)
         progress, error = "queued", None
-        begun = cell.attempt == self.key(cell) and self.is_ready(cell)
+        begun = self.has_begun(cell) and self.is_ready(cell)
         if begun and cell.error and self.run.status != Status.QUEUED:
             status, progress, error = "failed", "failed", cell.error
         elif begun and self.run.status == Status.RUNNING:

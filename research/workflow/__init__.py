@@ -23,6 +23,8 @@ from research.workflow.suggestion import SuggestionWorkflow
 from research.workflow.table import TableJob
 from research.workflow.threads import logs_of
 
+STEPS_AHEAD = 4  # As many as the engine starts at once.
+
 
 def _cites(run: Run, source: Source) -> bool:
     """A table's row rests on its source even if it quotes nothing."""
@@ -99,9 +101,13 @@ class ResearchWorkflow(Workflow):
             return [ReportJob(sheet, logs_of(sheet, [sheet.report])[sheet.report]).step()]
         ready = [step for _, step in sorted(sheet.steps.items()) if sheet.is_ready(step)]
         queries = [step.goal for step in ready if needs_web_search(self.session, step.goal)]
+        ready = [step for step in ready if step.goal not in queries]
+        # Listing a step is slow, and is done after each commit. A table must be listed for its child to start.
+        later = [step for step in ready if not (step.columns or sheet.has_begun(step))][STEPS_AHEAD:]
+        ready = [step for step in ready if step not in later]
         logs = logs_of(sheet, ready)
         # One search at a time: each holds a thread, and search engines block bursts.
         return [
             *(web_step(self.session, query) for query in queries[:1]),
-            *(_job(sheet, step, logs[step]).step() for step in ready if step.goal not in queries),
+            *(_job(sheet, step, logs[step]).step() for step in ready),
         ]

@@ -1,4 +1,4 @@
-"""One text, from its first call to being stored. Each stage is a durable step, and its `Thread` says which is next."""
+"""One text, from its first call to being stored. Each stage is a durable step, and its `Drafting` says which is due."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from research.events import StepRerunCompleted, StepRerunFailed, StepRerunStarte
 from research.models import Cell, ResearchStep
 from research.sheet import Sheet, is_rerun
 from research.sheet.refreshes import end_refresh
-from research.workflow.threads import Notes, Thread, keep
+from research.workflow.threads import Drafting, Notes, keep
 
 
 class Job:
@@ -26,7 +26,7 @@ class Job:
     def __init__(self, sheet: Sheet, cell: Cell, logs: Sequence[StepExecutionLog], step_id: str, title: str) -> None:
         self.sheet, self.session, self.cell = sheet, sheet.session, cell
         self.step_id, self.title, self.model = step_id, title, self.session.phase_models.get(self.phase, "")
-        self.thread = Thread(sheet, cell, logs)
+        self.thread = Drafting(sheet, cell, logs)
         self.reading = self.thread.reading
 
     def write(self) -> Step:
@@ -56,11 +56,11 @@ class Job:
         return replace(step, step_id=step_id, title=title, begin=self.begin, failed=self.fail)
 
     @property
-    def has_begun(self) -> bool:
-        return (self.cell.attempt, self.cell.error) == (self.sheet.key(self.cell), "")
+    def is_under_way(self) -> bool:
+        return self.sheet.has_begun(self.cell) and not self.cell.error
 
     def begin(self) -> None:
-        if not self.has_begun:
+        if not self.is_under_way:
             self._note_try("")
 
     def fail(self, cause: str) -> None:
@@ -117,7 +117,7 @@ class StepJob(Job):
                 emit(sheet.run, StepRerunCompleted(step.step_id, step.version, step.result != before))
 
     def begin(self) -> None:
-        if not self.has_begun and is_rerun(self.cell):
+        if not self.is_under_way and is_rerun(self.cell):
             emit(self.sheet.run, StepRerunStarted(self.cell.step_id))
         super().begin()
 

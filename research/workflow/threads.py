@@ -27,7 +27,7 @@ NAME_CHARACTERS = 16
 Notes = dict[str, Any]
 
 
-class Thread:
+class Drafting:
     def __init__(self, sheet: Sheet, cell: Cell, logs: Sequence[StepExecutionLog]) -> None:
         self.name, self.logs = _name_of(sheet, cell), logs
         self.reading = Reading(sheet.run, self.name, logs)
