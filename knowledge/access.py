@@ -1,8 +1,10 @@
+from uuid import UUID
+
 from django.db.models import Count, F, Q, QuerySet, Sum
 
 from knowledge.models import Answer, Batch, Source
 from knowledge.search.readiness import with_indexed
-from web.access import RUNS, Access
+from web.access import RUNS, Access, Verb
 from web.finding import holds, register_result
 from web.models import User
 
@@ -21,6 +23,14 @@ def batches_of(user: User) -> QuerySet[Batch]:
         "characters": Sum("versions__characters", filter=current, default=0),
     }
     return with_indexed(BATCHES.visible_to(user).annotate(**totals))
+
+
+def chosen_batch(user: User, batch_id: str) -> Batch | None:
+    """The one that a start form's `?batch=` names."""
+    try:
+        return BATCHES.find(user, UUID(batch_id), Verb.VIEW)
+    except ValueError:
+        return None
 
 
 def listed_sources(batch: Batch) -> QuerySet[Source]:

@@ -1,11 +1,17 @@
-"""Tells a reader that a text rests on sources which have been replaced since."""
+"""What a reader is told of the sources behind a text: where they are from, and which have been replaced since."""
 
 from collections.abc import Collection
 
+from knowledge.citations import Cited
 from knowledge.models import Source
 from knowledge.wording import ENGLISH, Wording
 
 MOST_NAMED = 10
+
+
+def urls_of(cited: Cited) -> dict[str, str]:
+    """For an export: the address of each source that it cites, by id."""
+    return {str(pk): url for pk, url in Source.objects.filter(id__in=cited.source_ids).values_list("id", "url")}
 
 
 def replaced_among(source_ids: Collection[str]) -> list[Source]:

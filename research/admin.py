@@ -7,16 +7,18 @@ from research import actions
 from research.models import Cell, Report, ResearchSession, ResearchStep, Suggestion
 
 
+class ControllingAdmin(ReadOnlyAdmin):
+    def has_control_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("engine.change_run")
+
+
 @admin.register(ResearchSession)
-class ResearchSessionAdmin(ReadOnlyAdmin):
+class ResearchSessionAdmin(ControllingAdmin):
     list_display = ("question", "run", "run__status", "batch", "stage", "revision")
     list_filter = ("run__status", "stage", "verify", "web_search")
     search_fields = ("question", "batch__name", "run__owner__username")
     extra_fields = ("plan", "result")
     actions = ["refresh"]
-
-    def has_control_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("engine.change_run")
 
     @admin.action(permissions=["control"], description="Take in the new and replaced sources of selected sessions")
     def refresh(self, request: HttpRequest, queryset: QuerySet) -> None:
@@ -33,7 +35,7 @@ def _refresh(session: ResearchSession) -> None:
     actions.refresh_research(session=session, user=session.run.owner)
 
 
-class CellAdmin(ReadOnlyAdmin):
+class CellAdmin(ControllingAdmin):
     actions = ["rerun"]
     list_defer = ("artifact__content", "artifact__data")
     list_filter = ("pinned", ("error", admin.EmptyFieldListFilter), "session__run__status")
@@ -47,9 +49,6 @@ class CellAdmin(ReadOnlyAdmin):
 
     def citations(self, cell: Cell) -> str:
         return block(cell.cited.citations)
-
-    def has_control_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("engine.change_run")
 
     @admin.action(permissions=["control"], description="Rerun selected %(verbose_name_plural)s, even if pinned")
     def rerun(self, request: HttpRequest, queryset: QuerySet) -> None:

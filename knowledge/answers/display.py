@@ -3,9 +3,10 @@
 from engine.errors import Conflict
 from knowledge.answers.subjects import subject_for
 from knowledge.citations.exports import Export
-from knowledge.models import Answer, Source
+from knowledge.models import Answer
 from knowledge.reading import Shelf
 from knowledge.reading.coverage import Coverage
+from knowledge.versions import urls_of
 from knowledge.wording import wording_for
 
 
@@ -24,7 +25,5 @@ def export_of(answer: Answer) -> Export:
     if answer.written is None:
         raise Conflict(f"There is no answer yet: it is {answer.run.status}.")
     wording = wording_for(answer.question)
-    sources = Source.objects.filter(id__in={citation["source_id"] for citation in answer.citations})
-    urls = {str(source_id): url for source_id, url in sources.values_list("id", "url")}
     cited = coverage_of(answer).stated_after(answer.cited, wording)
-    return Export(answer.question, cited, wording, urls, [wording.cut] if answer.cut else [])
+    return Export(answer.question, cited, wording, urls_of(cited), [wording.cut] if answer.cut else [])

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from knowledge.access import ANSWERS, BATCHES
+from knowledge.access import ANSWERS, chosen_batch
 from knowledge.answers.actions import earlier_than
 from knowledge.answers.display import coverage_of
 from knowledge.models import Answer, Source
@@ -34,10 +34,7 @@ register_kind(
 
 @page
 def new_answer(request: PageRequest) -> HttpResponse:
-    try:
-        batch = BATCHES.find(request.user, UUID(request.GET.get("batch", "")), Verb.VIEW)
-    except ValueError:
-        batch = None
+    batch = chosen_batch(request.user, request.GET.get("batch", ""))
     return render(request, "knowledge/new_answer.html", {"batch": batch})
 
 

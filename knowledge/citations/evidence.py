@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Protocol
+from typing import Protocol
 
 from engine.text.tokens import estimate_tokens
 from knowledge.citations.marks import cite, mark, unmarked
@@ -48,15 +48,6 @@ class Evidence:
     @property
     def listed(self) -> set[int]:
         return {self._numbers[quote] for quote in self._listed}
-
-    @classmethod
-    def from_citations(cls, citations: Iterable[Mapping[str, Any]]) -> "Evidence":
-        return cls(Cited.from_citations("", citations).quotes)
-
-    @property
-    def citations(self) -> list[dict[str, Any]]:
-        """As JSON, to store."""
-        return Cited("", self.quotes).citations
 
     def cite(self, text: str) -> Cited:
         return cite(text, self.quotes)

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import count
 
-from knowledge.citations.text import CODE, Cited, Quote
+from knowledge.citations.text import CODE, Cited, Quote, free_markers
 
 LONGEST_RANGE = 20
 # Models also write [cite: 1, 2], [cite 1-3], [citation:1], [^cite_1], [cite:1, p. 4], \[cite:1\] and 【cite：1†L5】.
@@ -28,10 +27,7 @@ def mark(*numbers: int) -> str:
 
 
 def cite(text: str, shown: Mapping[int, Quote]) -> Cited:
-    """A model's text with a marker in the place of each mark. A mark for a sentence that it was not shown goes.
-
-    Markers count up from 1, and skip each number that the text itself has in brackets, as in argv[1].
-    """
+    """A model's text with a marker in the place of each mark. A mark for a sentence that it was not shown goes."""
 
     def cited_by(run: re.Match[str]) -> list[Quote]:
         return list(dict.fromkeys(shown[number] for number in numbers_in(run["marks"] or "") if number in shown))
@@ -39,8 +35,7 @@ def cite(text: str, shown: Mapping[int, Quote]) -> Cited:
     text = without_bounds(text)
     # First, since dropping the mark from "[1[cite:99]]" leaves a number in brackets.
     text = _RUN.sub(lambda run: run[0] if run["code"] or cited_by(run) else "", text)
-    taken = {int(number) for number in re.findall(r"\[(\d{1,9})\]", text)}
-    free = (number for number in count(1) if number not in taken)
+    free = free_markers(text)
     markers: dict[Quote, int] = {}
 
     def replace(run: re.Match[str]) -> str:

@@ -1,8 +1,9 @@
 """Cited text as it is stored and as people type it. A number in brackets is a marker only if a quote has it."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any
 
 from markdown_it.tree import SyntaxTreeNode
@@ -80,6 +81,10 @@ class Cited:
         return [{"marker": marker, **quote.to_json()} for marker, quote in sorted(self.quotes.items())]
 
     @property
+    def markers(self) -> dict[Quote, int]:
+        return {quote: marker for marker, quote in self.quotes.items()}
+
+    @property
     def source_ids(self) -> set[str]:
         return {source_id for quote in self.quotes.values() for source_id in quote.source_ids}
 
@@ -87,6 +92,11 @@ class Cited:
         """A person's version, word for word. It keeps the quotes whose markers it still has."""
         kept = {int(found["marker"]) for found in _MARKER.finditer(text) if found["marker"]}
         return Cited(text, {marker: quote for marker, quote in self.quotes.items() if marker in kept})
+
+    def numbered_as(self, other: "Cited") -> str:
+        """The text with the markers that its quotes have in the other."""
+        markers = other.markers
+        return self.replace_markers(lambda marker: f"[{markers[self.quotes[marker]]}]")
 
     def replace_markers(self, replacement: Callable[[int], str]) -> str:
         """The text with each marker replaced. Code, and numbers that cite nothing, stay as they are."""
@@ -96,6 +106,12 @@ class Cited:
             return replacement(marker) if marker in self.quotes else found[0]
 
         return _MARKER.sub(replace, self.text)
+
+
+def free_markers(text: str) -> Iterator[int]:
+    """From 1, without each number that the text has in brackets, as in argv[1]."""
+    taken = set(map(int, re.findall(r"\[(\d{1,9})\]", text)))
+    return (number for number in count(1) if number not in taken)
 
 
 def readable(markdown: str) -> str:

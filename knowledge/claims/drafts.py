@@ -45,7 +45,7 @@ class Draft:
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Draft":
         claims = [Claim(**claim) for claim in data["claims"]]
-        return cls(**{**data, "claims": claims, "shown": Evidence.from_citations(data["shown"]).quotes})
+        return cls(**{**data, "claims": claims, "shown": Cited.from_citations("", data["shown"]).quotes})
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"shown": Cited("", self.shown).citations}
@@ -105,7 +105,7 @@ class Draft:
 
     def records(self, cited: Cited) -> list[dict[str, Any]]:
         """The claims as the API shows them, with the markers that they have in the stored text."""
-        markers = {quote: marker for marker, quote in cited.quotes.items()}
+        markers = cited.markers
         return [
             {
                 "text": plain(claim.text),
@@ -169,9 +169,7 @@ def with_doubts(question: str, cited: Cited) -> Cited:
         return cited
     claims = split(cited.replace_markers(mark))
     draft = Draft(question, dict(cited.quotes), *claims, must_cite=False, proposes=True)
-    labelled = draft.cited()
-    markers = {quote: marker for marker, quote in cited.quotes.items()}
-    return Cited(labelled.replace_markers(lambda marker: f"[{markers[labelled.quotes[marker]]}]"), cited.quotes)
+    return Cited(draft.cited().numbered_as(cited), cited.quotes)
 
 
 def _kind(text: str) -> str:

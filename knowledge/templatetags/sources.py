@@ -1,13 +1,11 @@
 """The part of a start form that chooses its documents."""
 
 from typing import Any
-from uuid import UUID
 
 from django import template
 
-from knowledge.access import BATCHES
+from knowledge.access import BATCHES, chosen_batch
 from knowledge.pages import sources_context
-from web.access import Verb
 
 MOST_BATCHES = 200
 
@@ -18,10 +16,7 @@ register = template.Library()
 def source_picker(context: Any, form_id: str, required: bool = False) -> dict[str, Any]:
     """Put it outside the form, and `knowledge/head.html` in the page's head. It adds `batch_id` to what is sent."""
     request = context["request"]
-    try:
-        batch = BATCHES.find(request.user, UUID(request.GET.get("batch", "")), Verb.VIEW)
-    except ValueError:
-        batch = None
+    batch = chosen_batch(request.user, request.GET.get("batch", ""))
     recent = list(BATCHES.visible_to(request.user).order_by("-id")[:MOST_BATCHES])
     batches = [batch, *recent] if batch and batch not in recent else recent
     own = {"request": request, "form_id": form_id, "required": required, "batches": batches}

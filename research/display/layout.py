@@ -16,7 +16,7 @@ Slot = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Graph:
+class Diagram:
     nodes: list[tuple[Shown, int, int]]  # With the top left corner.
     edges: list[str]  # SVG paths.
     width: int
@@ -25,7 +25,7 @@ class Graph:
     node_height: int = HEIGHT
 
 
-def lay_out(steps: list[Shown], report: Shown) -> Graph:
+def lay_out(steps: list[Shown], report: Shown) -> Diagram:
     shown = {step.step_id: step for step in steps if step.step_id is not None}
     needs = {step_id: step.depends_on for step_id, step in shown.items()}
     ordered = [*order(needs), REPORT]
@@ -52,7 +52,7 @@ def lay_out(steps: list[Shown], report: Shown) -> Graph:
         for before in sorted(befores)
     ]
     bottom = max(middle[slot] + _height(slot, column) // 2 for slot in feeds) + ROW_GAP // 2
-    return Graph(nodes, edges, _left(column[REPORT]) + WIDTH, bottom)
+    return Diagram(nodes, edges, _left(column[REPORT]) + WIDTH, bottom)
 
 
 def _middles(feeds: dict[Slot, set[Slot]], column: dict[int, int]) -> dict[Slot, int]:

@@ -3,9 +3,9 @@ from typing import Any
 from rest_framework import serializers
 
 from engine.models import Status
+from knowledge.answers.serializers import PROGRESS
 from research import limits
 from research.serializers.fields import (
-    PROGRESS,
     PlannedStepSerializer,
     columns_field,
     inputs_field,

@@ -7,7 +7,6 @@ from research.sheet.columns import TYPES
 from web.api.serializers import BoundedList, ClosedSerializer
 
 CELL_STATUSES = ["pending", "stale", "running", "completed", "failed"]
-PROGRESS = ["queued", "running", "completed", "failed"]
 
 
 def step_id_field(**options: Any) -> serializers.IntegerField:

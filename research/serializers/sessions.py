@@ -4,7 +4,7 @@ from typing import Any
 from rest_framework import serializers
 
 from engine.models import Run
-from knowledge.answers.serializers import AnswersField, FollowUpSerializer
+from knowledge.answers.serializers import PROGRESS, AnswersField, FollowUpSerializer
 from knowledge.citations.serializers import CitationSerializer
 from knowledge.claims.serializers import ClaimSerializer
 from knowledge.reading.serializers import CoverageSerializer, coverage_field
@@ -13,7 +13,7 @@ from knowledge.versions import replaced_among
 from research import limits
 from research.coverage import coverage_of
 from research.models import KIND, PHASES, Cell, Suggestion
-from research.serializers.fields import CELL_STATUSES, PROGRESS, PlannedStepSerializer, columns_field, step_ids
+from research.serializers.fields import CELL_STATUSES, PlannedStepSerializer, columns_field, step_ids
 from research.serializers.follow_ups import SuggestionSerializer
 from research.sheet import Sheet, Stage
 from web.api.serializers import BoundedList, ClosedSerializer, RunSerializer, StartSerializer, model_field, shows

@@ -17,7 +17,7 @@ ALIKE = 0.5  # Of the words of an old claim and a new one, with their quotes, fo
 
 
 @dataclass(frozen=True)
-class Said:
+class Statement:
     text: str
     citations: list[dict[str, Any]]
 
@@ -62,15 +62,15 @@ def end_refresh(sheet: Sheet) -> None:
     emit(sheet.run, ResearchRefreshed(summary, count, artifact))
 
 
-def _said(findings: Artifact) -> list[Said]:
+def _said(findings: Artifact) -> list[Statement]:
     citations = {citation["marker"]: citation for citation in findings.data["citations"]}
     claims = findings.data.get("claims") or [
         {"text": citation["quote"], "markers": [marker]} for marker, citation in citations.items()
     ]
-    return [Said(claim["text"], [citations[marker] for marker in claim["markers"]]) for claim in claims]
+    return [Statement(claim["text"], [citations[marker] for marker in claim["markers"]]) for claim in claims]
 
 
-def _pairs(before: list[Said], after: list[Said]) -> Iterator[tuple[Said | None, Said | None]]:
+def _pairs(before: list[Statement], after: list[Statement]) -> Iterator[tuple[Statement | None, Statement | None]]:
     """The claims that lost a quote, each with the one that took its place, and then the others that gained one."""
     old_quotes, new_quotes = ({quote for said in side for quote in said.quotes} for side in (before, after))
     gone = [said for said in before if not said.quotes <= new_quotes]

@@ -41,7 +41,7 @@ class Grid:
         if len(self.rows) > limits.SHOWN_ROWS:
             lines += ["", wording.first_rows.format(limits.SHOWN_ROWS, len(self.rows))]
         cited = evidence.cite("\n".join(lines))
-        markers = {quote: marker for marker, quote in cited.quotes.items()}
+        markers = cited.markers
         unjudged = {"kind": "fact", "support": None, "reason": None}
         return cited, [{"text": text, "markers": [markers[q] for q in quotes]} | unjudged for text, quotes in found]
 

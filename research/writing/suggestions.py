@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
-from knowledge.citations import Cited, Evidence, mark, unmarked
+from knowledge.citations import Cited, Evidence, cite, mark, unmarked
 from knowledge.citations.text import CODE
 from knowledge.claims.drafts import Draft
 
@@ -38,7 +38,5 @@ def replacement_of(draft: Draft, selected: str) -> Cited:
     def escape(found: re.Match[str]) -> str:
         return rf"\[{found['number']}\]" if int(found["number"] or -1) in draft.shown else found[0]
 
-    markers = {quote: marker for marker, quote in draft.shown.items()}
-    cited = Evidence(draft.shown).cite(_NUMBER_IN_BRACKETS.sub(escape, draft.marked()))
-    text = cited.replace_markers(lambda marker: f"[{markers[cited.quotes[marker]]}]")
-    return Cited("", draft.shown).rewritten(selected.replace(selected.strip(), text, 1))
+    cited, document = cite(_NUMBER_IN_BRACKETS.sub(escape, draft.marked()), draft.shown), Cited("", draft.shown)
+    return document.rewritten(selected.replace(selected.strip(), cited.numbered_as(document), 1))

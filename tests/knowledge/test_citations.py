@@ -90,7 +90,7 @@ def test_sentences_stand_under_their_source_in_its_order_with_gaps_marked():
         "Source: Title\n[cite:1] Sentence 4.\n[cite:2] Sentence 5.\n[…]\n[cite:3] Sentence 6.\n\n"
         "Source: Nile (cite:1), under “Summer”, page 3\n[cite:4] It floods (cite:2) [7]."
     )
-    later = Evidence.from_citations(evidence.citations)
+    later = Evidence(evidence.quotes)
     assert later.show([passage(SHOWN[5], SHOWN[6])], 1000).text == "Source: Title\n[cite:5] Sentence 6."
     assert later.cite("Wet [cite:4].").citations[0]["section"] == "Summer"
 
