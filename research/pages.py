@@ -26,6 +26,7 @@ from web.shell import PageRequest, list_page, page, paged
 
 VIEWS = ("plan", "report", "questions", "sources")
 VERSIONS_PER_PAGE = 10
+FEW_STEPS = 8  # Each editor lists the other steps, so a longer plan's page has only those that were opened.
 PHASE_NAMES = {"plan": "Plan", "step": "Steps", "verify": "Checks", "report": "Report and answers"}
 
 register_kind(
@@ -56,7 +57,7 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
     usual = "report" if sheet.run.status == Status.COMPLETED else "plan"
     has_read = any(step.cell.artifact for step in steps) and not sheet.plan.due
     refresh, new = sheet.session.last_refresh, sheet.new_sources()
-    coverage = coverage_of(sheet)
+    coverage, opened = coverage_of(sheet), request.GET.getlist("edit")
     context = {
         "run": sheet.run,
         "session": sheet.session,
@@ -67,6 +68,7 @@ def research_page(request: PageRequest, session_id: UUID) -> HttpResponse:
         "graph": layout.lay_out(steps, report) if steps else None,
         "answers": answers_of(sheet.run).count(),
         "may_edit": may(request.user, Verb.EDIT, sheet.run),
+        "editors": [step.step_id for step in steps if len(steps) <= FEW_STEPS or str(step.step_id) in opened],
         "new_columns": cells.column_fields(),
         "column_types": cells.COLUMN_TYPES.items(),
         "can_add": len(steps) < limits.PLAN_STEPS,

@@ -1,8 +1,9 @@
 """What a person can do to findings and to the report alike: write them, or have them written again."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Any, Unpack
 
+from engine.errors import BadInput
 from engine.events import emit
 from knowledge.citations import Cited
 from knowledge.claims.drafts import written_claims
@@ -11,7 +12,7 @@ from research.actions.changes import Edited, Options, change_session, checked, r
 from research.events import ReportReady
 from research.models import Cell, ResearchSession, ResearchStep
 from research.sheet import Sheet
-from research.sheet.pasted import with_pasted
+from research.sheet.pasted import with_named, with_pasted
 from web.models import User
 
 PASTED_VERSIONS = 10  # A sentence may also come from its history.
@@ -63,6 +64,7 @@ def write_cell(sheet: Sheet, cell: Cell, text: str, field: str, version: int | N
     others = [other.cited for other in sheet.cells]
     others += [sheet.at(cell, number)[0] for number in range(cell.version - 1, 0, -1)[:PASTED_VERSIONS]]
     cited = with_pasted(seen, checked(text, field, limits.WRITTEN_CHARACTERS), others)
+    cited = with_named(cited, cache(partial(_named_text, sheet, field)))
     notes: dict[str, Any] = {name: earlier[name] for name in ("sources", "searches", "read") if name in earlier}
     notes["claims"] = written_claims(sheet.session.question, cited, earlier.get("claims", ()))
     if isinstance(cell, ResearchStep):
@@ -75,6 +77,12 @@ def write_cell(sheet: Sheet, cell: Cell, text: str, field: str, version: int | N
     if inputs != sheet.inputs(cell) and (inputs or is_overtaken):
         notes |= {"basis": inputs or earlier.get("basis", ""), "heard": earlier.get("heard", 0)}
     pin(sheet, cell, cited, notes)
+
+
+def _named_text(sheet: Sheet, field: str, step_id: int | None, version: int | None) -> Cited:
+    if step_id is not None and step_id not in sheet.steps:
+        raise BadInput(f"A marker names step {step_id}, which is not in the plan.", field=field)
+    return sheet.at(sheet.cell(step_id), version)[0]
 
 
 def pin(sheet: Sheet, cell: Cell, cited: Cited, notes: dict[str, Any]) -> None:

@@ -1,16 +1,40 @@
 """Each text numbers its own quotes from 1, so a sentence that is pasted from another brings numbers that mislead."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator
 
 from knowledge.citations import Cited, Quote
+from knowledge.citations.text import CODE, free_markers
 from knowledge.sentences import sentences
 
 ALIKE = 0.6  # The share of two sentences' words that both must have.
 SHORT_WORD = 3  # Such as "the", which tells no sentence from another.
 SENTENCE_CHARACTERS = 600
 _WORD = re.compile(r"[\u2e80-\ud7af]|\w+")  # Chinese, Japanese and Korean count by the character.
+_NAMED = re.compile(
+    rf"{CODE}|\[(?:step (?P<step>\d{{1,9}})|report)(?: v(?P<version>\d{{1,9}}))?: (?P<marker>\d{{1,9}})\]", re.MULTILINE
+)
+
+
+def with_named(cited: Cited, text_of: Callable[[int | None, int | None], Cited]) -> Cited:
+    """A marker that names its text, as [step 2: 1] and [report v3: 4] do, becomes one of this text's own.
+
+    `text_of` is given the step, or None for the report, and the version.
+    """
+    quotes, markers, free = dict(cited.quotes), cited.markers, free_markers(cited.text)
+
+    def own(found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        other = text_of(*(int(number) if number else None for number in found.group("step", "version")))
+        if (quote := other.quotes.get(int(found["marker"]))) is None:
+            return rf"\[{found['marker']}\]"  # It was no marker there, so it must not be one here.
+        if quote not in markers:
+            markers[quote] = next(free)
+            quotes[markers[quote]] = quote
+        return f"[{markers[quote]}]"
+
+    return Cited(_NAMED.sub(own, cited.text), quotes)
 
 
 def with_pasted(own: Cited, text: str, others: Iterable[Cited]) -> Cited:
@@ -23,13 +47,12 @@ def with_pasted(own: Cited, text: str, others: Iterable[Cited]) -> Cited:
         for marker, words in _markers(cited):
             known.setdefault(marker, []).append((words, cited.quotes[marker]))
     typed, quotes = Cited(text, {marker: found[0][1] for marker, found in known.items()}), dict(own.quotes)
-    taken = {*quotes, *map(int, re.findall(r"\[(\d{1,9})\]", text))}
-    free = (number for number in count(1) if number not in taken)
+    free = (number for number in free_markers(text) if number not in own.quotes)
 
     # One that cites nothing here must not come to, by way of a pasted one with its number.
     meant = [(marker, _meant(known[marker], words) or own.quotes.get(marker)) for marker, words in _markers(typed)]
     plain = {marker for marker, quote in meant if quote is None}
-    markers, numbers = {quote: marker for marker, quote in quotes.items()}, []
+    markers, numbers = own.markers, []
     for marker, quote in meant:
         if quote is not None and quote not in markers:
             markers[quote] = next(free) if marker in quotes or marker in plain else marker

@@ -115,6 +115,41 @@ def test_research_goes_from_dropped_files_to_a_cited_report(page, model):
     expect(page.locator("#quote")).to_be_in_viewport()
 
 
+def test_a_pasted_sentence_keeps_its_quote_in_wholly_other_words(page, research):
+    page.locator("#findings-2 li").select_text()
+    page.keyboard.press("Control+c")
+    page.locator("#step-1").get_by_text("Edit findings").click()
+    editor = page.locator("#step-1").get_by_role("textbox", name="Findings")
+    editor.press("Control+a")
+    editor.press("Control+v")
+    expect(editor).to_have_value(re.compile(r"\[step 2 v1: 1\]"))
+    editor.fill(re.sub(r".*(?=\[)", "Boats, in short. ", editor.input_value()))
+    button(page.locator("#rewrite-1"), "See what would rerun").click()
+    confirm(page, "Step 3")
+    expect_graph(page, step1="Pinned", step3="Done", report="Done")
+    assert research.step(1)["citations"] == research.step(2)["citations"]
+
+
+def test_a_long_plans_editors_come_when_they_are_opened_and_then_stay(page, api, model):
+    model.script(researcher)
+    research = Research(api, model, plan=[{"step_id": n, "goal": f"Nile {n}"} for n in range(1, 10)])
+    page.goto(f"/research/{research.started['id']}?view=plan")
+    expect(page.locator(".step textarea")).to_have_count(0)
+    page.locator("#step-9").get_by_text("Edit goal").click()
+    goal = page.locator("#step-9").get_by_role("textbox", name="Goal")
+    expect(goal).to_be_focused()
+    goal.fill("Rhine barges")
+    show(page, "Report")
+    show(page, "Plan")
+    page.reload()
+    expect(goal).to_have_value("Rhine barges")
+    page.locator("#step-9").get_by_label("Step 2:").check()
+    button(page.locator("#goal-9"), "See what would rerun").click()
+    confirm(page, "Step 9")
+    expect(page.locator("#findings-9")).to_contain_text("On Rhine barges")
+    assert research.settle()["steps"][8]["depends_on"] == [2]
+
+
 def test_an_edit_is_previewed_and_only_its_steps_run(page, model, research):
     hold = threading.Event()
     model.script(holding("Nile floods", hold))

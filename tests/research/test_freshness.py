@@ -91,6 +91,15 @@ def test_findings_that_are_pasted_into_the_report_keep_their_quotes(research):
     assert report["citations"][marker - 1] | {"marker": 1} == step["citations"][0]
 
 
+def test_a_marker_that_names_its_text_keeps_that_quote_in_any_words(research):
+    own = research.get()["report"]["citations"][0]
+    write_report(research, "Mine. [1] Boats, in short. [step 2: 1][step 2 v1: 1] See [step 2: 9] and `[step 2: 1]`.")
+    report = research.get()["report"]
+    assert report["content"] == r"Mine. [1] Boats, in short. [2][2] See \[9\] and `[step 2: 1]`."
+    assert report["citations"] == [own, research.step(2)["citations"][0] | {"marker": 2}]
+    assert "step 7" in research.edit(1, findings="Boats. [step 7: 1]", expect=400)["error"]["message"]
+
+
 @pytest.mark.parametrize(
     ("typed", "stored", "cites"),
     [

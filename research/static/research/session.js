@@ -4,7 +4,8 @@ import { showConflict } from "../web/js/conflicts.js";
 import { baseOf, currentOf, fieldsOf, keepDraft, savedOf } from "../web/js/drafts.js";
 import { make } from "../web/js/elements.js";
 import { clearErrors, request, showError } from "../web/js/forms.js";
-import { refreshRevision } from "../web/js/page.js";
+import { refresh, refreshRevision, swap } from "../web/js/page.js";
+import "./pasting.js";
 
 const preview = document.getElementById("preview");
 const part = (name) => preview.querySelector(`[data-part=${name}]`);
@@ -132,12 +133,22 @@ document.addEventListener("form:sending", (event) => {
   unsaved.querySelector("textarea").focus();
 });
 
+// A long plan's page has only the editors that its address names, so they outlast a refresh and a reload.
+function loadEditors() {
+  const lacking = document.querySelectorAll("[data-step]:has(.in-place[open] > summary:only-child)");
+  const address = new URL(document.getElementById("page").dataset.source ?? location, location);
+  const steps = [...lacking].map((step) => step.dataset.step).filter((step) => !address.searchParams.has("edit", step));
+  for (const step of steps) address.searchParams.append("edit", step);
+  return steps.length ? swap(address) : refresh();
+}
+
 // An editor takes the place of the text that opened it, so the focus has to follow.
 document.addEventListener(
   "toggle",
-  ({ target }) => {
+  async ({ target }) => {
     if (!target.matches(".in-place")) return;
-    if (target.open) target.querySelector("textarea").focus();
+    if (target.open && !target.querySelector("form")) await loadEditors();
+    if (target.open) target.querySelector("textarea")?.focus();
     else if (document.activeElement === document.body || target.contains(document.activeElement)) {
       target.querySelector("summary").focus({ preventScroll: true });
     }
