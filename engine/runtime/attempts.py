@@ -6,8 +6,8 @@ import inspect
 import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from django.db import InterfaceError, OperationalError
@@ -21,6 +21,7 @@ from engine.models import PendingStep, Reservation, Run, Status, StepExecutionLo
 from engine.offered_models import find_model, not_offered
 from engine.prompts import Prompt
 from engine.runtime import threads
+from engine.runtime.crash_loops import SUSPECT_CRASHES, InThread
 from engine.runtime.effects import Overtaken, perform_effect
 from engine.steering import Remark, room_for, with_remarks
 from engine.store.doorbell import doorbell
@@ -87,7 +88,7 @@ class Attempt:
     async def perform(
         self,
         reserve: Callable[["Attempt"], Awaitable[bool]],
-        own_code: Callable[[], AbstractAsyncContextManager[None]],
+        own_code: Callable[[InThread[Any], Callable[[], Any]], Awaitable[Any]],
     ) -> None:
         """Never raises: the driver commits whatever became of it."""
         started, self._own_code = time.monotonic(), own_code
@@ -128,15 +129,15 @@ class Attempt:
             logger.error("Step %s failed.", self.step.step_id, exc_info=error)
 
     async def _run(self, function: Callable[..., T], *args: Any) -> T:
-        async with self._own_code():
-            return function(*args) if self.step.quick else await threads.work(function, *args)
+        if self.step.quick and self.run.crashes < SUSPECT_CRASHES:
+            return function(*args)
+        return await self._own_code(threads.work, partial(function, *args))
 
     async def _work(self, work: Work) -> None:
         if inspect.iscoroutinefunction(work.do):
             self.value = await work.do()
-            return
-        async with self._own_code():
-            self.value = await threads.slow(work.do)
+        else:
+            self.value = await self._own_code(threads.slow, work.do)
 
     def _mark_sent(self) -> None:
         self.sent = True

@@ -191,8 +191,7 @@ class Driver:
 
         while True:
             try:
-                async with self.lease.own_code():
-                    return await _persist(in_one_hop)
+                return await self.lease.own_code(_persist, in_one_hop)
             except (LeaseLost, DatabaseAway):
                 raise
             except Exception as error:

@@ -1,10 +1,11 @@
 """A driver's hold on one run: everything that it does in the database. One thread at a time calls these."""
 
 import logging
-from collections.abc import Collection, Iterator
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext
+from collections.abc import Awaitable, Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import TypeVar
 from uuid import UUID
 
 from django.conf import settings
@@ -18,7 +19,7 @@ from engine.models import Outcome, PauseReason, PendingStep, Run, Status, StepEx
 from engine.runtime import outcomes
 from engine.runtime.attempts import Attempt
 from engine.runtime.children import Children
-from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, watch
+from engine.runtime.crash_loops import MAX_CRASHES, SUSPECT_CRASHES, InThread, watched
 from engine.runtime.pace import Pace
 from engine.steering import Remark, remarks_to
 from engine.store import family_budget
@@ -32,6 +33,7 @@ from engine.workflow import Ask, End, Next, Pause, Step, Workflow, load_workflow
 
 KNOWN_BLOBS = 200  # Texts of earlier prompts that are kept in memory, to spare looking them up.
 
+T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
@@ -100,9 +102,11 @@ class Lease:
         write_runs(runs, locked=True)
         return [cls(run) for run in runs if run.status == Status.RUNNING]
 
-    def own_code(self) -> AbstractAsyncContextManager[None]:
-        """For the event loop to hold around any of the workflow's code."""
-        return watch(self.run.id, self.epoch, self._crashes) if self.run.crashes >= SUSPECT_CRASHES else nullcontext()
+    def own_code(self, in_thread: InThread[T], function: Callable[[], T]) -> Awaitable[T]:
+        """How the event loop runs any of the workflow's code."""
+        if self.run.crashes < SUSPECT_CRASHES:
+            return in_thread(function)
+        return watched(self.run.id, self.epoch, self._crashes, in_thread, function)
 
     @contextmanager
     def _locked(self, *, load: bool = True) -> Iterator[None]:
