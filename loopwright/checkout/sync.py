@@ -6,6 +6,7 @@ import os
 import stat
 import zipfile
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from loopwright.checkout.listings import Files, Listings
@@ -78,23 +79,33 @@ def catch_up(listings: Listings, version: Generation) -> Generation:
 
 def survey(listings: Listings, theirs: Files) -> Survey:
     tree = listings.tree
-    tracked, untracked = tree.tracked(), tree.untracked()
-    if len(paths := [*tracked, *untracked]) > MAX_FILES:
-        raise WrongUse(f"{tree.root} has {len(paths):,} files, and a project holds up to {MAX_FILES:,}.")
     gone, differing, held_back, size = dict(theirs), {}, {}, 0
-    for path, file in sendables(tree, paths, theirs, listings):
-        if isinstance(file, str):
-            held_back[path] = file
-        elif file:
-            gone.pop(path, None)
-            size += file.size if isinstance(file, FileEntry) else len(file.data)
-            if isinstance(file, File):
-                differing[path] = file
-        if size > MAX_BYTES:
-            raise WrongUse(f"{tree.root} has over {MAX_BYTES // 2**20} MB of files, the most that a project holds.")
+    with ThreadPoolExecutor(1) as pool:
+        others = pool.submit(tree.untracked)  # Git walks every folder while the tracked files are looked at.
+        for paths in _counted(tree, others):
+            for path, file in sendables(tree, paths, theirs, listings):
+                if isinstance(file, str):
+                    held_back[path] = file
+                elif file:
+                    gone.pop(path, None)
+                    size += file.size if isinstance(file, FileEntry) else len(file.data)
+                    if isinstance(file, File):
+                        differing[path] = file
+                if size > MAX_BYTES:
+                    most = f"{MAX_BYTES // 2**20} MB"
+                    raise WrongUse(f"{tree.root} has over {most} of files, the most that a project holds.")
     # In a plain folder nothing is tracked, so that says nothing of a file.
-    untracked = [path for path in untracked if tree.is_git and path not in held_back]
+    untracked = [path for path in others.result() if tree.is_git and path not in held_back]
     return Survey(differing, list(gone), untracked, held_back)
+
+
+def _counted(tree: Tree, untracked: Future[list[str]]) -> Iterator[list[str]]:
+    """The tracked paths, and then the others."""
+    if len(tracked := tree.tracked()) <= MAX_FILES:
+        yield tracked
+    if (count := len(tracked) + len(untracked.result())) > MAX_FILES:
+        raise WrongUse(f"{tree.root} has {count:,} files, and a project holds up to {MAX_FILES:,}.")
+    yield untracked.result()
 
 
 def _send(listings: Listings, version: Generation | None, found: Survey | None = None, **fields: str) -> Synced:
