@@ -126,8 +126,11 @@ def whole_project(files: Snapshot, wanted: Sequence[Read], tokens: int) -> Conte
     """If all of it fits."""
     facts = facts_of(files)
     visible = [path for path, item in facts.items() if not item.hidden]
-    tokens -= sum(_framed(path, facts[path].tokens) for path in visible)
-    if tokens < 0 or estimate_tokens(tree := file_tree(facts, visible, sys.maxsize)) > tokens:
+    for path in visible:
+        tokens -= _framed(path, facts[path].tokens)
+        if tokens < 0:
+            return None
+    if estimate_tokens(tree := file_tree(facts, visible, sys.maxsize)) > tokens:
         return None
     parts = [Part(path, "whole", file.text or "") for path, file in files.read_many(visible)]
     return Context(tree, len(files), not files.withheld, parts, _notes_on(wanted, facts))

@@ -27,7 +27,8 @@ from tests.support.deployment import PROVIDER_VARIABLES, ROOT
 from tests.support.model_server import ModelServer, Refusal
 from tests.terminal.checkouts import GIT, repository
 
-SMALL, MEDIUM, LARGE = 553, 3_662, 29_296
+SMALL, MEDIUM = 553, 3_662  # Beside the peers.
+TENTH, LARGE = 3_000, 30_000
 REQUEST = "Raise the rate in rate.py"
 STEPS = 20
 STEP = "echo '# A step.' >> rate.py"
@@ -40,7 +41,8 @@ class Tool:
     def __init__(self, program, model, checkout, folder):
         self.program, self.model, self.rate = program, model, 0
         self.root, self.home = folder / self.name / "checkout", folder / self.name / "home"
-        shutil.copytree(checkout, self.root)
+        self.home.mkdir(parents=True)
+        subprocess.run(["cp", "-a", checkout, self.root], check=True)
         self.variables = {name: value for name, value in os.environ.items() if not name.startswith(PROVIDER_VARIABLES)}
         self.variables |= GIT | {"HOME": str(self.home), "OPENAI_API_KEY": "sk-scripted-key"}
         self.variables |= {"OPENAI_BASE_URL": f"{model.url}/v1", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
@@ -167,11 +169,12 @@ def told(times, form=".2f", unit="s"):
 def time_changes(tools, rounds):
     """Gives the median of Loopwright's later changes."""
     times = defaultdict(lambda: defaultdict(list))
-    for _ in range(rounds):
-        for tool in tools:
+    for number in range(rounds):
+        # mini-swe-agent keeps nothing, so its first change is like any other.
+        for tool in [tool for tool in tools if number == 0 or tool.name != Mini.name]:
             tool.forget()
             times["The first change"][tool.name].append(tool.raise_rate())
-    for _ in range(max(rounds, 3)):
+    for _ in range(3 if len(tools) > 1 else 5):
         for tool in tools:
             times["A later change"][tool.name].append(tool.raise_rate())
     for kind, by_tool in times.items():
@@ -204,23 +207,19 @@ def time_other_commands(ours, rounds):
     (flow := ours.home / "echo.yaml").write_text(FLOW)
     for words in (["--help"], ["log"], ["ask", "Where is the rate set?"], ["play", flow, "Rates"]):
         print(f"  {words[0]}: {told([ours.run(*words) for _ in range(rounds)])}")
-
-    def with_no_server():
-        ours.run("stop")
-        return ours.raise_rate()
-
     (ours.root / "rate.py").write_text(f"RATE = {ours.rate}\n")
-    print(f"  A change once the server has ended: {told([with_no_server() for _ in range(rounds)])}")
+    ours.run("stop")
+    print(f"  A change once the server has ended: {told([ours.raise_rate()])}")
 
 
 def measure(options, model, count, folder):
     print(f"{count:,} files")
-    checkout, is_large = checkout_of(count, folder / "original"), count > MEDIUM
+    checkout, is_alone = checkout_of(count, folder / "original"), count in (TENTH, LARGE)
     ours = Loopwright([sys.executable, ROOT / "manage.py"], model, checkout, folder)
-    peers = [] if is_large else [(Aider, options.aider), (Mini, options.mini)]
+    peers = [] if is_alone else [(Aider, options.aider), (Mini, options.mini)]
     tools = [ours, *(kind([program], model, checkout, folder) for kind, program in peers if program)]
     try:
-        later = time_changes(tools, 1 if is_large else options.rounds)
+        later = time_changes(tools, 1 if is_alone else options.rounds)
         if count == MEDIUM:
             time_shell_steps(ours, options.rounds)
             time_other_commands(ours, options.rounds)
@@ -233,7 +232,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--aider", type=os.path.abspath, help="its program, in an environment of its own")
     parser.add_argument("--mini", type=os.path.abspath, help="mini-swe-agent's program")
-    parser.add_argument("--files", type=int, nargs="+", default=[SMALL, MEDIUM, LARGE])
+    parser.add_argument("--files", type=int, nargs="+", default=[SMALL, MEDIUM, TENTH, LARGE])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
     if (options.aider or options.mini) and Path("/proc/net/route").read_text().count("\n") > 1:
@@ -245,8 +244,8 @@ def main():
     for count in options.files:
         with tempfile.TemporaryDirectory() as scratch:
             later[count] = measure(options, model, count, Path(scratch))
-    if MEDIUM in later and LARGE in later:
-        print(f"A later change on {LARGE:,} files takes {later[LARGE] / later[MEDIUM]:.1f}× that on {MEDIUM:,}.")
+    if TENTH in later and LARGE in later:
+        print(f"A later change on {LARGE:,} files takes {later[LARGE] / later[TENTH]:.1f}× that on {TENTH:,}.")
     model.stop()
 
 
