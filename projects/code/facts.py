@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import cache, partial
 from typing import NamedTuple
@@ -139,9 +140,11 @@ def _study_apart(snapshot: Snapshot, sizes: Mapping[str, int], close: Collection
 
 
 def _in_a_process(files: list[tuple[str, File, bool]]) -> dict[str, Facts]:
-    call = partial(study_pickled, files)
-    # No project is refused because a process passed its limits.
-    return pickle.loads(call_apart(call, HELPER_MEMORY, HELPER_SECONDS) or call())
+    """Or in this one, if the system refuses another or that passes its limits."""
+    call, answer = partial(study_pickled, files), None
+    with suppress(OSError):
+        answer = call_apart(call, HELPER_MEMORY, HELPER_SECONDS)
+    return pickle.loads(answer or call())
 
 
 def resolver_of(snapshot: Snapshot) -> Resolver:

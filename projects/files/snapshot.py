@@ -79,7 +79,7 @@ class Snapshot:
             return self
         written = {path: file for path, file in changes.items() if file is not None}
         held = {file.entry.sha256: file.data for file in written.values()}
-        entries = with_entries(self.entries, {path: file and file.entry for path, file in changes.items()})
+        entries = with_entries(self.entries, {path: file.entry if file else None for path, file in changes.items()})
 
         def load(hashes: Collection[str]) -> Mapping[str, bytes]:
             stored = [sha256 for sha256 in hashes if sha256 not in held]
