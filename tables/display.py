@@ -125,8 +125,8 @@ class _Listed(Aggregate):
     template = "%(function)s(CAST(%(expressions)s AS TEXT), ',')"
     output_field = TextField()
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, function="GROUP_CONCAT")
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        return self.as_sql(compiler, connection, function="GROUP_CONCAT", **context)
 
 
 def _values_by_row(table: Table, places: list[Column | str]) -> Iterator[tuple[int, list[Any]]]:
