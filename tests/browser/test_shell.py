@@ -66,10 +66,12 @@ def test_a_password_is_set_used_and_changed(page, api):
     button(page, "Change password").click()
     expect(page.locator("#old-password")).to_contain_text("incorrectly")
     page.get_by_label("Current password").fill(PASSWORD)
+    page.get_by_label("Keep my API tokens").check()
     button(page, "Change password").click()
     expect(page.get_by_text("Your password is set.")).to_be_visible()
     api.user.refresh_from_db()
     assert api.user.check_password(f"{PASSWORD} 2")
+    api.get("/api/runs")
 
 
 def test_a_token_is_shown_once_and_revoked(page, server):

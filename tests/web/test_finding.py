@@ -25,6 +25,7 @@ def test_a_run_is_found_by_the_words_of_its_result_by_those_who_may_see_it(api, 
     assert found(api, "OOLONG über ωmega 100%") == {session["id"]}
     assert found(api, "oolong gauge") == found(api, "1_0") == found(api, "Ü.er") == found(api, "Tea oolong") == set()
     assert found(api, "gauge") == {asked["id"]}
+    api.get(f"/api/runs?text={'a' * 201}", expect=400)
     for run in (plan, research):
         assert run["id"] in found(api, api.get(f"/api/runs/{run['id']}/result")["data"]["content"][:60])
     assert session["id"] in browser_of(server.url, api.user).http.get("/?q=tea+oolong").text

@@ -58,8 +58,9 @@ def share(
     if found == user:
         raise BadInput("It is yours already.", field=field)
     pause_soon()
+    party: dict[str, Any] = {field: found}
     return Share.objects.update_or_create(
-        kind=kind, target_id=thing.pk, **{field: found}, defaults={"owner": user, "role": role, "prompts": prompts}
+        kind=kind, target_id=thing.pk, **party, defaults={"owner": user, "role": role, "prompts": prompts}
     )[0]
 
 
