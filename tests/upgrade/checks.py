@@ -23,14 +23,20 @@ def answer_to(gate):
     return {"decision": "approve"} if "approve" in gate["decisions"] else {"text": "Still here."}
 
 
-def assert_whole_and_finish(deployment, model, shown):
-    """Start the server, read all that was shown before, and take every run to its end."""
+def assert_whole(deployment, model, shown, script=answer):
+    """Start the server, and read all that was shown before, while the model holds its answers back."""
     hold = Event()
-    model.script(lambda request: Answer(answer(request), hold=hold))
+    model.script(lambda request: Answer(script(request), hold=hold))
     api = deployment.start().api()
     for path, before in shown.items():
         assert as_before(show(api, path), before) == before, path
     hold.set()
+
+
+def assert_whole_and_finish(deployment, model, shown):
+    """Then take every run to its end."""
+    assert_whole(deployment, model, shown)
+    api = deployment.api()
 
     unfinished = [run for run in shown["/api/runs"] if run["status"] != "completed"]
     assert {run["kind"] for run in unfinished if run["gate"]} == {"flow", "plan", "generation", "research"}

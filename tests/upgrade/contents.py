@@ -28,7 +28,7 @@ def show_everything(api):
         shown[path] = show(api, path)
         return shown[path]
 
-    for run in visit("/api/runs"):
+    def visit_run(run):
         path = f"/api/runs/{run['id']}"
         steps = [f"/steps/{step['id']}" for step in visit(f"{path}/steps")]
         for part in ("", "/events", "/artifacts", "/gates", *steps):
@@ -40,14 +40,25 @@ def show_everything(api):
         elif run["kind"] == "generation" and shown[path]["version"]:
             for file in visit(f"/api/generations/{run['id']}/files"):
                 visit(f"/api/generations/{run['id']}/files/{file['path']}")
+        elif run["kind"] == "plan":
+            visit(f"/api/plan/{run['id']}/tasks")
+        elif run["kind"] == "table":
+            visit(f"/api/tables/{run['id']}/rows")
+        for child in visit(f"/api/runs?parent={run['id']}"):
+            visit_run(child)
+
+    for run in visit("/api/runs"):
+        visit_run(run)
     for project in visit("/api/projects"):
         visit(f"/api/projects/{project['id']}/versions")
     for batch in visit("/api/batches"):
         for source in visit(f"/api/batches/{batch['id']}/sources"):
-            visit(f"/api/sources/{source['id']}")
+            version = visit(f"/api/sources/{source['id']}")
+            while version["replaces"]:
+                version = visit(f"/api/sources/{version['replaces']}")
             if source["filename"]:
                 visit(f"/api/sources/{source['id']}/original")
-    for path in ("/api/notes", "/api/shares", "/api/webhooks"):
+    for path in ("/api/notes", "/api/shares", "/api/webhooks", "/api/schedules"):
         visit(path)
     return shown
 

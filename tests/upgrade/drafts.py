@@ -1,6 +1,9 @@
 """Generations that are stopped at each of their gates, or at a call that failed. Release 1.0.0 had no checks."""
 
-from tests.projects.client import create, edit_by_hand, iterate, report
+from functools import partial
+
+from tests.projects import client
+from tests.projects.client import PLAIN, create, edit_by_hand, report
 from tests.projects.editing import SHOP, change, whole
 from tests.projects.notes import generate, script
 from tests.support.model_server import Refusal
@@ -8,6 +11,8 @@ from tests.upgrade.stops import CLIENT, LARGE, SANDBOX
 
 STORE, DOWN = change("README.md", "Shop", "Store"), Refusal(401)
 MOVE = "RENAME shop/cart.py -> shop/basket.py"
+# These replies are in the text form.
+iterate = partial(client.iterate, model=PLAIN)
 
 
 def needs(folder):
@@ -30,7 +35,7 @@ def without_checks(api, model):
     model.reply("READ jobs/job7.py:1-2", "READ zoo/pens.py:1990-2002", DOWN)
     yield "second look-up", iterate(api, create(api, LARGE), "Add a constant", "failed")
     script(model, app="```\nsave('a'\n```", repair=DOWN)
-    run = generate(api, "failed")
+    run = generate(api, "failed", model=PLAIN)
     model.reply("I cannot.", "I still cannot.")
     yield "last repair of a new project", api.control(run, "retry", wait=60)
 

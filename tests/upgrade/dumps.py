@@ -1,7 +1,7 @@
 """A dump is one release's database, schema included, with what that release's API showed of it.
 
-At a release, `python -m tests.upgrade.dumps` adds three each for SQLite and PostgreSQL, and keeps the API's schema.
-They have a little of everything, runs that were stopped in mid-work, and drafts. Never remake a released one.
+At a release, `python -m tests.upgrade.dumps` adds four each for SQLite and PostgreSQL, and keeps the API's schema.
+They have a little of everything, runs that were stopped in mid-work, drafts, and extras. Never remake a released one.
 """
 
 import gzip
@@ -18,7 +18,7 @@ import psycopg
 from tests.support.deployment import ROOT, Deployment
 from tests.support.model_server import ModelServer
 from tests.support.servers.services import Postgres, Redis, program
-from tests.upgrade import drafts
+from tests.upgrade import drafts, extras
 from tests.upgrade.contents import fill, offers, show_everything
 from tests.upgrade.stops import Stops, needs
 
@@ -60,7 +60,12 @@ def stopped(deployment, model):
     return Stops(deployment, model, deployment.home).make()
 
 
-KINDS = [("", everything, offers), ("-stopped", stopped, needs), ("-drafts", drafts.drafts, drafts.needs)]
+KINDS = [
+    ("", everything, offers),
+    ("-stopped", stopped, needs),
+    ("-drafts", drafts.drafts, drafts.needs),
+    ("-extras", extras.extras, extras.needs),
+]
 
 
 def make(path, contents, settings, database_url="", redis_url=""):

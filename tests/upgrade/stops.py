@@ -9,12 +9,14 @@ from tests.support import planning, research, stories, tools
 from tests.support.client import eventually
 from tests.support.model_server import Answer
 from tests.support.servers import mcp_server
+from tests.support.toy import children
 
 APP = {"app.py": "X = 1\n"}
 # Too large to be shown whole.
 JOBS = {f"jobs/job{n}.py": "".join(f"def task_{n}_{m}():\n    return {m}\n" for m in range(200)) for n in range(30)}
 LARGE = APP | JOBS | {"zoo/pens.py": "def pens():\n" + "    print('hay')\n" * 2000 + "    return 'an okapi'\n"}
 CLIENT, SANDBOX = ({"command": "true", "runner": runner} for runner in ("client", "sandbox"))
+WITH_TOOLS = "openai:scripted"
 LENGTH = [{"step_id": 1, "goal": "Nile length"}]
 SEARCH = ("search", {"query": "barges"})
 CLAIM = {"claims": [{"text": "The Nile never floods.", "evidence": [1]}]}
@@ -41,12 +43,14 @@ class Stops:
         self._questions()
         self._research()
         self._changes()
+        self._changes_with_tools()
         self._flows()
         self._commands()
         return self.runs
 
     def _keep(self, name, run):
-        self.runs[name] = {"run": self.api.run(run), "steps": self.api.steps(run)}
+        steps = [step for each in (run, *children(self.api, run)) for step in self.api.steps(each)]
+        self.runs[name] = {"run": self.api.run(run), "steps": steps}
 
     def _in_call(self, name, replies, start):
         """The call that follows these replies never ends."""
@@ -56,8 +60,9 @@ class Stops:
         self.model.wait_for(calls + len(replies) + 1, timeout=90)
         self._keep(name, run)
 
-    def _change(self, files=APP, status=None, **fields):
-        return projects.iterate(self.api, projects.create(self.api, files), "Add a constant", status, **fields)
+    def _change(self, files=APP, status=None, model=projects.PLAIN, **fields):
+        parent = projects.create(self.api, files)
+        return projects.iterate(self.api, parent, "Add a constant", status, model=model, **fields)
 
     def _dig(self, wait=None, **fields):
         return research.Research(self.api, self.model, plan=LENGTH, wait=wait, **fields).started
@@ -92,6 +97,7 @@ class Stops:
         api = self.api
         self._in_call("change after a READ", ["READ zoo/pens.py:1990-2002"], lambda: self._change(LARGE))
         question = {"parent_generation_id": projects.create(api, LARGE)["id"], "question": "What is X?"}
+        question["model"] = projects.PLAIN
         self._in_call("answer after a GREP", ["GREP okapi"], lambda: api.post("/api/generations/ask", question))
         self._in_call(
             "change after an ASK",
@@ -106,6 +112,17 @@ class Stops:
             return api.decide(run, result={"exit_code": 1, "output": "E  expected a walrus"}, wait=None)
 
         self._in_call("change in a repair of tests", [whole("drafted.py", "Y = 2\n")], fail_the_tests)
+
+    def _changes_with_tools(self):
+        write = tools.calling(("write", {"path": "drafted.py", "text": "Y = 2\n"}))
+        read = tools.calling(("read", {"path": "zoo/pens.py", "first_line": 1990, "last_line": 2002}))
+        self._in_call("change after a read call", [write, read], lambda: self._change(LARGE, model=WITH_TOOLS))
+
+        def fail_the_tests():
+            run = projects.report(self.api, self._change(status="waiting", model=WITH_TOOLS, checks=CLIENT), 0)
+            return self.api.decide(run, result={"exit_code": 1, "output": "E  expected a walrus"}, wait=None)
+
+        self._in_call("change with tools in a repair of tests", [write, "Done."], fail_the_tests)
 
     def _flows(self):
         api, calls = self.api, self.folder / "calls.txt"

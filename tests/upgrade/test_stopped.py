@@ -31,6 +31,8 @@ LEFT = {
     "change after a refused reply": (1, "NOWHERE = 0"),
     "change in a repair of syntax": (1, "open_bracket"),
     "change in a repair of tests": (1, "expected a walrus"),
+    "change after a read call": (1, "an okapi"),
+    "change with tools in a repair of tests": (1, "expected a walrus"),
     "change after a RUN": (1, "sum-42"),
     "change in a RUN": (1, "first-2", "second-4"),
     "flow after a tool call": (1, "Added done"),
@@ -49,6 +51,7 @@ def finish(api, name, run):
     gates = []
     while (run := api.settle(run))["status"] == "waiting" and run["kind"] != "plan":
         gates.append(run["gate"]["kind"])
+        assert len(gates) < 9, (name, gates)
         # That call would sleep for ten minutes.
         api.decide(run, **{"decision": "reject"} if name == "flow in an approved tool call" else answer_to(run["gate"]))
     assert run["status"] == ("waiting" if name.startswith("waiting") else "completed"), (name, run["error"])
@@ -64,8 +67,9 @@ def test_each_goes_on_and_no_finished_call_is_made_again(path, deploy, model, tm
     api = deployment.start().api()
     runs = {name: stop["run"] for name, stop in dump["shown"].items()}
     gates = {name: finish(api, name, run) for name, run in runs.items()}
-    # Findings that the release wrote have no record of what was read, so nothing is claimed of it.
-    assert api.get(f"/api/research/{runs['research in a question']['id']}")["coverage"] == []
+    # Release 1.1.0 kept no record of what was read, so nothing is claimed of it.
+    research = runs["research in a question"]
+    assert api.get(f"/api/research/{research['id']}")["coverage"] == research.get("coverage", [])
 
     found, wanted = {}, {}
     for name, stop in dump["shown"].items():
