@@ -3,9 +3,11 @@
 import io
 import random
 import zipfile
+from importlib import import_module
 
 import numpy as np
 import pytest
+from django.apps import apps
 
 from engine.models import SpendingCap
 from engine.text.search import Index, Segment, pack, scores
@@ -180,6 +182,13 @@ def test_accents_make_no_difference_to_passages_or_to_lists(local_api):
         assert titles(local_api, batch, typed) == [word]
         assert [source.title for source in Source.objects.filter(holds("title", typed), batch=batch["id"])] == [word]
     assert not Source.objects.filter(holds("title", "c.f[e"), batch=batch["id"]).exists()
+
+
+def test_an_upgrade_indexes_anew_the_passages_that_have_such_letters(local_api):
+    batch = new_batch(local_api, {"Trip": "We went to Łódź."})
+    Shard.objects.filter(index_id=batch["id"]).update(words=pack(["As an earlier release had it."]))
+    import_module("knowledge.migrations.0005_plain_letters").index_anew(apps, None)
+    assert titles(local_api, batch, "lodz") == ["Trip"]
 
 
 def test_a_deleted_batch_leaves_memory_and_storage(local_api, django_capture_on_commit_callbacks):
