@@ -189,7 +189,7 @@ class _Reader:
                 if tag in _BLOCKS:
                     yield from flush()
                 elif style.get("display") in _BOXES or _floats_beside_a_number(element, style, runs):
-                    add(" ")
+                    add(" " if runs else "")
                     boxes.add(element)
                 elif runs and runs[-1].text[-1:].isdigit() and _NUMBER.match(element.text or ""):
                     # A number right after a digit, which the page's layout sets apart from it.

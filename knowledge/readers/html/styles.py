@@ -99,7 +99,7 @@ class _Selector(NamedTuple):
     compiled: Any  # None if its rule holds only on some screens.
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=32)
 def _sheet(text: str, media: str) -> list[tuple[list[_Selector], Declared]]:
     """Kept, since the pages of a manual share their sheets."""
     # The HTML parser leaves XHTML's marks in a sheet, and a prefix in its attribute's name.

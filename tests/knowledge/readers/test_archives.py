@@ -63,14 +63,15 @@ def test_a_page_is_read_with_the_sheets_that_its_zip_or_its_book_holds():
         '<!-- <link rel="stylesheet" href="p.css"/> --><style>@import "../css/late.css" screen;</style>'
     )
     page = links + '<p>Shown.</p><p class="a">Old.</p><p class="b">Older.</p><p>10<span class="c">6</span></p>'
+    page += '<pre><code style="display: block">a\nb</code></pre>'
     sheets = {
         "css/my site.css": "@import url(more/base.css); .a {display: none} /* </style> @import '../book/p.css'; */",
         "css/more/base.css": "@import '../my site.css'; .b {visibility: hidden}",
         "css/late.css": ".c {vertical-align: super}",
         "book/p.css": "p {display: none}",
     }
-    assert next(extract_archive(zipped({"book/a.html": page, **sheets}), "all.zip")).text == "Shown.\n\n10⁶"
+    assert next(extract_archive(zipped({"book/a.html": page, **sheets}), "all.zip")).text == "Shown.\n\n10⁶\n\na\nb"
     with zipfile.ZipFile(book := io.BytesIO(epub(page)), "a") as archive:
         for name, rules in sheets.items():
             archive.writestr(name, rules)
-    assert read(book.getvalue()).text == "Shown.\n\n10⁶"
+    assert read(book.getvalue()).text == "Shown.\n\n10⁶\n\na\nb"
