@@ -1,7 +1,7 @@
 openapi: 3.1.0
 info:
   title: Loopwright
-  version: 1.1.0
+  version: 1.2.0
   description: Long LLM work that a person steers. The schema `Event` describes the
     frames of the websockets.
 paths:
@@ -9019,7 +9019,7 @@ components:
         step_rerun_status:
           description: Of the stale steps as a whole.
           oneOf:
-          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/RerunStatusEnum'
           - $ref: '#/components/schemas/NullEnum'
         step_rerun_error:
           type:
@@ -10321,7 +10321,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          $ref: '#/components/schemas/RerunStatus'
+          $ref: '#/components/schemas/RerunStatusEnum'
         pause_reason:
           type:
           - string
@@ -13419,7 +13419,7 @@ components:
           description: A hash of what it would be made from now. Send it with an edit.
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/RerunStatusEnum'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
@@ -13493,7 +13493,7 @@ components:
         regenerate_report:
           type: boolean
           description: 'Default: true.'
-    RerunStatus:
+    RerunStatusEnum:
       enum:
       - queued
       - running
@@ -13758,7 +13758,7 @@ components:
           description: A hash of what it would be made from now. Send it with an edit.
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatus'
+          - $ref: '#/components/schemas/RerunStatusEnum'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
@@ -15705,7 +15705,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          $ref: '#/components/schemas/RerunStatus'
+          $ref: '#/components/schemas/RerunStatusEnum'
         pause_reason:
           type:
           - string

@@ -173,7 +173,8 @@ def with_doubts(question: str, cited: Cited) -> Cited:
 
 
 def _kind(text: str) -> str:
-    return next((kind for kind in KINDS[1:] for tag in tags_in(text) if tag[kind]), KINDS[0])
+    tags = tags_in(text)
+    return next((kind for kind in KINDS[1:] if any(tag[kind] for tag in tags)), KINDS[0])
 
 
 def _without_gaps(row: str) -> str:
