@@ -194,7 +194,7 @@ SPECTACULAR_SETTINGS = {
         "FiringOutcome": "web.models.Firing.Outcome",
         "OutcomeEnum": "engine.models.Outcome",
         "TaskStatus": "planning.models.Task.Status",
-        "RerunStatus": "research.serializers.fields.PROGRESS",
+        "RerunStatus": "knowledge.answers.serializers.PROGRESS",
     },
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,

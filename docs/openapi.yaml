@@ -9019,7 +9019,7 @@ components:
         step_rerun_status:
           description: Of the stale steps as a whole.
           oneOf:
-          - $ref: '#/components/schemas/RerunStatusEnum'
+          - $ref: '#/components/schemas/RerunStatus'
           - $ref: '#/components/schemas/NullEnum'
         step_rerun_error:
           type:
@@ -10321,7 +10321,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          $ref: '#/components/schemas/RerunStatusEnum'
+          $ref: '#/components/schemas/RerunStatus'
         pause_reason:
           type:
           - string
@@ -13419,7 +13419,7 @@ components:
           description: A hash of what it would be made from now. Send it with an edit.
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatusEnum'
+          - $ref: '#/components/schemas/RerunStatus'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
@@ -13493,7 +13493,7 @@ components:
         regenerate_report:
           type: boolean
           description: 'Default: true.'
-    RerunStatusEnum:
+    RerunStatus:
       enum:
       - queued
       - running
@@ -13758,7 +13758,7 @@ components:
           description: A hash of what it would be made from now. Send it with an edit.
         rerun_status:
           oneOf:
-          - $ref: '#/components/schemas/RerunStatusEnum'
+          - $ref: '#/components/schemas/RerunStatus'
           - $ref: '#/components/schemas/NullEnum'
         error:
           type:
@@ -15705,7 +15705,7 @@ components:
           format: uuid
           description: Of its own run, which can be cancelled, retried or resumed.
         status:
-          $ref: '#/components/schemas/RerunStatusEnum'
+          $ref: '#/components/schemas/RerunStatus'
         pause_reason:
           type:
           - string
