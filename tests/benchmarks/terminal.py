@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
@@ -23,6 +24,7 @@ import django
 from tests.benchmarks.rig import spread
 from tests.projects.editing import change
 from tests.projects.workspace import calls, shell
+from tests.support.client import eventually
 from tests.support.deployment import PROVIDER_VARIABLES, ROOT
 from tests.support.model_server import ModelServer, Refusal
 from tests.terminal.checkouts import GIT, repository
@@ -83,20 +85,26 @@ class Loopwright(Tool):
         super().__init__(*arguments)
         self.variables |= {"LOOPWRIGHT_MODELS": "openai:scripted?context=128000", "LOOPWRIGHT_EMBEDDINGS": "off"}
 
-    def forget(self):
+    def server(self):
+        """The id of the process that has its log open, if any."""
+        log = str(self.home / "DATA/loopwright/terminal.log")
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):  # It has just ended.
+                if os.readlink(folder / "fd/1") == log:
+                    return folder.name
+        return None
+
+    def stop(self):
         self.run("stop")
+        eventually(lambda: not self.server())
+
+    def forget(self):
+        self.stop()
         super().forget()
 
     def cpu_seconds(self):
-        """With that of its server, which is the process that has its log open."""
-        log = str(self.home / "DATA/loopwright/terminal.log")
-        for link in Path("/proc").glob("[0-9]*/fd/1"):
-            try:
-                if os.readlink(link) == log:
-                    return super().cpu_seconds() + with_children(link.parts[2])
-            except OSError:  # It has just ended.
-                continue
-        return super().cpu_seconds()
+        server = self.server()
+        return super().cpu_seconds() + (with_children(server) if server else 0)
 
     def change(self, old, new):
         self.model.reply(change("rate.py", old, new))
@@ -208,7 +216,7 @@ def time_other_commands(ours, rounds):
     for words in (["--help"], ["log"], ["ask", "Where is the rate set?"], ["play", flow, "Rates"]):
         print(f"  {words[0]}: {told([ours.run(*words) for _ in range(rounds)])}")
     (ours.root / "rate.py").write_text(f"RATE = {ours.rate}\n")
-    ours.run("stop")
+    ours.stop()
     print(f"  A change once the server has ended: {told([ours.raise_rate()])}")
 
 
@@ -224,7 +232,7 @@ def measure(options, model, count, folder):
             time_shell_steps(ours, options.rounds)
             time_other_commands(ours, options.rounds)
     finally:
-        ours.run("stop")
+        ours.stop()
     return later
 
 
