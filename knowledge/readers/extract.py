@@ -200,5 +200,5 @@ def _read_text(
     warning = f"{lost:,} of its characters could not be read as {encoding}, and stand as “\ufffd”."
     warnings = [warning] if lost else []
     if isinstance(decoded, Guessed):
-        warnings.append(f"It was read as {encoding}, by a guess. If letters look wrong, add it with its encoding.")
+        warnings.append(f"It was read as {encoding}, by a guess. If letters look wrong, add it again saved as UTF-8.")
     return replace(document, encoding=encoding, warnings=warnings + document.warnings)

@@ -124,6 +124,7 @@ def test_a_few_names_among_english_rows_read_by_a_stated_encoding_and_a_guess_is
     stated, guessed = read(data, "a.csv", encoding=codec), read(data, "a.csv")
     assert stated.text.count(city) == 30
     assert guessed.warnings[1:] == stated.warnings and f"as {guessed.encoding}, by a guess" in guessed.warnings[0]
+    assert "saved as UTF-8" in guessed.warnings[0]  # The console and the terminal cannot state an encoding.
 
 
 def test_a_stated_encoding_is_checked():
