@@ -90,9 +90,13 @@ def dismiss(home: Path) -> bool:
     if _address_in(home).get("stays_with") and not is_used(home):
         (home / ADDRESS_FILE).unlink(missing_ok=True)  # It watches for that.
         deadline = time.monotonic() + STOP_SECONDS
-        while (_is_held(home / SERVE_LOCK) or _is_held(home / ADDRESS_LOCK)) and time.monotonic() < deadline:
+        while is_running(home) and time.monotonic() < deadline:
             time.sleep(0.02)
-    return not (_is_held(home / ADDRESS_LOCK) or _is_held(home / SERVE_LOCK))
+    return not is_running(home)
+
+
+def is_running(home: Path) -> bool:
+    return _is_held(home / ADDRESS_LOCK) or _is_held(home / SERVE_LOCK)
 
 
 def _address_in(home: Path) -> dict[str, Any]:

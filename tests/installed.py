@@ -61,6 +61,7 @@ def check_terminal(environment, variables, model):
         assert git(shop, "show", "HEAD:shop/cart.py") == ROUNDED
         script = "from loopwright import Client; print(Client().play('Debate', 'Trains').wait().status)"
         assert give("python", "-c", script) == "completed\n"
+        give("loopwright", "stop")
         assert "No server is running" in give("loopwright", "stop")
 
 

@@ -9,7 +9,7 @@ TEST_SECONDS = 300
 # Each has its use and its purpose here, and a module of its name in commands/.
 COMMANDS = {
     "change": ('"REQUEST" [--test COMMAND] [--commit]', "Change the git checkout or folder that you stand in"),
-    "ask": ('"QUESTION" [SOURCE...]', "Answer a question about it, or from documents"),
+    "ask": ('"QUESTION" [SOURCE...]', "Answer a question about the checkout, or from documents"),
     "undo": ("[N]", "Take back the last change, or the Nth of log, and keep your later edits"),
     "log": ("", "List the changes that were made on this branch"),
     "diff": ("[N]", "Show the last change, or the Nth of log"),

@@ -6,6 +6,7 @@ from typing import Any
 
 from loopwright.runs import Gate
 from loopwright.tables import Table
+from loopwright.terminal.amounts import amounts
 from loopwright.terminal.screen import Screen
 from loopwright.terminal.tables import show_pilot
 
@@ -33,8 +34,8 @@ _KEYS = {"approve": "y", "adjust": "a", "finish": "f", "reject": "n"}
 
 def show(screen: Screen, gate: Gate[Any]) -> None:
     content = gate.content
-    heading = "No file was changed. The model says" if content.get("no_change") else _HEADINGS.get(gate.kind, gate.kind)
-    screen.say(f"\n{heading}:", "bold")
+    if not content.get("no_change"):  # That question has a heading of its own.
+        screen.say(f"\n{_HEADINGS.get(gate.kind, gate.kind)}:", "bold")
     match gate.kind:
         case "review" | "removal" | "checks_failed":
             _show_change(screen, gate)
@@ -46,8 +47,7 @@ def show(screen: Screen, gate: Gate[Any]) -> None:
                 screen.note(f"Answer in JSON that fits {json.dumps(content['output'], ensure_ascii=False)}")
         case "proposal":
             screen.markdown(content["approach"])
-            cost = f", ${content['estimated_cost']:.2f}" if content["estimated_cost"] is not None else ""
-            screen.note(f"{content['calls']} calls, about {content['estimated_tokens']:,} tokens{cost}.")
+            screen.note(f"About {amounts(content['calls'], content['estimated_tokens'], content['estimated_cost'])}.")
         case "checkpoint":
             screen.markdown(content["plan"])
             screen.say(f"\nIteration {content['iteration']} of {content['max_iterations']}. {content['summary']}")

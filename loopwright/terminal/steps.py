@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from loopwright.runs import Event, Generation, Run
+from loopwright.terminal.amounts import amounts
 from loopwright.terminal.screen import Screen
 
 MAX_DIFF_LINES = 16
@@ -37,7 +38,7 @@ def spent(runs: Sequence[Run]) -> str:
     usages = [run.usage for run in runs]
     calls, dollars = sum(usage["calls"] for usage in usages), sum(usage["cost"] or 0 for usage in usages)
     tokens = sum(usage["input_tokens"] + usage["output_tokens"] for usage in usages)
-    return f"{calls} call{'' if calls == 1 else 's'}, {tokens:,} tokens{f', ${dollars:.2f}' if dollars else ''}"
+    return amounts(calls, tokens, dollars or None)
 
 
 def _show_end(screen: Screen, output: str) -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from loopwright.tables import Table
+from loopwright.terminal.amounts import amounts
 from loopwright.terminal.results import deliver_document
 from loopwright.terminal.screen import Screen
 
@@ -36,9 +37,8 @@ def show_pilot(screen: Screen, table: Table, content: dict[str, Any]) -> None:
             screen.say(f"  {name}: {_short(words)}", "yellow" if cell["error"] else "")
             for citation in cell["citations"][:1]:
                 screen.note(f"    “{_short(citation['quote'])}”")
-    cost = "" if content["estimated_cost"] is None else f", ${content['estimated_cost']:,.2f}"
-    takes = f"about {content['calls']:,} calls and {content['estimated_tokens']:,} tokens{cost}"
-    screen.say(f"Rows left: {content['rows']:,}, which take {takes}.")
+    takes = amounts(content["calls"], content["estimated_tokens"], content["estimated_cost"])
+    screen.say(f"Rows left: {content['rows']:,}, which take about {takes}.")
 
 
 def _short(text: str) -> str:

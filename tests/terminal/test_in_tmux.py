@@ -122,7 +122,9 @@ def test_with_no_server_a_command_starts_one_and_again_if_it_dies(deploy, model,
         True,
         False,
     ]
-    assert home.run("stop").returncode == 0 and LocalServer(print)._announced() is None
+    stopped = home.run("stop")
+    assert stopped.returncode == 0 and "Stopped the server" in stopped.stdout
+    assert LocalServer(print)._announced() is None and "No server is running" in home.run("stop").stdout
     assert starts_one(LOOPWRIGHT_STAY_SECONDS="1")
     eventually(lambda: LocalServer(print)._announced() is None)
 
