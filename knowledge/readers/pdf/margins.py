@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
-from math import inf
 
 from knowledge.readers.pdf.lines import Line
 
@@ -73,7 +72,6 @@ def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
     level = [line for line in page.lines if line.turn in (0, turn[0][0])]
     level = [line for line in level if not line.turn] or level
     margin = MARGIN * (page.top - page.bottom)
-    middle = (min((line.left for line in level), default=0) + max((line.right for line in level), default=0)) / 2
     for sign, side in ((1, page.bottom), (-1, page.top)):
         lines = sorted(level, key=lambda line: sign * line.baseline)
         heights = sorted({round(sign * line.baseline) for line in lines})[: EDGE_LINES + 1]
@@ -88,17 +86,16 @@ def _edges(page: Page, index: int, body_size: float) -> Iterator[_Edge]:
                 is_apart = is_apart or line.size < 0.9 * body_size
                 text = _ROMAN.sub("0", line.text)
                 numbers = [int(number) for number in _NUMBER.findall(text)]
-                shape, named = _NUMBER.sub("0", text), _named_numbers(line, middle if sign < 0 else -inf, index)
+                shape, named = _NUMBER.sub("0", text), _named_numbers(line)
                 yield _Edge(line, index, sign * place, shape, numbers, place < margin, is_apart, named)
 
 
-def _named_numbers(line: Line, middle: float, page: int) -> list[int]:
-    """“Batch 3” may count up with the pages. Right of `middle` it is an author and a page, if the number fits."""
+def _named_numbers(line: Line) -> list[int]:
+    """“Batch 3” may count up with the pages. Nothing tells it from an author and a page, so both stay."""
     return [
         int(number[0])
         for piece in line.pieces
         for number in _NUMBER.finditer(piece.text[:200])
-        if piece.left <= middle or abs(int(number[0]) - page) > UNNUMBERED_PAGES
         if (label := _LABELLED.search(piece.text[: number.start()]))
         if label[1].lower() not in _PAGE_WORDS
     ]

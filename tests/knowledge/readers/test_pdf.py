@@ -205,7 +205,7 @@ def test_ocr_reads_a_scan_and_says_so(format, rotation):
         ("Page {} of 5", 40, False),
         ("Dunen, Seite {}", 40, False),
         ("Dune survey - {}", 40, False),
-        ("Smith {}", 500, False),
+        ("Batch {}", 500, True),
         ("Invoice No. 100{}", 500, True),
         ("Survey 2024", 40, False),
     ],
@@ -214,6 +214,11 @@ def test_a_title_that_counts_up_with_the_pages_is_no_header(top, x, stays):
     pages = [put(top.format(n), x, 760) + put(FILLER, 40, 600) for n in range(1, 6)]
     expected = [line for n in range(1, 6) for line in [top.format(n)] * stays + [FILLER]]
     assert read(drawn_pdf(*pages)).text.split("\n\n") == expected
+
+
+def test_a_label_that_counts_up_at_the_foot_stays():
+    text = read(drawn_pdf(*(put(FILLER, 40, 600) + put(f"Batch {n}", 40, 30) for n in range(1, 6)))).text
+    assert [f"Batch {n}" in text for n in range(1, 6)] == [True] * 5
 
 
 def lettered(text, gap):
