@@ -37,8 +37,8 @@ def test_work_requests_and_tokens_go_on_after_every_connection_has_gone_silent(s
         api.settle(session, "completed")
         to_database.silence()
         cluster.workers[0].signal(signal.SIGTERM)
-        cluster.workers[0].process.join(30)
-        assert cluster.workers[0].process.exitcode == 0
+        cluster.workers[0].process.join(60)
+        assert cluster.workers[0].process.exitcode == 0 and "Traceback" not in cluster.output
 
 
 def test_runs_play_behind_pgbouncer_and_a_slow_query_is_not_taken_for_silence(scaled, postgres):

@@ -71,7 +71,8 @@ class Command(BaseCommand):
         exit_within(DRAIN_SECONDS + LAST_SECONDS)
         relaying.cancel()
         await supervisor.drain(DRAIN_SECONDS)
-        await asyncio.wait([relaying], timeout=2)
+        # To its end, however slow the database: only it collects the errors of the queue's own tasks.
+        await asyncio.wait([relaying])
         for task in ringing:
             task.cancel()
         await asyncio.wait(ringing)
