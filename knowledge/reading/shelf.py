@@ -80,7 +80,9 @@ class Shelf:
         """The same, but a source that was read in another version is named by that one."""
         listed = self.versions()
         read = Source.objects.filter(id__in=shares, lineage__in=listed.values("lineage"))
-        return read | listed.exclude(lineage__in=read.values("lineage"))
+        unread = listed.exclude(lineage__in=read.values("lineage"))
+        # By id: `only` may hold a join, whose rows a plain union would repeat.
+        return read | Source.objects.filter(id__in=unread.values("id"))
 
     def catalogue(self) -> Catalogue:
         return Catalogue(self.sources())

@@ -11,7 +11,7 @@ from knowledge.search.shards import Text, pieces_of
 from research.writing.prompts import with_findings
 from tests.support.client import eventually
 from tests.support.model_server import Answer, Refusal
-from tests.support.research import BULK, PLAN, SOURCES, asked, assert_exact, hold_calls, new_batch, researcher
+from tests.support.research import BULK, PLAN, SOURCES, Research, asked, assert_exact, hold_calls, new_batch, researcher
 
 ONE_STEP = [{"step_id": 1, "goal": "Nile length", "depends_on": None}]
 
@@ -174,3 +174,11 @@ def test_a_small_context_gets_whole_claims_and_a_warning(start, model):
     shown = re.findall(r"^- .*", model.requests[-1].messages[1]["content"], re.MULTILINE)
     assert 0 < len(shown) < 150 and all(line.endswith("that year. [cite:1]") for line in shown)
     assert "did not fit" in research.events("warning")[0]["message"]
+
+
+def test_coverage_names_each_source_once_though_other_research_reads_it_too(api, model):
+    model.script(researcher)
+    first = Research(api, model)
+    alone = first.get()["coverage"]
+    Research(api, model, batch=first.batch)
+    assert first.get()["coverage"] == alone and len(alone) == 3
