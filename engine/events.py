@@ -212,8 +212,6 @@ def _flatten(row: dict[str, Any]) -> dict[str, Any]:
             event[f"{pointer}_id"] = str(row[f"{pointer}__id"])
     if row["actor__username"]:
         event["by"] = row["actor__username"]
-    if row["type"] == GateDecided.type:
-        event.setdefault("decided_by", None)  # Release 1 did not store it.
     if row["log__id"]:
         event["result_type"] = event["result_type"] or None
     if row["artifact__content"] is not None:

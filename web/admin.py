@@ -24,7 +24,6 @@ from web.models import (
     Identity,
     Invitation,
     Schedule,
-    Scope,
     Share,
     TokenName,
     User,
@@ -93,7 +92,7 @@ class TokenAdmin(ReadOnlyAdmin):
         return token.name or "Unnamed"
 
     def scope(self, token: Any) -> str:
-        return token.scope or Scope.ALL
+        return token.scope
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         return lookup == "user" or lookup.startswith("created__")

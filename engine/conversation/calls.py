@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.actions import record_step
-from engine.conversation.long_results import MOST_RESULT_TOKENS, result_room
+from engine.conversation.long_results import result_room
 from engine.conversation.thread import Exchange
 from engine.conversation.tools import CallStatus, Told, Tool, Use
 from engine.models import Decision, Gate, Run, StepExecutionLog, StepKind
@@ -50,7 +50,7 @@ class NextCall:
         self.call, self.target, self.doubts = exchange.calls[index], exchange.data["targets"][index], exchange.doubts
         self.key = make_key(f"{self.place}.{index + 1}.{len(self.doubts) + 1}", "tool")
         self.title = clean(self.call["name"])[:200]
-        room, arguments = exchange.data.get("room", 3 * MOST_RESULT_TOKENS), self.call["arguments"]
+        room, arguments = exchange.data["room"], self.call["arguments"]
         alike, was_sent = sum(call["name"] == self.call["name"] for call in exchange.calls), bool(self.doubts)
         rooms = result_room(room), room
         self.use = Use(self.run, self.key, arguments, self.target, *rooms, alike, was_sent, self._answer)

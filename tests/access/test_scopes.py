@@ -1,8 +1,11 @@
 """Every route of the API, with each scope of token."""
 
 import re
+from importlib import import_module
 
 import pytest
+from django.apps import apps
+from knox.models import AuthToken
 
 from planning.models import Task
 from tests.projects import client as projects
@@ -75,3 +78,15 @@ def test_the_command_makes_a_token_of_a_scope(server):
     api = Api(server.url, server.run("token", "reader", "--scope", "read").stdout.strip())
     api.get("/api/runs")
     api.post("/api/batches", {"name": "Rivers"}, expect=403)
+
+
+def test_a_token_with_no_scope_opens_nothing_and_the_upgrade_gives_one_to_each_that_was_released(local_api, client):
+    def status(secret):
+        headers = {"Authorization": f"Bearer {secret}"}
+        return client.post("/api/batches", {"name": "Rivers"}, "application/json", headers=headers).status_code
+
+    _, unnamed = AuthToken.objects.create(user=local_api.user)
+    narrow = create_token(user=local_api.user, scope=Scope.READ)
+    assert (status(unnamed), status(narrow)) == (401, 403)
+    import_module("web.migrations.0006_a_scope_for_each_token").give_scopes(apps, None)
+    assert (status(unnamed), status(narrow)) == (201, 403)

@@ -43,3 +43,6 @@ def test_a_released_database_migrates_reads_whole_and_finishes_its_runs(release,
     assert migrated.returncode == 0, migrated.stderr
     assert schema(deployment) == schema(template), "A released migration was edited. Add a new one instead."
     assert_whole_and_finish(deployment, model, dump["shown"])
+    api = deployment.api()
+    decided = [event for run in api.all("/api/runs") for event in api.events(run, "gate_decided")]
+    assert {event["decided_by"] for event in decided} == {"tester"}

@@ -65,7 +65,7 @@ def tokens_of(user: User) -> QuerySet[AuthToken]:
 
 
 def described(tokens: QuerySet[AuthToken]) -> QuerySet[AuthToken]:
-    """Each with its `name` and `scope`, which are None for an old one that was never named."""
+    """Each with its `name` and `scope`."""
     terms = TokenName.objects.filter(digest=OuterRef("digest"))
     return tokens.annotate(name=Subquery(terms.values("name")), scope=Subquery(terms.values("scope")))
 

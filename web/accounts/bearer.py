@@ -7,12 +7,16 @@ from knox.crypto import hash_token
 from knox.models import AuthToken
 from rest_framework.exceptions import AuthenticationFailed
 
+from web.accounts.actions import described
+
+_TOKENS = described(AuthToken.objects.select_related("user"))
+
 
 class BearerAuthentication(TokenAuthentication):
     def authenticate_credentials(self, token: bytes) -> Any:
-        """Knox's own loads all of the user's tokens at each request."""
-        found = AuthToken.objects.select_related("user").filter(digest=hash_token(token.decode("latin1"))).first()
-        if found is None or (found.expiry and found.expiry < timezone.now()):
+        """Knox's own loads all of the user's tokens at each request. A token with no scope opens nothing."""
+        found: Any = _TOKENS.filter(digest=hash_token(token.decode("latin1"))).first()
+        if found is None or found.scope is None or (found.expiry and found.expiry < timezone.now()):
             raise AuthenticationFailed("Invalid token.")
         return self.validate_user(found)
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from rest_framework.permissions import SAFE_METHODS, BasePermission
 
-from web.models import Scope, TokenName
+from web.models import Scope
 
 # The routes that a `work` token may POST to. A list of what is allowed, so that a new route is closed to it until it is
 # put here. None answers a gate, edits what a gate shows, makes a flow or a role, shares or deletes.
@@ -38,11 +38,8 @@ REFUSALS = {
 
 
 def scope_of(request: Any) -> Scope:
-    """A sign-in may do everything, and so may a token that has no row, which is from before scopes."""
-    if request.auth is None:
-        return Scope.ALL
-    scope = TokenName.objects.filter(digest=request.auth.digest).values_list("scope", flat=True).first()
-    return Scope(scope or Scope.ALL)
+    """A sign-in may do everything."""
+    return Scope.ALL if request.auth is None else Scope(request.auth.scope)
 
 
 def require_all(request: Any) -> None:
