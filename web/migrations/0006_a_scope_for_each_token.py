@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations
 
 
-def give_scopes(apps, schema_editor):
+def give_scopes(apps: Any, schema_editor: Any) -> None:
     """A token with no name had no row, and could do everything."""
     TokenName = apps.get_model("web", "TokenName")
     tokens = apps.get_model("knox", "AuthToken").objects.exclude(digest__in=TokenName.objects.values("digest"))
