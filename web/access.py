@@ -12,6 +12,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Model, Prefetch, Q, QuerySet
 from django.http import Http404
 
+from engine.actions import MAX_DEPTH
 from engine.models import Gate, PauseReason, Run, Status
 from engine.workflow import follow_up_kinds
 from web.models import Schedule, Share, User, Webhook
@@ -28,7 +29,6 @@ class Verb(IntEnum):
     OWN = 4  # Delete it, or share it.
 
 
-_BELOW = "root__"
 _BY_MODEL: dict[type[Model], "Access[Any]"] = {}
 SHAREABLE: dict[str, "Access[Any]"] = {}
 
@@ -49,8 +49,6 @@ class Access(Generic[M]):
     ) -> None:
         self.model, self._parent, self._load = model, parent, load
         self._shared_by: list[tuple[str, str]] = []
-        # Which runs a share of their root opens to a user, or to just anybody. An app may narrow it.
-        self.open_below: Callable[[User | UUID | None], Q] = lambda user: Q()
         _BY_MODEL[model] = self
         if shared_as:
             SHAREABLE[shared_as] = self
@@ -59,8 +57,6 @@ class Access(Generic[M]):
     def open_with(self, kind: str, path: str) -> None:
         """A share of another thing opens these rows too. `path` leads from a row to the shared thing's id."""
         self._shared_by.append((kind, path))
-        if self.model is Run:  # Whatever opens a run opens those below it.
-            self._shared_by.append((kind, f"{_BELOW}{path}"))
 
     def visible_to(self, user: User | UUID) -> QuerySet[M]:
         return self.open_to(user, Verb.VIEW)
@@ -77,11 +73,9 @@ class Access(Generic[M]):
         return self.model._default_manager.filter(self._allows(user, shares))
 
     def shares_of(self, pk: UUID) -> QuerySet[Share]:
-        """Every share that opens this row: its own, and those of other things."""
-        ways = [
-            Q(kind=kind, target_id__in=self._opened_along(path, None).filter(pk=pk).values(path))
-            for kind, path in self._shared_by
-        ]
+        """Every share that can open this row: its own, and those of other things."""
+        rows = self.model._default_manager.filter(pk__in=self._with_those_above(pk))
+        ways = [Q(kind=kind, target_id__in=rows.values(path)) for kind, path in self._shared_by]
         return Share.objects.filter(Q(*ways, _connector=Q.OR)) if ways else Share.objects.none()
 
     def find(self, user: User | UUID, pk: UUID | str, verb: Verb) -> M:
@@ -107,16 +101,53 @@ class Access(Generic[M]):
             return allowed
         # Read first: as a subquery, shares would keep every list from using its index on the owner.
         kinds = set(shares.values_list("kind", flat=True).distinct())
+        shared = Q()
         for kind, path in self._shared_by:
             if kind in kinds:
                 ids = shares.filter(kind=kind).values("target_id")
-                rows = self._opened_along(path, user).filter(**{f"{path}__in": ids})
-                allowed |= Q(**{f"{prefix}pk__in": rows.values("pk")})
+                shared |= Q(pk__in=self.model._default_manager.filter(**{f"{path}__in": ids}).values("pk"))
+        for rows in self._with_those_below(self.model._default_manager.filter(shared), user) if shared else ():
+            allowed |= Q(**{f"{prefix}pk__in": rows.values("pk")})
         return allowed
 
-    def _opened_along(self, path: str, user: User | UUID | None) -> QuerySet[M]:
-        rows = self.model._default_manager.all()
-        return rows.filter(self.open_below(user)) if path.startswith(_BELOW) else rows
+    def _with_those_above(self, pk: UUID) -> list[UUID]:
+        return [pk]
+
+    def _with_those_below(self, rows: QuerySet[M], user: User | UUID) -> list[QuerySet[M]]:
+        return [rows]
+
+
+class RunAccess(Access[Run]):
+    """Whatever opens a run opens its children, and theirs. It stops at a child that is kept apart."""
+
+    def __init__(self) -> None:
+        super().__init__(Run, shared_as="run")
+        self._keeping_apart: list[str] = []
+        self._readers: dict[str, Callable[[User | UUID], Q]] = {}
+
+    def keep_apart_children_of(self, kind: str) -> None:
+        """They work on things that a share of their parent does not open. Its follow-ups are not kept apart."""
+        self._keeping_apart.append(kind)
+
+    def open_to_readers(self, kind: str, readable: Callable[[User | UUID], Q]) -> None:
+        """A run of this kind is not kept apart from a user who may read what it works on: `readable` finds those."""
+        self._readers[kind] = readable
+
+    def _not_apart(self) -> Q:
+        return ~Q(parent__kind__in=self._keeping_apart) | Q(kind__in=follow_up_kinds())
+
+    def _with_those_above(self, pk: UUID) -> list[UUID]:
+        """The shares of these may reach it, though past a run that is kept apart only for its readers."""
+        reached = Run.objects.filter(self._not_apart() | Q(kind__in=list(self._readers)), pk=pk)
+        parent = reached.values_list("parent_id", flat=True).first()
+        return [pk, *self._with_those_above(parent)] if parent else [pk]
+
+    def _with_those_below(self, rows: QuerySet[Run], user: User | UUID) -> list[QuerySet[Run]]:
+        reached = Q(self._not_apart(), *(readable(user) for readable in self._readers.values()), _connector=Q.OR)
+        children, levels = Run.objects.filter(reached), [rows]
+        for _ in range(MAX_DEPTH):
+            levels.append(children.filter(parent__in=levels[-1].values("pk")))
+        return levels
 
 
 def _allowing(shares: QuerySet[Share], verb: Verb, prompts: bool) -> QuerySet[Share]:
@@ -152,7 +183,7 @@ def require(user: User, verb: Verb, thing: Model) -> None:
     _BY_MODEL[type(thing)].find(user, thing.pk, verb)
 
 
-RUNS = Access(Run, shared_as="run")
+RUNS = RunAccess()
 GATES = Access(Gate, parent=("run", RUNS))
 SHARES = Access(Share, load=lambda shares: shares.select_related("owner", "user", "group"))
 WEBHOOKS = Access(Webhook)

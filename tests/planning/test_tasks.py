@@ -19,6 +19,9 @@ from tests.support import planning
 from tests.support.client import eventually
 from tests.support.research import assert_exact, new_batch, number_of, researcher
 from tests.support.routes import browser_of, everyone
+from web.access import RUNS, Verb
+from web.live.webhooks.outbox import _webhooks_for
+from web.models import Share, Webhook
 
 ROWS = ["1 | Sign the lease | Keys in hand | Manager | Week 1 | -", "2 | Buy an oven | It bakes | Baker | Week 3 | 1"]
 
@@ -257,3 +260,44 @@ def test_more_started_tasks_cost_no_more_queries(local_api, client, django_asser
         add(number)
     with django_assert_num_queries(count):
         assert read() == [("completed",)] * 5
+
+
+def test_a_share_reaches_any_depth_and_passes_a_task_only_for_readers_of_its_batch(local_api, new_local_api):
+    plan, batch = Plan.objects.get(pk=planning.start(local_api, wait=None)["id"]).run, new_batch(local_api)
+    task = start_child(plan, "task", Child("research", "", {"question": "Why?", "batch_id": batch["id"]}))
+
+    def below(parent, kind):
+        return Run.objects.create(
+            owner=plan.owner, kind=kind, status="queued", parent=parent, root=plan, parent_key=kind
+        )
+
+    table, question, change = below(task, "table"), below(plan, "answer"), below(plan, "generation")
+    cell, aside = below(table, "flow"), below(change, "answer")
+    shared = {
+        "the plan": [(plan.pk, "run")],
+        "the batch": [(batch["id"], "batch")],
+        "both": [(plan.pk, "run"), (batch["id"], "batch")],
+        "the research": [(task.pk, "run")],
+        "the table": [(table.pk, "run")],
+        "the change": [(change.pk, "run")],
+        "nothing": [],
+    }
+    people = {name: new_local_api().user for name in shared}
+    for name, user in people.items():
+        Webhook.objects.create(owner=user, url=name, events=["gate_opened"])
+        for pk, kind in shared[name]:
+            Share.objects.create(owner=plan.owner, user=user, kind=kind, target_id=pk, role="view")
+    seen = {name: set(RUNS.visible_to(user)) for name, user in people.items()}
+    assert seen == {
+        "the plan": {plan, question},
+        "the batch": set(),
+        "both": {plan, question, task, table, cell},
+        "the research": {task, table, cell},
+        "the table": {table, cell},
+        "the change": {change, aside},
+        "nothing": set(),
+    }
+    assert not RUNS.open_to(people["both"], Verb.DECIDE)
+    assert set(RUNS.visible_to(plan.owner)) == {plan, question, task, table, cell, change, aside}
+    for run in RUNS.visible_to(plan.owner):
+        assert {hook.url for hook in _webhooks_for(run)} == {name for name in seen if run in seen[name]}

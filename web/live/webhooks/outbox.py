@@ -11,7 +11,7 @@ from django.db.models.functions import Now
 from engine.actions import command
 from engine.events import EVENT_TYPES, GateDecided, GateOpened, GateWithdrawn, Span, StatusChanged, read_spans
 from engine.models import PauseReason, Run, Status
-from web.access import RUNS
+from web.access import RUNS, Verb, may
 from web.live.webhooks.bodies import event_body
 from web.models import Delivery, User, Webhook
 from web.prompts import event_for
@@ -108,4 +108,6 @@ def _webhooks_for(run: Run) -> list[Webhook]:
         return []
     shares = RUNS.shares_of(run.id)
     colleagues = Q(owner__in=shares.values("user")) | Q(owner__in=shares.values("group__user"))
-    return list(Webhook.objects.filter(Q(owner_id=run.owner_id) | colleagues, enabled=True, owner__is_active=True))
+    webhooks = Webhook.objects.filter(Q(owner_id=run.owner_id) | colleagues, enabled=True, owner__is_active=True)
+    # A parent's share may open a child to only some of those who hold it.
+    return [hook for hook in webhooks.select_related("owner") if not run.parent_id or may(hook.owner, Verb.VIEW, run)]
