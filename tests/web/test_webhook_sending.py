@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
 from importlib import import_module
+from threading import Event
 
 import pytest
 from django.apps import apps
@@ -109,6 +110,24 @@ def test_another_process_sends_nothing_during_a_try(local_api, receiver):
     hook = add(local_api, receiver, "/", "status")
     queue(local_api, hook, 2)
     assert sender._claim(hook["id"]) and not sender._claim(hook["id"])
+
+
+def test_a_webhook_is_held_while_its_sender_lives_and_hardly_longer(local_api, receiver, monkeypatch):
+    hook, renewed, holds = add(local_api, receiver, "/", "status"), Event(), []
+    keep_quiet = sender._keep_quiet
+
+    def noted(webhook, seconds):
+        keep_quiet(webhook, seconds)
+        holds.append(seconds_to(Webhook.objects.get(id=hook["id"]).quiet_until))
+        if len(holds) == 3:
+            renewed.set()
+
+    monkeypatch.setattr(sender, "_keep_quiet", noted)
+    monkeypatch.setattr(sender, "RENEW_SECONDS", 0.01)
+    receiver.answer = lambda path: 204 if renewed.wait(15) else 500
+    queue(local_api, hook, 1)
+    assert send(local_api, hook)[0]["status"] == "delivered"
+    assert max(holds) <= 3 and holds[-1] == 0
 
 
 @pytest.mark.slow

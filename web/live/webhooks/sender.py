@@ -23,6 +23,7 @@ from web.models import Delivery, Webhook
 from web.threads import ThreadEach
 
 ANSWER_SECONDS = 20  # Standard Webhooks asks for 15 to 30.
+HOLD_SECONDS, RENEW_SECONDS = 3, 1  # How long a webhook stays held by a sender that has died.
 KEPT_FOR = timedelta(days=30)
 
 _senders = ThreadEach("webhook")
@@ -45,16 +46,12 @@ def _free() -> QuerySet[Webhook]:
 def _send_all(webhook_id: UUID) -> None:
     while delivery := _claim(webhook_id):
         if objection := _objection(delivery):
-            _record(delivery, Receipt(error=f"Not sent: {objection}", final=True), 0)
-            _keep_quiet(delivery.webhook, 0)
+            _record(delivery, Receipt(error=f"Not sent: {objection}", final=True), 0, 0)
             continue
-        body = body_now(delivery).encode()
-        connection.close()
         started = time.monotonic()
-        answer = asyncio.run(_send(delivery, body))
-        _record(delivery, answer, round((time.monotonic() - started) * 1000))
-        quiet = quiet_for(delivery.webhook, answer, len(delivery.tries))
-        _keep_quiet(delivery.webhook, quiet)
+        answer = _send_holding(delivery)
+        quiet = quiet_for(delivery.webhook, answer, len(delivery.tries) + 1)
+        _record(delivery, answer, round((time.monotonic() - started) * 1000), quiet)
         # A longer wait is left to the chore.
         time.sleep(min(quiet, SLACK_SECONDS))
     Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
@@ -62,13 +59,26 @@ def _send_all(webhook_id: UUID) -> None:
 
 @transaction.atomic
 def _claim(webhook_id: UUID) -> Delivery | None:
-    """One try at a time, over all processes. If this one dies, the webhook is free soon after the deadline."""
+    """One try at a time, over all processes."""
     webhook = _free().select_for_update(no_key=True, skip_locked=True).filter(id=webhook_id).first()
     delivery = _due().filter(webhook_id=webhook_id).order_by("id").first() if webhook else None
     if webhook and delivery:
         delivery.webhook = webhook
-        _keep_quiet(webhook, ANSWER_SECONDS + 5)
+        _keep_quiet(webhook, HOLD_SECONDS)
     return delivery
+
+
+def _send_holding(delivery: Delivery) -> Receipt:
+    """Renews the hold while the receiver takes its time, and keeps no database connection in between."""
+    body = body_now(delivery).encode()
+    with asyncio.Runner() as runner:
+        sending = runner.get_loop().create_task(_send(delivery, body))
+        while True:
+            connection.close()
+            runner.run(asyncio.wait([sending], timeout=RENEW_SECONDS))
+            if sending.done():
+                return sending.result()
+            _keep_quiet(delivery.webhook, HOLD_SECONDS)
 
 
 def _keep_quiet(webhook: Webhook, seconds: float) -> None:
@@ -118,7 +128,7 @@ async def _send(delivery: Delivery, body: bytes) -> Receipt:
 
 
 @transaction.atomic
-def _record(delivery: Delivery, answer: Receipt, duration_ms: int) -> None:
+def _record(delivery: Delivery, answer: Receipt, duration_ms: int, quiet: float) -> None:
     at = timestamp(timezone.now())
     delivery.tries.append({"at": at, "status_code": answer.status, "error": answer.error, "duration_ms": duration_ms})
     row = Delivery.objects.filter(id=delivery.id, status=Delivery.Status.PENDING)
@@ -127,5 +137,6 @@ def _record(delivery: Delivery, answer: Receipt, duration_ms: int) -> None:
     else:
         status = Delivery.Status.FAILED if answer.error else Delivery.Status.DELIVERED
         row.update(tries=delivery.tries, next_try_at=None, status=status)
+    _keep_quiet(delivery.webhook, quiet)
     if answer.status == HTTPStatus.GONE:
         _at_same_address(delivery.webhook).update(enabled=False)
