@@ -207,7 +207,10 @@ def _hashed_grams(spaced: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _crcs(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """A CRC is that of as many zeros, XORed with what each byte adds in its place."""
+    """A CRC is that of as many zeros, XORed with what each byte adds in its place.
+
+    Stored packs hold these values. A call of `zlib.crc32` for each gram gives the same, but packs a third as fast.
+    """
     of_zeros, added = _crc_tables()
     sizes = ends - starts
     crcs = of_zeros.take(sizes)

@@ -1,8 +1,8 @@
 """Gives a column a type only if every cell fits it. Any other column stays text, and says why."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
@@ -20,7 +20,7 @@ _NUMBER = re.compile(
     r"(?P<digits>[.,]?\d(?:[\d.,'’ ]*\d)?)(?P<exponent>[eE][-+][0-9]{1,3})?(?P<end>[-)])?"
     r" ?(?P<after>[%‰$€£¥₹₩₽]|°?[^\W\d_]{1,12}[²³.]?(?:/[^\W\d_]{1,4}[²³]?)?)?(?P<last>\))?"
 )
-_PLAIN_LINES = re.compile(rf"(?:-?(?:0|[1-9]\d{{0,{BIGINT_DIGITS - 1}}})(?:\.\d{{1,{EXACT_PLACES}}})?\n)*+", re.ASCII)
+_AS_NINES = bytes.maketrans(b"12345678", b"9" * 8)
 # By their decimal signs.
 _NOTATIONS = {
     ".": re.compile(r"(?:\d*|[1-9]\d{0,2}(?:(?:,\d{2,3})*,\d{3}|(?:[ '’]\d{3})+))(?:\.\d+)?"),
@@ -35,7 +35,7 @@ _SPELT_DATE = re.compile(r"(\w{1,9})[. -]+(\w{1,9})[., -]+(\d{4})")
 
 class Typed(NamedTuple):
     type: str = TEXT
-    values: dict[str, str] = {}  # What the database is given for each cell. Empty if that is the cell as it stands.
+    values: dict[str, str] = {}  # What the database is given for each cell that it cannot read as it stands.
     unit: str = ""
     note: str = ""
     decimal_sign: str = ""  # If its cells prove it.
@@ -51,6 +51,22 @@ class Typed(NamedTuple):
         return [self.values.get(cell, cell) for cell in cells] if self.values else cells
 
 
+class _Number(NamedTuple):
+    """The cells of one shape."""
+
+    cells: list[str]
+    sign: str
+    first: re.Match[str]
+
+    @property
+    def digits(self) -> str:
+        return self.first["digits"]
+
+    def value_of(self, cell: str, plain: Mapping[int, int | None]) -> str:
+        end = max(self.first.end("digits"), self.first.end("exponent"))
+        return self.sign + cell[self.first.start("digits") : end].translate(plain)
+
+
 def typed(cells: Iterable[str], decimal_sign: str = "") -> Typed:
     """`decimal_sign` decides a column such as 1,250 and 3,400, which can be read both ways."""
     distinct = dict.fromkeys(filter(None, cells))
@@ -59,7 +75,9 @@ def typed(cells: Iterable[str], decimal_sign: str = "") -> Typed:
         del distinct[cell]
     if not distinct:
         return Typed()
-    column = _plain_numbers(distinct) or _dates(distinct) or _numbers(distinct, decimal_sign)
+    column = _numbers(distinct, decimal_sign)
+    if column.type == TEXT:
+        column = _dates(distinct) or column
     if column.type == TEXT or not missing:
         return column
     note = f"NULL stands for {some_of(missing)}"
@@ -68,50 +86,39 @@ def typed(cells: Iterable[str], decimal_sign: str = "") -> Typed:
     )
 
 
-def typed_together(columns: Sequence[Sequence[str]], decimal_sign: str) -> list[Typed]:
-    """`decimal_sign` is the likely one, if there is one. What the columns themselves prove comes first."""
+def typed_together(columns: Sequence[Sequence[str]], decimal_sign: str) -> tuple[list[Typed], str]:
+    """With the decimal sign that they were read by: the one that they prove, or else the likely one given."""
     kinds = [typed(column) for column in columns]
     if proven := {kind.decimal_sign for kind in kinds} - {""}:
         decimal_sign = proven.pop() if len(proven) == 1 else ""
-    return [
-        typed(column, decimal_sign) if kind.is_ambiguous else kind for column, kind in zip(columns, kinds, strict=True)
-    ]
-
-
-def _plain_numbers(cells: Collection[str]) -> Typed | None:
-    """Those that the database reads as they stand. Most long columns are such, so they are checked as one text."""
-    lines = "\n".join(cells) + "\n"
-    if not _PLAIN_LINES.fullmatch(lines) or lines.count("\n") != len(cells):
-        return None
-    if "." not in lines:
-        return Typed("BIGINT")
-    places = set(map(len, re.findall(r"\.(\d+)", lines)))
-    if places == {3}:
-        return None  # The full stops may part thousands.
-    return Typed(f"DECIMAL({DECIMAL_DIGITS},{max(places)})", decimal_sign=".", places=max(places))
+    pairs = zip(columns, kinds, strict=True)
+    return [typed(column, decimal_sign) if kind.is_ambiguous else kind for column, kind in pairs], decimal_sign
 
 
 def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
-    numbers: dict[str, tuple[str, str, str]] = {}  # Each cell's sign, digits and exponent.
-    units, odd = Counter[str](), list[str]()
+    """Cells that differ only in the digits 1 to 9 are read alike, so one of each shape is looked at."""
+    alike = defaultdict[bytes, list[str]](list)
     for cell in cells:
-        found = _NUMBER.fullmatch(cell) if len(cell) < 100 else None
+        alike[cell.encode(errors="replace").translate(_AS_NINES)].append(cell)
+    numbers, units, odd = list[_Number](), Counter[str](), list[str]()
+    for group in alike.values():
+        found = _NUMBER.fullmatch(group[0]) if len(group[0]) < 100 else None
         sign = "".join(filter(None, found.group("sign", "late_sign", "end", "last"))) if found else ""
         if found and found["digits"].replace("’", "").isascii() and sign in ("", "+", "-", "−", "–", "()"):
-            numbers[cell] = "" if sign in ("", "+") else "-", found["digits"], found["exponent"] or ""
-            units[" ".join(filter(None, found.group("before", "after")))] += 1
+            numbers.append(_Number(group, "" if sign in ("", "+") else "-", found))
+            units[" ".join(filter(None, found.group("before", "after")))] += len(group)
         else:
-            odd.append(cell)
+            odd += group
     if odd:
-        return _text(f"{some_of(odd)} cannot be read as a number") if len(odd) <= len(numbers) else Typed()
-    if codes := [cell for cell, (_, digits, _) in numbers.items() if _is_code(cell, digits)]:
+        return _text(f"{some_of(odd)} cannot be read as a number") if len(odd) <= units.total() else Typed()
+    if codes := [number.cells[0] for number in numbers if _is_code(number.cells[0], number.digits)]:
         return _text(f"a number would lose the start of {some_of(codes[:1])}")
     # A few cells often lack their column's currency. One that lacks a percent or a unit may mean another value.
     ((unit, _),) = units.most_common(1)
     if units.keys() - {unit, ""} or (len(units) > 1 and not re.fullmatch(_CURRENCY, unit)):
         return _text(f"its numbers have different units: {some_of(sorted(units))}")
 
-    marked = [digits for _, digits, _ in numbers.values() if not digits.isdigit()]
+    marked = [number.digits for number in numbers if not number.digits.isdigit()]
     signs = [sign for sign, form in _NOTATIONS.items() if all(map(form.fullmatch, marked))]
     if not signs:
         return _text("its numbers are not all written one way")
@@ -122,11 +129,14 @@ def _numbers(cells: Collection[str], decimal_sign: str) -> Typed:
     plain = _PLAIN[proven or decimal_sign or "."]
     if doubtful:
         note = f"“{doubtful}” was read as {doubtful.translate(plain)}"
-    elif bracketed := next((cell for cell in numbers if "(" in cell), ""):
+    elif bracketed := next((number.cells[0] for number in numbers if "(" in number.cells[0]), ""):
         note = f"“{bracketed}” was read as negative"
-    values = {cell: sign + digits.translate(plain) + exponent for cell, (sign, digits, exponent) in numbers.items()}
-    places = max(len(number.partition(".")[2]) for number in values.values())
-    if not (kind := _number_type(values.values(), places)):
+    examples = [number.value_of(number.cells[0], plain) for number in numbers]
+    changed = (number for number, example in zip(numbers, examples, strict=True) if example != number.cells[0])
+    values = {cell: number.value_of(cell, plain) for number in changed for cell in number.cells}
+    places = max(len(example.partition(".")[2]) for example in examples)
+    kind = _exact_type(examples, places) or ("DOUBLE" if all(_fits_a_double(values.get(c, c)) for c in cells) else "")
+    if not kind:
         return _text("its numbers have too many digits")
     return Typed(kind, values, unit, note, proven, places=places)
 
@@ -136,16 +146,19 @@ def _is_code(cell: str, digits: str) -> bool:
     return (digits[0] == "0" and digits[1:2].isdigit()) or (cell[0] == "+" and len(digits) > 8 and digits.isdigit())
 
 
-def _number_type(numbers: Collection[str], places: int) -> str:
+def _exact_type(numbers: Collection[str], places: int) -> str:
     if not any("e" in number or "E" in number for number in numbers):
         whole = max(len(number.partition(".")[0]) for number in numbers)
         if not places and whole <= BIGINT_DIGITS:
             return "BIGINT"
         if places <= EXACT_PLACES and whole + places <= DECIMAL_DIGITS:
             return f"DECIMAL({DECIMAL_DIGITS},{places})"
-    exact = map(Decimal, numbers)
-    fits = all(len(number.as_tuple().digits) <= DOUBLE_DIGITS and abs(number.adjusted()) < 300 for number in exact)
-    return "DOUBLE" if fits else ""
+    return ""
+
+
+def _fits_a_double(value: str) -> bool:
+    number = Decimal(value)
+    return len(number.as_tuple().digits) <= DOUBLE_DIGITS and abs(number.adjusted()) < 300
 
 
 def _dates(cells: Collection[str]) -> Typed | None:

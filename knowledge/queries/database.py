@@ -58,7 +58,7 @@ class Table:
     ) -> "Table":
         """One that a run made itself. Without `kinds`, its cells are typed as a sheet's. An empty one is NULL."""
         columns = columns_of(rows, len(names))
-        shape, text = tabulate(names, columns, kinds or typed_together(columns, "."))
+        shape, text = tabulate(names, columns, kinds or typed_together(columns, ".")[0])
         return cls(slug(name), title, source_ids, shape, text.encode)
 
     def describe(self) -> str:

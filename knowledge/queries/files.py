@@ -104,7 +104,7 @@ def _table(grid: _Grid, places: list[int]) -> _Parts:
     columns = columns_of(rows, max([len(names), 1, *map(len, rows)]))
     while len(columns) > max(width_of(names), 1) and not any(columns[-1]):
         columns.pop()
-    kinds = typed_together(columns, grid.decimal_sign)
+    kinds, decimal_sign = typed_together(columns, grid.decimal_sign)
     computed = {row for row, _ in grid.aggregates}
     totals = totals_among(rows, columns, kinds, [index for index, at in enumerate(places) if at in computed])
     warnings, maybe_totals = grid.warnings + _asides(names, rows), ""
@@ -122,14 +122,17 @@ def _table(grid: _Grid, places: list[int]) -> _Parts:
             warnings.append("A text that stands only in hidden rows reads as “[hidden 1]” and so on.")
     if totals.possible:
         add_flag(MAYBE_TOTAL, totals.possible)
-        starts = dict.fromkeys(as_row([cell for cell in rows[at] if cell][:2]) for at in sorted(totals.possible))
-        maybe_totals = f"Rows that begin {some_of(list(starts))} may be totals of others, and have {MAYBE_TOTAL} = 1."
+        maybe_totals = f"{_named(rows, totals.possible)} may be totals of others, and have {MAYBE_TOTAL} = 1."
+    if totals.perhaps_by_chance:
+        warnings.append(
+            f"{_named(rows, totals.perhaps_by_chance)} equal the sum of the rows beside them, perhaps by chance. "
+            "They count like any other, so a sum must leave them out if they are totals."
+        )
 
     def tabulated(indexes: Sequence[int]) -> tuple[Shape, str]:
         """Typed anew, since the label of a total may have kept a column text."""
         cells = [[column[index] for index in indexes] for column in columns]
-        signs = {kind.decimal_sign for kind in kinds} - {""}
-        return tabulate(names, cells, typed_together(cells, signs.pop() if len(signs) == 1 else grid.decimal_sign))
+        return tabulate(names, cells, typed_together(cells, decimal_sign)[0])
 
     found: _Parts = {}
     if totals.proven:
@@ -140,6 +143,11 @@ def _table(grid: _Grid, places: list[int]) -> _Parts:
         shape, text = tabulate(names, columns, kinds)
     shape = replace(shape, warnings=warnings, remarks=remarks + grid.remarks, maybe_totals=maybe_totals)
     return {"": (shape, text)} | found
+
+
+def _named(rows: Sequence[Row], indexes: Collection[int]) -> str:
+    starts = dict.fromkeys(as_row([cell for cell in rows[at] if cell][:2]) for at in sorted(indexes))
+    return f"Rows that begin {some_of(list(starts))}"
 
 
 def _edge_between_tables(rows: Sequence[Row]) -> int:

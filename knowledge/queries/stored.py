@@ -14,7 +14,6 @@ from engine.slow import Turns, in_turn
 from engine.slow.apart import call_apart, turn_at
 from knowledge import limits
 from knowledge.models import QueryTable, Source
-from knowledge.queries.files import tables_as_json
 
 TRY_AGAIN_AFTER = timedelta(hours=1)
 NO_FILE = "An earlier release kept only its text, and not its cells. Replace it with its file to query it."
@@ -45,6 +44,8 @@ def _stored(source: Source) -> list[QueryTable]:
 
 
 def _make(source: Source) -> list[QueryTable]:
+    from knowledge.queries.files import tables_as_json  # numpy is slow to import.
+
     assert source.original_id
     if not (data := read_blobs([source.original_id]).get(source.original_id)):
         raise NoTables("It was deleted.")

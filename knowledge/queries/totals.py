@@ -6,10 +6,10 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from knowledge.queries.columns import TEXT, Typed
+from knowledge.queries.sums import MOST_ROUNDING, sums_among
 from knowledge.readers.layout.header import Row, kind_of
 
-MOST_ROUNDING = 0.02  # Of a total. Small whole numbers would otherwise agree with almost any.
-FEWEST_PARTS = 3  # Of a total that is not called one. Two numbers often add up to a third.
+FEWEST_PARTS = 3  # Of a last row with no label.
 
 _TOTAL = re.compile(
     r"\W*(?:(?:grand |sub-? ?)?totals?|total[et]|totaal|sum|summa|suma|somme|(?:zwischen|gesamt)?summe|(?:ins)?gesamt"
@@ -22,8 +22,11 @@ _TOTAL = re.compile(
 class Totals(NamedTuple):
     """By their places."""
 
-    proven: set[int]  # By their arithmetic. A label alone proves nothing, since a company may be called Total.
-    possible: set[int]
+    # By a label or a formula, and by their arithmetic. Neither is proof alone: a company may be called Total, and a
+    # payment may settle the bills above it.
+    proven: set[int]
+    possible: set[int]  # By one of the two.
+    perhaps_by_chance: set[int]  # They add up, but as any numbers might.
 
 
 class _Figures(NamedTuple):
@@ -53,13 +56,15 @@ def totals_among(
         likely.add(len(rows) - 1)
     likely = {at for at in likely if any(kind_of(cell) in ("number", "year") for cell in rows[at])}
     proven = _sums_among(likely, figures, len(rows))
+    unnamed, is_beyond_chance = sums_among(rows, figures, but=likely)
+    # A total that adds up only without them vouches for them.
+    vouched = _sums_among(likely | unnamed, figures, len(rows)) & likely - proven if likely and unnamed else set()
+    by_chance = set() if vouched or is_beyond_chance else unnamed
+    proven |= vouched
     # Rows of one label stay together, or a query for that label would find only some.
     doubted = {labels[at] for at in likely - proven if at in labels}
     proven = {at for at in proven if labels.get(at) not in doubted}
-    if not likely and len(rows) > FEWEST_PARTS:
-        # Such as World, above or below its countries.
-        likely = {at for at in (0, len(rows) - 1) if _is_sum_of_the_rest(at, figures)}
-    return Totals(proven, likely - proven)
+    return Totals(proven, (likely - proven) | (unnamed - by_chance), by_chance)
 
 
 def _figures(columns: Sequence[Row], kinds: Sequence[Typed]) -> Iterator[_Figures]:
@@ -95,11 +100,3 @@ def _sums_among(likely: set[int], figures: Sequence[_Figures], count: int) -> se
                 agrees = any(column.is_sum(total, sums[b] - sums[a], counts[b] - counts[a]) for a, b in spans)
                 votes[at] += 1 if agrees else -1
     return {at for at in likely if votes[at] > 0}
-
-
-def _is_sum_of_the_rest(at: int, figures: Sequence[_Figures]) -> bool:
-    votes = 0
-    for column in figures:
-        if total := column.numbers[at]:
-            votes += 1 if column.is_sum(total, sum(column.numbers) - total, len(column.numbers) - 1) else -1
-    return votes > 0

@@ -161,13 +161,44 @@ def tables_in(lines):
         ("Eni,100 / Total,101 / BP,7", "Eni,100,0 / Total,101,1 / BP,7,0", None),
         ("Shell,1,9 / BP,2,7 / Total,3,6", "Shell,1,9,0 / BP,2,7,0 / Total,3,6,1", None),
         ("A,1 / B,2 / Total,3 / C,4 / Total,5", "A,1,0 / B,2,0 / Total,3,1 / C,4,0 / Total,5,1", None),
-        ("World,7 / A,1 / B,2 / C,4", "World,7,1 / A,1,0 / B,2,0 / C,4,0", None),
-        ("A,1 / B,2 / C,3", "A,1 / B,2 / C,3", None),
     ],
 )
 def test_a_proven_total_leaves_the_table_and_a_possible_one_is_flagged(lines, rows, totals):
     found = tables_in(f"Name,Units{',Sales' if 'Shell,1' in lines else ''} / {lines}")
     assert (found[""], found.get("__totals")) == (rows, totals)
+
+
+@pytest.mark.parametrize(
+    "amounts",
+    [
+        "120.50 80.25 *200.75 33.10 7.45 61.00 *101.55",
+        "100 200 *300 150 250 *400 *700",
+        "*7310 *2120 1205 915 *5190 3001 77 2112",
+        "10.4 20.3 31.4 *62.2",
+        "512 -37 *475 88 *88 219 -401 13 *-169",
+        "4417 90 1312.07 77.19 *1389.26 15 2208",
+        "1 1 2 5 1 3 4 2 2 9 7",
+        "9.99 9.99 19.98 4.50 19.98 12.00",
+        "812 455 1270 96",
+    ],
+)
+def test_arithmetic_flags_a_total_in_any_language_and_takes_no_row_away(amounts):
+    cells = amounts.split()
+    found = tables_in("Erä,Määrä / " + " / ".join(f"r{at},{cell.lstrip('*')}" for at, cell in enumerate(cells)))
+    flagged = [row.split(",")[2:] == ["1"] for row in found.pop("").split(" / ")]
+    assert flagged == [cell.startswith("*") for cell in cells] and not found
+
+
+def test_a_total_that_adds_up_only_without_some_rows_vouches_for_them():
+    found = tables_in("Name,Units / a,3 / b,4 / Osa,7 / c,2 / Total,9")
+    assert found == {"": "a,3,0 / b,4,0 / Osa,7,1 / c,2,0", "__totals": "Total,9,0"}
+
+
+def test_a_sum_that_may_be_chance_counts_and_the_result_says_so(local_api):
+    upload(local_api, batch := new_batch(local_api, {}), "pets.csv", b"Name,Pets\nAnn,1\nBo,1\nCy,2\n")
+    database = Database(local_api.user.id, Source.objects.filter(batch=batch["id"]))
+    result = database.query("SELECT sum(pets) AS n FROM pets", 500).quote
+    assert result.startswith("n\n4\n\npets: Rows that begin “Cy | 2” equal the sum of the rows beside them")
 
 
 def test_a_query_must_say_whether_a_possible_total_counts(local_api):
