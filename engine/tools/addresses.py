@@ -4,9 +4,11 @@ import asyncio
 import contextlib
 import ipaddress
 import socket
+import ssl
 import threading
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from concurrent.futures import Future
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -96,7 +98,7 @@ async def guarded_request(
     cause = f"The host {parsed.host} was not found."
     # A bare transport uses no proxy from the environment. It connects to an address that was checked, since a second
     # look-up of the name could answer differently.
-    async with httpx2.AsyncHTTPTransport() as transport:
+    async with httpx2.AsyncHTTPTransport(verify=_ssl_context()) as transport:
         for address in addresses:
             pinned = parsed.copy_with(host=address)
             request = httpx2.Request(method, pinned, headers=headers, content=content, extensions=extensions)
@@ -112,6 +114,14 @@ async def guarded_request(
                 if not isinstance(error, httpx2.ConnectError):
                     break
     raise Unreachable(cause)
+
+
+@cache
+def _ssl_context() -> ssl.SSLContext:
+    """To load the certificates takes longer than all the rest of a request."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _look_up(resolve: Resolver, host: str, port: int) -> "asyncio.Future[list[str]]":

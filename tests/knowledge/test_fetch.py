@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from engine.tools import addresses
 from engine.tools.addresses import is_public
 from knowledge import limits
 from knowledge.readers.document import Unreadable
@@ -33,6 +34,7 @@ def test_connects_to_the_address_it_checked_under_the_name_it_was_given(site):
 def test_the_certificate_is_checked_against_the_name(tmp_path, monkeypatch):
     tls, certificate = self_signed(tmp_path, "DNS:docs.test")
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setattr(addresses, "_ssl_context", addresses._ssl_context.__wrapped__)
     with serving(tls) as site:
         site.pages["/"] = 200, {}, b"Hello."
         assert get(site, "/", scheme="https").text == "Hello."
