@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from engine.llm.specs import ModelSpec
 from engine.llm.types import Usage
-from engine.models import Reservation, SpendingCap
+from engine.models import Reservation, SpendingCap, StepExecutionLog
 from engine.store.usage import add_usage, counting, spent_this_month, this_month
 
 ROUNDING = 1e-9  # Dollars. Sums of floats must not refuse a call that costs exactly what is left.
@@ -73,17 +73,25 @@ def reserve(
             )
         if held is not None and held + cost(reply[-1]) > left:
             raise CapReserved("Calls in flight hold the rest of this month's spending cap.")
-        return Reservation.objects.create(
-            owner_id=owner_id,
-            subject_id=subject_id,
-            model=model.id,
-            month=this_month(),
-            input_tokens=prompt,
-            input_cost=model.cost(Usage(prompt, 0)) or 0,
-            output_tokens=reply[affordable - 1],
-            dollars=cost(reply[affordable - 1]),
-            until=Now() + timedelta(seconds=seconds),
-        )
+        row = reservation_of(owner_id, subject_id, model, prompt, seconds)
+        row.output_tokens, row.dollars = reply[affordable - 1], cost(reply[affordable - 1])
+        row.save(force_insert=True)
+        return row
+
+
+def reservation_of(owner_id: UUID, subject_id: UUID, model: ModelSpec, prompt: int, seconds: float) -> Reservation:
+    """Unsaved. As it is, it holds none of a cap, and only has the call counted if its process dies."""
+    return Reservation(
+        owner_id=owner_id,
+        subject_id=subject_id,
+        model=model.id,
+        month=this_month(),
+        input_tokens=prompt,
+        input_cost=model.cost(Usage(prompt, 0)) or 0,
+        output_tokens=0,
+        dollars=0,
+        until=Now() + timedelta(seconds=seconds),
+    )
 
 
 def renew(reservation_ids: Collection[UUID]) -> None:
@@ -125,10 +133,14 @@ def count_lost_calls() -> bool:
     if not lapsed.exists():
         return False
     with transaction.atomic():
-        if row := lapsed.select_for_update(skip_locked=True).first():
+        if not (row := lapsed.select_for_update(skip_locked=True).first()):
+            return False
+        if StepExecutionLog.objects.filter(id=row.id).exists():
+            row.delete()  # It reserved nothing, so its step's commit counted it and left it here.
+        else:
             add_usage(_prompt_of(row))
             Reservation.objects.filter(id=row.id).update(until=None)
-    return row is not None
+    return True
 
 
 def _prompt_of(row: Reservation) -> dict[str, Any]:

@@ -14,7 +14,6 @@ from engine.budget import Spend
 from engine.caps import OverCap
 from engine.llm.errors import ModelError
 from engine.llm.types import Usage
-from engine.models import Reservation
 from engine.process_log import current_run
 from engine.runtime import threads
 from engine.runtime.attempts import Attempt
@@ -72,11 +71,7 @@ class Driver:
         self._held: dict[str, Hold] = {}
         self._in_line: set[str] = set()  # The calls that wait for the cap.
         self._too_short: dict[str, int] = {}  # The limit at which the cap cut a step's reply.
-        self._calls: list[Attempt] = []  # Those that were let through, until they are committed.
-
-    @property
-    def reservations(self) -> list[Reservation]:
-        return [attempt.reservation for attempt in self._calls if attempt.reservation]
+        self.calls: list[Attempt] = []  # Those that were let through, until they are committed.
 
     def poke(self) -> None:
         """The run's row may have changed."""
@@ -106,7 +101,7 @@ class Driver:
         if calling := [task for attempt, task in self._flights.values() if attempt.model]:
             # An aborted call says what it had used.
             await asyncio.wait(calling)
-        for attempt in self._calls:
+        for attempt in self.calls:
             if not attempt.committed and (attempt.usage or attempt.reservation):
                 try:
                     await threads.write(self.lease.count_unrecorded, attempt)
@@ -164,7 +159,7 @@ class Driver:
             agenda = await self._alone([attempt for attempt in finished if not attempt.committed], check)
         for key in landed:
             self._reserved.pop(key, None)
-        self._calls = [attempt for attempt in self._calls if not attempt.committed]
+        self.calls = [attempt for attempt in self.calls if not attempt.committed]
         return agenda
 
     async def _with_others(self, attempt: Attempt) -> Agenda | None:
@@ -239,5 +234,5 @@ class Driver:
                 return False
             finally:
                 self._in_line.remove(key)
-        self._calls.append(attempt)
+        self.calls.append(attempt)
         return True

@@ -16,8 +16,10 @@ from django.db.models.functions import Now
 from engine import caps
 from engine.models import Reservation, Run, Status
 from engine.runtime import threads
+from engine.runtime.attempts import Attempt
 from engine.runtime.chores import do_chores
 from engine.runtime.driver import Driver
+from engine.runtime.flying_calls import FlyingCalls
 from engine.runtime.intake import OWNERS_SHARE, due, take_due
 from engine.runtime.leases import Lease, extend_leases
 from engine.runtime.shared_commits import SharedCommits
@@ -37,6 +39,7 @@ class Supervisor:
         self._drivers: dict[UUID, tuple[Driver, asyncio.Task[None]]] = {}
         self._owners: Counter[UUID] = Counter()
         self._shared = SharedCommits()
+        self._flying = FlyingCalls(self._calls)
         self._draining = False
         self._backlog = False
         self._taking = False  # A claim is under way, and will itself say whether more is waiting.
@@ -50,6 +53,7 @@ class Supervisor:
         self._watching = self._loop.create_task(self._watch(alone), context=Context())
         self._claiming = self._loop.create_task(self._claim_when_due(), context=Context())
         self._chores = self._loop.create_task(do_chores(), context=Context())
+        self._noting = self._loop.create_task(self._flying.keep_up(), context=Context())
         wake.listeners.append(self._wake_from_thread)
 
     async def drain(self, seconds: float) -> None:
@@ -68,6 +72,11 @@ class Supervisor:
                 task.cancel()
             await asyncio.wait(tasks, timeout=5)
         self._watching.cancel()
+        self._noting.cancel()
+        await asyncio.wait([self._loop.create_task(self._flying.write())], timeout=1)
+
+    def _calls(self) -> list[Attempt]:
+        return [call for driver, _ in self._drivers.values() for call in driver.calls]
 
     def wake(self, run_id: UUID, owner_id: UUID) -> None:
         if entry := self._drivers.get(run_id):
@@ -161,7 +170,7 @@ class Supervisor:
         leases = {run_id: driver.lease for run_id, (driver, _) in self._drivers.items()}
         if not leases:
             return
-        if reservations := [row.id for driver, _ in self._drivers.values() for row in driver.reservations]:
+        if reservations := [call.reservation.id for call in self._calls() if call.reservation]:
             await threads.poll(caps.renew, reservations)
         commands = await threads.poll(_renew, {run_id: lease.epoch for run_id, lease in leases.items()})
         for run_id, lease in leases.items():

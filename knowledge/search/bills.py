@@ -35,8 +35,12 @@ class Bill:
             abandoned.reset(token)
 
 
-def open_bill(index_id: UUID, texts: Sequence[str], *, seconds: float, wait: float = 0) -> Bill | None:
+def open_bill(
+    index_id: UUID, texts: Sequence[str], *, seconds: float, wait: float = 0, is_large: bool = False
+) -> Bill | None:
     """Before a call that takes at most so many `seconds`. None if the model is local.
+
+    One that `is_large` is recorded even without a cap, to be counted if its process dies.
 
     Raises GiveUp if the cap cannot pay, and CapReserved if other calls hold it for longer than `wait`.
     """
@@ -57,4 +61,6 @@ def open_bill(index_id: UUID, texts: Sequence[str], *, seconds: float, wait: flo
             if time.monotonic() >= deadline:
                 raise
             time.sleep(ASK_AGAIN_SECONDS)
+    if is_large and not reservation:
+        (reservation := caps.reservation_of(owner_id, index_id, model, tokens, seconds)).save(force_insert=True)
     return Bill(owner_id, index_id, model, Usage(tokens, 0, estimated=True), reservation)

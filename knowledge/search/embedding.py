@@ -106,7 +106,8 @@ def _vectors(index_id: UUID, texts: list[str]) -> "np.ndarray":
     for start in range(0, len(texts), TEXTS_PER_CALL):
         some, usage = texts[start : start + TEXTS_PER_CALL], None
         # Once a call is paid for, the rest of its piece is worth waiting for.
-        bill = open_bill(index_id, some, seconds=CALL_SECONDS + 10, wait=CLAIM_SECONDS / 2 if parts else 0)
+        wait = CLAIM_SECONDS / 2 if parts else 0
+        bill = open_bill(index_id, some, seconds=CALL_SECONDS + 10, wait=wait, is_large=True)
         try:
             embedded = embed(some)
             usage = embedded.usage

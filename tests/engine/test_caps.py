@@ -7,8 +7,9 @@ import pytest
 from django.db.models.functions import Now
 
 from engine import caps
+from engine.ids import new_id
 from engine.llm import Usage
-from engine.models import MonthlyUsage, Reservation, SpendingCap
+from engine.models import MonthlyUsage, Reservation, Run, SpendingCap, StepExecutionLog
 from engine.offered_models import find_model
 from engine.store.usage import spent_this_month
 from tests.support.client import at_once, eventually
@@ -117,7 +118,19 @@ def test_a_call_is_counted_though_its_run_ends_under_it(api, model, ending, capp
         api.control(run, "cancel")
     [row] = eventually(lambda: list(MonthlyUsage.objects.filter(owner=api.user)))
     assert row.calls == 1 and row.cost >= len(request.text) // 4 / 1000
-    assert not Reservation.objects.filter(owner=api.user).exists()
+    eventually(lambda: not Reservation.objects.filter(owner=api.user).exists())
+
+
+def test_a_call_that_was_committed_just_before_its_process_died_is_not_counted_again(user):
+    run = Run.objects.create(owner=user, kind="flow", status="completed")
+    log = StepExecutionLog.objects.create(run=run, number=1, outcome="succeeded")
+    for call_id in (log.id, new_id()):
+        row = caps.reservation_of(user.id, run.id, find_model(PRICED), 100, -60)
+        row.id = call_id
+        row.save(force_insert=True)
+    while caps.count_lost_calls():
+        pass
+    assert spent_this_month(user.id) == pytest.approx(0.1)
 
 
 def test_a_process_that_was_only_held_up_replaces_the_estimate_once(user):
