@@ -26,8 +26,8 @@ class RateLimited(TryAgain):
 class FitSmaller(ModelError):
     """The prompt overflowed the context, which is `context` tokens, if the server said."""
 
-    def __init__(self, message: str, *, context: int | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, *, context: int | None = None, usage: Usage | None = None) -> None:
+        super().__init__(message, usage=usage)
         self.context = context
 
 

@@ -35,6 +35,7 @@ class Answer:
     reasoning_field: str = "reasoning_content"
     commentary: str = ""  # Said before the text: in that phase by Responses, and before the reasoning by Anthropic.
     refusal: str = ""
+    fingerprint: str = ""
     error: dict | None = None  # Sent inside the stream, after the text, in place of a finish reason.
     drop: bool = False  # Close the socket after the text.
     tool_calls: list | tuple = ()  # (name, arguments) pairs. Arguments that are a str are sent as they are.
@@ -208,6 +209,7 @@ class ModelServer:
         self.port, self.record = port, record
         self.requests = []
         self.refused = []  # Why each request that broke a provider's rules was refused. It used up no answer.
+        self.pages = {}  # What other routes answer.
         self._rules = Rules()
         self._count = self._generation = 0
         self._queue = deque()
@@ -245,6 +247,7 @@ class ModelServer:
             self._script = None
             self.requests.clear()
             self.refused.clear()
+            self.pages.clear()
             self._count = 0
             self._generation += 1
 
@@ -272,6 +275,8 @@ class ModelServer:
             try:
                 if refusal := workspace_refusal(request):
                     return refusal
+                if request.route in self.pages:
+                    return Refusal(200, self.pages[request.route])
                 if request.route.endswith("/models"):
                     return Refusal(200, {"data": [{"id": name} for name in SERVED]})
                 if not wire_for(request):

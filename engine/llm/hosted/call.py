@@ -5,8 +5,9 @@ import json
 import re
 
 from engine.llm.endpoints import Endpoint, find_endpoint
-from engine.llm.errors import FitSmaller, GiveUp, ModelError, TryAgain
+from engine.llm.errors import GiveUp, ModelError, TryAgain
 from engine.llm.hosted.clients import client_for
+from engine.llm.hosted.cuts import prompt_tokens, require_known_room, require_room, truncation_warnings
 from engine.llm.hosted.faults import ServerFault, classify
 from engine.llm.hosted.quirks import KnownQuirks, adaptations
 from engine.llm.hosted.streams import Patience, read_stream
@@ -40,7 +41,8 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
         exchange = begin(quirks)
         body = exchange.body()
         if Workaround.FALLBACK_API in quirks.changes and not model.api:
-            _require_known_room(exchange)
+            require_known_room(exchange)
+        await require_room(exchange, memory.fingerprint)
         try:
             await _send(exchange, body)
         except ServerFault as fault:
@@ -55,6 +57,9 @@ async def complete(model: ModelSpec, request: Request, on_text: OnText) -> Reply
         else:
             if faults:
                 memory.learn(request, quirks, faults)
+            if not endpoint.is_vendor:
+                memory.fingerprint = exchange.fingerprint
+                await require_room(exchange, exchange.fingerprint, _usage(exchange))
             return _reply(exchange)
         if exchange.written or exchange.reasoned:
             error.usage = _usage(exchange)
@@ -69,18 +74,6 @@ def protocol_of(model: ModelSpec, endpoint: Endpoint, quirks: Quirks) -> type[Wi
     if Workaround.FALLBACK_API in quirks.changes and not model.api:
         return PROTOCOLS.get(protocol.fallback_api, protocol)
     return protocol
-
-
-def _require_known_room(exchange: WireCall) -> None:
-    """Ollama's /v1 cannot be given a context, and cuts what overflows the server's own without a word."""
-    model = exchange.model
-    served = model.record.limits(model.name).context
-    if _prompt_tokens(exchange.request) + exchange.max_tokens > served:
-        raise FitSmaller(
-            f"{exchange.endpoint.address} lacks /api/chat, so {model.id} cannot be given a context of more than "
-            f"{served:,} tokens. Pass that route on, or set OLLAMA_CONTEXT_LENGTH both here and on its server.",
-            context=served,
-        )
 
 
 async def served_models(model: ModelSpec) -> list[str]:
@@ -132,7 +125,7 @@ def _reply(exchange: WireCall) -> Reply:
 
     cut = finish in ("length", "max_tokens", "model_length")
     calls = settle(exchange.calls, request, cut=cut) if request.tools else ()
-    warnings = truncation = () if exchange.endpoint.is_vendor else _truncation_warnings(exchange)
+    warnings = truncation = () if exchange.endpoint.is_vendor else truncation_warnings(exchange)
     if exchange.overran:
         warnings += (f"{model.id} wrote far past its limit of {exchange.max_tokens:,} tokens, so it was cut off.",)
     if Workaround.NO_VERBATIM in exchange.changes:
@@ -153,39 +146,9 @@ def _usage(exchange: WireCall) -> Usage:
     read, written = exchange.input_tokens, 0 if exchange.overran else exchange.output_tokens
     pieces = [*exchange.text, *exchange.reasoning, *(piece for call in exchange.calls for piece in call.pieces)]
     return Usage(
-        input_tokens=read or _prompt_tokens(exchange.request),
+        input_tokens=read or prompt_tokens(exchange.request),
         output_tokens=written or estimate_tokens("".join(pieces)),
         estimated=not read or (not written and bool(pieces)),
         cache_read_tokens=exchange.cache_read_tokens,
         cache_write_tokens=exchange.cache_write_tokens,
-    )
-
-
-def _prompt_tokens(request: Request) -> int:
-    texts = [message.content for message in request.messages]
-    texts += [json.dumps(call.arguments) for message in request.messages for call in message.tool_calls]
-    texts += [tool.description + json.dumps(tool.parameters) for tool in request.tools]
-    return sum(map(estimate_tokens, texts))
-
-
-def _truncation_warnings(exchange: WireCall) -> tuple[str, ...]:
-    """Ollama's /v1, and its older releases, drop what does not fit and report only what they read."""
-    model, messages, read = exchange.model, exchange.request.messages, exchange.input_tokens
-    # It cuts to the whole context, or to half of it.
-    sizes = (round(read / 1024) * 1024, model.context, model.context // 2)
-    is_a_cut_size = exchange.endpoint.service.cuts_prompts and any(abs(read - size) <= 8 for size in sizes)
-
-    def is_short_of(sent: int) -> bool:
-        # Our estimate leans high. A count of just such a size needs less of a gap to convince.
-        return sent - read > 500 and read < sent * (0.7 if is_a_cut_size else 0.45)
-
-    if not read or not is_short_of(sum(estimate_tokens(message.content) for message in messages)):
-        return ()
-    # Tokenizers pack indentation and ruled lines far tighter than the estimate does.
-    sent = sum(estimate_tokens(re.sub(r"(\W)\1{2,}", r"\1", message.content)) for message in messages)
-    if not is_short_of(sent):
-        return ()
-    return (
-        f"{model.id} read only {read} of about {sent} prompt tokens: its server cut the rest. Raise the server's "
-        "context (OLLAMA_CONTEXT_LENGTH, or num_ctx, for Ollama) and set the same ?context= in LOOPWRIGHT_MODELS.",
     )

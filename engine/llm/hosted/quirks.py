@@ -58,6 +58,7 @@ class KnownQuirks:
         self._quirks = Quirks()
         self._refused_schemas: set[str] = set()
         self._forget_at = 0.0
+        self.fingerprint = ""  # Of its last reply.
 
     def recall(self, request: Request) -> Quirks:
         if self._forget_at and time.monotonic() > self._forget_at:

@@ -41,6 +41,9 @@ class ChatCompletions(WireCall):
         }
         if Workaround.NO_STREAM_OPTIONS not in self.changes:
             body["stream_options"] = {"include_usage": True}
+        if self.endpoint.address.startswith("https://openrouter.ai/"):
+            # By default it cuts the middle out of a prompt that overflows a small model.
+            body["plugins"] = [{"id": "context-compression", "enabled": False}]
         if self.model.effort:
             body["reasoning_effort"] = self.model.effort
         if held := self.schema():
@@ -69,6 +72,7 @@ class ChatCompletions(WireCall):
         return sent
 
     def read(self, event: Json) -> None:
+        self.fingerprint = self.fingerprint or str(event.get("system_fingerprint") or "")
         if usage := event.get("usage"):
             self.input_tokens = int(usage.get("prompt_tokens") or self.input_tokens)
             # Gemini bills reasoning as output, but counts it only in the total.

@@ -53,6 +53,7 @@ class WireCall(ABC):
     models_path = "/models"
     event_prefix = b"data:"
     fallback_api = ""  # For a server that lacks `path`.
+    fingerprint = ""  # What the server said of itself.
 
     def __init__(self, model: ModelSpec, request: Request, endpoint: Endpoint, quirks: Quirks, on_text: OnText) -> None:
         self.model, self.request, self.endpoint, self.on_text = model, request, endpoint, on_text

@@ -10,6 +10,9 @@ from email.utils import format_datetime
 import pytest
 
 from engine import llm
+from engine.llm.endpoints import find_endpoint
+from engine.llm.protocols.chat import ChatCompletions
+from engine.llm.protocols.exchange import Quirks
 from tests.engine.llm.conftest import KEY
 from tests.support.model_server import Answer, Refusal
 
@@ -280,3 +283,30 @@ async def test_a_silently_cut_prompt_is_flagged(server, caller, prompt, read, tr
     reply = await caller("ollama")(prompt)
     assert reply.prompt_truncated is truncated
     assert ["OLLAMA_CONTEXT_LENGTH" in warning for warning in reply.warnings] == [True] * truncated
+
+
+@pytest.mark.parametrize("kind", ["Ollama", "LM Studio"])
+async def test_a_server_that_cuts_a_little_is_asked_for_its_context(server, openai, kind):
+    name = openai.model.name
+    fingerprint = "fp_ollama" if kind == "Ollama" else name
+    server.script(lambda request: Answer("Done", usage=(3900, 20), fingerprint=fingerprint))
+    assert (await openai("some words " * 1400)).text == "Done", "A gateway may pass on neither route."
+    server.pages["/api/ps"] = {"models": [{"name": f"{name}:latest", "context_length": 4096}]}
+    server.pages["/api/v0/models"] = {"data": [{"id": "other"}, {"id": name, "loaded_context_length": 4096}]}
+    with pytest.raises(llm.FitSmaller) as unsent:
+        await openai("some words " * 1400)
+    assert (unsent.value.context, unsent.value.usage) == (4096, None)
+    assert (await openai("some words " * 1200)).text == "Done"
+
+    server.reply(Answer("Long", usage=(3900, 400), fingerprint=fingerprint))
+    with pytest.raises(llm.FitSmaller) as shifted:
+        await openai("some words " * 1200, max_tokens=500)
+    assert shifted.value.usage.output_tokens == 400
+
+
+def test_openrouter_is_told_not_to_cut():
+    [model] = llm.parse_models("openai:small?url=https://openrouter.ai/api/v1")
+    unsent = ChatCompletions(
+        model, llm.Request([llm.ChatMessage("user", "Hi")], 9), find_endpoint(model), Quirks(), str
+    )
+    assert unsent.body()["plugins"] == [{"id": "context-compression", "enabled": False}]

@@ -78,6 +78,16 @@ async def test_a_prompt_that_does_not_fit_is_refused_and_not_cut(real):
         await ask(real, "one two three " * CONTEXT)
 
 
+async def test_ollama_as_an_openai_server_is_not_left_to_drop_a_turn(ollama):
+    [model] = llm.parse_models(f"openai:smol?url={ollama.url}/v1")
+    talk = [llm.ChatMessage("user", "one two three " * 1400), llm.ChatMessage("assistant", "Four.")]
+    for is_sent in (True, False):
+        with pytest.raises(llm.FitSmaller) as caught:
+            await ask(model, [*talk, llm.ChatMessage("user", "And then?")], 4)
+        assert (caught.value.context, bool(caught.value.usage)) == (4096, is_sent)
+    assert (await ask(model, "Hello.", 4)).text
+
+
 @pytest.mark.parametrize(("entry", "server"), [("openai:smol?", "llama"), ("ollama:smol?", "ollama")])
 async def test_a_schema_holds_the_reply(request, entry, server):
     schema = {"type": "object", "properties": {"ready": {"type": "boolean"}}, "required": ["ready"]}

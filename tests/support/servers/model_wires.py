@@ -53,6 +53,8 @@ class Wire:
 class ChatWire(Wire):
     def event(self, delta=None, finish=None, written=None):
         data = {"id": "scripted", "object": "chat.completion.chunk", "created": 0, "model": "scripted", "choices": []}
+        if self.answer.fingerprint:
+            data["system_fingerprint"] = self.answer.fingerprint
         if delta is not None:
             data["choices"] = [{"index": 0, "delta": delta, "finish_reason": finish}]
         if written is not None:
