@@ -15,6 +15,7 @@ from engine.text.tokens import estimate_tokens
 from knowledge import limits
 from knowledge.citations import unmarked
 from knowledge.models import Source
+from knowledge.queries.database import FORMATS
 from knowledge.reading.coverage import Shares, percent
 
 NAME_CHARACTERS = 120
@@ -39,20 +40,22 @@ class Entry:
     id: str
     name: str  # Unlike a title, it is no other's.
     characters: int
+    is_sheet: bool
     spellings: frozenset[str]  # Of its title and its file's name, with and without folders and extension.
 
 
 class Catalogue:
     def __init__(self, sources: QuerySet[Source]) -> None:
-        self._rows = sources.order_by("id").values_list("id", "title", "filename", "characters")
+        self._rows = sources.order_by("id").values_list("id", "title", "filename", "characters", "format")
 
     @cached_property
     def entries(self) -> list[Entry]:
         entries, taken = [], Counter[str]()
-        for pk, title, filename, size in self._rows:
+        for pk, title, filename, size, form in self._rows:
             name, spellings = _names(title, filename)
             taken[name] += 1
-            entries.append(Entry(str(pk), name if taken[name] == 1 else f"{name} #{taken[name]}", size, spellings))
+            own_name = name if taken[name] == 1 else f"{name} #{taken[name]}"
+            entries.append(Entry(str(pk), own_name, size, form in FORMATS, spellings))
         return entries
 
     def called(self, name: str) -> Entry:

@@ -10,7 +10,6 @@ from engine.text.tokens import ASCII_PER_TOKEN
 from knowledge.citations import Evidence, Quote
 from knowledge.citations.evidence import Quotable
 from knowledge.passages import passages as spans_of
-from knowledge.queries.database import FORMATS
 from knowledge.reading.catalogue import Catalogue, Entry
 from knowledge.search.index import Passage
 from knowledge.search.stored import Search
@@ -61,15 +60,15 @@ def for_task(search: Search, asked: Sequence[str], task: Sequence[str], limit: i
     return list(dict.fromkeys(found or search.first(limit)))[:limit]
 
 
-def unasked(search: Search, best: list[Passage], asked: Sequence[str], room: int) -> Iterable[Quotable]:
+def unasked(
+    search: Search, catalogue: Catalogue, best: list[Passage], asked: Sequence[str], room: int
+) -> Iterable[Quotable]:
     """All the sources, if they fit. The best passages still come first, in case the prompt has less room."""
-    catalogue = Catalogue(search.sources)
     if everything := _whole(search, sum(entry.characters for entry in catalogue.entries), room):
         return dict.fromkeys([*best, *everything])
     named = _of_named(search, catalogue.named_in("\n".join(asked)), asked, room)
     chosen = dict.fromkeys([*best[:LEADING_PASSAGES], *named, *_of_short(search, catalogue.entries), *best])
-    sheets = search.sources.filter(format__in=FORMATS).values_list("id", flat=True)
-    return _with_few_rows(chosen, set(map(str, sheets)))
+    return _with_few_rows(chosen, {entry.id for entry in catalogue.entries if entry.is_sheet})
 
 
 def _whole(search: Search, characters: int, room: int) -> list[Unbroken]:

@@ -119,14 +119,18 @@ def coverage_of_run(run: Run, batch_ids: Collection[UUID | str]) -> Coverage:
     return Coverage.of(Source.objects.filter(batch__in=batches.values("id")).current(), shares_of(read))
 
 
-def shares_of(read: Stretches) -> Shares:
-    """The space between sentences that were shown counts as read, so a source that was shown whole has exactly 1."""
+def shares_of(read: Stretches, sizes: Mapping[str, int] | None = None) -> Shares:
+    """The space between sentences that were shown counts as read, so a source that was shown whole has exactly 1.
+
+    Give the `sizes` of the sources that matter, if they are at hand.
+    """
+    if sizes is None:
+        sizes = {str(pk): size for pk, size in Source.objects.filter(id__in=read).values_list("id", "characters")}
     lengths = {source_id: sum(end - start for start, end in spans) for source_id, spans in read.items()}
-    sizes = Source.objects.filter(id__in=read).values_list("id", "characters")
-    shares = {str(pk): lengths[str(pk)] / size for pk, size in sizes}
+    shares = {source_id: lengths[source_id] / sizes[source_id] for source_id in read if source_id in sizes}
     # Only these texts are loaded, and they are at most four times as long as what the prompts held.
     likely_whole = [source_id for source_id, share in shares.items() if 0.25 <= share < 1]
-    for pk, text in Source.objects.filter(id__in=likely_whole).values_list("id", "text"):
+    for pk, text in Source.objects.filter(id__in=likely_whole).values_list("id", "text") if likely_whole else ():
         between = (text[end:start] for (_, end), (start, _) in pairwise([[0, 0], *read[str(pk)], [len(text), 0]]))
         shares[str(pk)] = 1 - sum(len(gap) for gap in between if gap.strip()) / len(text)
     return shares
@@ -148,6 +152,10 @@ def with_true_gaps(cited: Cited, wording: Wording, *, read_whole: bool, whole: I
         return found["code"] or labels.label(wording.gap if read_whole or name else wording.unfound, name)
 
     return Cited(_GAP_LABEL.sub(true_label, cited.text), cited.quotes)
+
+
+def has_gaps(cited: Cited) -> bool:
+    return any(not found["code"] for found in _GAP_LABEL.finditer(cited.text))
 
 
 def named_by_gaps(cited: Cited) -> list[str]:

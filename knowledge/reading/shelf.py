@@ -1,8 +1,8 @@
 """The sources that a job may read."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -14,6 +14,7 @@ from knowledge.access import BATCHES
 from knowledge.citations import Evidence, Listing, Quote
 from knowledge.citations.evidence import Quotable
 from knowledge.models import Source, SourceQuerySet
+from knowledge.queries.database import FORMATS
 from knowledge.reading import choosing
 from knowledge.reading.catalogue import ON_GAPS, Catalogue
 from knowledge.reading.coverage import Shares, shares_of, stretches_of
@@ -41,6 +42,7 @@ class Found:
     passages: list[Sentences]  # Best first.
     notice: str = ""  # Why the search went by words alone.
     is_last: bool = False  # Of a part of one source: no text follows it.
+    catalogue: Catalogue | None = None  # The sources that were searched, if the search had to list them.
 
 
 def room_of(model: ModelSpec | None, most: int) -> int:
@@ -68,9 +70,16 @@ class Shelf:
             raise GiveUp(
                 f"This {self.job}'s batch is no longer shared with its owner. Have it shared again, and retry."
             )
-        return (
-            Source.objects.filter(batch_id=self.batch_id) if self.only is None else self.only.all_versions()
-        ).current()
+        return self._current()
+
+    @cached_property
+    def has_sheets(self) -> bool:
+        """As it was when first asked."""
+        return self._current().filter(format__in=FORMATS).exists() and self.is_open()
+
+    def _current(self) -> SourceQuerySet:
+        versions = Source.objects.filter(batch_id=self.batch_id) if self.only is None else self.only.all_versions()
+        return versions.current()
 
     def versions(self) -> QuerySet[Source]:
         """Those that the job answers for, replaced or not. It only names them, so the batch need not be open."""
@@ -131,19 +140,24 @@ class Shelf:
         def look(search: Search) -> tuple[Found, int]:
             entry = Catalogue(search.sources).called(name)
             first = min(start, entry.characters)
-            passages = search.stretch(entry.id, first, first + int(room * ASCII_PER_TOKEN))
+            own = search.within(entry.id)
+            passages = own.stretch(entry.id, first, first + int(room * ASCII_PER_TOKEN))
             later = [quote for passage in passages for quote in passage.quotes() if quote.end > first]
-            is_last = not passages or search.around(passages[-1], 0, 1) == passages[-1:]
+            is_last = not passages or own.around(passages[-1], 0, 1) == passages[-1:]
             return Found(str(self.batch_id), [Sentences(later)] if later else [], is_last=is_last), entry.characters
 
         return searching(self.sources(), look)
 
-    def show(self, evidence: Evidence, passages: Sequence[Quotable], room: int) -> Listing:
-        """For a new prompt: the sentences that fit, and then the list of sources with how much of each that is."""
-        catalogue, list_room = self.catalogue(), min(LIST_TOKENS, room // 5)
-        longest = catalogue.listed(list_room, dict.fromkeys((entry.id for entry in catalogue.entries), 1))
+    def show(self, evidence: Evidence, passages: Sequence[Quotable], room: int, found: Found | None = None) -> Listing:
+        """For a new prompt: the sentences that fit, and then the list of sources with how much of each that is.
+
+        The list is that of the search which has just `found` them, if it made one.
+        """
+        catalogue, list_room = (found and found.catalogue) or self.catalogue(), min(LIST_TOKENS, room // 5)
+        sizes = {entry.id: entry.characters for entry in catalogue.entries}
+        longest = catalogue.listed(list_room, dict.fromkeys(sizes, 1))
         listing = evidence.show_all(passages, room - estimate_tokens(f"{_LIST_HEADING} {longest} {ON_GAPS}") - 15)
-        shares = shares_of(stretches_of(evidence.quotes[number] for number in evidence.listed))
+        shares = shares_of(stretches_of(evidence.quotes[number] for number in evidence.listed), sizes)
         lines = [_LIST_HEADING, catalogue.listed(list_room, shares)]
         if any(shares.get(entry.id) != 1 for entry in catalogue.entries):
             lines.append(ON_GAPS)
@@ -152,7 +166,9 @@ class Shelf:
 
     def _unasked(self, best: Callable[[Search], list[Passage]], asked: Sequence[str], room: int) -> Found:
         def look(search: Search) -> Found:
-            return self._found(search, choosing.unasked(search, best(search), asked, room))
+            catalogue = Catalogue(search.sources)
+            passages = choosing.unasked(search, catalogue, best(search), asked, room)
+            return replace(self._found(search, passages), catalogue=catalogue)
 
         return searching(self.sources(), look)
 

@@ -10,7 +10,7 @@ from engine.optional import is_installed, lacking
 from engine.workflow import Work
 from knowledge import limits
 from knowledge.citations import Quote, unmarked
-from knowledge.queries.database import FORMATS, Database, QueryFailed, Table
+from knowledge.queries.database import Database, QueryFailed, Table
 from knowledge.reading.shelf import Found, Sentences
 from knowledge.reading.tools import RESULT_TOKENS, DocumentTool
 
@@ -40,8 +40,7 @@ class SqlTool(DocumentTool):
 
     def is_of_use(self) -> bool:
         assert self.shelf
-        has_sheets = self.shelf.is_open() and self.shelf.sources().filter(format__in=FORMATS).exists()
-        return (has_sheets or self.own is not None) and is_installed("duckdb")
+        return (self.own is not None or self.shelf.has_sheets) and is_installed("duckdb")
 
     def declared(self) -> llm.Tool:
         """The tables go with the parameter, since some servers limit the length of a tool's own description."""

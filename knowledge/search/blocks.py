@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
@@ -10,21 +9,12 @@ import numpy as np
 from engine.text.search import Segment
 from knowledge.models import Shard
 from knowledge.search.kept import forget_deleted, keep, kept
+from knowledge.search.listing import Listed
 from knowledge.search.turns import lock_for
 
 BLOCK_PASSAGES = 5_000  # Merging takes several times the memory of its result, so it is done in blocks.
 SMALL_BLOCKS = 8  # Each addition makes a block, and each block slows a search, so more than these are merged.
 ROWS_PER_QUERY = 500
-
-
-class Listed(NamedTuple):
-    """A shard's row, without its contents."""
-
-    id: int
-    index_id: UUID
-    text_id: UUID
-    size: int
-    embedder: str
 
 
 class Block:

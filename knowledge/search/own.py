@@ -5,6 +5,7 @@ from uuid import UUID
 
 from knowledge.models import Shard
 from knowledge.search.indexing import lock_index, store_shards
+from knowledge.search.listing import list_shards, read_pieces
 from knowledge.search.shards import NewShard, Piece
 from knowledge.search.steady import steadily
 
@@ -32,18 +33,24 @@ def matching_texts(owner_id: UUID, query: str) -> list[UUID]:
     from knowledge.search.ranking import Ranker
 
     shards = Shard.objects.filter(index_id=owner_id)
-    hits = steadily(shards, lambda: Ranker(shards, by_meaning=False).rank(query))
+    hits = steadily(shards, lambda: Ranker(list_shards(shards), by_meaning=False).rank(query))
     found = sorted(((hit.score, hit.text_id) for hit in hits), reverse=True)
     return list(dict.fromkeys(text_id for _, text_id in found))
 
 
 def relevant_pieces(text_ids: Sequence[UUID], queries: Sequence[str], limit: int) -> dict[UUID, list[Piece]]:
     """Of each text, the passages that bear on the queries, by words and by meaning, best first. `limit` is for all."""
-    from knowledge.search.ranking import Ranker, read
+    from knowledge.search.ranking import Ranker
 
-    found: dict[UUID, list[Piece]] = {text_id: [] for text_id in text_ids}
     shards = Shard.objects.filter(text_id__in=text_ids)
-    for hit, piece in steadily(shards, lambda: read(Ranker(shards).relevant(queries, limit))):
-        if piece.text:
-            found[hit.text_id].append(piece)
-    return found
+
+    def look() -> dict[UUID, list[Piece]]:
+        found: dict[UUID, list[Piece]] = {text_id: [] for text_id in text_ids}
+        hits = Ranker(list_shards(shards)).relevant(queries, limit)
+        pieces = read_pieces(hit.shard_id for hit in hits)
+        for hit in hits:
+            if hit.shard_id in pieces and (piece := pieces[hit.shard_id][hit.place]).text:
+                found[hit.text_id].append(piece)
+        return found
+
+    return steadily(shards, look)

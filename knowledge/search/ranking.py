@@ -9,17 +9,15 @@ from typing import NamedTuple
 from uuid import UUID
 
 import numpy as np
-from django.db.models import QuerySet
 
 from engine.caps import CapReserved
 from engine.llm.errors import ModelError
 from engine.text.search import scores
-from knowledge.models import Shard
 from knowledge.search.bills import open_bill
-from knowledge.search.blocks import Listed, blocks_of
+from knowledge.search.blocks import blocks_of
 from knowledge.search.embedders import Embedded, embed, embedder_name
 from knowledge.search.index import RELEVANT_SHARE
-from knowledge.search.shards import Piece, unpack
+from knowledge.search.listing import Listed
 
 # Cosines. The first is a match on its own. Unrelated texts reach the second too, so it counts only beside words.
 CLEAR_SIMILARITY, FAINT_SIMILARITY = 0.25, 0.13
@@ -40,8 +38,8 @@ class Hit(NamedTuple):
 class Ranker:
     """After a search, `fault` says why it went by words alone although there are vectors."""
 
-    def __init__(self, shards: QuerySet[Shard], *, by_meaning: bool = True) -> None:
-        self._shards = [Listed(*row) for row in shards.order_by("id").values_list(*Listed._fields)]
+    def __init__(self, shards: Sequence[Listed], *, by_meaning: bool = True) -> None:
+        self._shards = shards
         name = embedder_name() if by_meaning else ""
         self._embedded = {shard.id: shard.size for shard in self._shards if name and shard.embedder == name}
         self.fault = ""
@@ -131,10 +129,3 @@ def _with_meaning(words: np.ndarray, shares: np.ndarray, cosines: np.ndarray) ->
     # Words count as much as meaning if a passage has all of them, as for a name, and little if none has many.
     total = meaning + words * shares.max(initial=0) ** 2
     return total * ((words > 0) | (cosines >= least)), relevant
-
-
-def read(hits: Sequence[Hit]) -> list[tuple[Hit, Piece]]:
-    """Each hit with its passage. One whose text was deleted meanwhile is left out."""
-    rows = Shard.objects.filter(id__in={hit.shard_id for hit in hits}).values_list("id", "passages")
-    shards = {shard_id: unpack(passages) for shard_id, passages in rows}
-    return [(hit, shards[hit.shard_id][hit.place]) for hit in hits if hit.shard_id in shards]

@@ -168,6 +168,9 @@ class Sheet:
     def is_ready(self, cell: Cell) -> bool:
         return self.approved and self.is_due(cell) and not self.plan.waits(self._node(cell))
 
+    def ready_steps(self) -> list[ResearchStep]:
+        return [self.steps[step_id] for step_id in self.plan.ready] if self.approved else []
+
     def key(self, cell: Cell) -> str:
         occurrence = f"{self._name(cell)}:{cell.pk}:{cell.version}:{cell.requests}"
         refreshes = 0 if cell is self.report else self.session.refreshes
@@ -285,13 +288,14 @@ class Sheet:
                 emit(self.run, StepUnchanged(step_id))
 
     def _node(self, cell: Cell) -> Node:
-        lost = self.taken_out and self.taken_out & (cell.source_ids | cell.cited.source_ids)
-        node = Node("", tuple(self.steps), cell.result, cell.basis, cell.pinned, cell.redo, lost=tuple(sorted(lost)))
+        lost = tuple(sorted(self.taken_out & (cell.source_ids | cell.cited.source_ids))) if self.taken_out else ()
+        state = cell.result, cell.basis, cell.pinned, cell.redo
         if isinstance(cell, ResearchStep):
             columns = digest(cell.columns) if cell.columns else ""
-            return replace(node, goal=cell.goal, depends_on=tuple(cell.depends_on), news=cell.news, columns=columns)
+            return Node(cell.goal, tuple(cell.depends_on), *state, cell.news, columns, lost)
         # Each table stands in the report under its step's goal.
-        node = replace(node, goal="\n".join(step.goal for _, step in sorted(self.steps.items()) if step.columns))
+        goals = "\n".join(step.goal for _, step in sorted(self.steps.items()) if step.columns)
+        node = Node(goals, tuple(self.steps), *state, lost=lost)
         return node if cell.heard >= self.run.said else replace(node, basis="")
 
     @staticmethod

@@ -35,6 +35,11 @@ class Graph:
         self.due.sort()
         self.flagged.sort()
 
+    @property
+    def ready(self) -> list[int]:
+        """Those that are due, and wait for no other."""
+        return [step_id for step_id in self.due if not self.waits(self.steps[step_id])]
+
     def basis(self, node: Node) -> str:
         """Other steps count by their findings alone, so a rerun that finds the same stops there."""
         needed = [(key, self.steps[key].result, *self.steps[key].lost) for key in sorted(node.depends_on)]

@@ -8,6 +8,7 @@ from engine.models import Run, StepExecutionLog
 from engine.workflow import End, Next, Step, Workflow, register
 from knowledge.answers import register_subject
 from knowledge.models import Batch, Source
+from knowledge.reading import Shelf
 from knowledge.uses import Use, register_use
 from research.actions.sessions import start_as_child
 from research.export import export_of
@@ -17,11 +18,11 @@ from research.workflow.findings import FindingsJob
 from research.workflow.jobs import Job
 from research.workflow.plan import plan_gate, plan_step
 from research.workflow.report import ReportJob
-from research.workflow.sources import index_step, needs_web_search, web_step
+from research.workflow.sources import index_step, needs_web_search, shelf_of, web_step
 from research.workflow.subject import ResearchSubject
 from research.workflow.suggestion import SuggestionWorkflow
 from research.workflow.table import TableJob
-from research.workflow.threads import logs_of
+from research.workflow.threads import Threads
 
 STEPS_AHEAD = 4  # As many as the engine starts at once.
 
@@ -41,8 +42,8 @@ def _holds(run: Run) -> set[str]:
     return held.union(*(cell.source_ids for cell in sheet.cells))
 
 
-def _job(sheet: Sheet, step: ResearchStep, logs: list[StepExecutionLog]) -> Job:
-    return (TableJob if step.columns else FindingsJob)(sheet, step, logs)
+def _job(sheet: Sheet, step: ResearchStep, logs: list[StepExecutionLog], shelf: Shelf) -> Job:
+    return TableJob(sheet, step, logs) if step.columns else FindingsJob(sheet, step, logs, shelf)
 
 
 def _move(run: Run, old: Batch, new: Batch) -> None:
@@ -68,7 +69,7 @@ class ResearchWorkflow(Workflow):
     def __init__(self, run: Run) -> None:
         super().__init__(run)
         self.sheet = Sheet.load(run)
-        self.session = self.sheet.session
+        self.session, self._threads = self.sheet.session, Threads(self.sheet)
 
     @classmethod
     def start(cls, run: Run, inputs: dict[str, Any]) -> None:
@@ -78,6 +79,13 @@ class ResearchWorkflow(Workflow):
         """The report with its references. The data is for a parent that cites: the bare text, and its quotes."""
         cited = self.sheet.report.cited
         return export_of(self.sheet).markdown(), {"content": cited.text, "citations": cited.citations}
+
+    def absorb(self, log: StepExecutionLog) -> bool:
+        """Findings change only rows that are in memory. A source that was taken out may go with no command."""
+        self._threads.absorb(log)
+        number = log.step_id.partition(":")[0]
+        step = self.sheet.steps.get(int(number)) if number.isdecimal() else None
+        return step is not None and not step.columns and not self.sheet.taken_out
 
     def models(self) -> list[str]:
         phases = [phase for phase in PHASES if phase != "verify" or self.session.verify]
@@ -97,17 +105,18 @@ class ResearchWorkflow(Workflow):
 
     def _due(self) -> list[Step]:
         sheet = self.sheet
-        if sheet.is_ready(sheet.report):
-            return [ReportJob(sheet, logs_of(sheet, [sheet.report])[sheet.report]).step()]
-        ready = [step for _, step in sorted(sheet.steps.items()) if sheet.is_ready(step)]
+        if not sheet.plan.due and sheet.is_ready(sheet.report):
+            return [ReportJob(sheet, self._threads.logs_of([sheet.report])[sheet.report]).step()]
+        ready = sheet.ready_steps()
         queries = [step.goal for step in ready if needs_web_search(self.session, step.goal)]
         ready = [step for step in ready if step.goal not in queries]
         # Listing a step is slow, and is done after each commit. A table must be listed for its child to start.
-        later = [step for step in ready if not (step.columns or sheet.has_begun(step))][STEPS_AHEAD:]
-        ready = [step for step in ready if step not in later]
-        logs = logs_of(sheet, ready)
+        unbegun = [step for step in ready if not (step.columns or sheet.has_begun(step))]
+        later = {step.step_id for step in unbegun[STEPS_AHEAD:]}
+        ready = [step for step in ready if step.step_id not in later]
+        logs, shelf = self._threads.logs_of(ready), shelf_of(self.session)
         # One search at a time: each holds a thread, and search engines block bursts.
         return [
             *(web_step(self.session, query) for query in queries[:1]),
-            *(_job(sheet, step, logs[step]).step() for step in ready),
+            *(_job(sheet, step, logs[step], shelf).step() for step in ready),
         ]

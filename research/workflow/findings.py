@@ -16,16 +16,15 @@ from knowledge.citations import Evidence, Listing, unmarked
 from knowledge.claims.drafts import Draft
 from knowledge.limits import LOOK_UPS
 from knowledge.queries.database import Table
-from knowledge.reading import SEARCH, can_search, document_tools, room_of
+from knowledge.reading import SEARCH, Found, Shelf, can_search, document_tools, room_of
 from knowledge.reading.catalogue import Catalogue
-from knowledge.reading.coverage import is_whole, merged, shares_of, with_true_gaps
-from knowledge.reading.shelf import Sentences
+from knowledge.reading.coverage import has_gaps, is_whole, merged, shares_of, with_true_gaps
 from knowledge.reading.sql import SqlTool
 from research import limits
 from research.models import ResearchStep
 from research.sheet import Sheet
 from research.workflow.jobs import StepJob
-from research.workflow.sources import require_sources, shelf_of
+from research.workflow.sources import require_sources
 from research.workflow.threads import Notes
 from research.writing import grids, replies, reports
 from research.writing.prompts import findings_of, with_findings
@@ -34,9 +33,9 @@ OPENING_PASSAGES = 2
 
 
 class FindingsJob(StepJob):
-    def __init__(self, sheet: Sheet, step: ResearchStep, logs: Sequence[StepExecutionLog]) -> None:
+    def __init__(self, sheet: Sheet, step: ResearchStep, logs: Sequence[StepExecutionLog], shelf: Shelf) -> None:
         super().__init__(sheet, step, logs)
-        self.needed, self.shelf = [sheet.steps[step_id] for step_id in step.depends_on], shelf_of(sheet.session)
+        self.needed, self.shelf = [sheet.steps[step_id] for step_id in step.depends_on], shelf
         self.spec = find_model(sheet.run.model_for(self.model))
         self._tabled = [step for step in self.needed if "table" in step.notes]
 
@@ -62,10 +61,11 @@ class FindingsJob(StepJob):
         return replace(step, prepare=prepare, save=save, begin=self.begin, failed=self.fail)
 
     def finish(self, draft: Draft, notes: Notes) -> str:
-        sheet, step = self.sheet, self.cell
-        sources, shares = self.session.sources.all_versions().current(), shares_of(notes.get("read", {}))
-        read_whole, whole = is_whole(sources, shares), Catalogue(sources).read_whole(shares)
-        cited = with_true_gaps(draft.cited(), sheet.wording, read_whole=read_whole, whole=whole)
+        sheet, step, cited, read_whole = self.sheet, self.cell, draft.cited(), False
+        if has_gaps(cited) or not draft.claims:  # Only then does it matter what was read.
+            sources, shares = self.session.sources.all_versions().current(), shares_of(notes.get("read", {}))
+            read_whole, whole = is_whole(sources, shares), Catalogue(sources).read_whole(shares)
+            cited = with_true_gaps(cited, sheet.wording, read_whole=read_whole, whole=whole)
         if not draft.claims:
             cited = reports.nothing_found(step.goal, notes.get("searches", ()), sheet.wording, read_whole=read_whole)
         claims = draft.records(cited)
@@ -79,14 +79,16 @@ class FindingsJob(StepJob):
         return [grids.queryable(step, self.sheet.wording) for step in self._tabled]
 
     @cached_property
-    def _passages(self) -> list[Sentences]:
-        require_sources(self.session)
-        return self.shelf.for_goal(self.cell.goal, room_of(self.spec, limits.READING_TOKENS)).passages
+    def _found(self) -> Found:
+        found = self.shelf.for_goal(self.cell.goal, room_of(self.spec, limits.READING_TOKENS))
+        if not found.passages:
+            require_sources(self.session)
+        return found
 
     def _prepare(self, prepare_call: Callable[[], Any]) -> Call | Work:
         """With nothing to read and no way to look further, a model could only answer from memory."""
         has_findings = not all(step.notes.get("gap") for step in self.needed)
-        if self.thread.logs or has_findings or self._passages or self._may_dig():
+        if self.thread.logs or has_findings or self._found.passages or self._may_dig():
             return prepare_call()
         return Work(lambda: None)
 
@@ -117,11 +119,11 @@ class FindingsJob(StepJob):
             if can_search(self.spec) and is_installed("duckdb")
             else [],
         }
-        passages = self._passages or self.shelf.opening(OPENING_PASSAGES).passages
+        passages = self._found.passages or self.shelf.opening(OPENING_PASSAGES).passages
 
         def documents(evidence: Evidence, room: int) -> Listing:
             most = limits.READING_TOKENS_BESIDE_A_TABLE if self._tabled else room
-            return self.shelf.show(evidence, passages, min(room, most))
+            return self.shelf.show(evidence, passages, min(room, most), self._found)
 
         return with_findings("research/step", context, self.reading, findings_of(self.needed), room, documents)
 

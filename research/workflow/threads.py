@@ -10,6 +10,7 @@ notes     what is to be stored with the text
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from django.db.models.functions import Left
@@ -55,6 +56,24 @@ class Drafting:
 def keep(log: StepExecutionLog, draft: Draft, notes: Notes) -> None:
     kept = {"draft": replace(draft, shown={}).to_json(), "numbers": sorted(draft.shown), "notes": notes}
     log.data = (log.data or {}) | kept
+
+
+class Threads:
+    """For a workflow. It knows which threads have any log, since most steps have none until they are done."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        self._sheet = sheet
+
+    @cached_property
+    def _begun(self) -> set[str]:
+        return set(self._sheet.run.logs.values_list(Left("key", NAME_CHARACTERS), flat=True))
+
+    def absorb(self, log: StepExecutionLog) -> None:
+        self._begun.add(log.key[:NAME_CHARACTERS])
+
+    def logs_of(self, cells: Iterable[Cell]) -> dict[Cell, list[StepExecutionLog]]:
+        begun = [cell for cell in cells if _name_of(self._sheet, cell) in self._begun]
+        return logs_of(self._sheet, begun) if begun else defaultdict(list)
 
 
 def logs_of(sheet: Sheet, cells: Iterable[Cell]) -> dict[Cell, list[StepExecutionLog]]:
