@@ -50,7 +50,7 @@ def store_blobs(owner_id: UUID, contents: Iterable[Packed]) -> dict[str, int]:
 
 def _find(owner_id: UUID, hashes: Sequence[str]) -> dict[str, int]:
     """By hand, as most steps store a text, and the ORM takes longer to build this than the database to run it."""
-    slots = ", ".join(["%s"] * len(hashes))
+    slots = _slots(hashes)
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT sha256, id FROM {_TABLE} WHERE owner_id = %s AND sha256 IN ({slots})", [owner_id.hex, *hashes]
@@ -72,11 +72,13 @@ def read_blobs(ids: Iterable[int]) -> dict[int, bytes]:
     contents: dict[int, bytes] = {}
     for batch in _batches(list(set(ids))):
         with _cursor() as cursor:
-            cursor.execute(
-                *Blob.objects.filter(id__in=batch).values("id", "size", "compressed").query.sql_with_params()
-            )
+            cursor.execute(f"SELECT id, size, compressed FROM {_TABLE} WHERE id IN ({_slots(batch)})", list(batch))
             contents |= {blob_id: zlib.decompress(compressed, bufsize=size) for blob_id, size, compressed in cursor}
     return contents
+
+
+def _slots(values: Sequence[Any]) -> str:
+    return ", ".join(["%s"] * len(values))
 
 
 def _cursor() -> Any:

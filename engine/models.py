@@ -158,6 +158,7 @@ class Run(models.Model):
         self.new_logs: list[StepExecutionLog] = []
         self.written: dict[str, Any] = {}
         self.charges: list[dict[str, Any]] = []
+        self.quoted_blobs: set[int] = set()
         self.has_fresh_news = False
         self._loaded_at = time.monotonic()
         # Inside a command, the person who gave it. Its events and their edits record them.

@@ -10,7 +10,7 @@ import re
 import secrets
 from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -143,7 +143,7 @@ def tokens_of(parts: list[Part]) -> int:
 
 
 def tools_as_text(tools: tuple[Tool, ...]) -> str:
-    return json.dumps([asdict(tool) for tool in tools], separators=(",", ":"))
+    return json.dumps([vars(tool) for tool in tools], separators=(",", ":"))
 
 
 class Reference:

@@ -25,7 +25,7 @@ from planning.models import KIND, Checkpoint, Feedback, Iteration, Plan, Reason,
 from planning.subject import PlanSubject
 from planning.tasks.keeping import keep_tasks
 from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, REVISER, VERIFIER
-from planning.team.briefing import PLAN_NAME
+from planning.team.briefing import PLAN_NAME, Standing
 from planning.team.citations import cites, move
 from planning.team.estimate import estimate
 from planning.team.turn import AgentTurn, warn_once
@@ -50,7 +50,7 @@ class PlanWorkflow(Workflow):
         super().__init__(run)
         self.plan = Plan.objects.select_related("proposal", "current").get(run=run)
         self.plan.run = run
-        self.last = self.plan.iterations.last()
+        self.last, self.standing = self.plan.iterations.last(), Standing(self.plan)
         self.checkpoint = gates.checkpoint_content(self.plan) if self.plan.stage == Stage.CHECKPOINT else {}
 
     def next(self) -> Next:
@@ -87,7 +87,7 @@ class PlanWorkflow(Workflow):
         match plan.stage:
             case Stage.PROPOSE:
                 thread = f"proposal.{plan.proposal.version + 1 if plan.proposal else 1}"
-                return AgentTurn(PROPOSER, plan, None, thread, self._save_proposal, "Proposal", {}).next()
+                return AgentTurn(PROPOSER, self.standing, None, thread, self._save_proposal, "Proposal", {}).next()
             case Stage.AWAIT_APPROVAL:
                 content = gates.proposal_content(plan.proposal)
                 return Ask("proposal", content, self._decide_proposal, (APPROVE, ADJUST, REJECT), opened=self._propose)
@@ -207,7 +207,7 @@ class PlanWorkflow(Workflow):
             begin = partial(self._begin, iteration)
         save = partial(self._save_verdict if agent is VERIFIER else self._save, iteration)
         thread, title = f"{iteration.position}.{agent.name}", agent.name.capitalize()
-        return AgentTurn(agent, self.plan, iteration, thread, save, title, self._about(iteration)).next(begin)
+        return AgentTurn(agent, self.standing, iteration, thread, save, title, self._about(iteration)).next(begin)
 
     def _about(self, iteration: Iteration) -> dict[str, Any]:
         return {
@@ -248,7 +248,7 @@ class PlanWorkflow(Workflow):
     def _save_verdict(self, iteration: Iteration, turn: AgentTurn, result: Result) -> None:
         data, about = result.value.as_data(), self._about(iteration)
         iteration.verdict = add_artifact(self.run, "verdict", verdict_as_markdown(data), data=about | data)
-        iteration.score = data["score"]
+        iteration.score, self.standing.issues = data["score"], data["issues"]
         iteration.save(update_fields=["verdict", "score"])
         if not iteration.is_revision:
             emit(self.run, events.IterationCompleted(**about, score=data["score"], summary=data["summary"]))

@@ -69,7 +69,7 @@ class NextCall:
             told = Told(result.value.cause, CallStatus.UNKNOWN) if lost else tool.told(self.use, result.value)
             self._fill(result.log, told)
 
-        return self._as_step(task, save, tool.kind)
+        return self._as_step(task, save, tool.kind, tool.logs_only)
 
     def refused(self, problem: str) -> list[Step]:
         async def nothing() -> None:
@@ -78,10 +78,12 @@ class NextCall:
         told = Told(f"This call was not made. {problem}", CallStatus.NOT_RUN)
         return self._as_step(Work(nothing), lambda result: self._fill(result.log, told), StepKind.TOOL_CALL)
 
-    def _as_step(self, task: Work | Callable[[], Work] | Effect | Child, save: Any, kind: StepKind) -> list[Step]:
-        if callable(task):
-            return [Step(self.step_id, self.key, task, save, self.title, self.labels, kind=kind)]
-        return [Step(self.step_id, self.key, lambda: task, save, self.title, self.labels, quick=True, kind=kind)]
+    def _as_step(
+        self, task: Work | Callable[[], Work] | Effect | Child, save: Any, kind: StepKind, logs_only: bool = False
+    ) -> list[Step]:
+        prepare, quick = (task, False) if callable(task) else (lambda: task, True)
+        named = self.title, self.labels
+        return [Step(self.step_id, self.key, prepare, save, *named, quick=quick, kind=kind, logs_only=logs_only)]
 
     def _fill(self, log: StepExecutionLog, told: Told) -> None:
         log.output, log.data = clean(told.text), self._shown | told.data

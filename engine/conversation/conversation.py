@@ -103,8 +103,8 @@ class Conversation:
         # Otherwise the earlier prompt has to be read.
         in_memory = not replies and (follows is None or follows.said.prompt is not None)
         quick = self.quick and in_memory and not (self.tools or self.writing)
-        step = Step(self.step_id, self._key, prepare, self._save, self.title, self.labels)
-        return [replace(step, quick=quick, logs_only=self.logs_only)]
+        named = self.title, self.labels
+        return [Step(self.step_id, self._key, prepare, self._save, *named, quick=quick, logs_only=self.logs_only)]
 
     @property
     def _key(self) -> str:
@@ -187,6 +187,8 @@ class Conversation:
 
     def _refused(self) -> list[Said]:
         """The tries of the next reply that were sent back since any retry, newest first."""
+        if self.so_far.newest == self.run.last_log:  # Nothing has been tried since.
+            return []
         pending = self.run.pending_steps.filter(key=self._key).exclude(problem="").first()
         logs = self.run.logs.filter(key=self._key, outcome=Outcome.INVALID).order_by("-number")
         return [Said(*row) for row in logs.values_list("number", "output")[: pending.repairs]] if pending else []

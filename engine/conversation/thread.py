@@ -64,6 +64,7 @@ class Thread:
     def __init__(self) -> None:
         self.exchanges: list[Exchange] = []
         self.calls_made = 0
+        self.newest = 0  # The number of its last log.
         self.replies_since_pause = 0
         self.repeats = 0  # How many of the last exchanges in a row had calls and results that an earlier one had.
         self._seen: set[str] = set()
@@ -73,7 +74,7 @@ class Thread:
         return self.exchanges[-1] if self.exchanges else None
 
     def take(self, log: StepExecutionLog, prompt: Prompt | None = None) -> None:
-        last = self.last
+        last, self.newest = self.last, log.number
         if log.kind == StepKind.COMPACTION:
             self._seen.clear()  # The model may well need again what was dropped.
         elif last and log.kind == StepKind.NOTE:  # A pause left it.

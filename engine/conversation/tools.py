@@ -67,6 +67,7 @@ class Tool:
     declaration: llm.Tool
     kind = StepKind.TOOL_CALL
     step_id = ""  # Of its calls, if they are to be told from other tools'.
+    logs_only = False  # As in `Step`: its `told` touches no row.
 
     def declared(self) -> llm.Tool:
         """As the model is shown it, which may take reading. Before each model call, in a thread."""

@@ -63,8 +63,9 @@ def _gather(run: Run) -> Unwritten:
     values, written = vars(run), run.written
     columns = [name for name in _WRITTEN if written.get(name, ...) != values[name]]
     written.update({name: values[name] for name in columns})
-    changes = Unwritten(run, columns, list(map(vars, run.new_logs)), events, summed(run.charges))
-    run.outbox, run.new_logs, run.charges = [], [], []
+    links = [{"run_id": run.id, "blob_id": blob_id} for blob_id in sorted(run.quoted_blobs)]
+    changes = Unwritten(run, columns, list(map(vars, run.new_logs)), events, summed(run.charges), links)
+    run.outbox, run.new_logs, run.charges, run.quoted_blobs = [], [], [], set()
     return changes
 
 

@@ -13,7 +13,7 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections, models
 
-from engine.models import Event, MonthlyUsage, Run, StepExecutionLog
+from engine.models import Event, MonthlyUsage, PromptBlob, Run, StepExecutionLog
 from engine.store.usage import ADDED_UP
 
 Row = dict[str, Any]  # By column.
@@ -28,6 +28,7 @@ class Unwritten:
     logs: list[Row]
     events: list[Row]
     charges: list[Row]
+    links: list[Row]  # To the blobs that its new prompts quote.
 
 
 def _hex(value: UUID | str) -> str:
@@ -101,6 +102,7 @@ def _inserts(sqlite: bool) -> list[_Insert]:
         insert("logs", StepExecutionLog),
         insert("events", Event),
         insert("charges", MonthlyUsage, "subject_id", ADDED_UP),
+        insert("links", PromptBlob, ending="ON CONFLICT DO NOTHING"),
     ]
 
 

@@ -21,7 +21,7 @@ from typing import Any
 
 from engine.blobs import pack, read_blobs, store_blobs
 from engine.llm.types import ChatMessage, Reply, Tool, ToolCall
-from engine.models import Outcome, PromptBlob, Run, StepExecutionLog, StepKind
+from engine.models import Outcome, Run, StepExecutionLog, StepKind
 from engine.prompts import Answers, Calls, Entry, Output, Part, Prompt, Range, Sent, tokens_of, tools_as_text
 from engine.text.clean import clean_json
 
@@ -58,8 +58,7 @@ def store_texts(run: Run, prompts: Iterable[Prompt], known: dict[str, int]) -> N
     texts = {text for prompt in prompts for text in _new_texts(_new_turns(run, prompt)[1], known)}
     if new := {text: pack(text.encode()) for text in texts}:
         ids = store_blobs(run.owner_id, new.values())
-        links = [PromptBlob(run=run, blob_id=blob_id) for blob_id in ids.values()]
-        PromptBlob.objects.bulk_create(links, ignore_conflicts=True)
+        run.quoted_blobs.update(ids.values())
         known.update({text: ids[packed.sha256] for text, packed in new.items()})
 
 

@@ -57,12 +57,34 @@ def as_said(item: Feedback) -> str:
     return _LEAD_INS[item.kind] + item.text
 
 
+class Standing:
+    """What a workflow reads once for all its agents. Only a command changes it, but for the issues of each verdict."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+
+    @cached_property
+    def issues(self) -> list[dict[str, str]]:
+        judged = self.plan.last_judged()
+        return judged.verdict.data["issues"] if judged else []
+
+    @cached_property
+    def feedback(self) -> list[Feedback]:
+        """Newest first."""
+        return list(self.plan.feedback.reverse())
+
+    @cached_property
+    def progress(self) -> str:
+        return progress_of(self.plan)
+
+
 @dataclass
 class AgentBriefing:
     """It reads and searches only when a prompt is asked for, which is slow work."""
 
     agent: Agent
     plan: Plan
+    standing: Standing
     iteration: Iteration | None
     reading: Reading
     shelf: Shelf | None
@@ -83,11 +105,11 @@ class AgentBriefing:
             spare -= CITING_TOKENS
         if may_search:
             spare -= SEARCHING_TOKENS
-        taken, said = _tokens(*memory.excerpts, *texts.values()), list(map(as_said, self._feedback))
+        taken, said = _tokens(*memory.excerpts, *texts.values()), list(map(as_said, self.standing.feedback))
         for_documents = spare // 5 if has_documents else 0
         feedback = fit_together(said, max(spare // 3, spare - taken - for_documents))
         budget = min(DOCUMENT_TOKENS, max(spare // 5, spare - taken - _tokens(*filter(None, feedback))))
-        documents = self.shelf.show(shown, passages, budget) if self.shelf else shown.show_all([], budget)
+        documents = self.shelf.show(shown, passages, budget, self._found) if self.shelf else shown.show_all([], budget)
 
         model = agent.model(self.plan)
         words = model.max_output // 2 if model else PROPOSAL_WORDS
@@ -116,10 +138,9 @@ class AgentBriefing:
             return self._found.notice
         return NO_DOCUMENTS if self.plan.batch_id else ""
 
-    @cached_property
+    @property
     def _issues(self) -> list[dict[str, str]]:
-        judged = self.plan.last_judged() if "issues" in self.agent.reads else None
-        return judged.verdict.data["issues"] if judged else []
+        return self.standing.issues if "issues" in self.agent.reads else []
 
     @cached_property
     def _texts(self) -> dict[str, Cited]:
@@ -128,7 +149,7 @@ class AgentBriefing:
             "proposal": cited(None if plan.proposal_approved else plan.proposal),
             "approach": cited(plan.proposal if plan.proposal_approved else None),
             "plan": cited(plan.current),
-            "progress": Cited(progress_of(plan) if "progress" in self.agent.reads else ""),
+            "progress": Cited(self.standing.progress if "progress" in self.agent.reads else ""),
             "issues": Cited(list_issues(self._issues)),
             "strategy": cited(iteration.strategy if iteration else None),
             "deliverables": cited(iteration.deliverables if iteration else None),
@@ -136,15 +157,10 @@ class AgentBriefing:
         return {name: material[name] for name in self.agent.reads} | {"goal": Cited(plan.goal)}
 
     @cached_property
-    def _feedback(self) -> list[Feedback]:
-        """Newest first."""
-        return list(self.plan.feedback.reverse())
-
-    @cached_property
     def _asked(self) -> list[str]:
         """Queries from what the person said."""
         messages = [remark.text for remark in reversed(remarks_to(self.plan.run))]
-        newest = [*messages[:SEARCHED_FEEDBACK], *(item.text for item in self._feedback[:SEARCHED_FEEDBACK])]
+        newest = [*messages[:SEARCHED_FEEDBACK], *(item.text for item in self.standing.feedback[:SEARCHED_FEEDBACK])]
         return [*(query for text in newest for query in queries_in(text, 2)), *queries_in(self.plan.goal, 3)]
 
     @cached_property

@@ -15,10 +15,10 @@ from knowledge.citations import Cited
 from knowledge.claims.drafts import with_doubts
 from knowledge.reading import Reading, Shelf, can_search, document_tools
 from planning.memory.entries import WITHHELD, is_withheld
-from planning.models import Iteration, Plan, cited
+from planning.models import Iteration, cited
 from planning.tasks.table import checked_by_cell, put_in_place, with_header
 from planning.team.agents import EXECUTOR, GENERATOR, PLANNER, PROPOSER, VERIFIER, Agent
-from planning.team.briefing import MOST_SEARCHES, AgentBriefing, Briefed
+from planning.team.briefing import MOST_SEARCHES, AgentBriefing, Briefed, Standing
 from planning.team.citations import keep_markers
 
 
@@ -26,14 +26,15 @@ class AgentTurn:
     def __init__(
         self,
         agent: Agent,
-        plan: Plan,
+        standing: Standing,
         iteration: Iteration | None,
         thread: str,
         finish: Callable[["AgentTurn", Result], None],
         title: str,
         labels: dict[str, Any],
     ) -> None:
-        self.agent, self.plan, self.iteration, run = agent, plan, iteration, plan.run
+        plan, run, self._standing = standing.plan, standing.plan.run, standing
+        self.agent, self.plan, self.iteration = agent, plan, iteration
         shelf = Shelf(run.owner_id, plan.batch_id, job="plan") if plan.batch_id else None
         self._shelf = shelf if shelf and shelf.is_open() else None
         self._withholds_memory = is_withheld(plan)
@@ -79,7 +80,8 @@ class AgentTurn:
         return bool(model and model.calls_tools and can_search(model))
 
     def _briefing(self) -> AgentBriefing:
-        return AgentBriefing(self.agent, self.plan, self.iteration, self._reading, self._shelf, self._withholds_memory)
+        documents = self._reading, self._shelf
+        return AgentBriefing(self.agent, self.plan, self._standing, self.iteration, *documents, self._withholds_memory)
 
     def _opening(self) -> Call:
         agent, prompt = self.agent, partial(self._briefing().prompt, may_search=bool(self._conversation.tools))

@@ -51,6 +51,7 @@ class ReadTool(Tool):
         {"path": TEXT},
         {"first_line": NUMBER, "last_line": NUMBER, "names": TEXT},
     )
+    logs_only = True
 
     view: View
     topic: Callable[[], str]  # What the passages of a file that is too long are chosen by.
@@ -91,6 +92,7 @@ class ReadTool(Tool):
 @dataclass
 class GrepTool(Tool):
     declaration = declared("grep", "Regex search.", {"pattern": TEXT}, {"path": TEXT})
+    logs_only = True
 
     view: View
 

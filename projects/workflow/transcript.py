@@ -1,6 +1,7 @@
 """What a generation's model has replied and what has been run, as its step logs have it."""
 
 from enum import StrEnum
+from itertools import takewhile
 from typing import Any
 
 from engine.models import Outcome, Run, StepExecutionLog, StepKind
@@ -56,12 +57,12 @@ class Transcript:
 
     @property
     def last_reply(self) -> StepExecutionLog | None:
-        return next(reversed(self.replies), None)
+        return next((log for log in reversed(self.logs) if log.model), None)
 
     @property
     def used_tools(self) -> bool:
         """From then on, a reply's text is only text."""
-        return any("verbatim" in data_of(reply) for reply in self.replies)
+        return any("verbatim" in data_of(reply) for reply in self.logs if reply.model)
 
     @property
     def open_turn(self) -> StepExecutionLog | None:
@@ -162,7 +163,7 @@ class Transcript:
         return made or any(log.step_id == "test" for log in self.since(self.last_reply))
 
     def since(self, log: StepExecutionLog | None) -> list[StepExecutionLog]:
-        return self.logs[self.logs.index(log) + 1 :] if log else self.logs
+        return list(takewhile(lambda later: later is not log, reversed(self.logs)))[::-1]
 
 
 def as_message(said: str) -> str:
