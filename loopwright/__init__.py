@@ -7,7 +7,8 @@ from loopwright.errors import ApiError, LoopwrightError, Unreachable
 
 if TYPE_CHECKING:
     from loopwright.client import Client
-    from loopwright.runs import Answer, Event, FileEntry, Gate, Generation, Plan, Research, Run, Session
+    from loopwright.entries import FileEntry
+    from loopwright.runs import Answer, Event, Gate, Generation, Plan, Research, Run, Session
     from loopwright.tables import Table
 
 __all__ = [
@@ -26,7 +27,7 @@ __all__ = [
     "Table",
     "Unreachable",
 ]
-_HOMES = {"Client": "client", "Table": "tables"}
+_HOMES = {"Client": "client", "FileEntry": "entries", "Table": "tables"}
 
 
 def __getattr__(name: str) -> Any:

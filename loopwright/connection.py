@@ -5,7 +5,7 @@ import os
 import re
 import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -108,7 +108,7 @@ class Connection:
             # Only its query: the token goes to no address but the one that it was given for.
             params = dict(parse_qsl(urlsplit(page["next"]).query))
 
-    def stream(self, path: str, **params: Any) -> Iterator[dict[str, Any]]:
+    def stream(self, path: str, **params: Any) -> Generator[dict[str, Any]]:
         """Server-sent events, until the connection ends in any way."""
         headers = self._signed() | {"Accept": "text/event-stream"}
         try:

@@ -1,11 +1,13 @@
 """Runs and gates as the server last showed them. Each method that changes one gives the new state."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, Generic, Literal, NamedTuple, Self, TypedDict, TypeVar
+from collections.abc import Generator, Iterable, Iterator, Mapping
+from contextlib import closing
+from typing import Any, Generic, Literal, Self, TypedDict, TypeVar
 from urllib.parse import quote
 
 from loopwright.connection import Connection
+from loopwright.entries import FileEntry
 from loopwright.errors import WrongUse
 
 Status = Literal["queued", "running", "waiting", "paused", "completed", "rejected", "cancelled", "failed"]
@@ -30,12 +32,6 @@ class Usage(TypedDict):
     output_tokens: int
     cached_tokens: int
     cost: float | None
-
-
-class FileEntry(NamedTuple):
-    sha256: str
-    size: int
-    executable: bool
 
 
 class Run:
@@ -91,28 +87,8 @@ class Run:
 
         It ends when the run has ended, paused or needs a person, unless `forever`.
         """
-        return (event for _, event in self.refresh().states(after, forever=forever) if event)
-
-    def states(self, after: int, *, forever: bool = False) -> Iterator[tuple[Self, Event | None]]:
-        """As `events` from this snapshot on, each with the newest one. That comes once more at the end, alone."""
-
-        def is_over() -> bool:
-            return not forever and not run.is_busy and after >= run.last_seq
-
-        run = self
-        while not is_over():
-            for event in self._connection.stream(f"/api/runs/{self.id}/events", after=after):
-                after = event.get("seq", after)
-                yield run, event
-                has_stopped = event["type"] in ("status", "child_changed") and event["status"] not in BUSY
-                if has_stopped and after > run.last_seq:
-                    run = self.refresh()
-                if is_over():
-                    break
-            else:
-                time.sleep(0.2)
-                run = self.refresh()
-        yield run, None
+        with closing(Feed(after)) as feed:
+            yield from (event for _, event in feed.states(self.refresh(), forever=forever) if event)
 
     def step(self, log_id: str) -> dict[str, Any]:
         return self._connection.json("GET", f"/api/runs/{self.id}/steps/{log_id}")
@@ -168,6 +144,35 @@ class Run:
 
     def _after(self, method: str, path: str, **options: Any) -> Self:
         return type(self)(self._connection, self._connection.json(method, path, **options))
+
+
+class Feed:
+    """One run's events after a number. Its stream stays open from one reading to the next."""
+
+    def __init__(self, after: int) -> None:
+        self._after = after
+        self._stream: Generator[Event] | None = None
+
+    def states(self, run: R, *, forever: bool = False) -> Iterator[tuple[R, Event | None]]:
+        """As `Run.events` from this snapshot on, each with the newest one. That comes once more at the end, alone."""
+        while forever or run.is_busy or self._after < run.last_seq:
+            self._stream = self._stream or run._connection.stream(f"/api/runs/{run.id}/events", after=self._after)
+            if event := next(self._stream, None):
+                self._after = event.get("seq", self._after)
+                yield run, event
+                has_stopped = event["type"] in ("status", "child_changed") and event["status"] not in BUSY
+                if has_stopped and self._after > run.last_seq:
+                    run = run.refresh()
+            else:
+                self.close()
+                time.sleep(0.2)
+                run = run.refresh()
+        yield run, None
+
+    def close(self) -> None:
+        if self._stream:
+            self._stream.close()
+        self._stream = None
 
 
 class Gate(Generic[R]):

@@ -11,8 +11,9 @@ from loopwright.checkout.git import merge_lines
 from loopwright.checkout.journal import Write
 from loopwright.checkout.listings import Listings
 from loopwright.checkout.tree import SAVED_PATCH, File, Tree, Unsafe
+from loopwright.entries import FileEntry, differing_paths
 from loopwright.errors import LoopwrightError
-from loopwright.runs import FileEntry, Generation
+from loopwright.runs import Generation
 
 
 class Conflict(LoopwrightError):
@@ -41,7 +42,7 @@ def changes_of(listings: Listings, version: Generation) -> list[ChangedFile]:
     tree, old, new = listings.tree, listings.of_id(version.parent_id), listings.of(version)
     parent = listings.client.generation(version.parent_id) if version.parent_id else version
     moves = {move["from"]: move["to"] for move in version["changes"]["renamed"]}
-    differing = {path for path, entry in new.items() if old.get(path) != entry} | (old.keys() - new.keys())
+    differing = {*differing_paths(new, old), *(old.keys() - new.keys())}
     paths = sorted(differing - {*moves.values()})
     return [
         ChangedFile(

@@ -62,7 +62,7 @@ def git_dir(root: Path) -> Path:
 
 def names(output: bytes) -> list[str]:
     """From a command given -z."""
-    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+    return [name for name in os.fsdecode(output).split("\0") if name]
 
 
 def objects(root: Path, ids: Iterable[str]) -> Iterator[tuple[str, bytes]]:

@@ -72,4 +72,4 @@ class Index:
 
 def listed(names: Iterable[str]) -> bytes:
     """For a command given -z."""
-    return b"".join(os.fsencode(name) + b"\0" for name in names)
+    return os.fsencode("\0".join([*names, ""]))

@@ -31,26 +31,26 @@ def forget_idle(beside: Path) -> None:
 
 def recall(tree: Tree, name: str) -> Any:
     """One of the person's choices for this checkout, or None."""
-    return read_json(_choices_of(tree)).get(name)
+    return _read(_choices_of(tree)).get(name)
 
 
 def remember(tree: Tree, name: str, value: Any) -> None:
-    write_json(_choices_of(tree), read_json(_choices_of(tree)) | {name: value})
+    write_whole(_choices_of(tree), json.dumps(_read(_choices_of(tree)) | {name: value}).encode())
 
 
 def _choices_of(tree: Tree) -> Path:
     return user_state_path("loopwright", appauthor=False) / "checkouts" / f"{tree.key[:16]}.json"
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, Any]:
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError):
         return {}
 
 
-def write_json(path: Path, value: dict[str, Any]) -> None:
+def write_whole(path: Path, data: bytes) -> None:
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     draft = path.with_suffix(f".{os.getpid()}")
-    draft.write_text(json.dumps(value))
+    draft.write_bytes(data)
     draft.replace(path)

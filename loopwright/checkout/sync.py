@@ -14,8 +14,9 @@ from loopwright.checkout.outgoing import sendables
 from loopwright.checkout.tree import File, Tree, has_home
 from loopwright.client import Client
 from loopwright.data_folder import is_data_folder
+from loopwright.entries import FileEntry
 from loopwright.errors import WrongUse
-from loopwright.runs import FileEntry, Generation
+from loopwright.runs import Generation
 
 MAX_FILES = 50_000
 MAX_BYTES = 512 * 2**20

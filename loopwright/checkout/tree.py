@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from loopwright.checkout.git import GitFailed, git, git_says, names
+from loopwright.entries import FileEntry
 from loopwright.errors import LoopwrightError, WrongUse
-from loopwright.runs import FileEntry
 
 PACKAGES = ("node_modules", ".venv", "venv")
 CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".DS_Store", ".hg", ".svn")
@@ -37,9 +37,9 @@ class File(NamedTuple):
         return FileEntry(hashlib.sha256(self.data).hexdigest(), len(self.data), self.executable)
 
 
-def stamp_of(status: os.stat_result) -> str:
-    """It differs after any change to a file, since no program can set the time of the last one."""
-    return f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size} {status.st_mode} {status.st_ino}"
+def stamp_of(status: os.stat_result) -> int:
+    """It differs after any change to a file or to a folder's names, as no program can set the time of the last one."""
+    return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode, status.st_ino))
 
 
 def is_fit(path: str) -> bool:

@@ -11,8 +11,9 @@ from loopwright.checkout.journal import Write
 from loopwright.checkout.listings import Listings
 from loopwright.checkout.sync import catch_up, project_of, survey
 from loopwright.checkout.tree import File, Tree
+from loopwright.entries import FileEntry
 from loopwright.errors import ApiError
-from loopwright.runs import FileEntry, Generation
+from loopwright.runs import Generation
 from loopwright.terminal.gates import MAX_OUTPUT_LINES
 from loopwright.terminal.piped import HEADING
 from loopwright.terminal.runner import Here

@@ -3,12 +3,13 @@
 import re
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from loopwright.checkout.unsaved import unsaved
 from loopwright.errors import ApiError
-from loopwright.runs import Event, Gate, Run
+from loopwright.runs import Event, Feed, Gate, Run
 from loopwright.tables import Table
 from loopwright.terminal import gates, tables
 from loopwright.terminal.runner import Here, Undecided
@@ -31,17 +32,16 @@ class Follower:
 
     def follow(self, run: Run) -> Run:
         self.shows_messages = run.kind == "flow" and self.screen.is_read and not self.options.output
-        seen, self._history = 0, run.last_seq
-        with self.screen.following(run):
+        self._history = run.last_seq
+        with self.screen.following(run), closing(Feed(after=0)) as feed:
             while True:
                 with self.screen.busy("Working") as show:
                     if isinstance(run, Table):
                         run = tables.wait_for(run.refresh(), show)
-                        seen = run.last_seq
-                    for run, event in run.states(seen):  # noqa: B020
-                        if event:
-                            seen = event.get("seq", seen)
-                            self._hear(run, event, show)
+                    else:
+                        for run, event in feed.states(run):  # noqa: B020
+                            if event:
+                                self._hear(run, event, show)
                 self.screen.spent = spent([run])
                 if run.status != "waiting" or not run.gate or not (answered := self._answer(run.gate)):
                     return run

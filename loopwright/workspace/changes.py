@@ -3,13 +3,12 @@
 import os
 import stat
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 from loopwright.checkout.git import git, git_says, names
 from loopwright.checkout.outgoing import MAX_FILE_BYTES, SECRET, TOO_LARGE
-from loopwright.checkout.tree import NEVER_NEW, File, Tree, is_fit
+from loopwright.checkout.tree import CACHES, NEVER_NEW, PACKAGES, File, Tree, is_fit
 from loopwright.secrets import is_secret, scannable
 from loopwright.workspace.copy import Copy
 from loopwright.workspace.folder import DraftFolder, Fetch
@@ -17,6 +16,7 @@ from loopwright.workspace.output import forms_of
 
 MAX_CHANGED_BYTES = 64 * 2**20
 MAX_CHANGED_FILES = 10_000
+MOST_NAMED = 100  # Past so many places, git looks everywhere: a command line has its limit.
 TOO_MUCH = f"a command may change {MAX_CHANGED_FILES:,} files, of {MAX_CHANGED_BYTES // 2**20} MB in all"
 
 
@@ -31,7 +31,7 @@ class Collector:
         """Git tells which new files are ignored, from a directory at `place`: the copy's own is the command's."""
         self._draft, self._copy = draft, copy
         git(place.parent, "init", "--quiet", "--bare", "--template=", place.name)
-        self._git = [f"--git-dir={place}", "--work-tree=."]
+        self._git = [f"--git-dir={place}", "--work-tree=.", "--literal-pathspecs"]
         self._listing = ["ls-files", "-z", "--others", "--exclude-standard", *NEVER_NEW]
         if tree.is_git:
             own = tree.root / (git_says(tree.root, "rev-parse", "--git-path", "info/exclude") or "")
@@ -42,11 +42,8 @@ class Collector:
     def collect(self, fetch: Fetch, secrets: Collection[str]) -> Collected:
         """Afterwards the folder has the draft with these changes, and otherwise only what git ignores."""
         draft = self._draft
-        draft.statuses(["."])  # Git cannot start in a folder that the command has closed.
-        with ThreadPoolExecutor(1) as pool:
-            listing = pool.submit(self._unignored)
-            touched = draft.touched()
-            new = [path for path in self._in_plain_folders(listing.result()) if path not in draft.entries]
+        touched, doubtful = draft.look()
+        new = [path for path in self._unignored(doubtful) if path not in draft.entries]
         changed = Collected({}, dict.fromkeys(self._copy.restore(), "not one of the project's files"), set(new))
         paths = [*touched, *(path for path in new if path not in self._copy.added)]
         statuses, forms = draft.statuses(paths), {os.fsencode(form) for form in forms_of(secrets)}
@@ -87,13 +84,18 @@ class Collector:
                 return "it would hold a secret value"
         return SECRET if is_secret(path, scannable(file.data)) else file
 
-    def _unignored(self) -> list[str]:
-        return names(git(self._draft.path, *self._git, *self._listing))
-
-    def _in_plain_folders(self, paths: list[str]) -> list[str]:
+    def _unignored(self, places: list[str]) -> list[str]:
         """Git does not look into another repository, such as one that the command cloned, so it is made none."""
+        for path in places:
+            if path.endswith("/.git"):
+                self._draft.discard(path)
+        places = [path for path in places if path.rpartition("/")[2] not in (".git", *PACKAGES, *CACHES)]
+        if not places:
+            return []
+        listing = [*self._git, *self._listing, "--", *(places if len(places) <= MOST_NAMED else ())]
+        paths = names(git(self._draft.path, *listing))
         while inner := [path for path in paths if path.endswith("/")]:
             for path in inner:
                 self._draft.discard(f"{path}.git")
-            paths = [path for path in self._unignored() if path not in inner]
+            paths = [path for path in names(git(self._draft.path, *listing)) if path not in inner]
         return paths

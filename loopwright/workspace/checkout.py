@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from loopwright.checkout.tree import Tree
 from loopwright.data_folder import data_folder
+from loopwright.entries import FileEntry
 from loopwright.errors import Unavailable
-from loopwright.runs import FileEntry
 from loopwright.secrets import passwords_in
 from loopwright.workspace import history, imports, wants
 from loopwright.workspace.allowed import Allowed, find_bubblewrap

@@ -6,20 +6,24 @@ Nothing here is written, read or removed through a link that a command has left.
 import os
 import stat
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
-from loopwright.checkout.tree import File, Unsafe, is_fit
-from loopwright.runs import FileEntry
-from loopwright.workspace.removal import is_folder, remove
+from loopwright.checkout.tree import File, Unsafe, is_fit, stamp_of
+from loopwright.entries import FileEntry, differing_paths
+from loopwright.workspace.removal import folder_status, remove
 
 Fetch = Callable[[str, FileEntry], File]
-_marks = attrgetter("st_ctime_ns", "st_size", "st_mode", "st_ino")
+
+
+class Look(NamedTuple):
+    touched: list[str]  # The draft's files that are not as they were last written or read.
+    doubtful: list[str]  # Those, and all else in the draft's folders: any new file is one of these, or lies in one.
 
 
 class DraftFolder:
@@ -29,11 +33,12 @@ class DraftFolder:
         self.path, self._root = path, str(path)
         self.entries: dict[str, FileEntry] = {}  # Of the draft's files, as they were last written or read.
         self._statuses: dict[str, os.stat_result] = {}
+        self._listings: dict[str, tuple[int, list[str]]] = {}  # Each folder's stamp, and what it then held.
         path.mkdir(parents=True)
 
     def lay(self, files: Mapping[str, FileEntry], fetch: Fetch) -> None:
         """Only what differs is fetched and written."""
-        differing = [path for path, entry in files.items() if self.entries.get(path) != entry]
+        differing = differing_paths(files, self.entries)
         if unfit := [path for path in differing if not is_fit(path)]:
             raise Unsafe(f"The server lists the file {unfit[0]!r}, which is no path inside the checkout.")
         for path in self.entries.keys() - files.keys():
@@ -53,29 +58,47 @@ class DraftFolder:
         place = self._root
         for name in filter(None, folder.split("/")):
             place = f"{place}/{name}"
-            if not is_folder(place):
+            if not folder_status(place):
                 _clear(place)
                 os.mkdir(place)
 
-    def touched(self) -> list[str]:
-        """The draft's files that are not as they were last written or read. Ask after each command."""
-        statuses = self.statuses(self.entries)
-        return [path for path in self.entries if not is_same(statuses.get(path), self._statuses[path])]
+    def look(self) -> Look:
+        """Ask after each command."""
+        folders = self._folders_of(self.entries)
+        statuses = self._statuses_in(folders, self.entries)
+        touched = [path for path in self.entries if not is_same(statuses.get(path), self._statuses[path])]
+        present = set()
+        for folder, status in folders.items():
+            stamp, paths = self._listings.get(folder, (None, []))
+            if stamp != stamp_of(status):
+                paths = [f"{folder}/{name}" if folder else name for name in os.listdir(f"{self._root}/{folder}")]
+                self._listings[folder] = stamp_of(status), paths
+            present.update(paths)
+        others = present - self.entries.keys() - folders.keys()
+        return Look(touched, sorted(others | (present & {*touched})))
 
-    def statuses(self, paths: Iterable[str]) -> dict[str, os.stat_result]:
+    def statuses(self, paths: Collection[str]) -> dict[str, os.stat_result]:
         """Of those that are there, and not behind a link."""
-        is_open: dict[str, bool] = {}
+        return self._statuses_in(self._folders_of(paths), paths)
 
-        def opens(folder: str) -> bool:
-            if folder not in is_open:
-                is_reached = not folder or opens(folder.rpartition("/")[0])
-                is_open[folder] = is_reached and is_folder(f"{self._root}/{folder}")
-            return is_open[folder]
+    def _folders_of(self, paths: Iterable[str]) -> dict[str, os.stat_result]:
+        """The root, and each folder on the way to a path, as far as no link is."""
+        wanted = {""}
+        for path in paths:
+            while (path := path.rpartition("/")[0]) not in wanted:
+                wanted.add(path)
+        found: dict[str, os.stat_result] = {}
+        for folder in sorted(wanted):
+            is_reached = not folder or folder.rpartition("/")[0] in found
+            if is_reached and (status := folder_status(f"{self._root}/{folder}")):
+                found[folder] = status
+        return found
 
+    def _statuses_in(self, folders: Collection[str], paths: Iterable[str]) -> dict[str, os.stat_result]:
         found = {}
         for path in paths:
             try:
-                if opens(path.rpartition("/")[0]):
+                if path.rpartition("/")[0] in folders:
                     found[path] = os.lstat(f"{self._root}/{path}")
             except FileNotFoundError:
                 continue
@@ -127,12 +150,11 @@ def make_scratch(stack: ExitStack) -> Path:
 
 
 def is_same(status: os.stat_result | None, was: os.stat_result) -> bool:
-    """No command can set the time of a file's last change."""
-    return status is not None and _marks(status) == _marks(was)
+    return status is not None and stamp_of(status) == stamp_of(was)
 
 
 def _clear(place: str) -> None:
-    if is_folder(place):
+    if folder_status(place):
         remove(Path(place))
     elif os.path.lexists(place):
         os.unlink(place)

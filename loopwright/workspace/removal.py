@@ -7,23 +7,25 @@ from contextlib import suppress
 from pathlib import Path
 
 
-def is_folder(place: str) -> bool:
-    """If a command has closed it, it is opened again."""
+def folder_status(place: str) -> os.stat_result | None:
+    """None if it is no folder. If a command has closed it, it is opened again."""
     try:
-        mode = os.lstat(place).st_mode
+        status = os.lstat(place)
     except FileNotFoundError:
-        return False
-    if stat.S_ISDIR(mode) and mode & 0o700 != 0o700:
+        return None
+    if not stat.S_ISDIR(status.st_mode):
+        return None
+    if status.st_mode & 0o700 != 0o700:
         os.chmod(place, 0o755)
-    return stat.S_ISDIR(mode)
+    return status
 
 
 def remove(folder: Path) -> None:
     """Whatever modes a command left in it, and never through a link."""
     shutil.rmtree(folder, ignore_errors=True)
-    if is_folder(str(folder)):
+    if folder_status(str(folder)):
         for above, inner, _ in os.walk(folder):
             for name in inner:
                 with suppress(OSError):
-                    is_folder(os.path.join(above, name))
+                    folder_status(os.path.join(above, name))
         shutil.rmtree(folder, ignore_errors=True)

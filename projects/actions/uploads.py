@@ -165,8 +165,8 @@ def _changes_by_hand(before: Snapshot, texts: Mapping[str, str | None], keep_for
 def _check_result(before: Snapshot, changes: Changes, *, ignore_case: bool = True) -> None:
     after = before.changed(changes)
     limits.check_sizes({path: entry.size for path, entry in after.entries.items()})
-    new, kept = after.entries.keys() - before.entries.keys(), after.entries.keys() & before.entries.keys()
-    check_fit(sorted(new), kept, ignore_case=ignore_case)
+    if new := sorted(path for path, file in changes.items() if file and path not in before):
+        check_fit(new, after.entries.keys() & before.entries.keys(), ignore_case=ignore_case)
 
 
 def _in_format_of(files: Snapshot, path: str, text: str) -> bytes:

@@ -1,9 +1,8 @@
-"""The facts of a project's files, worked out once per content and kept in memory between versions."""
+"""The facts of a project's files, worked out once per content."""
 
 import os
 import pickle
-import threading
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -12,84 +11,54 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from engine.slow.apart import call_apart
+from loopwright.entries import FileEntry, differing_paths
 from projects.code.imports import Resolver, read_to_resolve
+from projects.code.known import known_facts
 from projects.code.study import Facts, study, study_pickled
 from projects.code.syntax import is_checked
 from projects.files.limits import MAX_SOURCE_BYTES, MAX_STUDIED_BYTES, MEGABYTE
-from projects.files.snapshot import Entry, File, Snapshot
+from projects.files.snapshot import File, Snapshot, once_per_snapshot
 
-CACHED_SOURCE_BYTES = 2 * MAX_STUDIED_BYTES
 # Less than this is studied sooner than a process starts.
 APART_BYTES = MEGABYTE
 HELPERS = min(os.cpu_count() or 1, 4)
 HELPER_BYTES, HELPER_MEMORY, HELPER_SECONDS = 32 * MEGABYTE, 2048 * MEGABYTE, 300
 
-Key = tuple[str, str, bool, str]  # Path, content hash, whether the file was studied closely, and the code page.
-
 _TOO_LARGE, _UNTRACKED = Facts("too large"), Facts("untracked")
 
 
-class _Cache:
-    """Facts by path and content. The least recently used go first."""
-
-    def __init__(self) -> None:
-        self._items: OrderedDict[Key, Facts] = OrderedDict()
-        self._weight = 0
-        self._lock = threading.Lock()
-
-    def find(self, keys: Iterable[Key]) -> dict[str, Facts]:
-        found = {}
-        with self._lock:
-            for key in keys:
-                if facts := self._items.get(key):
-                    self._items.move_to_end(key)
-                    found[key[0]] = facts
-        return found
-
-    def put(self, key: Key, facts: Facts) -> None:
-        with self._lock:
-            if key not in self._items:
-                self._items[key] = facts
-                self._weight += self._weigh(facts)
-            while self._weight > CACHED_SOURCE_BYTES:
-                self._weight -= self._weigh(self._items.popitem(last=False)[1])
-
-    @staticmethod
-    def _weigh(facts: Facts) -> int:
-        return 500 + (facts.tokens * 4 if facts.terms else 0)
-
-
 class _Studied(NamedTuple):
-    entries: Mapping[str, Entry]
+    entries: Mapping[str, FileEntry]
     code_page: str
     facts: dict[str, Facts]
 
 
-_cache = _Cache()
 _recent: deque[_Studied] = deque(maxlen=2)
 
 
-def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> dict[str, Facts]:
+def facts_of(snapshot: Snapshot, first: Collection[str] = ()) -> Mapping[str, Facts]:
     """In a project too large to study whole, the `first` paths of a change are studied closely besides."""
-    if facts_of not in snapshot.derived:
-        withheld = dict.fromkeys(snapshot.withheld & snapshot.entries.keys(), _UNTRACKED)
-        snapshot.derived[facts_of] = _of_all(snapshot) | withheld
-    facts: dict[str, Facts] = snapshot.derived[facts_of]
+    facts = _of_shown(snapshot)
     changed = [path for path in first if path in snapshot and path not in snapshot.withheld]
-    return facts | (_study(snapshot, changed) if len(changed) < len(snapshot) else {})
+    return facts | _study(snapshot, changed) if 0 < len(changed) < len(snapshot) else facts
+
+
+@once_per_snapshot
+def _of_shown(snapshot: Snapshot) -> dict[str, Facts]:
+    return _of_all(snapshot) | {path: _UNTRACKED for path in snapshot.withheld if path in snapshot}
 
 
 def _of_all(snapshot: Snapshot) -> dict[str, Facts]:
     """Each step of a change has files much like those of the last."""
     for last in list(_recent):
         if last.code_page == snapshot.code_page:
-            differing = [path for path, entry in snapshot.entries.items() if last.entries.get(path) != entry]
+            differing = differing_paths(snapshot.entries, last.entries)
             if len(differing) <= len(snapshot) // 10:
                 known = last.facts | dict.fromkeys(differing, _TOO_LARGE) | _study(snapshot, differing)
                 break
     else:
         known = _study(snapshot, snapshot)
-    facts = {path: known.get(path, _TOO_LARGE) for path in snapshot}
+    facts = known if list(known) == list(snapshot) else {path: known.get(path, _TOO_LARGE) for path in snapshot}
     _recent.appendleft(_Studied(snapshot.entries, snapshot.code_page, facts))
     return facts
 
@@ -99,14 +68,14 @@ def _study(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, Facts]:
     sizes = {path: size for path in paths if (size := entries[path].size) <= MAX_SOURCE_BYTES}
     close = _studied_closely(sizes)
     keys = {path: (path, entries[path].sha256, path in close, snapshot.code_page) for path in sizes}
-    known = _cache.find(keys.values())
+    known = known_facts.find(keys.values())
     unknown = {path: size for path, size in sizes.items() if path not in known}
     if sum(unknown.values()) < APART_BYTES:
         found = {path: study(path, file, closely=path in close) for path, file in snapshot.read_many(unknown)}
     else:
         found = dict(_study_apart(snapshot, unknown, close))
     for path, facts in found.items():
-        _cache.put(keys[path], facts)
+        known_facts.put(keys[path], facts)
     return known | found
 
 

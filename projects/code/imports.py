@@ -41,6 +41,11 @@ class Import(NamedTuple):
     names: tuple[str, ...] = ()
     optional: bool = False  # Tried, with a fallback if it is not there.
 
+    @property
+    def last_names(self) -> tuple[str, ...]:
+        """A file that it leads to is called by one of these."""
+        return (*re.split("[./]", self.module)[-2:], *self.names)
+
 
 class Resolved(NamedTuple):
     paths: list[str]

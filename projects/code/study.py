@@ -48,6 +48,10 @@ class Facts:
         return sorted([*self.definitions, *self.assigned], key=lambda item: item.first_line)
 
     @cached_property
+    def imported_names(self) -> frozenset[str]:
+        return frozenset(name for item in self.imports for name in item.last_names)
+
+    @cached_property
     def length(self) -> int:
         return sum(self.terms.values())
 

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import filterfalse, islice, takewhile
 
 from engine.text.tokens import estimate_tokens
 from projects.code.definition import Definition
@@ -46,12 +46,14 @@ def first_look(files: Snapshot, request: str, tokens: int, wanted: Sequence[Read
     reads = [read for read in dict.fromkeys([*wanted, *named]) if not (read.lines and Read(read.path) in named)]
     context = read_files(files, facts, request, tokens - estimate_tokens(tree) - LEADS_TOKENS, reads)
     whole = context.paths("whole")
-    likely = [path for path in shares if path not in whole and query.touches(path, facts[path])]
-    likely = [path for path in likely if not (is_bulk(path) or is_change_log(path))]
-    likely.sort(key=lambda path: path not in dict(spelled))
+    in_order = sorted(shares, key=dict(spelled).__contains__, reverse=True)
+
+    def is_lead(path: str) -> bool:
+        return path not in whole and query.touches(path, facts[path]) and not (is_bulk(path) or is_change_log(path))
+
     best = [
-        *zip((path for path in likely if not is_test(path)), SOURCE_LEADS, strict=False),
-        *zip(filter(is_test, likely), TEST_LEADS, strict=False),
+        *zip(filter(is_lead, filterfalse(is_test, in_order)), SOURCE_LEADS, strict=False),
+        *zip(filter(is_lead, filter(is_test, in_order)), TEST_LEADS, strict=False),
     ]
     context.tree = tree
     context.matches = "".join(_lead(path, lines_of(files, path), facts[path], query, most) for path, most in best)

@@ -16,7 +16,7 @@ from functools import cache, lru_cache, partial
 from heapq import nlargest
 
 from projects.code.facts import Facts
-from projects.code.imports import Import, Resolver
+from projects.code.imports import Resolver
 from projects.code.words import count_terms
 from projects.files.paths import is_prose, is_test, name_of, stem_of, suffix_of
 
@@ -120,7 +120,9 @@ def is_bulk(path: str) -> bool:
 
 def named_symbols(request: str, facts: Mapping[str, Facts]) -> list[str]:
     """Words written as code, then plain ones that name a definition at the top of some file."""
-    defined = {item.name for path, file in facts.items() if not is_test(path) for item in file.definitions}
+    terms = count_terms(request).keys()
+    likely = [file for path, file in facts.items() if not (file.defined_terms.isdisjoint(terms) or is_test(path))]
+    defined = {item.name for file in likely for item in file.definitions}
     plain = [word for word in re.findall(r"\w{4,}", request) if word in defined]
     return list(dict.fromkeys([*_spelled(request), *plain]))
 
@@ -241,12 +243,8 @@ def _neighbours(leaders: list[str], facts: Mapping[str, Facts], resolver: Resolv
     stems |= {name_of(leader.rpartition("/")[0]) for leader in in_folders}
     for path, file in facts.items():
         # Resolving is the slow part, so first see whether the import could name a leader at all.
-        likely = [item for item in file.imports if not stems.isdisjoint(_last_names(item))]
-        if likely and any(target in leaders for item in likely for target in resolver.resolve(path, item).paths):
-            found.add(path)
+        if file.imports and not stems.isdisjoint(file.imported_names):
+            likely = [item for item in file.imports if not stems.isdisjoint(item.last_names)]
+            if any(target in leaders for item in likely for target in resolver.resolve(path, item).paths):
+                found.add(path)
     return {path for path in found if path in facts and path not in leaders}
-
-
-@lru_cache(maxsize=100_000)
-def _last_names(item: Import) -> tuple[str, ...]:
-    return (*re.split("[./]", item.module)[-2:], *item.names)

@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from engine.text.tokens import estimate_tokens
@@ -91,7 +92,7 @@ def select_context(
     if estimate_tokens(tree) > max(min(lean * WHOLE_TREE_SHARE, MAX_TREE_TOKENS), least_tree):
         tree = file_tree(facts, ranked, max(min(int(lean * TREE_SHARE), MAX_TREE_TOKENS), least_tree))
     context = Context(tree, len(files), False, notes=notes)
-    packer = _Packer(files, facts, query, context, tokens - estimate_tokens(tree))
+    packer = _Packer(files, facts, request, context, tokens - estimate_tokens(tree))
     for read in wanted:
         packer.add_wanted(read)
     for_matches = min(int(lean * MATCHES_SHARE), estimate_tokens(list_matches(found, sys.maxsize)), max(packer.room, 0))
@@ -125,9 +126,11 @@ def select_context(
 def whole_project(files: Snapshot, wanted: Sequence[Read], tokens: int) -> Context | None:
     """If all of it fits."""
     facts = facts_of(files)
-    visible = [path for path, item in facts.items() if not item.hidden]
-    for path in visible:
-        tokens -= _framed(path, facts[path].tokens)
+    visible = []
+    for path, item in facts.items():
+        if not item.hidden:
+            visible.append(path)
+            tokens -= _framed(path, item.tokens)
         if tokens < 0:
             return None
     if estimate_tokens(tree := file_tree(facts, visible, sys.maxsize)) > tokens:
@@ -141,7 +144,7 @@ def read_files(
 ) -> Context:
     """Just what is wanted. Of a file too long for so many tokens, the passages that suit the request."""
     context = Context("", len(files), False, notes=_notes_on(wanted, facts))
-    packer = _Packer(files, facts, Query.of(request, facts), context, tokens)
+    packer = _Packer(files, facts, request, context, tokens)
     for read in wanted:
         packer.add_wanted(read)
     return context
@@ -169,13 +172,18 @@ def _unavailable(path: str, facts: Mapping[str, Facts]) -> str | None:
 
 
 class _Packer:
-    def __init__(self, files: Snapshot, facts: Mapping[str, Facts], query: Query, context: Context, room: int) -> None:
+    def __init__(self, files: Snapshot, facts: Mapping[str, Facts], request: str, context: Context, room: int) -> None:
         self._files = files
         self._facts = facts
-        self._query = query
+        self._request = request
         self.room = room
         self._whole: set[str] = set()
         self.context = context
+
+    @cached_property
+    def _query(self) -> Query:
+        """It takes a pass over all files, and only passages need it."""
+        return Query.of(self._request, self._facts)
 
     def add_wanted(self, read: Read) -> None:
         path = read.path

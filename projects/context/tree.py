@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from engine.text.tokens import estimate_tokens
 from projects.code.facts import Facts
@@ -54,28 +55,31 @@ def short_map(facts: Mapping[str, Facts], ranked: Sequence[str], tokens: int) ->
     logs = [path for path in facts if is_change_log(path)]
     best = ranked[:BEST_FILES]
     near = {path.rpartition("/")[0] for path in best}
-    code = [path for path in ranked if facts[path].definitions and path.rpartition("/")[0] in near]
-    order = [
-        *best,
-        *logs[:2],
-        *(path for path in facts if facts[path].hidden in ("untracked", "secret")),
-        *(path for path in ranked if "/" not in path and not path.startswith(".") and not is_prose(path)),
-        *sorted(code, key=is_test),
-        *ranked,
-        *facts,
-    ]
+    code = [path for path in ranked if path.rpartition("/")[0] in near and facts[path].definitions]
+    order = chain(
+        best,
+        logs[:2],
+        (path for path, file in facts.items() if file.hidden in ("untracked", "secret")),
+        (path for path in ranked if "/" not in path and not path.startswith(".") and not is_prose(path)),
+        sorted(code, key=is_test),
+        ranked,
+        facts,
+    )
     tops = Counter(path.partition("/")[0] for path in facts if "/" in path and not path.startswith("."))
     shown: dict[str, dict[str, str]] = {"": {}} | {top: {} for top, _ in tops.most_common(BEST_FILES)}
-    for path in dict.fromkeys(order):
+    for path in order:
         folder, _, name = path.rpartition("/")
+        if path in shown.get(folder, ()):
+            continue
         entry = _line(name, facts[path]) if facts[path].hidden else f"{name} {facts[path].lines}"
         if (tokens := tokens - estimate_tokens(entry if folder in shown else f"{folder}/: {entry}") - 1) < 0:
             break
         shown.setdefault(folder, {})[path] = entry
-    listed = {path for entries in shown.values() for path in entries}
-    rest: Counter[str] = Counter()
-    for folder, count in Counter(path.rpartition("/")[0] for path in facts if path not in listed).items():
-        rest[max((above for above in folders_of(f"{folder}/") if above in shown), key=len, default="")] += count
+    rest = Counter({folder: -len(entries) for folder, entries in shown.items()})
+    for folder, count in Counter(path.rpartition("/")[0] for path in facts).items():
+        while folder not in shown:
+            folder = folder.rpartition("/")[0]
+        rest[folder] += count
     lines = []
     for folder, entries in sorted(shown.items()):
         more = [f"+{rest[folder]:,} files"] if rest[folder] else []

@@ -13,12 +13,12 @@ from loopwright.secrets import passwords_in, replace_passwords, replace_settings
 from projects.code.facts import facts_of
 from projects.code.study import passwords_of_file
 from projects.edits.markers import MASK
-from projects.files.snapshot import File, Snapshot
+from projects.files.snapshot import File, Snapshot, once_per_snapshot
 
 
 def veiled(files: Snapshot, withheld: Collection[str] = ()) -> Snapshot:
     known = facts_of(files)
-    paths = [path for path, facts in known.items() if facts.passwords]
+    paths = _with_passwords(files)
     unread = frozenset(path for path in withheld if path in known and not known[path].hidden)
     if not paths and unread == files.withheld:
         return files
@@ -53,7 +53,13 @@ def without_masks(reply: str, files: Snapshot, words: str) -> str:
 
 
 def passwords_of(files: Snapshot) -> set[str]:
-    return {password for facts in facts_of(files).values() for password in facts.passwords}
+    known = facts_of(files)
+    return {password for path in _with_passwords(files) for password in known[path].passwords}
+
+
+@once_per_snapshot
+def _with_passwords(files: Snapshot) -> list[str]:
+    return [path for path, facts in facts_of(files).items() if facts.passwords]
 
 
 def named_among(untracked: Iterable[str], words: str, others: Collection[str]) -> set[str]:

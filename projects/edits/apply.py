@@ -126,7 +126,8 @@ class _WorkingCopy:
         """What is wrong with the result as a whole."""
         after = self._files.changed(self.changes)
         try:
-            check_fit([path for path in after if path not in self._files], [p for p in after if p in self._files])
+            if new := sorted(path for path, file in self.changes.items() if file and path not in self._files):
+                check_fit(new, [path for path in after if path in self._files])
             check_sizes({path: entry.size for path, entry in after.entries.items()})
         except BadFiles as error:
             return [str(error)]

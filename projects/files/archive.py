@@ -19,12 +19,13 @@ from typing import IO, NamedTuple, TypeVar
 from engine.text.clean import clean
 from engine.text.decoding import NotText
 from engine.text.zip_names import names_in
+from loopwright.entries import FileEntry
 from projects.files import limits
 from projects.files.git_index import INDEX, MAX_INDEX_BYTES, executables_in
 from projects.files.ignore import IgnoreRules
 from projects.files.limits import BadFiles, TooLarge
 from projects.files.paths import check_fit, clean_path, folders_of, name_of, relative_path
-from projects.files.snapshot import EMPTY, Entry, File, Snapshot
+from projects.files.snapshot import EMPTY, File, Snapshot
 
 T = TypeVar("T")
 
@@ -88,7 +89,7 @@ def read_zip(
     source: IO[bytes],
     *,
     keep_root: bool = False,
-    known: Mapping[str, Entry] = EMPTY.entries,
+    known: Mapping[str, FileEntry] = EMPTY.entries,
     exact: bool = False,
     encoding: str | None = None,
 ) -> Imported:
@@ -118,7 +119,7 @@ def read_folder(
     listing: Sequence[tuple[str, int]],
     *,
     keep_root: bool = False,
-    known: Mapping[str, Entry] = EMPTY.entries,
+    known: Mapping[str, FileEntry] = EMPTY.entries,
     exact: bool = False,
 ) -> Imported:
     """A folder as a browser can send it: its files' contents end to end, with each one's path and size."""
@@ -169,7 +170,9 @@ class _Member(NamedTuple):
     read: Callable[[], bytes]
 
 
-def _take(named: Iterable[tuple[str, _Member]], keep_root: bool, known: Mapping[str, Entry], exact: bool) -> Imported:
+def _take(
+    named: Iterable[tuple[str, _Member]], keep_root: bool, known: Mapping[str, FileEntry], exact: bool
+) -> Imported:
     members = _by_path((name, member) for name, member in named if not name.endswith(("/", "\\")))
     prefix = "" if keep_root or exact else _wrapping_folder(members, known)
     members = {path.removeprefix(prefix): member for path, member in members.items()}

@@ -3,20 +3,17 @@
 import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
+from loopwright.entries import FileEntry, differing_paths, with_entries
 from projects.files.content import Text
 from projects.files.limits import MEGABYTE
 
 BATCH_BYTES = 16 * MEGABYTE
 BATCH_FILES = 500
 
-
-class Entry(NamedTuple):
-    sha256: str
-    size: int
-    executable: bool = False
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -35,8 +32,8 @@ class File:
         return self.decoded.plain if self.decoded else None
 
     @cached_property
-    def entry(self) -> Entry:
-        return Entry(hashlib.sha256(self.data).hexdigest(), len(self.data), self.executable)
+    def entry(self) -> FileEntry:
+        return FileEntry(hashlib.sha256(self.data).hexdigest(), len(self.data), self.executable)
 
 
 Changes = Mapping[str, File | None]  # None removes the file.
@@ -45,7 +42,7 @@ Loader = Callable[[Collection[str]], Mapping[str, bytes]]  # Contents by sha256.
 
 @dataclass(frozen=True)
 class Snapshot:
-    entries: dict[str, Entry]  # In the order of their paths. Snapshots share it, so it is never changed.
+    entries: dict[str, FileEntry]  # In the order of their paths. Snapshots share it, so it is never changed.
     load: Loader
     code_page: str = ""
     withheld: frozenset[str] = frozenset()  # Files of which a model is to see only the path.
@@ -92,16 +89,14 @@ class Snapshot:
         return {path: file for path, file in changes.items() if (file and file.entry) != self.entries.get(path)}
 
     def differing_from(self, other: "Snapshot") -> list[str]:
-        """Its own files that the other lacks, or has otherwise."""
-        theirs = other.entries
-        return [path for path, entry in self.entries.items() if theirs.get(path) != entry]
+        return differing_paths(self.entries, other.entries)
 
     def changes_since(self, other: "Snapshot") -> dict[str, File | None]:
         removed = sorted(other.entries.keys() - self.entries.keys())
         return dict.fromkeys(removed) | dict(self.read_many(self.differing_from(other)))
 
-    def _batches(self, paths: Iterable[str]) -> Iterator[dict[str, Entry]]:
-        batch: dict[str, Entry] = {}
+    def _batches(self, paths: Iterable[str]) -> Iterator[dict[str, FileEntry]]:
+        batch: dict[str, FileEntry] = {}
         size = 0
         for path in paths:
             batch[path] = self.entries[path]
@@ -116,17 +111,16 @@ class Snapshot:
 EMPTY = Snapshot({}, lambda hashes: {})
 
 
-def with_entries(entries: dict[str, Entry], changes: Mapping[str, Entry | None]) -> dict[str, Entry]:
-    """A copy, still in the order of its paths. None removes an entry."""
-    changed = entries.copy()
-    for path, entry in changes.items():
-        if entry:
-            changed[path] = entry
-        else:
-            changed.pop(path, None)
-    if any(path not in entries for path in changes):
-        return {path: changed[path] for path in sorted(changed)}
-    return changed
+def once_per_snapshot(work: Callable[[Snapshot], T]) -> Callable[[Snapshot], T]:
+    """For what takes a pass over all files. Callers share the result, so none may change it."""
+
+    @wraps(work)
+    def kept(files: Snapshot) -> T:
+        if work not in files.derived:
+            files.derived[work] = work(files)
+        return files.derived[work]
+
+    return kept
 
 
 @dataclass(frozen=True)
@@ -144,7 +138,7 @@ def compare(old: Snapshot, new: Snapshot, renames: Mapping[str, str] | None = No
     removed = dict.fromkeys(sorted(old.entries.keys() - new.entries.keys()))
     renamed = {source: target for source, target in (renames or {}).items() if source in removed and target in added}
     taken = set(renamed.values())
-    arrivals: dict[Entry, list[str]] = {}
+    arrivals: dict[FileEntry, list[str]] = {}
     for path in added:
         if new.entries[path].size and path not in taken:
             arrivals.setdefault(new.entries[path], []).append(path)

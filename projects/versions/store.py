@@ -13,9 +13,10 @@ from engine.blobs import Packed, pack, read_blobs, store_blobs
 from engine.errors import Conflict
 from engine.events import emit
 from engine.models import Run, Status
+from loopwright.entries import FileEntry, with_entries
 from projects.code.review import Review, review
 from projects.events import VersionCreated
-from projects.files.snapshot import EMPTY, Changes, Comparison, Entry, Snapshot, compare, with_entries
+from projects.files.snapshot import EMPTY, Changes, Comparison, Snapshot, compare
 from projects.models import FileChange, Generation, Manifest, Project
 from projects.versions.branches import warn_if_moved, warn_of_move
 from projects.versions.untracked import handed_down
@@ -47,13 +48,13 @@ class Stored(NamedTuple):
 class Inventory(NamedTuple):
     """All the files of a version or a draft."""
 
-    entries: dict[str, Entry]
+    entries: dict[str, FileEntry]
     blob_ids: dict[str, int]  # By hash.
 
     def changed(self, files: Collection[Stored]) -> "Inventory":
         """Of two with one path, the later counts."""
         changes = {
-            file.path: Entry(file.sha256, file.size, file.executable) if file.blob_id else None for file in files
+            file.path: FileEntry(file.sha256, file.size, file.executable) if file.blob_id else None for file in files
         }
         blob_ids = {file.sha256: file.blob_id for file in files if file.blob_id}
         return Inventory(with_entries(self.entries, changes), self.blob_ids | blob_ids)

@@ -16,6 +16,8 @@ def withheld_from(generation: Generation, words: str, files: Snapshot, merged_mo
     """The untracked files that the person's words do not name, and the model has not asked to read."""
     untracked = set(handed_down(generation) or ())
     untracked |= {new for old, new in merged_moves.items() if old in untracked}
+    if not untracked:
+        return untracked
     opened = {*generation.include_paths, *(path for reads in generation.reads for path, _ in reads)}
     opened |= {path for path in untracked if name_of(path) in CONVENTIONS}
     opened |= named_among(untracked, words, files.entries.keys() - untracked)

@@ -1,5 +1,6 @@
 """A generation's files as they are now, and as its model may see them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -98,7 +99,7 @@ class View:
         return veiled(self.files, self.withheld)
 
     @cached_property
-    def shown_facts(self) -> dict[str, Facts]:
+    def shown_facts(self) -> Mapping[str, Facts]:
         return facts_of(self.shown)
 
     @cached_property

@@ -71,10 +71,9 @@ def weakenings(
     base = parent if len(parent) or failed is None else failed
     scripts, found = files_run_by(command, base), Weakened([], [])
     arrivals = set(renames.values())
-    for path in sorted({*base, *draft} - arrivals):
+    moved = [path for path in renames if path in base or path in draft]
+    for path in sorted({*draft.differing_from(base), *base.differing_from(draft), *moved} - arrivals):
         now = renames.get(path, path)
-        if path == now and base.entries.get(path) == draft.entries.get(path):
-            continue
         old, new = _text(parent, path), _text(draft, now)
         then = None if failed is None else _text(failed, now if now in failed else path)
         tests = _ParentsTests(path, old)

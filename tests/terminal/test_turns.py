@@ -121,6 +121,19 @@ def test_a_large_checkout_goes_in_parts_and_a_file_is_read_again_only_if_it_chan
     assert synced().read("README.md") == b"Mart\n" and read == ["README.md"]
 
 
+@pytest.mark.parametrize("command", ["git init -q deep/in", "touch deep/terminal_token", "mv deep far; ln -s far deep"])
+def test_a_folder_that_was_ordinary_is_looked_at_again_once_it_changes(client, shop, monkeypatch, command):
+    monkeypatch.setattr(listings, "SETTLED_NANOSECONDS", -(10**9))
+    subprocess.run(["git", "add", "."], cwd=write(shop, {"deep/in/a.py": "a = 1\n"}), check=True)
+
+    def sent():
+        return sync.sync(listings.Listings(client, sync.Tree(shop, True))).version.files()
+
+    assert "deep/in/a.py" in sent()
+    subprocess.run(command, shell=True, check=True)
+    assert "deep/in/a.py" not in sent()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells who writes to a pipe.")
 def test_a_scripts_pipeline_is_read_however_late_it_begins(monkeypatch):
     monkeypatch.setattr(piped, "SILENT_SECONDS", 0)

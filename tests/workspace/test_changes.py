@@ -1,11 +1,16 @@
 """What a command gives back, and what stays for the next one."""
 
 import os
+import random
+import shlex
+from contextlib import closing
 
 import pytest
 
-from loopwright.checkout.tree import File
+from loopwright.checkout.tree import File, Tree
 from loopwright.workspace import changes
+from loopwright.workspace.allowed import Allowed
+from loopwright.workspace.checkout import Workspace
 from tests.terminal.checkouts import contents, repository, write
 
 
@@ -23,6 +28,24 @@ def test_it_gives_back_what_git_would_see(run, shop, unconfined):
         {},
     )
     assert contents(shop) == before
+
+
+@pytest.mark.parametrize("most_named", [100, 1])
+def test_after_any_commands_the_draft_has_just_the_files_that_git_lists(shop, monkeypatch, most_named):
+    monkeypatch.setattr(changes, "MOST_NAMED", most_named)
+    files = {path: File(b"") for path in ("a/a", "a/b/a", "b/a", "[ab]/a")}
+    rng, places = random.Random(most_named), ["a", "b", "a/a", "a/b", "a/b/a", "b/a", "b/a/b", "[ab]/b", "*"]
+    steps = ["mkdir -p {0}", "touch {0}", "touch {0}/b", "rm -r {0}", "rm {0}", "mv {0} {1}", "echo {0} > .gitignore"]
+    steps += ["rm {0}; mkdir {0}", "git init -q {0}", ": > .gitignore"]
+    with closing(Workspace(Tree.around(shop), Allowed(unconfined=True), "")) as workspace:
+        for _ in range(60):
+            command = rng.choice(steps).format(*map(shlex.quote, rng.sample(places, 2)))
+            draft = {path: file.entry for path, file in files.items()}
+            changed = workspace.run(draft, lambda path, entry, files=files: files[path], command, 60).changed
+            files = {path: file for path, file in (files | changed.files).items() if file}
+            copy = workspace._draft.path
+            assert set(Tree(copy, False).untracked()) <= files.keys(), command
+            assert all((copy / path).read_bytes() == file.data for path, file in files.items()), command
 
 
 def test_what_cannot_join_the_draft_is_named_and_taken_back(run, home, shop, monkeypatch):

@@ -2,6 +2,7 @@ import asyncio
 import errno
 import os
 from argparse import ArgumentParser
+from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
@@ -20,6 +21,7 @@ from engine.runtime.supervisor import Supervisor
 from engine.store.doorbell import doorbell
 from engine.store.line import DRIVERS, WEBS, line
 from loopwright.local import STAYS_WITH, announce, awaits_token, is_used, keep_token
+from projects.handover import facts_handed_over
 from web.accounts.actions import create_token, ensure_admin, sign_in_path
 from web.live.hub import hub
 
@@ -55,7 +57,8 @@ class Command(BaseCommand):
         get_resolver().check()
         server = WebServer(application, host, port, self.started, self.stopping)
         settle_memory(is_awaited=lambda: bool(os.environ.get(STAYS_WITH)) and is_used(settings.HOME))
-        server.run()
+        with nullcontext() if settings.SCALED else facts_handed_over(settings.HOME):
+            server.run()
         if failure := server.listen_failure:
             if getattr(failure, "errno", None) == errno.EADDRINUSE:
                 raise CommandError(f"Port {port} is in use. Stop what holds it, or pick another with --port.")
