@@ -46,10 +46,18 @@ def prepare_revert(*, version: Generation, onto: Generation | None = None) -> Re
 def revert_version(*, user: User, prepared: Revert, from_checkout: bool = False, git_branch: str = "") -> Generation:
     """A child of `onto`, and a version at once: no model is called and no test is run."""
     version = prepared.version
-    title = f"Undo version {version.version}: {version.run.title}"
+    title = _title_of_undoing(version)
     fields = {"prompt": title, "from_checkout": from_checkout, "git_branch": git_branch}
     with new_run(user=user, owner=version.run.owner, kind=KIND, title=title, status=Status.COMPLETED) as run:
         generation = add_child(user, run, prepared.onto, {}, source=Origin.REVERT, reverts=version, **fields)
         store_draft(generation, prepared.draft)
         make_version(run, generation)
     return generation
+
+
+def _title_of_undoing(version: Generation) -> str:
+    """By what was asked for: the terminal's `log` has numbers of its own."""
+    is_redo = False
+    while version.reverts:
+        version, is_redo = version.reverts, not is_redo
+    return f"{'Redo' if is_redo else 'Undo'}: {version.run.title}"

@@ -26,7 +26,8 @@ def test_an_undo_keeps_later_changes_and_can_be_undone(local_api):
     assert "already without" in revert(api, second, 409)["error"]["message"]
     assert "Undo version 4 to have it again" in merge(api, second, 409)["error"]["message"]
 
-    assert files(api, revert(api, undo)) == files(api, third)
+    assert files(api, redo := revert(api, undo)) == files(api, third)
+    assert (undo["title"], redo["title"]) == (f"Undo: {second['title']}", f"Redo: {second['title']}")
     assert "already holds" in merge(api, second, 409)["error"]["message"]
     assert files(api, revert(api, second, onto=second["id"])) == files(api, first)
     api.delete(f"/api/projects/{first['project_id']}")

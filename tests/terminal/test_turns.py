@@ -28,6 +28,7 @@ def test_undo_keeps_later_changes_and_the_persons_edits(command, model, shop):
     command("undo", 2)
     assert cart.read_text() == SHOP["shop/cart.py"].replace("0.2", "0.3") + "# Mine.\n"
     assert [row["undone"] for row in command("log", "--json").json] == [False, False, True]
+    assert command("log").out.partition("\n")[0].endswith("1 file  Undo: Round the total")
     command("undo", 1)
     assert cart.read_text() == ROUNDED.replace("0.2", "0.3") + "# Mine.\n"
     assert "Removed notes.md" in command("undo").out and cart.read_text() == f"{ROUNDED}# Mine.\n"
