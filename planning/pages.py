@@ -22,6 +22,7 @@ from planning.serializers import MAX_SELECTED
 from planning.team.agents import NAMES
 from web.access import RUNS, SHAREABLE, Verb
 from web.api.pagination import search_words
+from web.choices import choices
 from web.kinds import Kind, register_kind
 from web.models import User
 from web.shell import PageRequest, list_page, page, paged
@@ -106,8 +107,8 @@ def _tasks(request: PageRequest, plan: Plan) -> dict[str, Any]:
         "opened": opened,
         "task_statuses": Task.Status.choices,
         "colleagues": User.objects.filter(people).order_by("username").values_list("username", flat=True),
-        "projects": projects.order_by("-id").values_list("id", "name")[:MOST_PLACES],
-        "batches": batches.order_by("-id").values_list("id", "name")[:MOST_PLACES],
+        "projects": choices(projects.order_by("-id")[:MOST_PLACES]),
+        "batches": choices(batches.order_by("-id")[:MOST_PLACES]),
     }
 
 

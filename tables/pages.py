@@ -17,6 +17,7 @@ from tables.grid import Heading
 from tables.models import KIND, Table
 from tables.values import as_text
 from web.access import SHAREABLE, Verb, may
+from web.choices import choices
 from web.kinds import Kind, register_kind
 from web.shell import PageRequest, list_page, number_in, page
 
@@ -85,7 +86,7 @@ def _editor(request: PageRequest, table: Table | None) -> dict[str, Any]:
     if table and table.run.owner_id != request.user.pk:
         flows = flows.filter(pk__in=SHAREABLE["flow"].visible_to(table.run.owner_id).values("pk"))
     return {
-        "flows": flows.order_by("name").values("id", "name")[:MOST_FLOWS],
+        "flows": choices(flows.order_by("name").defer("roles", "steps")[:MOST_FLOWS]),
         "columns": json.dumps(display.shown_columns(table) if table else [{}]),
         "most_columns": limits.COLUMNS,
     }

@@ -17,6 +17,7 @@ from flows.definition.yaml_files import dump_yaml
 from flows.pages import diagram
 from knowledge.access import BATCHES
 from web.access import Verb, may
+from web.choices import choices
 from web.downloads import download
 from web.shell import PageRequest, page, page_action, paged
 
@@ -49,7 +50,7 @@ def editor(request: PageRequest, flow_id: UUID | None = None, copy: bool = False
         "editable": copy or not flow or may(request.user, Verb.EDIT, flow),
         "definition": definition,
         "saved": {"revision": flow.revision if flow and not copy else None, "flow": definition},
-        "batches": BATCHES.visible_to(request.user).order_by("-id").only("name")[:MOST_BATCHES],
+        "batches": choices(BATCHES.visible_to(request.user).order_by("-id")[:MOST_BATCHES]),
         "tasks": {task: TASKS[task] for task in get_args(get_args(TaskType)[0])},
         "personas": list(ROLES.visible_to(request.user).order_by("name").values(*PERSONA_FIELDS)),
     }

@@ -6,6 +6,7 @@ from django import template
 
 from knowledge.access import BATCHES, chosen_batch
 from knowledge.pages import sources_context
+from web.choices import choices
 
 MOST_BATCHES = 200
 
@@ -19,5 +20,5 @@ def source_picker(context: Any, form_id: str, required: bool = False) -> dict[st
     batch = chosen_batch(request.user, request.GET.get("batch", ""))
     recent = list(BATCHES.visible_to(request.user).order_by("-id")[:MOST_BATCHES])
     batches = [batch, *recent] if batch and batch not in recent else recent
-    own = {"request": request, "form_id": form_id, "required": required, "batches": batches}
+    own = {"request": request, "form_id": form_id, "required": required, "batches": choices(batches, 32)}
     return own | sources_context(request, batch)

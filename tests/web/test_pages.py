@@ -3,6 +3,7 @@
 import re
 
 from engine.models import Run
+from knowledge.models import Batch
 from tests.support.flows import start, straight
 from tests.support.pages import page
 
@@ -35,3 +36,20 @@ def test_only_an_editor_is_offered_a_retry(local_api, new_local_api):
     assert "Retry with another model" in page(local_api.user, f"/sessions/{run['id']}")
     shared = page(decider.user, f"/sessions/{run['id']}")
     assert "It broke." in shared and "retry" not in shared.lower()
+
+
+def test_batches_of_one_name_are_told_apart_in_pickers(local_api, new_local_api, user):
+    colleague = new_local_api()
+    for owner, name, day in [
+        (user, "Maps", 1),
+        (user, "Laws", 1),
+        (user, "Laws", 2),
+        (user, "Laws", 2),
+        (user, "Tax", 1),
+    ]:
+        Batch.objects.create(owner=owner, name=name, created_at=f"2026-03-0{day}T09:30Z")
+    colleague.share({"id": str(Batch.objects.create(owner=colleague.user, name="Tax").id)}, local_api, "view", "batch")
+    laws = [f"Laws · {day} Mar 2026, 09:30 UTC{count}" for day, count in [(1, ""), (2, " (1)"), (2, " (2)")]]
+    wanted = {"Maps", f"Tax · {user.username}", f"Tax · {colleague.user.username}", *laws}
+    for path in ("/research/new", "/flows/new"):
+        assert set(re.findall(r"<option[^>]*>((?:Maps|Laws|Tax)[^<]*)", page(user, path))) == wanted
