@@ -2,6 +2,7 @@
 
 import os
 import stat
+import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -13,6 +14,7 @@ from loopwright.terminal.screen import Screen
 
 MAX_REQUEST = 100_000
 SILENT_SECONDS = 5
+LSOF = "/usr/sbin/lsof"
 HEADING = "\n\nPiped in:\n"
 
 
@@ -65,10 +67,23 @@ def _ends_a_typed_pipeline() -> bool:
 
 
 def _is_a_commands_output(descriptor: int) -> bool:
-    """As in a script's pipeline. Only Linux tells."""
+    """As in a script's pipeline. Windows does not tell."""
+    if sys.platform == "darwin":
+        # There, lsof gives a pipe's end an address as its device, and that of the other end as its name.
+        own = _lsof("-p", str(os.getpid()), "-d", str(descriptor), "-F", "d")
+        names = {line.partition(",")[0] for line in _lsof("-d", "1", "-F", "n")}
+        return any(f"n->{line[1:]}" in names for line in own if line.startswith("d"))
     pipe = os.fstat(descriptor)
     for output in Path("/proc").glob("[0-9]*/fd"):
         with suppress(OSError):  # It has ended, or is another user's.
             if os.readlink(output / "1") == f"pipe:[{pipe.st_ino}]":
                 return True
     return False
+
+
+def _lsof(*options: str) -> list[str]:
+    command = [LSOF, "-a", "-n", "-P", "-w", *options]
+    try:
+        return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=20).stdout.split("\n")
+    except (OSError, subprocess.TimeoutExpired):
+        return []

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -135,7 +136,7 @@ def test_a_folder_that_was_ordinary_is_looked_at_again_once_it_changes(client, s
     assert "deep/in/a.py" not in sent()
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux tells who writes to a pipe.")
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not tell who writes to a pipe.")
 def test_a_scripts_pipeline_is_read_however_late_it_begins(monkeypatch):
     monkeypatch.setattr(piped, "SILENT_SECONDS", 0)
     screen = Screen(as_json=True)
@@ -145,3 +146,14 @@ def test_a_scripts_pipeline_is_read_however_late_it_begins(monkeypatch):
         monkeypatch.setattr(sys, "stdin", slow.stdout)
         monkeypatch.setattr(screen, "note", lambda waiting: slow.stdin.close())
         assert piped.with_piped(screen, "Fix this", is_expected=False).endswith("1 failed")
+
+
+@pytest.mark.parametrize(("other_end", "is_pipeline"), [("0xaa", True), ("0xaa, cnt=3", True), ("0xaab", False)])
+def test_on_macos_lsof_tells_a_pipeline_from_a_pipe_left_open(monkeypatch, tmp_path, other_end, is_pipeline):
+    own, outputs = "p7 f0 d0xaa", f"p5 f1 n/dev/ttys001 p6 f1 'n->{other_end}'"
+    script = f'case "$*" in *-p*) set {own};; *) set {outputs};; esac; printf "%s\\n" "$@"'
+    (lsof := tmp_path / "lsof").write_text(f"#!/bin/sh\n{script}\n")
+    lsof.chmod(0o755)
+    monkeypatch.setattr(piped, "LSOF", str(lsof))
+    monkeypatch.setattr(piped, "sys", SimpleNamespace(platform="darwin"))
+    assert piped._is_a_commands_output(0) == is_pipeline
