@@ -160,7 +160,8 @@ def rank(
         if (subject := _TEST_AFFIX.sub("", stem_of(path)).lower()) in tested:
             scores[path] = max(scores[path], tested[subject] - OWN_TEST_LAG)
     shares = dict.fromkeys(visible, 0.0) | {path: math.exp(score - top) for path, score in scores.items()}
-    return dict(sorted((shares | dict.fromkeys(named, math.inf)).items(), key=lambda item: (-item[1], item[0])))
+    shares |= dict.fromkeys(named, math.inf)
+    return {path: shares[path] for path in sorted(sorted(shares), key=shares.__getitem__, reverse=True)}
 
 
 def _prior(path: str, facts: Facts) -> float:

@@ -33,7 +33,7 @@ _VARIABLE = re.compile(r"(?m)^(?:export +)?(\w+) *[:?+]?= *(.*)")
 def files_run_by(command: str, files: Snapshot) -> set[str]:
     """A command may start in any folder, so a name stands for every path that ends with it."""
     by_name: dict[str, list[str]] = {}
-    for path in files:
+    for path in files if command else ():
         by_name.setdefault(name_of(path), []).append(path)
     found: set[str] = set()
     seen: set[tuple[str, ...]] = set()
