@@ -22,6 +22,7 @@ class Wording:
     unread: str
     disputed: str
     figure: str
+    swapped: str
     searched: str
     doubts: str
     replaced: str
@@ -52,6 +53,7 @@ ENGLISH = Wording(
     unread="Not read: {}",
     disputed="sources disagree",
     figure="{} is in none of its quotes",
+    swapped="its quotes give {} for something else",
     searched="Searched for: {}",
     doubts="Findings that did not pass the check",
     replaced="These sources have been replaced since this was written, so it may be out of date: {}.",
@@ -81,6 +83,7 @@ GERMAN = Wording(
     unread="Nicht gelesen: {}",
     disputed="Quellen widersprechen sich",
     figure="{} steht in keinem der Zitate",
+    swapped="die Zitate nennen {} für etwas anderes",
     searched="Gesucht wurde: {}",
     doubts="Ergebnisse, die die Prüfung nicht bestanden haben",
     replaced="Diese Quellen wurden seither ersetzt, daher kann der Text veraltet sein: {}.",
@@ -110,6 +113,7 @@ FRENCH = Wording(
     unread="Sources non lues : {}",
     disputed="sources divergentes",
     figure="{} ne figure dans aucune des citations",
+    swapped="les citations donnent {} pour autre chose",
     searched="Recherches effectuées : {}",
     doubts="Résultats qui n’ont pas passé la vérification",
     replaced="Ces sources ont été remplacées depuis la rédaction, ce texte peut donc être dépassé : {}.",
@@ -139,6 +143,7 @@ SPANISH = Wording(
     unread="Fuentes no leídas: {}",
     disputed="las fuentes discrepan",
     figure="{} no aparece en ninguna de las citas",
+    swapped="las citas dan {} para otra cosa",
     searched="Se buscó: {}",
     doubts="Hallazgos que no superaron la comprobación",
     replaced="Estas fuentes se han sustituido desde que se escribió, por lo que puede estar desactualizado: {}.",
@@ -168,6 +173,7 @@ PORTUGUESE = Wording(
     unread="Fontes não lidas: {}",
     disputed="as fontes divergem",
     figure="{} não consta de nenhuma das citações",
+    swapped="as citações dão {} para outra coisa",
     searched="Pesquisas feitas: {}",
     doubts="Resultados que não passaram na verificação",
     replaced="Estas fontes foram substituídas desde que foi escrito, por isso pode estar desatualizado: {}.",
@@ -197,6 +203,7 @@ JAPANESE = Wording(
     unread="読んでいない資料：{}",
     disputed="資料間で不一致",
     figure="{} はどの引用にもありません",
+    swapped="引用では {} は別のものの数値です",
     searched="検索した語句：{}",
     doubts="検証を通らなかった調査結果",
     replaced="作成後に次の資料が差し替えられたため、内容が古い可能性があります：{}。",
@@ -226,6 +233,7 @@ KOREAN = Wording(
     unread="읽지 않은 자료: {}",
     disputed="자료 간 불일치",
     figure="어느 인용문에도 없는 수치: {}",
+    swapped="인용문에서는 다른 것의 수치: {}",
     searched="검색어: {}",
     doubts="검증을 통과하지 못한 조사 결과",
     replaced="작성 후 다음 자료가 교체되어 내용이 최신이 아닐 수 있습니다: {}.",
@@ -255,6 +263,7 @@ CHINESE = Wording(
     unread="未读的资料：{}",
     disputed="资料有分歧",
     figure="引文中均未出现 {}",
+    swapped="引文中 {} 指的是其他内容",
     searched="已检索：{}",
     doubts="未通过核查的研究发现",
     replaced="撰写之后以下资料已被替换，内容可能已过时：{}。",
@@ -284,6 +293,7 @@ RUSSIAN = Wording(
     unread="Не прочитано: {}",
     disputed="источники расходятся",
     figure="{} нет ни в одной из цитат",
+    swapped="в цитатах {} относится к другому",
     searched="Что искали: {}",
     doubts="Результаты, не прошедшие проверку",
     replaced="После написания эти источники были заменены, поэтому текст мог устареть: {}.",

@@ -16,7 +16,8 @@ from knowledge import limits
 from knowledge.answers import briefing
 from knowledge.answers.subjects import subject_for
 from knowledge.claims.checking import Checking
-from knowledge.claims.drafts import Draft, with_doubts
+from knowledge.claims.drafts import Draft
+from knowledge.claims.proposals import with_doubts
 from knowledge.claims.replies import read_prose
 from knowledge.models import Answer, Batch, Source
 from knowledge.reading import Reading, can_search, document_tools

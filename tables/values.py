@@ -10,6 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from knowledge.claims.figures import stray_figures
+from knowledge.claims.swaps import placed_figures, swapped_figures
 from tables.columns import Column, folded
 
 _PLAIN_NUMBER = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?", re.ASCII)
@@ -67,11 +68,11 @@ def as_text(value: Any) -> str:
 
 
 def unquoted_figures(column: Column, value: Any, quotes: Sequence[str], question: str = "") -> list[str]:
-    """The figures of a typed value that neither the quotes nor the question hold."""
+    """The figures of a typed value that neither the quotes nor the question hold in that sense."""
     quotes = [*quotes, question]
     match column.type:
         case "text":
-            return stray_figures(value, quotes)
+            return stray_figures(value, quotes) or swapped_figures(placed_figures(value, quotes))
         case "number":
             return stray_figures(as_text(value), quotes, head=question, decimal_sign=".")
         case "date":

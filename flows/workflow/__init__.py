@@ -28,7 +28,8 @@ from flows.workflow.toolbox import RESEARCH, reads_documents
 from flows.workflow.tools import ServerTools
 from flows.workflow.transcript import Spoken
 from knowledge.answers import register_subject
-from knowledge.citations import HOW_TO_CITE, unmarked
+from knowledge.citations import unmarked
+from knowledge.claims.proposals import how_to_cite
 from knowledge.reading import Reading, Shelf, document_tools
 from knowledge.reading.choosing import QUERY_CHARACTERS
 from knowledge.search.readiness import is_indexed
@@ -55,7 +56,7 @@ class FlowWorkflow(Workflow):
         self._passages: dict[str, Any] | None = None
         self._turn: Conversation | None = None
         self._warnings: set[str] = set()
-        self._by_a_person = ""
+        self._by_people: list[str] = []
         self._last_by_a_model: int | None = None  # The order of that step.
 
         last = 0
@@ -110,7 +111,7 @@ class FlowWorkflow(Workflow):
         self.transcript.add(Entry.of(number, speaker, content))
         self.position.apply(move_of(step_id, labels))
         if not model:
-            self._by_a_person = content
+            self._by_people.append(content)
             return None
         self._last_by_a_model = int(step_id)
         if thread := thread_of(self.route.steps[int(step_id)]):
@@ -190,7 +191,7 @@ class FlowWorkflow(Workflow):
 
     def _queries(self, step: FlowStep) -> list[str]:
         shown = self.transcript.shown(step)
-        said = [self._by_a_person, shown[-1].text] if shown else []
+        said = [*self._by_people[-1:], shown[-1].text] if shown else []
         # A question often follows the background that it is about.
         topic = [self.session.topic[:QUERY_CHARACTERS], self.session.topic[-QUERY_CHARACTERS:]]
         return list(dict.fromkeys(filter(None, [*topic, *said, step.instruction])))
@@ -215,7 +216,7 @@ class FlowWorkflow(Workflow):
         context = {
             "speaker": role.name,
             "persona": Shared(role.prompt),
-            "how_to_cite": Shared(HOW_TO_CITE if known else ""),
+            "how_to_cite": Shared(how_to_cite(self.session.topic) if known else ""),
             "titles": Shared(self._titles.get(self._batch_of(role), "")),
             "target": step.target,
             "instruction": Shared(step.task),
@@ -292,7 +293,7 @@ class FlowWorkflow(Workflow):
         if self.reading:
             if step.output is not None:
                 log.output = outputs.as_text(value)
-            documents.cite(self.reading, log, prompt, self.session.topic)
+            documents.cite(self.reading, log, prompt, self.session.topic, self._by_people)
             if log.data and step.output is not None:
                 log.data["value"] = json.loads(log.data.get("content", log.output))
         loops, position = self._loops(step), self.position

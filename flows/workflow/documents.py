@@ -6,6 +6,7 @@ The whole session has one `Reading`, so a mark means the same to every role. A m
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from engine.models import Run, StepExecutionLog, StepKind
@@ -13,7 +14,7 @@ from engine.offered_models import find_model
 from engine.prompts import Entry, Prompt
 from knowledge.citations import Evidence, Listing
 from knowledge.citations.marks import numbers_in
-from knowledge.claims.drafts import with_doubts
+from knowledge.claims.proposals import given_in, with_doubts
 from knowledge.models import Batch, Source
 from knowledge.reading import Found, Reading, Shelf, room_of
 from knowledge.reading.catalogue import ON_GAPS
@@ -44,21 +45,26 @@ def sentences(
     return evidence.show_all(reading.passages(search), room, own[:MOST_RECITED]), evidence
 
 
-def cite(reading: Reading, log: StepExecutionLog, prompt: Prompt | None, topic: str) -> None:
+def cite(reading: Reading, log: StepExecutionLog, prompt: Prompt | None, topic: str, by_people: list[str]) -> None:
     """Keep the marks that the prompt showed, or for a person's text any that the session knows.
 
     People see a model's stray figures labelled. A typed value must stay as it is, so its doubts stand beside it.
     """
     cited = reading.cite(log.output, prompt)
     log.output = reading.marked(cited)
-    if not cited.quotes:
-        return
-    log.data = (log.data or {}) | {"content": cited.text, "citations": cited.citations}
-    if prompt and "value" not in log.data:
-        log.data["content"] = with_doubts(topic, cited).text
-    elif prompt:
-        labelled = {text: with_doubts(topic, cited.rewritten(text)).text for text in _texts(json.loads(cited.text))}
-        log.data["doubts"] = [marked for text, marked in labelled.items() if marked != text]
+    content, doubts = cited.text, []
+    if prompt:
+        # A role may repeat what only another has read.
+        given = "\n".join([given_in(prompt), *by_people, *(quote.quote for quote in reading.quotes.values())])
+        check = partial(with_doubts, topic, given=given if reading.quotes else "")
+        if "value" in (log.data or {}):
+            labelled = {text: check(cited.rewritten(text)).text for text in _texts(json.loads(cited.text))}
+            doubts = [marked for text, marked in labelled.items() if marked != text]
+        else:
+            content = check(cited).text
+    if cited.quotes or doubts or content != cited.text:
+        log.data = (log.data or {}) | {"content": content, "citations": cited.citations}
+        log.data |= {"doubts": doubts} if doubts else {}
 
 
 def _texts(value: Any) -> Iterator[str]:

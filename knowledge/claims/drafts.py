@@ -6,10 +6,11 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
-from knowledge.citations import Cited, Evidence, Quote, cite, labels, mark
+from knowledge.citations import Cited, Evidence, Quote, cite, labels
 from knowledge.citations.marks import numbers_in
 from knowledge.claims.figures import decimal_sign_of, stray_figures
 from knowledge.claims.splitting import Claim, plain, split, tags_in
+from knowledge.claims.swaps import Placed, placed_figures, swapped_figures
 from knowledge.wording import Wording, wording_for
 
 SUPPORTED, UNSUPPORTED = "supported", "unsupported"
@@ -40,7 +41,7 @@ class Draft:
     was_mended: bool = False
     given: str = ""  # What else the writer was told, such as a step's goal. A heading or a gap may repeat its figures.
     named: list[str] = field(default_factory=list)  # Titles that its gaps may hold, beside those that it was shown.
-    proposes: bool = False  # As a plan does. A figure is then the writer's own, unless its sentence cites.
+    proposes: bool = False  # As a plan does. It may mark figures as its own, and its steps are numbered.
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> "Draft":
@@ -67,15 +68,15 @@ class Draft:
     def fault(self, claim: Claim) -> Verdict:
         """What can be said against a claim without a model."""
         text, quotes = claim.text, self.quotes_of(claim.text)
-        if self.proposes and not quotes:
+        if self.proposes and not quotes and (not self.given or self._is_own(claim)):
             return Verdict()
         is_fact = _kind(text) in ("fact", "disputed") and not claim.frames
         rests_on_others = claim.frames or _kind(text) == "gap" or (_kind(text) == "judgement" and self._all_cited)
         if self.must_cite and not (quotes or rests_on_others):
             return Verdict(UNSUPPORTED, CITES_NOTHING)
-        told = [self.question, self.given]
+        told = [self.question, *self.given.split("\n")]
         if is_fact and quotes:
-            stray = self._stray(claim, text, quotes, told if self.proposes else [])
+            stray = self._stray(claim, text, quotes, [self.question] if self.proposes else [])
         else:
             # It sums up, or weighs the findings against the question, so it may draw on any of them.
             stray = self._stray(claim, text, self._all_cited if self.must_cite else self.shown.values(), told)
@@ -84,7 +85,10 @@ class Draft:
             stray = [figure for figure in stray if not _YEAR.fullmatch(figure)]
         if _kind(text) == "gap" and text.startswith("|") and _kind(rest := _without_gaps(text)) != "judgement":
             stray += self._stray(claim, rest, quotes, told)
-        return Verdict(UNSUPPORTED, self.wording.figure.format("; ".join(dict.fromkeys(stray)))) if stray else Verdict()
+        if stray:
+            return Verdict(UNSUPPORTED, self.wording.figure.format("; ".join(dict.fromkeys(stray))))
+        swapped = self._swapped(claim)
+        return Verdict(UNSUPPORTED, self.wording.swapped.format("; ".join(swapped))) if swapped else Verdict()
 
     def unchecked(self) -> list[Claim]:
         return [claim for claim in self.claims if claim.mended or (not claim.support and self.quotes_of(claim.text))]
@@ -130,10 +134,46 @@ class Draft:
             _RANK.sub("", words) if results else words,
             [*told, *(part for quote in quotes for part in _parts(quote))],
             results=results,
-            head=claim.context if text.startswith("|") else "",
+            head=_head(claim),
             decimal_sign=self._decimal_sign,
-            may_count=claim.frames or _kind(text) == "gap",
+            may_count=claim.frames or _kind(text) == "gap" or (self.proposes and not self.quotes_of(text)),
         )
+
+    def _swapped(self, claim: Claim) -> list[str]:
+        """Two sentences or rows that cite one quote may have swapped its figures too."""
+        quotes, own = self._placed(claim.text, _head(claim))
+        others = (self._placed(other.text, _head(other)) for other in self.claims if own)
+        return swapped_figures(own, [figure for cited, figures in others if cited & quotes for figure in figures])
+
+    def _placed(self, text: str, head: str) -> tuple[set[Quote], list[Placed]]:
+        if (text, head) not in self._placings:
+            quotes = self.quotes_of(text)
+            sentences, results = [q.quote for q in quotes if not q.query], [q.quote for q in quotes if q.query]
+            figures = placed_figures(
+                plain(text), sentences, results=results, head=head, decimal_sign=self._decimal_sign
+            )
+            self._placings[text, head] = set(quotes), figures
+        return self._placings[text, head]
+
+    @cached_property
+    def _placings(self) -> dict[tuple[str, str], tuple[set[Quote], list[Placed]]]:
+        return {}
+
+    def _is_own(self, claim: Claim) -> bool:
+        return _kind(claim.text) == "judgement" or id(claim) in self._under_own_heading
+
+    @cached_property
+    def _under_own_heading(self) -> set[int]:
+        """A heading that is marked as judgement speaks for all down to the next one."""
+        found, is_own, last_line = set(), False, ""
+        for claim in self.claims:
+            *lines, last_line = (last_line + claim.before).split("\n")
+            if headings := [line for line in lines if line.startswith("#")]:
+                is_own = _kind(headings[-1]) == "judgement"
+            last_line += claim.text
+            if is_own and not last_line.startswith("#"):
+                found.add(id(claim))
+        return found
 
     @cached_property
     def _decimal_sign(self) -> str:
@@ -163,13 +203,8 @@ def written_claims(question: str, cited: Cited, earlier: Sequence[dict[str, Any]
     return [known.get((record["text"], tuple(record["markers"])), record) for record in draft.records(cited)]
 
 
-def with_doubts(question: str, cited: Cited) -> Cited:
-    """A plan or a flow's message, with a label after each sentence whose figures its quotes do not hold."""
-    if not cited.quotes:
-        return cited
-    claims = split(cited.replace_markers(mark))
-    draft = Draft(question, dict(cited.quotes), *claims, must_cite=False, proposes=True)
-    return Cited(draft.cited().numbered_as(cited), cited.quotes)
+def _head(claim: Claim) -> str:
+    return claim.context if claim.text.startswith("|") else ""
 
 
 def _kind(text: str) -> str:

@@ -1,6 +1,7 @@
 """Finds the figures of a claim that its quotes do not hold. It compares values, so 6,650 is 6650 and 3.5 is 3,5."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
@@ -54,12 +55,21 @@ class Mention(NamedTuple):
     parts: set[Value]  # Of what may be several numbers, such as the date 3.10.1990 or the list 10 200 300.
     measure: Measure
 
+    @property
+    def digits(self) -> set[object]:
+        """What it has in common with the same amount at any scale."""
+        bare = (
+            value.normalize().as_tuple().digits if isinstance(value, Decimal) else value for value, _ in self.values
+        )
+        return {self.written, *bare}
 
-@dataclass(frozen=True)
-class _Held:
+
+@dataclass(frozen=True, eq=False)
+class Held:
     """A figure of a quote, with what the quotes say of figures that name no scale or currency of their own."""
 
     mention: Mention
+    text: str
     scales: set[int]
     currencies: set[str]
     is_computed: bool
@@ -81,6 +91,38 @@ class _Held:
         return any(one == other or (self.is_computed and _rounds_to(other, one)) for one, other in pairs)
 
 
+class _Holdings:
+    """The figures of some quotes. One that does not show how it writes numbers is read as the claim is."""
+
+    def __init__(self, quotes: tuple[str, ...], results: tuple[str, ...], claims_sign: str) -> None:
+        scales = set[int]().union(*(_stated(text)[0] for text in (*quotes, *results)))
+        currencies = set[str]().union(*(_stated(text)[1] for text in (*quotes, *results)))
+        self._computed = [
+            Held(mention, result, scales, currencies, is_computed=True)
+            for result in results
+            for mention in _mentions(result, ".")
+        ]
+        self._quoted = defaultdict[object, list[Held]](list)
+        mentions = [figure.mention for figure in self._computed]
+        for quote in quotes:
+            sign = decimal_sign_of(quote) or ("," if _DECIMAL_COMMA.search(quote) else claims_sign)
+            for mention in _mentions(quote, sign):
+                mentions.append(mention)
+                figure = Held(mention, quote, scales, currencies, is_computed=False)
+                for digits in mention.digits:
+                    self._quoted[digits].append(figure)
+        self.parts = {part for mention in mentions for part in mention.parts}
+        self.known = self.parts.union(*(mention.values for mention in mentions))
+        self.counted = {mention.measure.noun for mention in mentions}
+
+    def like(self, claimed: Mention) -> set[Held]:
+        """Those that may be the same figure."""
+        return {*self._computed, *(figure for digits in claimed.digits for figure in self._quoted.get(digits, ()))}
+
+
+_holdings = lru_cache(maxsize=32)(_Holdings)
+
+
 def stray_figures(
     claim: str,
     quotes: Iterable[str],
@@ -96,18 +138,14 @@ def stray_figures(
     `decimal_sign` is that of the text around it. With `may_count`, the 3 of "3 risks" may be the writer's own count.
     """
     sign = decimal_sign_of(claim) or decimal_sign
-    claimed = _mentions(claim, sign)
-    if not claimed:
+    if not (claimed := _claimed(claim, sign)):
         return []
-    held, stated = _held(list(quotes), list(results), sign), scales_stated(f"{head}\n{claim}")
-    parts = {part for figure in held for part in figure.mention.parts}
-    known = parts.union(*(figure.mention.values for figure in held))
-    counted = {figure.mention.measure.noun for figure in held}
-    in_names = {offset for name in _NAME.finditer(claim) for offset in range(*name.span())}
+    holdings, stated = _holdings(tuple(quotes), tuple(results), sign), scales_stated(f"{head}\n{claim}")
+    parts, known, counted = holdings.parts, holdings.known, holdings.counted
     stray = []
     for mention in claimed:
-        measure, is_spelt = mention.measure, mention.written[0].isalpha()
-        if (mention.start in in_names and not is_spelt) or any(figure.supports(mention, stated) for figure in held):
+        held, measure, is_spelt = holdings.like(mention), mention.measure, mention.written[0].isalpha()
+        if any(figure.supports(mention, stated) for figure in held):
             continue
         if any(figure.has_digits_of(mention) for figure in held):
             if not is_spelt or measure.units or 0 not in measure.scales:
@@ -120,6 +158,17 @@ def stray_figures(
         elif not (may_count and _is_small(mention)) or _measures(measure, counted):
             stray.append(mention.written)
     return list(dict.fromkeys(stray))
+
+
+def held_figures(
+    claim: str, quotes: Iterable[str], *, results: Iterable[str] = (), head: str = "", decimal_sign: str = ""
+) -> Iterator[tuple[Mention, set[Held]]]:
+    """Each that the quotes hold, with the places where they do."""
+    sign = decimal_sign_of(claim) or decimal_sign
+    holdings, stated = _holdings(tuple(quotes), tuple(results), sign), scales_stated(f"{head}\n{claim}")
+    for mention in _claimed(claim, sign):
+        if places := {figure for figure in holdings.like(mention) if figure.supports(mention, stated)}:
+            yield mention, places
 
 
 def figures_in(text: str) -> list[str]:
@@ -136,17 +185,9 @@ def decimal_sign_of(text: str) -> str:
     return _DECIMAL_SIGNS.get(wording_for(text).language, "." if _ENGLISH.search(text) else "")
 
 
-def _held(quotes: list[str], results: list[str], claims_sign: str) -> list[_Held]:
-    """A quote that does not show how it writes numbers, such as a row of a table, is read as the claim is."""
-    scales = set[int]().union(*(_stated(text)[0] for text in (*quotes, *results)))
-    currencies = set[str]().union(*(_stated(text)[1] for text in (*quotes, *results)))
-    signs = [decimal_sign_of(quote) or ("," if _DECIMAL_COMMA.search(quote) else claims_sign) for quote in quotes]
-    quoted = (mention for quote, sign in zip(quotes, signs, strict=True) for mention in _mentions(quote, sign))
-    computed = (mention for result in results for mention in _mentions(result, "."))
-    return [
-        *(_Held(mention, scales, currencies, is_computed=False) for mention in quoted),
-        *(_Held(mention, scales, currencies, is_computed=True) for mention in computed),
-    ]
+def _claimed(claim: str, decimal_sign: str) -> list[Mention]:
+    in_names = {offset for name in _NAME.finditer(claim) for offset in range(*name.span())}
+    return [each for each in _mentions(claim, decimal_sign) if each.start not in in_names or each.written[0].isalpha()]
 
 
 @lru_cache(maxsize=2048)

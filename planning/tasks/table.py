@@ -72,12 +72,16 @@ def put_in_place(plan: Cited, deliverables: Cited) -> Cited:
 
 
 def checked_by_cell(text: Cited, check: Callable[[Cited], Cited]) -> Cited:
-    """A task's number and dates are the team's own, so a quote in one cell is not asked to hold the row's others."""
+    """A task's number and dates are the team's own, so only a cell that cites is checked, by its own quotes."""
+
+    def checked(cell: Cited) -> str:
+        return check(cell).text if cell.quotes else cell.text
+
     lines, parts, start = text.text.split("\n"), [], 0
     for first, last in _tables(lines):
         if _is_header(lines[first]):
             cells = (_cells(row, raw=True) for row in lines[first + 2 : last])
-            rows = [f"| {' | '.join(check(text.rewritten(cell)).text for cell in row)} |" for row in cells]
+            rows = [f"| {' | '.join(checked(text.rewritten(cell)) for cell in row)} |" for row in cells]
             parts.append(check(text.rewritten("\n".join(lines[start:first]).strip("\n"))).text)
             parts.append("\n".join([*lines[first : first + 2], *rows]))
             start = last

@@ -9,8 +9,9 @@ from django.utils import timezone
 from engine.prompts import Flexible, Prompt, Shared, render_prompt
 from engine.steering import remarks_to
 from engine.text.tokens import estimate_tokens
-from knowledge.citations import HOW_TO_CITE, Cited, Evidence, unmarked
+from knowledge.citations import Cited, Evidence, unmarked
 from knowledge.citations.evidence import Quotable
+from knowledge.claims.proposals import how_to_cite
 from knowledge.reading import Found, Reading, Shelf, room_of
 from knowledge.reading.choosing import queries_in
 from planning.excerpts import SEPARATOR, fit_together
@@ -22,7 +23,7 @@ from planning.team.agents import PROPOSER, Agent
 from planning.team.verdicts import list_issues
 
 INSTRUCTION_TOKENS = 560  # Set aside for a template's own words.
-CITING_TOKENS = 170  # And for those about documents,
+CITING_TOKENS = 230  # And for those about documents,
 SEARCHING_TOKENS = 40  # and about searching them.
 MEMORY_TOKENS = 6000
 DOCUMENT_TOKENS = 8000
@@ -116,7 +117,7 @@ class AgentBriefing:
         context = {name: Flexible(text, _NAMES.get(name, f"the {name}")) for name, text in texts.items()} | {
             "memory": [Shared(safe(text)) for text in memory.excerpts],
             "documents": Shared(documents.text),
-            "how_to_cite": HOW_TO_CITE if has_documents else "",
+            "how_to_cite": how_to_cite(self.plan.goal) if has_documents else "",
             "searches": MOST_SEARCHES if may_search else 0,
             "feedback": [Shared(safe(text)) for text in reversed(feedback) if text],
             "task_header": HEADER,
@@ -132,6 +133,10 @@ class AgentBriefing:
         if lost := sum(whole != fitted for whole, fitted in zip(said, feedback, strict=True)):
             omitted.append(f"all or part of {lost:,} of {len(feedback):,} pieces of feedback")
         return replace(prompt, omitted=omitted)
+
+    def by_the_team(self) -> list[str]:
+        """The texts of its prompt that agents wrote."""
+        return [text.text for name, text in self._texts.items() if name not in ("goal", "progress")]
 
     def _warning(self) -> str:
         if self._found and self._found.passages:

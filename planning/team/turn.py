@@ -12,7 +12,7 @@ from engine.prompts import Prompt
 from engine.text.tidy import unfence
 from engine.workflow import Call, Next, Result
 from knowledge.citations import Cited
-from knowledge.claims.drafts import with_doubts
+from knowledge.claims.proposals import given_in, with_doubts
 from knowledge.reading import Reading, Shelf, can_search, document_tools
 from planning.memory.entries import WITHHELD, is_withheld
 from planning.models import Iteration, cited
@@ -67,9 +67,10 @@ class AgentTurn:
         text = unfence(result.text)
         written = Cited(with_header(text) if self.agent is EXECUTOR else text)
         if cites := self._reading.shown(result.prompt):
-            written = checked_by_cell(
-                self._reading.cite(written.text, result.prompt), partial(with_doubts, self.plan.goal)
-            )
+            assert result.prompt
+            given = given_in(result.prompt, by_models=self._briefing().by_the_team())
+            check = partial(with_doubts, self.plan.goal, given=given)
+            written = checked_by_cell(self._reading.cite(written.text, result.prompt), check)
         if self.iteration and self.agent is GENERATOR:
             written = put_in_place(written, cited(self.iteration.deliverables))
         earlier = cited(self.plan.current if self.agent.writes == "plan" else None)

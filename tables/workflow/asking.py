@@ -201,7 +201,7 @@ def _reconciled(question: Question, value: Any, cited: list[Quote]) -> Answered:
 def _checked(question: Question, value: Any, quotes: list[Quote]) -> Answered:
     held = [*(quote.quote for quote in quotes), *{quote.section or "" for quote in quotes}]
     if stray := unquoted_figures(question.column, value, held, question.text):
-        return Answered(question, problem=f"gives {', '.join(stray)}, which no sentence that it cites holds")
+        return Answered(question, problem=f"gives {', '.join(stray)}, which no sentence that it cites gives for that")
     return Answered(question, value, _citations(quotes))
 
 

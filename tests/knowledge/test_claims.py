@@ -6,7 +6,7 @@ import pytest
 
 from knowledge.citations import Cited, Quote
 from knowledge.claims import checks
-from knowledge.claims.drafts import with_doubts
+from knowledge.claims.proposals import with_doubts
 from knowledge.claims.replies import Mend, read_prose
 
 SHOWN = {
@@ -57,6 +57,61 @@ def test_a_mend_never_takes_a_figure_away(mend):
     draft = read_prose("Why?", "They sold 460 boats in all. [cite:1]", SHOWN)
     checks.take_mends(draft, [Mend(claim=1, text=mend, evidence=[1])])
     assert not draft.claims[0].mended and stray_in(draft.marked()) == ["460"]
+
+
+def swapped_in(text, *quotes, query=None):
+    shown = {n: Quote("s", "Sales", None, quote, n, n + 1, query=query) for n, quote in enumerate(quotes, 1)}
+    cited = "\n".join(re.sub(r"(?<=\d)(?=\.?$| \|$)", " [cite:1][cite:2]", line) for line in text.split("\n"))
+    return re.findall(r"\[unsupported: its quotes give (.*?) for", read_prose("Why?", cited, shown).marked())
+
+
+@pytest.mark.parametrize(
+    ("quote", "form"),
+    [
+        ("Revenue was 5 and cost 3.", "Revenue {}, cost {}"),
+        ("Revenue was 5 and cost 3.", "With costs of {1}, the firm's revenue came to {0}"),
+        ("The north sold 5 and the south 3.", "The south sold {1} and the north {0}"),
+        ("It sold 5 in 2023 and 3 in 2024.", "In 2024, sales were {1}, and in 2023, they were {0}"),
+        ("It fell from EUR 5 to EUR 3.", "It went to €{1} from €{0}"),
+        ("Plan: Basic; Seats: 5; Sites: 3", "Basic has {1} sites and seats for {0}"),
+        ("Der Umsatz lag bei 5, die Kosten bei 3.", "Die Kosten betrugen {1} und der Umsatz {0}"),
+        ("收入为5，成本为3。", "成本是{1}，收入是{0}"),
+    ],
+)
+def test_figures_that_change_places_are_labelled_and_a_new_order_of_words_is_not(quote, form):
+    assert not swapped_in(form.format(5, 3), quote)
+    assert [set(found.split("; ")) >= {"3", "5"} for found in swapped_in(form.format(3, 5), quote)] == [True]
+
+
+def test_figures_may_change_places_between_sentences_rows_and_columns():
+    assert swapped_in("- Revenue: 3\n- Cost: 5", "Revenue was 5.", "Cost was 3.") == ["3", "5"]
+    result = "region | sold | returned\nNorth | 120 | 7\nSouth | 340 | 9"
+    table = "| Region | Returned | Sold |\n|-|-|-|\n| South | {} | {} |\n| North | {} | {} |"
+    assert not swapped_in(table.format(9, 340, 7, 120), result, query="SELECT")
+    assert swapped_in(table.format(9, 120, 7, 340), result, query="SELECT") == ["120", "340"]
+    assert swapped_in(table.format(340, 9, 7, 120), result, query="SELECT") == ["340; 9"]
+
+
+@pytest.mark.parametrize(
+    ("quote", "claim"),
+    [
+        ("The north sold 5 and the south managed 3.", "The south sold 3 and the north managed 5"),
+        ("Revenue and cost were 5 and 3, respectively.", "Cost was 3, and revenue 5"),
+        ("It restated 2000, 2001 and 2002 results.", "It restated its results for 2002, 2001 and 2000"),
+        ("Leeds beat York 24 to 10.", "York lost 10 to 24"),
+    ],
+)
+def test_a_new_wording_is_no_swap(quote, claim):
+    assert not swapped_in(claim, quote)
+
+
+def test_an_uncited_figure_is_from_what_was_given_or_is_marked_as_the_writers_own():
+    text = (
+        "# Costs [judgement]\n\n- Rent is 700.\n\n# Steps\n\n1. Week 2: make 3 calls. Sell 340. Spend 900. [judgement]"
+    )
+    assert with_doubts("Sell boats", Cited(text), SHOWN[1].quote).text == text
+    labelled = with_doubts("Sell boats", Cited(text.replace(" [judgement]", "")), SHOWN[1].quote)
+    assert stray_in(labelled.text) == ["700", "900"]
 
 
 def test_a_plan_keeps_its_own_figures_and_its_markers():

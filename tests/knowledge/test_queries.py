@@ -317,11 +317,13 @@ def test_an_answer_cites_its_query_on_the_page_and_in_every_export(api, model, b
 
 
 def test_plans_and_flows_compute_and_have_their_figures_checked(api, model, batch):
-    model.script(computing(TOTAL, "It is 300,075. {0} Spend 40. It has 600 rows. {0}"))
-    written = "It is 300,075. [1] Spend 40. It has 600 rows. [1] [unsupported: 600 is in none of its quotes]"
-    session = flows.play(api, [{"speaker": "a"}], roles=[{"name": "a", "tools": ["sql"]}], batch_id=batch["id"])
-    (message,) = flows.messages(api, session)
-    assert (message["content"], message["citations"][0]["query"]) == (written, TOTAL)
+    text = "It is 300,075. {0} Spend 40. [judgement] It has 600 rows. {0}{1} It has 500 rows. It has 800 rows.{2}"
+    model.script(computing(TOTAL, text.format("{0}", "", "")))
+    written = text.format("[1]", *(f" [unsupported: {n} is in none of its quotes]" for n in (600, 800)))
+    session = flows.play(api, [{"speaker": "a"}] * 2, roles=[{"name": "a", "tools": ["sql"]}], batch_id=batch["id"])
+    # Nor does a figure pass for having been said before.
+    first, second = flows.messages(api, session)
+    assert (first["content"], second["content"], first["citations"][0]["query"]) == (written, written, TOTAL)
     plan = planning.at_checkpoint(api, batch_id=batch["id"])
     assert (plan["plan_content"], plan["citations"][0]["quote"]) == (written, RESULT)
 
