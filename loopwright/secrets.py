@@ -5,7 +5,8 @@ The terminal sends no such file, and the server shows a model neither.
 
 import re
 import string
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import lru_cache
 
 MASK = "[secret]"
 MAX_NAME = 80
@@ -91,6 +92,12 @@ _NO_PASSWORD = re.compile(
     r"|[A-Z_]+_(KEY|TOKEN|SECRET|PASSWORD)"
 )
 _TOKEN_LIKE = re.compile(r"(?=\w)((?=.*\d)(?=.*[A-Za-z]).{6,}|\S{20,})")
+# What made-up passwords are made of.
+_STOCK = re.compile(
+    r"(?i)pass(?:w(?:or)?d)?|secret|token|key|test|fake|dummy|example|sample|invalid|wrong|new|old|short|user|admin"
+    r"|your|foo|bar|abc(?:de?f?)?|0?123(?:45?6?7?8?9?0?)?"
+)
+_BETWEEN_WORDS = re.compile(r"[-_.,/ ]")
 # In these, a value with no quotes is a name or a type.
 _CODE = re.compile(
     r"\.(pyi?|[mc]?[jt]sx?|rb|php|go|rs|java|kts?|scala|swift|dart|cs|c|cc|cpp|h|hpp|exs?|lua|pl|sql|tf|graphql"
@@ -131,6 +138,22 @@ def settings_in(path: str, text: str) -> frozenset[str]:
         found["value"] for name, found in _settings(text, not is_code(path)) if _is_password(name, found["value"])
     )
     return passwords_in(text).union(values)
+
+
+@lru_cache(maxsize=4096)
+def looks_real(password: str) -> bool:
+    """Whether it is neither made up, like "testpass123", nor what code is made of: a name, a path or a number."""
+    rest = _BETWEEN_WORDS.sub("", own := _STOCK.sub("", password))
+    if len(rest) < 6 or rest.isdigit() or "://" in password:
+        return False
+    return not rest.isalpha() or ("-" in password and "/" not in password and own == password)
+
+
+def replace_anywhere(text: str, passwords: Iterable[str], replacement: Callable[[str], str]) -> str:
+    """Wherever one stands, but for inside a longer word."""
+    if not (held := sorted((password for password in passwords if password in text), key=len, reverse=True)):
+        return text
+    return re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, held))})(?!\w)", lambda found: replacement(found[0]), text)
 
 
 def replace_settings(text: str, passwords: Collection[str], replacement: Callable[[str], str]) -> str:

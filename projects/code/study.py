@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from engine.text.tokens import estimate_tokens
-from loopwright.secrets import is_code, is_secret, is_template, passwords_in, settings_in
+from loopwright.secrets import is_code, is_secret, is_template, looks_real, passwords_in, settings_in
 from projects.code.definition import Definition
 from projects.code.grammars import parse
 from projects.code.imports import Import, imports
@@ -83,9 +83,11 @@ def study(path: str, file: File, *, closely: bool = True) -> Facts:
 
 
 def passwords_of_file(path: str, text: str) -> frozenset[str]:
-    """A model needs what goes by that name in a test's code, a translation or a file of examples."""
-    if (is_test(path) and is_code(path)) or _TRANSLATIONS.search(path) or is_template(path):
+    """A model needs what goes by that name in a translation or a file of examples, and what a test has made up."""
+    if _TRANSLATIONS.search(path) or is_template(path):
         return passwords_in(text)
+    if is_test(path) and is_code(path):
+        return passwords_in(text).union(filter(looks_real, settings_in(path, text)))
     return settings_in(path, text)
 
 

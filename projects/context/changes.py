@@ -8,7 +8,7 @@ from engine.text.diff import signed_hunks
 from engine.text.tokens import clip, estimate_tokens
 from projects.code.study import study
 from projects.context.ranking import is_bulk
-from projects.context.veil import file_with_masks
+from projects.context.veil import file_with_masks, real_passwords_of
 from projects.files.content import split_lines
 from projects.files.snapshot import Snapshot, compare
 
@@ -26,7 +26,7 @@ def listing_of(before: Snapshot, after: Snapshot, untracked: Collection[str], to
     """Each changed line is in one of the parts, unless its file is left out."""
     found, listing = compare(before, after), NumberedDiff([], [], {})
     pairs = [(path, path) for path in (*found.modified, *found.added, *found.removed)]
-    left = 0
+    left, everywhere = 0, real_passwords_of(before) | real_passwords_of(after)
     for old, new in sorted([*pairs, *found.renamed.items()], key=lambda pair: pair[1]):
         sides = [files.read(path) if path in files else None for files, path in ((before, old), (after, new))]
         reasons = [
@@ -39,7 +39,8 @@ def listing_of(before: Snapshot, after: Snapshot, untracked: Collection[str], to
         head = f"=== {new}{f' ({state})' if state else ''}"
         listing.shown.append(new)
         texts = [
-            file_with_masks(path, (file and file.text) or "") for path, file in zip((old, new), sides, strict=True)
+            file_with_masks(path, (file and file.text) or "", everywhere)
+            for path, file in zip((old, new), sides, strict=True)
         ]
         for line in (head, *_numbered(*texts)):
             if (size := estimate_tokens(line) + 1) > left:

@@ -77,7 +77,7 @@ class Secrets(NamedTuple):
     """What a command may print of a project's secret files, and of the passwords in its others."""
 
     values: list[str]  # Masked wherever they stand, the longest first.
-    passwords: set[str]  # Masked where they are set.
+    passwords: frozenset[str]  # Masked where they are set.
 
     @classmethod
     def of(cls, files: Snapshot) -> "Secrets":

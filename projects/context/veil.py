@@ -9,35 +9,46 @@ from dataclasses import replace
 
 from django.utils.crypto import salted_hmac
 
-from loopwright.secrets import passwords_in, replace_passwords, replace_settings
+from loopwright.secrets import (
+    looks_real,
+    passwords_in,
+    replace_anywhere,
+    replace_passwords,
+    replace_settings,
+    settings_in,
+)
 from projects.code.facts import facts_of
 from projects.code.study import passwords_of_file
+from projects.code.words import count_terms
 from projects.edits.markers import MASK
 from projects.files.snapshot import File, Snapshot, once_per_snapshot
 
 
 def veiled(files: Snapshot, withheld: Collection[str] = ()) -> Snapshot:
     known = facts_of(files)
-    paths = _with_passwords(files)
+    paths, everywhere = _to_mask(files), real_passwords_of(files)
     unread = frozenset(path for path in withheld if path in known and not known[path].hidden)
     if not paths and unread == files.withheld:
         return files
     if (key := (veiled, unread)) not in files.derived:  # The same snapshot keeps what has been worked out from it.
         masked = {
-            path: File(with_masks(file.text or "", known[path].passwords).encode())
+            path: File(text.encode())
             for path, file in files.read_many(paths)
+            if (text := with_masks(file.text or "", known[path].passwords | everywhere)) != file.text
         }
         files.derived[key] = replace(files.changed(masked) if masked else files, withheld=unread)
     return files.derived[key]
 
 
 def with_masks(text: str, passwords: Collection[str] = ()) -> str:
-    """For the password of any URL, and for each of `passwords` where it is set."""
-    return replace_settings(replace_passwords(text, _mask_of), passwords, _mask_of)
+    """For the password of any URL, and for each of `passwords`: where it is set, or anywhere if it looks real."""
+    text = replace_settings(replace_passwords(text, _mask_of), passwords, _mask_of)
+    return replace_anywhere(text, filter(looks_real, passwords), _mask_of)
 
 
-def file_with_masks(path: str, text: str) -> str:
-    return with_masks(text, passwords_of_file(path, text))
+def file_with_masks(path: str, text: str, everywhere: Collection[str] = ()) -> str:
+    """`everywhere` is from `real_passwords_of` its project."""
+    return with_masks(text, passwords_of_file(path, text).union(everywhere))
 
 
 def without_masks(reply: str, files: Snapshot, words: str) -> str:
@@ -49,17 +60,38 @@ def without_masks(reply: str, files: Snapshot, words: str) -> str:
     def password_of(mask: str) -> str:
         return passwords.get(mask, mask)
 
-    return replace_settings(replace_passwords(reply, password_of), passwords, password_of)
-
-
-def passwords_of(files: Snapshot) -> set[str]:
-    known = facts_of(files)
-    return {password for path in _with_passwords(files) for password in known[path].passwords}
+    reply = replace_settings(replace_passwords(reply, password_of), passwords, password_of)
+    return replace_anywhere(reply, map(_mask_of, real_passwords_of(files)), password_of)
 
 
 @once_per_snapshot
-def _with_passwords(files: Snapshot) -> list[str]:
-    return [path for path, facts in facts_of(files).items() if facts.passwords]
+def passwords_of(files: Snapshot) -> frozenset[str]:
+    """Those that its files mark. Of a secret file's, those that look real, since another file may repeat them."""
+    marking = [(path, facts) for path, facts in facts_of(files).items() if facts.passwords or facts.hidden == "secret"]
+    secret = files.read_many(path for path, facts in marking if facts.hidden)
+    kept = (password for path, file in secret for password in settings_in(path, file.text or ""))
+    return frozenset(filter(looks_real, kept)).union(*(facts.passwords for _, facts in marking))
+
+
+@once_per_snapshot
+def real_passwords_of(files: Snapshot) -> frozenset[str]:
+    """Those that are masked in every file, marked there or not."""
+    return frozenset(filter(looks_real, passwords_of(files)))
+
+
+@once_per_snapshot
+def _to_mask(files: Snapshot) -> list[str]:
+    """The files that mark a password, and those that have all the words of one. So no other needs to be read."""
+    words = [count_terms(password).keys() for password in real_passwords_of(files)]
+    longest = {max(each, key=len) for each in words if each}
+    return [
+        path
+        for path, facts in facts_of(files).items()
+        if facts.passwords
+        or (
+            longest and not facts.terms.keys().isdisjoint(longest) and any(each <= facts.terms.keys() for each in words)
+        )
+    ]
 
 
 def named_among(untracked: Iterable[str], words: str, others: Collection[str]) -> set[str]:

@@ -10,6 +10,7 @@ from engine.models import Decision, Status
 from engine.steering import remarks_to
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
+from loopwright.secrets import looks_real
 from projects.code.study import study
 from projects.context.ranking import is_bulk
 from projects.context.veil import file_with_masks, with_masks
@@ -32,7 +33,7 @@ class Past:
     paths: tuple[str, ...] = ()  # What the last change touched.
 
 
-def past_of(generation: Generation, files: Snapshot, tokens: int) -> Past:
+def past_of(generation: Generation, files: Snapshot, passwords: Collection[str], tokens: int) -> Past:
     """Oldest first. Each turn may take half of what the newer ones leave, so the newest is the fullest."""
     if generation.parent_id is None:
         return Past()
@@ -41,7 +42,7 @@ def past_of(generation: Generation, files: Snapshot, tokens: int) -> Past:
     for turn in turns:
         if (share := tokens if turn is turns[-1] else tokens * 3 // 5) < LEAST_TOKENS:
             break
-        told.append(with_masks(describe(turn, files, share)))
+        told.append(with_masks(describe(turn, files, passwords, share)))
         tokens -= estimate_tokens(told[-1])
     last = next((turn for turn in turns if turn.source == Origin.ITERATE and turn.version), None)
     return Past("\n\n".join(reversed(told)), tuple(touched(last)[:MOST_FILES_OF_A_DIFF]) if last else ())
@@ -63,17 +64,17 @@ def _turns_before(generation: Generation) -> QuerySet[Generation]:
     return turns.filter(own | by_hand)
 
 
-def unmade(merged: Merged, withheld: Collection[str], tokens: int) -> str:
+def unmade(merged: Merged, withheld: Collection[str], passwords: Collection[str], tokens: int) -> str:
     """The part of another branch's changes that does not merge, as it was made there."""
     if not merged.conflicts:
         return ""
     pairs = {path: pair for path, pair in merged.conflicts.items() if path not in withheld}
     sides = [Snapshot.of({path: file for path, pair in pairs.items() if (file := pair[n])}) for n in (0, 1)]
-    diff = shorten(_diff(sides, {}), tokens * 7 // 8)
+    diff = shorten(_diff(sides, {}, passwords), tokens * 7 // 8)
     return f"{shorten(', '.join(merged.conflicts), tokens // 8)}\n{fenced(diff, 'diff') if diff else ''}"
 
 
-def describe(turn: Generation, files: Snapshot, tokens: int) -> str:
+def describe(turn: Generation, files: Snapshot, passwords: Collection[str], tokens: int) -> str:
     messages = [f"Message: {remark.text}" for remark in remarks_to(turn.run)]
     if turn.source == Origin.ASK:
         question = "\n".join(
@@ -99,7 +100,7 @@ def describe(turn: Generation, files: Snapshot, tokens: int) -> str:
     left = tokens - estimate_tokens(words) - 10
     shown = [path for path in paths[:MOST_FILES_OF_A_DIFF] if not is_bulk(path) and _may_show(turn, path, files)]
     sides = (load_files(turn.project_id, pk, only=shown) for pk in (turn.parent_id, turn.pk))
-    diff = shorten(_diff(sides, turn.renames), left) if left > LEAST_TOKENS else ""
+    diff = shorten(_diff(sides, turn.renames, passwords), left) if left > LEAST_TOKENS else ""
     return f"{words}\n{fenced(diff, 'diff')}" if diff else words
 
 
@@ -134,17 +135,24 @@ def touched(turn: Generation) -> list[str]:
     return sorted(paths, key=is_bulk)
 
 
-def _diff(snapshots: Iterable[Snapshot], renames: dict[str, str]) -> str:
-    """Of the files that a model may see, both before and after."""
-    sides: list[dict[str, File]] = []
-    hidden = set()
+def _diff(snapshots: Iterable[Snapshot], renames: dict[str, str], passwords: Collection[str]) -> str:
+    """Of the files that a model may see, both before and after. `passwords` are masked wherever they stand."""
+    texts: list[dict[str, str]] = []
+    hidden, everywhere = set(), set(passwords)
     for files in snapshots:
         hidden |= {path for path, entry in files.entries.items() if entry.size > MAX_SOURCE_BYTES}
-        read = dict(files.read_many(path for path in files if path not in hidden))
-        hidden |= {path for path, file in read.items() if study(path, file, closely=False).hidden}
-        sides.append({path: File(file_with_masks(path, file.text or "").encode()) for path, file in read.items()})
+        texts.append({})
+        for path, file in files.read_many([path for path in files if path not in hidden]):
+            facts, texts[-1][path] = study(path, file, closely=False), file.text or ""
+            hidden |= {path} if facts.hidden else set()
+            everywhere.update(filter(looks_real, facts.passwords))
     # A file keeps its secrets under another name.
     hidden |= {path for move in renames.items() if hidden.intersection(move) for path in move}
-    before, after = (Snapshot.of({path: side[path] for path in side.keys() - hidden}) for side in sides)
+    before, after = (
+        Snapshot.of(
+            {path: File(file_with_masks(path, side[path], everywhere).encode()) for path in side.keys() - hidden}
+        )
+        for side in texts
+    )
     lines = clean(patch(before, after, renames).decode()).splitlines(keepends=True)
     return "".join(line for line in lines if not line.startswith(("diff --git ", "index ")))

@@ -59,7 +59,7 @@ class LeanPrompts(Prompts):
 
     def opening(self, room: int) -> Prompt:
         generation, files, facts = self.generation, self.files, self.view.shown_facts
-        past = past_of(generation, files, min(room // 8, MOST_HISTORY_TOKENS))
+        past = past_of(generation, files, self.view.real_passwords, min(room // 8, MOST_HISTORY_TOKENS))
         values = self._values(room, past) | {"is_question": generation.source == Origin.ASK}
         if not self.view.has_draft and self.fault:
             values |= {

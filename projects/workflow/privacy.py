@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from projects.context.conventions import CONVENTIONS
-from projects.context.veil import MASK, file_with_masks, named_among, passwords_of, with_masks
+from projects.context.veil import MASK, file_with_masks, named_among, passwords_of, real_passwords_of, with_masks
 from projects.edits.apply import Edit
 from projects.edits.operations import BadReply
-from projects.files.paths import name_of
+from projects.files.paths import is_test, name_of
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
 from projects.versions.untracked import handed_down
@@ -26,10 +26,19 @@ def withheld_from(generation: Generation, words: str, files: Snapshot, merged_mo
 
 
 def refuse_bare_passwords(reply: str, files: Snapshot, edit: Edit) -> None:
-    """Not every file's settings are masked: a test's are not. There, a mask of the reply must not become a password."""
-    masks = set(MASK.findall(reply))
-    for path, file in edit.changes.items() if masks else ():
-        shown = file_with_masks(path, (file and file.text) or "")
+    """A mask may become its password where that marks it as one, or in a file that has it and still hides it."""
+    masks, origins = set(MASK.findall(reply)), {new: old for old, new in edit.renames.items()}
+    if not masks:
+        return
+    still_marked = real_passwords_of(files.changed(edit.changes))
+    for path, file in edit.changes.items():
+        before = files.read(old).text if (old := origins.get(path, path)) in files else None
+        # A test may lose its last mark, or a model could not delete the line that has it.
+        allowed = real_passwords_of(files) if is_test(path) else still_marked
+        shown = file_with_masks(path, (file and file.text) or "", [each for each in allowed if each in (before or "")])
         hidden = with_masks(shown, passwords_of(files))
-        if any(hidden.count(mask) > shown.count(mask) for mask in masks):
-            raise BadReply(f"{path} would hold a password in plain sight. Read it from an environment variable.")
+        if bare := [mask for mask in masks if hidden.count(mask) > shown.count(mask)]:
+            raise BadReply(
+                f"{bare[0]} only stands for a password, which {path} would hold in plain sight. "
+                "Read it from an environment variable or, in a test, make one up."
+            )

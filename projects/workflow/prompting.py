@@ -134,7 +134,7 @@ class Prompts:
             "is_new": generation.source == Origin.GENERATE,
             "request": Shared(generation.prompt if generation.parent_id else shorten(generation.prompt, room // 8)),
             "is_merge": generation.merged_from_id is not None,
-            "unmade": Shared(unmade(self.view.start.merged, self.files.withheld, room // 4)),
+            "unmade": Shared(unmade(self.view.start.merged, self.files.withheld, self.view.real_passwords, room // 4)),
             "answers": self.view.answers,
             "feedback": generation.feedback,
             "drafted": shorten(", ".join(self._drafted), room // 20),
@@ -154,7 +154,7 @@ class Prompts:
     def _opening(self, room: int, share: float) -> Prompt:
         generation, files, merged, drafted = self.generation, self.files, self.view.start.merged, self._drafted
         template = "projects/ask" if generation.source == Origin.ASK else "projects/edit"
-        past = past_of(generation, files, min(room // 8, MOST_HISTORY_TOKENS))
+        past = past_of(generation, files, self.view.real_passwords, min(room // 8, MOST_HISTORY_TOKENS))
         in_play = [f"{self.view.folder}/.", *named_paths(self.topic, files.entries), *drafted]
         conventions = conventions_for(in_play, files, self.view.shown_facts, room // 6)
         # The files that were read are among those below.

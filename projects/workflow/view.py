@@ -14,7 +14,7 @@ from knowledge.reading import Shelf
 from projects.code.facts import Facts, facts_of
 from projects.context.output import Secrets
 from projects.context.selection import Context, Part
-from projects.context.veil import passwords_of, veiled, with_masks
+from projects.context.veil import passwords_of, real_passwords_of, veiled, with_masks
 from projects.edits.markers import fence_for
 from projects.files.snapshot import Snapshot
 from projects.models import Generation
@@ -105,6 +105,10 @@ class View:
     @cached_property
     def secrets(self) -> Secrets:
         return Secrets.of(self.files)
+
+    @property
+    def real_passwords(self) -> frozenset[str]:
+        return real_passwords_of(self.files)
 
     def with_masks(self, text: str) -> str:
         """For a text that may quote the real files."""

@@ -1,11 +1,16 @@
 """What no model is shown unasked: the text of untracked files, and passwords."""
 
 import re
+from contextlib import nullcontext
 
 import pytest
 
 from loopwright.secrets import replace_passwords
-from projects.context.veil import MASK, file_with_masks, named_among
+from projects.context.veil import MASK, file_with_masks, named_among, veiled, without_masks
+from projects.edits.apply import Edit
+from projects.edits.operations import BadReply
+from projects.files.snapshot import File, Snapshot
+from projects.workflow.privacy import refuse_bare_passwords
 from tests.projects.client import ask, create, edit_by_hand, iterate, read, report
 from tests.projects.editing import change, whole
 
@@ -65,6 +70,10 @@ def test_the_password_of_a_url_is_found(url):
         ("a.py", 'f(password=given, token="NAME")\npassword: str\ninput("Password: "), a("b")\n["password", "email"]'),
         ("a.js", 'a = {password: "Password", bad_password: "Wrong password", b: "password=" + c + "&d"}'),
         ("tests/test_a.py", 'assert not is_valid(password="short")'),
+        ("a.test.js", "[{password: 'wrongPassword1'}, {password: '12345678'}, {api_key: 'wrong-signing-key'}]"),
+        ("tests/test_a.py", 'DB_PASSWORD = "«Tr0ub4dor&3»"\nlogin("ana", "«Tr0ub4dor&3»", secret="«opal-river»")'),
+        ("a.py", 'password = "«postgres»"\nconnect("postgres")\ntoken = "«a1b2c3d4»"\nxa1b2c3d4 = 1'),
+        ("tests/test_a.py", 'URLS = {"reset_password": "/account/reset-now", "set_password": "https://a.example/x"}'),
         ("locales/de.json", '{"password": "Passwort"}'),
     ],
 )
@@ -131,6 +140,37 @@ def test_no_mask_is_written(api, model, line):
     model.script(lambda request: whole("more.py", next(lines).format(masks(request)[0]) + "\n"))
     assert read(api, iterate(api, first, "Add more"), "more.py") == b"PW = 1\n"
     assert "only stands for a password" in model.requests[1].text
+
+
+def test_a_password_that_one_file_marks_is_masked_in_all_and_a_test_with_it_is_still_fixed(api, model):
+    test = 'def test_login():\n    assert login("ana", "Tr0ub4dor")\n'
+    copies = {"db.py": 'def connect(pw="x9!Lq-77z"): ...\n', "NOTES.md": "Use Tr0ub4dor.\n", "tests/test_a.py": test}
+    first = create(api, {"settings.py": SETTINGS, ".env": "DB_PASSWORD=x9!Lq-77z\n"} | copies)
+    first = edit_by_hand(api, first, {"NOTES.md": "Always use Tr0ub4dor.\n"})
+
+    def one_more(request):
+        line = re.search(r"    assert login.*", request.text)[0]
+        return change("tests/test_a.py", line, f"{line}\n{line.replace('ana', 'bo')}")
+
+    model.reply("GREP connect|login")
+    model.script(one_more)
+    second = iterate(api, first, "Log bo in too, in tests/test_a.py")
+    assert read(api, second, "tests/test_a.py").decode() == test + '    assert login("bo", "Tr0ub4dor")\n'
+    assert "+Always use MASKED_" in sent(model) and 'pw="MASKED_' in sent(model)
+    assert not re.search("Tr0ub4dor|Lq-77z", sent(model))
+
+
+@pytest.mark.parametrize(
+    ("path", "after", "is_refused"),
+    [("a.py", 'f("{}")\n', True), ("a.py", 'password = "{0}"\nf("{0}")\n', False), ("test_a.py", 'f("{}")\n', False)],
+)
+def test_an_edit_may_not_take_away_a_passwords_last_mark(path, after, is_refused):
+    files = Snapshot.of({path: File(b'password = "Tr0ub4dor"\n')})
+    reply = after.format(MASK.search(veiled(files).read(path).text)[0])
+    edit = Edit({path: File(without_masks(reply, files, "").encode())})
+    assert edit.changes[path].text == after.format("Tr0ub4dor")
+    with pytest.raises(BadReply, match="plain sight") if is_refused else nullcontext():
+        refuse_bare_passwords(reply, files, edit)
 
 
 def test_a_failure_and_a_past_change_show_no_password(api, model):
