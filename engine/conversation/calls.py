@@ -4,7 +4,7 @@ All that decides what happens next is in committed rows: the model's request wit
 try, and the gates. So a key names a call by its place alone, and means the same call after any restart.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,12 +28,6 @@ _DECIDED = {
 }
 
 
-def approved_in(run: Run, thread: str) -> set[str]:
-    """The keys that a person has let be sent."""
-    gates = run.gates.filter(kind__in=GATE_KINDS, decision=Decision.APPROVE, content__key__startswith=f"{thread}.")
-    return set(gates.values_list("content__key", flat=True))
-
-
 @dataclass
 class NextCall:
     """The first call of an exchange that has no result."""
@@ -55,13 +49,13 @@ class NextCall:
         rooms = result_room(room), room
         self.use = Use(self.run, self.key, arguments, self.target, *rooms, alike, was_sent, self._answer)
 
-    def by(self, tool: Tool, approved: Collection[str]) -> list[Step] | Ask:
+    def by(self, tool: Tool) -> list[Step] | Ask:
         self.title = clean(tool.title(self.use.arguments))[:200] or self.title
         self.step_id = tool.step_id or self.step_id
         task = tool.start(self.use)
         if isinstance(task, Ask):
             return task
-        if isinstance(task, Effect) and self.key not in approved:
+        if isinstance(task, Effect) and not self._is_approved():
             return self._ask(tool)
 
         def save(result: Result) -> None:
@@ -70,6 +64,9 @@ class NextCall:
             self._fill(result.log, told)
 
         return self._as_step(task, save, tool.kind, tool.logs_only)
+
+    def _is_approved(self) -> bool:
+        return self.run.gates.filter(kind__in=GATE_KINDS, decision=Decision.APPROVE, content__key=self.key).exists()
 
     def refused(self, problem: str) -> list[Step]:
         async def nothing() -> None:

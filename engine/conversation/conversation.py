@@ -10,7 +10,7 @@ from django.db.models import Q
 from engine import llm
 from engine.actions import record_step
 from engine.budget import remaining
-from engine.conversation.calls import NextCall, approved_in
+from engine.conversation.calls import NextCall
 from engine.conversation.long_results import More
 from engine.conversation.prompts import Growth, Prompter
 from engine.conversation.thread import Exchange, Said, Thread
@@ -70,7 +70,7 @@ class Conversation:
 
     def __post_init__(self) -> None:
         self.step_id, self._own = self.step_id or self.thread, (f"{self.thread}.", f"{self.thread}:")
-        self.so_far, self._approved = Thread(), set[str]()
+        self.so_far = Thread()
         self._unabsorbed: tuple[Prompt | None, StepExecutionLog | None] = None, None  # From `_save` to `absorb`.
         if self.logs is None:
             own = Q(key__startswith=self._own[0]) | Q(key__startswith=self._own[1])
@@ -78,8 +78,6 @@ class Conversation:
         for log in self.logs:
             if log.key.startswith(self._own):
                 self.so_far.take(log)
-        if self._asking:
-            self._approved = approved_in(self.run, self.thread)
 
     @property
     def _asking(self) -> Exchange | None:
@@ -157,7 +155,7 @@ class Conversation:
             return call.refused(problem)
         for each in (*self.tools, More(self.so_far)):
             if tool := _tool_for(each, call.target):
-                return call.by(tool, self._approved)
+                return call.by(tool)
         return call.refused("That tool is no longer there.")
 
     async def _prepare_after_asking(self) -> Call:
