@@ -6,14 +6,14 @@ from functools import partial
 from engine.actions import record_step
 from engine.conversation import Tool
 from engine.events import emit
-from engine.models import Decision, Gate, Run, Status, StepExecutionLog, StepKind
+from engine.models import Decision, Gate, Status, StepExecutionLog, StepKind
 from engine.workflow import Ask, End, Next, Repair, Result, Step, Work, make_key
 from projects.context.conventions import conventions_for
 from projects.context.veil import with_masks
 from projects.edits.apply import Edit
 from projects.edits.operations import BadReply, Request
 from projects.events import EditsRejected
-from projects.models import Generation, Origin
+from projects.models import Origin
 from projects.versions import make_version
 from projects.versions.branches import warn_if_moved
 from projects.workflow.checks import APPLIED, Checker, Mending, TestTool
@@ -38,8 +38,8 @@ class Editing(Dialogue):
 
     goal = "the edits"
 
-    def __init__(self, run: Run, generation: Generation) -> None:
-        super().__init__(run, generation)
+    def look(self) -> None:
+        super().look()
         self.checker = Checker(self.view, self.transcript)
 
     def next_turn(self) -> Next:

@@ -31,6 +31,7 @@ from projects.workflow.view import Seen, View
 TEMPERATURES = (0.1, 0.5, 0.8)
 MAX_COMMANDS_AT_ONCE = 3
 SMALL_CONTEXT = 8_192  # Up to this, tools and their results would crowd out the files.
+_ABSORBED = ("read", "grep", "edit", "write", "delete", "rename", "shell")  # A test also moves the checks on.
 # What the model is told beside the results of a reply, by that reply's labels.
 _ASIDES = {
     "with_edits": "No edit of that reply was applied. Give them all again when you are ready.",
@@ -45,8 +46,13 @@ class Dialogue:
 
     def __init__(self, run: Run, generation: Generation) -> None:
         self.run, self.generation = run, generation
-        self.transcript, self.view = Transcript(run), View(generation)
+        self.transcript = Transcript(run)
         self._talk: Conversation | None = None
+        self.look()
+
+    def look(self) -> None:
+        """Makes all that holds on to the files as they are now."""
+        self.view = View(self.generation)
 
     def next(self) -> Next:
         return End(rejected=True) if self.generation.rejected else self.next_turn()
@@ -79,14 +85,18 @@ class Dialogue:
         return []
 
     def absorb(self, log: StepExecutionLog) -> bool:
-        """A reply that calls tools, and what was only looked up, change no row that is not in memory."""
+        """A reply that calls tools, and their results, change no row that is not in memory, but for the draft's."""
         if log.model:
             is_known = "tool_calls" in data_of(log) and not (self.view.shelf or self.view.is_outdated_by_reads())
         else:
-            is_known = data_of(log).get("tool") in ("read", "grep")
+            is_known = data_of(log).get("tool") in _ABSORBED
         if not (is_known and self._talk and self._talk.absorb(log)):
             return False
         self.transcript.add(log)
+        if "changed" in data_of(log):
+            self.look()
+            self._talk.tools = self._tools()
+            vars(self).pop("_fault", None)
         vars(self).pop("_prompts", None)
         return True
 
@@ -114,13 +124,16 @@ class Dialogue:
         if reply := self.transcript.open_turn:
             self._conversation(reply.step_id, reply.title).drop_calls(why)
 
+    def _tools(self) -> list[Tool]:
+        tools = [ReadTool(self.view, lambda: self._topic), GrepTool(self.view), *self.own_tools(), AskTool(self.view)]
+        if shelf := self.view.shelf:
+            tools += document_tools(Reading(self.run, logs=self.transcript.logs), shelf)
+        return tools
+
     def _conversation(self, step_id: str, title: str) -> Conversation:
         earlier, follows, has_tools = self.transcript.earlier_turns, None, self.has_tools
         if earlier and not data_of(earlier[-1]).get("anew"):
             follows = Sequel(Said.of(earlier[-1]), lambda prompt, room: self._prompts.grown(prompt.then("user"), room))
-        tools = [ReadTool(self.view, lambda: self._topic), GrepTool(self.view), *self.own_tools(), AskTool(self.view)]
-        if shelf := self.view.shelf:
-            tools += document_tools(Reading(self.run, logs=self.transcript.logs), shelf)
         # At one temperature, a small model that gave no edit gives none again.
         was_idle = bool(earlier) and earlier[-1].result_type == Replied.UNCHANGED
         return Conversation(
@@ -128,7 +141,7 @@ class Dialogue:
             f"{step_id}-{len(earlier) + 1}",
             opening=lambda: Call(self._prompts.opening, parse=self._parse),
             finish=self._finish,
-            tools=tools,
+            tools=self._tools(),
             noted=self._note,
             growth=Growth(
                 follows,
