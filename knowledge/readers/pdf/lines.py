@@ -13,6 +13,7 @@ from knowledge.readers.layout.equations import fraction
 from knowledge.readers.layout.runs import Mark, TextRun, joined, marks_of
 from knowledge.readers.pdf.annotations import Entry
 from knowledge.readers.pdf.columns import CELL_GAP, is_justified, mark_cells
+from knowledge.readers.pdf.crowded import part_crowded
 from knowledge.readers.pdf.direction import in_reading_order
 from knowledge.readers.pdf.drawn import Box, Drawn
 from knowledge.readers.pdf.forms import with_values_placed
@@ -69,7 +70,8 @@ class Line:
 def lines_of(words: list[Word], drawn: Drawn, entries: Sequence[Entry] = ()) -> list[Line]:
     rows = with_values_placed(rows_of(_with_fractions(words, drawn.rules)))
     prose = {id(row) for index, row in enumerate(rows) if is_justified(rows, index)}
-    mark_cells([row for row in rows if id(row) not in prose and not has_right_to_left(row)])
+    mark_cells(others := [row for row in rows if id(row) not in prose and not has_right_to_left(row)])
+    part_crowded(others)
     for entry in entries:
         _enter(rows, entry)
     letters = "".join(word.text for word in words)

@@ -78,6 +78,9 @@ def cells(rows, lefts):
         (["2021|120|340", "2022|125|350", "2023||360", "2024|135|370"], (40, 66, 86.5)),
         (["Aspirin|75 mg|oral", "Heparin|50 mg|skin", "Codeine|10 mg|vein"], (40, 82, 115)),
         (["What|Debit|Credit|Sum", "Tea|7||93", "Pay||30|123", "Bus|3||120", "Tip||5|125"], (40, 100, 127, 180)),
+        # One space apart: after a column's widest cell, and after every year.
+        (["Site|Crop|Yield", "North Farm|Winter wheat|1 200", "Oslo|Rye|7", "Mill|Oats|45.5"], (40, 93.34, 154.47)),
+        (["Year|Title|Sold", "1991|Red Sky|12", "1992|The Mill|7", "1996|Jude|1 200"], (40, 65.02, 140)),
         (["North|1||4", "South||3|5", "East|2|6|"], (40, 100, 160, 220)),
     ],
 )
