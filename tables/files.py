@@ -21,6 +21,7 @@ from knowledge.readers.text import to_text, with_plain_lines
 from tables import limits
 
 TOP_ROWS = 8  # In which titles and names may stand.
+TOO_MANY = f"There are over {limits.ROWS:,} rows, which is the most that a table holds."
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?")
 
 csv.field_size_limit(limits.FILE_BYTES)
@@ -35,7 +36,9 @@ def rows_in_file(data: bytes) -> list[dict[str, Any]]:
     answer = call_apart(partial(_first_sheet, data), reading.PARSE_MEMORY_BYTES, reading.PARSE_SECONDS)
     if answer is None:
         raise BadInput("Cannot read the rows. The file is no XLSX workbook, or is corrupt or too large.", field="rows")
-    if isinstance(sheet := json.loads(answer), str):
+    if (sheet := json.loads(answer)) == TOO_MANY:
+        raise TooLarge(TOO_MANY)
+    if isinstance(sheet, str):
         raise BadInput(sheet, field="rows")
     return _named(clean_json(sheet))
 
@@ -58,7 +61,7 @@ def _named(rows: Iterable[Sequence[Any]]) -> list[dict[str, Any]]:
     top = list(islice(filled, TOP_ROWS))
     header, *records = [*top[_titles(top) :], *islice(filled, limits.ROWS + 1)] or [()]
     if len(records) > limits.ROWS:
-        raise TooLarge(f"There are over {limits.ROWS:,} rows, which is the most that a table holds.")
+        raise TooLarge(TOO_MANY)
     names = {place: str(name).strip() for place, name in enumerate(header) if name is not None and str(name).strip()}
     if len(set(names.values())) < len(names):
         raise BadInput("The first row names the fields, and has a name twice.", field="rows")
@@ -83,9 +86,12 @@ def _titles(rows: list[Sequence[Any]]) -> int:
 
 def _first_sheet(data: bytes) -> str:
     """As JSON: the rows that it shows, or why they cannot be read."""
-    from knowledge.readers.office.sheets import sheets_of  # openpyxl is slow to import.
+    from knowledge.readers.office.sheet_size import first_sheet_shows  # openpyxl is slow to import.
+    from knowledge.readers.office.sheets import sheets_of
 
-    sheet = next(sheet for sheet in sheets_of(Package(data)) if not sheet.is_hidden)
+    if first_sheet_shows(package := Package(data), TOP_ROWS + limits.ROWS + 1):
+        return json.dumps(TOO_MANY)
+    sheet = next(sheet for sheet in sheets_of(package) if not sheet.is_hidden)
     if sheet.uncalculated:
         formula = f"the formula in {sheet.uncalculated[0]}"
         return json.dumps(f"No result is saved for {formula}. Open it in a spreadsheet, and save it.")

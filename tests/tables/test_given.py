@@ -3,13 +3,18 @@
 import csv
 import io
 import json
+import zipfile
 from datetime import date, datetime
 
 import openpyxl
 import pytest
 
-from engine.errors import BadInput
+from engine.errors import BadInput, TooLarge
+from knowledge.readers.office.package import Package
+from knowledge.readers.office.sheet_size import first_sheet_shows
+from tables import limits
 from tables.files import rows_in_file
+from tests.projects.client import zipped
 from tests.support import flows
 from tests.support.tables import FEE, LAW, OPENING, Table, filler
 
@@ -111,6 +116,20 @@ def test_csv_as_people_save_it():
     for bad, cause in ((b'A,B\n"open,1\n2,3\n', "quotes"), (b"A,A\n1,2\n", "twice"), (b"PK\x03\x04 no", "XLSX")):
         with pytest.raises(BadInput, match=cause):
             rows_in_file(bad)
+
+
+def test_a_workbook_with_too_many_rows_is_refused_before_its_end_is_read():
+    def with_rows(row):
+        more = row * (limits.ROWS + 2000)
+        with zipfile.ZipFile(io.BytesIO(workbook(["Law"], ["Peru"]))) as book:
+            parts = {name: book.read(name).decode() for name in book.namelist()}
+        return zipped({name: part.replace("</sheetData>", f"{more}</sheetData>") for name, part in parts.items()})
+
+    # Read whole, this would be refused for its formulas, which have no results.
+    with pytest.raises(TooLarge, match="over 10,000 rows"):
+        rows_in_file(with_rows("<row><c><v>1</v></c><c><f>A1</f></c></row>"))
+    unseen = '<row><c t="str"><f>""</f><v></v></c></row><row hidden="1"><c><v>1</v></c></row>'
+    assert not first_sheet_shows(Package(with_rows(unseen)), 3)
 
 
 def test_a_workbook_gives_what_it_shows_under_its_title():

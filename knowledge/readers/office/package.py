@@ -42,6 +42,16 @@ class Package:
         parser = lxml.etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True, huge_tree=True)
         return lxml.etree.fromstring(self.read(name), parser)
 
+    def stream(self, name: str, *tags: str) -> Iterator[Any]:
+        """Each element of these names, read no further than it is asked for."""
+        import lxml.etree
+
+        with self.archive.open(self._members[name.lower()]) as part:
+            wanted = [f"{{*}}{tag}" for tag in tags]
+            for _, element in lxml.etree.iterparse(part, tag=wanted, resolve_entities=False, huge_tree=True):
+                yield element
+                element.clear()
+
     def links(self, part: str) -> dict[str, tuple[str, str]]:
         """The kind and the name of each part that this one refers to, by id. The package's own name is empty."""
         if part not in self._links:
