@@ -19,7 +19,7 @@ USUAL_TIMES = ("0 7 * * *", "0 7 * * MON-FRI", "0 7 * * MON", "0 7 1 * *", "0 * 
 @page
 def schedules(request: PageRequest) -> HttpResponse:
     user = request.user
-    flows = choices(SHAREABLE[FLOW].visible_to(user).order_by("name").defer("roles", "steps"))
+    flows: dict[Any, str] = choices(SHAREABLE[FLOW].visible_to(user).order_by("name").defer("roles", "steps"))
     runs = RUNS.open_to(user, Verb.EDIT).filter(kind__in=REFRESHERS, parent=None).order_by("-id")
     latest = Prefetch("firings", Firing.objects.all()[:SHOWN_FIRINGS], "latest")
     rows = list(SCHEDULES.owned_by(user).prefetch_related(latest).order_by("id"))
