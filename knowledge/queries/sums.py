@@ -1,4 +1,4 @@
-"""Finds the rows that are sums of the rows beside them, by arithmetic alone, and weighs that against chance.
+"""The arithmetic of totals. It tests the rows that look like one, and finds others by weighing sums against chance.
 
 Evidence is counted in bits, each of which halves the odds of chance. Among many rows some add up by chance, so a lone
 sum needs many digits that agree. Subtotals follow one another with no row between their groups, so a chain needs few.
@@ -12,8 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knowledge.queries.columns import Typed
+
 MOST_ROUNDING = 0.02  # Of a total. Small whole numbers would otherwise agree with almost any.
-SMALLEST_STEP = 1e-6  # Further digits are often a float's noise.
+MOST_PLACES = 6  # Further digits are often a float's noise.
 MOST_COLUMNS = 16
 MOST_LEVELS = 5  # Of totals that hold other totals.
 # In bits.
@@ -28,8 +30,7 @@ NEXT_GROUP = (0, 2, 3)  # Against it, by how many rows stand between its group a
 class _Column:
     """In units of the largest step that its numbers share."""
 
-    def __init__(self, numbers: np.ndarray) -> None:
-        whole = numbers.clip(-(2**53), 2**53).round().astype(np.int64)
+    def __init__(self, whole: np.ndarray) -> None:
         self.numbers = whole // max(np.gcd.reduce(whole), 1)
         self.sums = np.append(0, self.numbers.cumsum(dtype=float))
         self.sizes = np.append(0, abs(self.numbers).cumsum(dtype=float))
@@ -51,10 +52,8 @@ class _Column:
         return spans[:, self.adds_up(*spans)]
 
     def adds_up(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-        """But for the rounding of each part and of the total."""
-        count, total = self.filled[ends] - self.filled[starts], self.numbers[ends]
-        rounding = np.minimum((count > 1) * (count + 1) / 2, MOST_ROUNDING * abs(total))
-        return abs(self.sums[ends] - self.sums[starts] - total) <= rounding
+        count = self.filled[ends] - self.filled[starts]
+        return _agree(self.numbers[ends], self.sums[ends] - self.sums[starts], count)
 
     def bits(self, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
         """Few for round or small numbers, and for a value that the column often has. None for a copy of one part."""
@@ -75,12 +74,37 @@ class _Chain(NamedTuple):
     before: "_Chain | None" = None
 
 
+def figures_of(column: Sequence[str], kind: Typed) -> np.ndarray:
+    """As whole numbers of its last decimal place. An empty cell is 0."""
+    numbers = np.array([float(cell or 0) for cell in kind.given(column)]) * 10 ** min(kind.places, MOST_PLACES)
+    return numbers.clip(-(2**53), 2**53).round().astype(np.int64)
+
+
+def adding_up(totals: Collection[int], figures: Sequence[np.ndarray]) -> set[int]:
+    """Those that are sums of the other rows. Most of a row's figures must be, since a total may hold a rate."""
+    at, votes = np.array(sorted(totals), int), np.zeros(len(totals))
+    for column in figures if totals else ():
+        is_part = ~np.isin(np.arange(len(column)), at)
+        sums, counts = (np.append(0, each.cumsum(dtype=float)) for each in (column * is_part, is_part))
+        # Of the rows since the last total, of all above, of all the others, or of those that stand under it.
+        spans = [(np.append(0, at[:-1]), at), (0, at), (0, len(column)), (at, np.append(at[1:], len(column)))]
+        step = np.max([10**power * (column[at] % 10**power == 0) for power in range(12)], axis=0)
+        agrees = [_agree(column[at], sums[b] - sums[a], counts[b] - counts[a], step) for a, b in spans]
+        votes += np.where(np.any(agrees, axis=0), 1, -1) * (column[at] != 0)
+    return set(at[votes > 0].tolist())
+
+
+def _agree(totals: np.ndarray, sums: np.ndarray, counts: np.ndarray, step: np.ndarray | int = 1) -> np.ndarray:
+    """But for the rounding of each part, and of the total to its own `step`."""
+    rounding = np.minimum((counts > 1) * (counts + step) / 2, MOST_ROUNDING * abs(totals))
+    return abs(totals - sums) <= rounding
+
+
 def sums_among(
-    table: Sequence[Sequence[str]], columns: Sequence[tuple[list[float], float]], but: Collection[int]
+    table: Sequence[Sequence[str]], figures: Sequence[np.ndarray], but: Collection[int]
 ) -> tuple[set[int], bool]:
-    """The rows that are sums, and whether that is beyond chance. A column is its numbers and their least step."""
-    found, evidence = set[int](), 0.0
-    figures = [np.array(numbers) / max(step, SMALLEST_STEP) for numbers, step in columns[:MOST_COLUMNS]]
+    """The rows that are sums of those beside them, and whether that is beyond chance."""
+    found, evidence, figures = set[int](), 0.0, figures[:MOST_COLUMNS]
     cells = np.array([len(row) - row.count("") for row in table])
     rows = np.setdiff1d(np.flatnonzero(np.any(figures, axis=0)), list(but), assume_unique=True)
     part_of = np.arange(len(cells))  # Each row's total, or else the row itself.

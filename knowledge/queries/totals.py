@@ -1,12 +1,12 @@
 """Finds a table's rows of totals, so that a sum does not count anything twice."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from itertools import accumulate, islice
+from collections.abc import Collection, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from knowledge.queries.columns import TEXT, Typed
-from knowledge.queries.sums import MOST_ROUNDING, sums_among
+from knowledge.queries.sums import adding_up, figures_of, sums_among
 from knowledge.readers.layout.header import Row, kind_of
 
 FEWEST_PARTS = 3  # Of a last row with no label.
@@ -29,18 +29,6 @@ class Totals(NamedTuple):
     perhaps_by_chance: set[int]  # They add up, but as any numbers might.
 
 
-class _Figures(NamedTuple):
-    numbers: list[float]
-    step: float  # The smallest that the column shows.
-
-    def is_sum(self, total: float, parts: float, count: int) -> bool:
-        """But for rounding, of each part and of the total."""
-        digits = f"{total:.0f}"
-        own_step = 10 ** (len(digits) - len(digits.rstrip("0"))) if total.is_integer() else self.step
-        rounding = (count * self.step + own_step) / 2 if count > 1 else 0
-        return abs(total - parts) <= max(min(rounding, MOST_ROUNDING * abs(total)), self.step / 10)
-
-
 def is_called_total(cell: str) -> bool:
     return bool(_TOTAL.match(cell))
 
@@ -49,28 +37,22 @@ def totals_among(
     rows: Sequence[Row], columns: Sequence[Row], kinds: Sequence[Typed], computed: Collection[int]
 ) -> Totals:
     """`computed` are the rows in which a formula sums up its own column."""
-    figures = list(_figures(columns, kinds))
+    figures = [figures_of(column, kind) for column, kind in zip(columns, kinds, strict=True) if kind.is_number]
     labels = _labels(rows, [column for column, kind in zip(columns, kinds, strict=True) if kind.type == TEXT])
     likely = {*labels, *computed}
     if _ends_without_label(rows):
         likely.add(len(rows) - 1)
     likely = {at for at in likely if any(kind_of(cell) in ("number", "year") for cell in rows[at])}
-    proven = _sums_among(likely, figures, len(rows))
+    proven = adding_up(likely, figures)
     unnamed, is_beyond_chance = sums_among(rows, figures, but=likely)
     # A total that adds up only without them vouches for them.
-    vouched = _sums_among(likely | unnamed, figures, len(rows)) & likely - proven if likely and unnamed else set()
+    vouched = (adding_up(likely | unnamed, figures) & likely) - proven if likely and unnamed else set()
     by_chance = set() if vouched or is_beyond_chance else unnamed
     proven |= vouched
     # Rows of one label stay together, or a query for that label would find only some.
     doubted = {labels[at] for at in likely - proven if at in labels}
     proven = {at for at in proven if labels.get(at) not in doubted}
     return Totals(proven, (likely - proven) | (unnamed - by_chance), by_chance)
-
-
-def _figures(columns: Sequence[Row], kinds: Sequence[Typed]) -> Iterator[_Figures]:
-    for column, kind in zip(columns, kinds, strict=True):
-        if kind.is_number:
-            yield _Figures([float(cell or 0) for cell in kind.given(column)], 10**-kind.places)
 
 
 def _labels(rows: Sequence[Row], texts: Sequence[Row]) -> dict[int, str]:
@@ -85,18 +67,3 @@ def _ends_without_label(rows: Sequence[Row]) -> bool:
     if len(rows) <= FEWEST_PARTS or any(rows[-1][:1]) or any(kind_of(cell) == "words" for cell in rows[-1]):
         return False
     return all(row and row[0] for row in rows[:-1])
-
-
-def _sums_among(likely: set[int], figures: Sequence[_Figures], count: int) -> set[int]:
-    """Most of a row's figures must agree, since a total may hold a rate, and a rank may agree by chance."""
-    in_order, votes = sorted(likely), dict.fromkeys(likely, 0)
-    for column in figures if likely else ():
-        sums = [0, *accumulate(0 if at in likely else number for at, number in enumerate(column.numbers))]
-        counts = [0, *accumulate(at not in likely for at in range(count))]
-        for before, at, after in zip([0, *in_order], in_order, [*in_order[1:], count], strict=False):
-            # Of the rows since the last total, of all above, of all the others, or of those that stand under it.
-            spans = [(before, at), (0, at), (0, count), (at, after)]
-            if total := column.numbers[at]:
-                agrees = any(column.is_sum(total, sums[b] - sums[a], counts[b] - counts[a]) for a, b in spans)
-                votes[at] += 1 if agrees else -1
-    return {at for at in likely if votes[at] > 0}
