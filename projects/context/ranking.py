@@ -10,10 +10,11 @@ would mean a new index for every version; these counts are shared by all version
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from heapq import nlargest
+from itertools import chain
 
 from projects.code.facts import Facts
 from projects.code.imports import Resolver
@@ -79,10 +80,9 @@ class Query:
     def of(cls, request: str, facts: Mapping[str, Facts]) -> "Query":
         text = _ADDRESS.sub(" ", request).strip()
         searched = [item.terms for item in facts.values() if item.terms]
-        weights = {}
-        for term in [term for term in count_terms(text) if term not in _FILLER][:MAX_TERMS]:
-            count = sum(term in terms for terms in searched)
-            weights[term] = math.log(1 + (len(searched) - count + 0.5) / (count + 0.5))
+        asked = [term for term in count_terms(text) if term not in _FILLER][:MAX_TERMS]
+        counts = Counter(chain.from_iterable(filter(terms.__contains__, asked) for terms in searched))
+        weights = {term: math.log(1 + (len(searched) - counts[term] + 0.5) / (counts[term] + 0.5)) for term in asked}
         headline = {term: weights[term] for term in count_terms(text.partition("\n")[0]) if term in weights}
         return cls(weights, headline, frozenset(re.findall(r"\w+", text)), _spelled(text)[:MAX_TERMS])
 
@@ -191,26 +191,33 @@ def _matches(facts: Mapping[str, Facts], weights: Mapping[str, float]) -> tuple[
     lengths = [item.length for item in facts.values() if item.length]
     average = sum(lengths) / len(lengths) if lengths else 1
     scores, best = {}, 0.0
-    score_of_path = cache(partial(_score_of_path, weights))  # Many paths have the same words.
+    score_of_path = _path_scorer(weights)
     for path, file in facts.items():
-        text, labels = 0.0, score_of_path(*_path_terms(path))
-        for term, weight in weights.items() if file.terms or file.defined_terms else ():
-            if count := file.terms.get(term):
-                text += weight * count * (K1 + 1) / (count + K1 * (1 - B + B * file.length / average))
+        labels = score_of_path(*_path_terms(path))
+        if not (terms := file.terms):
+            scores[path] = labels / 4
+            continue
+        text, damping = 0.0, K1 * (1 - B + B * file.length / average)
+        for term in filter(terms.__contains__, weights):
+            text += weights[term] * terms[term] * (K1 + 1) / (terms[term] + damping)
             if term in file.defined_terms:
-                labels += weight * DEFINED_WEIGHT
-        scores[path], best = text + labels if file.terms else labels / 4, max(best, text)
+                labels += weights[term] * DEFINED_WEIGHT
+        scores[path], best = text + labels, max(best, text)
     return scores, best + WEAK_SCORE
 
 
-def _score_of_path(weights: Mapping[str, float], name: frozenset[str], folders: frozenset[str]) -> float:
-    score = 0.0
-    for term, weight in weights.items():
-        # File names often run words together: createsuperuser.py.
-        if term in name or (len(term) > 3 and any(term in word for word in name)):
-            score += weight * NAME_WEIGHT
-        elif term in folders:
-            score += weight * FOLDER_WEIGHT
+def _path_scorer(weights: Mapping[str, float]) -> Callable[[frozenset[str], frozenset[str]], float]:
+    """For the words of a file's name and of its folders. Many paths have the same words."""
+    # File names often run words together: createsuperuser.py.
+    in_word = cache(lambda word: {term for term in weights if term == word or (len(term) > 3 and term in word)})
+    in_folders = cache(lambda folders: weights.keys() & folders)
+
+    @cache
+    def score(name: frozenset[str], folders: frozenset[str]) -> float:
+        named = set().union(*map(in_word, name))
+        shares = [weights[term] * NAME_WEIGHT for term in named]
+        return math.fsum([*shares, *(weights[term] * FOLDER_WEIGHT for term in in_folders(folders) - named)])
+
     return score
 
 

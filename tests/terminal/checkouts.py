@@ -39,7 +39,7 @@ def repository(root, files=SHOP):
     write(root, files)
     git(root, "init", "--quiet", "--template=")
     git(root, "add", "--all")
-    git(root, "commit", "--quiet", "--message=First")
+    git(root, "-c", "gc.autoDetach=false", "commit", "--quiet", "--message=First")  # Git packs a large one now.
     return root
 
 
