@@ -87,7 +87,8 @@ def adding_up(totals: Collection[int], figures: Sequence[np.ndarray]) -> set[int
         is_part = ~np.isin(np.arange(len(column)), at)
         sums, counts = (np.append(0, each.cumsum(dtype=float)) for each in (column * is_part, is_part))
         # Of the rows since the last total, of all above, of all the others, or of those that stand under it.
-        spans = [(np.append(0, at[:-1]), at), (0, at), (0, len(column)), (at, np.append(at[1:], len(column)))]
+        first, end = np.zeros_like(at), np.full_like(at, len(column))
+        spans = [(np.append(0, at[:-1]), at), (first, at), (first, end), (at, np.append(at[1:], len(column)))]
         step = np.max([10**power * (column[at] % 10**power == 0) for power in range(12)], axis=0)
         agrees = [_agree(column[at], sums[b] - sums[a], counts[b] - counts[a], step) for a, b in spans]
         votes += np.where(np.any(agrees, axis=0), 1, -1) * (column[at] != 0)
