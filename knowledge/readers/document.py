@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from knowledge.passages import Section
 
+ENCRYPTED = "It is encrypted. Save a copy without the password."
+
 
 class Unreadable(Exception):
     """A source cannot be used. The message names the cause."""

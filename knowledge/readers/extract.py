@@ -16,12 +16,12 @@ from engine.text.decoding import Guessed, NotText
 from engine.text.zip_names import names_in
 from knowledge import limits
 from knowledge.readers.delimited import read_csv
-from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.document import ENCRYPTED, Document, Unreadable
 from knowledge.readers.html.linked import with_linked_sheets
 from knowledge.readers.html.page import declared_charset, read_html
 from knowledge.readers.isolated import has_ocr, read_isolated
 from knowledge.readers.layout.blocks import check_length
-from knowledge.readers.office.package import ENCRYPTED, check_unpacked
+from knowledge.readers.office.package import check_unpacked
 from knowledge.readers.subtitles import has_cues, read_subtitles
 from knowledge.readers.text import headings, to_text, with_plain_lines
 from loopwright.secrets import is_secret, scannable

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from knowledge.readers.document import Document, Unreadable
+from knowledge.readers.document import ENCRYPTED, Document, Unreadable
 from knowledge.readers.layout.blocks import RUNNING_TEXT, Block, Omissions, assemble, image, one_line
 from knowledge.readers.layout.equations import equation, local_name
 from knowledge.readers.layout.grids import COLUMNS, Cell, table
 from knowledge.readers.layout.numbering import Level, Outline, integer
 from knowledge.readers.layout.runs import TextRun, in_font, joined, marks_of
-from knowledge.readers.office.package import ENCRYPTED, Package, beside
+from knowledge.readers.office.package import Package, beside
 
 _UNSEEN = {"tracked-changes", "forms", "number", "script", "title", "desc", "binary-data", "hidden-paragraph"}
 

@@ -9,10 +9,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from knowledge import limits
-from knowledge.readers.document import Unreadable
+from knowledge.readers.document import ENCRYPTED, Unreadable
 from knowledge.readers.layout.equations import local_name
 
-ENCRYPTED = "It is encrypted. Save a copy without the password."
 RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 
 _STRICT = re.compile(rb"http://purl\.oclc\.org/ooxml/(\w+)/")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pypdfium2 as pdfium
 
-from knowledge.readers.document import Document, NeedsOcr, Unreadable
+from knowledge.readers.document import ENCRYPTED, Document, NeedsOcr, Unreadable
 from knowledge.readers.layout.blocks import Block, Omissions, listed, paginate
 from knowledge.readers.pdf.annotations import annotations_on
 from knowledge.readers.pdf.drawn import Box, drawn_on
@@ -64,7 +64,7 @@ def read_pdf(data: bytes, *, can_ocr: bool = False, ocr: "Recogniser | None" = N
         omitted["XFA form"] = int(pdf.get_formtype() == pdfium.raw.FORMTYPE_XFA_FULL)
     except pdfium.PdfiumError as error:
         if error.err_code in (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY):
-            raise Unreadable("It is encrypted. Save a copy without the password.") from error
+            raise Unreadable(ENCRYPTED) from error
         raise Unreadable("It is corrupt, or not a PDF file.") from error
     if not any(page.lines for page in pages):
         if ocr:
