@@ -10,6 +10,7 @@ from functools import lru_cache
 
 MASK = "[secret]"
 MAX_NAME = 80
+LEADS = ("-p", "-P", r"\n", r"\r", r"\t")  # They end in a letter, yet a password may follow at once: `mysql -popal`.
 
 _NAME = re.compile(
     r"""
@@ -153,7 +154,10 @@ def replace_anywhere(text: str, passwords: Iterable[str], replacement: Callable[
     """Wherever one stands, but for inside a longer word."""
     if not (held := sorted((password for password in passwords if password in text), key=len, reverse=True)):
         return text
-    return re.sub(rf"(?<!\w)(?:{'|'.join(map(re.escape, held))})(?!\w)", lambda found: replacement(found[0]), text)
+    start = "|".join([r"(?<!\w)", *(f"(?<={re.escape(lead)})" for lead in LEADS)])
+    pattern = rf"(?:{start})(?:{'|'.join(map(re.escape, held))})(?!\w)"
+    # Chinese and Japanese set no word off with spaces.
+    return re.sub(pattern, lambda found: replacement(found[0]), text, flags=re.ASCII)
 
 
 def replace_settings(text: str, passwords: Collection[str], replacement: Callable[[str], str]) -> str:

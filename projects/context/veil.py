@@ -10,6 +10,7 @@ from dataclasses import replace
 from django.utils.crypto import salted_hmac
 
 from loopwright.secrets import (
+    LEADS,
     looks_real,
     passwords_in,
     replace_anywhere,
@@ -82,8 +83,10 @@ def real_passwords_of(files: Snapshot) -> frozenset[str]:
 @once_per_snapshot
 def _to_mask(files: Snapshot) -> list[str]:
     """The files that mark a password, and those that have all the words of one. So no other needs to be read."""
-    words = [count_terms(password).keys() for password in real_passwords_of(files)]
-    longest = {max(each, key=len) for each in words if each}
+    words = [count_terms(lead + password).keys() for password in real_passwords_of(files) for lead in ("", *LEADS)]
+    if not all(words):  # One has only signs and single letters, so any text may have it.
+        return [path for path, facts in facts_of(files).items() if facts.passwords or facts.terms]
+    longest = {max(each, key=len) for each in words}
     return [
         path
         for path, facts in facts_of(files).items()

@@ -173,6 +173,16 @@ def test_an_edit_may_not_take_away_a_passwords_last_mark(path, after, is_refused
         refuse_bare_passwords(reply, files, edit)
 
 
+@pytest.mark.parametrize("password", ["hunter2x9", "x#9!k$2@q"])
+@pytest.mark.parametrize("line", ["mysqldump -uroot -p{} shop", r'send("ana\n{}\n")', "密码是{}吗"])
+def test_a_repeated_password_is_masked_where_no_space_sets_it_off(line, password):
+    texts = {"settings.py": f'PASSWORD = "{password}"', "notes.txt": line.format(password)}
+    files = Snapshot.of({path: File(text.encode()) for path, text in texts.items()})
+    shown = veiled(files).read("notes.txt").text
+    assert MASK.sub("{}", shown) == line
+    assert without_masks(shown, files, "") == texts["notes.txt"]
+
+
 def test_a_failure_and_a_past_change_show_no_password(api, model):
     first = edit_by_hand(api, create(api, {"settings.py": SETTINGS}), {"settings.py": SETTINGS.replace("c4che", "n3w")})
     model.reply(whole("a.py", "A = 1\n"), "That is old.")
