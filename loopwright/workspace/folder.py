@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from loopwright.checkout.tree import File, Unsafe, is_fit, stamp_of
+from loopwright.checkout.tree import File, Unsafe, has_settled, is_fit, stamp_of
 from loopwright.entries import FileEntry, differing_paths
 from loopwright.workspace.removal import folder_status, remove
 
@@ -72,7 +72,8 @@ class DraftFolder:
             stamp, paths = self._listings.get(folder, (None, []))
             if stamp != stamp_of(status):
                 paths = [f"{folder}/{name}" if folder else name for name in os.listdir(f"{self._root}/{folder}")]
-                self._listings[folder] = stamp_of(status), paths
+                if has_settled(status):
+                    self._listings[folder] = stamp_of(status), paths
             present.update(paths)
         others = present - self.entries.keys() - folders.keys()
         return Look(touched, sorted(others | (present & {*touched})))

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from loopwright.checkout.tree import File, Tree
-from loopwright.workspace import changes
+from loopwright.workspace import changes, folder
 from loopwright.workspace.allowed import Allowed
 from loopwright.workspace.checkout import Workspace
 from tests.terminal.checkouts import contents, repository, write
@@ -46,6 +46,13 @@ def test_after_any_commands_the_draft_has_just_the_files_that_git_lists(shop, mo
             copy = workspace._draft.path
             assert set(Tree(copy, False).untracked()) <= files.keys(), command
             assert all((copy / path).read_bytes() == file.data for path, file in files.items()), command
+
+
+def test_a_new_file_is_found_though_the_file_systems_clock_has_not_moved(shop, monkeypatch):
+    monkeypatch.setattr(folder, "stamp_of", lambda status: status.st_ino)
+    with closing(Workspace(Tree.around(shop), Allowed(unconfined=True), "")) as workspace:
+        workspace.run({}, None, "true", 60)
+        assert workspace.run({}, None, "touch new", 60).changed.files == {"new": File(b"")}
 
 
 def test_what_cannot_join_the_draft_is_named_and_taken_back(run, home, shop, monkeypatch):
