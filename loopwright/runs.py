@@ -18,6 +18,7 @@ R = TypeVar("R", bound="Run")
 BUSY = ("queued", "running")
 ALL_FILES = 50_000
 LONGEST_WAIT = 30  # Of one request. Proxies cut longer ones.
+LONGEST_UNREAD = 5  # Seconds. After more, a stream may have died with no word of it, as when the machine has slept.
 
 
 class Budget(TypedDict, total=False):
@@ -152,9 +153,12 @@ class Feed:
     def __init__(self, after: int) -> None:
         self._after = after
         self._stream: Generator[Event] | None = None
+        self._left_at = 0.0  # By the wall's clock, which goes on during a sleep.
 
     def states(self, run: R, *, forever: bool = False) -> Iterator[tuple[R, Event | None]]:
         """As `Run.events` from this snapshot on, each with the newest one. That comes once more at the end, alone."""
+        if time.time() - self._left_at > LONGEST_UNREAD:
+            self.close()
         while forever or run.is_busy or self._after < run.last_seq:
             self._stream = self._stream or run._connection.stream(f"/api/runs/{run.id}/events", after=self._after)
             if event := next(self._stream, None):
@@ -167,6 +171,7 @@ class Feed:
                 self.close()
                 time.sleep(0.2)
                 run = run.refresh()
+        self._left_at = time.time()
         yield run, None
 
     def close(self) -> None:

@@ -2,13 +2,15 @@ import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from io import BytesIO
 from urllib.parse import urlsplit
 from zipfile import ZipFile
 
 import pytest
 
-from loopwright import ApiError, Client, LoopwrightError, Plan
+from loopwright import ApiError, Client, LoopwrightError, Plan, runs
+from loopwright.connection import Connection
 from tests.support import planning, stories
 from tests.support.deployment import ROOT
 from tests.support.model_server import Answer
@@ -42,6 +44,20 @@ def test_waiting_and_events_see_a_slow_answer_through(client, model):
     asked = plan.ask("And then?")
     answered = [event for event in asked.events(asked.last_seq) if event["type"] == "question_answered"]
     assert [event["question"] for event in answered] == ["And then?"]
+
+
+@pytest.mark.parametrize(("longest_unread", "streams"), [(600, 1), (-1, 2)])
+def test_a_stream_is_kept_across_a_gate_unless_it_was_long_unread(client, model, monkeypatch, longest_unread, streams):
+    model.script(planning.team)
+    run, opened, stream = client.plan("Open a bakery", max_iterations=2), [], Connection.stream
+    monkeypatch.setattr(runs, "LONGEST_UNREAD", longest_unread)
+    monkeypatch.setattr(Connection, "stream", lambda *given, **how: opened.append(how) or stream(*given, **how))
+    with closing(runs.Feed(0)) as feed:
+        states = list(feed.states(run))
+        states += feed.states(states[-1][0].gate.reject())
+    numbers = [event["seq"] for _, event in states if event and "seq" in event]
+    assert numbers == sorted(set(numbers)) and numbers[-1] == states[-1][0].last_seq
+    assert len(opened) == streams
 
 
 def test_a_run_is_shared_and_taken_back(client, model, outsider):
