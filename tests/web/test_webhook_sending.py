@@ -9,6 +9,7 @@ from threading import Event
 
 import pytest
 from django.apps import apps
+from django.db import OperationalError
 from django.utils import timezone
 
 from tests.support import flows
@@ -128,6 +129,24 @@ def test_a_webhook_is_held_while_its_sender_lives_and_hardly_longer(local_api, r
     queue(local_api, hook, 1)
     assert send(local_api, hook)[0]["status"] == "delivered"
     assert max(holds) <= 3 and holds[-1] == 0
+
+
+def test_a_try_is_not_broken_off_because_its_hold_could_not_be_renewed(local_api, receiver, monkeypatch):
+    hook, failed, holds = add(local_api, receiver, "/", "status"), Event(), []
+    keep_quiet = sender._keep_quiet
+
+    def away_once(webhook, seconds):
+        holds.append(seconds)
+        if len(holds) == 2:
+            failed.set()
+            raise OperationalError("The database is restarting.")
+        keep_quiet(webhook, seconds)
+
+    monkeypatch.setattr(sender, "_keep_quiet", away_once)
+    monkeypatch.setattr(sender, "RENEW_SECONDS", 0.01)
+    receiver.answer = lambda path: 204 if failed.wait(15) else 500
+    queue(local_api, hook, 1)
+    assert send(local_api, hook)[0]["status"] == "delivered"
 
 
 @pytest.mark.slow

@@ -2,12 +2,14 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
 from uuid import UUID
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
@@ -78,7 +80,8 @@ def _send_holding(delivery: Delivery) -> Receipt:
             runner.run(asyncio.wait([sending], timeout=RENEW_SECONDS))
             if sending.done():
                 return sending.result()
-            _keep_quiet(delivery.webhook, HOLD_SECONDS)
+            with suppress(DatabaseError):  # To break the try off would be to send it twice.
+                _keep_quiet(delivery.webhook, HOLD_SECONDS)
 
 
 def _keep_quiet(webhook: Webhook, seconds: float) -> None:
