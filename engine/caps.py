@@ -140,6 +140,8 @@ def count_lost_calls() -> bool:
         else:
             add_usage(_prompt_of(row))
             Reservation.objects.filter(id=row.id).update(until=None)
+    # Such a row waits for a process that was only held up, and none is for a month.
+    Reservation.objects.filter(until=None, month__lt=this_month() - timedelta(days=31)).delete()
     return True
 
 

@@ -133,6 +133,17 @@ def test_a_call_that_was_committed_just_before_its_process_died_is_not_counted_a
     assert spent_this_month(user.id) == pytest.approx(0.1)
 
 
+def test_lost_calls_of_long_ago_are_not_kept(user):
+    for days in (70, 0):
+        row = caps.reservation_of(user.id, new_id(), find_model(PRICED), 100, -60)
+        row.month = (row.month - timedelta(days=days)).replace(day=1)
+        row.save(force_insert=True)
+        while caps.count_lost_calls():
+            pass
+    assert [each.id for each in Reservation.objects.filter(owner=user)] == [row.id]
+    assert sum(usage.calls for usage in MonthlyUsage.objects.filter(owner=user)) == 2
+
+
 def test_a_process_that_was_only_held_up_replaces_the_estimate_once(user):
     SpendingCap.objects.create(owner=user, dollars=1)
     priced = find_model(PRICED)
