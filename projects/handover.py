@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from django.conf import settings
 from django.db import DatabaseError
 
 from projects.code.known import known_facts
@@ -20,7 +21,7 @@ FILE = "studied_files.cache"
 
 @contextmanager
 def facts_handed_over(home: Path) -> Iterator[None]:
-    """Around the life of the one server that has this data folder."""
+    """Around a server's life. A scaled one leaves nothing, since the others go on, and may delete a project."""
     place, program = home / FILE, _program()
     with suppress(OSError):
         left = place.read_bytes()
@@ -29,11 +30,14 @@ def facts_handed_over(home: Path) -> Iterator[None]:
             known_facts.load(left[32:])
         del left
     yield
-    if known_facts:
+    if known_facts and not settings.SCALED:
         with suppress(OSError, DatabaseError):  # It is only quicker.
             dumped = known_facts.dump(set(FileChange.objects.values_list("path", "blob__sha256").distinct()))
             place.touch(mode=0o600)
-            place.write_bytes(_seal(program, dumped) + dumped)
+            try:
+                place.write_bytes(_seal(program, dumped) + dumped)
+            except OSError:
+                place.unlink()  # It has taken the last of the disk, which the next start needs.
 
 
 def _seal(program: bytes, dumped: bytes) -> bytes:

@@ -1,10 +1,14 @@
 """What one server leaves the next of the files that it studied."""
 
+import errno
+from pathlib import Path
+
 import pytest
 
 from projects import handover
 from projects.code import facts
 from projects.code.known import KnownFacts
+from projects.code.study import Facts
 from projects.files.snapshot import File, Snapshot
 from tests.projects.client import upload, zipped
 
@@ -58,3 +62,23 @@ def test_what_is_not_whole_or_was_made_by_other_code_is_studied_again(local_api,
         monkeypatch.setattr(handover, "_program", lambda: b"newer")
     with server():
         assert study_again(monkeypatch) == ["opal.py"]
+
+
+def test_a_scaled_server_removes_what_it_cannot_keep_up_to_date(local_api, server, tmp_path, settings):
+    with server():
+        upload(local_api, zipped(FILES))
+    settings.SCALED = True
+    with server():
+        handover.known_facts.put(("a.py", "", True, ""), Facts(None))
+    assert not (tmp_path / handover.FILE).exists()
+
+
+def test_a_full_disk_gets_back_the_room_of_a_half_written_file(local_api, server, tmp_path, monkeypatch):
+    def fill(place, data):
+        place.write_text("half")
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with server():
+        upload(local_api, zipped(FILES))
+        monkeypatch.setattr(Path, "write_bytes", fill)
+    assert not (tmp_path / handover.FILE).exists()

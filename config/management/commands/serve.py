@@ -2,7 +2,6 @@ import asyncio
 import errno
 import os
 from argparse import ArgumentParser
-from contextlib import nullcontext
 from typing import Any
 
 from django.conf import settings
@@ -57,7 +56,7 @@ class Command(BaseCommand):
         get_resolver().check()
         server = WebServer(application, host, port, self.started, self.stopping)
         settle_memory(is_awaited=lambda: bool(os.environ.get(STAYS_WITH)) and is_used(settings.HOME))
-        with nullcontext() if settings.SCALED else facts_handed_over(settings.HOME):
+        with facts_handed_over(settings.HOME):
             server.run()
         if failure := server.listen_failure:
             if getattr(failure, "errno", None) == errno.EADDRINUSE:
