@@ -29,6 +29,8 @@ _END = re.compile(
     r"|\n(?=[ \t]*(?:[-*] |[•#|>]|\d+[.)] )|[^\n|]{0,300}(?: \||\S {3,}\d| … \d))|\n[ \t\r]*\n"
 )
 _NEXT_WORD = re.compile(r"\s*(\S{1,20})")
+_CLAUSE_NUMBER = re.compile(r"\s+\d{1,2}(?:\.\d{1,2})*\.(?= +[^\W\d]| \()")
+_BEFORE_NUMBERS = re.compile(r"(?:\b[A-Z][a-z]{1,3}|\b(?:nos?|art|sect?|para|fig|tab|eq|ch))\Z")  # As in "No. 5.".
 _LAST_WORD = re.compile(r"\w[\w.]*$")
 # An initial, an item's number, a German ordinal after its article, and what sentencex does not know.
 _NO_END = re.compile(
@@ -44,10 +46,22 @@ def sentences(text: str) -> list[Span]:
 
 
 def sentence_ends(text: str) -> Iterator[int]:
+    numbered = 0  # Where the last clause's number ends. It belongs to the sentence after it.
     for end in _END.finditer(text):
+        if end.end() <= numbered:
+            continue
         following = _NEXT_WORD.match(text, end.end()) if end[0][0] in ".!?…" else None
-        if not following or not _goes_on(text, end, following[1]):
+        if number := _clause_number_after(text, end):
+            numbered = number.end()
+        if number or not following or not _goes_on(text, end, following[1]):
             yield end.end()
+
+
+def _clause_number_after(text: str, end: re.Match[str]) -> re.Match[str] | None:
+    number = _CLAUSE_NUMBER.match(text, end.end()) if end[0][0] == "." else None
+    if not number or "\n" in number[0] or _BEFORE_NUMBERS.search(text, max(end.start() - 5, 0), end.start()):
+        return None
+    return None if _goes_on(text, end, "Then") else number
 
 
 def _goes_on(text: str, end: re.Match[str], following: str) -> bool:

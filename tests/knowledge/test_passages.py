@@ -22,6 +22,7 @@ from knowledge.sentences import sentences
         ["Wait . . . what?", "Name . . . . . . 2", "\n\nUse … 3", "\nFiles … 14"],
         ["Flag   Size", "\n-1     1200k", "\n-2     2000k"],
         ["Crop | May", "\nBeans | 4", "\nPeas | 5"],
+        ["1. The fee is EUR 1,200.", "2. The term is a year.", "2.1. See No. 5.", "It is on p. 12.", "Then go."],
         ["It is old.[12]", "It is long."],
         ["长江很长。", "它流入东海！", "真的吗？"],
         ["गंगा लंबी है।", "वह पवित्र है।"],
