@@ -61,8 +61,11 @@ def _part_as_names(names: list[Word], *rows: list[Word]) -> None:
             continue
         spaces = [(a, b) for row in rows for a, b in pairwise(row) if a.right <= middle <= b.left and b.is_spaced]
         flush = [(a, b) for a, b in spaces if min(abs(b.left - word.left), abs(a.right - before.right)) < reach]
-        # Texts that begin alike are in line for that reason.
-        if len(flush) == len(spaces) >= ROWS_UNDER_NAMES and all(a.text != before.text for a, _ in flush):
+        # Texts that begin or end alike are in line for that reason, and a name with nothing under it is no column's.
+        name = next(cell for cell in _cells(names) if any(each is before for each in cell))
+        is_chance = any(a.text == before.text or b.text == word.text for a, b in flush)
+        is_chance |= all(a.right < name[0].left for a, _ in flush)
+        if len(flush) == len(spaces) >= ROWS_UNDER_NAMES and not is_chance:
             for each in (word, *(b for _, b in flush)):
                 each.opens_cell = True
 

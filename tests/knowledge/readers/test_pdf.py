@@ -88,6 +88,13 @@ def test_a_table_with_no_ruling_has_each_value_in_its_column(rows, lefts):
     assert read(drawn_pdf(cells(rows, lefts))).text.split("\n") == [row.replace("|", " | ").strip() for row in rows]
 
 
+def test_a_space_in_a_name_parts_no_column_that_is_set_to_the_right():
+    rows = ["Figs|120 kg|55 kg", "Pears|250 kg|77 kg", "Plums|300 kg|61 kg"]
+    page = cells(["Item|Net weight|Mass kg"], (40, 120, 200)) + cells(["||", *rows], (40, 138.34, 212.77))
+    expected = [row.replace("|", " | ") for row in ("Item|Net weight|Mass kg", *rows)]
+    assert read(drawn_pdf(page)).text.split("\n") == expected
+
+
 def test_values_that_stand_nearer_to_the_next_name_keep_their_own():
     names = cells(["|Units|Price|Tax"], (40, 140, 240, 340))
     page = names + "".join(
