@@ -11409,8 +11409,8 @@ components:
           type: array
           items:
             type: string
-          description: The texts of a typed value whose figures their quotes do not
-            hold.
+          description: The texts of a typed value or other data whose figures are
+            in doubt.
         loop_iteration:
           type:
           - integer

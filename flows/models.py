@@ -139,7 +139,7 @@ class Message(StepExecutionLog):
 
     @property
     def doubts(self) -> list[str]:
-        """The texts of a typed value whose figures their quotes do not hold, each with its label."""
+        """The texts of a typed value or other data whose figures are in doubt, each with its label."""
         return (self.data or {}).get("doubts", [])
 
     @property

@@ -109,7 +109,7 @@ class MessageSerializer(serializers.Serializer):
     )
     citations = CitationSerializer(many=True)
     doubts = serializers.ListField(
-        child=serializers.CharField(), help_text="The texts of a typed value whose figures their quotes do not hold."
+        child=serializers.CharField(), help_text="The texts of a typed value or other data whose figures are in doubt."
     )
     loop_iteration = serializers.IntegerField(allow_null=True)
     max_loops = serializers.IntegerField(allow_null=True)

@@ -12,9 +12,9 @@ from typing import Any
 from engine.models import Run, StepExecutionLog, StepKind
 from engine.offered_models import find_model
 from engine.prompts import Entry, Prompt
-from knowledge.citations import Evidence, Listing
+from knowledge.citations import Cited, Evidence, Listing
 from knowledge.citations.marks import numbers_in
-from knowledge.claims.proposals import given_in, with_doubts
+from knowledge.claims.proposals import given_in, is_prose, with_doubts, without_judgements
 from knowledge.models import Batch, Source
 from knowledge.reading import Found, Reading, Shelf, room_of
 from knowledge.reading.catalogue import ON_GAPS
@@ -48,20 +48,25 @@ def sentences(
 def cite(reading: Reading, log: StepExecutionLog, prompt: Prompt | None, topic: str, by_people: list[str]) -> None:
     """Keep the marks that the prompt showed, or for a person's text any that the session knows.
 
-    People see a model's stray figures labelled. A typed value must stay as it is, so its doubts stand beside it.
+    People see a model's stray figures labelled. A typed value or other data takes no label, not even the model's own,
+    so its doubts stand beside it.
     """
-    cited = reading.cite(log.output, prompt)
-    log.output = reading.marked(cited)
-    content, doubts = cited.text, []
+    cited, doubts = reading.cite(log.output, prompt), []
+    content = cited.text
     if prompt:
         # A role may repeat what only another has read.
         given = "\n".join([given_in(prompt), *by_people, *(quote.quote for quote in reading.quotes.values())])
         check = partial(with_doubts, topic, given=given if reading.quotes else "")
-        if "value" in (log.data or {}):
-            labelled = {text: check(cited.rewritten(text)).text for text in _texts(json.loads(cited.text))}
-            doubts = [marked for text, marked in labelled.items() if marked != text]
-        else:
+        is_typed = "value" in (log.data or {})
+        if is_prose(content) and not is_typed:
             content = check(cited).text
+        else:
+            texts = _texts(json.loads(content)) if is_typed else [content]
+            labelled = {text: check(cited.rewritten(text)).text for text in texts}
+            doubts = [marked for text, marked in labelled.items() if marked != text]
+            content = without_judgements(content)
+            cited = Cited(content, cited.quotes)
+    log.output = reading.marked(cited)
     if cited.quotes or doubts or content != cited.text:
         log.data = (log.data or {}) | {"content": content, "citations": cited.citations}
         log.data |= {"doubts": doubts} if doubts else {}

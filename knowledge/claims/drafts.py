@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from knowledge.citations import Cited, Evidence, Quote, cite, labels
 from knowledge.citations.marks import numbers_in
 from knowledge.claims.figures import decimal_sign_of, stray_figures
-from knowledge.claims.splitting import Claim, plain, split, tags_in
+from knowledge.claims.splitting import Claim, introduces, plain, prose_of, split, tags_in
 from knowledge.claims.swaps import Placed, placed_figures, swapped_figures
 from knowledge.wording import Wording, wording_for
 
@@ -125,7 +125,10 @@ class Draft:
         ]
 
     def _stray(self, claim: Claim, text: str, quotes: Collection[Quote], told: list[str]) -> list[str]:
-        words = _unnumbered(plain(text)) if claim.frames or self.proposes else plain(text)
+        is_proposal = self.proposes and not self.quotes_of(text)
+        words = prose_of(text) if is_proposal else plain(text)
+        if claim.frames or self.proposes:
+            words = _unnumbered(words)
         if _kind(text) == "gap":  # It may name a source that nothing cites.
             words = reduce(lambda rest, title: rest.replace(title, "_"), self._titles, words)
         results = [quote.quote for quote in quotes if quote.query]
@@ -136,7 +139,8 @@ class Draft:
             results=results,
             head=_head(claim),
             decimal_sign=self._decimal_sign,
-            may_count=claim.frames or _kind(text) == "gap" or (self.proposes and not self.quotes_of(text)),
+            may_count=claim.frames or _kind(text) == "gap" or is_proposal,
+            may_name=is_proposal,
         )
 
     def _swapped(self, claim: Claim) -> list[str]:
@@ -164,14 +168,15 @@ class Draft:
 
     @cached_property
     def _under_own_heading(self) -> set[int]:
-        """A heading that is marked as judgement speaks for all down to the next one."""
-        found, is_own, last_line = set(), False, ""
+        """A heading or a lead-in that is marked as judgement speaks for all down to the next of its rank."""
+        found, own_rank, last_line = set(), 0, ""
         for claim in self.claims:
             *lines, last_line = (last_line + claim.before).split("\n")
-            if headings := [line for line in lines if line.startswith("#")]:
-                is_own = _kind(headings[-1]) == "judgement"
+            for line in lines:
+                if (rank := _rank(line)) and (not own_rank or rank <= own_rank):
+                    own_rank = rank if _kind(line) == "judgement" else 0
             last_line += claim.text
-            if is_own and not last_line.startswith("#"):
+            if own_rank and not 0 < _rank(last_line) <= own_rank:
                 found.add(id(claim))
         return found
 
@@ -201,6 +206,11 @@ def written_claims(question: str, cited: Cited, earlier: Sequence[dict[str, Any]
     draft = Draft(question, evidence.quotes, *split(evidence.marked(cited)), must_cite=False, proposes=True)
     known = {(record["text"], tuple(record["markers"])): record for record in earlier if record["support"]}
     return [known.get((record["text"], tuple(record["markers"])), record) for record in draft.records(cited)]
+
+
+def _rank(line: str) -> int:
+    """A heading's level, with a lead-in below them all. 0 for any other line."""
+    return len(line) - len(line.lstrip("#")) or (7 if introduces(line) else 0)
 
 
 def _head(claim: Claim) -> str:

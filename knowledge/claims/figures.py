@@ -42,6 +42,9 @@ _SPELT = re.compile(
 )
 _FILE_NAME = r"(?<![\w.-])[\w.-]{1,100}\.(?:txt|md|pdf|docx|odt|pptx|xlsx|[ct]sv|html?|epub|json|srt|vtt)\b"
 _NAME = re.compile(rf"{_FILE_NAME}|\b(?![A-Z]{{3}}\d)[A-Za-z_]\w*(?:\[\d+\])?", re.ASCII)  # But USD45 is a sum.
+# As in "ISO 27001", "on Python 3.12" and "section 2.1". A capital that opens a sentence shows no name.
+_NAMED_BY = re.compile(r"(?:\b[A-Z]{2,}|[\w,] [A-Z][A-Za-z]+|\b(?i:version|port|section|chapter|clause|item))[ -]\Z")
+_IDENTIFIER = re.compile(r"(?!(?:19|20)\d\d$)(?:\d+|\d+(?:\.\d\d?)+)")
 
 OWN_COUNTS = 20
 
@@ -131,11 +134,13 @@ def stray_figures(
     head: str = "",
     decimal_sign: str = "",
     may_count: bool = False,
+    may_name: bool = False,
 ) -> list[str]:
     """As the claim writes them. Digits in a name, as in H2O and GPL-3.txt, are no figure.
 
     `results` are quotes that a query gave, whose figures may be rounded. `head` is that of the claim's table.
     `decimal_sign` is that of the text around it. With `may_count`, the 3 of "3 risks" may be the writer's own count.
+    With `may_name`, the writer may know of Python 3.12 without being told.
     """
     sign = decimal_sign_of(claim) or decimal_sign
     if not (claimed := _claimed(claim, sign)):
@@ -146,6 +151,8 @@ def stray_figures(
     for mention in claimed:
         held, measure, is_spelt = holdings.like(mention), mention.measure, mention.written[0].isalpha()
         if any(figure.supports(mention, stated) for figure in held):
+            continue
+        if may_name and _is_in_a_name(claim, mention) and not _measures(measure, counted):
             continue
         if any(figure.has_digits_of(mention) for figure in held):
             if not is_spelt or measure.units or 0 not in measure.scales:
@@ -199,6 +206,11 @@ def _measures(measure: Measure, counted: set[str]) -> bool:
     """It has a unit, or counts what the quotes count. "The two options" or "3 points" is the writer's own sum."""
     has_unit = bool(measure.units) and measure.noun != "points"
     return has_unit or 0 not in measure.scales or (measure.noun.endswith("s") and measure.noun in counted)
+
+
+def _is_in_a_name(claim: str, mention: Mention) -> bool:
+    name = _NAMED_BY.search(claim, max(mention.start - 30, 0), mention.start)
+    return bool(name and _IDENTIFIER.fullmatch(mention.written))
 
 
 def _is_small(mention: Mention) -> bool:

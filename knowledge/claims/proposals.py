@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from engine.prompts import Prompt, Range
-from knowledge.citations import HOW_TO_CITE, Cited, mark
+from knowledge.citations import HOW_TO_CITE, Cited, labels, mark
 from knowledge.citations.marks import MARK
 from knowledge.claims.drafts import Draft
 from knowledge.claims.figures import figures_in
@@ -12,6 +12,12 @@ from knowledge.claims.splitting import split
 from knowledge.wording import wording_for
 
 _REFERENCE = re.compile(rf"{MARK}|\[\d+\]")
+_OWN = re.compile(rf" ?{labels.pattern('judgement')}")
+_LABEL = re.compile(labels.pattern(*labels.KINDS))
+# A line that is a heading, an item or a row, or that ends as a sentence does. No line of JSON or CSV is.
+_PROSE = re.compile(
+    r"^ *(?:#+ |[-*+] |\d+[.)] |\||\*\*)|(?:[.!?。！？।][”’)*_]*(?: ?\[[^\[\]]*\])*|\w (?:\[\d+\])+) *$", re.MULTILINE
+)
 
 
 def how_to_cite(goal: str) -> str:
@@ -28,6 +34,20 @@ def given_in(prompt: Prompt, by_models: Iterable[str] = ()) -> str:
     parts = (part for role, parts in prompt.turns if role != "assistant" for part in parts)
     texts = (part if isinstance(part, str) else part.text for part in parts if not isinstance(part, Range))
     return "\n".join(line for text in texts for line in _lines(text) if line not in own)
+
+
+def in_doubt(text: str) -> str:
+    """The lines that have a label. The rest of a stored text have passed the check, or a person wrote them."""
+    return "\n".join(filter(_LABEL.search, text.split("\n")))
+
+
+def is_prose(text: str) -> bool:
+    """Anything else may be for a program to read, and a label would break it."""
+    return bool(_PROSE.search(text))
+
+
+def without_judgements(text: str) -> str:
+    return _OWN.sub("", text)
 
 
 def with_doubts(goal: str, cited: Cited, given: str = "") -> Cited:

@@ -18,6 +18,7 @@ _CITED_END = re.compile(rf"[.!?。！？][\"”’)*_]*(?:[ \t]*{MARK})+(?=\s|(?
 _PREFIX = re.compile(rf"(?:[ \t]|(?:[-*+]|\d{{1,9}}[.)]|#{{1,6}})[ \t]|>(?!{COMPARED}))*")
 _UNLISTED_ITEM = re.compile(r"(\n[ \t]*\d{1,2}[.)] )")  # Right after a paragraph, only "1." begins a list.
 _ONLY_BOLD = re.compile(r"\*\*[^*.。]+\*\*")
+_ADDRESS = re.compile(r"://[^\s|]+")
 _CONTEXT_CHARACTERS = 300
 
 
@@ -36,6 +37,11 @@ class Claim:
 def plain(text: str) -> str:
     """Without marks and labels."""
     return _CODE_OR_TAG.sub(lambda found: found["code"] or "", text).strip()
+
+
+def prose_of(text: str) -> str:
+    """Without code and addresses, whose numbers state nothing."""
+    return _ADDRESS.sub("", _CODE_OR_TAG.sub("", text)).strip()
 
 
 def without_marks(text: str) -> str:
@@ -58,7 +64,7 @@ def split(markdown: str) -> tuple[list[Claim], str]:
     position = 0
     for start, end, head, frames in _spans(markdown):
         before, text = markdown[position:start], markdown[start:end]
-        frames = (frames or _introduces(text)) and not has_marks(text)
+        frames = (frames or introduces(text)) and not has_marks(text)
         if not re.search(r"\d" if frames else r"\w", plain(text)):
             continue
         earlier = head or (claims[-1].text if claims and "\n#" not in before else "") + before
@@ -107,7 +113,7 @@ def _sentences(block: str) -> Iterator[tuple[int, int]]:
             yield first, first + len(sentence)
 
 
-def _introduces(text: str) -> bool:
+def introduces(text: str) -> bool:
     """As a lead-in to a list or table does, or a line in bold that serves as a heading."""
     words = plain(text)
     return words.rstrip("*").endswith((":", "：")) or bool(_ONLY_BOLD.fullmatch(words))

@@ -11,7 +11,7 @@ from engine.steering import remarks_to
 from engine.text.tokens import estimate_tokens
 from knowledge.citations import Cited, Evidence, unmarked
 from knowledge.citations.evidence import Quotable
-from knowledge.claims.proposals import how_to_cite
+from knowledge.claims.proposals import how_to_cite, in_doubt
 from knowledge.reading import Found, Reading, Shelf, room_of
 from knowledge.reading.choosing import queries_in
 from planning.excerpts import SEPARATOR, fit_together
@@ -135,8 +135,9 @@ class AgentBriefing:
         return replace(prompt, omitted=omitted)
 
     def by_the_team(self) -> list[str]:
-        """The texts of its prompt that agents wrote."""
-        return [text.text for name, text in self._texts.items() if name not in ("goal", "progress")]
+        """What only agents vouch for in its prompt. The person may have edited the current plan."""
+        texts = {name: text.text for name, text in self._texts.items() if name not in ("goal", "progress")}
+        return [in_doubt(text) if name == "plan" else text for name, text in texts.items()]
 
     def _warning(self) -> str:
         if self._found and self._found.passages:

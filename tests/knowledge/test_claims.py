@@ -114,6 +114,19 @@ def test_an_uncited_figure_is_from_what_was_given_or_is_marked_as_the_writers_ow
     assert stray_in(labelled.text) == ["700", "900"]
 
 
+def test_a_mark_of_judgement_covers_what_stands_under_it():
+    text = (
+        "## Costs [judgement]\n\n### Rent\n\n- It is 700.\n\n## Sales\n\nThey were 800.\n\n"
+        "**Targets [judgement]**\n\n- Sell 900.\n\nSo far:\n\n- We sold 950."
+    )
+    assert stray_in(with_doubts("Sell boats", Cited(text), SHOWN[1].quote).text) == ["800", "950"]
+
+
+def test_a_number_in_a_name_code_or_an_address_is_no_uncited_figure():
+    text = "Run `sleep 300` with Python 3.12 on port 8080. ISO 27001 is at https://a.example/77. Pay Ann EUR 450."
+    assert stray_in(with_doubts("Sell boats", Cited(text), SHOWN[1].quote).text) == ["450"]
+
+
 def test_a_plan_keeps_its_own_figures_and_its_markers():
     text = "# In 6 weeks\n\n1. Spend 900. Week 2: sell 120, as the north did [7]. The south sold 430 [7]."
     labelled = with_doubts("Sell boats", Cited(text, {7: SHOWN[1]}))
