@@ -17,6 +17,7 @@ from knowledge.queries.columns import Typed
 MOST_ROUNDING = 0.02  # Of a total. Small whole numbers would otherwise agree with almost any.
 MOST_PLACES = 6  # Further digits are often a float's noise.
 MOST_COLUMNS = 16
+USUAL = 0.25  # Of a column's rows. A number that more of them have follows itself by chance.
 MOST_LEVELS = 5  # Of totals that hold other totals.
 # In bits.
 BEYOND_CHANCE = 5
@@ -39,6 +40,7 @@ class _Column:
         as_large = alike[::-1].cumsum()[::-1][kinds]
         self.rarity = np.log2(len(whole) / as_large)  # Of so large a number.
         self.repeated = (alike[kinds] - 1) / as_large
+        self.is_usual = alike[kinds] - 2 > USUAL * len(whole)
         # With both signs, a running sum passes the same value again and again.
         self.passes = min(self.sizes[-1] / max(abs(self.sums[-1]), 1), len(whole) ** 0.5)
 
@@ -105,7 +107,7 @@ def sums_among(
     table: Sequence[Sequence[str]], figures: Sequence[np.ndarray], but: Collection[int]
 ) -> tuple[set[int], bool]:
     """The rows that are sums of those beside them, and whether that is beyond chance."""
-    found, evidence, figures = set[int](), 0.0, figures[:MOST_COLUMNS]
+    found, evidence, figures = set[int](), 0.0, _independent(figures[:MOST_COLUMNS])
     cells = np.array([len(row) - row.count("") for row in table])
     rows = np.setdiff1d(np.flatnonzero(np.any(figures, axis=0)), list(but), assume_unique=True)
     part_of = np.arange(len(cells))  # Each row's total, or else the row itself.
@@ -141,8 +143,30 @@ def _groups(
     rarity = np.max([column.rarity[ends] * column.adds_up(starts, ends) for column in columns], axis=0)
     lacks_a_cell = cells[ends] < np.minimum(cells[starts], cells[ends - 1])
     # A group of one row proves nothing, but it may stand in a chain.
-    bits += np.where(ends - starts > 1, rarity + LEFT_EMPTY * lacks_a_cell - EACH_SUM, 0.01)
-    return zip(*(each[bits > -1].tolist() for each in (starts, ends, bits)), strict=True)
+    bits += (ends - starts > 1) * (rarity + LEFT_EMPTY * lacks_a_cell - EACH_SUM)
+    is_usual = np.all([column.is_usual[ends] for column in columns], axis=0)
+    starts, ends, bits, is_usual = (each[bits > -1] for each in (starts, ends, bits, is_usual))
+    kept = ~np.where(ends - starts > 1, _in_a_series(starts, ends, len(rows)), is_usual)
+    return zip(*(each[kept].tolist() for each in (starts, ends, bits)), strict=True)
+
+
+def _in_a_series(starts: np.ndarray, ends: np.ndarray, count: int) -> np.ndarray:
+    """Three rows running that each sum all above them, or as many as the last did, just grow so: 1, 2, 3, 5, 8."""
+    places, found = ends * count + starts, np.zeros(len(ends), bool)
+    for step in (count, count + 1):
+        middles = places[np.isin(places - step, places) & np.isin(places + step, places)]
+        found |= np.isin(places, [middles - step, middles, middles + step])
+    return found
+
+
+def _independent(figures: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """A column that is a multiple of another, as a tax is, adds up wherever that does, and so adds no evidence."""
+    kept = list[np.ndarray]()
+    for column in figures:
+        size = abs(column).sum(dtype=float)
+        if size and all(abs(column - other * (size / abs(other).sum(dtype=float))).max() > 1 for other in kept):
+            kept.append(column)
+    return kept
 
 
 def _best_chain(groups: Iterable[tuple[int, int, float]], count: int) -> _Chain:

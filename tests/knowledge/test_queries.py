@@ -189,6 +189,24 @@ def test_arithmetic_flags_a_total_in_any_language_and_takes_no_row_away(amounts)
     assert flagged == [cell.startswith("*") for cell in cells] and not found
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["1"] * 2000,
+        ["850"] * 17 + ["1700"] + ["850"] * 40 + ["1700"] + ["850"] * 9 + ["1700"] + ["850"] * 30,
+        [f"{amount}.25" for amount in (310, 77, 1904, 58) for _ in range(2)],
+        [str(2**power) for power in range(20)],
+        ["1", "2", "3", "5", "8", "13", "21", "34", "55", "89", "144", "233"],
+        [f"{n},{n * 19.99:.2f},{n * 4.2:.2f},{n * 24.19:.2f}" for n in (4, 3, 1, 5, 2, 3, 5, 1, 3, 2, 4, 4)],
+    ],
+)
+def test_repeated_growing_and_proportional_numbers_are_no_totals(rows):
+    names = ["Name", "Units", "Net", "Tax", "Gross"][: rows[0].count(",") + 2]
+    text = "\n".join([",".join(names), *(f"r{at},{row}" for at, row in enumerate(rows))])
+    (table,) = json.loads(tables_as_json(text.encode(), "csv", "utf-8"))
+    assert (table["shape"]["maybe_totals"], table["shape"]["warnings"]) == ("", [])
+
+
 def test_a_total_that_adds_up_only_without_some_rows_vouches_for_them():
     found = tables_in("Name,Units / a,3 / b,4 / Osa,7 / c,2 / Total,9")
     assert found == {"": "a,3,0 / b,4,0 / Osa,7,1 / c,2,0", "__totals": "Total,9,0"}
@@ -326,6 +344,26 @@ def test_plans_and_flows_compute_and_have_their_figures_checked(api, model, batc
     assert (first["content"], second["content"], first["citations"][0]["query"]) == (written, written, TOTAL)
     plan = planning.at_checkpoint(api, batch_id=batch["id"])
     assert (plan["plan_content"], plan["citations"][0]["quote"]) == (written, RESULT)
+
+
+def test_a_figure_that_a_person_wrote_into_the_plan_gets_no_label(api, model, batch):
+    model.script(computing(TOTAL, "Rent is 950.\n\nIt has 800 rows."))
+    plan = planning.at_checkpoint(api, batch_id=batch["id"])
+    mine = plan["plan_content"].replace(" [unsupported: 950 is in none of its quotes]", "")
+    assert mine != plan["plan_content"] and "[unsupported: 800 " in mine
+    assert planning.decide(api, plan, 1, "adjust", feedback="Go on.", text=mine)["plan_content"] == mine
+
+
+def test_data_takes_no_label_from_the_server_or_the_model(api, model, batch):
+    model.script(computing(TOTAL, '{{"due": "2031-05-30 [judgement]", "rows": 800}}'))
+    steps = [{"speaker": "a", "output": {"type": "object"}}, {"speaker": "a"}]
+    session = flows.play(api, steps, roles=[{"name": "a", "tools": ["sql"]}], batch_id=batch["id"])
+    typed, bare = flows.messages(api, session)
+    assert json.loads(typed["content"]) == json.loads(bare["content"]) == {"due": "2031-05-30", "rows": 800}
+    model.script(computing(TOTAL, "name,rows\nsales,800"))
+    session = flows.play(api, steps[1:], roles=[{"name": "a", "tools": ["sql"]}], batch_id=batch["id"])
+    (message,) = flows.messages(api, session)
+    assert message["content"] == "name,rows\nsales,800" and "[unsupported: 800 " in message["doubts"][0]
 
 
 def test_a_typed_value_stays_as_it_is_and_its_doubts_stand_beside_it(api, model, batch):
