@@ -5,13 +5,14 @@ One version's list is kept on disk. Versions never change, so another's follows 
 
 import marshal
 import os
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from loopwright.checkout.kept import cache_folder, forget_idle, write_whole
-from loopwright.checkout.tree import Tree, has_settled, stamp_of
+from loopwright.checkout.tree import Tree, stamp_of
 from loopwright.entries import FileEntry, differing_paths, with_entries
 from loopwright.runs import Generation
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 MOST_STEPS = 5  # Past so many versions, the whole list is quicker.
 FEWEST_KEPT = 20  # To read fewer files again is quicker than to write the list.
+# A file may change again within one tick of its clock, which on some file systems is two seconds.
+SETTLED_NANOSECONDS = 2 * 10**9
 
 Files = Mapping[str, FileEntry]
 
@@ -62,7 +65,7 @@ class Listings:
 
     def saw(self, path: str, status: os.stat_result, entry: FileEntry) -> None:
         """`status` is from before the file was read."""
-        if has_settled(status):
+        if _has_settled(status):
             self._seen[path] = stamp_of(status), entry
 
     def is_ordinary(self, folder: str, status: os.stat_result) -> bool:
@@ -71,7 +74,7 @@ class Listings:
 
     def saw_ordinary(self, folder: str, status: os.stat_result) -> None:
         """`status` is from before the folder was listed."""
-        if has_settled(status):
+        if _has_settled(status):
             self._seen_folders[folder] = stamp_of(status)
 
     def keep(self, version: Generation) -> None:
@@ -97,3 +100,7 @@ def _read(place: Path) -> dict[str, Any]:
         return marshal.loads(place.read_bytes())
     except (OSError, EOFError, ValueError, TypeError):
         return {}
+
+
+def _has_settled(status: os.stat_result) -> bool:
+    return time.time_ns() - max(status.st_ctime_ns, status.st_mtime_ns) > SETTLED_NANOSECONDS

@@ -6,7 +6,6 @@ import re
 import socket
 import stat
 import tempfile
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -18,8 +17,6 @@ from loopwright.errors import LoopwrightError, WrongUse
 PACKAGES = ("node_modules", ".venv", "venv")
 CACHES = ("__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".tox", ".DS_Store", ".hg", ".svn")
 SAVED_PATCH = "loopwright-{}.patch"
-# A file may change again within one tick of its clock, which on some file systems is two seconds.
-SETTLED_NANOSECONDS = 2 * 10**9
 
 NEVER_NEW = [f"--exclude={name}" for name in (*PACKAGES, *CACHES, SAVED_PATCH.format("*"))]
 # As Windows and macOS read names, too.
@@ -43,11 +40,6 @@ class File(NamedTuple):
 def stamp_of(status: os.stat_result) -> int:
     """It differs after any change to a file or to a folder's names, as no program can set the time of the last one."""
     return hash((status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_mode, status.st_ino))
-
-
-def has_settled(status: os.stat_result) -> bool:
-    """Only then is a stamp worth keeping."""
-    return time.time_ns() - max(status.st_ctime_ns, status.st_mtime_ns) > SETTLED_NANOSECONDS
 
 
 def is_fit(path: str) -> bool:

@@ -84,6 +84,7 @@ class Workspace:
         """On the draft that has these `files`, in that folder of it. `network` allows it for this command."""
         self._collector = self._lay(files, fetch)
         self._draft.make_folder(folder)
+        self._draft.await_tick()
         copy, network = self._copy, network or self._allowed.network
         secrets = {*self._secrets, *copy.secrets}
         if self._confined:

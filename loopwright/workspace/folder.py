@@ -6,6 +6,7 @@ Nothing here is written, read or removed through a link that a command has left.
 import os
 import stat
 import tempfile
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cache
@@ -14,7 +15,7 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from loopwright.checkout.tree import File, Unsafe, has_settled, is_fit, stamp_of
+from loopwright.checkout.tree import File, Unsafe, is_fit, stamp_of
 from loopwright.entries import FileEntry, differing_paths
 from loopwright.workspace.removal import folder_status, remove
 
@@ -62,6 +63,18 @@ class DraftFolder:
                 _clear(place)
                 os.mkdir(place)
 
+    def await_tick(self) -> None:
+        """Call before each command. Within one tick of the file system's clock, a change can leave a stamp as it is."""
+        clock = self.path.with_name(f"{self.path.name}.clock")
+
+        def now() -> int:
+            clock.touch()
+            return stamp_of(clock.stat())
+
+        began = now()
+        while now() == began:
+            time.sleep(0.0005)
+
     def look(self) -> Look:
         """Ask after each command."""
         folders = self._folders_of(self.entries)
@@ -72,8 +85,7 @@ class DraftFolder:
             stamp, paths = self._listings.get(folder, (None, []))
             if stamp != stamp_of(status):
                 paths = [f"{folder}/{name}" if folder else name for name in os.listdir(f"{self._root}/{folder}")]
-                if has_settled(status):
-                    self._listings[folder] = stamp_of(status), paths
+                self._listings[folder] = stamp_of(status), paths
             present.update(paths)
         others = present - self.entries.keys() - folders.keys()
         return Look(touched, sorted(others | (present & {*touched})))

@@ -108,7 +108,7 @@ def test_an_empty_folder_starts_a_new_project_that_later_changes_go_on_from(comm
 
 def test_a_large_checkout_goes_in_parts_and_a_file_is_read_again_only_if_it_changed(client, shop, monkeypatch):
     monkeypatch.setattr(sync, "PART_BYTES", 100)
-    monkeypatch.setattr("loopwright.checkout.tree.SETTLED_NANOSECONDS", -(10**9))
+    monkeypatch.setattr(listings, "SETTLED_NANOSECONDS", -(10**9))
 
     def synced():
         return sync.sync(listings.Listings(client, sync.Tree(shop, True))).version
@@ -125,7 +125,7 @@ def test_a_large_checkout_goes_in_parts_and_a_file_is_read_again_only_if_it_chan
 
 @pytest.mark.parametrize("command", ["git init -q deep/in", "touch deep/terminal_token", "mv deep far; ln -s far deep"])
 def test_a_folder_that_was_ordinary_is_looked_at_again_once_it_changes(client, shop, monkeypatch, command):
-    monkeypatch.setattr("loopwright.checkout.tree.SETTLED_NANOSECONDS", -(10**9))
+    monkeypatch.setattr(listings, "SETTLED_NANOSECONDS", -(10**9))
     subprocess.run(["git", "add", "."], cwd=write(shop, {"deep/in/a.py": "a = 1\n"}), check=True)
 
     def sent():

@@ -48,11 +48,15 @@ def test_after_any_commands_the_draft_has_just_the_files_that_git_lists(shop, mo
             assert all((copy / path).read_bytes() == file.data for path, file in files.items()), command
 
 
-def test_a_new_file_is_found_though_the_file_systems_clock_has_not_moved(shop, monkeypatch):
-    monkeypatch.setattr(folder, "stamp_of", lambda status: status.st_ino)
+def test_changes_are_found_though_the_file_systems_clock_is_coarse(shop, monkeypatch):
+    monkeypatch.setattr(folder, "stamp_of", lambda status: (status.st_ctime_ns // 10**8, status.st_size))
+    files = {}
     with closing(Workspace(Tree.around(shop), Allowed(unconfined=True), "")) as workspace:
-        workspace.run({}, None, "true", 60)
-        assert workspace.run({}, None, "touch new", 60).changed.files == {"new": File(b"")}
+        for n in range(4):
+            draft = {path: file.entry for path, file in files.items()}
+            changed = workspace.run(draft, None, f"echo {n} > same-size; touch new{n}", 60).changed.files
+            assert changed == {"same-size": File(b"%d\n" % n), f"new{n}": File(b"")}
+            files |= changed
 
 
 def test_what_cannot_join_the_draft_is_named_and_taken_back(run, home, shop, monkeypatch):
