@@ -7,8 +7,7 @@ from typing import NamedTuple
 from engine.text.clean import clean
 from engine.text.tokens import clip, estimate_tokens
 from loopwright.secrets import MASK, replace_settings, secret_values
-from projects.code.facts import facts_of
-from projects.context.veil import passwords_of
+from projects.context.veil import passwords_of, secret_texts
 from projects.files.snapshot import Snapshot
 
 LINE_TOKENS = 150
@@ -84,10 +83,8 @@ class Secrets(NamedTuple):
         passwords = passwords_of(files)
         # A password such as "postgres" is also a word that a failure needs.
         values = {password for password in passwords if len(password) >= 6 and not _WORD.fullmatch(password)}
-        for path, file in files.read_many(
-            [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
-        ):
-            values.update(secret_values(path, file.text or ""))
+        for path, text in secret_texts(files).items():
+            values.update(secret_values(path, text))
         return cls(sorted(values, key=len, reverse=True), passwords)
 
     def masked(self, text: str) -> str:

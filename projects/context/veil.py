@@ -18,7 +18,7 @@ from loopwright.secrets import (
     replace_settings,
     settings_in,
 )
-from projects.code.facts import facts_of
+from projects.code.facts import Facts, facts_of
 from projects.code.study import passwords_of_file
 from projects.code.words import count_terms
 from projects.edits.markers import MASK
@@ -68,10 +68,20 @@ def without_masks(reply: str, files: Snapshot, words: str) -> str:
 @once_per_snapshot
 def passwords_of(files: Snapshot) -> frozenset[str]:
     """Those that its files mark. Of a secret file's, those that look real, since another file may repeat them."""
-    marking = [(path, facts) for path, facts in facts_of(files).items() if facts.passwords or facts.hidden == "secret"]
-    secret = files.read_many(path for path, facts in marking if facts.hidden)
-    kept = (password for path, file in secret for password in settings_in(path, file.text or ""))
-    return frozenset(filter(looks_real, kept)).union(*(facts.passwords for _, facts in marking))
+    kept = (password for path, text in secret_texts(files).items() for password in settings_in(path, text))
+    return frozenset(filter(looks_real, kept)).union(*(facts.passwords for facts in _guarded(files).values()))
+
+
+@once_per_snapshot
+def secret_texts(files: Snapshot) -> dict[str, str]:
+    """Of its secret files."""
+    secret = files.read_many(path for path, facts in _guarded(files).items() if facts.hidden)
+    return {path: file.text or "" for path, file in secret}
+
+
+@once_per_snapshot
+def _guarded(files: Snapshot) -> dict[str, Facts]:
+    return {path: facts for path, facts in facts_of(files).items() if facts.passwords or facts.hidden == "secret"}
 
 
 @once_per_snapshot

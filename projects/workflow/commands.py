@@ -12,9 +12,8 @@ from engine.llm.errors import GiveUp
 from engine.models import Decision, Gate, Run, StepExecutionLog
 from engine.tools.sandbox import Unavailable
 from engine.workflow import Ask, Work
-from projects.code.facts import facts_of
 from projects.context.output import Secrets, readable
-from projects.context.veil import named_among
+from projects.context.veil import named_among, secret_texts
 from projects.files.limits import BadFiles
 from projects.files.paths import clean_path
 from projects.files.snapshot import File, Snapshot
@@ -122,8 +121,7 @@ class CommandJob:
         view, generation, files = self.view, self.view.generation, self._files
         before = Snapshot.of(contents := dict(files.read_many(files)))
         if self.purpose == "shell":  # The model reads what its command prints.
-            secret = [path for path, facts in facts_of(files).items() if facts.hidden == "secret"]
-            unseen = {*secret, *(view.withheld - named_among(view.withheld, self.command, ()))}
+            unseen = {*secret_texts(files), *(view.withheld - named_among(view.withheld, self.command, ()))}
             contents = {path: file for path, file in contents.items() if path not in unseen}
         setup = setup_for(generation, files, view.start.parent)
         # Whoever sees the run sees what its commands print.

@@ -86,8 +86,8 @@ def _fit_for_a_project(before: Snapshot, changes: Changes) -> tuple[Changes, lis
     old = before.read_many(path for path in usable if path in before)
     secret = [path for path, file in old if is_secret(path, scannable(file.data))]
     after = before.changed({path: file for path, file in usable.items() if path not in secret})
-    new = [path for path in after if path not in before]
-    rules = [path for path in after if name_of(path) == ".gitignore"]
+    new = [path for path in usable if path not in before]
+    rules = (path for path in after if name_of(path) == ".gitignore")
     kept = set(sift({*new, *rules}, lambda path: after.read(path).data)[0]) if new else set()
     changes = {path: file for path, file in usable.items() if path in kept or (path in before and path not in secret)}
     after = before.changed(changes) if new else after
