@@ -1,7 +1,4 @@
-"""Makes the tables of an empty SQLite database from the models.
-
-To migrate it takes seconds, since SQLite makes a table anew for most changes to it.
-"""
+"""Makes the tables of an empty database from the models. To go through all the migrations takes seconds."""
 
 from django.apps import apps
 from django.core.management.sql import emit_post_migrate_signal
@@ -17,7 +14,7 @@ KNOWN_APPS = {
 
 
 def is_empty() -> bool:
-    return connection.vendor == "sqlite" and not connection.introspection.table_names()
+    return not connection.introspection.table_names()
 
 
 def make_tables() -> None:
