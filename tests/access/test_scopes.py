@@ -28,6 +28,7 @@ def test_each_route_that_work_may_post_to_exists():
     assert {pattern_of(route) for route in ROUTES if "POST" in route.methods} >= WORK_ROUTES
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", [Scope.READ, Scope.WORK])
 def test_a_scope_reads_everything_and_writes_only_what_it_lists(owner, server, scope):
     narrow = Api(server.url, create_token(user=owner.api.user, scope=scope))

@@ -38,6 +38,7 @@ def everything_of(owner):
     return {path: answer.text for path, answer in answers.items() if "json" in answer.headers["Content-Type"]}
 
 
+@pytest.mark.slow
 def test_the_owner_reaches_every_route_that_the_others_are_tried_on(owner, server):
     """So a refusal in the other tests is about who asks, and not about a wrong id."""
     browser = browser_of(server.url, owner.api.user)
@@ -70,6 +71,7 @@ def test_another_sites_form_cannot_write_with_the_owners_cookie(owner, server):
             assert send(browser, method, route.fill(owner.values(route.path))).status_code == 403, (method, route.path)
 
 
+@pytest.mark.slow
 def test_another_user_finds_nothing_and_changes_nothing(owner, other, server):
     before, browser = everything_of(owner), browser_of(server.url, other.api.user)
     for route in PRODUCT:
@@ -131,6 +133,7 @@ def bodies(ids):
     ]
 
 
+@pytest.mark.slow
 def test_another_users_id_in_a_body_is_answered_like_one_that_does_not_exist(owner, other):
     before, unknown = everything_of(owner), "00000000-0000-7000-8000-000000000000"
     for name in owner.ids:

@@ -23,6 +23,7 @@ print("flying:", Reservation.objects.exclude(until=None).count())
 """
 
 
+@pytest.mark.slow
 def test_a_long_call_keeps_its_reservation_and_a_killed_one_is_counted_and_frees_it(deploy, model):
     bill(model, 5, hold=(hold := threading.Event()))
     server = deploy(LOOPWRIGHT_LEASE_SECONDS=3)

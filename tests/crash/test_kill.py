@@ -21,6 +21,7 @@ def transcript(api, session):
     return [(m["step_order"], m["loop_iteration"], m["result_type"], m["content"]) for m in messages(api, session)]
 
 
+@pytest.mark.slow
 def test_a_kill_at_each_step_of_a_loop_leaves_the_same_transcript(deploy, model):
     server = deploy()
     api = server.api()
@@ -43,6 +44,7 @@ def test_a_kill_at_each_step_of_a_loop_leaves_the_same_transcript(deploy, model)
     assert [event["seq"] for event in api.events(session)] == list(range(1, run["last_seq"] + 1))
 
 
+@pytest.mark.slow
 def test_a_call_that_lasts_three_leases_is_made_once(deploy, model):
     server, hold = deploy(LOOPWRIGHT_LEASE_SECONDS=3), Event()
     if server.scaled:

@@ -5,6 +5,8 @@ import os
 import re
 from itertools import pairwise
 
+import pytest
+
 from tests.support.model_server import Refusal
 from tests.support.tools import calling
 from tests.support.toy import errand, results
@@ -52,6 +54,7 @@ def test_a_model_that_repeats_itself_is_told_once_and_then_the_run_pauses(api, m
     assert api.control(run, "resume", wait=60)["status"] == "completed"
 
 
+@pytest.mark.slow
 def test_300_calls_through_compactions_hold_the_request_and_every_word_from_a_person(api, model):
     said, started = [], []
 

@@ -191,6 +191,7 @@ def test_any_accepted_flow_ends_and_counts_like_the_reference():
     assert 1000 < accepted < 3000
 
 
+@pytest.mark.slow
 def test_random_flows_play_like_the_reference_through_the_api(api, model):
     rng, played = random.Random(2), 0
     while played < 25:

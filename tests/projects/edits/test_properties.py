@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -102,6 +103,7 @@ def test_any_reply(tmp_path):
     assert min(outcomes["refused"], outcomes["applied"]) > 300
 
 
+@pytest.mark.slow
 def test_any_reply_through_the_server(api, model, tmp_path):
     rng, statuses = random.Random(5), Counter()
     archive = {client.with_mode(path, 0o100755 if f.executable else 0o100644): f.data for path, f in PROJECT.items()}
