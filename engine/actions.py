@@ -21,6 +21,7 @@ from engine.steering import Remark, remarks_to, room_for
 from engine.store.commit import append_log, write_run
 from engine.store.copies import this_copy
 from engine.store.gates import check_answer, still_asks, withdraw_gate
+from engine.store.news import tell_parents
 from engine.store.states import On, begin, move
 from engine.text.tidy import one_line
 from engine.workflow import WORKFLOWS, Ask, Child, follow_up_kinds, load_workflow, models_of
@@ -92,6 +93,11 @@ def new_run(
         else:
             _require_prices(run)
         write_run(run)
+
+
+def finish_commands() -> None:
+    """For one that is sent again. Its first process may have died after the commit, before a child told its parent."""
+    transaction.on_commit(tell_parents)
 
 
 def start_child(parent: Run, key: str, child: Child, *, awaited: bool = False) -> Run:

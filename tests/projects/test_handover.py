@@ -16,8 +16,9 @@ FILES = {"opal.py": b"def opal_river():\n    pass\n"}
 
 
 @pytest.fixture
-def server(tmp_path, monkeypatch):
-    """Stands for a new process."""
+def server(tmp_path, monkeypatch, settings):
+    """Stands for a new embedded process."""
+    settings.SCALED = False
 
     def start():
         monkeypatch.setattr(facts, "known_facts", known := KnownFacts())

@@ -4,7 +4,9 @@ import json
 
 from django.test import Client
 
+from engine.actions import command, start_child
 from engine.models import MonthlyUsage, Run
+from engine.workflow import Child
 from tests.support.client import eventually
 from tests.support.flows import flow_of, start, straight
 from tests.support.servers.receiver import receiving
@@ -63,3 +65,24 @@ def test_a_pause_for_want_of_a_budget_offers_resume_and_only_an_editor_gets_the_
     assert 'value="resume"' in text and "Steer this run" in text
     shared = page(viewer.user, f"/sessions/{run['id']}")
     assert "Resume it, or set one." in shared and "Steer this run" not in shared
+
+
+def test_a_command_that_is_sent_again_tells_the_parent_what_its_dead_process_did_not(
+    local_api, django_capture_on_commit_callbacks
+):
+    parent = start(local_api, straight(1))
+    inputs = {"flow_id": parent["flow_id"], "topic": "Milk?", "batch_id": None}
+    with command(parent["id"]) as run:
+        child = start_child(run, "1", Child(kind="flow", title="Milk?", inputs=inputs), awaited=True)
+
+    def cancel():
+        local_api.post(f"/api/runs/{child.id}/control", {"action": "cancel"}, headers={"Idempotency-Key": "once"})
+
+    def told():
+        return [event["status"] for event in local_api.events(parent) if event["type"] == "child_changed"]
+
+    cancel()  # Nothing follows this commit, as when its process dies.
+    assert told() == []
+    with django_capture_on_commit_callbacks(execute=True):
+        cancel()
+    assert told() == ["cancelled"]

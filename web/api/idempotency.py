@@ -12,6 +12,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from engine.actions import finish_commands
 from engine.errors import BadInput, Conflict, Outdated
 from engine.text.clean import clean
 from web.models import IdempotencyKey
@@ -56,6 +57,7 @@ class Once:
     def _replay(self, row: IdempotencyKey) -> Response:
         if row.fingerprint != self.fingerprint:
             raise Conflict("This Idempotency-Key was already used for a different request.", code="idempotency_key")
+        finish_commands()
         response = Response(json.loads(row.body or "null"), row.status, headers={"Idempotent-Replay": "true"})
         response.run_id = row.run_id  # type: ignore[attr-defined]
         return response
