@@ -27,6 +27,8 @@ def make_tables() -> None:
         for model in models:
             if model._meta.can_migrate(connection):
                 editor.create_model(model)
+        if connection.vendor == "postgresql":  # Django's model gives this key 32 bits, and its migration 64.
+            editor.execute("ALTER TABLE auth_group_permissions ALTER id TYPE bigint")
         rows = [MigrationRecorder.Migration(app=app, name=name) for app, name in migrations]
         MigrationRecorder.Migration.objects.bulk_create(rows)
         emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)

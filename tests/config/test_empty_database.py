@@ -84,5 +84,4 @@ def test_they_do_on_postgresql_too(tmp_path):
             create_database(url)
         both(tmp_path, urls)
         differing = contents_on_postgresql(urls[1]) ^ contents_on_postgresql(urls[0])
-    # Django's own model gives this key 32 bits, and its migration 64.
-    assert {row[:3] for row in differing} <= {("columns", "auth_group_permissions", "id")}
+    assert differing == set()
