@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import InterfaceError, OperationalError
 
 from engine.errors import Conflict
@@ -122,7 +123,7 @@ class Attempt:
         elif isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
             logger.warning("Step %s will be tried again, as a disk is full: %s", self.step.step_id, error)
             self.error = TryAgain("The server's disk is full.", after=FULL_DISK_SECONDS)
-        elif isinstance(error, Conflict):
+        elif isinstance(error, Conflict | ObjectDoesNotExist):
             # As when the run was deleted, or taken over and moved on, while this was reading.
             logger.warning("Step %s met a change: %s", self.step.step_id, error)
         elif not isinstance(error, NeedsRepair):
